@@ -1,0 +1,69 @@
+cmake_minimum_required(VERSION 3.25)
+project(Holdfast VERSION 0.1.0 LANGUAGES C CXX)
+
+option(HOLDFAST_TESTS "Build the tests" ON)
+option(HOLDFAST_CUDA "Build the CUDA back ends if nvcc is found" ON)
+option(HOLDFAST_WERROR "Treat warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")  # assertions stay on: they guard invariants, and cost nothing measurable
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(fmt REQUIRED)
+find_package(tl-expected REQUIRED)
+find_package(pugixml REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(CURL REQUIRED)
+find_package(OpenSSL REQUIRED)
+find_package(SQLite3 REQUIRED)
+find_package(ZLIB REQUIRED)
+pkg_check_modules(Event REQUIRED IMPORTED_TARGET libevent)
+
+add_library(holdfast_common INTERFACE)
+target_include_directories(holdfast_common INTERFACE ${PROJECT_SOURCE_DIR})
+target_link_libraries(holdfast_common INTERFACE fmt::fmt tl::expected)
+target_compile_options(holdfast_common INTERFACE
+    "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wconversion;-Wno-sign-conversion>"
+    # Designated initialisers leave members at their defaults on purpose.
+    $<$<COMPILE_LANGUAGE:CXX>:-Wno-missing-field-initializers>
+    # GCC 12 reports impossible overlaps inside std::string (GCC bug 105329).
+    $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>
+    $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${HOLDFAST_WERROR}>>:-Werror>)
+
+# holdfast_library(NAME SOURCES file... [PUBLIC target...] [PRIVATE target...]): one folder's code.
+function(holdfast_library name)
+    cmake_parse_arguments(arg "" "" "SOURCES;PUBLIC;PRIVATE" ${ARGN})
+    add_library(${name} STATIC ${arg_SOURCES})
+    target_link_libraries(${name} PUBLIC holdfast_common ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+endfunction()
+
+# holdfast_program(NAME SOURCES file... [PRIVATE target...]): a program in bin/.
+function(holdfast_program name)
+    cmake_parse_arguments(arg "" "" "SOURCES;PRIVATE" ${ARGN})
+    add_executable(${name} ${arg_SOURCES})
+    target_link_libraries(${name} PRIVATE holdfast_common ${arg_PRIVATE})
+    target_link_options(${name} PRIVATE LINKER:--as-needed)
+endfunction()
+
+# Headers that the build writes. The linter needs them, and nothing else built.
+add_custom_target(generated)
+
+add_subdirectory(xml)
+add_subdirectory(kernels)
+add_subdirectory(api)
+add_subdirectory(app)
+add_subdirectory(client)
+add_subdirectory(packaging)
+if(HOLDFAST_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

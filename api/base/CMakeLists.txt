@@ -1,0 +1,2 @@
+holdfast_library(base SOURCES files.cpp log.cpp result.cpp text.cpp time.cpp version.cpp)
+set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS HOLDFAST_VERSION="${PROJECT_VERSION}")

@@ -1,0 +1,46 @@
+#include "api/base/time.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace holdfast {
+namespace {
+
+std::string two_units(long long count, long long ratio, const char* large, const char* small) {
+    if (count % ratio == 0) return fmt::format("{} {}", count / ratio, large);
+    return fmt::format("{} {} {} {}", count / ratio, large, count % ratio, small);
+}
+
+}  // namespace
+
+MonoTime mono_now() {
+    return std::chrono::steady_clock::now();
+}
+
+WallTime wall_now() {
+    return std::chrono::system_clock::now();
+}
+
+std::string describe(Seconds duration) {
+    const double exact = std::clamp(duration.count(), 0.0, 1e15);
+    if (exact < 0.9995) return fmt::format("{:.0f} ms", exact * 1000);
+    const long long seconds = std::llround(exact);
+    if (seconds < 60) return fmt::format("{} s", seconds);
+    if (seconds < 3600) return two_units(seconds, 60, "min", "s");
+    if (seconds < 86400) return two_units(seconds / 60, 60, "h", "min");
+    return two_units(seconds / 3600, 24, "d", "h");
+}
+
+std::string describe_utc(WallTime time) {
+    const auto second = std::chrono::floor<std::chrono::seconds>(time);
+    const auto day = std::chrono::floor<std::chrono::days>(second);
+    const std::chrono::year_month_day date(day);
+    const std::chrono::hh_mm_ss clock(second - day);
+    return fmt::format("{}-{:02}-{:02} {:02}:{:02}:{:02}", static_cast<int>(date.year()),
+                       static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()), clock.hours().count(),
+                       clock.minutes().count(), clock.seconds().count());
+}
+
+}  // namespace holdfast

@@ -1,0 +1,9 @@
+#include "api/base/version.h"
+
+namespace holdfast {
+
+std::string_view version() {
+    return HOLDFAST_VERSION;
+}
+
+}  // namespace holdfast

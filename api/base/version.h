@@ -1,0 +1,10 @@
+// Which Holdfast this is.
+#pragma once
+
+#include <string_view>
+
+namespace holdfast {
+
+std::string_view version();
+
+}  // namespace holdfast

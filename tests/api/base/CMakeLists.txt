@@ -1,0 +1,1 @@
+holdfast_test(base_test SOURCES base_test.cpp)

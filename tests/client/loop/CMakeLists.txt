@@ -1,0 +1,1 @@
+holdfast_test(loop_test SOURCES loop_test.cpp PRIVATE loop)
