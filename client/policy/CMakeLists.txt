@@ -1,0 +1,1 @@
+holdfast_library(policy SOURCES hints.cpp PUBLIC model)

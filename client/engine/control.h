@@ -1,0 +1,105 @@
+// The one set of commands and views. GUI RPC, the JSON API and the command line only translate it.
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "client/model/exchange.h"
+#include "client/model/history.h"
+#include "client/model/reason.h"
+#include "client/model/state.h"
+
+namespace holdfast {
+
+enum class Activity {
+    waiting,  // it has no process
+    running,
+    paused,     // in memory
+    stopping,   // told to quit or abort
+    finishing,  // past boinc_finish
+};
+
+struct TaskView {
+    Activity activity = Activity::waiting;
+    std::optional<Reason> reason;  // unless it is running
+    Progress progress;
+    Seconds remaining{};
+    Usage usage;                  // as the settings change it
+    std::vector<DeviceId> cards;  // those that it holds now
+    int pid = 0;
+    double memory_bytes = 0;
+};
+
+struct DeviceView {
+    std::vector<TaskId> tasks;
+    Share used = 0;
+    std::optional<Reason> reason;  // why it is idle; there always is one
+};
+
+struct ProjectView {
+    bool contacting = false;
+    MonoTime earliest_contact;
+    std::map<Resource, Reason> not_asking;  // for each resource, why no work is being asked for
+};
+
+struct ClientView {
+    HostInfo host;
+    WallTime started;
+    int usable_cpus = 0;
+    std::vector<CardGroup> card_groups;
+    std::vector<UnusableCard> unusable_cards;
+    std::vector<std::string> driver_faults;
+    std::optional<Reason> computing_stopped;
+    std::optional<Reason> gpus_stopped;
+    std::optional<Reason> network_stopped;
+};
+
+enum class ProjectCommand { update, suspend, resume, no_new_work, allow_new_work, reset, detach };
+enum class TaskCommand { suspend, resume, abort };
+enum class ModeOf { computing, gpus, network };
+
+// Empty fields match everything.
+struct IncidentFilter {
+    DeviceId device;
+    std::string task;
+    int most = 100;
+};
+
+class Control {
+public:
+    virtual ~Control() = default;
+
+    // References last until control returns to the loop.
+    virtual Now now() const = 0;
+    virtual const State& state() const = 0;
+    virtual const Settings& settings() const = 0;
+    virtual const std::deque<Message>& messages() const = 0;                          // the latest 2,000, oldest first
+    virtual std::vector<Incident> incidents(const IncidentFilter& filter) const = 0;  // newest first
+
+    virtual const Project* find_project(std::string_view url) const = 0;  // by any spelling
+    virtual const Task* find_task(ProjectId project, std::string_view name) const = 0;
+    virtual const File* find_file(ProjectId project, std::string_view name) const = 0;
+
+    virtual ClientView view() const = 0;
+    virtual ProjectView view(const Project& project) const = 0;
+    virtual DeviceView view(const Device& device) const = 0;
+    virtual TaskView view(const Task& task) const = 0;  // cheap enough to call for every task
+
+    // Someone is looking: keeps Device::telemetry fresh for the next ten seconds.
+    virtual void look() = 0;
+
+    // A command that succeeds has been saved.
+    virtual Status attach(std::string_view url, std::string_view authenticator, std::string_view name) = 0;
+    virtual Status command(ProjectId project, ProjectCommand command) = 0;
+    virtual Status command(TaskId task, TaskCommand command) = 0;
+
+    // With no duration, for good. With no mode, back to the lasting one.
+    virtual Status set_mode(ModeOf what, std::optional<RunMode> mode, std::optional<Seconds> duration) = 0;
+    virtual Status set_device_mode(const DeviceId& device, DeviceMode mode, std::optional<Seconds> duration) = 0;
+
+    virtual void quit() = 0;  // stops the tasks, and then the client
+};
+
+}  // namespace holdfast

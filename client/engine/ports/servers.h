@@ -1,0 +1,69 @@
+// What the engine needs of projects' servers. Each call is one attempt; retrying is the engine's business.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "client/engine/ports/done.h"
+#include "client/model/exchange.h"
+
+namespace holdfast {
+
+struct Download {
+    FileId id{};
+    std::string project_directory;  // its name under projects/
+    FileSpec spec;
+    std::string url;
+    std::optional<std::string> signed_by;  // a key: the file must bear its signature
+};
+
+struct Upload {
+    FileId id{};
+    std::string project_directory;
+    FileSpec spec;
+    std::string url;
+};
+
+struct TransferEnd {
+    enum class How {
+        done,
+        transient,      // the network, a 5xx status, or our own disk
+        refused,        // a 4xx status for a download; a permanent error or a missing file for an upload
+        damaged,        // the wrong size or MD5
+        bad_signature,  // wrong or missing
+    };
+
+    How how = How::transient;
+    std::string message;
+    double bytes = 0;  // when done: the size of the file
+};
+
+struct TransferProgress {
+    double bytes = 0;  // of the whole file, with what earlier attempts moved
+    double bytes_per_second = 0;
+};
+
+class Servers {
+public:
+    virtual ~Servers() = default;
+
+    virtual void configure(const Settings& settings) = 0;
+
+    // The schedulers that the master page names: at least one.
+    virtual void fetch_master(const std::string& url, Done<Result<std::vector<std::string>>> done) = 0;
+
+    // A garbled or cut-off reply is an error.
+    virtual void contact(const std::string& url, const SchedulerRequest& request,
+                         Done<Result<SchedulerReply>> done) = 0;
+
+    // The file appears under its name only once it is checked, synced and, if it should be, executable.
+    // A part is resumed and a damaged copy dropped. A sound copy that is already in place is accepted with no request.
+    virtual void download(const Download& order, Done<TransferEnd> done) = 0;
+    virtual void upload(const Upload& order, Done<TransferEnd> done) = 0;
+
+    virtual void cancel(FileId transfer) = 0;  // its `done` is not called
+    virtual std::optional<TransferProgress> progress(FileId transfer) const = 0;
+};
+
+}  // namespace holdfast

@@ -1,0 +1,95 @@
+// What is said to a project's scheduler, and what it answers.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "client/model/card.h"
+#include "client/model/host.h"
+#include "client/model/project.h"
+#include "client/model/settings.h"
+#include "client/model/task.h"
+
+namespace holdfast {
+
+struct WorkRequest {
+    Seconds work{};
+    double idle_instances = 0;
+    Seconds delay{};  // until new work could start
+};
+
+// The protocol describes all cards of one resource by the best of them.
+struct CardGroup {
+    Card best;
+    int count = 0;
+    WorkRequest request;
+};
+
+struct HeldTask {
+    std::string name;
+    std::size_t version = 0;  // an index into the request's versions
+};
+
+struct ReportedTask {
+    std::string name;
+    VersionKey version;
+    Progress used;
+    Outcome outcome;
+    std::vector<FileSpec> uploaded;
+};
+
+struct SchedulerRequest {
+    Project project;  // its rpc_seqno is this request's
+    HostInfo host;
+    Preferences preferences;
+    bool allow_multiple_clients = false;
+    double share_fraction = 1;  // this project's part of all resource shares
+    double project_disk_bytes = 0;
+    double client_disk_bytes = 0;
+    WorkRequest cpu;
+    std::vector<CardGroup> cards;
+    std::vector<VersionSpec> versions;
+    std::vector<HeldTask> held;  // every task that is not reported here
+    std::vector<ReportedTask> reported;
+    std::vector<FileSpec> sticky_files;
+};
+
+struct ServerMessage {
+    std::string text;
+    bool notice = false;
+};
+
+struct OfferedTask {
+    TaskSpec spec;
+    VersionKey version;
+};
+
+// What a reply leaves out is left unchanged. Names in it have not been checked.
+struct SchedulerReply {
+    bool project_is_down = false;
+    bool ended = false;
+    std::optional<Seconds> request_delay;
+    std::optional<Seconds> next_contact_delay;
+    std::vector<ServerMessage> messages;
+
+    std::string master_url;
+    std::string project_name;
+    std::optional<std::int64_t> host_id;
+    std::optional<Account> account;  // the request's, with what the reply changes
+    std::optional<ProjectPreferences> preferences;
+    std::string code_sign_key;  // only a first key, or one signed by the key in the request
+    std::vector<Resource> without_apps;
+
+    std::vector<FileSpec> files;
+    std::vector<VersionSpec> versions;
+    std::vector<OfferedTask> tasks;
+    std::vector<std::string> acknowledged;
+    std::vector<std::string> abort;
+    std::vector<std::string> abort_if_not_started;
+    std::vector<std::string> release_files;  // no longer sticky
+
+    std::vector<std::string> problems;  // a sentence for each part that had to be left out
+};
+
+}  // namespace holdfast

@@ -1,0 +1,38 @@
+// The machine, as projects and applications are told of it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "api/base/time.h"
+
+namespace holdfast {
+
+// The stock release whose protocol we speak.
+inline constexpr int boinc_major = 8;
+inline constexpr int boinc_minor = 3;
+inline constexpr int boinc_release = 0;
+
+struct HostInfo {
+    std::string cross_project_id;        // 32 hex digits; the engine keeps it
+    std::vector<std::string> platforms;  // the main one first
+    int timezone_seconds = 0;
+    std::string domain_name;
+    std::string ip_address;
+    int cpus = 1;
+    std::string cpu_vendor;
+    std::string cpu_model;
+    std::string cpu_features;
+    double cpu_flops = 1e9;  // of one core
+    double cpu_iops = 1e9;
+    WallTime benchmarked;  // the epoch: never
+    double memory_bytes = 0;
+    double cache_bytes = 0;
+    double swap_bytes = 0;
+    double disk_bytes = 0;
+    double disk_free_bytes = 0;
+    std::string os_name;
+    std::string os_version;
+};
+
+}  // namespace holdfast

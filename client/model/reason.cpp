@@ -1,0 +1,117 @@
+#include "client/model/reason.h"
+
+#include <fmt/core.h>
+
+namespace holdfast {
+namespace {
+
+struct Wording {
+    Why why;
+    std::string_view name;
+    std::string_view sentence;  // {} is the subject
+    std::string_view remedy;
+};
+
+constexpr std::string_view resume_card = "Run `holdfast resume` with the card's name.";
+
+// clang-format off
+constexpr Wording wordings[] = {
+    {Why::starting, "starting", "the client is starting", ""},
+    {Why::stopping, "stopping", "the client is stopping", ""},
+    {Why::asleep, "asleep", "the computer is going to sleep", ""},
+    {Why::computing_suspended, "computing_suspended", "computing is suspended", "Run `holdfast resume`."},
+    {Why::gpus_suspended, "gpus_suspended", "GPU computing is suspended", "Set the GPU mode back to automatic."},
+    {Why::network_suspended, "network_suspended", "network use is suspended",
+     "Set the network mode back to automatic."},
+    {Why::storage_failing, "storage_failing", "the client cannot save its state",
+     "Free some space on the disk that holds the data directory."},
+    {Why::card_absent, "card_absent", "no driver shows {}",
+     "Check that the card's driver is loaded. Work resumes by itself when it is."},
+    {Why::card_out, "card_out", "{} fails its test",
+     "Work resumes by itself when the card answers. If it stays out, reload the driver or restart the computer."},
+    {Why::card_suspect, "card_suspect", "{} is being tested", ""},
+    {Why::card_occupied, "card_occupied", "another program fills {}", ""},
+    {Why::card_locked, "card_locked", "another client holds {}", ""},
+    {Why::card_wanted, "card_wanted", "{} is lent to a user's own job", ""},
+    {Why::card_paused, "card_paused", "{} is paused", resume_card},
+    {Why::card_draining, "card_draining", "{} takes no new tasks", resume_card},
+    {Why::card_excluded, "card_excluded", "{} is excluded", resume_card},
+    {Why::card_ignored, "card_ignored", "a setting rules out {}", "Remove that setting."},
+    {Why::card_weaker, "card_weaker", "{} is weaker than its vendor's best card here",
+     "Put <use_all_gpus>1</use_all_gpus> in the options of cc_config.xml."},
+    {Why::card_too_hot, "card_too_hot", "{} is cooling down", ""},
+    {Why::card_full, "card_full", "other tasks are using {}", ""},
+    {Why::queued, "queued", "waiting for its turn", ""},
+    {Why::downloading, "downloading", "waiting for downloads", ""},
+    {Why::uploading, "uploading", "uploading", ""},
+    {Why::reporting, "reporting", "ready to report", ""},
+    {Why::task_suspended, "task_suspended", "suspended by the user", "Resume the task."},
+    {Why::project_suspended, "project_suspended", "{} is suspended", "Resume the project."},
+    {Why::delayed, "delayed", "waiting to try again", ""},
+    {Why::being_judged, "being_judged", "its last run is being examined", ""},
+    {Why::preparing, "preparing", "a task is being set up", ""},
+    {Why::no_such_card, "no_such_card", "no {} card has been found",
+     "Check that the card's driver is loaded. Work starts by itself when it is."},
+    {Why::too_few_cards, "too_few_cards", "it needs {} cards at once", ""},
+    {Why::waiting_for_own_card, "waiting_for_own_card", "its checkpoint was made on {}", ""},
+    {Why::version_barred, "version_barred", "the program does not suit {}",
+     "The project needs to supply a build for this card. A new driver or a reset of the project lifts the bar."},
+    {Why::version_held, "version_held", "tasks keep failing on {}", "Read the failed tasks' output."},
+    {Why::version_excluded, "version_excluded", "<exclude_gpu> keeps this work off {}",
+     "Remove it from cc_config.xml."},
+    {Why::lacks_api, "lacks_api", "{} lacks the driver that the program needs", "Install that driver."},
+    {Why::card_too_small, "card_too_small", "{} has too little memory", ""},
+    {Why::card_memory_in_use, "card_memory_in_use", "other tasks hold the memory of {}", ""},
+    {Why::sharing_less, "sharing_less", "memory ran out when more tasks shared {}", ""},
+    {Why::cpus_busy, "cpus_busy", "other tasks are using the CPUs", ""},
+    {Why::memory_in_use, "memory_in_use", "too little memory is left", "Allow more memory in the preferences."},
+    {Why::max_concurrent, "max_concurrent", "{} is at its limit of tasks at once", "Raise it in app_config.xml."},
+    {Why::no_projects, "no_projects", "no project is attached", "Attach one, or run `holdfast submit`."},
+    {Why::no_tasks, "no_tasks", "there is no work for it", ""},
+    {Why::asking, "asking", "asking {} for work", ""},
+    {Why::buffer_full, "buffer_full", "enough work is queued", ""},
+    {Why::no_new_work, "no_new_work", "{} is set to take no new work", "Allow new work for the project."},
+    {Why::project_ended, "project_ended", "{} has ended", "Detach from it."},
+    {Why::project_unreachable, "project_unreachable", "{} could not be reached", "Update the project to try now."},
+    {Why::server_delay, "server_delay", "{} asked for a pause between requests", ""},
+    {Why::project_had_no_work, "project_had_no_work", "{} had no work", "Update the project to ask now."},
+    {Why::project_has_no_apps, "project_has_no_apps", "{} has no application for this kind of processor", ""},
+    {Why::resource_unwanted, "resource_unwanted", "the preferences at {} rule out this kind of processor",
+     "Change them on the project's site."},
+    {Why::no_usable_card, "no_usable_card", "no card can take work from {}", ""},
+    {Why::backup_project, "backup_project", "{} has a share of 0, and nothing is idle", ""},
+    {Why::disk_full, "disk_full", "the preferences allow no more disk space", "Free some, or allow more."},
+};
+// clang-format on
+
+constexpr bool in_order() {
+    std::size_t index = 0;
+    for (const Wording& wording : wordings) {
+        if (static_cast<std::size_t>(wording.why) != index++) return false;
+    }
+    return index == static_cast<std::size_t>(Why::disk_full) + 1;
+}
+static_assert(in_order(), "each Why has one wording, in the order of the enumeration");
+
+const Wording& wording(Why why) {
+    return wordings[static_cast<std::size_t>(why)];
+}
+
+}  // namespace
+
+std::string_view name_of(Why why) {
+    return wording(why).name;
+}
+
+std::string describe(const Reason& reason, MonoTime now) {
+    std::string text = fmt::format(fmt::runtime(wording(reason.why).sentence), reason.subject);
+    if (!reason.detail.empty()) text += ": " + reason.detail;
+    if (reason.until && *reason.until > now) text += fmt::format(" ({} more)", describe(*reason.until - now));
+    return text;
+}
+
+std::string_view remedy(Why why) {
+    return wording(why).remedy;
+}
+
+}  // namespace holdfast

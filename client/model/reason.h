@@ -1,0 +1,88 @@
+// Why something is not happening. The log and every face print the same reason.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "api/base/time.h"
+
+namespace holdfast {
+
+enum class Why {
+    // The whole client.
+    starting,
+    stopping,
+    asleep,
+    computing_suspended,
+    gpus_suspended,
+    network_suspended,
+    storage_failing,
+    // A card.
+    card_absent,
+    card_out,
+    card_suspect,
+    card_occupied,
+    card_locked,
+    card_wanted,
+    card_paused,
+    card_draining,
+    card_excluded,
+    card_ignored,
+    card_weaker,
+    card_too_hot,
+    card_full,
+    // A task, or a version on a card.
+    queued,
+    downloading,
+    uploading,
+    reporting,
+    task_suspended,
+    project_suspended,
+    delayed,
+    being_judged,
+    preparing,
+    no_such_card,
+    too_few_cards,
+    waiting_for_own_card,
+    version_barred,
+    version_held,
+    version_excluded,
+    lacks_api,
+    card_too_small,
+    card_memory_in_use,
+    sharing_less,
+    cpus_busy,
+    memory_in_use,
+    max_concurrent,
+    // Asking a project for work.
+    no_projects,
+    no_tasks,
+    asking,
+    buffer_full,
+    no_new_work,
+    project_ended,
+    project_unreachable,
+    server_delay,
+    project_had_no_work,
+    project_has_no_apps,
+    resource_unwanted,
+    no_usable_card,
+    backup_project,
+    disk_full,
+};
+
+struct Reason {
+    Why why = Why::queued;
+    std::string subject;  // the card, project or version concerned
+    std::string detail;
+    std::optional<MonoTime> until;
+
+    bool operator==(const Reason&) const = default;
+};
+
+std::string_view name_of(Why why);                         // "card_out", for programs
+std::string describe(const Reason& reason, MonoTime now);  // a sentence without its full stop
+std::string_view remedy(Why why);                          // what the user can do; often empty
+
+}  // namespace holdfast

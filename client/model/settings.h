@@ -1,0 +1,147 @@
+// What the user has set, in BOINC's files and in ours.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "api/base/time.h"
+#include "client/model/ids.h"
+
+namespace holdfast {
+
+// global_prefs.xml, then global_prefs_override.xml. The names are the files' own.
+struct Preferences {
+    bool run_on_batteries = false;
+    bool run_if_user_active = true;
+    bool run_gpu_if_user_active = false;
+    double idle_time_to_run = 3;
+    double suspend_cpu_usage = 25;
+    double max_ncpus_pct = 0;
+    double cpu_usage_limit = 100;
+    bool leave_apps_in_memory = false;
+    double cpu_scheduling_period_minutes = 60;
+    double disk_interval = 60;
+    double work_buf_min_days = 0.1;
+    double work_buf_additional_days = 0.5;
+    double disk_max_used_gb = 0;
+    double disk_max_used_pct = 90;
+    double disk_min_free_gb = 0.1;
+    double ram_max_used_busy_pct = 50;
+    double ram_max_used_idle_pct = 90;
+    double vm_max_used_pct = 100;
+    double max_bytes_sec_up = 0;
+    double max_bytes_sec_down = 0;
+    std::string source_project;
+    double mod_time = 0;
+
+    bool operator==(const Preferences&) const = default;
+};
+
+// <exclude_gpu>. What is left empty matches everything.
+struct Exclusion {
+    std::string project_url;
+    Resource resource;
+    std::string device;  // a number, a UUID or a PCI address
+    std::string app;
+
+    bool operator==(const Exclusion&) const = default;
+};
+
+// cc_config.xml, and the flags of the same names.
+struct Options {
+    int ncpus = -1;
+    bool use_all_gpus = false;
+    bool no_gpus = false;
+    bool no_opencl = false;
+    std::vector<std::string> ignored_devices;  // selectors, as names_card takes them
+    std::vector<Exclusion> exclusions;
+    std::vector<std::string> alt_platforms;
+    bool no_alt_platform = false;
+    std::string device_name;
+    bool suppress_net_info = false;
+    bool allow_multiple_clients = false;
+    bool allow_remote_gui_rpc = false;
+    bool disallow_attach = false;
+    bool skip_cpu_benchmarks = false;
+    bool report_results_immediately = false;
+    int max_tasks_reported = 0;
+    int max_file_xfers = 8;
+    int max_file_xfers_per_project = 2;
+    int http_transfer_timeout = 300;
+    int http_transfer_timeout_bps = 10;
+    bool no_priority_change = false;
+    int process_priority = -1;
+    int process_priority_special = -1;
+    bool stderr_head = false;
+    double rec_half_life_days = 10;
+    double start_delay = 0;
+
+    bool operator==(const Options&) const = default;
+};
+
+// <device> in holdfast.xml.
+struct DeviceSetting {
+    std::string id;  // a selector, as names_card takes it
+    bool exclude = false;
+    double gpu_usage = 0;          // the share of this card that a one-card task takes; 0: as the application says
+    int max_tasks = 0;             // at once; 0: no limit
+    double temperature_limit = 0;  // degrees Celsius; 0: none
+    std::string opencl_platform;   // part of the name of the platform to use
+
+    bool operator==(const DeviceSetting&) const = default;
+};
+
+// holdfast.xml.
+struct OwnOptions {
+    bool use_cpu_opencl = false;
+    double stall_timeout = 3600;  // seconds; 0: never
+    std::vector<DeviceSetting> devices;
+
+    bool operator==(const OwnOptions&) const = default;
+};
+
+// A project's app_config.xml. 0 or empty changes nothing.
+struct AppConfig {
+    struct App {
+        std::string name;
+        int max_concurrent = 0;
+        double gpu_usage = 0;
+        double cpu_usage = 0;
+        bool fraction_done_exact = false;
+        bool report_results_immediately = false;
+
+        bool operator==(const App&) const = default;
+    };
+    struct Version {
+        std::string app_name;
+        std::string plan_class;
+        double avg_ncpus = 0;
+        double ngpus = 0;
+        std::string cmdline;
+
+        bool operator==(const Version&) const = default;
+    };
+
+    int project_max_concurrent = 0;
+    bool report_results_immediately = false;
+    std::vector<App> apps;
+    std::vector<Version> versions;
+
+    bool operator==(const AppConfig&) const = default;
+};
+
+struct Settings {
+    Options options;
+    OwnOptions own;
+    Preferences preferences;
+    std::map<std::string, AppConfig> app_configs;  // by the name of the project's directory
+
+    // The client does one user's own work: it uses every card, and other clients give way to it.
+    bool personal = false;
+
+    bool operator==(const Settings&) const = default;
+};
+
+}  // namespace holdfast

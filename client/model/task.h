@@ -1,0 +1,112 @@
+// A unit of work, from its arrival until the project acknowledges its report.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "client/model/version.h"
+
+namespace holdfast {
+
+// A result and its workunit, as the server describes them.
+struct TaskSpec {
+    std::string name;
+    std::string workunit;
+    std::string command_line;
+    WallTime deadline;
+    double fpops_estimate = 0;
+    double fpops_bound = 0;
+    double memory_bound_bytes = 0;
+    double disk_bound_bytes = 0;
+    bool report_immediately = false;
+    std::vector<FileRef> inputs;
+    std::vector<FileRef> outputs;
+};
+
+enum class Stage { downloading, computing, uploading, reporting };  // computing includes waiting for a turn
+
+// The protocol's numbers for how a task ended.
+enum class ReportState { download_failed = 1, compute_error = 3, done = 5, aborted = 6, upload_failed = 7 };
+
+namespace exit_code {
+inline constexpr int md5_failed = -119;
+inline constexpr int signature_failed = -120;
+inline constexpr int output_too_big = -131;
+inline constexpr int output_absent = -161;
+inline constexpr int not_started = -185;
+inline constexpr int download_failed = -186;
+inline constexpr int upload_failed = -187;
+inline constexpr int http_permanent = -224;
+inline constexpr int too_many_exits = -226;
+inline constexpr int aborted_by_client = 194;
+inline constexpr int disk_limit = 196;
+inline constexpr int time_limit = 197;
+inline constexpr int memory_limit = 198;
+inline constexpr int unstarted_late = 200;
+inline constexpr int gpu_missing = 201;
+inline constexpr int aborted_by_project = 202;
+inline constexpr int aborted_by_user = 203;
+}  // namespace exit_code
+
+struct FileFault {
+    std::string file_name;
+    int code = 0;
+    std::string message;
+};
+
+struct Outcome {
+    ReportState state = ReportState::done;
+    int exit_status = 0;
+    std::string message;  // ours
+    std::string stderr_text;
+    std::vector<FileFault> file_faults;
+    double peak_memory_bytes = 0;
+    double peak_disk_bytes = 0;
+    WallTime time;
+
+    bool succeeded() const { return state == ReportState::done && exit_status == 0; }
+};
+
+struct Progress {
+    Seconds cpu{};
+    Seconds elapsed{};
+    double fraction = 0;
+};
+
+// What keeps recovery bounded. "Since" means since the task last checkpointed.
+struct Attempts {
+    int failures_since = 0;  // on a card that then passed its probe
+    int outages_since = 0;
+    int early_exits_since = 0;  // temporary exits, kills and exits with no finish file
+    bool advanced = false;      // it has checkpointed since its last failure
+    int restarts = 0;
+    std::vector<WallTime> recent_restarts;  // in the last day, after failures and stalls
+    std::optional<double> busy_stall_at;    // the fraction at which it was restarted though busy
+    DeviceId avoid;                         // try another card of the model if there is one
+};
+
+struct Task {
+    TaskId id{};
+    ProjectId project{};
+    VersionId version{};
+    TaskSpec spec;
+    WallTime received;
+    Stage stage = Stage::downloading;
+    bool suspended = false;  // by the user
+
+    std::optional<int> slot;
+    bool started = false;        // the slot holds its work, and must not be emptied
+    bool running = false;        // set before a process starts, cleared once its end has been judged
+    std::vector<DeviceId> home;  // the cards on which it last ran
+    Progress saved;              // at its last checkpoint; once it has ended, in all
+    MonoTime not_before;
+    std::string delay_cause;
+    Attempts attempts;
+
+    std::optional<Outcome> outcome;
+};
+
+std::string_view name_of(Stage stage);
+
+}  // namespace holdfast
