@@ -26,30 +26,21 @@ std::string label(const Device& device) {
 
 std::string_view name_of(Health health) {
     switch (health) {
-        case Health::usable:
-            return "usable";
-        case Health::suspect:
-            return "suspect";
-        case Health::occupied:
-            return "occupied";
-        case Health::out:
-            return "out";
-        case Health::absent:
-            return "absent";
+        case Health::usable: return "usable";
+        case Health::suspect: return "suspect";
+        case Health::occupied: return "occupied";
+        case Health::out: return "out";
+        case Health::absent: return "absent";
     }
     return {};
 }
 
 std::string_view name_of(DeviceMode mode) {
     switch (mode) {
-        case DeviceMode::automatic:
-            return "automatic";
-        case DeviceMode::paused:
-            return "paused";
-        case DeviceMode::draining:
-            return "draining";
-        case DeviceMode::excluded:
-            return "excluded";
+        case DeviceMode::automatic: return "automatic";
+        case DeviceMode::paused: return "paused";
+        case DeviceMode::draining: return "draining";
+        case DeviceMode::excluded: return "excluded";
     }
     return {};
 }

@@ -4,14 +4,10 @@ namespace holdfast {
 
 std::string_view name_of(Stage stage) {
     switch (stage) {
-        case Stage::downloading:
-            return "downloading";
-        case Stage::computing:
-            return "computing";
-        case Stage::uploading:
-            return "uploading";
-        case Stage::reporting:
-            return "reporting";
+        case Stage::downloading: return "downloading";
+        case Stage::computing: return "computing";
+        case Stage::uploading: return "uploading";
+        case Stage::reporting: return "reporting";
     }
     return {};
 }
