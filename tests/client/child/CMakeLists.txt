@@ -1,0 +1,1 @@
+holdfast_test(child_test SOURCES child_test.cpp PRIVATE child)
