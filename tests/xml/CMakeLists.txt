@@ -1,0 +1,1 @@
+holdfast_test(xml_test SOURCES xml_test.cpp PRIVATE xml)

@@ -1,0 +1,45 @@
+// Turns any text into XML that pugixml accepts, and remembers where each element came from.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "xml/reader.h"
+
+namespace holdfast::xml {
+
+// An element's place in the source.
+struct Span {
+    std::uint32_t name_offset = 0;  // of its name in the mended text
+    std::uint32_t begin = 0;
+    std::uint32_t inner_begin = 0;
+    std::uint32_t inner_end = 0;
+    std::uint32_t end = 0;
+    bool closed = false;
+    bool self_closing = false;
+};
+
+class Lines {
+public:
+    Lines() = default;
+    explicit Lines(std::string_view source);
+
+    int number(std::size_t offset) const;
+    std::size_t column(std::size_t offset) const;
+
+private:
+    std::vector<std::uint32_t> starts_{0};
+};
+
+struct Mended {
+    std::string text;         // inside one added element
+    std::vector<Span> spans;  // in the order of the opening tags, the added one first
+    std::vector<Mend> mends;
+    Lines lines;
+};
+
+tl::expected<Mended, Error> mend(std::string_view source, const Options& options);
+
+}  // namespace holdfast::xml

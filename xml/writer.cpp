@@ -1,0 +1,181 @@
+// Writes BOINC's dialect.
+#include "xml/writer.h"
+
+#include <algorithm>
+#include <array>
+#include <cassert>
+#include <charconv>
+#include <cmath>
+#include <utility>
+
+#include "xml/encoding.h"
+
+namespace holdfast::xml {
+namespace {
+
+enum class Place { line, attribute, lines, cdata };
+
+bool is_ordinary(char character) {
+    return static_cast<signed char>(character) >= ' ' && character != '<' && character != '>' && character != '&' &&
+           character != '"';
+}
+
+std::size_t append_special(std::string& out, std::string_view rest, Place place) {
+    const auto byte = static_cast<unsigned char>(rest[0]);
+    const std::size_t length = utf8_length(rest);
+    const bool line_end = byte == '\n' || byte == '\r';
+    const bool control = byte < ' ' && byte != '\t' && !line_end;
+    const bool illegal = length == 0 || rest.starts_with("\xEF\xBF\xBE") || rest.starts_with("\xEF\xBF\xBF");
+    if (control || (illegal && place == Place::cdata)) {
+        out += "\uFFFD";
+        return std::max<std::size_t>(length, 1);
+    }
+    if (illegal || (line_end && place != Place::lines && place != Place::cdata)) {
+        out += "&#" + std::to_string(byte) + ';';
+        return 1;
+    }
+    if (place == Place::cdata) {
+        out += byte == '>' && out.ends_with("]]") ? "]]><![CDATA[>" : rest.substr(0, length);
+        return length;
+    }
+    switch (byte) {
+        case '<': out += "&lt;"; break;
+        case '>': out += "&gt;"; break;
+        case '&': out += "&amp;"; break;
+        case '"': out += place == Place::attribute ? "&quot;" : "\""; break;
+        default: out += rest.substr(0, length); break;
+    }
+    return length;
+}
+
+void append_text(std::string& out, std::string_view rest, Place place) {
+    while (true) {
+        std::size_t run = 0;
+        while (run < rest.size() && is_ordinary(rest[run])) ++run;
+        out += rest.substr(0, run);
+        rest.remove_prefix(run);
+        if (rest.empty()) return;
+        rest.remove_prefix(append_special(out, rest, place));
+    }
+}
+
+}  // namespace
+
+void Writer::start_tag(std::string_view name) {
+    out_ += '<';
+    out_ += name;
+    out_ += '>';
+}
+
+void Writer::start_tag(std::string_view name, std::string_view attribute, std::string_view value) {
+    out_.append("<").append(name).append(" ").append(attribute).append("=\"");
+    append_text(out_, value, Place::attribute);
+    out_ += "\">";
+}
+
+void Writer::end_tag(std::string_view name) {
+    out_ += '<';
+    out_ += '/';
+    out_ += name;
+    out_ += '>';
+    out_ += '\n';
+}
+
+void Writer::plain(std::string_view name, std::string_view value) {
+    start_tag(name);
+    out_ += value;
+    end_tag(name);
+}
+
+void Writer::open(std::string_view name) {
+    start_tag(name);
+    out_ += '\n';
+    open_.emplace_back(name);
+}
+
+void Writer::open(std::string_view name, std::string_view attribute, std::string_view value) {
+    start_tag(name, attribute, value);
+    out_ += '\n';
+    open_.emplace_back(name);
+}
+
+void Writer::close() {
+    assert(!open_.empty());
+    end_tag(open_.back());
+    open_.pop_back();
+}
+
+void Writer::text(std::string_view name, std::string_view value) {
+    start_tag(name);
+    append_text(out_, value, Place::line);
+    end_tag(name);
+}
+
+void Writer::text(std::string_view name, std::string_view attribute, std::string_view attribute_value,
+                  std::string_view value) {
+    start_tag(name, attribute, attribute_value);
+    append_text(out_, value, Place::line);
+    end_tag(name);
+}
+
+void Writer::integer(std::string_view name, std::int64_t value) {
+    std::array<char, 24> digits;
+    plain(name, {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr});
+}
+
+void Writer::real(std::string_view name, double value) {
+    if (!std::isfinite(value)) value = 0;
+    std::array<char, 320> digits;  // the largest double has 309 before the point
+    char* const limit = digits.data() + digits.size();
+    char* end = nullptr;
+    if (std::abs(value) < 0x1p62 && value == static_cast<double>(static_cast<std::int64_t>(value))) {
+        end = std::to_chars(digits.data(), limit, static_cast<std::int64_t>(value)).ptr;
+        end = std::copy_n(".000000", 7, end);
+    } else {
+        end = std::to_chars(digits.data(), limit, value, std::chars_format::fixed, 6).ptr;
+    }
+    plain(name, {digits.data(), end});
+}
+
+void Writer::boolean(std::string_view name, bool value) {
+    plain(name, value ? "1" : "0");
+}
+
+void Writer::flag(std::string_view name, bool present) {
+    if (present) out_.append("<").append(name).append("/>\n");
+}
+
+void Writer::lines(std::string_view name, std::string_view value) {
+    start_tag(name);
+    out_ += '\n';
+    append_text(out_, value, Place::lines);
+    if (!out_.ends_with('\n')) out_ += '\n';
+    end_tag(name);
+}
+
+void Writer::cdata(std::string_view name, std::string_view value) {
+    start_tag(name);
+    out_ += "<![CDATA[\n";
+    append_text(out_, value, Place::cdata);
+    if (!out_.ends_with('\n')) out_ += '\n';
+    out_ += "]]>";
+    end_tag(name);
+}
+
+void Writer::raw(std::string_view markup) {
+    out_ += markup;
+    if (!markup.empty() && !markup.ends_with('\n')) out_ += '\n';
+}
+
+std::string Writer::take() {
+    while (!open_.empty()) close();
+    return std::exchange(out_, {});
+}
+
+std::string escape(std::string_view text) {
+    std::string out;
+    append_text(out, text, Place::line);
+    return out;
+}
+
+}  // namespace holdfast::xml
