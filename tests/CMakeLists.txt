@@ -18,6 +18,7 @@ function(holdfast_test name)
 endfunction()
 
 add_subdirectory(support)
+add_subdirectory(fake_driver)
 add_subdirectory(xml)
 add_subdirectory(kernels)
 add_subdirectory(api)
