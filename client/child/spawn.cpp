@@ -51,9 +51,10 @@ public:
         // sigfillset leaves out the C library's own signals, which would then stay ignored in the child.
         if (kinship == Kinship::apart) std::memset(&signals, 0xff, sizeof signals);
         note(posix_spawnattr_setsigdefault(&attributes_, &signals));
-        const int session = kinship == Kinship::apart ? POSIX_SPAWN_SETSID : 0;
+        // Not a session: the scheduler can give each session an equal share of the CPU, whatever its priority.
+        const int group = kinship == Kinship::apart ? POSIX_SPAWN_SETPGROUP : 0;
         note(posix_spawnattr_setflags(&attributes_,
-                                      static_cast<short>(POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | session)));
+                                      static_cast<short>(POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | group)));
     }
 
     void choose_files(const Spawn& plan) {

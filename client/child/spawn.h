@@ -13,7 +13,7 @@ namespace holdfast {
 using EnvironmentChanges = std::map<std::string, std::optional<std::string>>;  // no value: remove the variable
 
 enum class Kinship {
-    // A session of its own, default signals, and only the chosen descriptors; 0 to 2 are otherwise /dev/null.
+    // A process group of its own, default signals, and only the chosen descriptors; 0 to 2 are otherwise /dev/null.
     apart,
     // Stands in for us: it keeps our process group, ignored signals and inheritable descriptors.
     stand_in,
