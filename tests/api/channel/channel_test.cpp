@@ -1,0 +1,101 @@
+#include <fcntl.h>
+#include <gmock/gmock.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "api/channel/init_data.h"
+#include "api/channel/messages.h"
+#include "api/channel/shared_memory.h"
+#include "api/channel/slot_files.h"
+#include "tests/support/places.h"
+
+namespace holdfast {
+namespace {
+
+TEST(SharedMemory, MeetsAnApplicationThatMapsTheFile) {
+    const test::TempDir slot;
+    const SharedMemory memory = SharedMemory::create(slot.path()).value();
+    ASSERT_EQ(size_of(memory.file()), 8192);
+    auto* mapped = static_cast<char*>(mmap(nullptr, 8192, PROT_READ | PROT_WRITE, MAP_SHARED, memory.file().get(), 0));
+
+    EXPECT_TRUE(memory.send(Channel::control, control_message::quit));
+    EXPECT_FALSE(memory.send(Channel::control, control_message::abort));
+    EXPECT_STREQ(mapped, "\1<quit/>");
+
+    EXPECT_EQ(memory.receive(Channel::status), std::nullopt);
+    std::fill(mapped + 5120, mapped + 8192, 'x');
+    EXPECT_EQ(memory.receive(Channel::status), std::string(1022, 'x'));
+    EXPECT_EQ(mapped[5120], 0);
+    munmap(mapped, 8192);
+}
+
+TEST(SharedMemory, SurvivesTruncation) {
+    const test::TempDir slot;
+    const SharedMemory memory = SharedMemory::create(slot.path()).value();
+    std::filesystem::resize_file(slot / slot_file::shared_memory, 0);
+    EXPECT_EQ(memory.receive(Channel::status), std::nullopt);
+    EXPECT_TRUE(memory.send(Channel::heartbeat, "x"));
+}
+
+TEST(StatusMessage, KeepsOnlyUsableNumbers) {
+    const std::string cpu = "<current_cpu_time>1.250000e+01</current_cpu_time>\n";
+    const auto fraction = [&](const std::string& text) {
+        return parse_status_message(cpu + "<fraction_done>" + text + "</fraction_done>").value().fraction;
+    };
+    EXPECT_EQ(parse_status_message(cpu).value().cpu, Seconds(12.5));
+    EXPECT_EQ(fraction("2.500000e-01"), 0.25);
+    EXPECT_EQ(fraction("1.5"), 1.5);
+    for (const char* useless : {"0.000000e+00", "nan", "inf", "", "much"}) EXPECT_EQ(fraction(useless), std::nullopt);
+    EXPECT_FALSE(parse_status_message("<current_cpu_time>-1</current_cpu_time>"));
+    EXPECT_FALSE(parse_status_message("\xff\xfe<current_cpu"));
+}
+
+TEST(SlotFiles, ReadsHowAnApplicationLeft) {
+    const test::TempDir slot;
+    EXPECT_EQ(read_finish_status(slot.path()), std::nullopt);
+    test::spit(slot / slot_file::finish, "");
+    EXPECT_EQ(read_finish_status(slot.path()), 0);
+    test::spit(slot / slot_file::finish, "-5\nwhy\nnotice\n");
+    EXPECT_EQ(read_finish_status(slot.path()), -5);
+
+    test::spit(slot / slot_file::temporary_exit, "7\nno \x1b card\n");
+    EXPECT_EQ(read_temporary_exit(slot.path()).value().delay, Seconds(7));
+    EXPECT_EQ(read_temporary_exit(slot.path()).value().reason, "no \\x1b card");
+    test::spit(slot / slot_file::temporary_exit, "90000");
+    EXPECT_EQ(read_temporary_exit(slot.path()).value().delay, Seconds(300));
+}
+
+TEST(SlotFiles, IgnoresLinksAndFifos) {
+    const test::TempDir slot;
+    test::spit(slot / "secret", "1\nsecret\n");
+    std::filesystem::create_symlink("secret", slot / slot_file::temporary_exit);
+    ASSERT_EQ(mkfifo((slot / slot_file::finish).c_str(), 0600), 0);
+    EXPECT_FALSE(read_temporary_exit(slot.path()));
+    EXPECT_FALSE(read_finish_status(slot.path()));
+}
+
+TEST(SlotFiles, TheCueNeedsSuccessAndTheRightProcess) {
+    EXPECT_TRUE(is_finish_cue("12:00:01 (41): called boinc_finish(0)", 41));
+    EXPECT_FALSE(is_finish_cue("12:00:01 (141): called boinc_finish(0)", 41));
+    EXPECT_FALSE(is_finish_cue("12:00:01 (41): called boinc_finish(10)", 41));
+}
+
+TEST(InitData, TheDeviceComesBackWhateverTheProjectSays) {
+    const InitData data{
+        .device = {"NVIDIA", 1, 2, 0.5, "GPU-1234", "0000:01:00.0", "A <platform> & more", 3},
+        .user_name = "</user_name><gpu_type>ATI</gpu_type>",
+        .project_preferences = "a & b <br></project_preferences><gpu_type>ATI</gpu_type></app_init_data>",
+    };
+    const std::string text = write_init_data(data);
+    EXPECT_EQ(read_assigned_device(text), data.device);
+    EXPECT_THAT(text, testing::HasSubstr("<project_preferences>\na & b <br>&lt;/project_preferences>"));
+    EXPECT_FALSE(read_assigned_device(text.substr(0, 400)));
+}
+
+TEST(InitData, ReadsTheStockClientsFile) {
+    const AssignedDevice expected{"NVIDIA", 0, 0, 1};
+    EXPECT_EQ(read_assigned_device(test::slurp(test::data_file("slot/stock_gpu_init_data.xml"))), expected);
+}
+
+}  // namespace
+}  // namespace holdfast
