@@ -20,6 +20,7 @@ struct TaskSpec {
     double memory_bound_bytes = 0;
     double disk_bound_bytes = 0;
     bool report_immediately = false;
+    DeviceId only_device;  // <holdfast_device> in the workunit, from `submit --device`: it may run on no other card
     std::vector<FileRef> inputs;
     std::vector<FileRef> outputs;
 };
