@@ -13,7 +13,7 @@
 namespace holdfast::xml {
 namespace {
 
-enum class Place { line, attribute, lines, cdata };
+enum class Place { line, attribute, lines, cdata, unescaped };
 
 bool is_ordinary(char character) {
     return static_cast<signed char>(character) >= ' ' && character != '<' && character != '>' && character != '&' &&
@@ -26,16 +26,17 @@ std::size_t append_special(std::string& out, std::string_view rest, Place place)
     const bool line_end = byte == '\n' || byte == '\r';
     const bool control = byte < ' ' && byte != '\t' && !line_end;
     const bool illegal = length == 0 || rest.starts_with("\xEF\xBF\xBE") || rest.starts_with("\xEF\xBF\xBF");
-    if (control || (illegal && place == Place::cdata)) {
+    const bool literal = place == Place::cdata || place == Place::unescaped;
+    if (control || (illegal && literal)) {
         out += "\uFFFD";
         return std::max<std::size_t>(length, 1);
     }
-    if (illegal || (line_end && place != Place::lines && place != Place::cdata)) {
+    if (illegal || (line_end && place != Place::lines && !literal)) {
         out += "&#" + std::to_string(byte) + ';';
         return 1;
     }
-    if (place == Place::cdata) {
-        out += byte == '>' && out.ends_with("]]") ? "]]><![CDATA[>" : rest.substr(0, length);
+    if (literal) {
+        out += place == Place::cdata && byte == '>' && out.ends_with("]]") ? "]]><![CDATA[>" : rest.substr(0, length);
         return length;
     }
     switch (byte) {
@@ -175,6 +176,12 @@ std::string Writer::take() {
 std::string escape(std::string_view text) {
     std::string out;
     append_text(out, text, Place::line);
+    return out;
+}
+
+std::string legal_characters(std::string_view text) {
+    std::string out;
+    append_text(out, text, Place::unescaped);
     return out;
 }
 

@@ -49,4 +49,7 @@ private:
 // Text made safe for one line of an element's content.
 std::string escape(std::string_view text);
 
+// Replaces by U+FFFD whatever no XML document can hold, even in CDATA. Markup stays as it is.
+std::string legal_characters(std::string_view text);
+
 }  // namespace holdfast::xml

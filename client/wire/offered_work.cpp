@@ -1,0 +1,209 @@
+// Reads the work in a scheduler reply. A record that makes no sense is left out alone.
+#include "client/wire/offered_work.h"
+
+#include <algorithm>
+#include <limits>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "api/base/text.h"
+
+namespace holdfast {
+namespace {
+
+using ByName = std::unordered_map<std::string, xml::Element>;
+
+// Reads the numbers of one record, and remembers the first that is damaged.
+class Numbers {
+public:
+    double amount(xml::Element parent, std::string_view name, double fallback = 0) {
+        const xml::Element element = parent.child(name);
+        const std::optional<double> value = element.real();
+        if (value && *value >= 0) return *value;
+        if (!element.text().empty() && fault_.empty()) {
+            fault_ = fmt::format("its <{}> is \"{}\"", name, printable(element.text().substr(0, 40)));
+        }
+        return fallback;
+    }
+
+    int version(xml::Element parent) {
+        return static_cast<int>(std::min<double>(amount(parent, "version_num"), std::numeric_limits<int>::max()));
+    }
+
+    template <class Record>
+    Result<Record> vouch_for(Record record) const {
+        if (!fault_.empty()) return fail("{}", fault_);
+        return record;
+    }
+
+private:
+    std::string fault_;
+};
+
+ByName index(xml::Element root, std::string_view kind) {
+    ByName records;
+    for (const xml::Element record : root.children(kind)) records[record.text("name")] = record;
+    return records;
+}
+
+std::vector<FileRef> read_refs(xml::Element parent) {
+    std::vector<FileRef> refs;
+    for (const xml::Element ref : parent.children("file_ref")) {
+        refs.push_back({.file_name = ref.text("file_name"),
+                        .open_name = ref.text("open_name"),
+                        .main_program = ref.flag("main_program"),
+                        .copy = ref.flag("copy_file"),
+                        .optional = ref.flag("optional")});
+    }
+    return refs;
+}
+
+Result<FileSpec> read_file_info(xml::Element info) {
+    Numbers numbers;
+    FileSpec file{.name = info.text("name"),
+                  .bytes = numbers.amount(info, "nbytes"),
+                  .max_bytes = numbers.amount(info, "max_nbytes"),
+                  .md5 = to_lower(info.text("md5_cksum")),
+                  .signature = std::string(trim(info.child("file_signature").inner())),
+                  .upload_certificate = std::string(trim(info.child("xml_signature").inner())),
+                  .executable = info.flag("executable"),
+                  .sticky = info.flag("sticky"),
+                  .gzip_when_done = info.flag("gzip_when_done")};
+    if (file.name.empty()) return fail("it has no name");
+    const bool output = info.flag("upload_when_present") || info.flag("generated_locally");
+    std::vector<std::string> gzipped;
+    for (const xml::Element child : info.children()) {
+        const std::string_view tag = child.name();
+        std::string url = tag.ends_with("url") ? child.text() : "";
+        if (url.empty()) continue;
+        if (tag == "upload_url" || (tag == "url" && (output || contains(url, "file_upload_handler")))) {
+            file.upload_urls.push_back(std::move(url));
+        } else if (tag == "download_url" || tag == "url") {
+            file.download_urls.push_back(std::move(url));
+        } else if (tag == "gzipped_url") {
+            gzipped.push_back(std::move(url));
+        }
+    }
+    file.download_gzipped = !gzipped.empty();
+    if (file.download_gzipped) file.download_urls = std::move(gzipped);
+    return numbers.vouch_for(std::move(file));
+}
+
+// Old servers name no platform, and mean the host's main one.
+std::string platform_of(xml::Element record, const HostInfo& host) {
+    std::string platform = record.text("platform");
+    return platform.empty() && !host.platforms.empty() ? host.platforms.front() : platform;
+}
+
+Result<VersionSpec> read_version(xml::Element element, const ByName& apps, const HostInfo& host) {
+    Numbers numbers;
+    VersionSpec version{.key = {element.text("app_name"), platform_of(element, host), numbers.version(element),
+                                element.text("plan_class")},
+                        .api_version = element.text("api_version"),
+                        .command_line = element.text("cmdline"),
+                        .file_prefix = element.text("file_prefix"),
+                        .usage = {.cpus = numbers.amount(element, "avg_ncpus", 1)},
+                        .flops = numbers.amount(element, "flops"),
+                        .is_wrapper = element.flag("is_wrapper"),
+                        .files = read_refs(element)};
+    if (version.key.app.empty()) return fail("it names no application");
+    if (const auto app = apps.find(version.key.app); app != apps.end()) {
+        version.app_title = app->second.text("user_friendly_name");
+    }
+    const xml::Element coproc = element.child("coproc");
+    if (const double cards = numbers.amount(coproc, "count"); cards > 0) {
+        version.usage.resource = resource_named(coproc.text("type"));
+        version.usage.cards = cards;
+        version.usage.card_memory_bytes = numbers.amount(element, "gpu_ram");
+        if (version.usage.resource.empty()) return fail("it does not say what kind of card it needs");
+    }
+    return numbers.vouch_for(std::move(version));
+}
+
+class TaskReader {
+public:
+    TaskReader(xml::Element root, const SchedulerRequest& request, const SchedulerReply& reply)
+        : request_(request), reply_(reply), workunits_(index(root, "workunit")) {
+        for (const HeldTask& task : request.held) held_.insert(task.name);
+        for (const ReportedTask& task : request.reported) held_.insert(task.name);
+    }
+
+    Result<OfferedTask> read(xml::Element result) const {
+        Numbers numbers;
+        OfferedTask task;
+        TaskSpec& spec = task.spec;
+        spec.name = result.text("name");
+        if (spec.name.empty()) return fail("it has no name");
+        const double deadline = numbers.amount(result, "report_deadline");
+        if (deadline == 0) return fail("it has no valid deadline");
+        spec.deadline = from_unix_seconds(deadline);
+        spec.workunit = result.text("wu_name");
+        const auto found = workunits_.find(spec.workunit);
+        if (found == workunits_.end()) {
+            if (held_.contains(spec.name)) return task;
+            return fail("the reply lacks its workunit");
+        }
+        const xml::Element workunit = found->second;
+        spec.command_line = workunit.text("command_line");
+        spec.fpops_estimate = numbers.amount(workunit, "rsc_fpops_est");
+        spec.fpops_bound = numbers.amount(workunit, "rsc_fpops_bound");
+        spec.memory_bound_bytes = numbers.amount(workunit, "rsc_memory_bound");
+        spec.disk_bound_bytes = numbers.amount(workunit, "rsc_disk_bound");
+        spec.report_immediately = result.flag("report_immediately");
+        spec.only_device = workunit.text("holdfast_device");
+        spec.inputs = read_refs(workunit);
+        spec.outputs = read_refs(result);
+        task.version = {workunit.text("app_name"), platform_of(result, request_.host), numbers.version(result),
+                        result.text("plan_class")};
+        if (!result.child("version_num")) task.version.number = newest_like(task.version);
+        return numbers.vouch_for(std::move(task));
+    }
+
+private:
+    int newest_like(const VersionKey& wanted) const {
+        int newest = 0;
+        for (const auto* versions : {&request_.versions, &reply_.versions}) {
+            for (const VersionSpec& version : *versions) {
+                const VersionKey& key = version.key;
+                if (key.app == wanted.app && key.platform == wanted.platform && key.plan_class == wanted.plan_class) {
+                    newest = std::max(newest, key.number);
+                }
+            }
+        }
+        return newest;
+    }
+
+    const SchedulerRequest& request_;
+    const SchedulerReply& reply_;
+    ByName workunits_;
+    std::unordered_set<std::string_view> held_;
+};
+
+}  // namespace
+
+Resource resource_named(std::string_view name) {
+    if (name == "CUDA") return Resource(resource::nvidia);
+    if (name == "CAL") return Resource(resource::amd);
+    return Resource(name);
+}
+
+void read_offered_work(xml::Element root, const SchedulerRequest& request, SchedulerReply& reply) {
+    const auto keep = [&](auto record, auto& list, std::string_view kind, xml::Element name) {
+        if (record) return list.push_back(std::move(*record));
+        reply.problems.push_back(fmt::format("The {} \"{}\" was left out because {}.", kind, printable(name.text()),
+                                             record.error().message));
+    };
+    for (const xml::Element info : root.children("file_info")) {
+        keep(read_file_info(info), reply.files, "file", info.child("name"));
+    }
+    const ByName apps = index(root, "app");
+    for (const xml::Element version : root.children("app_version")) {
+        keep(read_version(version, apps, request.host), reply.versions, "version of", version.child("app_name"));
+    }
+    const TaskReader tasks(root, request, reply);
+    for (const xml::Element result : root.children("result")) {
+        keep(tasks.read(result), reply.tasks, "task", result.child("name"));
+    }
+}
+
+}  // namespace holdfast

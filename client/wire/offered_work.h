@@ -1,0 +1,15 @@
+// The files, versions and tasks in a scheduler reply.
+#pragma once
+
+#include "client/model/exchange.h"
+#include "xml/reader.h"
+
+namespace holdfast {
+
+// Fills in `files`, `versions` and `tasks`, and adds to `problems`.
+void read_offered_work(xml::Element root, const SchedulerRequest& request, SchedulerReply& reply);
+
+// Servers still use the old names "CUDA" and "CAL".
+Resource resource_named(std::string_view name);
+
+}  // namespace holdfast

@@ -1,0 +1,197 @@
+// Reads a scheduler reply: whether it is whole, and all that it says besides the work.
+#include <algorithm>
+#include <array>
+
+#include "api/base/text.h"
+#include "client/wire/crypto.h"
+#include "client/wire/offered_work.h"
+#include "client/wire/scheduler.h"
+
+namespace holdfast {
+namespace {
+
+constexpr std::size_t npos = std::string_view::npos;
+
+// Whether a mend shows that bytes were lost or changed. Stock skips stray text and unknown closing tags, so projects'
+// templates may hold them.
+bool shows_damage(const xml::Mend& mend) {
+    using Kind = xml::Mend::Kind;
+    constexpr std::array<std::string_view, 8> records{"app",       "app_version", "workunit",   "result",
+                                                      "file_info", "file_ref",    "result_ack", "scheduler_reply"};
+    if (mend.kind == Kind::stray_close) return std::find(records.begin(), records.end(), mend.subject) != records.end();
+    return !mend.harmless() && mend.kind != Kind::stray_text && mend.kind != Kind::bare_bracket;
+}
+
+Result<xml::Document> parse_whole(std::string_view bytes) {
+    constexpr std::string_view closing = "</scheduler_reply>";
+    const std::size_t begin = bytes.find("<scheduler_reply>");
+    if (trim(bytes).empty()) return fail("the scheduler's reply is empty");
+    if (begin == npos)
+        return fail("the answer is not a scheduler's reply: it starts \"{}\"", printable(trim(bytes).substr(0, 60)));
+    const std::size_t end = bytes.rfind(closing);
+    if (end == npos || end < begin) return fail("the scheduler's reply is cut off after {} bytes", bytes.size());
+    bytes = bytes.substr(begin, end + closing.size() - begin);
+    if (bytes.find('\0') != npos) return fail("the scheduler's reply is garbled: it holds a NUL byte");
+
+    // People write these, and the server passes them on unchecked.
+    const xml::Options options{.opaque = {"message", "project_preferences", "global_preferences", "gui_urls",
+                                          "rss_feeds", "trickle_down", "project_files", "command_line", "cmdline",
+                                          "project_name", "user_name", "team_name", "user_friendly_name"}};
+    auto document = xml::Document::parse(bytes, options);
+    if (!document) return fail("the scheduler's reply is garbled: {}", document.error().message);
+    for (const xml::Mend& mend : document->mends()) {
+        if (shows_damage(mend)) {
+            return fail("the scheduler's reply is garbled at line {}: {}", mend.line, printable(mend.message));
+        }
+    }
+    if (!document->root().closed()) return fail("the scheduler's reply is cut off");
+    return std::move(*document);
+}
+
+// _("…") marks text that a manager could translate.
+std::string without_translation_marks(std::string_view text) {
+    std::string out;
+    for (std::size_t begin = 0; (begin = text.find("_(\"")) != npos;) {
+        const std::size_t end = text.find("\")", begin + 3);
+        if (end == npos) break;
+        out.append(text.substr(0, begin)).append(text.substr(begin + 3, end - begin - 3));
+        text.remove_prefix(end + 2);
+    }
+    return out.append(text);
+}
+
+std::optional<Seconds> delay(xml::Element element) {
+    const std::optional<double> seconds = element.real();
+    return seconds && *seconds > 0 ? std::optional(Seconds(*seconds)) : std::nullopt;
+}
+
+std::optional<Account> read_account(xml::Element root, Account account) {
+    bool mentioned = false;
+    const auto take = [&](std::string_view name, auto& field, const auto& read) {
+        if (const xml::Element element = root.child(name)) {
+            field = std::optional(read(element)).value_or(field);
+            mentioned = true;
+        }
+    };
+    const auto text = [](xml::Element element) { return element.text(); };
+    const auto integer = [](xml::Element element) { return element.integer(); };
+    const auto real = [](xml::Element element) { return element.real(); };
+    const auto time = [](xml::Element element) { return from_unix_seconds(element.real().value_or(0)); };
+    take("userid", account.user_id, integer);
+    take("teamid", account.team_id, integer);
+    take("user_name", account.user_name, text);
+    take("team_name", account.team_name, text);
+    take("email_hash", account.email_hash, text);
+    take("cross_project_id", account.cross_project_id, text);
+    take("user_total_credit", account.user_credit, real);
+    take("user_expavg_credit", account.user_recent_credit, real);
+    take("host_total_credit", account.host_credit, real);
+    take("host_expavg_credit", account.host_recent_credit, real);
+    take("user_create_time", account.user_created, time);
+    take("host_create_time", account.host_created, time);
+    take("host_venue", account.venue, text);
+    // A user who has left a team gets an empty name and no number.
+    if (root.child("team_name") && account.team_name.empty()) account.team_id = 0;
+    return mentioned ? std::optional(std::move(account)) : std::nullopt;
+}
+
+// The resources that `parent` rules out, by no_cpu and the like, each with the suffix.
+std::vector<Resource> ruled_out(xml::Element parent, std::string_view suffix) {
+    constexpr std::array<std::pair<std::string_view, std::string_view>, 4> flags{{{"no_cpu", resource::cpu},
+                                                                                  {"no_cuda", resource::nvidia},
+                                                                                  {"no_ati", resource::amd},
+                                                                                  {"no_intel_gpu", resource::intel}}};
+    std::vector<Resource> resources;
+    for (const auto& [flag, name] : flags) {
+        if (parent.flag(fmt::format("{}{}", flag, suffix))) resources.emplace_back(name);
+    }
+    const std::string general = fmt::format("no_rsc{}", suffix);
+    for (const xml::Element element : parent.children(general)) resources.push_back(resource_named(element.text()));
+    std::sort(resources.begin(), resources.end());
+    resources.erase(std::unique(resources.begin(), resources.end()), resources.end());
+    return resources;
+}
+
+void read_preferences(xml::Element block, std::string_view venue, SchedulerReply& reply) {
+    const auto document = xml::Document::parse(block.outer(), {.opaque = {"project_specific"}});
+    if (!document) {
+        reply.problems.push_back(
+            fmt::format("The project's preferences were left out because {}.", document.error().message));
+        return;
+    }
+    ProjectPreferences& preferences = reply.preferences.emplace();
+    const auto apply = [&](xml::Element level) {
+        if (const auto share = level.real("resource_share"); share && *share >= 0) preferences.resource_share = *share;
+        if (const xml::Element specific = level.child("project_specific")) preferences.specific = specific.inner();
+        preferences.unwanted = ruled_out(level, "");
+    };
+    apply(document->root());
+    for (const xml::Element level : document->root().children("venue")) {
+        if (!venue.empty() && level.attribute("name") == venue) apply(level);
+    }
+}
+
+void read_key(xml::Element root, std::string_view held, SchedulerReply& reply) {
+    const std::string_view key = trim(root.child("code_sign_key").inner());
+    if (key.empty() || key == held) return;
+    Status trusted = check_public_key(key);
+    if (trusted && !held.empty()) {
+        trusted = check_signature(md5_hex(key), root.child("code_sign_key_signature").inner(), held);
+    }
+    if (trusted) {
+        reply.code_sign_key = key;
+    } else {
+        reply.problems.push_back(
+            fmt::format("The project's new code-signing key was refused: {}.", trusted.error().message));
+    }
+}
+
+std::vector<std::string> task_names(xml::Element root, std::string_view kind) {
+    std::vector<std::string> names;
+    for (const xml::Element element : root.children(kind)) {
+        if (std::string name = element.text("name"); !name.empty()) names.push_back(std::move(name));
+    }
+    return names;
+}
+
+}  // namespace
+
+Result<SchedulerReply> read_scheduler_reply(std::string_view bytes, const SchedulerRequest& request) {
+    const auto document = parse_whole(bytes);
+    if (!document) return fail(document);
+    const xml::Element root = document->root();
+
+    SchedulerReply reply;
+    for (const xml::Element message : root.children("message")) {
+        reply.messages.push_back(
+            {without_translation_marks(message.text()), message.attribute("priority") == "notice"});
+    }
+    reply.request_delay = delay(root.child("request_delay"));
+    reply.project_is_down = root.flag("project_is_down");
+    if (reply.project_is_down) return reply;
+
+    if (const xml::Element host_id = root.child("hostid")) {
+        const std::int64_t number = host_id.integer().value_or(-1);
+        if (number < 0)
+            return fail("the scheduler's reply is garbled at line {}: <hostid> is no number", host_id.line());
+        if (number > 0) reply.host_id = number;
+    }
+    reply.ended = root.flag("ended");
+    reply.next_contact_delay = delay(root.child("next_rpc_delay"));
+    reply.master_url = root.text("master_url");
+    reply.project_name = root.text("project_name");
+    reply.account = read_account(root, request.project.account);
+    if (const xml::Element block = root.child("project_preferences")) {
+        read_preferences(block, reply.account.value_or(request.project.account).venue, reply);
+    }
+    read_key(root, trim(request.project.code_sign_key), reply);
+    reply.without_apps = ruled_out(root, "_apps");
+    read_offered_work(root, request, reply);
+    reply.acknowledged = task_names(root, "result_ack");
+    reply.abort = task_names(root, "result_abort");
+    reply.abort_if_not_started = task_names(root, "result_abort_if_not_started");
+    for (const xml::Element file : root.children("delete_file_info")) reply.release_files.push_back(file.text());
+    return reply;
+}
+
+}  // namespace holdfast

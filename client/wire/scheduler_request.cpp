@@ -1,0 +1,141 @@
+// Writes a scheduler request in stock's order and layout, which older and patched servers rely on.
+#include "api/base/text.h"
+#include "api/base/version.h"
+#include "client/wire/host_blocks.h"
+#include "client/wire/scheduler.h"
+#include "client/wire/stderr_out.h"
+
+namespace holdfast {
+namespace {
+
+void write_work_request(xml::Writer& out, const SchedulerRequest& request) {
+    out.real("resource_share_fraction", request.share_fraction);
+    out.real("rrs_fraction", request.share_fraction);
+    out.real("prrs_fraction", request.share_fraction);
+    out.real("duration_correction_factor", 1);
+    out.boolean("allow_multiple_clients", request.allow_multiple_clients);
+    out.real("work_req_seconds", request.cpu.work.count());
+    out.real("cpu_req_secs", request.cpu.work.count());
+    out.real("cpu_req_instances", request.cpu.idle_instances);
+    out.real("estimated_delay", request.cpu.delay.count());
+    out.boolean("client_cap_plan_class", true);
+}
+
+void write_platforms(xml::Writer& out, const std::vector<std::string>& platforms) {
+    for (const std::string& platform : platforms) {
+        if (&platform == &platforms.front()) {
+            out.text("platform_name", platform);
+            continue;
+        }
+        out.open("alt_platform");
+        out.text("name", platform);
+        out.close();
+    }
+}
+
+void write_host(xml::Writer& out, const SchedulerRequest& request) {
+    out.open("working_global_preferences");
+    write_global_preferences(out, request.preferences);
+    out.close();
+    // The server overwrites the account's with this, so never send an empty one.
+    const std::string& account_id = request.project.account.cross_project_id;
+    if (!account_id.empty()) out.text("cross_project_id", account_id);
+    // Availability is not measured. Left out, it would count as a tenth.
+    out.open("time_stats");
+    out.real("on_frac", 1);
+    out.real("connected_frac", -1);
+    out.real("active_frac", 1);
+    out.real("gpu_active_frac", 1);
+    out.close();
+    write_host_info(out, request.host, request.cards, CoprocsInside::no);
+    out.open("disk_usage");
+    out.real("d_boinc_used_total", request.client_disk_bytes);
+    out.real("d_boinc_used_project", request.project_disk_bytes);
+    out.close();
+    if (!request.cards.empty()) write_coprocs(out, request.cards, WithRequests::yes);
+}
+
+void write_version_key(xml::Writer& out, const VersionKey& key) {
+    out.text("platform", key.platform);
+    out.integer("version_num", key.number);
+    if (!key.plan_class.empty()) out.text("plan_class", key.plan_class);
+}
+
+void write_report(xml::Writer& out, const ReportedTask& task) {
+    out.open("result");
+    out.text("name", task.name);
+    out.real("final_cpu_time", task.used.cpu.count());
+    out.real("final_elapsed_time", task.used.elapsed.count());
+    out.integer("exit_status", task.outcome.exit_status);
+    out.integer("state", static_cast<int>(task.outcome.state));
+    write_version_key(out, task.version);
+    out.real("final_peak_working_set_size", task.outcome.peak_memory_bytes);
+    out.real("final_peak_disk_usage", task.outcome.peak_disk_bytes);
+    out.integer("app_version_num", task.version.number);
+    out.open("stderr_out");
+    out.raw(stderr_out_content(task.outcome));
+    out.close();
+    for (const FileSpec& file : task.uploaded) {
+        out.open("file_info");
+        out.text("name", file.name);
+        out.real("nbytes", file.bytes);
+        out.real("max_nbytes", file.max_bytes);
+        out.text("md5_cksum", file.md5);
+        for (const std::string& url : file.upload_urls) out.text("upload_url", url);
+        out.close();
+    }
+    out.close();
+}
+
+void write_holdings(xml::Writer& out, const SchedulerRequest& request) {
+    for (const FileSpec& file : request.sticky_files) {
+        out.open("file_info");
+        out.text("name", file.name);
+        out.real("nbytes", file.bytes);
+        out.integer("status", 1);  // present
+        out.close();
+    }
+    out.open("app_versions");
+    for (const VersionSpec& version : request.versions) {
+        out.open("app_version");
+        out.text("app_name", version.key.app);
+        write_version_key(out, version.key);
+        out.text("api_version", version.api_version);
+        write_usage(out, version.usage, version.flops);
+        out.close();
+    }
+    out.close();
+    out.open("other_results");
+    for (const HeldTask& task : request.held) {
+        out.open("other_result");
+        out.text("name", task.name);
+        if (task.version < request.versions.size()) {
+            out.integer("app_version", static_cast<std::int64_t>(task.version));
+            const std::string& plan_class = request.versions[task.version].key.plan_class;
+            if (!plan_class.empty()) out.text("plan_class", plan_class);
+        }
+        out.close();
+    }
+    out.close();
+}
+
+}  // namespace
+
+std::string write_scheduler_request(const SchedulerRequest& request) {
+    xml::Writer out;
+    out.open("scheduler_request");
+    out.text("authenticator", request.project.authenticator);
+    out.integer("hostid", request.project.host_id);
+    out.integer("rpc_seqno", request.project.rpc_seqno);
+    write_client_version(out, "core_client_");
+    out.text("client_brand", fmt::format("Holdfast {}", version()));
+    write_work_request(out, request);
+    write_platforms(out, request.host.platforms);
+    if (const std::string_view key = trim(request.project.code_sign_key); !key.empty()) out.lines("code_sign_key", key);
+    write_host(out, request);
+    for (const ReportedTask& task : request.reported) write_report(out, task);
+    write_holdings(out, request);
+    return out.take();
+}
+
+}  // namespace holdfast

@@ -1,0 +1,69 @@
+// Servers copy this text raw and look only for the closing tag, so escaping cannot protect it.
+#include "client/wire/stderr_out.h"
+
+#include "api/base/text.h"
+#include "client/model/host.h"
+#include "xml/writer.h"
+
+namespace holdfast {
+namespace {
+
+constexpr std::size_t max_message_bytes = 8000;
+
+// Puts a space into whatever would end an enclosing block.
+std::string defuse(std::string_view foreign) {
+    const std::string text = xml::legal_characters(foreign);
+    std::string out;
+    for (std::size_t at = 0; at < text.size(); ++at) {
+        const std::string_view rest = std::string_view(text).substr(at);
+        out += text[at];
+        for (const std::string_view end : {"]]>", "</stderr_out>", "</stderr_txt>", "</message>"}) {
+            if (rest.starts_with(end)) out += ' ';
+        }
+    }
+    return out;
+}
+
+std::string shorten(std::string text, std::size_t max_bytes) {
+    constexpr std::string_view mark = "\n[Part of the text is left out here.]\n";
+    if (text.size() <= max_bytes) return text;
+    const auto inside_character = [&](std::size_t at) { return (text[at] & 0xC0) == 0x80; };
+    std::size_t head_end = (max_bytes - mark.size()) / 2;
+    std::size_t tail_begin = text.size() - head_end;
+    while (inside_character(head_end)) --head_end;
+    while (inside_character(tail_begin)) ++tail_begin;
+    return text.replace(head_end, tail_begin - head_end, mark);
+}
+
+std::string message_of(const Outcome& outcome) {
+    std::string text = outcome.message.empty() ? "" : shorten(defuse(outcome.message), max_message_bytes / 2) + '\n';
+    for (const FileFault& fault : outcome.file_faults) {
+        xml::Writer out;
+        out.open("file_xfer_error");
+        out.text("file_name", fault.file_name);
+        out.integer("error_code", fault.code);
+        if (!fault.message.empty()) out.text("error_message", fault.message);
+        const std::string block = out.take();
+        if (text.size() + block.size() > max_message_bytes) return text + "More files failed.\n";
+        text += block;
+    }
+    return text;
+}
+
+}  // namespace
+
+std::string stderr_out_content(const Outcome& outcome) {
+    std::string out = fmt::format("<core_client_version>{}.{}.{}</core_client_version>\n<![CDATA[\n", boinc_major,
+                                  boinc_minor, boinc_release);
+    if (const std::string message = message_of(outcome); !message.empty()) {
+        out += "<message>\n" + message + "</message>\n";
+    }
+    if (!outcome.stderr_text.empty()) {
+        constexpr std::size_t closing_bytes = 64;
+        const std::size_t room = max_stderr_out_bytes - out.size() - closing_bytes;
+        out += "<stderr_txt>\n" + shorten(defuse(outcome.stderr_text), room) + "\n</stderr_txt>\n";
+    }
+    return out + "]]>\n";
+}
+
+}  // namespace holdfast

@@ -1,0 +1,16 @@
+// The <stderr_out> of a report: what the project's site shows about a task.
+#pragma once
+
+#include <string>
+
+#include "client/model/task.h"
+
+namespace holdfast {
+
+// A server drops the whole text at 64 KiB.
+inline constexpr std::size_t max_stderr_out_bytes = 65000;
+
+// What goes between the tags. Too long a text loses its middle.
+std::string stderr_out_content(const Outcome& outcome);
+
+}  // namespace holdfast
