@@ -1,0 +1,3 @@
+add_subdirectory(cpu)
+add_subdirectory(gpu)
+add_subdirectory(pairsum)

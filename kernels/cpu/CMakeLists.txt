@@ -1,0 +1,1 @@
+holdfast_library(kernels_cpu SOURCES workers.cpp PUBLIC Threads::Threads)

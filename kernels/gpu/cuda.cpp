@@ -1,0 +1,144 @@
+// Gpu on the CUDA runtime.
+#include <cuda_runtime_api.h>
+#include <fmt/core.h>
+
+#include <map>
+
+#include "kernels/gpu/drivers.h"
+
+namespace holdfast::kernels {
+namespace {
+
+Fault::Kind kind_of(cudaError_t code) {
+    switch (code) {
+        case cudaErrorMemoryAllocation: return Fault::Kind::no_memory;
+        case cudaErrorNoKernelImageForDevice:
+        case cudaErrorUnsupportedPtxVersion:
+        case cudaErrorInvalidPtx:
+        case cudaErrorInvalidKernelImage:
+        case cudaErrorJitCompilerNotFound:
+        case cudaErrorInvalidDeviceFunction:
+        case cudaErrorSymbolNotFound:
+        case cudaErrorInvalidConfiguration:
+        case cudaErrorLaunchOutOfResources:
+        case cudaErrorInvalidValue:
+        case cudaErrorCallRequiresNewerDriver:
+        case cudaErrorInsufficientDriver: return Fault::Kind::unsuited;
+        default: return Fault::Kind::lost;
+    }
+}
+
+Fault cuda_fault(cudaError_t code, const char* doing) {
+    // The code for an old driver also stands for none, as in the middle of an upgrade.
+    int version = 0;
+    if (code == cudaErrorInsufficientDriver && cudaDriverGetVersion(&version) == cudaSuccess && version == 0) {
+        return {Fault::Kind::lost, "CUDA finds no NVIDIA driver"};
+    }
+    return {kind_of(code),
+            fmt::format("CUDA error {} while {}: {}", static_cast<int>(code), doing, cudaGetErrorString(code))};
+}
+
+class CudaGpu final : public Gpu {
+public:
+    explicit CudaGpu(const DeviceInfo& device) : Gpu(device) {
+        cudaStream_t stream = nullptr;
+        if (check(cudaSetDevice(device.index), "opening the device") &&
+            check(cudaSetDeviceFlags(cudaDeviceScheduleBlockingSync), "opening the device") &&
+            check(cudaStreamCreate(&stream), "making a queue")) {
+            stream_.reset(stream, cudaStreamDestroy);
+        }
+    }
+
+private:
+    bool check(cudaError_t code, const char* doing) {
+        if (code != cudaSuccess) set_fault(cuda_fault(code, doing));
+        return code == cudaSuccess;
+    }
+
+    Buffer do_allocate(std::size_t bytes) override {
+        void* memory = nullptr;
+        if (!check(cudaMalloc(&memory, bytes), "allocating memory")) return {};
+        return {std::shared_ptr<void>(memory, cudaFree)};
+    }
+
+    Kernel do_kernel(const Code& code, const char* name) override {
+        auto& library = libraries_[&code];
+        if (!library) {
+            cudaLibrary_t loaded = nullptr;
+            const cudaError_t status =
+                cudaLibraryLoadData(&loaded, code.fatbin, nullptr, nullptr, 0, nullptr, nullptr, 0);
+            if (!check(status, "loading a program")) return {};
+            library.reset(loaded, cudaLibraryUnload);
+        }
+        cudaKernel_t kernel = nullptr;
+        cudaFuncAttributes attributes{};
+        if (!check(cudaLibraryGetKernel(&kernel, library.get(), name), "loading a kernel") ||
+            !check(cudaFuncGetAttributes(&attributes, kernel), "loading a kernel")) {
+            return {};
+        }
+        return {std::shared_ptr<void>(library, kernel), static_cast<unsigned>(attributes.maxThreadsPerBlock)};
+    }
+
+    void do_write(const Buffer& to, const void* from, std::size_t bytes) override {
+        check(cudaMemcpy(to.memory.get(), from, bytes, cudaMemcpyHostToDevice), "copying to the device");
+    }
+
+    void do_read(const Buffer& from, void* to, std::size_t bytes) override {
+        check(cudaMemcpy(to, from.memory.get(), bytes, cudaMemcpyDeviceToHost), "copying from the device");
+    }
+
+    void do_copy(const Buffer& to, const Buffer& from, std::size_t bytes) override {
+        check(cudaMemcpyAsync(to.memory.get(), from.memory.get(), bytes, cudaMemcpyDeviceToDevice, stream_.get()),
+              "copying on the device");
+    }
+
+    void do_launch(const Kernel& kernel, Grid grid, std::span<const Argument> arguments) override {
+        addresses_.clear();
+        for (const Argument& value : arguments) addresses_.push_back(const_cast<std::byte*>(value.bytes.data()));
+        check(cudaLaunchKernel(kernel.handle.get(), dim3(grid.x, grid.y), dim3(kernel.threads), addresses_.data(), 0,
+                               stream_.get()),
+              "starting a kernel");
+    }
+
+    void do_finish() override { check(cudaStreamSynchronize(stream_.get()), "computing"); }
+
+    std::shared_ptr<CUstream_st> stream_;
+    std::map<const Code*, std::shared_ptr<CUlib_st>> libraries_;
+    std::vector<void*> addresses_;
+};
+
+}  // namespace
+
+bool built_with_cuda() {
+    return true;
+}
+
+Outcome<std::vector<DeviceInfo>> list_cuda_devices() {
+    int count = 0;
+    cudaError_t code = cudaGetDeviceCount(&count);
+    if (code == cudaSuccess && count == 0) code = cudaErrorNoDevice;
+    std::vector<DeviceInfo> devices;
+    for (int index = 0; index < count; ++index) {
+        cudaDeviceProp card{};
+        code = cudaGetDeviceProperties(&card, index);
+        if (code != cudaSuccess) continue;  // one broken card must not hide the others
+        devices.push_back({.api = Api::cuda,
+                           .index = index,
+                           .name = card.name,
+                           .uuid = uuid_text(std::as_bytes(std::span(card.uuid.bytes))),
+                           .pci_address = pci_text(card.pciDomainID, card.pciBusID, card.pciDeviceID, 0),
+                           .is_nvidia = true,
+                           .takes_ptx = true,
+                           .compute_units = static_cast<unsigned>(card.multiProcessorCount),
+                           .memory_bytes = card.totalGlobalMem,
+                           .max_buffer_bytes = card.totalGlobalMem});
+    }
+    if (devices.empty()) return tl::unexpected(cuda_fault(code, "looking for devices"));
+    return devices;
+}
+
+std::unique_ptr<Gpu> open_cuda(const DeviceInfo& device) {
+    return std::make_unique<CudaGpu>(device);
+}
+
+}  // namespace holdfast::kernels

@@ -1,0 +1,20 @@
+// What the two implementations of Gpu offer and share.
+#pragma once
+
+#include "kernels/gpu/gpu.h"
+
+namespace holdfast::kernels {
+
+Outcome<std::vector<DeviceInfo>> list_cuda_devices();
+Outcome<std::vector<DeviceInfo>> list_opencl_devices();
+
+// A failure to open shows in fault().
+std::unique_ptr<Gpu> open_cuda(const DeviceInfo& device);
+std::unique_ptr<Gpu> open_opencl(const DeviceInfo& device);
+
+Fault opencl_fault(int code, const char* doing);
+
+std::string uuid_text(std::span<const std::byte, 16> bytes);
+std::string pci_text(unsigned domain, unsigned bus, unsigned device, unsigned function);
+
+}  // namespace holdfast::kernels
