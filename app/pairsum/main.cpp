@@ -1,0 +1,112 @@
+// holdfast-pairsum: for each point, a sum over all points.
+#include <cstdio>
+
+#include "api/base/text.h"
+#include "api/runtime/command_line.h"
+#include "app/pairsum/computation.h"
+
+namespace holdfast::pairsum {
+namespace {
+
+constexpr int usage_error = 2;
+
+struct Arguments {
+    Job job;
+    runtime::Options options;
+    std::optional<Part> part;
+    Path split_directory;
+    std::uint64_t parts = 1;
+    Path join_directory;
+};
+
+template <class T, class Target>
+CLI::Option* add_choice(CLI::App& app, const std::string& flag, Target& target,
+                        const std::vector<std::pair<std::string, T>>& choices, const std::string& help) {
+    std::vector<std::string> names;
+    names.reserve(choices.size());
+    for (const auto& choice : choices) names.push_back(choice.first);
+    const auto set = [&target, choices](const std::string& given) {
+        for (const auto& [name, value] : choices) {
+            if (name == given) target = value;
+        }
+    };
+    return app.add_option_function<std::string>(flag, set, help)->check(CLI::IsMember(names));
+}
+
+void declare(CLI::App& app, Arguments& arguments) {
+    Job& job = arguments.job;
+    app.add_option("POINTS", job.points,
+                   ".npy or CSV with columns x, y, z, b and, for wave, perhaps b's imaginary part")
+        ->required();
+    app.add_option("OUT", job.out, "Ends in .npy or .csv")->required();
+    add_choice<Interaction>(app, "--kernel", job.interaction,
+                            {{"distance", Interaction::distance}, {"wave", Interaction::wave}},
+                            "distance sums K r b; wave sums exp(i K r) b")
+        ->required();
+    app.add_option("--k", job.k, "The factor or wave number K")->required();
+    add_choice<Precision>(
+        app, "--precision", job.precision,
+        {{"auto", Precision::automatic}, {"single", Precision::single}, {"extended", Precision::extended}},
+        "Of a wave's phase; auto keeps every result within 1e-5");
+    add_choice<char>(app, "--decimal", job.decimal_mark, {{"point", '.'}, {"comma", ','}},
+                     "The decimal mark of a CSV file that does not show it");
+    runtime::add_options(app, arguments.options);
+
+    const std::string group = "For projects";
+    auto* split = app.add_option("--split", arguments.split_directory, "Write work units into DIR");
+    split->type_name("DIR")->group(group);
+    app.add_option("--parts", arguments.parts, "How many at most")
+        ->check(CLI::Range(1, 1'000'000))
+        ->needs(split)
+        ->group(group);
+    auto* join = app.add_option("--join", arguments.join_directory, "Make OUT from the results in DIR");
+    join->type_name("DIR")->excludes(split)->group(group);
+    const auto set_part = [&arguments](const std::string& text) {
+        arguments.part = parse_part(text);
+        if (!arguments.part) throw CLI::ValidationError("--part", "it takes I/N, such as 2/8");
+    };
+    app.add_option_function<std::string>("--part", set_part, "Compute one work unit")
+        ->type_name("I/N")
+        ->excludes(split, join)
+        ->group(group);
+}
+
+int exit_status(const Status& status) {
+    if (!status) std::fputs(fmt::format("holdfast: {}\n", printable(status.error().message)).c_str(), stderr);
+    return status ? 0 : 1;
+}
+
+int run(int argc, char** argv) {
+    Arguments arguments;
+    CLI::App app("For each point, sums a function of its distance r from every point, weighted by that point's b.",
+                 "holdfast-pairsum");
+    declare(app, arguments);
+    try {
+        app.parse(argc, argv);
+    } catch (const CLI::ParseError& error) {
+        return app.exit(error) == 0 ? 0 : usage_error;
+    }
+
+    const Job& job = arguments.job;
+    if (app.count("--split") > 0) return exit_status(split(job, arguments.split_directory, arguments.parts));
+    if (app.count("--join") > 0) {
+        return exit_status(
+            join(job, arguments.join_directory).map([](const auto& line) { fmt::print("{}\n", printable(line)); }));
+    }
+    if (arguments.options.checkpoint.empty()) arguments.options.checkpoint = job.out.native() + ".checkpoint";
+    return runtime::run(arguments.options, [&](const runtime::Resolve& resolve) {
+        return make_computation(job, arguments.part, resolve);
+    });
+}
+
+}  // namespace
+}  // namespace holdfast::pairsum
+
+int main(int argc, char** argv) {
+    try {
+        return holdfast::pairsum::run(argc, argv);
+    } catch (const std::exception& error) {
+        std::fprintf(stderr, "holdfast: %s\n", error.what());
+        return 1;
+    }
+}
