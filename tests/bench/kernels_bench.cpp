@@ -1,0 +1,89 @@
+// Prints the speed and the error of our kernels beside their peers', on every back end that the machine has.
+#include <fmt/core.h>
+
+#include <cstdio>
+
+#include "tests/bench/pairsum_entrants.h"
+
+namespace holdfast::bench {
+namespace {
+
+using kernels::pairsum::prepare;
+using test::Interaction;
+
+constexpr double max_error = 2e-6;
+constexpr std::array interactions{Interaction::distance, Interaction::wave};
+
+void print_heading(const std::string& device, const char* peer) {
+    fmt::print("\n{}; the peer is {}\n{:<16} {:>9} {:>10} {:>10} {:>7} {:>8} {:>8} {:>9} {:>9}\n", device, peer, "sum",
+               "points", "ours ms", "peer ms", "ratio", "error", "peer's", "slice ms", "host CPU");
+}
+
+// Whether our answer was right.
+bool print_row(const Case& job, const Figures& ours, const Figures& peer) {
+    const std::string sum = fmt::format("{} K={}", job.interaction == Interaction::wave ? "wave" : "distance", job.k);
+    fmt::print("{:<16} {:>9} {:>10.2f} {:>10.2f} {:>7.2f} {:>8.1e} {:>8.1e} {:>9.1f} {:>8.0f}%\n", sum,
+               job.points.size(), 1e3 * ours.time.count(), 1e3 * peer.time.count(), peer.time / ours.time, ours.error,
+               peer.error, 1e3 * ours.longest_slice.count(), 100 * ours.host_load);
+    std::fflush(stdout);
+    return ours.error <= max_error;
+}
+
+bool bench_gpu(const kernels::DeviceInfo& device) {
+    const auto gpu = open_gpu(device);
+    if (!gpu) throw std::runtime_error(gpu.error().message);
+    print_heading(device.name + (device.api == kernels::Api::cuda ? " through CUDA" : " through OpenCL"),
+                  "a tiled kernel with fast intrinsics");
+    std::vector<Case> jobs;
+    for (const std::size_t count : {32'768, 131'072, 344'064, 1'048'576}) {
+        for (const Interaction interaction : interactions) {
+            jobs.push_back({test::random_points(count, interaction), interaction, 10, count > 200'000 ? 3 : 15});
+        }
+    }
+    jobs.push_back({test::random_points(131'072, Interaction::wave), Interaction::wave, 1000});
+    bool right = true;
+    for (const Case& job : jobs) {
+        const auto problem = prepare(job.points, job.interaction, job.k).value();
+        const Figures peer = time_tiled_peer(job, **gpu);
+        right &= print_row(job, time_ours(job, problem, *make_gpu_summer(problem, **gpu)), peer);
+    }
+    return right;
+}
+
+bool bench_cpu() {
+    print_heading("One CPU thread", "the plain scalar loop");
+    kernels::Workers workers(1);
+    bool right = true;
+    for (const Interaction interaction : interactions) {
+        const Case job{test::random_points(32'768, interaction), interaction};
+        const auto problem = prepare(job.points, job.interaction, job.k).value();
+        const Figures peer = time_scalar_loop(job);
+        right &= print_row(job, time_ours(job, problem, *make_cpu_summer(problem, workers)), peer);
+    }
+    return right;
+}
+
+bool bench_all() {
+    bool right = true;
+    for (const kernels::Api api : {kernels::Api::cuda, kernels::Api::opencl}) {
+        const auto devices = list_devices(api);
+        if (!devices) fmt::print("Not measured: {}\n", devices.error().message);
+        for (const kernels::DeviceInfo& device : devices.value_or(std::vector<kernels::DeviceInfo>())) {
+            if (device.is_gpu) right &= bench_gpu(device);
+        }
+    }
+    return bench_cpu() && right;
+}
+
+}  // namespace
+}  // namespace holdfast::bench
+
+int main() {
+    try {
+        if (holdfast::bench::bench_all()) return 0;
+        std::fputs("An error is above 2e-6.\n", stderr);
+    } catch (const std::exception& error) {
+        std::fprintf(stderr, "%s\n", error.what());
+    }
+    return 1;
+}
