@@ -1,0 +1,240 @@
+// A download: look at what is on the disk, fetch the rest, check it, and put it in place.
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include <algorithm>
+#include <atomic>
+#include <limits>
+#include <variant>
+
+#include "client/loop/worker.h"
+#include "client/net/transfer.h"
+#include "client/wire/crypto.h"
+
+namespace holdfast {
+namespace {
+
+using How = TransferEnd::How;
+using Copy = ProjectFiles::Copy;
+
+constexpr std::size_t block_bytes = std::size_t{256} << 10;
+
+TransferEnd disk_trouble(const Error& error) {
+    return {How::transient, error.message};
+}
+
+// The work on the disk. All but the flag is constant, since the worker's thread shares it with the loop's.
+struct Job {
+    Job(Download its_order, ProjectFiles its_files) : order(std::move(its_order)), files(std::move(its_files)) {}
+
+    // Either the download is over, or this part is to be continued.
+    std::variant<TransferEnd, OpenFile> begin() const {
+        if (cancelled) return TransferEnd{};
+        if (order.signed_by && order.spec.signature.empty()) {
+            return TransferEnd{How::bad_signature, "the project gave no signature for it"};
+        }
+        if (TransferEnd found = check(Copy::finished); found.how == How::done) return found;
+        if (const auto part = files.read(Copy::part); part && !order.spec.download_gzipped) {
+            if (static_cast<double>(part->bytes) >= max_bytes()) {
+                if (TransferEnd end = complete(); end.how == How::done) return end;
+            }
+        }
+        auto part = files.append(Copy::part);
+        if (!part) return disk_trouble(part.error());
+        return std::move(*part);
+    }
+
+    // Checks the part, and either puts it in place or drops it. Trouble with our own disk keeps it.
+    TransferEnd complete() const {
+        const Copy copy = order.spec.download_gzipped ? Copy::unpacked : Copy::part;
+        TransferEnd end = copy == Copy::unpacked ? unpack() : TransferEnd{How::done};
+        if (end.how == How::done) end = check(copy);
+        if (end.how == How::done) {
+            if (const Status placed = files.finish(copy); !placed) end = disk_trouble(placed.error());
+        }
+        if (copy == Copy::unpacked) files.remove(Copy::unpacked);
+        if (end.how != How::transient) files.remove(Copy::part);
+        return end;
+    }
+
+    double max_bytes() const {
+        return order.spec.bytes > 0 ? order.spec.bytes : std::numeric_limits<double>::infinity();
+    }
+
+    TransferEnd too_large() const {
+        return {How::damaged, fmt::format("it is larger than the {:.0f} bytes announced", order.spec.bytes)};
+    }
+
+    const Download order;
+    const ProjectFiles files;
+    std::atomic<bool> cancelled = false;
+
+private:
+    Result<std::string> digest(const Fd& file) const {
+        Md5 md5;
+        std::string block(block_bytes, '\0');
+        while (!cancelled) {
+            const ssize_t count = ::read(file.get(), block.data(), block.size());
+            if (count == 0) return md5.finish();
+            if (count < 0 && errno != EINTR) return fail_errno("cannot read the file");
+            if (count > 0) md5.update({block.data(), static_cast<std::size_t>(count)});
+        }
+        return fail("it was cancelled");
+    }
+
+    // A sound copy also gets its mode, and is synced.
+    TransferEnd check(Copy copy) const {
+        const FileSpec& spec = order.spec;
+        const auto file = files.read(copy);
+        if (!file) return disk_trouble(file.error());
+        const auto bytes = static_cast<double>(file->bytes);
+        if (spec.bytes > 0 && bytes != spec.bytes) {
+            return {How::damaged, fmt::format("it has {} bytes, not the {:.0f} announced", file->bytes, spec.bytes)};
+        }
+        const auto md5 = digest(file->fd);
+        if (!md5) return disk_trouble(md5.error());
+        if (!spec.md5.empty() && *md5 != spec.md5) return {How::damaged, "its MD5 is not the one announced"};
+        if (order.signed_by) {
+            const Status genuine = check_signature(*md5, spec.signature, *order.signed_by);
+            if (!genuine) return {How::bad_signature, genuine.error().message};
+        }
+        struct stat facts{};
+        const int fd = file->fd.get();
+        if (::fstat(fd, &facts) != 0 || (spec.executable && !(facts.st_mode & S_IXUSR) && ::fchmod(fd, 0755) != 0) ||
+            ::fsync(fd) != 0) {
+            return disk_trouble(fail_errno("cannot save the file").value());
+        }
+        return {How::done, "", bytes};
+    }
+
+    TransferEnd unpack() const {
+        files.remove(Copy::unpacked);
+        auto from = files.read(Copy::part);
+        const auto to = files.append(Copy::unpacked);
+        if (!from || !to) return disk_trouble(from ? to.error() : from.error());
+        const std::unique_ptr<gzFile_s, int (*)(gzFile)> packed(gzdopen(from->fd.get(), "rb"), gzclose);
+        if (!packed) return {How::transient, "there is too little memory to unpack it"};
+        from->fd.release();
+        std::string block(block_bytes, '\0');
+        double total = 0;
+        for (int count = 0; (count = gzread(packed.get(), block.data(), block_bytes)) > 0;) {
+            if (cancelled) return {How::transient, "it was cancelled"};
+            total += count;
+            if (total > max_bytes()) return too_large();
+            const Status written = write_all(to->fd, {block.data(), static_cast<std::size_t>(count)});
+            if (!written) return disk_trouble(written.error());
+        }
+        int code = Z_OK;
+        gzerror(packed.get(), &code);
+        if (code == Z_ERRNO) return disk_trouble(fail_errno("cannot read the file").value());
+        return code == Z_OK ? TransferEnd{How::done} : TransferEnd{How::damaged, "its gzip data is damaged"};
+    }
+};
+
+class Fetch final : public Transfer, public std::enable_shared_from_this<Fetch> {
+public:
+    Fetch(Http& http, Worker& worker, std::shared_ptr<Job> job, Done<TransferEnd> done)
+        : http_(http), worker_(worker), job_(std::move(job)), done_(std::move(done)) {}
+    Fetch(const Fetch&) = delete;
+    Fetch& operator=(const Fetch&) = delete;
+    ~Fetch() override { job_->cancelled = true; }
+
+    void start() {
+        worker_.run([job = job_] { return job->begin(); },
+                    [weak = weak_from_this()](std::variant<TransferEnd, OpenFile> found) {
+                        const auto self = weak.lock();
+                        if (!self) return;
+                        if (auto* const end = std::get_if<TransferEnd>(&found)) return self->end(std::move(*end));
+                        self->part_ = std::move(std::get<OpenFile>(found));
+                        self->request();
+                    });
+    }
+
+    TransferProgress progress() const override {
+        return {static_cast<double>(part_.bytes), call_ ? call_->bytes_per_second() : 0};
+    }
+
+private:
+    void request() {
+        const FileSpec& spec = job_->order.spec;
+        asked_from_ = part_.bytes;
+        call_ = http_.start(
+            {.url = job_->order.url,
+             .range_begin = asked_from_,
+             .as_stored = spec.download_gzipped || spec.name.ends_with(".gz") || spec.name.ends_with(".tgz"),
+             .limit = HttpRequest::Limit::download,
+             .on_head = [this](const HttpHead& head) { return take_head(head); },
+             .on_bytes = [this](std::string_view bytes) { return take(bytes); }},
+            [this](const HttpReply& reply) { fetched(reply); });
+    }
+
+    Status empty_part() {
+        if (::ftruncate(part_.fd.get(), 0) != 0) return fail_errno("cannot empty the unfinished file");
+        part_.bytes = 0;
+        return {};
+    }
+
+    Status take_head(const HttpHead& head) {
+        if (head.status != 206) return part_.bytes > 0 ? empty_part() : Status();
+        wrong_range_ = head.range_begin != part_.bytes;
+        return wrong_range_ ? fail("the server sent another part of the file than was asked for") : Status();
+    }
+
+    Status take(std::string_view bytes) {
+        // Data that cannot be compressed grows a little in gzip.
+        const double limit = job_->order.spec.download_gzipped ? job_->max_bytes() * 1.1 + 65536 : job_->max_bytes();
+        overflowed_ = static_cast<double>(part_.bytes + std::ssize(bytes)) > limit;
+        if (overflowed_) return fail("it is too large");
+        part_.bytes += std::ssize(bytes);
+        return write_all(part_.fd, bytes);
+    }
+
+    void fetched(const HttpReply& reply) {
+        call_.reset();
+        if (asked_from_ > 0 && (reply.status == 416 || wrong_range_)) {
+            wrong_range_ = false;
+            const Status emptied = empty_part();
+            return emptied ? request() : end(disk_trouble(emptied.error()));
+        }
+        part_.fd.reset();  // a program cannot be run while it is open for writing
+        if (reply.error.empty()) {
+            return worker_.run([job = job_] { return job->complete(); },
+                               [weak = weak_from_this()](TransferEnd result) {
+                                   if (const auto self = weak.lock()) self->end(std::move(result));
+                               });
+        }
+        if (overflowed_ || part_.bytes == 0) job_->files.remove(Copy::part);
+        if (overflowed_) return end(job_->too_large());
+        const bool busy = reply.status == 408 || reply.status == 429;
+        const bool refused = reply.hopeless || (reply.status >= 400 && reply.status < 500 && !busy);
+        end({refused ? How::refused : How::transient, reply.error});
+    }
+
+    void end(TransferEnd result) {
+        const auto done = std::move(done_);
+        done(std::move(result));
+    }
+
+    Http& http_;
+    Worker& worker_;
+    std::shared_ptr<Job> job_;
+    Done<TransferEnd> done_;
+    OpenFile part_;
+    std::int64_t asked_from_ = 0;
+    bool wrong_range_ = false;
+    bool overflowed_ = false;
+    std::unique_ptr<HttpCall> call_;
+};
+
+}  // namespace
+
+std::shared_ptr<Transfer> start_download(Http& http, Worker& worker, const Download& order, ProjectFiles files,
+                                         Done<TransferEnd> done) {
+    const auto fetch =
+        std::make_shared<Fetch>(http, worker, std::make_shared<Job>(order, std::move(files)), std::move(done));
+    fetch->start();
+    return fetch;
+}
+
+}  // namespace holdfast

@@ -1,0 +1,86 @@
+// HTTP requests on the loop, through libcurl's multi interface.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "api/base/result.h"
+
+namespace holdfast {
+
+class Loop;
+
+// The body of a POST: some text, and then perhaps a range of an open file.
+struct HttpBody {
+    std::string text;
+    int file = -1;
+    std::int64_t file_begin = 0;
+    std::int64_t file_end = 0;
+};
+
+struct HttpHead {
+    long status = 0;
+    std::optional<std::int64_t> range_begin;  // from Content-Range
+};
+
+struct HttpRequest {
+    enum class Limit { none, download, upload };  // the rate that it shares with others
+
+    std::string url;
+    std::optional<HttpBody> post;
+    std::int64_t range_begin = 0;
+    bool as_stored = false;  // ask for no Content-Encoding, and undo none
+    Limit limit = Limit::none;
+    std::size_t max_reply_bytes = 0;
+
+    // If set, they take a reply with a 2xx status in place of HttpReply::body. An error from either ends the request.
+    std::function<Status(const HttpHead&)> on_head;
+    std::function<Status(std::string_view)> on_bytes;
+};
+
+struct HttpReply {
+    long status = 0;
+    std::string body;
+    std::string error;      // empty only if a reply with a 2xx status came whole
+    bool hopeless = false;  // the address itself is unusable
+};
+
+struct HttpLimits {
+    long stall_seconds = 300;  // a request ends after so long below the next rate
+    long stall_bytes_per_second = 10;
+    double download_bytes_per_second = 0;  // 0: no limit
+    double upload_bytes_per_second = 0;
+};
+
+// A request under way. Destroying it cancels it, and its own callback may do so.
+class HttpCall {
+public:
+    virtual ~HttpCall() = default;
+
+    virtual double bytes_sent() const = 0;
+    virtual double bytes_per_second() const = 0;
+};
+
+// Speaks http and https only, and must outlive its calls.
+class Http {
+public:
+    explicit Http(Loop& loop);
+    ~Http();
+
+    void configure(const HttpLimits& limits);
+
+    // `done` runs on a later turn of the loop.
+    std::unique_ptr<HttpCall> start(HttpRequest request, std::function<void(HttpReply)> done);
+
+private:
+    class Call;
+    struct Multi;
+
+    std::unique_ptr<Multi> multi_;
+};
+
+}  // namespace holdfast

@@ -1,0 +1,45 @@
+// Files in a project's directory. Applications can write there too, so no link in it is ever followed.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "api/base/files.h"
+
+namespace holdfast {
+
+struct OpenFile {
+    Fd fd;
+    std::int64_t bytes = 0;
+};
+
+class ProjectFiles {
+public:
+    // Fails if either name would lead elsewhere.
+    static Result<ProjectFiles> locate(const Path& data_directory, const std::string& project, const std::string& name);
+
+    enum class Copy {
+        finished,  // NAME
+        part,      // .parts/NAME
+        unpacked,  // .parts/.parts, which no server's file can be; for one job of the worker at a time
+    };
+
+    Result<OpenFile> read(Copy copy) const;
+    Result<OpenFile> append(Copy copy) const;  // creates it, in place of anything but a plain file
+    void remove(Copy copy) const;
+    Status finish(Copy copy) const;  // renames it to NAME, for good
+
+private:
+    struct Entry {
+        Fd directory;
+        std::string name;
+    };
+
+    ProjectFiles(Path directory, std::string name) : directory_(std::move(directory)), name_(std::move(name)) {}
+    Result<Entry> find(Copy copy, bool create) const;
+
+    Path directory_;
+    std::string name_;
+};
+
+}  // namespace holdfast

@@ -1,0 +1,29 @@
+// One attempt to move one file.
+#pragma once
+
+#include <memory>
+
+#include "client/engine/ports/servers.h"
+#include "client/net/http.h"
+#include "client/net/project_files.h"
+
+namespace holdfast {
+
+class Worker;
+
+// Destroying it cancels it, and its own `done` may do so. `done` is never called from the function that starts it.
+class Transfer {
+public:
+    virtual ~Transfer() = default;
+
+    virtual TransferProgress progress() const = 0;
+};
+
+std::shared_ptr<Transfer> start_download(Http& http, Worker& worker, const Download& order, ProjectFiles files,
+                                         Done<TransferEnd> done);
+
+// An error means that nothing was started; its `system_code` tells whether the file is gone.
+Result<std::shared_ptr<Transfer>> start_upload(Http& http, const Upload& order, const ProjectFiles& files,
+                                               Done<TransferEnd> done);
+
+}  // namespace holdfast
