@@ -1,0 +1,29 @@
+// The environment that probes and tasks inherit, and changes to it.
+#pragma once
+
+#include <cstdlib>
+#include <map>
+#include <optional>
+#include <string>
+
+namespace holdfast::device {
+
+using Changes = std::map<std::string, std::optional<std::string>>;  // no value: remove the variable
+
+inline Changes combined(Changes earlier, const Changes& later) {
+    for (const auto& [name, value] : later) earlier[name] = value;
+    return earlier;
+}
+
+// The process's own, with some changes.
+struct Environment {
+    Changes changes;
+
+    std::optional<std::string> get(const std::string& name) const {
+        if (const auto changed = changes.find(name); changed != changes.end()) return changed->second;
+        const char* value = std::getenv(name.c_str());
+        return value ? std::optional<std::string>(value) : std::nullopt;
+    }
+};
+
+}  // namespace holdfast::device
