@@ -1,0 +1,25 @@
+// The replies of a JSON API.
+#pragma once
+
+#include "client/http/json.h"
+#include "client/http/server.h"
+
+namespace holdfast::http {
+
+enum class Problem {
+    bad_request = 400,
+    unauthorized = 401,
+    not_found = 404,
+    method_not_allowed = 405,
+    refused = 409,  // well formed, but it could not be done
+};
+
+Reply json_reply(const Json& body);
+
+// {"error": {"code": "not_found", "message": MESSAGE}}
+Reply error_reply(Problem problem, std::string_view message);
+
+// {} or `refused`.
+Reply status_reply(const Status& status);
+
+}  // namespace holdfast::http

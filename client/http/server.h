@@ -1,0 +1,78 @@
+// An HTTP server on the loop, in plain records.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "api/base/files.h"
+
+struct evhttp;
+
+namespace holdfast {
+class Loop;
+}
+
+namespace holdfast::http {
+
+using Fields = std::map<std::string, std::string, std::less<>>;
+
+struct Request {
+    std::string_view method;
+    std::vector<std::string> path;  // its segments, decoded; empty ones are dropped
+    Fields query;
+    Fields headers;  // names in lower case
+    std::string_view body;
+
+    std::string_view header(std::string_view name) const;
+
+    // "api/v1/tasks/*": a star stands for any one segment.
+    bool path_matches(std::string_view pattern) const;
+};
+
+struct FilePart {
+    Fd file;
+    std::int64_t offset = 0;
+    std::int64_t bytes = 0;
+};
+
+struct Reply {
+    int status = 200;
+    std::string content_type = "text/plain; charset=utf-8";
+    std::string body;
+    Fields headers;
+    FilePart part;  // sent after the body, if there is a file
+};
+
+std::string url_decoded(std::string_view text);
+
+// Compares in a time that does not tell how much of a guess was right.
+bool same_secret(std::string_view guess, std::string_view secret);
+
+// Whether the request has `Authorization: Bearer SECRET`.
+bool bears(const Request& request, std::string_view secret);
+
+// Makes the process ignore SIGPIPE, with which a peer that hangs up would otherwise end it.
+class Server {
+public:
+    using Handler = std::function<Reply(const Request&)>;
+
+    Server(Loop& loop, std::size_t max_body_bytes, Handler handler);
+    Server(const Server&) = delete;
+    Server& operator=(const Server&) = delete;
+    ~Server();
+
+    Status accept_on(Fd listener);
+    Status accept_on(const Path& unix_socket, unsigned mode);  // the socket goes when the server does
+
+private:
+    Handler handler_;
+    std::unique_ptr<evhttp, void (*)(evhttp*)> http_;
+    std::vector<Path> sockets_;
+};
+
+}  // namespace holdfast::http
