@@ -1,0 +1,9 @@
+holdfast_library(project
+    SOURCES allot.cpp applications.cpp database.cpp digest.cpp face.cpp jobs.cpp reply.cpp request.cpp scheduler.cpp
+        service.cpp store.cpp transfers.cpp
+    PUBLIC http model channel PRIVATE child wire xml SQLite::SQLite3)
+holdfast_program(holdfast-project SOURCES main.cpp PRIVATE project)
+
+# The applications are built with this program, so they have CUDA exactly if this build found it.
+get_property(nvcc GLOBAL PROPERTY HOLDFAST_NVCC)
+set_source_files_properties(applications.cpp PROPERTIES COMPILE_DEFINITIONS HOLDFAST_HAS_CUDA=$<BOOL:${nvcc}>)

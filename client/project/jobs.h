@@ -1,0 +1,47 @@
+// A job before and after its computing: has the application split it and join it, and clears up.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+
+#include "client/loop/loop.h"
+#include "client/project/store.h"
+
+namespace holdfast {
+class Capture;
+struct Captured;
+}  // namespace holdfast
+
+namespace holdfast::local {
+
+class Jobs {
+public:
+    // `work_changed` is called when there are units to fetch, or tasks to abort.
+    Jobs(Loop& loop, Store& store, const Identity& identity, std::function<void()> work_changed);
+    ~Jobs();
+
+    Result<std::int64_t> submit(Job job);
+    Status abort(std::int64_t id);
+    Status join_again(std::int64_t id);
+
+    // Starts whatever the stored states call for, and deletes the files that no job needs. Safe to call at any time.
+    void advance();
+
+private:
+    Result<Build> current_build(const std::string& application);
+    Status change(std::int64_t id, const std::function<Status(Job&)>& edit);
+    void start(const Job& job);
+    void finish(std::int64_t id, const Path& scratch, const Captured& run);
+    Status adopt_plan(Job& job, const Path& scratch);
+    void sweep(const std::vector<Job>& wanted) const;
+
+    Loop& loop_;
+    Store& store_;
+    const Identity& identity_;
+    std::function<void()> work_changed_;
+    std::map<std::int64_t, std::unique_ptr<Capture>> running_;
+    Watch retry_;
+};
+
+}  // namespace holdfast::local

@@ -1,0 +1,163 @@
+#include "client/project/transfers.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "api/base/text.h"
+#include "xml/reader.h"
+#include "xml/writer.h"
+
+namespace holdfast::local {
+namespace {
+
+constexpr std::size_t longest_head = 8192;
+
+enum class Verdict { refused = -1, accepted = 0, try_again = 1 };
+
+// A range of another form may be ignored (RFC 9110, section 14.2).
+std::optional<std::pair<std::int64_t, std::int64_t>> range_in(std::string_view header, std::int64_t size) {
+    constexpr std::string_view unit = "bytes=";
+    const auto ends = split(header.substr(std::min(header.size(), unit.size())), '-');
+    if (!header.starts_with(unit) || ends.size() != 2) return std::nullopt;
+    const auto first = parse_integer(ends[0]);
+    const auto last = ends[1].empty() ? first ? std::max(*first, size) : first : parse_integer(ends[1]);
+    if (!first || !last || *last < *first) return std::nullopt;
+    return std::pair(*first, std::min(*last, size - 1));
+}
+
+http::Reply send_file(const Status& looked_up, const Path& path, std::string_view range_header) {
+    if (!looked_up) return {.status = 503, .body = looked_up.error().message + '\n'};
+    auto file = open_file(path, O_RDONLY);
+    if (!file) return {.status = file.error().system_code == ENOENT ? 404 : 503, .body = "The file is not here.\n"};
+    const std::int64_t size = ::lseek(file->get(), 0, SEEK_END);
+    http::Reply reply{.content_type = "application/octet-stream",
+                      .headers = {{"Accept-Ranges", "bytes"}},
+                      .part = {std::move(*file), 0, size}};
+    const auto range = range_in(range_header, size);
+    if (!range) return reply;
+    const auto [first, last] = *range;
+    if (first >= size) return {.status = 416, .headers = {{"Content-Range", fmt::format("bytes */{}", size)}}};
+    reply.status = 206;
+    reply.headers["Content-Range"] = fmt::format("bytes {}-{}/{}", first, last, size);
+    reply.part.offset = first;
+    reply.part.bytes = last - first + 1;
+    return reply;
+}
+
+http::Reply verdict(Verdict status, std::string_view message, std::optional<std::int64_t> size = {}) {
+    xml::Writer out;
+    out.open("data_server_reply");
+    out.integer("status", static_cast<int>(status));
+    if (!message.empty()) out.text("message", message);
+    if (size) out.integer("file_size", *size);
+    return {.content_type = "text/xml", .body = out.take()};
+}
+
+struct Destination {
+    Path path;  // empty if nobody waits for the file
+    double max_bytes = 0;
+};
+
+// Only a name that we gave out leads to a path.
+Result<Destination> destination_of(Store& store, std::string_view name) {
+    Destination destination;
+    const Status read = store.transaction([&]() -> Status {
+        const auto task = store.task(name.substr(0, name.rfind("_r")));
+        if (!task || task->state != TaskState::sent) return {};
+        const auto plan = read_job_plan(store.plan(task->job));
+        if (!plan) return fail(plan);
+        const std::vector<UnitOutput>& outputs = plan->units.at(task->unit).outputs;
+        for (std::size_t i = 0; i < outputs.size(); ++i) {
+            if (task->output_name(i) == name)
+                destination = {store.upload_directory(task->job) / name, outputs[i].max_bytes};
+        }
+        return {};
+    });
+    if (!read) return fail(read);
+    return destination;
+}
+
+std::int64_t size_of(const Path& path) {
+    std::error_code error;
+    const std::uintmax_t size = std::filesystem::file_size(path, error);
+    return error ? 0 : static_cast<std::int64_t>(size);
+}
+
+// The client may delete its copy once it has our answer, so the bytes are on the disk by then.
+Status write_from(const Path& path, std::int64_t offset, std::string_view bytes) {
+    const auto file = open_file(path, O_WRONLY | O_CREAT | O_APPEND, 0600);
+    if (!file) return fail(file);
+    if (::ftruncate(file->get(), offset) != 0 || !write_all(*file, bytes) || ::fsync(file->get()) != 0) {
+        return fail_errno("cannot write {}", path.native());
+    }
+    return sync_path(path.parent_path());
+}
+
+xml::Element first_named(xml::Element within, std::string_view name) {
+    for (const xml::Element child : within.children()) {
+        if (const xml::Element found = child.name() == name ? child : first_named(child, name)) return found;
+    }
+    return {};
+}
+
+}  // namespace
+
+http::Reply send_application(Store& store, std::string_view name, std::string_view version, std::string_view range) {
+    Path path;
+    const Status looked_up = store.transaction([&] {
+        if (const auto build = store.build(name, parse_integer(version).value_or(-1))) {
+            path = store.applications_directory() / build->file_name();
+        }
+        return Status();
+    });
+    return send_file(looked_up, path, range);
+}
+
+http::Reply send_input(Store& store, std::string_view job, std::string_view place, std::string_view range) {
+    Path path;
+    const Status looked_up = store.transaction([&] {
+        const std::int64_t id = parse_integer(job).value_or(0);
+        const std::int64_t index = parse_integer(place).value_or(-1);
+        const std::vector<Input> inputs = store.inputs(id);
+        if (index >= 0 && index < std::ssize(inputs)) path = store.work_directory(id) / inputs[index].file;
+        return Status();
+    });
+    return send_file(looked_up, path, range);
+}
+
+http::Reply take_upload(Store& store, std::string_view body) {
+    constexpr std::string_view data_mark = "<data>\n";
+    const std::size_t mark = body.substr(0, longest_head).find(data_mark);
+    // An upload's head never closes its outer elements, so how they nest is the reader's guess.
+    const auto head = xml::Document::parse(body.substr(0, std::min(mark, longest_head)));
+    const auto field = [&](std::string_view name) { return head ? first_named(head->top(), name) : xml::Element(); };
+    const xml::Element query = field("get_file_size");
+    const auto destination = destination_of(store, query ? query.text() : field("name").text());
+    if (!destination) return verdict(Verdict::try_again, destination.error().message);
+    if (query) return verdict(Verdict::accepted, "", size_of(destination->path));
+
+    const std::int64_t whole = field("nbytes").integer().value_or(-1);
+    const std::int64_t offset = field("offset").integer().value_or(0);
+    if (mark == std::string_view::npos || offset < 0 || whole < offset) {
+        return verdict(Verdict::try_again, "The request is neither a question about a size nor an upload.");
+    }
+    // The task was withdrawn. A refusal would only make the client count a failure against the project.
+    if (destination->path.empty()) return verdict(Verdict::accepted, "");
+    if (destination->max_bytes > 0 && static_cast<double>(whole) > std::ceil(destination->max_bytes)) {
+        return verdict(Verdict::refused, "The file is larger than its task allows.");
+    }
+    if (offset > size_of(destination->path))
+        return verdict(Verdict::try_again, "The bytes before the offset are missing.");
+    const std::string_view bytes = body.substr(mark + data_mark.size(), whole - offset);
+    if (const Status written = write_from(destination->path, offset, bytes); !written) {
+        return verdict(Verdict::try_again, written.error().message);
+    }
+    if (offset + std::ssize(bytes) < whole)
+        return verdict(Verdict::try_again, "The upload was cut off; send the rest.");
+    return verdict(Verdict::accepted, "");
+}
+
+}  // namespace holdfast::local
