@@ -1,0 +1,51 @@
+// Finds a client, and calls its JSON API.
+#pragma once
+
+#include <limits>
+#include <string_view>
+#include <vector>
+
+#include "client/cli/exit.h"
+#include "client/http/client.h"
+
+namespace holdfast::cli {
+
+using http::Json;
+
+inline constexpr std::string_view system_directory = "/var/lib/holdfast";
+
+// The one given, made absolute; else the per-user client's, under XDG_STATE_HOME.
+Result<Path> own_directory(const Path& given);
+
+// The user's if a client answers there, else the system's.
+Result<Path> choose_directory(const Path& user, const Path& system);
+
+// Whether a process listens at the socket, however busy it is.
+bool is_listening(const Path& socket);
+
+struct TaskList {
+    std::vector<Json> tasks;
+    std::int64_t total = 0;
+};
+
+class Client {
+public:
+    static Result<Client> at(const Path& directory);
+    static Result<Client> find(const Path& given);  // empty: as choose_directory
+
+    const Path& directory() const { return directory_; }
+
+    Result<Json> call(std::string_view method, std::string_view path, const Json& body = {}) const;
+    Result<Json> get(std::string_view path) const { return call("GET", path); }
+
+    // From as many pages as it takes. The filter is part of a query string.
+    Result<TaskList> tasks(std::string_view filter, std::size_t most = std::numeric_limits<std::size_t>::max()) const;
+
+private:
+    Client(Path directory, http::JsonPeer peer) : directory_(std::move(directory)), peer_(std::move(peer)) {}
+
+    Path directory_;
+    http::JsonPeer peer_;
+};
+
+}  // namespace holdfast::cli

@@ -1,0 +1,49 @@
+// The subcommands, apart from the reading of their flags.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "api/base/files.h"
+
+namespace holdfast::cli {
+
+// What the user typed. Each subcommand fills in what it takes.
+struct Invocation {
+    Path directory;                   // empty: none was given
+    std::optional<std::string> name;  // of a card, project, task or job
+    bool json = false;
+    std::optional<int> limit;
+    std::optional<std::string> project;
+    std::optional<std::string> device;
+    std::optional<std::string> duration;
+    std::string url;
+    std::string account_key;
+    bool wait = false;
+    int parts = 0;                   // 0: by the number of cards
+    std::vector<std::string> words;  // the application and its arguments
+};
+
+Status show_status(const Invocation& invocation);
+Status show_devices(const Invocation& invocation);
+Status show_tasks(const Invocation& invocation);
+Status show_history(const Invocation& invocation);
+Status show_why(const Invocation& invocation);
+Status show_logs(const Invocation& invocation);
+
+Status attach(const Invocation& invocation);
+Status detach(const Invocation& invocation);
+Status update(const Invocation& invocation);
+Status pause(const Invocation& invocation);
+Status drain(const Invocation& invocation);
+Status exclude(const Invocation& invocation);
+Status resume(const Invocation& invocation);
+Status abort(const Invocation& invocation);
+Status quit(const Invocation& invocation);
+
+Status submit(const Invocation& invocation);
+Status wait(const Invocation& invocation);
+Status show_jobs(const Invocation& invocation);
+
+}  // namespace holdfast::cli

@@ -1,0 +1,202 @@
+// holdfast: reads the command line. The only file that includes CLI11, which is slow to compile.
+#include <CLI/CLI.hpp>
+#include <functional>
+
+#include "api/base/text.h"
+#include "api/base/version.h"
+#include "client/cli/commands.h"
+#include "client/cli/exit.h"
+#include "client/cli/terminal.h"
+
+namespace holdfast::cli {
+namespace {
+
+constexpr const char* overview = R"(Examples:
+  holdfast submit pairsum points.npy out.npy --kernel wave --k 2 --wait
+  holdfast status
+  holdfast why
+  holdfast pause nvidia:1 --for 2h
+
+A card, project, task or job may be named by the start of its name, if only one starts so.
+Exit status: 0 done, 1 failed, 2 wrong usage, 3 no client answers, 4 a name fits nothing or too much.)";
+
+int report(const Status& status) {
+    if (status) return 0;
+    print_lines("holdfast: " + status.error().message, stderr);
+    return static_cast<int>(exit_for(status.error()));
+}
+
+class Program {
+public:
+    Program() {
+        app_.set_version_flag("--version", "holdfast " + std::string(version()));
+        app_.require_subcommand(0, 1);
+        add_directory(app_);
+        add_jobs();
+        add_views();
+        add_controls();
+        add_projects();
+        app_.footer(overview);  // last, or every subcommand would inherit it
+    }
+
+    int run(int count, char** words) {
+        try {
+            app_.parse(count, words);
+        } catch (const CLI::Success& shown) {
+            return app_.exit(shown);
+        } catch (const CLI::ParseError& error) {
+            return report(fail_with(Exit::usage, "{}; --help says more", error.what()));
+        }
+        if (chosen_) return chosen_();
+        print_lines(app_.help(), stderr);
+        return static_cast<int>(Exit::usage);
+    }
+
+private:
+    // The action runs once the whole line has been read, and gives the exit status.
+    CLI::App& add_action(const char* name, const char* summary, const char* examples, std::function<int()> action) {
+        CLI::App& command = *app_.add_subcommand(name, summary);
+        command.group(group_)->footer(std::string("Examples:\n") + examples);
+        command.callback([this, action = std::move(action)] { chosen_ = action; });
+        return command;
+    }
+
+    // A subcommand that concerns a client.
+    CLI::App& add(const char* name, const char* summary, const char* examples, Status (*action)(const Invocation&)) {
+        CLI::App& command = add_action(name, summary, examples, [this, action] { return report(action(given_)); });
+        add_directory(command);
+        return command;
+    }
+
+    CLI::App& add_view(const char* name, const char* summary, const char* examples,
+                       Status (*action)(const Invocation&)) {
+        CLI::App& command = add(name, summary, examples, action);
+        command.add_flag("--json", given_.json, "Print JSON");
+        return command;
+    }
+
+    void add_directory(CLI::App& command) {
+        const auto take = [this](const std::string& path) {
+            if (path.empty()) throw CLI::ValidationError("--dir", "the path is empty");
+            given_.directory = path;
+        };
+        command.add_option_function<std::string>("--dir", take, "The client's data directory")->type_name("DIR");
+    }
+
+    static CLI::Option* add_text(CLI::App& command, const char* flag, std::optional<std::string>& text,
+                                 const char* help) {
+        return command.add_option_function<std::string>(
+            flag, [&text](const std::string& given) { text = given; }, help);
+    }
+
+    // Several words make one name, so that NVIDIA 0 needs no quotes.
+    CLI::Option* add_name(CLI::App& command, const char* label, const char* help) {
+        const auto take = [this](const CLI::results_t& words) {
+            given_.name = join(words, " ");
+            return true;
+        };
+        return command.add_option(label, take, help)->expected(1, 16);
+    }
+
+    void add_limit(CLI::App& command, const char* help, int most) {
+        command.add_option_function<int>(
+                   "-n,--limit", [this](int limit) { given_.limit = limit; }, help)
+            ->check(CLI::Range(1, most).description(""));
+    }
+
+    void add_jobs() {
+        group_ = "Your own work";
+        CLI::App& submitting = add_view("submit", "Run APP ARGUMENTS... as a job, on all devices",
+                                        "  holdfast submit pairsum points.npy out.npy --kernel wave --k 2 --wait\n"
+                                        "  holdfast submit pairsum points.csv out.csv --kernel distance --k 1 "
+                                        "--backend cpu\n"
+                                        "  holdfast submit pairsum --help\n"
+                                        "Among the arguments, --backend cuda|opencl|cpu and --device CARD restrict "
+                                        "where the job runs.",
+                                        submit);
+        submitting.add_flag("--wait", given_.wait, "Show progress until the job ends");
+        submitting.add_option("--parts", given_.parts, "How many units to ask for; by default, four for each card")
+            ->check(CLI::Range(1, 4096).description(""));
+        submitting.prefix_command()->parse_complete_callback(
+            [this, &submitting] { given_.words = submitting.remaining(); });
+        add_view("jobs", "List the submitted jobs", "  holdfast jobs\n  holdfast jobs --json", show_jobs);
+        add_name(add_view("wait", "Carry on with a job, and wait for its end",
+                          "  holdfast wait\n  holdfast wait pairsum-3", wait),
+                 "JOB", "By default, the latest");
+    }
+
+    void add_views() {
+        group_ = "Looking";
+        add_view("status", "Show what each device is doing", "  holdfast status\n  holdfast --dir data status --json",
+                 show_status);
+        add_view("devices", "List the cards, with their health and load", "  holdfast devices", show_devices);
+        CLI::App& tasks =
+            add_view("tasks", "List the tasks",
+                     "  holdfast tasks --project einstein\n  holdfast tasks --device nvidia:0", show_tasks);
+        add_text(tasks, "--project", given_.project, "Only this project's");
+        add_text(tasks, "--device", given_.device, "Only those on this card");
+        add_limit(tasks, "Only the first so many", 1'000'000'000);
+        add_name(add_view("why", "Say why a card is idle or a task waits, and what to do",
+                          "  holdfast why\n  holdfast why nvidia:1", show_why),
+                 "NAME", "A card, task or project; by default, everything that is held up");
+        CLI::App& history = add_view("history", "Show faults and recoveries",
+                                     "  holdfast history\n  holdfast history nvidia:0", show_history);
+        add_name(history, "NAME", "A card or task");
+        add_limit(history, "The latest so many; by default 100", 1000);
+        add_limit(add_view("logs", "Show the client's messages", "  holdfast logs -n 20", show_logs),
+                  "The latest so many; by default 100", 1000);
+    }
+
+    void add_hold(CLI::App& command, const char* names) {
+        add_name(command, "NAME", names);
+        add_text(command, "--for", given_.duration, "Only for this long, such as 90s, 15m, 2h or 1d")
+            ->type_name("TIME");
+    }
+
+    void add_controls() {
+        group_ = "Steering";
+        add_hold(add("pause", "Stop computing, and keep the work",
+                     "  holdfast pause --for 2h\n  holdfast pause nvidia:1\n  holdfast pause einstein", pause),
+                 "A card, project or task; by default, everything");
+        add_hold(add("drain", "Let running work finish, and take no more",
+                     "  holdfast drain nvidia:0\n  holdfast drain einstein", drain),
+                 "A card or project; by default, every card");
+        add_hold(
+            add("exclude", "Move a card's work to the other cards", "  holdfast exclude 01:00.0 --for 1d", exclude),
+            "A card; by default, every card");
+        add_name(add("resume", "Undo pause, drain or exclude", "  holdfast resume\n  holdfast resume nvidia:1", resume),
+                 "NAME", "A card, project or task; by default computing if it is paused, or else every card");
+        add_name(add("abort", "Give up a task or a job", "  holdfast abort pairsum-3", abort), "NAME", "A task or job")
+            ->required();
+        add("quit", "Stop your own client and local project, and wait until they are gone",
+            "  holdfast quit\n  holdfast --dir data quit", quit);
+    }
+
+    void add_projects() {
+        group_ = "Projects";
+        CLI::App& attaching =
+            add("attach", "Join a project", "  holdfast attach https://example.org/project/ 0123456789abcdef", attach);
+        attaching.add_option("URL", given_.url, "The project's address")->required();
+        attaching.add_option("KEY", given_.account_key, "Your account key, from the project's site")->required();
+        add_name(add("detach", "Leave a project, and drop its work", "  holdfast detach einstein", detach), "PROJECT",
+                 "Its name or address")
+            ->required();
+        add_name(add("update", "Contact a project now", "  holdfast update\n  holdfast update einstein", update),
+                 "PROJECT", "By default, all of them");
+    }
+
+    CLI::App app_{"Runs volunteer computing, and your own jobs, on this machine's cards.", "holdfast"};
+    std::string group_;
+    Invocation given_;
+    std::function<int()> chosen_;
+};
+
+}  // namespace
+}  // namespace holdfast::cli
+
+int main(int argc, char** argv) try {
+    return holdfast::cli::Program().run(argc, argv);
+} catch (const std::exception& error) {
+    std::fprintf(stderr, "holdfast: %s\n", error.what());
+    return 1;
+}

@@ -1,0 +1,273 @@
+// The subcommands that read a client.
+#include <algorithm>
+#include <set>
+
+#include "api/base/text.h"
+#include "client/cli/commands.h"
+#include "client/cli/names.h"
+#include "client/cli/progress.h"
+#include "client/cli/terminal.h"
+#include "client/cli/wording.h"
+
+namespace holdfast::cli {
+namespace {
+
+constexpr int usual_limit = 100;
+constexpr std::size_t tasks_in_status = 12;
+
+Status printed(const Json& json) {
+    print_json(json);
+    return {};
+}
+
+void print_tasks(const TaskList& list, const Json& devices) {
+    std::vector<Row> rows{{"TASK", "PROJECT", "ON", "DONE", "LEFT", "STATE"}};
+    for (const Json& task : list.tasks) {
+        const bool ended = !task["outcome"].is_null();
+        rows.push_back({task["name"].text(), task["project_name"].text(), task_place(task, devices),
+                        percent(task["fraction_done"].number()),
+                        ended ? "-" : describe(Seconds(task["remaining_seconds"].number())), task_state(task)});
+    }
+    list.total == 0 ? print_line("No tasks.") : print_table(rows);
+    if (const std::int64_t more = list.total - std::ssize(list.tasks); more > 0) {
+        print_line(fmt::format("and {} more", more));
+    }
+}
+
+void print_faults(const Json& cards) {
+    for (const Json& card : cards["unusable_cards"].items()) {
+        print_line(fmt::format("{} at {} cannot be used: {}", card["name"].text(), card["pci_address"].text(),
+                               card["failed_step"].text()));
+    }
+    for (const Json& fault : cards["driver_faults"].items()) print_line("Driver fault: " + fault.text());
+}
+
+void print_reason(std::string_view subject, const Json& reason) {
+    print_line(fmt::format("{}: {}", subject, reason["text"].text()));
+    if (!reason["remedy"].is_null()) print_line("    " + reason["remedy"].text());
+}
+
+std::string project_state(const Json& project) {
+    std::vector<std::string> states;
+    if (project["suspended"].flag()) states.emplace_back("paused");
+    if (project["no_new_work"].flag()) states.emplace_back("takes no new work");
+    if (project["ended"].flag()) states.emplace_back("ended");
+    if (!project["contact_error"].is_null()) states.push_back(project["contact_error"].text());
+    return states.empty() ? "active" : join(states, "; ");
+}
+
+std::string reading(const Json& value, std::string_view unit) {
+    return value.is_null() ? "-" : fmt::format("{:.0f}{}", value.number(), unit);
+}
+
+Row device_row(const Json& device) {
+    const Json telemetry = device["telemetry"];
+    const Json used = telemetry["memory_used_bytes"];
+    const std::string memory = gibibytes(device["memory_bytes"].number());
+    return {short_name(device),
+            device["name"].text(),
+            device["pci_address"].is_null() ? "-" : device["pci_address"].text(),
+            device["health"].text(),
+            reading(telemetry["load_percent"], "%"),
+            used.is_null() ? memory : fmt::format("{:.1f} of {}", used.number() / (1 << 30), memory),
+            reading(telemetry["temperature_celsius"], " C"),
+            reading(telemetry["power_watts"], " W"),
+            device["reason"].is_null() ? counted(std::ssize(device["task_ids"].items()), "task")
+                                       : device["reason"]["text"].text()};
+}
+
+// One line of `why`. A reason of null means that nothing holds it up.
+Json explanation(std::string_view kind, std::string_view subject, const Json& reason) {
+    return Json::object({{"kind", kind}, {"subject", subject}, {"reason", reason}});
+}
+
+void explain(const Named& thing, std::vector<Json>& lines) {
+    if (thing.kind != Kind::project) {
+        lines.push_back(explanation(thing.kind == Kind::card ? "device" : "task", thing.title, thing.record["reason"]));
+        return;
+    }
+    const Json reasons = thing.record["not_asking"];
+    for (const std::string& resource : reasons.keys()) {
+        lines.push_back(
+            explanation("project", fmt::format("{}, work for {}", thing.title, resource), reasons[resource]));
+    }
+    if (reasons.keys().empty()) lines.push_back(explanation("project", thing.title, {}));
+}
+
+Result<std::vector<Json>> explain_everything(const Client& client) {
+    const auto status = client.get("status");
+    if (!status) return fail(status);
+    const auto things = candidates(client, "", {Kind::card, Kind::project});
+    if (!things) return fail(things);
+    const auto waiting = client.tasks("stage=computing", 1000);
+    if (!waiting) return fail(waiting);
+
+    std::vector<Json> lines;
+    for (const std::string& mode : (*status)["modes"].keys()) {
+        const Json reason = (*status)["modes"][mode]["reason"];
+        if (!reason.is_null()) lines.push_back(explanation("mode", mode, reason));
+    }
+    for (const Named& thing : *things) explain(thing, lines);
+    std::set<std::string> said;  // a queue waits for the same few reasons
+    for (const Json& task : waiting->tasks) {
+        if (!task["reason"].is_null() && said.insert(task["reason"]["code"].text()).second) {
+            explain(named(Kind::task, task), lines);
+        }
+    }
+    return lines;
+}
+
+// Part of a query string. The history outlives its tasks, so their names come from the history itself too.
+Result<std::string> history_filter(const Client& client, const std::string& name) {
+    const std::vector<Kind> kinds{Kind::card, Kind::task};
+    auto choices = candidates(client, name, kinds);
+    if (!choices) return fail(choices);
+    std::set<std::string> known;
+    for (const Named& choice : *choices) known.insert(choice.title);
+    for (const std::string& query : {std::string("limit=1000"), "limit=1&task_name=" + http::url_escaped(name)}) {
+        const auto history = client.get("history?" + query);
+        if (!history) return fail(history);
+        for (const Json& incident : (*history)["incidents"].items()) {
+            const std::string task = incident["task_name"].text();
+            if (known.insert(task).second) choices->push_back({Kind::task, task, {task}});
+        }
+    }
+    const auto chosen = pick(*choices, name, kinds);
+    if (!chosen) return fail(chosen);
+    return chosen->kind == Kind::card ? "device_id=" + http::url_escaped(chosen->record["id"].text())
+                                      : "task_name=" + http::url_escaped(chosen->title);
+}
+
+}  // namespace
+
+Status show_status(const Invocation& invocation) {
+    const auto client = Client::find(invocation.directory);
+    if (!client) return fail(client);
+    const auto status = client->get("status");
+    if (!status) return fail(status);
+    const auto cards = client->get("devices");
+    if (!cards) return fail(cards);
+    const auto projects = client->get("projects");
+    if (!projects) return fail(projects);
+    const auto running = client->tasks("activity=running");
+    if (!running) return fail(running);
+    if (invocation.json) {
+        return printed(Json::object({{"directory", client->directory().native()},
+                                     {"status", *status},
+                                     {"devices", (*cards)["devices"]},
+                                     {"projects", (*projects)["projects"]},
+                                     {"running_tasks", running->tasks}}));
+    }
+    const auto first = client->tasks("", tasks_in_status);
+    if (!first) return fail(first);
+
+    print_line(fmt::format("Holdfast {} in {}, up for {}", (*status)["version"].text(), client->directory().native(),
+                           describe(Seconds((*status)["time"].number() - (*status)["started_at"].number()))));
+    for (const std::string& mode : (*status)["modes"].keys()) {
+        if (const Json why = (*status)["modes"][mode]["reason"]; !why.is_null()) print_reason(mode, why);
+    }
+    print_line("");
+    print_table(device_rows((*cards)["devices"], running->tasks));
+    print_faults(*cards);
+    print_line("");
+    std::vector<Row> rows{{"PROJECT", "ADDRESS", "STATE"}};
+    for (const Json& project : (*projects)["projects"].items()) {
+        rows.push_back({project["name"].text(), project["url"].text(), project_state(project)});
+    }
+    rows.size() == 1 ? print_line("No projects.") : print_table(rows);
+    print_line("");
+    print_tasks(*first, (*cards)["devices"]);
+    return {};
+}
+
+Status show_devices(const Invocation& invocation) {
+    const auto client = Client::find(invocation.directory);
+    if (!client) return fail(client);
+    const auto cards = client->get("devices");
+    if (!cards) return fail(cards);
+    if (invocation.json) return printed(*cards);
+    std::vector<Row> rows{{"CARD", "MODEL", "PCI", "HEALTH", "LOAD", "MEMORY", "TEMP", "POWER", "STATE"}};
+    for (const Json& device : (*cards)["devices"].items()) rows.push_back(device_row(device));
+    rows.size() == 1 ? print_line("No cards.") : print_table(rows);
+    print_faults(*cards);
+    return {};
+}
+
+Status show_tasks(const Invocation& invocation) {
+    const auto client = Client::find(invocation.directory);
+    if (!client) return fail(client);
+    std::string filter;
+    if (invocation.project) {
+        const auto project = resolve(*client, *invocation.project, {Kind::project});
+        if (!project) return fail(project);
+        filter += fmt::format("&project_id={}", project->record["id"].integer());
+    }
+    if (invocation.device) {
+        const auto card = resolve(*client, *invocation.device, {Kind::card});
+        if (!card) return fail(card);
+        filter += "&device_id=" + http::url_escaped(card->record["id"].text());
+    }
+    const auto list = invocation.limit ? client->tasks(filter, *invocation.limit) : client->tasks(filter);
+    if (!list) return fail(list);
+    if (invocation.json) return printed(Json::object({{"tasks", list->tasks}, {"total", list->total}}));
+    const auto cards = client->get("devices");
+    if (!cards) return fail(cards);
+    print_tasks(*list, (*cards)["devices"]);
+    return {};
+}
+
+Status show_why(const Invocation& invocation) {
+    const auto client = Client::find(invocation.directory);
+    if (!client) return fail(client);
+    Result<std::vector<Json>> lines = invocation.name ? std::vector<Json>() : explain_everything(*client);
+    if (!lines) return fail(lines);
+    if (invocation.name) {
+        const auto thing = resolve(*client, *invocation.name, {Kind::card, Kind::project, Kind::task});
+        if (!thing) return fail(thing);
+        explain(*thing, *lines);
+    }
+    if (invocation.json) return printed(Json::object({{"reasons", *lines}}));
+    for (const Json& line : *lines) {
+        const std::string subject = line["subject"].text();
+        line["reason"].is_null() ? print_line(subject + ": at work") : print_reason(subject, line["reason"]);
+    }
+    if (invocation.name) return {};
+    const auto cards = client->get("devices");
+    if (!cards) return fail(cards);
+    print_faults(*cards);
+    if (lines->empty()) print_line("There are no cards, and no project is attached.");
+    return {};
+}
+
+Status show_history(const Invocation& invocation) {
+    const auto client = Client::find(invocation.directory);
+    if (!client) return fail(client);
+    const auto filter = invocation.name ? history_filter(*client, *invocation.name) : std::string();
+    if (!filter) return fail(filter);
+    const auto history =
+        client->get(fmt::format("history?limit={}&{}", invocation.limit.value_or(usual_limit), *filter));
+    if (!history) return fail(history);
+    if (invocation.json) return printed(*history);
+    std::vector<Json> incidents = (*history)["incidents"].items();
+    std::reverse(incidents.begin(), incidents.end());  // a terminal shows the end
+    for (const Json& incident : incidents) print_line(incident_line(incident));
+    if (incidents.empty()) print_line("Nothing has gone wrong.");
+    return {};
+}
+
+Status show_logs(const Invocation& invocation) {
+    const auto client = Client::find(invocation.directory);
+    if (!client) return fail(client);
+    const auto log = client->get(fmt::format("messages?limit={}", invocation.limit.value_or(usual_limit)));
+    if (!log) return fail(log);
+    if (invocation.json) return printed(*log);
+    for (const Json& message : (*log)["messages"].items()) {
+        const std::string project = message["project_name"].text();
+        const std::string severity = message["severity"].text();
+        print_line(fmt::format("{} [{}] {}{}", local_time(message["time"]), project.empty() ? "---" : project,
+                               severity == "info" ? "" : severity + ": ", message["text"].text()));
+    }
+    return {};
+}
+
+}  // namespace holdfast::cli

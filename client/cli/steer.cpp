@@ -1,0 +1,192 @@
+// The subcommands that tell a client what to do.
+#include "client/cli/commands.h"
+#include "client/cli/local.h"
+#include "client/cli/names.h"
+#include "client/cli/terminal.h"
+#include "client/cli/wording.h"
+
+namespace holdfast::cli {
+namespace {
+
+Status tell(const Client& client, std::string_view method, std::string_view path, const Json& body,
+            std::string_view done) {
+    if (const auto answer = client.call(method, path, body); !answer) return fail(answer);
+    if (!done.empty()) print_line(done);
+    return {};
+}
+
+Status post(const Client& client, const Named& thing, std::string_view verb, std::string_view state) {
+    return tell(client, "POST", fmt::format("{}/{}", thing.path, verb), {},
+                state.empty() ? "" : fmt::format("{} {}.", thing.title, state));
+}
+
+Status put_mode(const Client& client, std::string_view path, std::string_view mode, std::optional<Seconds> duration,
+                std::string_view done) {
+    const Json seconds = duration ? Json(duration->count()) : Json();
+    return tell(client, "PUT", path, Json::object({{"mode", mode}, {"duration_seconds", seconds}}),
+                fmt::format("{}{}.", done, duration ? " for " + describe(*duration) : ""));
+}
+
+Status set_card(const Client& client, const Named& card, std::string_view mode, std::optional<Seconds> duration) {
+    return put_mode(client, card.path + "/mode", mode, duration,
+                    fmt::format("{} is {}", card.title, mode == "automatic" ? "back in use" : mode));
+}
+
+Status set_every_card(const Client& client, std::string_view mode, std::optional<Seconds> duration) {
+    const auto cards = candidates(client, "", {Kind::card});
+    if (!cards) return fail(cards);
+    if (cards->empty()) return fail("this client has no cards; `holdfast pause` stops all computing");
+    for (const Named& card : *cards) {
+        if (const Status set = set_card(client, card, mode, duration); !set) return set;
+    }
+    return {};
+}
+
+// `mode` is what a card becomes.
+Status hold(const Invocation& invocation, std::string_view mode, const std::vector<Kind>& kinds) {
+    std::optional<Seconds> duration;
+    if (invocation.duration) {
+        const auto parsed = parse_duration(*invocation.duration);
+        if (!parsed) return fail(parsed);
+        duration = *parsed;
+    }
+    const auto client = Client::find(invocation.directory);
+    if (!client) return fail(client);
+    const bool pausing = mode == "paused";
+    if (!invocation.name && pausing)
+        return put_mode(*client, "modes/computing", "never", duration, "Computing is paused");
+    if (!invocation.name) return set_every_card(*client, mode, duration);
+
+    const auto thing = resolve(*client, *invocation.name, kinds);
+    if (!thing) return fail(thing);
+    if (thing->kind == Kind::card) return set_card(*client, *thing, mode, duration);
+    if (duration)
+        return fail_with(Exit::usage, "--for works for a card or for everything, and {} is neither", thing->title);
+    return pausing ? post(*client, *thing, "suspend", "is paused")
+                   : post(*client, *thing, "no_new_work", "takes no new work");
+}
+
+// A general pause is lifted by itself, so that `pause` and then `resume` leaves an excluded card excluded.
+Status resume_everything(const Client& client) {
+    const auto status = client.get("status");
+    if (!status) return fail(status);
+    const auto cards = candidates(client, "", {Kind::card});
+    if (!cards) return fail(cards);
+    bool was_paused = false;
+    for (const auto& [what, title] : {std::pair{"computing", "Computing"}, {"gpus", "GPU computing"}}) {
+        const Json setting = (*status)["modes"][what];
+        if (setting["mode"].text() != "never") continue;
+        was_paused = true;
+        const Status set = put_mode(client, fmt::format("modes/{}", what),
+                                    setting["lasting_mode"].text() == "never" ? "automatic" : "restore", {},
+                                    fmt::format("{} has resumed", title));
+        if (!set) return set;
+    }
+    bool card_held = false;
+    for (const Named& card : *cards) {
+        const std::string mode = card.record["mode"].text();
+        if (mode == "automatic") continue;
+        card_held = true;
+        if (was_paused) {
+            print_line(fmt::format("{} is still {}.", card.title, mode));
+        } else if (const Status set = set_card(client, card, "automatic", {}); !set) {
+            return set;
+        }
+    }
+    if (!was_paused && !card_held) print_line("Neither computing nor any card was paused.");
+    return {};
+}
+
+}  // namespace
+
+Status attach(const Invocation& invocation) {
+    const auto client = Client::find(invocation.directory);
+    if (!client) return fail(client);
+    const auto project = client->call("POST", "projects",
+                                      Json::object({{"url", invocation.url}, {"account_key", invocation.account_key}}));
+    if (!project) return fail(project);
+    print_line(
+        fmt::format("Attached to {}. `holdfast logs` shows what the project answers.", (*project)["url"].text()));
+    return {};
+}
+
+Status detach(const Invocation& invocation) {
+    const auto client = Client::find(invocation.directory);
+    if (!client) return fail(client);
+    const auto project = resolve(*client, invocation.name.value_or(""), {Kind::project});
+    return project ? post(*client, *project, "detach", "is detached") : fail(project);
+}
+
+Status update(const Invocation& invocation) {
+    const auto client = Client::find(invocation.directory);
+    if (!client) return fail(client);
+    auto projects = candidates(*client, "", {Kind::project});
+    if (!projects) return fail(projects);
+    if (invocation.name) {
+        const auto project = pick(*projects, *invocation.name, {Kind::project});
+        if (!project) return fail(project);
+        projects = std::vector{*project};
+    }
+    if (projects->empty()) print_line("No project is attached.");
+    for (const Named& project : *projects) {
+        if (const Status asked = post(*client, project, "update", "will be contacted now"); !asked) return asked;
+    }
+    return {};
+}
+
+Status pause(const Invocation& invocation) {
+    return hold(invocation, "paused", {Kind::card, Kind::project, Kind::task});
+}
+
+Status drain(const Invocation& invocation) {
+    return hold(invocation, "draining", {Kind::card, Kind::project});
+}
+
+Status exclude(const Invocation& invocation) {
+    return hold(invocation, "excluded", {Kind::card});
+}
+
+Status resume(const Invocation& invocation) {
+    const auto client = Client::find(invocation.directory);
+    if (!client) return fail(client);
+    if (!invocation.name) return resume_everything(*client);
+    const auto thing = resolve(*client, *invocation.name, {Kind::card, Kind::project, Kind::task});
+    if (!thing) return fail(thing);
+    if (thing->kind == Kind::card) return set_card(*client, *thing, "automatic", {});
+    if (thing->record["no_new_work"].flag()) {
+        if (const Status allowed = post(*client, *thing, "allow_new_work", ""); !allowed) return allowed;
+    }
+    return post(*client, *thing, "resume", "has resumed");
+}
+
+Status abort(const Invocation& invocation) {
+    const std::string name = invocation.name.value_or("");
+    const std::vector<Kind> kinds{Kind::task, Kind::job};
+    const auto client = Client::find(invocation.directory);
+    const auto directory = own_directory(invocation.directory);
+    auto choices = client ? candidates(*client, name, kinds) : std::vector<Named>();
+    if (!choices) return fail(choices);
+    const auto jobs = directory ? local_jobs(*directory) : std::vector<Json>();
+    if (!jobs) return fail(jobs);
+    for (const Json& job : *jobs) choices->push_back(named(Kind::job, job));
+
+    const auto thing = pick(*choices, name, kinds);
+    if (!thing) return client ? fail(thing) : fail(client);
+    if (thing->kind == Kind::task) return post(*client, *thing, "abort", "is aborted");
+    if (const Status aborted = abort_job(*directory, thing->record["id"].integer()); !aborted) return aborted;
+    print_line(fmt::format("Job {} is aborted.", thing->title));
+    return {};
+}
+
+Status quit(const Invocation& invocation) {
+    // Never the system's client unless it is named: a second `quit` must not stop it by accident.
+    const auto directory = own_directory(invocation.directory);
+    if (!directory) return fail(directory);
+    const auto stopped = stop_local(*directory);
+    if (!stopped) return fail(stopped);
+    print_line(stopped->empty() ? fmt::format("Nothing is running in {}.", directory->native())
+                                : fmt::format("Stopped {}.", *stopped));
+    return {};
+}
+
+}  // namespace holdfast::cli

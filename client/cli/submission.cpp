@@ -1,0 +1,119 @@
+#include "client/cli/submission.h"
+
+#include <algorithm>
+
+#include "api/base/text.h"
+#include "client/cli/launch.h"
+#include "client/cli/names.h"
+#include "client/cli/wording.h"
+#include "client/project/face.h"
+
+namespace holdfast::cli {
+namespace {
+
+constexpr int parts_per_card = 4;  // enough to even out cards of different speeds
+
+bool suits(const Json& card, const std::string& backend) {
+    return card["health"].text() != "absent" && (backend.empty() || !card[backend].is_null());
+}
+
+Result<std::vector<Named>> cards_for(const Client& client, const Submission& submission) {
+    auto cards = candidates(client, "", {Kind::card});
+    if (!cards) return fail(cards);
+    if (submission.device) {
+        for (Named& card : *cards) card.names.push_back(std::to_string(card.record["number"].integer()));
+        const auto card = pick(*cards, *submission.device, {Kind::card});
+        if (!card) return fail(card);
+        if (!suits(card->record, submission.backend)) {
+            return fail("{} cannot run this job: it is missing, or does not offer that back end", card->title);
+        }
+        return std::vector{*card};
+    }
+    std::erase_if(*cards, [&](const Named& card) { return !suits(card.record, submission.backend); });
+    if (cards->empty() && !submission.backend.empty() && submission.backend != "cpu") {
+        return fail("no card here offers the {} back end; `holdfast devices` lists what was found", submission.backend);
+    }
+    return cards;
+}
+
+Json request_for(const Submission& submission, const std::vector<Named>& cards) {
+    // Escaped, because a file's name need not be UTF-8, as JSON must.
+    std::vector<std::string> arguments;
+    arguments.reserve(submission.arguments.size());
+    for (const std::string& argument : submission.arguments) arguments.push_back(http::url_escaped(argument));
+    const Json card = submission.device ? cards.front().record : Json();
+    const int usual_parts = submission.device ? 1 : std::max(1, parts_per_card * static_cast<int>(cards.size()));
+    return Json::object({{"application", submission.application},
+                         {"arguments", arguments},
+                         {"directory", http::url_escaped(submission.directory.native())},
+                         {"parts", submission.parts > 0 ? submission.parts : usual_parts},
+                         {"backend", submission.backend},
+                         {"resource", card["resource"]},
+                         {"device_id", card["id"]}});
+}
+
+}  // namespace
+
+Result<Submission> read_submission(const std::vector<std::string>& words) {
+    if (words.empty() || words.front().starts_with('-')) {
+        return fail_with(Exit::usage, "{}; `holdfast submit --help` has examples",
+                         words.empty() ? "name an application" : words.front() + " is not a flag of submit");
+    }
+    if (const auto program = local::find_application(words.front()); !program) {
+        return fail_with(Exit::no_match, "{}", program.error().message);
+    }
+    std::error_code error;
+    Submission submission{.application = words.front(), .directory = std::filesystem::current_path(error)};
+    if (error) return fail_system(error.value(), "cannot tell the working directory");
+    for (std::size_t i = 1; i < words.size(); ++i) {
+        const std::string& word = words[i];
+        const std::string flag = word.substr(0, word.find('='));
+        if (word == "--wait") {
+            submission.wait = true;
+        } else if (word == "--help" || word == "-h") {
+            submission.help = true;
+        } else if (flag == "--backend" || flag == "--device") {
+            const bool joined = flag.size() < word.size();
+            const std::string value = joined ? word.substr(flag.size() + 1) : ++i < words.size() ? words[i] : "";
+            if (value.empty()) return fail_with(Exit::usage, "{} needs a value", flag);
+            (flag == "--device" ? submission.device.emplace() : submission.backend) = value;
+        } else {
+            submission.arguments.push_back(word);
+        }
+    }
+    if (const Status known = local::check_backend(submission.backend); !known) {
+        return fail_with(Exit::usage, "{}", known.error().message);
+    }
+    if (submission.device && submission.backend == "cpu")
+        return fail_with(Exit::usage, "--backend cpu takes no --device");
+    return submission;
+}
+
+Result<Json> submit_job(const Local& local, const Submission& submission) {
+    const auto cards = cards_for(local.client, submission);
+    if (!cards) return fail(cards);
+    const auto added = local.project.call("POST", "jobs", request_for(submission, *cards));
+    if (!added) return fail(added);
+    for (;; sleep_for(Seconds(0.02))) {
+        auto job = local_job(local.client.directory(), (*added)["id"].integer());
+        if (!job || (*job)["state"].text() != "splitting") return job;
+        if (!is_listening(local.project.socket)) {
+            return fail_with(Exit::unreachable, "the local project stopped; `holdfast wait {}` carries on",
+                             (*job)["name"].text());
+        }
+    }
+}
+
+Status outcome_of(const Json& job) {
+    const std::string state = job["state"].text();
+    const std::string name = job["name"].text();
+    if (state == "done") return {};
+    if (state == "aborted") return fail("job {} was aborted", name);
+    if (state == "unjoined") {
+        return fail("job {} is computed, but {}\nThe results are kept, and `holdfast wait {}` tries again.", name,
+                    job["error"].text(), name);
+    }
+    return fail("job {} failed: {}", name, job["error"].text());
+}
+
+}  // namespace holdfast::cli

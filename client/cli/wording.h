@@ -1,0 +1,28 @@
+// The API's values in words, and durations from words.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "api/base/time.h"
+#include "client/http/json.h"
+
+namespace holdfast::cli {
+
+// "2h", "90s", "1h30m", "1.5d".
+Result<Seconds> parse_duration(std::string_view text);
+
+std::string counted(std::int64_t count, std::string_view noun);  // "1 unit", "2 units"
+std::string percent(double fraction);                            // never rounds up to 100%
+std::string gibibytes(double bytes);
+std::string local_time(const http::Json& time);
+
+std::string task_state(const http::Json& task);    // "running", or why not
+std::string short_name(const http::Json& device);  // "NVIDIA 0"
+
+std::string incident_line(const http::Json& incident);
+
+// The cards that the task holds, or else the kind of processor that it is for.
+std::string task_place(const http::Json& task, const http::Json& devices);
+
+}  // namespace holdfast::cli
