@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "client/engine/ports/servers.h"
 #include "client/model/exchange.h"
 #include "client/model/history.h"
 #include "client/model/reason.h"
@@ -54,6 +55,7 @@ struct ClientView {
     std::optional<Reason> computing_stopped;
     std::optional<Reason> gpus_stopped;
     std::optional<Reason> network_stopped;
+    std::map<FileId, TransferProgress> transfers;  // those under way
 };
 
 enum class ProjectCommand { update, suspend, resume, no_new_work, allow_new_work, reset, detach };
