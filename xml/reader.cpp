@@ -64,12 +64,13 @@ int Element::line() const {
 }
 
 std::string Element::text() const {
-    const pugi::xml_node first = wrap(node_).first_child();
-    if (!first.next_sibling()) return std::string(trim_space(first.value()));
-    std::string whole;
-    for (pugi::xml_node part = first; part; part = part.next_sibling()) {
+    const pugi::xml_node node = wrap(node_);
+    if (!node.first_child()) return std::string(trim_space(node.value()));
+    std::string whole = node.value();  // its first text is embedded in it, which saves a node for each value
+    for (pugi::xml_node part = node.first_child(); part; part = part.next_sibling()) {
         const bool line_break = part.name() == std::string_view("br") || part.name() == std::string_view("BR");
-        whole += line_break ? "\n" : part.value();
+        if (line_break) whole += '\n';
+        if (part.type() == pugi::node_pcdata) whole += part.value();
     }
     return std::string(trim_space(whole));
 }
@@ -142,7 +143,8 @@ tl::expected<Document, Error> Document::parse(std::string_view bytes, const Opti
     tree->mended = std::move(*mended);
     std::string& text = tree->mended.text;
     const pugi::xml_parse_result parsed = tree->document.load_buffer_inplace(
-        text.data(), text.size(), pugi::parse_escapes | pugi::parse_eol, pugi::encoding_utf8);
+        text.data(), text.size(), pugi::parse_escapes | pugi::parse_eol | pugi::parse_embed_pcdata,
+        pugi::encoding_utf8);
     if (!parsed) return tl::unexpected(Error{std::string("the XML parser reports: ") + parsed.description(), 1});
     return Document(std::move(tree));
 }

@@ -42,7 +42,8 @@ public:
     }
 
     std::vector<Token> run() && {
-        tokens_.reserve(source_.size() / 16);
+        tokens_.reserve(
+            std::min<std::size_t>(2 * std::count(source_.begin(), source_.end(), '<') + 1, source_.size() / 4));
         std::size_t at = 0;
         while ((at = source_.find('<', at)) != npos) at = markup(at) ? text_begin_ : at + 1;
         skip(source_.size(), source_.size());

@@ -80,6 +80,10 @@ TEST(XmlReader, LeavesWellFormedInputAlone) {
     EXPECT_FALSE(root.flag("z") || root.flag("absent"));
 }
 
+TEST(XmlReader, AnElementsTextLeavesOutItsChildrens) {
+    EXPECT_EQ(read("<a> one<br>two<b>no</b> three </a>").root().text(), "one\ntwo three");
+}
+
 TEST(XmlReader, DecodesReferencesByByte) {
     EXPECT_EQ(read("<a>Zo&#195;&#171; &#0; &nbsp;</a>").root().text(), "Zoë &#0; &nbsp;");
 }
