@@ -1,0 +1,72 @@
+// The two files that guard GUI RPC: gui_rpc_auth.cfg and remote_hosts.cfg.
+#include "client/guirpc/access.h"
+
+#include <grp.h>
+#include <netdb.h>
+#include <unistd.h>
+
+#include "api/base/text.h"
+#include "client/guirpc/server.h"
+#include "client/wire/crypto.h"
+
+namespace holdfast {
+namespace {
+
+constexpr std::size_t max_file_bytes = std::size_t{1} << 20;
+
+// Editors on Windows start a file with a byte-order mark.
+std::vector<std::string_view> lines_of(std::string_view text) {
+    return split(text.starts_with("\uFEFF") ? text.substr(3) : text, '\n');
+}
+
+// Distributions let volunteers manage the client by adding them to this group.
+bool in_boinc_group() {
+    const group* const own = ::getgrgid(::getegid());
+    return own != nullptr && own->gr_name == std::string_view("boinc");
+}
+
+}  // namespace
+
+Result<std::string> read_or_create_rpc_password(const Path& data_directory) {
+    const Path path = data_directory / "gui_rpc_auth.cfg";
+    const auto text = read_file(path, max_file_bytes);
+    if (text) return std::string(trim(lines_of(*text).front().substr(0, 255)));
+    if (text.error().system_code != ENOENT) return fail(text);
+    auto password = random_hex(16);
+    if (!password) return password;
+    const Status written = write_file(path, *password, Sync::yes, in_boinc_group() ? 0640 : 0600);
+    if (!written) return fail(written);
+    return password;
+}
+
+namespace guirpc {
+
+std::vector<std::string> remote_hosts(const Path& data_directory) {
+    const std::string text = read_file(data_directory / "remote_hosts.cfg", max_file_bytes).value_or("");
+    std::vector<std::string> hosts;
+    for (const std::string_view line : lines_of(text)) {
+        const std::string_view host = trim(line);
+        if (!host.empty() && host[0] != '#' && host[0] != ';') hosts.emplace_back(host);
+    }
+    return hosts;
+}
+
+bool is_listed(in_addr peer, const Path& data_directory) {
+    const std::vector<std::string> hosts = remote_hosts(data_directory);
+    // Addresses first, so that they do not wait for a name server.
+    for (const int flags : {AI_NUMERICHOST, 0}) {
+        for (const std::string& host : hosts) {
+            const addrinfo hints{.ai_flags = flags, .ai_family = AF_INET, .ai_socktype = SOCK_STREAM};
+            addrinfo* first = nullptr;
+            if (::getaddrinfo(host.c_str(), nullptr, &hints, &first) != 0) continue;
+            const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owned(first, ::freeaddrinfo);
+            for (const addrinfo* each = first; each != nullptr; each = each->ai_next) {
+                if (reinterpret_cast<const sockaddr_in*>(each->ai_addr)->sin_addr.s_addr == peer.s_addr) return true;
+            }
+        }
+    }
+    return false;
+}
+
+}  // namespace guirpc
+}  // namespace holdfast

@@ -1,0 +1,17 @@
+// Pieces of replies that stock readers are particular about.
+#pragma once
+
+#include <string_view>
+
+#include "api/base/result.h"
+#include "xml/writer.h"
+
+namespace holdfast::guirpc {
+
+// For values that stock readers keep in 256 bytes, tags included, and lose if longer. A long one is cut, and marked.
+void write_short(xml::Writer& out, std::string_view name, std::string_view text);
+
+void write_error(xml::Writer& out, std::string_view message);
+void write_outcome(xml::Writer& out, const Status& status);
+
+}  // namespace holdfast::guirpc

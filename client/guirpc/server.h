@@ -1,0 +1,37 @@
+// BOINC's GUI RPC, through which stock managers watch and steer the client.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "api/base/files.h"
+
+namespace holdfast {
+
+class Control;
+class Loop;
+
+// The first line of gui_rpc_auth.cfg, trimmed. A missing file is made, with a random password.
+// An empty password means that nobody has to log in, which deserves a warning.
+Result<std::string> read_or_create_rpc_password(const Path& data_directory);
+
+struct GuiRpcOptions {
+    Path data_directory;
+    std::string password;
+    int port = 31416;           // 0: any that is free
+    bool unix_socket = false;   // boinc_socket in the data directory, in place of TCP
+    bool allow_remote = false;  // admit every address, and not only those in remote_hosts.cfg
+};
+
+// Serves while it lives.
+class GuiRpcServer {
+public:
+    virtual ~GuiRpcServer() = default;
+
+    virtual int port() const = 0;  // 0 on a Unix socket
+};
+
+// The caller must hold the data directory's lock, because a socket file that is there is replaced.
+Result<std::unique_ptr<GuiRpcServer>> serve_gui_rpc(Loop& loop, Control& control, const GuiRpcOptions& options);
+
+}  // namespace holdfast

@@ -1,0 +1,62 @@
+// The login handshake, and the check of each operation's access.
+#include "client/guirpc/session.h"
+
+#include <utility>
+
+#include "client/guirpc/operations.h"
+#include "client/guirpc/reply.h"
+#include "client/wire/crypto.h"
+
+namespace holdfast::guirpc {
+
+Answer Session::answer(std::string_view request) {
+    const auto document = xml::Document::parse(request);
+    // BoincTasks Js ends some requests early, and sends their closing tag as if it were another.
+    if (document && !document->root()) return {};
+    xml::Writer out;
+    out.open("boinc_gui_rpc_reply");
+    bool goes_on = true;
+    if (document) {
+        goes_on = dispatch(document->root().first_child(), out);
+    } else {
+        write_error(out, "The request cannot be read: " + document.error().message);
+    }
+    return {out.take(), !goes_on};
+}
+
+bool Session::dispatch(xml::Element request, xml::Writer& out) {
+    if (request.name() == "auth1") return challenge(out);
+    if (request.name() == "auth2") return check_proof(request, out);
+    const Operation* const operation = find_operation(request.name());
+    const bool open_to_peer = local_ && (operation == nullptr || operation->access == Access::local);
+    if (!open_to_peer && !logged_in_ && !password_.empty()) {
+        out.flag("unauthorized");
+        return !std::exchange(warned_, true);
+    }
+    if (operation == nullptr) {
+        write_error(out, fmt::format("unrecognized op: {}", request.name()));
+    } else {
+        operation->serve(control_, request, out);
+    }
+    return true;
+}
+
+bool Session::challenge(xml::Writer& out) {
+    const auto nonce = random_hex(16);
+    if (!nonce) {
+        write_error(out, nonce.error().message);
+        return false;
+    }
+    out.text("nonce", *nonce);
+    return std::exchange(nonce_, *nonce).empty() || logged_in_;
+}
+
+bool Session::check_proof(xml::Element request, xml::Writer& out) {
+    const std::string nonce = std::exchange(nonce_, {});
+    const bool proven = password_.empty() || same_secret(request.text("nonce_hash"), md5_hex(nonce + password_));
+    logged_in_ = !nonce.empty() && proven;
+    out.flag(logged_in_ ? "authorized" : "unauthorized");
+    return logged_in_;
+}
+
+}  // namespace holdfast::guirpc

@@ -1,0 +1,43 @@
+// Tasks, and the records that they refer to, as stock front ends expect them.
+#pragma once
+
+#include "client/engine/control.h"
+#include "xml/writer.h"
+
+namespace holdfast::guirpc {
+
+// Serves one reply.
+class TaskWriter {
+public:
+    TaskWriter(const Control& control, xml::Writer& out)
+        : control_(control), state_(control.state()), now_(control.now()), out_(out) {}
+
+    enum class Which { all, started, running };
+
+    void write_results(Which which);
+    void write_work_of(ProjectId project);  // its apps, versions, workunits and results, in that order
+
+private:
+    void write_version(const VersionSpec& version);
+    void write_workunit(const Task& task);
+    void write_result(const Task& task, const TaskView& view);
+    void write_reason(const Reason& reason);
+    void write_process(const Task& task, const TaskView& view);
+    void write_resources(const TaskView& view);
+
+    // Long queues repeat the same few texts, so the last of each is kept as written.
+    template <class Key>
+    struct Recent {
+        std::optional<Key> key;
+        std::string markup;
+    };
+
+    const Control& control_;
+    const State& state_;
+    Now now_;
+    xml::Writer& out_;
+    Recent<Reason> reason_;
+    Recent<Usage> resources_;
+};
+
+}  // namespace holdfast::guirpc
