@@ -14,6 +14,10 @@ inline constexpr std::string_view suspend = "<suspend/>";
 inline constexpr std::string_view resume = "<resume/>";
 inline constexpr std::string_view quit = "<quit/>";
 inline constexpr std::string_view abort = "<abort/>";
+
+// The stock library sleeps through a plain quit or abort while it is suspended.
+inline constexpr std::string_view wake_and_quit = "<resume/><quit/>";
+inline constexpr std::string_view wake_and_abort = "<resume/><abort/>";
 }  // namespace control_message
 
 std::string heartbeat_message(double memory_bytes, double memory_limit_bytes, bool network_suspended);
