@@ -19,6 +19,7 @@ endfunction()
 
 add_subdirectory(support)
 add_subdirectory(fake_driver)
+add_subdirectory(apps)
 add_subdirectory(xml)
 add_subdirectory(kernels)
 add_subdirectory(api)
