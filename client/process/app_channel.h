@@ -1,0 +1,31 @@
+// The conversation with one running application: orders, heartbeats and status.
+#pragma once
+
+#include <deque>
+
+#include "api/channel/shared_memory.h"
+#include "client/engine/ports/processes.h"
+
+namespace holdfast {
+
+class AppChannel {
+public:
+    AppChannel(SharedMemory memory, Seconds checkpoint_cpu)
+        : memory_(std::move(memory)), checkpoint_cpu_(checkpoint_cpu) {}
+
+    void order(Order order);  // any but kill; sent at once if the channel is free
+    void send_waiting_order();
+    Seconds order_unread_for() const;
+
+    void heartbeat(const std::string& text) const { memory_.send(Channel::heartbeat, text); }
+    std::optional<AppStatus> take_status();
+
+private:
+    SharedMemory memory_;
+    Seconds checkpoint_cpu_;
+    std::deque<Order> waiting_;
+    bool suspended_ = false;
+    std::optional<MonoTime> unread_since_;
+};
+
+}  // namespace holdfast

@@ -1,0 +1,45 @@
+// Work on directories that an application has had its hands on. No link in them is ever followed.
+#pragma once
+
+#include <string>
+
+#include "api/base/files.h"
+
+namespace holdfast {
+
+inline constexpr const char* parts_directory = ".parts";  // in a project's directory, for unfinished files
+
+inline Path slot_path(const Path& data_directory, int slot) {
+    return data_directory / "slots" / std::to_string(slot);
+}
+
+inline Path project_path(const Path& data_directory, const std::string& directory) {
+    return data_directory / "projects" / directory;
+}
+
+Result<Fd> open_directory(const Path& path);
+
+// First makes it a directory that we can use, whatever has become of it.
+Result<Fd> open_own_slot(const Path& path);
+
+// A name, and the open directory in which it lies.
+struct Place {
+    Fd directory;
+    std::string name;
+};
+
+enum class Parents { existing, create };
+
+// `relative` may have several parts. It is refused if it could lead out of the root.
+Result<Place> find_place(const Fd& root, const std::string& relative, Parents parents);
+
+// Whatever it is, with all that is in it. It is no error if there is nothing.
+Status remove_entry(const Fd& directory, const std::string& name);
+Status empty_directory(const Fd& directory);
+
+double bytes_under(const Fd& directory);
+
+// The copy is flushed to the disk before it takes its name.
+Status copy_to(const Fd& source, const Place& target, unsigned mode);
+
+}  // namespace holdfast

@@ -1,0 +1,22 @@
+// Turns the engine's wish to start a task into a command, an environment and an init_data.xml.
+#pragma once
+
+#include "client/engine/ports/processes.h"
+#include "client/task/lock_directory.h"
+#include "client/task/protocol.h"
+
+namespace holdfast {
+
+struct LaunchPlan {
+    SupervisorPlan supervisor;
+    std::vector<DeviceId> cards;  // one for each claim
+    std::string init_data;
+    Seconds checkpoint_cpu{};
+};
+
+Result<LaunchPlan> plan_launch(const Launch& launch, const Path& data_directory, const LockDirectory& locks);
+
+// By BOINC's rules, which are not a shell's: only a word that begins with a quote is quoted, and nothing escapes.
+std::vector<std::string> split_command_line(std::string_view line);
+
+}  // namespace holdfast

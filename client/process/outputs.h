@@ -1,0 +1,14 @@
+// Takes what a task has produced out of its slot.
+#pragma once
+
+#include "api/base/files.h"
+#include "client/engine/ports/workspace.h"
+
+namespace holdfast {
+
+Result<Collected> collect_slot(const Path& data_directory, const SlotPlan& plan, CollectOptions options);
+
+// The slot, and the outputs that lie in the project's directory.
+double task_bytes(const Path& data_directory, const SlotPlan& plan);
+
+}  // namespace holdfast

@@ -1,0 +1,29 @@
+// Runs BOINC applications on Linux, each under holdfast-task.
+#pragma once
+
+#include <memory>
+
+#include "api/base/files.h"
+#include "client/engine/ports/processes.h"
+#include "client/process/warn.h"
+
+namespace holdfast {
+
+class Loop;
+
+struct ProcessOptions {
+    Warn warn;
+    Path helper_directory;  // empty: beside the running program
+
+    Seconds lock_patience{1};       // for a card that is being handed over
+    Seconds personal_patience{75};  // for a card that another client must first clear, which can take a minute
+    Seconds lingering_after{10};
+    Seconds deaf_after{180};
+    Seconds grace_without_client{10};
+};
+
+// Destroying it leaves each supervisor to stop its task and record the end, as when the client dies.
+// An end that is `not_started` has errno as its code where the system gave one, as for a full disk.
+Result<std::unique_ptr<Processes>> make_processes(Loop& loop, const Path& data_directory, ProcessOptions options = {});
+
+}  // namespace holdfast

@@ -1,0 +1,74 @@
+// One run of one task, from waiting for its slot until its last process has gone.
+#pragma once
+
+#include "client/process/app_channel.h"
+#include "client/process/finish_cues.h"
+#include "client/process/launch_plan.h"
+#include "client/process/processes.h"
+#include "client/task/supervised.h"
+
+namespace holdfast {
+
+// What all runs share.
+struct RunSurroundings {
+    Loop& loop;
+    ProcessOptions options;
+    FinishCues& cues;
+    std::function<void(TaskId, const ProcessEnd&)> ended;  // destroys the run
+    Processes::Listener* listener = nullptr;
+    double memory_limit_bytes = 0;
+    bool network_suspended = false;
+};
+
+class TaskRun {
+public:
+    TaskRun(const RunSurroundings& around, TaskId task, Path slot);
+    TaskRun(const TaskRun&) = delete;
+    TaskRun& operator=(const TaskRun&) = delete;
+    ~TaskRun();
+
+    // Each run has one of these three.
+    void start(LaunchPlan plan);
+    void adopt();
+    void refuse(ProcessEnd end);
+
+    void order(Order order);
+    void release_cards();
+    std::optional<TreeUsage> usage();
+    void tick();  // each second
+
+    bool holds(const DeviceId& card) const;
+
+private:
+    void enter_slot();
+    Status launch(const Fd& slot);
+    void started(int pid);
+    void over(const LinkMessage& outcome);
+    void finish(const ProcessEnd& end);
+    void report_status();
+    void warn(const std::string& text) const;
+
+    const RunSurroundings& around_;
+    TaskId task_;
+    Path slot_;
+    std::optional<LaunchPlan> plan_;     // none when adopting
+    std::optional<ProcessEnd> verdict_;  // waits for the next turn of the loop
+    Watch timer_;
+    MonoTime began_ = mono_now();
+    bool told_waiting_ = false;
+    bool suspend_at_start_ = false;
+    bool released_ = false;
+
+    std::unique_ptr<Supervised> process_;
+    std::optional<AppChannel> channel_;
+    std::int64_t stderr_offset_ = 0;
+    double memory_bytes_ = 0;
+    MonoTime memory_measured_;
+    std::optional<MonoTime> finish_file_seen_;
+    bool told_lingering_ = false;
+    bool told_deaf_ = false;
+};
+
+ProcessEnd not_started(const Error& error);
+
+}  // namespace holdfast

@@ -1,0 +1,171 @@
+#include "client/process/workspace.h"
+
+#include <fcntl.h>
+#include <sys/statvfs.h>
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+
+#include "api/base/text.h"
+#include "api/channel/slot_files.h"
+#include "client/loop/worker.h"
+#include "client/process/directories.h"
+#include "client/process/outputs.h"
+#include "client/process/slot_layout.h"
+
+namespace holdfast {
+namespace {
+
+// A line for stderr.txt, written once by whichever thread comes to it first.
+class Note {
+public:
+    Note(Path slot, const std::string& line) : slot_(std::move(slot)), line_(printable(line) + "\n") {}
+
+    Status write() {
+        std::call_once(once_, [this] { written_ = append(); });
+        return written_;
+    }
+
+private:
+    Status append() const {
+        const Result<Fd> slot = open_own_slot(slot_);
+        if (!slot) return fail(slot);
+        const Result<Fd> file = open_regular(*slot, slot_file::stderr_text, O_RDWR | O_CREAT | O_APPEND);
+        if (!file) return fail(file);
+        const bool mid_line = size_of(*file) > 0 && read_part(*file, size_of(*file) - 1, 1) != "\n";
+        return write_all(*file, mid_line ? "\n" + line_ : line_);
+    }
+
+    Path slot_;
+    std::string line_;
+    std::once_flag once_;
+    Status written_;
+};
+
+class Directories final : public Workspace {
+public:
+    Directories(Worker& worker, Path data, Warn warn)
+        : worker_(worker), data_(std::move(data)), warn_(std::move(warn)) {}
+
+    // At once as well, since a download may begin before the worker comes to it.
+    void add_project(const std::string& directory) override {
+        const auto add = [path = project_path(data_, directory), directory] {
+            return check_file_name(directory).and_then([&] { return make_directories(path); });
+        };
+        static_cast<void>(add());
+        chore("A project's directory could not be made", add);
+    }
+
+    void remove_project(const std::string& directory) override {
+        chore("A project's files could not be removed", [projects = data_ / "projects", directory]() -> Status {
+            if (Status safe = check_file_name(directory); !safe) return safe;
+            const Result<Fd> parent = open_file(projects, O_RDONLY | O_DIRECTORY);
+            return parent ? remove_entry(*parent, directory) : unless_absent(parent);
+        });
+    }
+
+    void remove_file(const std::string& directory, const std::string& name) override {
+        chore("A file could not be removed", [path = project_path(data_, directory), directory, name]() -> Status {
+            if (Status safe = check_file_name(directory); !safe) return safe;
+            const Result<Fd> project = open_file(path, O_RDONLY | O_DIRECTORY);
+            return project ? remove_project_file(*project, name) : unless_absent(project);
+        });
+    }
+
+    void prepare(const SlotPlan& plan, bool fresh, Done<Prepared> done) override {
+        in_slot(plan.slot, [data = data_, plan, fresh] { return prepare_slot(data, plan, fresh); }, std::move(done));
+    }
+
+    void collect(const SlotPlan& plan, CollectOptions options, Done<Result<Collected>> done) override {
+        in_slot(
+            plan.slot, [data = data_, plan, options] { return collect_slot(data, plan, options); }, std::move(done));
+    }
+
+    void measure(const SlotPlan& plan, Done<double> bytes) override {
+        run([data = data_, plan] { return task_bytes(data, plan); }, std::move(bytes));
+    }
+
+    void clear(int slot) override {
+        in_slot(
+            slot, [path = slot_path(data_, slot)] { return open_own_slot(path).and_then(empty_directory); },
+            [this, slot](const Status& done) { warn_unless(done, fmt::format("Slot {} could not be emptied", slot)); });
+    }
+
+    // A start does not pass through the worker. So a note that must wait for the slot's jobs is written by the loop
+    // before the last of them answers, unless the worker, which keeps it ahead of later jobs, has come to it already.
+    void note(int slot, const std::string& line) override {
+        const auto note = std::make_shared<Note>(slot_path(data_, slot), line);
+        const auto busy = busy_slots_.find(slot);
+        if (busy == busy_slots_.end()) return write(*note);
+        busy->second.notes.emplace(busy->second.given, note);
+        run([note] { return note->write(); }, [](const Status&) {});
+    }
+
+    DiskUse disk() const override {
+        struct statvfs facts{};
+        if (statvfs(data_.c_str(), &facts) != 0) return {};
+        const auto block = static_cast<double>(facts.f_frsize);
+        return {static_cast<double>(facts.f_blocks) * block, static_cast<double>(facts.f_bavail) * block};
+    }
+
+private:
+    struct BusySlot {
+        int given = 0;  // jobs
+        int answered = 0;
+        std::multimap<int, std::shared_ptr<Note>> notes;  // by the job that they follow
+    };
+
+    static Status unless_absent(const Result<Fd>& failed) {
+        return failed.error().system_code == ENOENT ? Status() : fail(failed);
+    }
+
+    template <class Work, class Then>
+    void run(Work work, Then then) {
+        worker_.run(std::move(work), [alive = std::weak_ptr(alive_), then = std::move(then)](auto result) {
+            if (!alive.expired()) then(std::move(result));
+        });
+    }
+
+    template <class Work, class Then>
+    void in_slot(int slot, Work work, Then then) {
+        ++busy_slots_[slot].given;
+        run(std::move(work), [this, slot, then = std::move(then)](auto result) {
+            job_answered(slot);
+            then(std::move(result));
+        });
+    }
+
+    void job_answered(int slot) {
+        BusySlot& busy = busy_slots_.at(slot);
+        ++busy.answered;
+        while (!busy.notes.empty() && busy.notes.begin()->first == busy.answered) {
+            write(*busy.notes.extract(busy.notes.begin()).mapped());
+        }
+        if (busy.answered == busy.given) busy_slots_.erase(slot);
+    }
+
+    void chore(const char* failure, std::function<Status()> work) {
+        run(std::move(work), [this, failure](const Status& done) { warn_unless(done, failure); });
+    }
+
+    void write(Note& note) const { warn_unless(note.write(), "A line could not be added to a task's stderr.txt"); }
+
+    void warn_unless(const Status& done, std::string_view failure) const {
+        if (!done && warn_) warn_(fmt::format("{}: {}.", failure, done.error().message));
+    }
+
+    Worker& worker_;
+    Path data_;
+    Warn warn_;
+    std::map<int, BusySlot> busy_slots_;
+    std::shared_ptr<bool> alive_ = std::make_shared<bool>();
+};
+
+}  // namespace
+
+std::unique_ptr<Workspace> make_workspace(Worker& worker, const Path& data_directory, Warn warn) {
+    return std::make_unique<Directories>(worker, data_directory, std::move(warn));
+}
+
+}  // namespace holdfast
