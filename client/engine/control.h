@@ -62,13 +62,6 @@ enum class ProjectCommand { update, suspend, resume, no_new_work, allow_new_work
 enum class TaskCommand { suspend, resume, abort };
 enum class ModeOf { computing, gpus, network };
 
-// Empty fields match everything.
-struct IncidentFilter {
-    DeviceId device;
-    std::string task;
-    int most = 100;
-};
-
 class Control {
 public:
     virtual ~Control() = default;

@@ -37,10 +37,11 @@ struct Device {
     MonoTime unwell_since;
     bool wanted_elsewhere = false;  // by `holdfast run` or a user's own client
     bool too_hot = false;
+    MonoTime locked_until;  // another client held its lock; try again then
     std::optional<Telemetry> telemetry;
 };
 
-// What has been learnt about one application version on one card.
+// What has been learnt about one application version on one card, or on the CPU.
 struct Pairing {
     std::string barred;  // the error that shows it does not suit the card; empty if it does
     std::string barred_with_driver;

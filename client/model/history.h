@@ -28,4 +28,11 @@ struct Incident {
     Seconds work_lost{};
 };
 
+// Empty fields match everything.
+struct IncidentFilter {
+    DeviceId device;
+    std::string task;
+    int most = 100;
+};
+
 }  // namespace holdfast

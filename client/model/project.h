@@ -41,6 +41,9 @@ struct Backoff {
     MonoTime until;
 };
 
+// What is to happen to a project once its running tasks have gone.
+enum class Leaving { no, reset, detach };
+
 struct Project {
     ProjectId id{};
     std::string url;  // canonical
@@ -59,6 +62,7 @@ struct Project {
     bool no_new_work = false;
     bool update_wanted = false;  // by the user, or because it was just attached
     bool master_wanted = true;
+    Leaving leaving = Leaving::no;
 
     Backoff contact;
     std::string contact_error;
@@ -66,6 +70,7 @@ struct Project {
     std::optional<MonoTime> next_contact;  // the server asked for one
     WallTime last_contact;
     std::map<Resource, Backoff> no_work;
+    std::map<Resource, Backoff> no_other_work;  // it sent only more of what cannot be run now
 
     double recent_work = 0;  // in operations, fading with a half-life
     WallTime recent_work_time;

@@ -61,6 +61,8 @@ constexpr Wording wordings[] = {
      "Remove it from cc_config.xml."},
     {Why::lacks_api, "lacks_api", "{} lacks the driver that the program needs", "Install that driver."},
     {Why::card_too_small, "card_too_small", "{} has too little memory", ""},
+    {Why::card_too_slow, "card_too_slow", "only a faster card than {} can meet the deadline", ""},
+    {Why::card_reserved, "card_reserved", "{} is kept free for a larger task that is due first", ""},
     {Why::card_memory_in_use, "card_memory_in_use", "other tasks hold the memory of {}", ""},
     {Why::sharing_less, "sharing_less", "memory ran out when more tasks shared {}", ""},
     {Why::cpus_busy, "cpus_busy", "other tasks are using the CPUs", ""},
@@ -79,6 +81,7 @@ constexpr Wording wordings[] = {
     {Why::resource_unwanted, "resource_unwanted", "the preferences at {} rule out this kind of processor",
      "Change them on the project's site."},
     {Why::no_usable_card, "no_usable_card", "no card can take work from {}", ""},
+    {Why::backlog_stuck, "backlog_stuck", "{} has already sent more than its limits let this host run", ""},
     {Why::backup_project, "backup_project", "{} has a share of 0, and nothing is idle", ""},
     {Why::disk_full, "disk_full", "the preferences allow no more disk space", "Free some, or allow more."},
 };

@@ -50,6 +50,8 @@ enum class Why {
     version_excluded,
     lacks_api,
     card_too_small,
+    card_too_slow,
+    card_reserved,
     card_memory_in_use,
     sharing_less,
     cpus_busy,
@@ -68,6 +70,7 @@ enum class Why {
     project_has_no_apps,
     resource_unwanted,
     no_usable_card,
+    backlog_stuck,
     backup_project,
     disk_full,
 };

@@ -80,9 +80,10 @@ struct Attempts {
     int failures_since = 0;  // on a card that then passed its probe
     int outages_since = 0;
     int early_exits_since = 0;  // temporary exits, kills and exits with no finish file
-    bool advanced = false;      // it has checkpointed since its last failure
+    int own_errors = 0;         // calls of boinc_finish with an error
     int restarts = 0;
     std::vector<WallTime> recent_restarts;  // in the last day, after failures and stalls
+    Seconds longest_silence{};              // in progress and checkpoints, that it came out of by itself
     std::optional<double> busy_stall_at;    // the fraction at which it was restarted though busy
     DeviceId avoid;                         // try another card of the model if there is one
 };
@@ -101,7 +102,7 @@ struct Task {
     bool running = false;        // set before a process starts, cleared once its end has been judged
     std::vector<DeviceId> home;  // the cards on which it last ran
     Progress saved;              // at its last checkpoint; once it has ended, in all
-    MonoTime not_before;
+    MonoTime not_before;         // also the time since which it has been waiting to run again
     std::string delay_cause;
     Attempts attempts;
 

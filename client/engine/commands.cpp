@@ -1,0 +1,122 @@
+#include "client/engine/commands.h"
+
+#include <algorithm>
+
+#include "api/base/text.h"
+
+namespace holdfast {
+namespace {
+
+void update(Parts& parts, Project& project) {
+    project.update_wanted = true;
+    project.contact.until = project.server_delay_until = {};
+    project.no_work.clear();
+    project.no_other_work.clear();
+    parts.lifecycle.transfers().retry_now(project.id);
+}
+
+// The engine completes it when the last process has gone.
+void leave(Parts& parts, Project& project, Leaving how) {
+    project.leaving = std::max(project.leaving, how);
+    parts.contacts.hang_up(project.id);
+    std::vector<TaskId> tasks;
+    for (const auto& [name, id] : parts.context.ledger.holdings(project.id).tasks) tasks.push_back(id);
+    for (const TaskId id : tasks) {
+        if (parts.context.runs.contains(id)) {
+            parts.aftermath.give_up(id, {ReportState::aborted, exit_code::aborted_by_user, "its project was removed"});
+        } else {
+            parts.lifecycle.forget(id);
+        }
+    }
+}
+
+}  // namespace
+
+const Project* project_at(const State& state, std::string_view url) {
+    const auto canonical = canonical_url(url);
+    for (const auto& [id, project] : state.projects) {
+        if (canonical && same_project(project.url, *canonical)) return &project;
+    }
+    return nullptr;
+}
+
+Status attach_project(Parts& parts, std::string_view url, std::string_view authenticator, std::string_view name) {
+    Context& context = parts.context;
+    if (context.settings.options.disallow_attach)
+        return fail("<disallow_attach> in cc_config.xml forbids adding projects");
+    const auto canonical = canonical_url(url);
+    if (!canonical) return fail(canonical);
+    if (trim(authenticator).empty()) return fail("the account key is missing");
+    const std::string directory = directory_name(*canonical);
+    for (const auto& [id, other] : context.state().projects) {
+        if (same_project(other.url, *canonical) || directory_name(other.url) == directory) {
+            return fail("already attached to {}", other.url);
+        }
+    }
+    const ProjectId id = context.ledger.add(Project{.url = *canonical,
+                                                    .authenticator = std::string(trim(authenticator)),
+                                                    .name = std::string(trim(name)),
+                                                    .update_wanted = true});
+    context.ports.workspace.add_project(directory);
+    context.say(id, "Attached to " + *canonical);
+    return {};
+}
+
+Status obey(Parts& parts, ProjectId id, ProjectCommand command) {
+    if (!parts.context.state().projects.contains(id)) return fail("there is no such project");
+    Project& project = parts.context.ledger.edit(id);
+    switch (command) {
+        case ProjectCommand::update: update(parts, project); break;
+        case ProjectCommand::suspend:
+        case ProjectCommand::resume: project.suspended = command == ProjectCommand::suspend; break;
+        case ProjectCommand::no_new_work:
+        case ProjectCommand::allow_new_work: project.no_new_work = command == ProjectCommand::no_new_work; break;
+        case ProjectCommand::reset:
+            update(parts, project);
+            leave(parts, project, Leaving::reset);
+            break;
+        case ProjectCommand::detach: leave(parts, project, Leaving::detach); break;
+    }
+    return {};
+}
+
+Status obey(Parts& parts, TaskId id, TaskCommand command) {
+    if (!parts.context.state().tasks.contains(id)) return fail("there is no such task");
+    const Task& task = parts.context.task(id);
+    if (command != TaskCommand::abort) {
+        parts.context.ledger.edit(id, [&](Task& edited) { edited.suspended = command == TaskCommand::suspend; });
+        return {};
+    }
+    if (task.stage > Stage::computing) return fail("task {} has already ended", printable(task.spec.name));
+    parts.aftermath.give_up(id, {ReportState::aborted, exit_code::aborted_by_user, "aborted by the user"});
+    return {};
+}
+
+void change_mode(Parts& parts, ModeOf what, std::optional<RunMode> mode, std::optional<Seconds> duration) {
+    ClientRecord& client = parts.context.ledger.edit_client();
+    ModeSetting& setting = what == ModeOf::computing ? client.computing
+                           : what == ModeOf::gpus    ? client.gpus
+                                                     : client.network;
+    setting.temporary_until = {};
+    if (mode && duration) {
+        setting.temporary = *mode;
+        setting.temporary_until = parts.context.now().mono + *duration;
+    } else if (mode) {
+        setting.lasting = *mode;
+    }
+}
+
+Status change_mode(Parts& parts, const DeviceId& card, DeviceMode mode, std::optional<Seconds> duration) {
+    Context& context = parts.context;
+    if (!context.state().devices.contains(card)) return fail("there is no card {}", printable(card));
+    Device& device = context.ledger.edit(card);
+    const bool timed = duration && mode != DeviceMode::automatic;
+    device.mode = mode;
+    device.mode_until = timed ? std::optional(context.now().mono + *duration) : std::nullopt;
+    context.say(fmt::format("{} is now {}{}", label(device),
+                            mode == DeviceMode::automatic ? "in use again" : name_of(mode),
+                            timed ? ", for " + describe(*duration) : ""));
+    return {};
+}
+
+}  // namespace holdfast

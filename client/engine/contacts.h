@@ -1,0 +1,51 @@
+// Talks to projects' schedulers: when there is something to ask or to report, and not while they should be left alone.
+#pragma once
+
+#include "client/engine/aftermath.h"
+#include "client/policy/fetch.h"
+
+namespace holdfast {
+
+class Contacts {
+public:
+    Contacts(Context& context, Fleet& fleet, Lifecycle& lifecycle, Aftermath& aftermath);
+
+    void step(const Forecast& forecast, Agenda& agenda);
+
+    // Drops the answer to a request that is under way.
+    void hang_up(ProjectId project) { calls_.erase(project); }
+
+    bool is_contacting(ProjectId project) const { return calls_.contains(project); }
+
+    // For each resource, why the project is not being asked for work.
+    std::map<Resource, Reason> refusals(const Project& project, const Forecast& forecast) const;
+
+private:
+    struct Call {
+        std::int64_t serial = 0;
+        Wants wants;
+        std::vector<TaskId> reported;
+        bool update_wanted = false;
+    };
+
+    Wants wants(const Project& project, const Forecast& forecast) const;
+    std::optional<MonoTime> due(const Project& project, const Wants& wants) const;
+    bool is_asking_for_work() const;
+    std::optional<Call> end_call(ProjectId project, std::int64_t serial);
+    void fetch_master(const Project& project);
+    void send_request(ProjectId id, Wants wants);
+    void replied(ProjectId id, const Call& call, SchedulerReply reply);
+    void take_account(Project& project, const SchedulerReply& reply);
+    void weigh_answer(Project& project, const Call& call, const std::map<VersionId, int>& received);
+    void failed(ProjectId id, const std::string& cause);
+
+    Context& context_;
+    Fleet& fleet_;
+    Lifecycle& lifecycle_;
+    Aftermath& aftermath_;
+    std::map<ProjectId, Call> calls_;
+    std::int64_t last_serial_ = 0;
+    double used_disk_bytes_ = 0;  // as of the last request
+};
+
+}  // namespace holdfast

@@ -1,0 +1,108 @@
+#include "client/engine/context.h"
+
+namespace holdfast {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::size_t messages_kept = 2000;
+
+std::optional<Reason> if_never(const ModeSetting& mode, MonoTime now, Why why) {
+    if (mode.at(now) != RunMode::never) return std::nullopt;
+    return Reason{why, {}, {}, now < mode.temporary_until ? std::optional(mode.temporary_until) : std::nullopt};
+}
+
+}  // namespace
+
+Context::Context(const Ports& all_ports, State state, Settings first_settings)
+    : ports(all_ports), ledger(std::move(state)), settings(std::move(first_settings)), started(ports.clock.now()) {}
+
+Snapshot Context::snapshot() const {
+    Snapshot snapshot{state(), ledger.queue(), runs, settings, host, now()};
+    const MonoTime time = snapshot.now.mono;
+    const ClientRecord& client = state().client;
+    snapshot.computing_stopped =
+        quitting ? Reason{Why::stopping} : if_never(client.computing, time, Why::computing_suspended);
+    snapshot.gpus_stopped = going_to_sleep ? Reason{Why::asleep} : if_never(client.gpus, time, Why::gpus_suspended);
+
+    const MonoTime first_start = started.mono + Seconds(settings.options.start_delay);
+    if (store_failing_) {
+        snapshot.starts_stopped = store_failing_;
+    } else if (slots_failing_ && slots_failing_->until > time) {
+        snapshot.starts_stopped = slots_failing_;
+    } else if (time < first_start) {
+        snapshot.starts_stopped = Reason{Why::starting, {}, {}, first_start};
+    }
+    return snapshot;
+}
+
+std::optional<Reason> Context::network_stopped() const {
+    if (quitting) return Reason{Why::stopping};
+    return store_failing_ ? store_failing_ : if_never(state().client.network, now().mono, Why::network_suspended);
+}
+
+void Context::poke() {
+    poked_ = true;
+    ports.clock.wake_at(now().mono);
+}
+
+Status Context::save(Survives survives) {
+    if (ledger.changes().empty() && survives == Survives::a_kill) return {};
+    const Status status = ports.store.commit(state(), ledger.changes(), survives, now());
+    if (!status) {
+        if (!store_failing_)
+            say("Work is paused, because the state cannot be saved: " + status.error().message, Severity::error);
+        store_failing_ = Reason{Why::storage_failing, {}, status.error().message};
+        return status;
+    }
+    ledger.saved();
+    if (std::exchange(store_failing_, std::nullopt)) {
+        say("The state can be saved again");
+        poke();
+    }
+    return {};
+}
+
+void Context::once_saved(std::function<void()> action) {
+    after_save_.push_back(std::move(action));
+    poke();
+}
+
+void Context::end_turn(Agenda& agenda) {
+    if (save(after_save_.empty() && !store_failing_ ? Survives::a_kill : Survives::a_power_cut)) {
+        for (const auto& action : std::exchange(after_save_, {})) action();
+    } else {
+        agenda.at(now().mono + 10s);
+    }
+    const Snapshot current = snapshot();
+    if (current.starts_stopped) agenda.at(current.starts_stopped->until);
+    for (const ModeSetting* mode : {&state().client.computing, &state().client.gpus, &state().client.network}) {
+        if (mode->temporary_until > current.now.mono) agenda.at(mode->temporary_until);
+    }
+}
+
+void Context::pause_starts(const std::string& cause) {
+    slots_failing_ = Reason{Why::storage_failing, {}, cause, now().mono + 30s};
+}
+
+void Context::say(std::string text, Severity severity) {
+    write({}, std::move(text), severity);
+}
+
+void Context::say(ProjectId id, std::string text, Severity severity) {
+    write(project(id).title(), std::move(text), severity);
+}
+
+void Context::write(std::string title, std::string text, Severity severity) {
+    const std::int64_t number = messages_.empty() ? 1 : messages_.back().number + 1;
+    messages_.push_back({number, now().wall, severity, std::move(title), std::move(text)});
+    if (messages_.size() > messages_kept) messages_.pop_front();
+    ports.log.write(messages_.back());
+}
+
+void Context::record(Incident incident) {
+    incident.time = now().wall;
+    ledger.record(std::move(incident));
+}
+
+}  // namespace holdfast

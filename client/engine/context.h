@@ -1,0 +1,63 @@
+// What the parts of the engine share: the state, the ports, the log, and the means to save and to be woken.
+#pragma once
+
+#include <deque>
+
+#include "client/engine/ledger.h"
+#include "client/engine/ports/ports.h"
+
+namespace holdfast {
+
+class Context {
+public:
+    Context(const Ports& all_ports, State state, Settings first_settings);
+
+    const Ports ports;
+    Ledger ledger;
+    Settings settings;
+    HostInfo host;
+    std::map<TaskId, Run> runs;
+    const Now started;
+    bool quitting = false;
+    bool going_to_sleep = false;
+
+    Now now() const { return ports.clock.now(); }
+    const State& state() const { return ledger.state(); }
+    const Project& project(ProjectId id) const { return state().projects.at(id); }
+    const AppVersion& version(VersionId id) const { return state().versions.at(id); }
+    const Task& task(TaskId id) const { return state().tasks.at(id); }
+    const Device& device(const DeviceId& id) const { return state().devices.at(id); }
+
+    Snapshot snapshot() const;
+    std::optional<Reason> network_stopped() const;
+
+    // Something has changed: has everything looked at again on the next turn of the loop.
+    void poke();
+    bool take_poke() { return std::exchange(poked_, false); }
+
+    // Record the intent, then act. After a failure nothing new starts, and the changes are kept for the next try.
+    Status save(Survives survives);
+
+    // Has the save that ends this turn survive a power cut, and then does what could not be undone.
+    void once_saved(std::function<void()> action);
+    void end_turn(Agenda& agenda);
+
+    // No task is started for a while, because a slot could not be written.
+    void pause_starts(const std::string& cause);
+
+    void say(std::string text, Severity severity = Severity::info);
+    void say(ProjectId project, std::string text, Severity severity = Severity::info);
+    void record(Incident incident);  // fills in the time
+    const std::deque<Message>& messages() const { return messages_; }
+
+private:
+    void write(std::string project, std::string text, Severity severity);
+
+    bool poked_ = false;
+    std::optional<Reason> store_failing_;
+    std::optional<Reason> slots_failing_;
+    std::vector<std::function<void()>> after_save_;
+    std::deque<Message> messages_;
+};
+
+}  // namespace holdfast

@@ -1,0 +1,184 @@
+#include "client/engine/engine.h"
+
+#include <algorithm>
+
+#include "client/engine/commands.h"
+#include "client/engine/views.h"
+#include "client/policy/usage.h"
+
+namespace holdfast {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Seconds longest_stop = 15s;
+
+class Client final : public Engine, private Machine::Listener {
+public:
+    Client(const Ports& ports, State state, Settings settings)
+        : parts_(ports, std::move(state), std::move(settings)), context_(parts_.context) {
+        if (context_.state().client.cross_project_id.empty()) {
+            std::string& id = context_.ledger.edit_client().cross_project_id;
+            while (id.size() < 32) id += "0123456789abcdef"[static_cast<int>(ports.random.uniform() * 16)];
+        }
+        ports.machine.listen(*this);
+        apply_settings();
+        parts_.lifecycle.resume();
+        parts_.launcher.resume();
+    }
+
+    void wake() override {
+        context_.take_poke();
+        Agenda agenda;
+        finish_leaving();
+        parts_.tracker.step(agenda);
+        parts_.aftermath.step(agenda);
+        schedule(agenda);
+        parts_.inspector.step(agenda);
+        parts_.fleet.step(agenda);
+        parts_.lifecycle.transfers().step(agenda);
+        context_.end_turn(agenda);
+        settle_sleep_and_stop(agenda);
+        context_.ports.clock.wake_at(context_.take_poke() ? context_.now().mono : agenda.next);
+    }
+
+    void configure(Settings settings) override {
+        context_.settings = std::move(settings);
+        apply_settings();
+    }
+
+    void say(std::string text, Severity severity) override { context_.say(std::move(text), severity); }
+    bool has_stopped() const override { return stopped_; }
+
+    Now now() const override { return context_.now(); }
+    const State& state() const override { return context_.state(); }
+    const Settings& settings() const override { return context_.settings; }
+    const std::deque<Message>& messages() const override { return context_.messages(); }
+    std::vector<Incident> incidents(const IncidentFilter& filter) const override {
+        return context_.ports.store.incidents(filter);
+    }
+
+    const Project* find_project(std::string_view url) const override { return project_at(state(), url); }
+    const Task* find_task(ProjectId project, std::string_view name) const override {
+        return context_.ledger.find_task(project, name);
+    }
+    const File* find_file(ProjectId project, std::string_view name) const override {
+        return context_.ledger.find_file(project, name);
+    }
+
+    ClientView view() const override { return view_of(parts_); }
+    ProjectView view(const Project& project) const override { return view_of(parts_, project); }
+    DeviceView view(const Device& device) const override { return view_of(parts_, device); }
+    TaskView view(const Task& task) const override { return view_of(parts_, task); }
+    void look() override { parts_.fleet.look(); }
+
+    Status attach(std::string_view url, std::string_view authenticator, std::string_view name) override {
+        return saved(attach_project(parts_, url, authenticator, name));
+    }
+    Status command(ProjectId project, ProjectCommand command) override { return saved(obey(parts_, project, command)); }
+    Status command(TaskId task, TaskCommand command) override { return saved(obey(parts_, task, command)); }
+    Status set_mode(ModeOf what, std::optional<RunMode> mode, std::optional<Seconds> duration) override {
+        change_mode(parts_, what, mode, duration);
+        return saved({});
+    }
+    Status set_device_mode(const DeviceId& device, DeviceMode mode, std::optional<Seconds> duration) override {
+        return saved(change_mode(parts_, device, mode, duration));
+    }
+
+    void quit() override {
+        if (std::exchange(context_.quitting, true)) return;
+        stop_by_ = now().mono + longest_stop;
+        context_.poke();
+    }
+
+private:
+    void going_to_sleep() override {
+        context_.going_to_sleep = true;
+        sleep_awaits_us_ = true;
+        context_.poke();
+    }
+
+    void woke() override {
+        context_.going_to_sleep = sleep_awaits_us_ = false;
+        context_.poke();
+    }
+
+    Status saved(const Status& obeyed) {
+        context_.poke();
+        return obeyed ? context_.save(Survives::a_power_cut) : obeyed;
+    }
+
+    void apply_settings() {
+        const Options& options = context_.settings.options;
+        HostInfo& host = context_.host = context_.ports.machine.describe();
+        host.cross_project_id = state().client.cross_project_id;
+        if (options.no_alt_platform) host.platforms.resize(1);
+        host.platforms.insert(host.platforms.end(), options.alt_platforms.begin(), options.alt_platforms.end());
+        if (!options.device_name.empty()) host.domain_name = options.device_name;
+        if (options.suppress_net_info) host.domain_name = host.ip_address = {};
+        context_.ports.servers.configure(context_.settings);
+        context_.poke();
+    }
+
+    void finish_leaving() {
+        std::vector<ProjectId> leaving;
+        for (const auto& [id, project] : state().projects) {
+            if (project.leaving != Leaving::no) leaving.push_back(id);
+        }
+        for (const ProjectId id : leaving) parts_.lifecycle.finish_leaving(id);
+    }
+
+    void schedule(Agenda& agenda) {
+        const Snapshot snapshot = context_.snapshot();
+        parts_.plan = make_plan(snapshot, forecast(snapshot));
+        agenda.at(parts_.plan.review.next);
+        parts_.launcher.carry_out(parts_.plan);
+        for (const auto& [task, reason] : parts_.plan.hopeless) {
+            parts_.aftermath.give_up(task, {ReportState::aborted, exit_code::unstarted_late,
+                                            "its deadline passed while " + describe(reason, snapshot.now.mono)});
+        }
+
+        const Forecast outlook = forecast(snapshot);
+        const auto on_card = [](const auto& entry) {
+            return entry.second.phase == Phase::running && !entry.second.claims.empty();
+        };
+        if (std::any_of(context_.runs.begin(), context_.runs.end(), on_card))
+            parts_.launcher.prepare(next_on_cards(snapshot, outlook));
+
+        const DiskUse disk = context_.ports.workspace.disk();
+        context_.host.disk_bytes = disk.total_bytes;
+        context_.host.disk_free_bytes = disk.free_bytes;
+        context_.ports.processes.set_limits(usable_memory(snapshot), context_.network_stopped().has_value());
+        parts_.contacts.step(outlook, agenda);
+    }
+
+    void settle_sleep_and_stop(Agenda& agenda) {
+        const auto& runs = context_.runs;
+        const auto uses_card = [](const auto& entry) {
+            return !entry.second.claims.empty() && entry.second.phase != Phase::judging;
+        };
+        if (sleep_awaits_us_ && std::none_of(runs.begin(), runs.end(), uses_card)) {
+            sleep_awaits_us_ = false;
+            context_.ports.machine.ready_to_sleep();
+        }
+        if (!context_.quitting) return;
+        stopped_ = runs.empty() || now().mono >= stop_by_;
+        agenda.at(stop_by_);
+    }
+
+    Parts parts_;
+    Context& context_;
+    bool sleep_awaits_us_ = false;
+    MonoTime stop_by_;
+    bool stopped_ = false;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Engine>> start_engine(const Ports& ports, Settings settings) {
+    auto state = ports.store.load(ports.clock.now());
+    if (!state) return fail(state);
+    return std::make_unique<Client>(ports, std::move(*state), std::move(settings));
+}
+
+}  // namespace holdfast

@@ -1,0 +1,28 @@
+// The client's logic, with no input or output of its own. docs/architecture.md has the map.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "client/engine/control.h"
+#include "client/engine/ports/ports.h"
+
+namespace holdfast {
+
+class Engine : public Control {
+public:
+    // Looks at whatever has changed or come due. The clock calls this.
+    virtual void wake() = 0;
+
+    virtual void configure(Settings settings) = 0;
+    virtual void say(std::string text, Severity severity) = 0;
+
+    // After quit: every task has stopped, or will not, and the state is saved.
+    virtual bool has_stopped() const = 0;
+};
+
+// Loads the state and takes over from the last client. The ports must outlive the engine, and not answer after it has
+// gone.
+Result<std::unique_ptr<Engine>> start_engine(const Ports& ports, Settings settings);
+
+}  // namespace holdfast

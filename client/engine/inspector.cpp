@@ -1,0 +1,195 @@
+#include "client/engine/inspector.h"
+
+#include <algorithm>
+
+#include "client/policy/estimate.h"
+#include "client/policy/stall.h"
+#include "client/policy/usage.h"
+
+namespace holdfast {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Seconds first_location = 500ms;
+constexpr Seconds longest_location_gap = 5min;
+constexpr Seconds memory_gap = 10s;
+constexpr Seconds disk_gap = 5min;
+
+std::string mebibytes(double bytes) {
+    return fmt::format("{:.0f} MiB", bytes / (1 << 20));
+}
+
+}  // namespace
+
+Inspector::Inspector(Context& context, Vigils& vigils, Fleet& fleet, Lifecycle& lifecycle, Aftermath& aftermath)
+    : context_(context), vigils_(vigils), fleet_(fleet), lifecycle_(lifecycle), aftermath_(aftermath) {}
+
+void Inspector::step(Agenda& agenda) {
+    std::erase_if(rounds_, [&](const auto& entry) { return !context_.runs.contains(entry.first); });
+    const MonoTime now = context_.now().mono;
+    for (auto& [id, run] : context_.runs) {
+        const bool alive = run.phase == Phase::running || run.phase == Phase::paused;
+        if (alive && run.usage.on_cards() && vigils_.has_slept(id)) {
+            aftermath_.note(run, "the computer slept, which GPU contexts do not survive", "restarted, and not counted");
+            vigils_.stop(run, Order::kill);
+        }
+        if (run.phase != Phase::running) continue;
+        Round& round = rounds_[id];
+        if (const Vigil& vigil = vigils_.of(id); round.serial != vigil.serial) {
+            const Seconds start = vigil.elapsed_before;
+            round = {vigil.serial, start + first_location, first_location, start + 2s, start + disk_gap};
+        }
+        // A little late, so that rounding cannot make a check come just before it is due, over and over.
+        if (const auto next = inspect(run, round)) agenda.at(now + (*next - run.elapsed(now)) + 1ms);
+    }
+}
+
+// Gives the elapsed time of the next check.
+std::optional<Seconds> Inspector::inspect(Run& run, Round& round) {
+    const Seconds elapsed = run.elapsed(context_.now().mono);
+    if (!check_limits(run, round, elapsed)) return std::nullopt;
+    Seconds next = std::min(round.next_memory, round.next_disk);
+    if (!run.claims.empty()) {
+        if (elapsed >= round.next_location) {
+            round.location_gap = std::min(round.location_gap * 2, longest_location_gap);
+            round.next_location = elapsed + round.location_gap;
+            locate(run, vigils_.answer<Whereabouts>(
+                            run.task, [this](Run& same, const Whereabouts& where) { located(same, where); }));
+        }
+        next = std::min(next, round.next_location);
+    }
+    return std::min(next, check_silence(run, round, elapsed).value_or(next));
+}
+
+bool Inspector::check_limits(Run& run, Round& round, Seconds elapsed) {
+    const Task& task = context_.task(run.task);
+    const auto abort = [this](TaskId id, int status, std::string message) {
+        aftermath_.give_up(id, {ReportState::compute_error, status, std::move(message)});
+        return false;
+    };
+    if (elapsed >= round.next_disk && task.spec.disk_bound_bytes > 0) {
+        const auto measured = [abort, bound = task.spec.disk_bound_bytes](const Run& same, double bytes) {
+            if (bytes <= bound || same.phase != Phase::running) return;
+            abort(same.task, exit_code::disk_limit,
+                  fmt::format("it used {} of disk, and its project allows {}", mebibytes(bytes), mebibytes(bound)));
+        };
+        context_.ports.workspace.measure(lifecycle_.slot_plan(task), vigils_.answer<double>(task.id, measured));
+    }
+    if (elapsed >= round.next_disk) round.next_disk = elapsed + disk_gap;
+    if (elapsed < round.next_memory) return true;
+
+    round.next_memory = elapsed + memory_gap;
+    const Snapshot snapshot = context_.snapshot();
+    if (const Seconds limit = time_limit(snapshot, task, likely_card(snapshot, task)); elapsed > limit) {
+        return abort(task.id, exit_code::time_limit,
+                     "it ran for longer than its project allows, which is " + describe(limit));
+    }
+    if (const auto usage = context_.ports.processes.usage(task.id)) run.memory_bytes = usage->memory_bytes;
+    Vigil& vigil = vigils_.of(task.id);
+    vigil.peak_memory_bytes = std::max(vigil.peak_memory_bytes, run.memory_bytes);
+    if (const double allowed = usable_memory(snapshot); allowed > 0 && run.memory_bytes > allowed) {
+        return abort(task.id, exit_code::memory_limit,
+                     fmt::format("it used {} of memory, and the preferences allow {}", mebibytes(run.memory_bytes),
+                                 mebibytes(allowed)));
+    }
+    return true;
+}
+
+void Inspector::locate(const Run& run, Done<Whereabouts> done) {
+    const auto usage = context_.ports.processes.usage(run.task);
+    context_.ports.drivers.locate(usage ? usage->pids : std::vector{run.pid}, std::move(done));
+}
+
+void Inspector::located(Run& run, const Whereabouts& where) {
+    if (where.cards.empty() || run.phase != Phase::running) return;
+    const AppVersion& version = context_.version(context_.task(run.task).version);
+    if (where.memory_bytes > version.measured_card_memory_bytes * 1.01) {
+        context_.ledger.edit(version.id).measured_card_memory_bytes = *where.memory_bytes;
+    }
+    const std::vector<DeviceId> own = cards_of(run);
+    if (std::find_first_of(own.begin(), own.end(), where.cards.begin(), where.cards.end()) != own.end()) {
+        Round& round = rounds_.at(run.task);
+        round.location_gap = std::min(round.location_gap * 4, longest_location_gap);
+        round.next_location = run.elapsed(context_.now().mono) + round.location_gap;
+        return;
+    }
+
+    const auto other = context_.state().devices.find(where.cards.front());
+    const std::string place = other == context_.state().devices.end() ? where.cards.front() : label(other->second);
+    const std::string happened = "the application was found running on " + place;
+    if (vigils_.of(run.task).numbering == Numbering::view) {
+        // It has replaced our mask with the number that we gave it, which was 0.
+        context_.ledger.edit(version.id).host_numbering = true;
+        aftermath_.note(run, happened,
+                        fmt::format("restarted; {} sets its own mask, and is given the host's card numbers from now on",
+                                    label(version)));
+    } else {
+        aftermath_.note(run, happened, "stopped; this version will not be given this card again");
+        aftermath_.bar(version, own.front(), fmt::format("it runs on {}, whichever card it is given", place));
+    }
+    vigils_.stop(run, Order::kill);
+}
+
+bool Inspector::is_card_in_trouble(const Run& run) {
+    return std::any_of(run.claims.begin(), run.claims.end(), [&](const Claim& claim) {
+        const Health health = context_.device(claim.card).health;
+        return health == Health::out || health == Health::absent ||
+               !fleet_.xid_since(claim.card, vigils_.of(run.task).last_sign_time).empty();
+    });
+}
+
+std::optional<Seconds> Inspector::check_silence(Run& run, Round& round, Seconds elapsed) {
+    const auto limit =
+        stall_limit(context_.settings.own.stall_timeout, context_.task(run.task).attempts, is_card_in_trouble(run));
+    const Seconds due = std::max(vigils_.of(run.task).last_sign + limit.value_or(0s), round.quiet_until);
+    if (!limit || elapsed < due) {
+        round.examination.reset();
+        return limit ? std::optional(due) : std::nullopt;
+    }
+    if (!round.examination) {
+        round.examination = {elapsed, context_.ports.processes.usage(run.task).value_or(TreeUsage()).cpu};
+    }
+    const Seconds verdict_due = round.examination->from + stall_examination(*limit);
+    if (elapsed < verdict_due) return verdict_due;
+    if (std::exchange(round.examination->asked, true)) return std::nullopt;
+    round.quiet_until = elapsed;
+    if (run.claims.empty()) {
+        judge_silence(run, {});
+    } else {
+        locate(run, vigils_.answer<Whereabouts>(
+                        run.task, [this](Run& same, const Whereabouts& where) { judge_silence(same, where); }));
+    }
+    return std::nullopt;
+}
+
+void Inspector::judge_silence(Run& run, const Whereabouts& where) {
+    Round& round = rounds_.at(run.task);
+    Vigil& vigil = vigils_.of(run.task);
+    const auto examination = std::exchange(round.examination, std::nullopt);
+    if (!examination || run.phase != Phase::running || vigil.last_sign > examination->from) return;
+
+    const Task& task = context_.task(run.task);
+    const Seconds elapsed = run.elapsed(context_.now().mono);
+    const Seconds silence = elapsed - vigil.last_sign;
+    const Seconds cpu = context_.ports.processes.usage(run.task).value_or(TreeUsage()).cpu;
+    const StallEvidence evidence{elapsed - examination->from, cpu - examination->cpu, where.busy,
+                                 is_card_in_trouble(run),     vigil.checkpoints,      run.progress.fraction};
+    const StallVerdict verdict = judge_stall(evidence, task.attempts);
+    if (verdict == StallVerdict::warn) {
+        round.quiet_until = elapsed + silence;
+        context_.say(task.project,
+                     fmt::format("Task {} has shown no progress for {}. It is busy, so it is left to run",
+                                 task.spec.name, describe(silence)),
+                     Severity::notice);
+        return;
+    }
+    if (verdict == StallVerdict::restart_though_busy) {
+        context_.ledger.edit(task.id, [&](Task& edited) { edited.attempts.busy_stall_at = run.progress.fraction; });
+    }
+    vigil.asked = Asked::killed_for_stall;
+    vigil.stall = fmt::format("stalled, with no progress or checkpoint for {}", describe(silence));
+    vigils_.stop(run, Order::kill);
+}
+
+}  // namespace holdfast

@@ -1,0 +1,165 @@
+#include "client/engine/intake.h"
+
+#include <algorithm>
+
+#include "api/base/text.h"
+
+namespace holdfast {
+namespace {
+
+Status check_names(const std::vector<FileRef>& refs) {
+    for (const FileRef& ref : refs) {
+        if (auto named = check_file_name(ref.file_name); !named) return named;
+        if (auto named = check_file_name(ref.slot_name()); !named) return named;
+    }
+    return {};
+}
+
+class Intake {
+public:
+    Intake(Context& context, Lifecycle& lifecycle, Aftermath& aftermath, ProjectId project)
+        : context_(context), ledger_(context.ledger), lifecycle_(lifecycle), aftermath_(aftermath), project_(project) {}
+
+    std::map<VersionId, int> take(SchedulerReply reply) {
+        // What is new comes first, so that a file that passes from an old task to a new one is kept.
+        for (VersionSpec& version : reply.versions) take_version(std::move(version));
+        for (OfferedTask& task : reply.tasks) take_task(std::move(task));
+        for (FileSpec& file : reply.files) take_file(std::move(file));
+        for (const TaskId id : added_) admit(id);
+
+        for (const std::string& name : reply.acknowledged) {
+            const Task* task = ledger_.find_task(project_, name);
+            if (task && task->stage == Stage::reporting) lifecycle_.forget(task->id);
+        }
+        for (const std::string& name : reply.abort) abort(name, true);
+        for (const std::string& name : reply.abort_if_not_started) abort(name, false);
+        for (const std::string& name : reply.release_files) {
+            if (const File* file = ledger_.find_file(project_, name)) ledger_.edit(file->id).spec.sticky = false;
+            lifecycle_.drop_if_unused(project_, name);
+        }
+        lifecycle_.drop_old_versions(project_);
+        return counts_;
+    }
+
+private:
+    void take_version(VersionSpec spec) {
+        if (!spec.usage.on_cards() || spec.usage.resource == resource::cpu) spec.usage = {.cpus = spec.usage.cpus};
+        const auto& known = ledger_.holdings(project_).versions;
+        const auto found = known.find(spec.key);
+        if (found == known.end()) {
+            ledger_.add(AppVersion{.project = project_, .spec = std::move(spec)});
+            return;
+        }
+        VersionSpec& held = ledger_.edit(found->second).spec;
+        if (held.usage.resource == spec.usage.resource) held.usage = spec.usage;
+        if (spec.flops > 0) held.flops = spec.flops;
+        if (!spec.app_title.empty()) held.app_title = spec.app_title;
+        held.command_line = spec.command_line;
+    }
+
+    void take_task(OfferedTask offer) {
+        if (const Task* held = ledger_.find_task(project_, offer.spec.name)) {
+            ledger_.edit(held->id, [&](Task& task) { task.spec.deadline = offer.spec.deadline; });
+            return;
+        }
+        const auto& versions = ledger_.holdings(project_).versions;
+        const auto version = versions.find(offer.version);
+        if (version == versions.end()) {
+            context_.say(
+                project_,
+                fmt::format("Left out task {}: the project did not describe its application version", offer.spec.name),
+                Severity::error);
+            return;
+        }
+        added_.push_back(ledger_.add(Task{.project = project_,
+                                          .version = version->second,
+                                          .spec = std::move(offer.spec),
+                                          .received = context_.now().wall}));
+        ++counts_[version->second];
+    }
+
+    void take_file(FileSpec spec) {
+        if (const Status named = check_file_name(spec.name); !named) {
+            return context_.say(project_, "Refused a file: " + named.error().message, Severity::error);
+        }
+        const File* file = ledger_.find_file(project_, spec.name);
+        if (file) {
+            refresh(ledger_.edit(file->id), std::move(spec));
+        } else if (spec.sticky || ledger_.holdings(project_).files.contains(spec.name)) {
+            file = &context_.state().files.at(ledger_.add(File{.project = project_, .spec = std::move(spec)}));
+        }
+        if (file && file->spec.sticky && file->state == FileState::absent && !file->spec.download_urls.empty()) {
+            lifecycle_.transfers().download(file->id, false);
+        }
+    }
+
+    static void refresh(File& file, FileSpec spec) {
+        FileSpec& held = file.spec;
+        const bool is_download = !held.download_urls.empty();
+        if (file.state == FileState::failed && is_download && !spec.download_urls.empty()) {
+            held = std::move(spec);  // the project may have mended it
+            file.state = FileState::absent;
+            return;
+        }
+        if (is_download && !spec.download_urls.empty()) {
+            held.download_urls = std::move(spec.download_urls);
+            held.download_gzipped = spec.download_gzipped;
+        }
+        if (!spec.upload_urls.empty()) held.upload_urls = std::move(spec.upload_urls);
+        if (!spec.signature.empty()) held.signature = std::move(spec.signature);
+        if (!spec.upload_certificate.empty()) held.upload_certificate = std::move(spec.upload_certificate);
+        held.sticky = spec.sticky;
+    }
+
+    Status check(const Task& task) const {
+        const VersionSpec& version = context_.version(task.version).spec;
+        for (const auto* refs : {&version.files, &task.spec.inputs, &task.spec.outputs}) {
+            if (auto named = check_names(*refs); !named) return named;
+        }
+        if (!version.file_prefix.empty()) {
+            if (auto named = check_file_name(version.file_prefix); !named) return named;
+        }
+        if (std::none_of(version.files.begin(), version.files.end(),
+                         [](const FileRef& ref) { return ref.main_program; })) {
+            return fail("its application version has no main program");
+        }
+        for (const FileRef& ref : task.spec.outputs) {
+            const File* file = ledger_.find_file(project_, ref.file_name);
+            if (!file) return fail("the project did not describe its output {}", printable(ref.file_name));
+            if (!file->spec.download_urls.empty() || file->state != FileState::absent) {
+                return fail("its output would overwrite the file {}", printable(ref.file_name));
+            }
+        }
+        return {};
+    }
+
+    // A task that cannot be run is still reported, so that the project can send it elsewhere.
+    void admit(TaskId id) {
+        const Status sound = check(context_.task(id));
+        if (sound) return lifecycle_.advance(id);
+        lifecycle_.conclude(id, {ReportState::download_failed, exit_code::download_failed, sound.error().message});
+    }
+
+    void abort(const std::string& name, bool even_if_started) {
+        const Task* task = ledger_.find_task(project_, name);
+        if (!task || (task->started && !even_if_started)) return;
+        aftermath_.give_up(task->id, {ReportState::aborted, exit_code::aborted_by_project, "aborted by the project"});
+    }
+
+    Context& context_;
+    Ledger& ledger_;
+    Lifecycle& lifecycle_;
+    Aftermath& aftermath_;
+    ProjectId project_;
+    std::vector<TaskId> added_;
+    std::map<VersionId, int> counts_;
+};
+
+}  // namespace
+
+std::map<VersionId, int> take_in(Context& context, Lifecycle& lifecycle, Aftermath& aftermath, ProjectId project,
+                                 SchedulerReply reply) {
+    return Intake(context, lifecycle, aftermath, project).take(std::move(reply));
+}
+
+}  // namespace holdfast

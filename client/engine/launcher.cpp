@@ -1,0 +1,172 @@
+#include "client/engine/launcher.h"
+
+#include <algorithm>
+
+#include "api/base/text.h"
+#include "client/policy/cards.h"
+#include "client/policy/estimate.h"
+#include "client/policy/usage.h"
+
+namespace holdfast {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr int most_failures_to_prepare = 10;
+constexpr double nearly_full_disk_bytes = 100e6;
+
+}  // namespace
+
+Launcher::Launcher(Context& context, Vigils& vigils, Fleet& fleet, Lifecycle& lifecycle, Aftermath& aftermath)
+    : context_(context), vigils_(vigils), fleet_(fleet), lifecycle_(lifecycle), aftermath_(aftermath) {}
+
+void Launcher::resume() {
+    std::vector<TaskId> unfinished;
+    for (const auto& [id, task] : context_.state().tasks) {
+        if (task.running || (task.outcome && task.stage <= Stage::computing)) unfinished.push_back(id);
+    }
+    for (const TaskId id : unfinished) {
+        const Task& task = context_.task(id);
+        if (!task.running) {
+            aftermath_.give_up(id, *task.outcome);
+            continue;
+        }
+        const Usage usage = tuning_of(context_.snapshot(), context_.version(task.version)).usage;
+        std::vector<Claim> claims;
+        for (const DeviceId& card : task.home) {
+            if (!context_.state().devices.contains(card)) continue;
+            claims.push_back({card, share_of(usage, setting_for(context_.settings, context_.device(card)))});
+        }
+        vigils_.open(id, Phase::stopping, usage, std::move(claims)).held = Reason{Why::starting};
+        context_.ports.processes.adopt(id, *task.slot);
+    }
+}
+
+void Launcher::carry_out(const Plan& plan) {
+    for (const Plan::Hold& entry : plan.holds) hold(entry);
+    for (const TaskId id : plan.resumes) {
+        Run& run = context_.runs.at(id);
+        vigils_.set_phase(run, Phase::running);
+        run.held.reset();
+        context_.ports.processes.order(id, Order::resume);
+        context_.poke();
+    }
+    for (const Plan::Start& start : plan.starts) vigils_.open(start.task, Phase::preparing, start.usage, start.claims);
+
+    std::vector<TaskId> preparing;
+    for (const auto& [id, run] : context_.runs) {
+        if (run.phase == Phase::preparing) preparing.push_back(id);
+    }
+    for (const TaskId id : preparing) try_launch(context_.runs.at(id));
+    std::erase_if(slots_, [&](const auto& entry) {
+        const auto task = context_.state().tasks.find(entry.first);
+        return entry.second == Slot::ready &&
+               (task == context_.state().tasks.end() || task->second.stage != Stage::computing);
+    });
+}
+
+void Launcher::hold(const Plan::Hold& hold) {
+    Run& run = context_.runs.at(hold.task);
+    if (run.phase == Phase::preparing) return vigils_.close(hold.task);
+    if (hold.in_memory && run.phase != Phase::running) {  // it is paused already, or can be once it has started
+        run.held = hold.reason;
+        return;
+    }
+    const Task& task = context_.task(hold.task);
+    context_.say(task.project, fmt::format("{} {}: {}", hold.in_memory ? "Pausing" : "Stopping", task.spec.name,
+                                           describe(hold.reason, context_.now().mono)));
+    if (!hold.in_memory) return vigils_.stop(run, Order::quit, hold.reason);
+    vigils_.set_phase(run, Phase::paused);
+    run.held = hold.reason;
+    context_.ports.processes.order(hold.task, Order::suspend);
+}
+
+void Launcher::prepare(const std::vector<TaskId>& tasks) {
+    for (const TaskId id : tasks) is_slot_ready(id);
+}
+
+bool Launcher::is_slot_ready(TaskId id) {
+    if (const auto known = slots_.find(id); known != slots_.end()) return known->second == Slot::ready;
+    const Task& task = context_.task(id);
+    if (!task.slot) {
+        const int slot = context_.ledger.free_slot();
+        context_.ledger.edit(id, [&](Task& edited) { edited.slot = slot; });
+    }
+    slots_[id] = Slot::preparing;
+    context_.ports.workspace.prepare(lifecycle_.slot_plan(task), !task.started,
+                                     [this, id](const Prepared& result) { prepared(id, result); });
+    return false;
+}
+
+void Launcher::prepared(TaskId id, const Prepared& result) {
+    context_.poke();
+    slots_[id] = Slot::ready;
+    if (result.missing.empty() && result.error.empty()) return;
+    slots_.erase(id);
+    if (!context_.state().tasks.contains(id) || context_.task(id).outcome) return;
+
+    const Task& task = context_.task(id);
+    if (context_.runs.contains(id)) vigils_.close(id);
+    const std::string cause =
+        result.missing.empty() ? result.error : "missing or changed: " + join(result.missing, ", ");
+    context_.say(task.project, fmt::format("Could not set up {}: {}", task.spec.name, cause), Severity::error);
+
+    const bool disk_is_full = context_.ports.workspace.disk().free_bytes < nearly_full_disk_bytes;
+    context_.ledger.edit(id, [&](Task& edited) {
+        edited.attempts.early_exits_since += disk_is_full ? 0 : 1;
+        if (!result.missing.empty()) return;
+        edited.not_before = context_.now().mono + (disk_is_full ? 30s : 2min);
+        edited.delay_cause = cause;
+    });
+    if (task.attempts.early_exits_since > most_failures_to_prepare && !disk_is_full) {
+        return aftermath_.give_up(
+            id, {ReportState::compute_error, exit_code::not_started, "could not be set up: " + cause});
+    }
+    if (result.missing.empty()) return context_.pause_starts(cause);
+    for (const std::string& name : result.missing) {
+        const File& file = *context_.ledger.find_file(task.project, name);
+        if (file.state != FileState::failed) context_.ledger.edit(file.id).state = FileState::absent;
+    }
+    lifecycle_.advance(id);
+}
+
+void Launcher::try_launch(Run& run) {
+    const std::vector<DeviceId> cards = cards_of(run);
+    const Snapshot snapshot = context_.snapshot();
+    const auto is_unwell = [&](const DeviceId& card) { return unwell(snapshot, context_.device(card)).has_value(); };
+    if (snapshot.starts_stopped || std::any_of(cards.begin(), cards.end(), is_unwell)) return vigils_.close(run.task);
+
+    const bool host_numbering = !cards.empty() && context_.version(context_.task(run.task).version).host_numbering;
+    const Numbering numbering = host_numbering ? Numbering::host : Numbering::view;
+    vigils_.of(run.task).numbering = numbering;
+    const CardView* view = fleet_.view(cards, numbering);
+    if (is_slot_ready(run.task) && view) launch(run, *view);
+}
+
+void Launcher::launch(Run& run, const CardView& view) {
+    const Task& task = context_.task(run.task);
+    const bool was_started = task.started;
+    context_.ledger.edit(task.id, [](Task& edited) { edited.started = edited.running = true; });
+    if (!context_.save(Survives::a_kill)) {
+        context_.ledger.edit(task.id, [&](Task& edited) {
+            edited.started = was_started;
+            edited.running = false;
+        });
+        return vigils_.close(task.id);
+    }
+    slots_.erase(task.id);
+    vigils_.set_phase(run, Phase::starting);
+
+    const Snapshot snapshot = context_.snapshot();
+    const Project& project = context_.project(task.project);
+    VersionSpec version = context_.version(task.version).spec;
+    version.usage = run.usage;
+    version.command_line = tuning_of(snapshot, context_.version(task.version)).command_line;
+    std::vector<CardShare> cards;
+    cards.reserve(run.claims.size());
+    for (const Claim& claim : run.claims) cards.push_back({context_.device(claim.card).card, claim.share});
+    context_.ports.processes.start({project, task, version, context_.host, context_.settings, card_groups(snapshot),
+                                    std::move(cards), view, share_fraction(context_.state(), project)});
+}
+
+}  // namespace holdfast

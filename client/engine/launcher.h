@@ -1,0 +1,38 @@
+// Carries out a plan: prepares slots, starts processes, and pauses or stops those that must give way.
+#pragma once
+
+#include "client/engine/aftermath.h"
+#include "client/policy/plan.h"
+
+namespace holdfast {
+
+class Launcher {
+public:
+    Launcher(Context& context, Vigils& vigils, Fleet& fleet, Lifecycle& lifecycle, Aftermath& aftermath);
+
+    // Takes over what an earlier client left running, or left half given up.
+    void resume();
+
+    void carry_out(const Plan& plan);
+
+    // Prepares slots ahead, so that a card passes from one task to the next without a wait.
+    void prepare(const std::vector<TaskId>& tasks);
+
+private:
+    enum class Slot { preparing, ready };
+
+    void hold(const Plan::Hold& hold);
+    bool is_slot_ready(TaskId id);
+    void prepared(TaskId id, const Prepared& result);
+    void try_launch(Run& run);
+    void launch(Run& run, const CardView& view);
+
+    Context& context_;
+    Vigils& vigils_;
+    Fleet& fleet_;
+    Lifecycle& lifecycle_;
+    Aftermath& aftermath_;
+    std::map<TaskId, Slot> slots_;
+};
+
+}  // namespace holdfast

@@ -1,0 +1,215 @@
+#include "client/engine/lifecycle.h"
+
+#include <algorithm>
+
+namespace holdfast {
+
+Lifecycle::Lifecycle(Context& context)
+    : context_(context), transfers_(context, [this](FileId id) { file_settled(id); }) {}
+
+void Lifecycle::resume() {
+    for (const auto& [id, project] : context_.state().projects) {
+        context_.ports.workspace.add_project(directory_name(project.url));
+    }
+    std::vector<TaskId> tasks;
+    for (const auto& [id, task] : context_.state().tasks) {
+        if (!task.running && (!task.outcome || task.stage == Stage::uploading)) tasks.push_back(id);
+    }
+    for (const TaskId id : tasks) advance(id);
+    for (const auto& [id, file] : context_.state().files) {
+        if (file.spec.sticky && file.state == FileState::absent && !file.spec.download_urls.empty())
+            transfers_.download(id, false);
+    }
+}
+
+void Lifecycle::file_settled(FileId id) {
+    auto waiting = waiters_.extract(id);
+    if (!waiting) return;
+    for (const TaskId task : waiting.mapped()) {
+        if (context_.state().tasks.contains(task) && !context_.runs.contains(task)) advance(task);
+    }
+}
+
+void Lifecycle::advance(TaskId id) {
+    const Task& task = context_.task(id);
+    if (task.stage <= Stage::computing) {
+        advance_downloads(task);
+    } else if (task.stage == Stage::uploading) {
+        advance_uploads(task);
+    }
+}
+
+void Lifecycle::advance_downloads(const Task& task) {
+    std::vector<FileFault> faults;
+    std::vector<std::pair<FileId, bool>> wanted;
+    const auto check = [&](const FileRef& ref, bool is_program) {
+        const File* file = context_.ledger.find_file(task.project, ref.file_name);
+        const bool sound = file && (file->state == FileState::present || file->state == FileState::uploaded);
+        if (sound && (file->signature_checked || !is_program)) return;
+        if (file && file->state == FileState::failed) {
+            faults.push_back({ref.file_name, file->error_code, file->error});
+        } else if (!file || file->spec.download_urls.empty()) {
+            faults.push_back({ref.file_name, exit_code::output_absent, "the project gave no address for it"});
+        } else {
+            wanted.emplace_back(file->id, is_program);
+        }
+    };
+    for (const FileRef& ref : context_.version(task.version).spec.files) check(ref, true);
+    for (const FileRef& ref : task.spec.inputs) check(ref, false);
+
+    if (!faults.empty()) {
+        const std::string message = fmt::format("could not get {}: {}", faults[0].file_name, faults[0].message);
+        return conclude(task.id, {ReportState::download_failed, exit_code::download_failed, message, {}, faults});
+    }
+    for (const auto& [file, is_program] : wanted) {
+        waiters_[file].insert(task.id);
+        transfers_.download(file, is_program);
+    }
+    const Stage stage = wanted.empty() ? Stage::computing : Stage::downloading;
+    if (task.stage != stage) context_.ledger.observe(task.id, [&](Task& edited) { edited.stage = stage; });
+}
+
+void Lifecycle::advance_uploads(const Task& task) {
+    std::vector<FileFault> faults;
+    bool waiting = false;
+    for (const FileRef& ref : task.spec.outputs) {
+        const File& file = *context_.ledger.find_file(task.project, ref.file_name);
+        if (file.state == FileState::failed) faults.push_back({ref.file_name, file.error_code, file.error});
+        if (file.state != FileState::to_upload) continue;
+        waiting = true;
+        waiters_[file.id].insert(task.id);
+        transfers_.upload(file.id);
+    }
+    if (waiting) return;
+    context_.ledger.edit(task.id, [&](Task& edited) {
+        edited.stage = Stage::reporting;
+        if (faults.empty()) return;
+        edited.outcome->state = ReportState::upload_failed;
+        edited.outcome->exit_status = exit_code::upload_failed;
+        edited.outcome->message = fmt::format("could not upload {}: {}", faults[0].file_name, faults[0].message);
+        edited.outcome->file_faults = faults;
+    });
+}
+
+// A slot may be emptied, or given to another task, only when no crash can bring its last task back.
+void Lifecycle::release_slot(const Task& task) {
+    if (!task.slot) return;
+    context_.once_saved([this, slot = *task.slot] {
+        context_.ports.workspace.clear(slot);
+        context_.ledger.unreserve_slot(slot);
+    });
+    context_.ledger.reserve_slot(*task.slot);
+}
+
+void Lifecycle::conclude(TaskId id, Outcome outcome, const std::vector<CollectedFile>& outputs) {
+    const Task& task = context_.task(id);
+    if (context_.project(task.project).leaving != Leaving::no) return forget(id);
+
+    outcome.time = context_.now().wall;
+    const bool succeeded = outcome.succeeded();
+    context_.say(task.project,
+                 succeeded ? fmt::format("Finished {} in {}", task.spec.name, describe(task.saved.elapsed))
+                           : fmt::format("Task {} ended without a result: {}", task.spec.name, outcome.message),
+                 succeeded || outcome.state == ReportState::aborted ? Severity::info : Severity::error);
+    for (const CollectedFile& output : outputs) {
+        File& file = context_.ledger.edit(context_.ledger.find_file(task.project, output.name)->id);
+        file.spec.bytes = output.bytes;
+        file.spec.md5 = output.md5;
+        file.state = file.spec.upload_urls.empty() ? FileState::present : FileState::to_upload;
+    }
+    release_slot(task);
+    context_.ledger.edit(id, [&](Task& edited) {
+        edited.outcome = std::move(outcome);
+        edited.stage = succeeded ? Stage::uploading : Stage::reporting;
+        edited.slot.reset();
+        edited.running = false;
+    });
+    // No byte may be sent of a file that a crash could have computed again.
+    context_.once_saved([this, id] {
+        if (context_.state().tasks.contains(id)) advance(id);
+        context_.poke();
+    });
+}
+
+void Lifecycle::forget(TaskId id) {
+    const Task task = context_.task(id);
+    release_slot(task);
+    context_.ledger.remove(id);
+    for (const auto* refs : {&task.spec.inputs, &task.spec.outputs}) {
+        for (const FileRef& ref : *refs) drop_if_unused(task.project, ref.file_name);
+    }
+}
+
+void Lifecycle::drop_if_unused(ProjectId project, std::string_view file_name) {
+    const File* file = context_.ledger.find_file(project, file_name);
+    if (!file || context_.ledger.holdings(project).files.find(file_name)->second.uses > 0) return;
+    if (file->spec.sticky && file->state != FileState::failed && context_.project(project).leaving == Leaving::no)
+        return;
+    transfers_.drop(file->id);
+    waiters_.erase(file->id);
+    context_.once_saved([this, project, directory = directory_name(context_.project(project).url),
+                         name = file->spec.name] {
+        const bool sent_again = context_.state().projects.contains(project) && context_.ledger.find_file(project, name);
+        if (!sent_again) context_.ports.workspace.remove_file(directory, name);
+    });
+    context_.ledger.remove(file->id);
+}
+
+void Lifecycle::drop(VersionId id) {
+    const AppVersion version = context_.version(id);
+    context_.ledger.remove(id);
+    for (const FileRef& ref : version.spec.files) drop_if_unused(version.project, ref.file_name);
+}
+
+void Lifecycle::drop_old_versions(ProjectId project) {
+    const auto versions = context_.ledger.holdings(project).versions;
+    for (const auto& [key, id] : versions) {
+        const bool replaced = std::any_of(versions.begin(), versions.end(), [&old = key](const auto& other) {
+            const VersionKey& next = other.first;
+            return next.app == old.app && next.platform == old.platform && next.plan_class == old.plan_class &&
+                   next.number > old.number;
+        });
+        if (replaced && context_.ledger.tasks_of(id) == 0) drop(id);
+    }
+}
+
+void Lifecycle::finish_leaving(ProjectId id) {
+    const Ledger::Holdings& holdings = context_.ledger.holdings(id);
+    if (!holdings.tasks.empty()) return;
+    while (!holdings.versions.empty()) drop(holdings.versions.begin()->second);
+    while (!holdings.files.empty()) drop_if_unused(id, std::string(holdings.files.begin()->first));
+
+    Project& project = context_.ledger.edit(id);
+    context_.say(id, project.leaving == Leaving::reset ? "The project has been reset" : "Detached from the project");
+    if (std::exchange(project.leaving, Leaving::no) == Leaving::reset) {
+        project.update_wanted = project.master_wanted = true;
+        return context_.poke();
+    }
+    context_.once_saved([this, directory = directory_name(project.url)] {
+        const auto& projects = context_.state().projects;
+        const bool attached_again = std::any_of(projects.begin(), projects.end(), [&](const auto& entry) {
+            return directory_name(entry.second.url) == directory;
+        });
+        if (!attached_again) context_.ports.workspace.remove_project(directory);
+    });
+    context_.ledger.remove(id);
+}
+
+SlotPlan Lifecycle::slot_plan(const Task& task) const {
+    const VersionSpec& version = context_.version(task.version).spec;
+    const auto resolve = [&](const std::vector<FileRef>& refs) {
+        std::vector<SlotFile> files;
+        files.reserve(refs.size());
+        for (const FileRef& ref : refs)
+            files.push_back({ref, context_.ledger.find_file(task.project, ref.file_name)->spec});
+        return files;
+    };
+    return {*task.slot,
+            directory_name(context_.project(task.project).url),
+            version.file_prefix,
+            resolve(version.files),
+            resolve(task.spec.inputs),
+            resolve(task.spec.outputs)};
+}
+
+}  // namespace holdfast

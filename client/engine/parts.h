@@ -1,0 +1,26 @@
+// The parts of the engine, in the order in which they depend on one another.
+#pragma once
+
+#include "client/engine/contacts.h"
+#include "client/engine/inspector.h"
+#include "client/engine/launcher.h"
+#include "client/engine/tracker.h"
+
+namespace holdfast {
+
+struct Parts {
+    Parts(const Ports& ports, State state, Settings settings) : context(ports, std::move(state), std::move(settings)) {}
+
+    Context context;
+    Vigils vigils{context};
+    Fleet fleet{context};
+    Lifecycle lifecycle{context};
+    Aftermath aftermath{context, vigils, fleet, lifecycle};
+    Launcher launcher{context, vigils, fleet, lifecycle, aftermath};
+    Tracker tracker{context, vigils, aftermath, fleet};
+    Inspector inspector{context, vigils, fleet, lifecycle, aftermath};
+    Contacts contacts{context, fleet, lifecycle, aftermath};
+    Plan plan;  // the latest, for its reasons
+};
+
+}  // namespace holdfast

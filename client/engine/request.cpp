@@ -1,0 +1,62 @@
+#include "client/engine/request.h"
+
+#include "client/policy/cards.h"
+#include "client/policy/estimate.h"
+
+namespace holdfast {
+namespace {
+
+ReportedTask report_of(const Context& context, const Task& task) {
+    ReportedTask report{task.spec.name, context.version(task.version).spec.key, task.saved, *task.outcome};
+    for (const FileRef& ref : task.spec.outputs) {
+        const File* file = context.ledger.find_file(task.project, ref.file_name);
+        if (file && file->state == FileState::uploaded) report.uploaded.push_back(file->spec);
+    }
+    return report;
+}
+
+void list_tasks(const Context& context, ProjectId project, SchedulerRequest& request) {
+    std::map<VersionId, std::size_t> places;
+    for (const auto& [key, id] : context.ledger.holdings(project).versions) {
+        places[id] = request.versions.size();
+        request.versions.push_back(context.version(id).spec);
+    }
+    const int most = context.settings.options.max_tasks_reported;
+    request.held.reserve(context.ledger.holdings(project).tasks.size());
+    for (const auto& [id, task] : context.state().tasks) {
+        if (task.project != project) continue;
+        if (task.stage == Stage::reporting && (most <= 0 || std::ssize(request.reported) < most)) {
+            request.reported.push_back(report_of(context, task));
+        } else {
+            request.held.push_back({task.spec.name, places.at(task.version)});
+        }
+    }
+}
+
+void list_files(const Context& context, ProjectId project, SchedulerRequest& request) {
+    for (const auto& [id, file] : context.state().files) {
+        if (file.state == FileState::absent || file.state == FileState::failed) continue;
+        request.client_disk_bytes += file.spec.bytes;
+        if (file.project != project) continue;
+        request.project_disk_bytes += file.spec.bytes;
+        if (file.spec.sticky) request.sticky_files.push_back(file.spec);
+    }
+}
+
+}  // namespace
+
+SchedulerRequest compose_request(const Context& context, const Project& project, const Wants& wants) {
+    SchedulerRequest request{.project = project,
+                             .host = context.host,
+                             .preferences = context.settings.preferences,
+                             .allow_multiple_clients = context.settings.options.allow_multiple_clients,
+                             .share_fraction = share_fraction(context.state(), project),
+                             .cpu = wants.at(Resource(resource::cpu)).request,
+                             .cards = card_groups(context.snapshot())};
+    for (CardGroup& group : request.cards) group.request = wants.at(group.best.resource).request;
+    list_tasks(context, project.id, request);
+    list_files(context, project.id, request);
+    return request;
+}
+
+}  // namespace holdfast

@@ -1,0 +1,33 @@
+// Follows running applications through what they and their supervisors say, from the start to the handover and the end.
+#pragma once
+
+#include "client/engine/aftermath.h"
+
+namespace holdfast {
+
+class Tracker final : private Processes::Listener {
+public:
+    Tracker(Context& context, Vigils& vigils, Aftermath& aftermath, Fleet& fleet);
+
+    // Deals with processes that outstay a handover, an order or a kill.
+    void step(Agenda& agenda);
+
+private:
+    void process_started(TaskId task, int pid) override;
+    void process_status(TaskId task, const AppStatus& status) override;
+    void process_finishing(TaskId task) override;
+    void process_lingering(TaskId task) override;
+    void process_deaf(TaskId task) override;
+    void process_ended(TaskId task, const ProcessEnd& end) override;
+    void card_wanted(const DeviceId& card, bool wanted) override;
+
+    void take_back_cards(Run& run);
+    void declare_stuck(const Run& run);
+
+    Context& context_;
+    Vigils& vigils_;
+    Aftermath& aftermath_;
+    Fleet& fleet_;
+};
+
+}  // namespace holdfast

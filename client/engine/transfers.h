@@ -1,0 +1,51 @@
+// Moves files in both directions, a few at a time, and decides when to try again.
+#pragma once
+
+#include "client/engine/context.h"
+
+namespace holdfast {
+
+class Transfers {
+public:
+    // `settled` hears of each file that has arrived, been sent, or failed for good.
+    Transfers(Context& context, std::function<void(FileId)> settled);
+
+    void download(FileId id, bool must_be_signed);
+    void upload(FileId id);
+    void drop(FileId id);
+    void retry_now(ProjectId project);
+
+    void step(Agenda& agenda);
+
+private:
+    enum class Way { down, up };
+    using LineKey = std::pair<ProjectId, Way>;
+
+    struct Line {
+        std::set<std::pair<MonoTime, FileId>> waiting;  // a file that failed goes behind the others
+        int active = 0;
+        Backoff outage;
+    };
+
+    struct Job {
+        LineKey line;
+        bool must_be_signed = false;
+        bool active = false;
+        bool checking_signature = false;
+    };
+
+    void enqueue(FileId id, Way way, bool must_be_signed);
+    void begin(FileId id);
+    void interrupt(FileId id);
+    void ended(FileId id, const TransferEnd& end);
+    bool is_final(const File& file, const TransferEnd& end, Way way) const;
+    void retry(FileId id, const TransferEnd& end);
+
+    Context& context_;
+    std::function<void(FileId)> settled_;
+    std::map<LineKey, Line> lines_;
+    std::map<FileId, Job> jobs_;
+    std::set<FileId> active_;
+};
+
+}  // namespace holdfast

@@ -1,0 +1,65 @@
+// What the engine notes about a run beyond what scheduling needs, and the steps that every part may take on one.
+#pragma once
+
+#include "client/engine/context.h"
+#include "client/policy/failure.h"
+
+namespace holdfast {
+
+struct Vigil {
+    std::int64_t serial = 0;  // tells this run from the task's others
+    MonoTime began;
+    Seconds asleep_before{};
+    Seconds elapsed_before{};
+    Numbering numbering = Numbering::view;
+    int sharers = 0;
+    double peak_memory_bytes = 0;
+
+    Asked asked = Asked::nothing;
+    std::optional<MonoTime> kill_at;
+    std::optional<MonoTime> killed;
+    bool stuck = false;
+
+    std::optional<Seconds> checkpoint_cpu;  // as the application last gave it
+    int checkpoints = 0;
+    Seconds last_sign{};  // the elapsed time at its last progress or checkpoint
+    MonoTime last_sign_time;
+    std::string stall;  // what was seen, once it has been killed for one
+};
+
+class Vigils {
+public:
+    explicit Vigils(Context& context) : context_(context) {}
+
+    Run& open(TaskId task, Phase phase, Usage usage, std::vector<Claim> claims);
+    void close(TaskId task);  // charges the project for it
+
+    Vigil& of(TaskId task) { return vigils_.at(task); }
+    bool has_slept(TaskId task) const;
+
+    void set_phase(Run& run, Phase phase);
+
+    // Sends quit, abort or kill, and sees that what does not obey is killed. The end will be no one's fault.
+    void stop(Run& run, Order order, std::optional<Reason> reason = std::nullopt);
+
+    // Wraps the answer to a question about a run, so that it is dropped if that run is over.
+    template <class T, class Action>
+    Done<T> answer(TaskId task, Action action) {
+        return [this, task, serial = of(task).serial, action](T value) {
+            const auto vigil = vigils_.find(task);
+            if (vigil == vigils_.end() || vigil->second.serial != serial) return;
+            action(context_.runs.at(task), std::move(value));
+            context_.poke();
+        };
+    }
+
+private:
+    Context& context_;
+    std::map<TaskId, Vigil> vigils_;
+    std::int64_t last_serial_ = 0;
+};
+
+std::vector<DeviceId> cards_of(const Run& run);
+bool share_a_card(const Run& run, const Run& other);
+
+}  // namespace holdfast

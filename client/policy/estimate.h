@@ -1,0 +1,33 @@
+// How long tasks take, card by card, and whose turn it is.
+#pragma once
+
+#include "client/policy/snapshot.h"
+
+namespace holdfast {
+
+// A null device is the CPU, or a card that is not known.
+double seconds_per_flop(const Snapshot& snapshot, const AppVersion& version, const Device* device);
+
+Progress progress_of(const Snapshot& snapshot, const Task& task);
+Seconds time_left(const Snapshot& snapshot, const Task& task, const Device* device);
+
+// The card that the task runs on, else last ran on, else the best that it could.
+const Device* likely_card(const Snapshot& snapshot, const Task& task);
+
+// The elapsed time after which the project wants the task given up.
+Seconds time_limit(const Snapshot& snapshot, const Task& task, const Device* device);
+
+// Moves a measured speed towards that of a task that has just succeeded.
+double learn_speed(double seconds_per_flop, const Task& task);
+
+// The rate at which a run counts against its project's share.
+double charged_flops(const Snapshot& snapshot, const Run& run);
+double recent_work(const Settings& settings, const Project& project, WallTime now);
+
+// This project's part of all resource shares.
+double share_fraction(const State& state, const Project& project);
+
+// Recent and present work for each unit of resource share. The project with the least goes first.
+std::map<ProjectId, double> standings(const Snapshot& snapshot);
+
+}  // namespace holdfast

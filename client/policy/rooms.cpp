@@ -1,0 +1,198 @@
+#include "client/policy/rooms.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "client/policy/cards.h"
+#include "client/policy/estimate.h"
+#include "client/policy/usage.h"
+
+namespace holdfast {
+namespace {
+
+double card_memory(const AppVersion& version) {
+    return std::max(version.spec.usage.card_memory_bytes, version.measured_card_memory_bytes);
+}
+
+// An obstacle that goes when some of our tasks end.
+bool is_crowding(const Reason& reason) {
+    return reason.why == Why::card_full || reason.why == Why::card_memory_in_use || reason.why == Why::sharing_less ||
+           reason.why == Why::card_reserved;
+}
+
+// The nearer that an obstacle is to going, the better it explains a wait.
+int remoteness(const Reason& reason) {
+    if (is_crowding(reason)) return 0;
+    switch (reason.why) {
+        case Why::card_ignored:
+        case Why::card_weaker:
+        case Why::card_excluded: return 3;
+        case Why::version_barred:
+        case Why::version_excluded:
+        case Why::lacks_api:
+        case Why::card_too_small:
+        case Why::card_too_slow: return 2;
+        case Why::waiting_for_own_card: return 4;
+        default: return 1;
+    }
+}
+
+}  // namespace
+
+Rooms::Rooms(const Snapshot& snapshot, Agenda& review) : snapshot_(snapshot), review_(review) {
+    for (const auto& [id, device] : snapshot.state.devices) {
+        Room& room = rooms_[id];
+        room.device = &device;
+        room.setting = setting_for(snapshot.settings, device);
+        room.closed = closed(snapshot, device);
+        if (!room.closed) room.closed = snapshot.computing_stopped ? snapshot.computing_stopped : snapshot.gpus_stopped;
+        if (room.closed) review_.at(room.closed->until);
+        if (device.mode_until > snapshot.now.mono) review_.at(device.mode_until);
+    }
+}
+
+void Rooms::enter(Room& room, const AppVersion& version, Share share, Seconds time) {
+    room.processes += 1;
+    room.memory_bytes += card_memory(version);
+    if (share == 0) return;
+    room.used += share;
+    room.tasks += 1;
+    room.busy_for = std::max(room.busy_for, time);
+}
+
+void Rooms::occupy(const Run& run) {
+    if (run.phase == Phase::judging) return;
+    const Task& task = snapshot_.task(run.task);
+    for (const Claim& claim : run.claims) {
+        Room& room = rooms_.at(claim.card);
+        enter(room, snapshot_.version(task.version), run.holds_cards() ? claim.share : 0,
+              time_left(snapshot_, task, room.device));
+    }
+}
+
+std::optional<Reason> Rooms::forbids(const Room& room, const Applicant& applicant) const {
+    const Device& device = *room.device;
+    if (!applicant.homing.allows(device)) {
+        return Reason{Why::waiting_for_own_card, label(snapshot_.state.devices.at(applicant.task.home.front()))};
+    }
+    if (room.closed) return room.closed;
+    if (auto reason = unsuited(snapshot_, applicant.version, device)) return reason;
+    if (mode_of(device, snapshot_.now.mono) == DeviceMode::draining && !applicant.homing.is_home(device)) {
+        return Reason{Why::card_draining, label(device), {}, device.mode_until};
+    }
+    const MonoTime held_until = snapshot_.pairing(applicant.version.id, device.card.id).held_until;
+    if (held_until > snapshot_.now.mono)
+        return Reason{Why::version_held, label(device), label(applicant.version), held_until};
+    return std::nullopt;
+}
+
+std::optional<Reason> Rooms::crowds(const Room& room, const Applicant& applicant, Seconds time) const {
+    const Card& card = room.device->card;
+    const auto because = [&](Why why) { return Reason{why, label(*room.device)}; };
+    if (room.used + share_of(applicant.usage, room.setting) > whole_card ||
+        (room.setting.max_tasks > 0 && room.tasks >= room.setting.max_tasks) ||
+        (card.exclusive_mode && room.processes > 0)) {
+        return because(Why::card_full);
+    }
+    const int most = snapshot_.pairing(applicant.version.id, card.id).most_at_once;
+    if (most > 0 && room.processes >= most) return because(Why::sharing_less);
+    // What was measured says only how much it likes to take, so alone it may always try.
+    if (room.processes > 0 && card.memory_bytes > 0 &&
+        room.memory_bytes + card_memory(applicant.version) > card.memory_bytes) {
+        return because(Why::card_memory_in_use);
+    }
+    if (room.reserved_for && time > *room.reserved_for * 1.05) return because(Why::card_reserved);
+    return std::nullopt;
+}
+
+// Best first.
+std::vector<Rooms::Offer> Rooms::offers(const Applicant& applicant, bool home_only) {
+    const Seconds allowed = applicant.task.spec.deadline - snapshot_.now.wall;
+    std::vector<Offer> found;
+    bool some_in_time = false;
+    for (auto& [id, room] : rooms_) {
+        if (room.device->card.resource != applicant.usage.resource) continue;
+        if (home_only && !applicant.homing.is_home(*room.device)) continue;
+        Offer offer{&room, forbids(room, applicant), {}};
+        if (!offer.obstacle) {
+            offer.time = time_left(snapshot_, applicant.task, room.device);
+            some_in_time |= room.busy_for + offer.time <= allowed;
+        }
+        found.push_back(std::move(offer));
+    }
+    for (Offer& offer : found) {
+        if (offer.obstacle) continue;
+        const bool too_slow = some_in_time && offer.time > allowed && card_count(applicant.usage) == 1;
+        offer.obstacle = too_slow ? Reason{Why::card_too_slow, label(*offer.room->device)}
+                                  : crowds(*offer.room, applicant, offer.time);
+    }
+    const auto rank = [&](const Offer& offer) {
+        const Room& room = *offer.room;
+        return std::tuple(offer.obstacle ? 1 + remoteness(*offer.obstacle) : 0, !applicant.homing.is_home(*room.device),
+                          room.device->card.name != applicant.homing.model, offer.obstacle ? room.busy_for : Seconds(),
+                          room.used, -room.device->card.peak_flops, room.processes, room.device->number);
+    };
+    std::sort(found.begin(), found.end(), [&](const Offer& a, const Offer& b) { return rank(a) < rank(b); });
+    return found;
+}
+
+Reason Rooms::refuse(const Applicant& applicant, std::vector<Offer>& offers) {
+    const auto count = static_cast<std::size_t>(card_count(applicant.usage));
+    if (offers.empty()) return {Why::no_such_card, applicant.usage.resource};
+    Reason reason =
+        offers.size() < count ? Reason{Why::too_few_cards, std::to_string(count)} : *offers[count - 1].obstacle;
+    for (const Offer& offer : offers) {
+        if (offer.obstacle) review_.at(offer.obstacle->until);
+        if (!offer.room->refusal) offer.room->refusal = offer.obstacle.value_or(reason);
+    }
+    if (!is_crowding(reason)) return reason;
+
+    // Keep its cards for it, or a stream of smaller tasks would hold it back for ever.
+    offers.resize(count);
+    Seconds wait{};
+    for (const Offer& offer : offers) wait = std::max(wait, offer.room->busy_for);
+    for (const Offer& offer : offers) {
+        if (!offer.room->reserved_for) offer.room->reserved_for = wait;
+        if (!offer.obstacle) offer.room->refusal = Reason{Why::card_reserved, label(*offer.room->device)};
+    }
+    return reason.why == Why::card_full && applicant.task.home.empty() ? Reason{Why::queued} : reason;
+}
+
+tl::expected<std::vector<Claim>, Reason> Rooms::place(const Applicant& applicant, bool home_only) {
+    std::vector<Offer> found = offers(applicant, home_only);
+    const auto count = static_cast<std::size_t>(card_count(applicant.usage));
+    if (found.size() < count || found[count - 1].obstacle) {
+        if (home_only) return tl::unexpected(Reason{Why::queued});
+        review_.at(applicant.homing.widens);
+        return tl::unexpected(refuse(applicant, found));
+    }
+    std::vector<Claim> claims;
+    for (std::size_t i = 0; i < count; ++i) {
+        Room& room = *found[i].room;
+        claims.push_back({room.device->card.id, share_of(applicant.usage, room.setting)});
+        enter(room, applicant.version, claims.back().share, found[i].time);
+    }
+    return claims;
+}
+
+void Rooms::explain(const Resource& resource, const Reason& reason) {
+    for (auto& [id, room] : rooms_) {
+        if (room.device->card.resource == resource && !room.refusal) room.refusal = reason;
+    }
+}
+
+std::map<DeviceId, Reason> Rooms::idle_reasons() const {
+    std::map<DeviceId, Reason> reasons;
+    for (const auto& [id, room] : rooms_) {
+        if (room.closed) {
+            reasons[id] = *room.closed;
+        } else if (mode_of(*room.device, snapshot_.now.mono) == DeviceMode::draining) {
+            reasons[id] = {Why::card_draining, label(*room.device), {}, room.device->mode_until};
+        } else {
+            reasons[id] = room.refusal.value_or(Reason{Why::no_tasks});
+        }
+    }
+    return reasons;
+}
+
+}  // namespace holdfast

@@ -1,0 +1,63 @@
+// All that a decision may depend on.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <utility>
+
+#include "client/model/host.h"
+#include "client/model/reason.h"
+#include "client/model/run.h"
+#include "client/model/settings.h"
+#include "client/model/state.h"
+
+namespace holdfast {
+
+// The tasks of one version that have never run and are not suspended. They differ little, so a decision about the
+// first is a decision about all, and its cost does not grow with their number.
+struct Backlog {
+    std::set<std::pair<WallTime, TaskId>> ready;  // by deadline; the others are downloading
+    int tasks = 0;
+    double fpops = 0;
+};
+
+// An index of the tasks that have computing left to do.
+struct Queue {
+    std::map<VersionId, Backlog> backlogs;
+    std::set<TaskId> begun;  // they have run or tried to, and are not suspended
+
+    void add(const Task& task);
+    void remove(const Task& task);
+};
+
+struct Snapshot {
+    const State& state;
+    const Queue& queue;
+    const std::map<TaskId, Run>& runs;
+    const Settings& settings;
+    const HostInfo& host;
+    Now now;
+    std::optional<Reason> computing_stopped;
+    std::optional<Reason> gpus_stopped;
+    std::optional<Reason> starts_stopped;  // what runs may go on
+
+    const Project& project(ProjectId id) const { return state.projects.at(id); }
+    const AppVersion& version(VersionId id) const { return state.versions.at(id); }
+    const Task& task(TaskId id) const { return state.tasks.at(id); }
+    const Pairing& pairing(VersionId version, const DeviceId& device) const;  // a blank one if nothing is known
+};
+
+// Stands for the CPUs where a pairing needs a device.
+inline constexpr const char* cpu_device = "CPU";
+
+// The earliest of some times at which something will have to be looked at again.
+struct Agenda {
+    std::optional<MonoTime> next;
+
+    void at(std::optional<MonoTime> time) {
+        if (time && (!next || *time < *next)) next = time;
+    }
+};
+
+}  // namespace holdfast

@@ -1,0 +1,26 @@
+// What a version needs and may have, once the user's settings are applied.
+#pragma once
+
+#include "client/policy/snapshot.h"
+
+namespace holdfast {
+
+struct Tuning {
+    Usage usage;
+    std::string command_line;
+    int app_limit = 0;  // of tasks at once; 0 for none
+    int project_limit = 0;
+    bool fraction_done_exact = false;
+    bool report_immediately = false;
+};
+
+Tuning tuning_of(const Snapshot& snapshot, const AppVersion& version);
+int project_limit(const Settings& settings, const Project& project);
+
+int card_count(const Usage& usage);
+Share share_of(const Usage& usage, const DeviceSetting& card);  // on each of its cards
+
+int usable_cpus(const Snapshot& snapshot);
+double usable_memory(const Snapshot& snapshot);
+
+}  // namespace holdfast
