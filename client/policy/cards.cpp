@@ -103,6 +103,7 @@ std::optional<Reason> unsuited(const Snapshot& snapshot, const AppVersion& versi
     if (!pairing.barred.empty() && pairing.barred_with_driver == card.driver_version) {
         return about(Why::version_barred, device, pairing.barred);
     }
+    if (device.health == Health::absent) return std::nullopt;  // its drivers are not known
     const std::string plan_class = to_lower(version.spec.key.plan_class);
     if (contains(plan_class, "opencl")) {
         if (!card.opencl) return about(Why::lacks_api, device, "OpenCL");

@@ -54,7 +54,7 @@ const Device* likely_card(const Snapshot& snapshot, const Task& task) {
     const auto& devices = snapshot.state.devices;
     const auto run = snapshot.runs.find(task.id);
     if (run != snapshot.runs.end() && !run->second.claims.empty()) return &devices.at(run->second.claims[0].card);
-    const auto home = task.home.empty() ? devices.end() : devices.find(task.home[0]);
+    const auto home = devices.find(task.home.empty() ? task.spec.only_device : task.home[0]);
     return home != devices.end() ? &home->second : best_card(snapshot, usage.resource);
 }
 

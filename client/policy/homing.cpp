@@ -63,6 +63,7 @@ Homing homing_of(const Snapshot& snapshot, const Task& task) {
     Homing homing{.task = &task};
     const auto& devices = snapshot.state.devices;
     const auto is_known = [&](const DeviceId& id) { return devices.contains(id); };
+    if (!task.spec.only_device.empty()) return homing;
     if (task.home.empty() || !std::all_of(task.home.begin(), task.home.end(), is_known)) return homing;
 
     const MonoTime now = snapshot.now.mono;

@@ -112,6 +112,7 @@ std::vector<Rooms::Offer> Rooms::offers(const Applicant& applicant, bool home_on
     bool some_in_time = false;
     for (auto& [id, room] : rooms_) {
         if (room.device->card.resource != applicant.usage.resource) continue;
+        if (const DeviceId& only = applicant.task.spec.only_device; !only.empty() && only != id) continue;
         if (home_only && !applicant.homing.is_home(*room.device)) continue;
         Offer offer{&room, forbids(room, applicant), {}};
         if (!offer.obstacle) {
@@ -138,7 +139,7 @@ std::vector<Rooms::Offer> Rooms::offers(const Applicant& applicant, bool home_on
 
 Reason Rooms::refuse(const Applicant& applicant, std::vector<Offer>& offers) {
     const auto count = static_cast<std::size_t>(card_count(applicant.usage));
-    if (offers.empty()) return {Why::no_such_card, applicant.usage.resource};
+    if (offers.empty()) return {Why::no_such_card, applicant.usage.resource, applicant.task.spec.only_device};
     Reason reason =
         offers.size() < count ? Reason{Why::too_few_cards, std::to_string(count)} : *offers[count - 1].obstacle;
     for (const Offer& offer : offers) {

@@ -10,7 +10,8 @@ bool is_queued(const Task& task) {
 }
 
 bool is_begun(const Task& task) {
-    return task.stage == Stage::computing && (task.started || !task.delay_cause.empty());
+    return task.stage == Stage::computing &&
+           (task.started || !task.delay_cause.empty() || !task.spec.only_device.empty());
 }
 
 }  // namespace

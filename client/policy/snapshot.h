@@ -25,7 +25,7 @@ struct Backlog {
 // An index of the tasks that have computing left to do.
 struct Queue {
     std::map<VersionId, Backlog> backlogs;
-    std::set<TaskId> begun;  // they have run or tried to, and are not suspended
+    std::set<TaskId> begun;  // the others: they have run, tried to, or are tied to one card
 
     void add(const Task& task);
     void remove(const Task& task);

@@ -1,0 +1,1 @@
+holdfast_library(store SOURCES cells.cpp rows.cpp schema.cpp sqlite.cpp store.cpp table.cpp PUBLIC ports PRIVATE SQLite::SQLite3)

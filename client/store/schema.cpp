@@ -1,0 +1,83 @@
+#include "client/store/schema.h"
+
+#include <iterator>
+
+namespace holdfast {
+namespace {
+
+// Step N leads to user_version N + 1. A released step never changes: add one instead.
+// Times are Unix seconds. A column that holds a list is packed as cells.h describes.
+constexpr const char* steps[] = {R"(
+CREATE TABLE client (
+    id INTEGER PRIMARY KEY, saved_at REAL, cross_project_id TEXT,
+    computing INTEGER, computing_for_now INTEGER, computing_until REAL,
+    gpus INTEGER, gpus_for_now INTEGER, gpus_until REAL,
+    network INTEGER, network_for_now INTEGER, network_until REAL);
+CREATE TABLE projects (
+    id INTEGER PRIMARY KEY, saved_at REAL, url TEXT, authenticator TEXT, name TEXT, schedulers TEXT,
+    host_id INTEGER, rpc_seqno INTEGER, code_sign_key TEXT,
+    user_id INTEGER, team_id INTEGER, user_name TEXT, team_name TEXT, email_hash TEXT, cross_project_id TEXT,
+    user_credit REAL, user_recent_credit REAL, host_credit REAL, host_recent_credit REAL,
+    user_created REAL, host_created REAL, venue TEXT,
+    resource_share REAL, unwanted TEXT, specific_preferences TEXT, without_apps TEXT, ended INTEGER,
+    suspended INTEGER, no_new_work INTEGER, update_wanted INTEGER, master_wanted INTEGER, leaving INTEGER,
+    contact_failures INTEGER, contact_until REAL, contact_error TEXT, server_delay_until REAL,
+    next_contact REAL, last_contact REAL, no_work TEXT, no_other_work TEXT, recent_work REAL, recent_work_time REAL);
+CREATE TABLE versions (
+    id INTEGER PRIMARY KEY, project INTEGER, app TEXT, platform TEXT, number INTEGER, plan_class TEXT,
+    app_title TEXT, api_version TEXT, command_line TEXT, file_prefix TEXT,
+    cpus REAL, resource TEXT, cards REAL, card_memory_bytes REAL, flops REAL, is_wrapper INTEGER, files TEXT,
+    host_numbering INTEGER, cue_distrusted INTEGER, measured_card_memory_bytes REAL);
+CREATE TABLE files (
+    id INTEGER PRIMARY KEY, saved_at REAL, project INTEGER, name TEXT, download_urls TEXT, upload_urls TEXT,
+    download_gzipped INTEGER, bytes REAL, max_bytes REAL, md5 TEXT, signature TEXT, upload_certificate TEXT,
+    executable INTEGER, sticky INTEGER, gzip_when_done INTEGER,
+    state INTEGER, signature_checked INTEGER, error_code INTEGER, error TEXT,
+    failures INTEGER, damaged_copies INTEGER, retry_at REAL, first_tried REAL);
+CREATE TABLE tasks (
+    id INTEGER PRIMARY KEY, saved_at REAL, project INTEGER, version INTEGER,
+    name TEXT, workunit TEXT, command_line TEXT, deadline REAL, fpops_estimate REAL, fpops_bound REAL,
+    memory_bound_bytes REAL, disk_bound_bytes REAL, report_immediately INTEGER, only_device TEXT,
+    inputs TEXT, outputs TEXT,
+    received REAL, stage INTEGER, suspended INTEGER, slot INTEGER, started INTEGER, running INTEGER, home TEXT,
+    cpu_seconds REAL, elapsed_seconds REAL, fraction REAL, not_before REAL, delay_cause TEXT,
+    failures_since INTEGER, outages_since INTEGER, early_exits_since INTEGER, own_errors INTEGER, restarts INTEGER,
+    recent_restarts TEXT, longest_silence REAL, busy_stall_at REAL, avoid TEXT,
+    ended INTEGER, report_state INTEGER, exit_status INTEGER, message TEXT, stderr TEXT, file_faults TEXT,
+    peak_memory_bytes REAL, peak_disk_bytes REAL, end_time REAL);
+CREATE TABLE devices (
+    id TEXT PRIMARY KEY, saved_at REAL, resource TEXT, number INTEGER, name TEXT, uuid TEXT, pci_address TEXT,
+    memory_bytes REAL, peak_flops REAL, driver_version TEXT, mode INTEGER, mode_until REAL) WITHOUT ROWID;
+CREATE TABLE pairings (
+    version INTEGER, device TEXT, saved_at REAL, barred TEXT, barred_with_driver TEXT,
+    failures_in_a_row INTEGER, held_until REAL, seconds_per_flop REAL,
+    PRIMARY KEY (version, device)) WITHOUT ROWID;
+CREATE TABLE incidents (
+    id INTEGER PRIMARY KEY, time REAL, device TEXT, task TEXT, happened TEXT, done TEXT, work_lost_seconds REAL);
+)"};
+
+Result<std::int64_t> stored_version(sql::Database& database) {
+    auto query = database.prepare("PRAGMA user_version");
+    if (!query) return fail(query);
+    if (const auto row = query->next_row(); !row) return fail(row);
+    return query->integer(0);
+}
+
+}  // namespace
+
+Status bring_up_to_date(sql::Database& database) {
+    const auto version = stored_version(database);
+    if (!version) return fail(version);
+    if (*version < 0 || *version > std::ssize(steps)) {
+        return fail("it was written by a newer Holdfast (format {}; this one reads up to {})", *version,
+                    std::ssize(steps));
+    }
+    if (auto logged = database.execute("PRAGMA journal_mode = WAL"); !logged) return logged;
+    for (std::int64_t step = *version; step < std::ssize(steps); ++step) {
+        auto done = database.execute(fmt::format("BEGIN; {} PRAGMA user_version = {}; COMMIT", steps[step], step + 1));
+        if (!done) return done;
+    }
+    return {};
+}
+
+}  // namespace holdfast

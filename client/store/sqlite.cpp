@@ -1,0 +1,77 @@
+#include "client/store/sqlite.h"
+
+#include <fcntl.h>
+#include <sqlite3.h>
+
+namespace holdfast::sql {
+
+Statement::Statement(sqlite3_stmt* handle) : handle_(handle, sqlite3_finalize) {}
+
+void Statement::bind(int index, std::int64_t value) {
+    sqlite3_bind_int64(handle_.get(), index + 1, value);
+}
+
+void Statement::bind(int index, double value) {
+    sqlite3_bind_double(handle_.get(), index + 1, value);
+}
+
+void Statement::bind(int index, std::string_view value) {
+    sqlite3_bind_text64(handle_.get(), index + 1, value.empty() ? "" : value.data(), value.size(), SQLITE_TRANSIENT,
+                        SQLITE_UTF8);
+}
+
+Result<bool> Statement::next_row() {
+    const int code = sqlite3_step(handle_.get());
+    if (code == SQLITE_ROW) return true;
+    Result<bool> result = false;
+    if (code != SQLITE_DONE) result = fail("{}", sqlite3_errmsg(sqlite3_db_handle(handle_.get())));
+    sqlite3_reset(handle_.get());
+    return result;
+}
+
+Status Statement::run() {
+    for (;;) {
+        const auto row = next_row();
+        if (!row) return fail(row);
+        if (!*row) return {};
+    }
+}
+
+std::int64_t Statement::integer(int column) const {
+    return sqlite3_column_int64(handle_.get(), column);
+}
+
+double Statement::real(int column) const {
+    return sqlite3_column_double(handle_.get(), column);
+}
+
+std::string_view Statement::text(int column) const {
+    const auto* bytes = static_cast<const char*>(sqlite3_column_blob(handle_.get(), column));
+    return {bytes ? bytes : "", static_cast<std::size_t>(sqlite3_column_bytes(handle_.get(), column))};
+}
+
+Database::Database(sqlite3* handle) : handle_(handle, sqlite3_close_v2) {}
+
+Result<Database> Database::open(const Path& path) {
+    // It holds account keys. SQLite gives the log that it keeps beside a database the same mode.
+    if (auto created = open_file(path, O_RDWR | O_CREAT, 0600); !created) return fail(created);
+    sqlite3* handle = nullptr;
+    const int code = sqlite3_open_v2(path.c_str(), &handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
+    Database database(handle);
+    if (code != SQLITE_OK) return fail("{}", sqlite3_errstr(code));
+    return database;
+}
+
+Status Database::execute(const std::string& statements) {
+    if (sqlite3_exec(handle_.get(), statements.c_str(), nullptr, nullptr, nullptr) == SQLITE_OK) return {};
+    return fail("{}", sqlite3_errmsg(handle_.get()));
+}
+
+Result<Statement> Database::prepare(const std::string& statement) {
+    sqlite3_stmt* prepared = nullptr;
+    if (sqlite3_prepare_v2(handle_.get(), statement.c_str(), -1, &prepared, nullptr) == SQLITE_OK)
+        return Statement(prepared);
+    return fail("{}", sqlite3_errmsg(handle_.get()));
+}
+
+}  // namespace holdfast::sql

@@ -1,0 +1,49 @@
+// Owners for SQLite's handles.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "api/base/files.h"
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+namespace holdfast::sql {
+
+class Statement {
+public:
+    explicit Statement(sqlite3_stmt* handle);
+
+    // Parameters and columns both count from 0. Text is copied.
+    void bind(int index, std::int64_t value);
+    void bind(int index, double value);
+    void bind(int index, std::string_view value);
+
+    Result<bool> next_row();  // after the last row or an error, it is ready to run again
+    Status run();
+
+    std::int64_t integer(int column) const;
+    double real(int column) const;
+    std::string_view text(int column) const;
+
+private:
+    std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> handle_;
+};
+
+class Database {
+public:
+    static Result<Database> open(const Path& path);
+
+    Status execute(const std::string& statements);
+    Result<Statement> prepare(const std::string& statement);
+
+private:
+    explicit Database(sqlite3* handle);
+
+    std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_;
+};
+
+}  // namespace holdfast::sql

@@ -1,0 +1,15 @@
+// The client's state, in one SQLite file.
+#pragma once
+
+#include <memory>
+
+#include "api/base/files.h"
+#include "client/engine/ports/store.h"
+
+namespace holdfast {
+
+inline constexpr std::string_view database_name = "holdfast.db";
+
+Result<std::unique_ptr<Store>> open_store(const Path& data_directory);
+
+}  // namespace holdfast
