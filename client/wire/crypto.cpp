@@ -71,8 +71,9 @@ std::optional<Bytes> from_hex_lines(std::string_view text) {
     Bytes bytes;
     for (text = trim(text); !text.empty() && text != "."; text = trim(text.substr(2))) {
         unsigned char byte = 0;
-        if (text.size() < 2 || std::from_chars(text.data(), text.data() + 2, byte, 16).ptr != text.data() + 2)
-            return {};
+        if (text.size() < 2) return {};
+        const std::array<char, 2> digits{text[0], text[1]};
+        if (std::from_chars(digits.data(), digits.data() + 2, byte, 16).ptr != digits.data() + 2) return {};
         bytes.push_back(byte);
     }
     return bytes;

@@ -79,6 +79,15 @@ TEST_F(Transport, ALocalPeerMayLookButNotTouchUntilItLogsIn) {
     EXPECT_THAT(control.commands, testing::ElementsAre("quit"));
 }
 
+TEST_F(Transport, EveryCommandNeedsALogin) {
+    for (const std::string name :
+         {"project_attach", "project_update", "project_suspend", "project_resume", "project_nomorework",
+          "project_allowmorework", "project_reset", "project_detach", "suspend_result", "resume_result", "abort_result",
+          "set_run_mode", "set_gpu_mode", "set_network_mode", "quit"}) {
+        EXPECT_THAT(ask(connect(), "<" + name + "/>"), HasSubstr("<unauthorized/>")) << name;
+    }
+}
+
 TEST_F(Transport, AFailedLoginEndsTheConnection) {
     Fd peer = connect();
     EXPECT_THAT(log_in(peer, "wrong"), HasSubstr("<unauthorized/>"));
