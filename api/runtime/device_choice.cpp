@@ -89,6 +89,22 @@ Choice choose_from(Backend backend, const std::string& id) {
                                name_of(backend), id));
 }
 
+Choice assigned_on(Backend backend, const AssignedDevice& assigned, const std::function<void*()>& stock_opencl_id) {
+    if (assigned.gpu_type.empty() || (backend == Backend::cuda && assigned.gpu_type != "NVIDIA")) {
+        return missing(Fault::Kind::unsuited,
+                       fmt::format("--backend {} was asked for, but the client gave this task {}", name_of(backend),
+                                   assigned.gpu_type.empty() ? "no GPU" : "a device of type " + assigned.gpu_type));
+    }
+    const auto devices = list_devices(api_of(backend));
+    if (!devices) return tl::unexpected(devices.error());
+    if (const DeviceInfo* const device = find_assigned(*devices, assigned, stock_opencl_id)) return *device;
+    const int number = backend == Backend::cuda ? assigned.gpu_device_num : assigned.gpu_opencl_dev_index;
+    return missing(
+        Fault::Kind::lost,
+        fmt::format("{} does not show the device that this task was given ({} {})", name_of(backend), assigned.gpu_type,
+                    assigned.gpu_uuid.empty() ? std::to_string(number) : assigned.gpu_uuid));
+}
+
 }  // namespace
 
 std::string_view name_of(Backend backend) {
@@ -161,7 +177,7 @@ Choice choose_alone(const Options& options) {
         return missing(Fault::Kind::unsuited, "the cpu back end has no devices to choose from; leave out --device");
     }
     if (options.backend) return choose_from(*options.backend, options.device);
-    if (Choice card = choose_from(Backend::cuda, options.device)) return card;
+    if (Choice card = choose_from(Backend::cuda, options.device); card && !(*card)->too_old) return card;
     Choice device = choose_from(Backend::opencl, options.device);
     // The CPU back end is much faster than OpenCL on a CPU.
     if (options.device.empty() && !(device && (*device)->is_gpu)) return std::nullopt;
@@ -170,24 +186,12 @@ Choice choose_alone(const Options& options) {
 
 Choice choose_assigned(const Options& options, const AssignedDevice& assigned,
                        const std::function<void*()>& stock_opencl_id) {
-    const bool cuda_fits = assigned.gpu_type == "NVIDIA" && kernels::built_with_cuda();
-    const Backend backend = options.backend.value_or(assigned.gpu_type.empty() ? Backend::cpu
-                                                     : cuda_fits               ? Backend::cuda
-                                                                               : Backend::opencl);
-    if (backend == Backend::cpu) return std::nullopt;
-    if (assigned.gpu_type.empty() || (backend == Backend::cuda && assigned.gpu_type != "NVIDIA")) {
-        return missing(Fault::Kind::unsuited,
-                       fmt::format("--backend {} was asked for, but the client gave this task {}", name_of(backend),
-                                   assigned.gpu_type.empty() ? "no GPU" : "a device of type " + assigned.gpu_type));
-    }
-    const auto devices = list_devices(api_of(backend));
-    if (!devices) return tl::unexpected(devices.error());
-    if (const DeviceInfo* const device = find_assigned(*devices, assigned, stock_opencl_id)) return *device;
-    const int number = backend == Backend::cuda ? assigned.gpu_device_num : assigned.gpu_opencl_dev_index;
-    return missing(
-        Fault::Kind::lost,
-        fmt::format("{} does not show the device that this task was given ({} {})", name_of(backend), assigned.gpu_type,
-                    assigned.gpu_uuid.empty() ? std::to_string(number) : assigned.gpu_uuid));
+    if (options.backend == Backend::cpu || (!options.backend && assigned.gpu_type.empty())) return std::nullopt;
+    if (options.backend) return assigned_on(*options.backend, assigned, stock_opencl_id);
+    // OpenCL also serves an NVIDIA card, or a driver, that is too old for our CUDA code.
+    Choice card = assigned_on(Backend::cuda, assigned, stock_opencl_id);
+    const bool unsuited = card ? (*card)->too_old : card.error().kind == Fault::Kind::unsuited;
+    return unsuited ? assigned_on(Backend::opencl, assigned, stock_opencl_id) : card;
 }
 
 }  // namespace holdfast::runtime

@@ -1,5 +1,7 @@
 #include "api/runtime/run.h"
 
+#include <cfenv>
+
 #include "api/runtime/checkpoints.h"
 #include "api/runtime/host.h"
 #include "api/runtime/slicer.h"
@@ -133,6 +135,8 @@ private:
 }  // namespace
 
 int run(const Options& options, const Prepare& prepare) {
+    std::fesetenv(FE_DFL_ENV);  // loading Debian's BOINC library makes the processor take subnormal numbers for zero
+
     // A client may start a finished task again if its quit crossed the finish, and it empties the slot itself.
     const bool under_client = started_by_client();
     const std::unique_ptr<Host> host = under_client ? make_boinc_host(options) : make_terminal_host(options);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "api/base/text.h"
 #include "app/pairsum/csv_columns.h"
 #include "app/pairsum/csv_numbers.h"
 #include "xml/encoding.h"
@@ -74,6 +75,17 @@ bool looks_like_data(const std::vector<std::string>& cells, char separator) {
     return cells.size() >= 3 && 2 * numbers >= cells.size();
 }
 
+// A row of missing values must not pass for one, so it takes a unit of length, and no number.
+bool is_row_of_units(const std::vector<std::string>& cells) {
+    const auto is_length = [](const std::string& cell) {
+        const bool bracketed = cell.size() > 2 && (cell.front() == '(' || cell.front() == '[');
+        const std::string unit = bracketed ? cell.substr(1, cell.size() - 2) : cell;
+        return contains(" m km cm mm um \u00b5m nm pm \u00c5 in ft au pc kpc Mpc ", " " + unit + " ");
+    };
+    return std::any_of(cells.begin(), cells.end(), is_length) &&
+           std::none_of(cells.begin(), cells.end(), resembles_number);
+}
+
 // The first separator that makes the line a row of data.
 std::optional<char> separator_of(Splitter& splitter, std::string_view line) {
     for (const char separator : separators) {
@@ -115,6 +127,7 @@ Result<Table> read_table(std::string_view bytes) {
         if (is_comment(line->text)) continue;
         Row row{line->number, splitter.split(line->text, *separator)};
         if (row.cells.empty() || (table.header && row.cells == table.header->cells)) continue;
+        if (table.rows.empty() && is_row_of_units(row.cells)) continue;
         table.rows.push_back(std::move(row));
     }
     return table;

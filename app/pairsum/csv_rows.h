@@ -21,7 +21,7 @@ struct Table {
     std::vector<Row> rows;  // at least one
 };
 
-// Passes over titles, blank lines, # comments and repeats of the header.
+// Passes over titles, a row of units, blank lines, # comments and repeats of the header.
 Result<Table> read_table(std::string_view bytes);
 
 }  // namespace holdfast::pairsum

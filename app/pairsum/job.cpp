@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cfloat>
 #include <cmath>
 
@@ -73,12 +74,17 @@ Status check_output(const Job& job, const Path& file) {
 Status write_results(const Job& job, const Path& file, std::span<const double> values) {
     const std::size_t parts = parts_of(job.interaction);
     std::vector<float> results(values.size());
+    double largest = 0;
     for (std::size_t i = 0; i < values.size(); ++i) {
         if (!(std::abs(values[i]) <= FLT_MAX)) {
             return fail("the sum for point {} is {:.3g}, which float32 cannot hold; use larger units", i / parts + 1,
                         values[i]);
         }
+        largest = std::max(largest, std::abs(values[i]));
         results[i] = static_cast<float>(values[i]) + 0.0F;  // never a negative zero
+    }
+    if (largest > 0 && largest < FLT_MIN) {
+        return fail("the largest sum is {:.3g}, which float32 cannot hold; use smaller units", largest);
     }
     const bool npy = extension_of(job.out) == ".npy";
     return write_file(file, npy ? results_as_npy(results, parts) : results_as_csv(results, parts), Sync::yes);

@@ -1,5 +1,5 @@
 set(HOLDFAST_CUDA_ARCHITECTURES "75;80;86;90;100;120" CACHE STRING
-    "Compute capabilities that get machine code. The first also gets PTX, which any later card can compile.")
+    "Compute capabilities that get machine code, oldest first. That one also gets PTX, which any later card can compile.")
 
 find_package(OpenCL REQUIRED)
 if(HOLDFAST_CUDA)
@@ -21,6 +21,8 @@ holdfast_library(kernels_gpu SOURCES gpu.cpp opencl.cpp opencl_devices.cpp openc
 target_compile_definitions(kernels_gpu PRIVATE CL_TARGET_OPENCL_VERSION=120)
 if(nvcc)
     target_sources(kernels_gpu PRIVATE cuda.cpp)
+    string(REGEX MATCH "^[0-9]+" oldest "${HOLDFAST_CUDA_ARCHITECTURES}")
+    set_source_files_properties(cuda.cpp PROPERTIES COMPILE_DEFINITIONS HOLDFAST_OLDEST_ARCHITECTURE=${oldest})
     target_link_libraries(kernels_gpu PRIVATE CUDA::cudart_static)
 else()
     target_sources(kernels_gpu PRIVATE no_cuda.cpp)

@@ -100,7 +100,14 @@ private:
               "starting a kernel");
     }
 
-    void do_finish() override { check(cudaStreamSynchronize(stream_.get()), "computing"); }
+    void do_finish() override {
+        cudaError_t code = cudaSuccess;
+        sleep_until([&] {
+            code = cudaStreamQuery(stream_.get());
+            return code != cudaErrorNotReady;
+        });
+        check(code, "computing");
+    }
 
     std::shared_ptr<CUstream_st> stream_;
     std::map<const Code*, std::shared_ptr<CUlib_st>> libraries_;
@@ -108,10 +115,6 @@ private:
 };
 
 }  // namespace
-
-bool built_with_cuda() {
-    return true;
-}
 
 Outcome<std::vector<DeviceInfo>> list_cuda_devices() {
     int count = 0;
@@ -129,6 +132,7 @@ Outcome<std::vector<DeviceInfo>> list_cuda_devices() {
                            .pci_address = pci_text(card.pciDomainID, card.pciBusID, card.pciDeviceID, 0),
                            .is_nvidia = true,
                            .takes_ptx = true,
+                           .too_old = card.major * 10 + card.minor < HOLDFAST_OLDEST_ARCHITECTURE,
                            .compute_units = static_cast<unsigned>(card.multiProcessorCount),
                            .memory_bytes = card.totalGlobalMem,
                            .max_buffer_bytes = card.totalGlobalMem});

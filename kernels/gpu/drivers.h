@@ -1,6 +1,8 @@
 // What the two implementations of Gpu offer and share.
 #pragma once
 
+#include <functional>
+
 #include "kernels/gpu/gpu.h"
 
 namespace holdfast::kernels {
@@ -11,6 +13,9 @@ Outcome<std::vector<DeviceInfo>> list_opencl_devices();
 // A failure to open shows in fault().
 std::unique_ptr<Gpu> open_cuda(const DeviceInfo& device);
 std::unique_ptr<Gpu> open_opencl(const DeviceInfo& device);
+
+// Sleeps until `done` holds. The drivers' own waits either spin a core or wake late.
+void sleep_until(const std::function<bool()>& done);
 
 Fault opencl_fault(int code, const char* doing);
 

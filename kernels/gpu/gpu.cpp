@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstring>
+#include <thread>
 
 #include "kernels/gpu/drivers.h"
 
@@ -60,6 +62,16 @@ Outcome<std::unique_ptr<Gpu>> open_gpu(const DeviceInfo& device) {
     std::unique_ptr<Gpu> gpu = device.api == Api::cuda ? open_cuda(device) : open_opencl(device);
     if (gpu->fault()) return tl::unexpected(*gpu->fault());
     return gpu;
+}
+
+// Sleeps that grow with the wait overshoot it by under 1 % on average.
+void sleep_until(const std::function<bool()>& done) {
+    using Clock = std::chrono::steady_clock;
+    const Clock::time_point start = Clock::now();
+    while (!done()) {
+        std::this_thread::sleep_for(
+            std::max<Clock::duration>(std::chrono::microseconds(20), (Clock::now() - start) / 64));
+    }
 }
 
 std::string uuid_text(std::span<const std::byte, 16> bytes) {

@@ -39,6 +39,7 @@ struct DeviceInfo {
     bool is_gpu = true;
     bool is_nvidia = false;
     bool takes_ptx = false;  // not under Mesa, which drives NVIDIA cards too
+    bool too_old = false;    // for the CUDA code of this build
     bool has_double = true;
     unsigned compute_units = 1;
     std::size_t memory_bytes = 0;
@@ -135,8 +136,6 @@ private:
     DeviceInfo info_;
     std::optional<Fault> fault_;
 };
-
-bool built_with_cuda();
 
 // In the driver's order. Having no device is a fault, which says why.
 Outcome<std::vector<DeviceInfo>> list_devices(Api api);

@@ -5,10 +5,6 @@
 
 namespace holdfast::kernels {
 
-bool built_with_cuda() {
-    return false;
-}
-
 Outcome<std::vector<DeviceInfo>> list_cuda_devices() {
     return tl::unexpected(Fault{Fault::Kind::unsuited, "this program was built without CUDA; use --backend opencl"});
 }

@@ -3,9 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <chrono>
 #include <map>
-#include <thread>
 
 #include "kernels/gpu/drivers.h"
 
@@ -56,7 +54,7 @@ private:
         cl_program made = clCreateProgramWithSource(context_.get(), 1, &source, nullptr, &status);
         if (!check(status, "loading a program")) return {};
         std::shared_ptr<_cl_program> program(made, clReleaseProgram);
-        const std::string options = fmt::format("-cl-std=CL1.2 -DNVIDIA={:d} {}", info().takes_ptx, code.options);
+        const std::string options = fmt::format("-cl-std=CL1.2 -w -DNVIDIA={:d} {}", info().takes_ptx, code.options);
         status = clBuildProgram(made, 1, &id_, options.c_str(), nullptr, nullptr);
         if (status == CL_SUCCESS) return program;
         Fault failure = opencl_fault(status, "building a program");
@@ -115,21 +113,16 @@ private:
         if (!fault()) check(clFinish(queue_.get()), "computing");
     }
 
-    // NVIDIA's driver, for one, spins in clFinish. Sleeps that grow with the wait overshoot by under 1 % on average.
     void sleep_until_idle() {
-        using Clock = std::chrono::steady_clock;
         cl_event made = nullptr;
         if (!check(clEnqueueMarkerWithWaitList(queue_.get(), 0, nullptr, &made), "computing")) return;
         const std::shared_ptr<_cl_event> marker(made, clReleaseEvent);
         if (!check(clFlush(queue_.get()), "computing")) return;
-        const Clock::time_point start = Clock::now();
-        for (;;) {
+        sleep_until([&] {
             cl_int state = CL_COMPLETE;
             const cl_int code = clGetEventInfo(made, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, nullptr);
-            if (!check(code, "computing") || !check(std::min(state, 0), "computing") || state == CL_COMPLETE) return;
-            std::this_thread::sleep_for(std::max<Clock::duration>(std::chrono::microseconds(20),  //
-                                                                  (Clock::now() - start) / 64));
-        }
+            return !check(code, "computing") || !check(std::min(state, 0), "computing") || state == CL_COMPLETE;
+        });
     }
 
     cl_device_id id_;

@@ -78,9 +78,7 @@ FUNCTION Factor by_series(float turns) {
 #if FORM == WAVE
 
 // The special-function unit is the bottleneck, so some rows take the series on the idle multipliers.
-#ifndef SERIES_EVERY
 #define SERIES_EVERY 8
-#endif
 
 FUNCTION Factor factor(Point p, Point q, int row) {
     const float r = separation(p, q);

@@ -1,7 +1,8 @@
 // Sums a run of tiles (see tiles.h), and folds their sums into the totals in the order of the tiles' numbers.
 // No atomics: the bits of a total depend neither on scheduling nor on where the host cuts its slices.
 
-#ifndef COLUMNS_AT_ONCE
+#if !NVIDIA || !defined(COLUMNS_AT_ONCE)
+#undef COLUMNS_AT_ONCE
 #define COLUMNS_AT_ONCE 1
 #endif
 
@@ -10,6 +11,19 @@
 #define SIDE (PAIRSUM_BLOCK * PARTS)  // a tile's values for its rows, or for its columns
 #define PITCH (LANES / 4 + 1)         // the padding keeps threads on different banks
 #define FOLD_THREADS 128
+
+// A 16-byte load fixes which register bank each member lands in. Columns pass through shared memory with neighbouring
+// members exchanged, so that subtracting a column from a row reads one operand from each bank.
+FUNCTION Point crossed(Point p) {
+    Point result = p;
+#if FORM != WAVE_DOUBLE
+    result.x = p.y;
+    result.y = p.x;
+    result.z = p.re;
+    result.re = p.z;
+#endif
+    return result;
+}
 
 FUNCTION float sum_of_shares(LOCAL const float4* shares) {
     float4 sum = shares[0];
@@ -44,7 +58,7 @@ sum_tiles(GLOBAL const Point* RESTRICT points, GLOBAL float* RESTRICT sides, uin
     Point coming = column_points[0];
     UNROLL_BY(1)
     for (uint first = 0; first < PAIRSUM_BLOCK; first += BATCH) {
-        if (lane < BATCH) columns[lane] = coming;
+        if (lane < BATCH) columns[lane] = crossed(coming);
         sync_group();
         coming = column_points[(first + BATCH) % PAIRSUM_BLOCK];
 
@@ -54,7 +68,7 @@ sum_tiles(GLOBAL const Point* RESTRICT points, GLOBAL float* RESTRICT sides, uin
         for (int i = 0; i < ROWS * PARTS; ++i) sums[i] = 0;
         UNROLL_BY(COLUMNS_AT_ONCE)
         for (int column = 0; column < BATCH; ++column) {
-            const Point q = columns[column];
+            const Point q = crossed(columns[column]);
             float share[PARTS] = {0};
             UNROLL
             for (int row = 0; row < ROWS; ++row) {

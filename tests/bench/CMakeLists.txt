@@ -1,6 +1,6 @@
 holdfast_library(bench_pairsum SOURCES pairsum_entrants.cpp PUBLIC runtime test_pairsum_reference)
 target_compile_options(bench_pairsum PRIVATE -O2 -fno-tree-vectorize -fno-math-errno)  # for the scalar peer
-holdfast_kernel(bench_pairsum peer_distance SOURCES tiled_peer.cl DEFINES WAVE=0 TARGETS=8)
-holdfast_kernel(bench_pairsum peer_wave SOURCES tiled_peer.cl DEFINES WAVE=1 TARGETS=4)
+holdfast_kernel(bench_pairsum peer_distance SOURCES tiled_peer.cl DEFINES WAVE=0 SOURCES_AT_ONCE=16)
+holdfast_kernel(bench_pairsum peer_wave SOURCES tiled_peer.cl DEFINES WAVE=1 SOURCES_AT_ONCE=8)
 
 holdfast_program(bench-kernels SOURCES kernels_bench.cpp PRIVATE bench_pairsum)

@@ -35,7 +35,7 @@ bool bench_gpu(const kernels::DeviceInfo& device) {
     print_heading(device.name + (device.api == kernels::Api::cuda ? " through CUDA" : " through OpenCL"),
                   "a tiled kernel with fast intrinsics");
     std::vector<Case> jobs;
-    for (const std::size_t count : {32'768, 131'072, 344'064, 1'048'576}) {
+    for (const std::size_t count : {32'768, 131'072, 360'448, 1'048'576}) {
         for (const Interaction interaction : interactions) {
             jobs.push_back({test::random_points(count, interaction), interaction, 10, count > 200'000 ? 3 : 15});
         }

@@ -107,8 +107,8 @@ Figures time_ours(const Case& job, const kernels::pairsum::Problem& problem, ker
 Figures time_tiled_peer(const Case& job, kernels::Gpu& gpu) {
     const bool wave = job.interaction == Interaction::wave;
     const kernels::Code& code = wave ? kernels::peer_wave : kernels::peer_distance;
-    const unsigned targets = wave ? 4 : 8;  // as it is built
-    const unsigned slice_count = 64;
+    const unsigned targets = 8;  // as in the kernel
+    const unsigned slice_count = job.points.size() <= 262'144 ? 128 : 32;
     const auto count = static_cast<unsigned>(job.points.size());
     const auto k = static_cast<float>(job.k);
 

@@ -8,7 +8,7 @@
 namespace holdfast::bench {
 
 struct Case {
-    std::vector<test::Point> points;  // a multiple of 16,384, for the tiled peer
+    std::vector<test::Point> points;  // a multiple of 32,768, for the tiled peer
     test::Interaction interaction = test::Interaction::distance;
     double k = 10;
     int runs = 5;  // after one to warm up

@@ -2,11 +2,17 @@
 // the sources cut into slices to fill the card, and fast intrinsics. It evaluates every pair twice.
 
 #define THREADS 256
+#define TARGETS 8
 
 #if !NVIDIA
 #define nvidia_sin(x) native_sin(x)
 #define nvidia_cos(x) native_cos(x)
 #endif
+
+// The peer gets our remedy for register bank conflicts too.
+FUNCTION float4 crossed(float4 p) {
+    return make_float4(p.y, p.x, p.w, p.z);
+}
 
 // The number of points is a multiple of THREADS * TARGETS and of THREADS * slices.
 KERNEL(THREADS)
@@ -24,12 +30,12 @@ sum_slice(GLOBAL const float4* RESTRICT points, GLOBAL const float* RESTRICT ima
     }
     for (uint tile = group_y() * slice_length; tile < (group_y() + 1) * slice_length; tile += THREADS) {
         sync_group();
-        sources[thread_index()] = points[tile + thread_index()];
+        sources[thread_index()] = crossed(points[tile + thread_index()]);
         if (WAVE) sources_im[thread_index()] = imaginary[tile + thread_index()];
         sync_group();
-        UNROLL_BY(8)
+        UNROLL_BY(SOURCES_AT_ONCE)
         for (int j = 0; j < THREADS; ++j) {
-            const float4 q = sources[j];
+            const float4 q = crossed(sources[j]);
             UNROLL
             for (int t = 0; t < TARGETS; ++t) {
                 const float x = targets[t].x - q.x, y = targets[t].y - q.y, z = targets[t].z - q.z;

@@ -3,6 +3,7 @@
 
 #include <csignal>
 
+#include "api/base/text.h"
 #include "api/channel/init_data.h"
 #include "api/channel/messages.h"
 #include "api/channel/shared_memory.h"
@@ -117,6 +118,15 @@ TEST_F(Alone, KernelsThatDoNothingFailTheKnownAnswerTest) {
     EXPECT_EQ(ended.status, 1);
     EXPECT_THAT(ended.err, HasSubstr("the known-answer test failed"));
     EXPECT_FALSE(exists(directory / "out.npy"));
+}
+
+TEST_F(Alone, ATerminalGetsAProgressBar) {
+    test::Command on_terminal = command({"--backend=cpu"});
+    on_terminal.words = {"/usr/bin/script", "-qec", "'" + join(on_terminal.words, "' '") + "'", "/dev/null"};
+    const test::Ended ended = test::run(on_terminal);
+    EXPECT_EQ(ended.status, 0);
+    EXPECT_THAT(ended.out, HasSubstr("\r[..............................]   0.0%"));
+    EXPECT_THAT(ended.out, testing::EndsWith("\r\x1b[K"));
 }
 
 TEST_F(Alone, AnUnknownDeviceIsRefused) {

@@ -22,7 +22,7 @@ TEST(Csv, ReadsWhatSpreadsheetsSave) {
              "0.5\t-1.25\t1,234.5\t+2\n0.001\t0\t1.125\t0.75\n",
              "# x y z b\n  0.5  -1.25 1234.5 2\n# a remark\n0.001 0 1.125 0.75\n",
              ",b,z,y,x,site\n0,2,1234.5,-1.25,0.5,\"a, b\"\n,b,z,y,x,site\n1,0.75,1.125,0,0.001,c\n",
-             "x,y,z,charge\n0.5,-1.25,1234.5,2\n0.001,0,1.125,0.75\n",
+             "x,y,z,charge\n[mm],[mm],[mm],C\n0.5,-1.25,1234.5,2\n0.001,0,1.125,0.75\n",
              ",east,north,up,mass\n,0.5,-1.25,1234.5,2\n,0.001,0,1.125,0.75\n",
          }) {
         const auto points = read_csv(text, Interaction::distance);

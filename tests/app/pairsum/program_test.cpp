@@ -72,6 +72,7 @@ TEST_F(Program, RefusesBadJobsAndKeepsTheOldOutput) {
              {"none.csv out.csv --k 1", "cannot open none.csv"},
              {"in.csv out.csv --k nan", "--k must be a finite number"},
              {"in.csv out.csv --k 1e300", "float32 cannot hold"},
+             {"in.csv out.csv --k 1e-300", "use smaller units"},
              {"in.csv out.txt --k 1", "must end in .npy or .csv"},
              {"in.csv none/out.csv --k 1", "cannot write none/out.csv"},
              {"in.csv ./in.csv --k 1", "would overwrite the points"},
