@@ -11,6 +11,8 @@
 namespace holdfast::cli {
 namespace {
 
+constexpr int longest_name_words = 16;
+
 constexpr const char* overview = R"(Examples:
   holdfast submit pairsum points.npy out.npy --kernel wave --k 2 --wait
   holdfast status
@@ -26,9 +28,25 @@ int report(const Status& status) {
     return static_cast<int>(exit_for(status.error()));
 }
 
+// CLI11 has no way to name the words that a subcommand passes on, and writes "NAME(1x)" for a name of several words.
+class HelpFormat final : public CLI::Formatter {
+public:
+    std::string make_usage(const CLI::App* app, std::string name) const override {
+        std::string usage = CLI::Formatter::make_usage(app, std::move(name));
+        if (app->get_name() == "submit") usage.insert(usage.size() - 1, " APP ARGUMENTS...");
+        return usage;
+    }
+
+    std::string make_option_usage(const CLI::Option* option) const override {
+        if (option->get_expected_max() != longest_name_words) return CLI::Formatter::make_option_usage(option);
+        return option->get_required() ? option->get_name() : '[' + option->get_name() + ']';
+    }
+};
+
 class Program {
 public:
     Program() {
+        app_.formatter(std::make_shared<HelpFormat>());
         app_.set_version_flag("--version", "holdfast " + std::string(version()));
         app_.require_subcommand(0, 1);
         add_directory(app_);
@@ -95,7 +113,7 @@ private:
             given_.name = join(words, " ");
             return true;
         };
-        return command.add_option(label, take, help)->expected(1, 16);
+        return command.add_option(label, take, help)->expected(1, longest_name_words)->allow_extra_args();
     }
 
     void add_limit(CLI::App& command, const char* help, int most) {
@@ -106,7 +124,7 @@ private:
 
     void add_jobs() {
         group_ = "Your own work";
-        CLI::App& submitting = add_view("submit", "Run APP ARGUMENTS... as a job, on all devices",
+        CLI::App& submitting = add_view("submit", "Run an application as a job, on all devices",
                                         "  holdfast submit pairsum points.npy out.npy --kernel wave --k 2 --wait\n"
                                         "  holdfast submit pairsum points.csv out.csv --kernel distance --k 1 "
                                         "--backend cpu\n"

@@ -1,0 +1,167 @@
+// The real program, against the real API in front of a fake client.
+#include <gmock/gmock.h>
+
+#include "client/cli/client.h"
+#include "client/cli/wording.h"
+#include "tests/client/web/served_fake.h"
+#include "tests/support/child.h"
+
+namespace holdfast::test {
+namespace {
+
+using http::Json;
+using testing::AllOf;
+using testing::ContainsRegex;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::Not;
+using Words = std::vector<std::string>;
+
+class CommandLine : public testing::Test, public ServedFake {
+protected:
+    CommandLine() : ServedFake("state/holdfast") {}
+
+    Ended holdfast(Words words) {
+        words.insert(words.begin(), program("holdfast"));
+        return while_serving([&] { return run({words, {{"XDG_STATE_HOME", temp / "state"}, {"TZ", "UTC"}}}); });
+    }
+
+    std::string out(const Words& words) {
+        const Ended ended = holdfast(words);
+        EXPECT_EQ(ended.status, 0) << ended.err;
+        return ended.out;
+    }
+
+    std::string complaint(int status, const Words& words) {
+        const Ended ended = holdfast(words);
+        EXPECT_EQ(ended.status, status) << ended.err;
+        EXPECT_EQ(ended.out, "");
+        return ended.err;
+    }
+
+    Words told(const Words& words) {
+        out(words);
+        return std::exchange(control.commands, {});
+    }
+};
+
+TEST_F(CommandLine, StatusShowsWhatEachDeviceDoes) {
+    EXPECT_THAT(out({"status"}), AllOf(ContainsRegex(R"(NVIDIA 0 \(NVIDIA RTX A5000\) +\[#{10}\.{10}\] +50% +h1_0)"),
+                                       HasSubstr("idle: NVIDIA 1 fails its test: no context"),
+                                       HasSubstr("Radeon at 0000:03:00.0 cannot be used"), HasSubstr("llr_7")));
+    EXPECT_THAT(out({"devices"}), ContainsRegex("NVIDIA 0 .*0000:01:00.0 +usable +97% +8.0 GiB +71 C +- +1 task"));
+}
+
+TEST_F(CommandLine, EveryReadingCommandHasJson) {
+    for (const auto& [command, list] : {std::pair{"status", "devices"},
+                                        {"devices", "devices"},
+                                        {"tasks", "tasks"},
+                                        {"why", "reasons"},
+                                        {"history", "incidents"},
+                                        {"logs", "messages"},
+                                        {"jobs", "jobs"}}) {
+        EXPECT_THAT(Json::parse(out({command, "--json"})).value().keys(), testing::Contains(list)) << command;
+    }
+}
+
+TEST_F(CommandLine, TasksComeFromEveryPage) {
+    for (int i = 0; i < 2100; ++i) control.add_task(control.data.versions.begin()->second, fmt::format("bulk_{}", i));
+    EXPECT_EQ(Json::parse(out({"tasks", "--json"})).value()["tasks"].items().size(), 2103U);
+    EXPECT_THAT(out({"tasks", "-n", "2"}), HasSubstr("and 2101 more"));
+    EXPECT_THAT(out({"tasks", "--project", "pri"}), AllOf(HasSubstr("llr_7"), Not(HasSubstr("h1_0"))));
+    EXPECT_THAT(out({"tasks", "--device", "nvidia:0"}), AllOf(HasSubstr("h1_0"), Not(HasSubstr("llr_7"))));
+}
+
+TEST_F(CommandLine, WhyGivesReasonAndRemedy) {
+    control.project_views[ProjectId{2}].not_asking["CPU"] = {Why::buffer_full};
+    EXPECT_THAT(
+        out({"why"}),
+        AllOf(HasSubstr("(NVIDIA RTX A5000): NVIDIA 1 fails its test"), HasSubstr(std::string(remedy(Why::card_out))),
+              HasSubstr("Primes, work for CPU: enough work"), HasSubstr("h1_01: NVIDIA 1 fails")));
+    EXPECT_EQ(out({"why", "h1_0"}), "h1_0: at work\n");
+}
+
+TEST_F(CommandLine, HistoryKnowsTasksThatHaveGone) {
+    control.history = {{control.clock.wall, "GPU-bb22", "old_3", "was killed", "restarted", Seconds(4)},
+                       {.device = "GPU-aa11", .happened = "failed"}};
+    const std::string line =
+        "2027-01-15 08:00:00 [NVIDIA 0 (NVIDIA RTX A5000)] [old_3] was killed; restarted (4 s of work lost)\n";
+    EXPECT_EQ(out({"history", "old"}), line);
+    EXPECT_EQ(out({"history", "NVIDIA", "0"}), line);
+}
+
+TEST_F(CommandLine, ForeignTextCannotDriveTheTerminal) {
+    control.data.projects.begin()->second.name = hostile;
+    control.data.tasks.begin()->second.spec.name = hostile;
+    control.data.devices.begin()->second.card.name = hostile;
+    control.add_message(Severity::notice, hostile, hostile);
+    control.history = {{.task = hostile, .happened = hostile}};
+    for (const char* command : {"status", "devices", "tasks", "why", "history", "logs", "update"}) {
+        EXPECT_THAT(out({command}),
+                    AllOf(HasSubstr("<b>\"\\x1b[2J\\x9b"), Not(HasSubstr("\x1b")), Not(HasSubstr("\xff"))))
+            << command;
+    }
+}
+
+TEST_F(CommandLine, SteersByAnyNameOrItsStart) {
+    EXPECT_THAT(told({"pause", "--for", "2h"}), ElementsAre("mode computing never 7200"));
+    EXPECT_THAT(told({"pause", "NVIDIA", "1", "--for", "1h30m"}), ElementsAre("device GPU-aa11 paused 5400"));
+    EXPECT_THAT(told({"drain", "gpu-b"}), ElementsAre("device GPU-bb22 draining -"));
+    EXPECT_THAT(told({"exclude", "02:00.0"}), ElementsAre("device GPU-aa11 excluded -"));
+    EXPECT_THAT(told({"drain"}), ElementsAre("device GPU-bb22 draining -", "device GPU-aa11 draining -"));
+    EXPECT_THAT(told({"resume", "nvidia:1"}), ElementsAre("device GPU-aa11 automatic -"));
+    EXPECT_THAT(told({"pause", "ein"}), ElementsAre("project 1 suspend"));
+    EXPECT_THAT(told({"drain", "primes.example"}), ElementsAre("project 2 no_new_work"));
+    control.data.projects[ProjectId{2}].no_new_work = true;
+    EXPECT_THAT(told({"resume", "primes"}), ElementsAre("project 2 allow_new_work", "project 2 resume"));
+    EXPECT_THAT(told({"pause", "h1_0"}), ElementsAre("task 1 suspend"));
+    EXPECT_THAT(told({"abort", "llr"}), ElementsAre("task 3 abort"));
+    EXPECT_THAT(told({"update"}), ElementsAre("project 1 update", "project 2 update"));
+    EXPECT_THAT(told({"detach", "https://einstein.example/"}), ElementsAre("project 1 detach"));
+    EXPECT_THAT(told({"attach", "a.example", "key"}), ElementsAre("attach a.example key "));
+}
+
+TEST_F(CommandLine, ResumeLiftsAGeneralPauseBeforeAnyCards) {
+    control.data.devices["GPU-aa11"].mode = DeviceMode::excluded;
+    control.data.client.computing = {RunMode::always, RunMode::never, control.clock.mono + Seconds(9)};
+    EXPECT_THAT(told({"resume"}), ElementsAre("mode computing restore -"));
+    control.data.client.computing = {RunMode::never};
+    EXPECT_THAT(told({"resume"}), ElementsAre("mode computing automatic -"));
+    control.data.client.computing = {};
+    EXPECT_THAT(told({"resume"}), ElementsAre("device GPU-aa11 automatic -"));
+}
+
+TEST_F(CommandLine, ExitStatusesTellMistakesApart) {
+    EXPECT_THAT(complaint(4, {"abort", "h1"}), HasSubstr("task h1_0; task h1_01"));
+    EXPECT_THAT(complaint(4, {"pause", "zzz"}), HasSubstr("no card, project or task"));
+    EXPECT_THAT(complaint(4, {"submit", "nothing"}), HasSubstr("no application called"));
+    EXPECT_THAT(complaint(2, {"pause", ""}), HasSubstr("empty"));
+    EXPECT_THAT(complaint(2, {"pause", "--for", "2"}), HasSubstr("not a duration"));
+    EXPECT_THAT(complaint(2, {"pause", "ein", "--for", "2h"}), HasSubstr("--for"));
+    EXPECT_THAT(complaint(2, {"statsu"}), HasSubstr("statsu"));
+    EXPECT_THAT(complaint(2, {"submit"}), HasSubstr("name an application"));
+    EXPECT_THAT(complaint(3, {"--dir", temp / "empty", "status"}), HasSubstr("no client is running"));
+    EXPECT_THAT(control.commands, IsEmpty());
+    control.refusal = "the disk is full";
+    EXPECT_EQ(complaint(1, {"pause"}), "holdfast: the disk is full\n");
+    spit(directory / "gui_rpc_auth.cfg", "stale\n");
+    EXPECT_THAT(complaint(1, {"status", "--dir", directory}), HasSubstr("password"));
+}
+
+TEST_F(CommandLine, PrefersTheUsersClientIfItRuns) {
+    const ServedFake system;
+    EXPECT_EQ(cli::choose_directory(directory, system.directory).value(), directory);
+    server.reset();
+    EXPECT_EQ(cli::choose_directory(directory, system.directory).value(), system.directory);
+    EXPECT_EQ(cli::exit_for(cli::choose_directory(directory, temp / "none").error()), cli::Exit::unreachable);
+}
+
+TEST(Durations, NeedAUnit) {
+    EXPECT_EQ(cli::parse_duration("1.5d").value(), Seconds(129600));
+    EXPECT_EQ(cli::parse_duration("2min30s").value(), Seconds(150));
+    for (const char* bad : {"", "h", "0s", "-1h", "2w", "1h30", "1..5h"}) EXPECT_FALSE(cli::parse_duration(bad)) << bad;
+}
+
+}  // namespace
+}  // namespace holdfast::test
