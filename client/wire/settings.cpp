@@ -1,0 +1,159 @@
+#include "client/wire/settings.h"
+
+#include "api/base/text.h"
+#include "client/wire/settings_value.h"
+#include "client/wire/settings_walk.h"
+
+namespace holdfast {
+namespace {
+
+using namespace settings;
+
+Resource resource_named(const std::string& type) {
+    const std::string name = to_lower(type);
+    if (name == "nvidia" || name == "cuda") return Resource(resource::nvidia);
+    if (name == "ati" || name == "amd") return Resource(resource::amd);
+    if (name == "intel_gpu" || name == "intel") return Resource(resource::intel);
+    return type;
+}
+
+// Reads one record and keeps it, unless it lacks the option that says what it is about.
+template <class Record>
+Record* add_record(Walk& walk, xml::Element element, std::vector<Record>& list, std::string Record::* key,
+                   std::vector<Block> blocks = {}) {
+    Record record;
+    const Scope scope{table_of(record), std::move(blocks)};
+    const Option& first = scope.options.front();
+    walk.read_record(element, first.block, scope);
+    if (!(record.*key).empty()) return &list.emplace_back(std::move(record));
+    walk.mistake(element, fmt::format("<{}> is skipped: it has no <{}>.", first.block, first.name));
+    return nullptr;
+}
+
+// Once a project has sent preferences, a switch that it leaves out is off.
+Preferences all_off() {
+    return {.run_if_user_active = false};
+}
+
+Scope preferences_scope(Preferences& preferences, std::string& venue, std::function<void(xml::Element)> read_venue) {
+    return {table_of(preferences, venue),
+            {{"global_preferences", ""}, {"venue", "global_preferences", std::move(read_venue)}}};
+}
+
+Table flag_table(Settings& settings) {
+    Table table = table_of(settings.options);
+    std::erase_if(table, [](const Option& option) { return option.block == "log_flags"; });
+    const Table own = table_of(settings.own);
+    table.insert(table.end(), own.begin(), own.end());
+    return table;
+}
+
+}  // namespace
+
+std::string describe(const SettingsProblem& problem) {
+    const std::string file = printable(problem.file);
+    if (problem.line == 0) return fmt::format("{}: {}", file, problem.message);
+    return fmt::format("{}, line {}: {}", file, problem.line, problem.message);
+}
+
+SettingsReading read_cc_config(std::string_view bytes, Options& options) {
+    Walk walk("cc_config.xml");
+    const auto read_exclusion = [&](xml::Element element) {
+        Exclusion* exclusion = add_record(walk, element, options.exclusions, &Exclusion::project_url);
+        if (!exclusion) return;
+        const Resource kind = resource_named(exclusion->resource);
+        if (kind != exclusion->resource && exclusion->resource != "CUDA") {
+            walk.mistake(element, fmt::format("In <type>, {} is read as {}.", in_quotes(exclusion->resource), kind));
+        }
+        exclusion->resource = kind;
+    };
+    return walk.read(bytes, {table_of(options),
+                             {{"cc_config", ""},
+                              {"options", "cc_config"},
+                              {"log_flags", "cc_config"},
+                              {"exclude_gpu", "options", read_exclusion}}});
+}
+
+SettingsReading read_holdfast_xml(std::string_view bytes, OwnOptions& options) {
+    Walk walk("holdfast.xml");
+    const auto read_device = [&](xml::Element element) {
+        const DeviceSetting* device = add_record(walk, element, options.devices, &DeviceSetting::id);
+        if (device && parse_integer(device->id)) {
+            walk.mistake(element,
+                         fmt::format("<id>{0}</id> names no card. Write its UUID, its PCI address, or its kind "
+                                     "and number, such as \"NVIDIA {0}\".",
+                                     device->id));
+        }
+    };
+    return walk.read(bytes, {table_of(options), {{"holdfast", ""}, {"device", "holdfast", read_device}}});
+}
+
+SettingsReading read_app_config(std::string_view bytes, AppConfig& config) {
+    Walk walk("app_config.xml");
+    const auto read_app = [&](xml::Element element) {
+        add_record(walk, element, config.apps, &AppConfig::App::name, {{"gpu_versions", "app"}});
+    };
+    const auto read_version = [&](xml::Element element) {
+        add_record(walk, element, config.versions, &AppConfig::Version::app_name);
+    };
+    return walk.read(
+        bytes, {table_of(config),
+                {{"app_config", ""}, {"app", "app_config", read_app}, {"app_version", "app_config", read_version}}});
+}
+
+SettingsReading read_preferences_override(std::string_view bytes, Preferences& preferences) {
+    Walk walk("global_prefs_override.xml");
+    std::string venue;
+    const auto refuse_venue = [&](xml::Element element) {
+        walk.mistake(element, "<venue> is skipped: this file holds one set of preferences.");
+    };
+    return walk.read(bytes, preferences_scope(preferences, venue, refuse_venue));
+}
+
+SettingsReading read_global_preferences(std::string_view bytes, std::string_view venue, Preferences& preferences) {
+    Walk walk("global_prefs.xml");
+    walk.allow_unknown_elements();  // servers write it, and add their own
+    Preferences general = all_off();
+    std::optional<Preferences> special;
+    std::string unused;
+    const auto read_venue = [&](xml::Element element) {
+        if (element.attribute("name") != venue) return;
+        walk.read_record(element, "global_preferences", {table_of(special.emplace(all_off()), unused)});
+    };
+    SettingsReading reading = walk.read(bytes, preferences_scope(general, unused, read_venue));
+    if (!reading.understood || trim(bytes).empty()) return reading;
+    preferences = special.value_or(general);
+    preferences.source_project = general.source_project;
+    preferences.mod_time = general.mod_time;
+    return reading;
+}
+
+std::string venue_in_override(std::string_view bytes) {
+    Preferences unused;
+    std::string venue;
+    Walk("").read(bytes, preferences_scope(unused, venue, [](xml::Element) {}));
+    return venue;
+}
+
+std::vector<SettingFlag> setting_flags() {
+    Settings unused;
+    std::vector<SettingFlag> flags;
+    for (const Option& option : flag_table(unused)) {
+        const auto* inert = std::get_if<Inert>(&option.target);
+        flags.push_back(
+            {option.name, inert ? inert->takes_value : !std::holds_alternative<bool*>(option.target), option.meaning});
+    }
+    return flags;
+}
+
+Status apply_flag(Settings& settings, std::string_view name, std::string_view value) {
+    for (const Option& option : flag_table(settings)) {
+        if (option.name != name) continue;
+        if (trim(value).empty()) return fail("--{} needs a value.", name);
+        const Result<std::string> stored = assign(option, trim(value));
+        return stored ? Status() : fail("--{}: {}.", name, stored.error().message);
+    }
+    return fail("--{} is not an option.", printable(name));
+}
+
+}  // namespace holdfast

@@ -1,0 +1,64 @@
+// Every setting: its name, where it belongs, what it may be and where its value goes.
+#pragma once
+
+#include <limits>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "client/model/settings.h"
+
+namespace holdfast::settings {
+
+// A stock setting that we do not act on. It is worth a word unless it has its usual value.
+struct Inert {
+    std::string_view usual = "0";  // "*": any
+    bool takes_value = false;
+};
+
+// A card's number, UUID or PCI address.
+struct CardName {
+    std::string* name;
+};
+
+struct IgnoredCard {
+    std::vector<std::string>* list;
+    std::string_view resource;
+};
+
+using Target =
+    std::variant<Inert, bool*, int*, double*, std::string*, std::vector<std::string>*, CardName, IgnoredCard>;
+
+struct Range {
+    double low = 0;
+    double high = std::numeric_limits<double>::max();
+    bool clamps = false;    // a value outside is moved to the edge, not refused
+    double zero_means = 0;  // stock takes 0 for some other value
+};
+
+struct Option {
+    std::string_view name;
+    Target target;
+    Range range = {};
+    std::string_view meaning = {};  // for flags
+    bool guarded = false;           // it lowers protection, so no repair may switch it on
+    std::string_view block = {};    // the element that it belongs in
+};
+
+// The options point into the record, which must outlive them.
+using Table = std::vector<Option>;
+
+Table table_of(Options& options);
+Table table_of(Exclusion& exclusion);
+Table table_of(OwnOptions& options);
+Table table_of(DeviceSetting& device);
+Table table_of(AppConfig& config);
+Table table_of(AppConfig::App& app);
+Table table_of(AppConfig::Version& version);
+Table table_of(Preferences& preferences, std::string& venue);
+
+// "<options> in cc_config.xml"; empty if no file has an option of that name.
+std::string home_of(std::string_view name);
+
+}  // namespace holdfast::settings

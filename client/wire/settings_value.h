@@ -1,0 +1,19 @@
+// Turns the text of one setting into its value.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "api/base/result.h"
+#include "client/wire/settings_table.h"
+
+namespace holdfast::settings {
+
+// Stores the value, and returns a clause on how it was read if it was not written as it should be.
+// An error, also a clause, means that nothing was stored.
+Result<std::string> assign(const Option& option, std::string_view text);
+
+// Text from a file, fit to be part of a message.
+std::string in_quotes(std::string_view text);
+
+}  // namespace holdfast::settings
