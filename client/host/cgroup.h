@@ -1,0 +1,21 @@
+// The limits that a container or a service manager has put on this process.
+#pragma once
+
+#include <limits>
+
+#include "api/base/files.h"
+
+namespace holdfast {
+
+struct GroupLimits {
+    static constexpr double none = std::numeric_limits<double>::infinity();
+
+    double cpus = none;
+    double memory_bytes = none;
+    double swap_bytes = none;
+};
+
+// The least over our control groups and their ancestors, of either version. `root` holds proc/ and sys/.
+GroupLimits group_limits(const Path& root);
+
+}  // namespace holdfast

@@ -1,0 +1,105 @@
+#include "client/host/settings_files.h"
+
+#include <gtest/gtest.h>
+
+#include <fstream>
+
+#include "api/base/text.h"
+#include "tests/client/host/until.h"
+#include "tests/support/places.h"
+
+namespace holdfast::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string cc_config(const std::string& options) {
+    return "<cc_config><options>" + options + "</options></cc_config>";
+}
+
+struct SettingsFilesTest : testing::Test {
+    void open(const Settings& base = {}) {
+        files.emplace(loop, data.path(), base, [this](const Settings& now, const std::vector<SettingsProblem>& fresh) {
+            heard = now;
+            told = fresh;
+        });
+    }
+
+    // The settings that the next notice brings.
+    Settings next() {
+        heard.reset();
+        EXPECT_TRUE(until(loop, [&] { return heard.has_value(); }));
+        return heard.value_or(Settings());
+    }
+
+    TempDir data;
+    Loop loop;
+    std::optional<SettingsFiles> files;
+    std::optional<Settings> heard;
+    std::vector<SettingsProblem> told;
+};
+
+TEST_F(SettingsFilesTest, FilesLieOverTheFlagsAndTheOverrideOverItsVenue) {
+    spit(data / "cc_config.xml", cc_config("<ncpus>3</ncpus>"));
+    spit(data / "holdfast.xml", "<holdfast><stall_timeout>9</stall_timeout></holdfast>");
+    spit(data / "global_prefs.xml",
+         "<global_preferences><venue name=\"home\"><disk_interval>5</disk_interval><max_ncpus_pct>10</max_ncpus_pct>"
+         "</venue></global_preferences>");
+    spit(data / "global_prefs_override.xml",
+         "<global_preferences><host_venue>home</host_venue><max_ncpus_pct>50</max_ncpus_pct></global_preferences>");
+    open({.options = {.ncpus = 8, .no_gpus = true}, .personal = true});
+    const Settings expected{.options = {.ncpus = 3, .no_gpus = true},
+                            .own = {.stall_timeout = 9},
+                            .preferences = {.run_if_user_active = false, .max_ncpus_pct = 50, .disk_interval = 5},
+                            .personal = true};
+    EXPECT_TRUE(files->settings() == expected);
+    EXPECT_TRUE(files->problems().empty());
+    EXPECT_FALSE(files->reload());
+}
+
+TEST_F(SettingsFilesTest, ASavedFileTakesEffectAndARuinedOneKeepsItsLastValues) {
+    open({.options = {.ncpus = 8}});
+    std::ofstream(data / "cc_config.xml") << cc_config("<ncpus>3</ncpus><ignore_ati_dev>1</ignore_ati_dev>");
+    EXPECT_EQ(next().options.ncpus, 3);
+
+    spit(data / "cc_config.xml", "ncpus = 4");
+    EXPECT_TRUE((next().options == Options{.ncpus = 3, .ignored_devices = {"ATI 1"}}));
+    ASSERT_EQ(told.size(), 1U);
+    EXPECT_PRED2(contains, told[0].message, "last good settings stay in force");
+
+    spit(data / "holdfast.xml", "<holdfast/>");
+    EXPECT_EQ(next().options.ncpus, 3);
+    EXPECT_TRUE(told.empty());
+    EXPECT_EQ(files->problems().size(), 1U);
+
+    fs::remove(data / "cc_config.xml");
+    EXPECT_EQ(next().options.ncpus, 8);
+    EXPECT_TRUE(files->problems().empty());
+}
+
+TEST_F(SettingsFilesTest, AProjectThatArrivesLaterIsWatchedToo) {
+    open();
+    const Path file = data / "projects/alpha.example/app_config.xml";
+    spit(file, "<app_config><project_max_concurrent>2</project_max_concurrent></app_config>");
+    EXPECT_EQ(next().app_configs.at("alpha.example").project_max_concurrent, 2);
+    spit(file, "<app_config>\n<project_max_concurrent>3<project_max_concurrent>\n</app_config>");
+    EXPECT_EQ(next().app_configs.at("alpha.example").project_max_concurrent, 3);
+    EXPECT_TRUE(describe(told.at(0)).starts_with("projects/alpha.example/app_config.xml, line 2: "));
+    fs::remove_all(file.parent_path());
+    EXPECT_TRUE(next().app_configs.empty());
+}
+
+TEST_F(SettingsFilesTest, MisnamedAndMisplacedFilesArePointedOutAndNotRead) {
+    fs::copy(data_file("settings/cc-txt-extension/cc_config.xml.txt"), data.path());
+    fs::copy(data_file("settings/ac-zero-limits/app_config.xml"), data.path());
+    fs::create_directory(data / "holdfast.xml");
+    open();
+    EXPECT_TRUE(files->settings() == Settings());
+    ASSERT_EQ(files->problems().size(), 3U);
+    EXPECT_EQ(describe(files->problems()[0]), "cc_config.xml.txt: This file is not read. Rename it to cc_config.xml.");
+    EXPECT_PRED2(contains, files->problems()[1].message, "not an ordinary file");
+    EXPECT_PRED2(contains, files->problems()[2].message, "project's folder");
+}
+
+}  // namespace
+}  // namespace holdfast::test
