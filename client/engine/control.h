@@ -55,6 +55,7 @@ struct ClientView {
     std::optional<Reason> computing_stopped;
     std::optional<Reason> gpus_stopped;
     std::optional<Reason> network_stopped;
+    bool finding_devices = false;  // the first search has not ended, so the list of cards may be incomplete
     std::map<FileId, TransferProgress> transfers;  // those under way
 };
 

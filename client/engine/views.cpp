@@ -72,7 +72,8 @@ ClientView view_of(const Parts& parts) {
             parts.fleet.inventory().driver_faults(),
             snapshot.computing_stopped,
             snapshot.gpus_stopped,
-            context.network_stopped()};
+            context.network_stopped(),
+            !parts.fleet.inventory().has_looked()};
 }
 
 ProjectView view_of(const Parts& parts, const Project& project) {
