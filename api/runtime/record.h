@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
 #include <span>
 #include <string>
 #include <string_view>
@@ -38,7 +37,7 @@ void append(std::string& bytes, const T& value) {
 template <class T>
 [[nodiscard]] bool take(std::string_view& bytes, std::span<T> values) {
     if (bytes.size() < values.size_bytes()) return false;
-    if (!values.empty()) std::memcpy(values.data(), bytes.data(), values.size_bytes());
+    bytes.copy(reinterpret_cast<char*>(values.data()), values.size_bytes());
     bytes.remove_prefix(values.size_bytes());
     return true;
 }

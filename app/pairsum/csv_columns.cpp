@@ -84,6 +84,8 @@ Result<Columns> by_position(const Table& table, Interaction interaction) {
         const auto filled = std::find_if(row.cells.begin(), row.cells.end(), [](const auto& c) { return !c.empty(); });
         margin = std::min<std::size_t>(margin, filled - row.cells.begin());
     }
+    // A column that numbers the rows must not pass for x.
+    if (table.caption.size() == first.cells.size() && role_of(table.caption[margin]) == label) ++margin;
     const std::size_t count = first.cells.size() - margin;
     if (count < 4 || count > 3 + parts_of(interaction)) {
         return fail("line {}: there are {} values, but {}{}", first.line, count, columns_wanted(interaction),

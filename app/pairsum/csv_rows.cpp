@@ -112,6 +112,7 @@ Result<Table> read_table(std::string_view bytes) {
     });
     if (!separator) return fail("there are no points in it: no line holds x, y, z and b");
     table.separator = *separator;
+    if (line != lines.begin()) table.caption = splitter.split(std::prev(line)->text, *separator);
 
     // After a header that names the axes, every line must be a point.
     for (auto above = std::make_reverse_iterator(line); above != lines.rend() && !table.header; ++above) {

@@ -17,8 +17,9 @@ struct Row {
 
 struct Table {
     char separator = ',';
-    std::optional<Row> header;
-    std::vector<Row> rows;  // at least one
+    std::optional<Row> header;         // only one that names x, y and z
+    std::vector<std::string> caption;  // the line just above the first row, if there is one
+    std::vector<Row> rows;             // at least one
 };
 
 // Passes over titles, a row of units, blank lines, # comments and repeats of the header.

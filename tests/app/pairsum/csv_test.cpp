@@ -41,6 +41,8 @@ TEST(Csv, FindsTheImaginaryPart) {
     for (const char* text : {"1,2,3,4,5", "x,y,z,Im(b),Re(b)\n1,2,3,5,4", "x,y,z,b (real),b (imag)\n1,2,3,4,5"}) {
         EXPECT_THAT(read_csv(text, Interaction::wave).value().at(0).weight, testing::ElementsAre(4, 5)) << text;
     }
+    EXPECT_EQ(read_csv("id,east,north,up,mass\n7,1,2,3,4", Interaction::wave).value().at(0),
+              (Point{{1, 2, 3}, {4, 0}}));
     EXPECT_THAT(complaint("x,y,z,b,time\n1,2,3,4,5", Interaction::wave), HasSubstr("line 1: if the column \"time\""));
     EXPECT_THAT(complaint("1,2,3,4,5\n1,2,3,4", Interaction::wave),
                 HasSubstr("line 2: the imaginary part of b is missing"));
