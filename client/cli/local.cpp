@@ -60,7 +60,7 @@ Status await_discovery(const Client& client) {
     for (const MonoTime end = mono_now() + longest_discovery;; sleep_for(Seconds(0.02))) {
         const auto status = client.get("status");
         if (!status) return fail(status);
-        if ((*status)["modes"]["computing"]["reason"]["code"].text() != "starting" || mono_now() > end) return {};
+        if (!(*status)["finding_devices"].flag() || mono_now() > end) return {};
     }
 }
 

@@ -57,7 +57,10 @@ std::string refusal(const Identity& identity, std::string_view message, Seconds 
 ReplyWriter::ReplyWriter(const Identity& identity, std::string platform)
     : platform_(std::move(platform)), files_url_(master_url(identity.port) + identity.transfer_secret) {
     open_reply(out_, identity, usual_pause);
-    out_.lines("code_sign_key", identity.public_key);
+}
+
+void ReplyWriter::give_key(std::string_view public_key) {
+    out_.lines("code_sign_key", public_key);
 }
 
 void ReplyWriter::name_host(std::int64_t id) {

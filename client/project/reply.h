@@ -25,6 +25,7 @@ class ReplyWriter {
 public:
     ReplyWriter(const Identity& identity, std::string platform);
 
+    void give_key(std::string_view public_key);
     void name_host(std::int64_t id);
     void acknowledge(std::string_view task);
     void abort(std::string_view task);

@@ -100,6 +100,7 @@ Result<Request> read_request(std::string_view bytes) {
                     .host_id = root.integer("hostid").value_or(0),
                     .cross_project_id = root.child("host_info").text("host_cpid"),
                     .platform = root.text("platform_name"),
+                    .has_code_sign_key = !root.text("code_sign_key").empty(),
                     .processors = {read_cpu(root)}};
     for (const xml::Element coproc : root.child("coprocs").children()) {
         Processor cards = read_cards(coproc);

@@ -25,6 +25,7 @@ struct Request {
     std::int64_t host_id = 0;
     std::string cross_project_id;
     std::string platform;
+    bool has_code_sign_key = false;
     std::vector<Processor> processors;
     std::set<std::string> held;
     std::vector<Report> reports;

@@ -33,7 +33,10 @@ public:
           request_(request),
           host_(store.host(request.host_id, request.cross_project_id)),
           jobs_(std::move(jobs)),
-          reply_(identity, request.platform) {}
+          reply_(identity, request.platform) {
+        // The stock client takes a repeated key for a change of key, and complains.
+        if (!request.has_code_sign_key) reply_.give_key(identity.public_key);
+    }
 
     Result<Exchange> answer() {
         if (host_ != request_.host_id) reply_.name_host(host_);

@@ -28,7 +28,6 @@ using http::Json;
 constexpr std::size_t largest_command_bytes = std::size_t{16} << 20;
 constexpr std::size_t upload_head_room = std::size_t{1} << 16;
 constexpr std::size_t secret_bytes = 16;
-constexpr Seconds nudge_delay{0.05};  // the client must have read our last reply, or it takes that for the update
 constexpr Seconds nudge_limit{10};
 
 // A client that asked for work and got none waits for minutes before it asks again, unless it is told to.
@@ -73,7 +72,7 @@ public:
         if (const Status open = desk.accept_on(options_.directory / socket_name, 0600); !open) return open;
         log_line(stdout, "---", "serving " + master_url(identity_.port));
         jobs_.advance();
-        nudge_.fire_after(nudge_delay);  // the client may be backing off because we were away
+        nudge_.fire_after(Seconds(0));  // the client may be backing off because we were away
         loop_.run();
         log_line(stdout, "---", "stopping");
         return {};
@@ -112,7 +111,7 @@ private:
             return {.status = 503, .body = exchange.error().message + '\n'};
         }
         jobs_.advance();
-        if (exchange->work_unasked_for) nudge_.fire_after(nudge_delay);
+        if (exchange->work_unasked_for) nudge_.fire_after(Seconds(0));
         // When a task falls overdue, an idle processor may take it over, and so should ask.
         std::optional<WallTime> next;
         const Status read = store_.transaction([&] {

@@ -112,6 +112,7 @@ Json status_json(const Control& control) {
         {"personal", control.settings().personal},
         {"time", date(now.wall)},
         {"started_at", date(view.started)},
+        {"finding_devices", view.finding_devices},
         {"host", host_json(view)},
         {"modes", Json::object({{"computing", mode_json(state.client.computing, view.computing_stopped, now)},
                                 {"gpus", mode_json(state.client.gpus, view.gpus_stopped, now)},

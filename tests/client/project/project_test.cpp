@@ -48,7 +48,9 @@ TEST_F(LocalProject, RunsAJobFromSplitToOutput) {
     EXPECT_TRUE(spec.report_immediately);
     EXPECT_EQ(get(file(spec.inputs.at(0).file_name).download_urls.at(0)).body, "hello");
     EXPECT_EQ(file(spec.inputs.at(0).file_name).md5, md5_hex("hello"));
-    EXPECT_THAT(contact().tasks, IsEmpty());
+    const SchedulerReply second = contact();
+    EXPECT_THAT(second.tasks, IsEmpty());
+    EXPECT_EQ(second.code_sign_key, "");
 
     complete(reply.tasks[1], "two ");
     complete(reply.tasks[0], "one ");

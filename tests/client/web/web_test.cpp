@@ -106,8 +106,8 @@ TEST_F(Api, KeepsItsReleasedFields) {
     using testing::IsSupersetOf;
     control.history = {{.happened = "x"}};
     control.add_message(Severity::info, "", "x");
-    EXPECT_THAT(get("status").keys(),
-                IsSupersetOf({"version", "pid", "personal", "time", "started_at", "host", "modes", "task_counts"}));
+    EXPECT_THAT(get("status").keys(), IsSupersetOf({"version", "pid", "personal", "time", "started_at",
+                                                    "finding_devices", "host", "modes", "task_counts"}));
     EXPECT_THAT(get("devices/GPU-aa11").keys(),
                 IsSupersetOf({"id",         "label",       "resource",     "number",        "name",
                               "uuid",       "pci_address", "memory_bytes", "peak_flops",    "driver_version",
