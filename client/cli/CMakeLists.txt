@@ -2,5 +2,5 @@ holdfast_library(cli
     SOURCES client.cpp jobs.cpp launch.cpp local.cpp names.cpp progress.cpp show.cpp steer.cpp submission.cpp
         terminal.cpp wording.cpp
     PUBLIC http PRIVATE project)
-holdfast_program(holdfast SOURCES main.cpp PRIVATE cli CLI11::CLI11)
+holdfast_program(holdfast SOURCES main.cpp PRIVATE cli run CLI11::CLI11)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)  # CLI11 takes three times as long to optimise

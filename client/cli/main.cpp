@@ -1,5 +1,6 @@
 // holdfast: reads the command line. The only file that includes CLI11, which is slow to compile.
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <functional>
 
 #include "api/base/text.h"
@@ -7,6 +8,7 @@
 #include "client/cli/commands.h"
 #include "client/cli/exit.h"
 #include "client/cli/terminal.h"
+#include "client/run/run.h"
 
 namespace holdfast::cli {
 namespace {
@@ -51,6 +53,7 @@ public:
         app_.require_subcommand(0, 1);
         add_directory(app_);
         add_jobs();
+        add_run();
         add_views();
         add_controls();
         add_projects();
@@ -58,6 +61,7 @@ public:
     }
 
     int run(int count, char** words) {
+        words_.assign(words, words + count);
         try {
             app_.parse(count, words);
         } catch (const CLI::Success& shown) {
@@ -143,6 +147,36 @@ private:
                  "JOB", "By default, the latest");
     }
 
+    void add_run() {
+        CLI::App& command =
+            add_action("run", "Run any program on a card of its own, and restart it after a driver fault",
+                       "  holdfast run -- ./CUDALucas\n"
+                       "  holdfast run --gpus 2 --stall-timeout 600 -- python train.py\n"
+                       "  holdfast run --fallback-cpu -- python infer.py",
+                       [this] { return run_command(); });
+        CLI::Option* const gpus = command.add_option("--gpus", run_.gpus, "How many cards; by default one")
+                                      ->check(CLI::Range(1, 64).description(""));
+        CLI::Option* const device =
+            command.add_option("--device", run_.device, "This card: a UUID, a PCI address or a number")->excludes(gpus);
+        command.add_flag("--cpu", run_.cpu, "Hide all GPUs")->excludes(gpus, device);
+        command.add_flag("--fallback-cpu", run_.fallback_cpu, "Hide all GPUs if no card suits the program");
+        command.add_option("--retries", run_.retries, "How often to restart it; by default five times")
+            ->check(CLI::Range(0, 1'000'000).description(""));
+        command.add_option("--stall-timeout", run_.stall_seconds, "Restart it after so many seconds without output")
+            ->check(CLI::Range(0.0, 1e9).description(""));
+        command.add_option("COMMAND", run_.command, "The program and its arguments, after --")->required();
+    }
+
+    // Taken from the words as they came, since CLI11 would split an argument such as [1,2].
+    int run_command() {
+        const auto dashes = std::find(words_.begin(), words_.end(), "--");
+        if (words_.end() - dashes < 2 || run_.command.empty() || dashes[1] != run_.command.front()) {
+            return report(fail_with(Exit::usage, "put -- before the command, as in: holdfast run -- ./program"));
+        }
+        run_.command.assign(dashes + 1, words_.end());
+        return run_protected(run_);
+    }
+
     void add_views() {
         group_ = "Looking";
         add_view("status", "Show what each device is doing", "  holdfast status\n  holdfast --dir data status --json",
@@ -206,6 +240,8 @@ private:
     CLI::App app_{"Runs volunteer computing, and your own jobs, on this machine's cards.", "holdfast"};
     std::string group_;
     Invocation given_;
+    RunRequest run_;
+    std::vector<std::string> words_;
     std::function<int()> chosen_;
 };
 

@@ -1,0 +1,3 @@
+holdfast_library(run SOURCES attempt.cpp card_choice.cpp card_finder.cpp foreground.cpp output_relay.cpp run.cpp
+    PUBLIC base PRIVATE device policy task)
+add_dependencies(run holdfast-task holdfast-probe)
