@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "api/base/result.h"
 #include "client/engine/ports/done.h"
 #include "client/model/card.h"
 
