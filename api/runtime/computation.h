@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -15,6 +16,7 @@ namespace holdfast::runtime {
 struct Processor {
     kernels::Gpu* gpu = nullptr;  // none on the CPU back end
     kernels::Workers& workers;
+    std::function<void(std::string_view)> say = [](std::string_view) {};  // a line on stderr
 };
 
 // The runtime calls check() and start(), then advance() and now and then save(), and last finish().
@@ -40,6 +42,7 @@ public:
     virtual std::uint64_t width() const { return 1; }
 
     // Returns when the steps are done. The result must not depend on how the steps are cut into slices.
+    // A computation that checks itself may spend them on a check, or go back: steps_done() is what counts.
     virtual Status advance(std::uint64_t count) = 0;
 
     virtual Result<std::string> save() = 0;

@@ -52,7 +52,7 @@ private:
     }
 
     Status start(const LoadedCheckpoint& loaded) {
-        const Processor processor{gpu_.get(), *workers_};
+        const Processor processor{gpu_.get(), *workers_, [this](std::string_view text) { host_.say(text); }};
         if (const Status checked = computation_->check(processor); !checked) {
             return fail("the known-answer test failed: {}", checked.error().message);
         }

@@ -15,7 +15,8 @@ using Resolve = std::function<Path(const Path&)>;
 // Reads the job's input.
 using Prepare = std::function<Result<std::unique_ptr<Computation>>(const Resolve&)>;
 
-// Returns the exit status. Call it once, from main(), before starting any thread.
+// Returns the exit status. Call it from main(), before starting any thread. Under a client it ends the process;
+// alone, it may be called again for another job.
 int run(const Options& options, const Prepare& prepare);
 
 }  // namespace holdfast::runtime

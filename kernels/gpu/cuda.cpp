@@ -49,6 +49,22 @@ public:
         }
     }
 
+    Batch record(Batch launches) override {
+        constexpr const char* doing = "recording launches";
+        if (fault() || !check(cudaStreamBeginCapture(stream_.get(), cudaStreamCaptureModeThreadLocal), doing)) {
+            return launches;
+        }
+        launches();
+        cudaGraph_t captured = nullptr;
+        if (!check(cudaStreamEndCapture(stream_.get(), &captured), doing)) return launches;
+        const std::shared_ptr<CUgraph_st> graph(captured, cudaGraphDestroy);
+        cudaGraphExec_t made = nullptr;
+        if (!check(cudaGraphInstantiate(&made, captured), doing)) return launches;
+        return [this, ready = std::shared_ptr<CUgraphExec_st>(made, cudaGraphExecDestroy)] {
+            if (!fault()) check(cudaGraphLaunch(ready.get(), stream_.get()), "starting kernels");
+        };
+    }
+
 private:
     bool check(cudaError_t code, const char* doing) {
         if (code != cudaSuccess) set_fault(cuda_fault(code, doing));
@@ -76,7 +92,8 @@ private:
             !check(cudaFuncGetAttributes(&attributes, kernel), "loading a kernel")) {
             return {};
         }
-        return {std::shared_ptr<void>(library, kernel), static_cast<unsigned>(attributes.maxThreadsPerBlock)};
+        return {std::shared_ptr<void>(library, kernel), static_cast<unsigned>(attributes.maxThreadsPerBlock),
+ attributes.ptxVersion >= 90};
     }
 
     void do_write(const Buffer& to, const void* from, std::size_t bytes) override {
@@ -95,9 +112,14 @@ private:
     void do_launch(const Kernel& kernel, Grid grid, std::span<const Argument> arguments) override {
         addresses_.clear();
         for (const Argument& value : arguments) addresses_.push_back(const_cast<std::byte*>(value.bytes.data()));
-        check(cudaLaunchKernel(kernel.handle.get(), dim3(grid.x, grid.y), dim3(kernel.threads), addresses_.data(), 0,
-                               stream_.get()),
-              "starting a kernel");
+        cudaLaunchAttribute early{.id = cudaLaunchAttributeProgrammaticStreamSerialization};
+        early.val.programmaticStreamSerializationAllowed = 1;
+        const cudaLaunchConfig_t launch{.gridDim = dim3(grid.x, grid.y),
+                                        .blockDim = dim3(kernel.threads),
+                                        .stream = stream_.get(),
+                                        .attrs = &early,
+                                        .numAttrs = kernel.starts_early && kernel.can_start_early ? 1U : 0U};
+        check(cudaLaunchKernelExC(&launch, kernel.handle.get(), addresses_.data()), "starting a kernel");
     }
 
     void do_finish() override {

@@ -5,7 +5,11 @@
 
 #define NVIDIA 1
 #define HAS_DOUBLE 1
+#ifdef MAX_REGISTERS  // a limit for each thread on NVIDIA's cards, through OpenCL too
+#define KERNEL(threads) extern "C" __global__ __launch_bounds__(threads, 65536 / MAX_REGISTERS / (threads)) void
+#else
 #define KERNEL(threads) extern "C" __global__ __launch_bounds__(threads) void
+#endif
 #define FUNCTION static __device__ __forceinline__
 #define GLOBAL
 #define LOCAL              // qualifies a pointer to shared memory
@@ -49,6 +53,13 @@ typedef unsigned long ulong;
 #define make_float4(x, y, z, w) ((float4)(x, y, z, w))
 #define make_double2(x, y) ((double2)(x, y))
 
+#endif
+
+// A kernel that is launched with starts_early calls this before it touches anything that other launches write.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+#define await_earlier_launch() asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" : : : "memory")
+#else
+#define await_earlier_launch()
 #endif
 
 #define PRAGMA(text) _Pragma(#text)

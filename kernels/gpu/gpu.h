@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -61,7 +62,12 @@ struct Buffer {
 struct Kernel {
     std::shared_ptr<void> handle;
     unsigned threads = 0;  // in a group, as KERNEL() declares
+    bool can_start_early = false;
+    bool starts_early = false;  // while the launch before it ends, if it can; see await_earlier_launch() in dialect.cl
 };
+
+// Queues the same launches each time that it is called.
+using Batch = std::function<void()>;
 
 // How many groups a launch has.
 struct Grid {
@@ -102,6 +108,9 @@ public:
     void launch(const Kernel& kernel, Grid grid, const Values&... values) {
         if (!fault_) do_launch(kernel, grid, std::array<Argument, sizeof...(Values)>{argument(values)...});
     }
+
+    // Gives a batch that costs the host less, where the driver has a way. `launches` may do nothing but launch.
+    virtual Batch record(Batch launches) { return launches; }
 
     // Sleeps until everything queued is done.
     Outcome<void> finish();

@@ -54,7 +54,11 @@ private:
         cl_program made = clCreateProgramWithSource(context_.get(), 1, &source, nullptr, &status);
         if (!check(status, "loading a program")) return {};
         std::shared_ptr<_cl_program> program(made, clReleaseProgram);
-        const std::string options = fmt::format("-cl-std=CL1.2 -w -DNVIDIA={:d} {}", info().takes_ptx, code.options);
+        std::string options = fmt::format("-cl-std=CL1.2 -w -DNVIDIA={:d} {}", info().takes_ptx, code.options);
+        constexpr std::string_view limit = "-DMAX_REGISTERS=";
+        if (const std::size_t at = options.find(limit); at != std::string::npos && info().takes_ptx) {
+            options += fmt::format(" -cl-nv-maxrregcount={}", std::stoi(options.substr(at + limit.size())));
+        }
         status = clBuildProgram(made, 1, &id_, options.c_str(), nullptr, nullptr);
         if (status == CL_SUCCESS) return program;
         Fault failure = opencl_fault(status, "building a program");
