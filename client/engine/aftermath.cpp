@@ -21,7 +21,7 @@ void Aftermath::ended(Run& run, const ProcessEnd& end) {
     const Vigil& vigil = vigils_.of(run.task);
     vigils_.set_phase(run, Phase::judging);
     if (vigil.stuck) {
-        for (const Claim& claim : run.claims) fleet_.set_stuck(claim.card, std::nullopt);
+        for (const Claim& claim : run.claims) fleet_.set_stuck(claim.card, false);
     }
     if (task.outcome) return collect(run, task.outcome);
 
@@ -36,8 +36,12 @@ void Aftermath::ended(Run& run, const ProcessEnd& end) {
         context_.ledger.edit(run.task, [](Task& edited) { edited.running = false; });
         return vigils_.close(run.task);
     }
+    if (ending.kind == Kind::not_started && context_.is_disk_full()) {
+        context_.pause_starts(end.detail);
+        return requeue(run, 0s, {});
+    }
     if (ending.kind == Kind::stall) ending.what = vigil.stall;
-    if (run.claims.empty()) return decide(run, ending, std::nullopt);
+    if (run.claims.empty() || ending.kind == Kind::not_started) return decide(run, ending, std::nullopt);
     fleet_.test(cards_of(run), vigils_.answer<ProbeResult>(run.task, [this, ending](Run& same, ProbeResult probe) {
         decide(same, ending, std::move(probe));
     }));

@@ -147,10 +147,10 @@ void Fleet::set_health(const DeviceId& card, const ProbeResult& result) {
     }
 }
 
-void Fleet::set_stuck(const DeviceId& card, std::optional<int> pid) {
-    care_[card].stuck = pid.has_value();
-    if (!pid) return suspect(card);
-    set_health(card, {Verdict::failed, fmt::format("process {} is stuck in its driver and cannot be killed", *pid)});
+void Fleet::set_stuck(const DeviceId& card, bool stuck) {
+    care_[card].stuck = stuck;
+    if (!stuck) return suspect(card);
+    set_health(card, {Verdict::failed, "a task's process is stuck in its driver and cannot be killed"});
 }
 
 const CardView* Fleet::view(const std::vector<DeviceId>& cards, Numbering numbering) {

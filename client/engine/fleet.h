@@ -21,7 +21,7 @@ public:
     std::string xid_since(const DeviceId& card, MonoTime time) const;
 
     // While a process that will not die is on it, the card is out.
-    void set_stuck(const DeviceId& card, std::optional<int> pid);
+    void set_stuck(const DeviceId& card, bool stuck);
 
     // Null until it is known; the engine is then woken.
     const CardView* view(const std::vector<DeviceId>& cards, Numbering numbering);

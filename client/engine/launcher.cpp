@@ -13,7 +13,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr int most_failures_to_prepare = 10;
-constexpr double nearly_full_disk_bytes = 100e6;
 
 }  // namespace
 
@@ -37,7 +36,10 @@ void Launcher::resume() {
             if (!context_.state().devices.contains(card)) continue;
             claims.push_back({card, share_of(usage, setting_for(context_.settings, context_.device(card)))});
         }
-        vigils_.open(id, Phase::stopping, usage, std::move(claims)).held = Reason{Why::starting};
+        Run& run = vigils_.open(id, Phase::stopping, usage, std::move(claims));
+        run.held = Reason{Why::starting};
+        run.locked = false;
+        vigils_.of(id).killed = context_.now().mono + 10s;  // by its supervisor, at the latest
         context_.ports.processes.adopt(id, *task.slot);
     }
 }
@@ -111,7 +113,7 @@ void Launcher::prepared(TaskId id, const Prepared& result) {
         result.missing.empty() ? result.error : "missing or changed: " + join(result.missing, ", ");
     context_.say(task.project, fmt::format("Could not set up {}: {}", task.spec.name, cause), Severity::error);
 
-    const bool disk_is_full = context_.ports.workspace.disk().free_bytes < nearly_full_disk_bytes;
+    const bool disk_is_full = context_.is_disk_full();
     context_.ledger.edit(id, [&](Task& edited) {
         edited.attempts.early_exits_since += disk_is_full ? 0 : 1;
         if (!result.missing.empty()) return;

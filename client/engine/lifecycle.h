@@ -10,6 +10,7 @@ public:
     explicit Lifecycle(Context& context);
 
     Transfers& transfers() { return transfers_; }
+    const Transfers& transfers() const { return transfers_; }
 
     void resume();  // after loading
 

@@ -101,6 +101,7 @@ void Tracker::process_finishing(TaskId id) {
     });
     if (run.phase != Phase::running || exclusive || context_.version(context_.task(id).version).cue_distrusted) return;
     vigils_.set_phase(run, Phase::finishing);
+    run.locked = false;
     context_.ports.processes.release_cards(id);
     context_.poke();
 }
@@ -154,9 +155,9 @@ void Tracker::take_back_cards(Run& run) {
 
 void Tracker::declare_stuck(const Run& run) {
     vigils_.of(run.task).stuck = true;
-    aftermath_.note(run, fmt::format("process {} has outlived being killed by {}", run.pid, describe(longest_death)),
+    aftermath_.note(run, fmt::format("its process is still there {} after being killed", describe(longest_death)),
                     "the task is kept until the process has gone");
-    for (const Claim& claim : run.claims) fleet_.set_stuck(claim.card, run.pid);
+    for (const Claim& claim : run.claims) fleet_.set_stuck(claim.card, true);
     context_.poke();
 }
 

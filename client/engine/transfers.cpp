@@ -69,6 +69,12 @@ void Transfers::retry_now(ProjectId project) {
     }
 }
 
+std::map<FileId, TransferProgress> Transfers::progress() const {
+    std::map<FileId, TransferProgress> all;
+    for (const FileId id : active_) all[id] = context_.ports.servers.progress(id).value_or(TransferProgress());
+    return all;
+}
+
 void Transfers::step(Agenda& agenda) {
     if (context_.network_stopped()) {
         while (!active_.empty()) interrupt(*active_.begin());

@@ -15,6 +15,8 @@ public:
     void drop(FileId id);
     void retry_now(ProjectId project);
 
+    std::map<FileId, TransferProgress> progress() const;
+
     void step(Agenda& agenda);
 
 private:

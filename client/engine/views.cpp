@@ -73,7 +73,8 @@ ClientView view_of(const Parts& parts) {
             snapshot.computing_stopped,
             snapshot.gpus_stopped,
             context.network_stopped(),
-            !parts.fleet.inventory().has_looked()};
+            !parts.fleet.inventory().has_looked(),
+            parts.lifecycle.transfers().progress()};
 }
 
 ProjectView view_of(const Parts& parts, const Project& project) {
@@ -89,7 +90,7 @@ DeviceView view_of(const Parts& parts, const Device& device) {
         for (const Claim& claim : run.claims) {
             if (claim.card != device.card.id || !run.holds_cards()) continue;
             view.tasks.push_back(id);
-            view.used += claim.share;
+            view.used += run.locked ? claim.share : 0;
             computing |= run.phase == Phase::running;
             held = run.held.value_or(Reason{run.phase == Phase::stopping ? Why::being_judged : Why::preparing});
         }

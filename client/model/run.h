@@ -35,6 +35,7 @@ struct Run {
     Progress progress;           // elapsed time is counted up to `since`
     MonoTime since;              // when the phase began
     std::optional<Reason> held;  // why it is paused or stopping
+    bool locked = true;          // false once it has handed its cards on, or if an earlier client started it
     int pid = 0;
     double memory_bytes = 0;
 

@@ -50,8 +50,8 @@ public:
     }
 
     Verdict decide() {
+        if (ending_.kind == Kind::not_started) return not_started();
         if (!known_.probe) return ending_.kind == Kind::early_exit ? early_exit() : cpu_failure();
-        if (ending_.kind == Kind::not_started) return report("reported");
         if (known_.slept) return give(Action::restart, "restarted, and not counted, since the computer had slept");
         if (known_.probe->verdict == ProbeResult::Verdict::failed) return outage();
         if (ending_.hint.hint == Hint::out_of_memory && known_.sharers > 0) {
@@ -111,6 +111,13 @@ private:
                 fmt::format("reported as the likely cause of {} outages in which it did not advance", most_outages));
         }
         return counted(Action::await_card, "keeps its checkpoint and waits for a card");
+    }
+
+    // Setting the slot up again finds a file that has gone missing, and a shortage of memory or processes may pass.
+    Verdict not_started() {
+        if (++attempts().failures_since >= most_attempts) return report("reported");
+        verdict_.delay = 5s;
+        return give(Action::restart, "tried again");
     }
 
     Verdict cpu_failure() { return ending_.kind == Kind::stall ? failure() : report("reported"); }

@@ -47,6 +47,7 @@ void add_begun(const Snapshot& snapshot, const Task& task, std::vector<Lane>& la
     for (Lane& lane : lanes) {
         if (lane.resource != usage.resource) continue;
         if (lane.device != card && std::count(task.home.begin(), task.home.end(), lane.device->card.id) == 0) continue;
+        if (lane.device && unsuited(snapshot, snapshot.version(task.version), *lane.device)) continue;
         const double instances = instances_per_task(snapshot, usage, lane);
         lane.busy += time_left(snapshot, task, card) * instances / lane.instances;
         if (!delayed) lane.filled = std::min(lane.instances, lane.filled + instances);

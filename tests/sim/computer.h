@@ -1,0 +1,128 @@
+// The cards, their driver, and the applications that run on them under their supervisors.
+#pragma once
+
+#include <memory>
+
+#include "client/engine/ports/drivers.h"
+#include "client/engine/ports/processes.h"
+#include "tests/sim/internet.h"
+
+namespace holdfast::sim {
+
+struct Gpu {
+    Card card;
+    bool listed = true;
+    bool broken = false;
+    bool full = false;
+    bool locked_by_another = false;
+    double temperature = 50;
+    int resets = 0;  // each kills the contexts of the time
+};
+
+Gpu gpu(int index, const std::string& model = "A5000", double gibibytes = 24, int capability = 8, double flops = 1e13);
+
+struct Process {
+    TaskId id{};
+    std::string task;
+    std::string output;
+    App app;
+    int slot = 0;
+    int pid = 0;
+    std::vector<CardShare> locks;
+    std::vector<DeviceId> cards;  // where it really computes
+    int resets = 0;
+    double speed = 1;
+    Seconds work{};
+    MonoTime started;
+    std::optional<MonoTime> cue;
+    bool paused = false;
+    bool hung = false;
+    bool spinning = false;  // while hung
+    bool unkillable = false;
+    bool killed = false;
+    bool orphaned = false;
+    bool adopted = false;
+    Seconds cpu{};
+    Seconds checkpoint_cpu{};
+};
+
+// One process, in the record of all that have run.
+struct Stint {
+    std::string task;
+    std::vector<DeviceId> cards;
+    Seconds from_work{};
+    MonoTime started;
+    std::optional<MonoTime> stopped;  // computing
+};
+
+class Computer final : public Processes, public Drivers, public Machine {
+public:
+    Computer(Timeline& timeline, Disk& disk, Internet& internet)
+        : timeline_(timeline), disk_(disk), internet_(internet) {}
+
+    void listen(Processes::Listener& listener) override { process_listener_ = &listener; }
+    void watch_cards(const std::vector<DeviceId>& /*cards*/) override {}
+    void start(const Launch& launch) override;
+    void adopt(TaskId task, int slot) override;
+    void order(TaskId task, Order order) override;
+    void release_cards(TaskId task) override;
+    std::optional<TreeUsage> usage(TaskId task) override;
+    void set_limits(double /*memory_bytes*/, bool /*network_suspended*/) override {}
+
+    void listen(Drivers::Listener& listener) override { driver_listener_ = &listener; }
+    void discover(const Search& search, Done<Discovery> done) override;
+    void probe(const DeviceId& card, Done<ProbeResult> done) override;
+    void view(const std::vector<DeviceId>& cards, Numbering numbering, Done<Result<CardView>> done) override;
+    void locate(const std::vector<int>& pids, Done<Whereabouts> done) override;
+    void watch(Watching level) override;
+
+    void listen(Machine::Listener& listener) override { machine_listener_ = &listener; }
+    HostInfo describe() override;
+    void ready_to_sleep() override;
+
+    // What can befall it.
+    void client_gone();
+    void lose_power();
+    void sleep(Seconds time, bool with_notice);
+    void raise_xid(int index, int xid);
+    void want(int index, bool wanted);
+    void announce_change();
+    void kill_from_outside(Process& process);
+
+    Process* on(int index);  // a process that computes on that card
+    bool works(const Gpu& gpu) const { return !driver_down && gpu.listed && !gpu.broken; }
+
+    std::vector<Gpu> gpus;
+    bool driver_down = false;
+    bool driver_upgraded = false;  // new contexts fail, and live ones go on
+    int cpus = 2;
+    double process_memory_bytes = 1e7;
+    std::map<int, Process> processes;  // by pid
+    std::map<int, Stint> stints;
+    Watching watching = Watching::nothing;
+    int probes = 0;
+
+private:
+    Gpu& find(const DeviceId& card);
+    Process* find(TaskId task);
+    bool lock(const Launch& launch);
+    void choose_cards(Process& process, const Launch& launch);
+    std::optional<std::string> context_error(const Process& process, bool is_new);
+    void tick(int pid);
+    void compute(Process& process);
+    void finish(Process& process);
+    void exit(Process& process, ProcessEnd end);
+    void sample();
+
+    Timeline& timeline_;
+    Disk& disk_;
+    Internet& internet_;
+    Processes::Listener* process_listener_ = nullptr;
+    Drivers::Listener* driver_listener_ = nullptr;
+    Machine::Listener* machine_listener_ = nullptr;
+    std::optional<Seconds> sleep_to_come_;
+    bool sampling_ = false;
+    int last_pid_ = 100;
+};
+
+}  // namespace holdfast::sim

@@ -1,0 +1,124 @@
+#include "tests/sim/disk.h"
+
+namespace holdfast::sim {
+namespace {
+
+template <class Id, class Record>
+std::size_t copy(const std::map<Id, Record>& from, std::map<Id, Record>& to, const std::set<Id>& changed,
+                 std::set<Id>& noted) {
+    for (const Id& id : changed) {
+        if (from.contains(id)) {
+            to[id] = from.at(id);
+        } else {
+            to.erase(id);
+        }
+        noted.insert(id);
+    }
+    return changed.size();
+}
+
+std::size_t copy(const State& from, State& to, const Changes& changes, Changes& noted) {
+    if (changes.client) to.client = from.client;
+    noted.client |= changes.client;
+    return copy(from.projects, to.projects, changes.projects, noted.projects) +
+           copy(from.versions, to.versions, changes.versions, noted.versions) +
+           copy(from.files, to.files, changes.files, noted.files) +
+           copy(from.tasks, to.tasks, changes.tasks, noted.tasks) +
+           copy(from.devices, to.devices, changes.devices, noted.devices) +
+           copy(from.pairings, to.pairings, changes.pairings, noted.pairings);
+}
+
+}  // namespace
+
+Result<State> Disk::load(Now /*now*/) {
+    State state = written_;
+    for (auto& [id, device] : state.devices) {
+        device = {device.card, device.number, device.mode, device.mode_until};
+        device.card.cuda.reset();
+        device.card.opencl.reset();
+    }
+    return state;
+}
+
+Status Disk::commit(const State& state, const Changes& changes, Survives survives, Now /*now*/) {
+    timeline_.effect();
+    if (full) return fail("database or disk is full");
+    rows_written += copy(state, written_, changes, unsynced_);
+    incidents_.insert(incidents_.end(), changes.incidents.begin(), changes.incidents.end());
+    if (survives == Survives::a_power_cut) {
+        Changes ignored;
+        copy(written_, synced_, std::exchange(unsynced_, {}), ignored);
+    }
+    return {};
+}
+
+void Disk::lose_unsynced() {
+    written_ = synced_;
+    unsynced_ = {};
+}
+
+std::vector<Incident> Disk::incidents(const IncidentFilter& filter) {
+    std::vector<Incident> found(incidents_.rbegin(), incidents_.rend());
+    std::erase_if(found, [&](const Incident& incident) {
+        return (!filter.device.empty() && incident.device != filter.device) ||
+               (!filter.task.empty() && incident.task != filter.task);
+    });
+    return found;
+}
+
+void Disk::remove_project(const std::string& directory) {
+    timeline_.effect();
+    std::erase_if(files, [&](const auto& file) { return file.first.starts_with(directory + "/"); });
+}
+
+void Disk::remove_file(const std::string& directory, const std::string& name) {
+    timeline_.effect();
+    files.erase(directory + "/" + name);
+}
+
+void Disk::prepare(const SlotPlan& plan, bool fresh, Done<Prepared> done) {
+    timeline_.effect();
+    Prepared result;
+    for (const auto* group : {&plan.programs, &plan.inputs}) {
+        for (const SlotFile& file : *group) {
+            if (!files.contains(plan.project_directory + "/" + file.spec.name))
+                result.missing.push_back(file.spec.name);
+        }
+    }
+    if (full) result = {.error = "No space left on device"};
+    if (fresh && result.missing.empty() && !full) {
+        slots[plan.slot] = {};
+        for (const SlotFile& file : plan.outputs) files.erase(plan.project_directory + "/" + file.spec.name);
+    }
+    timeline_.tell(timeline_.between(1ms, 50ms), [=] { done(result); });
+}
+
+void Disk::collect(const SlotPlan& plan, CollectOptions options, Done<Result<Collected>> done) {
+    timeline_.effect();
+    Result<Collected> result = Collected{.stderr_text = slots[plan.slot].stderr_text};
+    for (const SlotFile& output : options.outputs ? plan.outputs : std::vector<SlotFile>()) {
+        const auto file = files.find(plan.project_directory + "/" + output.spec.name);
+        if (file == files.end()) {
+            result->faults.push_back({output.spec.name, exit_code::output_absent, "it is absent"});
+        } else {
+            result->outputs.push_back({output.spec.name, static_cast<double>(file->second.size()), file->second});
+        }
+    }
+    if (full) result = fail("No space left on device");
+    timeline_.tell(timeline_.between(1ms, 200ms), [=] { done(result); });
+}
+
+void Disk::measure(const SlotPlan& /*plan*/, Done<double> bytes) {
+    timeline_.tell(1ms, [bytes, size = slot_bytes] { bytes(size); });
+}
+
+void Disk::clear(int slot) {
+    timeline_.effect();
+    slots.erase(slot);
+}
+
+void Disk::note(int slot, const std::string& line) {
+    slots[slot].stderr_text += line + "\n";
+}
+
+}  // namespace holdfast::sim

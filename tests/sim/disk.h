@@ -1,0 +1,55 @@
+// The data directory: the store, projects' files and slots.
+#pragma once
+
+#include <set>
+
+#include "client/engine/ports/store.h"
+#include "client/engine/ports/workspace.h"
+#include "client/model/process_end.h"
+#include "tests/sim/timeline.h"
+
+namespace holdfast::sim {
+
+struct Slot {
+    std::string task;  // whose work is in it; empty until a process has run there
+    Seconds checkpoint{};
+    bool finished = false;
+    std::optional<ProcessEnd> end;  // as the supervisor recorded it
+    std::string stderr_text;
+};
+
+class Disk final : public Store, public Workspace {
+public:
+    explicit Disk(Timeline& timeline) : timeline_(timeline) {}
+
+    Result<State> load(Now now) override;
+    Status commit(const State& state, const Changes& changes, Survives survives, Now now) override;
+    std::vector<Incident> incidents(const IncidentFilter& filter) override;
+
+    void add_project(const std::string& /*directory*/) override {}
+    void remove_project(const std::string& directory) override;
+    void remove_file(const std::string& directory, const std::string& name) override;
+    void prepare(const SlotPlan& plan, bool fresh, Done<Prepared> done) override;
+    void collect(const SlotPlan& plan, CollectOptions options, Done<Result<Collected>> done) override;
+    void measure(const SlotPlan& plan, Done<double> bytes) override;
+    void clear(int slot) override;
+    void note(int slot, const std::string& line) override;
+    DiskUse disk() const override { return {1e12, full ? 0 : 5e11}; }
+
+    void lose_unsynced();  // a power cut
+
+    std::map<std::string, std::string> files;  // by "DIRECTORY/NAME": their content
+    std::map<int, Slot> slots;
+    bool full = false;
+    double slot_bytes = 1000;
+    std::size_t rows_written = 0;
+
+private:
+    Timeline& timeline_;
+    State written_;
+    State synced_;
+    Changes unsynced_;
+    std::vector<Incident> incidents_;
+};
+
+}  // namespace holdfast::sim

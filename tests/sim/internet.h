@@ -1,0 +1,84 @@
+// Projects' servers, and the network between them and the client.
+#pragma once
+
+#include "client/engine/ports/servers.h"
+#include "tests/sim/disk.h"
+
+namespace holdfast::sim {
+
+// How an application chooses its card.
+enum class Pick { as_told, exports_its_number, always_the_first };
+
+// An application, how it behaves, and how much work there is for it.
+struct App {
+    std::string name = "app";
+    Usage usage{0.1, Resource(resource::nvidia), 1};
+    int tasks = 4;
+    Seconds duration = 100s;         // on a card of 1e13 FLOPS
+    Seconds checkpoint_every = 10s;  // 0: never
+    Seconds deadline = 240h;
+    bool reports_progress = true;
+    double card_memory_bytes = 1e9;  // what it really takes
+    int needs_capability = 0;
+    Pick pick = Pick::as_told;
+    std::optional<double> crashes_at;  // a fraction
+    bool fails_by_finish = false;      // it crashes by calling boinc_finish(7)
+    bool crash_kills_card = false;     // for five seconds
+    bool temporary_exit_on_fault = false;
+    Seconds exit_after_cue = 2s;
+    bool lingers = false;  // after writing its finish file
+    bool writes_output = true;
+};
+
+struct Site {
+    std::string url;
+    std::vector<App> apps;
+    double share = 100;
+    bool down = false;
+    bool acknowledges = true;
+    std::function<void(SchedulerReply&)> edit_reply;
+    std::map<std::string, TransferEnd::How> file_faults;
+
+    std::map<std::string, std::size_t> sent;  // each task's application
+    std::map<std::string, ReportedTask> reported;
+    std::map<std::string, std::string> uploads;
+    std::vector<SchedulerRequest> requests;
+    std::map<std::string, int> downloads;
+    std::set<std::string> listed;  // tasks that the client has shown that it holds
+
+    int offered() const;
+    int valid() const;  // reported as successes, with the right output
+};
+
+std::string right_output(const std::string& task);
+
+class Internet final : public Servers {
+public:
+    Internet(Timeline& timeline, Disk& disk) : timeline_(timeline), disk_(disk) {}
+
+    void configure(const Settings& /*settings*/) override {}
+    void fetch_master(const std::string& url, Done<Result<std::vector<std::string>>> done) override;
+    void contact(const std::string& url, const SchedulerRequest& request, Done<Result<SchedulerReply>> done) override;
+    void download(const Download& order, Done<TransferEnd> done) override;
+    void upload(const Upload& order, Done<TransferEnd> done) override;
+    void cancel(FileId transfer) override { transfers_.erase(transfer); }
+    std::optional<TransferProgress> progress(FileId /*transfer*/) const override { return std::nullopt; }
+
+    Site& site_at(const std::string& url);
+
+    std::map<std::string, Site> sites;
+    double loss = 0;  // the chance that an exchange is cut, before or after the server has acted
+
+private:
+    void check_request(Site& site, const SchedulerRequest& request);
+    SchedulerReply answer(Site& site, const SchedulerRequest& request);
+    void offer(Site& site, const std::string& task, SchedulerReply& reply);
+    void transfer(FileId id, const std::string& url, std::function<TransferEnd(Site&)> act, Done<TransferEnd> done);
+
+    Timeline& timeline_;
+    Disk& disk_;
+    std::map<FileId, int> transfers_;
+    int last_transfer_ = 0;
+};
+
+}  // namespace holdfast::sim
