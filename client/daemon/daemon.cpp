@@ -1,0 +1,144 @@
+#include "client/daemon/daemon.h"
+
+#include <csignal>
+
+#include "api/base/text.h"
+#include "api/base/version.h"
+#include "client/daemon/system.h"
+#include "client/device/drivers.h"
+#include "client/engine/engine.h"
+#include "client/guirpc/server.h"
+#include "client/host/machine.h"
+#include "client/host/settings_files.h"
+#include "client/loop/worker.h"
+#include "client/net/servers.h"
+#include "client/process/processes.h"
+#include "client/process/workspace.h"
+#include "client/store/store.h"
+#include "client/web/server.h"
+
+namespace holdfast {
+namespace {
+
+class Daemon {
+public:
+    Daemon(const Path& directory, const Flags& flags)
+        : directory_(directory),
+          flags_(flags),
+          files_(loop_, directory, flags.settings, [this](const Settings& settings, const auto& problems) {
+              engine_->say("Read the settings again", Severity::info);
+              tell(problems);
+              engine_->configure(settings);
+          }) {}
+
+    Status run() {
+        Status status = start_engine_on_adapters();
+        if (status) status = open_faces();
+        if (!status) return status;
+        obey_flags();
+        for (const int number : {SIGTERM, SIGINT, SIGHUP, SIGQUIT}) {
+            signals_.push_back(Watch::signal(loop_, number, [this] { engine_->quit(); }));
+        }
+        loop_.run();
+        engine_->say("Stopped", Severity::info);
+        return {};
+    }
+
+private:
+    void wake() {
+        engine_->wake();
+        if (engine_->has_stopped()) loop_.stop();
+    }
+
+    void tell(const std::vector<SettingsProblem>& problems) {
+        for (const SettingsProblem& problem : problems) {
+            engine_->say(describe(problem),
+                         problem.kind == SettingsProblem::Kind::mistake ? Severity::notice : Severity::info);
+        }
+    }
+
+    Status start_engine_on_adapters() {
+        const auto warn = [this](const std::string& text) {
+            loop_.defer([this, text] { engine_->say(text, Severity::notice); });
+        };
+        auto store = open_store(directory_);
+        if (!store) return fail(store);
+        store_ = std::move(*store);
+        auto processes = make_processes(loop_, directory_, {.warn = warn});
+        if (!processes) return fail(processes);
+        processes_ = std::move(*processes);
+        workspace_ = make_workspace(worker_, directory_, warn);
+        servers_ = make_servers(loop_, worker_, directory_);
+        drivers_ = make_drivers(loop_);
+        machine_ = make_machine(loop_, files_.settings().options.skip_cpu_benchmarks);
+
+        auto engine = start_engine(
+            {system_, system_, system_, *machine_, *store_, *servers_, *workspace_, *processes_, *drivers_},
+            files_.settings());
+        if (!engine) return fail(engine);
+        engine_ = std::move(*engine);
+        engine_->say(fmt::format("Holdfast {} is starting in {}", version(), directory_.native()), Severity::info);
+        tell(files_.problems());
+        return {};
+    }
+
+    Status open_faces() {
+        const auto password = read_or_create_rpc_password(directory_);
+        if (!password) return fail(password);
+        if (password->empty())
+            engine_->say("gui_rpc_auth.cfg is empty, so whoever can connect can control this client", Severity::notice);
+        if (!flags_.no_gui_rpc) {
+            auto server = serve_gui_rpc(loop_, *engine_,
+                                        {directory_, *password, flags_.gui_rpc_port, flags_.gui_rpc_unix_domain,
+                                         files_.settings().options.allow_remote_gui_rpc});
+            if (!server) return fail(server);
+            gui_rpc_ = std::move(*server);
+            if (gui_rpc_->port() != 0)
+                engine_->say(fmt::format("Managers can connect to port {}", gui_rpc_->port()), Severity::info);
+        }
+        auto api = serve_api(loop_, *engine_, directory_, *password);
+        if (!api) return fail(api);
+        api_ = std::move(*api);
+        return {};
+    }
+
+    void obey_flags() {
+        const auto complain = [this](const Status& status) {
+            if (!status) engine_->say("Could not follow a flag: " + status.error().message, Severity::error);
+        };
+        if (!flags_.without_effect.empty())
+            engine_->say("These flags have no effect: " + join(flags_.without_effect, " "), Severity::info);
+        for (const auto& [url, key] : flags_.attach) {
+            if (!engine_->find_project(url)) complain(engine_->attach(url, key, ""));
+        }
+        for (const std::string& url : flags_.update) {
+            const Project* project = engine_->find_project(url);
+            complain(project ? engine_->command(project->id, ProjectCommand::update) : fail("{} is not attached", url));
+        }
+    }
+
+    const Path& directory_;
+    const Flags& flags_;
+    Loop loop_;
+    Worker worker_{loop_};
+    System system_{loop_, [this] { wake(); }};
+    SettingsFiles files_;
+    std::unique_ptr<Store> store_;
+    std::unique_ptr<Processes> processes_;
+    std::unique_ptr<Workspace> workspace_;
+    std::unique_ptr<Servers> servers_;
+    std::unique_ptr<Drivers> drivers_;
+    std::unique_ptr<Machine> machine_;
+    std::unique_ptr<Engine> engine_;
+    std::unique_ptr<GuiRpcServer> gui_rpc_;
+    std::unique_ptr<ApiServer> api_;
+    std::vector<Watch> signals_;
+};
+
+}  // namespace
+
+Status run_daemon(const Path& directory, const Flags& flags) {
+    return Daemon(directory, flags).run();
+}
+
+}  // namespace holdfast

@@ -1,0 +1,32 @@
+// holdfastd's command line, which is the stock client's: one or two dashes, and values as separate words.
+#pragma once
+
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "api/base/files.h"
+#include "client/model/settings.h"
+
+namespace holdfast {
+
+struct Flags {
+    Settings settings;
+    Path directory = ".";
+    int gui_rpc_port = 31416;
+    bool gui_rpc_unix_domain = false;
+    bool no_gui_rpc = false;
+    bool daemon = false;
+    bool redirectio = false;
+    bool help = false;
+    bool version = false;
+    std::vector<std::pair<std::string, std::string>> attach;  // URL and account key
+    std::vector<std::string> update;                          // URLs
+    std::vector<std::string> without_effect;
+};
+
+Result<Flags> read_flags(std::span<const std::string> words);
+std::string usage_text();
+
+}  // namespace holdfast

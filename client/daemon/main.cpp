@@ -1,0 +1,49 @@
+// holdfastd: the client.
+#include <unistd.h>
+
+#include <csignal>
+
+#include "api/base/version.h"
+#include "client/daemon/daemon.h"
+#include "client/daemon/directory.h"
+#include "client/model/host.h"
+
+namespace holdfast {
+namespace {
+
+Status run(std::span<const std::string> words) {
+    const auto flags = read_flags(words);
+    if (!flags) return fail(flags);
+    if (flags->help || flags->version) {
+        fmt::print("{}", flags->help ? usage_text()
+                                     : fmt::format("{}.{}.{} Holdfast {}\n", boinc_major, boinc_minor, boinc_release,
+                                                   version()));
+        return {};
+    }
+    const auto directory = enter_directory(flags->directory);
+    if (!directory) return fail(directory);
+    auto lock = lock_directory(*directory);
+    if (!lock) return fail(lock);
+    if (flags->daemon) {
+        // A child does not inherit the lock. It was taken first only so that a refusal reaches the terminal.
+        lock->reset();
+        if (::daemon(1, 0) != 0) return fail_errno("cannot go into the background");
+        lock = lock_directory(*directory);
+        if (!lock) return fail(lock);
+    }
+    if (flags->daemon || flags->redirectio) {
+        if (auto redirected = redirect_output(*directory); !redirected) return redirected;
+    }
+    std::signal(SIGPIPE, SIG_IGN);
+    return run_daemon(*directory, *flags);
+}
+
+}  // namespace
+}  // namespace holdfast
+
+int main(int argc,
+         char** argv) {  // NOLINT(bugprone-exception-escape): an exception here is a bug, and a core dump helps
+    const holdfast::Status status = holdfast::run(std::vector<std::string>(argv + 1, argv + argc));
+    if (!status) fmt::print(stderr, "holdfastd: {}\n", status.error().message);
+    return status ? 0 : 1;
+}

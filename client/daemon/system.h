@@ -1,0 +1,26 @@
+// The real clock, chance and log.
+#pragma once
+
+#include <random>
+
+#include "client/engine/ports/machine.h"
+#include "client/loop/loop.h"
+
+namespace holdfast {
+
+class System final : public Clock, public Random, public Log {
+public:
+    System(Loop& loop, Watch::Action wake);
+
+    Now now() const override { return {mono_now(), wall_now()}; }
+    Seconds time_asleep() const override;
+    void wake_at(std::optional<MonoTime> time) override;
+    double uniform() override;
+    void write(const Message& message) override;
+
+private:
+    Watch alarm_;
+    std::mt19937_64 chance_;
+};
+
+}  // namespace holdfast
