@@ -31,7 +31,7 @@ std::string positional_id(const Sighting& sighting) {
 }
 
 // The same sighting with the position that it has when no mask is set.
-const Sighting& without_masks(const Source& source, const Sighting& sighting) {
+Sighting without_masks(const Source& source, const Sighting& sighting) {
     for (const Sighting& other : source.unmasked) {
         if (same_card(other, sighting)) return other;
     }

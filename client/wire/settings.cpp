@@ -3,6 +3,7 @@
 #include "api/base/text.h"
 #include "client/wire/settings_value.h"
 #include "client/wire/settings_walk.h"
+#include "xml/encoding.h"
 
 namespace holdfast {
 namespace {
@@ -15,6 +16,17 @@ Resource resource_named(const std::string& type) {
     if (name == "ati" || name == "amd") return Resource(resource::amd);
     if (name == "intel_gpu" || name == "intel") return Resource(resource::intel);
     return type;
+}
+
+// A name pasted from a web page may have no-break spaces in it.
+std::string with_plain_spaces(std::string_view text) {
+    std::string plain;
+    while (!text.empty()) {
+        const std::size_t space = xml::space_length(text);
+        if (space == 0 || !plain.ends_with(' ')) plain += space == 0 ? text.front() : ' ';
+        text.remove_prefix(space == 0 ? 1 : space);
+    }
+    return plain;
 }
 
 // Reads one record and keeps it, unless it lacks the option that says what it is about.
@@ -77,8 +89,11 @@ SettingsReading read_cc_config(std::string_view bytes, Options& options) {
 SettingsReading read_holdfast_xml(std::string_view bytes, OwnOptions& options) {
     Walk walk("holdfast.xml");
     const auto read_device = [&](xml::Element element) {
-        const DeviceSetting* device = add_record(walk, element, options.devices, &DeviceSetting::id);
-        if (device && parse_integer(device->id)) {
+        DeviceSetting* device = add_record(walk, element, options.devices, &DeviceSetting::id);
+        if (!device) return;
+        device->id = with_plain_spaces(device->id);
+        device->opencl_platform = with_plain_spaces(device->opencl_platform);
+        if (parse_integer(device->id)) {
             walk.mistake(element,
                          fmt::format("<id>{0}</id> names no card. Write its UUID, its PCI address, or its kind "
                                      "and number, such as \"NVIDIA {0}\".",
@@ -121,7 +136,7 @@ SettingsReading read_global_preferences(std::string_view bytes, std::string_view
         walk.read_record(element, "global_preferences", {table_of(special.emplace(all_off()), unused)});
     };
     SettingsReading reading = walk.read(bytes, preferences_scope(general, unused, read_venue));
-    if (!reading.understood || trim(bytes).empty()) return reading;
+    if (!reading.understood) return reading;
     preferences = special.value_or(general);
     preferences.source_project = general.source_project;
     preferences.mod_time = general.mod_time;

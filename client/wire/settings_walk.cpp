@@ -42,8 +42,10 @@ bool is_unusual(xml::Element element, std::string_view usual) {
 
 SettingsReading Walk::read(std::string_view bytes, const Scope& scope) {
     const auto document = xml::Document::parse(bytes, {.opaque = {"cmdline"}});
-    if (!document) {
-        mistake(document.error().line, fmt::format("The file cannot be read: {}.", document.error().message));
+    // An empty file is more often a save that failed than a wish for the defaults.
+    if (!document || trim(bytes).empty()) {
+        const xml::Error error = document ? xml::Error{"it is empty"} : document.error();
+        mistake(error.line, fmt::format("The file cannot be read: {}.", error.message));
         reading_.understood = false;
         return reading_;
     }

@@ -152,7 +152,7 @@ TEST(Discovery, SaysSoWhenTheHelperIsMissing) {
 }
 
 TEST(Discovery, TellsTwoPoclDevicesApartByPosition) {
-    FakeHost host({}, two_pocl_devices);
+    FakeHost host({}, {{"OCL_ICD_VENDORS", "/etc/OpenCL/vendors/pocl.icd"}, {"POCL_DEVICES", "pthread pthread"}});
     EXPECT_TRUE(host.discover().cards.empty());
     const Discovery found = host.discover({.cpu_opencl = true});
     ASSERT_EQ(found.cards.size(), 2U);

@@ -110,7 +110,4 @@ inline const Card& in_slot(const Discovery& found, int slot) {
     throw std::runtime_error("no card was found in slot " + std::to_string(slot));
 }
 
-inline const Variables two_pocl_devices = {{"OCL_ICD_VENDORS", "/etc/OpenCL/vendors/pocl.icd"},
-                                           {"POCL_DEVICES", "pthread pthread"}};
-
 }  // namespace holdfast::test

@@ -6,7 +6,9 @@ namespace {
 
 using Lines = std::vector<std::string>;
 
-const std::vector<FakeCard> shuffled = {{.slot = 2}, {.slot = 0}, {.slot = 1}};
+std::vector<FakeCard> shuffled() {
+    return {{.slot = 2}, {.slot = 0}, {.slot = 1}};
+}
 
 // "PLATFORM ADDRESS" for each device that the OpenCL loader shows in the view.
 Lines opencl_shows(const FakeHost& host, const CardView& view) {
@@ -20,7 +22,7 @@ Lines opencl_shows(const FakeHost& host, const CardView& view) {
 }
 
 TEST(View, AnApplicationThatAlwaysTakesDeviceZeroGetsItsOwnCard) {
-    FakeHost host(shuffled);
+    FakeHost host(shuffled());
     host.discover();
     const CardView view = host.view({uuid_of(1)}).value();
     EXPECT_EQ(view.environment.at("CUDA_VISIBLE_DEVICES"), uuid_of(1));
@@ -34,7 +36,7 @@ TEST(View, AnApplicationThatAlwaysTakesDeviceZeroGetsItsOwnCard) {
 }
 
 TEST(View, TwoCardsAreCountedAsEachDriverCountsThem) {
-    FakeHost host(shuffled);
+    FakeHost host(shuffled());
     host.discover();
     const CardView view = host.view({uuid_of(2), uuid_of(1)}).value();
     EXPECT_EQ(view.device_numbers, (std::vector{0, 1}));
@@ -43,7 +45,7 @@ TEST(View, TwoCardsAreCountedAsEachDriverCountsThem) {
 }
 
 TEST(View, AHostNumberWorksAsAMaskAndAsAnArgument) {
-    FakeHost host(shuffled, {{"CUDA_VISIBLE_DEVICES", "2,0"}});
+    FakeHost host(shuffled(), {{"CUDA_VISIBLE_DEVICES", "2,0"}});
     host.discover();
     for (const int slot : {1, 2}) {
         const CardView view = host.view({uuid_of(slot)}, Numbering::host).value();
@@ -59,7 +61,7 @@ TEST(View, AHostNumberWorksAsAMaskAndAsAnArgument) {
 }
 
 TEST(View, FallsBackToTheHostsNumbersWhenUuidsAreRefused) {
-    FakeHost host(shuffled, {{"CUDA_VISIBLE_DEVICES", "2"}});
+    FakeHost host(shuffled(), {{"CUDA_VISIBLE_DEVICES", "2"}});
     host.discover();
     host.gpus.set(HostFault::uuid_masks_refused);
     const CardView view = host.view({uuid_of(1)}).value();
@@ -68,7 +70,7 @@ TEST(View, FallsBackToTheHostsNumbersWhenUuidsAreRefused) {
 }
 
 TEST(View, AnIgnoredMaskIsReportedAndTheNumberStillFits) {
-    FakeHost host(shuffled);
+    FakeHost host(shuffled());
     host.gpus.set(HostFault::masks_ignored);
     host.discover();
     const CardView view = host.view({uuid_of(1)}).value();

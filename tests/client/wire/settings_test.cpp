@@ -163,9 +163,9 @@ TEST(Settings, FilesFromAStockDataDirectoryHoldNoMistake) {
 
 TEST(Settings, AFileOfAnotherKindIsNotUnderstood) {
     std::string deep;
-    for (int i = 0; i < 100; ++i) deep = "<a>" + deep + "</a>";
-    for (const std::string& text : {std::string("ncpus = 3"), std::string(512, '\0'), in_options("<no_gpus/>" + deep),
-                                    sample("ac-zero-limits/app_config.xml")}) {
+    for (int i = 0; i < 100; ++i) deep.insert(0, "<a>").append("</a>");
+    for (const std::string& text : {std::string(), std::string("ncpus = 3"), std::string(512, '\0'),
+                                    in_options("<no_gpus/>" + deep), sample("ac-zero-limits/app_config.xml")}) {
         Options options;
         const SettingsReading reading = read_cc_config(text, options);
         EXPECT_FALSE(reading.understood) << text;
@@ -196,6 +196,7 @@ TEST(Settings, OurOwnFile) {
         {"<device><id>NVIDIA 1</id><exclude/><gpu_usage>0.5</gpu_usage><max_tasks>2</max_tasks>"
          "<temperature_limit>80</temperature_limit><opencl_platform>rusticl</opencl_platform></device>",
          {.devices = {{"NVIDIA 1", true, 0.5, 2, 80, "rusticl"}}}},
+        {"<device><id>NVIDIA\u00a0 1</id></device>", {.devices = {{"NVIDIA 1"}}}},
         {"<device><id>1</id></device>", {.devices = {{"1"}}}, "such as \"NVIDIA 1\""},
         {"<device><exclude/></device>", {}, "it has no <id>"},
         {"<use_all_gpus>1</use_all_gpus>", {}, "it belongs inside <options> in cc_config.xml"},
