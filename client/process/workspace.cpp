@@ -122,17 +122,17 @@ private:
 
     template <class Work, class Then>
     void run(Work work, Then then) {
-        worker_.run(std::move(work), [alive = std::weak_ptr(alive_), then = std::move(then)](auto result) {
-            if (!alive.expired()) then(std::move(result));
+        worker_.run(std::move(work), [alive = std::weak_ptr(alive_), then = std::move(then)](auto&& result) {
+            if (!alive.expired()) then(std::forward<decltype(result)>(result));
         });
     }
 
     template <class Work, class Then>
     void in_slot(int slot, Work work, Then then) {
         ++busy_slots_[slot].given;
-        run(std::move(work), [this, slot, then = std::move(then)](auto result) {
+        run(std::move(work), [this, slot, then = std::move(then)](auto&& result) {
             job_answered(slot);
-            then(std::move(result));
+            then(std::forward<decltype(result)>(result));
         });
     }
 

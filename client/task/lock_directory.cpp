@@ -42,7 +42,7 @@ Status prepare(const Path& path, unsigned mode) {
 
 Result<Path> own_directory() {
     // Not XDG_RUNTIME_DIR: a service and a login of the same user must find the same place.
-    const Path path = variable("TMPDIR", "/tmp") / fmt::format("holdfast-locks-{}", geteuid());
+    Path path = variable("TMPDIR", "/tmp") / fmt::format("holdfast-locks-{}", geteuid());
     if (const Status ready = prepare(path, 0700); !ready) return fail(ready);
     struct stat facts{};
     if (lstat(path.c_str(), &facts) != 0 || !S_ISDIR(facts.st_mode) || facts.st_uid != geteuid()) {

@@ -1,7 +1,11 @@
 #include <gmock/gmock.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 
 #include <csignal>
+#include <thread>
 
 #include "api/base/text.h"
 #include "client/task/lock_directory.h"
@@ -21,9 +25,10 @@ protected:
     void start(const std::string& script, Seconds patience = Seconds(120)) {
         const SupervisorPlan plan{
             .command = {"sh", "-c", script}, .claims = {{dir / "a"}, {dir / "b", 1000}}, .patience = patience};
-        process = Supervised::start(loop, plan, {.program = test::program(supervisor_program), .directory = dir.path()},
-                                    {[](int) {}, [] {}, [this](const LinkMessage& end) { outcome = end; }})
-                      .value();
+        process =
+            Supervised::start(loop, plan, {.program = test::program(supervisor_program), .directory = dir.path()},
+                              {[](int) {}, [this] { stuck = true; }, [this](const LinkMessage& end) { outcome = end; }})
+                .value();
     }
 
     int wait_until_started() {
@@ -47,6 +52,7 @@ protected:
     Loop loop;
     std::unique_ptr<Supervised> process;
     std::optional<LinkMessage> outcome;
+    bool stuck = false;
 };
 
 TEST(SupervisorPlan, SurvivesItsArguments) {
@@ -127,6 +133,34 @@ TEST_F(Supervisor, SleepsWhileTheTaskRuns) {
     }));
     process->kill();
     wait_until_over();
+}
+
+// For this thread and what it starts, kill(2) succeeds and does nothing, as against a process stuck in a driver.
+void disarm_kill() {
+    sock_filter code[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_kill, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    const sock_fprog program{std::size(code), code};
+    ASSERT_EQ(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
+    ASSERT_EQ(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program), 0);
+}
+
+TEST_F(Supervisor, AProcessThatWillNotDieKeepsItsLock) {
+    std::thread([this] {
+        disarm_kill();
+        start("exec sleep 1000");
+    }).join();
+    const int pid = wait_until_started();
+    process->kill();
+    while (!stuck && !outcome) loop.run_once();
+    ASSERT_FALSE(outcome);
+    EXPECT_EQ(free_on("a"), 0);
+    kill(pid, SIGKILL);
+    wait_until_over();
+    EXPECT_EQ(free_on("a"), whole_card);
 }
 
 TEST_F(Supervisor, TheTaskDoesNotOutliveAKilledSupervisor) {
