@@ -35,6 +35,25 @@ TEST_F(Runs, WaitsForItsCardWhenTheProbeFailsThoughTheProgramSaidNothing) {
     EXPECT_EQ(events("done").at(0).card, uuid_of(0));
 }
 
+TEST_F(Runs, MovesOnFromACardThatStaysDead) {
+    const auto running = start(std::string(cuda_app) + "--wait-for go");
+    wait_for_event("checkpoint", 2);
+    gpus.set(0, CardFault::broken);
+    wait_for_event("error");
+    spit(machine / "go", "");
+    EXPECT_EQ(running->wait().status, 0);
+    EXPECT_EQ(events("done").at(0).card, uuid_of(1));
+}
+
+TEST_F(Runs, WaitsForRoomWhenAnotherProgramHasFilledItsCard) {
+    gpus.set(0, CardFault::full);
+    const auto running = start(std::string("--device 0") + cuda_app);
+    wait_for_text(*running, "which another program occupies");
+    EXPECT_TRUE(events("start").empty());
+    gpus.set(0, CardFault::full, false);
+    EXPECT_EQ(running->wait().status, 0);
+}
+
 TEST_F(Runs, WaitsForADriverThatIsDownAtTheStartAndSkipsABrokenCard) {
     gpus.set(HostFault::down);
     gpus.set(0, CardFault::broken);
