@@ -68,17 +68,27 @@ void Context::once_saved(std::function<void()> action) {
     poke();
 }
 
-void Context::end_turn(Agenda& agenda) {
+void Context::begin_turn() {
+    turn_ = ports.clock.now();
+    poked_ = false;
+}
+
+void Context::save_turn(Agenda& agenda) {
     if (save(after_save_.empty() && !store_failing_ ? Survives::a_kill : Survives::a_power_cut)) {
         for (const auto& action : std::exchange(after_save_, {})) action();
     } else {
         agenda.at(now().mono + 10s);
     }
+}
+
+void Context::end_turn(Agenda agenda) {
     const Snapshot current = snapshot();
     if (current.starts_stopped) agenda.at(current.starts_stopped->until);
     for (const ModeSetting* mode : {&state().client.computing, &state().client.gpus, &state().client.network}) {
         if (mode->temporary_until > current.now.mono) agenda.at(mode->temporary_until);
     }
+    ports.clock.wake_at(poked_ ? current.now.mono : agenda.next);
+    turn_.reset();
 }
 
 void Context::pause_starts(const std::string& cause) {

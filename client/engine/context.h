@@ -21,7 +21,7 @@ public:
     bool quitting = false;
     bool going_to_sleep = false;
 
-    Now now() const { return ports.clock.now(); }
+    Now now() const { return turn_ ? *turn_ : ports.clock.now(); }
     const State& state() const { return ledger.state(); }
     const Project& project(ProjectId id) const { return state().projects.at(id); }
     const AppVersion& version(VersionId id) const { return state().versions.at(id); }
@@ -33,14 +33,17 @@ public:
 
     // Something has changed: has everything looked at again on the next turn of the loop.
     void poke();
-    bool take_poke() { return std::exchange(poked_, false); }
+
+    // Time stands still during a turn, so that all parts agree on what is due.
+    void begin_turn();
+    void end_turn(Agenda agenda);
 
     // Record the intent, then act. After a failure nothing new starts, and the changes are kept for the next try.
     Status save(Survives survives);
 
     // Has the save that ends this turn survive a power cut, and then does what could not be undone.
     void once_saved(std::function<void()> action);
-    void end_turn(Agenda& agenda);
+    void save_turn(Agenda& agenda);
 
     // No task is started for a while, because a slot could not be written.
     void pause_starts(const std::string& cause);
@@ -54,6 +57,7 @@ public:
 private:
     void write(std::string project, std::string text, Severity severity);
 
+    std::optional<Now> turn_;
     bool poked_ = false;
     std::optional<Reason> store_failing_;
     std::optional<Reason> slots_failing_;

@@ -28,7 +28,7 @@ public:
     }
 
     void wake() override {
-        context_.take_poke();
+        context_.begin_turn();
         Agenda agenda;
         finish_leaving();
         parts_.tracker.step(agenda);
@@ -37,9 +37,9 @@ public:
         parts_.inspector.step(agenda);
         parts_.fleet.step(agenda);
         parts_.lifecycle.transfers().step(agenda);
-        context_.end_turn(agenda);
+        context_.save_turn(agenda);
         settle_sleep_and_stop(agenda);
-        context_.ports.clock.wake_at(context_.take_poke() ? context_.now().mono : agenda.next);
+        context_.end_turn(agenda);
     }
 
     void configure(Settings settings) override {
