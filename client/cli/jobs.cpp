@@ -55,6 +55,20 @@ Status follow_to_end(Local local, const Json& job, bool json) {
     return ended ? conclude(*ended, json) : fail(ended);
 }
 
+// A job may be submitted during a pause, but should not seem to hang.
+void mention_pauses(const Client& client) {
+    const Json reason = client.get("status").value_or(Json())["modes"]["computing"]["reason"];
+    if (!reason.is_null())
+        print_line(fmt::format("For now, {}. {}", reason["text"].text(), reason["remedy"].text()), stderr);
+    for (const Json& project : client.get("projects").value_or(Json())["projects"].items()) {
+        const bool held = project["suspended"].flag() || project["no_new_work"].flag();
+        if (!held || !project["url"].text().ends_with(local::site_path)) continue;
+        print_line(
+            fmt::format("For now, the client takes no local jobs. Run `holdfast resume {}`.", project["name"].text()),
+            stderr);
+    }
+}
+
 Status show_help_of(const std::string& application) {
     const auto program = local::find_application(application);
     if (!program) return fail(program);
@@ -87,6 +101,7 @@ Status submit(const Invocation& invocation) {
     const auto job = submit_job(*local, *submission);
     if (!job) return fail(job);
     if (has_ended(*job)) return conclude(*job, invocation.json);
+    mention_pauses(local->client);
     if (invocation.wait || submission->wait) return follow_to_end(std::move(*local), *job, invocation.json);
     if (invocation.json) {
         print_json(*job);
@@ -106,6 +121,7 @@ Status wait(const Invocation& invocation) {
     if (has_ended(*job) && !unjoined) return conclude(*job, invocation.json);
     auto local = start_local(*directory);
     if (!local) return fail(local);
+    mention_pauses(local->client);
     if (unjoined) {
         const auto again = local->project.call("POST", fmt::format("jobs/{}/join", (*job)["id"].integer()));
         if (!again) return fail(again);

@@ -4,6 +4,7 @@
 
 #include "api/base/text.h"
 #include "client/cli/commands.h"
+#include "client/cli/launch.h"
 #include "client/cli/names.h"
 #include "client/cli/progress.h"
 #include "client/cli/terminal.h"
@@ -14,6 +15,7 @@ namespace {
 
 constexpr int usual_limit = 100;
 constexpr std::size_t tasks_in_status = 12;
+constexpr Seconds longest_sampling{1.5};
 
 Status printed(const Json& json) {
     print_json(json);
@@ -74,6 +76,19 @@ Row device_row(const Json& device) {
             reading(telemetry["power_watts"], " W"),
             device["reason"].is_null() ? counted(std::ssize(device["task_ids"].items()), "task")
                                        : device["reason"]["text"].text()};
+}
+
+// The client samples cards only while someone looks, so the first answer may come too early.
+Result<Json> sampled_devices(const Client& client) {
+    const auto is_unsampled = [](const Json& card) {
+        return card["telemetry"].is_null() && card["health"].text() == "usable" && !card["pci_address"].is_null();
+    };
+    for (const MonoTime end = mono_now() + longest_sampling;; sleep_for(Seconds(0.05))) {
+        auto cards = client.get("devices");
+        if (!cards || mono_now() > end) return cards;
+        const std::vector<Json> devices = (*cards)["devices"].items();
+        if (std::none_of(devices.begin(), devices.end(), is_unsampled)) return cards;
+    }
 }
 
 // One line of `why`. A reason of null means that nothing holds it up.
@@ -183,7 +198,7 @@ Status show_status(const Invocation& invocation) {
 Status show_devices(const Invocation& invocation) {
     const auto client = Client::find(invocation.directory);
     if (!client) return fail(client);
-    const auto cards = client->get("devices");
+    const auto cards = sampled_devices(*client);
     if (!cards) return fail(cards);
     if (invocation.json) return printed(*cards);
     std::vector<Row> rows{{"CARD", "MODEL", "PCI", "HEALTH", "LOAD", "MEMORY", "TEMP", "POWER", "STATE"}};

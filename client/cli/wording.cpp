@@ -59,7 +59,7 @@ std::string local_time(const Json& time) {
 }
 
 std::string task_state(const Json& task) {
-    const std::string state = task["reason"].is_null() ? task["activity"].text() : task["reason"]["text"].text();
+    std::string state = task["reason"].is_null() ? task["activity"].text() : task["reason"]["text"].text();
     const Json outcome = task["outcome"];
     if (outcome.is_null() || outcome["succeeded"].flag()) return state;
     const std::string message = outcome["message"].text();

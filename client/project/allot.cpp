@@ -33,6 +33,15 @@ bool is_unsent(const Tasks& unit) {
     return is_unfinished(unit) && count(unit, TaskState::sent) == 0;
 }
 
+bool is_allowed(const Job& job, const Processor& processor, const std::string& backend) {
+    return (job.resource.empty() || job.resource == processor.resource) &&
+           (job.backend.empty() || job.backend == backend);
+}
+
+bool fits(const PlannedUnit& unit, const Processor& processor) {
+    return processor.memory_bytes <= 0 || unit.gpu_memory_bytes <= processor.memory_bytes;
+}
+
 struct Work {
     const OpenJob* open;
     std::vector<Tasks> units;
@@ -125,16 +134,14 @@ private:
     // The back end that has failed this unit least. Empty if the processor cannot run it.
     std::string backend_for(const Processor& processor, const Work& work, std::size_t unit) const {
         const Job& job = work.open->job;
-        if (!job.resource.empty() && job.resource != processor.resource) return {};
-        if (processor.memory_bytes > 0 && work.open->plan.units[unit].gpu_memory_bytes > processor.memory_bytes)
-            return {};
+        if (!fits(work.open->plan.units[unit], processor)) return {};
         std::string best;
         int fewest = most_tries;
         for (const std::string& backend : processor.backends) {
             const int failures = count(work.units[unit], TaskState::failed, [&](const Task& task) {
                 return is_on(task, processor) && task.backend == backend;
             });
-            if ((!job.backend.empty() && backend != job.backend) || failures >= fewest) continue;
+            if (!is_allowed(job, processor, backend) || failures >= fewest) continue;
             best = backend;
             fewest = failures;
         }
@@ -173,6 +180,18 @@ private:
 };
 
 }  // namespace
+
+bool outgrows_its_cards(const OpenJob& open, const std::vector<Processor>& processors) {
+    bool any = false;
+    for (const Processor& processor : processors) {
+        const auto allowed = [&](const std::string& backend) { return is_allowed(open.job, processor, backend); };
+        if (std::none_of(processor.backends.begin(), processor.backends.end(), allowed)) continue;
+        const auto fitting = [&](const PlannedUnit& unit) { return fits(unit, processor); };
+        if (std::all_of(open.plan.units.begin(), open.plan.units.end(), fitting)) return false;
+        any = true;
+    }
+    return any;
+}
 
 std::vector<Task> allot(std::int64_t host, std::vector<Processor> processors, const std::vector<OpenJob>& jobs,
                         WallTime now) {

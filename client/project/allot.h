@@ -26,6 +26,9 @@ struct Processor {
     bool asking = false;
 };
 
+// True if the job may use only some cards, there are such cards, and a unit fits none of them.
+bool outgrows_its_cards(const OpenJob& open, const std::vector<Processor>& processors);
+
 // The new tasks.
 std::vector<Task> allot(std::int64_t host, std::vector<Processor> processors, const std::vector<OpenJob>& jobs,
                         WallTime now);

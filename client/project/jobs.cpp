@@ -53,12 +53,6 @@ Result<std::vector<Input>> inputs_of(const JobPlan& plan, const Path& directory)
     return inputs;
 }
 
-void end(Job& job, JobState state, std::string message) {
-    job.state = state;
-    job.message = std::move(message);
-    job.finished = wall_now();
-}
-
 }  // namespace
 
 Jobs::Jobs(Loop& loop, Store& store, const Identity& identity, std::function<void()> work_changed)
@@ -117,7 +111,7 @@ Status Jobs::change(std::int64_t id, const std::function<Status(Job&)>& edit) {
 Status Jobs::abort(std::int64_t id) {
     Status aborted = change(id, [](Job& job) -> Status {
         if (job.is_over()) return fail("job {} is over already: {}", job.name(), name_of(job.state));
-        end(job, JobState::aborted, "");
+        job.end(JobState::aborted, "");
         return {};
     });
     if (!aborted) return aborted;
@@ -214,10 +208,10 @@ void Jobs::finish(std::int64_t id, const Path& scratch, const Captured& run) {
                                           ? run.failure
                                           : fmt::format("the directory {} is gone", job.directory);
         if (job.state == JobState::joining) {
-            end(job, ran ? JobState::done : JobState::unjoined,
-                ran ? run.out : "its output could not be made: " + complaint);
+            job.end(ran ? JobState::done : JobState::unjoined,
+                    ran ? run.out : "its output could not be made: " + complaint);
         } else if (const Status planned = ran ? adopt_plan(job, scratch) : fail("{}", complaint); !planned) {
-            end(job, JobState::failed, planned.error().message);
+            job.end(JobState::failed, planned.error().message);
         }
         return Status();
     });

@@ -61,6 +61,11 @@ struct Job {
 
     std::string name() const { return fmt::format("{}-{}", application, id); }
     bool is_over() const { return state >= JobState::done; }
+    void end(JobState how, std::string_view words) {
+        state = how;
+        message = words;
+        finished = wall_now();
+    }
 };
 
 struct Input {

@@ -141,6 +141,9 @@ private:
     void settle(OpenJob& open) {
         Job& job = open.job;
         if (job.units_done == job.units) job.state = JobState::joining;
+        if (open.tasks.empty() && outgrows_its_cards(open, request_.processors)) {
+            job.end(JobState::failed, "it needs more memory than any card that it may use has");
+        }
         std::map<std::int64_t, std::map<TaskState, int>> counts;
         for (const Task& task : open.tasks) ++counts[task.unit][task.state];
         for (const Task& task : open.tasks) {
@@ -149,11 +152,9 @@ private:
                 of_unit[TaskState::sent] + of_unit[TaskState::done] > 0) {
                 continue;
             }
-            job.state = JobState::failed;
-            job.finished = wall_now();
-            job.message =
-                fmt::format("unit {} failed {} times, the last with --backend {}: {}",
-                            open.plan.units.at(task.unit).name, of_unit[TaskState::failed], task.backend, task.error);
+            job.end(JobState::failed, fmt::format("unit {} failed {} times, the last with --backend {}: {}",
+                                                  open.plan.units.at(task.unit).name, of_unit[TaskState::failed],
+                                                  task.backend, task.error));
         }
         if (job.state != JobState::computing) store_.save(job);
     }

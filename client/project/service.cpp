@@ -32,6 +32,7 @@ constexpr Seconds nudge_limit{10};
 
 // A client that asked for work and got none waits for minutes before it asks again, unless it is told to.
 Status ask_for_update(const Path& client_directory, const std::string& url) {
+    if (!http::connect_unix(client_directory / api_socket_name)) return {};  // whoever starts it will tell it
     auto client = api_peer(client_directory);
     if (!client) return fail(client);
     client->limit = nudge_limit;
