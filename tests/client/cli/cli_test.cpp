@@ -53,6 +53,15 @@ TEST_F(CommandLine, StatusShowsWhatEachDeviceDoes) {
     EXPECT_THAT(out({"devices"}), ContainsRegex("NVIDIA 0 .*0000:01:00.0 +usable +97% +8.0 GiB +71 C +- +1 task"));
 }
 
+TEST_F(CommandLine, DevicesWaitsForTheFirstSample) {
+    std::optional<Telemetry>& telemetry = control.data.devices["GPU-bb22"].telemetry;
+    const auto sample = std::exchange(telemetry, std::nullopt);
+    Child devices({{program("holdfast"), "devices", "--dir", directory}});
+    while (control.looks == 0) loop.run_once();
+    telemetry = sample;
+    EXPECT_THAT(while_serving([&] { return devices.wait(); }).out, HasSubstr("97%"));
+}
+
 TEST_F(CommandLine, EveryReadingCommandHasJson) {
     for (const auto& [command, list] : {std::pair{"status", "devices"},
                                         {"devices", "devices"},

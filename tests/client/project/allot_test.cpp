@@ -104,6 +104,10 @@ TEST_F(Allot, AUnitNeverGoesToACardTooSmallForIt) {
     add_job(1);
     card.memory_bytes = 99;
     EXPECT_THAT(ask({cpu, card}), ElementsAre("1.0 CPU cpu"));
+    EXPECT_FALSE(outgrows_its_cards(jobs[0], {cpu, card}));
+    jobs[0].job.backend = "cuda";
+    EXPECT_TRUE(outgrows_its_cards(jobs[0], {cpu, card}));
+    EXPECT_FALSE(outgrows_its_cards(jobs[0], {cpu}));  // the card may only be away
 }
 
 }  // namespace

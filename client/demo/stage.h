@@ -1,0 +1,30 @@
+// Where the demo plays: a temporary directory with a client and a project of its own.
+#pragma once
+
+#include "api/base/files.h"
+#include "api/base/time.h"
+
+namespace holdfast::demo {
+
+// Sleeps. Fails if the user has interrupted the demo since its stage was set.
+Status rest(Seconds duration);
+
+// From its making, Ctrl-C only makes `rest` fail, so that the demo always gets to clear up.
+class Stage {
+public:
+    Stage();
+    Stage(const Stage&) = delete;
+    Stage& operator=(const Stage&) = delete;
+    ~Stage() { (void)clear(); }
+
+    Status set();
+    Status clear();  // stops what runs there, and deletes it all
+
+    Path file(const char* name) const { return root_ / name; }
+    Path data_directory() const { return root_ / "data"; }
+
+private:
+    Path root_;
+};
+
+}  // namespace holdfast::demo

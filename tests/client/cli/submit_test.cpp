@@ -1,0 +1,198 @@
+// `holdfast submit` with the real client, project and application.
+#include <fcntl.h>
+#include <gmock/gmock.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "client/demo/sample.h"
+#include "client/http/json.h"
+#include "tests/client/cli/user.h"
+
+namespace holdfast::test {
+namespace {
+
+using http::Json;
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::Not;
+using Words = std::vector<std::string>;
+
+constexpr std::size_t points_for_four_units = 93'000;
+
+class Submit : public testing::Test, public User {
+protected:
+    void TearDown() override {
+        EXPECT_EQ(holdfast({"quit"}).status, 0);
+        EXPECT_THAT(processes(), IsEmpty());
+        if (HasFailure())
+            ADD_FAILURE() << read_file(data / "holdfastd.log").value_or("")
+                          << read_file(data / "holdfast-project.log").value_or("");
+    }
+
+    void make_points(std::size_t count) {
+        points = demo::sample_points(count);
+        spit(home / "points.npy", demo::as_npy(points));
+    }
+
+    static Words job(Words before, const std::string& out, const Words& after = {}) {
+        before.insert(before.begin(), "submit");
+        before.insert(before.end(), {"pairsum", "points.npy", out, "--kernel", "wave", "--k", "10"});
+        before.insert(before.end(), after.begin(), after.end());
+        return before;
+    }
+
+    Ended holdfast(const Words& words) const { return run(command("holdfast", words)); }
+
+    Json view(const std::string& what) const {
+        return Json::parse(holdfast({what, "--json", "--dir", data}).out).value_or(Json());
+    }
+
+    void expect_right(const std::string& out) const {
+        const auto checked =
+            read_file(home / out).and_then([&](const std::string& npy) { return demo::check_sums(points, npy); });
+        EXPECT_TRUE(checked) << checked.error().message;
+    }
+
+    // Every task lingers for two seconds at its end, so a job of four units is then far from over.
+    bool is_under_way() const { return !view("status")["running_tasks"].items().empty(); }
+
+    void kill_own(const char* name) const { ::kill(processes().equal_range(name).first->second, SIGKILL); }
+
+    Path data = home / "state/holdfast";
+    std::vector<demo::Point> points;
+};
+
+TEST_F(Submit, StartsWhatItNeedsAndWaits) {
+    make_points(3000);
+    const Ended ended = holdfast(job({}, "out.npy", {"--wait"}));
+    ASSERT_EQ(ended.status, 0) << ended.err;
+    EXPECT_EQ(ended.out, "Wrote 3000 sums to out.npy.\n");
+    EXPECT_THAT(ended.err, Not(HasSubstr("\x1b")));
+    expect_right("out.npy");
+    EXPECT_TRUE(view("status")["status"]["personal"].flag());
+    EXPECT_EQ(std::filesystem::status(data).permissions(), std::filesystem::perms::owner_all);
+
+    EXPECT_EQ(holdfast({"quit"}).out, "Stopped the client and the local project.\n");
+    EXPECT_THAT(processes(), IsEmpty());
+    EXPECT_THAT(holdfast({"jobs"}).out, testing::ContainsRegex("pairsum-1 .* done +1 of 1 +points.npy out.npy"));
+    EXPECT_EQ(holdfast({"status", "--dir", data}).status, 3);
+}
+
+TEST_F(Submit, TwoAtOnceShareOneClientAndNobodyNeedWait) {
+    make_points(2000);
+    const std::string odd_name = "a b\xff<&>.npy";
+    Child first(command("holdfast", job({}, "one.npy")));
+    Child second(command("holdfast", job({}, odd_name)));
+    EXPECT_EQ(first.wait().status, 0) << first.err();
+    EXPECT_EQ(second.wait().status, 0) << second.err();
+    std::filesystem::remove(home / "points.npy");
+    const std::string logs = slurp(data / "holdfast-project.log");
+    EXPECT_EQ(logs.find("serving"), logs.rfind("serving"));
+    EXPECT_EQ(processes().count("holdfastd"), 1U);
+    EXPECT_EQ(view("status")["projects"].items().size(), 1U);
+    ASSERT_TRUE(eventually([&] { return exists(home / "one.npy") && exists(home / odd_name); }));
+    expect_right("one.npy");
+    expect_right(odd_name);
+}
+
+TEST_F(Submit, OutlivesTheDeathOfProjectAndClient) {
+    make_points(points_for_four_units);
+    Child waiter(command("holdfast", job({"--wait", "--parts", "4"}, "out.npy")));
+    ASSERT_TRUE(eventually([&] { return is_under_way(); }));
+    kill_own("holdfast-project");
+    ASSERT_TRUE(eventually([&] { return contains(waiter.err(), "started again"); }));
+    kill_own("holdfastd");
+    const Ended ended = waiter.wait();
+    ASSERT_EQ(ended.status, 0) << ended.err;
+    EXPECT_EQ(view("jobs")["jobs"].items().at(0)["units_done"].integer(), 4);
+    expect_right("out.npy");
+}
+
+TEST_F(Submit, QuitInMidJobLeavesNothingAndWaitCarriesOn) {
+    make_points(points_for_four_units);
+    Child waiter(command("holdfast", job({"--wait", "--parts", "4"}, "out.npy")));
+    ASSERT_TRUE(eventually([&] { return is_under_way(); }));
+    ASSERT_EQ(holdfast({"quit"}).status, 0);
+    const Ended stopped = waiter.wait();
+    EXPECT_EQ(stopped.status, 3);
+    EXPECT_THAT(stopped.err, HasSubstr("holdfast wait pairsum-1"));
+    EXPECT_THAT(processes(), IsEmpty());
+    EXPECT_FALSE(exists(home / "out.npy"));
+
+    const Ended ended = holdfast({"wait"});
+    ASSERT_EQ(ended.status, 0) << ended.err;
+    expect_right("out.npy");
+}
+
+TEST_F(Submit, BadInputIsReportedAtOnceAndCostsNothing) {
+    spit(home / "out.npy", "precious");
+    const auto refusal = [&](int status, const Words& words) {
+        const Ended ended = holdfast(words);
+        EXPECT_EQ(ended.status, status) << ended.err;
+        return ended.err;
+    };
+    EXPECT_THAT(refusal(2, job({}, "out.npy", {"--backend", "vulkan"})), HasSubstr("cuda, opencl or cpu"));
+    EXPECT_THAT(holdfast({"submit", "pairsum", "--help"}).out, HasSubstr("--kernel"));
+    EXPECT_THAT(processes(), IsEmpty());
+
+    EXPECT_THAT(refusal(1, job({}, "out.npy")), AllOf(HasSubstr("points.npy"), HasSubstr("No such file")));
+    spit(home / "bad.csv", "1,2,3,4\n1,2,nan,4\n");
+    EXPECT_THAT(refusal(1, {"submit", "pairsum", "bad.csv", "out.npy", "--kernel", "wave", "--k", "1"}),
+                HasSubstr("line 2"));
+    make_points(100);
+    EXPECT_THAT(refusal(1, job({}, "absent/out.npy")), HasSubstr("absent/out.npy"));
+    EXPECT_THAT(refusal(1, job({}, "out.npy", {"--frobnicate"})), HasSubstr("--frobnicate"));
+    EXPECT_THAT(refusal(1, job({}, "out.npy", {"--backend=opencl"})), HasSubstr("no card here offers"));
+    EXPECT_THAT(refusal(4, job({}, "out.npy", {"--device", "nvidia:0"})), HasSubstr("no card has"));
+    EXPECT_EQ(slurp(home / "out.npy"), "precious");
+}
+
+TEST_F(Submit, AJobCanBeAbortedWhetherOrNotAnythingRuns) {
+    make_points(100);
+    ASSERT_EQ(holdfast(job({}, "absent/out.npy")).status, 1);
+    ASSERT_EQ(holdfast({"pause"}).status, 0);
+    Child waiter(command("holdfast", job({"--wait"}, "out.npy")));
+    ASSERT_TRUE(eventually([&] { return contains(waiter.err(), "Waiting"); }));
+    EXPECT_EQ(holdfast({"abort", "pairsum-2"}).status, 0);
+    EXPECT_EQ(waiter.wait().status, 1);
+    EXPECT_THAT(waiter.err(), AllOf(HasSubstr("computing is suspended"), HasSubstr("was aborted")));
+
+    ASSERT_EQ(holdfast(job({}, "out.npy")).status, 0);
+    ASSERT_EQ(holdfast({"quit"}).status, 0);
+    EXPECT_EQ(holdfast({"abort", "3", "--dir", data}).status, 0);
+    EXPECT_EQ(view("jobs")["jobs"].items().at(2)["state"].text(), "aborted");
+    EXPECT_THAT(processes(), IsEmpty());
+}
+
+TEST_F(Submit, RunsOnTheNamedDeviceAndShowsItOnATerminal) {
+    spit(data / "holdfast.xml", "<holdfast><use_cpu_opencl>1</use_cpu_opencl></holdfast>");
+    make_points(2000);
+    const Fd terminal(::posix_openpt(O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC));
+    ASSERT_EQ(::unlockpt(terminal.get()), 0);
+    Command on_terminal = command("holdfast", job({"--wait"}, "out.npy", {"--device", "1"}));
+    on_terminal.words.insert(on_terminal.words.begin(), {"sh", "-c", R"(exec "$@" 2>"$0")", ::ptsname(terminal.get())});
+    Child waiter(on_terminal);
+    std::string shown;
+    ASSERT_TRUE(eventually([&] {
+        std::string bytes(65536, '\0');
+        shown.append(bytes, 0, std::max<ssize_t>(::read(terminal.get(), bytes.data(), bytes.size()), 0));
+        return !waiter.running();
+    }));
+    ASSERT_EQ(waiter.wait().status, 0) << shown;
+    EXPECT_THAT(shown, AllOf(HasSubstr("\x1b[K"), HasSubstr("0 of 1 unit done"), HasSubstr("opencl_cpu 1 (")));
+    EXPECT_THAT(holdfast({"logs"}).out, AllOf(HasSubstr("on opencl_cpu 1"), Not(HasSubstr("on opencl_cpu 0"))));
+    expect_right("out.npy");
+}
+
+TEST_F(Submit, AClientThatWillNotStartIsQuoted) {
+    make_points(100);
+    spit(data / "holdfast.sock/in the way", "");
+    const Ended ended = holdfast(job({}, "out.npy"));
+    EXPECT_EQ(ended.status, 1);
+    EXPECT_THAT(ended.err, AllOf(HasSubstr("holdfastd would not start"), HasSubstr("holdfast.sock")));
+}
+
+}  // namespace
+}  // namespace holdfast::test
