@@ -53,6 +53,7 @@ struct SchedulerRequest {
     std::vector<HeldTask> held;  // every task that is not reported here
     std::vector<ReportedTask> reported;
     std::vector<FileSpec> sticky_files;
+    Availability availability;
 };
 
 struct ServerMessage {

@@ -25,6 +25,8 @@ struct FileSpec {
     bool executable = false;
     bool sticky = false;
     bool gzip_when_done = false;
+
+    bool operator==(const FileSpec&) const = default;
 };
 
 enum class FileState { absent, present, to_upload, uploaded, failed };
@@ -35,6 +37,7 @@ struct File {
     FileSpec spec;
     FileState state = FileState::absent;
     bool signature_checked = false;
+    bool own = false;    // app_info.xml has named it, so it is the user's, and is never removed or replaced
     int error_code = 0;  // BOINC's, when failed
     std::string error;   // of the last attempt
     int failures = 0;    // in a row

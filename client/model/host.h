@@ -13,6 +13,14 @@ inline constexpr int boinc_major = 8;
 inline constexpr int boinc_minor = 3;
 inline constexpr int boinc_release = 0;
 
+// Fractions of recent time, by which servers scale their estimates.
+struct Availability {
+    double on = 1;      // the client was running
+    double active = 1;  // of that, CPU tasks were allowed to compute
+    double gpu_active = 1;
+    WallTime measured;  // up to then; the epoch: never
+};
+
 struct HostInfo {
     std::string cross_project_id;        // 32 hex digits; the engine keeps it
     std::vector<std::string> platforms;  // the main one first

@@ -18,6 +18,12 @@ enum class Why {
     gpus_suspended,
     network_suspended,
     storage_failing,
+    on_battery,
+    user_active,
+    no_recent_input,
+    outside_hours,
+    cpu_load,
+    exclusive_app,
     // A card.
     card_absent,
     card_out,
@@ -57,6 +63,7 @@ enum class Why {
     cpus_busy,
     memory_in_use,
     max_concurrent,
+    no_program,
     // Asking a project for work.
     no_projects,
     no_tasks,

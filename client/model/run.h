@@ -38,9 +38,10 @@ struct Run {
     bool locked = true;          // false once it has handed its cards on, or if an earlier client started it
     int pid = 0;
     double memory_bytes = 0;
+    bool resting = false;  // running, but held for a moment by the throttle
 
     Seconds elapsed(MonoTime now) const {
-        return progress.elapsed + (phase == Phase::running ? now - since : Seconds());
+        return progress.elapsed + (phase == Phase::running && !resting ? now - since : Seconds());
     }
     bool holds_cards() const { return phase != Phase::finishing && phase != Phase::judging; }
 };

@@ -7,9 +7,26 @@
 #include <vector>
 
 #include "api/base/time.h"
-#include "client/model/ids.h"
+#include "client/model/version.h"
 
 namespace holdfast {
+
+// A window in local decimal hours, which may span midnight. Equal ends mean always, and 24 to 0 never.
+struct Hours {
+    double start = 0;
+    double end = 0;
+
+    bool operator==(const Hours&) const = default;
+};
+
+// <day_prefs>. A window that it does not name is the general one.
+struct DayPreferences {
+    int day = 0;  // 0 is Sunday
+    std::optional<Hours> computing;
+    std::optional<Hours> network;
+
+    bool operator==(const DayPreferences&) const = default;
+};
 
 // global_prefs.xml, then global_prefs_override.xml. The names are the files' own.
 struct Preferences {
@@ -20,6 +37,13 @@ struct Preferences {
     double suspend_cpu_usage = 25;
     double max_ncpus_pct = 0;
     double cpu_usage_limit = 100;
+    std::optional<double> niu_suspend_cpu_usage = 50;  // while not in use; none: as while in use
+    std::optional<double> niu_max_ncpus_pct;
+    std::optional<double> niu_cpu_usage_limit;
+    double suspend_if_no_recent_input = 0;
+    Hours computing_hours;
+    Hours network_hours;
+    std::vector<DayPreferences> days;
     bool leave_apps_in_memory = false;
     double cpu_scheduling_period_minutes = 60;
     double disk_interval = 60;
@@ -77,6 +101,14 @@ struct Options {
     bool stderr_head = false;
     double rec_half_life_days = 10;
     double start_delay = 0;
+    std::vector<std::string> exclusive_apps;
+    std::vector<std::string> exclusive_gpu_apps;
+    std::vector<std::string> ignored_terminals;
+    bool lower_client_priority = false;
+    bool fetch_minimal_work = false;
+    bool exit_when_idle = false;
+    bool exit_after_finish = false;
+    bool abort_jobs_on_exit = false;
 
     bool operator==(const Options&) const = default;
 };
@@ -132,11 +164,27 @@ struct AppConfig {
     bool operator==(const AppConfig&) const = default;
 };
 
+// A project's app_info.xml: programs that the user supplies in place of the project's.
+struct AppInfo {
+    struct Version {
+        VersionSpec spec;    // an empty platform stands for the host's main one
+        std::string defect;  // why it cannot be run; empty if it can
+
+        bool operator==(const Version&) const = default;
+    };
+
+    std::vector<FileSpec> files;  // all that it names, declared or not
+    std::vector<Version> versions;
+
+    bool operator==(const AppInfo&) const = default;
+};
+
 struct Settings {
     Options options;
     OwnOptions own;
     Preferences preferences;
     std::map<std::string, AppConfig> app_configs;  // by the name of the project's directory
+    std::map<std::string, AppInfo> app_infos;      // likewise
 
     // The client does one user's own work: it uses every card, and other clients give way to it.
     bool personal = false;

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "client/model/device.h"
+#include "client/model/host.h"
 #include "client/model/project.h"
 #include "client/model/task.h"
 
@@ -27,6 +28,7 @@ struct ClientRecord {
     ModeSetting computing;
     ModeSetting gpus;
     ModeSetting network;
+    Availability availability;
 };
 
 using PairingKey = std::pair<VersionId, DeviceId>;

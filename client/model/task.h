@@ -105,6 +105,7 @@ struct Task {
     MonoTime not_before;         // also the time since which it has been waiting to run again
     std::string delay_cause;
     Attempts attempts;
+    double memory_bytes = 0;  // when it last had to give its memory up; not stored
 
     std::optional<Outcome> outcome;
 };

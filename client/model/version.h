@@ -2,6 +2,7 @@
 #pragma once
 
 #include <compare>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -39,12 +40,20 @@ struct VersionSpec {
     double flops = 0;  // 0: unknown
     bool is_wrapper = false;
     std::vector<FileRef> files;
+    bool dont_throttle = false;
+    bool fraction_done_exact = false;
+
+    bool operator==(const VersionSpec&) const = default;
 };
 
 struct AppVersion {
     VersionId id{};
     ProjectId project{};
     VersionSpec spec;
+
+    bool own = false;                      // all of `spec` but its key comes from app_info.xml
+    std::optional<VersionSpec> displaced;  // the project's, to go back to when that file is removed
+    std::string lacking;                   // why that file gives its tasks no program; not stored
 
     // Learnt by running it.
     bool host_numbering = false;  // it exports the number it is given as its own mask

@@ -41,6 +41,7 @@ struct Snapshot {
     std::optional<Reason> computing_stopped;
     std::optional<Reason> gpus_stopped;
     std::optional<Reason> starts_stopped;  // what runs may go on
+    bool user_active = false;
 
     const Project& project(ProjectId id) const { return state.projects.at(id); }
     const AppVersion& version(VersionId id) const { return state.versions.at(id); }

@@ -18,6 +18,26 @@ void describe_refs(Cells& row, const char* name, std::vector<FileRef>& refs) {
     });
 }
 
+void describe_version(Cells& cells, VersionSpec& spec) {
+    cells("app", spec.key.app);
+    cells("platform", spec.key.platform);
+    cells("number", spec.key.number);
+    cells("plan_class", spec.key.plan_class);
+    cells("app_title", spec.app_title);
+    cells("api_version", spec.api_version);
+    cells("command_line", spec.command_line);
+    cells("file_prefix", spec.file_prefix);
+    cells("cpus", spec.usage.cpus);
+    cells("resource", spec.usage.resource);
+    cells("cards", spec.usage.cards);
+    cells("card_memory_bytes", spec.usage.card_memory_bytes);
+    cells("flops", spec.flops);
+    cells("is_wrapper", spec.is_wrapper);
+    describe_refs(cells, "files", spec.files);
+    cells("dont_throttle", spec.dont_throttle);
+    cells("fraction_done_exact", spec.fraction_done_exact);
+}
+
 void describe_backoffs(Cells& row, const char* name, std::map<Resource, Backoff>& backoffs) {
     std::vector<std::pair<Resource, Backoff>> entries(backoffs.begin(), backoffs.end());
     row.list(name, entries, [](Cells& cells, std::pair<Resource, Backoff>& entry) {
@@ -91,6 +111,10 @@ void describe_row(Cells& cells, ClientRecord& client) {
     cells("network", client.network.lasting);
     cells("network_for_now", client.network.temporary);
     cells("network_until", client.network.temporary_until);
+    cells("on_fraction", client.availability.on);
+    cells("active_fraction", client.availability.active);
+    cells("gpu_active_fraction", client.availability.gpu_active);
+    cells("availability_time", client.availability.measured);
 }
 
 void describe_row(Cells& cells, Project& project) {
@@ -127,24 +151,14 @@ void describe_row(Cells& cells, Project& project) {
 }
 
 void describe_row(Cells& cells, AppVersion& version) {
-    VersionSpec& spec = version.spec;
     cells("id", version.id);
     cells("project", version.project);
-    cells("app", spec.key.app);
-    cells("platform", spec.key.platform);
-    cells("number", spec.key.number);
-    cells("plan_class", spec.key.plan_class);
-    cells("app_title", spec.app_title);
-    cells("api_version", spec.api_version);
-    cells("command_line", spec.command_line);
-    cells("file_prefix", spec.file_prefix);
-    cells("cpus", spec.usage.cpus);
-    cells("resource", spec.usage.resource);
-    cells("cards", spec.usage.cards);
-    cells("card_memory_bytes", spec.usage.card_memory_bytes);
-    cells("flops", spec.flops);
-    cells("is_wrapper", spec.is_wrapper);
-    describe_refs(cells, "files", spec.files);
+    describe_version(cells, version.spec);
+    cells("own", version.own);
+    std::vector<VersionSpec> displaced;
+    if (version.displaced) displaced.push_back(*version.displaced);
+    cells.list("displaced", displaced, describe_version);
+    if (cells.loading && !displaced.empty()) version.displaced = displaced.front();
     cells("host_numbering", version.host_numbering);
     cells("cue_distrusted", version.cue_distrusted);
     cells("measured_card_memory_bytes", version.measured_card_memory_bytes);
@@ -169,6 +183,7 @@ void describe_row(Cells& cells, File& file) {
     cells("gzip_when_done", spec.gzip_when_done);
     cells("state", file.state);
     cells("signature_checked", file.signature_checked);
+    cells("own", file.own);
     cells("error_code", file.error_code);
     cells("error", file.error);
     cells("failures", file.failures);

@@ -11,6 +11,7 @@ constexpr const char* steps[] = {R"(
 CREATE TABLE client (
     id INTEGER PRIMARY KEY, saved_at REAL, cross_project_id TEXT,
     computing INTEGER, computing_for_now INTEGER, computing_until REAL,
+    on_fraction REAL, active_fraction REAL, gpu_active_fraction REAL, availability_time REAL,
     gpus INTEGER, gpus_for_now INTEGER, gpus_until REAL,
     network INTEGER, network_for_now INTEGER, network_until REAL);
 CREATE TABLE projects (
@@ -27,12 +28,13 @@ CREATE TABLE versions (
     id INTEGER PRIMARY KEY, project INTEGER, app TEXT, platform TEXT, number INTEGER, plan_class TEXT,
     app_title TEXT, api_version TEXT, command_line TEXT, file_prefix TEXT,
     cpus REAL, resource TEXT, cards REAL, card_memory_bytes REAL, flops REAL, is_wrapper INTEGER, files TEXT,
+    dont_throttle INTEGER, fraction_done_exact INTEGER, own INTEGER, displaced TEXT,
     host_numbering INTEGER, cue_distrusted INTEGER, measured_card_memory_bytes REAL);
 CREATE TABLE files (
     id INTEGER PRIMARY KEY, saved_at REAL, project INTEGER, name TEXT, download_urls TEXT, upload_urls TEXT,
     download_gzipped INTEGER, bytes REAL, max_bytes REAL, md5 TEXT, signature TEXT, upload_certificate TEXT,
     executable INTEGER, sticky INTEGER, gzip_when_done INTEGER,
-    state INTEGER, signature_checked INTEGER, error_code INTEGER, error TEXT,
+    state INTEGER, signature_checked INTEGER, own INTEGER, error_code INTEGER, error TEXT,
     failures INTEGER, damaged_copies INTEGER, retry_at REAL, first_tried REAL);
 CREATE TABLE tasks (
     id INTEGER PRIMARY KEY, saved_at REAL, project INTEGER, version INTEGER,
