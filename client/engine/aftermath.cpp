@@ -1,6 +1,7 @@
 #include "client/engine/aftermath.h"
 
 #include <algorithm>
+#include <cerrno>
 
 #include "client/policy/estimate.h"
 
@@ -10,6 +11,12 @@ namespace {
 using namespace std::chrono_literals;
 using Kind = Ending::Kind;
 using Action = Verdict::Action;
+
+// The host's fault, which the next task would meet as well.
+bool is_shortage(int code) {
+    constexpr int shortages[] = {ENOSPC, EDQUOT, EAGAIN, ENOMEM, EMFILE, ENFILE};
+    return std::count(std::begin(shortages), std::end(shortages), code) > 0;
+}
 
 }  // namespace
 
@@ -36,7 +43,7 @@ void Aftermath::ended(Run& run, const ProcessEnd& end) {
         context_.ledger.edit(run.task, [](Task& edited) { edited.running = false; });
         return vigils_.close(run.task);
     }
-    if (ending.kind == Kind::not_started && context_.is_disk_full()) {
+    if (ending.kind == Kind::not_started && is_shortage(end.code)) {
         context_.pause_starts(end.detail);
         return requeue(run, 0s, {});
     }

@@ -95,10 +95,6 @@ void Context::pause_starts(const std::string& cause) {
     slots_failing_ = Reason{Why::storage_failing, {}, cause, now().mono + 30s};
 }
 
-bool Context::is_disk_full() const {
-    return ports.workspace.disk().free_bytes < 100e6;
-}
-
 void Context::say(std::string text, Severity severity) {
     write({}, std::move(text), severity);
 }

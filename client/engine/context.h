@@ -47,7 +47,6 @@ public:
 
     // No task is started for a while, because a slot could not be written.
     void pause_starts(const std::string& cause);
-    bool is_disk_full() const;
 
     void say(std::string text, Severity severity = Severity::info);
     void say(ProjectId project, std::string text, Severity severity = Severity::info);

@@ -13,6 +13,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr int most_failures_to_prepare = 10;
+constexpr double nearly_full_disk_bytes = 100e6;
 
 }  // namespace
 
@@ -113,7 +114,7 @@ void Launcher::prepared(TaskId id, const Prepared& result) {
         result.missing.empty() ? result.error : "missing or changed: " + join(result.missing, ", ");
     context_.say(task.project, fmt::format("Could not set up {}: {}", task.spec.name, cause), Severity::error);
 
-    const bool disk_is_full = context_.is_disk_full();
+    const bool disk_is_full = context_.ports.workspace.disk().free_bytes < nearly_full_disk_bytes;
     context_.ledger.edit(id, [&](Task& edited) {
         edited.attempts.early_exits_since += disk_is_full ? 0 : 1;
         if (!result.missing.empty()) return;

@@ -95,6 +95,7 @@ public:
     std::vector<Gpu> gpus;
     bool driver_down = false;
     bool driver_upgraded = false;  // new contexts fail, and live ones go on
+    int start_error = 0;           // an errno
     int cpus = 2;
     double process_memory_bytes = 1e7;
     std::map<int, Process> processes;  // by pid

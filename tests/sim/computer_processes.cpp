@@ -78,6 +78,12 @@ void Computer::start(const Launch& launch) {
     require(!slot.finished, name + " is computed again after it had finished");
     require(!site.uploads.contains(name + "_out"), name + " is computed again after its upload");
     slot.end.reset();
+    if (start_error != 0) {
+        return timeline_.tell(1ms, [this, id = launch.task.id, code = start_error] {
+            process_listener_->process_ended(id,
+                                             {.how = How::not_started, .code = code, .detail = "the system refused"});
+        });
+    }
     if (!lock(launch)) return;
 
     const int pid = ++last_pid_;

@@ -101,6 +101,16 @@ TEST_F(Recovery, ACpuTaskThatCrashesIsReportedAtOnce) {
     EXPECT_EQ(site.reported.at("app_0").outcome.exit_status, 193);
 }
 
+TEST_F(Recovery, AHostThatIsOutOfProcessesFailsNoTaskButAProgramThatCannotStartDoes) {
+    computer.start_error = EAGAIN;
+    const Site& site = begin({{.tasks = 1}});
+    run_for(5h);
+    EXPECT_TRUE(site.reported.empty());
+    computer.start_error = ENOEXEC;
+    ASSERT_TRUE(finish(2min));
+    EXPECT_EQ(site.reported.at("app_0").outcome.exit_status, exit_code::not_started);
+}
+
 TEST_F(Recovery, ThreeFailedTasksHoldTheVersionSoThatAQueueCannotBurn) {
     computer.gpus.pop_back();
     const Site& site = begin({{.tasks = 100, .crashes_at = 0.01}});
