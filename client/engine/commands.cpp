@@ -76,6 +76,10 @@ Status obey(Parts& parts, ProjectId id, ProjectCommand command) {
             leave(parts, project, Leaving::reset);
             break;
         case ProjectCommand::detach: leave(parts, project, Leaving::detach); break;
+        case ProjectCommand::detach_when_done:
+        case ProjectCommand::stay_when_done:
+            project.detach_when_done = project.no_new_work = command == ProjectCommand::detach_when_done;
+            break;
     }
     return {};
 }

@@ -43,6 +43,8 @@ struct ProjectView {
     bool contacting = false;
     MonoTime earliest_contact;
     std::map<Resource, Reason> not_asking;  // for each resource, why no work is being asked for
+    MonoTime downloads_wait_until;          // after an outage
+    MonoTime uploads_wait_until;
 };
 
 struct ClientView {
@@ -59,7 +61,17 @@ struct ClientView {
     std::map<FileId, TransferProgress> transfers;  // those under way
 };
 
-enum class ProjectCommand { update, suspend, resume, no_new_work, allow_new_work, reset, detach };
+enum class ProjectCommand {
+    update,
+    suspend,
+    resume,
+    no_new_work,
+    allow_new_work,
+    reset,
+    detach,
+    detach_when_done,
+    stay_when_done
+};
 enum class TaskCommand { suspend, resume, abort };
 enum class ModeOf { computing, gpus, network };
 

@@ -123,6 +123,10 @@ private:
     void finish_leaving() {
         std::vector<ProjectId> leaving;
         for (const auto& [id, project] : state().projects) {
+            if (project.detach_when_done && project.leaving == Leaving::no && !parts_.contacts.is_contacting(id) &&
+                context_.ledger.holdings(id).tasks.empty()) {
+                context_.ledger.edit(id).leaving = Leaving::detach;
+            }
             if (project.leaving != Leaving::no) leaving.push_back(id);
         }
         for (const ProjectId id : leaving) parts_.lifecycle.finish_leaving(id);

@@ -39,6 +39,15 @@ struct ReportedTask {
     std::vector<FileSpec> uploaded;
 };
 
+// The preferences that the user keeps on a project's or an account manager's web site: global_prefs.xml.
+struct WebPreferences {
+    std::string source_project;
+    std::string source_scheduler;
+    std::string venue;  // this host's, at the source
+    double mod_time = 0;
+    std::string body;  // the other elements, as markup
+};
+
 struct SchedulerRequest {
     Project project;  // its rpc_seqno is this request's
     HostInfo host;
@@ -54,6 +63,9 @@ struct SchedulerRequest {
     std::vector<ReportedTask> reported;
     std::vector<FileSpec> sticky_files;
     Availability availability;
+    std::optional<WebPreferences> web_preferences;
+    std::string preferences_email_hash;  // of the account at their source
+    std::string keywords;                // the account manager's
 };
 
 struct ServerMessage {
@@ -81,6 +93,12 @@ struct SchedulerReply {
     std::optional<ProjectPreferences> preferences;
     std::string code_sign_key;  // only a first key, or one signed by the key in the request
     std::vector<Resource> without_apps;
+    std::optional<WebPreferences> web_preferences;
+    std::optional<std::vector<Link>> links;
+    std::optional<std::vector<Feed>> feeds;
+    std::optional<std::vector<FileRef>> project_files;
+    std::vector<Trickle> trickles;
+    bool trickles_acknowledged = false;  // all that were in the request
 
     std::vector<FileSpec> files;
     std::vector<VersionSpec> versions;

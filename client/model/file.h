@@ -1,6 +1,7 @@
 // A file in a project's directory.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,6 +26,7 @@ struct FileSpec {
     bool executable = false;
     bool sticky = false;
     bool gzip_when_done = false;
+    Seconds sticky_lifetime{};  // from this description; 0: for good
 
     bool operator==(const FileSpec&) const = default;
 };
@@ -44,6 +46,7 @@ struct File {
     int damaged_copies = 0;
     MonoTime retry_at;
     WallTime first_tried;
+    std::optional<MonoTime> sticky_until;
 };
 
 // How a version or a task uses a file.

@@ -27,6 +27,7 @@ struct HostInfo {
     int timezone_seconds = 0;
     std::string domain_name;
     std::string ip_address;
+    std::string product_name;
     int cpus = 1;
     std::string cpu_vendor;
     std::string cpu_model;

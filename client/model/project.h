@@ -9,7 +9,7 @@
 
 #include "api/base/result.h"
 #include "api/base/time.h"
-#include "client/model/ids.h"
+#include "client/model/file.h"
 
 namespace holdfast {
 
@@ -41,6 +41,57 @@ struct Backoff {
     MonoTime until;
 };
 
+// A page of the project's web site, for managers to offer. The address is http or https.
+struct Link {
+    std::string name;
+    std::string description;
+    std::string url;
+};
+
+// An RSS feed of notices.
+struct Feed {
+    std::string url;
+    Seconds interval{};
+};
+
+// Credit at the last contact of one day.
+struct CreditDay {
+    WallTime day;  // its start, in UTC
+    double user = 0;
+    double user_recent = 0;
+    double host = 0;
+    double host_recent = 0;
+};
+
+// All that this host has done for a project.
+struct Totals {
+    int succeeded = 0;
+    int failed = 0;
+    Seconds elapsed{};
+    Seconds cpu_time{};  // of all CPUs together, and likewise of all cards
+    Seconds card_time{};
+    double cpu_operations = 0;
+    double card_operations = 0;
+};
+
+// A message between a running task and its project.
+struct Trickle {
+    std::string task;
+    WallTime time;
+    std::string body;  // markup of the application's own
+};
+
+// What an account manager has decided about a project.
+struct Management {
+    bool assigned = false;
+    std::optional<double> share;
+    std::vector<Resource> unwanted;
+
+    // The project's own, which come back when the manager's word is withdrawn.
+    double own_share = 100;
+    std::vector<Resource> own_unwanted;
+};
+
 // What is to happen to a project once its running tasks have gone.
 enum class Leaving { no, reset, detach };
 
@@ -57,9 +108,18 @@ struct Project {
     ProjectPreferences preferences;
     std::vector<Resource> without_apps;
     bool ended = false;
+    std::vector<Link> links;
+    std::vector<Feed> feeds;
+    std::vector<FileRef> project_files;  // kept while it lists them, and linked in its directory
+    std::string moved_to;                // its new address, which is taken once no task is left
+    Management management;
+    std::vector<CreditDay> credit_history;  // oldest first
+    Totals totals;
+    std::vector<Trickle> trickles;  // up, until they are acknowledged
 
     bool suspended = false;
     bool no_new_work = false;
+    bool detach_when_done = false;
     bool update_wanted = false;  // by the user, or because it was just attached
     bool master_wanted = true;
     Leaving leaving = Leaving::no;

@@ -57,6 +57,8 @@ struct Preferences {
     double vm_max_used_pct = 100;
     double max_bytes_sec_up = 0;
     double max_bytes_sec_down = 0;
+    double daily_xfer_limit_mb = 0;
+    int daily_xfer_period_days = 0;
     std::string source_project;
     double mod_time = 0;
 
@@ -71,6 +73,26 @@ struct Exclusion {
     std::string app;
 
     bool operator==(const Exclusion&) const = default;
+};
+
+// The names are those of <proxy_info>.
+struct Proxy {
+    bool use_http_proxy = false;
+    bool use_http_auth = false;
+    std::string http_server_name;
+    int http_server_port = 80;
+    std::string http_user_name;
+    std::string http_user_passwd;
+    bool use_socks_proxy = false;
+    std::string socks_server_name;
+    int socks_server_port = 80;
+    std::string socks5_user_name;
+    std::string socks5_user_passwd;
+    bool socks5_remote_dns = false;
+    std::string no_proxy;  // hosts, separated by commas
+
+    bool in_use() const { return use_http_proxy || use_socks_proxy; }
+    bool operator==(const Proxy&) const = default;
 };
 
 // cc_config.xml, and the flags of the same names.
@@ -95,6 +117,13 @@ struct Options {
     int max_file_xfers_per_project = 2;
     int http_transfer_timeout = 300;
     int http_transfer_timeout_bps = 10;
+    bool http_1_0 = false;
+    std::string force_auth;
+    Proxy proxy;
+    bool no_info_fetch = false;
+    std::string client_version_check_url;  // empty: there is no check
+    std::string client_download_url;
+    int save_stats_days = 30;
     bool no_priority_change = false;
     int process_priority = -1;
     int process_priority_special = -1;
@@ -129,6 +158,7 @@ struct DeviceSetting {
 struct OwnOptions {
     bool use_cpu_opencl = false;
     double stall_timeout = 3600;  // seconds; 0: never
+    std::string project_list_url = "https://boinc.berkeley.edu/project_list.php";
     std::vector<DeviceSetting> devices;
 
     bool operator==(const OwnOptions&) const = default;

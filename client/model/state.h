@@ -9,6 +9,7 @@
 #include "client/model/device.h"
 #include "client/model/host.h"
 #include "client/model/project.h"
+#include "client/model/settings.h"
 #include "client/model/task.h"
 
 namespace holdfast {
@@ -23,12 +24,51 @@ struct ModeSetting {
     RunMode at(MonoTime now) const { return now < temporary_until ? temporary : lasting; }
 };
 
+// The account manager that this host has joined.
+struct AccountManager {
+    std::string url;  // empty: there is none
+    std::string name;
+    std::string login;
+    std::string password_hash;  // dropped once there is an authenticator
+    std::string authenticator;
+    std::string user_name;
+    std::string signing_key;
+    std::string opaque;    // markup, returned to it unchanged
+    std::string keywords;  // likewise, passed on to schedulers
+    std::string previous_host_id;
+    bool dynamic = false;  // it chooses the projects
+    std::vector<Feed> feeds;
+    MonoTime next_contact;
+    int failures = 0;   // in a row
+    std::string error;  // of the last request
+};
+
+// Bytes moved on one day.
+struct Traffic {
+    int day = 0;  // since 1970, in local time
+    double up = 0;
+    double down = 0;
+};
+
+// What a manager has put in place of the facts. Empty changes nothing.
+struct HostLabels {
+    std::string product_name;
+    std::string os_name;
+    std::string os_version;
+    std::string domain_name;
+};
+
 struct ClientRecord {
     std::string cross_project_id;
     ModeSetting computing;
     ModeSetting gpus;
     ModeSetting network;
     Availability availability;
+    AccountManager manager;
+    Proxy proxy;  // a manager's, which beats cc_config.xml's while it is in use
+    std::string language;
+    HostLabels labels;
+    std::vector<Traffic> traffic;  // oldest first
 };
 
 using PairingKey = std::pair<VersionId, DeviceId>;

@@ -1,5 +1,7 @@
 #include "client/store/rows.h"
 
+#include "client/store/dealings.h"
+
 namespace holdfast {
 namespace {
 
@@ -115,6 +117,7 @@ void describe_row(Cells& cells, ClientRecord& client) {
     cells("active_fraction", client.availability.active);
     cells("gpu_active_fraction", client.availability.gpu_active);
     cells("availability_time", client.availability.measured);
+    describe_dealings(cells, client);
 }
 
 void describe_row(Cells& cells, Project& project) {
@@ -148,6 +151,8 @@ void describe_row(Cells& cells, Project& project) {
     describe_backoffs(cells, "no_other_work", project.no_other_work);
     cells("recent_work", project.recent_work);
     cells("recent_work_time", project.recent_work_time);
+    describe_refs(cells, "project_files", project.project_files);
+    describe_dealings(cells, project);
 }
 
 void describe_row(Cells& cells, AppVersion& version) {
@@ -190,6 +195,7 @@ void describe_row(Cells& cells, File& file) {
     cells("damaged_copies", file.damaged_copies);
     cells("retry_at", file.retry_at);
     cells("first_tried", file.first_tried);
+    cells("sticky_until", file.sticky_until);
 }
 
 void describe_row(Cells& cells, Task& task) {

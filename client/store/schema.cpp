@@ -13,7 +13,8 @@ CREATE TABLE client (
     computing INTEGER, computing_for_now INTEGER, computing_until REAL,
     on_fraction REAL, active_fraction REAL, gpu_active_fraction REAL, availability_time REAL,
     gpus INTEGER, gpus_for_now INTEGER, gpus_until REAL,
-    network INTEGER, network_for_now INTEGER, network_until REAL);
+    network INTEGER, network_for_now INTEGER, network_until REAL,
+    manager TEXT, proxy TEXT, language TEXT, labels TEXT, traffic TEXT);
 CREATE TABLE projects (
     id INTEGER PRIMARY KEY, saved_at REAL, url TEXT, authenticator TEXT, name TEXT, schedulers TEXT,
     host_id INTEGER, rpc_seqno INTEGER, code_sign_key TEXT,
@@ -23,7 +24,9 @@ CREATE TABLE projects (
     resource_share REAL, unwanted TEXT, specific_preferences TEXT, without_apps TEXT, ended INTEGER,
     suspended INTEGER, no_new_work INTEGER, update_wanted INTEGER, master_wanted INTEGER, leaving INTEGER,
     contact_failures INTEGER, contact_until REAL, contact_error TEXT, server_delay_until REAL,
-    next_contact REAL, last_contact REAL, no_work TEXT, no_other_work TEXT, recent_work REAL, recent_work_time REAL);
+    next_contact REAL, last_contact REAL, no_work TEXT, no_other_work TEXT, recent_work REAL, recent_work_time REAL,
+    detach_when_done INTEGER, moved_to TEXT, links TEXT, feeds TEXT, project_files TEXT, management TEXT,
+    credit_history TEXT, totals TEXT, trickles TEXT);
 CREATE TABLE versions (
     id INTEGER PRIMARY KEY, project INTEGER, app TEXT, platform TEXT, number INTEGER, plan_class TEXT,
     app_title TEXT, api_version TEXT, command_line TEXT, file_prefix TEXT,
@@ -35,7 +38,7 @@ CREATE TABLE files (
     download_gzipped INTEGER, bytes REAL, max_bytes REAL, md5 TEXT, signature TEXT, upload_certificate TEXT,
     executable INTEGER, sticky INTEGER, gzip_when_done INTEGER,
     state INTEGER, signature_checked INTEGER, own INTEGER, error_code INTEGER, error TEXT,
-    failures INTEGER, damaged_copies INTEGER, retry_at REAL, first_tried REAL);
+    failures INTEGER, damaged_copies INTEGER, retry_at REAL, first_tried REAL, sticky_until REAL);
 CREATE TABLE tasks (
     id INTEGER PRIMARY KEY, saved_at REAL, project INTEGER, version INTEGER,
     name TEXT, workunit TEXT, command_line TEXT, deadline REAL, fpops_estimate REAL, fpops_bound REAL,

@@ -1,6 +1,6 @@
 holdfast_library(wire
     SOURCES
-        crypto.cpp host_blocks.cpp master_page.cpp offered_work.cpp scheduler_reply.cpp scheduler_request.cpp
+        accounts.cpp crypto.cpp host_blocks.cpp master_page.cpp offered_work.cpp scheduler_reply.cpp scheduler_request.cpp
         stderr_out.cpp upload.cpp
     PUBLIC model xml
     PRIVATE OpenSSL::Crypto)

@@ -93,7 +93,8 @@ public:
         return record(fmt::format("attach {} {} {}", url, authenticator, name));
     }
     Status command(ProjectId project, ProjectCommand what) override {
-        constexpr std::array names{"update", "suspend", "resume", "no_new_work", "allow_new_work", "reset", "detach"};
+        constexpr std::array names{"update", "suspend", "resume",           "no_new_work",   "allow_new_work",
+                                   "reset",  "detach",  "detach_when_done", "stay_when_done"};
         return record(fmt::format("project {} {}", index(project), names.at(index(what))));
     }
     Status command(TaskId task, TaskCommand what) override {

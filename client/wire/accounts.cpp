@@ -1,0 +1,166 @@
+#include "client/wire/accounts.h"
+
+#include <algorithm>
+#include <array>
+
+#include "api/base/text.h"
+#include "client/model/host.h"
+#include "client/wire/crypto.h"
+
+namespace holdfast {
+namespace {
+
+std::string percent_encoded(std::string_view text) {
+    std::string out;
+    for (const char c : text) {
+        const bool plain = (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+        out += plain ? std::string(1, c) : fmt::format("%{:02X}", static_cast<unsigned char>(c));
+    }
+    return out;
+}
+
+std::string usual_words(int code) {
+    switch (code) {
+        case refusal_code::not_found: return "there is no such account";
+        case -137: return "there is already an account with that address";
+        case refusal_code::project_down: return "the project is down for maintenance";
+        case -188: return "that name cannot be used";
+        case -205: return "that is not an e-mail address";
+        case refusal_code::bad_password: return "the password is wrong";
+        case -208: return "the project takes no new accounts";
+        case refusal_code::consent_needed: return "the terms of use must be accepted first";
+        default: return fmt::format("the site answered with error {}", code);
+    }
+}
+
+// A stopped site answers with a page of HTML, and PHP may put warnings before the XML.
+OrRefusal<xml::Document> parse_answer(std::string_view bytes, std::string_view root, const xml::Options& options) {
+    const std::string opening = fmt::format("<{}>", root);
+    const std::size_t begin = std::min(bytes.find(opening), bytes.find("<error>"));
+    if (begin == std::string_view::npos) {
+        return refuse(refusal_code::unreadable,
+                      "the site did not answer as a BOINC project does. It may be down, or the address may be wrong");
+    }
+    auto document = xml::Document::parse(bytes.substr(begin), options);
+    if (!document) return refuse(refusal_code::unreadable, "the answer is garbled: " + document.error().message);
+    const xml::Element top = document->root();
+    if (auto refusal = refusal_in(top)) return tl::unexpected(std::move(*refusal));
+    if (top.name() != root) return refuse(refusal_code::other, top.text().empty() ? usual_words(-1) : top.text());
+    if (!top.closed()) return refuse(refusal_code::unreadable, "the answer is cut off");
+    return std::move(*document);
+}
+
+}  // namespace
+
+std::string password_hash(std::string_view password, std::string_view login) {
+    return md5_hex(std::string(password) + to_lower(login));
+}
+
+std::string web_address(std::string_view text) {
+    text = trim(text);
+    const std::string start = to_lower(text.substr(0, 8));
+    const auto is_unsafe = [](unsigned char c) { return c <= ' ' || c == '"' || c == '\'' || c == '<' || c == '>'; };
+    const bool sound = (start.starts_with("http://") || start == "https://") && text.size() <= 2000 &&
+                       std::none_of(text.begin(), text.end(), is_unsafe);
+    return sound ? std::string(text) : std::string();
+}
+
+std::optional<Refusal> refusal_in(xml::Element parent) {
+    if (const xml::Element block = parent.child("error"); block.first_child()) parent = block;
+    const int code = static_cast<int>(std::clamp<std::int64_t>(parent.integer("error_num").value_or(0), -9999, 9999));
+    std::string message = parent.text("error_msg");
+    if (message.empty()) message = parent.text("error");
+    if (code == 0 && message.empty()) return std::nullopt;
+    // A front end would poll for ever on the code that means "not yet".
+    const bool usable = code != 0 && code != refusal_code::in_progress;
+    return Refusal{usable ? code : refusal_code::other, message.empty() ? usual_words(code) : message};
+}
+
+std::string account_url(const AccountQuery& query) {
+    const std::string login = percent_encoded(query.login);
+    const std::string secret = percent_encoded(query.password_hash);
+    if (query.ldap) {
+        return fmt::format("{}lookup_account.php?ldap_auth=1&ldap_uid={}&passwd={}", query.url, login, secret);
+    }
+    std::string url = fmt::format("{}{}_account.php?email_addr={}&passwd_hash={}", query.url,
+                                  query.create ? "create" : "lookup", login, secret);
+    if (!query.create) return url;
+    url += "&user_name=" + percent_encoded(query.user_name);
+    if (!query.team_name.empty()) url += "&team_name=" + percent_encoded(query.team_name);
+    if (!query.invitation_code.empty()) url += "&invite_code=" + percent_encoded(query.invitation_code);
+    if (!query.consent_through.empty()) url += "&consent_flag=1&source=" + percent_encoded(query.consent_through);
+    return url;
+}
+
+OrRefusal<ProjectConfig> read_project_config(std::string_view bytes) {
+    const auto document = parse_answer(bytes, "project_config", {.opaque = {"name", "terms_of_use", "error_msg"}});
+    if (!document) return tl::unexpected(document.error());
+    const xml::Element root = document->root();
+    const std::int64_t length = std::clamp<std::int64_t>(root.integer("min_passwd_length").value_or(0), 0, 255);
+    ProjectConfig config{.name = root.text("name"),
+                         .master_url = web_address(root.text("master_url")),
+                         .accounts_url = web_address(root.text("web_rpc_url_base")),
+                         .min_password_length = static_cast<int>(length),
+                         .uses_user_name = root.flag("uses_username"),
+                         .uses_ldap = root.flag("ldap_auth"),
+                         .is_account_manager = root.flag("account_manager"),
+                         .closed_to_new_accounts = root.flag("account_creation_disabled"),
+                         .new_accounts_on_web_only = root.flag("client_account_creation_disabled"),
+                         .terms_of_use = root.text("terms_of_use"),
+                         .terms_are_html = root.flag("terms_of_use_is_html")};
+    for (const xml::Element platform : root.child("platforms").children("platform")) {
+        config.platforms.push_back({platform.text("platform_name"), platform.text("plan_class")});
+    }
+    return config;
+}
+
+OrRefusal<std::string> read_account_key(std::string_view bytes) {
+    const auto document = parse_answer(bytes, "account_out", {.opaque = {"error_msg"}});
+    if (!document) return tl::unexpected(document.error());
+    std::string key = document->root().text("authenticator");
+    if (key.empty()) return refuse(refusal_code::unreadable, "the answer holds no account key");
+    return key;
+}
+
+OrRefusal<std::vector<ListedProject>> read_project_list(std::string_view bytes) {
+    const auto document = parse_answer(bytes, "projects", {.opaque = {"description", "summary"}});
+    if (!document) return tl::unexpected(document.error());
+    std::vector<ListedProject> list;
+    for (const xml::Element entry : document->root().children()) {
+        ListedProject project{.is_account_manager = entry.name() == "account_manager",
+                              .name = entry.text("name"),
+                              .url = web_address(entry.text("url")),
+                              .web_url = web_address(entry.text("web_url")),
+                              .general_area = entry.text("general_area"),
+                              .specific_area = entry.text("specific_area"),
+                              .summary = entry.text("summary"),
+                              .description = entry.text("description"),
+                              .home = entry.text("home")};
+        for (const xml::Element name : entry.child("platforms").children("name")) {
+            project.platforms.push_back(name.text());
+        }
+        if (!project.name.empty() && !project.url.empty()) list.push_back(std::move(project));
+    }
+    return list;
+}
+
+OrRefusal<std::string> read_newer_version(std::string_view bytes, std::string_view platform) {
+    const auto document = parse_answer(bytes, "versions", {});
+    if (!document) return tl::unexpected(document.error());
+    std::array<std::int64_t, 3> newest{boinc_major, boinc_minor, boinc_release};
+    std::string name;
+    for (const xml::Element release : document->root().children("version")) {
+        const std::string text = release.text("version_num");
+        const auto parts = split(text, '.');
+        if (release.text("dbplatform") != platform || parts.size() != newest.size()) continue;
+        std::array<std::int64_t, 3> number{};
+        std::transform(parts.begin(), parts.end(), number.begin(),
+                       [](std::string_view part) { return parse_integer(part).value_or(0); });
+        if (number <= newest) continue;
+        newest = number;
+        name = text;
+    }
+    return name;
+}
+
+}  // namespace holdfast
