@@ -9,6 +9,7 @@
 #include "client/engine/ports/servers.h"
 #include "client/model/exchange.h"
 #include "client/model/history.h"
+#include "client/model/past.h"
 #include "client/model/reason.h"
 #include "client/model/state.h"
 
@@ -86,6 +87,10 @@ public:
     virtual const std::deque<Message>& messages() const = 0;                          // the latest 2,000, oldest first
     virtual std::vector<Incident> incidents(const IncidentFilter& filter) const = 0;  // newest first
 
+    virtual Result<EndedPage> ended_tasks(const EndedFilter& filter) const = 0;
+    virtual std::vector<Spell> spells() const = 0;              // the latest 2,000 since the client started
+    virtual std::string stderr_of(const Task& task) const = 0;  // its end, so far
+
     virtual const Project* find_project(std::string_view url) const = 0;  // by any spelling
     virtual const Task* find_task(ProjectId project, std::string_view name) const = 0;
     virtual const File* find_file(ProjectId project, std::string_view name) const = 0;
@@ -102,6 +107,9 @@ public:
     virtual Status attach(std::string_view url, std::string_view authenticator, std::string_view name) = 0;
     virtual Status command(ProjectId project, ProjectCommand command) = 0;
     virtual Status command(TaskId task, TaskCommand command) = 0;
+
+    // One save for them all. Passes over the tasks that refuse, and gives the number that obeyed.
+    virtual Result<int> command_all(const std::vector<TaskId>& tasks, TaskCommand command) = 0;
 
     // With no duration, for good. With no mode, back to the lasting one.
     virtual Status set_mode(ModeOf what, std::optional<RunMode> mode, std::optional<Seconds> duration) = 0;

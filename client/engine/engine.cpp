@@ -37,6 +37,7 @@ public:
         parts_.inspector.step(agenda);
         parts_.fleet.step(agenda);
         parts_.lifecycle.transfers().step(agenda);
+        parts_.chronicle.step();
         context_.save_turn(agenda);
         settle_sleep_and_stop(agenda);
         context_.end_turn(agenda);
@@ -58,6 +59,15 @@ public:
         return context_.ports.store.incidents(filter);
     }
 
+    Result<EndedPage> ended_tasks(const EndedFilter& filter) const override {
+        return context_.ports.store.ended_tasks(filter);
+    }
+    std::vector<Spell> spells() const override { return parts_.chronicle.spells(); }
+    std::string stderr_of(const Task& task) const override {
+        if (task.slot) return task.started ? context_.ports.workspace.stderr_so_far(*task.slot) : "";
+        return task.outcome ? task.outcome->stderr_text : "";
+    }
+
     const Project* find_project(std::string_view url) const override { return project_at(state(), url); }
     const Task* find_task(ProjectId project, std::string_view name) const override {
         return context_.ledger.find_task(project, name);
@@ -77,6 +87,11 @@ public:
     }
     Status command(ProjectId project, ProjectCommand command) override { return saved(obey(parts_, project, command)); }
     Status command(TaskId task, TaskCommand command) override { return saved(obey(parts_, task, command)); }
+    Result<int> command_all(const std::vector<TaskId>& tasks, TaskCommand command) override {
+        int obeyed = 0;
+        for (const TaskId task : tasks) obeyed += obey(parts_, task, command) ? 1 : 0;
+        return saved({}).map([&] { return obeyed; });
+    }
     Status set_mode(ModeOf what, std::optional<RunMode> mode, std::optional<Seconds> duration) override {
         change_mode(parts_, what, mode, duration);
         return saved({});

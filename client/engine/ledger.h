@@ -66,6 +66,7 @@ public:
     void remove(const DeviceId& id);
 
     void record(Incident incident) { changes_.incidents.push_back(std::move(incident)); }
+    void record(EndedTask task) { changes_.ended_tasks.push_back(std::move(task)); }
 
     const Changes& changes() const { return changes_; }
     void saved() { changes_ = {}; }

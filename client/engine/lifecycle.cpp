@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "client/engine/chronicle.h"
+
 namespace holdfast {
 
 Lifecycle::Lifecycle(Context& context)
@@ -89,6 +91,7 @@ void Lifecycle::advance_uploads(const Task& task) {
         edited.outcome->message = fmt::format("could not upload {}: {}", faults[0].file_name, faults[0].message);
         edited.outcome->file_faults = faults;
     });
+    if (!faults.empty()) record_end(context_, task.id);
 }
 
 // A slot may be emptied, or given to another task, only when no crash can bring its last task back.
@@ -124,6 +127,7 @@ void Lifecycle::conclude(TaskId id, Outcome outcome, const std::vector<Collected
         edited.slot.reset();
         edited.running = false;
     });
+    record_end(context_, id);
     // No byte may be sent of a file that a crash could have computed again.
     context_.once_saved([this, id] {
         if (context_.state().tasks.contains(id)) advance(id);

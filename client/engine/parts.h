@@ -1,6 +1,7 @@
 // The parts of the engine, in the order in which they depend on one another.
 #pragma once
 
+#include "client/engine/chronicle.h"
 #include "client/engine/contacts.h"
 #include "client/engine/inspector.h"
 #include "client/engine/launcher.h"
@@ -20,6 +21,7 @@ struct Parts {
     Tracker tracker{context, vigils, aftermath, fleet};
     Inspector inspector{context, vigils, fleet, lifecycle, aftermath};
     Contacts contacts{context, fleet, lifecycle, aftermath};
+    Chronicle chronicle{context};
     Plan plan;  // the latest, for its reasons
 };
 

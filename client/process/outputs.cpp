@@ -193,6 +193,11 @@ Result<Collected> collect_slot(const Path& data_directory, const SlotPlan& plan,
     return collected;
 }
 
+std::string slot_stderr(const Path& data_directory, int slot) {
+    const Result<Fd> directory = open_directory(slot_path(data_directory, slot));
+    return directory ? read_stderr(*directory, false) : "";
+}
+
 double task_bytes(const Path& data_directory, const SlotPlan& plan) {
     const Result<Fd> slot = open_directory(slot_path(data_directory, plan.slot));
     double bytes = slot ? bytes_under(*slot) : 0;

@@ -102,6 +102,8 @@ public:
         run([note] { return note->write(); }, [](const Status&) {});
     }
 
+    std::string stderr_so_far(int slot) const override { return slot_stderr(data_, slot); }
+
     DiskUse disk() const override {
         struct statvfs facts{};
         if (statvfs(data_.c_str(), &facts) != 0) return {};

@@ -59,6 +59,11 @@ CREATE TABLE pairings (
     PRIMARY KEY (version, device)) WITHOUT ROWID;
 CREATE TABLE incidents (
     id INTEGER PRIMARY KEY, time REAL, device TEXT, task TEXT, happened TEXT, done TEXT, work_lost_seconds REAL);
+CREATE TABLE ended_tasks (
+    id INTEGER PRIMARY KEY, project_url TEXT, name TEXT, project TEXT, application TEXT, device TEXT,
+    received REAL, ended REAL, cpu_seconds REAL, elapsed_seconds REAL, fraction REAL, restarts INTEGER,
+    fate INTEGER, report_state INTEGER, exit_status INTEGER, cause TEXT, stderr TEXT, UNIQUE (project_url, name));
+CREATE INDEX ended_tasks_by_fate ON ended_tasks (fate);
 )"};
 
 Result<std::int64_t> stored_version(sql::Database& database) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "client/store/ended_tasks.h"
 #include "client/store/rows.h"
 #include "client/store/schema.h"
 #include "client/store/table.h"
@@ -85,7 +86,8 @@ public:
         add(devices_, "devices", Device(), 1);
         add(pairings_, "pairings", PairingRow(), 2);
         add(incidents_, "incidents", Incident(), 1);
-        return status;
+        if (!status) return status;
+        return EndedTasks::open(database_).map([&](EndedTasks&& table) { ended_ = std::move(table); });
     }
 
     Result<State> load(Now now) override {
@@ -119,6 +121,7 @@ public:
         if (status) status = write(*devices_, state.devices, changes.devices, now);
         if (status) status = write_pairings(state, changes, now);
         if (status) status = write_incidents(changes.incidents, now);
+        if (status) status = ended_->add(changes.ended_tasks, now);
         if (status) status = database_.execute("COMMIT");
         if (!status) (void)database_.execute("ROLLBACK");  // SQLite may have done so already
         return status;
@@ -135,6 +138,8 @@ public:
             found.push_back({.time = wall_now(), .happened = "the history cannot be read: " + status.error().message});
         return found;
     }
+
+    Result<EndedPage> ended_tasks(const EndedFilter& filter) override { return ended_->find(filter); }
 
 private:
     Status write_pairings(const State& state, const Changes& changes, Now now) {
@@ -162,6 +167,7 @@ private:
     Path path_;
     sql::Database database_;
     std::optional<Table> client_, projects_, versions_, files_, tasks_, devices_, pairings_, incidents_;
+    std::optional<EndedTasks> ended_;
 };
 
 }  // namespace

@@ -45,6 +45,7 @@ Status Disk::commit(const State& state, const Changes& changes, Survives survive
     if (full) return fail("database or disk is full");
     rows_written += copy(state, written_, changes, unsynced_);
     incidents_.insert(incidents_.end(), changes.incidents.begin(), changes.incidents.end());
+    ended_.insert(ended_.end(), changes.ended_tasks.begin(), changes.ended_tasks.end());
     if (survives == Survives::a_power_cut) {
         Changes ignored;
         copy(written_, synced_, std::exchange(unsynced_, {}), ignored);

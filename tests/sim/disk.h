@@ -25,6 +25,9 @@ public:
     Result<State> load(Now now) override;
     Status commit(const State& state, const Changes& changes, Survives survives, Now now) override;
     std::vector<Incident> incidents(const IncidentFilter& filter) override;
+    Result<EndedPage> ended_tasks(const EndedFilter& /*filter*/) override {
+        return EndedPage{ended_, std::ssize(ended_)};
+    }
 
     void add_project(const std::string& /*directory*/) override {}
     void remove_project(const std::string& directory) override;
@@ -34,6 +37,9 @@ public:
     void measure(const SlotPlan& plan, Done<double> bytes) override;
     void clear(int slot) override;
     void note(int slot, const std::string& line) override;
+    std::string stderr_so_far(int slot) const override {
+        return slots.contains(slot) ? slots.at(slot).stderr_text : "";
+    }
     DiskUse disk() const override { return {1e12, full ? 0 : 5e11}; }
 
     void lose_unsynced();  // a power cut
@@ -50,6 +56,7 @@ private:
     State synced_;
     Changes unsynced_;
     std::vector<Incident> incidents_;
+    std::vector<EndedTask> ended_;  // oldest first, and never filtered
 };
 
 }  // namespace holdfast::sim

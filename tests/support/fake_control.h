@@ -15,7 +15,11 @@ public:
     State data;
     Settings chosen;
     std::deque<Message> log;
-    std::vector<Incident> history;  // newest first
+    std::vector<Incident> history;     // newest first
+    std::vector<EndedTask> ended;      // given as they are, whatever the filter
+    mutable EndedFilter ended_filter;  // the last that was asked for
+    std::vector<Spell> card_spells;
+    std::map<TaskId, std::string> stderr_texts;
     ClientView client_view;
     std::map<ProjectId, ProjectView> project_views;  // what has no entry gets the default view
     std::map<DeviceId, DeviceView> device_views;
@@ -70,6 +74,13 @@ public:
         return found;
     }
 
+    Result<EndedPage> ended_tasks(const EndedFilter& filter) const override {
+        ended_filter = filter;
+        return EndedPage{ended, std::ssize(ended)};
+    }
+    std::vector<Spell> spells() const override { return card_spells; }
+    std::string stderr_of(const Task& task) const override { return or_default(stderr_texts, task.id); }
+
     const Project* find_project(std::string_view url) const override {
         for (const auto& [id, project] : data.projects) {
             if (same_project(project.url, url)) return &project;
@@ -100,6 +111,11 @@ public:
     Status command(TaskId task, TaskCommand what) override {
         constexpr std::array names{"suspend", "resume", "abort"};
         return record(fmt::format("task {} {}", index(task), names.at(index(what))));
+    }
+    Result<int> command_all(const std::vector<TaskId>& tasks, TaskCommand what) override {
+        int obeyed = 0;
+        for (const TaskId task : tasks) obeyed += command(task, what) ? 1 : 0;
+        return obeyed;
     }
     Status set_mode(ModeOf what, std::optional<RunMode> mode, std::optional<Seconds> duration) override {
         constexpr std::array subjects{"computing", "gpus", "network"};

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "client/model/history.h"
+#include "client/model/past.h"
 #include "client/model/state.h"
 
 namespace holdfast {
@@ -19,10 +20,11 @@ struct Changes {
     std::set<DeviceId> devices;
     std::set<PairingKey> pairings;
     std::vector<Incident> incidents;
+    std::vector<EndedTask> ended_tasks;
 
     bool empty() const {
         return !client && projects.empty() && versions.empty() && files.empty() && tasks.empty() && devices.empty() &&
-               pairings.empty() && incidents.empty();
+               pairings.empty() && incidents.empty() && ended_tasks.empty();
     }
 };
 
@@ -39,6 +41,7 @@ public:
     virtual Status commit(const State& state, const Changes& changes, Survives survives, Now now) = 0;
 
     virtual std::vector<Incident> incidents(const IncidentFilter& filter) = 0;  // newest first
+    virtual Result<EndedPage> ended_tasks(const EndedFilter& filter) = 0;
 };
 
 }  // namespace holdfast

@@ -72,6 +72,7 @@ public:
 
     // Adds a line of ours to the stderr that the project will receive, before anything that a later start writes.
     virtual void note(int slot, const std::string& line) = 0;
+    virtual std::string stderr_so_far(int slot) const = 0;  // its last 63 KiB
 
     virtual DiskUse disk() const = 0;
 };

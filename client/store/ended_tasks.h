@@ -1,0 +1,25 @@
+// The table of tasks that have ended, which keeps only the latest.
+#pragma once
+
+#include "client/model/past.h"
+#include "client/store/table.h"
+
+namespace holdfast {
+
+class EndedTasks {
+public:
+    static Result<EndedTasks> open(sql::Database& database);
+
+    Status add(const std::vector<EndedTask>& tasks, Now now);
+    Result<EndedPage> find(const EndedFilter& filter);
+
+private:
+    EndedTasks(sql::Database& database, Table writer, Table reader)
+        : database_(&database), writer_(std::move(writer)), reader_(std::move(reader)) {}
+
+    sql::Database* database_;
+    Table writer_;  // without the identifier, which SQLite gives
+    Table reader_;
+};
+
+}  // namespace holdfast
