@@ -74,7 +74,7 @@ Result<std::size_t> size_job(const Stage& stage, const Cast& cast, std::string b
                            : standard_time < wanted_time ? ", so the job is made larger"
                                                          : ", so the job is made smaller"));
     if (suits) return standard_points;
-    const double points = std::sqrt(rate * (standard_time < wanted_time ? wanted_time : longest_time / 2).count());
+    const double points = std::sqrt(rate * (standard_time < wanted_time ? wanted_time : longest_time * 0.75).count());
     return static_cast<std::size_t>(std::ceil(points / 1024)) * 1024;
 }
 
