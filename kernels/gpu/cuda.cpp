@@ -65,7 +65,24 @@ public:
         };
     }
 
+    Outcome<void> send(const Buffer& to, std::span<const std::byte> from) const override {
+        return copy_aside(to.memory.get(), from.data(), from.size(), cudaMemcpyHostToDevice, "copying to the device");
+    }
+
+    Outcome<void> fetch(const Buffer& from, std::span<std::byte> to) const override {
+        return copy_aside(to.data(), from.memory.get(), to.size(), cudaMemcpyDeviceToHost, "copying from the device");
+    }
+
 private:
+    Outcome<void> copy_aside(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind,
+                             const char* doing) const {
+        cudaError_t code = cudaSetDevice(info().index);  // each thread has its own current device
+        if (code == cudaSuccess) code = cudaMemcpyAsync(to, from, bytes, kind, cudaStreamPerThread);
+        if (code == cudaSuccess) code = cudaStreamSynchronize(cudaStreamPerThread);
+        if (code != cudaSuccess) return tl::unexpected(cuda_fault(code, doing));
+        return {};
+    }
+
     bool check(cudaError_t code, const char* doing) {
         if (code != cudaSuccess) set_fault(cuda_fault(code, doing));
         return code == cudaSuccess;
@@ -93,7 +110,7 @@ private:
             return {};
         }
         return {std::shared_ptr<void>(library, kernel), static_cast<unsigned>(attributes.maxThreadsPerBlock),
- attributes.ptxVersion >= 90};
+                attributes.ptxVersion >= 90};
     }
 
     void do_write(const Buffer& to, const void* from, std::size_t bytes) override {
@@ -155,6 +172,7 @@ Outcome<std::vector<DeviceInfo>> list_cuda_devices() {
                            .is_nvidia = true,
                            .takes_ptx = true,
                            .too_old = card.major * 10 + card.minor < HOLDFAST_OLDEST_ARCHITECTURE,
+                           .capability = static_cast<unsigned>(card.major * 10 + card.minor),
                            .compute_units = static_cast<unsigned>(card.multiProcessorCount),
                            .memory_bytes = card.totalGlobalMem,
                            .max_buffer_bytes = card.totalGlobalMem});

@@ -4,6 +4,7 @@
 #ifdef __CUDACC__
 
 #define NVIDIA 1
+#define NVIDIA_CAPABILITY (__CUDA_ARCH__ / 10)
 #define HAS_DOUBLE 1
 #ifdef MAX_REGISTERS  // a limit for each thread on NVIDIA's cards, through OpenCL too
 #define KERNEL(threads) extern "C" __global__ __launch_bounds__(threads, 65536 / MAX_REGISTERS / (threads)) void
@@ -31,7 +32,7 @@ typedef unsigned long ulong;
 
 #else
 
-// The host defines NVIDIA, as 0 or 1.
+// The host defines NVIDIA, as 0 or 1, and NVIDIA_CAPABILITY, as in DeviceInfo.
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #define HAS_DOUBLE 1

@@ -42,6 +42,7 @@ struct DeviceInfo {
     bool takes_ptx = false;  // not under Mesa, which drives NVIDIA cards too
     bool too_old = false;    // for the CUDA code of this build
     bool has_double = true;
+    unsigned capability = 0;  // 86 for compute capability 8.6, where the device takes PTX
     unsigned compute_units = 1;
     std::size_t memory_bytes = 0;
     std::size_t max_buffer_bytes = 0;
@@ -102,6 +103,11 @@ public:
     }
 
     void copy(const Buffer& to, const Buffer& from, std::size_t bytes);
+
+    // Copies that any thread may make beside the queue, while kernels work on other buffers. They return when they are
+    // done, and hand a fault back without recording it.
+    virtual Outcome<void> send(const Buffer& to, std::span<const std::byte> from) const = 0;
+    virtual Outcome<void> fetch(const Buffer& from, std::span<std::byte> to) const = 0;
 
     // An argument is a Buffer, or a value of exactly the type that the kernel declares.
     template <class... Values>

@@ -23,6 +23,24 @@ public:
         context_.reset(context, clReleaseContext);
         cl_command_queue queue = clCreateCommandQueue(context, id_, 0, &code);
         if (check(code, "making a queue")) queue_.reset(queue, clReleaseCommandQueue);
+        queue = clCreateCommandQueue(context, id_, 0, &code);
+        if (check(code, "making a queue")) side_queue_.reset(queue, clReleaseCommandQueue);
+    }
+
+    Outcome<void> send(const Buffer& to, std::span<const std::byte> from) const override {
+        cl_int code = clEnqueueWriteBuffer(side_queue_.get(), memory_of(to), CL_TRUE, 0, from.size(), from.data(), 0,
+                                           nullptr, nullptr);
+        // A blocking write may return before the bytes are where another queue sees them.
+        if (code == CL_SUCCESS) code = clFinish(side_queue_.get());
+        if (code != CL_SUCCESS) return tl::unexpected(opencl_fault(code, "copying to the device"));
+        return {};
+    }
+
+    Outcome<void> fetch(const Buffer& from, std::span<std::byte> to) const override {
+        const cl_int code = clEnqueueReadBuffer(side_queue_.get(), memory_of(from), CL_TRUE, 0, to.size(), to.data(), 0,
+                                                nullptr, nullptr);
+        if (code != CL_SUCCESS) return tl::unexpected(opencl_fault(code, "copying from the device"));
+        return {};
     }
 
 private:
@@ -54,7 +72,8 @@ private:
         cl_program made = clCreateProgramWithSource(context_.get(), 1, &source, nullptr, &status);
         if (!check(status, "loading a program")) return {};
         std::shared_ptr<_cl_program> program(made, clReleaseProgram);
-        std::string options = fmt::format("-cl-std=CL1.2 -w -DNVIDIA={:d} {}", info().takes_ptx, code.options);
+        std::string options = fmt::format("-cl-std=CL1.2 -w -DNVIDIA={:d} -DNVIDIA_CAPABILITY={} {}", info().takes_ptx,
+                                          info().capability, code.options);
         constexpr std::string_view limit = "-DMAX_REGISTERS=";
         if (const std::size_t at = options.find(limit); at != std::string::npos && info().takes_ptx) {
             options += fmt::format(" -cl-nv-maxrregcount={}", std::stoi(options.substr(at + limit.size())));
@@ -132,6 +151,7 @@ private:
     cl_device_id id_;
     std::shared_ptr<_cl_context> context_;
     std::shared_ptr<_cl_command_queue> queue_;
+    std::shared_ptr<_cl_command_queue> side_queue_;
     std::map<const Code*, std::shared_ptr<_cl_program>> programs_;
     bool busy_ = false;
 };

@@ -38,6 +38,10 @@ DeviceInfo describe(cl_device_id id) {
                       .memory_bytes = device_value<cl_ulong>(id, CL_DEVICE_GLOBAL_MEM_SIZE),
                       .max_buffer_bytes = device_value<cl_ulong>(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
                       .opencl_id = id};
+    if (device.takes_ptx) {
+        device.capability = 10 * device_value<cl_uint>(id, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) +
+                            device_value<cl_uint>(id, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV);
+    }
     if (has("cl_khr_device_uuid")) {
         device.uuid = uuid_text(device_value<std::array<std::byte, CL_UUID_SIZE_KHR>>(id, CL_DEVICE_UUID_KHR));
     }

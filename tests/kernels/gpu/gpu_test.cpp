@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include <bit>
+#include <future>
 
 #include "tests/kernels/backends.h"
 
@@ -38,6 +39,17 @@ TEST_P(GpuLayer, CoversATwoDimensionalGrid) {
     ASSERT_TRUE(gpu->read<unsigned>(buffer, results));
     EXPECT_EQ(results[0], 3 * 5 * 32);
     EXPECT_FLOAT_EQ(std::bit_cast<float>(results[1]), 16);
+}
+
+TEST_P(GpuLayer, CopiesFromOtherThreads) {
+    std::array<unsigned, 2> results{100, 0};
+    const Buffer buffer = gpu->allocate(sizeof results);
+    ASSERT_TRUE(std::async(std::launch::async, [&] { return gpu->send(buffer, as_bytes(std::span(results))); }).get());
+    gpu->launch(gpu->kernel(test_dialect, "survey"), {2}, buffer);
+    ASSERT_TRUE(gpu->finish());
+    const auto bytes = as_writable_bytes(std::span(results));
+    ASSERT_TRUE(std::async(std::launch::async, [&] { return gpu->fetch(buffer, bytes); }).get());
+    EXPECT_EQ(results[0], 100 + 2 * 32);
 }
 
 TEST_P(GpuLayer, AProgramForAnotherCardFailsInTheDriversWords) {
