@@ -1,0 +1,115 @@
+#include "app/denoise/job.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "api/base/text.h"
+#include "api/runtime/record.h"
+
+namespace holdfast::denoise {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool has_png_name(const Path& file) {
+    return to_lower(file.extension().native()) == ".png";
+}
+
+Status check_window(const char* flag, std::int64_t width, std::int64_t most) {
+    if (width < 1 || width > most) return fail("{} must be an odd number from 1 to {}, not {}", flag, most, width);
+    if (width % 2 == 0) {
+        return fail("{} must be odd, so that the window has a middle; {} is even, so take {} or {}", flag, width,
+                    width - 1, width + 1);
+    }
+    return {};
+}
+
+// Hidden files are left out: a Mac puts a "._NAME.png" that is no picture beside each one that it copies.
+Result<std::vector<Path>> png_names_in(const Path& folder) {
+    std::vector<Path> names;
+    std::error_code error;
+    for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
+        const Path name = entry->path().filename();
+        std::error_code ignored;
+        if (has_png_name(name) && !name.native().starts_with('.') && !entry->is_directory(ignored))
+            names.push_back(name);
+    }
+    if (error) return fail_system(error.value(), "cannot read the folder " + folder.native());
+    if (names.empty()) return fail("the folder {} holds no .png files", folder.native());
+    std::sort(names.begin(), names.end());
+    return names;
+}
+
+Status check_apart(const Path& in, const Path& out) {
+    std::error_code ignored;
+    if (fs::equivalent(in, out, ignored)) return fail("the output {} would overwrite the input", out.native());
+    return {};
+}
+
+Result<std::vector<Frame>> find_in_folder(const Path& in, const Path& out) {
+    std::error_code ignored;
+    if (!fs::is_directory(out, ignored) && (fs::exists(out, ignored) || has_png_name(out))) {
+        return fail("the input {} is a folder, so the output must be one too, and {} is not", in.native(),
+                    out.native());
+    }
+    const auto names = png_names_in(in);
+    if (!names) return fail(names);
+    std::vector<Frame> frames;
+    for (const Path& name : *names) {
+        auto frame = check_apart(in / name, out / name).and_then([&] { return survey_frame(in / name, out / name); });
+        if (!frame) return fail(frame);
+        frames.push_back(std::move(*frame));
+    }
+    Status usable = make_directories(out);
+    for (const Frame& frame : frames) usable = usable.and_then([&] { return check_output(frame.out, frame.out); });
+    return usable.map([&] { return std::move(frames); });
+}
+
+}  // namespace
+
+Result<Settings> make_settings(double h, std::int64_t search, std::int64_t block) {
+    if (!std::isfinite(h) || h <= 0) return fail("--h must be a finite number above 0, not {}", h);
+    return check_window("--search", search, kernels::denoise::max_search)
+        .and_then([&] { return check_window("--block", block, kernels::denoise::max_block); })
+        .map([&] { return Settings{h, static_cast<std::uint32_t>(search), static_cast<std::uint32_t>(block)}; });
+}
+
+std::string flags_for(const Settings& settings) {
+    return fmt::format("--h {} --search {} --block {}", settings.h, settings.search, settings.block);
+}
+
+std::string identity_of(const Settings& settings, std::span<const Frame> frames) {
+    std::string all;
+    for (const Frame& frame : frames) {
+        runtime::append(all, frame.piece);
+        runtime::append(all, frame.fingerprint);
+    }
+    return fmt::format("denoise {} picture{} with checksum {:08x}, {}", frames.size(), frames.size() == 1 ? "" : "s",
+                       runtime::checksum(all), flags_for(settings));
+}
+
+Status check_output(const Path& name, const Path& file) {
+    std::error_code ignored;
+    if (fs::is_directory(file, ignored)) return fail("the output {} is a folder, not a file", name.native());
+    if (!has_png_name(name)) return fail("the output's name must end in .png, and {} does not", name.native());
+    if (::access((file.has_parent_path() ? file.parent_path() / "." : ".").c_str(), W_OK) != 0) {
+        return fail_errno("cannot write {}", file.native());
+    }
+    return {};
+}
+
+Result<std::vector<Frame>> find_frames(const Job& job, const runtime::Resolve& resolve) {
+    const Path in = resolve(job.in);
+    const Path out = resolve(job.out);
+    std::error_code ignored;
+    if (fs::is_directory(in, ignored)) return find_in_folder(in, out);
+    auto frame = survey_frame(in, out, fs::is_regular_file(in, ignored) ? Keep::nothing : Keep::bytes);
+    if (!frame) return fail(frame);
+    return check_apart(in, out).and_then([&] { return check_output(job.out, out); }).map([&] {
+        return std::vector<Frame>{std::move(*frame)};
+    });
+}
+
+}  // namespace holdfast::denoise

@@ -1,0 +1,119 @@
+// holdfast-denoise: non-local means for a PNG file or a folder of them.
+#include <cstdio>
+
+#include "api/base/text.h"
+#include "api/runtime/command_line.h"
+#include "app/denoise/computation.h"
+#include "app/denoise/units.h"
+
+namespace holdfast::denoise {
+namespace {
+
+constexpr int usage_error = 2;
+
+struct Arguments {
+    Job job;
+    double h = 0;
+    std::int64_t search = Settings{}.search;
+    std::int64_t block = Settings{}.block;
+    runtime::Options options;
+    Unit unit;
+    Path split_directory;
+    std::uint64_t parts = 1;
+    Path join_directory;
+};
+
+// CLI11's own conversion takes 021 for octal.
+void add_window(CLI::App& app, const std::string& flag, std::int64_t& width, const std::string& help) {
+    const auto set = [flag, &width](const std::string& text) {
+        const auto number = parse_integer(text);
+        if (!number) throw CLI::ValidationError(flag, "it takes an odd whole number, not " + printable(text));
+        width = *number;
+    };
+    app.add_option_function<std::string>(flag, set, fmt::format("{}; odd, and {} by default", help, width))
+        ->type_name("PIXELS");
+}
+
+void declare(CLI::App& app, Arguments& arguments) {
+    app.add_option("IN", arguments.job.in, "A PNG file, or a folder of them")->required();
+    app.add_option("OUT", arguments.job.out, "A .png file, or a folder for files of the same names")->required();
+    app.add_option("--h", arguments.h, "The strength, in levels of 255: about the deviation of the noise")->required();
+    add_window(app, "--search", arguments.search, "The width of the window in which pixels are averaged");
+    add_window(app, "--block", arguments.block, "The width of the blocks that are compared");
+    runtime::add_options(app, arguments.options);
+
+    const std::string group = "For projects";
+    auto* split = app.add_option("--split", arguments.split_directory, "Write work units into DIR");
+    split->type_name("DIR")->group(group);
+    app.add_option("--parts", arguments.parts, "About how many")
+        ->check(CLI::Range(1, 1'000'000))
+        ->needs(split)
+        ->group(group);
+    auto* join = app.add_option("--join", arguments.join_directory, "Make OUT from the results in DIR");
+    join->type_name("DIR")->excludes(split)->group(group);
+    auto* frames = app.add_option("--frames", arguments.unit.frames, "A work unit: IN_0.png to OUT_0.png, and so on");
+    frames->check(CLI::Range(1U, max_unit_frames))->excludes(split, join)->group(group);
+    using Pair = std::pair<std::uint32_t, std::uint32_t>;
+    const auto set_rows = [&arguments](const Pair& rows) { arguments.unit.rows = {rows.first, rows.second}; };
+    app.add_option_function<Pair>("--rows", set_rows, "Compute and write only these rows")
+        ->type_name("FIRST COUNT")
+        ->needs(frames)
+        ->group(group);
+}
+
+int exit_status(const Status& status, int on_failure = 1) {
+    if (!status) std::fputs(fmt::format("holdfast: {}\n", printable(status.error().message)).c_str(), stderr);
+    return status ? 0 : on_failure;
+}
+
+int compute(Arguments& arguments) {
+    const Job& job = arguments.job;
+    runtime::Options& options = arguments.options;
+    std::error_code ignored;
+    if (options.checkpoint.empty()) {
+        options.checkpoint = std::filesystem::is_directory(job.in, ignored) ? job.out / ".checkpoint"
+                                                                            : Path(job.out.native() + ".checkpoint");
+    }
+    const bool is_unit = arguments.unit.frames > 0;  // a client counts on it to leave the other processors alone
+    const unsigned file_threads = is_unit ? 1 : options.threads != 0 ? options.threads : kernels::usable_processors();
+    return runtime::run(options, [&](const runtime::Resolve& resolve) {
+        auto frames = is_unit ? find_frames(job, arguments.unit, resolve) : find_frames(job, resolve);
+        return std::move(frames).map(
+            [&](std::vector<Frame> found) { return make_computation(job.settings, std::move(found), file_threads); });
+    });
+}
+
+int run(int argc, char** argv) {
+    Arguments arguments;
+    CLI::App app("Takes the noise out of pictures: each pixel becomes a mean of those whose surroundings are alike.",
+                 "holdfast-denoise");
+    declare(app, arguments);
+    try {
+        app.parse(argc, argv);
+    } catch (const CLI::ParseError& error) {
+        return app.exit(error) == 0 ? 0 : usage_error;
+    }
+    const auto settings = make_settings(arguments.h, arguments.search, arguments.block);
+    if (!settings) return exit_status(fail(settings), usage_error);
+    arguments.job.settings = *settings;
+
+    const Job& job = arguments.job;
+    if (app.count("--split") > 0) return exit_status(split(job, arguments.split_directory, arguments.parts));
+    if (app.count("--join") > 0) {
+        return exit_status(
+            join(job, arguments.join_directory).map([](const auto& line) { fmt::print("{}\n", printable(line)); }));
+    }
+    return compute(arguments);
+}
+
+}  // namespace
+}  // namespace holdfast::denoise
+
+int main(int argc, char** argv) {
+    try {
+        return holdfast::denoise::run(argc, argv);
+    } catch (const std::exception& error) {
+        std::fprintf(stderr, "holdfast: %s\n", error.what());
+        return 1;
+    }
+}
