@@ -3,4 +3,8 @@ target_compile_options(bench_pairsum PRIVATE -O2 -fno-tree-vectorize -fno-math-e
 holdfast_kernel(bench_pairsum peer_distance SOURCES tiled_peer.cl DEFINES WAVE=0 SOURCES_AT_ONCE=16)
 holdfast_kernel(bench_pairsum peer_wave SOURCES tiled_peer.cl DEFINES WAVE=1 SOURCES_AT_ONCE=8)
 
-holdfast_program(bench-kernels SOURCES kernels_bench.cpp PRIVATE bench_pairsum)
+holdfast_library(bench_denoise SOURCES denoise_bench.cpp denoise_entrants.cpp
+    PUBLIC runtime PRIVATE test_denoise_reference ${CMAKE_DL_LIBS})
+target_compile_options(bench_denoise PRIVATE -O2 -fno-tree-vectorize -fno-math-errno)  # for the scalar peer
+
+holdfast_program(bench-kernels SOURCES kernels_bench.cpp PRIVATE bench_denoise bench_pairsum)

@@ -2,7 +2,10 @@
 #include <fmt/core.h>
 
 #include <cstdio>
+#include <map>
+#include <set>
 
+#include "tests/bench/denoise_bench.h"
 #include "tests/bench/pairsum_entrants.h"
 
 namespace holdfast::bench {
@@ -63,7 +66,7 @@ bool bench_cpu() {
     return right;
 }
 
-bool bench_all() {
+bool bench_pairsum() {
     bool right = true;
     for (const kernels::Api api : {kernels::Api::cuda, kernels::Api::opencl}) {
         const auto devices = list_devices(api);
@@ -75,13 +78,42 @@ bool bench_all() {
     return bench_cpu() && right;
 }
 
+struct Arguments {
+    std::set<std::string> applications;  // none: all
+    std::map<std::string, std::string> peers{{"--opencv", ""}};
+
+    bool wants(const char* name) const { return applications.empty() || applications.contains(name); }
+};
+
+Arguments parse(std::span<char*> words) {
+    Arguments arguments;
+    for (std::size_t i = 0; i < words.size(); ++i) {
+        const std::string word = words[i];
+        if (arguments.peers.contains(word) && i + 1 < words.size()) {
+            arguments.peers[word] = words[++i];
+        } else if (word == "pairsum" || word == "denoise") {
+            arguments.applications.insert(word);
+        } else {
+            throw std::runtime_error("Usage: ./dev bench kernels [pairsum] [denoise] [--opencv LIBRARY]");
+        }
+    }
+    return arguments;
+}
+
+bool bench_all(const Arguments& arguments) {
+    bool right = true;
+    if (arguments.wants("pairsum")) right &= bench_pairsum();
+    if (arguments.wants("denoise")) right &= bench_denoise(arguments.peers.at("--opencv"));
+    return right;
+}
+
 }  // namespace
 }  // namespace holdfast::bench
 
-int main() {
+int main(int argc, char** argv) {
     try {
-        if (holdfast::bench::bench_all()) return 0;
-        std::fputs("An error is above 2e-6.\n", stderr);
+        if (bench_all(holdfast::bench::parse({argv + 1, argv + argc}))) return 0;
+        std::fputs("An error is above its limit.\n", stderr);
     } catch (const std::exception& error) {
         std::fprintf(stderr, "%s\n", error.what());
     }
