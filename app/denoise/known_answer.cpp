@@ -11,8 +11,8 @@ using kernels::denoise::Format;
 using kernels::denoise::Piece;
 using kernels::denoise::Settings;
 
-// Enough for a full run of offsets and a remainder, and for several tiles.
-constexpr std::uint32_t most_search = 9;
+// Enough to select the same program as any larger window, and for several tiles.
+constexpr std::uint32_t most_search = 11;
 constexpr std::uint32_t width = 120;
 constexpr std::uint32_t height = 34;
 

@@ -10,6 +10,8 @@
 namespace holdfast::denoise {
 namespace {
 
+using kernels::denoise::row_step;
+
 constexpr const char* unit_in = "in";
 constexpr const char* unit_out = "out";
 
@@ -42,8 +44,8 @@ public:
 
     Result<std::vector<Share>> deal(const Frame& frame) {
         const double wished = std::round(weights_in(settings_, frame.piece) / unit_weights_);
-        const auto strips =
-            static_cast<std::uint32_t>(std::min({wished, max_strips, static_cast<double>(frame.piece.format.height)}));
+        const auto strips = static_cast<std::uint32_t>(
+            std::min({wished, max_strips, std::floor(1.0 * frame.piece.format.height / row_step)}));
         if (strips > 1) return deal_strips(frame, strips);
         return deal_whole(frame).map([](const Share& share) { return std::vector{share}; });
     }
@@ -62,10 +64,13 @@ private:
         const auto image = read_image(frame);
         if (!image) return fail(image);
         const std::uint32_t height = image->format.height;
+        const auto edge = [&](std::uint64_t i) {
+            return i == strips ? height : static_cast<std::uint32_t>(height / row_step * i / strips * row_step);
+        };
         std::vector<Share> shares;
         for (std::uint64_t i = 0; i < strips; ++i) {
-            const auto first = static_cast<std::uint32_t>(height * i / strips);
-            const auto end = static_cast<std::uint32_t>(height * (i + 1) / strips);
+            const std::uint32_t first = edge(i);
+            const std::uint32_t end = edge(i + 1);
             const std::uint32_t top = first - std::min(first, settings_.reach());
             const Image strip = strip_of(*image, {top, std::min(height, end + settings_.reach()) - top});
             const Piece piece{strip.format, {first - top, end - first}};

@@ -1,4 +1,4 @@
-// Non-local means on the CPU: threads take the tiles of a batch.
+// Non-local means on the CPU: threads take the tiles of a run.
 #include <algorithm>
 #include <cmath>
 #include <cstring>
@@ -43,21 +43,21 @@ public:
 
     void queue(std::uint64_t first, std::uint64_t count) override {
         while (count > 0) {
-            const Batch batch = schedule_.batch(first, count);
-            workers_.for_each(batch.tiles, [&](std::size_t i) { step(batch, batch.first_tile + i); });
-            first += batch.tiles;
-            count -= batch.tiles;
+            const TileRun run = schedule_.run(first, count);
+            workers_.for_each(run.tiles, [&](std::size_t i) { step(run, run.first_tile + i); });
+            first += run.tiles;
+            count -= run.tiles;
         }
     }
 
 private:
-    void step(const Batch& batch, std::size_t tile) {
-        const Panel& panel = batch.panel;
+    void step(const TileRun& run, std::size_t tile) {
+        const Panel& panel = run.panel;
         const Corner corner{tile % schedule_.tiles_across() * cpu_tile_width,
                             tile / schedule_.tiles_across() * cpu_tile_height};
         const std::uint32_t search = settings_.search;
         TileSums passing;
-        TileSums& sums = carry_.empty() ? passing : carry_[tile - batch.band_tile];
+        TileSums& sums = carry_.empty() ? passing : carry_[tile - run.band_tile];
         if (panel.left == 0 && panel.top == 0) sums = {};
         add_panel(settings_, piece_.format, panel, patch(corner, {search / 2, search / 2, 1, 1}), patch(corner, panel),
                   sums);

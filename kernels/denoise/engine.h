@@ -1,4 +1,4 @@
-// Non-local means on a back end. A pixel's result depends on the back end, but not on the piece or the slices.
+// Non-local means on a back end. The last bit of a result may depend on the device, but never on the slices.
 #pragma once
 
 #include <memory>

@@ -1,4 +1,4 @@
-// The host's side of small_blocks.cl and any_blocks.cl.
+// The host's side of small_blocks.cl, tensor_blocks.cl and any_blocks.cl.
 #include <algorithm>
 #include <cmath>
 
@@ -6,9 +6,10 @@
 
 namespace holdfast::kernels {
 extern const Code denoise_grey_1, denoise_grey_3, denoise_grey_5, denoise_grey_7, denoise_grey_9, denoise_grey_11,
-    denoise_grey_5_folded, denoise_grey_any, denoise_grey_deep;
+    denoise_grey_5_folded, denoise_grey_3_tensor, denoise_grey_5_tensor, denoise_grey_any, denoise_grey_deep;
 extern const Code denoise_colour_1, denoise_colour_3, denoise_colour_5, denoise_colour_7, denoise_colour_9,
-    denoise_colour_11, denoise_colour_5_folded, denoise_colour_any, denoise_colour_deep;
+    denoise_colour_11, denoise_colour_5_folded, denoise_colour_3_tensor, denoise_colour_5_tensor, denoise_colour_any,
+    denoise_colour_deep;
 }  // namespace holdfast::kernels
 
 namespace holdfast::kernels::denoise {
@@ -17,6 +18,8 @@ namespace {
 struct Family {
     std::array<const Code*, DENOISE_MAX_SMALL_BLOCK / 2 + 1> small;
     const Code* folded_5;
+    const Code* tensor_3;
+    const Code* tensor_5;
     const Code* any;
     const Code* deep;
 };
@@ -24,16 +27,26 @@ struct Family {
 constexpr Family grey{
     {&denoise_grey_1, &denoise_grey_3, &denoise_grey_5, &denoise_grey_7, &denoise_grey_9, &denoise_grey_11},
     &denoise_grey_5_folded,
+    &denoise_grey_3_tensor,
+    &denoise_grey_5_tensor,
     &denoise_grey_any,
     &denoise_grey_deep};
 constexpr Family colour{
     {&denoise_colour_1, &denoise_colour_3, &denoise_colour_5, &denoise_colour_7, &denoise_colour_9, &denoise_colour_11},
     &denoise_colour_5_folded,
+    &denoise_colour_3_tensor,
+    &denoise_colour_5_tensor,
     &denoise_colour_any,
     &denoise_colour_deep};
 
 // Folding errs by as much as half a unit of D would. That is harmless only while a unit counts for little.
 constexpr float steepest_folded = 0.005F;
+
+// The same holds on tensor cores, for a few units. They also count the distance term in units of D, which must fit.
+constexpr float steepest_tensor = 0.003F;
+constexpr float flattest_tensor = 1e-6F;
+// In a smaller window they compute too many weights in vain.
+constexpr std::uint32_t min_tensor_search = 11;
 
 // Squared differences in a step of any_blocks.cl: those of a 21 x 21 panel with 13 x 13 blocks.
 constexpr double step_differences = 1.6e6;
@@ -59,6 +72,14 @@ struct Program {
     std::size_t tile_carry_bytes;
 };
 
+// Only data-centre cards multiply matrices fast enough to gain. CMakeLists.txt builds for the same two.
+bool suits_tensor_cores(const Settings& settings, const Format& format, const DeviceInfo& device) {
+    const float steepness = -exponents_for(settings, format).per_difference;
+    return (device.capability == 80 || device.capability == 90) && format.sample_bytes == 1 &&
+           (settings.block == 3 || settings.block == 5) && settings.search >= min_tensor_search &&
+           steepness >= flattest_tensor && steepness <= steepest_tensor;
+}
+
 Program program_for(const Settings& settings, const Format& format, const DeviceInfo& device) {
     const Family& family = format.channels == 1 ? grey : colour;
     const bool quick = device.capability >= DENOISE_QUICK_CAPABILITY;
@@ -68,6 +89,11 @@ Program program_for(const Settings& settings, const Format& format, const Device
     const std::uint32_t units = device.compute_units;
     const std::uint32_t band = std::min(32 * units, max_band_tiles);
 
+    if (suits_tensor_cores(settings, format, device)) {
+        return {block == 3 ? family.tensor_3 : family.tensor_5,
+                {DENOISE_TENSOR_TILE, DENOISE_TENSOR_TILE, DENOISE_TENSOR_PANEL, 2 * band, 128 * units},
+                sizeof(float) * 4 * DENOISE_TENSOR_TILE * DENOISE_TENSOR_TILE};
+    }
     if (format.sample_bytes == 1 && block <= DENOISE_MAX_SMALL_BLOCK) {
         const bool folded = block == 5 && -exponents_for(settings, format).per_difference <= steepest_folded;
         const std::uint32_t columns = DENOISE_COLUMNS(quick, format.channels, block);
@@ -116,13 +142,13 @@ public:
 
     void queue(std::uint64_t first, std::uint64_t count) override {
         while (count > 0) {
-            const Batch batch = schedule_.batch(first, count);
-            pass_.first_tile = batch.first_tile;
-            pass_.band_tile = batch.band_tile;
-            pass_.panel = batch.panel;
-            gpu_.launch(kernel_, {batch.tiles}, pixels_, columns_, rows_, carry_, out_, pass_);
-            first += batch.tiles;
-            count -= batch.tiles;
+            const TileRun run = schedule_.run(first, count);
+            pass_.first_tile = run.first_tile;
+            pass_.band_tile = run.band_tile;
+            pass_.panel = run.panel;
+            gpu_.launch(kernel_, {run.tiles}, pixels_, columns_, rows_, carry_, out_, pass_);
+            first += run.tiles;
+            count -= run.tiles;
         }
     }
 
@@ -175,7 +201,7 @@ std::unique_ptr<Engine> make_gpu_engine(const Settings& settings, Gpu& gpu) {
 
 std::size_t gpu_carry_bytes(const Settings& settings, const Piece& piece) {
     std::size_t most = 0;
-    for (const unsigned capability : {0, DENOISE_QUICK_CAPABILITY}) {
+    for (const unsigned capability : {0, DENOISE_QUICK_CAPABILITY, 90}) {
         const Program program =
             program_for(settings, piece.format, {.capability = capability, .compute_units = max_band_tiles});
         most = std::max(most, Schedule(settings, piece, program.shape).carried_tiles() * program.tile_carry_bytes);

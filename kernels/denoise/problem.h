@@ -15,6 +15,9 @@ inline constexpr std::uint32_t max_side = 1'000'000;
 inline constexpr std::uint32_t max_search = 4095;
 inline constexpr std::uint32_t max_block = DENOISE_MAX_BLOCK;
 
+// Pieces that begin at multiples of this row give the same bits as the whole picture.
+inline constexpr std::uint32_t row_step = 4;
+
 struct Settings {
     double h = 10;  // in levels of 255, whatever the depth
     std::uint32_t search = 21;

@@ -20,7 +20,7 @@ Schedule::Schedule(const Settings& settings, const Piece& piece, Shape shape)
       tiles_(tiles_across_ * parts_of(rows_, shape.tile_height)),
       band_tiles_(cuts_ == 1 ? tiles_ : std::min(tiles_, shape.band_tiles)) {}
 
-Batch Schedule::batch(std::uint64_t first, std::uint64_t count) const {
+TileRun Schedule::run(std::uint64_t first, std::uint64_t count) const {
     const auto band_tile = static_cast<std::uint32_t>(first / (band_tiles_ * passes()) * band_tiles_);
     const std::uint32_t in_band = std::min(band_tiles_, tiles_ - band_tile);
     const std::uint64_t step = first - band_tile * passes();
@@ -39,7 +39,7 @@ Batch Schedule::batch(std::uint64_t first, std::uint64_t count) const {
 
 std::uint32_t Schedule::rows_done(std::uint64_t steps) const {
     if (steps == this->steps()) return rows_;
-    const Batch next = batch(steps, 1);
+    const TileRun next = run(steps, 1);
     const bool last_pass =
         next.panel.left + next.panel.across == search_ && next.panel.top + next.panel.down == search_;
     return (last_pass ? next.first_tile : next.band_tile) / tiles_across_ * shape_.tile_height;

@@ -25,7 +25,7 @@ struct Panel {
 };
 
 // Steps that may run side by side.
-struct Batch {
+struct TileRun {
     std::uint32_t first_tile = 0;
     std::uint32_t tiles = 0;
     std::uint32_t band_tile = 0;  // the first of the band
@@ -43,8 +43,8 @@ public:
     // How many tiles have sums that wait between passes.
     std::uint32_t carried_tiles() const { return passes() > 1 ? band_tiles_ : 0; }
 
-    // The longest batch that begins at step `first` and has at most `count` steps.
-    Batch batch(std::uint64_t first, std::uint64_t count) const;
+    // The longest run that begins at step `first` and has at most `count` steps.
+    TileRun run(std::uint64_t first, std::uint64_t count) const;
 
     // How many of the piece's rows are complete after so many steps.
     std::uint32_t rows_done(std::uint64_t steps) const;

@@ -14,6 +14,10 @@
 // The longest side of the panel of offsets that one launch takes.
 #define DENOISE_PANEL(quick) ((quick) ? 28 : 21)
 
+// tensor_blocks.cl. With a square of 4 x 4 pixels, the panel makes three whole columns of 8.
+#define DENOISE_TENSOR_TILE 32
+#define DENOISE_TENSOR_PANEL 21
+
 // any_blocks.cl. The odd run keeps threads on different banks of shared memory.
 #define DENOISE_MAX_BLOCK 255
 #define DENOISE_ANY_RUN 7

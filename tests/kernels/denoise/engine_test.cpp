@@ -56,14 +56,14 @@ TEST_P(Denoising, TakesEveryBlockWidth) {
     for (const std::uint32_t block : {1, 3, 5, 7, 9, 11, 13, 15, 41}) {
         for (const std::uint32_t channels : {1, 3}) {
             if (builds_slowly() && block < 13 && block != (channels == 1 ? 3 : 11)) continue;
-            expect_right({14, 9, block}, {131, 37, channels}, 12);
+            expect_right({14, 11, block}, {131, 37, channels}, 12);
         }
     }
     expect_right({90, 3, max_block}, {120, 9}, 40);
 }
 
 TEST_P(Denoising, TakesEverySearchWidth) {
-    for (const std::uint32_t search : {1, 3, 7, 13, 27, 29, 57}) expect_right({10, search, 5}, {97, 35}, 10);
+    for (const std::uint32_t search : {1, 3, 7, 13, 15, 17, 27, 29, 57}) expect_right({10, search, 5}, {97, 35}, 10);
     expect_right({10, 45, 13}, {40, 31}, 10);
 }
 
@@ -80,8 +80,8 @@ TEST_P(Denoising, TakesSixteenBits) {
 }
 
 TEST_P(Denoising, TakesAnyStrength) {
-    for (const double h : {1e-200, 0.3, 1.0, 2.0, 70.0, 1e200})
-        expect_right({h, 9}, {60, 30}, std::min(h + 0.4, 200.0));
+    for (const double h : {1e-200, 0.3, 1.0, 2.0, 2.6, 70.0, 138.0, 1e200})
+        expect_right({h, 11}, {60, 30}, std::min(h + 0.4, 200.0));
 }
 
 TEST_P(Denoising, SumsTheLargestDifferencesWithoutOverflow) {
@@ -99,8 +99,8 @@ TEST_P(Denoising, GivesTheSameBitsInAnySlicesAndPieces) {
         const Pixels whole = denoise(settings, {format, {0, 70}}, pixels);
         EXPECT_TRUE(whole != pixels);
         EXPECT_TRUE(denoise(settings, {format, {0, 70}}, pixels, 5) == whole);
-        const Pixels rest(whole.begin() + static_cast<std::ptrdiff_t>(19 * format.row_bytes()), whole.end());
-        EXPECT_TRUE(denoise(settings, {format, {19, 51}}, pixels, 1) == rest);
+        const Pixels rest(whole.begin() + static_cast<std::ptrdiff_t>(format.row_bytes() * 5 * row_step), whole.end());
+        EXPECT_TRUE(denoise(settings, {format, {5 * row_step, 70 - 5 * row_step}}, pixels, 1) == rest);
     }
 }
 
@@ -118,17 +118,17 @@ TEST(DenoisingSchedule, MeetsEachOffsetOfEachTileOnceAndReportsOnlyFinishedRows)
     std::vector<std::set<std::uint32_t>> offsets(33);
     std::set<std::uint32_t> reported;
     for (std::uint64_t step = 0; step < schedule.steps();) {
-        const Batch batch = schedule.batch(step, 1 + step % 5);
-        ASSERT_LE(batch.first_tile + batch.tiles - batch.band_tile, schedule.carried_tiles());
-        const Panel& panel = batch.panel;
-        for (std::uint32_t tile = batch.first_tile; tile < batch.first_tile + batch.tiles; ++tile) {
+        const TileRun run = schedule.run(step, 1 + step % 5);
+        ASSERT_LE(run.first_tile + run.tiles - run.band_tile, schedule.carried_tiles());
+        const Panel& panel = run.panel;
+        for (std::uint32_t tile = run.first_tile; tile < run.first_tile + run.tiles; ++tile) {
             for (std::uint32_t i = 0; i < panel.across * panel.down; ++i) {
                 ASSERT_TRUE(offsets.at(tile)
                                 .insert((panel.top + i / panel.across) * 11 + panel.left + i % panel.across)
                                 .second);
             }
         }
-        step += batch.tiles;
+        step += run.tiles;
         const std::uint32_t rows = schedule.rows_done(step);
         reported.insert(rows);
         for (std::uint32_t tile = 0; tile < (rows + 3) / 4 * 3; ++tile) ASSERT_EQ(offsets.at(tile).size(), 121U);
