@@ -1,32 +1,25 @@
 // SQLite for the local project. After a statement fails, the rest do nothing until the transaction ends and says why.
 #pragma once
 
-#include <cstdint>
 #include <functional>
-#include <memory>
-#include <string>
-#include <string_view>
 #include <variant>
 #include <vector>
 
-#include "api/base/files.h"
-
-struct sqlite3;
-struct sqlite3_stmt;
+#include "client/store/sqlite.h"
 
 namespace holdfast::local {
 
 class Row {
 public:
-    explicit Row(sqlite3_stmt* statement) : statement_(statement) {}
+    explicit Row(const sql::Statement& statement) : statement_(statement) {}
 
     // Each reads the next column.
-    std::int64_t integer();
-    double real();
-    std::string text();
+    std::int64_t integer() { return statement_.integer(column_++); }
+    double real() { return statement_.real(column_++); }
+    std::string text() { return std::string(statement_.text(column_++)); }
 
 private:
-    sqlite3_stmt* statement_;
+    const sql::Statement& statement_;
     int column_ = 0;
 };
 
@@ -39,18 +32,18 @@ public:
 
     void script(const char* statements);
     void run(const char* statement, const std::vector<Value>& values, const std::function<void(Row)>& each = {});
-    std::int64_t last_id() const;
+    std::int64_t last_id();
 
     // All of the work is on the disk when this succeeds, and none of it otherwise.
     Status transaction(const std::function<Status()>& work);
 
 private:
-    Database(Path file, Access access);
-    bool note(int code);
+    Database(Path file, Access access, sql::Database database);
+    void note(const Error& error);
 
     Path file_;
     Access access_;
-    std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_;
+    sql::Database database_;
     Status status_;
 };
 

@@ -1,1 +1,2 @@
-holdfast_library(store SOURCES cells.cpp ended_tasks.cpp dealings.cpp rows.cpp schema.cpp sqlite.cpp store.cpp table.cpp PUBLIC ports PRIVATE SQLite::SQLite3)
+holdfast_library(sql SOURCES sqlite.cpp PUBLIC base PRIVATE SQLite::SQLite3)
+holdfast_library(store SOURCES cells.cpp ended_tasks.cpp dealings.cpp rows.cpp schema.cpp store.cpp table.cpp PUBLIC ports sql)

@@ -52,9 +52,13 @@ std::string_view Statement::text(int column) const {
 
 Database::Database(sqlite3* handle) : handle_(handle, sqlite3_close_v2) {}
 
-Result<Database> Database::open(const Path& path) {
+Result<Database> Database::open(const Path& path, IfMissing if_missing) {
     // It holds account keys. SQLite gives the log that it keeps beside a database the same mode.
-    if (auto created = open_file(path, O_RDWR | O_CREAT, 0600); !created) return fail(created);
+    // A file that exists is left to SQLite: closing a descriptor of ours would drop this process's locks on it.
+    if (if_missing == IfMissing::create) {
+        const auto created = open_file(path, O_RDWR | O_CREAT | O_EXCL, 0600);
+        if (!created && created.error().system_code != EEXIST) return fail(created);
+    }
     sqlite3* handle = nullptr;
     const int code = sqlite3_open_v2(path.c_str(), &handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
     Database database(handle);

@@ -33,9 +33,11 @@ private:
     std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> handle_;
 };
 
+enum class IfMissing { create, fail };
+
 class Database {
 public:
-    static Result<Database> open(const Path& path);
+    static Result<Database> open(const Path& path, IfMissing if_missing = IfMissing::create);
 
     Status execute(const std::string& statements);
     Result<Statement> prepare(const std::string& statement);
