@@ -184,7 +184,7 @@ void Aftermath::collected(Run& run, Outcome outcome, const Collected& found) {
 void Aftermath::keep_score(const Run& run, bool succeeded) {
     const Task& task = context_.task(run.task);
     const AppVersion& version = context_.version(task.version);
-    context_.ledger.edit(task.project).no_work.erase(run.usage.resource);
+
     for (const DeviceId& card : run.claims.empty() ? std::vector<DeviceId>{cpu_device} : cards_of(run)) {
         Pairing& pairing = context_.ledger.edit(PairingKey{task.version, card});
         pairing.failures_in_a_row = succeeded ? 0 : pairing.failures_in_a_row + 1;

@@ -83,6 +83,8 @@ void Lifecycle::advance_uploads(const Task& task) {
         transfers_.upload(file.id);
     }
     if (waiting) return;
+    // A project that had no work may have some now. Not asking sooner lets the report share the request.
+    context_.ledger.edit(task.project).no_work.erase(context_.version(task.version).spec.usage.resource);
     context_.ledger.edit(task.id, [&](Task& edited) {
         edited.stage = Stage::reporting;
         if (faults.empty()) return;

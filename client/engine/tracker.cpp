@@ -45,11 +45,11 @@ void Tracker::process_started(TaskId id, int pid) {
     names.reserve(cards.size());
     for (const DeviceId& card : cards) names.push_back(label(context_.device(card)));
     const bool resuming = task.saved.elapsed > 0s;
-    context_.say(task.project,
-                 fmt::format("{} {} on {}, with {}",
-                             resuming ? fmt::format("Resuming from {:.0f} %", task.saved.fraction * 100) : "Starting",
-                             task.spec.name, names.empty() ? "the CPU" : join(names, " and "),
-                             label(context_.version(task.version))));
+    const std::string what = resuming
+                                 ? fmt::format("Resuming {} from {:.0f} %", task.spec.name, task.saved.fraction * 100)
+                                 : "Starting " + task.spec.name;
+    context_.say(task.project, fmt::format("{} on {}, with {}", what, names.empty() ? "the CPU" : join(names, " and "),
+                                           label(context_.version(task.version))));
     if (!task.home.empty() && !std::is_permutation(cards.begin(), cards.end(), task.home.begin(), task.home.end())) {
         const auto old = context_.state().devices.find(task.home.front());
         const std::string from = old == context_.state().devices.end() ? task.home.front() : label(old->second);

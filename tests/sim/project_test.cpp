@@ -18,6 +18,16 @@ TEST_F(Dealings, AllWorkIsReportedAndLeavesOnlyTheProgramBehind) {
     EXPECT_EQ(idle_because(0), Why::project_had_no_work);
 }
 
+TEST_F(Dealings, AFinishedTaskCostsOneRequest) {
+    const Site& site = begin({{.tasks = 1}});
+    run_for(1min);
+    const std::size_t before = site.requests.size();
+    run_for(2min);
+    ASSERT_EQ(site.requests.size(), before + 1);
+    EXPECT_EQ(site.requests.back().reported.size(), 1U);
+    EXPECT_GT(site.requests.back().cards.at(0).request.work, 0s);
+}
+
 TEST_F(Dealings, AnIdleClientHardlyWakes) {
     const Site& site = begin({{.tasks = 0}});
     run_for(24h);
