@@ -15,7 +15,7 @@ namespace holdfast::run {
 
 struct Seat {
     std::vector<Card> cards;  // none for the CPU
-    std::vector<Claim> claims;
+    std::vector<ShareToLock> claims;
     EnvironmentChanges environment;
 };
 

@@ -39,7 +39,7 @@ bool apply_option(SupervisorPlan& plan, std::string_view option) {
     if (name == "--nice") return read_number(value, plan.nice.emplace());
     if (name == "--claim") {
         const auto [share, path] = cut(value, ':');
-        Claim& claim = plan.claims.emplace_back(Claim{.lock_file = path});
+        ShareToLock& claim = plan.claims.emplace_back(ShareToLock{.lock_file = path});
         return read_number(share, claim.share) && claim.share > 0 && claim.share <= whole_card;
     }
     if (name == "--idle") {
@@ -64,7 +64,7 @@ std::vector<std::string> to_arguments(const SupervisorPlan& plan) {
     if (plan.slot >= 0) words.push_back(fmt::format("--slot={}", plan.slot));
     if (plan.nice) words.push_back(fmt::format("--nice={}", *plan.nice));
     if (plan.idle_policy) words.emplace_back("--idle");
-    for (const Claim& claim : plan.claims) {
+    for (const ShareToLock& claim : plan.claims) {
         words.push_back(fmt::format("--claim={}:{}", claim.share, claim.lock_file.native()));
     }
     for (const auto& [name, value] : plan.environment) {

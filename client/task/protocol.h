@@ -12,17 +12,17 @@
 
 namespace holdfast {
 
-struct Claim {
+struct ShareToLock {
     Path lock_file;
     Share share = whole_card;
 
-    bool operator==(const Claim&) const = default;
+    bool operator==(const ShareToLock&) const = default;
 };
 
 struct SupervisorPlan {
     std::vector<std::string> command;
     EnvironmentChanges environment;  // for the task alone: a project's libraries must not load into the supervisor
-    std::vector<Claim> claims;
+    std::vector<ShareToLock> claims;
     Seconds patience{1};  // for the claims
     Seconds grace{10};    // between asking the task to stop and killing it, when its starter has died
     std::optional<int> nice;

@@ -51,7 +51,7 @@ private:
     // The report that says why not, if any claim cannot be met now.
     std::optional<LinkMessage> try_claims() {
         for (std::size_t index = 0; index < plan_.claims.size(); ++index) {
-            const Claim& claim = plan_.claims[index];
+            const ShareToLock& claim = plan_.claims[index];
             const int number = static_cast<int>(index);
             if (locks_.size() == index) {
                 Result<Fd> file = open_lock_file(claim.lock_file);
