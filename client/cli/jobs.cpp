@@ -93,17 +93,18 @@ Status submit(const Invocation& invocation) {
     auto submission = read_submission(invocation.words);
     if (!submission) return fail(submission);
     if (submission->help) return show_help_of(submission->application);
-    submission->parts = invocation.parts;
+    if (submission->parts == 0) submission->parts = invocation.parts;
+    const bool json = invocation.json || submission->json;
     const auto directory = own_directory(invocation.directory);
     if (!directory) return fail(directory);
     auto local = start_local(*directory);
     if (!local) return fail(local);
     const auto job = submit_job(*local, *submission);
     if (!job) return fail(job);
-    if (has_ended(*job)) return conclude(*job, invocation.json);
+    if (has_ended(*job)) return conclude(*job, json);
     mention_pauses(local->client);
-    if (invocation.wait || submission->wait) return follow_to_end(std::move(*local), *job, invocation.json);
-    if (invocation.json) {
+    if (invocation.wait || submission->wait) return follow_to_end(std::move(*local), *job, json);
+    if (json) {
         print_json(*job);
     } else {
         print_line(fmt::format("Job {0} has {1}. `holdfast wait {0}` follows it.", (*job)["name"].text(),

@@ -7,6 +7,8 @@
 #include "api/base/version.h"
 #include "client/cli/commands.h"
 #include "client/cli/exit.h"
+#include "client/cli/names.h"
+#include "client/cli/submission.h"
 #include "client/cli/terminal.h"
 #include "client/run/run.h"
 
@@ -138,7 +140,7 @@ private:
                                         submit);
         submitting.add_flag("--wait", given_.wait, "Show progress until the job ends");
         submitting.add_option("--parts", given_.parts, "How many units to ask for; by default, four for each card")
-            ->check(CLI::Range(1, 4096).description(""));
+            ->check(CLI::Range(1, most_parts).description(""));
         submitting.prefix_command()->parse_complete_callback(
             [this, &submitting] { given_.words = submitting.remaining(); });
         add_view("jobs", "List the submitted jobs", "  holdfast jobs\n  holdfast jobs --json", show_jobs);
@@ -174,6 +176,7 @@ private:
             return report(fail_with(Exit::usage, "put -- before the command, as in: holdfast run -- ./program"));
         }
         run_.command.assign(dashes + 1, words_.end());
+        run_.device = card_by_clients_number(given_.directory, run_.device);
         return run_protected(run_);
     }
 

@@ -109,4 +109,27 @@ Result<Named> resolve(const Client& client, std::string_view text, const std::ve
     return choices ? pick(*choices, text, kinds) : fail(choices);
 }
 
+std::string card_by_clients_number(const Path& directory, const std::string& text) {
+    const std::size_t mark = text.find_first_of(": ");
+    const std::string resource = mark == std::string::npos ? "" : to_lower(text.substr(0, mark));
+    const auto number = parse_integer(text.substr(mark + 1));
+    if (!number) return text;
+    const auto listed = Client::find(directory).and_then([](const Client& client) { return client.get("devices"); });
+    if (!listed) return text;
+    std::string found = text;
+    double fastest = 0;  // a bare number counts among the cards of the fastest one's vendor
+    std::string vendor = resource;
+    for (const Json& card : (*listed)["devices"].items()) {
+        if (resource.empty() && card["peak_flops"].number() > fastest) {
+            fastest = card["peak_flops"].number();
+            vendor = to_lower(card["resource"].text());
+        }
+    }
+    for (const Json& card : (*listed)["devices"].items()) {
+        if (to_lower(card["resource"].text()) == vendor && card["number"].integer() == *number)
+            found = card["id"].text();
+    }
+    return found;
+}
+
 }  // namespace holdfast::cli

@@ -29,4 +29,8 @@ Result<Named> pick(const std::vector<Named>& choices, std::string_view text, con
 
 Result<Named> resolve(const Client& client, std::string_view text, const std::vector<Kind>& kinds);
 
+// A client's numbers outlast changes in the driver's order. If one is running and has a card with this number ("1" or
+// "nvidia:1"), gives that card's identity; otherwise the text as it is.
+std::string card_by_clients_number(const Path& directory, const std::string& text);
+
 }  // namespace holdfast::cli

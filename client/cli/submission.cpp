@@ -72,11 +72,20 @@ Result<Submission> read_submission(const std::vector<std::string>& words) {
             submission.wait = true;
         } else if (word == "--help" || word == "-h") {
             submission.help = true;
-        } else if (flag == "--backend" || flag == "--device") {
+        } else if (word == "--json") {
+            submission.json = true;
+        } else if (flag == "--backend" || flag == "--device" || flag == "--parts") {
             const bool joined = flag.size() < word.size();
             const std::string value = joined ? word.substr(flag.size() + 1) : ++i < words.size() ? words[i] : "";
             if (value.empty()) return fail_with(Exit::usage, "{} needs a value", flag);
-            (flag == "--device" ? submission.device.emplace() : submission.backend) = value;
+            if (flag == "--parts") {
+                const std::int64_t parts = parse_integer(value).value_or(0);
+                if (parts < 1 || parts > most_parts)
+                    return fail_with(Exit::usage, "--parts is a number from 1 to {}", most_parts);
+                submission.parts = static_cast<int>(parts);
+            } else {
+                (flag == "--device" ? submission.device.emplace() : submission.backend) = value;
+            }
         } else {
             submission.arguments.push_back(word);
         }

@@ -9,12 +9,15 @@
 
 namespace holdfast::cli {
 
+inline constexpr int most_parts = 4096;
+
 struct Submission {
     std::string application;
     std::vector<std::string> arguments;  // without those that are meant for us
     std::string backend;                 // empty: any
     std::optional<std::string> device;
     bool wait = false;
+    bool json = false;
     bool help = false;
     int parts = 0;   // 0: by the number of cards
     Path directory;  // the submitter's

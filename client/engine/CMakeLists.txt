@@ -4,6 +4,6 @@ target_link_libraries(ports INTERFACE model)
 
 holdfast_library(engine
     SOURCES aftermath.cpp chronicle.cpp commands.cpp contacts.cpp context.cpp engine.cpp fleet.cpp inspector.cpp intake.cpp
-            inventory.cpp launcher.cpp ledger.cpp lifecycle.cpp request.cpp tracker.cpp transfers.cpp views.cpp vigil.cpp
+            inventory.cpp launcher.cpp ledger.cpp lifecycle.cpp numberings.cpp request.cpp tracker.cpp transfers.cpp views.cpp vigil.cpp
     PUBLIC ports
     PRIVATE policy)

@@ -33,6 +33,7 @@ void Aftermath::ended(Run& run, const ProcessEnd& end) {
     if (task.outcome) return collect(run, task.outcome);
 
     Ending ending = read_ending(end, vigil.asked, run.usage.on_cards());
+    if (ending.kind == Kind::success && vigil.numbering == Numbering::host) numberings_.worked(run);
     if (ending.kind == Kind::success) return collect(run, std::nullopt);
     if (ending.kind == Kind::stopped) return requeue(run, 0s, {});
     if (ending.kind == Kind::card_busy) {
@@ -68,7 +69,20 @@ void Aftermath::decide(Run& run, const Ending& ending, std::optional<ProbeResult
         if (known.card.empty()) known.card = claim.card;
         if (known.xid.empty()) known.xid = fleet_.xid_since(claim.card, vigil.began);
     }
+    const bool card_is_well = known.probe && known.probe->verdict == ProbeResult::Verdict::passed;
+    if (card_is_well && ending.kind == Kind::error && !known.checkpointed && numberings_.failed(run)) {
+        note(run, "the application " + ending.what,
+             "restarted with other card numbers, as it may have been on the wrong card");
+        return requeue(run, 0s, {});
+    }
     const Verdict verdict = judge(ending, known, task.attempts);
+    // A card that a task gives up on is marked down at once, or it could spoil the whole queue before the first report.
+    // If the task then fails elsewhere too, the mark is taken back.
+    if (verdict.action == Action::report && context_.state().devices.contains(task.attempts.avoid)) {
+        int& failures = context_.ledger.edit(PairingKey{task.version, task.attempts.avoid}).failures_in_a_row;
+        failures = std::max(0, failures - 1);
+    }
+    if (!verdict.attempts.avoid.empty() && task.attempts.avoid.empty()) keep_score(run, false);
     context_.ledger.edit(run.task, [&](Task& edited) { edited.attempts = verdict.attempts; });
     note(run, verdict.cause, verdict.response);
 
@@ -135,6 +149,8 @@ void Aftermath::give_up(TaskId id, Outcome outcome) {
     }
     if (run == context_.runs.end() && !task.started) return lifecycle_.conclude(id, std::move(outcome));
 
+    if (!task.outcome && run != context_.runs.end() && outcome.state == ReportState::compute_error)
+        keep_score(run->second, false);
     if (!task.outcome) context_.ledger.edit(id, [&](Task& edited) { edited.outcome = std::move(outcome); });
     if (run == context_.runs.end()) return collect(vigils_.open(id, Phase::judging, {}, {}), task.outcome);
     if (run->second.phase != Phase::judging) vigils_.stop(run->second, Order::abort);

@@ -3,13 +3,15 @@
 
 #include "client/engine/fleet.h"
 #include "client/engine/lifecycle.h"
-#include "client/engine/vigil.h"
+#include "client/engine/numberings.h"
 
 namespace holdfast {
 
 class Aftermath {
 public:
     Aftermath(Context& context, Vigils& vigils, Fleet& fleet, Lifecycle& lifecycle);
+
+    Numberings& numberings() { return numberings_; }
 
     void ended(Run& run, const ProcessEnd& end);
 
@@ -35,6 +37,7 @@ private:
     Vigils& vigils_;
     Fleet& fleet_;
     Lifecycle& lifecycle_;
+    Numberings numberings_{context_, vigils_};
     std::map<TaskId, MonoTime> collect_again_;
 };
 

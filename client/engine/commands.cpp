@@ -9,7 +9,7 @@ namespace {
 
 void update(Parts& parts, Project& project) {
     project.update_wanted = true;
-    project.contact.until = project.server_delay_until = {};
+    project.contact.until = project.server_delay_until = project.failed_downloads.until = {};
     project.no_work.clear();
     project.no_other_work.clear();
     parts.lifecycle.transfers().retry_now(project.id);
@@ -116,6 +116,7 @@ Status change_mode(Parts& parts, const DeviceId& card, DeviceMode mode, std::opt
     Device& device = context.ledger.edit(card);
     const bool timed = duration && mode != DeviceMode::automatic;
     device.mode = mode;
+    if (!timed) device.lasting_mode = mode;
     device.mode_until = timed ? std::optional(context.now().mono + *duration) : std::nullopt;
     context.say(fmt::format("{} is now {}{}", label(device),
                             mode == DeviceMode::automatic ? "in use again" : name_of(mode),

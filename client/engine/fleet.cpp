@@ -272,6 +272,10 @@ void Fleet::step(Agenda& agenda) {
 
     bool testing = false;
     for (const auto& [id, device] : context_.state().devices) {
+        if (device.mode_until && *device.mode_until <= context_.now().mono) {
+            context_.ledger.edit(id).mode = device.lasting_mode;
+            context_.ledger.edit(id).mode_until.reset();
+        }
         const auto due = next_probe(device, with_work.contains(device.card.resource));
         if (due && *due <= context_.now().mono) {
             probe(id);

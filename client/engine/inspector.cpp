@@ -109,6 +109,7 @@ void Inspector::located(Run& run, const Whereabouts& where) {
     }
     const std::vector<DeviceId> own = cards_of(run);
     if (std::find_first_of(own.begin(), own.end(), where.cards.begin(), where.cards.end()) != own.end()) {
+        aftermath_.numberings().worked(run);
         Round& round = rounds_.at(run.task);
         round.location_gap = std::min(round.location_gap * 4, longest_location_gap);
         round.next_location = run.elapsed(context_.now().mono) + round.location_gap;
@@ -118,12 +119,13 @@ void Inspector::located(Run& run, const Whereabouts& where) {
     const auto other = context_.state().devices.find(where.cards.front());
     const std::string place = other == context_.state().devices.end() ? where.cards.front() : label(other->second);
     const std::string happened = "the application was found running on " + place;
-    if (vigils_.of(run.task).numbering == Numbering::view) {
-        // It has replaced our mask with the number that we gave it, which was 0.
-        context_.ledger.edit(version.id).host_numbering = true;
-        aftermath_.note(run, happened,
-                        fmt::format("restarted; {} sets its own mask, and is given the host's card numbers from now on",
-                                    label(version)));
+    if (aftermath_.numberings().strayed(run)) {
+        aftermath_.note(
+            run, happened,
+            version.host_numbering
+                ? fmt::format("restarted; {} sets its own mask, and is given the host's card numbers from now on",
+                              label(version))
+                : "restarted behind a mask");
     } else {
         aftermath_.note(run, happened, "stopped; this version will not be given this card again");
         aftermath_.bar(version, own.front(), fmt::format("it runs on {}, whichever card it is given", place));

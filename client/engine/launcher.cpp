@@ -139,8 +139,7 @@ void Launcher::try_launch(Run& run) {
     const auto is_unwell = [&](const DeviceId& card) { return unwell(snapshot, context_.device(card)).has_value(); };
     if (snapshot.starts_stopped || std::any_of(cards.begin(), cards.end(), is_unwell)) return vigils_.close(run.task);
 
-    const bool host_numbering = !cards.empty() && context_.version(context_.task(run.task).version).host_numbering;
-    const Numbering numbering = host_numbering ? Numbering::host : Numbering::view;
+    const Numbering numbering = aftermath_.numberings().for_run(run);
     vigils_.of(run.task).numbering = numbering;
     const CardView* view = fleet_.view(cards, numbering);
     if (is_slot_ready(run.task) && view) launch(run, *view);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "client/policy/fetch.h"
+
 #include "client/engine/chronicle.h"
 
 namespace holdfast {
@@ -116,6 +118,11 @@ void Lifecycle::conclude(TaskId id, Outcome outcome, const std::vector<Collected
                  succeeded ? fmt::format("Finished {} in {}", task.spec.name, describe(task.saved.elapsed))
                            : fmt::format("Task {} ended without a result: {}", task.spec.name, outcome.message),
                  succeeded || outcome.state == ReportState::aborted ? Severity::info : Severity::error);
+    Backoff& downloads = context_.ledger.edit(task.project).failed_downloads;
+    if (succeeded) downloads = {};
+    if (outcome.state == ReportState::download_failed && downloads.until <= context_.now().mono) {
+        downloads.until = context_.now().mono + contact_backoff(++downloads.failures, context_.ports.random.uniform());
+    }
     for (const CollectedFile& output : outputs) {
         File& file = context_.ledger.edit(context_.ledger.find_file(task.project, output.name)->id);
         file.spec.bytes = output.bytes;

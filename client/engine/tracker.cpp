@@ -30,13 +30,13 @@ void Tracker::process_started(TaskId id, int pid) {
     Vigil& vigil = vigils_.of(id);
     run.pid = pid;
     if (run.phase == Phase::starting) vigils_.set_phase(run, Phase::running);
-    for (const auto& [other_id, other] : context_.runs) {
-        if (other.phase == Phase::judging || !share_a_card(run, other)) continue;
-        ++vigil.sharers;
-    }
-    for (const auto& [other_id, other] : context_.runs) {
-        if (!share_a_card(run, other)) continue;
-        vigils_.of(other_id).sharers = std::max(vigils_.of(other_id).sharers, vigil.sharers);
+    const auto is_beside = [&](const auto& entry) {
+        return entry.second.phase != Phase::judging && share_a_card(run, entry.second);
+    };
+    const auto sharers = static_cast<int>(std::count_if(context_.runs.begin(), context_.runs.end(), is_beside));
+    vigil.sharers = std::max(vigil.sharers, sharers);
+    for (const auto& entry : context_.runs) {
+        if (is_beside(entry)) vigils_.of(entry.first).sharers = std::max(vigils_.of(entry.first).sharers, sharers);
     }
 
     const Task& task = context_.task(id);

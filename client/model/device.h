@@ -30,6 +30,7 @@ struct Device {
     int number = 0;  // among cards of its resource; stays with the card
     DeviceMode mode = DeviceMode::automatic;
     std::optional<MonoTime> mode_until;
+    DeviceMode lasting_mode = DeviceMode::automatic;  // to which it then returns
 
     // These are found out again after each start.
     Health health = Health::absent;

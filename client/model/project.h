@@ -132,6 +132,8 @@ struct Project {
     std::map<Resource, Backoff> no_work;
     std::map<Resource, Backoff> no_other_work;  // it sent only more of what cannot be run now
 
+    Backoff failed_downloads;  // batches of tasks, since one last succeeded
+
     double recent_work = 0;  // in operations, fading with a half-life
     WallTime recent_work_time;
 

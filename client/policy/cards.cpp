@@ -55,7 +55,7 @@ DeviceSetting setting_for(const Settings& settings, const Device& device) {
 }
 
 DeviceMode mode_of(const Device& device, MonoTime now) {
-    return device.mode_until && *device.mode_until <= now ? DeviceMode::automatic : device.mode;
+    return device.mode_until && *device.mode_until <= now ? device.lasting_mode : device.mode;
 }
 
 std::optional<Reason> ruled_out(const Snapshot& snapshot, const Device& device) {
@@ -124,6 +124,17 @@ bool is_excluded(const Settings& settings, const Project& project, const Device&
                (exclusion.resource.empty() || exclusion.resource == device.card.resource) &&
                (exclusion.device.empty() || parse_integer(exclusion.device) == device.number ||
                 names_card(exclusion.device, device.card, device.number));
+    });
+}
+
+bool is_first_card_worse(const Snapshot& snapshot, const Device& device) {
+    return std::any_of(snapshot.state.devices.begin(), snapshot.state.devices.end(), [&](const auto& entry) {
+        const Device& first = entry.second;
+        if (first.card.resource != device.card.resource || first.card.stock_number != 0 ||
+            first.health == Health::absent)
+            return false;
+        return first.health == Health::out || first.health == Health::occupied ||
+               generation(first.card) < generation(device.card);
     });
 }
 

@@ -175,7 +175,7 @@ Verdict judge(const Ending& ending, const Circumstances& circumstances, Attempts
 }
 
 void note_checkpoint(Attempts& attempts) {
-    attempts.failures_since = attempts.outages_since = attempts.early_exits_since = 0;
+    attempts.failures_since = attempts.outages_since = attempts.early_exits_since = attempts.own_errors = 0;
     attempts.avoid.clear();
 }
 

@@ -40,6 +40,9 @@ std::optional<Reason> standing_refusal(const Snapshot& snapshot, const Project& 
     if (project.ended) return Reason{Why::project_ended, project.title()};
     if (lists(project.preferences.unwanted)) return Reason{Why::resource_unwanted, project.title()};
     if (lists(project.without_apps)) return Reason{Why::project_has_no_apps, project.title()};
+    if (project.failed_downloads.until > snapshot.now.mono) {
+        return Reason{Why::downloads_failing, project.title(), {}, project.failed_downloads.until};
+    }
     return waiting_out(project.no_work, resource, Why::project_had_no_work, project, snapshot.now.mono);
 }
 

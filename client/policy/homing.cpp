@@ -20,11 +20,14 @@ struct Freedom {
     std::optional<MonoTime> any;
 };
 
-bool has_twin(const Snapshot& snapshot, const AppVersion& version, const Device& home) {
+// Whether a card of the same model, which the task does not already use, could take its place.
+bool has_twin(const Snapshot& snapshot, const Task& task, const Device& home) {
+    const AppVersion& version = snapshot.version(task.version);
     return std::any_of(snapshot.state.devices.begin(), snapshot.state.devices.end(), [&](const auto& entry) {
         const Device& other = entry.second;
         const bool sound = other.health == Health::usable || other.health == Health::suspect;
-        return &other != &home && other.card.name == home.card.name && sound && !ruled_out(snapshot, other) &&
+        return std::count(task.home.begin(), task.home.end(), other.card.id) == 0 &&
+               other.card.name == home.card.name && sound && !ruled_out(snapshot, other) &&
                mode_of(other, snapshot.now.mono) == DeviceMode::automatic && !withdrawn(snapshot, other) &&
                !unsuited(snapshot, version, other);
     });
@@ -34,7 +37,7 @@ Freedom freedom_from(const Snapshot& snapshot, const Task& task, const Device& h
     const MonoTime now = snapshot.now.mono;
     const AppVersion& version = snapshot.version(task.version);
     const auto gone_at = [&](MonoTime time) {
-        return has_twin(snapshot, version, home) ? std::nullopt : std::optional(time);
+        return has_twin(snapshot, task, home) ? std::nullopt : std::optional(time);
     };
     if (ruled_out(snapshot, home) || unsuited(snapshot, version, home)) return {now, gone_at(now)};
     if (withdrawn(snapshot, home)) return {};
@@ -69,7 +72,7 @@ Homing homing_of(const Snapshot& snapshot, const Task& task) {
     const MonoTime now = snapshot.now.mono;
     const Device& first = devices.at(task.home.front());
     homing.model = first.card.name;
-    if (task.attempts.avoid == first.card.id && has_twin(snapshot, snapshot.version(task.version), first)) {
+    if (task.attempts.avoid == first.card.id && has_twin(snapshot, task, first)) {
         homing.avoid = first.card.id;
         homing.range = Range::same_model;
         return homing;

@@ -137,14 +137,15 @@ private:
         }
         if (usage.on_cards()) return std::nullopt;
         const MonoTime held_until = snapshot_.pairing(task.version, cpu_device).held_until;
-        if (held_until <= snapshot_.now.mono) return std::nullopt;
+        if (held_until <= snapshot_.now.mono || task.started) return std::nullopt;
         plan_.review.at(held_until);
         return Reason{Why::version_held, "the CPU", label(snapshot_.version(task.version)), held_until};
     }
 
     // Such a task is kept for as long as it could be of use, since a new driver or card may yet come.
     void weigh_hope(const Task& task, const Reason& reason) {
-        if (reason.why != Why::version_barred && reason.why != Why::card_too_small) return;
+        constexpr Why lasting[] = {Why::version_barred, Why::card_too_small, Why::too_few_cards, Why::lacks_api};
+        if (std::count(std::begin(lasting), std::end(lasting), reason.why) == 0) return;
         const MonoTime deadline = snapshot_.now.to_mono(task.spec.deadline);
         if (deadline <= snapshot_.now.mono) {
             plan_.hopeless[task.id] = reason;

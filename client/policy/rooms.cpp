@@ -20,6 +20,10 @@ bool is_crowding(const Reason& reason) {
            reason.why == Why::card_reserved;
 }
 
+bool is_personal(const Reason& reason) {
+    return reason.why == Why::waiting_for_own_card || reason.why == Why::trying_another_card;
+}
+
 // The nearer that an obstacle is to going, the better it explains a wait.
 int remoteness(const Reason& reason) {
     if (is_crowding(reason)) return 0;
@@ -32,7 +36,7 @@ int remoteness(const Reason& reason) {
         case Why::lacks_api:
         case Why::card_too_small:
         case Why::card_too_slow: return 2;
-        case Why::waiting_for_own_card: return 4;
+
         default: return 1;
     }
 }
@@ -72,16 +76,17 @@ void Rooms::occupy(const Run& run) {
 
 std::optional<Reason> Rooms::forbids(const Room& room, const Applicant& applicant) const {
     const Device& device = *room.device;
-    if (!applicant.homing.allows(device)) {
-        return Reason{Why::waiting_for_own_card, label(snapshot_.state.devices.at(applicant.task.home.front()))};
-    }
     if (room.closed) return room.closed;
     if (auto reason = unsuited(snapshot_, applicant.version, device)) return reason;
+    if (!applicant.homing.allows(device)) {
+        const Why why = applicant.homing.avoid.empty() ? Why::waiting_for_own_card : Why::trying_another_card;
+        return Reason{why, label(snapshot_.state.devices.at(applicant.task.home.front()))};
+    }
     if (mode_of(device, snapshot_.now.mono) == DeviceMode::draining && !applicant.homing.is_home(device)) {
         return Reason{Why::card_draining, label(device), {}, device.mode_until};
     }
     const MonoTime held_until = snapshot_.pairing(applicant.version.id, device.card.id).held_until;
-    if (held_until > snapshot_.now.mono)
+    if (held_until > snapshot_.now.mono && !applicant.task.started)
         return Reason{Why::version_held, label(device), label(applicant.version), held_until};
     return std::nullopt;
 }
@@ -129,9 +134,10 @@ std::vector<Rooms::Offer> Rooms::offers(const Applicant& applicant, bool home_on
     }
     const auto rank = [&](const Offer& offer) {
         const Room& room = *offer.room;
-        return std::tuple(offer.obstacle ? 1 + remoteness(*offer.obstacle) : 0, !applicant.homing.is_home(*room.device),
-                          room.device->card.name != applicant.homing.model, offer.obstacle ? room.busy_for : Seconds(),
-                          room.used, -room.device->card.peak_flops, room.processes, room.device->number);
+        return std::tuple(!applicant.homing.allows(*room.device), offer.obstacle ? 1 + remoteness(*offer.obstacle) : 0,
+                          !applicant.homing.is_home(*room.device), room.device->card.name != applicant.homing.model,
+                          offer.obstacle ? room.busy_for : Seconds(), room.used, -room.device->card.peak_flops,
+                          room.processes, room.device->number);
     };
     std::sort(found.begin(), found.end(), [&](const Offer& a, const Offer& b) { return rank(a) < rank(b); });
     return found;
@@ -144,7 +150,9 @@ Reason Rooms::refuse(const Applicant& applicant, std::vector<Offer>& offers) {
         offers.size() < count ? Reason{Why::too_few_cards, std::to_string(count)} : *offers[count - 1].obstacle;
     for (const Offer& offer : offers) {
         if (offer.obstacle) review_.at(offer.obstacle->until);
-        if (!offer.room->refusal) offer.room->refusal = offer.obstacle.value_or(reason);
+        // That one task may not come here explains less than whatever keeps the others away.
+        if (!offer.room->refusal || is_personal(*offer.room->refusal))
+            offer.room->refusal = offer.obstacle.value_or(reason);
     }
     if (!is_crowding(reason)) return reason;
 

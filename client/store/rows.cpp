@@ -149,6 +149,8 @@ void describe_row(Cells& cells, Project& project) {
     cells("last_contact", project.last_contact);
     describe_backoffs(cells, "no_work", project.no_work);
     describe_backoffs(cells, "no_other_work", project.no_other_work);
+    cells("download_failures", project.failed_downloads.failures);
+    cells("download_failures_until", project.failed_downloads.until);
     cells("recent_work", project.recent_work);
     cells("recent_work_time", project.recent_work_time);
     describe_refs(cells, "project_files", project.project_files);
@@ -246,6 +248,7 @@ void describe_row(Cells& cells, Device& device) {
     cells("driver_version", card.driver_version);
     cells("mode", device.mode);
     cells("mode_until", device.mode_until);
+    cells("lasting_mode", device.lasting_mode);
 }
 
 // How many tasks may share a card is left out: it is worth finding out again after a restart.

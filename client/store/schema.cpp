@@ -24,7 +24,8 @@ CREATE TABLE projects (
     resource_share REAL, unwanted TEXT, specific_preferences TEXT, without_apps TEXT, ended INTEGER,
     suspended INTEGER, no_new_work INTEGER, update_wanted INTEGER, master_wanted INTEGER, leaving INTEGER,
     contact_failures INTEGER, contact_until REAL, contact_error TEXT, server_delay_until REAL,
-    next_contact REAL, last_contact REAL, no_work TEXT, no_other_work TEXT, recent_work REAL, recent_work_time REAL,
+    next_contact REAL, last_contact REAL, no_work TEXT, no_other_work TEXT,
+    download_failures INTEGER, download_failures_until REAL, recent_work REAL, recent_work_time REAL,
     detach_when_done INTEGER, moved_to TEXT, links TEXT, feeds TEXT, project_files TEXT, management TEXT,
     credit_history TEXT, totals TEXT, trickles TEXT);
 CREATE TABLE versions (
@@ -52,7 +53,8 @@ CREATE TABLE tasks (
     peak_memory_bytes REAL, peak_disk_bytes REAL, end_time REAL);
 CREATE TABLE devices (
     id TEXT PRIMARY KEY, saved_at REAL, resource TEXT, number INTEGER, name TEXT, uuid TEXT, pci_address TEXT,
-    memory_bytes REAL, peak_flops REAL, driver_version TEXT, mode INTEGER, mode_until REAL) WITHOUT ROWID;
+    memory_bytes REAL, peak_flops REAL, driver_version TEXT, mode INTEGER, mode_until REAL,
+    lasting_mode INTEGER) WITHOUT ROWID;
 CREATE TABLE pairings (
     version INTEGER, device TEXT, saved_at REAL, barred TEXT, barred_with_driver TEXT,
     failures_in_a_row INTEGER, held_until REAL, seconds_per_flop REAL,

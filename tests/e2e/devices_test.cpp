@@ -172,6 +172,18 @@ TEST_F(Cards, OneCanBePausedAndAHotOneRests) {
     EXPECT_EQ(valid_results(), 2);
 }
 
+TEST_F(Cards, HoldfastRunCountsAsTheClientDoesAfterTheDriversOrderHasChanged) {
+    client.start();
+    ASSERT_TRUE(client.eventually_logs("Found NVIDIA 1"));
+    client.stop(SIGTERM);
+    gpus.set_cards({{.slot = 1}, {.slot = 0}});
+    client.start();
+    for (const char* name : {"0", "nvidia:0"}) {
+        EXPECT_EQ(client.cli({"run", "--device", name, "--", "printenv", "CUDA_VISIBLE_DEVICES"}).out,
+                  uuid_of(0) + "\n");
+    }
+}
+
 TEST_F(Cards, TheClientGivesWayToHoldfastRun) {
     gpus.set_cards({{.slot = 0}});
     project.add({.command_line = gated("--card init_data --checkpoint-every 5")});

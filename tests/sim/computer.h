@@ -14,6 +14,7 @@ struct Gpu {
     bool listed = true;
     bool broken = false;
     bool full = false;
+    bool spoils_tasks = false;  // though it passes a probe
     bool locked_by_another = false;
     double temperature = 50;
     int resets = 0;  // each kills the contexts of the time

@@ -105,7 +105,7 @@ std::optional<std::string> Computer::context_error(const Process& process, bool 
     for (const DeviceId& card : process.cards) {
         const Gpu& gpu = find(card);
         resets += gpu.resets;
-        if (!works(gpu) || (is_new && driver_upgraded)) return "GPU call failed";
+        if (!works(gpu) || gpu.spoils_tasks || (is_new && driver_upgraded)) return "GPU call failed";
         if (!is_new) continue;
         if (gpu.card.cuda->major < process.app.needs_capability)
             return "no kernel image is available for execution on the device";

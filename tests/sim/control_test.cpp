@@ -87,6 +87,16 @@ TEST_F(CardControl, AnExcludedCardsTaskMovesAndProjectsAreNotToldOfIt) {
     EXPECT_EQ(site.requests.back().cards.at(0).count, 1);
 }
 
+TEST_F(CardControl, ATimedPauseEndsInTheModeThatWasThere) {
+    begin({{.tasks = 20}});
+    wait_for_work(0);
+    ASSERT_TRUE(client().set_device_mode("GPU-0", DeviceMode::excluded, {}));
+    ASSERT_TRUE(client().set_device_mode("GPU-0", DeviceMode::paused, 10s));
+    run_for(1min);
+    EXPECT_EQ(idle_because(0), Why::card_excluded);
+    EXPECT_EQ(device(0).mode, DeviceMode::excluded);
+}
+
 TEST_F(CardControl, AHotCardPausesItsTaskInMemoryUntilItHasCooled) {
     settings.own.devices = {{.id = "GPU-0", .temperature_limit = 80}};
     begin({{.tasks = 2, .duration = 1000s}});

@@ -33,7 +33,7 @@ std::size_t copy(const State& from, State& to, const Changes& changes, Changes& 
 Result<State> Disk::load(Now /*now*/) {
     State state = written_;
     for (auto& [id, device] : state.devices) {
-        device = {device.card, device.number, device.mode, device.mode_until};
+        device = {device.card, device.number, device.mode, device.mode_until, device.lasting_mode};
         device.card.cuda.reset();
         device.card.opencl.reset();
     }

@@ -82,6 +82,42 @@ TEST_F(Placement, AnApplicationThatExportsItsNumberIsRestartedWithTheHostsNumber
     EXPECT_EQ(count_in_log("was found running on NVIDIA 0"), 1) << "it is remembered";
 }
 
+TEST_F(Placement, OneThatDiesOnABrokenFirstCardIsTriedWithTheHostsNumbers) {
+    computer.gpus[0].broken = true;
+    const Site& site = begin({{.pick = Pick::exports_its_number}});
+    ASSERT_TRUE(finish(10min));
+    EXPECT_EQ(site.valid(), 4);
+    EXPECT_EQ(computer.stints.size(), 5U);
+}
+
+TEST_F(Placement, OneThatDiesOnAnOldFirstCardGetsNoGoodCardBarred) {
+    computer.gpus[0] = gpu(0, "old", 8, 5);
+    const Site& site = begin({{.needs_capability = 8, .pick = Pick::exports_its_number}});
+    ASSERT_TRUE(finish(10min));
+    EXPECT_EQ(site.valid(), 4);
+}
+
+TEST_F(Placement, AFailedTrialOfTheHostsNumbersLeavesTheMaskInPlace) {
+    computer.gpus[0].broken = true;
+    const Site& site = begin({{.tasks = 1, .crashes_at = 0.01}});
+    ASSERT_TRUE(finish(10min));
+    EXPECT_EQ(site.reported.at("app_0").outcome.exit_status, 193);
+    EXPECT_FALSE(client().state().versions.begin()->second.host_numbering);
+}
+
+TEST_F(Placement, TwoTasksThatRunOutOfMemoryTogetherDoSoOnce) {
+    computer.gpus.pop_back();
+    const Site& site = add_site({{.usage = cards(0.5), .tasks = 2}});
+    start_client();
+
+    ASSERT_TRUE(run_until([&] { return computer.processes.size() == 2; }));
+    ASSERT_TRUE(client().set_mode(ModeOf::gpus, RunMode::never, 10s));
+    run_for(5s);
+    internet.site_at(site.url).apps[0].card_memory_bytes = 20e9;
+    ASSERT_TRUE(finish());
+    EXPECT_EQ(count_in_log("out of memory"), 1);
+}
+
 TEST_F(Placement, AnApplicationThatCannotBeSteeredKeepsToTheCardThatItUses) {
     const Site& site = begin({{.pick = Pick::always_the_first}});
     run_for(30s);
@@ -213,6 +249,7 @@ TEST_F(Placement, ATaskForMoreCardsThanThereAreSaysSo) {
     begin({{.usage = cards(3), .tasks = 1}});
     run_for(1min);
     EXPECT_EQ(waits_because("app_0"), Why::too_few_cards);
+    EXPECT_TRUE(finish(241h)) << "it is given back at its deadline";
 }
 
 TEST_F(Placement, FractionsAddUpWithoutDrift) {

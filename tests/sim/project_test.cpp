@@ -103,6 +103,14 @@ TEST_F(Dealings, AProgramWithAWrongSignatureIsFetchedOnceMoreAndNeverRuns) {
     EXPECT_EQ(site.reported.at("app_3").outcome.file_faults.at(0).code, exit_code::signature_failed);
 }
 
+TEST_F(Dealings, ADamagedProgramDoesNotBurnThroughTheProjectsWork) {
+    Site& site = begin({{.tasks = 100'000, .duration = 8h}});
+    site.file_faults["app"] = TransferEnd::How::damaged;
+    run_for(24h);
+    EXPECT_LT(site.sent.size(), 4U * 20);
+    EXPECT_EQ(idle_because(0), Why::downloads_failing);
+}
+
 TEST_F(Dealings, OneStuckFileHoldsUpOnlyItsOwnTask) {
     Site& site = begin({{.tasks = 6}});
     site.file_faults["app_0_in"] = TransferEnd::How::transient;

@@ -94,6 +94,50 @@ TEST_F(Recovery, AnErrorGivenToBoincFinishGetsOneMoreAttempt) {
     EXPECT_EQ(site.reported.at("app_0").outcome.exit_status, 7);
 }
 
+TEST_F(Recovery, ErrorsGivenToBoincFinishAreForgivenWhileTheTaskAdvances) {
+    const Site& site = begin({{.tasks = 1}});
+    for (const double fraction : {0.25, 0.45, 0.65}) {
+        Process& process = wait_for_work(0, fraction * 100s - 1s);
+        process.app.crashes_at = fraction;
+        process.app.fails_by_finish = true;
+        run_for(3s);
+    }
+    ASSERT_TRUE(finish());
+    EXPECT_EQ(site.valid(), 1);
+}
+
+TEST_F(Recovery, ATaskOnAllCardsThatAlwaysCrashesIsReportedToo) {
+    const Site& site = begin({{.usage = cards(2), .tasks = 1, .crashes_at = 0.05}});
+    ASSERT_TRUE(finish(2min));
+    EXPECT_EQ(site.reported.at("app_0").outcome.exit_status, 193);
+}
+
+TEST_F(Recovery, ACardThatPassesItsTestButFailsEveryTaskIsHeldBeforeItSpoilsTheQueue) {
+    computer.gpus[1].spoils_tasks = true;
+    const Site& site = begin({{.tasks = 50}});
+    run_for(50s);
+    EXPECT_EQ(stints_on(1), 3 * 2);
+    EXPECT_EQ(idle_because(1), Why::version_held);
+    ASSERT_TRUE(finish());
+    EXPECT_EQ(site.valid(), 50);
+    EXPECT_LT(stints_on(1), 12 * 2);
+}
+
+TEST_F(Recovery, OnTwoCardsAnApplicationThatAlwaysCrashesLosesSixTasksAndIsThenHeld) {
+    const Site& site = begin({{.tasks = 50, .crashes_at = 0.01}});
+    run_for(55s);
+    EXPECT_EQ(site.reported.size(), 6U);
+    EXPECT_EQ(idle_because(0), Why::version_held);
+}
+
+TEST_F(Recovery, TasksThatAreEndedForALimitHoldTheirVersionToo) {
+    computer.gpus.pop_back();
+    computer.process_memory_bytes = 63e9;
+    const Site& site = begin({{.tasks = 50}});
+    run_for(55s);
+    EXPECT_EQ(site.reported.size(), 3U);
+}
+
 TEST_F(Recovery, ACpuTaskThatCrashesIsReportedAtOnce) {
     const Site& site = begin({{.usage = {}, .tasks = 1, .crashes_at = 0.25}});
     ASSERT_TRUE(finish(2min));
