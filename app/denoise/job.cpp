@@ -86,7 +86,7 @@ std::string identity_of(const Settings& settings, std::span<const Frame> frames)
         runtime::append(all, frame.piece);
         runtime::append(all, frame.fingerprint);
     }
-    return fmt::format("denoise/1, {} picture{} with checksum {:08x}, {}", frames.size(), frames.size() == 1 ? "" : "s",
+    return fmt::format("denoise 1, {} picture{} with checksum {:08x}, {}", frames.size(), frames.size() == 1 ? "" : "s",
                        runtime::checksum(all), flags_for(settings));
 }
 

@@ -11,8 +11,7 @@ using kernels::denoise::Format;
 using kernels::denoise::Piece;
 using kernels::denoise::Settings;
 
-// Enough to select the same program as any larger window, and for several tiles.
-constexpr std::uint32_t most_search = 11;
+// Enough for several tiles.
 constexpr std::uint32_t width = 120;
 constexpr std::uint32_t height = 34;
 
@@ -75,7 +74,7 @@ std::unique_ptr<kernels::denoise::Engine> make_engine(const Settings& settings, 
 }
 
 Status check_known_answer(Settings settings, const Format& like, const runtime::Processor& processor) {
-    settings.search = std::min(settings.search, most_search);
+    settings = small_likeness_of(settings);
     const Format format{width, height, like.channels, like.sample_bytes};
     const Chessboard board(settings, format);
     std::vector<std::byte> pixels(format.bytes());

@@ -18,10 +18,12 @@ foreach(kind channels IN ZIP_LISTS kinds channel_counts)
         denoise_kernel(${kind}_${block} small_blocks.cl CHANNELS=${channels} SAMPLE_BYTES=1 BLOCK=${block} FOLDED=0)
     endforeach()
     denoise_kernel(${kind}_5_folded small_blocks.cl CHANNELS=${channels} SAMPLE_BYTES=1 BLOCK=5 FOLDED=1)
-    foreach(block 3 5)
-        holdfast_kernel(kernels_denoise denoise_${kind}_${block}_tensor SOURCES shapes.h pass.cl tensor_blocks.cl
-            DEFINES CHANNELS=${channels} SAMPLE_BYTES=1 BLOCK=${block} GENCODE "arch=compute_80,code=[sm_80,sm_90]")
-    endforeach()
     denoise_kernel(${kind}_any any_blocks.cl CHANNELS=${channels} SAMPLE_BYTES=1)
     denoise_kernel(${kind}_deep any_blocks.cl CHANNELS=${channels} SAMPLE_BYTES=2)
+endforeach()
+
+foreach(block 3 5)
+    holdfast_kernel(kernels_denoise denoise_colour_${block}_tensor SOURCES shapes.h pass.cl tensor_blocks.cl
+        DEFINES CHANNELS=3 SAMPLE_BYTES=1 BLOCK=${block} MAX_REGISTERS=128
+        GENCODE "arch=compute_80,code=[sm_80,sm_90]")
 endforeach()

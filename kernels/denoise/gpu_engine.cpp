@@ -6,7 +6,7 @@
 
 namespace holdfast::kernels {
 extern const Code denoise_grey_1, denoise_grey_3, denoise_grey_5, denoise_grey_7, denoise_grey_9, denoise_grey_11,
-    denoise_grey_5_folded, denoise_grey_3_tensor, denoise_grey_5_tensor, denoise_grey_any, denoise_grey_deep;
+    denoise_grey_5_folded, denoise_grey_any, denoise_grey_deep;
 extern const Code denoise_colour_1, denoise_colour_3, denoise_colour_5, denoise_colour_7, denoise_colour_9,
     denoise_colour_11, denoise_colour_5_folded, denoise_colour_3_tensor, denoise_colour_5_tensor, denoise_colour_any,
     denoise_colour_deep;
@@ -18,8 +18,6 @@ namespace {
 struct Family {
     std::array<const Code*, DENOISE_MAX_SMALL_BLOCK / 2 + 1> small;
     const Code* folded_5;
-    const Code* tensor_3;
-    const Code* tensor_5;
     const Code* any;
     const Code* deep;
 };
@@ -27,15 +25,11 @@ struct Family {
 constexpr Family grey{
     {&denoise_grey_1, &denoise_grey_3, &denoise_grey_5, &denoise_grey_7, &denoise_grey_9, &denoise_grey_11},
     &denoise_grey_5_folded,
-    &denoise_grey_3_tensor,
-    &denoise_grey_5_tensor,
     &denoise_grey_any,
     &denoise_grey_deep};
 constexpr Family colour{
     {&denoise_colour_1, &denoise_colour_3, &denoise_colour_5, &denoise_colour_7, &denoise_colour_9, &denoise_colour_11},
     &denoise_colour_5_folded,
-    &denoise_colour_3_tensor,
-    &denoise_colour_5_tensor,
     &denoise_colour_any,
     &denoise_colour_deep};
 
@@ -45,8 +39,6 @@ constexpr float steepest_folded = 0.005F;
 // The same holds on tensor cores, for a few units. They also count the distance term in units of D, which must fit.
 constexpr float steepest_tensor = 0.003F;
 constexpr float flattest_tensor = 1e-6F;
-// In a smaller window they compute too many weights in vain.
-constexpr std::uint32_t min_tensor_search = 11;
 
 // Squared differences in a step of any_blocks.cl: those of a 21 x 21 panel with 13 x 13 blocks.
 constexpr double step_differences = 1.6e6;
@@ -72,12 +64,18 @@ struct Program {
     std::size_t tile_carry_bytes;
 };
 
-// Only data-centre cards multiply matrices fast enough to gain. CMakeLists.txt builds for the same two.
+// Tensor cores take as long over part of a panel as over all of it.
+bool fills_tensor_panels(const Settings& settings) {
+    const std::uint32_t panels = (settings.search + DENOISE_TENSOR_PANEL - 1) / DENOISE_TENSOR_PANEL;
+    return (settings.block == 3 || settings.block == 5) && settings.search >= panels * (DENOISE_TENSOR_PANEL - 1);
+}
+
+// Only data-centre cards multiply matrices fast enough to gain, and CMakeLists.txt builds for the same two. Grey is as
+// fast without.
 bool suits_tensor_cores(const Settings& settings, const Format& format, const DeviceInfo& device) {
     const float steepness = -exponents_for(settings, format).per_difference;
-    return (device.capability == 80 || device.capability == 90) && format.sample_bytes == 1 &&
-           (settings.block == 3 || settings.block == 5) && settings.search >= min_tensor_search &&
-           steepness >= flattest_tensor && steepness <= steepest_tensor;
+    return (device.capability == 80 || device.capability == 90) && format.channels == 3 && format.sample_bytes == 1 &&
+           fills_tensor_panels(settings) && steepness >= flattest_tensor && steepness <= steepest_tensor;
 }
 
 Program program_for(const Settings& settings, const Format& format, const DeviceInfo& device) {
@@ -90,7 +88,7 @@ Program program_for(const Settings& settings, const Format& format, const Device
     const std::uint32_t band = std::min(32 * units, max_band_tiles);
 
     if (suits_tensor_cores(settings, format, device)) {
-        return {block == 3 ? family.tensor_3 : family.tensor_5,
+        return {block == 3 ? &denoise_colour_3_tensor : &denoise_colour_5_tensor,
                 {DENOISE_TENSOR_TILE, DENOISE_TENSOR_TILE, DENOISE_TENSOR_PANEL, 2 * band, 128 * units},
                 sizeof(float) * 4 * DENOISE_TENSOR_TILE * DENOISE_TENSOR_TILE};
     }
@@ -197,6 +195,12 @@ private:
 
 std::unique_ptr<Engine> make_gpu_engine(const Settings& settings, Gpu& gpu) {
     return std::make_unique<GpuEngine>(settings, gpu);
+}
+
+Settings small_likeness_of(Settings settings) {
+    constexpr std::uint32_t enough = 11;  // for a full run of offsets and a remainder
+    settings.search = std::min(settings.search, fills_tensor_panels(settings) ? DENOISE_TENSOR_PANEL : enough);
+    return settings;
 }
 
 std::size_t gpu_carry_bytes(const Settings& settings, const Piece& piece) {

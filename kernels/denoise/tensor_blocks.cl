@@ -11,8 +11,10 @@
 #define WINDOW (DENOISE_TENSOR_PANEL + SQUARE - 1)                  // of a square
 #define AREA (TILE - SQUARE + WINDOW)                               // of a tile
 #define ROW_BYTES (BLOCK * CHANNELS)
-// In words, for rows of blocks. The last block is read as five whole words.
-#define PITCH(blocks) ((blocks - 1) * CHANNELS / 4 + 5)
+// Pixels are staged as words in columns, so that one load brings four rows. A block's row is read as five whole words.
+// A column is an odd number of fours, which spreads the columns over the banks.
+#define WORDS(blocks) ((blocks - 1) * CHANNELS / 4 + 5)
+#define FOURS(blocks) ((blocks + BLOCK + 2) / 4 | 1)
 
 // An integer within 2^22 of zero that is added to the bits of this float is added to its value too.
 #define MIDDLE 12582912.0f
@@ -66,11 +68,20 @@ FUNCTION uint from_lane(uint value, uint lane) {
     return value;
 }
 
-// The four bytes that begin `skip` bytes into the word.
-FUNCTION uint word_at(LOCAL const uint* word, uint skip) {
-    uint bytes;
-    asm("shf.r.wrap.b32 %0, %1, %2, %3;" : "=r"(bytes) : "r"(word[0]), "r"(word[1]), "r"(8 * skip));
-    return bytes;
+// The four bytes that begin `skip` bytes into `first`.
+FUNCTION uint word_at(uint first, uint next, uint skip) {
+    asm("shf.r.wrap.b32 %0, %1, %2, %3;" : "=r"(first) : "r"(first), "r"(next), "r"(8 * skip));
+    return first;
+}
+
+// The same for four rows of other pixels.
+FUNCTION void words_at(uint words[4], LOCAL const uint4* column, uint skip) {
+    const uint4 first = column[0];
+    const uint4 next = column[FOURS(AREA)];
+    words[0] = word_at(first.x, next.x, skip);
+    words[1] = word_at(first.y, next.y, skip);
+    words[2] = word_at(first.z, next.z, skip);
+    words[3] = word_at(first.w, next.w, skip);
 }
 
 // The bytes of word `word` that belong to a row of a block.
@@ -79,15 +90,20 @@ FUNCTION uint row_mask(uint word) {
 }
 
 typedef struct {
-    float2 biases[AREA * AREA / 2];    // each other block's share of the exponent
-    uint values[AREA * AREA / 2 * 4];  // for each pair of other pixels: three channels and a 1, as halves
-    uint other[(AREA + BLOCK - 1) * PITCH(AREA)];
-    uint own[(TILE + BLOCK - 1) * PITCH(TILE)];
+    float4 biases[AREA / 2][AREA / 2];     // the other blocks' shares of the exponent: two columns by two rows
+    uint4 values[AREA / 2 * 4][AREA / 4];  // of two columns, as halves, by four rows: three channels and then a 1
+    uint4 other[WORDS(AREA) * FOURS(AREA)];
+    uint own[WORDS(TILE) * FOURS(TILE) * 4];
     int across[WINDOW + SQUARE - 1];  // the distance term of each column of offsets, in units of p.q
 } Staged;
 
+// Where byte `byte` of row `y` is staged.
+FUNCTION uint byte_place(uint blocks, uint byte, uint y) {
+    return byte / 4 * FOURS(blocks) * 16 + y * 4 + byte % 4;
+}
+
 // `columns` and `rows` start at the corner of the first block.
-FUNCTION void copy_pixels(LOCAL uint* to, uint blocks, GLOBAL const Sample* pixels, GLOBAL const uint* columns,
+FUNCTION void copy_pixels(LOCAL uchar* to, uint blocks, GLOBAL const Sample* pixels, GLOBAL const uint* columns,
                           GLOBAL const uint* rows) {
     const uint side = blocks + BLOCK - 1;
     const uint at_once = THREADS / side;
@@ -95,48 +111,53 @@ FUNCTION void copy_pixels(LOCAL uint* to, uint blocks, GLOBAL const Sample* pixe
     if (thread_index() >= at_once * side) return;
     GLOBAL const Sample* const column = pixels + columns[x];
     UNROLL_BY(14) for (uint y = thread_index() / side; y < side; y += at_once) {
-        LOCAL uchar* const bytes = (LOCAL uchar*)(to + y * PITCH(blocks)) + x * CHANNELS;
-        UNROLL for (int c = 0; c < CHANNELS; ++c) bytes[c] = column[rows[y] + c];
+        UNROLL for (int c = 0; c < CHANNELS; ++c) to[byte_place(blocks, x * CHANNELS + c, y)] = column[rows[y] + c];
     }
 }
 
+// A thread takes one channel of two columns.
 FUNCTION void stage_values(LOCAL Staged* staged) {
-    UNROLL_BY(4) for (uint i = thread_index(); i < AREA * AREA / 2 * 4; i += THREADS) {
-        const uint channel = min(i % 4, CHANNELS - 1u);
-        LOCAL const uchar* const sample =
-            (LOCAL const uchar*)(staged->other + (i / (2 * AREA) + BLOCK / 2) * PITCH(AREA)) +
-            (i % (2 * AREA) / 4 * 2 + BLOCK / 2) * CHANNELS + channel;
-        const uint pair = as_halves((float)sample[0], (float)sample[CHANNELS]);
-        staged->values[i] = i % 4 == 3 ? as_halves(1.0f, 1.0f) : pair;
+    if (thread_index() >= AREA / 2 * 4) return;
+    const uint channel = thread_index() % 4;
+    const uint byte = (thread_index() / 4 * 2 + BLOCK / 2) * CHANNELS + min(channel, CHANNELS - 1u);
+    LOCAL const uchar* const left = (LOCAL const uchar*)staged->other + byte_place(AREA, byte, BLOCK / 2);
+    LOCAL const uchar* const right = (LOCAL const uchar*)staged->other + byte_place(AREA, byte + CHANNELS, BLOCK / 2);
+    UNROLL_BY(4) for (uint y = 0; y < AREA; ++y) {
+        const uint pair = as_halves((float)left[4 * y], (float)right[4 * y]);
+        ((LOCAL uint*)staged->values[thread_index()])[y] = channel == 3 ? as_halves(1.0f, 1.0f) : pair;
     }
 }
 
-// A thread takes half a column of blocks.
+// A thread takes a column of blocks, either as far as row TILE - SQUARE or from there on.
 FUNCTION void stage_biases(LOCAL Staged* staged, float per_difference) {
     if (thread_index() >= 2 * AREA) return;
     const uint x = thread_index() % AREA;
-    const uint top = thread_index() / AREA * (AREA / 2);
-    LOCAL const uint* const words = staged->other + top * PITCH(AREA) + x * CHANNELS / 4;
+    const uint top = thread_index() < AREA ? 0 : TILE - SQUARE;
     const float base = fma(2 * MIDDLE, per_difference, WEIGHT_EXPONENT);
-    uint down[AREA / 2 + BLOCK];
+    uint down[TILE + 1];
     down[0] = 0;
-    UNROLL for (int y = 0; y < AREA / 2 + BLOCK - 1; ++y) {
-        down[y + 1] = down[y];
+    UNROLL for (int y = 0; y < TILE; y += 4) {
+        uint words[4][4];
         UNROLL for (int i = 0; 4 * i < ROW_BYTES; ++i) {
-            down[y + 1] =
-                add_squares(down[y + 1], word_at(words + y * PITCH(AREA) + i, x * CHANNELS % 4) & row_mask(i));
+            words_at(words[i], staged->other + (x * CHANNELS / 4 + i) * FOURS(AREA) + (top + y) / 4, x * CHANNELS % 4);
+        }
+        UNROLL for (int n = 0; n < 4; ++n) {
+            down[y + n + 1] = down[y + n];
+            UNROLL for (int i = 0; 4 * i < ROW_BYTES; ++i) {
+                down[y + n + 1] = add_squares(down[y + n + 1], words[i][n] & row_mask(i));
+            }
         }
     }
-    UNROLL for (int y = 0; y < AREA / 2; ++y) {
-        ((LOCAL float*)staged->biases)[(top + y) * AREA + x] =
-            fma((float)(down[y + BLOCK] - down[y]), per_difference, base);
+    LOCAL float* const biases = (LOCAL float*)staged->biases[x / 2] + 2 * top + x % 2;
+    UNROLL for (int y = 0; y < TILE - SQUARE; ++y) {
+        if (top + y < AREA) biases[2 * y] = fma((float)(down[y + BLOCK] - down[y]), per_difference, base);
     }
 }
 
 FUNCTION void stage(LOCAL Staged* staged, GLOBAL const Sample* pixels, GLOBAL const uint* columns,
                     GLOBAL const uint* rows, const Pass pass) {
-    copy_pixels(staged->other, AREA, pixels, columns + pass.left, rows + pass.top);
-    copy_pixels(staged->own, TILE, pixels, columns + pass.search / 2, rows + pass.search / 2);
+    copy_pixels((LOCAL uchar*)staged->other, AREA, pixels, columns + pass.left, rows + pass.top);
+    copy_pixels((LOCAL uchar*)staged->own, TILE, pixels, columns + pass.search / 2, rows + pass.search / 2);
     if (thread_index() < WINDOW + SQUARE - 1) {
         const uint offset = thread_index() - (SQUARE - 1);
         const float dx = from_middle(pass, pass.left + offset);
@@ -149,70 +170,89 @@ FUNCTION void stage(LOCAL Staged* staged, GLOBAL const Sample* pixels, GLOBAL co
     sync_group();
 }
 
-FUNCTION Products add_products(Products sum, const uint own[2 * BLOCK], const uint other[BLOCK]) {
-    UNROLL for (int i = 0; i < BLOCK - 1; i += 2) sum = add_two_rows(sum, own + 2 * i, other + i);
-    return add_row(sum, own + 2 * (BLOCK - 1), other[BLOCK - 1]);
+// Operands lie in neighbouring registers. The rows of `other` stay paired from the first on, so for an odd row `y` it
+// is the block's first row that goes alone, and the own rows come from a second copy that is paired accordingly.
+FUNCTION Products add_products(Products sum, uint own[2][2 * BLOCK], const uint other[WINDOW + 4], int y) {
+    const int odd = y % 2;
+    const int alone = odd ? 0 : BLOCK - 1;
+    UNROLL for (int i = odd; i < BLOCK - 1; i += 2) sum = add_two_rows(sum, own[odd] + 2 * i, other + y + i);
+    return add_row(sum, own[odd] + 2 * alone, other[y + alone]);
 }
 
-// Adds a column of 8 other pixels, whose first is at (x, y) in the area. `start` has the own pixels' shares of the
-// exponent, and `down` the distance term of each row.
-FUNCTION void add_column(float sums[4], LOCAL const Staged* staged, uint x, uint y, const uint own[2 * BLOCK],
-                         Products start, const float down[WINDOW], const Pass pass) {
-    const uint g = thread_index() % 32 / 4;
-    const uint t = thread_index() % 4;
-    LOCAL const uint* const words = staged->other + y * PITCH(AREA) + (x + g) * CHANNELS / 4 + t;
-    LOCAL const float2* const biases = staged->biases + (y * AREA + x) / 2 + t;
-    LOCAL const uint* const values = staged->values + ((y * AREA + x) / 2 + t) * 4 + g % 4;
-    const float per_product = -2 * pass.per_difference;
+FUNCTION void weigh(uint weights[2], Products products, float per_product, float left_bias, float right_bias) {
+    UNROLL for (int n = 0; n < 2; ++n) {
+        weights[n] = as_halves(quick_exp2(fma(as_float(products.of[2 * n]), per_product, left_bias)),
+                               quick_exp2(fma(as_float(products.of[2 * n + 1]), per_product, right_bias)));
+    }
+}
 
-    uint other[WINDOW + BLOCK - 1];
-    UNROLL for (int i = 0; i < BLOCK - 1; ++i) other[i] = word_at(words + i * PITCH(AREA), g * CHANNELS % 4);
-    UNROLL for (int row = 0; row < WINDOW; row += 2) {
-        // Each way out costs the full panel a little, so only the usual smaller ones have theirs.
-        if ((row == 14 || row == 18 || row == 20) && row >= pass.down + SQUARE - 1) break;
-        uint weights[4];
-        UNROLL for (int i = row + BLOCK - 1; i <= row + BLOCK; ++i) {
-            other[i] = word_at(words + i * PITCH(AREA), g * CHANNELS % 4);
+// A lane's places in Staged, for the square and column in the corner.
+typedef struct {
+    uint other;
+    uint skip;
+    uint biases;
+    uint values;
+    uint across;
+} Places;
+
+FUNCTION Places places_of(uint g, uint t) {
+    const Places places = {(g * CHANNELS / 4 + t) * FOURS(AREA), g * CHANNELS % 4, t * (AREA / 2),
+                           (t * 4 + g % 4) * (AREA / 4), 2 * t + (SQUARE - 1) - g % 2};
+    return places;
+}
+
+// Adds a column of 8 other pixels, whose first is at (4 x, 4 y) in the area. `start` has the own pixels' shares of the
+// exponent, and `down` the distance term of each row.
+FUNCTION void add_column(float sums[4], LOCAL const Staged* staged, Places places, uint x, uint y,
+                         uint own[2][2 * BLOCK], Products start, const float down[WINDOW], float per_product) {
+    LOCAL const uint4* const words = staged->other + places.other + x * CHANNELS * FOURS(AREA) + y;
+    LOCAL const float4* const biases = (LOCAL const float4*)staged->biases + places.biases + x * AREA + 2 * y;
+    LOCAL const uint4* const values = (LOCAL const uint4*)staged->values + places.values + x * 2 * AREA + y;
+
+    uint other[WINDOW + 4];
+    words_at(other, words, places.skip);
+    UNROLL for (int four = 0; four < WINDOW / 4; ++four) {
+        words_at(other + 4 * four + 4, words + four + 1, places.skip);
+        const uint4 value = values[four];
+        UNROLL for (int row = 4 * four; row < 4 * four + 4; row += 2) {
+            const float4 bias = biases[row / 2];
+            uint weights[4];
+            weigh(weights, add_products(start, own, other, row), per_product, bias.x + down[row], bias.y + down[row]);
+            weigh(weights + 2, add_products(start, own, other, row + 1), per_product, bias.z + down[row + 1],
+                  bias.w + down[row + 1]);
+            add_weighted(sums, weights, row % 4 == 0 ? value.x : value.z, row % 4 == 0 ? value.y : value.w);
         }
-        UNROLL for (int i = 0; i < 2; ++i) {
-            const Products products = add_products(start, own, other + row + i);
-            const float2 bias = biases[(row + i) * (AREA / 2)];
-            UNROLL for (int n = 0; n < 2; ++n) {
-                weights[2 * i + n] =
-                    as_halves(quick_exp2(fma(as_float(products.of[2 * n]), per_product, bias.x + down[row + i])),
-                              quick_exp2(fma(as_float(products.of[2 * n + 1]), per_product, bias.y + down[row + i])));
-            }
-        }
-        add_weighted(sums, weights, values[row * 2 * AREA], values[(row + 1) * 2 * AREA]);
     }
 }
 
 // Rows g and g + 8 of the matrices are the pixels (g % 2, g / 2) and (g % 2 + 2, g / 2) of the square at (x, y).
-FUNCTION void add_square(float sums[4], LOCAL const Staged* staged, uint x, uint y, const float down[WINDOW],
-                         const Pass pass) {
+FUNCTION void add_square(float sums[4], LOCAL const Staged* staged, Places places, uint x, uint y,
+                         const float down[WINDOW], const Pass pass) {
     const uint lane = thread_index() % 32;
     const uint g = lane / 4;
     const uint t = lane % 4;
-    uint own[2 * BLOCK];
+    // The same mask twice, in a way that keeps the compiler from merging the two copies.
+    const uint masks[2] = {row_mask(t), row_mask(t + pass.block - BLOCK)};
+    uint own[2][2 * BLOCK];
     uint norms[2];
     UNROLL for (int n = 0; n < 2; ++n) {
-        const uint byte = (x + g % 2 + 2 * n) * CHANNELS;
+        const uint byte = (g % 2 + 2 * n) * CHANNELS;
+        LOCAL const uint* const words = staged->own + (x / 4 * CHANNELS + byte / 4 + t) * FOURS(TILE) * 4 + y + g / 2;
         norms[n] = 0;
         UNROLL for (int i = 0; i < BLOCK; ++i) {
-            own[2 * i + n] =
-                word_at(staged->own + (y + g / 2 + i) * PITCH(TILE) + byte / 4 + t, byte % 4) & row_mask(t);
-            norms[n] = add_squares(norms[n], own[2 * i + n]);
+            const uint word = word_at(words[i], words[FOURS(TILE) * 4 + i], byte % 4);
+            UNROLL for (int copy = 0; copy < 2; ++copy) own[copy][2 * i + n] = word & masks[copy];
+            norms[n] = add_squares(norms[n], own[0][2 * i + n]);
         }
         norms[n] += from_lane(norms[n], lane ^ 1);
         norms[n] += from_lane(norms[n], lane ^ 2);
     }
-    UNROLL_BY(1) for (uint left = 0; left < pass.across + SQUARE - 1; left += 8) {
+    UNROLL for (uint left = 0; left < WINDOW; left += 8) {
         Products start;
         UNROLL for (int i = 0; i < 4; ++i) {
-            const uint column = left + 2 * t + i % 2 + (SQUARE - 1) - (g % 2 + i / 2 * 2);
-            start.of[i] = staged->across[column] - (int)(norms[i / 2] / 2);
+            start.of[i] = (staged->across + places.across + left)[i % 2 - i / 2 * 2] - (int)(norms[i / 2] / 2);
         }
-        add_column(sums, staged, x + left, y, own, start, down, pass);
+        add_column(sums, staged, places, x / 4 + left / 4, y / 4, own, start, down, -2 * pass.per_difference);
     }
 }
 
@@ -225,6 +265,7 @@ KERNEL(THREADS) denoise(PARAMETERS) {
     stage(&staged, pixels, columns + tile_x, rows + tile_y, pass);
     carry += (tile - pass.band_tile) * SQUARES * 2 * THREADS + thread_index();
 
+    const Places places = places_of(lane / 4, lane % 4);
     float down[WINDOW];
     UNROLL for (uint row = 0; row < WINDOW; ++row) {
         const uint offset = row - lane / 8;
@@ -237,7 +278,7 @@ KERNEL(THREADS) denoise(PARAMETERS) {
         const uint x = square % (TILE / SQUARE) * SQUARE;
         const uint y = square / (TILE / SQUARE) * SQUARE;
         float sums[4] = {0, 0, 0, 0};
-        add_square(sums, &staged, x, y, down, pass);
+        add_square(sums, &staged, places, x, y, down, pass);
 
         // The sums come twice over. Each pair of lanes finishes one pixel: its channels, and last the weights.
         float mine[2];

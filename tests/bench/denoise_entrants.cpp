@@ -146,7 +146,7 @@ DenoiseFigures time_opencv(const DenoiseCase& job, kernels::Gpu& cuda, const Pat
 DenoiseFigures time_scalar_loop(const DenoiseCase& job) {
     const test::Format& format = job.format;
     const std::size_t reach = job.settings.reach();
-    const std::size_t rows = 4;
+    const std::size_t rows = 1;
     std::vector<std::byte> result(format.bytes());
     DenoiseFigures figures = measure([&] {
         for (std::size_t y = reach; y < reach + rows; ++y) {

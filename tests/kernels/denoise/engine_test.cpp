@@ -50,6 +50,7 @@ protected:
 
 TEST_P(Denoising, MatchesTheDefinitionInTheStandardCase) {
     expect_right({}, {201, 67}, 10);
+    if (!builds_slowly()) expect_right({10, 21, 3}, {201, 67}, 10);
 }
 
 TEST_P(Denoising, TakesEveryBlockWidth) {
@@ -63,7 +64,7 @@ TEST_P(Denoising, TakesEveryBlockWidth) {
 }
 
 TEST_P(Denoising, TakesEverySearchWidth) {
-    for (const std::uint32_t search : {1, 3, 7, 13, 15, 17, 27, 29, 57}) expect_right({10, search, 5}, {97, 35}, 10);
+    for (const std::uint32_t search : {1, 3, 7, 13, 27, 29, 41, 57}) expect_right({10, search, 5}, {97, 35}, 10);
     expect_right({10, 45, 13}, {40, 31}, 10);
 }
 
@@ -81,7 +82,7 @@ TEST_P(Denoising, TakesSixteenBits) {
 
 TEST_P(Denoising, TakesAnyStrength) {
     for (const double h : {1e-200, 0.3, 1.0, 2.0, 2.6, 70.0, 138.0, 1e200})
-        expect_right({h, 11}, {60, 30}, std::min(h + 0.4, 200.0));
+        expect_right({h}, {40, 20}, std::min(h + 0.4, 200.0));
 }
 
 TEST_P(Denoising, SumsTheLargestDifferencesWithoutOverflow) {
@@ -95,7 +96,7 @@ TEST_P(Denoising, SumsTheLargestDifferencesWithoutOverflow) {
 TEST_P(Denoising, GivesTheSameBitsInAnySlicesAndPieces) {
     const Format format{150, 70};
     const Pixels pixels = test::noisy_picture(format, 10);
-    for (const Settings settings : {Settings{10, 31, 5}, Settings{10, 7, 13}}) {
+    for (const Settings settings : {Settings{}, Settings{10, 31, 5}, Settings{10, 7, 13}}) {
         const Pixels whole = denoise(settings, {format, {0, 70}}, pixels);
         EXPECT_TRUE(whole != pixels);
         EXPECT_TRUE(denoise(settings, {format, {0, 70}}, pixels, 5) == whole);
@@ -105,10 +106,12 @@ TEST_P(Denoising, GivesTheSameBitsInAnySlicesAndPieces) {
 }
 
 TEST_P(Denoising, CarriesSumsThroughSeveralBands) {
-    const Settings settings{10, 29, 5};
-    const auto engine = gpu ? make_gpu_engine(settings, *gpu) : make_cpu_engine(settings, workers);
-    const Shape shape = engine->schedule({{1, 1}, {0, 1}}).shape();
-    expect_right(settings, {20, (shape.band_tiles + 2) * shape.tile_height}, 10);
+    for (const Settings settings : {Settings{10, 29, 5}, Settings{10, 41, 5}}) {
+        if (builds_slowly() && settings.search > 29) continue;
+        const auto engine = gpu ? make_gpu_engine(settings, *gpu) : make_cpu_engine(settings, workers);
+        const Shape shape = engine->schedule({{1, 1}, {0, 1}}).shape();
+        expect_right(settings, {20, (shape.band_tiles + 2) * shape.tile_height}, 10);
+    }
 }
 
 INSTANTIATE_TEST_SUITE_P(, Denoising, testing::Values("cpu", "opencl", "cuda"), test::OnBackend::name);
