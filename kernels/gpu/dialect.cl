@@ -6,7 +6,7 @@
 #define NVIDIA 1
 #define NVIDIA_CAPABILITY (__CUDA_ARCH__ / 10)
 #define HAS_DOUBLE 1
-#ifdef MAX_REGISTERS  // a limit for each thread on NVIDIA's cards, through OpenCL too
+#ifdef MAX_REGISTERS  // a limit for each thread on NVIDIA's cards, in a program of one kernel
 #define KERNEL(threads) extern "C" __global__ __launch_bounds__(threads, 65536 / MAX_REGISTERS / (threads)) void
 #else
 #define KERNEL(threads) extern "C" __global__ __launch_bounds__(threads) void
@@ -39,7 +39,15 @@ typedef unsigned long ulong;
 #else
 #define HAS_DOUBLE 0
 #endif
-#define KERNEL(threads) __kernel __attribute__((reqd_work_group_size(threads, 1, 1))) void
+#define SIZED_KERNEL(threads) __kernel __attribute__((reqd_work_group_size(threads, 1, 1))) void
+#if NVIDIA && defined(MAX_REGISTERS)
+// NVIDIA's compiler ignores the limit for a kernel that states its size, so an empty one states it instead.
+#define KERNEL(threads)                       \
+    SIZED_KERNEL(threads) group_size(void) {} \
+    __kernel void
+#else
+#define KERNEL(threads) SIZED_KERNEL(threads)
+#endif
 #define FUNCTION static inline __attribute__((always_inline))
 #define GLOBAL __global
 #define LOCAL __local
@@ -58,7 +66,7 @@ typedef unsigned long ulong;
 
 // A kernel that is launched with starts_early calls this before it touches anything that other launches write.
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
-#define await_earlier_launch() asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" : : : "memory")
+#define await_earlier_launch() asm volatile("griddepcontrol.wait;" : : : "memory")
 #else
 #define await_earlier_launch()
 #endif

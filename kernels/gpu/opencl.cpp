@@ -87,7 +87,7 @@ private:
     }
 
     Kernel do_kernel(const Code& code, const char* name) override {
-        auto& program = programs_[&code];
+        auto& program = programs_[{code.source, code.options}];
         if (!program) program = build(code);
         if (!program) return {};
         cl_int status = CL_SUCCESS;
@@ -97,6 +97,7 @@ private:
         std::array<std::size_t, 3> group{};
         check(clGetKernelWorkGroupInfo(made, id_, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof group, &group, nullptr),
               "loading a kernel");
+        if (group[0] == 0 && std::string_view(name) != "group_size") group[0] = do_kernel(code, "group_size").threads;
         return {std::move(kernel), static_cast<unsigned>(group[0])};
     }
 
@@ -152,7 +153,7 @@ private:
     std::shared_ptr<_cl_context> context_;
     std::shared_ptr<_cl_command_queue> queue_;
     std::shared_ptr<_cl_command_queue> side_queue_;
-    std::map<const Code*, std::shared_ptr<_cl_program>> programs_;
+    std::map<std::pair<const char*, std::string>, std::shared_ptr<_cl_program>> programs_;  // by source and options
     bool busy_ = false;
 };
 
