@@ -1,4 +1,5 @@
 add_subdirectory(cpu)
 add_subdirectory(gpu)
+add_subdirectory(lucas)
 add_subdirectory(pairsum)
 add_subdirectory(denoise)

@@ -1,2 +1,3 @@
+add_subdirectory(lucas)
 add_subdirectory(pairsum)
 add_subdirectory(denoise)

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "tests/bench/denoise_bench.h"
+#include "tests/bench/lucas_bench.h"
 #include "tests/bench/pairsum_entrants.h"
 
 namespace holdfast::bench {
@@ -80,7 +81,7 @@ bool bench_pairsum() {
 
 struct Arguments {
     std::set<std::string> applications;  // none: all
-    std::map<std::string, std::string> peers{{"--opencv", ""}};
+    std::map<std::string, std::string> peers{{"--opencv", ""}, {"--prpll", ""}, {"--cudalucas", ""}};
 
     bool wants(const char* name) const { return applications.empty() || applications.contains(name); }
 };
@@ -91,10 +92,12 @@ Arguments parse(std::span<char*> words) {
         const std::string word = words[i];
         if (arguments.peers.contains(word) && i + 1 < words.size()) {
             arguments.peers[word] = words[++i];
-        } else if (word == "pairsum" || word == "denoise") {
+        } else if (word == "pairsum" || word == "denoise" || word == "lucas" || word == "lucas-lengths") {
             arguments.applications.insert(word);
         } else {
-            throw std::runtime_error("Usage: ./dev bench kernels [pairsum] [denoise] [--opencv LIBRARY]");
+            throw std::runtime_error(
+                "Usage: ./dev bench kernels [pairsum] [denoise] [lucas] [lucas-lengths] [--opencv LIBRARY] [--prpll "
+                "PROGRAM] [--cudalucas PROGRAM]");
         }
     }
     return arguments;
@@ -104,6 +107,9 @@ bool bench_all(const Arguments& arguments) {
     bool right = true;
     if (arguments.wants("pairsum")) right &= bench_pairsum();
     if (arguments.wants("denoise")) right &= bench_denoise(arguments.peers.at("--opencv"));
+    if (arguments.wants("lucas"))
+        right &= bench_lucas(arguments.peers.at("--prpll"), arguments.peers.at("--cudalucas"));
+    if (arguments.wants("lucas-lengths")) right &= bench_lucas_lengths();
     return right;
 }
 
@@ -113,7 +119,7 @@ bool bench_all(const Arguments& arguments) {
 int main(int argc, char** argv) {
     try {
         if (bench_all(holdfast::bench::parse({argv + 1, argv + argc}))) return 0;
-        std::fputs("An error is above its limit.\n", stderr);
+        std::fputs("A result is wrong, or an error is above its limit.\n", stderr);
     } catch (const std::exception& error) {
         std::fprintf(stderr, "%s\n", error.what());
     }

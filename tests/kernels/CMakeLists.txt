@@ -10,3 +10,5 @@ holdfast_kernel(kernels_test test_wrong_card SOURCES gpu/wrong_card.cl GENCODE a
 holdfast_library(test_denoise_reference SOURCES denoise/reference.cpp PUBLIC kernels_denoise)
 target_compile_options(test_denoise_reference PRIVATE -O2)
 holdfast_test(denoise_kernels_test SOURCES backends.cpp denoise/engine_test.cpp PRIVATE test_denoise_reference)
+
+add_subdirectory(lucas)

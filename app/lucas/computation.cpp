@@ -1,0 +1,117 @@
+#include "app/lucas/computation.h"
+
+#include "api/runtime/record.h"
+
+namespace holdfast::lucas {
+namespace {
+
+using kernels::Fault;
+using kernels::Outcome;
+using kernels::lucas::Arithmetic;
+using kernels::lucas::Number;
+using kernels::lucas::Progress;
+using kernels::lucas::State;
+using runtime::append;
+using runtime::Processor;
+using runtime::take;
+using runtime::to_result;
+
+void append_state(std::string& bytes, const State& state) {
+    append(bytes, state.iteration);
+    for (const Number* number : {&state.value, &state.product, &state.result}) {
+        const std::uint64_t limbs = mpz_size(number->get_mpz_t());
+        append(bytes, limbs);
+        bytes += runtime::bytes_of<mp_limb_t>({mpz_limbs_read(number->get_mpz_t()), limbs});
+    }
+}
+
+bool take_state(std::string_view& bytes, State& state, std::uint32_t exponent) {
+    if (!take(bytes, state.iteration)) return false;
+    for (Number* number : {&state.value, &state.product, &state.result}) {
+        std::uint64_t limbs = 0;
+        if (!take(bytes, limbs) || limbs > exponent / 64 + 1) return false;
+        const auto size = static_cast<mp_size_t>(limbs);
+        if (!take(bytes, std::span(mpz_limbs_write(number->get_mpz_t(), size + 1), limbs))) return false;
+        mpz_limbs_finish(number->get_mpz_t(), size);
+    }
+    return true;
+}
+
+class PrimalityTest final : public runtime::Computation {
+public:
+    PrimalityTest(Job job, Deliver deliver) : job_(std::move(job)), deliver_(std::move(deliver)) {}
+
+    std::string identity() const override { return identity_of(job_.task) + ", layout 1"; }
+    std::uint64_t steps() const override { return tester_->steps(); }
+    std::uint64_t steps_done() const override { return tester_->steps_done(); }
+
+    Status check(const Processor& processor) override {
+        return to_result(make_arithmetic(processor.gpu, 0)).map([this](auto made) { checked_ = std::move(made); });
+    }
+
+    Status start(const Processor& processor, std::string_view saved) override {
+        const auto supply = [this, gpu = processor.gpu](std::uint32_t least) -> Outcome<std::unique_ptr<Arithmetic>> {
+            if (checked_ && (least <= checked_->length() || checked_->length() == 0)) return std::move(checked_);
+            checked_.reset();
+            return make_arithmetic(gpu, least);
+        };
+        tester_ = make_tester(job_.task, {supply, processor.say});
+        if (saved.empty()) return to_result(tester_->start());
+        Progress progress;
+        if (!take(saved, progress.least_length) || !take(saved, progress.errors) ||
+            !take_state(saved, progress.checked, job_.task.exponent) ||
+            !take_state(saved, progress.recent, job_.task.exponent) || !saved.empty() ||
+            progress.checked.iteration > progress.recent.iteration || progress.recent.iteration >= tester_->steps()) {
+            return fail("the checkpoint does not fit this job; delete it");
+        }
+        return to_result(tester_->start(std::move(progress)));
+    }
+
+    Status advance(std::uint64_t count) override { return to_result(tester_->advance(count)); }
+
+    Result<std::string> save() override {
+        return to_result(tester_->save()).map([](const Progress& progress) {
+            std::string bytes;
+            append(bytes, progress.least_length);
+            append(bytes, progress.errors);
+            append_state(bytes, progress.checked);
+            append_state(bytes, progress.recent);
+            return bytes;
+        });
+    }
+
+    Status finish() override { return deliver_(*tester_->verdict()); }
+
+private:
+    // Every length passes the known-answer test before it is used.
+    Outcome<std::unique_ptr<Arithmetic>> make_arithmetic(kernels::Gpu* gpu, std::uint32_t least_length) const {
+        const std::uint32_t exponent = job_.task.exponent;
+        const auto shape = job_.length > 0 && job_.length >= least_length
+                               ? kernels::lucas::shape_of_length(job_.length)
+                               : kernels::lucas::shape_for(exponent, least_length);
+        if (gpu == nullptr || !shape) return kernels::lucas::make_gmp_arithmetic(exponent);
+
+        const bool multiplies = job_.task.method == Method::prp;
+        if (const std::size_t bytes = gpu_bytes_needed(*shape, multiplies); bytes > gpu->info().memory_bytes) {
+            gpu->set_fault({Fault::Kind::unsuited,
+                            fmt::format("the job is too large for {}: it needs {} MiB, and the device has {} MiB",
+                                        gpu->info().name, (bytes >> 20) + 1, gpu->info().memory_bytes >> 20)});
+        }
+        auto arithmetic = make_gpu_arithmetic(*gpu, exponent, *shape);
+        if (!arithmetic) return arithmetic;
+        return check_known_answer(**arithmetic, exponent, multiplies).map([&] { return std::move(*arithmetic); });
+    }
+
+    Job job_;
+    Deliver deliver_;
+    std::unique_ptr<Arithmetic> checked_;
+    std::unique_ptr<kernels::lucas::Tester> tester_;
+};
+
+}  // namespace
+
+std::unique_ptr<runtime::Computation> make_computation(const Job& job, Deliver deliver) {
+    return std::make_unique<PrimalityTest>(job, std::move(deliver));
+}
+
+}  // namespace holdfast::lucas

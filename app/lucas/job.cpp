@@ -1,0 +1,81 @@
+#include "app/lucas/job.h"
+
+#include <algorithm>
+
+#include "api/base/text.h"
+
+namespace holdfast::lucas {
+namespace {
+
+using kernels::lucas::describe_length;
+using kernels::lucas::Shape;
+using kernels::lucas::shapes;
+
+std::uint32_t smallest_factor(std::uint32_t number) {
+    for (std::uint32_t factor = 2; factor * factor <= number; ++factor) {
+        if (number % factor == 0) return factor;
+    }
+    return number;
+}
+
+}  // namespace
+
+std::uint32_t largest_exponent() {
+    return shapes().back().largest_exponent();
+}
+
+Result<Task> make_task(std::string_view exponent, Method method, std::optional<std::uint64_t> most_iterations) {
+    exponent = trim(exponent);
+    if (exponent.empty() || exponent.find_first_not_of("0123456789") != std::string_view::npos) {
+        return fail("the exponent must be a prime number in digits, such as 9689, and \"{}\" is not", exponent);
+    }
+    const std::int64_t number = parse_integer(exponent).value_or(INT64_MAX);
+    if (number > largest_exponent()) {
+        return fail("the exponent {} is too large: the most is {}", exponent, largest_exponent());
+    }
+    if (number < 2) return fail("the exponent must be a prime, and {} is not", number);
+    const auto p = static_cast<std::uint32_t>(number);
+    if (const std::uint32_t factor = smallest_factor(p); factor != p) {
+        return fail("the exponent {0} is composite ({1} x {2}), so M{0} is divisible by M{1} and needs no test", p,
+                    factor, p / factor);
+    }
+    const std::uint64_t whole = whole_test_iterations(p, method);
+    return Task{p, method, std::min(most_iterations.value_or(whole), whole)};
+}
+
+Result<std::uint32_t> parse_length(std::string_view text, std::uint32_t exponent) {
+    const std::string lower = to_lower(text);
+    const double unit = lower.ends_with('k') ? 1 << 10 : lower.ends_with('m') ? 1 << 20 : 1;
+    const double words = unit * parse_real(text.substr(0, text.size() - (unit > 1 ? 1 : 0))).value_or(0);
+    for (const Shape& shape : shapes()) {
+        if (shape.length() != words) continue;
+        // One bit a word past the limit makes the round-off four times as large, so every squaring would fail.
+        if (exponent > shape.largest_exponent() + shape.length() || !shape.can_hold(exponent)) {
+            return fail("a transform of {} is for exponents from {} to {}, and so not for {}",
+                        describe_length(shape.length()), shape.smallest_exponent(), shape.largest_exponent(), exponent);
+        }
+        return shape.length();
+    }
+    return fail("there is no transform of length \"{}\"; --list-lengths shows those that there are", text);
+}
+
+std::string describe_lengths() {
+    std::string text = fmt::format("{:>7} {:>12} {:>17}\n", "length", "shape", "largest exponent");
+    for (const Shape& shape : shapes()) {
+        text += fmt::format("{:>7} {:>5} x {:<4} {:>17}\n", describe_length(shape.length()), shape.columns.height(),
+                            shape.rows.width(), shape.largest_exponent());
+    }
+    return text;
+}
+
+std::string file_stem(const Task& task) {
+    return fmt::format("M{}.{}{}", task.exponent, task.method == Method::prp ? "prp" : "ll",
+                       task.whole() ? "" : fmt::format("-{}", task.iterations));
+}
+
+std::string identity_of(const Task& task) {
+    return fmt::format("{} test of M{}, {} iterations", task.method == Method::prp ? "PRP" : "Lucas-Lehmer",
+                       task.exponent, task.iterations);
+}
+
+}  // namespace holdfast::lucas

@@ -1,0 +1,86 @@
+// holdfast-lucas: tests Mersenne numbers for primality.
+#include <cstdio>
+
+#include "api/base/text.h"
+#include "api/runtime/command_line.h"
+#include "app/lucas/request.h"
+
+namespace holdfast::lucas {
+namespace {
+
+constexpr int usage_error = 2;
+
+void declare_tests(CLI::App& app, Request& request) {
+    auto* exponents = app.add_option("P", request.exponents, fmt::format("Primes from 2 to {}", largest_exponent()));
+    auto* prp = app.add_flag("--prp", request.prp, "Test for a probable prime, under the far stronger Gerbicz check");
+    const auto set_iterations = [&request](const std::string& text) {
+        const std::int64_t count = parse_integer(text).value_or(-1);
+        if (count < 0) throw CLI::ValidationError("--iterations", "it takes a whole number that is not negative");
+        request.iterations = count;
+    };
+    app.add_option_function<std::string>("--iterations", set_iterations, "Stop after N, and print the residue")
+        ->type_name("N");
+    auto* worktodo =
+        app.add_option("--worktodo", request.worktodo, "Run the Test=, DoubleCheck= and PRP= lines of FILE");
+    worktodo->type_name("FILE")->excludes(exponents, prp);
+    app.add_flag("--json", request.json, "Print each result as a line of JSON");
+    auto* results = app.add_option("--results", request.results,
+                                   "Append those lines to FILE; by default results.json.txt beside a --worktodo file");
+    results->type_name("FILE");
+    app.add_option("--length", request.length,
+                   "Begin with this transform, such as 2048K, and not the shortest safe one")
+        ->type_name("WORDS");
+    const auto list = [] {
+        fmt::print("{}", describe_lengths());
+        throw CLI::Success();
+    };
+    app.add_flag_callback("--list-lengths", list, "Print the transforms and exit")->trigger_on_parse();
+}
+
+void declare_projects(CLI::App& app, Request& request) {
+    const std::string group = "For projects";
+    auto* split = app.add_option("--split", request.split, "Write a work unit for each test into DIR");
+    split->type_name("DIR")->group(group);
+    app.add_option("--parts", "Has no effect, as a test cannot be cut up")->type_name("N")->needs(split)->group(group);
+    app.add_option("--join", request.join, "Print the results in DIR")->type_name("DIR")->excludes(split)->group(group);
+    app.add_option("--output", request.output, "Write the one result to FILE, as JSON")
+        ->type_name("FILE")
+        ->excludes("--results", "--worktodo")
+        ->group(group);
+    const auto is_assignment = [](const std::string& text) -> std::string {
+        const bool digits = text.find_first_not_of("0123456789abcdefABCDEF") == std::string::npos;
+        return digits && text.size() == 32 ? "" : "it takes 32 hexadecimal digits";
+    };
+    app.add_option("--assignment", request.assignment, "The GIMPS assignment to name in the result")
+        ->type_name("ID")
+        ->check(is_assignment)
+        ->excludes("--worktodo")
+        ->group(group);
+}
+
+int run(int argc, char** argv) {
+    Request request;
+    CLI::App app("Tests whether 2^P - 1 is prime.", "holdfast-lucas");
+    declare_tests(app, request);
+    runtime::add_options(app, request.options);
+    declare_projects(app, request);
+    try {
+        app.parse(argc, argv);
+        if (request.exponents.empty() && request.worktodo.empty()) throw CLI::RequiredError("P or --worktodo");
+    } catch (const CLI::ParseError& error) {
+        return app.exit(error) == 0 ? 0 : usage_error;
+    }
+    return carry_out(std::move(request));
+}
+
+}  // namespace
+}  // namespace holdfast::lucas
+
+int main(int argc, char** argv) {
+    try {
+        return holdfast::lucas::run(argc, argv);
+    } catch (const std::exception& error) {
+        std::fprintf(stderr, "holdfast: %s\n", error.what());
+        return 1;
+    }
+}

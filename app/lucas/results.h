@@ -1,0 +1,32 @@
+// The result of a test as a sentence and as a line of JSON, and the file that collects such lines.
+#pragma once
+
+#include <vector>
+
+#include "api/base/files.h"
+#include "app/lucas/job.h"
+
+namespace holdfast::lucas {
+
+struct Report {
+    Job job;
+    Verdict verdict;
+    std::string finished;  // in UTC
+};
+
+// Neither ends in a newline.
+std::string as_sentence(const Report& report);
+std::string as_json(const Report& report);
+
+std::optional<Report> parse_report(std::string_view json);
+
+// Creates the file if need be, so that a place that cannot be written to is found before any work is done.
+// Lines of other programs are passed over.
+Result<std::vector<Report>> open_results(const Path& file);
+
+// Each report accounts for one job.
+std::vector<Job> without_finished(std::vector<Job> jobs, const std::vector<Report>& finished);
+
+Status append_result(const Path& file, const Report& report);
+
+}  // namespace holdfast::lucas

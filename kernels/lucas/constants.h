@@ -1,0 +1,34 @@
+// What the host and the kernels of the transform must agree on. Compiles as C++, CUDA and OpenCL C.
+#ifndef HOLDFAST_LUCAS_CONSTANTS_H
+#define HOLDFAST_LUCAS_CONSTANTS_H
+
+// Places in the status buffer.
+enum StatusWord {
+    STATUS_EPOCH,      // counts the row passes, so that a fresh carry can be told from an old one
+    STATUS_ROUND_OFF,  // the upper half of the largest round-off so far, as a double
+    STATUS_STALLED,    // a group gave up waiting for its neighbour's carries
+    STATUS_WORDS
+};
+
+// Places in the buffer that orders the tasks of a chain. They lie in different cache lines.
+enum ChainCount { COUNT_TICKETS = 0, COUNT_FINISHED = 64, COUNT_WORDS };
+
+// What a column pass does.
+enum ColumnMode {
+    COLUMNS_ENTER,    // words to spectrum
+    COLUMNS_THROUGH,  // spectrum to spectrum, by way of words that stay in registers
+    COLUMNS_LEAVE,    // spectrum to words
+    COLUMNS_PUBLISH   // only hands out the carries, so that the next pass has no need to wait for them
+};
+
+// What a row pass does.
+enum RowMode {
+    ROWS_SQUARE,
+    ROWS_KEEP,     // stores the spectrum as a factor
+    ROWS_MULTIPLY  // by the stored factor
+};
+
+// In complex numbers, after each pair of rows. Keeps a column out of a single cache set.
+enum { ROW_PADDING = 8 };
+
+#endif

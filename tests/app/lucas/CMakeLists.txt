@@ -1,0 +1,6 @@
+add_library(corrupting_opencl MODULE corrupting_opencl.cpp)
+target_link_libraries(corrupting_opencl PRIVATE holdfast_common ${CMAKE_DL_LIBS})
+set_target_properties(corrupting_opencl PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+
+holdfast_test(lucas_test SOURCES program_test.cpp worktodo_test.cpp
+    PRIVATE app_lucas NEEDS corrupting_opencl faulty_opencl holdfast-lucas)
