@@ -1,9 +1,11 @@
 #include "client/daemon/daemon.h"
 
+#include <algorithm>
 #include <csignal>
 
 #include "api/base/text.h"
 #include "api/base/version.h"
+#include "client/daemon/managed_files.h"
 #include "client/daemon/system.h"
 #include "client/device/drivers.h"
 #include "client/engine/engine.h"
@@ -11,9 +13,12 @@
 #include "client/host/machine.h"
 #include "client/host/settings_files.h"
 #include "client/loop/worker.h"
+#include "client/net/http.h"
 #include "client/net/servers.h"
+#include "client/net/sites.h"
 #include "client/process/processes.h"
 #include "client/process/workspace.h"
+#include "client/store/archive.h"
 #include "client/store/store.h"
 #include "client/web/server.h"
 
@@ -25,11 +30,8 @@ public:
     Daemon(const Path& directory, const Flags& flags)
         : directory_(directory),
           flags_(flags),
-          files_(loop_, directory, flags.settings, [this](const Settings& settings, const auto& problems) {
-              engine_->say("Read the settings again", Severity::info);
-              tell(problems);
-              engine_->configure(settings);
-          }) {}
+          files_(loop_, directory, flags.settings,
+                 [this](const Settings& settings, const auto& problems) { take(settings, problems); }) {}
 
     Status run() {
         Status status = start_engine_on_adapters();
@@ -50,7 +52,21 @@ private:
         if (engine_->has_stopped()) loop_.stop();
     }
 
+    void take(const Settings& settings, const std::vector<SettingsProblem>& problems) {
+        engine_->say("Read the settings again", Severity::info);
+        tell(problems);
+        engine_->configure(settings);
+    }
+
+    void read_settings_now() {
+        const auto problems = files_.reload();
+        take(files_.settings(), problems.value_or(std::vector<SettingsProblem>()));
+    }
+
     void tell(const std::vector<SettingsProblem>& problems) {
+        for (const SettingsProblem& old : std::exchange(standing_, files_.problems())) {
+            if (std::count(standing_.begin(), standing_.end(), old) == 0) engine_->retract(describe(old));
+        }
         for (const SettingsProblem& problem : problems) {
             engine_->say(describe(problem),
                          problem.kind == SettingsProblem::Kind::mistake ? Severity::notice : Severity::info);
@@ -68,13 +84,15 @@ private:
         if (!processes) return fail(processes);
         processes_ = std::move(*processes);
         workspace_ = make_workspace(worker_, directory_, warn);
-        servers_ = make_servers(loop_, worker_, directory_);
+        servers_ = make_servers(loop_, worker_, http_, directory_);
+        sites_ = make_sites(http_, directory_);
+        archive_ = make_archive(loop_, directory_);
         drivers_ = make_drivers(loop_);
         machine_ = make_machine(loop_, files_.settings().options.skip_cpu_benchmarks);
 
-        auto engine = start_engine(
-            {system_, system_, system_, *machine_, *store_, *servers_, *workspace_, *processes_, *drivers_},
-            files_.settings());
+        auto engine = start_engine({system_, system_, system_, *machine_, *store_, *servers_, *workspace_, *processes_,
+                                    *drivers_, *sites_, *archive_},
+                                   files_.settings());
         if (!engine) return fail(engine);
         engine_ = std::move(*engine);
         engine_->say(fmt::format("Holdfast {} is starting in {}", version(), directory_.native()), Severity::info);
@@ -88,7 +106,7 @@ private:
         if (password->empty())
             engine_->say("gui_rpc_auth.cfg is empty, so whoever can connect can control this client", Severity::notice);
         if (!flags_.no_gui_rpc) {
-            auto server = serve_gui_rpc(loop_, *engine_,
+            auto server = serve_gui_rpc(loop_, *engine_, engine_->services(), managed_files_,
                                         {directory_, *password, flags_.gui_rpc_port, flags_.gui_rpc_unix_domain,
                                          files_.settings().options.allow_remote_gui_rpc});
             if (!server) return fail(server);
@@ -123,10 +141,15 @@ private:
     Worker worker_{loop_};
     System system_{loop_, [this] { wake(); }};
     SettingsFiles files_;
+    std::vector<SettingsProblem> standing_;
+    ManagedFiles managed_files_{directory_, [this] { read_settings_now(); }};
     std::unique_ptr<Store> store_;
     std::unique_ptr<Processes> processes_;
     std::unique_ptr<Workspace> workspace_;
+    Http http_{loop_};
     std::unique_ptr<Servers> servers_;
+    std::unique_ptr<Sites> sites_;
+    std::unique_ptr<Archive> archive_;
     std::unique_ptr<Drivers> drivers_;
     std::unique_ptr<Machine> machine_;
     std::unique_ptr<Engine> engine_;

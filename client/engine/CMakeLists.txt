@@ -7,3 +7,6 @@ holdfast_library(engine
             inventory.cpp launcher.cpp ledger.cpp lifecycle.cpp numberings.cpp request.cpp tracker.cpp transfers.cpp views.cpp vigil.cpp
     PUBLIC ports
     PRIVATE policy)
+target_sources(engine PRIVATE
+    assignments.cpp desk.cpp early_uploads.cpp feeds.cpp mail.cpp moves.cpp noticeboard.cpp steward.cpp
+    tally.cpp traffic.cpp wishes.cpp)

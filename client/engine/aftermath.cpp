@@ -168,7 +168,7 @@ void Aftermath::collect(Run& run, std::optional<Outcome> failure) {
         context_.pause_starts(found.error().message);
         collect_again_[same.task] = context_.now().mono + 1min;
     };
-    context_.ports.workspace.collect(lifecycle_.slot_plan(context_.task(run.task)), options,
+    context_.ports.workspace.collect(lifecycle_.final_plan(context_.task(run.task)), options,
                                      vigils_.answer<Result<Collected>>(run.task, done));
 }
 

@@ -18,6 +18,7 @@ void update(Parts& parts, Project& project) {
 // The engine completes it when the last process has gone.
 void leave(Parts& parts, Project& project, Leaving how) {
     project.leaving = std::max(project.leaving, how);
+    project.trickles.clear();
     parts.contacts.hang_up(project.id);
     std::vector<TaskId> tasks;
     for (const auto& [name, id] : parts.context.ledger.holdings(project.id).tasks) tasks.push_back(id);
@@ -75,7 +76,12 @@ Status obey(Parts& parts, ProjectId id, ProjectCommand command) {
             update(parts, project);
             leave(parts, project, Leaving::reset);
             break;
-        case ProjectCommand::detach: leave(parts, project, Leaving::detach); break;
+        case ProjectCommand::detach:
+            if (project.management.assigned) {
+                return fail("the account manager would attach it again: remove it there, or leave the manager");
+            }
+            leave(parts, project, Leaving::detach);
+            break;
         case ProjectCommand::detach_when_done:
         case ProjectCommand::stay_when_done:
             project.detach_when_done = project.no_new_work = command == ProjectCommand::detach_when_done;

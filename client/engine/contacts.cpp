@@ -5,6 +5,8 @@
 #include "api/base/text.h"
 #include "client/engine/intake.h"
 #include "client/engine/request.h"
+#include "client/engine/tally.h"
+#include "client/engine/wishes.h"
 #include "client/policy/estimate.h"
 
 namespace holdfast {
@@ -37,7 +39,17 @@ Contacts::Contacts(Context& context, Fleet& fleet, Lifecycle& lifecycle, Afterma
 Wants Contacts::wants(const Project& project, const Forecast& forecast) const {
     const double room = disk_room(context_.settings.preferences, context_.host.disk_bytes,
                                   context_.host.disk_free_bytes, used_disk_bytes_);
-    return wants_from(context_.snapshot(), forecast, project, room);
+    Wants wanted = wants_from(context_.snapshot(), forecast, project, room);
+    std::optional<Reason> refusal = context_.network_stopped();
+    if (!project.moved_to.empty()) refusal = Reason{Why::project_moving, project.title()};
+    for (auto& [resource, want] : wanted) {
+        if (refusal && !want.refusal) want = {.refusal = refusal};
+    }
+    return wanted;
+}
+
+void Contacts::user_asked() {
+    user_asked_until_ = context_.now().mono + 5min;
 }
 
 bool Contacts::is_asking_for_work() const {
@@ -64,6 +76,10 @@ std::optional<MonoTime> Contacts::due(const Project& project, const Wants& wants
     if (project.suspended) return std::nullopt;
 
     Agenda due{project.next_contact};
+    if (!project.trickles.empty()) {
+        const auto wait = trickles_wait_until_.find(project.id);
+        due.at(wait == trickles_wait_until_.end() ? now : wait->second);
+    }
     const std::set<TaskId>& reporting = context_.ledger.holdings(project.id).reporting;
     if (reporting.size() >= reports_worth_a_request) return now;
     for (const TaskId id : reporting) due.at(snapshot.now.to_mono(report_due(snapshot, context_.task(id))));
@@ -75,15 +91,23 @@ std::optional<MonoTime> Contacts::due(const Project& project, const Wants& wants
 
 void Contacts::step(const Forecast& forecast, Agenda& agenda) {
     // A request that described the host without its cards would draw the wrong work.
-    if (context_.network_stopped() || !fleet_.is_settled()) return;
+    if (!fleet_.is_settled()) return;
     const MonoTime now = context_.now().mono;
+    const std::optional<Reason> stopped = context_.network_stopped();
+    if (stopped && (now >= user_asked_until_ || stopped->why == Why::stopping || stopped->why == Why::storage_failing))
+        return;
     std::vector<std::pair<double, ProjectId>> order;
     for (const auto& [id, standing] : standings(context_.snapshot())) order.emplace_back(standing, id);
     std::sort(order.begin(), order.end());
 
     for (const auto& [standing, id] : order) {
         const Project& project = context_.project(id);
-        if (is_contacting(id) || project.leaving != Leaving::no) continue;
+        if (is_contacting(id) || project.leaving != Leaving::no || moves_.is_moving(id)) continue;
+        if (stopped && !project.update_wanted) continue;
+        if (!project.moved_to.empty() && context_.ledger.holdings(id).tasks.empty()) {
+            moves_.complete(project);
+            continue;
+        }
         Wants wanted = wants(project, forecast);
         for (const auto& [resource, want] : wanted) {
             if (want.refusal) agenda.at(want.refusal->why == Why::disk_full ? now + 1min : want.refusal->until);
@@ -128,6 +152,7 @@ void Contacts::fetch_master(const Project& project) {
 }
 
 void Contacts::send_request(ProjectId id, Wants wanted) {
+    lifecycle_.drop_expired(id);
     // A server takes a number lower than the last that it saw for a copied host, so this one must be on the disk first.
     ++context_.ledger.edit(id).rpc_seqno;
     if (!context_.save(Survives::a_power_cut)) return;
@@ -136,7 +161,8 @@ void Contacts::send_request(ProjectId id, Wants wanted) {
     const SchedulerRequest request = compose_request(context_, project, wanted);
     used_disk_bytes_ = request.client_disk_bytes;
     context_.say(id, purpose(wanted, request.reported.size()));
-    Call& call = calls_[id] = {++last_serial_, std::move(wanted), {}, std::exchange(project.update_wanted, false)};
+    Call& call = calls_[id] = {
+        ++last_serial_, std::move(wanted), {}, std::exchange(project.update_wanted, false), project.trickles.size()};
     for (const ReportedTask& report : request.reported)
         call.reported.push_back(context_.ledger.find_task(id, report.name)->id);
 
@@ -166,9 +192,7 @@ void Contacts::replied(ProjectId id, const Call& call, SchedulerReply reply) {
     Project& project = context_.ledger.edit(id);
     const Now now = context_.now();
     if (!reply.project_name.empty() && !reply.project_is_down) project.name = reply.project_name;
-    for (const ServerMessage& message : reply.messages)
-        context_.say(id, message.text, message.notice ? Severity::notice : Severity::info);
-    for (const std::string& problem : reply.problems) context_.say(id, problem, Severity::error);
+    take_messages(project, call, reply);
 
     // Every request lists every task, so a host with very many makes fewer of them.
     const Seconds own_pace = 1ms * static_cast<double>(context_.ledger.holdings(id).tasks.size()) + 100ms;
@@ -179,6 +203,7 @@ void Contacts::replied(ProjectId id, const Call& call, SchedulerReply reply) {
         return failed(id, "the project is down for maintenance");
     }
     take_account(project, reply);
+    take_mail(project, call, reply);
     project.last_contact = now.wall;
     project.next_contact =
         reply.next_contact_delay > 0s ? std::optional(now.mono + *reply.next_contact_delay) : std::nullopt;
@@ -202,20 +227,51 @@ void Contacts::take_account(Project& project, const SchedulerReply& reply) {
         project.rpc_seqno = 0;
     }
     if (reply.account) project.account = *reply.account;
-    if (reply.preferences) project.preferences = *reply.preferences;
+    if (reply.account) record_credit(context_, project);
+    if (reply.preferences) set_own_preferences(project, *reply.preferences);
+    if (reply.links) project.links = *reply.links;
+    if (reply.feeds) project.feeds = *reply.feeds;
     if (!reply.code_sign_key.empty()) project.code_sign_key = reply.code_sign_key;
     project.without_apps = reply.without_apps;
     project.ended = reply.ended;
+    consider_web_preferences(context_,
+                             {project.url, project.schedulers.front(), reply.web_preferences, project.account.venue});
+    moves_.announced(project, reply.master_url);
+}
 
-    const auto announced = canonical_url(reply.master_url);
-    if (!announced) return;
-    if (!same_project(*announced, project.url)) {
-        context_.say(
-            project.id,
-            fmt::format("The project gives its address as {}. When convenient, detach and attach that", *announced));
-    } else if (announced->starts_with("https://") && project.url.starts_with("http://")) {
-        project.url.insert(4, "s");
-        project.master_wanted = true;
+void Contacts::take_messages(const Project& project, const Call& call, const SchedulerReply& reply) {
+    // Most notices are about why no work was sent, so only a request for work can show that one is out of date.
+    if (asks_for_work(call.wants) && !reply.project_is_down) {
+        context_.notices.withdraw([&](const Notice& notice) {
+            const auto repeats = [&](const ServerMessage& message) { return message.text == notice.text; };
+            return notice.from == Notice::From::scheduler && notice.project == project.title() &&
+                   std::none_of(reply.messages.begin(), reply.messages.end(), repeats);
+        });
+    }
+    const WallTime now = context_.now().wall;
+    for (const ServerMessage& message : reply.messages) {
+        if (message.notice) {
+            context_.notices.post({.from = Notice::From::scheduler,
+                                   .project = project.title(),
+                                   .text = message.text,
+                                   .published = now,
+                                   .arrived = now});
+        }
+        context_.say(project.id, message.text, message.notice ? Severity::notice : Severity::info);
+    }
+    for (const std::string& problem : reply.problems) context_.say(project.id, problem, Severity::error);
+}
+
+void Contacts::take_mail(Project& project, const Call& call, const SchedulerReply& reply) {
+    for (const Trickle& trickle : reply.trickles) mail_.deliver(project.id, trickle);
+    if (call.trickles == 0) return;
+    if (reply.trickles_acknowledged) {
+        project.trickles.erase(project.trickles.begin(),
+                               project.trickles.begin() + static_cast<std::ptrdiff_t>(call.trickles));
+        trickles_wait_until_.erase(project.id);
+    } else {
+        // They ride on every request, but a server that never takes them is not pestered.
+        trickles_wait_until_[project.id] = context_.now().mono + 4h;
     }
 }
 

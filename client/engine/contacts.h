@@ -2,6 +2,8 @@
 #pragma once
 
 #include "client/engine/aftermath.h"
+#include "client/engine/mail.h"
+#include "client/engine/moves.h"
 #include "client/policy/fetch.h"
 
 namespace holdfast {
@@ -15,6 +17,9 @@ public:
     // Drops the answer to a request that is under way.
     void hang_up(ProjectId project) { calls_.erase(project); }
 
+    // For a few minutes, an update goes out even while the user has network use suspended.
+    void user_asked();
+
     bool is_contacting(ProjectId project) const { return calls_.contains(project); }
 
     // For each resource, why the project is not being asked for work.
@@ -26,6 +31,7 @@ private:
         Wants wants;
         std::vector<TaskId> reported;
         bool update_wanted = false;
+        std::size_t trickles = 0;
     };
 
     Wants wants(const Project& project, const Forecast& forecast) const;
@@ -36,6 +42,8 @@ private:
     void send_request(ProjectId id, Wants wants);
     void replied(ProjectId id, const Call& call, SchedulerReply reply);
     void take_account(Project& project, const SchedulerReply& reply);
+    void take_messages(const Project& project, const Call& call, const SchedulerReply& reply);
+    void take_mail(Project& project, const Call& call, const SchedulerReply& reply);
     void weigh_answer(Project& project, const Call& call, const std::map<VersionId, int>& received);
     void failed(ProjectId id, const std::string& cause);
 
@@ -43,6 +51,10 @@ private:
     Fleet& fleet_;
     Lifecycle& lifecycle_;
     Aftermath& aftermath_;
+    Mail mail_{context_, lifecycle_};
+    Moves moves_{context_};
+    MonoTime user_asked_until_;
+    std::map<ProjectId, MonoTime> trickles_wait_until_;
     std::map<ProjectId, Call> calls_;
     std::int64_t last_serial_ = 0;
     double used_disk_bytes_ = 0;  // as of the last request

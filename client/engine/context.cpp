@@ -38,6 +38,9 @@ Snapshot Context::snapshot() const {
 
 std::optional<Reason> Context::network_stopped() const {
     if (quitting) return Reason{Why::stopping};
+    if (quota_spent && !store_failing_ && state().client.network.at(now().mono) == RunMode::automatic) {
+        return Reason{Why::network_quota};
+    }
     return store_failing_ ? store_failing_ : if_never(state().client.network, now().mono, Why::network_suspended);
 }
 
@@ -104,6 +107,9 @@ void Context::say(ProjectId id, std::string text, Severity severity) {
 }
 
 void Context::write(std::string title, std::string text, Severity severity) {
+    if (severity == Severity::notice) {
+        notices.post({.project = title, .text = text, .published = now().wall, .arrived = now().wall});
+    }
     const std::int64_t number = messages_.empty() ? 1 : messages_.back().number + 1;
     messages_.push_back({number, now().wall, severity, std::move(title), std::move(text)});
     if (messages_.size() > messages_kept) messages_.pop_front();

@@ -4,7 +4,9 @@
 #include <deque>
 
 #include "client/engine/ledger.h"
+#include "client/engine/noticeboard.h"
 #include "client/engine/ports/ports.h"
+#include "client/engine/services.h"
 
 namespace holdfast {
 
@@ -17,6 +19,10 @@ public:
     Settings settings;
     HostInfo host;
     std::map<TaskId, Run> runs;
+    Noticeboard notices;
+    std::deque<ReportedLately> reported_lately;
+    std::optional<WebPreferences> web_preferences;
+    bool quota_spent = false;
     const Now started;
     bool quitting = false;
     bool going_to_sleep = false;

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "client/engine/commands.h"
+#include "client/engine/desk.h"
+#include "client/engine/traffic.h"
 #include "client/engine/views.h"
 #include "client/policy/usage.h"
 
@@ -25,11 +27,13 @@ public:
         apply_settings();
         parts_.lifecycle.resume();
         parts_.launcher.resume();
+        desk_.resume();
     }
 
     void wake() override {
         context_.begin_turn();
         Agenda agenda;
+        meter_traffic(context_, agenda);
         finish_leaving();
         parts_.tracker.step(agenda);
         parts_.aftermath.step(agenda);
@@ -37,6 +41,8 @@ public:
         parts_.inspector.step(agenda);
         parts_.fleet.step(agenda);
         parts_.lifecycle.transfers().step(agenda);
+        watch_traffic(context_, parts_.lifecycle.transfers().is_busy(), agenda);
+        desk_.step(agenda);
         parts_.chronicle.step();
         context_.save_turn(agenda);
         settle_sleep_and_stop(agenda);
@@ -49,6 +55,10 @@ public:
     }
 
     void say(std::string text, Severity severity) override { context_.say(std::move(text), severity); }
+    void retract(const std::string& text) override {
+        context_.notices.withdraw([&](const Notice& notice) { return notice.project.empty() && notice.text == text; });
+    }
+    Services& services() override { return desk_; }
     bool has_stopped() const override { return stopped_; }
 
     Now now() const override { return context_.now(); }
@@ -83,9 +93,13 @@ public:
     void look() override { parts_.fleet.look(); }
 
     Status attach(std::string_view url, std::string_view authenticator, std::string_view name) override {
+        parts_.contacts.user_asked();
         return saved(attach_project(parts_, url, authenticator, name));
     }
-    Status command(ProjectId project, ProjectCommand command) override { return saved(obey(parts_, project, command)); }
+    Status command(ProjectId project, ProjectCommand command) override {
+        if (command == ProjectCommand::update || command == ProjectCommand::reset) parts_.contacts.user_asked();
+        return saved(obey(parts_, project, command));
+    }
     Status command(TaskId task, TaskCommand command) override { return saved(obey(parts_, task, command)); }
     Result<int> command_all(const std::vector<TaskId>& tasks, TaskCommand command) override {
         int obeyed = 0;
@@ -129,9 +143,15 @@ private:
         host.cross_project_id = state().client.cross_project_id;
         if (options.no_alt_platform) host.platforms.resize(1);
         host.platforms.insert(host.platforms.end(), options.alt_platforms.begin(), options.alt_platforms.end());
+        const HostLabels& labels = state().client.labels;
+        if (!labels.product_name.empty()) host.product_name = labels.product_name;
+        if (!labels.os_name.empty()) host.os_name = labels.os_name;
+        if (!labels.os_version.empty()) host.os_version = labels.os_version;
+        if (!labels.domain_name.empty()) host.domain_name = labels.domain_name;
         if (!options.device_name.empty()) host.domain_name = options.device_name;
         if (options.suppress_net_info) host.domain_name = host.ip_address = {};
         context_.ports.servers.configure(context_.settings);
+        desk_.pass_on_route();
         context_.poke();
     }
 
@@ -187,6 +207,7 @@ private:
 
     Parts parts_;
     Context& context_;
+    Desk desk_{parts_, [this] { apply_settings(); }};
     bool sleep_awaits_us_ = false;
     MonoTime stop_by_;
     bool stopped_ = false;

@@ -9,6 +9,8 @@
 
 namespace holdfast {
 
+class Services;
+
 class Engine : public Control {
 public:
     // Looks at whatever has changed or come due. The clock calls this.
@@ -16,6 +18,8 @@ public:
 
     virtual void configure(Settings settings) = 0;
     virtual void say(std::string text, Severity severity) = 0;
+    virtual void retract(const std::string& text) = 0;  // a notice that no longer holds
+    virtual Services& services() = 0;
 
     // After quit: every task has stopped, or will not, and the state is saved.
     virtual bool has_stopped() const = 0;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "api/base/text.h"
+#include "client/engine/tally.h"
 
 namespace holdfast {
 namespace {
@@ -24,12 +25,17 @@ public:
         // What is new comes first, so that a file that passes from an old task to a new one is kept.
         for (VersionSpec& version : reply.versions) take_version(std::move(version));
         for (OfferedTask& task : reply.tasks) take_task(std::move(task));
+        const std::vector<FileRef> unlisted =
+            reply.project_files ? take_project_files(*reply.project_files) : std::vector<FileRef>();
         for (FileSpec& file : reply.files) take_file(std::move(file));
+        for (const FileRef& ref : unlisted) lifecycle_.drop_if_unused(project_, ref.file_name);
         for (const TaskId id : added_) admit(id);
 
         for (const std::string& name : reply.acknowledged) {
             const Task* task = ledger_.find_task(project_, name);
-            if (task && task->stage == Stage::reporting) lifecycle_.forget(task->id);
+            if (!task || task->stage != Stage::reporting) continue;
+            record_report(context_, *task);
+            lifecycle_.forget(task->id);
         }
         for (const std::string& name : reply.abort) abort(name, true);
         for (const std::string& name : reply.abort_if_not_started) abort(name, false);
@@ -78,17 +84,38 @@ private:
         ++counts_[version->second];
     }
 
+    // Gives the list that it replaces.
+    std::vector<FileRef> take_project_files(std::vector<FileRef> refs) {
+        std::erase_if(refs, [&](const FileRef& ref) {
+            const Status named = check_names({ref});
+            if (!named) context_.say(project_, "Refused a file: " + named.error().message, Severity::error);
+            return !named;
+        });
+        Project& project = ledger_.edit(project_);
+        for (const FileRef& ref : refs) {
+            const bool known = std::count(project.project_files.begin(), project.project_files.end(), ref) > 0;
+            if (!known && ref.slot_name() != ref.file_name)
+                context_.ports.workspace.link_file(directory_name(project.url), ref);
+        }
+        return std::exchange(project.project_files, std::move(refs));
+    }
+
     void take_file(FileSpec spec) {
         if (const Status named = check_file_name(spec.name); !named) {
             return context_.say(project_, "Refused a file: " + named.error().message, Severity::error);
         }
         const File* file = ledger_.find_file(project_, spec.name);
+        const bool kept = lifecycle_.is_kept(project_, spec);
+        const Seconds lifetime = spec.sticky_lifetime;
         if (file) {
             refresh(ledger_.edit(file->id), std::move(spec));
-        } else if (spec.sticky || ledger_.holdings(project_).files.contains(spec.name)) {
+        } else if (kept || ledger_.holdings(project_).files.contains(spec.name)) {
             file = &context_.state().files.at(ledger_.add(File{.project = project_, .spec = std::move(spec)}));
         }
-        if (file && file->spec.sticky && file->state == FileState::absent && !file->spec.download_urls.empty()) {
+        if (file)
+            ledger_.edit(file->id).sticky_until =
+                lifetime > Seconds() ? std::optional(context_.now().mono + lifetime) : std::nullopt;
+        if (file && kept && file->state == FileState::absent && !file->spec.download_urls.empty()) {
             lifecycle_.transfers().download(file->id, false);
         }
     }

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
-#include "client/policy/fetch.h"
-
 #include "client/engine/chronicle.h"
+#include "client/engine/ports/archive.h"
+#include "client/engine/tally.h"
+#include "client/policy/fetch.h"
 
 namespace holdfast {
 
@@ -17,16 +18,19 @@ void Lifecycle::resume() {
     }
     std::vector<TaskId> tasks;
     for (const auto& [id, task] : context_.state().tasks) {
+        if (task.started && !task.outcome) resume_early(task);
         if (!task.running && (!task.outcome || task.stage == Stage::uploading)) tasks.push_back(id);
     }
     for (const TaskId id : tasks) advance(id);
     for (const auto& [id, file] : context_.state().files) {
-        if (file.spec.sticky && file.state == FileState::absent && !file.spec.download_urls.empty())
+        if (file.state == FileState::absent && !file.spec.download_urls.empty() && is_kept(file.project, file.spec))
             transfers_.download(id, false);
     }
 }
 
 void Lifecycle::file_settled(FileId id) {
+    if (const auto early = early_.extract(id))
+        settle_early(context_.task(early.mapped()), context_.state().files.at(id));
     auto waiting = waiters_.extract(id);
     if (!waiting) return;
     for (const TaskId task : waiting.mapped()) {
@@ -123,8 +127,10 @@ void Lifecycle::conclude(TaskId id, Outcome outcome, const std::vector<Collected
     if (outcome.state == ReportState::download_failed && downloads.until <= context_.now().mono) {
         downloads.until = context_.now().mono + contact_backoff(++downloads.failures, context_.ports.random.uniform());
     }
+    tally_end(context_, task, succeeded);
     for (const CollectedFile& output : outputs) {
         File& file = context_.ledger.edit(context_.ledger.find_file(task.project, output.name)->id);
+        if (file.state == FileState::to_upload || file.state == FileState::uploaded) continue;  // it went early
         file.spec.bytes = output.bytes;
         file.spec.md5 = output.md5;
         file.state = file.spec.upload_urls.empty() ? FileState::present : FileState::to_upload;
@@ -147,6 +153,7 @@ void Lifecycle::conclude(TaskId id, Outcome outcome, const std::vector<Collected
 void Lifecycle::forget(TaskId id) {
     const Task task = context_.task(id);
     release_slot(task);
+    std::erase_if(early_, [&](const auto& entry) { return entry.second == id; });
     context_.ledger.remove(id);
     for (const auto* refs : {&task.spec.inputs, &task.spec.outputs}) {
         for (const FileRef& ref : *refs) drop_if_unused(task.project, ref.file_name);
@@ -156,7 +163,8 @@ void Lifecycle::forget(TaskId id) {
 void Lifecycle::drop_if_unused(ProjectId project, std::string_view file_name) {
     const File* file = context_.ledger.find_file(project, file_name);
     if (!file || context_.ledger.holdings(project).files.find(file_name)->second.uses > 0) return;
-    if (file->spec.sticky && file->state != FileState::failed && context_.project(project).leaving == Leaving::no)
+    if (is_kept(project, file->spec) && file->state != FileState::failed &&
+        context_.project(project).leaving == Leaving::no)
         return;
     transfers_.drop(file->id);
     waiters_.erase(file->id);
@@ -166,6 +174,26 @@ void Lifecycle::drop_if_unused(ProjectId project, std::string_view file_name) {
         if (!sent_again) context_.ports.workspace.remove_file(directory, name);
     });
     context_.ledger.remove(file->id);
+}
+
+bool Lifecycle::is_kept(ProjectId project, const FileSpec& file) const {
+    const std::vector<FileRef>& listed = context_.project(project).project_files;
+    return file.sticky ||
+           std::any_of(listed.begin(), listed.end(), [&](const FileRef& ref) { return ref.file_name == file.name; });
+}
+
+void Lifecycle::drop_expired(ProjectId project) {
+    std::vector<FileId> expired;
+    for (const auto& [id, file] : context_.state().files) {
+        if (file.project == project && file.sticky_until && *file.sticky_until <= context_.now().mono)
+            expired.push_back(id);
+    }
+    for (const FileId id : expired) {
+        File& file = context_.ledger.edit(id);
+        file.spec.sticky = false;
+        file.sticky_until.reset();
+        drop_if_unused(project, std::string(file.spec.name));
+    }
 }
 
 void Lifecycle::drop(VersionId id) {
@@ -196,8 +224,11 @@ void Lifecycle::finish_leaving(ProjectId id) {
     context_.say(id, project.leaving == Leaving::reset ? "The project has been reset" : "Detached from the project");
     if (std::exchange(project.leaving, Leaving::no) == Leaving::reset) {
         project.update_wanted = project.master_wanted = true;
+        project.project_files.clear();
         return context_.poke();
     }
+    context_.notices.withdraw([&](const Notice& notice) { return notice.project == project.title(); });
+    context_.ports.archive.forget(project.url);
     context_.once_saved([this, directory = directory_name(project.url)] {
         const auto& projects = context_.state().projects;
         const bool attached_again = std::any_of(projects.begin(), projects.end(), [&](const auto& entry) {

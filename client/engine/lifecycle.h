@@ -22,23 +22,34 @@ public:
 
     void forget(TaskId id);
     void drop_if_unused(ProjectId project, std::string_view file_name);
+    bool is_kept(ProjectId project, const FileSpec& file) const;  // though no task needs it
+    void drop_expired(ProjectId project);
     void drop_old_versions(ProjectId project);
 
     // Completes a reset or a detach, once the project has no task left.
     void finish_leaving(ProjectId project);
 
+    // Sends one output now, and tells the application how that went.
+    void upload_early(TaskId id, const std::string& slot_name);
+
     SlotPlan slot_plan(const Task& task) const;
+    SlotPlan final_plan(const Task& task) const;  // without the outputs that went early
 
 private:
     void file_settled(FileId id);
     void advance_downloads(const Task& task);
     void advance_uploads(const Task& task);
+    void begin_early(const Task& task, const std::string& slot_name, const Result<Collected>& found);
+    void resume_early(const Task& task);
+    void settle_early(const Task& task, const File& file);
+    void answer_early(const Task& task, const std::string& slot_name, int status);
     void drop(VersionId id);
     void release_slot(const Task& task);
 
     Context& context_;
     Transfers transfers_;
     std::map<FileId, std::set<TaskId>> waiters_;
+    std::map<FileId, TaskId> early_;
 };
 
 }  // namespace holdfast

@@ -54,6 +54,13 @@ SchedulerRequest compose_request(const Context& context, const Project& project,
                              .cpu = wants.at(Resource(resource::cpu)).request,
                              .cards = card_groups(context.snapshot())};
     for (CardGroup& group : request.cards) group.request = wants.at(group.best.resource).request;
+    request.keywords = context.state().client.manager.keywords;
+    request.web_preferences = context.web_preferences;
+    for (const auto& [id, other] : context.state().projects) {
+        if (request.web_preferences && same_project(other.url, request.web_preferences->source_project)) {
+            request.preferences_email_hash = other.account.email_hash;
+        }
+    }
     list_tasks(context, project.id, request);
     list_files(context, project.id, request);
     return request;

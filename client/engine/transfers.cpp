@@ -69,6 +69,33 @@ void Transfers::retry_now(ProjectId project) {
     }
 }
 
+void Transfers::retry_now(FileId id) {
+    const Job& job = jobs_.at(id);
+    if (job.active) return;
+    Line& line = lines_.at(job.line);
+    line.outage = {};
+    line.waiting.erase({std::exchange(context_.ledger.edit(id).retry_at, {}), id});
+    line.waiting.emplace(MonoTime(), id);
+}
+
+void Transfers::abandon(FileId id) {
+    constexpr int aborted_by_user = -197;
+    drop(id);
+    File& file = context_.ledger.edit(id);
+    file.state = FileState::failed;
+    file.error_code = aborted_by_user;
+    file.error = "the user aborted the transfer";
+    file.failures = file.damaged_copies = 0;
+    file.retry_at = {};
+    context_.say(file.project, "Aborted the transfer of " + file.spec.name);
+    settled_(id);
+}
+
+MonoTime Transfers::outage_until(ProjectId project, bool uploads) const {
+    const auto line = lines_.find({project, uploads ? Way::up : Way::down});
+    return line == lines_.end() ? MonoTime() : line->second.outage.until;
+}
+
 std::map<FileId, TransferProgress> Transfers::progress() const {
     std::map<FileId, TransferProgress> all;
     for (const FileId id : active_) all[id] = context_.ports.servers.progress(id).value_or(TransferProgress());

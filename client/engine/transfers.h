@@ -14,7 +14,12 @@ public:
     void upload(FileId id);
     void drop(FileId id);
     void retry_now(ProjectId project);
+    void retry_now(FileId id);
+    void abandon(FileId id);  // it fails for good
 
+    bool has(FileId id) const { return jobs_.contains(id); }
+    bool is_busy() const { return !active_.empty(); }
+    MonoTime outage_until(ProjectId project, bool uploads) const;
     std::map<FileId, TransferProgress> progress() const;
 
     void step(Agenda& agenda);

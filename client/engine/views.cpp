@@ -79,7 +79,9 @@ ClientView view_of(const Parts& parts) {
 
 ProjectView view_of(const Parts& parts, const Project& project) {
     return {parts.contacts.is_contacting(project.id), std::max(project.contact.until, project.server_delay_until),
-            parts.contacts.refusals(project, forecast(parts.context.snapshot()))};
+            parts.contacts.refusals(project, forecast(parts.context.snapshot())),
+            parts.lifecycle.transfers().outage_until(project.id, false),
+            parts.lifecycle.transfers().outage_until(project.id, true)};
 }
 
 DeviceView view_of(const Parts& parts, const Device& device) {

@@ -28,6 +28,11 @@ Connection::Connection(Loop& loop, Fd socket, Session session, std::function<voi
       event_(nullptr, event_free) {}
 
 void Connection::start() {
+    session_.send_late_replies_to([this](std::string reply) {
+        awaiting_reply_ = false;
+        reply_ = std::move(reply) + terminator;
+        wait_for(EV_WRITE);
+    });
     wait_for(EV_READ);
 }
 
@@ -44,6 +49,7 @@ void Connection::wait_for(short what) {
 void Connection::step(bool timed_out) {
     last_active_ = mono_now();
     const bool alive = !timed_out && (!reply_.empty() || (receive() && answer())) && send();
+    if (awaiting_reply_) return;
     if (alive) {
         wait_for(!reply_.empty() || input_.find(terminator) != std::string::npos ? EV_WRITE : EV_READ);
         if (reply_.empty()) return;
@@ -75,6 +81,7 @@ bool Connection::answer() {
     reply_ = std::move(reply.text);
     if (!reply_.empty()) reply_ += terminator;
     last_reply_ = reply.last;
+    awaiting_reply_ = reply.put_off;
     return true;
 }
 

@@ -41,6 +41,7 @@ private:
     std::string reply_;
     std::size_t sent_ = 0;
     bool last_reply_ = false;
+    bool awaiting_reply_ = false;
     MonoTime last_active_ = mono_now();
     std::unique_ptr<event, void (*)(event*)> event_;
 };

@@ -3,14 +3,9 @@
 
 #include <string_view>
 
-#include "xml/reader.h"
-#include "xml/writer.h"
-
-namespace holdfast {
-class Control;
-}
-
 namespace holdfast::guirpc {
+
+struct Call;
 
 enum class Access {
     local,  // a peer on this machine needs no login
@@ -20,7 +15,7 @@ enum class Access {
 struct Operation {
     std::string_view name;
     Access access;
-    void (*serve)(Control& control, xml::Element request, xml::Writer& out);
+    void (*serve)(Call& call);
 };
 
 const Operation* find_operation(std::string_view name);

@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "client/guirpc/access.h"
+#include "client/guirpc/call.h"
 #include "client/guirpc/connection.h"
 #include "client/guirpc/listener.h"
 #include "client/loop/worker.h"
@@ -26,8 +27,8 @@ Path socket_path(const GuiRpcOptions& options) {
 
 class Server final : public GuiRpcServer {
 public:
-    Server(Loop& loop, Control& control, GuiRpcOptions options, Listener listener)
-        : loop_(loop), control_(control), options_(std::move(options)), listener_(std::move(listener)) {
+    Server(Loop& loop, Backend backend, GuiRpcOptions options, Listener listener)
+        : loop_(loop), backend_(std::move(backend)), options_(std::move(options)), listener_(std::move(listener)) {
         listen();
     }
     Server(const Server&) = delete;
@@ -80,7 +81,7 @@ private:
         }
         const std::uint64_t id = ++last_id_;
         const auto added = connections_.try_emplace(
-            id, loop_, std::move(socket), Session(control_, options_.password, local), [this, id] { tidy(id); });
+            id, loop_, std::move(socket), Session(backend_, options_.password, local), [this, id] { tidy(id); });
         added.first->second.start();
     }
 
@@ -114,7 +115,7 @@ private:
     }
 
     Loop& loop_;
-    Control& control_;
+    Backend backend_;
     GuiRpcOptions options_;
     Listener listener_;
     Watch watch_;
@@ -129,12 +130,14 @@ private:
 
 namespace holdfast {
 
-Result<std::unique_ptr<GuiRpcServer>> serve_gui_rpc(Loop& loop, Control& control, const GuiRpcOptions& options) {
+Result<std::unique_ptr<GuiRpcServer>> serve_gui_rpc(Loop& loop, Control& control, Services& services,
+                                                    SettingsAccess& files, const GuiRpcOptions& options) {
     const bool remote = options.allow_remote || !guirpc::remote_hosts(options.data_directory).empty();
     auto listener = options.unix_socket ? guirpc::listen_on_file(guirpc::socket_path(options))
                                         : guirpc::listen_on_tcp(options.port, remote);
     if (!listener) return fail(listener);
-    return std::make_unique<guirpc::Server>(loop, control, options, std::move(*listener));
+    return std::make_unique<guirpc::Server>(loop, guirpc::Backend{control, services, files, options.data_directory},
+                                            options, std::move(*listener));
 }
 
 }  // namespace holdfast

@@ -10,6 +10,8 @@ namespace holdfast {
 
 class Control;
 class Loop;
+class Services;
+class SettingsAccess;
 
 // The first line of gui_rpc_auth.cfg, trimmed. A missing file is made, with a random password.
 // An empty password means that nobody has to log in, which deserves a warning.
@@ -32,6 +34,7 @@ public:
 };
 
 // The caller must hold the data directory's lock, because a socket file that is there is replaced.
-Result<std::unique_ptr<GuiRpcServer>> serve_gui_rpc(Loop& loop, Control& control, const GuiRpcOptions& options);
+Result<std::unique_ptr<GuiRpcServer>> serve_gui_rpc(Loop& loop, Control& control, Services& services,
+                                                    SettingsAccess& files, const GuiRpcOptions& options);
 
 }  // namespace holdfast

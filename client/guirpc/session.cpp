@@ -3,11 +3,19 @@
 
 #include <utility>
 
+#include "client/guirpc/call.h"
 #include "client/guirpc/operations.h"
 #include "client/guirpc/reply.h"
 #include "client/wire/crypto.h"
 
 namespace holdfast::guirpc {
+
+Session::Session(Backend& backend, std::string password, bool local)
+    : backend_(backend), peer_(std::make_shared<Peer>()), password_(std::move(password)), local_(local) {}
+
+void Session::send_late_replies_to(std::function<void(std::string)> send) {
+    peer_->send = std::move(send);
+}
 
 Answer Session::answer(std::string_view request) {
     const auto document = xml::Document::parse(request);
@@ -21,6 +29,7 @@ Answer Session::answer(std::string_view request) {
     } else {
         write_error(out, "The request cannot be read: " + document.error().message);
     }
+    if (std::exchange(put_off_, false)) return {.put_off = true};
     return {out.take(), !goes_on};
 }
 
@@ -36,7 +45,9 @@ bool Session::dispatch(xml::Element request, xml::Writer& out) {
     if (operation == nullptr) {
         write_error(out, fmt::format("unrecognized op: {}", request.name()));
     } else {
-        operation->serve(control_, request, out);
+        Call call{backend_, peer_, request, out};
+        operation->serve(call);
+        put_off_ = call.put_off;
     }
     return true;
 }

@@ -1,27 +1,30 @@
 // One peer's conversation: its login, and what it may therefore ask.
 #pragma once
 
+#include <functional>
+#include <memory>
 #include <string>
 #include <string_view>
 
 #include "xml/reader.h"
 #include "xml/writer.h"
 
-namespace holdfast {
-class Control;
-}
-
 namespace holdfast::guirpc {
 
+struct Backend;
+struct Peer;
+
 struct Answer {
-    std::string text;   // empty: this request gets no reply
-    bool last = false;  // hang up after it
+    std::string text;      // empty: this request gets no reply
+    bool last = false;     // hang up after it
+    bool put_off = false;  // it comes later
 };
 
 class Session {
 public:
-    Session(Control& control, std::string password, bool local)
-        : control_(control), password_(std::move(password)), local_(local) {}
+    Session(Backend& backend, std::string password, bool local);
+
+    void send_late_replies_to(std::function<void(std::string)> send);
 
     Answer answer(std::string_view request);
     bool logged_in() const { return logged_in_; }
@@ -32,7 +35,9 @@ private:
     bool challenge(xml::Writer& out);
     bool check_proof(xml::Element request, xml::Writer& out);
 
-    Control& control_;
+    Backend& backend_;
+    std::shared_ptr<Peer> peer_;
+    bool put_off_ = false;
     std::string password_;
     bool local_;
     std::string nonce_;  // given out and not yet used

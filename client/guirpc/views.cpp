@@ -24,6 +24,7 @@ int suspend_code(const std::optional<Reason>& reason) {
     constexpr int by_user = 4;
     constexpr int disk = 32;
     constexpr int start_delay = 256;
+    constexpr int quota = 2048;
     constexpr int by_system = 4096;
     if (!reason) return 0;
     switch (reason->why) {
@@ -32,6 +33,7 @@ int suspend_code(const std::optional<Reason>& reason) {
         case Why::network_suspended: return by_user;
         case Why::storage_failing:
         case Why::disk_full: return disk;
+        case Why::network_quota: return quota;
         case Why::starting: return start_delay;
         default: return by_system;
     }
@@ -60,7 +62,25 @@ void write_account(xml::Writer& out, const Account& account) {
     out.real("host_create_time", unix_seconds(account.host_created));
 }
 
-void write_project(const Control& control, const Project& project, xml::Writer& out) {
+void write_links(xml::Writer& out, const std::vector<Link>& links) {
+    if (links.empty()) return;
+    out.open("gui_urls");
+    for (const Link& link : links) {
+        out.open("gui_url");
+        write_short(out, "name", link.name);
+        write_short(out, "description", link.description);
+        out.text("url", link.url);
+        out.close();
+    }
+    out.close();
+}
+
+Seconds time_to(const Now& now, MonoTime time) {
+    return std::max(time - now.mono, Seconds());
+}
+
+void write_project(const Backend& backend, const Project& project, xml::Writer& out) {
+    const Control& control = backend.control;
     const Now now = control.now();
     const ProjectView view = control.view(project);
     out.open("project");
@@ -80,7 +100,17 @@ void write_project(const Control& control, const Project& project, xml::Writer& 
     out.flag("scheduler_rpc_in_progress", view.contacting);
     out.flag("suspended_via_gui", project.suspended);
     out.flag("dont_request_more_work", project.no_new_work);
+    out.flag("detach_when_done", project.detach_when_done);
+    out.flag("attached_via_acct_mgr", project.management.assigned);
+    out.flag("trickle_up_pending", !project.trickles.empty());
     out.flag("ended", project.ended);
+    out.integer("njobs_success", project.totals.succeeded);
+    out.integer("njobs_error", project.totals.failed);
+    out.real("elapsed_time", project.totals.elapsed.count());
+    out.real("download_backoff", time_to(now, view.downloads_wait_until).count());
+    out.real("upload_backoff", time_to(now, view.uploads_wait_until).count());
+    out.text("project_dir", fmt::format("{}/projects/{}", backend.data_directory, directory_name(project.url)));
+    write_links(out, project.links);
     for (const auto& [resource, backoff] : project.no_work) {
         out.open("rsc_backoff_time");
         out.text("name", resource);
@@ -88,7 +118,11 @@ void write_project(const Control& control, const Project& project, xml::Writer& 
         out.close();
     }
     for (const Resource& resource : project.without_apps) write_short(out, "no_rsc_apps", resource);
-    for (const Resource& resource : project.preferences.unwanted) write_short(out, "no_rsc_pref", resource);
+    const Management& management = project.management;
+    for (const Resource& resource : management.assigned ? management.own_unwanted : project.preferences.unwanted) {
+        write_short(out, "no_rsc_pref", resource);
+    }
+    for (const Resource& resource : management.unwanted) write_short(out, "no_rsc_ams", resource);
     out.close();
 }
 
@@ -127,7 +161,9 @@ int priority(Severity severity) {
 
 }  // namespace
 
-void write_server_version(const Control&, xml::Writer& out) {
+void exchange_versions(Call& call) {
+    call.peer->program = call.request.text("name").substr(0, 255);
+    xml::Writer& out = call.out;
     out.open("server_version");
     out.integer("major", boinc_major);
     out.integer("minor", boinc_minor);
@@ -150,7 +186,9 @@ void write_status(const Control& control, xml::Writer& out) {
     out.close();
 }
 
-void write_state(const Control& control, xml::Writer& out) {
+void write_state(Call& call) {
+    const Control& control = call.backend.control;
+    xml::Writer& out = call.out;
     const ClientView view = control.view();
     out.open("client_state");
     write_host_info(out, view.host, view.card_groups, CoprocsInside::yes);
@@ -164,7 +202,7 @@ void write_state(const Control& control, xml::Writer& out) {
     out.close();
     TaskWriter tasks(control, out);
     for (const auto& [id, project] : control.state().projects) {
-        write_project(control, project, out);
+        write_project(call.backend, project, out);
         tasks.write_work_of(id);
     }
     if (!view.host.platforms.empty()) out.text("platform_name", view.host.platforms.front());
@@ -181,15 +219,19 @@ void write_results(const Control& control, xml::Element request, xml::Writer& ou
     out.close();
 }
 
-void write_projects(const Control& control, xml::Writer& out) {
+void write_projects(Call& call) {
+    const Control& control = call.backend.control;
+    xml::Writer& out = call.out;
     out.open("projects");
-    for (const auto& [id, project] : control.state().projects) write_project(control, project, out);
+    for (const auto& [id, project] : control.state().projects) write_project(call.backend, project, out);
     out.close();
 }
 
-void write_simple_info(const Control& control, xml::Writer& out) {
+void write_simple_info(Call& call) {
+    const Control& control = call.backend.control;
+    xml::Writer& out = call.out;
     out.open("simple_gui_info");
-    for (const auto& [id, project] : control.state().projects) write_project(control, project, out);
+    for (const auto& [id, project] : control.state().projects) write_project(call.backend, project, out);
     TaskWriter(control, out).write_results(TaskWriter::Which::started);
     out.close();
 }
@@ -240,26 +282,6 @@ void write_messages(const Control& control, xml::Element request, xml::Writer& o
 
 void write_message_count(const Control& control, xml::Writer& out) {
     out.integer("seqno", control.messages().empty() ? 0 : control.messages().back().number);
-}
-
-void write_notices(const Control& control, xml::Element request, xml::Writer& out) {
-    const std::int64_t seen = request.integer("seqno").value_or(0);
-    out.open("notices");
-    for (const Message& message : control.messages()) {
-        if (message.number <= seen || message.severity != Severity::notice) continue;
-        out.open("notice");
-        out.text("title", "");
-        out.text("description", xml::escape(message.text));  // front ends render it as HTML
-        out.real("create_time", unix_seconds(message.time));
-        out.real("arrival_time", unix_seconds(message.time));
-        out.boolean("is_private", false);
-        write_short(out, "project_name", message.project);
-        out.text("category", "client");
-        out.text("link", "");
-        out.integer("seqno", message.number);
-        out.close();
-    }
-    out.close();
 }
 
 }  // namespace holdfast::guirpc

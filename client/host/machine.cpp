@@ -15,6 +15,11 @@ public:
         sleep_.emplace(loop_, [&listener](bool going) { going ? listener.going_to_sleep() : listener.woke(); });
     }
 
+    void benchmark() override {
+        skip_benchmarks_ = false;
+        speed_.reset();
+    }
+
     HostInfo describe() override {
         HostInfo host = host_facts();
         if (skip_benchmarks_) return host;

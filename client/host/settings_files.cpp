@@ -69,7 +69,9 @@ private:
         });
         const std::string overrides = good.contains(local) ? good.at(local) : "";
         read("global_prefs.xml", [&](std::string_view bytes) {
-            return read_global_preferences(bytes, venue_in_override(overrides), settings.preferences);
+            std::string venue = venue_in_override(overrides);
+            if (venue.empty()) venue = venue_in_override(bytes);  // where the client noted the source project's
+            return read_global_preferences(bytes, venue, settings.preferences);
         });
         read_preferences_override(overrides, settings.preferences);
     }

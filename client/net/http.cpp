@@ -16,6 +16,7 @@
 #include "api/base/version.h"
 #include "client/loop/loop.h"
 #include "client/model/host.h"
+#include "client/net/route.h"
 
 namespace holdfast {
 namespace {
@@ -24,18 +25,6 @@ using Limit = HttpRequest::Limit;
 
 bool succeeded(long status) {
     return status >= 200 && status < 300;
-}
-
-bool on_loopback(const std::string& url) {
-    const std::unique_ptr<CURLU, void (*)(CURLU*)> parsed(curl_url(), curl_url_cleanup);
-    char* raw = nullptr;
-    if (curl_url_set(parsed.get(), CURLUPART_URL, url.c_str(), 0) != CURLUE_OK ||
-        curl_url_get(parsed.get(), CURLUPART_HOST, &raw, 0) != CURLUE_OK) {
-        return false;
-    }
-    const std::unique_ptr<char, void (*)(void*)> owned(raw, curl_free);
-    const std::string_view host = raw;
-    return host == "127.0.0.1" || host == "[::1]" || host == "localhost";
 }
 
 int close_on_exec(void*, curl_socket_t socket, curlsocktype) {
@@ -57,6 +46,8 @@ struct Http::Multi {
 
     Loop& loop;
     HttpLimits limits;
+    HttpRoute way;
+    Traffic traffic;
     Watch timer;
     std::map<curl_socket_t, std::unique_ptr<event, void (*)(event*)>> sockets;
     std::set<Call*> calls;
@@ -70,6 +61,7 @@ public:
         if (!easy_) throw std::bad_alloc();
         set_up();
         if (request_.post) set_up_post();
+        set(CURLOPT_HTTPHEADER, headers_.get());
         if (curl_multi_add_handle(multi_.handle.get(), easy_.get()) != CURLM_OK) throw std::bad_alloc();
         multi_.calls.insert(this);
         multi_.share_rates();
@@ -87,6 +79,13 @@ public:
     void set_rate(double rate) {
         const auto option = limit() == Limit::upload ? CURLOPT_MAX_SEND_SPEED_LARGE : CURLOPT_MAX_RECV_SPEED_LARGE;
         set(option, static_cast<curl_off_t>(rate > 0 ? std::clamp(rate, 1.0, 1e15) : 0));
+    }
+
+    void count_traffic() {
+        const double up = bytes_sent();
+        const double down = measure(CURLINFO_SIZE_DOWNLOAD_T);
+        multi_.traffic.up += std::max(up - std::exchange(counted_.up, up), 0.0);
+        multi_.traffic.down += std::max(down - std::exchange(counted_.down, down), 0.0);
     }
 
     void finish(CURLcode code) {
@@ -114,8 +113,15 @@ private:
         return static_cast<double>(value);
     }
 
+    void add_header(const std::string& line) {
+        curl_slist* const longer = curl_slist_append(headers_.get(), line.c_str());
+        if (longer == nullptr) throw std::bad_alloc();
+        if (!headers_) headers_.reset(longer);
+    }
+
     void leave() {
         if (multi_.calls.erase(this) == 0) return;
+        count_traffic();
         curl_multi_remove_handle(multi_.handle.get(), easy_.get());
         multi_.share_rates();
     }
@@ -124,7 +130,7 @@ private:
         const std::string agent =
             fmt::format("Holdfast/{} (BOINC client {}.{}.{})", version(), boinc_major, boinc_minor, boinc_release);
         // A POST carries the account key or a result, which must not drop from https to plain text.
-        const bool stay_secure = request_.post && to_lower(request_.url).starts_with("https:");
+        const bool stay_secure = (request_.post || request_.secret) && to_lower(request_.url).starts_with("https:");
         set(CURLOPT_URL, request_.url.c_str());
         set(CURLOPT_PRIVATE, this);
         set(CURLOPT_ERRORBUFFER, error_.data());
@@ -141,7 +147,12 @@ private:
         set(CURLOPT_LOW_SPEED_LIMIT, multi_.limits.stall_bytes_per_second);
         set(CURLOPT_WRITEFUNCTION, &Call::write);
         set(CURLOPT_WRITEDATA, this);
-        if (on_loopback(request_.url)) set(CURLOPT_NOPROXY, "*");
+        set(CURLOPT_TIMEOUT, request_.limit_seconds);
+        apply_route(easy_.get(), multi_.way, request_.url);
+        if (std::string language = multi_.way.route.language; !language.empty()) {
+            std::replace(language.begin(), language.end(), '_', '-');
+            add_header("Accept-Language: " + language);
+        }
         // A range of an encoded reply would count other bytes than those that we hold.
         if (request_.range_begin > 0) {
             set(CURLOPT_RANGE, fmt::format("{}-", request_.range_begin).c_str());
@@ -152,8 +163,7 @@ private:
 
     void set_up_post() {
         const HttpBody& body = *request_.post;
-        headers_.reset(curl_slist_append(nullptr, "Expect:"));  // some servers never answer it
-        set(CURLOPT_HTTPHEADER, headers_.get());
+        add_header("Expect:");  // some servers never answer it
         set(CURLOPT_POST, 1L);
         set(CURLOPT_POSTREDIR, static_cast<long>(CURL_REDIR_POST_ALL));
         set(CURLOPT_POSTFIELDSIZE_LARGE,
@@ -227,6 +237,7 @@ private:
     HttpRequest request_;
     std::function<void(HttpReply)> done_;
     HttpReply reply_;
+    Traffic counted_;
     bool head_taken_ = false;
     std::size_t sent_ = 0;
     std::array<char, CURL_ERROR_SIZE> error_{};
@@ -306,6 +317,15 @@ Http::~Http() = default;
 void Http::configure(const HttpLimits& limits) {
     multi_->limits = limits;
     multi_->share_rates();
+}
+
+void Http::set_route(const HttpRoute& route) {
+    multi_->way = route;
+}
+
+Traffic Http::take_traffic() {
+    for (Call* const call : multi_->calls) call->count_traffic();
+    return std::exchange(multi_->traffic, {});
 }
 
 std::unique_ptr<HttpCall> Http::start(HttpRequest request, std::function<void(HttpReply)> done) {

@@ -13,6 +13,8 @@
 namespace holdfast {
 
 class Loop;
+struct HttpRoute;
+struct Traffic;
 
 // The body of a POST: some text, and then perhaps a range of an open file.
 struct HttpBody {
@@ -32,6 +34,8 @@ struct HttpRequest {
 
     std::string url;
     std::optional<HttpBody> post;
+    bool secret = false;     // as every POST is: a redirect may not take it from https to http
+    long limit_seconds = 0;  // for all of it; 0: none
     std::int64_t range_begin = 0;
     bool as_stored = false;  // ask for no Content-Encoding, and undo none
     Limit limit = Limit::none;
@@ -72,6 +76,8 @@ public:
     ~Http();
 
     void configure(const HttpLimits& limits);
+    void set_route(const HttpRoute& route);  // for later requests
+    Traffic take_traffic();                  // the bodies moved since the last call
 
     // `done` runs on a later turn of the loop.
     std::unique_ptr<HttpCall> start(HttpRequest request, std::function<void(HttpReply)> done);

@@ -42,8 +42,8 @@ bool is_lost(const Error& error) {
 
 class HttpServers final : public Servers {
 public:
-    HttpServers(Loop& loop, Worker& worker, Path data_directory)
-        : loop_(loop), worker_(worker), data_directory_(std::move(data_directory)), http_(loop) {}
+    HttpServers(Loop& loop, Worker& worker, Http& http, Path data_directory)
+        : loop_(loop), worker_(worker), data_directory_(std::move(data_directory)), http_(http) {}
 
     void configure(const Settings& settings) override {
         HttpLimits limits{.download_bytes_per_second = settings.preferences.max_bytes_sec_down,
@@ -122,15 +122,15 @@ private:
     Loop& loop_;
     Worker& worker_;
     Path data_directory_;
-    Http http_;
+    Http& http_;
     std::list<std::unique_ptr<HttpCall>> calls_;
     std::map<FileId, std::shared_ptr<Transfer>> transfers_;
 };
 
 }  // namespace
 
-std::unique_ptr<Servers> make_servers(Loop& loop, Worker& worker, const Path& data_directory) {
-    return std::make_unique<HttpServers>(loop, worker, data_directory);
+std::unique_ptr<Servers> make_servers(Loop& loop, Worker& worker, Http& http, const Path& data_directory) {
+    return std::make_unique<HttpServers>(loop, worker, http, data_directory);
 }
 
 }  // namespace holdfast

@@ -8,10 +8,11 @@
 
 namespace holdfast {
 
+class Http;
 class Loop;
 class Worker;
 
-// The loop and the worker must outlive it.
-std::unique_ptr<Servers> make_servers(Loop& loop, Worker& worker, const Path& data_directory);
+// The loop, the worker and `http` must outlive it.
+std::unique_ptr<Servers> make_servers(Loop& loop, Worker& worker, Http& http, const Path& data_directory);
 
 }  // namespace holdfast

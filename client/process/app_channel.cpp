@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "api/base/text.h"
 #include "api/channel/messages.h"
 
 namespace holdfast {
@@ -46,6 +47,18 @@ void AppChannel::send_waiting_order() {
 
 Seconds AppChannel::order_unread_for() const {
     return unread_since_ ? mono_now() - *unread_since_ : Seconds(0);
+}
+
+void AppChannel::announce(Letter::Kind kind) {
+    (kind == Letter::Kind::trickle ? unannounced_.trickle : unannounced_.upload) = true;
+}
+
+AppChannel::Mail AppChannel::exchange_mail() {
+    const std::string news = std::string(unannounced_.trickle ? "<have_trickle_down/>\n" : "") +
+                             (unannounced_.upload ? "<upload_file_status/>\n" : "");
+    if (!news.empty() && memory_.send(Channel::trickle_down, news)) unannounced_ = {};
+    const std::string text = memory_.receive(Channel::trickle_up).value_or("");
+    return {contains(text, "<have_new_trickle_up/>"), contains(text, "<have_new_upload_file/>")};
 }
 
 std::optional<AppStatus> AppChannel::take_status() {

@@ -20,11 +20,20 @@ public:
     void heartbeat(const std::string& text) const { memory_.send(Channel::heartbeat, text); }
     std::optional<AppStatus> take_status();
 
+    struct Mail {
+        bool trickle = false;
+        bool upload = false;
+    };
+
+    void announce(Letter::Kind kind);  // at the next exchange
+    Mail exchange_mail();              // gives what the application has announced
+
 private:
     SharedMemory memory_;
     Seconds checkpoint_cpu_;
     std::deque<Order> waiting_;
     bool suspended_ = false;
+    Mail unannounced_;
     std::optional<MonoTime> unread_since_;
 };
 

@@ -68,11 +68,11 @@ bool is_applications_doing(const Error& error) {
 // One output on its way into the project's directory.
 class Output {
 public:
-    Output(const Fd& slot, const SlotFile& file, std::size_t index, Place target)
+    Output(const Fd& slot, const SlotFile& file, Place target)
         : slot_(slot),
           file_(file),
           target_(std::move(target)),
-          packed_mark_(fmt::format("holdfast_packed_{}", index)) {}
+          packed_mark_("holdfast_packed_" + md5_hex(file.ref.file_name)) {}
 
     Status move_from(const std::string& name_in_slot) const {
         const Result<Place> source = find_place(slot_, name_in_slot, Parents::existing);
@@ -156,15 +156,14 @@ Status collect_outputs(const Path& project_directory, const Fd& slot, const Slot
     if (Status made = make_directories(project_directory); !made) return made;
     const Result<Fd> project = open_file(project_directory, O_RDONLY | O_DIRECTORY);
     if (!project) return fail(project);
-    for (std::size_t index = 0; index < plan.outputs.size(); ++index) {
-        const SlotFile& file = plan.outputs[index];
+    for (const SlotFile& file : plan.outputs) {
         Result<Place> target = find_place(*project, file.ref.file_name, Parents::create);
         if (!target && !is_applications_doing(target.error())) return fail(target);
         if (!target) {
             collected.faults.push_back({file.ref.file_name, exit_code::output_absent, target.error().message});
             continue;
         }
-        const Output output(slot, file, index, std::move(*target));
+        const Output output(slot, file, std::move(*target));
         Status done = is_copied(plan, file) ? output.move_from(name_in_slot(plan, file)) : Status();
         if (done) done = output.add_to(collected);
         if (!done) return done;

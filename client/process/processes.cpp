@@ -7,6 +7,7 @@
 #include <set>
 
 #include "client/process/directories.h"
+#include "client/process/mail.h"
 #include "client/process/task_run.h"
 #include "client/task/wishes.h"
 
@@ -34,6 +35,15 @@ public:
           withdrawer_(Watch::timer(loop, [this] { withdraw_idle_wishes(); })) {}
 
     void listen(Listener& listener) override { around_.listener = &listener; }
+
+    void post_to(Postbox& postbox) override { around_.postbox = &postbox; }
+
+    Status deliver(TaskId task, int slot, const Letter& letter) override {
+        const char* const prefix = letter.kind == Letter::Kind::trickle ? "trickle_down_" : "boinc_ufs_";
+        const Status put = put_in_slot(slot_path(data_, slot), prefix + letter.subject, letter.text);
+        if (TaskRun* const run = find(task); run && put) run->announce(letter.kind);
+        return put;
+    }
 
     void watch_cards(const std::vector<DeviceId>& cards) override {
         watched_ = cards;

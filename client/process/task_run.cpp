@@ -8,6 +8,7 @@
 #include "api/channel/messages.h"
 #include "api/channel/slot_files.h"
 #include "client/process/directories.h"
+#include "client/process/mail.h"
 #include "client/process/slot_entry.h"
 #include "client/task/process_tree.h"
 
@@ -107,6 +108,7 @@ void TaskRun::over(const LinkMessage& outcome) {
 
 void TaskRun::finish(const ProcessEnd& end) {
     report_status();
+    if (channel_) forward_mail({.trickle = true, .upload = true});  // it may have gone before it could say so
     around_.ended(task_, end);
 }
 
@@ -156,6 +158,7 @@ void TaskRun::tick() {
     channel_->heartbeat(heartbeat_message(memory_bytes_, around_.memory_limit_bytes, around_.network_suspended));
     channel_->send_waiting_order();
     report_status();
+    forward_mail(channel_->exchange_mail());
 
     const bool deaf = channel_->order_unread_for() > around_.options.deaf_after;
     if (deaf != std::exchange(told_deaf_, deaf) && deaf) around_.listener->process_deaf(task_);
@@ -174,6 +177,21 @@ void TaskRun::report_status() {
     if (const std::optional<AppStatus> status = channel_->take_status()) {
         around_.listener->process_status(task_, *status);
     }
+}
+
+void TaskRun::announce(Letter::Kind kind) {
+    if (channel_) channel_->announce(kind);
+}
+
+void TaskRun::forward_mail(AppChannel::Mail mail) {
+    Processes::Postbox* const postbox = around_.postbox;
+    if (postbox == nullptr) return;
+    if (mail.trickle) {
+        const Status taken = take_trickle(slot_, [&](const std::string& body) { postbox->trickled(task_, body); });
+        if (!taken) warn(fmt::format("A task's message to its project was dropped: {}.", taken.error().message));
+    }
+    if (!mail.upload) return;
+    for (const std::string& name : take_upload_requests(slot_)) postbox->output_ready(task_, name);
 }
 
 void TaskRun::warn(const std::string& text) const {

@@ -16,6 +16,7 @@ struct RunSurroundings {
     FinishCues& cues;
     std::function<void(TaskId, const ProcessEnd&)> ended;  // destroys the run
     Processes::Listener* listener = nullptr;
+    Processes::Postbox* postbox = nullptr;
     double memory_limit_bytes = 0;
     bool network_suspended = false;
 };
@@ -35,6 +36,7 @@ public:
     void order(Order order);
     void release_cards();
     std::optional<TreeUsage> usage();
+    void announce(Letter::Kind kind);
     void tick();  // each second
 
     bool holds(const DeviceId& card) const;
@@ -46,6 +48,7 @@ private:
     void over(const LinkMessage& outcome);
     void finish(const ProcessEnd& end);
     void report_status();
+    void forward_mail(AppChannel::Mail mail);
     void warn(const std::string& text) const;
 
     const RunSurroundings& around_;

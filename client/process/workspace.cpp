@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/statvfs.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <map>
@@ -43,6 +44,21 @@ private:
     Status written_;
 };
 
+Status write_link(const Path& project_directory, const std::string& directory, const FileRef& ref) {
+    const Result<Fd> project = open_file(project_directory, O_RDONLY | O_DIRECTORY);
+    if (!project) return fail(project);
+    const Result<Place> place = find_place(*project, ref.open_name, Parents::create);
+    if (!place) return fail(place);
+    const Result<Fd> file = open_regular(place->directory, place->name, O_RDWR | O_CREAT);
+    if (!file) return fail(file);
+    const std::string text = link_file_text(directory, ref.file_name);
+    const std::string old = read_part(*file, 0, text.size() + 1);
+    if (old == text) return {};
+    if (!old.empty() && !old.starts_with("<soft_link>")) return fail("{} is another file", printable(ref.open_name));
+    if (::ftruncate(file->get(), 0) != 0) return fail_errno("cannot write {}", printable(ref.open_name));
+    return write_all(*file, text);
+}
+
 class Directories final : public Workspace {
 public:
     Directories(Worker& worker, Path data, Warn warn)
@@ -71,6 +87,21 @@ public:
             const Result<Fd> project = open_file(path, O_RDONLY | O_DIRECTORY);
             return project ? remove_project_file(*project, name) : unless_absent(project);
         });
+    }
+
+    void link_file(const std::string& directory, const FileRef& ref) override {
+        chore("A project's file could not be linked",
+              [path = project_path(data_, directory), directory, ref] { return write_link(path, directory, ref); });
+    }
+
+    void move_project(const std::string& from, const std::string& to, Done<Status> done) override {
+        const auto move = [from = project_path(data_, from), to = project_path(data_, to)]() -> Status {
+            if (::rename(from.c_str(), to.c_str()) == 0) return {};
+            const Failure failure = fail_errno("cannot rename {} to {}", from.native(), to.native());
+            // A client that was killed after the rename makes the old directory again, empty.
+            return ::rmdir(from.c_str()) == 0 ? Status() : failure;
+        };
+        run(move, std::move(done));
     }
 
     void prepare(const SlotPlan& plan, bool fresh, Done<Prepared> done) override {

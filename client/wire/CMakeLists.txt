@@ -4,4 +4,5 @@ holdfast_library(wire
         stderr_out.cpp upload.cpp
     PUBLIC model xml
     PRIVATE OpenSSL::Crypto)
+target_sources(wire PRIVATE feeds.cpp manager.cpp statistics.cpp web_preferences.cpp)
 target_sources(wire PRIVATE settings.cpp settings_table.cpp settings_value.cpp settings_walk.cpp)

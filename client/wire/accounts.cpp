@@ -33,8 +33,21 @@ std::string usual_words(int code) {
     }
 }
 
+std::optional<Refusal> refusal_in(xml::Element parent) {
+    if (const xml::Element block = parent.child("error"); block.first_child()) parent = block;
+    const int code = static_cast<int>(std::clamp<std::int64_t>(parent.integer("error_num").value_or(0), -9999, 9999));
+    std::string message = parent.text("error_msg");
+    if (message.empty()) message = parent.text("error");
+    if (code == 0 && message.empty()) return std::nullopt;
+    // A front end would poll for ever on the code that means "not yet".
+    const bool usable = code != 0 && code != refusal_code::in_progress;
+    return Refusal{usable ? code : refusal_code::other, message.empty() ? usual_words(code) : message};
+}
+
+}  // namespace
+
 // A stopped site answers with a page of HTML, and PHP may put warnings before the XML.
-OrRefusal<xml::Document> parse_answer(std::string_view bytes, std::string_view root, const xml::Options& options) {
+OrRefusal<xml::Document> read_answer(std::string_view bytes, std::string_view root, const xml::Options& options) {
     const std::string opening = fmt::format("<{}>", root);
     const std::size_t begin = std::min(bytes.find(opening), bytes.find("<error>"));
     if (begin == std::string_view::npos) {
@@ -50,8 +63,6 @@ OrRefusal<xml::Document> parse_answer(std::string_view bytes, std::string_view r
     return std::move(*document);
 }
 
-}  // namespace
-
 std::string password_hash(std::string_view password, std::string_view login) {
     return md5_hex(std::string(password) + to_lower(login));
 }
@@ -63,17 +74,6 @@ std::string web_address(std::string_view text) {
     const bool sound = (start.starts_with("http://") || start == "https://") && text.size() <= 2000 &&
                        std::none_of(text.begin(), text.end(), is_unsafe);
     return sound ? std::string(text) : std::string();
-}
-
-std::optional<Refusal> refusal_in(xml::Element parent) {
-    if (const xml::Element block = parent.child("error"); block.first_child()) parent = block;
-    const int code = static_cast<int>(std::clamp<std::int64_t>(parent.integer("error_num").value_or(0), -9999, 9999));
-    std::string message = parent.text("error_msg");
-    if (message.empty()) message = parent.text("error");
-    if (code == 0 && message.empty()) return std::nullopt;
-    // A front end would poll for ever on the code that means "not yet".
-    const bool usable = code != 0 && code != refusal_code::in_progress;
-    return Refusal{usable ? code : refusal_code::other, message.empty() ? usual_words(code) : message};
 }
 
 std::string account_url(const AccountQuery& query) {
@@ -93,7 +93,7 @@ std::string account_url(const AccountQuery& query) {
 }
 
 OrRefusal<ProjectConfig> read_project_config(std::string_view bytes) {
-    const auto document = parse_answer(bytes, "project_config", {.opaque = {"name", "terms_of_use", "error_msg"}});
+    const auto document = read_answer(bytes, "project_config", {.opaque = {"name", "terms_of_use", "error_msg"}});
     if (!document) return tl::unexpected(document.error());
     const xml::Element root = document->root();
     const std::int64_t length = std::clamp<std::int64_t>(root.integer("min_passwd_length").value_or(0), 0, 255);
@@ -115,7 +115,7 @@ OrRefusal<ProjectConfig> read_project_config(std::string_view bytes) {
 }
 
 OrRefusal<std::string> read_account_key(std::string_view bytes) {
-    const auto document = parse_answer(bytes, "account_out", {.opaque = {"error_msg"}});
+    const auto document = read_answer(bytes, "account_out", {.opaque = {"error_msg"}});
     if (!document) return tl::unexpected(document.error());
     std::string key = document->root().text("authenticator");
     if (key.empty()) return refuse(refusal_code::unreadable, "the answer holds no account key");
@@ -123,7 +123,7 @@ OrRefusal<std::string> read_account_key(std::string_view bytes) {
 }
 
 OrRefusal<std::vector<ListedProject>> read_project_list(std::string_view bytes) {
-    const auto document = parse_answer(bytes, "projects", {.opaque = {"description", "summary"}});
+    const auto document = read_answer(bytes, "projects", {.opaque = {"description", "summary"}});
     if (!document) return tl::unexpected(document.error());
     std::vector<ListedProject> list;
     for (const xml::Element entry : document->root().children()) {
@@ -145,7 +145,7 @@ OrRefusal<std::vector<ListedProject>> read_project_list(std::string_view bytes) 
 }
 
 OrRefusal<std::string> read_newer_version(std::string_view bytes, std::string_view platform) {
-    const auto document = parse_answer(bytes, "versions", {});
+    const auto document = read_answer(bytes, "versions", {});
     if (!document) return tl::unexpected(document.error());
     std::array<std::int64_t, 3> newest{boinc_major, boinc_minor, boinc_release};
     std::string name;

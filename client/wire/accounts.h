@@ -21,8 +21,8 @@ OrRefusal<std::vector<ListedProject>> read_project_list(std::string_view bytes);
 // The newest release for the platform, if it is newer than the one whose protocol we speak; else empty.
 OrRefusal<std::string> read_newer_version(std::string_view bytes, std::string_view platform);
 
-// What error_num, error_msg and error among these children say, if any is there.
-std::optional<Refusal> refusal_in(xml::Element parent);
+// A whole document with that root, or the error that the site sent in its place.
+OrRefusal<xml::Document> read_answer(std::string_view bytes, std::string_view root, const xml::Options& options);
 
 // An http or https address with nothing in it that could end an attribute; else empty.
 std::string web_address(std::string_view text);

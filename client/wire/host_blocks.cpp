@@ -137,6 +137,7 @@ void write_host_info(xml::Writer& out, const HostInfo& host, const std::vector<C
     out.real("m_swap", host.swap_bytes);
     out.real("d_total", host.disk_bytes);
     out.real("d_free", host.disk_free_bytes);
+    if (!host.product_name.empty()) out.text("product_name", host.product_name);
     out.text("os_name", host.os_name);
     out.text("os_version", host.os_version);
     int usable = 0;
@@ -144,6 +145,18 @@ void write_host_info(xml::Writer& out, const HostInfo& host, const std::vector<C
     out.integer("n_usable_coprocs", usable);
     if (inside == CoprocsInside::yes) write_coprocs(out, cards, WithRequests::no);
     out.close();
+}
+
+void write_platforms(xml::Writer& out, const std::vector<std::string>& platforms) {
+    for (const std::string& platform : platforms) {
+        if (&platform == &platforms.front()) {
+            out.text("platform_name", platform);
+            continue;
+        }
+        out.open("alt_platform");
+        out.text("name", platform);
+        out.close();
+    }
 }
 
 void write_global_preferences(xml::Writer& out, const Preferences& preferences) {
@@ -168,6 +181,8 @@ void write_global_preferences(xml::Writer& out, const Preferences& preferences) 
     out.real("ram_max_used_busy_pct", preferences.ram_max_used_busy_pct);
     out.real("ram_max_used_idle_pct", preferences.ram_max_used_idle_pct);
     out.real("vm_max_used_pct", preferences.vm_max_used_pct);
+    out.real("daily_xfer_limit_mb", preferences.daily_xfer_limit_mb);
+    out.integer("daily_xfer_period_days", preferences.daily_xfer_period_days);
     out.real("max_bytes_sec_up", preferences.max_bytes_sec_up);
     out.real("max_bytes_sec_down", preferences.max_bytes_sec_down);
     out.close();

@@ -14,6 +14,7 @@ enum class WithRequests { no, yes };
 
 void write_host_info(xml::Writer& out, const HostInfo& host, const std::vector<CardGroup>& cards, CoprocsInside inside);
 void write_coprocs(xml::Writer& out, const std::vector<CardGroup>& cards, WithRequests requests);
+void write_platforms(xml::Writer& out, const std::vector<std::string>& platforms);
 void write_global_preferences(xml::Writer& out, const Preferences& preferences);
 
 // PREFIXmajor_version, PREFIXminor_version and PREFIXrelease of the stock release whose protocol we speak.

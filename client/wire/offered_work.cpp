@@ -6,6 +6,8 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include <array>
+
 #include "api/base/text.h"
 
 namespace holdfast {
@@ -46,18 +48,6 @@ ByName index(xml::Element root, std::string_view kind) {
     return records;
 }
 
-std::vector<FileRef> read_refs(xml::Element parent) {
-    std::vector<FileRef> refs;
-    for (const xml::Element ref : parent.children("file_ref")) {
-        refs.push_back({.file_name = ref.text("file_name"),
-                        .open_name = ref.text("open_name"),
-                        .main_program = ref.flag("main_program"),
-                        .copy = ref.flag("copy_file"),
-                        .optional = ref.flag("optional")});
-    }
-    return refs;
-}
-
 Result<FileSpec> read_file_info(xml::Element info) {
     Numbers numbers;
     FileSpec file{.name = info.text("name"),
@@ -68,7 +58,9 @@ Result<FileSpec> read_file_info(xml::Element info) {
                   .upload_certificate = std::string(trim(info.child("xml_signature").inner())),
                   .executable = info.flag("executable"),
                   .sticky = info.flag("sticky"),
-                  .gzip_when_done = info.flag("gzip_when_done")};
+                  .gzip_when_done = info.flag("gzip_when_done"),
+                  .sticky_lifetime = Seconds(std::max(info.real("sticky_lifetime").value_or(0), 0.0))};
+    file.sticky |= file.sticky_lifetime > Seconds();
     if (file.name.empty()) return fail("it has no name");
     const bool output = info.flag("upload_when_present") || info.flag("generated_locally");
     std::vector<std::string> gzipped;
@@ -180,6 +172,34 @@ private:
 };
 
 }  // namespace
+
+std::vector<FileRef> read_refs(xml::Element parent) {
+    std::vector<FileRef> refs;
+    for (const xml::Element ref : parent.children("file_ref")) {
+        refs.push_back({.file_name = ref.text("file_name"),
+                        .open_name = ref.text("open_name"),
+                        .main_program = ref.flag("main_program"),
+                        .copy = ref.flag("copy_file"),
+                        .optional = ref.flag("optional")});
+    }
+    return refs;
+}
+
+std::vector<Resource> ruled_out(xml::Element parent, std::string_view suffix) {
+    constexpr std::array<std::pair<std::string_view, std::string_view>, 4> flags{{{"no_cpu", resource::cpu},
+                                                                                  {"no_cuda", resource::nvidia},
+                                                                                  {"no_ati", resource::amd},
+                                                                                  {"no_intel_gpu", resource::intel}}};
+    std::vector<Resource> resources;
+    for (const auto& [flag, name] : flags) {
+        if (parent.flag(fmt::format("{}{}", flag, suffix))) resources.emplace_back(name);
+    }
+    const std::string general = fmt::format("no_rsc{}", suffix);
+    for (const xml::Element element : parent.children(general)) resources.push_back(resource_named(element.text()));
+    std::sort(resources.begin(), resources.end());
+    resources.erase(std::unique(resources.begin(), resources.end()), resources.end());
+    return resources;
+}
 
 Resource resource_named(std::string_view name) {
     if (name == "CUDA") return Resource(resource::nvidia);

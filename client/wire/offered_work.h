@@ -9,6 +9,11 @@ namespace holdfast {
 // Fills in `files`, `versions` and `tasks`, and adds to `problems`.
 void read_offered_work(xml::Element root, const SchedulerRequest& request, SchedulerReply& reply);
 
+// The resources that `parent` rules out, by no_cpu and the like, each with the suffix.
+std::vector<Resource> ruled_out(xml::Element parent, std::string_view suffix);
+
+std::vector<FileRef> read_refs(xml::Element parent);
+
 // Servers still use the old names "CUDA" and "CAL".
 Resource resource_named(std::string_view name);
 

@@ -3,9 +3,12 @@
 #include <array>
 
 #include "api/base/text.h"
+#include "client/wire/accounts.h"
 #include "client/wire/crypto.h"
+#include "client/wire/feeds.h"
 #include "client/wire/offered_work.h"
 #include "client/wire/scheduler.h"
+#include "client/wire/web_preferences.h"
 
 namespace holdfast {
 namespace {
@@ -95,23 +98,6 @@ std::optional<Account> read_account(xml::Element root, Account account) {
     return mentioned ? std::optional(std::move(account)) : std::nullopt;
 }
 
-// The resources that `parent` rules out, by no_cpu and the like, each with the suffix.
-std::vector<Resource> ruled_out(xml::Element parent, std::string_view suffix) {
-    constexpr std::array<std::pair<std::string_view, std::string_view>, 4> flags{{{"no_cpu", resource::cpu},
-                                                                                  {"no_cuda", resource::nvidia},
-                                                                                  {"no_ati", resource::amd},
-                                                                                  {"no_intel_gpu", resource::intel}}};
-    std::vector<Resource> resources;
-    for (const auto& [flag, name] : flags) {
-        if (parent.flag(fmt::format("{}{}", flag, suffix))) resources.emplace_back(name);
-    }
-    const std::string general = fmt::format("no_rsc{}", suffix);
-    for (const xml::Element element : parent.children(general)) resources.push_back(resource_named(element.text()));
-    std::sort(resources.begin(), resources.end());
-    resources.erase(std::unique(resources.begin(), resources.end()), resources.end());
-    return resources;
-}
-
 void read_preferences(xml::Element block, std::string_view venue, SchedulerReply& reply) {
     const auto document = xml::Document::parse(block.outer(), {.opaque = {"project_specific"}});
     if (!document) {
@@ -144,6 +130,56 @@ void read_key(xml::Element root, std::string_view held, SchedulerReply& reply) {
         reply.problems.push_back(
             fmt::format("The project's new code-signing key was refused: {}.", trusted.error().message));
     }
+}
+
+std::vector<Link> read_links(xml::Element block) {
+    constexpr std::size_t most_links = 32;
+    std::vector<Link> links;
+    const auto document = xml::Document::parse(block.outer(), {.opaque = {"name", "description"}});
+    if (!document) return links;
+    for (const xml::Element entry : document->root().children("gui_url")) {
+        Link link{entry.text("name"), entry.text("description"), web_address(entry.text("url"))};
+        if (!link.url.empty() && links.size() < most_links) links.push_back(std::move(link));
+    }
+    return links;
+}
+
+// All lines but the task's name go to the application, as they do in the stock client.
+Trickle read_trickle(xml::Element block) {
+    Trickle trickle;
+    for (const std::string_view line : split(trim(block.inner()), '\n')) {
+        const std::string_view start = trim(line);
+        const bool names_task = trickle.task.empty() && start.starts_with("<result_name>");
+        const bool gives_time = trickle.time == WallTime() && start.starts_with("<time>");
+        if (!names_task && !gives_time) {
+            trickle.body.append(line).push_back('\n');
+        } else if (const auto parsed = xml::Document::parse(start); parsed && names_task) {
+            trickle.task = parsed->root().text();
+        } else if (parsed) {
+            trickle.time = from_unix_seconds(parsed->root().real().value_or(0));
+        }
+    }
+    return trickle;
+}
+
+// The blocks that the first pass kept as text, so that damage in one cannot cost the work in the reply.
+void read_side_blocks(xml::Element root, SchedulerReply& reply) {
+    if (const xml::Element block = root.child("global_preferences")) {
+        auto preferences = read_web_preferences(block.outer());
+        if (preferences) {
+            reply.web_preferences = std::move(*preferences);
+        } else {
+            reply.problems.push_back(
+                fmt::format("The preferences from the web were left out: {}.", preferences.error().message));
+        }
+    }
+    if (const xml::Element block = root.child("gui_urls")) reply.links = read_links(block);
+    if (const xml::Element block = root.child("rss_feeds")) reply.feeds = read_feed_list(block);
+    if (const xml::Element block = root.child("project_files")) {
+        if (const auto files = xml::Document::parse(block.outer())) reply.project_files = read_refs(files->root());
+    }
+    for (const xml::Element block : root.children("trickle_down")) reply.trickles.push_back(read_trickle(block));
+    reply.trickles_acknowledged = root.flag("message_ack");
 }
 
 std::vector<std::string> task_names(xml::Element root, std::string_view kind) {
@@ -187,6 +223,7 @@ Result<SchedulerReply> read_scheduler_reply(std::string_view bytes, const Schedu
     read_key(root, trim(request.project.code_sign_key), reply);
     reply.without_apps = ruled_out(root, "_apps");
     read_offered_work(root, request, reply);
+    read_side_blocks(root, reply);
     reply.acknowledged = task_names(root, "result_ack");
     reply.abort = task_names(root, "result_abort");
     reply.abort_if_not_started = task_names(root, "result_abort_if_not_started");

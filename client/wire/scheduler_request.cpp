@@ -4,6 +4,7 @@
 #include "client/wire/host_blocks.h"
 #include "client/wire/scheduler.h"
 #include "client/wire/stderr_out.h"
+#include "client/wire/web_preferences.h"
 
 namespace holdfast {
 namespace {
@@ -19,18 +20,6 @@ void write_work_request(xml::Writer& out, const SchedulerRequest& request) {
     out.real("cpu_req_instances", request.cpu.idle_instances);
     out.real("estimated_delay", request.cpu.delay.count());
     out.boolean("client_cap_plan_class", true);
-}
-
-void write_platforms(xml::Writer& out, const std::vector<std::string>& platforms) {
-    for (const std::string& platform : platforms) {
-        if (&platform == &platforms.front()) {
-            out.text("platform_name", platform);
-            continue;
-        }
-        out.open("alt_platform");
-        out.text("name", platform);
-        out.close();
-    }
 }
 
 void write_host(xml::Writer& out, const SchedulerRequest& request) {
@@ -87,6 +76,30 @@ void write_report(xml::Writer& out, const ReportedTask& task) {
     out.close();
 }
 
+// The server reads lines until the closing tag, so the body may be anything but that.
+void write_trickle(xml::Writer& out, const Trickle& trickle) {
+    constexpr std::string_view closing = "</msg_from_host";
+    std::string body = trickle.body;
+    std::erase(body, '\0');
+    for (std::size_t at = 0; (at = body.find(closing, at)) != std::string::npos;) body.replace(at, 1, "&lt;");
+    out.open("msg_from_host");
+    out.text("result_name", trickle.task);
+    out.integer("time", static_cast<std::int64_t>(unix_seconds(trickle.time)));
+    out.raw(body);
+    out.close();
+}
+
+void write_wishes(xml::Writer& out, const SchedulerRequest& request) {
+    if (request.web_preferences) write_web_preferences(out, *request.web_preferences, WithVenue::no);
+    if (!request.preferences_email_hash.empty()) {
+        out.text("global_prefs_source_email_hash", request.preferences_email_hash);
+    }
+    if (request.keywords.empty()) return;
+    out.open("user_keywords");
+    out.raw(request.keywords);
+    out.close();
+}
+
 void write_holdings(xml::Writer& out, const SchedulerRequest& request) {
     for (const FileSpec& file : request.sticky_files) {
         out.open("file_info");
@@ -132,8 +145,10 @@ std::string write_scheduler_request(const SchedulerRequest& request) {
     write_work_request(out, request);
     write_platforms(out, request.host.platforms);
     if (const std::string_view key = trim(request.project.code_sign_key); !key.empty()) out.lines("code_sign_key", key);
+    write_wishes(out, request);
     write_host(out, request);
     for (const ReportedTask& task : request.reported) write_report(out, task);
+    for (const Trickle& trickle : request.project.trickles) write_trickle(out, trickle);
     write_holdings(out, request);
     return out.take();
 }

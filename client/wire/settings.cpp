@@ -54,7 +54,8 @@ Scope preferences_scope(Preferences& preferences, std::string& venue, std::funct
 
 Table flag_table(Settings& settings) {
     Table table = table_of(settings.options);
-    std::erase_if(table, [](const Option& option) { return option.block == "log_flags"; });
+    std::erase_if(table,
+                  [](const Option& option) { return option.block == "log_flags" || option.block == "proxy_info"; });
     const Table own = table_of(settings.own);
     table.insert(table.end(), own.begin(), own.end());
     return table;
@@ -83,6 +84,7 @@ SettingsReading read_cc_config(std::string_view bytes, Options& options) {
                              {{"cc_config", ""},
                               {"options", "cc_config"},
                               {"log_flags", "cc_config"},
+                              {"proxy_info", "options"},
                               {"exclude_gpu", "options", read_exclusion}}});
 }
 

@@ -14,13 +14,13 @@ constexpr Range priority{-1, 5};
 
 // Each word is NAME for a switch that is usually off, or NAME=USUAL for anything else.
 constexpr std::string_view inert_options =
-    "abort_jobs_on_exit allow_gui_rpc_get client_download_url= client_new_version_text= client_version_check_url= "
+    "abort_jobs_on_exit allow_gui_rpc_get client_new_version_text= "
     "coproc= disallowed_wsl= dont_check_file_sizes dont_contact_ref_site dont_suspend_nci dont_use_docker "
     "dont_use_podman dont_use_vbox dont_use_wsl exclusive_app= exclusive_gpu_app= exit_after_finish exit_before_start "
-    "exit_when_idle fetch_minimal_work fetch_on_update force_auth=default http_1_0 ignore_apple_dev= ignore_tty= "
+    "exit_when_idle fetch_minimal_work fetch_on_update ignore_apple_dev= ignore_tty= "
     "lower_client_priority max_event_log_lines=2000 max_overdue_days=-1 max_stderr_file_size=0 max_stdout_file_size=0 "
-    "network_test_url= no_disk_usage no_info_fetch no_rdp_check os_random_only prioritize_gpu proxy_info= "
-    "run_apps_manually save_stats_days=30 simple_gui_only unsigned_apps_ok use_certs use_certs_only vbox_window";
+    "network_test_url= no_disk_usage no_rdp_check os_random_only prioritize_gpu "
+    "run_apps_manually simple_gui_only unsigned_apps_ok use_certs use_certs_only vbox_window";
 
 constexpr std::string_view log_flags =
     "task=1 file_xfer=1 sched_ops=1 android_debug app_msg_receive app_msg_send async_file_debug benchmark_debug "
@@ -31,8 +31,8 @@ constexpr std::string_view log_flags =
     "task_debug time_debug trickle_debug unparsed_xml work_fetch_debug";
 
 constexpr std::string_view inert_preferences =
-    "battery_charge_min_pct=90 battery_max_temperature=40 confirm_before_connecting=1 daily_xfer_limit_mb=0 "
-    "daily_xfer_period_days=0 day_prefs= dont_verify_images end_hour=0 hangup_if_dialed host_specific max_cpus=0 "
+    "battery_charge_min_pct=90 battery_max_temperature=40 confirm_before_connecting=1 "
+    "day_prefs= dont_verify_images end_hour=0 hangup_if_dialed host_specific max_cpus=0 "
     "net_end_hour=0 net_start_hour=0 network_wifi_only niu_cpu_usage_limit=100 niu_max_ncpus_pct=100 "
     "niu_suspend_cpu_usage=50 override_file_present=* source_scheduler=* start_hour=0 suspend_if_no_recent_input=0";
 
@@ -94,11 +94,41 @@ Table general_options(Options& to) {
     };
 }
 
+Table network_options(Options& to) {
+    Proxy& proxy = to.proxy;
+    constexpr Range port{0, 65535};
+    return in("options",
+              {{"no_info_fetch", &to.no_info_fetch, {}, "Never fetch the list of projects, or look for a new version"},
+               {"client_version_check_url",
+                &to.client_version_check_url,
+                {},
+                "Where a manager's check for a new version looks"},
+               {"client_download_url", &to.client_download_url, {}, "Where a manager sends you for a new version"},
+               {"save_stats_days", &to.save_stats_days, {1, 3660, true, 30}, "Days of credit history to keep"},
+               {"http_1_0", &to.http_1_0, {}, "Speak HTTP/1.0"},
+               {"force_auth", &to.force_auth, {}, "Log in to the proxy by basic, digest, ntlm or gss-negotiate"}}) +
+           in("proxy_info", {{"use_http_proxy", &proxy.use_http_proxy},
+                             {"use_http_auth", &proxy.use_http_auth},
+                             {"http_server_name", &proxy.http_server_name},
+                             {"http_server_port", &proxy.http_server_port, port},
+                             {"http_user_name", &proxy.http_user_name},
+                             {"http_user_passwd", &proxy.http_user_passwd},
+                             {"use_socks_proxy", &proxy.use_socks_proxy},
+                             {"socks_server_name", &proxy.socks_server_name},
+                             {"socks_server_port", &proxy.socks_server_port, port},
+                             {"socks5_user_name", &proxy.socks5_user_name},
+                             {"socks5_user_passwd", &proxy.socks5_user_passwd},
+                             {"socks5_remote_dns", &proxy.socks5_remote_dns},
+                             {"no_proxy", &proxy.no_proxy},
+                             {"no_autodetect", Inert{"*"}},
+                             {"socks_version", Inert{"*"}}});
+}
+
 }  // namespace
 
 Table table_of(Options& options) {
     return in("options", card_options(options) + general_options(options) + inert(inert_options)) +
-           in("log_flags", inert(log_flags));
+           network_options(options) + in("log_flags", inert(log_flags));
 }
 
 Table table_of(Exclusion& exclusion) {
@@ -111,7 +141,8 @@ Table table_of(Exclusion& exclusion) {
 Table table_of(OwnOptions& options) {
     return in("holdfast",
               {{"use_cpu_opencl", &options.use_cpu_opencl, {}, "Run OpenCL tasks on CPUs that have an OpenCL driver"},
-               {"stall_timeout", &options.stall_timeout, {}, "Seconds of silence after which a task has stalled"}});
+               {"stall_timeout", &options.stall_timeout, {}, "Seconds of silence after which a task has stalled"},
+               {"project_list_url", &options.project_list_url, {}, "Where the list of projects comes from"}});
 }
 
 Table table_of(DeviceSetting& device) {
@@ -167,6 +198,8 @@ Table table_of(Preferences& preferences, std::string& venue) {
         {"vm_max_used_pct", &to.vm_max_used_pct, percent},
         {"max_bytes_sec_up", &to.max_bytes_sec_up, at_least_zero},
         {"max_bytes_sec_down", &to.max_bytes_sec_down, at_least_zero},
+        {"daily_xfer_limit_mb", &to.daily_xfer_limit_mb, at_least_zero},
+        {"daily_xfer_period_days", &to.daily_xfer_period_days, {0, 366, true}},
         {"source_project", &to.source_project},
         {"mod_time", &to.mod_time},
         {"host_venue", &venue},

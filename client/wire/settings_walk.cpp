@@ -147,6 +147,7 @@ void Walk::read_option(xml::Element element, const Option& option, bool doubtful
         return mistake(element, fmt::format("<{}> is skipped: it has no value.", element.name()));
     }
 
+    if (text.empty() && option.name.ends_with("_port")) return;  // how templates leave a proxy unset
     const bool was_on = is_switch && **is_switch;
     const Result<std::string> remark = assign(option, text);
     if (!remark) return mistake(element, fmt::format("<{}> is skipped: {}.", element.name(), remark.error().message));

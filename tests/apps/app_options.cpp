@@ -14,6 +14,8 @@ AppOptions parse_app_options(int argc, char** argv) {
         {"--cpu-fallback", &options.cpu_fallback},
         {"--ignore-quit", &options.ignore_quit},
         {"--quick-finish", &options.quick_finish},
+        {"--trickle", &options.trickle},
+        {"--upload-early", &options.upload_early},
         {"--wrapper", &options.wrapper},
         {"--alone", &options.alone},
     };

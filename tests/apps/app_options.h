@@ -28,6 +28,9 @@ struct AppOptions {
     int trouble_runs = 0;  // only in so many of its first runs in this directory; 0: always
     std::string say;       // a line for stderr, just before the trouble
 
+    bool trickle = false;       // sends one after the last step, and waits for an answer
+    bool upload_early = false;  // waits for its output to be uploaded before it finishes
+
     bool ignore_quit = false;
     bool quick_finish = false;  // skips the two seconds that boinc_finish sleeps
     bool wrapper = false;  // leaves the work to a child in a session of its own, passes --device on, and never kills it

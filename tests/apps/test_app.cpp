@@ -1,6 +1,7 @@
 // An application on the stock BOINC library that behaves as well or as badly as its arguments say.
 // It writes "out": the content of "in", if there is one, and a line with the number of steps.
 #include <boinc_api.h>
+#include <error_numbers.h>
 #include <spawn.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -54,6 +55,8 @@ public:
         }
         while (!options_.wait_for.empty() && access(options_.wait_for.c_str(), F_OK) != 0) compute();
         check(write_file(resolved("out"), fmt::format("{}{}\n", read_file(resolved("in")).value_or(""), step_)));
+        if (options_.trickle) exchange_trickles();
+        if (options_.upload_early) upload_output();
         make_trouble();
         record("done");
         finish(0);
@@ -124,6 +127,23 @@ private:
         check(write_file("checkpoint", std::to_string(step_)));
         record("checkpoint");
         boinc_checkpoint_completed();  // ends the critical section
+    }
+
+    void exchange_trickles() const {
+        std::string variety = "progress";
+        std::string text = fmt::format("<step>{}</step>", step_);
+        char name[256];
+        boinc_send_trickle_up(variety.data(), text.data());
+        while (!boinc_receive_trickle_down(name, sizeof name)) compute();
+        std::fprintf(stderr, "%s says %s\n", name, read_file(name).value_or("nothing").c_str());
+    }
+
+    void upload_output() const {
+        std::string name = "out";
+        boinc_upload_file(name);
+        int status = 0;
+        while ((status = boinc_upload_status(name)) == ERR_NOT_FOUND) compute();
+        std::fprintf(stderr, "early upload: %d\n", status);
     }
 
     void make_trouble() const {

@@ -62,6 +62,11 @@ public:
         : timeline_(timeline), disk_(disk), internet_(internet) {}
 
     void listen(Processes::Listener& listener) override { process_listener_ = &listener; }
+    void post_to(Postbox& given) override { postbox = &given; }
+    Status deliver(TaskId /*task*/, int /*slot*/, const Letter& letter) override {
+        letters.push_back(letter);
+        return {};
+    }
     void watch_cards(const std::vector<DeviceId>& /*cards*/) override {}
     void start(const Launch& launch) override;
     void adopt(TaskId task, int slot) override;
@@ -78,6 +83,7 @@ public:
     void watch(Watching level) override;
 
     void listen(Machine::Listener& listener) override { machine_listener_ = &listener; }
+    void benchmark() override { ++benchmarks; }
     HostInfo describe() override;
     void ready_to_sleep() override;
 
@@ -93,6 +99,9 @@ public:
     Process* on(int index);  // a process that computes on that card
     bool works(const Gpu& gpu) const { return !driver_down && gpu.listed && !gpu.broken; }
 
+    Postbox* postbox = nullptr;
+    std::vector<Letter> letters;
+    int benchmarks = 0;
     std::vector<Gpu> gpus;
     bool driver_down = false;
     bool driver_upgraded = false;  // new contexts fail, and live ones go on

@@ -77,6 +77,18 @@ void Disk::remove_file(const std::string& directory, const std::string& name) {
     files.erase(directory + "/" + name);
 }
 
+void Disk::link_file(const std::string& directory, const FileRef& ref) {
+    files[directory + "/" + ref.open_name] = "a link to " + ref.file_name;
+}
+
+void Disk::move_project(const std::string& from, const std::string& to, Done<Status> done) {
+    timeline_.effect();
+    for (const auto& [name, content] : std::exchange(files, {})) {
+        files[name.starts_with(from + "/") ? to + name.substr(from.size()) : name] = content;
+    }
+    timeline_.tell(1ms, [done] { done({}); });
+}
+
 void Disk::prepare(const SlotPlan& plan, bool fresh, Done<Prepared> done) {
     timeline_.effect();
     Prepared result;

@@ -32,6 +32,8 @@ public:
     void add_project(const std::string& /*directory*/) override {}
     void remove_project(const std::string& directory) override;
     void remove_file(const std::string& directory, const std::string& name) override;
+    void link_file(const std::string& directory, const FileRef& ref) override;
+    void move_project(const std::string& from, const std::string& to, Done<Status> done) override;
     void prepare(const SlotPlan& plan, bool fresh, Done<Prepared> done) override;
     void collect(const SlotPlan& plan, CollectOptions options, Done<Result<Collected>> done) override;
     void measure(const SlotPlan& plan, Done<double> bytes) override;

@@ -158,6 +158,7 @@ void Internet::download(const Download& order, Done<TransferEnd> done) {
         order.id, order.url,
         [this, order](Site& site) -> TransferEnd {
             ++site.downloads[order.spec.name];
+            bytes_down += download_bytes;
             if (site.file_faults.contains(order.spec.name))
                 return {site.file_faults.at(order.spec.name), "it is not as described"};
             if (disk_.full) return {TransferEnd::How::transient, "No space left on device"};

@@ -34,6 +34,7 @@ struct Site {
     std::string url;
     std::vector<App> apps;
     double share = 100;
+    bool attached_at_start = true;
     bool down = false;
     bool acknowledges = true;
     std::function<void(SchedulerReply&)> edit_reply;
@@ -67,7 +68,9 @@ public:
     Site& site_at(const std::string& url);
 
     std::map<std::string, Site> sites;
-    double loss = 0;  // the chance that an exchange is cut, before or after the server has acted
+    double bytes_down = 0;      // since they were last counted
+    double download_bytes = 0;  // what each download adds to that
+    double loss = 0;            // the chance that an exchange is cut, before or after the server has acted
 
 private:
     void check_request(Site& site, const SchedulerRequest& request);

@@ -4,6 +4,7 @@
 #include "client/engine/engine.h"
 #include "tests/sim/breach.h"
 #include "tests/sim/computer.h"
+#include "tests/sim/outside.h"
 
 namespace holdfast::sim {
 
@@ -39,6 +40,7 @@ public:
     Disk disk{timeline};
     Internet internet{timeline, disk};
     Computer computer{timeline, disk, internet};
+    Outside outside{timeline, internet};
     Settings settings;
     std::size_t wakes = 0;
 

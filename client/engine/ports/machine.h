@@ -47,6 +47,7 @@ public:
     virtual ~Machine() = default;
 
     virtual void listen(Listener& listener) = 0;
+    virtual void benchmark() = 0;     // measures the CPU again, for the next description
     virtual HostInfo describe() = 0;  // all but the cross-project identifier and the disk
     virtual void ready_to_sleep() = 0;
 };

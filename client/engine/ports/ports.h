@@ -10,6 +10,9 @@
 
 namespace holdfast {
 
+class Archive;
+class Sites;
+
 struct Ports {
     Clock& clock;
     Random& random;
@@ -20,6 +23,8 @@ struct Ports {
     Workspace& workspace;
     Processes& processes;
     Drivers& drivers;
+    Sites& sites;
+    Archive& archive;
 };
 
 }  // namespace holdfast

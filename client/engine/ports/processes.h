@@ -51,6 +51,15 @@ enum class Order {
     kill,  // the whole tree, at once
 };
 
+// For an application, from its project or about an early upload.
+struct Letter {
+    enum class Kind { trickle, upload_status };
+
+    Kind kind = Kind::trickle;
+    std::string subject;  // the trickle's time, or the output's name in the slot
+    std::string text;
+};
+
 class Processes {
 public:
     // Never called from inside a call to Processes.
@@ -78,7 +87,19 @@ public:
         virtual void card_wanted(const DeviceId& card, bool wanted) = 0;
     };
 
+    // Hears what applications want passed on to their projects. Likewise never called from inside a call.
+    class Postbox {
+    public:
+        virtual ~Postbox() = default;
+
+        virtual void trickled(TaskId task, const std::string& body) = 0;
+        virtual void output_ready(TaskId task, const std::string& slot_name) = 0;
+    };
+
     virtual ~Processes() = default;
+
+    virtual void post_to(Postbox& postbox) = 0;
+    virtual Status deliver(TaskId task, int slot, const Letter& letter) = 0;  // whether or not it is running
 
     virtual void listen(Listener& listener) = 0;
     virtual void watch_cards(const std::vector<DeviceId>& cards) = 0;  // tells of those already wanted, too

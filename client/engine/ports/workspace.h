@@ -59,6 +59,8 @@ public:
     virtual void add_project(const std::string& directory) = 0;
     virtual void remove_project(const std::string& directory) = 0;
     virtual void remove_file(const std::string& directory, const std::string& name) = 0;  // and any part of it
+    virtual void link_file(const std::string& directory, const FileRef& ref) = 0;  // replaces nothing but another link
+    virtual void move_project(const std::string& from, const std::string& to, Done<Status> done) = 0;
 
     // Makes the links and copies that the slot lacks. With `fresh`, first empties it and removes old outputs.
     virtual void prepare(const SlotPlan& plan, bool fresh, Done<Prepared> done) = 0;

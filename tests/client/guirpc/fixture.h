@@ -4,12 +4,27 @@
 #include <gtest/gtest.h>
 
 #include "client/guirpc/server.h"
+#include "client/guirpc/settings_access.h"
 #include "client/loop/loop.h"
 #include "client/loop/worker.h"
 #include "tests/support/fake_control.h"
+#include "tests/support/fake_services.h"
 #include "tests/support/places.h"
 
 namespace holdfast::test {
+
+class FakeFiles final : public SettingsAccess {
+public:
+    Result<std::string> read(const std::string& name) override { return texts[name]; }
+    Status write(const std::string& name, std::string_view text) override {
+        texts[name] = text;
+        return {};
+    }
+    void reload() override { ++reloads; }
+
+    std::map<std::string, std::string> texts;
+    int reloads = 0;
+};
 
 class GuiRpcTest : public testing::Test {
 protected:
@@ -24,19 +39,21 @@ protected:
 
     void restart() {
         server.reset();
-        server = serve_gui_rpc(loop, control, options).value();
+        server = serve_gui_rpc(loop, control, services, files, options).value();
     }
 
     TempDir data;
     Loop loop;
     Worker peer_thread{loop};
     FakeControl control;
+    FakeServices services{loop};
+    FakeFiles files;
     Project& project = control.add_project("https://alpha.example/", "Alpha & <Ω>");
     AppVersion& version = control.add_version(
         project,
         {.key = {"sieve", "x86_64-pc-linux-gnu", 100, "cuda"}, .app_title = "Sieve", .usage = {0.1, "NVIDIA", 1}});
     GuiRpcOptions options{.data_directory = data.path(), .password = "correct-horse", .port = 0};
-    std::unique_ptr<GuiRpcServer> server = serve_gui_rpc(loop, control, options).value();
+    std::unique_ptr<GuiRpcServer> server = serve_gui_rpc(loop, control, services, files, options).value();
 };
 
 }  // namespace holdfast::test

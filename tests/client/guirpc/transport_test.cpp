@@ -80,10 +80,54 @@ TEST_F(Transport, ALocalPeerMayLookButNotTouchUntilItLogsIn) {
 }
 
 TEST_F(Transport, EveryCommandNeedsALogin) {
-    for (const std::string name :
-         {"project_attach", "project_update", "project_suspend", "project_resume", "project_nomorework",
-          "project_allowmorework", "project_reset", "project_detach", "suspend_result", "resume_result", "abort_result",
-          "set_run_mode", "set_gpu_mode", "set_network_mode", "quit"}) {
+    for (const std::string name : {"project_attach",
+                                   "project_update",
+                                   "project_suspend",
+                                   "project_resume",
+                                   "project_nomorework",
+                                   "project_allowmorework",
+                                   "project_reset",
+                                   "project_detach",
+                                   "suspend_result",
+                                   "resume_result",
+                                   "abort_result",
+                                   "set_run_mode",
+                                   "set_gpu_mode",
+                                   "set_network_mode",
+                                   "quit",
+                                   "get_notices",
+                                   "project_detach_when_done",
+                                   "project_dont_detach_when_done",
+                                   "abort_file_transfer",
+                                   "retry_file_transfer",
+                                   "network_available",
+                                   "run_benchmarks",
+                                   "get_cc_config",
+                                   "set_cc_config",
+                                   "read_cc_config",
+                                   "get_app_config",
+                                   "set_app_config",
+                                   "get_global_prefs_file",
+                                   "get_global_prefs_working",
+                                   "get_global_prefs_override",
+                                   "set_global_prefs_override",
+                                   "read_global_prefs_override",
+                                   "get_proxy_settings",
+                                   "set_proxy_settings",
+                                   "set_host_info",
+                                   "reset_host_info",
+                                   "set_language",
+                                   "get_project_init_status",
+                                   "acct_mgr_info",
+                                   "get_project_config",
+                                   "get_project_config_poll",
+                                   "lookup_account",
+                                   "lookup_account_poll",
+                                   "create_account",
+                                   "create_account_poll",
+                                   "project_attach_poll",
+                                   "acct_mgr_rpc",
+                                   "acct_mgr_rpc_poll"}) {
         EXPECT_THAT(ask(connect(), "<" + name + "/>"), HasSubstr("<unauthorized/>")) << name;
     }
 }
@@ -137,6 +181,8 @@ TEST_F(Transport, RepliesSuitStrictParsersWhateverTheText) {
     project.name = text;
     control.task_views[control.add_task(version, text).id].reason = {Why::delayed, "", text};
     control.add_message(Severity::notice, text, text);
+    project.links = {{text, text, text}};
+    services.board = {{.number = 1, .project = text, .title = text, .text = text, .link = text}};
     for (const char* body : {"<get_state/>", "<get_messages/>", "<get_notices_public/>"}) {
         std::string reply = ask(connect(), body);
         reply.pop_back();
@@ -177,7 +223,8 @@ TEST_F(Transport, ACrowdOfStrangersDisplacesOnlyStrangers) {
 
 TEST_F(Transport, SaysWhenThePortIsTaken) {
     options.port = server->port();
-    EXPECT_THAT(serve_gui_rpc(loop, control, options).error().message, HasSubstr("Address already in use"));
+    EXPECT_THAT(serve_gui_rpc(loop, control, services, files, options).error().message,
+                HasSubstr("Address already in use"));
 }
 
 TEST_F(Transport, ServesOnAUnixSocketInstead) {

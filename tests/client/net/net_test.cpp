@@ -6,6 +6,7 @@
 #include <zlib.h>
 
 #include "client/loop/worker.h"
+#include "client/net/http.h"
 #include "client/net/servers.h"
 #include "client/wire/crypto.h"
 #include "tests/client/net/web_server.h"
@@ -74,7 +75,8 @@ protected:
     Loop loop;
     Worker worker{loop};
     test::WebServer web{loop};
-    std::unique_ptr<Servers> servers = make_servers(loop, worker, data.path());
+    Http http{loop};
+    std::unique_ptr<Servers> servers = make_servers(loop, worker, http, data.path());
     const std::string content = counting(100'000);
     const Path file = data / "projects/p/f";
     const Path part = data / "projects/p/.parts/f";
@@ -246,7 +248,7 @@ TEST_F(Net, ACancelledTransferStaysSilent) {
     EXPECT_FALSE(any_timer());
     EXPECT_FALSE(servers->progress(order.id));
     servers->download(order, [](const TransferEnd&) { FAIL() << "called after destruction"; });
-    servers = make_servers(loop, worker, data.path());
+    servers = make_servers(loop, worker, http, data.path());
     web.replies = {http_reply(200, content)};
     EXPECT_EQ(download().how, How::done);
 }

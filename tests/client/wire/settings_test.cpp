@@ -49,7 +49,8 @@ TEST(Settings, CcConfigAsPeopleWriteIt) {
     const Options all{.use_all_gpus = true};
     const Options three{.ncpus = 3, .use_all_gpus = true};
     const std::vector<Case<Options>> cases = {
-        {"ampersand-url", all},
+        {"ampersand-url",
+         {.use_all_gpus = true, .client_version_check_url = "https://updates.example/check.php?xml=1&os=linux"}},
         {"close-without-slash", {.ncpus = 3, .use_all_gpus = true, .report_results_immediately = true}, "<ncpus>"},
         {"comments", {.report_results_immediately = true}},
         {"crlf", all},
@@ -122,7 +123,9 @@ TEST(Settings, ValuesKeepTheirStockMeaningAndSlipsAreNamed) {
          "\"amd\" is read as ATI"},
         {"<spare><no_gpus>1</no_gpus></spare>", {}, "line 3: <spare> is skipped"},
         {"<spare>\n<no_gpus>1</no_gpus>", {.no_gpus = true}, "<spare> is never closed"},
-        {"<proxy_info>\n<no_gpus>1</no_gpus>", {.no_gpus = true}, "<proxy_info> is never closed"},
+        {"<coproc>\n<no_gpus>1</no_gpus>", {.no_gpus = true}, "<coproc> is never closed"},
+        {"<proxy_info><use_http_proxy/><http_server_port>3128</http_server_port></proxy_info>",
+         {.proxy = {.use_http_proxy = true, .http_server_port = 3128}}},
         {"<ncpus>2\x1b[0m</ncpus>", {}, "\"2\\x1"},
     };
     for (const auto& one : cases) check(one, in_options(one.input), read_cc_config);
@@ -210,7 +213,8 @@ TEST(Settings, FlagsUseTheSameTable) {
         EXPECT_TRUE(apply_flag(settings, name)) << name;
     }
     EXPECT_TRUE(apply_flag(settings, "start_delay", "2.5"));
-    EXPECT_TRUE((settings == Settings{{.allow_remote_gui_rpc = true, .start_delay = 2.5}, {.use_cpu_opencl = true}}));
+    EXPECT_TRUE((settings == Settings{{.allow_remote_gui_rpc = true, .no_info_fetch = true, .start_delay = 2.5},
+                                      {.use_cpu_opencl = true}}));
     EXPECT_EQ(apply_flag(settings, "ncpus", "many").error().message, "--ncpus: \"many\" is not a number.");
     EXPECT_FALSE(apply_flag(settings, "cpu_sched"));
 }

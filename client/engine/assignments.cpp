@@ -1,0 +1,61 @@
+#include "client/engine/assignments.h"
+
+#include "api/base/text.h"
+#include "client/engine/commands.h"
+#include "client/engine/wishes.h"
+
+namespace holdfast {
+namespace {
+
+// A weak key is "USERID_hash", and changes when the account's password does.
+bool is_weak(const std::string& key) {
+    return contains(key, "_");
+}
+
+void abort_unstarted(Parts& parts, ProjectId project) {
+    std::vector<TaskId> tasks;
+    for (const auto& [name, id] : parts.context.ledger.holdings(project).tasks) {
+        if (!parts.context.task(id).started) tasks.push_back(id);
+    }
+    for (const TaskId id : tasks) {
+        parts.aftermath.give_up(
+            id, {ReportState::aborted, exit_code::aborted_by_project, "aborted by the account manager"});
+    }
+}
+
+Status steer(Parts& parts, ProjectId id, const Assignment& assignment) {
+    Project& project = parts.context.ledger.edit(id);
+    if (assignment.detach) {
+        if (!project.management.assigned) return {};
+        set_management(project, false, {}, {});
+        return obey(parts, id, ProjectCommand::detach);
+    }
+    if (!assignment.authenticator.empty() && assignment.authenticator != project.authenticator) {
+        if (is_weak(assignment.authenticator) && is_weak(project.authenticator)) {
+            project.authenticator = assignment.authenticator;
+        } else if (!project.management.assigned) {
+            // Taking it over would send the manager the key of an account that is not its own.
+            return fail("this host is already attached to it under another account");
+        }
+    }
+    set_management(project, true, assignment.share, assignment.unwanted);
+    project.detach_when_done = assignment.detach_when_done;
+    project.no_new_work = assignment.no_new_work || assignment.detach_when_done;
+    project.suspended = assignment.suspend.value_or(project.suspended);
+    if (assignment.abort_not_started) abort_unstarted(parts, id);
+    return assignment.update ? obey(parts, id, ProjectCommand::update) : Status();
+}
+
+}  // namespace
+
+Status follow_assignment(Parts& parts, const Assignment& assignment) {
+    if (const Project* project = project_at(parts.context.state(), assignment.url)) {
+        return steer(parts, project->id, assignment);
+    }
+    if (assignment.detach || assignment.detach_when_done) return {};
+    if (!assignment.url_is_signed) return fail("its address does not bear the manager's signature");
+    if (auto attached = attach_project(parts, assignment.url, assignment.authenticator, ""); !attached) return attached;
+    return steer(parts, project_at(parts.context.state(), assignment.url)->id, assignment);
+}
+
+}  // namespace holdfast

@@ -1,0 +1,44 @@
+#include "client/engine/mail.h"
+
+namespace holdfast {
+
+Mail::Mail(Context& context, Lifecycle& lifecycle) : context_(context), lifecycle_(lifecycle) {
+    context.ports.processes.post_to(*this);
+}
+
+void Mail::deliver(ProjectId project, const Trickle& trickle) {
+    const Task* task = context_.ledger.find_task(project, trickle.task);
+    Status delivered = fail("it is not under way");
+    if (task && task->slot && task->started) {
+        delivered = context_.ports.processes.deliver(
+            task->id, *task->slot,
+            {Letter::Kind::trickle, fmt::format("{:.0f}", unix_seconds(trickle.time)), trickle.body});
+    }
+    if (!delivered) {
+        context_.say(project,
+                     fmt::format("Dropped a message for task {}: {}", trickle.task, delivered.error().message));
+    }
+}
+
+void Mail::trickled(TaskId id, const std::string& body) {
+    constexpr std::size_t most_waiting_bytes = std::size_t{8} << 20;
+    const Task& task = context_.task(id);
+    Project& project = context_.ledger.edit(task.project);
+    std::size_t bytes = body.size();
+    for (const Trickle& waiting : project.trickles) bytes += waiting.body.size() + sizeof(Trickle);
+    if (bytes > most_waiting_bytes) {
+        return context_.say(
+            project.id,
+            fmt::format("Dropped a message from task {}: 8 MiB of them are waiting to be sent", task.spec.name),
+            Severity::error);
+    }
+    project.trickles.push_back({task.spec.name, context_.now().wall, body});
+    (void)context_.save(Survives::a_kill);  // after a failure it is kept for the next try
+    context_.poke();
+}
+
+void Mail::output_ready(TaskId id, const std::string& slot_name) {
+    lifecycle_.upload_early(id, slot_name);
+}
+
+}  // namespace holdfast

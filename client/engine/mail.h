@@ -1,0 +1,22 @@
+// Trickles: what a running task and its project write to each other.
+#pragma once
+
+#include "client/engine/lifecycle.h"
+
+namespace holdfast {
+
+class Mail final : private Processes::Postbox {
+public:
+    Mail(Context& context, Lifecycle& lifecycle);
+
+    void deliver(ProjectId project, const Trickle& trickle);
+
+private:
+    void trickled(TaskId id, const std::string& body) override;
+    void output_ready(TaskId id, const std::string& slot_name) override;
+
+    Context& context_;
+    Lifecycle& lifecycle_;
+};
+
+}  // namespace holdfast

@@ -1,0 +1,201 @@
+#include "client/engine/steward.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "client/engine/assignments.h"
+#include "client/engine/ports/archive.h"
+#include "client/engine/ports/sites.h"
+#include "client/engine/wishes.h"
+#include "client/policy/cards.h"
+#include "client/policy/estimate.h"
+
+namespace holdfast {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::string_view failure_notice = "The account manager refuses this host";
+
+Seconds doubling(int times) {
+    return std::min<Seconds>(10min * std::exp2(std::min(times, 10)), 24h);
+}
+
+}  // namespace
+
+void Steward::resume() {
+    auto filed = context_.ports.archive.manager();
+    if (!filed)
+        return context_.say("The account manager's files are not used: " + filed.error().message, Severity::notice);
+    const AccountManager& held = context_.state().client.manager;
+    // Our own files hold no password once there is a key, so one that is there has been put there to be used.
+    const bool news = *filed && ((*filed)->url != held.url || (*filed)->password_hash != held.password_hash ||
+                                 (*filed)->authenticator != held.authenticator);
+    if (!news || (!has_login(**filed) && !held.url.empty())) return;
+    if ((*filed)->signing_key.empty() && (*filed)->url == held.url) (*filed)->signing_key = held.signing_key;
+    context_.say("Using the account manager at " + (*filed)->url);
+    context_.ledger.edit_client().manager = std::move(**filed);
+}
+
+OrRefusal<void> Steward::join(const std::string& url, const std::string& login, const std::string& password_hash,
+                              Services::ManagerDone done) {
+    const auto canonical = canonical_url(url);
+    if (!canonical) return refuse(refusal_code::invalid_url, canonical.error().message);
+    if (context_.settings.options.disallow_attach) {
+        return refuse(refusal_code::other, "<disallow_attach> in cc_config.xml forbids adding an account manager");
+    }
+    if (asking_) return refuse(refusal_code::busy, "a request to the account manager is under way");
+    const AccountManager& held = context_.state().client.manager;
+    const bool same = same_project(held.url, *canonical);
+    if (!same && has_login(held)) return refuse(refusal_code::other, fmt::format("leave {} first", held.url));
+    AccountManager manager = same ? held : AccountManager();
+    manager.url = *canonical;
+    manager.login = login;
+    manager.password_hash = password_hash;
+    manager.authenticator.clear();
+    if (!has_login(manager)) return refuse(refusal_code::other, "the name or the password is missing");
+    ask(std::move(manager), true, std::move(done));
+    return {};
+}
+
+OrRefusal<void> Steward::synchronise(Services::ManagerDone done) {
+    const AccountManager& held = context_.state().client.manager;
+    if (!has_login(held)) return refuse(refusal_code::other, "this host has no account manager");
+    if (asking_) return refuse(refusal_code::busy, "a request to the account manager is under way");
+    ask(held, false, std::move(done));
+    return {};
+}
+
+Status Steward::leave() {
+    if (context_.state().client.manager.url.empty()) return {};
+    // The files go first, or a crash would leave them to join it again.
+    if (Status removed = context_.ports.archive.keep(AccountManager()); !removed) return removed;
+    context_.say("Left the account manager at " + std::exchange(context_.ledger.edit_client().manager, {}).url);
+    for (const auto& [id, project] : context_.state().projects) {
+        if (project.management.assigned) set_management(context_.ledger.edit(id), false, {}, {});
+    }
+    context_.notices.withdraw([](const Notice& notice) { return notice.text.starts_with(failure_notice); });
+    ++departures_;
+    return {};
+}
+
+bool Steward::is_starved() const {
+    const auto lacks_work = [](const auto& entry) { return entry.second.why == Why::no_tasks; };
+    return !context_.snapshot().computing_stopped &&
+           (context_.state().tasks.empty() ||
+            std::any_of(parts_.plan.idle.begin(), parts_.plan.idle.end(), lacks_work));
+}
+
+void Steward::step(Agenda& agenda) {
+    const AccountManager& manager = context_.state().client.manager;
+    if (!has_login(manager) || asking_ || context_.network_stopped() || !parts_.fleet.is_settled()) return;
+    const MonoTime now = context_.now().mono;
+    if (!manager.dynamic || manager.failures > 0 || !is_starved()) {
+        starved_until_.reset();
+        starved_requests_ = 0;
+    } else if (!starved_until_) {
+        starved_until_ = now + doubling(starved_requests_++);
+    }
+    const MonoTime due = std::min(manager.next_contact, starved_until_.value_or(manager.next_contact));
+    if (due > now) return agenda.at(due);
+    starved_until_.reset();
+    ask(manager, false, {});
+}
+
+ManagerRequest Steward::compose(AccountManager manager) const {
+    const Snapshot snapshot = context_.snapshot();
+    const State& state = snapshot.state;
+    ManagerRequest request{std::move(manager),       context_.host,
+                           card_groups(snapshot),    context_.settings.preferences,
+                           context_.web_preferences, state.client.computing.lasting,
+                           state.client.availability};
+    for (const auto& [id, project] : state.projects) {
+        ManagerRequest::Attached& attached = request.projects.emplace_back(ManagerRequest::Attached{project});
+        for (const auto& [name, task_id] : context_.ledger.holdings(id).tasks) {
+            const Task& task = state.tasks.at(task_id);
+            if (task.stage > Stage::computing) continue;
+            (task.started ? attached.in_progress : attached.not_started) +=
+                time_left(snapshot, task, likely_card(snapshot, task));
+        }
+        for (const auto& [name, entry] : context_.ledger.holdings(id).files) {
+            const File* file = entry.id ? &state.files.at(*entry.id) : nullptr;
+            if (file && file->state != FileState::absent) attached.disk_bytes += file->spec.bytes;
+        }
+    }
+    return request;
+}
+
+void Steward::ask(AccountManager manager, bool joining, Services::ManagerDone done) {
+    asking_ = true;
+    context_.say("Contacting the account manager at " + manager.url);
+    const auto answered = [this, manager, joining, done = std::move(done),
+                           departures = departures_](OrRefusal<ManagerReply> reply) {
+        asking_ = false;
+        context_.poke();
+        OrRefusal<std::vector<std::string>> outcome =
+            refuse(refusal_code::other, "this host has left the account manager");
+        if (departures == departures_) {
+            outcome = reply.and_then([&](const ManagerReply& sound) { return take(manager, sound); });
+            if (!outcome && joining)
+                context_.say("Could not join the account manager: " + outcome.error().message, Severity::error);
+            if (!outcome && !joining) failed(outcome.error());
+        }
+        if (done) done(std::move(outcome));
+    };
+    context_.ports.sites.ask_manager(compose(std::move(manager)), answered);
+}
+
+void Steward::failed(const Refusal& refusal) {
+    AccountManager& manager = context_.ledger.edit_client().manager;
+    const Seconds delay = doubling(manager.failures++) * (0.5 + context_.ports.random.uniform() / 2);
+    manager.next_contact = context_.now().mono + delay;
+    manager.error = refusal.message;
+    context_.say(fmt::format("The request to the account manager failed: {}. Trying again in {}", refusal.message,
+                             describe(delay)),
+                 Severity::error);
+    if (refusal.code == refusal_code::bad_password || refusal.code == refusal_code::not_found) {
+        context_.say(fmt::format("{}: {}. Join it again with your present password", failure_notice, refusal.message),
+                     Severity::notice);
+    }
+}
+
+OrRefusal<std::vector<std::string>> Steward::take(AccountManager manager, ManagerReply reply) {
+    // The key decides which projects may run programs here, so a reply under another one is not the manager's.
+    if (reply.signing_key.empty()) return refuse(refusal_code::other, "its reply has no signing key");
+    if (!manager.signing_key.empty() && manager.signing_key != reply.signing_key) {
+        return refuse(refusal_code::other,
+                      "its signing key has changed. If you trust the new one, leave it and join again");
+    }
+    if (!reply.name.empty()) manager.name = reply.name;
+    if (manager.name.empty()) manager.name = manager.url;
+    if (!reply.authenticator.empty()) {
+        manager.authenticator = reply.authenticator;
+        manager.password_hash.clear();
+    }
+    if (!reply.user_name.empty()) manager.user_name = reply.user_name;
+    if (reply.feeds) manager.feeds = *reply.feeds;
+    manager.signing_key = reply.signing_key;
+    manager.opaque = reply.opaque;
+    manager.keywords = reply.keywords;
+    manager.dynamic = reply.dynamic;
+    manager.previous_host_id = context_.host.cross_project_id;
+    manager.next_contact = context_.now().mono + std::clamp<Seconds>(reply.repeat.value_or(24h), 1min, 28 * 24h);
+    manager.failures = 0;
+    manager.error.clear();
+    context_.ledger.edit_client().manager = manager;
+    context_.notices.withdraw([](const Notice& notice) { return notice.text.starts_with(failure_notice); });
+
+    for (const Assignment& assignment : reply.assignments) {
+        const Status followed = follow_assignment(parts_, assignment);
+        if (!followed)
+            reply.messages.push_back(fmt::format("Left out {}: {}", assignment.url, followed.error().message));
+    }
+    for (const std::string& message : reply.messages) context_.say(fmt::format("{}: {}", manager.name, message));
+    consider_web_preferences(context_, {manager.url, manager.url, std::move(reply.web_preferences), reply.venue});
+    const Status saved =
+        context_.save(Survives::a_power_cut).and_then([&] { return context_.ports.archive.keep(manager); });
+    if (!saved) return refuse(refusal_code::other, saved.error().message);
+    return std::move(reply.messages);
+}
+
+}  // namespace holdfast

@@ -1,0 +1,12 @@
+// What is recorded of work done and credit earned: totals, the job log, statistics and recent reports.
+#pragma once
+
+#include "client/engine/context.h"
+
+namespace holdfast {
+
+void tally_end(Context& context, const Task& task, bool succeeded);
+void record_report(Context& context, const Task& task);  // when it has been acknowledged
+void record_credit(Context& context, Project& project);
+
+}  // namespace holdfast

@@ -1,0 +1,84 @@
+#include "client/engine/wishes.h"
+
+#include <algorithm>
+
+#include "client/engine/ports/archive.h"
+
+namespace holdfast {
+namespace {
+
+// A site passes on what it was told by a host, so the source may be another project.
+WebPreferences adopted(const Context& context, const PreferenceNews& news) {
+    WebPreferences next = *news.preferences;
+    if (next.source_project.empty()) {
+        next.source_project = news.url;
+        next.source_scheduler = news.scheduler;
+    }
+    // A date in the future would shut out every later change.
+    next.mod_time = std::min(next.mod_time, unix_seconds(context.now().wall));
+    next.venue.clear();
+    for (const auto& [id, project] : context.state().projects) {
+        if (same_project(project.url, next.source_project)) next.venue = project.account.venue;
+    }
+    return next;
+}
+
+}  // namespace
+
+void load_web_preferences(Context& context) {
+    auto kept = context.ports.archive.web_preferences();
+    if (kept) context.web_preferences = std::move(*kept);
+    if (!kept) context.say("The preferences will be fetched again, because of " + kept.error().message);
+}
+
+void consider_web_preferences(Context& context, PreferenceNews news) {
+    const AccountManager& manager = context.state().client.manager;
+    const std::optional<WebPreferences>& held = context.web_preferences;
+    const bool newer = news.preferences && (!held || news.preferences->mod_time > held->mod_time);
+    const bool wins = manager.dynamic ? news.preferences && news.url == manager.url : newer;
+    if (!wins && !held) return;
+    WebPreferences next = wins ? adopted(context, news) : *held;
+    const bool from_source = same_project(next.source_project, news.url);
+    if (from_source && news.venue) {
+        next.venue = std::move(*news.venue);
+    } else if (from_source && held && same_project(held->source_project, news.url)) {
+        next.venue = held->venue;
+    }
+    const bool unchanged =
+        held && next.body == held->body && next.venue == held->venue && next.source_project == held->source_project;
+    if (unchanged && next.mod_time == held->mod_time) return;
+
+    if (const Status kept = context.ports.archive.keep(next); !kept) {
+        return context.say("Could not keep the preferences from the web: " + kept.error().message, Severity::error);
+    }
+    if (!unchanged) {
+        context.say(fmt::format("Using the preferences from {}{}", next.source_project,
+                                next.venue.empty() ? "" : ", for the location " + next.venue));
+    }
+    context.web_preferences = std::move(next);
+}
+
+void set_own_preferences(Project& project, ProjectPreferences preferences) {
+    Management& management = project.management;
+    management.own_share = preferences.resource_share;
+    management.own_unwanted = preferences.unwanted;
+    preferences.resource_share = management.share.value_or(preferences.resource_share);
+    for (const Resource& resource : management.unwanted) {
+        if (std::count(preferences.unwanted.begin(), preferences.unwanted.end(), resource) == 0) {
+            preferences.unwanted.push_back(resource);
+        }
+    }
+    project.preferences = std::move(preferences);
+}
+
+void set_management(Project& project, bool assigned, std::optional<double> share, std::vector<Resource> unwanted) {
+    ProjectPreferences own = project.preferences;
+    if (project.management.assigned) {
+        own.resource_share = project.management.own_share;
+        own.unwanted = project.management.own_unwanted;
+    }
+    project.management = {assigned, share, std::move(unwanted)};
+    set_own_preferences(project, std::move(own));
+}
+
+}  // namespace holdfast

@@ -1,0 +1,63 @@
+#include "client/process/mail.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "api/channel/slot_files.h"
+#include "client/process/directories.h"
+
+namespace holdfast {
+namespace {
+
+constexpr std::size_t largest_trickle = std::size_t{1} << 20;
+constexpr const char* taken_trickle = "holdfast_trickle";
+constexpr std::string_view upload_request = "boinc_ufr_";
+
+Status hand_over(const Fd& slot, const std::function<void(const std::string&)>& take) {
+    const Result<Fd> file = open_regular(slot, taken_trickle, O_RDONLY);
+    if (!file && file.error().system_code == ENOENT) return {};
+    const Result<std::string> text = file ? read_all(*file, largest_trickle) : fail(file);
+    if (text && !text->empty()) take(*text);
+    const Status removed = remove_entry(slot, taken_trickle);
+    return text ? removed : fail(text);
+}
+
+}  // namespace
+
+// It is renamed first, because the application's next trickle overwrites it.
+Status take_trickle(const Path& slot, const std::function<void(const std::string&)>& take) {
+    const Result<Fd> directory = open_directory(slot);
+    if (!directory) return {};
+    if (Status left_over = hand_over(*directory, take); !left_over) return left_over;
+    if (::renameat(directory->get(), "trickle_up.xml", directory->get(), taken_trickle) != 0) return {};
+    return hand_over(*directory, take);
+}
+
+std::vector<std::string> take_upload_requests(const Path& slot) {
+    std::vector<std::string> names;
+    const Result<Fd> directory = open_directory(slot);
+    if (!directory) return names;
+    std::error_code error;
+    for (std::filesystem::directory_iterator entry(slot, error), end; !error && entry != end; entry.increment(error)) {
+        const std::string name = entry->path().filename();
+        if (name.starts_with(upload_request) && ::unlinkat(directory->get(), name.c_str(), 0) == 0) {
+            names.push_back(name.substr(upload_request.size()));
+        }
+    }
+    return names;
+}
+
+Status put_in_slot(const Path& slot, const std::string& name, std::string_view text) {
+    constexpr const char* aside = "holdfast_letter";
+    if (name.find('/') != std::string::npos) return fail("its name leads out of the slot");
+    const Result<Fd> directory = open_directory(slot);
+    if (!directory) return fail(directory);
+    if (Status cleared = remove_entry(*directory, aside); !cleared) return cleared;
+    const Result<Fd> file = open_regular(*directory, aside, O_WRONLY | O_CREAT | O_EXCL);
+    if (!file) return fail(file);
+    if (Status written = write_all(*file, text); !written) return written;
+    if (::renameat(directory->get(), aside, directory->get(), name.c_str()) != 0) return fail_errno("cannot name it");
+    return {};
+}
+
+}  // namespace holdfast

@@ -1,0 +1,21 @@
+// The files in a slot through which a running application and its project write to each other.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "api/base/files.h"
+
+namespace holdfast {
+
+// Hands over the waiting trickle, if there is one, and removes it only then.
+Status take_trickle(const Path& slot, const std::function<void(const std::string&)>& take);
+
+// The names in the slot of the outputs that the application wants uploaded now. Each request is given once.
+std::vector<std::string> take_upload_requests(const Path& slot);
+
+// It appears whole, since the application may be watching for it.
+Status put_in_slot(const Path& slot, const std::string& name, std::string_view text);
+
+}  // namespace holdfast

@@ -1,0 +1,184 @@
+#include "client/wire/manager.h"
+
+#include "api/base/text.h"
+#include "client/wire/accounts.h"
+#include "client/wire/crypto.h"
+#include "client/wire/feeds.h"
+#include "client/wire/host_blocks.h"
+#include "client/wire/offered_work.h"
+#include "client/wire/web_preferences.h"
+
+namespace holdfast {
+namespace {
+
+constexpr double credit_per_operation = 200 / 86400e9;  // BOINC's unit: 200 for a day at 1 GFLOPS
+
+const xml::Options& manager_options() {
+    static const xml::Options options{.opaque = {"opaque", "message", "error_msg", "name", "user_name", "team_name",
+                                                 "global_preferences", "rss_feeds", "user_keywords"}};
+    return options;
+}
+
+void write_markup(xml::Writer& out, std::string_view name, const std::string& markup) {
+    if (markup.empty()) return;
+    out.open(name);
+    out.raw(markup);
+    out.close();
+}
+
+void write_login(xml::Writer& out, const AccountManager& manager, std::string_view login_tag) {
+    if (!manager.authenticator.empty()) return out.text("authenticator", manager.authenticator);
+    out.text(login_tag, manager.login);
+    out.text("password_hash", manager.password_hash);
+}
+
+void write_record_of_work(xml::Writer& out, const Project& project) {
+    out.integer("nrpc_failures", project.contact.failures);
+    out.real("cpu_ec", project.totals.cpu_operations * credit_per_operation);
+    out.real("cpu_time", project.totals.cpu_time.count());
+    out.real("gpu_ec", project.totals.card_operations * credit_per_operation);
+    out.real("gpu_time", project.totals.card_time.count());
+    out.integer("njobs_success", project.totals.succeeded);
+    out.integer("njobs_error", project.totals.failed);
+    for (const auto& [resource, backoff] : project.no_work) out.text("sched_req_no_work", resource);
+}
+
+void write_attached(xml::Writer& out, const ManagerRequest::Attached& attached, bool dynamic) {
+    const Project& project = attached.project;
+    out.open("project");
+    out.text("url", project.url);
+    out.text("project_name", project.name);
+    out.boolean("suspended_via_gui", project.suspended);
+    out.integer("hostid", project.host_id);
+    out.real("not_started_dur", attached.not_started.count());
+    out.real("in_progress_dur", attached.in_progress.count());
+    out.boolean("attached_via_acct_mgr", project.management.assigned);
+    out.boolean("dont_request_more_work", project.no_new_work);
+    out.boolean("detach_when_done", project.detach_when_done);
+    out.boolean("ended", project.ended);
+    out.real("resource_share", project.preferences.resource_share);
+    out.real("disk_usage", attached.disk_bytes);
+    if (dynamic) write_record_of_work(out, project);
+    // The keys of accounts that the user attached are none of its business.
+    if (project.management.assigned) out.text("account_key", project.authenticator);
+    out.close();
+}
+
+Assignment read_assignment(xml::Element account, std::string_view key) {
+    Assignment assignment{.url = account.text("url"),
+                          .authenticator = account.text("authenticator"),
+                          .detach = account.flag("detach"),
+                          .update = account.flag("update"),
+                          .abort_not_started = account.flag("abort_not_started"),
+                          .no_new_work = account.flag("dont_request_more_work"),
+                          .detach_when_done = account.flag("detach_when_done"),
+                          .unwanted = ruled_out(account, "")};
+    assignment.url_is_signed =
+        check_signature(md5_hex(assignment.url), account.child("url_signature").inner(), key).has_value();
+    if (account.child("suspend")) assignment.suspend = account.flag("suspend");
+    if (const auto share = account.real("resource_share"); share && *share >= 0) assignment.share = share;
+    return assignment;
+}
+
+}  // namespace
+
+std::string write_manager_request(const ManagerRequest& request) {
+    const AccountManager& manager = request.manager;
+    xml::Writer out;
+    out.raw(R"(<?xml version="1.0" encoding="UTF-8" ?>)");
+    out.open("acct_mgr_request");
+    write_login(out, manager, "name");
+    out.text("host_cpid", request.host.cross_project_id);
+    if (!manager.previous_host_id.empty()) out.text("previous_host_cpid", manager.previous_host_id);
+    out.text("domain_name", request.host.domain_name);
+    out.text("client_version", fmt::format("{}.{}.{}", boinc_major, boinc_minor, boinc_release));
+    out.text("run_mode", request.mode == RunMode::always  ? "always"
+                         : request.mode == RunMode::never ? "never"
+                                                          : "auto");
+    write_platforms(out, request.host.platforms);
+    for (const ManagerRequest::Attached& attached : request.projects) write_attached(out, attached, manager.dynamic);
+    out.open("working_global_preferences");
+    write_global_preferences(out, request.preferences);
+    out.close();
+    if (request.web_preferences) write_web_preferences(out, *request.web_preferences, WithVenue::no);
+    write_host_info(out, request.host, request.cards, CoprocsInside::yes);
+    out.open("time_stats");
+    out.real("on_frac", request.availability.on);
+    out.real("active_frac", request.availability.active);
+    out.real("gpu_active_frac", request.availability.gpu_active);
+    out.close();
+    write_markup(out, "opaque", manager.opaque);
+    return out.take();
+}
+
+OrRefusal<ManagerReply> read_manager_reply(std::string_view bytes) {
+    const auto document = read_answer(bytes, "acct_mgr_reply", manager_options());
+    if (!document) return tl::unexpected(document.error());
+    const xml::Element root = document->root();
+    ManagerReply reply{.name = root.text("name"),
+                       .authenticator = root.text("authenticator"),
+                       .user_name = root.text("user_name"),
+                       .signing_key = std::string(trim(root.child("signing_key").inner())),
+                       .opaque = std::string(trim(root.child("opaque").inner())),
+                       .keywords = std::string(trim(root.child("user_keywords").inner())),
+                       .dynamic = root.flag("dynamic")};
+    if (!check_public_key(reply.signing_key)) reply.signing_key.clear();
+    if (const auto seconds = root.real("repeat_sec"); seconds > 0) reply.repeat = Seconds(*seconds);
+    for (const xml::Element message : root.children("message")) reply.messages.push_back(message.text());
+    if (const xml::Element block = root.child("global_preferences")) {
+        auto preferences = read_web_preferences(block.outer());
+        if (preferences) reply.web_preferences = std::move(*preferences);
+        if (!preferences) reply.messages.push_back("Its preferences were left out: " + preferences.error().message);
+    }
+    if (root.child("host_venue")) reply.venue = root.text("host_venue");
+    if (const xml::Element feeds = root.child("rss_feeds")) reply.feeds = read_feed_list(feeds);
+    for (const xml::Element account : root.children("account")) {
+        if (account.closed()) reply.assignments.push_back(read_assignment(account, reply.signing_key));
+    }
+    return reply;
+}
+
+ManagerFiles write_manager_files(const AccountManager& manager) {
+    xml::Writer out;
+    out.open("acct_mgr");
+    out.text("name", manager.name);
+    out.text("url", manager.url);
+    if (!manager.signing_key.empty()) out.lines("signing_key", manager.signing_key);
+    ManagerFiles files{.url = out.take()};
+    out.open("acct_mgr_login");
+    write_login(out, manager, "login");
+    out.text("user_name", manager.user_name);
+    out.text("previous_host_cpid", manager.previous_host_id);
+    out.boolean("dynamic", manager.dynamic);
+    write_markup(out, "opaque", manager.opaque);
+    write_markup(out, "user_keywords", manager.keywords);
+    files.login = out.take();
+    return files;
+}
+
+Result<AccountManager> read_manager_files(const ManagerFiles& files) {
+    const auto site = xml::Document::parse(files.url, manager_options());
+    const auto account = xml::Document::parse(files.login, manager_options());
+    if (!site) return fail("acct_mgr_url.xml: {}", site.error().message);
+    if (!account) return fail("acct_mgr_login.xml: {}", account.error().message);
+    const auto url = canonical_url(site->root().text("url"));
+    if (!url) return fail("acct_mgr_url.xml: {}", url.error().message);
+    const xml::Element login = account->root();
+    AccountManager manager{.url = *url,
+                           .name = site->root().text("name"),
+                           .login = login.text("login"),
+                           .password_hash = login.text("password_hash"),
+                           .authenticator = login.text("authenticator"),
+                           .user_name = login.text("user_name"),
+                           .signing_key = std::string(trim(site->root().child("signing_key").inner())),
+                           .opaque = std::string(trim(login.child("opaque").inner())),
+                           .keywords = std::string(trim(login.child("user_keywords").inner())),
+                           .previous_host_id = login.text("previous_host_cpid"),
+                           .dynamic = login.flag("dynamic")};
+    if (!files.login.empty() && !has_login(manager)) {
+        return fail("acct_mgr_login.xml holds neither <authenticator> nor <login> and <password_hash>");
+    }
+    return manager;
+}
+
+}  // namespace holdfast

@@ -1,0 +1,63 @@
+// Trickles and early uploads between the stock application library and a project, and unattended set-up.
+#include <csignal>
+
+#include "tests/e2e/fixture.h"
+#include "tests/e2e/test_site.h"
+
+namespace holdfast::test {
+namespace {
+
+using Mail = EndToEnd;
+using Unattended = EndToEnd;
+
+TEST_F(Mail, ATrickleGoesUpAndItsAnswerComesDown) {
+    project.add({.command_line = "--card init_data --trickle --quick-finish"});
+    project.edit_replies([](const std::string& path, std::string& reply) {
+        if (path != "/cgi") return;
+        reply.insert(reply.rfind("</"),
+                     "<message_ack/>\n<trickle_down>\n<result_name>app_0</result_name>\n<time>77</time>\n"
+                     "<answer>42</answer>\n</trickle_down>\n");
+    });
+    client.attach(project);
+    EXPECT_EQ(valid_results(), 1);
+    EXPECT_THAT(project.reports().at("app_0").stderr_text, HasSubstr("trickle_down_77 says <answer>42</answer>"));
+    EXPECT_THAT(project.scheduler_requests(),
+                testing::Contains(HasSubstr("<variety>progress</variety>\n<step>10</step>\n")).Times(1));
+}
+
+TEST_F(Mail, AnOutputIsUploadedWhileItsTaskRuns) {
+    project.add({.command_line = "--card init_data --upload-early --quick-finish"});
+    client.attach(project);
+    EXPECT_EQ(valid_results(), 1);
+    EXPECT_THAT(project.reports().at("app_0").stderr_text, HasSubstr("early upload: 0"));
+    const std::string log = client.log();
+    EXPECT_LT(log.rfind("Uploaded app_0_out"), log.find("Finished app_0"));
+}
+
+TEST_F(Unattended, ProjectInitAttaches) {
+    project.add({.command_line = "--card init_data --quick-finish"});
+    spit(client.directory() / "project_init.xml",
+         fmt::format("<project_init><url>{}</url><account_key>init-key</account_key></project_init>", project.url()));
+    client.start();
+    EXPECT_EQ(valid_results(), 1);
+    EXPECT_THAT(project.scheduler_requests().front(), HasSubstr("<authenticator>init-key<"));
+}
+
+TEST_F(Unattended, AManagersFilesJoinItAndARestartKeepsItsDecisions) {
+    project.add({.command_line = "--card init_data --quick-finish"});
+    project.edit_replies(web_site(project.url()));
+    spit(client.directory() / "acct_mgr_url.xml",
+         fmt::format("<acct_mgr><url>{}manager/</url></acct_mgr>", project.url()));
+    spit(client.directory() / "acct_mgr_login.xml",
+         "<acct_mgr_login><login>zoe</login><password_hash>1f</password_hash></acct_mgr_login>");
+    client.start();
+    EXPECT_EQ(valid_results(), 1);
+    ASSERT_EQ(client.stop(SIGTERM), 0);
+    client.start();
+    EXPECT_THAT(client.cli({"detach", project.url()}).err, HasSubstr("account manager"));
+    const std::string log = client.log();
+    EXPECT_EQ(log.find("Contacting the account manager"), log.rfind("Contacting the account manager"));
+}
+
+}  // namespace
+}  // namespace holdfast::test

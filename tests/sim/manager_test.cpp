@@ -1,0 +1,154 @@
+// Account managers, and the files that set a host up unattended.
+#include "tests/sim/scenario.h"
+
+namespace holdfast::sim {
+namespace {
+
+using testing::ElementsAre;
+using Outcome = OrRefusal<std::vector<std::string>>;
+
+class Managed : public Scenario {
+protected:
+    Managed() {
+        site.attached_at_start = false;
+        reply().assignments = {{.url = site.url, .url_is_signed = true, .authenticator = "given-key"}};
+    }
+
+    ManagerReply& reply() { return *outside.manager_reply; }
+    Assignment& assignment() { return reply().assignments.front(); }
+    const Project& attached() { return client().state().projects.at(project()); }
+    const AccountManager& manager() { return client().state().client.manager; }
+
+    Outcome wait(const std::function<void(Services::ManagerDone)>& ask) {
+        std::optional<Outcome> outcome;
+        ask([&](Outcome given) { outcome = std::move(given); });
+        require(run_until([&] { return outcome.has_value(); }), "the manager's answer never came");
+        return *outcome;
+    }
+    Outcome join() {
+        if (!client_is_up()) start_client();
+        return wait([&](auto done) { client().services().join_manager("manager.test", "zoe", "hash", done); });
+    }
+    Outcome synchronise() {
+        return wait([&](auto done) { client().services().synchronise_manager(done); });
+    }
+
+    Site& site = add_site({{}});
+};
+
+TEST_F(Managed, AnAssignedProjectIsAttachedAndItsWorkDone) {
+    reply().authenticator = "manager-key";
+    reply().opaque = "<host>7</host>";
+    reply().keywords = "<yes>3</yes>";
+    reply().repeat = 6h;
+    ASSERT_TRUE(join());
+    ASSERT_TRUE(finish());
+    EXPECT_EQ(site.valid(), 4);
+    EXPECT_EQ(site.requests.back().project.authenticator, "given-key");
+    EXPECT_EQ(site.requests.back().keywords, "<yes>3</yes>");
+    stop_client();
+    start_client();
+    run_for(13h);
+    ASSERT_EQ(outside.manager_requests.size(), 3U);
+    const ManagerRequest& last = outside.manager_requests.back();
+    EXPECT_EQ(last.manager.authenticator, "manager-key");
+    EXPECT_EQ(last.manager.password_hash, "");
+    EXPECT_EQ(last.manager.opaque, "<host>7</host>");
+    EXPECT_EQ(last.projects.at(0).project.totals.succeeded, 4);
+    EXPECT_GT(last.projects.at(0).project.totals.card_operations, 0);
+}
+
+TEST_F(Managed, AnUnsignedAddressAndAChangedKeyAreRefused) {
+    assignment().url_is_signed = false;
+    EXPECT_THAT(join().value(), ElementsAre(HasSubstr("signature")));
+    assignment().url_is_signed = true;
+    reply().signing_key = "another";
+    EXPECT_THAT(synchronise().error().message, HasSubstr("signing key has changed"));
+    EXPECT_TRUE(client().state().projects.empty());
+}
+
+TEST_F(Managed, ItsShareBeatsTheProjectsUntilItIsWithdrawn) {
+    site.share = 300;
+    assignment().share = 50;
+    assignment().unwanted = {"CPU"};
+    ASSERT_TRUE(join());
+    run_for(1min);
+    EXPECT_EQ(attached().preferences.resource_share, 50);
+    EXPECT_THAT(attached().preferences.unwanted, ElementsAre("CPU"));
+    EXPECT_FALSE(client().command(project(), ProjectCommand::detach));
+    ASSERT_TRUE(client().services().leave_manager());
+    EXPECT_EQ(attached().preferences.resource_share, 300);
+    EXPECT_TRUE(attached().preferences.unwanted.empty());
+    EXPECT_FALSE(outside.manager_files);
+    EXPECT_TRUE(client().command(project(), ProjectCommand::detach));
+}
+
+TEST_F(Managed, DetachWhenDoneFinishesTheWorkFirst) {
+    ASSERT_TRUE(join());
+    wait_for_work(0);
+    assignment().detach_when_done = true;
+    ASSERT_TRUE(synchronise());
+    ASSERT_TRUE(run_until([&] { return client().state().projects.empty(); }));
+    EXPECT_EQ(site.valid(), 4);
+    ASSERT_TRUE(synchronise());
+    EXPECT_TRUE(client().state().projects.empty());
+}
+
+TEST_F(Managed, ItCannotTakeOverOrDetachTheUsersOwnAccount) {
+    site.attached_at_start = true;
+    EXPECT_THAT(join().value(), ElementsAre(HasSubstr("another account")));
+    assignment().detach = true;
+    ASSERT_TRUE(synchronise());
+    run_for(1s);
+    ASSERT_EQ(client().state().projects.size(), 1U);
+    EXPECT_FALSE(attached().management.assigned);
+}
+
+TEST_F(Managed, AWrongPasswordJoinsNothingAndLaterFailuresBackOff) {
+    const ManagerReply good = reply();
+    outside.manager_reply = refuse(refusal_code::bad_password, "Invalid password");
+    EXPECT_EQ(join().error().code, refusal_code::bad_password);
+    EXPECT_EQ(manager().url, "");
+    outside.manager_reply = good;
+    ASSERT_TRUE(join());
+    outside.manager_reply = refuse(refusal_code::bad_password, "Invalid password");
+    run_for(48h);
+    EXPECT_THAT(manager().failures, testing::AllOf(testing::Ge(7), testing::Le(9)));
+    EXPECT_EQ(client().services().notices().size(), 1U);
+    outside.manager_reply = good;
+    ASSERT_TRUE(synchronise());
+    EXPECT_TRUE(client().services().notices().empty());
+}
+
+TEST_F(Managed, ADynamicManagerIsAskedAgainWhileCardsIdleAndItsPreferencesWin) {
+    site.apps[0].tasks = 0;
+    site.edit_reply = [](SchedulerReply& answer) { answer.web_preferences = {.mod_time = 9, .body = "project's"}; };
+    reply().dynamic = true;
+    reply().web_preferences = {.mod_time = 1, .body = "manager's"};
+    ASSERT_TRUE(join());
+    run_for(75min);
+    EXPECT_EQ(outside.manager_requests.size(), 4U);  // after 10, 20 and 40 more minutes
+    EXPECT_EQ(outside.preferences_file.value().body, "manager's");
+}
+
+TEST_F(Managed, LoginFilesJoinItUnattended) {
+    outside.manager_files = {.url = "http://manager.test/", .login = "zoe", .password_hash = "hash"};
+    start_client();
+    ASSERT_TRUE(finish());
+    EXPECT_EQ(site.valid(), 4);
+    EXPECT_EQ(outside.manager_files.value().signing_key, "key");
+}
+
+TEST_F(Managed, ProjectInitAttachesUnattendedAndNotAgainAfterADetach) {
+    outside.init_file = {site.url, "First", "init-key"};
+    start_client();
+    ASSERT_TRUE(finish());
+    EXPECT_EQ(site.requests.back().project.authenticator, "init-key");
+    ASSERT_TRUE(client().command(project(), ProjectCommand::detach));
+    stop_client();
+    start_client();
+    EXPECT_TRUE(client().state().projects.empty());
+}
+
+}  // namespace
+}  // namespace holdfast::sim

@@ -1,0 +1,60 @@
+// Web sites besides schedulers, and the files that the client shares with other programs.
+#pragma once
+
+#include "client/engine/ports/archive.h"
+#include "client/engine/ports/sites.h"
+#include "tests/sim/internet.h"
+
+namespace holdfast::sim {
+
+class Outside final : public Sites, public Archive {
+public:
+    Outside(Timeline& timeline, Internet& internet) : timeline_(timeline), internet_(internet) {}
+
+    void set_route(const Route& given) override { route = given; }
+    Traffic take_traffic() override { return {.down = std::exchange(internet_.bytes_down, 0)}; }
+    void fetch_project_config(const std::string& url, Done<OrRefusal<ProjectConfig>> done) override;
+    void find_account(const AccountQuery& query, Done<OrRefusal<std::string>> key) override;
+    void ask_manager(const ManagerRequest& request, Done<OrRefusal<ManagerReply>> done) override;
+    void fetch_feed(const std::string& url, Done<Result<std::vector<Notice>>> done) override;
+    void fetch_project_list(const std::string& url, Done<OrRefusal<std::vector<ListedProject>>> done) override;
+    void fetch_newer_version(const std::string& url, const std::string& platform,
+                             Done<OrRefusal<std::string>> done) override;
+    std::optional<KeptList> kept_project_list() override { return kept_list; }
+
+    Result<std::optional<WebPreferences>> web_preferences() override { return preferences_file; }
+    Status keep(const WebPreferences& preferences) override;
+    Result<std::optional<AccountManager>> manager() override { return manager_files; }
+    Status keep(const AccountManager& manager) override;
+    Result<std::optional<ProjectInit>> project_init() override { return init_file; }
+    Status write_statistics(const Project& project) override;
+    Status log_job(const Project& project, const Task& task, Seconds estimate, WallTime now) override;
+    void forget(const std::string& project_url) override;
+    void measure(Done<DirectorySizes> done) override;
+
+    OrRefusal<ManagerReply> manager_reply = ManagerReply{.name = "Manager", .signing_key = "key"};
+    std::vector<Notice> feed_items;
+    DirectorySizes sizes;
+
+    Route route;
+    std::vector<std::string> fetched;  // addresses
+    std::vector<ManagerRequest> manager_requests;
+    std::optional<KeptList> kept_list;
+    std::optional<WebPreferences> preferences_file;
+    std::optional<AccountManager> manager_files;
+    std::optional<ProjectInit> init_file;
+    std::map<std::string, std::vector<CreditDay>> statistics;
+    std::vector<std::string> job_log;
+
+private:
+    template <class T, class Value>
+    void answer(const std::string& url, const Done<T>& done, const Value& value) {
+        fetched.push_back(url);
+        timeline_.tell(100ms, [done, value] { done(value); });
+    }
+
+    Timeline& timeline_;
+    Internet& internet_;
+};
+
+}  // namespace holdfast::sim
