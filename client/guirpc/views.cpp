@@ -126,7 +126,8 @@ void write_project(const Backend& backend, const Project& project, xml::Writer& 
     out.close();
 }
 
-void write_transfer(const Control& control, const File& file, const TransferProgress* progress, xml::Writer& out) {
+void write_transfer(const Control& control, const File& file, const TransferProgress* progress, const ProjectView& view,
+                    xml::Writer& out) {
     const Project& project = control.state().projects.at(file.project);
     const bool upload = file.state == FileState::to_upload;
     out.open("file_transfer");
@@ -143,6 +144,8 @@ void write_transfer(const Control& control, const File& file, const TransferProg
     out.real("last_bytes_xferred", progress ? progress->bytes : 0);
     out.boolean("is_upload", upload);
     out.close();
+    out.real("project_backoff",
+             time_to(control.now(), upload ? view.uploads_wait_until : view.downloads_wait_until).count());
     if (progress != nullptr) {
         out.open("file_xfer");
         out.real("bytes_xferred", progress->bytes);
@@ -245,12 +248,16 @@ void write_screensaver_tasks(const Control& control, xml::Writer& out) {
 
 void write_transfers(const Control& control, xml::Writer& out) {
     const ClientView view = control.view();
+    std::map<ProjectId, ProjectView> projects;
     out.open("file_transfers");
     for (const auto& [id, file] : control.state().files) {
         const bool wanted = file.state == FileState::absent && !file.spec.download_urls.empty();
         if (!wanted && file.state != FileState::to_upload) continue;
         const auto moving = view.transfers.find(id);
-        write_transfer(control, file, moving == view.transfers.end() ? nullptr : &moving->second, out);
+        if (!projects.contains(file.project))
+            projects[file.project] = control.view(control.state().projects.at(file.project));
+        write_transfer(control, file, moving == view.transfers.end() ? nullptr : &moving->second,
+                       projects[file.project], out);
     }
     out.close();
 }

@@ -2,4 +2,4 @@ holdfast_library(e2e_support SOURCES test_client.cpp test_project.cpp test_site.
 add_dependencies(e2e_support holdfastd holdfast test-app)
 
 holdfast_test(e2e_test SOURCES devices_test.cpp spine_test.cpp PRIVATE e2e_support fake_gpus NEEDS holdfast-pairsum)
-holdfast_test(protocol_test SOURCES boinccmd_test.cpp mail_test.cpp PRIVATE e2e_support fake_gpus)
+holdfast_test(protocol_test SOURCES boinccmd_test.cpp boinctui_test.cpp mail_test.cpp PRIVATE e2e_support fake_gpus model)

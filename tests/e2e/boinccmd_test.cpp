@@ -2,6 +2,7 @@
 #include <atomic>
 
 #include "api/base/text.h"
+#include "client/model/project.h"
 #include "tests/e2e/fixture.h"
 #include "tests/e2e/test_site.h"
 
@@ -164,7 +165,7 @@ protected:
         return project.scheduler_requests().back();
     }
 
-    std::string folder() const { return "127.0.0.1_" + url.substr(17, url.size() - 18); }
+    std::string folder() const { return directory_name(url); }
 
     std::string url = project.url();
     std::set<std::string> used;

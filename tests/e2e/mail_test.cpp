@@ -1,6 +1,8 @@
-// Trickles and early uploads between the stock application library and a project, and unattended set-up.
+// Trickles and early uploads between the stock application library and a project, moves, and unattended set-up.
 #include <csignal>
 
+#include "api/base/text.h"
+#include "client/model/project.h"
 #include "tests/e2e/fixture.h"
 #include "tests/e2e/test_site.h"
 
@@ -8,6 +10,7 @@ namespace holdfast::test {
 namespace {
 
 using Mail = EndToEnd;
+using Moving = EndToEnd;
 using Unattended = EndToEnd;
 
 TEST_F(Mail, ATrickleGoesUpAndItsAnswerComesDown) {
@@ -32,6 +35,30 @@ TEST_F(Mail, AnOutputIsUploadedWhileItsTaskRuns) {
     EXPECT_THAT(project.reports().at("app_0").stderr_text, HasSubstr("early upload: 0"));
     const std::string log = client.log();
     EXPECT_LT(log.rfind("Uploaded app_0_out"), log.find("Finished app_0"));
+}
+
+TEST_F(Moving, AProjectsFilesAndSettingsFollowItToItsNewAddress) {
+    const TestProject next;
+    project.add({.command_line = gated("--card init_data")});
+    project.edit_replies([url = next.url()](const std::string& path, std::string& reply) {
+        if (path != "/cgi") return;
+        reply.insert(reply.rfind("</"), "<master_url>" + url + R"(</master_url><project_files>
+            <file_ref><file_name>app_in</file_name><open_name>logo</open_name></file_ref>
+            <file_ref><file_name>app_in</file_name><open_name>app_config.xml</open_name></file_ref></project_files>)");
+    });
+    const Path projects = client.directory() / "projects";
+    spit(projects / directory_name(project.url()) / "app_config.xml", "<app_config/>");
+    client.attach(project);
+    ASSERT_TRUE(client.eventually_logs("The project has moved"));
+    open_gate();
+    EXPECT_EQ(valid_results(), 1);
+    ASSERT_TRUE(eventually([&] { return !next.scheduler_requests().empty(); }));
+    EXPECT_THAT(next.scheduler_requests().front(), AllOf(HasSubstr("account-key"), HasSubstr("<hostid>1<")));
+    const std::string folder = directory_name(next.url());
+    EXPECT_TRUE(eventually([&] { return contains(slurp(projects / folder / "logo"), folder + "/app_in"); }));
+    EXPECT_EQ(slurp(projects / folder / "app_in"), "input\n");
+    EXPECT_EQ(slurp(projects / folder / "app_config.xml"), "<app_config/>");
+    EXPECT_FALSE(exists(projects / directory_name(project.url())));
 }
 
 TEST_F(Unattended, ProjectInitAttaches) {

@@ -131,6 +131,7 @@ TEST_F(StockReader, ReadsTransfers) {
     control.add_file(project, {.name = "not_yet_written", .upload_urls = {"u"}}, FileState::absent);
     control.add_file(project, {.name = "out", .upload_urls = {"u"}}, FileState::to_upload).failures = 2;
 
+    control.project_views[project.id].uploads_wait_until = control.clock.mono + Seconds(90);
     FILE_TRANSFERS list;
     ASSERT_EQ(ask(&RPC_CLIENT::get_file_transfers, list), 0);
     ASSERT_EQ(list.file_transfers.size(), 2U);
@@ -139,6 +140,7 @@ TEST_F(StockReader, ReadsTransfers) {
     EXPECT_EQ(list.file_transfers[0]->xfer_speed, 50);
     EXPECT_TRUE(list.file_transfers[1]->is_upload);
     EXPECT_EQ(list.file_transfers[1]->num_retries, 2);
+    EXPECT_EQ(list.file_transfers[1]->project_backoff, 90);
 }
 
 TEST_F(StockReader, MessagesAndNoticesStayText) {

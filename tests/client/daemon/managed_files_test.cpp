@@ -1,0 +1,45 @@
+// What a manager's writes do to the settings files.
+#include "client/daemon/managed_files.h"
+
+#include <gtest/gtest.h>
+
+#include "tests/support/places.h"
+
+namespace holdfast {
+namespace {
+
+namespace fs = std::filesystem;
+
+class ManagersWrites : public testing::Test {
+protected:
+    test::TempDir data;
+    ManagedFiles files{data.path(), [] {}};
+};
+
+TEST_F(ManagersWrites, TheOldTextIsKeptAndStaysAsPrivateAsItWas) {
+    test::spit(data / "cc_config.xml", "<!-- mine -->", 0600);
+    ASSERT_TRUE(files.write("cc_config.xml", "<cc_config/>"));
+    EXPECT_EQ(files.read("cc_config.xml").value(), "<cc_config/>");
+    EXPECT_EQ(test::slurp(data / "cc_config.xml.previous"), "<!-- mine -->");
+    for (const char* name : {"cc_config.xml", "cc_config.xml.previous"}) {
+        EXPECT_EQ(fs::status(data / name).permissions(), fs::perms::owner_read | fs::perms::owner_write);
+    }
+    ASSERT_TRUE(files.write("cc_config.xml", ""));
+    EXPECT_FALSE(fs::exists(data / "cc_config.xml"));
+}
+
+TEST_F(ManagersWrites, APackagesLinkIsFollowedAndAnApplicationsIsNot) {
+    test::spit(data / "etc/cc_config.xml", "old");
+    fs::create_symlink(data / "etc/cc_config.xml", data / "cc_config.xml");
+    ASSERT_TRUE(files.write("cc_config.xml", "new"));
+    EXPECT_EQ(test::slurp(data / "etc/cc_config.xml"), "new");
+
+    fs::create_directories(data / "projects/p");
+    fs::create_symlink(data / "etc/cc_config.xml", data / "projects/p/app_config.xml");
+    EXPECT_FALSE(files.read("projects/p/app_config.xml"));
+    ASSERT_TRUE(files.write("projects/p/app_config.xml", "other"));
+    EXPECT_EQ(test::slurp(data / "etc/cc_config.xml"), "new");
+}
+
+}  // namespace
+}  // namespace holdfast
