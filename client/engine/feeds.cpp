@@ -66,12 +66,13 @@ void Feeds::fetched(const std::string& url, Result<std::vector<Notice>> items) {
         return notice.feed == url && std::none_of(items->begin(), items->end(), is_same);
     });
     // Feeds put the newest first.
-    for (auto item = items->rbegin(); item != items->rend(); ++item) {
-        item->project = poll.owner;
-        item->feed = url;
-        item->arrived = now.wall;
-        if (item->published == WallTime()) item->published = now.wall;
-        context_.notices.post(std::move(*item));
+    std::reverse(items->begin(), items->end());
+    for (Notice& item : *items) {
+        item.project = poll.owner;
+        item.feed = url;
+        item.arrived = now.wall;
+        if (item.published == WallTime()) item.published = now.wall;
+        context_.notices.post(std::move(item));
     }
 }
 

@@ -79,13 +79,14 @@ void write_old_results(Call& call) {
 }
 
 void write_traffic(Call& call) {
-    const std::vector<Traffic>& days = call.backend.control.state().client.traffic;
+    std::vector<Traffic> days = call.backend.control.state().client.traffic;
+    std::reverse(days.begin(), days.end());
     call.out.open("daily_xfers");
-    for (auto day = days.rbegin(); day != days.rend(); ++day) {
+    for (const Traffic& day : days) {
         call.out.open("dx");
-        call.out.integer("when", day->day);
-        call.out.real("up", day->up);
-        call.out.real("down", day->down);
+        call.out.integer("when", day.day);
+        call.out.real("up", day.up);
+        call.out.real("down", day.down);
         call.out.close();
     }
 }

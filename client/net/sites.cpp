@@ -85,7 +85,7 @@ private:
 
     template <class T, class Read>
     void ask(HttpRequest request, Read read, Done<OrRefusal<T>> done) {
-        start(std::move(request), [read, done = std::move(done)](const HttpReply& reply) {
+        start(std::move(request), [read = std::move(read), done = std::move(done)](const HttpReply& reply) {
             if (reply.error.empty()) return done(read(reply.body));
             done(refuse(reply.hopeless ? refusal_code::invalid_url : refusal_code::unreachable, reply.error));
         });

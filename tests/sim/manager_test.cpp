@@ -27,10 +27,10 @@ protected:
     }
     Outcome join() {
         if (!client_is_up()) start_client();
-        return wait([&](auto done) { client().services().join_manager("manager.test", "zoe", "hash", done); });
+        return wait([&](const auto& done) { client().services().join_manager("manager.test", "zoe", "hash", done); });
     }
     Outcome synchronise() {
-        return wait([&](auto done) { client().services().synchronise_manager(done); });
+        return wait([&](const auto& done) { client().services().synchronise_manager(done); });
     }
 
     Site& site = add_site({{}});
