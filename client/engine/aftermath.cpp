@@ -156,7 +156,7 @@ void Aftermath::give_up(TaskId id, Outcome outcome) {
     if (run->second.phase != Phase::judging) vigils_.stop(run->second, Order::abort);
 }
 
-void Aftermath::collect(Run& run, std::optional<Outcome> failure) {
+void Aftermath::collect(Run& run, const std::optional<Outcome>& failure) {
     const CollectOptions options{!failure, context_.settings.options.stderr_head};
     const auto done = [this, failure](Run& same, const Result<Collected>& found) {
         if (found || failure) return collected(same, failure.value_or(Outcome()), found.value_or(Collected()));

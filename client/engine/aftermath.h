@@ -16,7 +16,7 @@ public:
     void ended(Run& run, const ProcessEnd& end);
 
     // Ends a task without a result, whatever it is doing. One that has already finished is left to be reported.
-    void give_up(TaskId task, Outcome outcome);
+    void give_up(TaskId id, Outcome outcome);
 
     // Keeps the version off the card for as long as it has this driver.
     void bar(const AppVersion& version, const DeviceId& card, const std::string& evidence);
@@ -29,7 +29,7 @@ public:
 private:
     void decide(Run& run, const Ending& ending, std::optional<ProbeResult> probe);
     void requeue(Run& run, Seconds delay, const std::string& cause);
-    void collect(Run& run, std::optional<Outcome> failure);
+    void collect(Run& run, const std::optional<Outcome>& failure);
     void collected(Run& run, Outcome outcome, const Collected& found);
     void keep_score(const Run& run, bool succeeded);
 

@@ -39,7 +39,7 @@ private:
     bool is_asking_for_work() const;
     std::optional<Call> end_call(ProjectId project, std::int64_t serial);
     void fetch_master(const Project& project);
-    void send_request(ProjectId id, Wants wants);
+    void send_request(ProjectId id, Wants wanted);
     void replied(ProjectId id, const Call& call, SchedulerReply reply);
     void take_account(Project& project, const SchedulerReply& reply);
     void take_messages(const Project& project, const Call& call, const SchedulerReply& reply);

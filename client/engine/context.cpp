@@ -51,7 +51,7 @@ void Context::poke() {
 
 Status Context::save(Survives survives) {
     if (ledger.changes().empty() && survives == Survives::a_kill) return {};
-    const Status status = ports.store.commit(state(), ledger.changes(), survives, now());
+    Status status = ports.store.commit(state(), ledger.changes(), survives, now());
     if (!status) {
         if (!store_failing_)
             say("Work is paused, because the state cannot be saved: " + status.error().message, Severity::error);

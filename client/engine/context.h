@@ -55,12 +55,12 @@ public:
     void pause_starts(const std::string& cause);
 
     void say(std::string text, Severity severity = Severity::info);
-    void say(ProjectId project, std::string text, Severity severity = Severity::info);
+    void say(ProjectId id, std::string text, Severity severity = Severity::info);
     void record(Incident incident);  // fills in the time
     const std::deque<Message>& messages() const { return messages_; }
 
 private:
-    void write(std::string project, std::string text, Severity severity);
+    void write(std::string title, std::string text, Severity severity);
 
     std::optional<Now> turn_;
     bool poked_ = false;

@@ -27,7 +27,7 @@ public:
     void drop_old_versions(ProjectId project);
 
     // Completes a reset or a detach, once the project has no task left.
-    void finish_leaving(ProjectId project);
+    void finish_leaving(ProjectId id);
 
     // Sends one output now, and tells the application how that went.
     void upload_early(TaskId id, const std::string& slot_name);

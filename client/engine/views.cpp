@@ -16,6 +16,7 @@ Reason why_no_work(const Parts& parts, const Device& device) {
     if (snapshot.state.projects.empty()) return {Why::no_projects};
     const Forecast outlook = forecast(snapshot);
     std::vector<Reason> reasons;
+    reasons.reserve(snapshot.state.projects.size());
     for (const auto& [id, project] : snapshot.state.projects) {
         reasons.push_back(is_excluded(snapshot.settings, project, device)
                               ? Reason{Why::version_excluded, label(device), project.title()}

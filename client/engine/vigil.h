@@ -44,11 +44,11 @@ public:
 
     // Wraps the answer to a question about a run, so that it is dropped if that run is over.
     template <class T, class Action>
-    Done<T> answer(TaskId task, Action action) {
-        return [this, task, serial = of(task).serial, action](T value) {
+    Done<T> answer(TaskId task, const Action& action) {
+        return [this, task, serial = of(task).serial, action](const T& value) {
             const auto vigil = vigils_.find(task);
             if (vigil == vigils_.end() || vigil->second.serial != serial) return;
-            action(context_.runs.at(task), std::move(value));
+            action(context_.runs.at(task), value);
             context_.poke();
         };
     }

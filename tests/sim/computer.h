@@ -106,6 +106,7 @@ public:
     bool driver_down = false;
     bool driver_upgraded = false;  // new contexts fail, and live ones go on
     int start_error = 0;           // an errno
+    bool tells_memory = true;      // that a process holds on its card
     int cpus = 2;
     double process_memory_bytes = 1e7;
     std::map<int, Process> processes;  // by pid

@@ -64,6 +64,7 @@ void Computer::locate(const std::vector<int>& pids, Done<Whereabouts> done) {
     if (const auto found = processes.find(pids.at(0)); found != processes.end()) {
         const Process& process = found->second;
         where = {process.cards, process.app.card_memory_bytes, !process.hung || process.spinning};
+        if (!tells_memory) where.memory_bytes.reset();
     }
     timeline_.tell(2ms, [=] { done(where); });
 }

@@ -140,8 +140,8 @@ void Internet::contact(const std::string& url, const SchedulerRequest& request, 
     timeline_.tell(timeline_.between(50ms, 2s), [=] { done(reply); });
 }
 
-void Internet::transfer(FileId id, const std::string& url, std::function<TransferEnd(Site&)> act,
-                        Done<TransferEnd> done) {
+void Internet::transfer(FileId id, const std::string& url, const std::function<TransferEnd(Site&)>& act,
+                        const Done<TransferEnd>& done) {
     timeline_.effect();
     transfers_[id] = ++last_transfer_;
     timeline_.tell(timeline_.between(20ms, 1s), [=, this, serial = last_transfer_] {
@@ -165,7 +165,7 @@ void Internet::download(const Download& order, Done<TransferEnd> done) {
             disk_.files[order.project_directory + "/" + order.spec.name] = "input";
             return {TransferEnd::How::done, {}, 5};
         },
-        std::move(done));
+        done);
 }
 
 void Internet::upload(const Upload& order, Done<TransferEnd> done) {
@@ -179,7 +179,7 @@ void Internet::upload(const Upload& order, Done<TransferEnd> done) {
             site.uploads[order.spec.name] = file->second;
             return {TransferEnd::How::done};
         },
-        std::move(done));
+        done);
 }
 
 }  // namespace holdfast::sim

@@ -76,7 +76,8 @@ private:
     void check_request(Site& site, const SchedulerRequest& request);
     SchedulerReply answer(Site& site, const SchedulerRequest& request);
     void offer(Site& site, const std::string& task, SchedulerReply& reply);
-    void transfer(FileId id, const std::string& url, std::function<TransferEnd(Site&)> act, Done<TransferEnd> done);
+    void transfer(FileId id, const std::string& url, const std::function<TransferEnd(Site&)>& act,
+                  const Done<TransferEnd>& done);
 
     Timeline& timeline_;
     Disk& disk_;

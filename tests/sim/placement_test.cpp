@@ -224,6 +224,7 @@ TEST_F(Placement, ATaskNeverStartsWhereItsDeclaredMemoryCannotFit) {
 }
 
 TEST_F(Placement, RunningOutOfMemoryWhileSharingMeansSharingLess) {
+    computer.tells_memory = false;
     computer.gpus.pop_back();
     const Site& site = begin({{.usage = cards(0.25), .tasks = 10, .card_memory_bytes = 10e9}});
     ASSERT_TRUE(finish());

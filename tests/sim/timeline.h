@@ -38,7 +38,8 @@ public:
 
     // Every port calls this before it changes anything.
     void effect() {
-        if (effects_until_kill > 0 && --effects_until_kill == 0) throw Killed();
+        if (effects_until_kill == 0) return;
+        if (--effects_until_kill == 0) throw Killed();
     }
 
     void client_gone() {
