@@ -18,7 +18,7 @@ struct Report {
 std::string as_sentence(const Report& report);
 std::string as_json(const Report& report);
 
-std::optional<Report> parse_report(std::string_view json);
+std::optional<Report> parse_report(std::string_view text);
 
 // Creates the file if need be, so that a place that cannot be written to is found before any work is done.
 // Lines of other programs are passed over.

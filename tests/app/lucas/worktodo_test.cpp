@@ -23,6 +23,7 @@ TEST(Worktodo, TakesEachKindOfLine) {
         "PRP=127",
         {});
     std::vector<std::string> jobs;
+    jobs.reserve(worktodo.jobs.size());
     for (const Job& job : worktodo.jobs) jobs.push_back(file_stem(job.task) + " " + job.assignment);
     EXPECT_THAT(jobs, ElementsAre("M65911957.ll 0123456789ABCDEF0123456789ABCDEF", "M38635771.ll ", "M9689.ll ",
                                   "M136279841.prp 12345678901234567890123456789012", "M1257787.prp ", "M127.prp "));

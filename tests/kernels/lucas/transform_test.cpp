@@ -88,6 +88,21 @@ TEST_P(Transform, CarriesPassWithinOnePass) {
     expect_exact(shape_of(32, 32), 40'009, {.groups_wait = true, .pieces = 1000});
 }
 
+// A CPU runs its groups in long turns, so here a wait may run out. That has to be noticed, and not to happen again.
+TEST_P(Transform, SurvivesGroupsThatAreLate) {
+    const auto arithmetic = make_gpu_arithmetic(*gpu, 40'009, shape_of(32, 32), {.groups_wait = true}).value();
+    const Number start = test::random_residue(40'009);
+    const auto attempt = [&] {
+        arithmetic->set(Register::value, start);
+        arithmetic->square(Register::value, 300, -2);
+        return arithmetic->settle().value();
+    };
+    Health health = attempt();
+    if (health.stalled) health = attempt();
+    EXPECT_TRUE(health.well());
+    EXPECT_TRUE(arithmetic->get(Register::value) == test::iterate(start, 40'009, 300, -2));
+}
+
 // The rows have 80 threads and the columns 16, so this chain has teams and idle threads. One group never has to wait.
 TEST_P(Transform, ManySquaringsInOneLaunch) {
     if (GetParam() == "cuda") GTEST_SKIP() << "only OpenCL has chains";
