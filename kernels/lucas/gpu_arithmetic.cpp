@@ -235,7 +235,8 @@ private:
 }  // namespace
 
 std::size_t gpu_bytes_needed(const Shape& shape, bool multiplies) {
-    const std::size_t twiddles = std::size_t{shape.row_pairs()} * (shape.rows.first * shape.rows.points + shape.rows.last());
+    const std::size_t twiddles =
+        std::size_t{shape.row_pairs()} * (shape.rows.first * shape.rows.points + shape.rows.last());
     const std::size_t tables = complex_bytes * (twiddles + 2 * std::size_t{shape.columns.height() + shape.row_words()});
     return (multiplies ? 2 : 1) * spectrum_bytes(shape) + (multiplies ? register_count : 1) * residue_bytes(shape) +
            sizeof(std::int64_t) * carry_count(shape) + tables;
