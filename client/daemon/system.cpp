@@ -7,11 +7,18 @@
 
 namespace holdfast {
 
-System::System(Loop& loop, Watch::Action wake) : alarm_(Watch::timer(loop, std::move(wake))) {
+namespace {
+
+std::mt19937_64 seeded_generator() {
     std::random_device source;
     std::seed_seq seed{source(), source(), source(), source()};
-    chance_.seed(seed);
+    return std::mt19937_64(seed);
 }
+
+}  // namespace
+
+System::System(Loop& loop, Watch::Action wake)
+    : alarm_(Watch::timer(loop, std::move(wake))), chance_(seeded_generator()) {}
 
 // Of the two clocks that cannot be set, only this one runs during sleep.
 Seconds System::time_asleep() const {

@@ -13,12 +13,12 @@ public:
     void step(Agenda& agenda);
 
 private:
-    void process_started(TaskId task, int pid) override;
-    void process_status(TaskId task, const AppStatus& status) override;
-    void process_finishing(TaskId task) override;
-    void process_lingering(TaskId task) override;
-    void process_deaf(TaskId task) override;
-    void process_ended(TaskId task, const ProcessEnd& end) override;
+    void process_started(TaskId id, int pid) override;
+    void process_status(TaskId id, const AppStatus& status) override;
+    void process_finishing(TaskId id) override;
+    void process_lingering(TaskId id) override;
+    void process_deaf(TaskId id) override;
+    void process_ended(TaskId id, const ProcessEnd& end) override;
     void card_wanted(const DeviceId& card, bool wanted) override;
 
     void take_back_cards(Run& run);

@@ -1,6 +1,5 @@
 // The main job, with real processes and HTTP: fetch, run, resume, report.
 #include <csignal>
-#include <random>
 
 #include "api/base/text.h"
 #include "tests/e2e/fixture.h"
@@ -134,10 +133,8 @@ TEST_F(Spine, BadFlagsAreNamed) {
 
 // Real OpenCL: the shipped application on two PoCL devices.
 TEST(TwoOpenClDevices, RunTasksAtTheSameTimeEachOnItsOwn) {
-    std::mt19937 chance(1);
     std::string points;
-    for (int row = 0; row < 50'000; ++row)
-        points += fmt::format("{},{},{},1\n", chance() % 1000, chance() % 1000, chance() % 1000);
+    for (int row = 0; row < 50'000; ++row) points += fmt::format("{},{},{},1\n", row % 37, row % 41, row % 43);
     TestProject project;
     project.add({.program = program("holdfast-pairsum"),
                  .command_line = "in.csv out.csv --kernel distance --k 1 --backend opencl",

@@ -38,7 +38,7 @@ std::string dump(State state) {
     return cells.text;
 }
 
-const std::string awkward("3:a,\0\xff'\"\n", 9);
+constexpr std::string_view awkward("3:a,\0\xff'\"\n", 9);
 
 State sample() {
     State state;
@@ -46,7 +46,7 @@ State sample() {
     Project& project = state.projects[ProjectId{1}];
     project.id = ProjectId{1};
     project.url = "http://a.test/";
-    project.schedulers = {"one", "", awkward};
+    project.schedulers = {"one", "", std::string(awkward)};
     project.rpc_seqno = 1LL << 40;
     project.contact = {3, noon.mono + 1h};
     project.no_work["NVIDIA"] = {2, noon.mono + 10min};
@@ -55,7 +55,8 @@ State sample() {
     state.files[FileId{3}] = {
         FileId{3}, project.id, {.name = "app", .signature = "00\n.", .executable = true}, FileState::present};
     for (const TaskId id : {TaskId{4}, TaskId{5}}) {
-        state.tasks[id] = {id, project.id, VersionId{2}, {.name = awkward, .inputs = {{"in", "a/b", false, true}}}};
+        state.tasks[id] = {
+            id, project.id, VersionId{2}, {.name = std::string(awkward), .inputs = {{"in", "a/b", false, true}}}};
     }
     Task& begun = state.tasks[TaskId{4}];
     begun.slot = 0;
@@ -63,7 +64,8 @@ State sample() {
     begun.saved = {1.25s, 2.5s, 0.1};
     begun.attempts.recent_restarts = {noon.wall - 1.5s};
     begun.attempts.busy_stall_at = 0;
-    state.tasks[TaskId{5}].outcome = {ReportState::compute_error, -226, "why", awkward, {{"out", -161, "absent"}}};
+    state.tasks[TaskId{5}].outcome = {
+        ReportState::compute_error, -226, "why", std::string(awkward), {{"out", -161, "absent"}}};
     state.devices["GPU-1"] = {{.id = "GPU-1", .resource = "NVIDIA"}, 1, DeviceMode::paused, noon.mono + 2h};
     state.pairings[{VersionId{2}, "GPU-1"}] = {.barred = "no kernel image", .seconds_per_flop = 1e-13};
     return state;
