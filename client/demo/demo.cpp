@@ -7,6 +7,7 @@
 #include "client/cli/submission.h"
 #include "client/cli/terminal.h"
 #include "client/cli/wording.h"
+#include "client/demo/encore.h"
 #include "client/demo/sample.h"
 #include "client/demo/sizing.h"
 #include "client/demo/stage.h"
@@ -104,6 +105,10 @@ Result<std::vector<std::string>> perform(const Stage& stage, const Options& opti
     const auto accuracy =
         read_file(stage.file("out.npy")).and_then([&](const std::string& out) { return check_sums(points, out); });
     if (!accuracy) return fail(accuracy);
+    const auto prime = test_a_prime(stage, cast->local, options.backend);
+    if (!prime) return fail(prime);
+    const auto picture = denoise_a_picture(stage, cast->local, options.backend);
+    if (!picture) return fail(picture);
 
     const double pairs = static_cast<double>(*count) * static_cast<double>(*count);
     return cli::aligned(
@@ -114,7 +119,9 @@ Result<std::vector<std::string>> perform(const Stage& stage, const Options& opti
          {"Recovery", fmt::format("{:.0f} ms from the kill to computing again, from the checkpoint at {:.1f}%",
                                   recovery->delay.count() * 1000, recovery->resumed_percent)},
          {"Accuracy", fmt::format("{} rows agree with float64 within {:.1e}; {:.0e} is allowed", accuracy->rows,
-                                  accuracy->worst_error, tolerance)}});
+                                  accuracy->worst_error, tolerance)},
+         {"Lucas", *prime},
+         {"Denoise", *picture}});
 }
 
 void quote_log(const Stage& stage) {

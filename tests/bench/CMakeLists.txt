@@ -10,4 +10,4 @@ target_compile_options(bench_denoise PRIVATE -O2 -fno-tree-vectorize -fno-math-e
 holdfast_library(bench_lucas SOURCES lucas_bench.cpp lucas_entrants.cpp lucas_lengths.cpp
     PUBLIC runtime PRIVATE kernels_lucas test_support)
 
-holdfast_program(bench-kernels SOURCES kernels_bench.cpp PRIVATE bench_denoise bench_lucas bench_pairsum)
+holdfast_program(bench-kernels SOURCES kernels_bench.cpp PRIVATE bench_denoise bench_lucas bench_pairsum test_support)

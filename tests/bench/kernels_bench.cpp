@@ -5,9 +5,12 @@
 #include <map>
 #include <set>
 
+#include "api/base/text.h"
 #include "tests/bench/denoise_bench.h"
 #include "tests/bench/lucas_bench.h"
 #include "tests/bench/pairsum_entrants.h"
+#include "tests/support/child.h"
+#include "tests/support/places.h"
 
 namespace holdfast::bench {
 namespace {
@@ -33,7 +36,24 @@ bool print_row(const Case& job, const Figures& ours, const Figures& peer) {
     return ours.error <= max_error;
 }
 
-bool bench_gpu(const kernels::DeviceInfo& device) {
+bool bench_beside_torch(const std::string& python, kernels::Gpu& gpu) {
+    print_heading(gpu.info().name + " through CUDA", "torch.compile");
+    bool right = true;
+    for (const Interaction interaction : interactions) {
+        const Case job{test::random_points(131'072, interaction), interaction, 10, 15};
+        const test::Ended ended = test::run(
+            {{python, test::data_file("../bench/torch_peer.py"), interaction == Interaction::wave ? "wave" : "distance",
+              std::to_string(job.points.size()), std::to_string(job.k)}});
+        const auto said = split(trim(ended.out), ' ');
+        if (ended.status != 0 || said.size() != 2) throw std::runtime_error("torch.compile failed:\n" + ended.err);
+        const Figures peer{Seconds(parse_real(said[0]).value()), parse_real(said[1]).value()};
+        const auto problem = prepare(job.points, job.interaction, job.k).value();
+        right &= print_row(job, time_ours(job, problem, *make_gpu_summer(problem, gpu)), peer);
+    }
+    return right;
+}
+
+bool bench_gpu(const kernels::DeviceInfo& device, const std::string& python) {
     const auto gpu = open_gpu(device);
     if (!gpu) throw std::runtime_error(gpu.error().message);
     print_heading(device.name + (device.api == kernels::Api::cuda ? " through CUDA" : " through OpenCL"),
@@ -51,6 +71,8 @@ bool bench_gpu(const kernels::DeviceInfo& device) {
         const Figures peer = time_tiled_peer(job, **gpu);
         right &= print_row(job, time_ours(job, problem, *make_gpu_summer(problem, **gpu)), peer);
     }
+    if (!python.empty() && device.api == kernels::Api::cuda && device.index == 0)
+        right &= bench_beside_torch(python, **gpu);
     return right;
 }
 
@@ -67,13 +89,13 @@ bool bench_cpu() {
     return right;
 }
 
-bool bench_pairsum() {
+bool bench_pairsum(const std::string& python) {
     bool right = true;
     for (const kernels::Api api : {kernels::Api::cuda, kernels::Api::opencl}) {
         const auto devices = list_devices(api);
         if (!devices) fmt::print("Not measured: {}\n", devices.error().message);
         for (const kernels::DeviceInfo& device : devices.value_or(std::vector<kernels::DeviceInfo>())) {
-            if (device.is_gpu) right &= bench_gpu(device);
+            if (device.is_gpu) right &= bench_gpu(device, python);
         }
     }
     return bench_cpu() && right;
@@ -81,7 +103,7 @@ bool bench_pairsum() {
 
 struct Arguments {
     std::set<std::string> applications;  // none: all
-    std::map<std::string, std::string> peers{{"--opencv", ""}, {"--prpll", ""}, {"--cudalucas", ""}};
+    std::map<std::string, std::string> peers{{"--opencv", ""}, {"--prpll", ""}, {"--cudalucas", ""}, {"--torch", ""}};
 
     bool wants(const char* name) const { return applications.empty() || applications.contains(name); }
 };
@@ -97,7 +119,7 @@ Arguments parse(std::span<char*> words) {
         } else {
             throw std::runtime_error(
                 "Usage: ./dev bench kernels [pairsum] [denoise] [lucas] [lucas-lengths] [--opencv LIBRARY] [--prpll "
-                "PROGRAM] [--cudalucas PROGRAM]");
+                "PROGRAM] [--cudalucas PROGRAM] [--torch PYTHON]");
         }
     }
     return arguments;
@@ -105,7 +127,7 @@ Arguments parse(std::span<char*> words) {
 
 bool bench_all(const Arguments& arguments) {
     bool right = true;
-    if (arguments.wants("pairsum")) right &= bench_pairsum();
+    if (arguments.wants("pairsum")) right &= bench_pairsum(arguments.peers.at("--torch"));
     if (arguments.wants("denoise")) right &= bench_denoise(arguments.peers.at("--opencv"));
     if (arguments.wants("lucas"))
         right &= bench_lucas(arguments.peers.at("--prpll"), arguments.peers.at("--cudalucas"));

@@ -24,7 +24,8 @@ TEST_F(Demo, KillsATaskSeesItResumeAndChecksTheResult) {
     const Ended ended = run(command("holdfast-demo", {}));
     EXPECT_EQ(ended.status, 0) << ended.out << ended.err;
     EXPECT_THAT(ended.out, AllOf(HasSubstr("Killed pairsum-1_"), HasSubstr("holdfast: resumed from the checkpoint at"),
-                                 HasSubstr("The history says"), HasSubstr("agree with float64")));
+                                 HasSubstr("The history says"), HasSubstr("agree with float64"),
+                                 HasSubstr("M19937 is prime"), HasSubstr("the noise in a picture")));
 }
 
 TEST_F(Demo, FailsIfThereWasNoCheckpointToResumeFrom) {
