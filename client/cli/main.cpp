@@ -5,6 +5,7 @@
 
 #include "api/base/text.h"
 #include "api/base/version.h"
+#include "client/cli/check.h"
 #include "client/cli/commands.h"
 #include "client/cli/exit.h"
 #include "client/cli/names.h"
@@ -59,6 +60,7 @@ public:
         add_views();
         add_controls();
         add_projects();
+        add_settings();
         app_.footer(overview);  // last, or every subcommand would inherit it
     }
 
@@ -238,6 +240,13 @@ private:
             ->required();
         add_name(add("update", "Contact a project now", "  holdfast update\n  holdfast update einstein", update),
                  "PROJECT", "By default, all of them");
+    }
+
+    void add_settings() {
+        group_ = "Settings";
+        add("check", "Say what is wrong with settings files, and what they do",
+            "  holdfast check\n  holdfast check projects/example.org/app_config.xml", check)
+            .add_option("FILE", given_.words, "By default, all those of the data directory");
     }
 
     CLI::App app_{"Runs volunteer computing, and your own jobs, on this machine's cards.", "holdfast"};

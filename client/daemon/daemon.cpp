@@ -1,5 +1,7 @@
 #include "client/daemon/daemon.h"
 
+#include <sys/resource.h>
+
 #include <algorithm>
 #include <csignal>
 
@@ -35,8 +37,10 @@ public:
 
     Status run() {
         Status status = start_engine_on_adapters();
+        if (status && flags_.is_errand()) return run_errand();
         if (status) status = open_faces();
         if (!status) return status;
+        if (files_.settings().options.lower_client_priority) setpriority(PRIO_PROCESS, 0, PRIO_MAX - 1);
         obey_flags();
         for (const int number : {SIGTERM, SIGINT, SIGHUP, SIGQUIT}) {
             signals_.push_back(Watch::signal(loop_, number, [this] { engine_->quit(); }));
@@ -118,6 +122,31 @@ private:
         if (!api) return fail(api);
         api_ = std::move(*api);
         return {};
+    }
+
+    Status run_errand() {
+        Status status;
+        for (const auto& [urls, command] :
+             {std::pair{&flags_.detach, ProjectCommand::detach}, {&flags_.reset, ProjectCommand::reset}}) {
+            for (const std::string& url : *urls) {
+                const Project* project = engine_->find_project(url);
+                if (status)
+                    status =
+                        project ? engine_->command(project->id, command) : fail("{} is not attached", printable(url));
+            }
+        }
+        for (const auto& [id, project] : engine_->state().projects) {
+            if (flags_.show_projects) fmt::print("URL: {} name: {}\n", printable(project.url), printable(project.name));
+        }
+        Settings settings = files_.settings();
+        settings.options.abort_jobs_on_exit = false;
+        engine_->configure(std::move(settings));
+        engine_->quit();
+        loop_.run();
+        bool drained = false;  // the worker is still removing the project's files
+        worker_.run([] { return true; }, [&](bool done) { drained = done; });
+        while (!drained) loop_.run_once();
+        return status;
     }
 
     void obey_flags() {

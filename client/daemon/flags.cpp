@@ -25,6 +25,13 @@ Flag toggle(std::string_view name, std::string_view meaning, bool Flags::* field
             }};
 }
 
+Flag on_project(std::string_view name, std::string_view meaning, std::vector<std::string> Flags::* urls) {
+    return {name, {"URL"}, meaning, [urls](Flags& flags, Values values) -> Status {
+                (flags.*urls).push_back(values[0]);
+                return {};
+            }};
+}
+
 Status set_port(Flags& flags, Values values) {
     const auto port = parse_integer(values[0]);
     if (!port || *port < 0 || *port > 65535) return fail("\"{}\" is not a port from 0 to 65535", printable(values[0]));
@@ -48,13 +55,10 @@ std::vector<Flag> all_flags() {
              to.attach.emplace_back(values[0], values[1]);
              return {};
          }},
-        {"update_prefs",
-         {"URL"},
-         "contact a project, and keep running",
-         [](Flags& to, Values values) -> Status {
-             to.update.push_back(values[0]);
-             return {};
-         }},
+        on_project("update_prefs", "contact a project, and keep running", &Flags::update),
+        on_project("detach_project", "leave a project, and exit", &Flags::detach),
+        on_project("reset_project", "drop a project's work and files, and exit", &Flags::reset),
+        toggle("show_projects", "list the projects, and exit", &Flags::show_projects),
         {"personal",
          {},
          "do one user's own work: use every card, and open no TCP port",
@@ -76,9 +80,16 @@ std::vector<Flag> all_flags() {
                              return apply_flag(to.settings, name, values.empty() ? "1" : values[0]);
                          }});
     }
-    for (const char* name : {"launched_by_manager", "insecure", "check_all_logins", "run_cpu_benchmarks", "detach",
-                             "detach_console", "detach_phase_two", "run_by_updater", "saver"}) {
+    for (const char* name :
+         {"launched_by_manager", "insecure", "check_all_logins", "run_cpu_benchmarks", "detach", "detach_console",
+          "detach_phase_two", "run_by_updater", "saver", "detect_gpus", "exit_before_upload"}) {
         flags.push_back({name});
+    }
+    for (const char* name :
+         {"exit_after_app_start", "sched_retry_delay_min", "sched_retry_delay_max", "retry_cap", "master_fetch_period",
+          "master_fetch_retry_cap", "master_fetch_interval", "pers_retry_delay_min", "pers_retry_delay_max",
+          "file_xfer_giveup_period", "pers_giveup"}) {
+        flags.push_back({name, {"N"}});
     }
     return flags;
 }

@@ -23,7 +23,12 @@ struct Flags {
     bool version = false;
     std::vector<std::pair<std::string, std::string>> attach;  // URL and account key
     std::vector<std::string> update;                          // URLs
+    std::vector<std::string> detach;
+    std::vector<std::string> reset;
+    bool show_projects = false;
     std::vector<std::string> without_effect;
+
+    bool is_errand() const { return show_projects || !detach.empty() || !reset.empty(); }  // do it, and exit
 };
 
 Result<Flags> read_flags(std::span<const std::string> words);

@@ -10,3 +10,4 @@ holdfast_library(engine
 target_sources(engine PRIVATE
     assignments.cpp desk.cpp early_uploads.cpp feeds.cpp mail.cpp moves.cpp noticeboard.cpp steward.cpp
     tally.cpp traffic.cpp wishes.cpp)
+target_sources(engine PRIVATE departure.cpp lookout.cpp own_programs.cpp throttle.cpp timesheet.cpp)

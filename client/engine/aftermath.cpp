@@ -12,6 +12,8 @@ using namespace std::chrono_literals;
 using Kind = Ending::Kind;
 using Action = Verdict::Action;
 
+constexpr int lacks_library = 127;  // the loader's exit code
+
 // The host's fault, which the next task would meet as well.
 bool is_shortage(int code) {
     constexpr int shortages[] = {ENOSPC, EDQUOT, EAGAIN, ENOMEM, EMFILE, ENFILE};
@@ -47,6 +49,12 @@ void Aftermath::ended(Run& run, const ProcessEnd& end) {
     if (ending.kind == Kind::not_started && is_shortage(end.code)) {
         context_.pause_starts(end.detail);
         return requeue(run, 0s, {});
+    }
+    const bool never_ran =
+        ending.kind == Kind::not_started || (end.how == ProcessEnd::How::exited && end.code == lacks_library);
+    if (never_ran && context_.version(task.version).own) {
+        note(run, ending.what, "it waits, since the program comes from app_info.xml and only its user can mend it");
+        return requeue(run, 10min, ending.what);
     }
     if (ending.kind == Kind::stall) ending.what = vigil.stall;
     if (run.claims.empty() || ending.kind == Kind::not_started) return decide(run, ending, std::nullopt);

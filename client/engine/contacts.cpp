@@ -31,10 +31,21 @@ std::string purpose(const Wants& wants, std::size_t reports) {
     return parts.empty() ? "Contacting the scheduler" : "Contacting the scheduler: " + join(parts, ", ");
 }
 
+// Those still to be downloaded count, since their room is as good as taken.
+double bytes_in_files(const State& state) {
+    double bytes = 0;
+    for (const auto& [id, file] : state.files) bytes += file.spec.bytes;
+    return bytes;
+}
+
 }  // namespace
 
 Contacts::Contacts(Context& context, Fleet& fleet, Lifecycle& lifecycle, Aftermath& aftermath)
-    : context_(context), fleet_(fleet), lifecycle_(lifecycle), aftermath_(aftermath) {}
+    : context_(context),
+      fleet_(fleet),
+      lifecycle_(lifecycle),
+      aftermath_(aftermath),
+      used_disk_bytes_(bytes_in_files(context.state())) {}
 
 Wants Contacts::wants(const Project& project, const Forecast& forecast) const {
     const double room = disk_room(context_.settings.preferences, context_.host.disk_bytes,
@@ -159,7 +170,6 @@ void Contacts::send_request(ProjectId id, Wants wanted) {
 
     Project& project = context_.ledger.edit(id);
     const SchedulerRequest request = compose_request(context_, project, wanted);
-    used_disk_bytes_ = request.client_disk_bytes;
     context_.say(id, purpose(wanted, request.reported.size()));
     Call& call = calls_[id] = {
         ++last_serial_, std::move(wanted), {}, std::exchange(project.update_wanted, false), project.trickles.size()};
@@ -209,6 +219,7 @@ void Contacts::replied(ProjectId id, const Call& call, SchedulerReply reply) {
         reply.next_contact_delay > 0s ? std::optional(now.mono + *reply.next_contact_delay) : std::nullopt;
 
     const std::map<VersionId, int> received = take_in(context_, lifecycle_, aftermath_, id, std::move(reply));
+    used_disk_bytes_ = bytes_in_files(context_.state());
     weigh_answer(project, call, received);
     const auto is_held = [&](TaskId task) { return context_.state().tasks.contains(task); };
     if (!call.reported.empty() && std::all_of(call.reported.begin(), call.reported.end(), is_held)) {

@@ -57,7 +57,7 @@ private:
     std::map<ProjectId, MonoTime> trickles_wait_until_;
     std::map<ProjectId, Call> calls_;
     std::int64_t last_serial_ = 0;
-    double used_disk_bytes_ = 0;  // as of the last request
+    double used_disk_bytes_ = 0;  // as of the last reply
 };
 
 }  // namespace holdfast

@@ -12,6 +12,11 @@ std::optional<Reason> if_never(const ModeSetting& mode, MonoTime now, Why why) {
     return Reason{why, {}, {}, now < mode.temporary_until ? std::optional(mode.temporary_until) : std::nullopt};
 }
 
+std::optional<Reason> by_mode(const ModeSetting& mode, MonoTime now, Why if_off,
+                              const std::optional<Reason>& preferred) {
+    return mode.at(now) == RunMode::automatic ? preferred : if_never(mode, now, if_off);
+}
+
 }  // namespace
 
 Context::Context(const Ports& all_ports, State state, Settings first_settings)
@@ -21,9 +26,12 @@ Snapshot Context::snapshot() const {
     Snapshot snapshot{state(), ledger.queue(), runs, settings, host, now()};
     const MonoTime time = snapshot.now.mono;
     const ClientRecord& client = state().client;
-    snapshot.computing_stopped =
-        quitting ? Reason{Why::stopping} : if_never(client.computing, time, Why::computing_suspended);
-    snapshot.gpus_stopped = going_to_sleep ? Reason{Why::asleep} : if_never(client.gpus, time, Why::gpus_suspended);
+    snapshot.computing_stopped = quitting || handing_back
+                                     ? Reason{Why::stopping}
+                                     : by_mode(client.computing, time, Why::computing_suspended, yielding.computing);
+    snapshot.gpus_stopped =
+        going_to_sleep ? Reason{Why::asleep} : by_mode(client.gpus, time, Why::gpus_suspended, yielding.gpus);
+    snapshot.user_active = yielding.user_active;
 
     const MonoTime first_start = started.mono + Seconds(settings.options.start_delay);
     if (store_failing_) {
@@ -32,6 +40,8 @@ Snapshot Context::snapshot() const {
         snapshot.starts_stopped = slots_failing_;
     } else if (time < first_start) {
         snapshot.starts_stopped = Reason{Why::starting, {}, {}, first_start};
+    } else if (first_look_pending) {
+        snapshot.starts_stopped = Reason{Why::starting};
     }
     return snapshot;
 }
@@ -41,7 +51,8 @@ std::optional<Reason> Context::network_stopped() const {
     if (quota_spent && !store_failing_ && state().client.network.at(now().mono) == RunMode::automatic) {
         return Reason{Why::network_quota};
     }
-    return store_failing_ ? store_failing_ : if_never(state().client.network, now().mono, Why::network_suspended);
+    return store_failing_ ? store_failing_
+                          : by_mode(state().client.network, now().mono, Why::network_suspended, yielding.network);
 }
 
 void Context::poke() {

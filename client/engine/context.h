@@ -7,6 +7,7 @@
 #include "client/engine/noticeboard.h"
 #include "client/engine/ports/ports.h"
 #include "client/engine/services.h"
+#include "client/policy/courtesy.h"
 
 namespace holdfast {
 
@@ -26,6 +27,9 @@ public:
     const Now started;
     bool quitting = false;
     bool going_to_sleep = false;
+    bool handing_back = false;        // it will quit once its tasks are aborted and reported
+    bool first_look_pending = false;  // so it is not yet known whether the preferences let a task start
+    Yielding yielding;
 
     Now now() const { return turn_ ? *turn_ : ports.clock.now(); }
     const State& state() const { return ledger.state(); }

@@ -37,7 +37,12 @@ public:
         finish_leaving();
         parts_.tracker.step(agenda);
         parts_.aftermath.step(agenda);
+        parts_.project_settings.step();
+        parts_.lookout.step(agenda);
         schedule(agenda);
+        if (parts_.departure.is_due(agenda)) quit();
+        parts_.throttle.step(agenda);
+        parts_.timesheet.step(agenda);
         parts_.inspector.step(agenda);
         parts_.fleet.step(agenda);
         parts_.lifecycle.transfers().step(agenda);
@@ -115,6 +120,7 @@ public:
     }
 
     void quit() override {
+        if (!context_.quitting && parts_.departure.postpone()) return;
         if (std::exchange(context_.quitting, true)) return;
         stop_by_ = now().mono + longest_stop;
         context_.poke();
@@ -152,6 +158,8 @@ private:
         if (options.suppress_net_info) host.domain_name = host.ip_address = {};
         context_.ports.servers.configure(context_.settings);
         desk_.pass_on_route();
+        parts_.project_settings.settings_changed();
+        parts_.lookout.settings_changed();
         context_.poke();
     }
 

@@ -41,7 +41,8 @@ void Inspector::step(Agenda& agenda) {
             round = {vigil.serial, start + first_location, first_location, start + 2s, start + disk_gap};
         }
         // A little late, so that rounding cannot make a check come just before it is due, over and over.
-        if (const auto next = inspect(run, round)) agenda.at(now + (*next - run.elapsed(now)) + 1ms);
+        if (const auto next = inspect(run, round); next && !run.resting)
+            agenda.at(now + (*next - run.elapsed(now)) + 1ms);
     }
 }
 
@@ -85,14 +86,16 @@ bool Inspector::check_limits(Run& run, Round& round, Seconds elapsed) {
         return abort(task.id, exit_code::time_limit,
                      "it ran for longer than its project allows, which is " + describe(limit));
     }
+    const double memory_before = run.memory_bytes;
     if (const auto usage = context_.ports.processes.usage(task.id)) run.memory_bytes = usage->memory_bytes;
     Vigil& vigil = vigils_.of(task.id);
     vigil.peak_memory_bytes = std::max(vigil.peak_memory_bytes, run.memory_bytes);
-    if (const double allowed = usable_memory(snapshot); allowed > 0 && run.memory_bytes > allowed) {
+    if (const double allowed = most_memory(snapshot); allowed > 0 && run.memory_bytes > allowed) {
         return abort(task.id, exit_code::memory_limit,
                      fmt::format("it used {} of memory, and the preferences allow {}", mebibytes(run.memory_bytes),
                                  mebibytes(allowed)));
     }
+    if (run.memory_bytes > memory_before * 1.01) context_.poke();  // the tasks may no longer fit together
     return true;
 }
 

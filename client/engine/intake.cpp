@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "api/base/text.h"
+#include "client/engine/own_programs.h"
 #include "client/engine/tally.h"
 
 namespace holdfast {
@@ -29,7 +30,11 @@ public:
             reply.project_files ? take_project_files(*reply.project_files) : std::vector<FileRef>();
         for (FileSpec& file : reply.files) take_file(std::move(file));
         for (const FileRef& ref : unlisted) lifecycle_.drop_if_unused(project_, ref.file_name);
-        for (const TaskId id : added_) admit(id);
+        std::erase_if(added_, [this](TaskId id) { return !is_sound(id); });
+        follow_app_info(context_, lifecycle_, project_);
+        for (const TaskId id : added_) {
+            if (!context_.task(id).outcome) lifecycle_.advance(id);
+        }
 
         for (const std::string& name : reply.acknowledged) {
             const Task* task = ledger_.find_task(project_, name);
@@ -56,6 +61,8 @@ private:
             ledger_.add(AppVersion{.project = project_, .spec = std::move(spec)});
             return;
         }
+        if (const AppVersion& version = context_.version(found->second); version.own)
+            return ledger_.respecify(version.id, version.spec, std::move(spec));
         VersionSpec& held = ledger_.edit(found->second).spec;
         if (held.usage.resource == spec.usage.resource) held.usage = spec.usage;
         if (spec.flops > 0) held.flops = spec.flops;
@@ -122,6 +129,10 @@ private:
 
     static void refresh(File& file, FileSpec spec) {
         FileSpec& held = file.spec;
+        if (file.own) {
+            if (!spec.download_urls.empty()) held = std::move(spec);  // of use only if the user takes theirs away
+            return;
+        }
         const bool is_download = !held.download_urls.empty();
         if (file.state == FileState::failed && is_download && !spec.download_urls.empty()) {
             held = std::move(spec);  // the project may have mended it
@@ -146,8 +157,8 @@ private:
         if (!version.file_prefix.empty()) {
             if (auto named = check_file_name(version.file_prefix); !named) return named;
         }
-        if (std::none_of(version.files.begin(), version.files.end(),
-                         [](const FileRef& ref) { return ref.main_program; })) {
+        if (!context_.version(task.version).own && std::none_of(version.files.begin(), version.files.end(),
+                                                                [](const FileRef& ref) { return ref.main_program; })) {
             return fail("its application version has no main program");
         }
         for (const FileRef& ref : task.spec.outputs) {
@@ -161,10 +172,11 @@ private:
     }
 
     // A task that cannot be run is still reported, so that the project can send it elsewhere.
-    void admit(TaskId id) {
+    bool is_sound(TaskId id) {
         const Status sound = check(context_.task(id));
-        if (sound) return lifecycle_.advance(id);
-        lifecycle_.conclude(id, {ReportState::download_failed, exit_code::download_failed, sound.error().message});
+        if (!sound)
+            lifecycle_.conclude(id, {ReportState::download_failed, exit_code::download_failed, sound.error().message});
+        return sound.has_value();
     }
 
     void abort(const std::string& name, bool even_if_started) {

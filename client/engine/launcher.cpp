@@ -66,6 +66,7 @@ void Launcher::carry_out(const Plan& plan) {
         return entry.second == Slot::ready &&
                (task == context_.state().tasks.end() || task->second.stage != Stage::computing);
     });
+    std::erase_if(programs_, [&](const auto& entry) { return !slots_.contains(entry.first); });
 }
 
 void Launcher::hold(const Plan::Hold& hold) {
@@ -78,6 +79,8 @@ void Launcher::hold(const Plan::Hold& hold) {
     const Task& task = context_.task(hold.task);
     context_.say(task.project, fmt::format("{} {}: {}", hold.in_memory ? "Pausing" : "Stopping", task.spec.name,
                                            describe(hold.reason, context_.now().mono)));
+    if (hold.reason.why == Why::memory_in_use)
+        context_.ledger.observe(task.id, [&](Task& edited) { edited.memory_bytes = run.memory_bytes; });
     if (!hold.in_memory) return vigils_.stop(run, Order::quit, hold.reason);
     vigils_.set_phase(run, Phase::paused);
     run.held = hold.reason;
@@ -89,8 +92,13 @@ void Launcher::prepare(const std::vector<TaskId>& tasks) {
 }
 
 bool Launcher::is_slot_ready(TaskId id) {
-    if (const auto known = slots_.find(id); known != slots_.end()) return known->second == Slot::ready;
     const Task& task = context_.task(id);
+    const std::vector<FileRef>& programs = context_.version(task.version).spec.files;
+    if (const auto known = slots_.find(id); known != slots_.end()) {
+        if (known->second == Slot::preparing) return false;
+        if (programs_[id] == programs) return true;
+    }
+    programs_[id] = programs;
     if (!task.slot) {
         const int slot = context_.ledger.free_slot();
         context_.ledger.edit(id, [&](Task& edited) { edited.slot = slot; });
@@ -114,6 +122,12 @@ void Launcher::prepared(TaskId id, const Prepared& result) {
         result.missing.empty() ? result.error : "missing or changed: " + join(result.missing, ", ");
     context_.say(task.project, fmt::format("Could not set up {}: {}", task.spec.name, cause), Severity::error);
 
+    if (misses_own_file(task, result.missing)) {
+        return context_.ledger.edit(id, [&](Task& edited) {
+            edited.not_before = context_.now().mono + 2min;
+            edited.delay_cause = cause;
+        });
+    }
     const bool disk_is_full = context_.ports.workspace.disk().free_bytes < nearly_full_disk_bytes;
     context_.ledger.edit(id, [&](Task& edited) {
         edited.attempts.early_exits_since += disk_is_full ? 0 : 1;
@@ -127,10 +141,21 @@ void Launcher::prepared(TaskId id, const Prepared& result) {
     }
     if (result.missing.empty()) return context_.pause_starts(cause);
     for (const std::string& name : result.missing) {
-        const File& file = *context_.ledger.find_file(task.project, name);
-        if (file.state != FileState::failed) context_.ledger.edit(file.id).state = FileState::absent;
+        const File* known = context_.ledger.find_file(task.project, name);
+        if (!known || known->state == FileState::failed) continue;
+        File& file = context_.ledger.edit(known->id);
+        file.state = FileState::absent;
+        if (std::exchange(file.own, false)) file.signature_checked = false;  // the project's copy takes its place
     }
     lifecycle_.advance(id);
+}
+
+// Only the user can bring such a file back, so the task waits for as long as that takes.
+bool Launcher::misses_own_file(const Task& task, const std::vector<std::string>& missing) const {
+    return std::any_of(missing.begin(), missing.end(), [&](const std::string& name) {
+        const File* file = context_.ledger.find_file(task.project, name);
+        return file && file->own && (context_.version(task.version).own || file->spec.download_urls.empty());
+    });
 }
 
 void Launcher::try_launch(Run& run) {

@@ -24,6 +24,7 @@ private:
     void hold(const Plan::Hold& hold);
     bool is_slot_ready(TaskId id);
     void prepared(TaskId id, const Prepared& result);
+    bool misses_own_file(const Task& task, const std::vector<std::string>& missing) const;
     void try_launch(Run& run);
     void launch(Run& run, const CardView& view);
 
@@ -33,6 +34,7 @@ private:
     Lifecycle& lifecycle_;
     Aftermath& aftermath_;
     std::map<TaskId, Slot> slots_;
+    std::map<TaskId, std::vector<FileRef>> programs_;  // that each of those was given; app_info.xml can change them
 };
 
 }  // namespace holdfast

@@ -62,9 +62,14 @@ void Ledger::count_uses(ProjectId project, const std::vector<FileRef>& refs, int
     }
 }
 
+void Ledger::count_uses(const AppVersion& version, int step) {
+    count_uses(version.project, version.spec.files, step);
+    if (version.displaced) count_uses(version.project, version.displaced->files, step);
+}
+
 void Ledger::index(const AppVersion& version) {
     holdings_.at(version.project).versions[version.spec.key] = version.id;
-    count_uses(version.project, version.spec.files, 1);
+    count_uses(version, 1);
 }
 
 void Ledger::index(const Task& task) {
@@ -146,6 +151,18 @@ void Ledger::edit(TaskId id, const std::function<void(Task&)>& change) {
     observe(id, change);
 }
 
+void Ledger::respecify(VersionId id, VersionSpec spec, std::optional<VersionSpec> displaced) {
+    AppVersion& version = edit(id);
+    assert(spec.key == version.spec.key);
+    count_uses(version, -1);
+    if (spec != version.spec) {
+        version = {id, version.project, std::move(spec), version.own, {}, version.lacking};
+        remove_pairings([&](const PairingKey& key) { return key.first == id; });
+    }
+    version.displaced = std::move(displaced);
+    count_uses(version, 1);
+}
+
 void Ledger::observe(TaskId id, const std::function<void(Task&)>& change) {
     Task& task = state_.tasks.at(id);
     leave_stage(task);
@@ -172,7 +189,7 @@ void Ledger::remove(VersionId id) {
     assert(tasks_of(id) == 0);
     const AppVersion& version = state_.versions.at(id);
     holdings_.at(version.project).versions.erase(version.spec.key);
-    count_uses(version.project, version.spec.files, -1);
+    count_uses(version, -1);
     remove_pairings([&](const PairingKey& key) { return key.first == id; });
     task_counts_.erase(id);
     changes_.versions.insert(id);

@@ -55,6 +55,9 @@ public:
     Pairing& edit(const PairingKey& key);
     void edit(TaskId id, const std::function<void(Task&)>& change);
 
+    // Gives a version other programs under the same key, and forgets what was learnt of the old ones.
+    void respecify(VersionId id, VersionSpec spec, std::optional<VersionSpec> displaced);
+
     // For what is worked out again after each start, and so need not be saved.
     Device& observe(const DeviceId& id) { return state_.devices.at(id); }
     void observe(TaskId id, const std::function<void(Task&)>& change);
@@ -77,6 +80,7 @@ private:
     void enter_stage(const Task& task);
     void leave_stage(const Task& task);
     void count_uses(ProjectId project, const std::vector<FileRef>& refs, int step);
+    void count_uses(const AppVersion& version, int step);
     void remove_pairings(const std::function<bool(const PairingKey&)>& matches);
 
     State state_;

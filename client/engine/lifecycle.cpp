@@ -6,6 +6,7 @@
 #include "client/engine/ports/archive.h"
 #include "client/engine/tally.h"
 #include "client/policy/fetch.h"
+#include "client/policy/usage.h"
 
 namespace holdfast {
 
@@ -163,9 +164,9 @@ void Lifecycle::forget(TaskId id) {
 void Lifecycle::drop_if_unused(ProjectId project, std::string_view file_name) {
     const File* file = context_.ledger.find_file(project, file_name);
     if (!file || context_.ledger.holdings(project).files.find(file_name)->second.uses > 0) return;
-    if (is_kept(project, file->spec) && file->state != FileState::failed &&
-        context_.project(project).leaving == Leaving::no)
-        return;
+    const bool lasting = file->own || (is_kept(project, file->spec) && file->state != FileState::failed);
+    if (lasting && context_.project(project).leaving == Leaving::no) return;
+    if (file->own) return context_.ledger.remove(file->id);
     transfers_.drop(file->id);
     waiters_.erase(file->id);
     context_.once_saved([this, project, directory = directory_name(context_.project(project).url),
@@ -210,13 +211,18 @@ void Lifecycle::drop_old_versions(ProjectId project) {
             return next.app == old.app && next.platform == old.platform && next.plan_class == old.plan_class &&
                    next.number > old.number;
         });
-        if (replaced && context_.ledger.tasks_of(id) == 0) drop(id);
+        if (replaced && !context_.version(id).own && context_.ledger.tasks_of(id) == 0) drop(id);
     }
 }
 
 void Lifecycle::finish_leaving(ProjectId id) {
     const Ledger::Holdings& holdings = context_.ledger.holdings(id);
     if (!holdings.tasks.empty()) return;
+    const auto& files = context_.state().files;
+    const bool holds_own = app_info_of(context_.settings, context_.project(id)) != nullptr ||
+                           std::any_of(files.begin(), files.end(), [&](const auto& entry) {
+                               return entry.second.own && entry.second.project == id;
+                           });
     while (!holdings.versions.empty()) drop(holdings.versions.begin()->second);
     while (!holdings.files.empty()) drop_if_unused(id, std::string(holdings.files.begin()->first));
 
@@ -229,6 +235,10 @@ void Lifecycle::finish_leaving(ProjectId id) {
     }
     context_.notices.withdraw([&](const Notice& notice) { return notice.project == project.title(); });
     context_.ports.archive.forget(project.url);
+    if (holds_own) {
+        context_.say(id, fmt::format("Your own programs are left in projects/{}", directory_name(project.url)));
+        return context_.ledger.remove(id);
+    }
     context_.once_saved([this, directory = directory_name(project.url)] {
         const auto& projects = context_.state().projects;
         const bool attached_again = std::any_of(projects.begin(), projects.end(), [&](const auto& entry) {
@@ -244,8 +254,11 @@ SlotPlan Lifecycle::slot_plan(const Task& task) const {
     const auto resolve = [&](const std::vector<FileRef>& refs) {
         std::vector<SlotFile> files;
         files.reserve(refs.size());
-        for (const FileRef& ref : refs)
-            files.push_back({ref, context_.ledger.find_file(task.project, ref.file_name)->spec});
+        for (const FileRef& ref : refs) {
+            const File* file = context_.ledger.find_file(task.project, ref.file_name);
+            files.push_back({ref, file ? file->spec : FileSpec{.name = ref.file_name}});
+            if (file && file->own) files.back().spec.bytes = 0;  // the user may replace it at any time
+        }
         return files;
     };
     return {*task.slot,

@@ -3,8 +3,13 @@
 
 #include "client/engine/chronicle.h"
 #include "client/engine/contacts.h"
+#include "client/engine/departure.h"
 #include "client/engine/inspector.h"
 #include "client/engine/launcher.h"
+#include "client/engine/lookout.h"
+#include "client/engine/own_programs.h"
+#include "client/engine/throttle.h"
+#include "client/engine/timesheet.h"
 #include "client/engine/tracker.h"
 
 namespace holdfast {
@@ -22,6 +27,11 @@ struct Parts {
     Inspector inspector{context, vigils, fleet, lifecycle, aftermath};
     Contacts contacts{context, fleet, lifecycle, aftermath};
     Chronicle chronicle{context};
+    ProjectSettings project_settings{context, lifecycle};
+    Lookout lookout{context};
+    Throttle throttle{context, vigils};
+    Timesheet timesheet{context};
+    Departure departure{context, aftermath, contacts};
     Plan plan;  // the latest, for its reasons
 };
 

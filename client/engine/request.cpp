@@ -1,7 +1,9 @@
 #include "client/engine/request.h"
 
+#include "client/engine/own_programs.h"
 #include "client/policy/cards.h"
 #include "client/policy/estimate.h"
+#include "client/policy/usage.h"
 
 namespace holdfast {
 namespace {
@@ -18,8 +20,9 @@ ReportedTask report_of(const Context& context, const Task& task) {
 void list_tasks(const Context& context, ProjectId project, SchedulerRequest& request) {
     std::map<VersionId, std::size_t> places;
     for (const auto& [key, id] : context.ledger.holdings(project).versions) {
-        places[id] = request.versions.size();
-        request.versions.push_back(context.version(id).spec);
+        const bool offered = is_on_offer(context, context.version(id));
+        places[id] = offered ? request.versions.size() : SIZE_MAX;
+        if (offered) request.versions.push_back(context.version(id).spec);
     }
     const int most = context.settings.options.max_tasks_reported;
     request.held.reserve(context.ledger.holdings(project).tasks.size());
@@ -61,6 +64,8 @@ SchedulerRequest compose_request(const Context& context, const Project& project,
             request.preferences_email_hash = other.account.email_hash;
         }
     }
+    request.availability = context.state().client.availability;
+    if (app_info_of(context.settings, project)) request.host.platforms = {"anonymous"};
     list_tasks(context, project.id, request);
     list_files(context, project.id, request);
     return request;

@@ -40,7 +40,17 @@ bool Vigils::has_slept(TaskId task) const {
     return context_.ports.clock.time_asleep() - vigils_.at(task).asleep_before >= 1s;
 }
 
+void Vigils::rest(Run& run, bool resting) {
+    if (run.resting == resting) return;
+    const MonoTime now = context_.now().mono;
+    run.progress.elapsed = run.elapsed(now);
+    run.since = now;
+    run.resting = resting;
+    context_.ports.processes.rest(run.task, resting);
+}
+
 void Vigils::set_phase(Run& run, Phase phase) {
+    rest(run, false);
     const MonoTime now = context_.now().mono;
     run.progress.elapsed = run.elapsed(now);
     run.since = now;

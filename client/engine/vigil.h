@@ -38,6 +38,7 @@ public:
     bool has_slept(TaskId task) const;
 
     void set_phase(Run& run, Phase phase);
+    void rest(Run& run, bool resting);  // for the throttle; any change of phase ends it
 
     // Sends quit, abort or kill, and sees that what does not obey is killed. The end will be no one's fault.
     void stop(Run& run, Order order, std::optional<Reason> reason = std::nullopt);

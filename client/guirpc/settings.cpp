@@ -4,6 +4,8 @@
 
 #include "api/base/text.h"
 #include "client/guirpc/reply.h"
+#include "client/wire/settings.h"
+#include "client/wire/settings_writer.h"
 
 namespace holdfast::guirpc {
 namespace {
@@ -45,6 +47,20 @@ void write_mended(xml::Writer& out, xml::Element element) {
     out.close();
 }
 
+// A manager sends all this back when it saves, so flags are left out, and what only BOINC would use is kept.
+void write_cc_config(Call& call, std::string_view text, xml::Element root) {
+    Options options;
+    if (!read_cc_config(text, options).understood && !text.empty()) options = call.backend.control.settings().options;
+    for (const std::string_view block : {"log_flags", "options"}) {
+        call.out.open(block);
+        if (block == "options") write_options(call.out, options);
+        for (const xml::Element child : root.child(block).children()) {
+            if (is_inert_option(block, child.name())) write_mended(call.out, child);
+        }
+        call.out.close();
+    }
+}
+
 Status write_file_text(Call& call, SettingsFile file) {
     const auto place = place_of(call, file);
     if (!place) return fail(place);
@@ -54,6 +70,10 @@ Status write_file_text(Call& call, SettingsFile file) {
     const auto document = xml::Document::parse(*text, {.opaque = {"cmdline"}});
     if (!document) return fail("{}: {}", place->name, document.error().message);
     call.out.open(place->root);
+    if (file == SettingsFile::cc_config) {
+        write_cc_config(call, *text, document->root());
+        return {};
+    }
     for (const xml::Element top : document->top().children()) {
         if (to_lower(top.name()) != place->root) {
             write_mended(call.out, top);

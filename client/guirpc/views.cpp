@@ -21,9 +21,15 @@ int mode_number(RunMode mode) {
 
 // The nearest of stock's codes. For a reason that has none, each task's own text explains.
 int suspend_code(const std::optional<Reason>& reason) {
+    constexpr int batteries = 1;
+    constexpr int user_active = 2;
     constexpr int by_user = 4;
+    constexpr int time_of_day = 8;
     constexpr int disk = 32;
+    constexpr int no_recent_input = 128;
     constexpr int start_delay = 256;
+    constexpr int exclusive_app = 512;
+    constexpr int cpu_usage = 1024;
     constexpr int quota = 2048;
     constexpr int by_system = 4096;
     if (!reason) return 0;
@@ -35,6 +41,12 @@ int suspend_code(const std::optional<Reason>& reason) {
         case Why::disk_full: return disk;
         case Why::network_quota: return quota;
         case Why::starting: return start_delay;
+        case Why::on_battery: return batteries;
+        case Why::user_active: return user_active;
+        case Why::outside_hours: return time_of_day;
+        case Why::no_recent_input: return no_recent_input;
+        case Why::exclusive_app: return exclusive_app;
+        case Why::cpu_load: return cpu_usage;
         default: return by_system;
     }
 }

@@ -103,21 +103,21 @@ std::string own_address() {
     return "127.0.0.1";
 }
 
-int utc_offset_seconds() {
-    tzset();
-    const std::time_t now = std::time(nullptr);
-    std::tm local{};
-    return localtime_r(&now, &local) ? static_cast<int>(local.tm_gmtoff) : 0;
-}
-
 }  // namespace
+
+int utc_offset_seconds(WallTime time) {
+    tzset();
+    const auto seconds = static_cast<std::time_t>(unix_seconds(time));
+    std::tm local{};
+    return localtime_r(&seconds, &local) ? static_cast<int>(local.tm_gmtoff) : 0;
+}
 
 HostInfo host_facts(const Path& root) {
     utsname kernel{};
     uname(&kernel);
     HostInfo host;
     host.platforms = platforms(root, kernel.machine);
-    host.timezone_seconds = utc_offset_seconds();
+    host.timezone_seconds = utc_offset_seconds(wall_now());
     host.domain_name = kernel.nodename;
     host.ip_address = own_address();
     describe_cpu(host, root, kernel.machine);

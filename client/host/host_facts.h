@@ -9,4 +9,6 @@ namespace holdfast {
 // All but the speeds, the disk and the cross-project identifier. `root` holds proc/, sys/, etc/ and lib/.
 HostInfo host_facts(const Path& root = "/");
 
+int utc_offset_seconds(WallTime time);
+
 }  // namespace holdfast

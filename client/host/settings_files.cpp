@@ -6,30 +6,19 @@
 #include <algorithm>
 #include <array>
 
+#include "client/host/project_folder.h"
+#include "client/wire/settings_check.h"
+
 namespace holdfast {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t largest_file = 1 << 20;
 constexpr Seconds settle_time{0.1};  // an editor may move the old file away before it writes the new
-
-std::vector<std::string> project_names(const Path& directory) {
-    std::vector<std::string> names;
-    std::error_code error;
-    for (fs::directory_iterator entry(directory / "projects", error), end; !error && entry != end;
-         entry.increment(error)) {
-        std::error_code gone;
-        if (entry->is_directory(gone)) names.push_back(entry->path().filename());
-    }
-    std::sort(names.begin(), names.end());
-    return names;
-}
 
 bool is_settings_file(std::string_view name) {
     if (name.ends_with(".txt")) name.remove_suffix(4);
-    return name == "cc_config.xml" || name == "holdfast.xml" || name == "app_config.xml" ||
-           name == "global_prefs.xml" || name == "global_prefs_override.xml";
+    return is_settings_name(name);
 }
 
 }  // namespace
@@ -50,8 +39,12 @@ public:
                 if (reading.understood) settings.app_configs[project] = std::move(config);
                 return reading;
             });
+            read_own_programs(project);
         }
-        point_out("app_config.xml", "This file is not read here. Move it into its project's folder under projects/.");
+        point_out("nvc_config.xml", "This file has no effect in Holdfast.",
+                  SettingsProblem::Kind::no_effect);
+        for (const char* name : {"app_config.xml", "app_info.xml"})
+            point_out(name, "This file is not read here. Move it into its project's folder under projects/.");
     }
 
     Settings settings;
@@ -60,6 +53,18 @@ public:
     std::map<std::string, std::string> good;
 
 private:
+    // While the file is there, however unreadable, the project's own programs must not take the place of the user's.
+    void read_own_programs(const std::string& project) {
+        const std::string name = "projects/" + project + "/app_info.xml";
+        std::error_code ignored;
+        if (fs::symlink_status(before_.directory_ / name, ignored).type() != fs::file_type::not_found)
+            settings.app_infos.try_emplace(project);
+        read(name, [&](std::string_view bytes) {
+            return read_app_info(bytes, settings.app_infos[project],
+                                 files_in(before_.directory_ / "projects" / project));
+        });
+    }
+
     // The override names the venue to take from the other file, and is then laid over it.
     void read_preferences() {
         const std::string local = "global_prefs_override.xml";
@@ -76,9 +81,10 @@ private:
         read_preferences_override(overrides, settings.preferences);
     }
 
-    void point_out(const std::string& name, std::string message) {
+    void point_out(const std::string& name, std::string message,
+                   SettingsProblem::Kind kind = SettingsProblem::Kind::mistake) {
         std::error_code ignored;
-        if (fs::exists(before_.directory_ / name, ignored)) problems.push_back({name, 0, std::move(message)});
+        if (fs::exists(before_.directory_ / name, ignored)) problems.push_back({name, 0, std::move(message), kind});
     }
 
     void read(const std::string& name, const Reader& reader) {
@@ -89,7 +95,7 @@ private:
         if (status.type() == fs::file_type::not_found) return;
 
         Result<std::string> bytes = fail("it is not an ordinary file");
-        if (error || fs::is_regular_file(status)) bytes = read_file(path, largest_file);
+        if (error || fs::is_regular_file(status)) bytes = read_file(path, largest_settings_file);
         SettingsReading reading{false};
         if (bytes) {
             reading = reader(seen[name] = *bytes);
@@ -136,7 +142,7 @@ std::optional<std::vector<SettingsProblem>> SettingsFiles::reload() {
                                (!seen_.contains(problem.file) || seen_.at(problem.file) != pass.seen.at(problem.file));
         if (rewritten || std::count(problems_.begin(), problems_.end(), problem) == 0) fresh.push_back(problem);
     }
-    const bool changed = pass.seen != seen_ || pass.problems != problems_;
+    const bool changed = pass.seen != seen_ || pass.problems != problems_ || pass.settings != settings_;
     settings_ = std::move(pass.settings);
     problems_ = std::move(pass.problems);
     seen_ = std::move(pass.seen);
@@ -156,13 +162,27 @@ void SettingsFiles::watch_directories() {
     for (const std::string& project : project_names(directory_)) watch(directory_ / "projects" / project);
 }
 
+// A file that has only just been created is still being written, unless it is a link.
+bool SettingsFiles::is_own_program(std::string_view name, unsigned event) const {
+    for (const auto& [project, info] : settings_.app_infos) {
+        for (const FileSpec& file : info.files) {
+            std::error_code ignored;
+            if (file.name != name) continue;
+            if ((event & IN_CREATE) == 0 || fs::is_symlink(directory_ / "projects" / project / name, ignored))
+                return true;
+        }
+    }
+    return false;
+}
+
 void SettingsFiles::read_events() {
     alignas(inotify_event) std::array<char, 4096> buffer{};
     const ssize_t size = ::read(events_.get(), buffer.data(), buffer.size());
     for (ssize_t at = 0; at < size;) {
         const auto* event = reinterpret_cast<const inotify_event*>(&buffer[at]);
         const bool matters =
-            (event->mask & (IN_ISDIR | IN_Q_OVERFLOW)) != 0 || (event->len > 0 && is_settings_file(event->name));
+            (event->mask & (IN_ISDIR | IN_Q_OVERFLOW)) != 0 ||
+            (event->len > 0 && (is_settings_file(event->name) || is_own_program(event->name, event->mask)));
         if (matters) settle_.fire_after(settle_time);
         at += static_cast<ssize_t>(sizeof(inotify_event) + event->len);
     }

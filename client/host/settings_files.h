@@ -34,6 +34,7 @@ private:
 
     void watch_directories();
     void read_events();
+    bool is_own_program(std::string_view name, unsigned event) const;
 
     Path directory_;
     Settings base_;

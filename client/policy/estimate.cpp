@@ -60,7 +60,10 @@ const Device* likely_card(const Snapshot& snapshot, const Task& task) {
 
 Seconds time_limit(const Snapshot& snapshot, const Task& task, const Device* device) {
     const AppVersion& version = snapshot.version(task.version);
-    const Seconds limit(task.spec.fpops_bound / promised_flops(snapshot, version));
+    // A slip in the <flops> of app_info.xml must not cost a task.
+    const double flops = version.own ? std::min(promised_flops(snapshot, version), snapshot.host.cpu_flops)
+                                     : promised_flops(snapshot, version);
+    const Seconds limit(task.spec.fpops_bound / flops);
     if (limit < Seconds(120)) return std::chrono::hours(12);  // a project's mistake, which the stock client forgives
     return limit * std::max(1.0, slowness(snapshot, device));
 }

@@ -32,14 +32,22 @@ std::optional<Reason> standing_refusal(const Snapshot& snapshot, const Project& 
     const auto lists = [&](const std::vector<Resource>& all) {
         return std::count(all.begin(), all.end(), resource) > 0;
     };
-    if (snapshot.computing_stopped) return snapshot.computing_stopped;
+    // The hours for the network may all lie outside those for computing.
+    const auto& stopped = snapshot.computing_stopped;
+    if (stopped && !(stopped->why == Why::outside_hours && stopped->until)) return stopped;
     if (snapshot.starts_stopped) return snapshot.starts_stopped;
     if (snapshot.gpus_stopped && resource != resource::cpu) return snapshot.gpus_stopped;
     if (project.suspended) return Reason{Why::project_suspended, project.title()};
     if (project.no_new_work) return Reason{Why::no_new_work, project.title()};
     if (project.ended) return Reason{Why::project_ended, project.title()};
     if (lists(project.preferences.unwanted)) return Reason{Why::resource_unwanted, project.title()};
-    if (lists(project.without_apps)) return Reason{Why::project_has_no_apps, project.title()};
+    const AppInfo* own = app_info_of(snapshot.settings, project);
+    if (own && std::none_of(own->versions.begin(), own->versions.end(), [&](const AppInfo::Version& listed) {
+            return listed.defect.empty() && listed.spec.usage.resource == resource;
+        })) {
+        return Reason{Why::no_program, fmt::format("{} work of {}", resource, project.title())};
+    }
+    if (!own && lists(project.without_apps)) return Reason{Why::project_has_no_apps, project.title()};
     if (project.failed_downloads.until > snapshot.now.mono) {
         return Reason{Why::downloads_failing, project.title(), {}, project.failed_downloads.until};
     }
@@ -100,6 +108,10 @@ Want want_of(const Snapshot& snapshot, const Forecast& forecast, const Project& 
         if (want->request.idle_instances == 0) return {.refusal = Reason{Why::backup_project, project.title()}};
         want->request.work = 1s;
     }
+    if (snapshot.settings.options.fetch_minimal_work) {
+        if (want->request.idle_instances == 0) return {.refusal = Reason{Why::buffer_full}};
+        want->request.work = 1s;
+    }
     respect_restrictions(snapshot, forecast, project, resource, buffer, *want);
     return want->refusal ? Want{.refusal = want->refusal} : *want;
 }
@@ -141,7 +153,8 @@ std::optional<Reason> contact_barred(const Project& project, MonoTime now) {
 
 WallTime report_due(const Snapshot& snapshot, const Task& task) {
     const bool at_once = task.spec.report_immediately || snapshot.settings.options.report_results_immediately ||
-                         snapshot.project(task.project).no_new_work ||
+                         snapshot.project(task.project).no_new_work || snapshot.settings.options.exit_when_idle ||
+                         (snapshot.computing_stopped && snapshot.computing_stopped->why == Why::stopping) ||
                          tuning_of(snapshot, snapshot.version(task.version)).report_immediately;
     // A time of ending that lies ahead means that the clock has been set back.
     if (at_once || task.outcome->time > snapshot.now.wall) return snapshot.now.wall;

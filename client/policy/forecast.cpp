@@ -122,6 +122,16 @@ void pour_tasks(const Pour& pour, int cards_each) {
     }
 }
 
+bool can_run(const Snapshot& snapshot, const AppVersion& version) {
+    return !snapshot.project(version.project).suspended && version.lacking.empty();
+}
+
+// A second of computing takes this long by the clock. Servers reckon the same way.
+double stretch(const Snapshot& snapshot, const Resource& resource) {
+    const Availability& time = snapshot.state.client.availability;
+    return 1 / std::max(0.01, time.on * (resource == resource::cpu ? time.active : time.gpu_active));
+}
+
 }  // namespace
 
 Seconds Forecast::longest_wait(std::string_view resource) const {
@@ -140,14 +150,13 @@ Forecast forecast(const Snapshot& snapshot) {
     }
     for (const TaskId id : snapshot.queue.begun) {
         const Task& task = snapshot.task(id);
-        if (!snapshot.project(task.project).suspended) add_begun(snapshot, task, result.lanes);
+        if (can_run(snapshot, snapshot.version(task.version))) add_begun(snapshot, task, result.lanes);
     }
 
     std::vector<Pour> pours;
     for (const auto& [id, backlog] : snapshot.queue.backlogs) {
         const AppVersion& version = snapshot.version(id);
-        if (!snapshot.project(version.project).suspended)
-            pours.push_back(prepare_pour(snapshot, version, backlog, result));
+        if (can_run(snapshot, version)) pours.push_back(prepare_pour(snapshot, version, backlog, result));
     }
     // Those with the least choice go first.
     std::stable_sort(pours.begin(), pours.end(),
@@ -156,6 +165,8 @@ Forecast forecast(const Snapshot& snapshot) {
         pour_time(pour);
         pour_tasks(pour, std::max(1, card_count(tuning_of(snapshot, snapshot.version(pour.version)).usage)));
     }
+    for (Lane& lane : result.lanes) lane.busy *= stretch(snapshot, lane.resource);
+    for (auto& [id, drain] : result.drains) drain.time *= stretch(snapshot, snapshot.version(id).spec.usage.resource);
     return result;
 }
 

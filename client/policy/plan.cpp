@@ -13,6 +13,11 @@ namespace holdfast {
 namespace {
 
 constexpr double slack = 1e-6;
+constexpr Seconds short_pause = std::chrono::minutes(10);
+
+double memory_needed(const Task& task) {
+    return task.memory_bytes > 0 ? task.memory_bytes : task.spec.memory_bound_bytes;
+}
 
 class Planner {
 public:
@@ -84,7 +89,13 @@ private:
     }
 
     std::optional<Reason> must_leave(const Task& task, const Run& run) {
-        if (auto reason = suspension(task, run.usage)) return reason;
+        auto suspended = suspension(task, run.usage);
+        // Load alone leaves a task on its card, so any other reason comes first.
+        if (suspended && suspended->why != Why::cpu_load) return suspended;
+        if (snapshot_.gpus_stopped && run.usage.on_cards()) return snapshot_.gpus_stopped;
+        if (run.phase == Phase::preparing) {
+            if (auto reason = lack_of_program(task)) return reason;
+        }
         for (const Claim& claim : run.claims) {
             const Device& device = snapshot_.state.devices.at(claim.card);
             if (auto reason = ruled_out(snapshot_, device)) return reason;
@@ -92,13 +103,32 @@ private:
             auto reason = unsuited(snapshot_, snapshot_.version(task.version), device);
             if (reason && reason->why == Why::version_excluded) return reason;
         }
-        return over_limit(task, run.usage);
+        if (suspended) return suspended;
+        if (auto reason = over_limit(task, run.usage)) return reason;
+        const bool fits = run.memory_bytes == 0 || measured_bytes_ + run.memory_bytes <= usable_memory(snapshot_);
+        return fits ? std::nullopt : std::optional(Reason{Why::memory_in_use});
     }
 
-    bool stays_in_memory(const Task& task, const Run& run, Why why) const {
+    std::optional<Reason> lack_of_program(const Task& task) const {
+        const AppVersion& version = snapshot_.version(task.version);
+        if (version.lacking.empty()) return std::nullopt;
+        return Reason{Why::no_program, label(version), version.lacking};
+    }
+
+    bool stays_in_memory(const Task& task, const Run& run, Why why) {
+        if (why == Why::memory_in_use) return false;
+        const double swap = snapshot_.host.swap_bytes * snapshot_.settings.preferences.vm_max_used_pct / 100;
+        if (run.memory_bytes > 0 &&
+            measured_bytes_ + paused_bytes_ + run.memory_bytes > usable_memory(snapshot_) + swap)
+            return false;
+        if (why == Why::cpu_load && run.usage.on_cards()) {
+            const MonoTime end = (run.phase == Phase::paused ? run.since : snapshot_.now.mono) + short_pause;
+            if (end > snapshot_.now.mono) plan_.review.at(end);
+            return end > snapshot_.now.mono;
+        }
         if (run.usage.on_cards()) return why == Why::card_too_hot;  // whoever else wants the card wants its memory
         if (why == Why::stopping) return false;
-        return why == Why::cpus_busy || snapshot_.settings.preferences.leave_apps_in_memory ||
+        return why == Why::cpus_busy || why == Why::cpu_load || snapshot_.settings.preferences.leave_apps_in_memory ||
                task.saved.elapsed == Seconds();
     }
 
@@ -112,12 +142,14 @@ private:
             const Task& task = snapshot_.task(run->task);
             rooms_.occupy(*run);
             if (run->phase == Phase::finishing) continue;
-            memory_bytes_ += run->memory_bytes > 0 ? run->memory_bytes : task.spec.memory_bound_bytes;
+            memory_bytes_ += run->memory_bytes > 0 ? run->memory_bytes : memory_needed(task);
             const auto reason = run->phase == Phase::stopping ? std::nullopt : must_leave(task, *run);
             if (reason) {
                 plan_.holds.push_back({task.id, *reason, stays_in_memory(task, *run, reason->why)});
+                paused_bytes_ += plan_.holds.back().in_memory ? run->memory_bytes : 0;
                 continue;
             }
+            measured_bytes_ += run->phase == Phase::stopping ? 0 : run->memory_bytes;
             count(task, run->usage);
             if (run->phase == Phase::paused) plan_.resumes.push_back(task.id);
         }
@@ -126,13 +158,15 @@ private:
     // Why the task cannot start, whichever cards are free.
     std::optional<Reason> obstacle(const Task& task, const Usage& usage) {
         if (auto reason = suspension(task, usage)) return reason;
+        if (auto reason = lack_of_program(task)) return reason;
         if (snapshot_.starts_stopped) return snapshot_.starts_stopped;
         if (task.not_before > snapshot_.now.mono) {
             plan_.review.at(task.not_before);
             return Reason{Why::delayed, {}, task.delay_cause, task.not_before};
         }
         if (auto reason = over_limit(task, usage)) return reason;
-        if (memory_bytes_ > 0 && memory_bytes_ + task.spec.memory_bound_bytes > usable_memory(snapshot_)) {
+        // Projects overstate their bounds, so a task that is alone is tried unless it has been seen not to fit.
+        if ((memory_bytes_ > 0 ? memory_bytes_ + memory_needed(task) : task.memory_bytes) > usable_memory(snapshot_)) {
             return Reason{Why::memory_in_use};
         }
         if (usage.on_cards()) return std::nullopt;
@@ -171,7 +205,7 @@ private:
             claims = std::move(*placed);
         }
         count(task, usage);
-        memory_bytes_ += task.spec.memory_bound_bytes;
+        memory_bytes_ += memory_needed(task);
         standings_.at(task.project) += charged_flops(snapshot_, {.claims = claims, .usage = usage}) *
                                        time_left(snapshot_, task, likely_card(snapshot_, task)).count() /
                                        std::max(snapshot_.project(task.project).preferences.resource_share, 1e-30);
@@ -236,7 +270,9 @@ private:
     double card_cpus_ = 0;  // that tasks on cards use
     double task_cpus_ = 0;
     bool cpus_reserved_ = false;
-    double memory_bytes_ = 0;
+    double memory_bytes_ = 0;    // measured or expected, of all that is or will be loaded
+    double measured_bytes_ = 0;  // of the tasks that go on computing
+    double paused_bytes_ = 0;
 };
 
 }  // namespace

@@ -17,11 +17,16 @@ void override_usage(Usage& usage, double cards, double cpus) {
     if (cpus > 0) usage.cpus = cpus;
 }
 
+double share_of_memory(const Snapshot& snapshot, double percent) {
+    return snapshot.host.memory_bytes * (percent > 0 ? std::min(percent, 100.0) : 100) / 100;
+}
+
 }  // namespace
 
 Tuning tuning_of(const Snapshot& snapshot, const AppVersion& version) {
     const VersionSpec& spec = version.spec;
-    Tuning tuning{.usage = spec.usage, .command_line = spec.command_line};
+    Tuning tuning{
+        .usage = spec.usage, .command_line = spec.command_line, .fraction_done_exact = spec.fraction_done_exact};
     const AppConfig* config = app_config(snapshot.settings, snapshot.project(version.project));
     if (!config) return tuning;
 
@@ -30,7 +35,7 @@ Tuning tuning_of(const Snapshot& snapshot, const AppVersion& version) {
     for (const AppConfig::App& app : config->apps) {
         if (app.name != spec.key.app) continue;
         tuning.app_limit = app.max_concurrent;
-        tuning.fraction_done_exact = app.fraction_done_exact;
+        tuning.fraction_done_exact |= app.fraction_done_exact;
         tuning.report_immediately |= app.report_results_immediately;
         if (spec.usage.on_cards()) override_usage(tuning.usage, app.gpu_usage, app.cpu_usage);
     }
@@ -45,6 +50,12 @@ Tuning tuning_of(const Snapshot& snapshot, const AppVersion& version) {
 int project_limit(const Settings& settings, const Project& project) {
     const AppConfig* config = app_config(settings, project);
     return config ? config->project_max_concurrent : 0;
+}
+
+const AppInfo* app_info_of(const Settings& settings, const Project& project) {
+    if (settings.app_infos.empty()) return nullptr;
+    const auto found = settings.app_infos.find(directory_name(project.url));
+    return found == settings.app_infos.end() ? nullptr : &found->second;
 }
 
 int card_count(const Usage& usage) {
@@ -63,13 +74,21 @@ Share share_of(const Usage& usage, const DeviceSetting& card) {
 
 int usable_cpus(const Snapshot& snapshot) {
     const int cpus = snapshot.settings.options.ncpus > 0 ? snapshot.settings.options.ncpus : snapshot.host.cpus;
-    const double percent = snapshot.settings.preferences.max_ncpus_pct;
+    const Preferences& given = snapshot.settings.preferences;
+    const double percent =
+        snapshot.user_active ? given.max_ncpus_pct : given.niu_max_ncpus_pct.value_or(given.max_ncpus_pct);
     return percent > 0 && percent < 100 ? std::max(1, static_cast<int>(cpus * percent / 100)) : cpus;
 }
 
 double usable_memory(const Snapshot& snapshot) {
-    const double percent = snapshot.settings.preferences.ram_max_used_idle_pct;
-    return snapshot.host.memory_bytes * (percent > 0 ? std::min(percent, 100.0) : 100) / 100;
+    const Preferences& given = snapshot.settings.preferences;
+    return share_of_memory(snapshot, snapshot.user_active ? given.ram_max_used_busy_pct : given.ram_max_used_idle_pct);
+}
+
+double most_memory(const Snapshot& snapshot) {
+    const Preferences& given = snapshot.settings.preferences;
+    return std::max(share_of_memory(snapshot, given.ram_max_used_busy_pct),
+                    share_of_memory(snapshot, given.ram_max_used_idle_pct));
 }
 
 }  // namespace holdfast

@@ -16,11 +16,13 @@ struct Tuning {
 
 Tuning tuning_of(const Snapshot& snapshot, const AppVersion& version);
 int project_limit(const Settings& settings, const Project& project);
+const AppInfo* app_info_of(const Settings& settings, const Project& project);  // null if it has no such file
 
 int card_count(const Usage& usage);
 Share share_of(const Usage& usage, const DeviceSetting& card);  // on each of its cards
 
 int usable_cpus(const Snapshot& snapshot);
-double usable_memory(const Snapshot& snapshot);
+double usable_memory(const Snapshot& snapshot);  // as the computer is in use or not
+double most_memory(const Snapshot& snapshot);    // at any time
 
 }  // namespace holdfast

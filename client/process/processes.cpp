@@ -73,6 +73,10 @@ public:
         if (TaskRun* const run = find(task)) run->order(order);
     }
 
+    void rest(TaskId task, bool resting) override {
+        if (TaskRun* const run = find(task)) run->rest(resting);
+    }
+
     void release_cards(TaskId task) override {
         if (TaskRun* const run = find(task)) run->release_cards();
         withdraw_soon();

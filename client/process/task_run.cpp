@@ -125,6 +125,12 @@ void TaskRun::order(Order order) {
     }
 }
 
+// By signal, since BOINC's library sleeps in whole seconds when a message suspends it.
+void TaskRun::rest(bool resting) {
+    if (!process_ || process_->pid() == 0) return;
+    for (const int pid : descendants_of(process_->supervisor_pid())) kill(pid, resting ? SIGSTOP : SIGCONT);
+}
+
 void TaskRun::release_cards() {
     if (!process_ || process_->pid() == 0) return;
     released_ = true;

@@ -34,6 +34,7 @@ public:
     void refuse(ProcessEnd end);
 
     void order(Order order);
+    void rest(bool resting);
     void release_cards();
     std::optional<TreeUsage> usage();
     void announce(Letter::Kind kind);

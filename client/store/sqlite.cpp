@@ -66,6 +66,14 @@ Result<Database> Database::open(const Path& path, IfMissing if_missing) {
     return database;
 }
 
+Result<Database> Database::open_to_read(const Path& path) {
+    sqlite3* handle = nullptr;
+    const int code = sqlite3_open_v2(path.c_str(), &handle, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX, nullptr);
+    Database database(handle);
+    if (code != SQLITE_OK) return fail("{}", sqlite3_errstr(code));
+    return database;
+}
+
 Status Database::execute(const std::string& statements) {
     if (sqlite3_exec(handle_.get(), statements.c_str(), nullptr, nullptr, nullptr) == SQLITE_OK) return {};
     return fail("{}", sqlite3_errmsg(handle_.get()));

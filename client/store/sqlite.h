@@ -38,6 +38,7 @@ enum class IfMissing { create, fail };
 class Database {
 public:
     static Result<Database> open(const Path& path, IfMissing if_missing = IfMissing::create);
+    static Result<Database> open_to_read(const Path& path);
 
     Status execute(const std::string& statements);
     Result<Statement> prepare(const std::string& statement);

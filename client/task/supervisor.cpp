@@ -123,6 +123,7 @@ private:
     }
 
     bool ask_to_stop() const {
+        for (const int pid : descendants_of(getpid())) kill(pid, SIGCONT);  // the throttle may have left it frozen
         if (memory_) return memory_->send(Channel::control, control_message::wake_and_quit);
         kill(pid_, SIGTERM);
         kill(pid_, SIGCONT);

@@ -5,4 +5,6 @@ holdfast_library(wire
     PUBLIC model xml
     PRIVATE OpenSSL::Crypto)
 target_sources(wire PRIVATE feeds.cpp manager.cpp statistics.cpp web_preferences.cpp)
-target_sources(wire PRIVATE settings.cpp settings_table.cpp settings_value.cpp settings_walk.cpp)
+target_sources(wire PRIVATE
+    app_info.cpp settings.cpp settings_check.cpp settings_effect.cpp settings_table.cpp settings_value.cpp settings_walk.cpp
+    settings_writer.cpp)

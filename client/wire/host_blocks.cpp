@@ -159,6 +159,15 @@ void write_platforms(xml::Writer& out, const std::vector<std::string>& platforms
     }
 }
 
+namespace {
+
+void write_hours(xml::Writer& out, const std::string& prefix, const Hours& hours) {
+    out.real(prefix + "start_hour", hours.start);
+    out.real(prefix + "end_hour", hours.end);
+}
+
+}  // namespace
+
 void write_global_preferences(xml::Writer& out, const Preferences& preferences) {
     out.open("global_preferences");
     out.text("source_project", preferences.source_project);
@@ -170,6 +179,12 @@ void write_global_preferences(xml::Writer& out, const Preferences& preferences) 
     out.real("suspend_cpu_usage", preferences.suspend_cpu_usage);
     out.real("max_ncpus_pct", preferences.max_ncpus_pct);
     out.real("cpu_usage_limit", preferences.cpu_usage_limit);
+    out.real("niu_suspend_cpu_usage", preferences.niu_suspend_cpu_usage.value_or(preferences.suspend_cpu_usage));
+    out.real("niu_max_ncpus_pct", preferences.niu_max_ncpus_pct.value_or(preferences.max_ncpus_pct));
+    out.real("niu_cpu_usage_limit", preferences.niu_cpu_usage_limit.value_or(preferences.cpu_usage_limit));
+    out.real("suspend_if_no_recent_input", preferences.suspend_if_no_recent_input);
+    write_hours(out, "", preferences.computing_hours);
+    write_hours(out, "net_", preferences.network_hours);
     out.boolean("leave_apps_in_memory", preferences.leave_apps_in_memory);
     out.real("cpu_scheduling_period_minutes", preferences.cpu_scheduling_period_minutes);
     out.real("disk_interval", preferences.disk_interval);
@@ -185,6 +200,13 @@ void write_global_preferences(xml::Writer& out, const Preferences& preferences) 
     out.integer("daily_xfer_period_days", preferences.daily_xfer_period_days);
     out.real("max_bytes_sec_up", preferences.max_bytes_sec_up);
     out.real("max_bytes_sec_down", preferences.max_bytes_sec_down);
+    for (const DayPreferences& day : preferences.days) {
+        out.open("day_prefs");
+        out.integer("day_of_week", day.day);
+        if (day.computing) write_hours(out, "", *day.computing);
+        if (day.network) write_hours(out, "net_", *day.network);
+        out.close();
+    }
     out.close();
 }
 

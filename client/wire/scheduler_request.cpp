@@ -29,12 +29,11 @@ void write_host(xml::Writer& out, const SchedulerRequest& request) {
     // The server overwrites the account's with this, so never send an empty one.
     const std::string& account_id = request.project.account.cross_project_id;
     if (!account_id.empty()) out.text("cross_project_id", account_id);
-    // Availability is not measured. Left out, it would count as a tenth.
     out.open("time_stats");
-    out.real("on_frac", 1);
+    out.real("on_frac", request.availability.on);
     out.real("connected_frac", -1);
-    out.real("active_frac", 1);
-    out.real("gpu_active_frac", 1);
+    out.real("active_frac", request.availability.active);
+    out.real("gpu_active_frac", request.availability.gpu_active);
     out.close();
     write_host_info(out, request.host, request.cards, CoprocsInside::no);
     out.open("disk_usage");

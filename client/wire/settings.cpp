@@ -1,5 +1,7 @@
 #include "client/wire/settings.h"
 
+#include <algorithm>
+
 #include "api/base/text.h"
 #include "client/wire/settings_value.h"
 #include "client/wire/settings_walk.h"
@@ -9,14 +11,6 @@ namespace holdfast {
 namespace {
 
 using namespace settings;
-
-Resource resource_named(const std::string& type) {
-    const std::string name = to_lower(type);
-    if (name == "nvidia" || name == "cuda") return Resource(resource::nvidia);
-    if (name == "ati" || name == "amd") return Resource(resource::amd);
-    if (name == "intel_gpu" || name == "intel") return Resource(resource::intel);
-    return type;
-}
 
 // A name pasted from a web page may have no-break spaces in it.
 std::string with_plain_spaces(std::string_view text) {
@@ -44,12 +38,33 @@ Record* add_record(Walk& walk, xml::Element element, std::vector<Record>& list, 
 
 // Once a project has sent preferences, a switch that it leaves out is off.
 Preferences all_off() {
-    return {.run_if_user_active = false};
+    return {.run_if_user_active = false, .niu_suspend_cpu_usage = std::nullopt};
 }
 
-Scope preferences_scope(Preferences& preferences, std::string& venue, std::function<void(xml::Element)> read_venue) {
-    return {table_of(preferences, venue),
-            {{"global_preferences", ""}, {"venue", "global_preferences", std::move(read_venue)}}};
+void read_day(Walk& walk, xml::Element element, std::vector<DayPreferences>& days) {
+    DayEntry entry;
+    const int losses_before = walk.losses();
+    walk.read_record(element, "day_prefs", {table_of(entry)});
+    if (entry.day < 0) return walk.mistake(element, "<day_prefs> is skipped: it has no <day_of_week>.");
+    const auto window = [&](std::optional<double> start, std::optional<double> end) {
+        // An end that is left out is midnight, but one that could not be read is unknown.
+        const bool known = walk.losses() == losses_before ? start || end : start && end;
+        return known ? std::optional(Hours{start.value_or(0), end.value_or(0)}) : std::nullopt;
+    };
+    days.push_back({entry.day, window(entry.start, entry.end), window(entry.net_start, entry.net_end)});
+}
+
+Scope venue_scope(Walk& walk, Preferences& preferences, std::string& venue) {
+    const auto day = [&walk, &preferences](xml::Element element) { read_day(walk, element, preferences.days); };
+    return {table_of(preferences, venue), {{"day_prefs", "global_preferences", day}}};
+}
+
+Scope preferences_scope(Walk& walk, Preferences& preferences, std::string& venue,
+                        std::function<void(xml::Element)> read_venue) {
+    Scope scope = venue_scope(walk, preferences, venue);
+    scope.blocks.insert(scope.blocks.begin(),
+                        {{"global_preferences", ""}, {"venue", "global_preferences", std::move(read_venue)}});
+    return scope;
 }
 
 Table flag_table(Settings& settings) {
@@ -106,12 +121,25 @@ SettingsReading read_holdfast_xml(std::string_view bytes, OwnOptions& options) {
 }
 
 SettingsReading read_app_config(std::string_view bytes, AppConfig& config) {
+    return read_app_config_of({}, bytes, config);
+}
+
+SettingsReading read_app_config_of(const std::vector<std::string>& apps, std::string_view bytes, AppConfig& config) {
     Walk walk("app_config.xml");
+    const auto check_name = [&](xml::Element element, const std::string& name) {
+        if (apps.empty() || std::count(apps.begin(), apps.end(), name) > 0) return;
+        const std::string guess = suggestion(name, apps);
+        walk.mistake(element,
+                     fmt::format("No application {} is known yet; this applies if one arrives.{}", in_quotes(name),
+                                 guess.empty() ? " Known: " + printable(join(apps, ", ")) + "." : guess));
+    };
     const auto read_app = [&](xml::Element element) {
-        add_record(walk, element, config.apps, &AppConfig::App::name, {{"gpu_versions", "app"}});
+        const auto* app = add_record(walk, element, config.apps, &AppConfig::App::name, {{"gpu_versions", "app"}});
+        if (app) check_name(element, app->name);
     };
     const auto read_version = [&](xml::Element element) {
-        add_record(walk, element, config.versions, &AppConfig::Version::app_name);
+        const auto* version = add_record(walk, element, config.versions, &AppConfig::Version::app_name);
+        if (version) check_name(element, version->app_name);
     };
     return walk.read(
         bytes, {table_of(config),
@@ -124,7 +152,12 @@ SettingsReading read_preferences_override(std::string_view bytes, Preferences& p
     const auto refuse_venue = [&](xml::Element element) {
         walk.mistake(element, "<venue> is skipped: this file holds one set of preferences.");
     };
-    return walk.read(bytes, preferences_scope(preferences, venue, refuse_venue));
+    // As in BOINC, a not-in-use value that this file leaves out follows its twin, whatever the other file said.
+    Preferences result = preferences;
+    result.niu_suspend_cpu_usage = result.niu_max_ncpus_pct = result.niu_cpu_usage_limit = std::nullopt;
+    SettingsReading reading = walk.read(bytes, preferences_scope(walk, result, venue, refuse_venue));
+    if (reading.understood) preferences = std::move(result);
+    return reading;
 }
 
 SettingsReading read_global_preferences(std::string_view bytes, std::string_view venue, Preferences& preferences) {
@@ -135,9 +168,9 @@ SettingsReading read_global_preferences(std::string_view bytes, std::string_view
     std::string unused;
     const auto read_venue = [&](xml::Element element) {
         if (element.attribute("name") != venue) return;
-        walk.read_record(element, "global_preferences", {table_of(special.emplace(all_off()), unused)});
+        walk.read_record(element, "global_preferences", venue_scope(walk, special.emplace(all_off()), unused));
     };
-    SettingsReading reading = walk.read(bytes, preferences_scope(general, unused, read_venue));
+    SettingsReading reading = walk.read(bytes, preferences_scope(walk, general, unused, read_venue));
     if (!reading.understood) return reading;
     preferences = special.value_or(general);
     preferences.source_project = general.source_project;
@@ -148,7 +181,8 @@ SettingsReading read_global_preferences(std::string_view bytes, std::string_view
 std::string venue_in_override(std::string_view bytes) {
     Preferences unused;
     std::string venue;
-    Walk("").read(bytes, preferences_scope(unused, venue, [](xml::Element) {}));
+    Walk walk("");
+    walk.read(bytes, preferences_scope(walk, unused, venue, [](xml::Element) {}));
     return venue;
 }
 

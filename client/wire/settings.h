@@ -10,10 +10,13 @@
 
 namespace holdfast {
 
+inline constexpr std::size_t largest_settings_file = 1 << 20;
+
 struct SettingsProblem {
     enum class Kind {
         mistake,    // something was repaired or skipped
         no_effect,  // a stock setting that Holdfast does not act on
+        advice,     // it is read as written, which may not be what was meant
     };
 
     std::string file;
@@ -36,6 +39,9 @@ SettingsReading read_cc_config(std::string_view bytes, Options& options);
 SettingsReading read_holdfast_xml(std::string_view bytes, OwnOptions& options);
 SettingsReading read_app_config(std::string_view bytes, AppConfig& config);
 SettingsReading read_preferences_override(std::string_view bytes, Preferences& preferences);
+
+// Also points out applications that are not among `apps`, unless there are none.
+SettingsReading read_app_config_of(const std::vector<std::string>& apps, std::string_view bytes, AppConfig& config);
 
 // global_prefs.xml replaces all the preferences, by its <venue> of that name if it has one.
 SettingsReading read_global_preferences(std::string_view bytes, std::string_view venue, Preferences& preferences);

@@ -11,16 +11,15 @@ constexpr Range percent{0, 100, true};
 constexpr Range percent_or_all{0, 100, true, 100};
 constexpr Range at_least_zero{.clamps = true};
 constexpr Range priority{-1, 5};
+constexpr Range hour{0, 24};
 
 // Each word is NAME for a switch that is usually off, or NAME=USUAL for anything else.
 constexpr std::string_view inert_options =
-    "abort_jobs_on_exit allow_gui_rpc_get client_new_version_text= "
-    "coproc= disallowed_wsl= dont_check_file_sizes dont_contact_ref_site dont_suspend_nci dont_use_docker "
-    "dont_use_podman dont_use_vbox dont_use_wsl exclusive_app= exclusive_gpu_app= exit_after_finish exit_before_start "
-    "exit_when_idle fetch_minimal_work fetch_on_update ignore_apple_dev= ignore_tty= "
-    "lower_client_priority max_event_log_lines=2000 max_overdue_days=-1 max_stderr_file_size=0 max_stdout_file_size=0 "
-    "network_test_url= no_disk_usage no_rdp_check os_random_only prioritize_gpu "
-    "run_apps_manually simple_gui_only unsigned_apps_ok use_certs use_certs_only vbox_window";
+    "allow_gui_rpc_get client_new_version_text= coproc= disallowed_wsl= dont_check_file_sizes dont_contact_ref_site "
+    "dont_suspend_nci dont_use_docker dont_use_podman dont_use_vbox dont_use_wsl exit_before_start fetch_on_update "
+    "ignore_apple_dev= max_event_log_lines=2000 max_overdue_days=-1 max_stderr_file_size=0 max_stdout_file_size=0 "
+    "network_test_url= no_disk_usage no_rdp_check os_random_only prioritize_gpu run_apps_manually simple_gui_only "
+    "unsigned_apps_ok use_certs use_certs_only vbox_window";
 
 constexpr std::string_view log_flags =
     "task=1 file_xfer=1 sched_ops=1 android_debug app_msg_receive app_msg_send async_file_debug benchmark_debug "
@@ -31,10 +30,8 @@ constexpr std::string_view log_flags =
     "task_debug time_debug trickle_debug unparsed_xml work_fetch_debug";
 
 constexpr std::string_view inert_preferences =
-    "battery_charge_min_pct=90 battery_max_temperature=40 confirm_before_connecting=1 "
-    "day_prefs= dont_verify_images end_hour=0 hangup_if_dialed host_specific max_cpus=0 "
-    "net_end_hour=0 net_start_hour=0 network_wifi_only niu_cpu_usage_limit=100 niu_max_ncpus_pct=100 "
-    "niu_suspend_cpu_usage=50 override_file_present=* source_scheduler=* start_hour=0 suspend_if_no_recent_input=0";
+    "battery_charge_min_pct=90 battery_max_temperature=40 confirm_before_connecting=1 dont_verify_images "
+    "hangup_if_dialed host_specific max_cpus=0 network_wifi_only override_file_present=* source_scheduler=*";
 
 Table inert(std::string_view words) {
     Table table;
@@ -124,10 +121,24 @@ Table network_options(Options& to) {
                              {"socks_version", Inert{"*"}}});
 }
 
+Table conduct_options(Options& to) {
+    return {
+        {"exclusive_app", &to.exclusive_apps, {}, "Pause everything while a program of this name runs"},
+        {"exclusive_gpu_app", &to.exclusive_gpu_apps, {}, "Stop the cards while a program of this name runs"},
+        {"ignore_tty", &to.ignored_terminals, {}, "Do not count input on terminals whose path starts so"},
+        {"lower_client_priority", &to.lower_client_priority, {}, "Run the client itself at the lowest priority"},
+        {"fetch_minimal_work", &to.fetch_minimal_work, {}, "Fetch only enough work to start each device"},
+        {"exit_when_idle", &to.exit_when_idle, {}, "Exit when all work is reported and no more is to be had"},
+        {"exit_after_finish", &to.exit_after_finish, {}, "Exit when a task has ended"},
+        {"abort_jobs_on_exit", &to.abort_jobs_on_exit, {}, "Abort and report all tasks before exiting", true},
+    };
+}
+
 }  // namespace
 
 Table table_of(Options& options) {
-    return in("options", card_options(options) + general_options(options) + inert(inert_options)) +
+    return in("options",
+              card_options(options) + general_options(options) + conduct_options(options) + inert(inert_options)) +
            network_options(options) + in("log_flags", inert(log_flags));
 }
 
@@ -185,6 +196,14 @@ Table table_of(Preferences& preferences, std::string& venue) {
         {"suspend_cpu_usage", &to.suspend_cpu_usage},
         {"max_ncpus_pct", &to.max_ncpus_pct, percent},
         {"cpu_usage_limit", &to.cpu_usage_limit, {0.005, 100}},
+        {"niu_suspend_cpu_usage", &to.niu_suspend_cpu_usage},
+        {"niu_max_ncpus_pct", &to.niu_max_ncpus_pct, percent},
+        {"niu_cpu_usage_limit", &to.niu_cpu_usage_limit, percent_or_all},
+        {"suspend_if_no_recent_input", &to.suspend_if_no_recent_input},
+        {"start_hour", &to.computing_hours.start, hour},
+        {"end_hour", &to.computing_hours.end, hour},
+        {"net_start_hour", &to.network_hours.start, hour},
+        {"net_end_hour", &to.network_hours.end, hour},
         {"leave_apps_in_memory", &to.leave_apps_in_memory},
         {"cpu_scheduling_period_minutes", &to.cpu_scheduling_period_minutes, {.zero_means = 60}},
         {"disk_interval", &to.disk_interval, at_least_zero},
@@ -205,6 +224,57 @@ Table table_of(Preferences& preferences, std::string& venue) {
         {"host_venue", &venue},
     };
     return in("global_preferences", table + inert(inert_preferences));
+}
+
+Table table_of(DayEntry& day) {
+    return in("day_prefs", {{"day_of_week", &day.day, {0, 6}},
+                            {"start_hour", &day.start, hour},
+                            {"end_hour", &day.end, hour},
+                            {"net_start_hour", &day.net_start, hour},
+                            {"net_end_hour", &day.net_end, hour}});
+}
+
+// People copy these elements from a stock state file, with all that it says of them.
+Table table_of(FileSpec& file) {
+    return in("file_info", Table{{"name", &file.name},
+                                 {"executable", &file.executable},
+                                 {"url", &file.download_urls},
+                                 {"download_url", &file.download_urls}} +
+                               inert("sticky=* nbytes=* max_nbytes=* status=* md5_cksum=* signature_required=* "
+                                     "file_signature=*"));
+}
+
+Table table_of(OwnApp& app) {
+    return in("app", Table{{"name", &app.name},
+                           {"user_friendly_name", &app.title},
+                           {"non_cpu_intensive", &app.non_cpu_intensive},
+                           {"fraction_done_exact", &app.fraction_done_exact}} +
+                         inert("sporadic"));
+}
+
+Table table_of(VersionSpec& version) {
+    return in("app_version", Table{{"app_name", &version.key.app},
+                                   {"version_num", &version.key.number},
+                                   {"platform", &version.key.platform},
+                                   {"plan_class", &version.key.plan_class},
+                                   {"api_version", &version.api_version},
+                                   {"avg_ncpus", &version.usage.cpus, {0, 65536}},
+                                   {"flops", &version.flops},
+                                   {"gpu_ram", &version.usage.card_memory_bytes},
+                                   {"cmdline", &version.command_line},
+                                   {"file_prefix", &version.file_prefix},
+                                   {"dont_throttle", &version.dont_throttle},
+                                   {"is_wrapper", &version.is_wrapper}} +
+                                 inert("max_ncpus=* needs_network")) +
+           in("coproc", {{"type", &version.usage.resource}, {"count", &version.usage.cards, {0, 64}}});
+}
+
+Table table_of(FileRef& ref) {
+    return in("file_ref", {{"file_name", &ref.file_name},
+                           {"open_name", &ref.open_name},
+                           {"main_program", &ref.main_program},
+                           {"copy_file", &ref.copy},
+                           {"optional", &ref.optional}});
 }
 
 std::string home_of(std::string_view name) {

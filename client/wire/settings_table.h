@@ -27,8 +27,8 @@ struct IgnoredCard {
     std::string_view resource;
 };
 
-using Target =
-    std::variant<Inert, bool*, int*, double*, std::string*, std::vector<std::string>*, CardName, IgnoredCard>;
+using Target = std::variant<Inert, bool*, int*, double*, std::optional<double>*, std::string*,
+                            std::vector<std::string>*, CardName, IgnoredCard>;
 
 struct Range {
     double low = 0;
@@ -42,8 +42,25 @@ struct Option {
     Target target;
     Range range = {};
     std::string_view meaning = {};  // for flags
-    bool guarded = false;           // it lowers protection, so no repair may switch it on
+    bool guarded = false;           // it lowers protection or discards work, so no repair may switch it on
     std::string_view block = {};    // the element that it belongs in
+};
+
+// <day_prefs>, as written.
+struct DayEntry {
+    int day = -1;
+    std::optional<double> start;
+    std::optional<double> end;
+    std::optional<double> net_start;
+    std::optional<double> net_end;
+};
+
+// <app> in app_info.xml.
+struct OwnApp {
+    std::string name;
+    std::string title;
+    bool non_cpu_intensive = false;
+    bool fraction_done_exact = false;
 };
 
 // The options point into the record, which must outlive them.
@@ -57,6 +74,13 @@ Table table_of(AppConfig& config);
 Table table_of(AppConfig::App& app);
 Table table_of(AppConfig::Version& version);
 Table table_of(Preferences& preferences, std::string& venue);
+Table table_of(DayEntry& day);
+
+// The elements of app_info.xml.
+Table table_of(FileSpec& file);
+Table table_of(OwnApp& app);
+Table table_of(VersionSpec& version);
+Table table_of(FileRef& ref);
 
 // "<options> in cc_config.xml"; empty if no file has an option of that name.
 std::string home_of(std::string_view name);

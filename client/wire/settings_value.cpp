@@ -34,8 +34,8 @@ Result<Number> read_number(std::string_view written, const Option& option, bool 
     if (written.empty()) return Number{0, true};
     if (const auto number = whole ? in_other_base(written) : std::nullopt) return *number;
     std::string text(written);
-    const bool percentage =
-        option.name.ends_with("_pct") || option.name == "cpu_usage_limit" || option.name == "suspend_cpu_usage";
+    const bool percentage = option.name.ends_with("_pct") || option.name.ends_with("cpu_usage_limit") ||
+                            option.name.ends_with("suspend_cpu_usage");
     if (percentage && text.ends_with('%')) text = xml::trim_space(written.substr(0, written.size() - 1));
     if (text.starts_with("\u2212")) text.replace(0, 3, "-");
     if (const std::size_t comma = text.find(','); comma != std::string::npos) {
@@ -99,6 +99,13 @@ struct Store {
     Result<std::string> operator()(int* target) const { return store(target, within_range(text, option, true)); }
     Result<std::string> operator()(double* target) const { return store(target, within_range(text, option, false)); }
 
+    Result<std::string> operator()(std::optional<double>* target) const {
+        double value = 0;
+        Result<std::string> remark = (*this)(&value);
+        if (remark) *target = value;
+        return remark;
+    }
+
     Result<std::string> operator()(std::string* target) const {
         *target = text;
         return {};
@@ -133,6 +140,14 @@ struct Store {
 
 Result<std::string> assign(const Option& option, std::string_view text) {
     return std::visit(Store{option, text}, option.target);
+}
+
+Resource resource_named(const std::string& type) {
+    const std::string name = to_lower(type);
+    if (name == "nvidia" || name == "cuda") return Resource(resource::nvidia);
+    if (name == "ati" || name == "amd") return Resource(resource::amd);
+    if (name == "intel_gpu" || name == "intel") return Resource(resource::intel);
+    return type;
 }
 
 std::string in_quotes(std::string_view text) {

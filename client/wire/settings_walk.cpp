@@ -40,6 +40,17 @@ bool is_unusual(xml::Element element, std::string_view usual) {
 
 }  // namespace
 
+std::string suggestion(std::string_view written, const std::vector<std::string>& names) {
+    const std::string lower = to_lower(written.substr(0, 60));
+    for (std::size_t distance = 0; distance <= (lower.size() + 1) / 3; ++distance) {
+        for (const std::string& name : names) {
+            if (edit_distance(lower, to_lower(name.substr(0, 60))) == distance)
+                return fmt::format(" Did you mean {}?", in_quotes(name));
+        }
+    }
+    return {};
+}
+
 SettingsReading Walk::read(std::string_view bytes, const Scope& scope) {
     const auto document = xml::Document::parse(bytes, {.opaque = {"cmdline"}});
     // An empty file is more often a save that failed than a wish for the defaults.
@@ -95,6 +106,11 @@ void Walk::mistake(int line, std::string message) {
     reading_.problems.push_back({file_, line, std::move(message)});
 }
 
+void Walk::lose(xml::Element where, std::string message) {
+    ++losses_;
+    mistake(where, std::move(message));
+}
+
 void Walk::read_children(xml::Element parent, std::string_view block, bool doubtful) {
     for (const xml::Element child : parent.children()) read_element(child, block, doubtful);
 }
@@ -113,6 +129,7 @@ void Walk::read_element(xml::Element element, std::string_view block, bool doubt
         for (const Block& known : scopes_[depth]->blocks) {
             if (known.name != name) continue;
             doubtful = !check_place(element, known.name, known.parent, block) || doubtful;
+            if (known.parent.empty()) root_closed_ = element.closed();
             if (known.parent.empty() && std::exchange(root_seen_, true)) {
                 mistake(element, fmt::format("A second <{}> starts here, and is read too.", known.name));
                 doubtful = true;
@@ -144,18 +161,19 @@ void Walk::read_option(xml::Element element, const Option& option, bool doubtful
     const std::string text = is_switch && element.self_closing() ? "1" : element.text();
     // Stock reads <x></x> as 0. Anything else without a value is more likely a file that was cut off.
     if (text.empty() && (!element.closed() || (element.self_closing() && !is_text))) {
-        return mistake(element, fmt::format("<{}> is skipped: it has no value.", element.name()));
+        return lose(element, fmt::format("<{}> is skipped: it has no value.", element.name()));
     }
 
     if (text.empty() && option.name.ends_with("_port")) return;  // how templates leave a proxy unset
     const bool was_on = is_switch && **is_switch;
     const Result<std::string> remark = assign(option, text);
-    if (!remark) return mistake(element, fmt::format("<{}> is skipped: {}.", element.name(), remark.error().message));
+    if (!remark) return lose(element, fmt::format("<{}> is skipped: {}.", element.name(), remark.error().message));
     const bool repaired = doubtful || !remark->empty() || !element.closed() ||
                           (open_comment_line_ && element.line() >= *open_comment_line_);
     if (option.guarded && repaired && is_switch && **is_switch && !was_on) {
         **is_switch = false;
-        mistake(element, fmt::format("<{0}> stays off. It lowers protection, so it counts only as <{0}>1</{0}> inside "
+        mistake(element, fmt::format("<{0}> stays off. It lowers protection or discards work, so it counts only as "
+                                     "<{0}>1</{0}> inside "
                                      "<{1}>, with no mistake around it.",
                                      option.name, option.block));
     } else if (!remark->empty()) {
@@ -164,13 +182,17 @@ void Walk::read_option(xml::Element element, const Option& option, bool doubtful
 }
 
 void Walk::report_unknown(xml::Element element) {
-    if (reading_.problems.size() > most_problems) return;
+    if (reading_.problems.size() > most_problems) {
+        ++losses_;
+        return;
+    }
     const std::string name = to_lower(element.name());
     const std::string written = printable(element.name().substr(0, 60));
     if (const std::string home = home_of(name); !home.empty()) {
-        return mistake(element, fmt::format("<{}> is skipped: it belongs inside {}.", written, home));
+        return lose(element, fmt::format("<{}> is skipped: it belongs inside {}.", written, home));
     }
     const std::string_view nearest = nearest_name(name);
+    losses_ += !nearest.empty() || element.first_child() ? 1 : 0;
     mistake(element, fmt::format("<{}> is skipped: there is no such setting.{}", written,
                                  nearest.empty() ? "" : fmt::format(" Did you mean <{}>?", nearest)));
 }

@@ -33,6 +33,12 @@ public:
     void read_record(xml::Element record, std::string_view name, const Scope& scope);
     void mistake(xml::Element where, std::string message) { mistake(where.line(), std::move(message)); }
 
+    // A mistake by which something that was meant to count has been skipped.
+    void lose(xml::Element where, std::string message);
+    int losses() const { return losses_; }
+
+    bool root_closed() const { return root_closed_; }
+
     void allow_unknown_elements() { unknown_allowed_ = true; }
 
 private:
@@ -53,6 +59,11 @@ private:
     bool unknown_allowed_ = false;
     bool recognised_ = false;
     bool root_seen_ = false;
+    bool root_closed_ = false;
+    int losses_ = 0;
 };
+
+// " Did you mean …?", or nothing if no name is near.
+std::string suggestion(std::string_view written, const std::vector<std::string>& names);
 
 }  // namespace holdfast::settings

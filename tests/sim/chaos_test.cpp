@@ -39,6 +39,7 @@ void build(World& world) {
             apps.push_back(random_app(dice, fmt::format("p{}a{}", site, app), world.computer.gpus.size()));
         world.add_site(apps, fmt::format("http://p{}.test/", site));
     }
+    if (dice.one_in(3)) world.settings.preferences = {.cpu_usage_limit = 60, .niu_cpu_usage_limit = 100};
 }
 
 void for_a_while(World& world, bool& flag) {
@@ -75,7 +76,7 @@ void meddle(World& world) {
     const DeviceMode modes[] = {DeviceMode::paused, DeviceMode::draining, DeviceMode::excluded};
     const Seconds time = dice.between(1s, 2min);
     world.with_client([&](Engine& client) {
-        switch (dice.below(5)) {
+        switch (dice.below(7)) {
             case 0: (void)client.set_device_mode(world.computer.gpus[index].card.id, modes[dice.below(3)], time); break;
             case 1: (void)client.set_mode(static_cast<ModeOf>(dice.below(3)), RunMode::never, time); break;
             case 2:
@@ -86,6 +87,8 @@ void meddle(World& world) {
                 world.settings.options.ncpus = 1 + dice.below(8);
                 client.configure(world.settings);
                 break;
+            case 4: for_a_while(world, world.computer.on_battery); break;
+            case 5: world.computer.last_input = world.now() - 3min + time / 4; break;
             default:
                 if (!client.state().projects.empty())
                     (void)client.command(client.state().projects.begin()->first, ProjectCommand::update);

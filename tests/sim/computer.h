@@ -45,6 +45,8 @@ struct Process {
     bool adopted = false;
     Seconds cpu{};
     Seconds checkpoint_cpu{};
+    bool resting = false;
+    std::string program;
 };
 
 // One process, in the record of all that have run.
@@ -71,6 +73,7 @@ public:
     void start(const Launch& launch) override;
     void adopt(TaskId task, int slot) override;
     void order(TaskId task, Order order) override;
+    void rest(TaskId task, bool resting) override;
     void release_cards(TaskId task) override;
     std::optional<TreeUsage> usage(TaskId task) override;
     void set_limits(double /*memory_bytes*/, bool /*network_suspended*/) override {}
@@ -86,6 +89,8 @@ public:
     void benchmark() override { ++benchmarks; }
     HostInfo describe() override;
     void ready_to_sleep() override;
+    void sense(const Senses& senses, Done<Sensed> done) override;
+    Seconds utc_offset(WallTime /*time*/) const override { return time_zone; }
 
     // What can befall it.
     void client_gone();
@@ -114,6 +119,15 @@ public:
     Watching watching = Watching::nothing;
     int probes = 0;
 
+    std::optional<MonoTime> last_input;  // none: nothing tells of input
+    bool on_battery = false;
+    bool in_container = false;
+    double outside_load = 0;
+    double swap_bytes = 0;
+    std::set<std::string> programs;
+    Seconds time_zone{};
+    std::vector<Senses> looks;
+
 private:
     Gpu& find(const DeviceId& card);
     Process* find(TaskId task);
@@ -135,6 +149,7 @@ private:
     std::optional<Seconds> sleep_to_come_;
     bool sampling_ = false;
     int last_pid_ = 100;
+    CpuTimes cpu_times_;
 };
 
 }  // namespace holdfast::sim

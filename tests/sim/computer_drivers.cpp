@@ -94,7 +94,26 @@ void Computer::announce_change() {
 }
 
 HostInfo Computer::describe() {
-    return {.platforms = {"x86_64-pc-linux-gnu"}, .cpus = cpus, .memory_bytes = 64e9};
+    return {.platforms = {"x86_64-pc-linux-gnu"}, .cpus = cpus, .memory_bytes = 64e9, .swap_bytes = swap_bytes};
+}
+
+// The load counts as having been what it is now since the last look.
+void Computer::sense(const Senses& senses, Done<Sensed> done) {
+    looks.push_back(senses);
+    const MonoTime now = timeline_.now().mono;
+    Sensed sensed{.on_battery = senses.power && on_battery, .in_container = in_container};
+    if (senses.input && last_input) {
+        sensed.idle_for = std::max(now - *last_input, Seconds());
+        sensed.idle_source = "the desktop";
+    }
+    if (senses.load) {
+        const double all = now.time_since_epoch().count() * cpus;
+        sensed.cpu = cpu_times_ = {all, cpu_times_.outside + (all - cpu_times_.all) * outside_load};
+    }
+    for (const std::string& name : senses.programs) {
+        if (programs.contains(name)) sensed.programs.push_back(name);
+    }
+    timeline_.tell(1ms, [=] { done(sensed); });
 }
 
 void Computer::sleep(Seconds time, bool with_notice) {

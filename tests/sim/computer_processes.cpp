@@ -92,6 +92,9 @@ void Computer::start(const Launch& launch) {
         launch.task.id, name, directory + "/" + name + "_out", site.apps.at(site.sent.at(name)), *launch.task.slot, pid,
         launch.cards};
     process.work = slot.checkpoint;
+    for (const FileRef& ref : launch.version.files) {
+        if (ref.main_program) process.program = ref.file_name;
+    }
     process.cpu = process.checkpoint_cpu = launch.task.saved.cpu;
     process.started = timeline_.now().mono;
     choose_cards(process, launch);
@@ -127,6 +130,7 @@ void Computer::tick(int pid) {
     if (process.spinning) process.cpu += 1s;
     if (process.paused || process.hung || process.cue) return;
 
+    if (process.program == "unlinked") return exit(process, {.how = How::exited, .code = 127});
     const bool is_new = timeline_.now().mono - process.started < 1s;
     if (const auto error = context_error(process, is_new)) {
         if (process.app.temporary_exit_on_fault)
@@ -204,6 +208,7 @@ void Computer::order(TaskId task, Order order) {
     timeline_.effect();
     Process* process = find(task);
     if (!process) return;
+    require(!process->resting, process->task + " is given an order that it cannot read");
     if (order == Order::suspend || order == Order::resume) {
         process->paused = order == Order::suspend;
         return;
@@ -215,6 +220,10 @@ void Computer::order(TaskId task, Order order) {
         if (order == Order::kill && !same.unkillable) return exit(same, killed());
         if (!same.hung && !same.cue) exit(same, {.how = How::exited, .code = order == Order::abort ? 194 : 0});
     });
+}
+
+void Computer::rest(TaskId task, bool resting) {
+    if (Process* process = find(task)) process->resting = resting;
 }
 
 void Computer::release_cards(TaskId task) {
@@ -244,6 +253,7 @@ void Computer::client_gone() {
     sampling_ = false;
     for (auto& [pid, process] : processes) {
         process.adopted = false;
+        process.resting = false;
         if (std::exchange(process.orphaned, true)) continue;
         const bool obeys = !process.hung && !process.cue;
         timeline_.after(obeys ? timeline_.between(100ms, 1s) : 10s, [this, obeys, orphan = pid] {

@@ -37,6 +37,7 @@ Result<State> Disk::load(Now /*now*/) {
         device.card.cuda.reset();
         device.card.opencl.reset();
     }
+    for (auto& [id, version] : state.versions) version.lacking.clear();
     return state;
 }
 

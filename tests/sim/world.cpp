@@ -9,6 +9,12 @@ namespace holdfast::sim {
 World::World(std::uint64_t seed) : timeline(seed) {
     computer.gpus = {gpu(0), gpu(1)};
     settings.options.report_results_immediately = true;
+    // A computer that does nothing else, so that long stories are not spent in looking at it.
+    settings.preferences = {.run_on_batteries = true,
+                            .run_gpu_if_user_active = true,
+                            .suspend_cpu_usage = 0,
+                            .niu_suspend_cpu_usage = {},
+                            .ram_max_used_busy_pct = 90};
 }
 
 Site& World::add_site(std::vector<App> apps, const std::string& url) {

@@ -111,7 +111,8 @@ public:
     virtual void adopt(TaskId task, int slot) = 0;
 
     virtual void order(TaskId task, Order order) = 0;
-    virtual void release_cards(TaskId task) = 0;  // before it ends, for handover
+    virtual void rest(TaskId task, bool resting) = 0;  // freezes the whole tree at once, or lets it go on
+    virtual void release_cards(TaskId task) = 0;       // before it ends, for handover
     virtual std::optional<TreeUsage> usage(TaskId task) = 0;
 
     // What heartbeats tell applications.

@@ -98,6 +98,21 @@ TEST_F(Operations, AHandWrittenFileIsServedWellFormed) {
     EXPECT_THAT(raw("<get_global_prefs_override/>"), HasSubstr("<error>no prefs override file<"));
 }
 
+TEST_F(Operations, OptionsAreServedAsTheyAreUnderstood) {
+    files.texts["cc_config.xml"] =
+        "<cc_config><allow_remote_gui_rpc>1</allow_remote_gui_rpc><log_flags><cpu_sched>1</cpu_sched></log_flags>"
+        "<options><ncpus>MANY</ncpus><USE_ALL_GPUS>1</USE_ALL_GPUS><start_delay>1,5</start_delay><vbox_window/>"
+        "<ignore_cuda_dev>2</ignore_cuda_dev><ignore_ati_dev>1</ignore_ati_dev>"
+        "<exclude_gpu><url>alpha.example</url><type>CUDA</type></exclude_gpu></options></cc_config>";
+    const std::string reply = raw("<get_cc_config/>");
+    for (const char* part :
+         {"<allow_remote_gui_rpc>0<", "<cpu_sched>1<", "<ncpus>-1<", "<use_all_gpus>1<", "<start_delay>1.500000<",
+          "<vbox_window/>", "<ignore_nvidia_dev>2<", "<ignore_ati_dev>1<", "<type>NVIDIA<", "<fetch_minimal_work>0<"}) {
+        EXPECT_THAT(reply, HasSubstr(part));
+    }
+    EXPECT_THAT(reply, Not(HasSubstr("ignore_cuda_dev")));
+}
+
 TEST_F(Operations, OnlyAWholeOrAnEmptyRequestReplacesAFile) {
     const std::string text = "<!-- mine -->\n<cc_config><options/></cc_config>";
     EXPECT_THAT(raw("<set_cc_config>\n" + text + "\n</set_cc_config>"), HasSubstr("<success/>"));

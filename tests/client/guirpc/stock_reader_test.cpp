@@ -108,6 +108,16 @@ TEST_F(StockReader, ReadsStatusProjectsAndHost) {
     EXPECT_EQ(status.gpu_mode_perm, RUN_MODE_ALWAYS);
     EXPECT_EQ(status.gpu_mode_delay, 90);
     EXPECT_EQ(status.gpu_suspend_reason, SUSPEND_REASON_USER_REQ);
+    for (const auto& [why, code] : std::map<Why, int>{{Why::on_battery, SUSPEND_REASON_BATTERIES},
+                                                      {Why::user_active, SUSPEND_REASON_USER_ACTIVE},
+                                                      {Why::no_recent_input, SUSPEND_REASON_NO_RECENT_INPUT},
+                                                      {Why::outside_hours, SUSPEND_REASON_TIME_OF_DAY},
+                                                      {Why::cpu_load, SUSPEND_REASON_CPU_USAGE},
+                                                      {Why::exclusive_app, SUSPEND_REASON_EXCLUSIVE_APP_RUNNING}}) {
+        control.client_view.computing_stopped = {why};
+        ASSERT_EQ(ask(&RPC_CLIENT::get_cc_status, status), 0);
+        EXPECT_EQ(status.task_suspend_reason, code);
+    }
     PROJECTS projects;
     ASSERT_EQ(as_peer([&] { return rpc.get_project_status(projects); }), 0);
     EXPECT_TRUE(projects.projects.at(0)->dont_request_more_work);

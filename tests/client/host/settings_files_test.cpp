@@ -50,7 +50,10 @@ TEST_F(SettingsFilesTest, FilesLieOverTheFlagsAndTheOverrideOverItsVenue) {
     open({.options = {.ncpus = 8, .no_gpus = true}, .personal = true});
     const Settings expected{.options = {.ncpus = 3, .no_gpus = true},
                             .own = {.stall_timeout = 9},
-                            .preferences = {.run_if_user_active = false, .max_ncpus_pct = 50, .disk_interval = 5},
+                            .preferences = {.run_if_user_active = false,
+                                            .max_ncpus_pct = 50,
+                                            .niu_suspend_cpu_usage = {},
+                                            .disk_interval = 5},
                             .personal = true};
     EXPECT_TRUE(files->settings() == expected);
     EXPECT_TRUE(files->problems().empty());
@@ -87,6 +90,25 @@ TEST_F(SettingsFilesTest, AProjectThatArrivesLaterIsWatchedToo) {
     EXPECT_TRUE(describe(told.at(0)).starts_with("projects/alpha.example/app_config.xml, line 2: "));
     fs::remove_all(file.parent_path());
     EXPECT_TRUE(next().app_configs.empty());
+}
+
+TEST_F(SettingsFilesTest, AppInfoFollowsItsProgramAndOutlastsBeingRuined) {
+    const Path folder = data / "projects/alpha";
+    spit(folder / "app_info.xml", "nothing yet");
+    open();
+    EXPECT_TRUE(files->settings().app_infos.at("alpha").versions.empty());
+
+    const auto defect = [&] { return next().app_infos.at("alpha").versions.at(0).defect; };
+    spit(folder / "app_info.xml", slurp(data_file("settings/ai-type-cuda/app_info.xml")));
+    EXPECT_PRED2(contains, defect(), "is not in the project's folder");
+    spit(folder / "sieve_gpu", "#!/bin/sh\n");
+    EXPECT_PRED2(contains, defect(), "is not executable");
+    fs::permissions(folder / "sieve_gpu", fs::perms::owner_all);
+    EXPECT_EQ(defect(), "");
+    spit(folder / "app_info.xml", "");
+    EXPECT_EQ(defect(), "");
+    fs::remove(folder / "app_info.xml");
+    EXPECT_TRUE(next().app_infos.empty());
 }
 
 TEST_F(SettingsFilesTest, MisnamedAndMisplacedFilesArePointedOutAndNotRead) {

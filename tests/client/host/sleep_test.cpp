@@ -6,11 +6,9 @@
 #include <unistd.h>
 
 #include <array>
-#include <cstdlib>
 
 #include "client/host/machine.h"
-#include "tests/client/host/until.h"
-#include "tests/support/places.h"
+#include "tests/client/host/private_bus.h"
 
 namespace holdfast::test {
 namespace {
@@ -18,26 +16,9 @@ namespace {
 constexpr const char* object = "/org/freedesktop/login1";
 constexpr const char* manager = "org.freedesktop.login1.Manager";
 
-struct Sleep : testing::Test, Machine::Listener {
-    void SetUp() override { setenv("DBUS_SYSTEM_BUS_ADDRESS", address.c_str(), 1); }
-
+struct Sleep : testing::Test, PrivateBus, Machine::Listener {
     void going_to_sleep() override { heard += "sleep "; }
     void woke() override { heard += "wake "; }
-
-    void start_logind() {
-        spit(directory / "bus.conf",
-             "<busconfig><listen>" + address +
-                 "</listen><policy context=\"default\"><allow own=\"*\"/>"
-                 "<allow send_destination=\"*\"/><allow receive_sender=\"*\"/></policy></busconfig>");
-        daemon.emplace(
-            Command{{"/usr/bin/dbus-daemon", "--nofork", "--print-address", "--config-file", directory / "bus.conf"}});
-        ASSERT_TRUE(eventually([&] { return !daemon->out().empty() || !daemon->running(); }));
-        sd_bus* opened = nullptr;
-        ASSERT_GE(sd_bus_open_system(&opened), 0) << daemon->err();
-        bus.reset(opened);
-        ASSERT_GE(sd_bus_add_object(opened, nullptr, object, inhibit, this), 0);
-        ASSERT_GE(sd_bus_request_name(opened, "org.freedesktop.login1", 0), 0);
-    }
 
     static int inhibit(sd_bus_message* call, void* context, sd_bus_error* /*error*/) {
         Sleep& self = *static_cast<Sleep*>(context);
@@ -59,27 +40,14 @@ struct Sleep : testing::Test, Machine::Listener {
 
     void announce(int going) { sd_bus_emit_signal(bus.get(), object, manager, "PrepareForSleep", "b", going); }
 
-    bool serve_until(const std::function<bool()>& condition) {
-        return until(loop, [&] {
-            while (sd_bus_process(bus.get(), nullptr) > 0) {
-            }
-            return condition();
-        });
-    }
-
-    TempDir directory;
-    std::string address = "unix:path=" + (directory / "bus").string();
-    std::optional<Child> daemon;
-    std::unique_ptr<sd_bus, sd_bus* (*)(sd_bus*)> bus{nullptr, sd_bus_close_unref};
     Fd lock;
     std::string requests;
     std::string heard;
-    Loop loop;
     std::unique_ptr<Machine> machine = make_machine(loop, true);
 };
 
 TEST_F(Sleep, IsDelayedUntilWeAreReadyEachTime) {
-    ASSERT_NO_FATAL_FAILURE(start_logind());
+    ASSERT_NO_FATAL_FAILURE(start_logind(inhibit, this));
     machine->listen(*this);
     ASSERT_TRUE(serve_until([&] { return requests == "sleep/delay "; }));
     announce(1);

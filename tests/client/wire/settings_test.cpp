@@ -53,7 +53,7 @@ TEST(Settings, CcConfigAsPeopleWriteIt) {
          {.use_all_gpus = true, .client_version_check_url = "https://updates.example/check.php?xml=1&os=linux"}},
         {"close-without-slash", {.ncpus = 3, .use_all_gpus = true, .report_results_immediately = true}, "<ncpus>"},
         {"comments", {.report_results_immediately = true}},
-        {"crlf", all},
+        {"crlf", {.use_all_gpus = true, .exclusive_apps = {"renderer"}}},
         {"decimal-comma", {.use_all_gpus = true, .start_delay = 1.5}, "In <start_delay>, \"1,5\" is read as 1.5."},
         {"empty-elements", all},
         {"exclude-http-no-slash", {.use_all_gpus = true, .exclusions = {{"http://alpha.example/boinc", "", "1"}}}},
@@ -93,8 +93,14 @@ TEST(Settings, AppConfigAsPeopleWriteIt) {
 
 TEST(Settings, PreferencesAsPeopleWriteThem) {
     const std::vector<Case<Preferences>> cases = {
-        {"stray-brackets", {.work_buf_min_days = 0.75}, "\"]\""},
-        {"zero-memory-limit", {.work_buf_min_days = 0.25, .ram_max_used_busy_pct = 100, .ram_max_used_idle_pct = 100}},
+        {"stray-brackets",
+         {.niu_suspend_cpu_usage = {}, .days = {{2, Hours{21, 23.5}}}, .work_buf_min_days = 0.75},
+         "\"]\""},
+        {"zero-memory-limit",
+         {.niu_suspend_cpu_usage = {},
+          .work_buf_min_days = 0.25,
+          .ram_max_used_busy_pct = 100,
+          .ram_max_used_idle_pct = 100}},
     };
     for (const auto& one : cases) {
         check(one, sample("prefs-" + one.input + "/global_prefs_override.xml"), read_preferences_override);
@@ -147,13 +153,13 @@ TEST(Settings, OnlyStockSettingsThatSomebodyChangedAreNamedAsHavingNoEffect) {
     Options options;
     const SettingsReading reading = read_cc_config(
         "<cc_config><log_flags><task>1</task><cpu_sched>1</cpu_sched><time_debug>0</time_debug></log_flags><options>"
-        "<exclusive_app>game</exclusive_app><save_stats_days>30</save_stats_days><unsigned_apps_ok/>"
+        "<vbox_window>1</vbox_window><save_stats_days>30</save_stats_days><unsigned_apps_ok/>"
         "<proxy_info><http_server_name></http_server_name><http_server_port>80</http_server_port></proxy_info>"
         "</options></cc_config>",
         options);
     EXPECT_EQ(told(reading), "");
     EXPECT_EQ(told(reading, SettingsProblem::Kind::no_effect),
-              "cc_config.xml: These have no effect in Holdfast: cpu_sched, exclusive_app, unsigned_apps_ok.\n");
+              "cc_config.xml: These have no effect in Holdfast: cpu_sched, vbox_window, unsigned_apps_ok.\n");
 }
 
 TEST(Settings, FilesFromAStockDataDirectoryHoldNoMistake) {
@@ -185,12 +191,33 @@ TEST(Settings, AVenueReplacesTheGeneralPreferencesWholly) {
         "<venue name=\"work\"><run_if_user_active/></venue></global_preferences>";
     Preferences general;
     EXPECT_EQ(told(read_global_preferences(file, "school", general)), "");
-    EXPECT_TRUE(
-        (general ==
-         Preferences{.run_on_batteries = true, .run_if_user_active = false, .disk_interval = 5, .mod_time = 17}));
+    EXPECT_TRUE((general == Preferences{.run_on_batteries = true,
+                                        .run_if_user_active = false,
+                                        .niu_suspend_cpu_usage = {},
+                                        .disk_interval = 5,
+                                        .mod_time = 17}));
     Preferences home;
     EXPECT_SAYS(told(read_global_preferences(file, "home", home)), "\"150\" is read as 100");
-    EXPECT_TRUE((home == Preferences{.run_if_user_active = false, .max_ncpus_pct = 100, .mod_time = 17}));
+    EXPECT_TRUE(
+        (home ==
+         Preferences{.run_if_user_active = false, .max_ncpus_pct = 100, .niu_suspend_cpu_usage = {}, .mod_time = 17}));
+}
+
+TEST(Settings, ANotInUseValueFollowsItsTwinUnlessTheLastFileNamesIt) {
+    const auto file = [](const std::string& text) { return "<global_preferences>" + text + "</global_preferences>"; };
+    Preferences preferences;
+    read_global_preferences(file("<niu_max_ncpus_pct>75</niu_max_ncpus_pct>"), "", preferences);
+    EXPECT_EQ(preferences.niu_max_ncpus_pct, 75);
+    read_preferences_override("", preferences);
+    EXPECT_EQ(preferences.niu_max_ncpus_pct, 75);
+    read_preferences_override(file("<niu_cpu_usage_limit>0</niu_cpu_usage_limit>"), preferences);
+    EXPECT_EQ(preferences.niu_max_ncpus_pct, std::nullopt);
+    EXPECT_EQ(preferences.niu_cpu_usage_limit, 100);
+}
+
+TEST(Settings, NoRepairDiscardsWork) {
+    check<Options>({"yes", {}, "<abort_jobs_on_exit> stays off"},
+                   in_options("<abort_jobs_on_exit>yes</abort_jobs_on_exit>"), read_cc_config);
 }
 
 TEST(Settings, OurOwnFile) {

@@ -1,0 +1,30 @@
+// Puts the programs of app_info.xml in place of a project's, and takes them out again. It never removes anything.
+#pragma once
+
+#include "client/engine/lifecycle.h"
+
+namespace holdfast {
+
+// Brings the project's versions and files into line with its app_info.xml, or with its having none. Safe to repeat.
+void follow_app_info(Context& context, Lifecycle& lifecycle, ProjectId project);
+
+// Whether the project's server may be told of this version, and so send work for it.
+bool is_on_offer(const Context& context, const AppVersion& version);
+
+// What a project's own settings files need on each turn.
+class ProjectSettings {
+public:
+    ProjectSettings(Context& context, Lifecycle& lifecycle) : context_(context), lifecycle_(lifecycle) {}
+
+    void settings_changed();
+    void step();
+
+private:
+    void point_out_unknown_apps(const Project& project, const AppConfig& config);
+
+    Context& context_;
+    Lifecycle& lifecycle_;
+    std::set<std::pair<ProjectId, std::string>> told_unknown_;
+};
+
+}  // namespace holdfast
