@@ -41,8 +41,7 @@ public:
             });
             read_own_programs(project);
         }
-        point_out("nvc_config.xml", "This file has no effect in Holdfast.",
-                  SettingsProblem::Kind::no_effect);
+        point_out("nvc_config.xml", "This file has no effect in Holdfast.", SettingsProblem::Kind::no_effect);
         for (const char* name : {"app_config.xml", "app_info.xml"})
             point_out(name, "This file is not read here. Move it into its project's folder under projects/.");
     }

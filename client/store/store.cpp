@@ -68,9 +68,9 @@ public:
     SqliteStore(Path path, sql::Database database) : path_(std::move(path)), database_(std::move(database)) {}
 
     Status open() {
-        // One process owns the file, so the log needs no shared memory beside it.
+        // `holdfast check` reads it while the client runs, and may hold it for a moment.
         Status status = database_.execute(
-            "PRAGMA locking_mode = EXCLUSIVE; PRAGMA cache_size = -512; PRAGMA journal_size_limit = 4194304");
+            "PRAGMA busy_timeout = 2000; PRAGMA cache_size = -512; PRAGMA journal_size_limit = 4194304");
         if (status) status = bring_up_to_date(database_);
         const auto add = [&](std::optional<Table>& table, const char* name, const auto& blank, int key_size) {
             if (!status) return;
