@@ -110,7 +110,8 @@ struct CardView {
     std::vector<int> device_numbers;                                // one for each of its cards
     int opencl_device_index = -1;                                   // of its first card
     int opencl_platform_index = -1;
-    std::string weakened;  // why it shows more than it should; empty if it does not
+    std::vector<std::string> denied_nodes;  // the other cards' device files
+    std::string weakened;                   // why it shows more than it should; empty if it does not
 };
 
 // Where some processes really compute. What a driver does not tell is left out.

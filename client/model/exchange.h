@@ -82,6 +82,8 @@ struct OfferedTask {
 struct SchedulerReply {
     bool project_is_down = false;
     bool ended = false;
+    bool non_cpu_intensive = false;
+    bool strict_memory_bound = false;
     std::optional<Seconds> request_delay;
     std::optional<Seconds> next_contact_delay;
     std::vector<ServerMessage> messages;
@@ -98,6 +100,7 @@ struct SchedulerReply {
     std::optional<std::vector<Feed>> feeds;
     std::optional<std::vector<FileRef>> project_files;
     std::vector<Trickle> trickles;
+    std::optional<std::vector<std::string>> trickle_urls;
     bool trickles_acknowledged = false;  // all that were in the request
 
     std::vector<FileSpec> files;

@@ -51,6 +51,9 @@ struct ManagerReply {
     std::string opaque;
     std::string keywords;
     bool dynamic = false;
+    bool no_project_notices = false;
+    double credit = 0;
+    double recent_credit = 0;
     std::optional<Seconds> repeat;
     std::vector<std::string> messages;
     std::optional<WebPreferences> web_preferences;

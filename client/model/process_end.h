@@ -27,6 +27,7 @@ struct ProcessEnd {
     std::string detail;
     bool killed_from_outside = false;  // by HUP, INT, QUIT, KILL or TERM
     bool client_gone = false;          // the supervisor stopped it because the client had died
+    bool sandboxed = false;
     std::optional<int> finish_status;  // there is a finish file; an empty one gives 0
     std::optional<TemporaryExit> temporary_exit;
     std::string stderr_tail;  // the last few KiB that this run wrote

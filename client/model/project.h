@@ -108,6 +108,9 @@ struct Project {
     ProjectPreferences preferences;
     std::vector<Resource> without_apps;
     bool ended = false;
+    bool non_cpu_intensive = false;         // all of its applications are
+    bool strict_memory_bound = false;       // a task that exceeds its own bound fails
+    std::vector<std::string> trickle_urls;  // further recipients
     std::vector<Link> links;
     std::vector<Feed> feeds;
     std::vector<FileRef> project_files;  // kept while it lists them, and linked in its directory

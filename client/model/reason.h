@@ -66,6 +66,12 @@ enum class Why {
     memory_in_use,
     max_concurrent,
     no_program,
+    needs_container,
+    sandbox_denied,
+    others_turn,
+    deadline_first,
+    disk_in_use,
+    one_at_a_time,
     // Asking a project for work.
     no_projects,
     no_tasks,
@@ -83,6 +89,9 @@ enum class Why {
     downloads_failing,
     backlog_stuck,
     backup_project,
+    share_met,
+    deadlines_at_risk,
+    too_many_tasks,
     disk_full,
 };
 

@@ -39,6 +39,7 @@ struct Run {
     int pid = 0;
     double memory_bytes = 0;
     bool resting = false;  // running, but held for a moment by the throttle
+    Seconds turn_began{};  // the elapsed time at which it last started or resumed
 
     Seconds elapsed(MonoTime now) const {
         return progress.elapsed + (phase == Phase::running && !resting ? now - since : Seconds());

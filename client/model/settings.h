@@ -138,6 +138,10 @@ struct Options {
     bool exit_when_idle = false;
     bool exit_after_finish = false;
     bool abort_jobs_on_exit = false;
+    double max_overdue_days = -1;  // below 0: a task that has started is never given up for being late
+    bool dont_suspend_nci = false;
+    double max_stdout_file_size = 0;  // bytes; 0: 2 MiB
+    double max_stderr_file_size = 0;
 
     bool operator==(const Options&) const = default;
 };
@@ -154,12 +158,25 @@ struct DeviceSetting {
     bool operator==(const DeviceSetting&) const = default;
 };
 
+// <project> in holdfast.xml.
+struct ProjectSetting {
+    std::string url;
+    std::optional<bool> sandbox;        // none: as for all projects
+    std::vector<std::string> readable;  // paths that its tasks may read and run, beyond the usual ones
+    std::vector<std::string> writable;
+
+    bool operator==(const ProjectSetting&) const = default;
+};
+
 // holdfast.xml.
 struct OwnOptions {
     bool use_cpu_opencl = false;
     double stall_timeout = 3600;  // seconds; 0: never
     std::string project_list_url = "https://boinc.berkeley.edu/project_list.php";
+    int max_queued_tasks = 10000;  // no work is asked for while this many wait to run; 0: no limit
+    bool sandbox = true;
     std::vector<DeviceSetting> devices;
+    std::vector<ProjectSetting> projects;
 
     bool operator==(const OwnOptions&) const = default;
 };

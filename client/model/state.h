@@ -37,6 +37,9 @@ struct AccountManager {
     std::string keywords;  // likewise, passed on to schedulers
     std::string previous_host_id;
     bool dynamic = false;  // it chooses the projects
+    bool no_project_notices = false;
+    double credit = 0;  // the user's, as a dynamic manager estimates it
+    double recent_credit = 0;
     std::vector<Feed> feeds;
     MonoTime next_contact;
     int failures = 0;   // in a row

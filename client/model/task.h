@@ -106,6 +106,7 @@ struct Task {
     std::string delay_cause;
     Attempts attempts;
     double memory_bytes = 0;  // when it last had to give its memory up; not stored
+    double disk_bytes = 0;    // of its slot and outputs, when last measured; not stored
 
     std::optional<Outcome> outcome;
 };

@@ -42,6 +42,7 @@ struct VersionSpec {
     std::vector<FileRef> files;
     bool dont_throttle = false;
     bool fraction_done_exact = false;
+    bool non_cpu_intensive = false;  // one of its tasks always runs, and takes no CPU from the others
 
     bool operator==(const VersionSpec&) const = default;
 };
@@ -59,6 +60,8 @@ struct AppVersion {
     bool host_numbering = false;  // it exports the number it is given as its own mask
     bool cue_distrusted = false;  // it once lingered after boinc_finish
     double measured_card_memory_bytes = 0;
+    bool has_succeeded = false;
+    std::string denied;  // the sign that the sandbox is in its way, which holds its tasks; not stored
 };
 
 std::string label(const AppVersion& version);  // "pairsum 1.00 (cuda)"

@@ -48,7 +48,8 @@ public:
         if (loading) value = number == -1 ? std::nullopt : std::optional(number);
     }
 
-    // A list shares one cell. `describe(cells, item)` shows the cells of one item.
+    // A list shares one cell. `describe(cells, item)` shows the cells of one item. They have no names there, so a
+    // released item never grows: what is new gets a column of its own.
     template <class T, class Describe>
     void list(const char* name, std::vector<T>& items, Describe describe);
 

@@ -55,6 +55,9 @@ void describe_proxy(Cells& cells, Proxy& proxy) {
 
 void describe_dealings(Cells& row, ClientRecord& client) {
     packed(row, "manager", client.manager, describe_manager);
+    row("no_project_notices", client.manager.no_project_notices);
+    row("manager_credit", client.manager.credit);
+    row("manager_recent_credit", client.manager.recent_credit);
     packed(row, "proxy", client.proxy, describe_proxy);
     row("language", client.language);
     packed(row, "labels", client.labels, [](Cells& cells, HostLabels& labels) {
@@ -73,6 +76,7 @@ void describe_dealings(Cells& row, ClientRecord& client) {
 void describe_dealings(Cells& row, Project& project) {
     row("detach_when_done", project.detach_when_done);
     row("moved_to", project.moved_to);
+    row("trickle_urls", project.trickle_urls);
     row.list("links", project.links, [](Cells& cells, Link& link) {
         cells("name", link.name);
         cells("description", link.description);

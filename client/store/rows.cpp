@@ -136,6 +136,8 @@ void describe_row(Cells& cells, Project& project) {
     cells("specific_preferences", project.preferences.specific);
     cells("without_apps", project.without_apps);
     cells("ended", project.ended);
+    cells("non_cpu_intensive", project.non_cpu_intensive);
+    cells("strict_memory_bound", project.strict_memory_bound);
     cells("suspended", project.suspended);
     cells("no_new_work", project.no_new_work);
     cells("update_wanted", project.update_wanted);
@@ -166,6 +168,10 @@ void describe_row(Cells& cells, AppVersion& version) {
     if (version.displaced) displaced.push_back(*version.displaced);
     cells.list("displaced", displaced, describe_version);
     if (cells.loading && !displaced.empty()) version.displaced = displaced.front();
+    cells("non_cpu_intensive", version.spec.non_cpu_intensive);
+    bool none = false;
+    cells("displaced_non_cpu_intensive", version.displaced ? version.displaced->non_cpu_intensive : none);
+    cells("has_succeeded", version.has_succeeded);
     cells("host_numbering", version.host_numbering);
     cells("cue_distrusted", version.cue_distrusted);
     cells("measured_card_memory_bytes", version.measured_card_memory_bytes);

@@ -66,6 +66,17 @@ CREATE TABLE ended_tasks (
     received REAL, ended REAL, cpu_seconds REAL, elapsed_seconds REAL, fraction REAL, restarts INTEGER,
     fate INTEGER, report_state INTEGER, exit_status INTEGER, cause TEXT, stderr TEXT, UNIQUE (project_url, name));
 CREATE INDEX ended_tasks_by_fate ON ended_tasks (fate);
+)",
+                                 R"(
+ALTER TABLE client ADD no_project_notices INTEGER DEFAULT 0;
+ALTER TABLE client ADD manager_credit REAL DEFAULT 0;
+ALTER TABLE client ADD manager_recent_credit REAL DEFAULT 0;
+ALTER TABLE projects ADD non_cpu_intensive INTEGER DEFAULT 0;
+ALTER TABLE projects ADD strict_memory_bound INTEGER DEFAULT 0;
+ALTER TABLE projects ADD trickle_urls TEXT DEFAULT '';
+ALTER TABLE versions ADD non_cpu_intensive INTEGER DEFAULT 0;
+ALTER TABLE versions ADD displaced_non_cpu_intensive INTEGER DEFAULT 0;
+ALTER TABLE versions ADD has_succeeded INTEGER DEFAULT 0;
 )"};
 
 Result<std::int64_t> stored_version(sql::Database& database) {
