@@ -1,0 +1,19 @@
+// How much of the sandbox a kernel can enforce.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace holdfast {
+
+// Version 1 forbids every rename across directories, which applications need.
+inline constexpr int least_landlock_abi = 2;
+
+// The running kernel's version of Landlock; 0 if it has none, or has it switched off.
+int landlock_abi();
+
+// What a task can still do on a kernel of that version, beyond what no kernel stops (docs/security.md).
+// Whole sentences; none for a kernel that enforces everything.
+std::vector<std::string> sandbox_gaps(int abi);
+
+}  // namespace holdfast
