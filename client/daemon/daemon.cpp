@@ -51,8 +51,13 @@ public:
     }
 
 private:
+    void tell_faces() {
+        if (api_) api_->changed();
+    }
+
     void wake() {
         engine_->wake();
+        tell_faces();
         if (engine_->has_stopped()) loop_.stop();
     }
 
@@ -118,9 +123,29 @@ private:
             if (gui_rpc_->port() != 0)
                 engine_->say(fmt::format("Managers can connect to port {}", gui_rpc_->port()), Severity::info);
         }
-        auto api = serve_api(loop_, *engine_, directory_, *password);
+        return open_api(*password);
+    }
+
+    Status open_api(const std::string& password) {
+        const SettingsReader settings{
+            [this] { return files_.problems(); },
+            [this](const std::string& path, const std::string& bytes) { return files_.preview(path, bytes); },
+            [this] {
+                if (const auto problems = files_.reload()) take(files_.settings(), *problems);
+            }};
+        auto api = serve_api(loop_, *engine_, {directory_, password, &engine_->services(), settings});
         if (!api) return fail(api);
         api_ = std::move(*api);
+
+        // A client that leaves the standard port for managers to another leaves it this one too.
+        const bool standard = gui_rpc_ && gui_rpc_->port() == Flags().gui_rpc_port;
+        if (!standard && !flags_.web_port && flags_.web_address.empty()) return {};
+        const auto url = api_->listen(flags_.web_address.empty() ? "127.0.0.1" : flags_.web_address,
+                                      flags_.web_port.value_or(standard_web_port));
+        engine_->say(
+            url ? "The web manager is at " + *url
+                : fmt::format("The web manager has no port: {}. `holdfast web` opens another", url.error().message),
+            url ? Severity::info : Severity::notice);
         return {};
     }
 
@@ -168,7 +193,7 @@ private:
     const Flags& flags_;
     Loop loop_;
     Worker worker_{loop_};
-    System system_{loop_, [this] { wake(); }};
+    System system_{loop_, [this] { wake(); }, [this] { tell_faces(); }};
     SettingsFiles files_;
     std::vector<SettingsProblem> standing_;
     ManagedFiles managed_files_{directory_, [this] { read_settings_now(); }};

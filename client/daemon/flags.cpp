@@ -32,10 +32,16 @@ Flag on_project(std::string_view name, std::string_view meaning, std::vector<std
             }};
 }
 
+template <auto field>
 Status set_port(Flags& flags, Values values) {
     const auto port = parse_integer(values[0]);
     if (!port || *port < 0 || *port > 65535) return fail("\"{}\" is not a port from 0 to 65535", printable(values[0]));
-    flags.gui_rpc_port = static_cast<int>(*port);
+    flags.*field = static_cast<int>(*port);
+    return {};
+}
+
+Status set_web_address(Flags& flags, Values values) {
+    flags.web_address = values[0];
     return {};
 }
 
@@ -66,7 +72,18 @@ std::vector<Flag> all_flags() {
              to.settings.personal = to.gui_rpc_unix_domain = true;
              return {};
          }},
-        {"gui_rpc_port", {"N"}, "the port for managers; 31416 by default, and 0 for any that is free", set_port},
+        {"gui_rpc_port",
+         {"N"},
+         "the port for managers; 31416 by default, and 0 for any that is free",
+         set_port<&Flags::gui_rpc_port>},
+        {"web_port",
+         {"N"},
+         "the port for the web manager and the JSON API; 31417 by default",
+         set_port<&Flags::web_port>},
+        {"web_address",
+         {"ADDRESS"},
+         "where that port is; 127.0.0.1 by default, and 0.0.0.0 for other machines too",
+         set_web_address},
         toggle("gui_rpc_unix_domain", "serve managers on boinc_socket, not on TCP", &Flags::gui_rpc_unix_domain),
         toggle("no_gui_rpc", "serve no managers", &Flags::no_gui_rpc),
         toggle("daemon", "go into the background, and log as --redirectio does", &Flags::daemon),

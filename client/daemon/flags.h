@@ -1,6 +1,7 @@
 // holdfastd's command line, which is the stock client's: one or two dashes, and values as separate words.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <utility>
@@ -15,6 +16,8 @@ struct Flags {
     Settings settings;
     Path directory = ".";
     int gui_rpc_port = 31416;
+    std::optional<int> web_port;
+    std::string web_address;  // empty: loopback
     bool gui_rpc_unix_domain = false;
     bool no_gui_rpc = false;
     bool daemon = false;

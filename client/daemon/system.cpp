@@ -17,8 +17,8 @@ std::mt19937_64 seeded_generator() {
 
 }  // namespace
 
-System::System(Loop& loop, Watch::Action wake)
-    : alarm_(Watch::timer(loop, std::move(wake))), chance_(seeded_generator()) {}
+System::System(Loop& loop, Watch::Action wake, Watch::Action logged)
+    : alarm_(Watch::timer(loop, std::move(wake))), logged_(std::move(logged)), chance_(seeded_generator()) {}
 
 // Of the two clocks that cannot be set, only this one runs during sleep.
 Seconds System::time_asleep() const {
@@ -38,6 +38,7 @@ double System::uniform() {
 
 void System::write(const Message& message) {
     log_line(stdout, message.project.empty() ? "---" : message.project, message.text);
+    logged_();
 }
 
 }  // namespace holdfast

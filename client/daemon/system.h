@@ -10,7 +10,7 @@ namespace holdfast {
 
 class System final : public Clock, public Random, public Log {
 public:
-    System(Loop& loop, Watch::Action wake);
+    System(Loop& loop, Watch::Action wake, Watch::Action logged);
 
     Now now() const override { return {mono_now(), wall_now()}; }
     Seconds time_asleep() const override;
@@ -20,6 +20,7 @@ public:
 
 private:
     Watch alarm_;
+    Watch::Action logged_;
     std::mt19937_64 chance_;
 };
 

@@ -28,7 +28,9 @@ class SettingsFiles::Pass {
 public:
     using Reader = std::function<SettingsReading(std::string_view bytes)>;
 
-    explicit Pass(const SettingsFiles& before) : settings(before.base_), before_(before) {
+    // A draft is read in place of the file of its name.
+    explicit Pass(const SettingsFiles& before, std::map<std::string, std::string> drafts = {})
+        : settings(before.base_), before_(before), drafts_(std::move(drafts)) {
         read("cc_config.xml", [&](std::string_view bytes) { return read_cc_config(bytes, settings.options); });
         read("holdfast.xml", [&](std::string_view bytes) { return read_holdfast_xml(bytes, settings.own); });
         read_preferences();
@@ -91,10 +93,11 @@ private:
         point_out(name + ".txt", fmt::format("This file is not read. Rename it to {}.", path.filename().string()));
         std::error_code error;
         const fs::file_status status = fs::status(path, error);
-        if (status.type() == fs::file_type::not_found) return;
+        if (status.type() == fs::file_type::not_found && !drafts_.contains(name)) return;
 
         Result<std::string> bytes = fail("it is not an ordinary file");
         if (error || fs::is_regular_file(status)) bytes = read_file(path, largest_settings_file);
+        if (drafts_.contains(name)) bytes = drafts_.at(name);
         SettingsReading reading{false};
         if (bytes) {
             reading = reader(seen[name] = *bytes);
@@ -114,6 +117,7 @@ private:
     }
 
     const SettingsFiles& before_;
+    std::map<std::string, std::string> drafts_;
 };
 
 SettingsFiles::SettingsFiles(Loop& loop, Path directory, Settings base, Changed changed)
@@ -147,6 +151,13 @@ std::optional<std::vector<SettingsProblem>> SettingsFiles::reload() {
     seen_ = std::move(pass.seen);
     good_ = std::move(pass.good);
     return changed ? std::optional(fresh) : std::nullopt;
+}
+
+SettingsPreview SettingsFiles::preview(const std::string& name, const std::string& bytes) const {
+    Pass pass(*this, {{name, bytes}});
+    std::erase_if(pass.problems, [&](const SettingsProblem& problem) { return problem.file != name; });
+    const bool understood = pass.good.contains(name) && pass.good.at(name) == bytes;
+    return {std::move(pass.settings), {understood, std::move(pass.problems)}};
 }
 
 void SettingsFiles::watch_directories() {

@@ -9,7 +9,7 @@
 
 #include "api/base/files.h"
 #include "client/loop/loop.h"
-#include "client/wire/settings.h"
+#include "client/wire/settings_preview.h"
 
 namespace holdfast {
 
@@ -28,6 +28,9 @@ public:
 
     // Reads them now, as a manager may ask. Returns what `changed` would have been given; nothing if no file changed.
     std::optional<std::vector<SettingsProblem>> reload();
+
+    // Changes nothing. `name` is the file's path within the directory.
+    SettingsPreview preview(const std::string& name, const std::string& bytes) const;
 
 private:
     class Pass;

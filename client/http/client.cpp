@@ -14,6 +14,40 @@ std::size_t collect(char* bytes, std::size_t /*size*/, std::size_t count, void* 
     return count;
 }
 
+struct Receiver {
+    CURL* curl;
+    const Call& call;
+    std::string& body;
+    bool satisfied = false;
+};
+
+std::size_t receive(char* bytes, std::size_t size, std::size_t count, void* self) {
+    Receiver& receiver = *static_cast<Receiver*>(self);
+    long status = 0;
+    curl_easy_getinfo(receiver.curl, CURLINFO_RESPONSE_CODE, &status);
+    if (!receiver.call.take || status != 200) return collect(bytes, size, count, &receiver.body);
+    receiver.satisfied = !receiver.call.take({bytes, count});
+    return receiver.satisfied ? 0 : count;
+}
+
+Call call_to(const JsonPeer& peer, std::string_view path) {
+    return {.url = fmt::format("{}{}{}", peer.origin, peer.prefix, path),
+            .socket = peer.socket,
+            .headers = {"Authorization: Bearer " + peer.token, "Content-Type: application/json"},
+            .limit = peer.limit};
+}
+
+Result<Json> json_of(const JsonPeer& peer, const Result<Answer>& answer) {
+    if (!answer) return fail(answer);
+    auto json = Json::parse(answer->body);
+    if (!json) {
+        return fail("{} answered with HTTP status {} and no JSON",
+                    peer.socket.empty() ? peer.origin : peer.socket.native(), answer->status);
+    }
+    if (answer->status != 200) return fail("{}", (*json)["error"]["message"].text());
+    return json;
+}
+
 Failure failure_of(CURL* curl, CURLcode code, const Call& call) {
     const std::string& peer = call.socket.empty() ? call.url : call.socket.native();
     long system_code = 0;
@@ -36,13 +70,16 @@ Result<Answer> perform(const Call& call) {
 
     Answer answer;
     CURL* const curl = owner.get();
+    Receiver receiver{curl, call, answer.body};
     curl_easy_setopt(curl, CURLOPT_URL, call.url.c_str());
     curl_easy_setopt(curl, CURLOPT_PROXY, "");
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, static_cast<long>(call.limit.count() * 1000));
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers.get());
-    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, collect);
-    curl_easy_setopt(curl, CURLOPT_WRITEDATA, &answer.body);
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, &receiver);
+    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, 10L);
+    curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
     curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, collect);
     curl_easy_setopt(curl, CURLOPT_HEADERDATA, &answer.headers);
     if (!call.socket.empty()) curl_easy_setopt(curl, CURLOPT_UNIX_SOCKET_PATH, socket->name.c_str());
@@ -51,7 +88,8 @@ Result<Answer> perform(const Call& call) {
         curl_easy_setopt(curl, CURLOPT_POSTFIELDS, call.body.c_str());
         curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(call.body.size()));
     }
-    if (const CURLcode code = curl_easy_perform(curl); code != CURLE_OK) return failure_of(curl, code, call);
+    if (const CURLcode code = curl_easy_perform(curl); code != CURLE_OK && !receiver.satisfied)
+        return failure_of(curl, code, call);
     long status = 0;
     curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
     answer.status = static_cast<int>(status);
@@ -67,17 +105,32 @@ std::string url_escaped(std::string_view text) {
 }
 
 Result<Json> JsonPeer::call(std::string_view method, std::string_view path, const Json& body) const {
-    const auto answer = perform({.method = std::string(method),
-                                 .url = fmt::format("http://localhost{}{}", prefix, path),
-                                 .socket = socket,
-                                 .headers = {"Authorization: Bearer " + token, "Content-Type: application/json"},
-                                 .body = body.is_null() ? "" : body.dump(),
-                                 .limit = limit});
-    if (!answer) return fail(answer);
-    auto json = Json::parse(answer->body);
-    if (!json) return fail("{} answered with HTTP status {} and no JSON", socket.native(), answer->status);
-    if (answer->status != 200) return fail("{}", (*json)["error"]["message"].text());
-    return json;
+    Call request = call_to(*this, path);
+    request.method = method;
+    request.body = body.is_null() ? "" : body.dump();
+    return json_of(*this, perform(request));
+}
+
+Status JsonPeer::follow(std::string_view path, const std::function<bool(std::string_view, const Json&)>& take) const {
+    std::string unread;
+    std::string name;
+    bool wanted = true;
+    Call request = call_to(*this, path);
+    request.limit = {};
+    request.take = [&](std::string_view piece) {
+        unread += piece;
+        for (std::size_t end = unread.find('\n'); wanted && end != std::string::npos; end = unread.find('\n')) {
+            const std::string_view line = std::string_view(unread).substr(0, end);
+            if (line.starts_with("event: ")) name = line.substr(7);
+            if (line.starts_with("data: ")) wanted = take(name, Json::parse(line.substr(6)).value_or(Json()));
+            unread.erase(0, end + 1);
+        }
+        return wanted;
+    };
+    const Result<Answer> answer = perform(request);
+    if (!wanted) return {};
+    if (answer && answer->status != 200) return fail(json_of(*this, answer));
+    return answer || !name.empty() ? Failure(Error{"the client has gone", ECONNRESET}) : fail(answer);
 }
 
 }  // namespace holdfast::http

@@ -1,6 +1,7 @@
 // HTTP requests that wait for their answer, for short-lived programs and worker threads.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,7 +18,10 @@ struct Call {
     Path socket;  // if given, in place of the URL's host
     std::vector<std::string> headers;
     std::string body;
-    Seconds limit{30};
+    Seconds limit{30};  // 0: none
+
+    // If set, it gets the body of a good reply as it arrives, until it returns false.
+    std::function<bool(std::string_view)> take;
 };
 
 struct Answer {
@@ -31,16 +35,21 @@ Result<Answer> perform(const Call& call);
 
 std::string url_escaped(std::string_view text);
 
-// A JSON API behind a Unix socket and a bearer token.
+// A JSON API behind a bearer token.
 struct JsonPeer {
     Path socket;
     std::string token;
     std::string prefix;  // of every path
     Seconds limit{30};
+    std::string origin = "http://localhost";  // where it is, if there is no socket
 
     // If the peer answered with an error, that is the failure, and it has no system code.
     Result<Json> call(std::string_view method, std::string_view path, const Json& body = {}) const;
     Result<Json> get(std::string_view path) const { return call("GET", path); }
+
+    // Gives each server-sent event to `take` until that returns false. It is a failure if the stream ends first.
+    Status follow(std::string_view path,
+                  const std::function<bool(std::string_view name, const Json& data)>& take) const;
 };
 
 }  // namespace holdfast::http

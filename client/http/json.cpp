@@ -76,6 +76,10 @@ bool Json::is_number() const {
     return value_ && value_->is_number();
 }
 
+bool Json::is_flag() const {
+    return value_ && value_->is_boolean();
+}
+
 bool Json::is_object() const {
     return value_ && value_->is_object();
 }

@@ -40,6 +40,7 @@ public:
     bool is_null() const;
     bool is_text() const;
     bool is_number() const;
+    bool is_flag() const;
     bool is_object() const;
 
     Json operator[](std::string_view key) const;

@@ -7,6 +7,8 @@ std::string_view name_of(Problem problem) {
     switch (problem) {
         case Problem::bad_request: return "bad_request";
         case Problem::unauthorized: return "unauthorized";
+        case Problem::forbidden: return "forbidden";
+        case Problem::too_many_requests: return "too_many_requests";
         case Problem::not_found: return "not_found";
         case Problem::method_not_allowed: return "method_not_allowed";
         case Problem::refused: return "refused";

@@ -9,9 +9,11 @@ namespace holdfast::http {
 enum class Problem {
     bad_request = 400,
     unauthorized = 401,
+    forbidden = 403,
     not_found = 404,
     method_not_allowed = 405,
     refused = 409,  // well formed, but it could not be done
+    too_many_requests = 429,
 };
 
 Reply json_reply(const Json& body);

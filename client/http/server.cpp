@@ -10,6 +10,7 @@
 #include <cstdlib>
 
 #include "api/base/text.h"
+#include "client/http/exchange.h"
 #include "client/http/socket.h"
 #include "client/loop/loop.h"
 
@@ -41,6 +42,10 @@ std::string_view method_of(const evhttp_request* request) {
 
 Request read_request(evhttp_request* raw) {
     Request request{.method = method_of(raw)};
+    char* peer = nullptr;
+    ev_uint16_t port = 0;
+    evhttp_connection_get_peer(evhttp_request_get_connection(raw), &peer, &port);
+    request.peer = or_empty(peer);
     const evhttp_uri* const uri = evhttp_request_get_evhttp_uri(raw);
     for (const std::string_view segment : split(or_empty(evhttp_uri_get_path(uri)), '/')) {
         if (!segment.empty()) request.path.push_back(decoded(segment, false));
@@ -59,31 +64,6 @@ Request read_request(evhttp_request* raw) {
         request.body = {reinterpret_cast<const char*>(bytes), evbuffer_get_length(body)};
     }
     return request;
-}
-
-bool append(evbuffer* body, FilePart& part) {
-    // Mapping the file keeps a large download out of memory.
-    evbuffer_file_segment* const segment =
-        evbuffer_file_segment_new(part.file.get(), 0, part.offset + part.bytes, EVBUF_FS_CLOSE_ON_FREE);
-    if (segment == nullptr) return false;
-    part.file.release();
-    const bool added = evbuffer_add_file_segment(body, segment, part.offset, part.bytes) == 0;
-    evbuffer_file_segment_free(segment);  // the buffer has a reference of its own
-    return added;
-}
-
-void send(evhttp_request* raw, Reply reply) {
-    evbuffer* const body = evhttp_request_get_output_buffer(raw);
-    if (evbuffer_add(body, reply.body.data(), reply.body.size()) != 0 ||
-        (reply.part.bytes > 0 && !append(body, reply.part))) {
-        evhttp_send_error(raw, HTTP_INTERNAL, nullptr);
-        return;
-    }
-    evkeyvalq* const headers = evhttp_request_get_output_headers(raw);
-    evhttp_add_header(headers, "Content-Type", reply.content_type.c_str());
-    evhttp_add_header(headers, "X-Content-Type-Options", "nosniff");
-    for (const auto& [name, value] : reply.headers) evhttp_add_header(headers, name.c_str(), value.c_str());
-    evhttp_send_reply(raw, reply.status, nullptr, nullptr);
 }
 
 }  // namespace
@@ -127,7 +107,9 @@ Server::Server(Loop& loop, std::size_t max_body_bytes, Handler handler)
     evhttp_set_flags(http_.get(), EVHTTP_SERVER_LINGERING_CLOSE);  // so that the sender of too much hears why
     evhttp_set_timeout(http_.get(), silence_limit_seconds);
     const auto answer = [](evhttp_request* raw, void* self) {
-        send(raw, static_cast<Server*>(self)->handler_(read_request(raw)));
+        Reply reply = static_cast<Server*>(self)->handler_(read_request(raw));
+        if (reply.later) return reply.later(std::make_shared<Exchange>(raw));
+        Exchange(raw).answer(std::move(reply));
     };
     evhttp_set_gencb(http_.get(), answer, this);
 }

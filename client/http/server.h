@@ -19,6 +19,8 @@ class Loop;
 
 namespace holdfast::http {
 
+class Exchange;
+
 using Fields = std::map<std::string, std::string, std::less<>>;
 
 struct Request {
@@ -27,6 +29,7 @@ struct Request {
     Fields query;
     Fields headers;  // names in lower case
     std::string_view body;
+    std::string peer;  // its address
 
     std::string_view header(std::string_view name) const;
 
@@ -46,6 +49,9 @@ struct Reply {
     std::string body;
     Fields headers;
     FilePart part;  // sent after the body, if there is a file
+
+    // If set, it is handed the request to answer when it can, and the rest means nothing.
+    std::function<void(const std::shared_ptr<Exchange>&)> later;
 };
 
 std::string url_decoded(std::string_view text);

@@ -1,12 +1,15 @@
 #include "client/http/socket.h"
 
 #include <fcntl.h>
+#include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
+
+#include <memory>
 
 namespace holdfast::http {
 namespace {
@@ -64,25 +67,32 @@ Result<Fd> listen_unix(const Path& socket, unsigned mode) {
     return listener;
 }
 
-Result<Fd> listen_loopback(int port) {
-    sockaddr_in address{.sin_family = AF_INET, .sin_port = htons(static_cast<std::uint16_t>(port))};
-    address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+Result<Fd> listen_tcp(const std::string& address, int port) {
+    const addrinfo hints{.ai_flags = AI_NUMERICHOST | AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
+    addrinfo* found = nullptr;
+    if (::getaddrinfo(address.c_str(), std::to_string(port).c_str(), &hints, &found) != 0)
+        return fail("\"{}\" is not an IP address", address);
+    const std::unique_ptr<addrinfo, void (*)(addrinfo*)> place(found, ::freeaddrinfo);
     const int on = 1;
-    Fd listener = new_socket(AF_INET);
+    Fd listener = new_socket(place->ai_family);
     // Headers and a file go out in separate writes, and the second must not wait for an acknowledgement.
     if (!listener || ::setsockopt(listener.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on) != 0 ||
         ::setsockopt(listener.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0 ||
-        ::bind(listener.get(), generic(address), sizeof address) != 0 || ::listen(listener.get(), backlog) != 0) {
-        return fail_errno("cannot listen on 127.0.0.1:{}", port);
+        ::bind(listener.get(), place->ai_addr, place->ai_addrlen) != 0 || ::listen(listener.get(), backlog) != 0) {
+        return fail_errno("cannot listen on {}:{}", address, port);
     }
     return listener;
 }
 
+Result<Fd> listen_loopback(int port) {
+    return listen_tcp("127.0.0.1", port);
+}
+
 int port_of(const Fd& listener) {
-    sockaddr_in address{};
+    sockaddr_in6 address{};  // both families keep the port in the same place
     socklen_t size = sizeof address;
     ::getsockname(listener.get(), generic(address), &size);
-    return ntohs(address.sin_port);
+    return ntohs(address.sin6_port);
 }
 
 }  // namespace holdfast::http

@@ -19,7 +19,9 @@ Result<SocketName> short_name(const Path& socket);
 Result<Fd> listen_unix(const Path& socket, unsigned mode);
 Result<Fd> connect_unix(const Path& socket);
 
-Result<Fd> listen_loopback(int port);  // 0: any free port
+// The address is numeric, of either family. Port 0 is any that is free.
+Result<Fd> listen_tcp(const std::string& address, int port);
+Result<Fd> listen_loopback(int port);
 int port_of(const Fd& listener);
 
 }  // namespace holdfast::http

@@ -1,5 +1,7 @@
 #include "client/web/call.h"
 
+#include <limits>
+
 #include "api/base/text.h"
 
 namespace holdfast::web {
@@ -8,6 +10,8 @@ namespace {
 using http::Problem;
 
 constexpr std::size_t subject_segment = 3;  // api, v1, tasks, ID
+constexpr std::int64_t usual_page = 100;
+constexpr std::int64_t largest_page = 1000;  // building a reply holds up the loop
 constexpr double longest_duration_seconds = 366.0 * 86400;
 
 template <class Id, class Record>
@@ -70,6 +74,30 @@ std::optional<Seconds> Call::duration_field() {
     if (duration.number() > 0 && duration.number() <= longest_duration_seconds) return Seconds(duration.number());
     complain(Problem::bad_request, "duration_seconds must be a number above 0, and no more than a year");
     return std::nullopt;
+}
+
+Services* Call::services() {
+    if (around.setup.services == nullptr) complain(Problem::refused, "this client offers no accounts or notices");
+    return around.setup.services;
+}
+
+Page Call::page() {
+    return {count("offset", 0, std::numeric_limits<std::int64_t>::max()), count("limit", usual_page, largest_page)};
+}
+
+bool Call::flag_field(std::string_view name) {
+    const Json value = body[name];
+    if (!value.is_null() && !value.is_flag())
+        complain(Problem::bad_request, fmt::format("{} must be true or false", name));
+    return value.flag();
+}
+
+// A misspelt "duration_seconds" that was ignored would pause a card for good.
+void Call::refuse_unknown(std::string_view name, std::string_view known) {
+    const auto names = split(known, ' ');
+    if (!name.empty() && std::find(names.begin(), names.end(), name) != names.end()) return;
+    complain(Problem::bad_request,
+             fmt::format("\"{}\" means nothing here; this takes: {}", name, known.empty() ? "nothing" : known));
 }
 
 void Call::complain(Problem problem, std::string message) {

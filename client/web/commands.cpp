@@ -44,7 +44,7 @@ Reply set_device_mode(Call& call) {
 }
 
 Reply quit(Call& call) {
-    call.quit_wanted = true;
+    call.around.quit();
     return http::status_reply({});
 }
 

@@ -2,6 +2,9 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+#include <tuple>
+
 #include "api/base/version.h"
 #include "client/web/words.h"
 
@@ -14,15 +17,6 @@ using http::text_or_null;
 template <class Id>
 Json id_json(Id id) {
     return static_cast<std::int64_t>(id);
-}
-
-Json date(WallTime time) {
-    return time == WallTime() ? Json() : Json(unix_seconds(time));
-}
-
-// Null once it has passed.
-Json future_date(std::optional<MonoTime> time, const Now& now) {
-    return time && *time > now.mono ? date(now.to_wall(*time)) : Json();
 }
 
 Json reason_json(const std::optional<Reason>& reason, const Now& now) {
@@ -102,6 +96,59 @@ Json outcome_json(const std::optional<Outcome>& outcome) {
 
 }  // namespace
 
+Json date(WallTime time) {
+    return time == WallTime() ? Json() : Json(unix_seconds(time));
+}
+
+Json future_date(std::optional<MonoTime> time, const Now& now) {
+    return time && *time > now.mono ? date(now.to_wall(*time)) : Json();
+}
+
+Json device_label(const Control& control, const DeviceId& id) {
+    const auto device = control.state().devices.find(id);
+    return device != control.state().devices.end() ? Json(label(device->second)) : text_or_null(id);
+}
+
+std::vector<const Device*> devices_in_order(const Control& control) {
+    std::vector<const Device*> ordered;
+    for (const auto& entry : control.state().devices) ordered.push_back(&entry.second);
+    std::sort(ordered.begin(), ordered.end(), [](const Device* a, const Device* b) {
+        return std::tie(a->card.resource, a->number) < std::tie(b->card.resource, b->number);
+    });
+    return ordered;
+}
+
+bool awaits_transfer(const File& file) {
+    return file.state == FileState::to_upload || (file.state == FileState::absent && !file.spec.download_urls.empty());
+}
+
+Json devices_json(const Control& control) {
+    std::vector<Json> devices;
+    for (const Device* device : devices_in_order(control)) devices.push_back(to_json(control, *device));
+    const ClientView view = control.view();
+    std::vector<Json> unusable;
+    unusable.reserve(view.unusable_cards.size());
+    for (const UnusableCard& card : view.unusable_cards) unusable.push_back(to_json(card));
+    return Json::object({{"devices", devices}, {"unusable_cards", unusable}, {"driver_faults", view.driver_faults}});
+}
+
+Json transfer_json(const Control& control, const File& file, const TransferProgress* progress) {
+    return Json::object({
+        {"id", id_json(file.id)},
+        {"name", file.spec.name},
+        {"project_id", id_json(file.project)},
+        {"project_name", control.state().projects.at(file.project).title()},
+        {"direction", file.state == FileState::to_upload ? "upload" : "download"},
+        {"active", progress != nullptr},
+        {"size_bytes", file.spec.bytes > 0 ? Json(file.spec.bytes) : Json()},
+        {"done_bytes", progress != nullptr ? Json(progress->bytes) : Json()},
+        {"bytes_per_second", progress != nullptr ? Json(progress->bytes_per_second) : Json()},
+        {"failures", file.failures},
+        {"error", text_or_null(file.error)},
+        {"retry_at", future_date(file.retry_at, control.now())},
+    });
+}
+
 Json status_json(const Control& control) {
     const ClientView view = control.view();
     const State& state = control.state();
@@ -118,6 +165,7 @@ Json status_json(const Control& control) {
                                 {"gpus", mode_json(state.client.gpus, view.gpus_stopped, now)},
                                 {"network", mode_json(state.client.network, view.network_stopped, now)}})},
         {"task_counts", task_counts(state)},
+        {"project_count", state.projects.size()},
     });
 }
 
@@ -189,6 +237,9 @@ Json to_json(const Control& control, const Project& project) {
     const ProjectView view = control.view(project);
     const Now now = control.now();
     const Account& account = project.account;
+    std::vector<Json> links;
+    links.reserve(project.links.size());
+    for (const Link& link : project.links) links.push_back(Json::object({{"name", link.name}, {"url", link.url}}));
     std::vector<Json::Member> not_asking;
     not_asking.reserve(view.not_asking.size());
     for (const auto& [resource, reason] : view.not_asking) not_asking.emplace_back(resource, reason_json(reason, now));
@@ -200,6 +251,11 @@ Json to_json(const Control& control, const Project& project) {
         {"suspended", project.suspended},
         {"no_new_work", project.no_new_work},
         {"ended", project.ended},
+        {"detach_when_done", project.detach_when_done},
+        {"managed", project.management.assigned},
+        {"links", links},
+        {"tasks_succeeded", project.totals.succeeded},
+        {"tasks_failed", project.totals.failed},
         {"account", Json::object({{"user_name", text_or_null(account.user_name)},
                                   {"team_name", text_or_null(account.team_name)},
                                   {"user_credit", account.user_credit},
@@ -215,12 +271,10 @@ Json to_json(const Control& control, const Project& project) {
 }
 
 Json to_json(const Control& control, const Incident& incident) {
-    const auto& devices = control.state().devices;
-    const auto device = devices.find(incident.device);
     return Json::object({
         {"time", date(incident.time)},
         {"device_id", text_or_null(incident.device)},
-        {"device_label", device != devices.end() ? Json(label(device->second)) : text_or_null(incident.device)},
+        {"device_label", device_label(control, incident.device)},
         {"task_name", text_or_null(incident.task)},
         {"event", incident.happened},
         {"action", text_or_null(incident.done)},

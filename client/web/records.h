@@ -6,7 +6,16 @@
 
 namespace holdfast::web {
 
+http::Json date(WallTime time);                                        // null for the epoch
+http::Json future_date(std::optional<MonoTime> time, const Now& now);  // null once it has passed
+http::Json device_label(const Control& control, const DeviceId& id);
+
+std::vector<const Device*> devices_in_order(const Control& control);
+bool awaits_transfer(const File& file);
+
 http::Json status_json(const Control& control);
+http::Json devices_json(const Control& control);
+http::Json transfer_json(const Control& control, const File& file, const TransferProgress* progress);
 http::Json to_json(const Control& control, const Device& device);
 http::Json to_json(const Control& control, const Task& task);
 http::Json to_json(const Control& control, const Project& project);

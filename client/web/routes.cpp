@@ -1,7 +1,5 @@
 #include "client/web/routes.h"
 
-#include <algorithm>
-
 #include "api/base/text.h"
 #include "client/web/handlers.h"
 
@@ -27,7 +25,10 @@ constexpr Route routes[] = {
     {"GET", "devices", get_devices},
     {"GET", "devices/*", get_device},
     {"PUT", "devices/*/mode", set_device_mode, "mode duration_seconds"},
-    {"GET", "tasks", get_tasks, "offset limit project_id device_id stage activity search"},
+    {"GET", "tasks", get_tasks, "offset limit project_id device_id stage activity search sort"},
+    {"POST", "tasks", command_tasks, "command ids"},
+    {"GET", "task_ids", get_task_ids, "project_id device_id stage activity search sort"},
+    {"GET", "tasks/*/stderr", get_task_stderr},
     {"GET", "tasks/*", get_task},
     {"POST", "tasks/*/suspend", with<command_task, TaskCommand::suspend>},
     {"POST", "tasks/*/resume", with<command_task, TaskCommand::resume>},
@@ -42,31 +43,49 @@ constexpr Route routes[] = {
     {"POST", "projects/*/allow_new_work", with<command_project, ProjectCommand::allow_new_work>},
     {"POST", "projects/*/reset", with<command_project, ProjectCommand::reset>},
     {"POST", "projects/*/detach", with<command_project, ProjectCommand::detach>},
+    {"POST", "projects/*/detach_when_done", with<command_project, ProjectCommand::detach_when_done>},
+    {"POST", "projects/*/stay_when_done", with<command_project, ProjectCommand::stay_when_done>},
+    {"GET", "projects/*/credit", get_credit},
+    {"GET", "project_list", get_project_list},
+    {"POST", "project_config", fetch_project_config, "url"},
+    {"POST", "accounts", find_account, "url login password create user_name accepts_terms"},
+    {"GET", "account_manager", get_manager},
+    {"PUT", "account_manager", join_manager, "url login password"},
+    {"DELETE", "account_manager", leave_manager},
+    {"POST", "account_manager/synchronise", synchronise_manager},
+    {"GET", "notices", get_notices, "offset limit"},
+    {"GET", "transfers", get_transfers, "offset limit project_id direction sort"},
+    {"POST", "transfers/*/retry", with<command_transfer, TransferCommand::retry>},
+    {"POST", "transfers/*/abort", with<command_transfer, TransferCommand::abort>},
     {"GET", "history", get_history, "device_id task_name limit"},
-    {"GET", "messages", get_messages, "after limit"},
+    {"GET", "history/tasks", get_ended_tasks, "offset limit outcome device_id search sort"},
+    {"GET", "history/tasks/*", get_ended_task},
+    {"GET", "history/spells", get_spells, "device_id since"},
+    {"GET", "messages", get_messages, "after limit severity project_name search"},
+    {"GET", "events", follow_events, "topics after"},
+    {"GET", "settings", get_settings},
+    {"POST", "settings", change_settings, "changes dry_run"},
+    {"GET", "settings/file", get_settings_file, "path"},
+    {"PUT", "settings/file", save_settings_file, "path text revision"},
+    {"POST", "settings/check", check_settings_file, "path text"},
+    {"POST", "login", log_in, "password token"},
+    {"POST", "logout", log_out},
+    {"POST", "login_tokens", make_login_token},
     {"PUT", "modes/computing", with<set_mode, ModeOf::computing>, "mode duration_seconds"},
     {"PUT", "modes/gpus", with<set_mode, ModeOf::gpus>, "mode duration_seconds"},
     {"PUT", "modes/network", with<set_mode, ModeOf::network>, "mode duration_seconds"},
     {"POST", "quit", quit},
 };
 
-// A misspelt "duration_seconds" that was ignored would pause a card for good.
-void refuse_unknown(Call& call, std::string_view name, std::string_view known) {
-    const auto names = split(known, ' ');
-    if (!name.empty() && std::find(names.begin(), names.end(), name) != names.end()) return;
-    call.complain(Problem::bad_request,
-                  fmt::format("\"{}\" means nothing here; this takes: {}", name, known.empty() ? "nothing" : known));
-}
-
 Reply follow(const Route& route, Call& call) {
     const bool reads = route.method == "GET";
-    for (const auto& parameter : call.request.query) refuse_unknown(call, parameter.first, reads ? route.inputs : "");
+    for (const auto& parameter : call.request.query) call.refuse_unknown(parameter.first, reads ? route.inputs : "");
     if (!reads && !call.request.body.empty()) {
         const auto body = Json::parse(call.request.body);
         if (!body) return http::error_reply(Problem::bad_request, body.error().message);
         if (!body->is_object()) return http::error_reply(Problem::bad_request, "the body must be a JSON object");
         call.body = *body;
-        for (const std::string& key : body->keys()) refuse_unknown(call, key, route.inputs);
+        for (const std::string& key : body->keys()) call.refuse_unknown(key, route.inputs);
     }
     return call.failed() ? call.failure() : route.handler(call);
 }
@@ -74,6 +93,7 @@ Reply follow(const Route& route, Call& call) {
 }  // namespace
 
 Reply route(Call& call) {
+    if (call.request.method == "GET" && call.request.path_matches("metrics")) return get_metrics(call);
     std::vector<std::string> methods;
     for (const Route& known : routes) {
         if (!call.request.path_matches(fmt::format("api/v1/{}", known.path))) continue;

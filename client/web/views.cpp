@@ -1,7 +1,6 @@
-// The routes that read.
+// The routes that read the client, its cards, its projects, its transfers and its log.
 #include <algorithm>
 #include <limits>
-#include <tuple>
 
 #include "api/base/text.h"
 #include "client/web/handlers.h"
@@ -10,40 +9,12 @@
 namespace holdfast::web {
 namespace {
 
-constexpr std::int64_t usual_page = 100;
-constexpr std::int64_t largest_page = 1000;  // building a reply holds up the loop
-constexpr std::int64_t no_bound = std::numeric_limits<std::int64_t>::max();
+enum class TransferOrder { state, name, size };
 
-struct TaskFilter {
-    const Project* project = nullptr;
-    const Device* device = nullptr;
-    std::optional<Stage> stage;
-    std::optional<Activity> activity;
-    std::string search;
-};
+constexpr Words<TransferOrder, 3> transfer_order_words{
+    {{TransferOrder::state, "state"}, {TransferOrder::name, "name"}, {TransferOrder::size, "size"}}};
 
-TaskFilter read_filter(Call& call) {
-    TaskFilter filter{.search = to_lower(call.parameter("search"))};
-    if (const auto id = call.parameter("project_id"); !id.empty()) filter.project = call.project(id);
-    if (const auto id = call.parameter("device_id"); !id.empty()) filter.device = call.device(id);
-    if (const auto word = call.parameter("stage"); !word.empty())
-        filter.stage = call.choice("stage", word, stage_words);
-    if (const auto word = call.parameter("activity"); !word.empty()) {
-        filter.activity = call.choice("activity", word, activity_words);
-    }
-    return filter;
-}
-
-bool passes(const Control& control, const Task& task, const TaskFilter& filter) {
-    if (filter.project != nullptr && task.project != filter.project->id) return false;
-    if (filter.stage && task.stage != *filter.stage) return false;
-    if (!filter.search.empty() && !contains(to_lower(task.spec.name), filter.search)) return false;
-    if (!filter.activity && filter.device == nullptr) return true;
-    const TaskView view = control.view(task);
-    if (filter.activity && view.activity != *filter.activity) return false;
-    return filter.device == nullptr ||
-           std::find(view.cards.begin(), view.cards.end(), filter.device->card.id) != view.cards.end();
-}
+constexpr Words<bool, 2> direction_words{{{false, "download"}, {true, "upload"}}};
 
 }  // namespace
 
@@ -53,47 +24,13 @@ Reply get_status(Call& call) {
 
 Reply get_devices(Call& call) {
     call.control.look();
-    std::vector<const Device*> ordered;
-    for (const auto& entry : call.control.state().devices) ordered.push_back(&entry.second);
-    std::sort(ordered.begin(), ordered.end(), [](const Device* a, const Device* b) {
-        return std::tie(a->card.resource, a->number) < std::tie(b->card.resource, b->number);
-    });
-    std::vector<Json> devices;
-    devices.reserve(ordered.size());
-    for (const Device* device : ordered) devices.push_back(to_json(call.control, *device));
-
-    const ClientView view = call.control.view();
-    std::vector<Json> unusable;
-    unusable.reserve(view.unusable_cards.size());
-    for (const UnusableCard& card : view.unusable_cards) unusable.push_back(to_json(card));
-    return http::json_reply(
-        Json::object({{"devices", devices}, {"unusable_cards", unusable}, {"driver_faults", view.driver_faults}}));
+    return http::json_reply(devices_json(call.control));
 }
 
 Reply get_device(Call& call) {
     call.control.look();
     const Device* const device = call.device(call.subject());
     return call.failed() ? call.failure() : http::json_reply(to_json(call.control, *device));
-}
-
-Reply get_tasks(Call& call) {
-    const TaskFilter filter = read_filter(call);
-    const std::int64_t offset = call.count("offset", 0, no_bound);
-    const std::int64_t limit = call.count("limit", usual_page, largest_page);
-    if (call.failed()) return call.failure();
-    std::vector<Json> page;
-    std::int64_t total = 0;
-    for (const auto& [id, task] : call.control.state().tasks) {
-        if (!passes(call.control, task, filter)) continue;
-        if (total >= offset && total - offset < limit) page.push_back(to_json(call.control, task));
-        ++total;
-    }
-    return http::json_reply(Json::object({{"tasks", page}, {"total", total}}));
-}
-
-Reply get_task(Call& call) {
-    const Task* const task = call.task(call.subject());
-    return call.failed() ? call.failure() : http::json_reply(to_json(call.control, *task));
 }
 
 Reply get_projects(Call& call) {
@@ -107,31 +44,72 @@ Reply get_project(Call& call) {
     return call.failed() ? call.failure() : http::json_reply(to_json(call.control, *project));
 }
 
-Reply get_history(Call& call) {
-    IncidentFilter filter{.task = std::string(call.parameter("task_name")),
-                          .most = static_cast<int>(call.count("limit", usual_page, largest_page))};
-    if (const auto id = call.parameter("device_id"); !id.empty()) {
-        if (const Device* const device = call.device(id)) filter.device = device->card.id;
-    }
+Reply get_credit(Call& call) {
+    const Project* const project = call.project(call.subject());
     if (call.failed()) return call.failure();
-    std::vector<Json> incidents;
-    for (const Incident& incident : call.control.incidents(filter))
-        incidents.push_back(to_json(call.control, incident));
-    return http::json_reply(Json::object({{"incidents", incidents}}));
+    std::vector<Json> days;
+    days.reserve(project->credit_history.size());
+    for (const CreditDay& day : project->credit_history) {
+        days.push_back(Json::object({{"day", date(day.day)},
+                                     {"user_credit", day.user},
+                                     {"user_recent_credit", day.user_recent},
+                                     {"host_credit", day.host},
+                                     {"host_recent_credit", day.host_recent}}));
+    }
+    return http::json_reply(Json::object({{"days", days}}));
+}
+
+Reply get_transfers(Call& call) {
+    const Page page = call.page();
+    const auto sorting = call.sorting(transfer_order_words, "state");
+    const auto id = call.parameter("project_id");
+    const Project* const project = id.empty() ? nullptr : call.project(id);
+    std::optional<bool> uploads;
+    if (const auto word = call.parameter("direction"); !word.empty())
+        uploads = call.choice("direction", word, direction_words);
+    if (call.failed()) return call.failure();
+
+    const auto moving = call.control.view().transfers;
+    std::vector<const File*> files;
+    for (const auto& [file_id, file] : call.control.state().files) {
+        if (!awaits_transfer(file) || (project != nullptr && file.project != project->id)) continue;
+        if (!uploads || *uploads == (file.state == FileState::to_upload)) files.push_back(&file);
+    }
+    const auto rank = [&](const File* file) { return moving.contains(file->id) ? 0 : file->failures > 0 ? 1 : 2; };
+    std::stable_sort(files.begin(), files.end(), [&](const File* a, const File* b) {
+        if (sorting.first == TransferOrder::name) return a->spec.name < b->spec.name;
+        return sorting.first == TransferOrder::size ? a->spec.bytes < b->spec.bytes : rank(a) < rank(b);
+    });
+    if (sorting.second) std::reverse(files.begin(), files.end());
+
+    std::vector<Json> transfers;
+    for (const File* file : page.of(files)) {
+        const auto progress = moving.find(file->id);
+        transfers.push_back(transfer_json(call.control, *file, progress != moving.end() ? &progress->second : nullptr));
+    }
+    return http::json_reply(Json::object({{"transfers", transfers}, {"total", files.size()}}));
 }
 
 Reply get_messages(Call& call) {
-    const std::int64_t after = call.count("after", -1, no_bound);
-    const std::int64_t limit = call.count("limit", usual_page, largest_page);
+    const std::int64_t after = call.count("after", -1, std::numeric_limits<std::int64_t>::max());
+    const std::int64_t limit = call.page().limit;
+    const auto word = call.parameter("severity");
+    const Severity least = word.empty() ? Severity::info : call.choice("severity", word, severity_words);
+    const std::string search = to_lower(call.parameter("search"));
+    const auto project = call.parameter("project_name");
     if (call.failed()) return call.failure();
-    const auto& all = call.control.messages();
+
+    std::vector<const Message*> found;
+    for (const Message& message : call.control.messages()) {
+        if (message.number <= after || message.severity < least) continue;
+        if (!project.empty() && message.project != project) continue;
+        if (search.empty() || contains(to_lower(message.text), search)) found.push_back(&message);
+    }
     // One who follows the log must miss nothing; anyone else wants its end.
-    auto next = after >= 0 ? std::partition_point(all.begin(), all.end(),
-                                                  [&](const Message& message) { return message.number <= after; })
-                           : all.end() - std::min<std::int64_t>(limit, std::ssize(all));
+    const Page page{after >= 0 ? 0 : std::max<std::int64_t>(0, std::ssize(found) - limit), limit};
     std::vector<Json> messages;
-    for (; next != all.end() && std::ssize(messages) < limit; ++next) messages.push_back(to_json(*next));
-    return http::json_reply(Json::object({{"messages", messages}}));
+    for (const Message* message : page.of(found)) messages.push_back(to_json(*message));
+    return http::json_reply(Json::object({{"messages", messages}, {"total", found.size()}}));
 }
 
 }  // namespace holdfast::web

@@ -43,6 +43,12 @@ inline constexpr Words<Activity, 5> activity_words{{{Activity::waiting, "waiting
 inline constexpr Words<Severity, 3> severity_words{
     {{Severity::info, "info"}, {Severity::notice, "notice"}, {Severity::error, "error"}}};
 
+inline constexpr Words<Fate, 3> fate_words{
+    {{Fate::succeeded, "succeeded"}, {Fate::failed, "failed"}, {Fate::aborted, "aborted"}}};
+
+inline constexpr Words<TaskCommand, 3> task_command_words{
+    {{TaskCommand::suspend, "suspend"}, {TaskCommand::resume, "resume"}, {TaskCommand::abort, "abort"}}};
+
 template <class Value, std::size_t count, class Key>
 std::string_view word_for(const Words<Value, count>& words, const Key& key) {
     for (const auto& [value, word] : words) {

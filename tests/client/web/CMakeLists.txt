@@ -1,1 +1,1 @@
-holdfast_test(web_test SOURCES web_test.cpp PRIVATE web)
+holdfast_test(web_test SOURCES gate_test.cpp lists_test.cpp settings_test.cpp web_test.cpp PRIVATE host web)

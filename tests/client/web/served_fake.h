@@ -3,10 +3,12 @@
 
 #include <optional>
 
+#include "client/host/settings_files.h"
 #include "client/loop/loop.h"
 #include "client/loop/worker.h"
 #include "client/web/server.h"
 #include "tests/support/fake_control.h"
+#include "tests/support/fake_services.h"
 #include "tests/support/places.h"
 
 namespace holdfast::test {
@@ -17,7 +19,11 @@ class ServedFake {
 public:
     explicit ServedFake(const Path& folder = "data") : directory(temp / folder) {
         spit(directory / "gui_rpc_auth.cfg", " sesame \r\nsecond line\n");
-        server = serve_api(loop, control, directory, "sesame").value();
+        files.emplace(loop, directory, Settings(), [](const auto&, const auto&) {});
+        const SettingsReader access{[this] { return files->problems(); },
+                                    [this](const auto& path, const auto& bytes) { return files->preview(path, bytes); },
+                                    [this] { reload(); }};
+        server = serve_api(loop, control, {directory, "sesame", &services, access}).value();
         add_cards();
         const Project& einstein = control.add_project("https://einstein.example/", "Einstein");
         const Project& primes = control.add_project("http://www.primes.example/grid/", "Primes");
@@ -26,6 +32,7 @@ public:
             control.add_version(einstein, {.key = {"search", "linux", 107, "cuda"}, .usage = on_card});
         Task& running = control.add_task(search, "h1_0");
         running.slot = 3;
+        running.running = true;
         running.saved = {.elapsed = Seconds(30), .fraction = 0.25};
         control.task_views[running.id] = {.activity = Activity::running,
                                           .progress = {.elapsed = Seconds(60), .fraction = 0.5},
@@ -36,6 +43,11 @@ public:
         control.device_views["GPU-bb22"] = {.tasks = {running.id}, .used = whole_card};
         control.task_views[control.add_task(search, "h1_01").id].reason = Reason{Why::card_out, "NVIDIA 1"};
         control.add_task(control.add_version(primes, {.key = {"sieve"}}), "llr_7").stage = Stage::downloading;
+    }
+
+    void reload() {
+        files->reload();
+        control.chosen = files->settings();
     }
 
     // Does the work on another thread, while this one answers.
@@ -52,6 +64,8 @@ public:
     Path directory;
     Loop loop;
     FakeControl control;
+    FakeServices services{loop};
+    std::optional<SettingsFiles> files;
     std::unique_ptr<ApiServer> server;
 
 private:

@@ -1,51 +1,8 @@
-#include <gmock/gmock.h>
-
-#include "client/http/client.h"
 #include "client/http/socket.h"
-#include "tests/client/web/served_fake.h"
+#include "tests/client/web/fixture.h"
 
 namespace holdfast::test {
 namespace {
-
-using http::Json;
-using testing::ElementsAre;
-using testing::HasSubstr;
-using testing::IsEmpty;
-
-http::Answer ask(ServedFake& fake, const std::string& method, const std::string& path, const std::string& body = "",
-                 const std::string& authorization = "Bearer sesame") {
-    return fake
-        .while_serving([&] {
-            return http::perform({.method = method,
-                                  .url = "http://localhost/api/v1/" + path,
-                                  .socket = fake.directory / "holdfast.sock",
-                                  .headers = {"Authorization: " + authorization},
-                                  .body = body});
-        })
-        .value();
-}
-
-class Api : public testing::Test, public ServedFake {
-protected:
-    Json get(const std::string& path) {
-        const http::Answer answer = ask(*this, "GET", path);
-        EXPECT_EQ(answer.status, 200) << answer.body;
-        return Json::parse(answer.body).value();
-    }
-
-    std::vector<std::string> column(const std::string& path, const char* list, const char* field) {
-        std::vector<std::string> values;
-        for (const Json& item : get(path)[list].items()) values.push_back(item[field].text());
-        return values;
-    }
-
-    std::string complaint(int status, const std::string& method, const std::string& path,
-                          const std::string& body = "") {
-        const http::Answer answer = ask(*this, method, path, body);
-        EXPECT_EQ(answer.status, status) << path << ' ' << answer.body;
-        return Json::parse(answer.body).value()["error"]["message"].text();
-    }
-};
 
 TEST_F(Api, WantsThePasswordForEverything) {
     for (const char* wrong : {"", "Bearer", "Bearer sesam", "Bearer sesame2", "Basic sesame", "sesame"}) {
@@ -242,14 +199,14 @@ TEST(ApiSocket, WorksAtAPathTooLongForAnAddress) {
 
 TEST(ApiSocket, ReplacesADeadSocketButNotALiveOne) {
     ServedFake fake;
-    const auto second = serve_api(fake.loop, fake.control, fake.directory, "other");
+    const auto second = serve_api(fake.loop, fake.control, {fake.directory, "other"});
     ASSERT_FALSE(second);
     EXPECT_THAT(second.error().message, HasSubstr("already answers"));
     EXPECT_EQ(ask(fake, "GET", "status").status, 200);
 
     fake.server.reset();
     ASSERT_TRUE(http::listen_unix(fake.directory / "holdfast.sock", 0600));
-    fake.server = serve_api(fake.loop, fake.control, fake.directory, "sesame").value();
+    fake.server = serve_api(fake.loop, fake.control, {fake.directory, "sesame"}).value();
     EXPECT_EQ(ask(fake, "GET", "status").status, 200);
 }
 

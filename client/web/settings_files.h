@@ -1,0 +1,17 @@
+// The settings files that the API may read and write, and the routes that treat them as text.
+#pragma once
+
+#include "client/web/call.h"
+#include "client/wire/settings_preview.h"
+
+namespace holdfast::web {
+
+std::string app_config_path(const Project& project);
+std::vector<std::string> editable_paths(const Control& control);
+
+Result<std::string> read_settings_text(const Call& call, const std::string& path);  // empty if there is no such file
+Status write_settings_text(const Call& call, const std::string& path, const std::string& text);
+
+Json problems_json(const std::vector<SettingsProblem>& problems);
+
+}  // namespace holdfast::web

@@ -1,0 +1,30 @@
+// Changes one value in an XML file that a person wrote, and leaves every other byte as it is.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "api/base/result.h"
+
+namespace holdfast::web {
+
+// An element on the way from the root to the value.
+struct XmlStep {
+    std::string name;
+
+    // For elements that repeat: the child that tells them apart, the test of its text, and the text for a new one.
+    std::string key = {};
+    std::function<bool(const std::string&)> matches = {};
+    std::string new_key = {};
+};
+
+// Adds what is missing on the way. With no value, removes the element. Refuses a file whose structure is broken.
+Result<std::string> with_value(std::string text, const std::vector<XmlStep>& steps, const std::string& name,
+                               const std::optional<std::string>& value);
+
+// UTF-16 and Latin-1 become UTF-8, so that the text can be edited and written back without loss.
+std::string as_utf8(std::string_view bytes);
+
+}  // namespace holdfast::web
