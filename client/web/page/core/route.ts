@@ -1,0 +1,13 @@
+// The page that the address names: "#/tasks/12" gives ["tasks", "12"].
+import { Cell } from "./cell";
+
+function read(): string[] {
+  return location.hash.startsWith("#/") ? location.hash.slice(2).split("/") : [];
+}
+
+export const route = new Cell(read());
+window.addEventListener("hashchange", () => route.set(read()));
+
+export function go(path: string): void {
+  location.hash = `#/${path}`;
+}

@@ -1,0 +1,217 @@
+// The records of the JSON API, as far as the page reads them. docs/api.md describes them.
+
+export interface Reason {
+  code: string;
+  text: string;
+  remedy: string | null;
+}
+
+export type ModeOf = "computing" | "gpus" | "network";
+export type RunMode = "always" | "automatic" | "never";
+
+export interface Mode {
+  mode: RunMode;
+  lasting_mode: RunMode;
+  reason: Reason | null;
+}
+
+export interface Status {
+  version: string;
+  time: number;
+  started_at: number;
+  personal: boolean;
+  finding_devices: boolean;
+  host: { name: string; cpu_model: string; cpus: number; usable_cpus: number };
+  modes: Record<ModeOf, Mode>;
+  task_counts: Record<Stage | "total", number>;
+  project_count: number;
+}
+
+export interface Telemetry {
+  load_percent: number | null;
+  memory_used_bytes: number | null;
+  temperature_celsius: number | null;
+  power_watts: number | null;
+}
+
+export interface Device {
+  id: string;
+  label: string;
+  resource: string;
+  number: number;
+  name: string;
+  pci_address: string | null;
+  memory_bytes: number;
+  driver_version: string | null;
+  health: "usable" | "suspect" | "occupied" | "out" | "absent";
+  mode: "automatic" | "paused" | "draining" | "excluded";
+  reason: Reason | null;
+  task_ids: number[];
+  telemetry: Telemetry | null;
+}
+
+export interface Devices {
+  devices: Device[];
+  unusable_cards: { pci_address: string; name: string; failed_step: string }[];
+  driver_faults: string[];
+}
+
+export type Stage = "downloading" | "computing" | "uploading" | "reporting";
+
+export interface Task {
+  id: number;
+  name: string;
+  project_name: string;
+  application: { label: string } | null;
+  stage: Stage;
+  activity: "waiting" | "running" | "paused" | "stopping" | "finishing";
+  suspended: boolean;
+  reason: Reason | null;
+  usage: { resource: string; cpus: number; cards: number };
+  device_ids: string[];
+  fraction_done: number;
+  elapsed_seconds: number;
+  cpu_seconds: number;
+  remaining_seconds: number;
+  checkpoint: { fraction_done: number; elapsed_seconds: number } | null;
+  restarts: number;
+  pid: number | null;
+  slot: number | null;
+  memory_bytes: number;
+  received_at: number | null;
+  deadline: number | null;
+  outcome: { succeeded: boolean; message: string | null } | null;
+}
+
+export interface EndedTask {
+  id: number;
+  name: string;
+  project_name: string;
+  application: string;
+  device_label: string | null;
+  outcome: "succeeded" | "failed" | "aborted";
+  exit_status: number;
+  cause: string | null;
+  fraction_done: number;
+  elapsed_seconds: number;
+  cpu_seconds: number;
+  restarts: number;
+  received_at: number | null;
+  ended_at: number;
+}
+
+export interface Incident {
+  time: number;
+  device_id: string | null;
+  device_label: string | null;
+  task_name: string | null;
+  event: string;
+  action: string | null;
+  work_lost_seconds: number;
+}
+
+export interface Spell {
+  device_id: string;
+  task_id: number;
+  task_name: string;
+  began_at: number;
+  ended_at: number | null;
+}
+
+export interface Message {
+  number: number;
+  time: number;
+  severity: "info" | "notice" | "error";
+  project_name: string | null;
+  text: string;
+}
+
+export interface Project {
+  id: number;
+  url: string;
+  name: string;
+  resource_share: number;
+  suspended: boolean;
+  no_new_work: boolean;
+  detach_when_done: boolean;
+  managed: boolean;
+  links: { name: string; url: string }[];
+  tasks_succeeded: number;
+  tasks_failed: number;
+  account: { user_name: string | null; team_name: string | null; user_credit: number; host_credit: number };
+  contacting: boolean;
+  contact_error: string | null;
+  last_contact_at: number | null;
+  not_asking: Record<string, Reason>;
+}
+
+export interface ListedProject {
+  name: string;
+  url: string;
+  is_account_manager: boolean;
+  area: string | null;
+  summary: string | null;
+  platforms: string[];
+}
+
+export interface ProjectConfig {
+  name: string | null;
+  url: string | null;
+  accounts_url: string | null;
+  is_account_manager: boolean;
+  uses_user_name: boolean;
+  min_password_length: number;
+  creates_accounts: boolean;
+  terms_of_use: string | null;
+  terms_are_html: boolean;
+}
+
+export interface Transfer {
+  id: number;
+  name: string;
+  project_name: string;
+  direction: "upload" | "download";
+  active: boolean;
+  size_bytes: number | null;
+  done_bytes: number | null;
+  bytes_per_second: number | null;
+  error: string | null;
+  retry_at: number | null;
+}
+
+export interface Notice {
+  number: number;
+  project_name: string | null;
+  title: string | null;
+  text: string;
+  link: string | null;
+  published_at: number | null;
+}
+
+export interface Setting {
+  name: string;
+  path: string;
+  type: "switch" | "integer" | "number" | "text" | "list";
+  value: boolean | number | string | string[] | null;
+  meaning: string | null;
+}
+
+export interface Problem {
+  path: string;
+  line: number | null;
+  kind: "mistake" | "no_effect";
+  message: string;
+}
+
+export interface Settings {
+  values: Setting[];
+  devices: { device_id: string; label: string; values: Setting[] }[];
+  projects: {
+    project_id: number;
+    name: string;
+    values: Setting[];
+    apps: { app: string; uses_cards: boolean; values: Setting[] }[];
+  }[];
+  paths: string[];
+  problems: Problem[];
+}

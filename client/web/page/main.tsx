@@ -1,0 +1,23 @@
+// The web manager's start.
+import { render } from "preact";
+import { messageOf, post } from "./core/api";
+import { connect } from "./core/live";
+import { applyTheme, Shell } from "./shell";
+import { tell } from "./widgets/actions";
+import "./style/all.css";
+
+// `holdfast web` puts the token after the #, so that no server's log or referrer holds it.
+async function start(): Promise<void> {
+  const token = /^#token=(.*)/.exec(location.hash)?.[1];
+  if (token !== undefined) {
+    history.replaceState(null, "", "#/");
+    await post("login", { token }).catch((error: unknown) => tell(messageOf(error), true));
+  }
+  connect();
+}
+
+applyTheme();
+render(<Shell />, document.body);
+document.addEventListener("visibilitychange", connect);
+window.addEventListener("hashchange", () => location.hash.startsWith("#token=") && void start());
+void start();

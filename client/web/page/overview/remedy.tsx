@@ -1,0 +1,108 @@
+// A reason, with the button that removes it.
+import type { JSX } from "preact";
+import { get, post, request } from "../core/api";
+import { sentence } from "../core/format";
+import { status } from "../core/live";
+import type { Device, ModeOf, Project, Reason } from "../core/types";
+import { Action } from "../widgets/actions";
+
+export function setDeviceMode(device: Device, mode: Device["mode"]): Promise<unknown> {
+  return request("PUT", `devices/${encodeURIComponent(device.id)}/mode`, { mode });
+}
+
+// After a timed pause, the lasting mode comes back.
+export function resume(what: ModeOf): Promise<unknown> {
+  const lasting = status.value?.modes[what].lasting_mode;
+  return request("PUT", `modes/${what}`, { mode: lasting === "never" ? "automatic" : "restore" });
+}
+
+async function commandProjects(verb: string, wanted: (project: Project) => boolean): Promise<void> {
+  const { projects } = await get<{ projects: Project[] }>("projects");
+  for (const project of projects.filter(wanted)) await post(`projects/${project.id}/${verb}`);
+}
+
+function switchOn(...names: string[]): Promise<unknown> {
+  return post("settings", { changes: names.map((name) => ({ name, value: true })) });
+}
+
+// The button's words, and a command or the page to go to.
+type Fix = [string, (() => Promise<unknown>) | string];
+
+function fixFor(code: string, device: Device | undefined): Fix | undefined {
+  switch (code) {
+    case "computing_suspended":
+      return ["Resume computing", () => resume("computing")];
+    case "gpus_suspended":
+      return ["Resume GPU computing", () => resume("gpus")];
+    case "network_suspended":
+      return ["Allow network use", () => resume("network")];
+    case "card_paused":
+    case "card_draining":
+    case "card_excluded":
+      return device ? ["Resume this card", () => setDeviceMode(device, "automatic")] : ["Show the cards", ""];
+    case "card_weaker":
+      return ["Use all cards", () => switchOn("use_all_gpus")];
+    case "on_battery":
+      return ["Compute on battery too", () => switchOn("run_on_batteries")];
+    case "user_active":
+      return ["Compute while in use", () => switchOn("run_if_user_active", "run_gpu_if_user_active")];
+    case "no_projects":
+      return ["Add a project", "projects/add"];
+    case "project_suspended":
+      return ["Resume suspended projects", () => commandProjects("resume", (project) => project.suspended)];
+    case "no_new_work":
+      return ["Allow new work", () => commandProjects("allow_new_work", (project) => project.no_new_work)];
+    case "project_had_no_work":
+    case "project_unreachable":
+      return ["Ask for work now", () => commandProjects("update", (project) => !project.suspended)];
+    case "no_tasks":
+    case "project_ended":
+    case "project_has_no_apps":
+      return ["Show the projects", "projects"];
+    case "downloading":
+      return ["Show the transfers", "projects/transfers"];
+    case "version_held":
+      return ["Show the failed tasks", "history/failed"];
+    case "max_concurrent":
+      return ["Change the limit", "settings/apps"];
+    case "card_too_hot":
+    case "card_ignored":
+      return ["Open the cards' settings", "settings/cards"];
+    case "version_excluded":
+    case "exclusive_app":
+      return ["Edit the settings files", "settings/files"];
+    case "no_recent_input":
+    case "outside_hours":
+    case "cpu_load":
+    case "memory_in_use":
+    case "network_quota":
+    case "disk_full":
+      return ["Open the preferences", "settings"];
+    default:
+      return undefined;
+  }
+}
+
+export function Why({ reason, device }: { reason: Reason; device?: Device }): JSX.Element {
+  const [words, how] = fixFor(reason.code, device) ?? [];
+  const serious = reason.code === "card_out" || reason.code === "card_absent" || reason.code === "storage_failing";
+  // The written remedy is for when no button does it at once.
+  const advice = typeof how !== "function" && !reason.remedy?.includes("`holdfast") && reason.remedy;
+  return (
+    <div class={`note row spread ${serious ? "bad" : "plain"}`}>
+      <p>
+        {sentence(reason.text)} {advice && <span class="dim">{advice}</span>}
+      </p>
+      {typeof how === "string" && (
+        <a class="button" href={`#/${how}`}>
+          {words}
+        </a>
+      )}
+      {typeof how === "function" && (
+        <Action kind="primary" run={how}>
+          {words}
+        </Action>
+      )}
+    </div>
+  );
+}

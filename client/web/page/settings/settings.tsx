@@ -1,0 +1,86 @@
+// The settings page: modes, forms, and the files themselves.
+import type { JSX } from "preact";
+import { messageOf, request } from "../core/api";
+import { useCell } from "../core/cell";
+import { status } from "../core/live";
+import { useQuery } from "../core/query";
+import { go } from "../core/route";
+import type { ModeOf, Settings } from "../core/types";
+import { tell } from "../widgets/actions";
+import { Choice, Empty, Failure, Heading, Tabs } from "../widgets/parts";
+import { Editor } from "./editor";
+import { SettingsForm } from "./form";
+import { groupsFor } from "./groups";
+
+const tabs = { "": "Preferences", cards: "Cards", apps: "Applications", client: "Client", files: "Files" };
+
+const subjects: [ModeOf, string][] = [
+  ["computing", "Computing"],
+  ["gpus", "Cards"],
+  ["network", "Network"],
+];
+
+const modes: [string, string][] = [
+  ["automatic", "By the preferences"],
+  ["always", "Always"],
+  ["never", "Never"],
+];
+
+function Modes(): JSX.Element {
+  const client = useCell(status);
+  const set = (what: ModeOf, mode: string): void => {
+    request("PUT", `modes/${what}`, { mode }).catch((error: unknown) => tell(messageOf(error), true));
+  };
+  return (
+    <section class="panel modes" aria-label="Modes">
+      {subjects.map(([what, name]) => (
+        <label key={what}>
+          {name}
+          <Choice label={name} value={client?.modes[what].mode ?? ""} set={(mode) => set(what, mode)} options={modes} />
+        </label>
+      ))}
+    </section>
+  );
+}
+
+function Body({ tab, path, settings }: { tab: string; path: string; settings: Settings }): JSX.Element {
+  if (tab === "files")
+    return (
+      <Editor
+        paths={settings.paths}
+        path={path || "cc_config.xml"}
+        choose={(chosen) => go(`settings/files/${chosen}`)}
+      />
+    );
+  const groups = groupsFor(tab, settings);
+  const mistakes = settings.problems.filter((problem) => problem.kind === "mistake");
+  return (
+    <>
+      {mistakes.map(({ path: file, line, message }, index) => {
+        const place = line ? `${file}, line ${line}` : file;
+        return (
+          <p key={index} class="note warn">
+            {settings.paths.includes(file) ? <a href={`#/settings/files/${file}`}>{place}</a> : place}: {message}
+          </p>
+        );
+      })}
+      {tab === "" && <Modes />}
+      {groups.length > 0 ? (
+        <SettingsForm key={tab} groups={groups} />
+      ) : (
+        <Empty>Applications appear here once a project has been added.</Empty>
+      )}
+    </>
+  );
+}
+
+export function SettingsPage({ tab, path }: { tab: string; path: string }): JSX.Element {
+  const { data, error } = useQuery<Settings>("settings");
+  return (
+    <>
+      <Heading title="Settings" />
+      <Tabs base="settings" current={tab} tabs={tabs} />
+      {data ? <Body tab={tab} path={path} settings={data} /> : <Failure error={error} />}
+    </>
+  );
+}

@@ -1,0 +1,152 @@
+// What surrounds every page: signing in, the navigation, the theme, and the state of the connection.
+import type { JSX } from "preact";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { post } from "./core/api";
+import { useCell } from "./core/cell";
+import { clock } from "./core/format";
+import { connect, link, lock, status } from "./core/live";
+import { route } from "./core/route";
+import { Log } from "./log";
+import { Overview } from "./overview/overview";
+import { Projects } from "./projects/projects";
+import { SettingsPage } from "./settings/settings";
+import { EndedTaskPage, TaskPage } from "./tasks/detail";
+import { History } from "./tasks/history";
+import { Tasks } from "./tasks/list";
+import { Action, Form, Overlays } from "./widgets/actions";
+import { Choice } from "./widgets/parts";
+
+const pages: Record<string, string> = {
+  "": "Overview",
+  tasks: "Tasks",
+  history: "History",
+  projects: "Projects",
+  settings: "Settings",
+  log: "Event log",
+};
+
+const themes: [string, string][] = [
+  ["", "System theme"],
+  ["light", "Light"],
+  ["dark", "Dark"],
+];
+
+function Page({ parts: [page = "", tab = "", ...rest] }: { parts: string[] }): JSX.Element {
+  const subject = rest.join("/");
+  if (page === "tasks") return /^\d+$/.test(tab) ? <TaskPage key={tab} id={tab} /> : <Tasks />;
+  if (page === "history")
+    return tab === "task" && /^\d+$/.test(subject) ? (
+      <EndedTaskPage key={subject} id={subject} />
+    ) : (
+      <History tab={tab} />
+    );
+  if (page === "projects") return <Projects tab={tab} />;
+  if (page === "settings") return <SettingsPage tab={tab} path={subject} />;
+  return page === "log" ? <Log /> : <Overview />;
+}
+
+export function applyTheme(): void {
+  document.documentElement.style.colorScheme = localStorage.getItem("theme") ?? "";
+}
+
+function Theme(): JSX.Element {
+  const [theme, setTheme] = useState(localStorage.getItem("theme") ?? "");
+  const set = (chosen: string): void => {
+    localStorage.setItem("theme", chosen);
+    applyTheme();
+    setTheme(chosen);
+  };
+  return <Choice label="Theme" value={theme} set={set} options={themes} />;
+}
+
+function Brand(): JSX.Element {
+  return (
+    <div class="brand">
+      <img src="icon.svg" alt="" width={26} height={26} />
+      <strong>Holdfast</strong>
+    </div>
+  );
+}
+
+function SignIn(): JSX.Element {
+  return (
+    <main class="gate">
+      <div class="panel stack">
+        <Brand />
+        <h1>Sign in</h1>
+        <Form verb="Sign in" submit={(field) => post("login", { password: field("password") }).then(connect)}>
+          <label>
+            Password
+            <input name="password" type="password" autocomplete="current-password" autofocus />
+          </label>
+        </Form>
+        <p class="dim small">
+          It is the first line of <code>gui_rpc_auth.cfg</code> in the client's data directory. Or run{" "}
+          <code>holdfast web</code>, which signs you in.
+        </p>
+      </div>
+    </main>
+  );
+}
+
+function Lost(): JSX.Element {
+  return (
+    <p class="note bad lost" role="alert">
+      <strong>The client does not answer.</strong>{" "}
+      {status.value && `This is how things stood at ${clock(status.value.time)}. `}
+      The page keeps trying. If the client has stopped, start it again; <code>holdfast doctor</code> can say more.
+    </p>
+  );
+}
+
+function Host(): JSX.Element {
+  return <span class="dim clip wide">{useCell(status)?.host.name}</span>;
+}
+
+function Manager({ lost }: { lost: boolean }): JSX.Element {
+  const parts = useCell(route);
+  const page = parts[0] ?? "";
+  const main = useRef<HTMLElement>(null);
+  useEffect(() => {
+    document.title = `${pages[page] ?? "Overview"} · Holdfast`;
+    if (document.activeElement === document.body && parts.length > 0) main.current?.focus(); // the link that led here has gone
+  }, [parts]);
+  return (
+    <>
+      <header>
+        <button class="skip" onClick={() => main.current?.focus()}>
+          Skip to the page
+        </button>
+        <Brand />
+        <nav class="tabs" aria-label="Pages">
+          {Object.entries(pages).map(([path, name]) => (
+            <a key={path} href={`#/${path}`} aria-current={path === page ? "page" : undefined}>
+              {name}
+            </a>
+          ))}
+        </nav>
+        <div class="row nowrap tools">
+          <Host />
+          <Theme />
+          <Action run={() => post("logout").then(lock)}>Sign out</Action>
+        </div>
+      </header>
+      <main ref={main} tabIndex={-1}>
+        {lost && <Lost />}
+        <div class={lost ? "page stale" : "page"} inert={lost}>
+          <Page parts={parts} />
+        </div>
+      </main>
+    </>
+  );
+}
+
+export function Shell(): JSX.Element {
+  const state = useCell(link);
+  return (
+    <>
+      {state === "locked" ? <SignIn /> : state !== "connecting" && <Manager lost={state === "lost"} />}
+      <Overlays />
+    </>
+  );
+}

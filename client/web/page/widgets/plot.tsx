@@ -1,0 +1,71 @@
+// One series over time, drawn by uPlot.
+import type { JSX } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import uPlot from "uplot";
+import { clock, moment } from "../core/format";
+
+interface PlotProps {
+  name: string;
+  colour: string; // must read well in both themes
+  times: number[];
+  values: (number | null)[];
+  show: (value: number) => string;
+  top?: number; // of the scale, unless a value is higher
+  days?: boolean; // a large plot with axes, in place of a strip of the last minutes
+}
+
+const axis = { stroke: "#7d8795", grid: { stroke: "#7d879526", width: 1 }, ticks: { show: false } };
+const compact = new Intl.NumberFormat(undefined, { notation: "compact", maximumSignificantDigits: 3 });
+
+function options({ colour, top, days }: PlotProps, point: (index: number | null) => void): uPlot.Options {
+  const dayAxes: uPlot.Axis[] = [
+    { ...axis, size: 28, space: 70, incrs: [1, 2, 7, 14, 30, 90].map((n) => n * 86400), values: "{D} {MMM}" },
+    { ...axis, size: 50, values: (_plot, marks) => marks.map((mark) => compact.format(mark)) },
+  ];
+  return {
+    width: 100,
+    height: days ? 150 : 52,
+    legend: { show: false },
+    cursor: { y: false, drag: { x: false } },
+    padding: days ? [8, 20, 0, 0] : [2, 0, 1, 0],
+    axes: days ? dayAxes : [{ show: false }, { show: false }],
+    scales: {
+      x: { range: (_plot, first, last) => (last ? [Math.min(first, last - (days ? 86400 : 30)), last] : [0, 1]) },
+      y: { range: (_plot, _least, most) => [0, Math.max(top ?? most * 1.15, most, 1)] },
+    },
+    series: [{}, { stroke: colour, fill: `${colour}26`, width: 1.5, points: { show: days ?? false, size: 4 } }],
+    hooks: { setCursor: [(plot) => point(plot.cursor.idx ?? null)] },
+  };
+}
+
+export function Plot(props: PlotProps): JSX.Element {
+  const { name, times, values, show, days } = props;
+  const box = useRef<HTMLDivElement>(null);
+  const plot = useRef<uPlot | null>(null);
+  const [pointed, point] = useState<number | null>(null);
+
+  useLayoutEffect(() => {
+    const element = box.current;
+    if (!element) return;
+    const made = (plot.current = new uPlot(options(props, point), [[], []], element));
+    const sizes = new ResizeObserver(() => made.setSize({ width: element.clientWidth, height: made.height }));
+    sizes.observe(element);
+    return () => {
+      sizes.disconnect();
+      made.destroy();
+    };
+  }, []);
+  useLayoutEffect(() => plot.current?.setData([times, values]), [times, values]);
+
+  const value = values.at(pointed ?? -1) ?? null;
+  const time = pointed === null ? undefined : times[pointed];
+  return (
+    <figure class="plot">
+      <figcaption>
+        <span class="dim">{time === undefined ? name : days ? moment(time) : clock(time)}</span>
+        <strong>{value === null ? "–" : show(value)}</strong>
+      </figcaption>
+      <div ref={box} aria-hidden="true" />
+    </figure>
+  );
+}
