@@ -1,6 +1,6 @@
 holdfast_library(cli
-    SOURCES client.cpp jobs.cpp launch.cpp local.cpp names.cpp progress.cpp show.cpp steer.cpp submission.cpp
-        terminal.cpp wording.cpp
+    SOURCES browser.cpp client.cpp config.cpp doctor.cpp jobs.cpp launch.cpp local.cpp names.cpp past.cpp progress.cpp
+        show.cpp status.cpp steer.cpp submission.cpp terminal.cpp wording.cpp
     PUBLIC http PRIVATE project)
 holdfast_program(holdfast SOURCES main.cpp PRIVATE cli run CLI11::CLI11)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)  # CLI11 takes three times as long to optimise

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "api/base/text.h"
+#include "client/cli/commands.h"
 #include "client/http/socket.h"
 #include "client/web/peer.h"
 
@@ -21,6 +23,37 @@ bool nobody_there(const Result<Fd>& connection) {
     if (connection) return false;
     const int code = connection.error().system_code;
     return code == ENOENT || code == ECONNREFUSED || code == ENOTDIR;
+}
+
+// HOST, HOST:PORT, an IPv6 address with or without brackets, or a URL.
+Result<std::string> origin_of(std::string host) {
+    while (host.ends_with('/')) host.pop_back();
+    if (host.starts_with("http://") || host.starts_with("https://")) return host;
+    if (host.empty() || host.find_first_of("/@?# ") != std::string::npos)
+        return fail_with(Exit::usage, "--host takes HOST or HOST:PORT, and \"{}\" is neither", host);
+    if (!host.starts_with('[') && std::count(host.begin(), host.end(), ':') > 1) host = "[" + host + "]";
+    const bool has_port = contains(host, ":") && !host.ends_with(']');
+    return has_port ? "http://" + host : fmt::format("http://{}:{}", host, standard_web_port);
+}
+
+// Never from the command line, where other users could read it.
+Result<http::JsonPeer> remote_peer(const Invocation& invocation) {
+    const Result<std::string> origin = origin_of(invocation.host);
+    if (!origin) return fail(origin);
+    Result<std::string> password =
+        fail_with(Exit::usage, "--host needs that client's password: give --password-file, or set HOLDFAST_PASSWORD");
+    if (const char* const variable = std::getenv("HOLDFAST_PASSWORD")) password = variable;
+    if (!invocation.password_file.empty()) password = read_file(invocation.password_file);
+    if (!password) return fail(password);
+    return http::JsonPeer{.token = std::string(trim(split(*password, '\n').front())),
+                          .prefix = std::string(api_prefix),
+                          .origin = *origin};
+}
+
+template <class T>
+Result<T> with_exit_status(Result<T> answer) {
+    if (!answer && answer.error().system_code != 0) return fail_with(Exit::unreachable, "{}", answer.error().message);
+    return answer;
 }
 
 }  // namespace
@@ -58,16 +91,29 @@ Result<Client> Client::at(const Path& directory) {
     return Client(directory, std::move(*peer));
 }
 
-Result<Client> Client::find(const Path& given) {
+Result<Client> Client::find(const Invocation& invocation) {
+    if (!invocation.host.empty()) {
+        auto peer = remote_peer(invocation);
+        if (!peer) return fail(peer);
+        return Client({}, std::move(*peer));
+    }
+    const Path& given = invocation.directory;
     const Result<Path> own = own_directory(given);
     const Result<Path> chosen = given.empty() ? choose_directory(own.value_or(Path()), system_directory) : own;
     return chosen ? at(*chosen) : fail(chosen);
 }
 
 Result<Json> Client::call(std::string_view method, std::string_view path, const Json& body) const {
-    auto answer = peer_.call(method, path, body);
-    if (!answer && answer.error().system_code != 0) return fail_with(Exit::unreachable, "{}", answer.error().message);
-    return answer;
+    return with_exit_status(peer_.call(method, path, body));
+}
+
+Status Client::follow(std::string_view path, const std::function<bool(const Json&)>& take) const {
+    return with_exit_status(
+        peer_.follow(path, [&](std::string_view /*name*/, const Json& data) { return take(data); }));
+}
+
+std::string Client::whereabouts() const {
+    return directory_.empty() ? "at " + peer_.origin : "in " + directory_.native();
 }
 
 Result<TaskList> Client::tasks(std::string_view filter, std::size_t most) const {

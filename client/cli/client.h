@@ -12,6 +12,8 @@ namespace holdfast::cli {
 
 using http::Json;
 
+struct Invocation;
+
 inline constexpr std::string_view system_directory = "/var/lib/holdfast";
 
 // The one given, made absolute; else the per-user client's, under XDG_STATE_HOME.
@@ -31,12 +33,17 @@ struct TaskList {
 class Client {
 public:
     static Result<Client> at(const Path& directory);
-    static Result<Client> find(const Path& given);  // empty: as choose_directory
+    static Result<Client> find(const Invocation& invocation);  // with neither host nor directory, as choose_directory
 
-    const Path& directory() const { return directory_; }
+    const Path& directory() const { return directory_; }  // empty if it was reached by --host
+    const std::string& origin() const { return peer_.origin; }
+    std::string whereabouts() const;  // "in DIRECTORY" or "at URL"
 
     Result<Json> call(std::string_view method, std::string_view path, const Json& body = {}) const;
     Result<Json> get(std::string_view path) const { return call("GET", path); }
+
+    // Gives each event's data to `take`, until that returns false.
+    Status follow(std::string_view path, const std::function<bool(const Json&)>& take) const;
 
     // From as many pages as it takes. The filter is part of a query string.
     Result<TaskList> tasks(std::string_view filter, std::size_t most = std::numeric_limits<std::size_t>::max()) const;

@@ -11,7 +11,9 @@ namespace holdfast::cli {
 
 // What the user typed. Each subcommand fills in what it takes.
 struct Invocation {
-    Path directory;                   // empty: none was given
+    Path directory;    // empty: none was given
+    std::string host;  // likewise
+    Path password_file;
     std::optional<std::string> name;  // of a card, project, task or job
     bool json = false;
     std::optional<int> limit;
@@ -20,6 +22,13 @@ struct Invocation {
     std::optional<std::string> duration;
     std::string url;
     std::string account_key;
+    std::optional<std::string> app;
+    std::optional<std::string> value;  // of a setting
+    bool follow = false;
+    bool ended = false;
+    bool failed = false;
+    bool dry_run = false;
+    bool print_only = false;
     bool wait = false;
     int parts = 0;                   // 0: by the number of cards
     std::vector<std::string> words;  // the application and its arguments
@@ -29,8 +38,14 @@ Status show_status(const Invocation& invocation);
 Status show_devices(const Invocation& invocation);
 Status show_tasks(const Invocation& invocation);
 Status show_history(const Invocation& invocation);
+Status show_ended_tasks(const Invocation& invocation);
 Status show_why(const Invocation& invocation);
 Status show_logs(const Invocation& invocation);
+
+Status doctor(const Invocation& invocation);
+Status open_web(const Invocation& invocation);
+Status get_config(const Invocation& invocation);
+Status set_config(const Invocation& invocation);  // with no value, takes the setting out
 
 Status attach(const Invocation& invocation);
 Status detach(const Invocation& invocation);

@@ -59,6 +59,7 @@ public:
         add_run();
         add_views();
         add_controls();
+        add_config();
         add_projects();
         add_settings();
         app_.footer(overview);  // last, or every subcommand would inherit it
@@ -89,9 +90,23 @@ private:
 
     // A subcommand that concerns a client.
     CLI::App& add(const char* name, const char* summary, const char* examples, Status (*action)(const Invocation&)) {
-        CLI::App& command = add_action(name, summary, examples, [this, action] { return report(action(given_)); });
+        CLI::App& command = add_action(name, summary, examples, [this, name, action] {
+            const Status possible = check_target(name);
+            return report(possible ? action(given_) : possible);
+        });
         add_directory(command);
         return command;
+    }
+
+    static bool is_local_only(std::string_view command) {
+        return command == "submit" || command == "jobs" || command == "wait" || command == "check" || command == "run";
+    }
+
+    Status check_target(std::string_view command) const {
+        if (given_.host.empty()) return {};
+        if (is_local_only(command))
+            return fail_with(Exit::usage, "{} works only on this machine, so it takes no --host", command);
+        return given_.directory.empty() ? Status() : fail_with(Exit::usage, "give either --host or --dir");
     }
 
     CLI::App& add_view(const char* name, const char* summary, const char* examples,
@@ -107,6 +122,18 @@ private:
             given_.directory = path;
         };
         command.add_option_function<std::string>("--dir", take, "The client's data directory")->type_name("DIR");
+        if (is_local_only(command.get_name())) return;
+        const auto take_host = [this](const std::string& host) {
+            if (host.empty()) throw CLI::ValidationError("--host", "the name is empty");
+            given_.host = host;
+        };
+        command.add_option_function<std::string>("--host", take_host, "Another machine's client")
+            ->type_name("HOST[:PORT]");
+        command
+            .add_option_function<std::string>(
+                "--password-file", [this](const std::string& path) { given_.password_file = path; },
+                "Holds the password for --host; by default, HOLDFAST_PASSWORD does")
+            ->type_name("FILE");
     }
 
     static CLI::Option* add_text(CLI::App& command, const char* flag, std::optional<std::string>& text,
@@ -173,6 +200,7 @@ private:
 
     // Taken from the words as they came, since CLI11 would split an argument such as [1,2].
     int run_command() {
+        if (const Status possible = check_target("run"); !possible) return report(possible);
         const auto dashes = std::find(words_.begin(), words_.end(), "--");
         if (words_.end() - dashes < 2 || run_.command.empty() || dashes[1] != run_.command.front()) {
             return report(fail_with(Exit::usage, "put -- before the command, as in: holdfast run -- ./program"));
@@ -184,8 +212,11 @@ private:
 
     void add_views() {
         group_ = "Looking";
-        add_view("status", "Show what each device is doing", "  holdfast status\n  holdfast --dir data status --json",
-                 show_status);
+        add_view("status", "Show what each device is doing",
+                 "  holdfast status --watch\n  holdfast --dir data status --json\n  holdfast --host attic status "
+                 "--password-file attic.txt",
+                 show_status)
+            .add_flag("-w,--watch", given_.follow, "Keep it up to date until Ctrl-C");
         add_view("devices", "List the cards, with their health and load", "  holdfast devices", show_devices);
         CLI::App& tasks =
             add_view("tasks", "List the tasks",
@@ -196,12 +227,24 @@ private:
         add_name(add_view("why", "Say why a card is idle or a task waits, and what to do",
                           "  holdfast why\n  holdfast why nvidia:1", show_why),
                  "NAME", "A card, task or project; by default, everything that is held up");
-        CLI::App& history = add_view("history", "Show faults and recoveries",
-                                     "  holdfast history\n  holdfast history nvidia:0", show_history);
+        CLI::App& history = add_view("history", "Show faults and recoveries, or the tasks that have ended",
+                                     "  holdfast history\n  holdfast history nvidia:0\n  holdfast history --failed\n  "
+                                     "holdfast history --tasks h1_0",
+                                     show_history);
+        history.add_flag("--tasks", given_.ended,
+                         "The tasks that have ended; with a name, that one's cause and error output");
+        history.add_flag("--failed", given_.failed, "The same, for those that failed");
         add_name(history, "NAME", "A card or task");
         add_limit(history, "The latest so many; by default 100", 1000);
-        add_limit(add_view("logs", "Show the client's messages", "  holdfast logs -n 20", show_logs),
-                  "The latest so many; by default 100", 1000);
+        CLI::App& logs =
+            add_view("logs", "Show the client's messages", "  holdfast logs -n 20\n  holdfast logs -f", show_logs);
+        add_limit(logs, "The latest so many; by default 100", 1000);
+        logs.add_flag("-f,--follow", given_.follow, "Go on to show new ones until Ctrl-C");
+        add_view("doctor", "Check drivers, permissions, sandbox, clock and disk, and say how to mend them",
+                 "  holdfast doctor\n  holdfast doctor --json", doctor);
+        add_view("web", "Open the web manager in a browser, signed in", "  holdfast web\n  holdfast web --print",
+                 open_web)
+            .add_flag("--print", given_.print_only, "Only print the link");
     }
 
     void add_hold(CLI::App& command, const char* names) {
@@ -229,6 +272,37 @@ private:
             "  holdfast quit\n  holdfast --dir data quit", quit);
     }
 
+    CLI::App& add_config_verb(CLI::App& config, const char* name, const char* summary,
+                              Status (*action)(const Invocation&)) {
+        CLI::App& verb = *config.add_subcommand(name, summary)->group("Subcommands");
+        verb.callback([this, action] { config_verb_ = action; });
+        add_directory(verb);
+        CLI::Option* const device = add_text(verb, "--device", given_.device, "A setting of this card");
+        CLI::Option* const project = add_text(verb, "--project", given_.project, "A setting of this project");
+        project->excludes(device);
+        add_text(verb, "--app", given_.app, "A setting of this application of the project")->needs(project);
+        add_text(verb, "NAME", given_.name, "The setting")->required(action == set_config);
+        if (action == set_config) verb.add_flag("--dry-run", given_.dry_run, "Only say what would change");
+        return verb;
+    }
+
+    void add_config() {
+        CLI::App& config = add_action("config", "Read or change settings, keeping the comments in their files",
+                                      "  holdfast config get\n  holdfast config set use_all_gpus 1\n"
+                                      "  holdfast config set gpu_usage 0.5 --device nvidia:0\n"
+                                      "  holdfast config unset max_concurrent --project einstein --app search",
+                                      [this] {
+                                          const Status possible = check_target("config");
+                                          return report(possible ? config_verb_(given_) : possible);
+                                      });
+        config.require_subcommand(1);
+        add_config_verb(config, "get", "Show one setting, or all", get_config)
+            .add_flag("--json", given_.json, "Print JSON");
+        add_text(add_config_verb(config, "set", "Change a setting", set_config), "VALUE", given_.value, "Its new value")
+            ->required();
+        add_config_verb(config, "unset", "Take a setting out of its file", set_config);
+    }
+
     void add_projects() {
         group_ = "Projects";
         CLI::App& attaching =
@@ -254,6 +328,7 @@ private:
     Invocation given_;
     RunRequest run_;
     std::vector<std::string> words_;
+    Status (*config_verb_)(const Invocation&) = get_config;
     std::function<int()> chosen_;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "api/base/text.h"
+#include "client/cli/commands.h"
 #include "client/cli/wording.h"
 
 namespace holdfast::cli {
@@ -114,7 +115,8 @@ std::string card_by_clients_number(const Path& directory, const std::string& tex
     const std::string resource = mark == std::string::npos ? "" : to_lower(text.substr(0, mark));
     const auto number = parse_integer(text.substr(mark + 1));
     if (!number) return text;
-    const auto listed = Client::find(directory).and_then([](const Client& client) { return client.get("devices"); });
+    const auto listed =
+        Client::find({.directory = directory}).and_then([](const Client& client) { return client.get("devices"); });
     if (!listed) return text;
     std::string found = text;
     double fastest = 0;  // a bare number counts among the cards of the fastest one's vendor

@@ -23,27 +23,43 @@ bool holds(const Json& task, const std::string& card) {
 
 // The card's identity is empty for the CPU.
 void add_rows(std::vector<Row>& rows, const std::string& label, const std::string& card, const std::string& if_idle,
-              const std::vector<Json>& tasks) {
+              const std::vector<Json>& tasks, bool with_bars) {
     const std::size_t before = rows.size();
     for (const Json& task : tasks) {
         if (task["activity"].text() != "running" || !holds(task, card)) continue;
+        const double done = task["fraction_done"].number();
         rows.push_back({rows.size() == before ? label : "",
-                        fmt::format("{}  {}", bar(task["fraction_done"].number()), task["name"].text())});
+                        fmt::format("{}  {}", with_bars ? bar(done) : percent(done), task["name"].text())});
     }
     if (rows.size() == before) rows.push_back({label, if_idle});
 }
 
 }  // namespace
 
-std::vector<Row> device_rows(const Json& devices, const std::vector<Json>& tasks) {
+std::vector<Row> device_rows(const Json& devices, const std::vector<Json>& tasks, bool with_bars) {
     std::vector<Row> rows;
     for (const Json& device : devices.items()) {
         const Json reason = device["reason"];
         add_rows(rows, device["label"].text(), device["id"].text(),
-                 reason.is_null() ? "busy" : "idle: " + reason["text"].text(), tasks);
+                 reason.is_null() ? "busy" : "idle: " + reason["text"].text(), tasks, with_bars);
     }
-    add_rows(rows, "CPU", "", "idle", tasks);
+    add_rows(rows, "CPU", "", "idle", tasks, with_bars);
     return rows;
+}
+
+std::vector<std::string> task_lines(const TaskList& list, const Json& devices) {
+    if (list.total == 0) return {"No tasks."};
+    std::vector<Row> rows{{"TASK", "PROJECT", "ON", "DONE", "LEFT", "STATE"}};
+    for (const Json& task : list.tasks) {
+        const bool ended = !task["outcome"].is_null();
+        rows.push_back({task["name"].text(), task["project_name"].text(), task_place(task, devices),
+                        percent(task["fraction_done"].number()),
+                        ended ? "-" : describe(Seconds(task["remaining_seconds"].number())), task_state(task)});
+    }
+    std::vector<std::string> lines = aligned(rows);
+    if (const std::int64_t more = list.total - std::ssize(list.tasks); more > 0)
+        lines.push_back(fmt::format("and {} more", more));
+    return lines;
 }
 
 double JobProgress::fraction() const {
@@ -59,7 +75,7 @@ double JobProgress::fraction() const {
 }
 
 std::vector<std::string> JobProgress::lines() const {
-    std::vector<Row> rows = device_rows(devices, tasks);
+    std::vector<Row> rows = device_rows(devices, tasks, true);
     const bool moving =
         std::any_of(tasks.begin(), tasks.end(), [](const Json& task) { return task["reason"].is_null(); });
     const std::string state = job["state"].text();

@@ -10,7 +10,9 @@
 namespace holdfast::cli {
 
 // A row for each running task, and for each idle device with its reason. The CPU comes last.
-std::vector<Row> device_rows(const Json& devices, const std::vector<Json>& tasks);
+std::vector<Row> device_rows(const Json& devices, const std::vector<Json>& tasks, bool with_bars);
+
+std::vector<std::string> task_lines(const TaskList& list, const Json& devices);
 
 struct JobProgress {
     Json job;

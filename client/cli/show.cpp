@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <set>
 
-#include "api/base/text.h"
 #include "client/cli/commands.h"
 #include "client/cli/launch.h"
 #include "client/cli/names.h"
@@ -14,48 +13,11 @@ namespace holdfast::cli {
 namespace {
 
 constexpr int usual_limit = 100;
-constexpr std::size_t tasks_in_status = 12;
 constexpr Seconds longest_sampling{1.5};
 
 Status printed(const Json& json) {
     print_json(json);
     return {};
-}
-
-void print_tasks(const TaskList& list, const Json& devices) {
-    std::vector<Row> rows{{"TASK", "PROJECT", "ON", "DONE", "LEFT", "STATE"}};
-    for (const Json& task : list.tasks) {
-        const bool ended = !task["outcome"].is_null();
-        rows.push_back({task["name"].text(), task["project_name"].text(), task_place(task, devices),
-                        percent(task["fraction_done"].number()),
-                        ended ? "-" : describe(Seconds(task["remaining_seconds"].number())), task_state(task)});
-    }
-    list.total == 0 ? print_line("No tasks.") : print_table(rows);
-    if (const std::int64_t more = list.total - std::ssize(list.tasks); more > 0) {
-        print_line(fmt::format("and {} more", more));
-    }
-}
-
-void print_faults(const Json& cards) {
-    for (const Json& card : cards["unusable_cards"].items()) {
-        print_line(fmt::format("{} at {} cannot be used: {}", card["name"].text(), card["pci_address"].text(),
-                               card["failed_step"].text()));
-    }
-    for (const Json& fault : cards["driver_faults"].items()) print_line("Driver fault: " + fault.text());
-}
-
-void print_reason(std::string_view subject, const Json& reason) {
-    print_line(fmt::format("{}: {}", subject, reason["text"].text()));
-    if (!reason["remedy"].is_null()) print_line("    " + reason["remedy"].text());
-}
-
-std::string project_state(const Json& project) {
-    std::vector<std::string> states;
-    if (project["suspended"].flag()) states.emplace_back("paused");
-    if (project["no_new_work"].flag()) states.emplace_back("takes no new work");
-    if (project["ended"].flag()) states.emplace_back("ended");
-    if (!project["contact_error"].is_null()) states.push_back(project["contact_error"].text());
-    return states.empty() ? "active" : join(states, "; ");
 }
 
 std::string reading(const Json& value, std::string_view unit) {
@@ -155,48 +117,8 @@ Result<std::string> history_filter(const Client& client, const std::string& name
 
 }  // namespace
 
-Status show_status(const Invocation& invocation) {
-    const auto client = Client::find(invocation.directory);
-    if (!client) return fail(client);
-    const auto status = client->get("status");
-    if (!status) return fail(status);
-    const auto cards = client->get("devices");
-    if (!cards) return fail(cards);
-    const auto projects = client->get("projects");
-    if (!projects) return fail(projects);
-    const auto running = client->tasks("activity=running");
-    if (!running) return fail(running);
-    if (invocation.json) {
-        return printed(Json::object({{"directory", client->directory().native()},
-                                     {"status", *status},
-                                     {"devices", (*cards)["devices"]},
-                                     {"projects", (*projects)["projects"]},
-                                     {"running_tasks", running->tasks}}));
-    }
-    const auto first = client->tasks("", tasks_in_status);
-    if (!first) return fail(first);
-
-    print_line(fmt::format("Holdfast {} in {}, up for {}", (*status)["version"].text(), client->directory().native(),
-                           describe(Seconds((*status)["time"].number() - (*status)["started_at"].number()))));
-    for (const std::string& mode : (*status)["modes"].keys()) {
-        if (const Json why = (*status)["modes"][mode]["reason"]; !why.is_null()) print_reason(mode, why);
-    }
-    print_line("");
-    print_table(device_rows((*cards)["devices"], running->tasks));
-    print_faults(*cards);
-    print_line("");
-    std::vector<Row> rows{{"PROJECT", "ADDRESS", "STATE"}};
-    for (const Json& project : (*projects)["projects"].items()) {
-        rows.push_back({project["name"].text(), project["url"].text(), project_state(project)});
-    }
-    rows.size() == 1 ? print_line("No projects.") : print_table(rows);
-    print_line("");
-    print_tasks(*first, (*cards)["devices"]);
-    return {};
-}
-
 Status show_devices(const Invocation& invocation) {
-    const auto client = Client::find(invocation.directory);
+    const auto client = Client::find(invocation);
     if (!client) return fail(client);
     const auto cards = sampled_devices(*client);
     if (!cards) return fail(cards);
@@ -204,12 +126,12 @@ Status show_devices(const Invocation& invocation) {
     std::vector<Row> rows{{"CARD", "MODEL", "PCI", "HEALTH", "LOAD", "MEMORY", "TEMP", "POWER", "STATE"}};
     for (const Json& device : (*cards)["devices"].items()) rows.push_back(device_row(device));
     rows.size() == 1 ? print_line("No cards.") : print_table(rows);
-    print_faults(*cards);
+    print_each(fault_lines(*cards));
     return {};
 }
 
 Status show_tasks(const Invocation& invocation) {
-    const auto client = Client::find(invocation.directory);
+    const auto client = Client::find(invocation);
     if (!client) return fail(client);
     std::string filter;
     if (invocation.project) {
@@ -227,12 +149,12 @@ Status show_tasks(const Invocation& invocation) {
     if (invocation.json) return printed(Json::object({{"tasks", list->tasks}, {"total", list->total}}));
     const auto cards = client->get("devices");
     if (!cards) return fail(cards);
-    print_tasks(*list, (*cards)["devices"]);
+    print_each(task_lines(*list, (*cards)["devices"]));
     return {};
 }
 
 Status show_why(const Invocation& invocation) {
-    const auto client = Client::find(invocation.directory);
+    const auto client = Client::find(invocation);
     if (!client) return fail(client);
     Result<std::vector<Json>> lines = invocation.name ? std::vector<Json>() : explain_everything(*client);
     if (!lines) return fail(lines);
@@ -244,18 +166,20 @@ Status show_why(const Invocation& invocation) {
     if (invocation.json) return printed(Json::object({{"reasons", *lines}}));
     for (const Json& line : *lines) {
         const std::string subject = line["subject"].text();
-        line["reason"].is_null() ? print_line(subject + ": at work") : print_reason(subject, line["reason"]);
+        line["reason"].is_null() ? print_line(subject + ": at work")
+                                 : print_each(reason_lines(subject, line["reason"]));
     }
     if (invocation.name) return {};
     const auto cards = client->get("devices");
     if (!cards) return fail(cards);
-    print_faults(*cards);
+    print_each(fault_lines(*cards));
     if (lines->empty()) print_line("There are no cards, and no project is attached.");
     return {};
 }
 
 Status show_history(const Invocation& invocation) {
-    const auto client = Client::find(invocation.directory);
+    if (invocation.ended || invocation.failed) return show_ended_tasks(invocation);
+    const auto client = Client::find(invocation);
     if (!client) return fail(client);
     const auto filter = invocation.name ? history_filter(*client, *invocation.name) : std::string();
     if (!filter) return fail(filter);
@@ -267,21 +191,6 @@ Status show_history(const Invocation& invocation) {
     std::reverse(incidents.begin(), incidents.end());  // a terminal shows the end
     for (const Json& incident : incidents) print_line(incident_line(incident));
     if (incidents.empty()) print_line("Nothing has gone wrong.");
-    return {};
-}
-
-Status show_logs(const Invocation& invocation) {
-    const auto client = Client::find(invocation.directory);
-    if (!client) return fail(client);
-    const auto log = client->get(fmt::format("messages?limit={}", invocation.limit.value_or(usual_limit)));
-    if (!log) return fail(log);
-    if (invocation.json) return printed(*log);
-    for (const Json& message : (*log)["messages"].items()) {
-        const std::string project = message["project_name"].text();
-        const std::string severity = message["severity"].text();
-        print_line(fmt::format("{} [{}] {}{}", local_time(message["time"]), project.empty() ? "---" : project,
-                               severity == "info" ? "" : severity + ": ", message["text"].text()));
-    }
     return {};
 }
 

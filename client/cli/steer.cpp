@@ -50,7 +50,7 @@ Status hold(const Invocation& invocation, std::string_view mode, const std::vect
         if (!parsed) return fail(parsed);
         duration = *parsed;
     }
-    const auto client = Client::find(invocation.directory);
+    const auto client = Client::find(invocation);
     if (!client) return fail(client);
     const bool pausing = mode == "paused";
     if (!invocation.name && pausing)
@@ -100,7 +100,7 @@ Status resume_everything(const Client& client) {
 }  // namespace
 
 Status attach(const Invocation& invocation) {
-    const auto client = Client::find(invocation.directory);
+    const auto client = Client::find(invocation);
     if (!client) return fail(client);
     const auto project = client->call("POST", "projects",
                                       Json::object({{"url", invocation.url}, {"account_key", invocation.account_key}}));
@@ -111,14 +111,14 @@ Status attach(const Invocation& invocation) {
 }
 
 Status detach(const Invocation& invocation) {
-    const auto client = Client::find(invocation.directory);
+    const auto client = Client::find(invocation);
     if (!client) return fail(client);
     const auto project = resolve(*client, invocation.name.value_or(""), {Kind::project});
     return project ? post(*client, *project, "detach", "is detached") : fail(project);
 }
 
 Status update(const Invocation& invocation) {
-    const auto client = Client::find(invocation.directory);
+    const auto client = Client::find(invocation);
     if (!client) return fail(client);
     auto projects = candidates(*client, "", {Kind::project});
     if (!projects) return fail(projects);
@@ -147,7 +147,7 @@ Status exclude(const Invocation& invocation) {
 }
 
 Status resume(const Invocation& invocation) {
-    const auto client = Client::find(invocation.directory);
+    const auto client = Client::find(invocation);
     if (!client) return fail(client);
     if (!invocation.name) return resume_everything(*client);
     const auto thing = resolve(*client, *invocation.name, {Kind::card, Kind::project, Kind::task});
@@ -162,11 +162,11 @@ Status resume(const Invocation& invocation) {
 Status abort(const Invocation& invocation) {
     const std::string name = invocation.name.value_or("");
     const std::vector<Kind> kinds{Kind::task, Kind::job};
-    const auto client = Client::find(invocation.directory);
+    const auto client = Client::find(invocation);
     const auto directory = own_directory(invocation.directory);
     auto choices = client ? candidates(*client, name, kinds) : std::vector<Named>();
     if (!choices) return fail(choices);
-    const auto jobs = directory ? local_jobs(*directory) : std::vector<Json>();
+    const auto jobs = directory && invocation.host.empty() ? local_jobs(*directory) : std::vector<Json>();
     if (!jobs) return fail(jobs);
     for (const Json& job : *jobs) choices->push_back(named(Kind::job, job));
 
@@ -179,6 +179,10 @@ Status abort(const Invocation& invocation) {
 }
 
 Status quit(const Invocation& invocation) {
+    if (!invocation.host.empty()) {
+        const auto client = Client::find(invocation);
+        return client ? tell(*client, "POST", "quit", {}, "The client is stopping.") : fail(client);
+    }
     // Never the system's client unless it is named: a second `quit` must not stop it by accident.
     const auto directory = own_directory(invocation.directory);
     if (!directory) return fail(directory);

@@ -24,12 +24,23 @@ void put(std::string_view bytes, std::FILE* stream) {
     std::fflush(stream);  // keeps stdout and stderr in order when they share a pipe
 }
 
-bool can_redraw(std::FILE* stream) {
+}  // namespace
+
+bool is_terminal(std::FILE* stream) {
     const char* const kind = std::getenv("TERM");
     return ::isatty(fileno(stream)) == 1 && (kind == nullptr || std::string_view(kind) != "dumb");
 }
 
-}  // namespace
+void print_line(std::string_view text, Colour colour) {
+    const char* const unwanted = std::getenv("NO_COLOR");
+    if (colour == Colour::none || !is_terminal(stdout) || (unwanted != nullptr && unwanted[0] != 0))
+        return print_line(text);
+    put(fmt::format("\x1b[{}m{}\x1b[0m\n", static_cast<int>(colour), printable(text)), stdout);
+}
+
+void print_each(const std::vector<std::string>& lines) {
+    for (const std::string& line : lines) print_line(line);
+}
 
 void print_line(std::string_view text, std::FILE* stream) {
     put(printable(text) + '\n', stream);
@@ -64,10 +75,10 @@ std::vector<std::string> aligned(const std::vector<Row>& rows) {
 }
 
 void print_table(const std::vector<Row>& rows) {
-    for (const std::string& line : aligned(rows)) print_line(line);
+    print_each(aligned(rows));
 }
 
-LiveLines::LiveLines(std::FILE* stream) : stream_(stream), on_terminal_(can_redraw(stream)) {}
+LiveLines::LiveLines(std::FILE* stream) : stream_(stream), on_terminal_(is_terminal(stream)) {}
 
 void LiveLines::show(const std::vector<std::string>& lines) {
     if (!on_terminal_ || (lines.empty() && shown_ == 0)) return;

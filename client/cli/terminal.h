@@ -10,7 +10,13 @@
 
 namespace holdfast::cli {
 
+bool is_terminal(std::FILE* stream);  // and one that can be drawn on
+
+enum class Colour { none = 0, red = 31, yellow = 33 };
+
 void print_line(std::string_view text, std::FILE* stream = stdout);
+void print_line(std::string_view text, Colour colour);  // coloured only on a terminal, and not under NO_COLOR
+void print_each(const std::vector<std::string>& lines);
 void print_lines(std::string_view text, std::FILE* stream = stdout);  // line ends are kept
 void print_json(const http::Json& json);
 

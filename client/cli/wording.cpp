@@ -92,4 +92,20 @@ std::string task_place(const Json& task, const Json& devices) {
     return names.empty() ? task["usage"]["resource"].text() : join(names, ", ");
 }
 
+std::vector<std::string> reason_lines(std::string_view subject, const http::Json& reason) {
+    std::vector<std::string> lines{fmt::format("{}: {}", subject, reason["text"].text())};
+    if (!reason["remedy"].is_null()) lines.push_back("    " + reason["remedy"].text());
+    return lines;
+}
+
+std::vector<std::string> fault_lines(const http::Json& cards) {
+    std::vector<std::string> lines;
+    for (const http::Json& card : cards["unusable_cards"].items()) {
+        lines.push_back(fmt::format("{} at {} cannot be used: {}", card["name"].text(), card["pci_address"].text(),
+                                    card["failed_step"].text()));
+    }
+    for (const http::Json& fault : cards["driver_faults"].items()) lines.push_back("Driver fault: " + fault.text());
+    return lines;
+}
+
 }  // namespace holdfast::cli

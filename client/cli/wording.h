@@ -21,6 +21,8 @@ std::string task_state(const http::Json& task);    // "running", or why not
 std::string short_name(const http::Json& device);  // "NVIDIA 0"
 
 std::string incident_line(const http::Json& incident);
+std::vector<std::string> reason_lines(std::string_view subject, const http::Json& reason);
+std::vector<std::string> fault_lines(const http::Json& cards);  // of drivers, and of cards that cannot be used
 
 // The cards that the task holds, or else the kind of processor that it is for.
 std::string task_place(const http::Json& task, const http::Json& devices);

@@ -47,10 +47,92 @@ protected:
 };
 
 TEST_F(CommandLine, StatusShowsWhatEachDeviceDoes) {
-    EXPECT_THAT(out({"status"}), AllOf(ContainsRegex(R"(NVIDIA 0 \(NVIDIA RTX A5000\) +\[#{10}\.{10}\] +50% +h1_0)"),
+    EXPECT_THAT(out({"status"}), AllOf(ContainsRegex(R"(NVIDIA 0 \(NVIDIA RTX A5000\) +50% +h1_0)"),
                                        HasSubstr("idle: NVIDIA 1 fails its test: no context"),
                                        HasSubstr("Radeon at 0000:03:00.0 cannot be used"), HasSubstr("llr_7")));
     EXPECT_THAT(out({"devices"}), ContainsRegex("NVIDIA 0 .*0000:01:00.0 +usable +97% +8.0 GiB +71 C +- +1 task"));
+}
+
+TEST_F(CommandLine, FollowingTheLogAndTheStatusEndsWhenTheClientDoes) {
+    control.add_message(Severity::info, "", "old");
+    Child logs({{program("holdfast"), "logs", "-f", "--dir", directory}});
+    Child status({{program("holdfast"), "status", "--watch", "--dir", directory}});
+    const auto shown = [&](Child& child, const char* text) {
+        return while_serving([&] { return eventually([&] { return child.out().find(text) != std::string::npos; }); });
+    };
+    ASSERT_TRUE(shown(logs, "old") && shown(status, "50%"));
+    control.add_message(Severity::error, "", hostile);
+    control.task_views[TaskId{1}].progress.fraction = 0.75;
+    control.clock.wall += Seconds(1);
+    server->changed();
+    ASSERT_TRUE(shown(logs, "error: <b>") && shown(status, "75%"));
+    server.reset();
+    for (Child* child : {&logs, &status}) {
+        const Ended ended = while_serving([&] { return child->wait(); });
+        EXPECT_EQ(ended.status, 3) << ended.err;
+        EXPECT_THAT(ended.out, Not(HasSubstr("\x1b")));
+    }
+}
+
+TEST_F(CommandLine, ConfigSetsGetsAndUnsets) {
+    spit(directory / "cc_config.xml", "<cc_config><!-- mine --></cc_config>");
+    EXPECT_THAT(out({"config", "set", "use_all", "1", "--dry-run"}), HasSubstr("use_all_gpus: off → on"));
+    EXPECT_EQ(out({"config", "get", "use_all_gpus"}), "0\n");
+    out({"config", "set", "use_all", "1"});
+    out({"config", "set", "ncpus", "-1"});
+    EXPECT_EQ(out({"config", "get", "use_all_gpus"}), "1\n");
+    out({"config", "unset", "use_all_gpus"});
+    EXPECT_THAT(slurp(directory / "cc_config.xml"), AllOf(HasSubstr("<!-- mine -->"), Not(HasSubstr("use_all"))));
+    EXPECT_THAT(out({"config", "set", "gpu_usage", "0.5", "--device", "nvidia:0"}), HasSubstr("1 → 2"));
+    EXPECT_THAT(complaint(1, {"config", "set", "ncpus", "lots"}), HasSubstr("not a number"));
+    EXPECT_THAT(complaint(4, {"config", "get", "max_"}), HasSubstr("max_file_xfers"));
+    EXPECT_THAT(complaint(4, {"config", "get", "--project", "ein", "--app", "x"}), HasSubstr("search"));
+    complaint(2, {"config", "set", "ncpus"});
+}
+
+TEST_F(CommandLine, HostReachesAClientOverTcp) {
+    const std::string url = server->listen("127.0.0.1", 0).value();
+    const std::string host = url.substr(7, url.size() - 8);
+    const std::string file = directory / "gui_rpc_auth.cfg";
+    EXPECT_THAT(out({"--host", host, "--password-file", file, "status"}), HasSubstr("at http://" + host));
+    EXPECT_THAT(told({"pause", "nvidia:0", "--host", host, "--password-file", file}),
+                ElementsAre("device GPU-bb22 paused -"));
+    EXPECT_THAT(complaint(2, {"--host", host, "status"}), HasSubstr("HOLDFAST_PASSWORD"));
+    EXPECT_THAT(complaint(2, {"--host", host, "jobs"}), HasSubstr("only on this machine"));
+    spit(temp / "wrong", "guess");
+    EXPECT_THAT(complaint(1, {"--host", host, "--password-file", temp / "wrong", "status"}),
+                HasSubstr("password is wrong"));
+}
+
+TEST_F(CommandLine, WebHandsTheBrowserALinkWithAToken) {
+    spit(temp / "browser", "#!/bin/sh\necho \"$1\" >\"$0.part\" && mv \"$0.part\" \"$0.url\"\n", 0755);
+    const Ended ended = while_serving(
+        [&] { return run({{program("holdfast"), "web", "--dir", directory}, {{"BROWSER", temp / "browser"}}}); });
+    EXPECT_THAT(ended.out, AllOf(HasSubstr("Opening http://127.0.0.1:"), Not(HasSubstr("token"))));
+    ASSERT_TRUE(eventually([&] { return std::filesystem::exists(temp / "browser.url"); }));
+    EXPECT_THAT(slurp(temp / "browser.url"), ContainsRegex("^http://127.0.0.1:[0-9]+/#token=[0-9a-f]{48}"));
+}
+
+TEST_F(CommandLine, DoctorGivesEachFaultItsFix) {
+    spit(directory / "cc_config.xml", "<cc_config><options><ncpus>x</ncpus></options></cc_config>");
+    reload();
+    const Ended ended = holdfast({"doctor", "--json"});
+    EXPECT_EQ(ended.status, 1);
+    std::string all;
+    for (const Json& finding : Json::parse(ended.out).value()["findings"].items()) {
+        EXPECT_EQ(finding["fix"].is_null(), finding["verdict"].text() == "ok") << finding.dump();
+        all += fmt::format("{} {} {}\n", finding["area"].text(), finding["verdict"].text(), finding["text"].text());
+    }
+    EXPECT_THAT(all, AllOf(HasSubstr("drivers problem NVIDIA 1"), HasSubstr("drivers problem Radeon"),
+                           HasSubstr("settings warning cc_config.xml, line 1"), HasSubstr("readable by every user"),
+                           HasSubstr("sandbox "), HasSubstr("clock "), HasSubstr("disk ")));
+    EXPECT_THAT(holdfast({"doctor", "--dir", temp.path()}).out, HasSubstr("no client is running"));
+}
+
+TEST_F(CommandLine, HistoryShowsWhyATaskFailedAndItsOutputAsText) {
+    control.ended = {{.id = 1, .name = "gone_3", .exit_status = 1, .cause = "it crashed", .stderr_tail = hostile}};
+    EXPECT_THAT(out({"history", "--failed"}), ContainsRegex("gone_3 .*failed: it crashed"));
+    EXPECT_THAT(out({"history", "--tasks", "gon"}), AllOf(HasSubstr("Cause: it crashed"), HasSubstr("\\x1b[2J")));
 }
 
 TEST_F(CommandLine, DevicesWaitsForTheFirstSample) {

@@ -1,0 +1,59 @@
+// holdfast web: opens the web manager, signed in.
+#include <fcntl.h>
+#include <spawn.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdlib>
+
+#include "client/cli/client.h"
+#include "client/cli/commands.h"
+#include "client/cli/terminal.h"
+
+namespace holdfast::cli {
+namespace {
+
+std::string variable(const char* name) {
+    const char* const value = std::getenv(name);
+    return value != nullptr ? value : "";
+}
+
+// In a session of its own, so that closing the terminal leaves it open.
+bool start_browser(std::string url) {
+    std::string program = variable("BROWSER");
+    if (program.empty() && variable("DISPLAY").empty() && variable("WAYLAND_DISPLAY").empty()) return false;
+    if (program.empty()) program = "xdg-open";
+    posix_spawn_file_actions_t files;
+    posix_spawn_file_actions_init(&files);
+    for (const int stream : {0, 1, 2}) posix_spawn_file_actions_addopen(&files, stream, "/dev/null", O_RDWR, 0);
+    posix_spawnattr_t manner;
+    posix_spawnattr_init(&manner);
+    posix_spawnattr_setflags(&manner, POSIX_SPAWN_SETSID);
+    const std::array<char*, 3> words{program.data(), url.data(), nullptr};
+    const int error = ::posix_spawnp(nullptr, program.c_str(), &files, &manner, words.data(), environ);
+    posix_spawnattr_destroy(&manner);
+    posix_spawn_file_actions_destroy(&files);
+    return error == 0;
+}
+
+}  // namespace
+
+Status open_web(const Invocation& invocation) {
+    const auto client = Client::find(invocation);
+    const auto made = client ? client->call("POST", "login_tokens") : fail(client);
+    if (!made) return fail(made);
+    // Another machine's client does not know by which name it was reached.
+    const std::string url =
+        invocation.host.empty() ? (*made)["url"].text() : client->origin() + "/#token=" + (*made)["token"].text();
+    if (invocation.json) {
+        print_json(Json::object({{"url", url}}));
+    } else if (!invocation.print_only && start_browser(url)) {
+        print_line(fmt::format("Opening {} in the browser.", url.substr(0, url.find('#'))));
+    } else {
+        print_line(url);
+        print_line("This link signs you in once, within a minute.", stderr);
+    }
+    return {};
+}
+
+}  // namespace holdfast::cli
