@@ -1,0 +1,69 @@
+import { once } from "node:events";
+import { type AddressInfo, createServer } from "node:net";
+import { expect } from "@playwright/test";
+import { button, card, follow, test } from "./stage";
+
+test("a paused card says so, and its button brings it back", async ({ page, stage }) => {
+  await stage.addTasks("app", 2);
+  await stage.order("sense", { slot: 0, load: 97, temperature: 71 });
+  await stage.attachAndOpen(page);
+  const first = card(page, 0);
+  await expect(first).toContainText("Computing");
+  await expect(first).toContainText("71 °C");
+
+  await button(first, "Pause").focus();
+  await page.keyboard.press("Enter");
+  await expect(first).toContainText("is paused");
+  await expect(button(first, "Resume")).toBeFocused();
+  expect(stage.holdfast("why", "nvidia:0")).toContain("is paused");
+  await expect(card(page, 1)).toContainText("Computing");
+
+  await button(first, "Resume this card").click();
+  await expect(first).toContainText("Computing");
+});
+
+test("a driver reset appears without a reload", async ({ page, stage }) => {
+  await stage.addTasks("app", 2);
+  await stage.attachAndOpen(page);
+  const second = card(page, 1);
+  await expect(second.getByRole("progressbar")).toHaveJSProperty("value", 1);
+
+  await stage.order("break", { slot: 1 });
+  await expect(second).toContainText("Not responding");
+  await expect(second).toContainText("fails its test");
+  await stage.order("mend", { slot: 1 });
+  await expect(second).toContainText("Computing");
+  await expect(second.getByRole("img")).toHaveAccessibleName(/Stretches of work: 2\. Incidents: [1-9]/);
+
+  await second.getByRole("link", { name: /^app_/ }).click();
+  await expect(page.getByRole("heading", { name: "Restarts and incidents" })).toBeVisible();
+  await expect(page.getByRole("region", { name: "Error output" })).toContainText(/holdfast/i);
+});
+
+test("a client that stops is shown as gone, and asks for the password when it is back", async ({ page, stage }) => {
+  await stage.attachAndOpen(page);
+  await follow(page, "Event log");
+  await stage.order("stop");
+  await expect(page.getByRole("alert")).toContainText("The client does not answer");
+
+  await stage.start();
+  await page.getByLabel("Password").fill("guess");
+  await page.keyboard.press("Enter");
+  await expect(page.getByRole("alert")).toContainText("password is wrong");
+  await page.getByLabel("Password").fill(stage.read("gui_rpc_auth.cfg").trim());
+  await page.keyboard.press("Enter");
+  await page.getByLabel("Search the log").fill("is starting");
+  await expect(page.getByRole("list", { name: "Messages" }).getByRole("listitem")).toHaveCount(1);
+});
+
+test("a busy port is a notice, and `holdfast web` opens another", async ({ page, stage }) => {
+  const squatter = createServer().listen(0, "127.0.0.1").unref();
+  await once(squatter, "listening");
+  await stage.order("start", { port: (squatter.address() as AddressInfo).port });
+  stage.url = stage.holdfast("web", "--print").split("#")[0];
+  await stage.open(page);
+  await follow(page, "Event log");
+  await page.getByLabel("Severity").selectOption("notice");
+  await expect(page.getByRole("list", { name: "Messages" })).toContainText("already in use");
+  squatter.close();
+});

@@ -1,0 +1,68 @@
+import AxeBuilder from "@axe-core/playwright";
+import { expect } from "@playwright/test";
+import { button, card, follow, test } from "./stage";
+
+// With HOLDFAST_SCREENSHOTS set to a directory, this also saves each page in both themes and at phone width.
+test("every page is accessible in both themes, and fits a phone", async ({ page, stage }) => {
+  const pictures = process.env.HOLDFAST_SCREENSHOTS;
+  const examine = async (name: string, text: string) => {
+    await expect(page.getByRole("main")).toContainText(text);
+    for (const [colorScheme, width] of [
+      ["dark", 390],
+      ["light", 1280],
+    ] as const) {
+      await page.emulateMedia({ colorScheme });
+      await page.setViewportSize({ width, height: 800 });
+      const axe = new AxeBuilder({ page }).setLegacyMode().options({ resultTypes: ["violations"] });
+      const { violations } = await (
+        width > 390 ? axe : axe.withRules(["color-contrast", "scrollable-region-focusable"])
+      ).analyze();
+      expect.soft(violations.map(({ id, nodes }) => `${name}, ${colorScheme}: ${id} at ${nodes[0].html}`)).toEqual([]);
+      expect.soft(await page.evaluate(() => document.documentElement.scrollWidth), name).toBeLessThanOrEqual(width);
+      if (pictures) await page.screenshot({ path: `${pictures}/${name}-${width > 390 ? "light" : "phone"}.png` });
+    }
+    if (!pictures) return;
+    await page.emulateMedia({ colorScheme: "dark" });
+    await page.screenshot({ path: `${pictures}/${name}-dark.png` });
+  };
+  const visit = async (link: string, text: string) => {
+    await follow(page, link);
+    await examine(link.toLowerCase().replace(" ", "-"), text);
+  };
+
+  await stage.addTasks("faulty", 1, "--trouble exit:7 --say overflow");
+  await stage.addTasks("search", 4);
+  await stage.serve(
+    "/cgi",
+    "<url>http://127.0.0.1:0/stuck_in</url>",
+    `<url>${stage.facts.project}download/stuck_in</url>`,
+  );
+  await stage.addToReplies('<message priority="notice">The server rests on Sunday.</message>');
+  await stage.start();
+  await page.goto(stage.url);
+  await examine("sign-in", "Sign in");
+  await stage.open(page);
+  await examine("first-run", "NVIDIA RTX A5000");
+
+  stage.holdfast("attach", stage.facts.project, "key");
+  await expect.poll(() => stage.holdfast("history", "--failed")).toContain("faulty_0");
+  await button(card(page, 1), "Pause").click();
+  await examine("overview", "is paused");
+  await visit("Tasks", "search_3");
+  await visit("search_0", "Last checkpoint");
+  await visit("History", "faulty_0");
+  await visit("faulty_0", "overflow");
+  await visit("Projects", "Last contact");
+  await stage.addTasks("stuck", 1);
+  await button(page, "Update").click();
+  await visit("Transfers", "stuck_in");
+  await visit("Notices", "Sunday");
+  await visit("Event log", "is starting");
+  await visit("Settings", "When to compute");
+  await visit("Cards", "All cards");
+  await follow(page, "Files");
+  await page
+    .getByLabel("Text of cc_config.xml")
+    .fill("<cc_config>\n  <options>\n    <ncpu>2</ncpu>\n  </options>\n</cc_config>\n");
+  await examine("files", "Line 3");
+});

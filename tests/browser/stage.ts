@@ -1,0 +1,106 @@
+// The real holdfastd with two fake cards and a test project, and a page that is signed in to it.
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync, writeFileSync } from "node:fs";
+import { createInterface } from "node:readline";
+import { fileURLToPath } from "node:url";
+import { test as base, expect, type Page } from "@playwright/test";
+
+export const buildDirectory = process.env.HOLDFAST_BUILD_DIR ?? fileURLToPath(new URL("../../build", import.meta.url));
+
+export class Stage {
+  private child = spawn(`${buildDirectory}/tests/bin/browser-stage`, { stdio: ["pipe", "pipe", "inherit"] });
+  private answers = createInterface({ input: this.child.stdout })[Symbol.asyncIterator]();
+  facts = { project: "", directory: "", gate: "", log: "" };
+  url = "";
+
+  async order(verb: string, details: object = {}) {
+    this.child.stdin.write(JSON.stringify({ do: verb, ...details }) + "\n");
+    const answer = await this.answers.next();
+    if (answer.done) throw new Error(`the stage died at "${verb}"`);
+    this.facts = JSON.parse(answer.value);
+  }
+
+  // A second start takes the port of the first.
+  async start() {
+    await this.order("start", { port: this.url ? Number(new URL(this.url).port) : 0 });
+    this.url = /web manager is at (\S+)/.exec(this.facts.log)![1];
+  }
+
+  // The tasks keep their cards until `finishTasks`.
+  addTasks(app: string, tasks: number, flags = "") {
+    const command_line = `--card init_data --quick-finish --checkpoint-every 1 --wait-for ${this.facts.gate} ${flags}`;
+    return this.order("add", { app, tasks, command_line });
+  }
+
+  finishTasks() {
+    writeFileSync(this.facts.gate, "");
+  }
+
+  serve(path: string, put: string, find = "") {
+    return this.order("edit", { path, put, find });
+  }
+
+  addToReplies(xml: string) {
+    return this.serve("/cgi", `${xml}\n</scheduler_reply>`, "</scheduler_reply>");
+  }
+
+  holdfast(...words: string[]) {
+    return execFileSync(`${buildDirectory}/bin/holdfast`, ["--dir", this.facts.directory, ...words], {
+      stdio: "pipe",
+    }).toString();
+  }
+
+  read(name: string) {
+    return readFileSync(`${this.facts.directory}/${name}`, "utf8");
+  }
+
+  write(name: string, text: string) {
+    writeFileSync(`${this.facts.directory}/${name}`, text);
+  }
+
+  async open(page: Page) {
+    await page.goto(this.holdfast("web", "--print").trim());
+    await expect(page.getByRole("navigation", { name: "Pages" })).toBeVisible();
+  }
+
+  async attachAndOpen(page: Page) {
+    await this.start();
+    this.holdfast("attach", this.facts.project, "key");
+    await this.open(page);
+  }
+
+  async close() {
+    this.child.stdin.end();
+    if (this.child.exitCode === null) await once(this.child, "exit");
+  }
+}
+
+// Every test also fails on a script error, a breach of the content policy, or a request to anywhere else.
+export const test = base.extend<{ stage: Stage }>({
+  stage: async ({ page }, use, info) => {
+    const stage = new Stage();
+    const faults: string[] = [];
+    page.on("pageerror", (error) => faults.push(error.message));
+    page.on("console", (message) => message.text().includes("Content Security Policy") && faults.push(message.text()));
+    page.on("request", (request) => request.url().startsWith(stage.url) || faults.push(request.url()));
+    await stage.order("describe");
+    await use(stage);
+    await stage.order("describe");
+    if (info.status !== info.expectedStatus) console.log(stage.facts.log);
+    await stage.close();
+    expect(faults).toEqual([]);
+  },
+});
+
+export function card(page: Page, number: number) {
+  return page.getByRole("region", { name: `NVIDIA ${number} (` });
+}
+
+export function button(within: Pick<Page, "getByRole">, name: string) {
+  return within.getByRole("button", { name, exact: true });
+}
+
+export function follow(page: Page, name: string) {
+  return page.getByRole("link", { name, exact: true }).first().click();
+}

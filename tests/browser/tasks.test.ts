@@ -1,0 +1,64 @@
+import { expect } from "@playwright/test";
+import { button, follow, test } from "./stage";
+
+const hostile = `<img src=x onerror=alert(1)><b id=forged>"'&`;
+const escaped = hostile.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+
+test("a failed task keeps its cause and its stderr, and hostile text stays text", async ({ page, stage }) => {
+  const said = "<script>alert(1)</script><b/id=forged>";
+  await stage.addTasks(
+    "bad",
+    1,
+    `--trouble exit:7 --trouble-at 2 --say ${said.replaceAll("<", "&lt;").replaceAll(">", "&gt;")}`,
+  );
+  await stage.serve("/cgi", `<project_name>${escaped}<`, "<project_name>Test<");
+  await stage.addToReplies(`<message priority="notice">News ${escaped}</message>
+    <gui_urls><gui_url><name>Click</name><url>javascript:alert(1)</url></gui_url></gui_urls>`);
+  await stage.attachAndOpen(page);
+  const shows = async (text: string) => {
+    await expect(page.getByRole("main")).toContainText(text);
+    await expect(page.locator("#forged, main img, main script, [href^=javascript]")).toHaveCount(0);
+  };
+
+  await follow(page, "History");
+  await follow(page, "Failed");
+  await expect(page.getByRole("row", { name: /bad_0/ })).toContainText(/\b7\b/);
+  await shows(hostile);
+  await follow(page, "bad_0");
+  await expect(page.getByRole("region", { name: "Error output" })).toContainText(said);
+  await shows(hostile);
+  for (const name of ["Event log", "Projects", "Notices"]) {
+    await follow(page, name);
+    await shows(hostile);
+  }
+});
+
+test("a long list scrolls, sorts and searches, and one command reaches all that match", async ({ page, stage }) => {
+  await stage.addTasks("app", 300);
+  await stage.attachAndOpen(page);
+  await follow(page, "Tasks");
+  const rows = page.getByRole("table", { name: "Tasks" }).locator("tbody tr[aria-rowindex]");
+  await expect(page.getByText("300 tasks")).toBeVisible();
+  expect(await rows.count()).toBeLessThan(100);
+
+  await button(page, "Task").click();
+  await page.locator(".scroller").evaluate((list) => list.scrollTo(0, list.scrollHeight));
+  await expect(page.getByRole("link", { name: "app_99" })).toBeInViewport();
+  await button(page, "Task").click();
+  await expect(rows.first()).toContainText("app_99");
+
+  await page.getByLabel("Search tasks").fill("APP_2");
+  await expect(page.getByText("111 tasks")).toBeVisible();
+  await page.getByLabel("Select all that match").click();
+  await button(page, "Suspend").click();
+  await expect(page.getByRole("status")).toContainText("Suspended 111 tasks");
+  await expect(rows.first()).toContainText("Suspended");
+
+  await button(page, "Abort").click();
+  await page.keyboard.press("Escape");
+  expect(stage.holdfast("history", "--tasks")).toContain("No task has ended");
+  await button(page, "Abort").click();
+  await button(page.getByRole("dialog"), "Abort").click();
+  await follow(page, "History");
+  await expect(page.getByText("1–50 of 111")).toBeVisible();
+});
