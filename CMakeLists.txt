@@ -3,6 +3,7 @@ project(Holdfast VERSION 0.1.0 LANGUAGES C CXX)
 
 option(HOLDFAST_TESTS "Build the tests" ON)
 option(HOLDFAST_CUDA "Build the CUDA back ends if nvcc is found" ON)
+option(HOLDFAST_WEB "Build the web manager, which needs Node.js and npm" ON)
 option(HOLDFAST_WERROR "Treat warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)

@@ -9,7 +9,7 @@
 
 #include "api/base/files.h"
 #include "client/loop/loop.h"
-#include "client/wire/settings_preview.h"
+#include "client/wire/settings_check.h"
 
 namespace holdfast {
 

@@ -1,17 +1,30 @@
 holdfast_library(web
     SOURCES accounts.cpp call.cpp commands.cpp feed.cpp gate.cpp metrics.cpp page.cpp past.cpp records.cpp routes.cpp
-            server.cpp sessions.cpp settings_effect.cpp settings_files.cpp settings_values.cpp tasks.cpp views.cpp
+            server.cpp sessions.cpp settings_changes.cpp settings_files.cpp settings_values.cpp tasks.cpp views.cpp
             xml_edit.cpp
     PUBLIC ports http
     PRIVATE policy wire)
 
-# The glob has CMake look again after `npm ci`.
-find_program(HOLDFAST_NODE NAMES node nodejs)
-file(GLOB esbuild CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/node_modules/esbuild/bin/esbuild)
-if(NOT HOLDFAST_NODE OR NOT esbuild)
-    message(STATUS "The web manager is left out: it needs Node.js, and `npm ci --omit=dev` in the source directory")
+if(NOT HOLDFAST_WEB)
     target_sources(web PRIVATE no_assets.cpp)
     return()
+endif()
+
+# A plain clone lacks the three packages that the page is built with, so they are fetched as the lock file names them.
+set(without "or configure with -DHOLDFAST_WEB=OFF to build without the web manager")
+set(esbuild ${PROJECT_SOURCE_DIR}/node_modules/esbuild/bin/esbuild)
+find_program(HOLDFAST_NODE NAMES node nodejs)
+find_program(HOLDFAST_NPM npm)
+if(NOT HOLDFAST_NODE OR (NOT EXISTS ${esbuild} AND NOT HOLDFAST_NPM))
+    message(FATAL_ERROR "The web manager needs Node.js 18 or later and npm. Install them, ${without}.")
+endif()
+if(NOT EXISTS ${esbuild})
+    message(STATUS "Fetching the web manager's packages")
+    execute_process(COMMAND ${HOLDFAST_NPM} ci --omit=dev --ignore-scripts --loglevel=error
+        WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} RESULT_VARIABLE failure)
+    if(failure)
+        message(FATAL_ERROR "`npm ci --omit=dev` failed in ${PROJECT_SOURCE_DIR}. Mend that, ${without}.")
+    endif()
 endif()
 
 set(page ${CMAKE_CURRENT_SOURCE_DIR}/page)
@@ -28,4 +41,5 @@ add_custom_command(OUTPUT ${out}/assets.cpp
     COMMENT "Bundling the web manager"
     VERBATIM)
 holdfast_library(web_assets SOURCES ${out}/assets.cpp)
+target_compile_options(web_assets PRIVATE -Wno-overlength-strings)
 target_link_libraries(web PRIVATE web_assets)

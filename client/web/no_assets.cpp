@@ -1,4 +1,4 @@
-// Stands in for the page's files where they cannot be bundled.
+// Stands in for the page's files in a build without the web manager.
 #include "client/web/page.h"
 
 namespace holdfast::web {

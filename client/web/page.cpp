@@ -9,8 +9,8 @@ constexpr const char* content_policy =
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
 constexpr const char* left_out =
-    "The web manager was left out of this build of Holdfast, because Node.js or its packages were missing.\n"
-    "To get it, run `npm ci --omit=dev` in the source directory and build again.\n"
+    "The web manager was left out of this build of Holdfast.\n"
+    "To get it, configure with -DHOLDFAST_WEB=ON and build again.\n"
     "The command line, the JSON API and the stock managers work as usual.\n";
 
 }  // namespace

@@ -7,7 +7,7 @@
 
 #include "api/base/text.h"
 #include "client/web/handlers.h"
-#include "client/web/settings_effect.h"
+#include "client/web/settings_changes.h"
 #include "client/web/xml_edit.h"
 #include "client/wire/crypto.h"
 
@@ -48,6 +48,19 @@ Result<Path> real_path(const Call& call, const std::string& path) {
 
 Json file_json(const std::string& path, const std::string& text) {
     return Json::object({{"path", path}, {"text", text}, {"revision", md5_hex(text)}});
+}
+
+// Only the client's records say which applications a project has.
+void check_app_names(const Control& control, const std::string& path, const std::string& text,
+                     SettingsReading& reading) {
+    ProjectFacts facts;
+    for (const auto& [id, version] : control.state().versions) {
+        if (app_config_path(control.state().projects.at(version.project)) == path)
+            facts.apps.push_back(version.spec.key.app);
+    }
+    if (facts.apps.empty() || !reading.understood) return;
+    reading = check_settings("app_config.xml", text, facts)->reading;
+    for (SettingsProblem& problem : reading.problems) problem.file = path;
 }
 
 }  // namespace
@@ -109,10 +122,11 @@ Reply check_settings_file(Call& call) {
     const std::string path = checked_path(call, call.text_field("path"));
     const std::string text = text_in_body(call);
     if (call.failed()) return call.failure();
-    const SettingsPreview preview = call.around.setup.settings.preview(path, text);
+    SettingsPreview preview = call.around.setup.settings.preview(path, text);
+    check_app_names(call.control, path, text, preview.reading);
     return http::json_reply(Json::object({{"understood", preview.reading.understood},
                                           {"problems", problems_json(preview.reading.problems)},
-                                          {"effects", effects_of(call.control, preview.settings)}}));
+                                          {"effects", changes_under(call.control, preview.settings)}}));
 }
 
 Reply save_settings_file(Call& call) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/web/call.h"
-#include "client/wire/settings_preview.h"
+#include "client/wire/settings_check.h"
 
 namespace holdfast::web {
 

@@ -6,7 +6,7 @@
 #include "client/policy/cards.h"
 #include "client/web/handlers.h"
 #include "client/web/records.h"
-#include "client/web/settings_effect.h"
+#include "client/web/settings_changes.h"
 #include "client/web/settings_files.h"
 #include "client/web/xml_edit.h"
 #include "client/wire/settings_value.h"
@@ -17,6 +17,25 @@ namespace {
 using http::Problem;
 using settings::Option;
 using settings::Table;
+
+// Nothing for a setting that has no effect. Null stands for a value that is not set.
+std::optional<Json> value_of(const Option& option) {
+    const auto read = [](const auto& target) -> std::optional<Json> {
+        if constexpr (requires { Json(*target); }) {
+            return std::optional<Json>(std::in_place, *target);
+        } else if constexpr (std::is_same_v<decltype(target), const settings::IgnoredCard&>) {
+            std::vector<std::string> cards = *target.list;
+            // One list serves all vendors. A UUID or an address names no vendor, and is shown under NVIDIA.
+            std::erase_if(cards, [&](const std::string& card) {
+                return contains(card, " ") ? !card.starts_with(target.resource) : target.resource != resource::nvidia;
+            });
+            return Json(cards);
+        } else {
+            return std::nullopt;
+        }
+    };
+    return option.name == "ignore_cuda_dev" ? std::nullopt : std::visit(read, option.target);
+}
 
 // Some settings, and where they are written.
 struct Home {
@@ -234,7 +253,7 @@ Reply change_settings(Call& call) {
     for (const auto& [path, text] : texts) {
         const SettingsPreview preview = call.around.setup.settings.preview(path, text);
         if (!preview.reading.understood) return http::status_reply(fail("{} must be mended by hand first", path));
-        for (std::string& effect : effects_of(call.control, preview.settings)) effects.push_back(std::move(effect));
+        for (std::string& effect : changes_under(call.control, preview.settings)) effects.push_back(std::move(effect));
     }
     for (const auto& [path, text] : texts) {
         const Status written = dry_run ? Status() : write_settings_text(call, path, text);

@@ -16,6 +16,12 @@ struct SettingsCheck {
     std::vector<std::string> effects;  // whole sentences; at least one
 };
 
+// What all the settings would be if one file held other bytes.
+struct SettingsPreview {
+    Settings settings;
+    SettingsReading reading;  // of that file alone
+};
+
 // `name` is the file's own, such as "cc_config.xml". Fails if no settings file is called so.
 Result<SettingsCheck> check_settings(std::string_view name, std::string_view bytes, const ProjectFacts& project = {});
 

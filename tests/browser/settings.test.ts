@@ -17,7 +17,7 @@ test("a mistake is shown while it is typed, and saving keeps the comments", asyn
   await expect(check).toContainText(/Line 3.*"soon" is not a number/);
   await expect(button(page, "Save")).toHaveCount(0);
   await text.fill(file("600"));
-  await expect(check).toContainText("stall_timeout: 3600 → 600");
+  await expect(check).toContainText("has stalled: 600");
   await button(page, "Save").click();
   await expect(check).toContainText("As saved");
   expect(stage.read("holdfast.xml")).toBe(file("600"));

@@ -73,8 +73,17 @@ TEST_F(SettingsApi, ACheckGivesMistakesAndEffectsAndWritesNothing) {
                                     "<device><id>NVIDIA 0</id><exclude>1</exclude></device></holdfast>"));
     EXPECT_EQ(checked["problems"].items().at(0)["line"].integer(), 2);
     EXPECT_THAT(checked["effects"].items().at(0).text(), HasSubstr("NVIDIA 0 (NVIDIA RTX A5000): in use → left out"));
-    EXPECT_EQ(checked["effects"].items().back().text(), "exclude of card NVIDIA 0: off → on");
+    EXPECT_EQ(checked["effects"].items().back().text(), "NVIDIA 0 is never used.");
     EXPECT_FALSE(std::filesystem::exists(directory / "holdfast.xml"));
+}
+
+TEST_F(SettingsApi, ACheckSaysWhatEndsAndKnowsTheProjectsApplications) {
+    const std::string path = "projects/einstein.example/app_config.xml";
+    given(path, "<app_config><project_max_concurrent>3</project_max_concurrent></app_config>");
+    const Json checked =
+        send("POST", "settings/check", draft(path, "<app_config><app><name>serch</name></app></app_config>"));
+    EXPECT_THAT(checked["problems"].items().at(0)["message"].text(), HasSubstr("search"));
+    EXPECT_EQ(checked["effects"].items().back().text(), "No longer: The project runs at most 3 tasks at once.");
 }
 
 TEST_F(SettingsApi, SavingRefusesNonsenseAndSomeoneElsesNewerFile) {
