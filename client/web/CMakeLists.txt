@@ -41,5 +41,5 @@ add_custom_command(OUTPUT ${out}/assets.cpp
     COMMENT "Bundling the web manager"
     VERBATIM)
 holdfast_library(web_assets SOURCES ${out}/assets.cpp)
-target_compile_options(web_assets PRIVATE -Wno-overlength-strings)
+set_source_files_properties(${out}/assets.cpp PROPERTIES COMPILE_OPTIONS -Wno-overlength-strings)
 target_link_libraries(web PRIVATE web_assets)

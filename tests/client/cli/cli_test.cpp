@@ -76,7 +76,7 @@ TEST_F(CommandLine, FollowingTheLogAndTheStatusEndsWhenTheClientDoes) {
 
 TEST_F(CommandLine, ConfigSetsGetsAndUnsets) {
     spit(directory / "cc_config.xml", "<cc_config><!-- mine --></cc_config>");
-    EXPECT_THAT(out({"config", "set", "use_all", "1", "--dry-run"}), HasSubstr("use_all_gpus: off → on"));
+    EXPECT_THAT(out({"config", "set", "use_all", "1", "--dry-run"}), HasSubstr("Also use cards that are weaker"));
     EXPECT_EQ(out({"config", "get", "use_all_gpus"}), "0\n");
     out({"config", "set", "use_all", "1"});
     out({"config", "set", "ncpus", "-1"});
