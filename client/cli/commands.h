@@ -30,6 +30,10 @@ struct Invocation {
     bool dry_run = false;
     bool print_only = false;
     bool wait = false;
+    bool split = false;
+    std::optional<std::string> backend;
+    std::vector<std::string> inputs;
+    std::vector<std::string> outputs;
     int parts = 0;                   // 0: by the number of cards
     std::vector<std::string> words;  // the application and its arguments
 };

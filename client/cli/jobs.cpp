@@ -69,6 +69,15 @@ void mention_pauses(const Client& client) {
     }
 }
 
+// Only a guess, since the call may be in a shared library. A program that never makes it is started over and over.
+void warn_unless_on_boinc(const std::string& application) {
+    if (!local::is_path(application) || contains(read_file(application).value_or(""), "boinc_finish")) return;
+    print_line(
+        "The program does not seem to call boinc_finish, and without that its task fails. `holdfast run` takes any "
+        "program.",
+        stderr);
+}
+
 Status show_help_of(const std::string& application) {
     const auto program = local::find_application(application);
     if (!program) return fail(program);
@@ -90,11 +99,11 @@ Result<Json> chosen_job(const Path& directory, const std::optional<std::string>&
 }  // namespace
 
 Status submit(const Invocation& invocation) {
-    auto submission = read_submission(invocation.words);
+    const auto submission = read_submission(invocation);
     if (!submission) return fail(submission);
     if (submission->help) return show_help_of(submission->application);
-    if (submission->parts == 0) submission->parts = invocation.parts;
-    const bool json = invocation.json || submission->json;
+    warn_unless_on_boinc(submission->application);
+    const bool json = submission->json;
     const auto directory = own_directory(invocation.directory);
     if (!directory) return fail(directory);
     auto local = start_local(*directory);
@@ -103,7 +112,7 @@ Status submit(const Invocation& invocation) {
     if (!job) return fail(job);
     if (has_ended(*job)) return conclude(*job, json);
     mention_pauses(local->client);
-    if (invocation.wait || submission->wait) return follow_to_end(std::move(*local), *job, json);
+    if (submission->wait) return follow_to_end(std::move(*local), *job, json);
     if (json) {
         print_json(*job);
     } else {

@@ -9,6 +9,7 @@
 #include "client/cli/commands.h"
 #include "client/cli/exit.h"
 #include "client/cli/names.h"
+#include "client/cli/outline.h"
 #include "client/cli/submission.h"
 #include "client/cli/terminal.h"
 #include "client/run/run.h"
@@ -24,8 +25,11 @@ constexpr const char* overview = R"(Examples:
   holdfast why
   holdfast pause nvidia:1 --for 2h
 
+Names:
 A card, project, task or job may be named by the start of its name, if only one starts so.
-Exit status: 0 done, 1 failed, 2 wrong usage, 3 no client answers, 4 a name fits nothing or too much.)";
+
+Exit status:
+0 done, 1 failed, 2 wrong usage, 3 no client answers, 4 a name fits nothing or too much.)";
 
 int report(const Status& status) {
     if (status) return 0;
@@ -38,7 +42,7 @@ class HelpFormat final : public CLI::Formatter {
 public:
     std::string make_usage(const CLI::App* app, std::string name) const override {
         std::string usage = CLI::Formatter::make_usage(app, std::move(name));
-        if (app->get_name() == "submit") usage.insert(usage.size() - 1, " APP ARGUMENTS...");
+        if (app->get_name() == "submit") usage.insert(usage.size() - 1, " APP|PATH ARGUMENTS...");
         return usage;
     }
 
@@ -55,6 +59,8 @@ public:
         app_.set_version_flag("--version", "holdfast " + std::string(version()));
         app_.require_subcommand(0, 1);
         add_directory(app_);
+        app_.add_option("--write-manual", manual_directory_, "For the build: write the pages and completion there")
+            ->group("");
         add_jobs();
         add_run();
         add_views();
@@ -74,6 +80,8 @@ public:
         } catch (const CLI::ParseError& error) {
             return report(fail_with(Exit::usage, "{}; --help says more", error.what()));
         }
+        if (!manual_directory_.empty())
+            return report(manual::write_all(outline_of(app_, HelpFormat()), "holdfastd", manual_directory_));
         if (chosen_) return chosen_();
         print_lines(app_.help(), stderr);
         return static_cast<int>(Exit::usage);
@@ -159,17 +167,30 @@ private:
 
     void add_jobs() {
         group_ = "Your own work";
-        CLI::App& submitting = add_view("submit", "Run an application as a job, on all devices",
-                                        "  holdfast submit pairsum points.npy out.npy --kernel wave --k 2 --wait\n"
-                                        "  holdfast submit pairsum points.csv out.csv --kernel distance --k 1 "
-                                        "--backend cpu\n"
-                                        "  holdfast submit pairsum --help\n"
-                                        "Among the arguments, --backend cuda|opencl|cpu and --device CARD restrict "
-                                        "where the job runs.",
-                                        submit);
+        CLI::App& submitting =
+            add_view("submit", "Run an application, or your own program, as a job",
+                     "  holdfast submit pairsum points.npy out.npy --kernel wave --k 2 --wait\n"
+                     "  holdfast submit pairsum points.csv out.csv --kernel distance --k 1 "
+                     "--backend cpu\n"
+                     "  holdfast submit pairsum --help\n"
+                     "  holdfast submit --wait --input data/in.txt --output out.txt ./mine data/in.txt out.txt\n"
+                     "\nArguments:\n"
+                     "Among them, --backend cuda|opencl|cpu and --device CARD restrict where the job runs.\n"
+                     "Those after -- are the application's, whatever they are.\n"
+                     "A PATH, which has a slash in it, is your own program on the BOINC library.",
+                     submit);
         submitting.add_flag("--wait", given_.wait, "Show progress until the job ends");
         submitting.add_option("--parts", given_.parts, "How many units to ask for; by default, four for each card")
             ->check(CLI::Range(1, most_parts).description(""));
+        submitting.add_option("--input", given_.inputs, "A file that your own program reads; one flag for each")
+            ->allow_extra_args(false)
+            ->type_name("FILE");
+        submitting.add_option("--output", given_.outputs, "A file that your own program writes; one flag for each")
+            ->allow_extra_args(false)
+            ->type_name("FILE");
+        submitting.add_flag("--split", given_.split, "Your own program splits and joins its jobs, as ours do");
+        add_text(submitting, "--backend", given_.backend, "Use only cuda, opencl or cpu")->type_name("NAME");
+        add_text(submitting, "--device", given_.device, "Use only this card")->type_name("CARD");
         submitting.prefix_command()->parse_complete_callback(
             [this, &submitting] { given_.words = submitting.remaining(); });
         add_view("jobs", "List the submitted jobs", "  holdfast jobs\n  holdfast jobs --json", show_jobs);
@@ -325,6 +346,7 @@ private:
 
     CLI::App app_{"Runs volunteer computing, and your own jobs, on this machine's cards.", "holdfast"};
     std::string group_;
+    std::string manual_directory_;
     Invocation given_;
     RunRequest run_;
     std::vector<std::string> words_;

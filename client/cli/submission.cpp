@@ -36,15 +36,21 @@ Result<std::vector<Named>> cards_for(const Client& client, const Submission& sub
     return cards;
 }
 
+// Escaped, because a file's name need not be UTF-8, as JSON must.
+Json escaped(const std::vector<std::string>& words) {
+    std::vector<std::string> all;
+    all.reserve(words.size());
+    for (const std::string& word : words) all.push_back(http::url_escaped(word));
+    return all;
+}
+
 Json request_for(const Submission& submission, const std::vector<Named>& cards) {
-    // Escaped, because a file's name need not be UTF-8, as JSON must.
-    std::vector<std::string> arguments;
-    arguments.reserve(submission.arguments.size());
-    for (const std::string& argument : submission.arguments) arguments.push_back(http::url_escaped(argument));
     const Json card = submission.device ? cards.front().record : Json();
     const int usual_parts = submission.device ? 1 : std::max(1, parts_per_card * static_cast<int>(cards.size()));
-    return Json::object({{"application", submission.application},
-                         {"arguments", arguments},
+    return Json::object({{"application", http::url_escaped(submission.application)},
+                         {"arguments", escaped(submission.arguments)},
+                         {"inputs", escaped(submission.inputs)},
+                         {"outputs", escaped(submission.outputs)},
                          {"directory", http::url_escaped(submission.directory.native())},
                          {"parts", submission.parts > 0 ? submission.parts : usual_parts},
                          {"backend", submission.backend},
@@ -52,22 +58,16 @@ Json request_for(const Submission& submission, const std::vector<Named>& cards) 
                          {"device_id", card["id"]}});
 }
 
-}  // namespace
-
-Result<Submission> read_submission(const std::vector<std::string>& words) {
-    if (words.empty() || words.front().starts_with('-')) {
-        return fail_with(Exit::usage, "{}; `holdfast submit --help` has examples",
-                         words.empty() ? "name an application" : words.front() + " is not a flag of submit");
-    }
-    if (const auto program = local::find_application(words.front()); !program) {
-        return fail_with(Exit::no_match, "{}", program.error().message);
-    }
-    std::error_code error;
-    Submission submission{.application = words.front(), .directory = std::filesystem::current_path(error)};
-    if (error) return fail_system(error.value(), "cannot tell the working directory");
+// Takes out what is meant for us.
+Status read_arguments(const std::vector<std::string>& words, Submission& submission) {
     for (std::size_t i = 1; i < words.size(); ++i) {
         const std::string& word = words[i];
         const std::string flag = word.substr(0, word.find('='));
+        if (word == "--") {
+            submission.arguments.insert(submission.arguments.end(), words.begin() + static_cast<std::ptrdiff_t>(i) + 1,
+                                        words.end());
+            break;
+        }
         if (word == "--wait") {
             submission.wait = true;
         } else if (word == "--help" || word == "-h") {
@@ -90,6 +90,49 @@ Result<Submission> read_submission(const std::vector<std::string>& words) {
             submission.arguments.push_back(word);
         }
     }
+    return {};
+}
+
+Status check_files(const Invocation& invocation, bool own_program) {
+    const bool has_files = !invocation.inputs.empty() || !invocation.outputs.empty();
+    if (has_files && (invocation.split || !own_program))
+        return fail_with(Exit::usage,
+                         "an application that splits its own jobs takes no --input or --output before its name");
+    if (!own_program || invocation.split || !invocation.outputs.empty()) return {};
+    return fail_with(Exit::usage,
+                     "before the program, name each file that it writes with --output, and each that it "
+                     "reads with --input; or give --split if it splits and joins its own jobs");
+}
+
+}  // namespace
+
+Result<Submission> read_submission(const Invocation& invocation) {
+    const std::vector<std::string>& words = invocation.words;
+    if (words.empty() || words.front().starts_with('-')) {
+        return fail_with(Exit::usage, "{}; `holdfast submit --help` has examples",
+                         words.empty() ? "name an application" : words.front() + " is not a flag of submit");
+    }
+    std::error_code error;
+    Submission submission{.application = words.front(),
+                          .inputs = invocation.inputs,
+                          .outputs = invocation.outputs,
+                          .backend = invocation.backend.value_or(""),
+                          .device = invocation.device,
+                          .wait = invocation.wait,
+                          .json = invocation.json,
+                          .parts = invocation.parts,
+                          .directory = std::filesystem::current_path(error)};
+    if (error) return fail_system(error.value(), "cannot tell the working directory");
+    const bool own_program = local::is_path(submission.application);
+    if (own_program) submission.application = submission.directory / words.front();
+    if (const auto program = local::find_application(submission.application); !program) {
+        return fail_with(Exit::no_match, "{}", program.error().message);
+    }
+    if (const Status read = read_arguments(words, submission); !read) return fail(read);
+    if (submission.help) return submission;
+    if (const Status named_well = check_files(invocation, own_program); !named_well) return fail(named_well);
+    if (!submission.outputs.empty() && submission.parts > 1)
+        return fail_with(Exit::usage, "a program with --output is one task, so it takes no --parts");
     if (const Status known = local::check_backend(submission.backend); !known) {
         return fail_with(Exit::usage, "{}", known.error().message);
     }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "client/cli/commands.h"
 #include "client/cli/local.h"
 
 namespace holdfast::cli {
@@ -12,7 +13,9 @@ namespace holdfast::cli {
 inline constexpr int most_parts = 4096;
 
 struct Submission {
-    std::string application;
+    std::string application;  // the name of an installed one, or the absolute path of the user's own program
+    std::vector<std::string> inputs;
+    std::vector<std::string> outputs;    // none if the application splits and joins the job
     std::vector<std::string> arguments;  // without those that are meant for us
     std::string backend;                 // empty: any
     std::optional<std::string> device;
@@ -23,7 +26,7 @@ struct Submission {
     Path directory;  // the submitter's
 };
 
-Result<Submission> read_submission(const std::vector<std::string>& words);
+Result<Submission> read_submission(const Invocation& invocation);
 
 // Returns the job once the application has checked and split it. Refuses one that no device here could run.
 Result<Json> submit_job(const Local& local, const Submission& submission);

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "api/base/text.h"
+#include "client/manual/outline.h"
 #include "client/wire/settings.h"
 
 namespace holdfast {
@@ -40,20 +41,15 @@ Status set_port(Flags& flags, Values values) {
     return {};
 }
 
-Status set_web_address(Flags& flags, Values values) {
-    flags.web_address = values[0];
+template <auto field>
+Status set_text(Flags& flags, Values values) {
+    flags.*field = values[0];
     return {};
 }
 
 std::vector<Flag> all_flags() {
     std::vector<Flag> flags{
-        {"dir",
-         {"PATH"},
-         "the data directory; by default the working one",
-         [](Flags& to, Values values) -> Status {
-             to.directory = values[0];
-             return {};
-         }},
+        {"dir", {"PATH"}, "the data directory; by default the working one", set_text<&Flags::directory>},
         {"attach_project",
          {"URL", "KEY"},
          "attach to a project, and keep running",
@@ -83,13 +79,17 @@ std::vector<Flag> all_flags() {
         {"web_address",
          {"ADDRESS"},
          "where that port is; 127.0.0.1 by default, and 0.0.0.0 for other machines too",
-         set_web_address},
+         set_text<&Flags::web_address>},
         toggle("gui_rpc_unix_domain", "serve managers on boinc_socket, not on TCP", &Flags::gui_rpc_unix_domain),
         toggle("no_gui_rpc", "serve no managers", &Flags::no_gui_rpc),
         toggle("daemon", "go into the background, and log as --redirectio does", &Flags::daemon),
         toggle("redirectio", "log to stdoutdae.txt and stderrdae.txt", &Flags::redirectio),
         toggle("help", "print this", &Flags::help),
         toggle("version", "print the version", &Flags::version),
+        {"write_manual",
+         {"DIR"},
+         "write the manual page and bash completion there, and exit",
+         set_text<&Flags::manual_directory>},
     };
     for (const SettingFlag& setting : setting_flags()) {
         flags.push_back({setting.name, std::vector<std::string_view>(setting.takes_value ? 1 : 0, "VALUE"),
@@ -144,6 +144,28 @@ std::string usage_text() {
         text += fmt::format("  {:<36}{}\n", form, flag.meaning);
     }
     return text;
+}
+
+Status write_manual(const Path& directory) {
+    manual::Outline outline{
+        .name = "holdfastd",
+        .summary = "The Holdfast client, which runs volunteer computing on this machine's cards",
+        .usage = "[FLAG...]",
+        .sections = {
+            {"DESCRIPTION",
+             "It takes the stock BOINC client's flags, with one dash or two, and its data directory. It serves "
+             "BOINC's managers, the web manager and the JSON API, and stops cleanly on SIGTERM."},
+            {"FILES",
+             "In the data directory, holdfast.db holds the state and gui_rpc_auth.cfg the managers' password.\n"
+             "The settings are in cc_config.xml, holdfast.xml, global_prefs_override.xml and each project's "
+             "app_config.xml. They take effect when they are saved, and `holdfast check` examines them."},
+            {"EXAMPLES", "  holdfastd --dir data --attach_project https://example.org/project/ KEY"}}};
+    for (const Flag& flag : all_flags()) {
+        if (flag.meaning.empty()) continue;
+        const std::vector<std::string> values(flag.values.begin(), flag.values.end());
+        outline.parameters.push_back({{fmt::format("--{}", flag.name)}, join(values, " "), std::string(flag.meaning)});
+    }
+    return manual::write_all(outline, "holdfast", directory);
 }
 
 }  // namespace holdfast

@@ -24,6 +24,7 @@ struct Flags {
     bool redirectio = false;
     bool help = false;
     bool version = false;
+    Path manual_directory;
     std::vector<std::pair<std::string, std::string>> attach;  // URL and account key
     std::vector<std::string> update;                          // URLs
     std::vector<std::string> detach;
@@ -36,5 +37,6 @@ struct Flags {
 
 Result<Flags> read_flags(std::span<const std::string> words);
 std::string usage_text();
+Status write_manual(const Path& directory);
 
 }  // namespace holdfast

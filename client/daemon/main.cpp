@@ -20,6 +20,7 @@ Status run(std::span<const std::string> words) {
                                                    version()));
         return {};
     }
+    if (!flags->manual_directory.empty()) return write_manual(flags->manual_directory);
     const auto directory = enter_directory(flags->directory);
     if (!directory) return fail(directory);
     auto lock = lock_directory(*directory);

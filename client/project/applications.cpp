@@ -19,9 +19,30 @@ bool is_application(std::string_view name) {
            std::find(not_applications.begin(), not_applications.end(), name) == not_applications.end();
 }
 
+Result<Path> runnable(const Path& program) {
+    std::error_code error;
+    if (::access(program.c_str(), R_OK | X_OK) != 0)
+        return fail_errno("cannot run {}", program.lexically_normal().native());
+    if (!std::filesystem::is_regular_file(program, error))
+        return fail("{} is not a program", program.lexically_normal().native());
+    return program;
+}
+
 }  // namespace
 
+bool is_path(std::string_view name) {
+    return contains(name, "/");
+}
+
+std::string short_name(std::string_view name) {
+    constexpr std::size_t longest = 40;
+    std::string text = to_lower(Path(name).filename().native()).substr(0, longest);
+    std::replace_if(text.begin(), text.end(), [](char c) { return (c < 'a' || c > 'z') && (c < '0' || c > '9'); }, '_');
+    return text;
+}
+
 Result<Path> find_application(std::string_view name) {
+    if (is_path(name)) return runnable(Path(name));
     Path program = program_directory() / fmt::format("{}{}", prefix, name);
     if (is_application(name) && ::access(program.c_str(), X_OK) == 0) return program;
     std::vector<std::string> known;
@@ -32,8 +53,9 @@ Result<Path> find_application(std::string_view name) {
             known.push_back(file.substr(prefix.size()));
     }
     std::sort(known.begin(), known.end());
-    return fail("there is no application called \"{}\" in {}; it has {}", name, program_directory().native(),
-                known.empty() ? "none" : join(known, ", "));
+    return fail(
+        "there is no application called \"{}\" in {}; it has {}. Name a program of your own by its path, as in ./{}",
+        name, program_directory().native(), known.empty() ? "none" : join(known, ", "), name);
 }
 
 Status check_backend(std::string_view backend) {

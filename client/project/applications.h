@@ -1,4 +1,4 @@
-// The science applications that are installed beside this program, and their back ends.
+// The science applications that are installed beside this program or named by their paths, and their back ends.
 #pragma once
 
 #include <string_view>
@@ -7,8 +7,14 @@
 
 namespace holdfast::local {
 
-// "pairsum" gives holdfast-pairsum. The failure lists those that there are.
+// Whether it names a program of the user's own.
+bool is_path(std::string_view name);
+
+// "pairsum" gives holdfast-pairsum, and the failure lists those that there are. A path gives itself, if it can be run.
 Result<Path> find_application(std::string_view name);
+
+// What jobs, tasks and files are called after: "/src/My App.bin" gives "my_app_bin".
+std::string short_name(std::string_view name);
 
 // Whether the applications of this build have it. Empty stands for any.
 Status check_backend(std::string_view backend);

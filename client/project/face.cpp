@@ -14,6 +14,8 @@ Json to_json(const Job& job) {
                          {"name", job.name()},
                          {"application", job.application},
                          {"arguments", job.arguments},
+                         {"inputs", job.inputs},
+                         {"outputs", job.outputs},
                          {"directory", job.directory},
                          {"backend", text_or_null(job.backend)},
                          {"device_id", text_or_null(job.device)},

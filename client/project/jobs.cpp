@@ -7,6 +7,7 @@
 #include "client/child/capture.h"
 #include "client/project/applications.h"
 #include "client/project/digest.h"
+#include "client/project/one_task.h"
 #include "client/project/transfers.h"
 #include "client/wire/crypto.h"
 
@@ -60,13 +61,15 @@ Jobs::Jobs(Loop& loop, Store& store, const Identity& identity, std::function<voi
       store_(store),
       identity_(identity),
       work_changed_(std::move(work_changed)),
-      retry_(Watch::timer(loop, [this] { advance(); })) {}
+      retry_(Watch::timer(loop, [this] { advance(); })),
+      worker_(loop) {}
 
 Jobs::~Jobs() = default;
 
 // A job keeps the build with which it began, so an upgrade cannot mix two programs' results.
-Result<Build> Jobs::current_build(const std::string& application) {
-    const auto bytes = find_application(application).and_then([](const Path& path) { return read_file(path); });
+Result<Build> Jobs::current_build(const std::string& program) {
+    const std::string application = short_name(program);
+    const auto bytes = find_application(program).and_then([](const Path& path) { return read_file(path); });
     if (!bytes) return fail(bytes);
     const std::string md5 = md5_hex(*bytes);
     auto build = store_.build(application, 0);
@@ -86,6 +89,7 @@ Result<std::int64_t> Jobs::submit(Job job) {
     const Status added = store_.transaction([&]() -> Status {
         const auto build = check_backend(job.backend).and_then([&] { return current_build(job.application); });
         if (!build) return fail(build);
+        job.application = build->application;
         job.version = build->version;
         job.submitted = wall_now();
         job.id = store_.add(job);
@@ -175,9 +179,26 @@ void Jobs::start(const Job& job) {
     } else {
         plan.arguments.insert(plan.arguments.end(), {"--join", store_.work_directory(job.id)});
     }
+    if (job.is_one_task()) return stand_in(job, scratch);
     running_[job.id] =
         std::make_unique<Capture>(loop_, std::move(plan), longest_run,
                                   [this, id = job.id, scratch](const Captured& run) { finish(id, scratch, run); });
+}
+
+// Does what the application cannot, and answers as it would have.
+void Jobs::stand_in(const Job& job, const Path& scratch) {
+    running_[job.id] = nullptr;
+    worker_.run(
+        [job, scratch, work = store_.work_directory(job.id)] {
+            return scratch.empty() ? deliver_one_task(job, work)
+                                   : plan_one_task(job, scratch).map([] { return std::string(); });
+        },
+        [this, id = job.id, scratch](const Result<std::string>& said) {
+            if (!running_.contains(id)) return;  // it was aborted
+            const std::string failure = said ? "" : said.error().message;
+            finish(id, scratch,
+                   {.how = Captured::How::ended, .failure = failure, .out = said.value_or(""), .err = failure});
+        });
 }
 
 Status Jobs::adopt_plan(Job& job, const Path& scratch) {

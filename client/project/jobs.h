@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "client/loop/loop.h"
+#include "client/loop/worker.h"
 #include "client/project/store.h"
 
 namespace holdfast {
@@ -21,7 +22,7 @@ public:
     Jobs(Loop& loop, Store& store, const Identity& identity, std::function<void()> work_changed);
     ~Jobs();
 
-    Result<std::int64_t> submit(Job job);
+    Result<std::int64_t> submit(Job job);  // its application may be a path, and is stored under a short name
     Status abort(std::int64_t id);
     Status join_again(std::int64_t id);
 
@@ -29,9 +30,10 @@ public:
     void advance();
 
 private:
-    Result<Build> current_build(const std::string& application);
+    Result<Build> current_build(const std::string& program);
     Status change(std::int64_t id, const std::function<Status(Job&)>& edit);
     void start(const Job& job);
+    void stand_in(const Job& job, const Path& scratch);
     void finish(std::int64_t id, const Path& scratch, const Captured& run);
     Status adopt_plan(Job& job, const Path& scratch);
     void sweep(const std::vector<Job>& wanted) const;
@@ -40,8 +42,9 @@ private:
     Store& store_;
     const Identity& identity_;
     std::function<void()> work_changed_;
-    std::map<std::int64_t, std::unique_ptr<Capture>> running_;
+    std::map<std::int64_t, std::unique_ptr<Capture>> running_;  // empty where the worker has the job
     Watch retry_;
+    Worker worker_;
 };
 
 }  // namespace holdfast::local

@@ -51,6 +51,8 @@ struct Job {
     std::string backend;  // these three restrict where it runs, unless empty
     Resource resource;
     DeviceId device;
+    std::vector<std::string> inputs;   // as the submitter wrote them
+    std::vector<std::string> outputs;  // none if the application splits and joins the job
 
     JobState state = JobState::splitting;
     std::int64_t units = 0;
@@ -60,6 +62,7 @@ struct Job {
     WallTime finished;
 
     std::string name() const { return fmt::format("{}-{}", application, id); }
+    bool is_one_task() const { return !outputs.empty(); }
     bool is_over() const { return state >= JobState::done; }
     void end(JobState how, std::string_view words) {
         state = how;

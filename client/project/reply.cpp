@@ -108,10 +108,11 @@ void ReplyWriter::write_version_key(const Offer& offer) {
     out_.text("plan_class", plan_class(offer.task));
 }
 
-void ReplyWriter::write_ref(std::string_view file, std::string_view open_name) {
+void ReplyWriter::write_ref(std::string_view file, std::string_view open_name, bool copy) {
     out_.open("file_ref");
     out_.text("file_name", file);
     open_name.empty() ? out_.flag("main_program") : out_.text("open_name", open_name);
+    if (copy) out_.flag("copy_file");
     out_.close();
 }
 
@@ -120,8 +121,8 @@ void ReplyWriter::write_version(const Offer& offer) {
     out_.text("app_name", offer.build.application);
     write_version_key(offer);
     out_.text("api_version", "7.20.5");
-    out_.text("cmdline", "--backend " + offer.task.backend);
-    write_ref(offer.build.file_name(), "");
+    if (!offer.open.job.is_one_task()) out_.text("cmdline", "--backend " + offer.task.backend);
+    write_ref(offer.build.file_name(), "", false);
     out_.real("avg_ncpus", offer.processor.cpus);
     out_.real("flops", offer.processor.speed * usual_efficiency);
     if (offer.task.resource != resource::cpu) {
@@ -158,7 +159,7 @@ void ReplyWriter::write_workunit(const Offer& offer) {
     out_.real("rsc_disk_bound", unit.disk_bytes);
     if (!job.device.empty()) out_.text("holdfast_device", job.device);
     for (const UnitInput& input : unit.inputs)
-        write_ref(file_name(place_of(offer.inputs, input.file)), input.open_name);
+        write_ref(file_name(place_of(offer.inputs, input.file)), input.open_name, job.is_one_task());
     out_.close();
 }
 
@@ -179,7 +180,8 @@ void ReplyWriter::write_result(const Offer& offer) {
     out_.integer("report_deadline", std::llround(unix_seconds(wall_now() + time_allowed)));
     out_.flag("report_immediately");
     write_version_key(offer);
-    for (std::size_t i = 0; i < outputs.size(); ++i) write_ref(offer.task.output_name(i), outputs[i].open_name);
+    for (std::size_t i = 0; i < outputs.size(); ++i)
+        write_ref(offer.task.output_name(i), outputs[i].open_name, offer.open.job.is_one_task());
     out_.close();
 }
 

@@ -38,7 +38,8 @@ private:
     void write_workunit(const Offer& offer);
     void write_result(const Offer& offer);
     void write_version_key(const Offer& offer);
-    void write_ref(std::string_view file, std::string_view open_name);
+    void write_ref(std::string_view file, std::string_view open_name,
+                   bool copy);  // a copy suits a program that resolves no names
 
     std::string platform_;
     std::string files_url_;

@@ -46,15 +46,22 @@ Status ask_for_update(const Path& client_directory, const std::string& url) {
     return {};
 }
 
+std::vector<std::string> decoded(const Json& list) {
+    std::vector<std::string> words;
+    for (const Json& word : list.items()) words.push_back(http::url_decoded(word.text()));
+    return words;
+}
+
 Job job_in(const Json& body) {
-    Job job{.application = body["application"].text(),
+    return {.application = http::url_decoded(body["application"].text()),
             .directory = http::url_decoded(body["directory"].text()),
+            .arguments = decoded(body["arguments"]),
             .parts = std::max<std::int64_t>(body["parts"].integer(), 1),
             .backend = body["backend"].text(),
             .resource = body["resource"].text(),
-            .device = body["device_id"].text()};
-    for (const Json& argument : body["arguments"].items()) job.arguments.push_back(http::url_decoded(argument.text()));
-    return job;
+            .device = body["device_id"].text(),
+            .inputs = decoded(body["inputs"]),
+            .outputs = decoded(body["outputs"])};
 }
 
 class Service {

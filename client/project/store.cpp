@@ -34,6 +34,10 @@ CREATE TABLE tasks(
     resource TEXT NOT NULL, backend TEXT NOT NULL, speed REAL NOT NULL, overdue REAL NOT NULL,
     state TEXT NOT NULL, error TEXT NOT NULL);
 CREATE INDEX tasks_by_job ON tasks(job);
+)",
+                           R"(
+ALTER TABLE jobs ADD COLUMN input_paths BLOB NOT NULL DEFAULT ''; -- packed as the arguments are
+ALTER TABLE jobs ADD COLUMN output_paths BLOB NOT NULL DEFAULT '';
 )"};
 
 // In the order of the enumerations.
@@ -47,8 +51,14 @@ State state_named(const Names& names, std::string_view name) {
     return found != names.end() ? static_cast<State>(found - names.begin()) : State::failed;
 }
 
-std::vector<std::string> unpacked(std::string_view packed) {
-    const auto words = split(packed, '\0');
+std::string packed(const std::vector<std::string>& words) {
+    std::string bytes;
+    for (const std::string& word : words) bytes.append(word).push_back('\0');
+    return bytes;
+}
+
+std::vector<std::string> unpacked(std::string_view bytes) {
+    const auto words = split(bytes, '\0');
     return {words.begin(), words.end() - 1};
 }
 
@@ -129,15 +139,15 @@ void Store::add(const Build& build) {
 
 std::vector<Job> Store::select_jobs(std::string_view condition, const std::vector<Database::Value>& values) {
     const std::string statement = fmt::format(
-        "SELECT id, application, version, directory, arguments, parts, backend, resource, device, state, units, "
-        "units_done, message, submitted, finished FROM jobs WHERE {} ORDER BY id",
+        "SELECT id, application, version, directory, arguments, parts, backend, resource, device, input_paths, "
+        "output_paths, state, units, units_done, message, submitted, finished FROM jobs WHERE {} ORDER BY id",
         condition);
     std::vector<Job> found;
     database_.run(statement.c_str(), values, [&](Row row) {
         found.push_back({row.integer(), row.text(), row.integer(), row.text(), unpacked(row.text()), row.integer(),
-                         row.text(), row.text(), row.text(), state_named<JobState>(job_states, row.text()),
-                         row.integer(), row.integer(), row.text(), from_unix_seconds(row.real()),
-                         from_unix_seconds(row.real())});
+                         row.text(), row.text(), row.text(), unpacked(row.text()), unpacked(row.text()),
+                         state_named<JobState>(job_states, row.text()), row.integer(), row.integer(), row.text(),
+                         from_unix_seconds(row.real()), from_unix_seconds(row.real())});
     });
     return found;
 }
@@ -156,12 +166,14 @@ std::optional<Job> Store::job(std::int64_t id) {
 }
 
 std::int64_t Store::add(const Job& job) {
-    std::string arguments;
-    for (const std::string& argument : job.arguments) arguments.append(argument).push_back('\0');
+    const std::string arguments = packed(job.arguments);
+    const std::string input_paths = packed(job.inputs);
+    const std::string output_paths = packed(job.outputs);
     database_.run(
-        "INSERT INTO jobs VALUES (NULL, ?, ?, CAST(? AS BLOB), CAST(? AS BLOB), ?, ?, ?, ?, ?, 0, 0, '', ?, 0)",
+        "INSERT INTO jobs VALUES (NULL, ?, ?, CAST(? AS BLOB), CAST(? AS BLOB), ?, ?, ?, ?, ?, 0, 0, '', ?, 0, "
+        "CAST(? AS BLOB), CAST(? AS BLOB))",
         {job.application, job.version, job.directory, arguments, job.parts, job.backend, job.resource, job.device,
-         name_of(job.state), unix_seconds(job.submitted)});
+         name_of(job.state), unix_seconds(job.submitted), input_paths, output_paths});
     return database_.last_id();
 }
 

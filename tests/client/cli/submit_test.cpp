@@ -186,6 +186,60 @@ TEST_F(Submit, RunsOnTheNamedDeviceAndShowsItOnATerminal) {
     expect_right("out.npy");
 }
 
+TEST_F(Submit, AnAuthorsProgramIsOneTaskWithItsFiles) {
+    spit(home / "data/in", "steps: ");
+    std::filesystem::create_directory(home / "results");
+    std::filesystem::copy_file(test_program("test-app"), home / "My App");
+    const Ended ended = holdfast({"submit", "--input", "data/in", "--output", "results/out", "./My App", "--steps", "3",
+                                  "--quick-finish", "--card", "none", "--wait"});
+    ASSERT_EQ(ended.status, 0) << ended.err;
+    EXPECT_EQ(ended.out, "Wrote results/out.\n");
+    EXPECT_THAT(ended.err, AllOf(HasSubstr("my_app-1"), Not(HasSubstr("boinc_finish"))));
+    EXPECT_EQ(slurp(home / "results/out"), "steps: 3\n");
+}
+
+TEST_F(Submit, AnAuthorsArgumentsArriveWordForWordAndPathsBecomeNames) {
+    spit(home / "echo.sh", "#!/bin/sh\n{ printf '[%s]' \"$@\"; cat 'a b'; } >said\n: >boinc_finish_called\n");
+    std::filesystem::permissions(home / "echo.sh", std::filesystem::perms::owner_all);
+    spit(home / "data/a b", "content");
+    const Ended ended =
+        holdfast({"submit", "--wait", "--backend", "cpu", "--input", "data/a b", "--output", "said", "./echo.sh",
+                  "./data/a b", "--to=" + (home / "said").native(), "", "<&> \"x\"", "[1,2]", "--", "--json"});
+    ASSERT_EQ(ended.status, 0) << ended.err;
+    EXPECT_EQ(slurp(home / "said"), "[a b][--to=said][][<&> \"x\"][[1,2]][--json]content");
+}
+
+TEST_F(Submit, AnAuthorsProgramMaySplitItsOwnJobs) {
+    make_points(500);
+    const Ended ended = holdfast({"submit", "--wait", "--split", program("holdfast-pairsum"), "points.npy", "out.npy",
+                                  "--kernel", "wave", "--k", "10"});
+    ASSERT_EQ(ended.status, 0) << ended.err;
+    expect_right("out.npy");
+}
+
+TEST_F(Submit, AnAuthorsMistakesAreNamedAndCostNothing) {
+    const std::string app = test_program("test-app");
+    spit(home / "out", "precious");
+    spit(home / "data/out", "");
+    const auto refusal = [&](int status, Words words) {
+        words.insert(words.begin(), {"submit", "--wait"});
+        const Ended ended = holdfast(words);
+        EXPECT_EQ(ended.status, status) << ended.err;
+        return ended.err;
+    };
+    EXPECT_THAT(refusal(2, {app}), HasSubstr("--output"));
+    EXPECT_THAT(refusal(2, {"--output", "out", "pairsum"}), HasSubstr("splits its own jobs"));
+    EXPECT_THAT(refusal(4, {"--output", "out", "./absent"}), HasSubstr("No such file"));
+    EXPECT_THAT(refusal(4, {"--output", "out", "./data"}), HasSubstr("not a program"));
+    EXPECT_THAT(refusal(1, {"--output", "out", "--input", "absent", app}), HasSubstr("cannot read absent"));
+    EXPECT_THAT(refusal(1, {"--output", "out", "--input", "data/out", app}), HasSubstr("two of the files"));
+    EXPECT_THAT(refusal(1, {"--output", "absent/out", app}), HasSubstr("absent/out"));
+    EXPECT_THAT(refusal(1, {"--output", "out", app, "a \"b\" 'c'"}), HasSubstr("cannot be passed on"));
+    EXPECT_THAT(refusal(1, {"--output", "data", "/bin/true"}),
+                AllOf(HasSubstr("boinc_finish"), HasSubstr("not an ordinary file")));
+    EXPECT_EQ(slurp(home / "out"), "precious");
+}
+
 TEST_F(Submit, AClientThatWillNotStartIsQuoted) {
     make_points(100);
     spit(data / "holdfast.sock/in the way", "");

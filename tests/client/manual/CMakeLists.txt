@@ -1,0 +1,1 @@
+holdfast_test(manual_test SOURCES manual_test.cpp PRIVATE manual NEEDS holdfast holdfastd)
