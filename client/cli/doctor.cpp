@@ -1,7 +1,5 @@
 // holdfast doctor: looks for what keeps a machine from computing, and says how to mend each thing.
-#include <linux/landlock.h>
 #include <sys/statvfs.h>
-#include <sys/syscall.h>
 #include <sys/timex.h>
 #include <unistd.h>
 
@@ -15,6 +13,7 @@
 #include "client/cli/launch.h"
 #include "client/cli/terminal.h"
 #include "client/cli/wording.h"
+#include "client/task/kernel_support.h"
 
 namespace holdfast::cli {
 namespace {
@@ -86,6 +85,20 @@ void check_settings(const Json& settings, Findings& found) {
     if (found.size() == before) found.push_back({"settings", Verdict::ok, "the files have no mistakes"});
 }
 
+void check_sandbox_switches(const Json& settings, Findings& found) {
+    const auto check = [&found](const Json& values, const std::string& whose) {
+        for (const Json& setting : values.items()) {
+            if (setting["name"].text() != "sandbox" || setting["value"].flag()) continue;
+            found.push_back({"sandbox", Verdict::warning, "it is switched off for " + whose,
+                             "Take <sandbox> out of holdfast.xml, unless an application needs that."});
+        }
+    };
+    const std::size_t before = found.size();
+    check(settings["values"], "all projects that do not switch it on");
+    if (found.size() != before) return;
+    for (const Json& project : settings["projects"].items()) check(project["values"], project["name"].text());
+}
+
 void check_client(const Result<Client>& client, Findings& found) {
     const auto status = client ? settled_status(*client) : fail(client);
     const auto cards = status ? client->get("devices") : status;
@@ -101,6 +114,7 @@ void check_client(const Result<Client>& client, Findings& found) {
                      fmt::format("Holdfast {} answers {}", (*status)["version"].text(), client->whereabouts())});
     check_drivers(*cards, found);
     check_settings(*settings, found);
+    check_sandbox_switches(*settings, found);
     if (client->directory().empty() && std::chrono::abs(gap) > largest_clock_gap) {
         found.push_back({"clock", Verdict::warning,
                          fmt::format("its clock and this one are {} apart", describe(std::chrono::abs(gap))),
@@ -142,11 +156,13 @@ void check_permissions(const Path& directory, Findings& found) {
 }
 
 void check_sandbox(Findings& found) {
-    const long abi = ::syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION);
-    const std::string kernel =
-        abi > 0 ? fmt::format("the kernel offers Landlock {}", abi) : "the kernel offers no Landlock";
-    found.push_back({"sandbox", Verdict::warning, kernel + ", and this version runs tasks with the client's own rights",
-                     "Run a client for public projects as a user of its own, not as yourself or as root."});
+    const int abi = landlock_abi();
+    if (abi >= least_landlock_abi)
+        found.push_back({"sandbox", Verdict::ok, fmt::format("the kernel offers Landlock {}", abi)});
+    for (const std::string& gap : sandbox_gaps(abi)) {
+        found.push_back({"sandbox", Verdict::warning, gap,
+                         "Use a later kernel, or run a client for public projects as a user of its own."});
+    }
 }
 
 void check_clock(Findings& found) {

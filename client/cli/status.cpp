@@ -15,6 +15,7 @@ struct Picture {
     Json projects;
     TaskList running;
     TaskList first;
+    Json pauses;
 };
 
 Result<Picture> take_picture(const Client& client) {
@@ -28,7 +29,9 @@ Result<Picture> take_picture(const Client& client) {
     if (!running) return fail(running);
     const auto first = client.tasks("sort=state", tasks_in_status);
     if (!first) return fail(first);
-    return Picture{*status, *cards, (*projects)["projects"], *running, *first};
+    const auto pauses = client.get("timed_pauses");
+    if (!pauses) return fail(pauses);
+    return Picture{*status, *cards, (*projects)["projects"], *running, *first, (*pauses)["pauses"]};
 }
 
 Json json_of(const Client& client, const Picture& picture) {
@@ -36,7 +39,8 @@ Json json_of(const Client& client, const Picture& picture) {
                          {"status", picture.status},
                          {"devices", picture.cards["devices"]},
                          {"projects", picture.projects},
-                         {"running_tasks", picture.running.tasks}});
+                         {"running_tasks", picture.running.tasks},
+                         {"timed_pauses", picture.pauses}});
 }
 
 std::string project_state(const Json& project) {
@@ -67,6 +71,11 @@ std::vector<std::string> lines_of(const Client& client, const Picture& picture) 
     add(rows.size() == 1 ? std::vector<std::string>{"No projects."} : aligned(rows));
     add({""});
     add(task_lines(picture.first, picture.cards["devices"]));
+    for (const Json& pause : picture.pauses.items()) {
+        lines.push_back(fmt::format("{} resumes in {}.",
+                                    pause[pause["task_name"].is_null() ? "project_url" : "task_name"].text(),
+                                    describe(Seconds(pause["until"].number() - status["time"].number()))));
+    }
     return lines;
 }
 

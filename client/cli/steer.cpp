@@ -20,11 +20,16 @@ Status post(const Client& client, const Named& thing, std::string_view verb, std
                 state.empty() ? "" : fmt::format("{} {}.", thing.title, state));
 }
 
+Status tell_for(const Client& client, std::string_view method, std::string_view path, std::vector<Json::Member> body,
+                std::optional<Seconds> duration, std::string_view done) {
+    body.emplace_back("duration_seconds", duration ? Json(duration->count()) : Json());
+    return tell(client, method, path, Json::object(body),
+                fmt::format("{}{}.", done, duration ? " for " + describe(*duration) : ""));
+}
+
 Status put_mode(const Client& client, std::string_view path, std::string_view mode, std::optional<Seconds> duration,
                 std::string_view done) {
-    const Json seconds = duration ? Json(duration->count()) : Json();
-    return tell(client, "PUT", path, Json::object({{"mode", mode}, {"duration_seconds", seconds}}),
-                fmt::format("{}{}.", done, duration ? " for " + describe(*duration) : ""));
+    return tell_for(client, "PUT", path, {{"mode", mode}}, duration, done);
 }
 
 Status set_card(const Client& client, const Named& card, std::string_view mode, std::optional<Seconds> duration) {
@@ -60,10 +65,9 @@ Status hold(const Invocation& invocation, std::string_view mode, const std::vect
     const auto thing = resolve(*client, *invocation.name, kinds);
     if (!thing) return fail(thing);
     if (thing->kind == Kind::card) return set_card(*client, *thing, mode, duration);
-    if (duration)
-        return fail_with(Exit::usage, "--for works for a card or for everything, and {} is neither", thing->title);
-    return pausing ? post(*client, *thing, "suspend", "is paused")
-                   : post(*client, *thing, "no_new_work", "takes no new work");
+    if (pausing) return tell_for(*client, "POST", thing->path + "/suspend", {}, duration, thing->title + " is paused");
+    if (duration) return fail_with(Exit::usage, "a project is drained until you resume it, so leave out --for");
+    return post(*client, *thing, "no_new_work", "takes no new work");
 }
 
 // A general pause is lifted by itself, so that `pause` and then `resume` leaves an excluded card excluded.

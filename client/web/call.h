@@ -20,6 +20,7 @@ using http::Reply;
 
 class Feed;
 class Gate;
+class TimedPauses;
 
 // All that a route can reach.
 struct Surroundings {
@@ -27,6 +28,7 @@ struct Surroundings {
     const ApiSetup& setup;
     Gate& gate;
     Feed& feed;
+    TimedPauses& pauses;
     std::function<Result<std::string>()> page_url;  // opens a port on loopback if none is open
     std::function<void()> quit;
 };

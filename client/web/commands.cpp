@@ -1,6 +1,7 @@
 // The routes that change something.
 #include "client/web/handlers.h"
 #include "client/web/records.h"
+#include "client/web/timed_pauses.h"
 
 namespace holdfast::web {
 
@@ -24,6 +25,27 @@ Reply command_task(Call& call, TaskCommand command) {
     const Task* const task = call.task(call.subject());
     if (call.failed()) return call.failure();
     return http::status_reply(call.control.command(task->id, command));
+}
+
+Reply suspend_project(Call& call) {
+    const Project* const project = call.project(call.subject());
+    const auto duration = call.duration_field();
+    if (call.failed()) return call.failure();
+    const Status timed = call.around.pauses.set({project->url, ""}, duration);
+    return timed ? command_project(call, ProjectCommand::suspend) : http::status_reply(timed);
+}
+
+Reply suspend_task(Call& call) {
+    const Task* const task = call.task(call.subject());
+    const auto duration = call.duration_field();
+    if (call.failed()) return call.failure();
+    const std::string& url = call.control.state().projects.at(task->project).url;
+    const Status timed = call.around.pauses.set({url, task->spec.name}, duration);
+    return timed ? command_task(call, TaskCommand::suspend) : http::status_reply(timed);
+}
+
+Reply get_timed_pauses(Call& call) {
+    return http::json_reply(call.around.pauses.list());
 }
 
 Reply set_mode(Call& call, ModeOf what) {

@@ -35,6 +35,9 @@ Reply attach(Call& call);
 Reply command_project(Call& call, ProjectCommand command);
 Reply command_task(Call& call, TaskCommand command);
 Reply set_mode(Call& call, ModeOf what);
+Reply suspend_project(Call& call);
+Reply suspend_task(Call& call);
+Reply get_timed_pauses(Call& call);
 Reply set_device_mode(Call& call);
 Reply quit(Call& call);
 

@@ -7,6 +7,7 @@
 #include "client/web/gate.h"
 #include "client/web/page.h"
 #include "client/web/routes.h"
+#include "client/web/timed_pauses.h"
 
 namespace holdfast {
 namespace {
@@ -23,8 +24,10 @@ public:
           local_(loop, max_body_bytes, [this](const http::Request& request) { return answer_on_socket(request); }),
           tcp_(loop, max_body_bytes, [this](const http::Request& request) { return answer_on_tcp(request); }),
           feed_(loop, control),
+          pauses_(loop, control, setup_.directory),
           // Quitting waits for a later turn of the loop, so that the reply is on its way before the loop can end.
-          around_{control, setup_, gate_, feed_, [this] { return page_url(); }, [this] { quit_.fire_after({}); }} {}
+          around_{
+              control, setup_, gate_, feed_, pauses_, [this] { return page_url(); }, [this] { quit_.fire_after({}); }} {}
 
     Status listen_on_socket() { return local_.accept_on(setup_.directory / api_socket_name, socket_mode); }
 
@@ -40,7 +43,10 @@ public:
         return url_ = fmt::format("http://{}:{}/", contains(host, ":") ? "[" + host + "]" : host, bound);
     }
 
-    void changed() override { feed_.changed(); }
+    void changed() override {
+        feed_.changed();
+        pauses_.changed();
+    }
 
 private:
     Result<std::string> page_url() { return url_.empty() ? listen("127.0.0.1", 0) : url_; }
@@ -68,6 +74,7 @@ private:
     http::Server local_;
     http::Server tcp_;
     web::Feed feed_;
+    web::TimedPauses pauses_;
     web::Surroundings around_;
     std::string url_;
 };

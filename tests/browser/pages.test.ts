@@ -31,7 +31,6 @@ test("every page is accessible in both themes, and fits a phone", async ({ page,
   };
 
   await stage.addTasks("faulty", 1, "--trouble exit:7 --say overflow");
-  await stage.addTasks("search", 4);
   await stage.serve(
     "/cgi",
     "<url>http://127.0.0.1:0/stuck_in</url>",
@@ -46,6 +45,9 @@ test("every page is accessible in both themes, and fits a phone", async ({ page,
 
   stage.holdfast("attach", stage.facts.project, "key");
   await expect.poll(() => stage.holdfast("history", "--failed")).toContain("faulty_0");
+  await stage.addTasks("search", 4);
+  stage.holdfast("update");
+  await expect(card(page, 1)).toContainText("search_");
   await button(card(page, 1), "Pause").click();
   await examine("overview", "is paused");
   await visit("Tasks", "search_3");

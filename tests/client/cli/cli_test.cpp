@@ -129,6 +129,27 @@ TEST_F(CommandLine, DoctorGivesEachFaultItsFix) {
     EXPECT_THAT(holdfast({"doctor", "--dir", temp.path()}).out, HasSubstr("no client is running"));
 }
 
+TEST_F(CommandLine, ATimedPauseOfAProjectShowsItsEnd) {
+    control.data.projects.begin()->second.suspended = true;
+    EXPECT_EQ(out({"pause", "ein", "--for", "2h"}), "Einstein is paused for 2 h.\n");
+    EXPECT_THAT(control.commands, ElementsAre("project 1 suspend"));
+    EXPECT_THAT(out({"status"}), HasSubstr("https://einstein.example/ resumes in 2 h."));
+}
+
+TEST_F(CommandLine, NoViewShowsASecret) {
+    spit(directory / "cc_config.xml",
+         "<cc_config><options><proxy_info><http_user_passwd>hush</http_user_passwd>"
+         "</proxy_info></options></cc_config>");
+    reload();
+    ASSERT_EQ(control.chosen.options.proxy.http_user_passwd, "hush");
+    for (const std::string view : {"doctor", "status", "why", "tasks", "logs"}) {
+        const Ended ended = holdfast({view, "--json"});
+        EXPECT_THAT(ended.out, HasSubstr("{")) << view;
+        EXPECT_THAT(ended.out + ended.err, Not(ContainsRegex("sesame|secret-key|hush"))) << view;
+    }
+    EXPECT_THAT(out({"config", "get"}), Not(HasSubstr("hush")));
+}
+
 TEST_F(CommandLine, HistoryShowsWhyATaskFailedAndItsOutputAsText) {
     control.ended = {{.id = 1, .name = "gone_3", .exit_status = 1, .cause = "it crashed", .stderr_tail = hostile}};
     EXPECT_THAT(out({"history", "--failed"}), ContainsRegex("gone_3 .*failed: it crashed"));
@@ -229,7 +250,7 @@ TEST_F(CommandLine, ExitStatusesTellMistakesApart) {
     EXPECT_THAT(complaint(4, {"submit", "nothing"}), HasSubstr("no application called"));
     EXPECT_THAT(complaint(2, {"pause", ""}), HasSubstr("empty"));
     EXPECT_THAT(complaint(2, {"pause", "--for", "2"}), HasSubstr("not a duration"));
-    EXPECT_THAT(complaint(2, {"pause", "ein", "--for", "2h"}), HasSubstr("--for"));
+    EXPECT_THAT(complaint(2, {"drain", "ein", "--for", "2h"}), HasSubstr("--for"));
     EXPECT_THAT(complaint(2, {"statsu"}), HasSubstr("statsu"));
     EXPECT_THAT(complaint(2, {"submit"}), HasSubstr("name an application"));
     EXPECT_THAT(complaint(3, {"--dir", temp / "empty", "status"}), HasSubstr("no client is running"));
