@@ -79,16 +79,7 @@ void write_old_results(Call& call) {
 }
 
 void write_traffic(Call& call) {
-    std::vector<Traffic> days = call.backend.control.state().client.traffic;
-    std::reverse(days.begin(), days.end());
-    call.out.open("daily_xfers");
-    for (const Traffic& day : days) {
-        call.out.open("dx");
-        call.out.integer("when", day.day);
-        call.out.real("up", day.up);
-        call.out.real("down", day.down);
-        call.out.close();
-    }
+    write_daily_traffic(call.out, call.backend.control.state().client.traffic);
 }
 
 void write_disk_usage(Call& call) {

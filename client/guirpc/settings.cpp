@@ -4,6 +4,7 @@
 
 #include "api/base/text.h"
 #include "client/guirpc/reply.h"
+#include "client/wire/host_blocks.h"
 #include "client/wire/settings.h"
 #include "client/wire/settings_writer.h"
 
@@ -99,10 +100,6 @@ Status replace_file(Call& call, SettingsFile file) {
     return call.backend.files.write(place->name, body ? std::string(text) + '\n' : "");
 }
 
-int port_in(xml::Element info, std::string_view name) {
-    return static_cast<int>(std::clamp<std::int64_t>(info.integer(name).value_or(80), -1, 65536));
-}
-
 }  // namespace
 
 void get_file(Call& call, SettingsFile file) {
@@ -119,40 +116,13 @@ void read_files(Call& call) {
 }
 
 void write_proxy(Call& call) {
-    const Proxy proxy = call.backend.services.proxy();
-    xml::Writer& out = call.out;
-    out.open("proxy_info");
-    out.flag("use_http_proxy", proxy.use_http_proxy);
-    out.flag("use_socks_proxy", proxy.use_socks_proxy);
-    out.flag("use_http_auth", proxy.use_http_auth);
-    out.text("socks_server_name", proxy.socks_server_name);
-    out.integer("socks_server_port", proxy.socks_server_port);
-    out.text("http_server_name", proxy.http_server_name);
-    out.integer("http_server_port", proxy.http_server_port);
-    out.text("socks5_user_name", proxy.socks5_user_name);
-    out.text("socks5_user_passwd", proxy.socks5_user_passwd);
-    out.boolean("socks5_remote_dns", proxy.socks5_remote_dns);
-    out.text("http_user_name", proxy.http_user_name);
-    out.text("http_user_passwd", proxy.http_user_passwd);
-    out.text("no_proxy", proxy.no_proxy);
+    write_proxy_info(call.out, call.backend.services.proxy());
 }
 
 void set_proxy(Call& call) {
     const xml::Element info = call.request.child("proxy_info");
     if (!info) return write_error(call.out, "Missing proxy_info");
-    write_outcome(call.out, call.backend.services.set_proxy({.use_http_proxy = info.flag("use_http_proxy"),
-                                                             .use_http_auth = info.flag("use_http_auth"),
-                                                             .http_server_name = info.text("http_server_name"),
-                                                             .http_server_port = port_in(info, "http_server_port"),
-                                                             .http_user_name = info.text("http_user_name"),
-                                                             .http_user_passwd = info.text("http_user_passwd"),
-                                                             .use_socks_proxy = info.flag("use_socks_proxy"),
-                                                             .socks_server_name = info.text("socks_server_name"),
-                                                             .socks_server_port = port_in(info, "socks_server_port"),
-                                                             .socks5_user_name = info.text("socks5_user_name"),
-                                                             .socks5_user_passwd = info.text("socks5_user_passwd"),
-                                                             .socks5_remote_dns = info.flag("socks5_remote_dns"),
-                                                             .no_proxy = info.text("no_proxy")}));
+    write_outcome(call.out, call.backend.services.set_proxy(read_proxy_info(info)));
 }
 
 void set_language(Call& call) {

@@ -8,3 +8,6 @@ target_sources(wire PRIVATE feeds.cpp manager.cpp statistics.cpp web_preferences
 target_sources(wire PRIVATE
     app_info.cpp settings.cpp settings_check.cpp settings_effect.cpp settings_table.cpp settings_value.cpp settings_walk.cpp
     settings_writer.cpp)
+target_sources(wire PRIVATE
+    project_blocks.cpp stock_records.cpp stock_side_files.cpp stock_state_reader.cpp stock_state_writer.cpp
+    stock_work_reader.cpp stock_work_writer.cpp)

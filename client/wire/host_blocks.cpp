@@ -110,6 +110,10 @@ void write_group(xml::Writer& out, const CardGroup& group, WithRequests requests
     out.close();
 }
 
+int port_in(xml::Element info, std::string_view name) {
+    return static_cast<int>(std::clamp<std::int64_t>(info.integer(name).value_or(80), -1, 65536));
+}
+
 }  // namespace
 
 void write_coprocs(xml::Writer& out, const std::vector<CardGroup>& cards, WithRequests requests) {
@@ -225,6 +229,40 @@ void write_usage(xml::Writer& out, const Usage& usage, double flops) {
     out.real("count", usage.cards);
     out.close();
     if (usage.card_memory_bytes > 0) out.real("gpu_ram", usage.card_memory_bytes);
+}
+
+Proxy read_proxy_info(xml::Element info) {
+    return {.use_http_proxy = info.flag("use_http_proxy"),
+            .use_http_auth = info.flag("use_http_auth"),
+            .http_server_name = info.text("http_server_name"),
+            .http_server_port = port_in(info, "http_server_port"),
+            .http_user_name = info.text("http_user_name"),
+            .http_user_passwd = info.text("http_user_passwd"),
+            .use_socks_proxy = info.flag("use_socks_proxy"),
+            .socks_server_name = info.text("socks_server_name"),
+            .socks_server_port = port_in(info, "socks_server_port"),
+            .socks5_user_name = info.text("socks5_user_name"),
+            .socks5_user_passwd = info.text("socks5_user_passwd"),
+            .socks5_remote_dns = info.flag("socks5_remote_dns"),
+            .no_proxy = info.text("no_proxy")};
+}
+
+void write_proxy_info(xml::Writer& out, const Proxy& proxy) {
+    out.open("proxy_info");
+    out.flag("use_http_proxy", proxy.use_http_proxy);
+    out.flag("use_socks_proxy", proxy.use_socks_proxy);
+    out.flag("use_http_auth", proxy.use_http_auth);
+    out.text("socks_server_name", proxy.socks_server_name);
+    out.integer("socks_server_port", proxy.socks_server_port);
+    out.text("http_server_name", proxy.http_server_name);
+    out.integer("http_server_port", proxy.http_server_port);
+    out.text("socks5_user_name", proxy.socks5_user_name);
+    out.text("socks5_user_passwd", proxy.socks5_user_passwd);
+    out.boolean("socks5_remote_dns", proxy.socks5_remote_dns);
+    out.text("http_user_name", proxy.http_user_name);
+    out.text("http_user_passwd", proxy.http_user_passwd);
+    out.text("no_proxy", proxy.no_proxy);
+    out.close();
 }
 
 }  // namespace holdfast

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "client/model/exchange.h"
+#include "xml/reader.h"
 #include "xml/writer.h"
 
 namespace holdfast {
@@ -22,5 +23,9 @@ void write_client_version(xml::Writer& out, std::string_view prefix);
 
 // What a version needs of the host: avg_ncpus, flops, coproc and gpu_ram.
 void write_usage(xml::Writer& out, const Usage& usage, double flops);
+
+// <proxy_info>, as managers and the stock client's state have it.
+Proxy read_proxy_info(xml::Element info);
+void write_proxy_info(xml::Writer& out, const Proxy& proxy);
 
 }  // namespace holdfast

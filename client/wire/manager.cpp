@@ -6,12 +6,11 @@
 #include "client/wire/feeds.h"
 #include "client/wire/host_blocks.h"
 #include "client/wire/offered_work.h"
+#include "client/wire/statistics.h"
 #include "client/wire/web_preferences.h"
 
 namespace holdfast {
 namespace {
-
-constexpr double credit_per_operation = 200 / 86400e9;  // BOINC's unit: 200 for a day at 1 GFLOPS
 
 const xml::Options& manager_options() {
     static const xml::Options options{.opaque = {"opaque", "message", "error_msg", "name", "user_name", "team_name",
@@ -34,12 +33,7 @@ void write_login(xml::Writer& out, const AccountManager& manager, std::string_vi
 
 void write_record_of_work(xml::Writer& out, const Project& project) {
     out.integer("nrpc_failures", project.contact.failures);
-    out.real("cpu_ec", project.totals.cpu_operations * credit_per_operation);
-    out.real("cpu_time", project.totals.cpu_time.count());
-    out.real("gpu_ec", project.totals.card_operations * credit_per_operation);
-    out.real("gpu_time", project.totals.card_time.count());
-    out.integer("njobs_success", project.totals.succeeded);
-    out.integer("njobs_error", project.totals.failed);
+    write_totals(out, project.totals);
     for (const auto& [resource, backoff] : project.no_work) out.text("sched_req_no_work", resource);
 }
 
@@ -150,6 +144,7 @@ ManagerFiles write_manager_files(const AccountManager& manager) {
     out.text("user_name", manager.user_name);
     out.text("previous_host_cpid", manager.previous_host_id);
     out.boolean("dynamic", manager.dynamic);
+    out.boolean("no_project_notices", manager.no_project_notices);
     write_markup(out, "opaque", manager.opaque);
     write_markup(out, "user_keywords", manager.keywords);
     files.login = out.take();
@@ -174,7 +169,8 @@ Result<AccountManager> read_manager_files(const ManagerFiles& files) {
                            .opaque = std::string(trim(login.child("opaque").inner())),
                            .keywords = std::string(trim(login.child("user_keywords").inner())),
                            .previous_host_id = login.text("previous_host_cpid"),
-                           .dynamic = login.flag("dynamic")};
+                           .dynamic = login.flag("dynamic"),
+                           .no_project_notices = login.flag("no_project_notices")};
     if (!files.login.empty() && !has_login(manager)) {
         return fail("acct_mgr_login.xml holds neither <authenticator> nor <login> and <password_hash>");
     }

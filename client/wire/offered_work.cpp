@@ -48,6 +48,52 @@ ByName index(xml::Element root, std::string_view kind) {
     return records;
 }
 
+// Old servers name no platform, and mean the host's main one.
+std::string platform_of(xml::Element record, const HostInfo& host) {
+    std::string platform = record.text("platform");
+    return platform.empty() && !host.platforms.empty() ? host.platforms.front() : platform;
+}
+
+class TaskReader {
+public:
+    TaskReader(xml::Element root, const SchedulerRequest& request, const SchedulerReply& reply)
+        : request_(request), reply_(reply), workunits_(index(root, "workunit")) {
+        for (const HeldTask& task : request.held) held_.insert(task.name);
+        for (const ReportedTask& task : request.reported) held_.insert(task.name);
+    }
+
+    Result<OfferedTask> read(xml::Element result) const {
+        const auto found = workunits_.find(result.text("wu_name"));
+        const bool described = found != workunits_.end();
+        auto task = read_task(result, described ? found->second : xml::Element(), request_.host);
+        if (!task) return task;
+        if (!described && !held_.contains(task->spec.name)) return fail("the reply lacks its workunit");
+        if (!result.child("version_num")) task->version.number = newest_like(task->version);
+        return task;
+    }
+
+private:
+    int newest_like(const VersionKey& wanted) const {
+        int newest = 0;
+        for (const auto* versions : {&request_.versions, &reply_.versions}) {
+            for (const VersionSpec& version : *versions) {
+                const VersionKey& key = version.key;
+                if (key.app == wanted.app && key.platform == wanted.platform && key.plan_class == wanted.plan_class) {
+                    newest = std::max(newest, key.number);
+                }
+            }
+        }
+        return newest;
+    }
+
+    const SchedulerRequest& request_;
+    const SchedulerReply& reply_;
+    ByName workunits_;
+    std::unordered_set<std::string_view> held_;
+};
+
+}  // namespace
+
 Result<FileSpec> read_file_info(xml::Element info) {
     Numbers numbers;
     FileSpec file{.name = info.text("name"),
@@ -81,13 +127,7 @@ Result<FileSpec> read_file_info(xml::Element info) {
     return numbers.vouch_for(std::move(file));
 }
 
-// Old servers name no platform, and mean the host's main one.
-std::string platform_of(xml::Element record, const HostInfo& host) {
-    std::string platform = record.text("platform");
-    return platform.empty() && !host.platforms.empty() ? host.platforms.front() : platform;
-}
-
-Result<VersionSpec> read_version(xml::Element element, const ByName& apps, const HostInfo& host) {
+Result<VersionSpec> read_version(xml::Element element, xml::Element app, const HostInfo& host) {
     Numbers numbers;
     VersionSpec version{.key = {element.text("app_name"), platform_of(element, host), numbers.version(element),
                                 element.text("plan_class")},
@@ -99,9 +139,7 @@ Result<VersionSpec> read_version(xml::Element element, const ByName& apps, const
                         .is_wrapper = element.flag("is_wrapper"),
                         .files = read_refs(element)};
     if (version.key.app.empty()) return fail("it names no application");
-    if (const auto app = apps.find(version.key.app); app != apps.end()) {
-        version.app_title = app->second.text("user_friendly_name");
-    }
+    version.app_title = app.text("user_friendly_name");
     const xml::Element coproc = element.child("coproc");
     if (const double cards = numbers.amount(coproc, "count"); cards > 0) {
         version.usage.resource = resource_named(coproc.text("type"));
@@ -112,66 +150,30 @@ Result<VersionSpec> read_version(xml::Element element, const ByName& apps, const
     return numbers.vouch_for(std::move(version));
 }
 
-class TaskReader {
-public:
-    TaskReader(xml::Element root, const SchedulerRequest& request, const SchedulerReply& reply)
-        : request_(request), reply_(reply), workunits_(index(root, "workunit")) {
-        for (const HeldTask& task : request.held) held_.insert(task.name);
-        for (const ReportedTask& task : request.reported) held_.insert(task.name);
-    }
-
-    Result<OfferedTask> read(xml::Element result) const {
-        Numbers numbers;
-        OfferedTask task;
-        TaskSpec& spec = task.spec;
-        spec.name = result.text("name");
-        if (spec.name.empty()) return fail("it has no name");
-        const double deadline = numbers.amount(result, "report_deadline");
-        if (deadline == 0) return fail("it has no valid deadline");
-        spec.deadline = from_unix_seconds(deadline);
-        spec.workunit = result.text("wu_name");
-        const auto found = workunits_.find(spec.workunit);
-        if (found == workunits_.end()) {
-            if (held_.contains(spec.name)) return task;
-            return fail("the reply lacks its workunit");
-        }
-        const xml::Element workunit = found->second;
-        spec.command_line = workunit.text("command_line");
-        spec.fpops_estimate = numbers.amount(workunit, "rsc_fpops_est");
-        spec.fpops_bound = numbers.amount(workunit, "rsc_fpops_bound");
-        spec.memory_bound_bytes = numbers.amount(workunit, "rsc_memory_bound");
-        spec.disk_bound_bytes = numbers.amount(workunit, "rsc_disk_bound");
-        spec.report_immediately = result.flag("report_immediately");
-        spec.only_device = workunit.text("holdfast_device");
-        spec.inputs = read_refs(workunit);
-        spec.outputs = read_refs(result);
-        task.version = {workunit.text("app_name"), platform_of(result, request_.host), numbers.version(result),
-                        result.text("plan_class")};
-        if (!result.child("version_num")) task.version.number = newest_like(task.version);
-        return numbers.vouch_for(std::move(task));
-    }
-
-private:
-    int newest_like(const VersionKey& wanted) const {
-        int newest = 0;
-        for (const auto* versions : {&request_.versions, &reply_.versions}) {
-            for (const VersionSpec& version : *versions) {
-                const VersionKey& key = version.key;
-                if (key.app == wanted.app && key.platform == wanted.platform && key.plan_class == wanted.plan_class) {
-                    newest = std::max(newest, key.number);
-                }
-            }
-        }
-        return newest;
-    }
-
-    const SchedulerRequest& request_;
-    const SchedulerReply& reply_;
-    ByName workunits_;
-    std::unordered_set<std::string_view> held_;
-};
-
-}  // namespace
+Result<OfferedTask> read_task(xml::Element result, xml::Element workunit, const HostInfo& host) {
+    Numbers numbers;
+    OfferedTask task;
+    TaskSpec& spec = task.spec;
+    spec.name = result.text("name");
+    if (spec.name.empty()) return fail("it has no name");
+    const double deadline = numbers.amount(result, "report_deadline");
+    if (deadline == 0) return fail("it has no valid deadline");
+    spec.deadline = from_unix_seconds(deadline);
+    spec.workunit = result.text("wu_name");
+    if (!workunit) return task;
+    spec.command_line = workunit.text("command_line");
+    spec.fpops_estimate = numbers.amount(workunit, "rsc_fpops_est");
+    spec.fpops_bound = numbers.amount(workunit, "rsc_fpops_bound");
+    spec.memory_bound_bytes = numbers.amount(workunit, "rsc_memory_bound");
+    spec.disk_bound_bytes = numbers.amount(workunit, "rsc_disk_bound");
+    spec.report_immediately = result.flag("report_immediately");
+    spec.only_device = workunit.text("holdfast_device");
+    spec.inputs = read_refs(workunit);
+    spec.outputs = read_refs(result);
+    task.version = {workunit.text("app_name"), platform_of(result, host), numbers.version(result),
+                    result.text("plan_class")};
+    return numbers.vouch_for(std::move(task));
+}
 
 std::vector<FileRef> read_refs(xml::Element parent) {
     std::vector<FileRef> refs;
@@ -218,7 +220,9 @@ void read_offered_work(xml::Element root, const SchedulerRequest& request, Sched
     }
     const ByName apps = index(root, "app");
     for (const xml::Element version : root.children("app_version")) {
-        keep(read_version(version, apps, request.host), reply.versions, "version of", version.child("app_name"));
+        const auto app = apps.find(version.text("app_name"));
+        keep(read_version(version, app == apps.end() ? xml::Element() : app->second, request.host), reply.versions,
+             "version of", version.child("app_name"));
     }
     const TaskReader tasks(root, request, reply);
     for (const xml::Element result : root.children("result")) {

@@ -3,10 +3,10 @@
 #include <array>
 
 #include "api/base/text.h"
-#include "client/wire/accounts.h"
 #include "client/wire/crypto.h"
 #include "client/wire/feeds.h"
 #include "client/wire/offered_work.h"
+#include "client/wire/project_blocks.h"
 #include "client/wire/scheduler.h"
 #include "client/wire/web_preferences.h"
 
@@ -98,25 +98,6 @@ std::optional<Account> read_account(xml::Element root, Account account) {
     return mentioned ? std::optional(std::move(account)) : std::nullopt;
 }
 
-void read_preferences(xml::Element block, std::string_view venue, SchedulerReply& reply) {
-    const auto document = xml::Document::parse(block.outer(), {.opaque = {"project_specific"}});
-    if (!document) {
-        reply.problems.push_back(
-            fmt::format("The project's preferences were left out because {}.", document.error().message));
-        return;
-    }
-    ProjectPreferences& preferences = reply.preferences.emplace();
-    const auto apply = [&](xml::Element level) {
-        if (const auto share = level.real("resource_share"); share && *share >= 0) preferences.resource_share = *share;
-        if (const xml::Element specific = level.child("project_specific")) preferences.specific = specific.inner();
-        preferences.unwanted = ruled_out(level, "");
-    };
-    apply(document->root());
-    for (const xml::Element level : document->root().children("venue")) {
-        if (!venue.empty() && level.attribute("name") == venue) apply(level);
-    }
-}
-
 void read_key(xml::Element root, std::string_view held, SchedulerReply& reply) {
     const std::string_view key = trim(root.child("code_sign_key").inner());
     if (key.empty() || key == held) return;
@@ -130,18 +111,6 @@ void read_key(xml::Element root, std::string_view held, SchedulerReply& reply) {
         reply.problems.push_back(
             fmt::format("The project's new code-signing key was refused: {}.", trusted.error().message));
     }
-}
-
-std::vector<Link> read_links(xml::Element block) {
-    constexpr std::size_t most_links = 32;
-    std::vector<Link> links;
-    const auto document = xml::Document::parse(block.outer(), {.opaque = {"name", "description"}});
-    if (!document) return links;
-    for (const xml::Element entry : document->root().children("gui_url")) {
-        Link link{entry.text("name"), entry.text("description"), web_address(entry.text("url"))};
-        if (!link.url.empty() && links.size() < most_links) links.push_back(std::move(link));
-    }
-    return links;
 }
 
 // All lines but the task's name go to the application, as they do in the stock client.
@@ -218,7 +187,13 @@ Result<SchedulerReply> read_scheduler_reply(std::string_view bytes, const Schedu
     reply.project_name = root.text("project_name");
     reply.account = read_account(root, request.project.account);
     if (const xml::Element block = root.child("project_preferences")) {
-        read_preferences(block, reply.account.value_or(request.project.account).venue, reply);
+        auto preferences = read_project_preferences(block, reply.account.value_or(request.project.account).venue);
+        if (preferences) {
+            reply.preferences = std::move(*preferences);
+        } else {
+            reply.problems.push_back(
+                fmt::format("The project's preferences were left out because {}.", preferences.error().message));
+        }
     }
     read_key(root, trim(request.project.code_sign_key), reply);
     reply.without_apps = ruled_out(root, "_apps");

@@ -17,4 +17,25 @@ void write_project_statistics(xml::Writer& out, const Project& project) {
     out.close();
 }
 
+void write_totals(xml::Writer& out, const Totals& totals) {
+    out.real("cpu_ec", totals.cpu_operations * credit_per_operation);
+    out.real("cpu_time", totals.cpu_time.count());
+    out.real("gpu_ec", totals.card_operations * credit_per_operation);
+    out.real("gpu_time", totals.card_time.count());
+    out.integer("njobs_success", totals.succeeded);
+    out.integer("njobs_error", totals.failed);
+}
+
+void write_daily_traffic(xml::Writer& out, const std::vector<Traffic>& days) {
+    out.open("daily_xfers");
+    for (std::size_t at = days.size(); at-- > 0;) {  // the newest first
+        out.open("dx");
+        out.integer("when", days[at].day);
+        out.real("up", days[at].up);
+        out.real("down", days[at].down);
+        out.close();
+    }
+    out.close();
+}
+
 }  // namespace holdfast

@@ -53,17 +53,43 @@ std::string message_of(const Outcome& outcome) {
 }  // namespace
 
 std::string stderr_out_content(const Outcome& outcome) {
-    std::string out = fmt::format("<core_client_version>{}.{}.{}</core_client_version>\n<![CDATA[\n", boinc_major,
-                                  boinc_minor, boinc_release);
+    return fmt::format("<core_client_version>{}.{}.{}</core_client_version>\n{}", boinc_major, boinc_minor,
+                       boinc_release, stderr_out_body(outcome));
+}
+
+std::string stderr_out_body(const Outcome& outcome) {
+    std::string out = "<![CDATA[\n";
     if (const std::string message = message_of(outcome); !message.empty()) {
         out += "<message>\n" + message + "</message>\n";
     }
     if (!outcome.stderr_text.empty()) {
-        constexpr std::size_t closing_bytes = 64;
+        constexpr std::size_t closing_bytes = 128;  // and the client's version
         const std::size_t room = max_stderr_out_bytes - out.size() - closing_bytes;
         out += "<stderr_txt>\n" + shorten(defuse(outcome.stderr_text), room) + "\n</stderr_txt>\n";
     }
     return out + "]]>\n";
+}
+
+// The stock client puts its message before or after the application's text, which may hold any of these tags.
+void read_stderr_out(std::string_view body, Outcome& outcome) {
+    constexpr std::string_view opening = "<stderr_txt>\n";
+    constexpr std::string_view closing = "\n</stderr_txt>";
+    constexpr std::string_view cdata = "<![CDATA[";
+    body = trim(body);
+    if (body.starts_with(cdata)) body.remove_prefix(cdata.size());
+    if (body.ends_with("]]>")) body.remove_suffix(3);
+    std::string rest(body);
+    if (const std::size_t begin = body.find(opening); begin != std::string_view::npos) {
+        const std::string_view tail = body.substr(begin + opening.size());
+        const std::size_t end = tail.rfind(closing);
+        outcome.stderr_text = tail.substr(0, end);
+        rest = body.substr(0, begin);
+        if (end != std::string_view::npos) rest += tail.substr(end + closing.size());
+    }
+    for (const std::string_view tag : {"<message>", "</message>"}) {
+        for (std::size_t at = 0; (at = rest.find(tag, at)) != std::string::npos;) rest.erase(at, tag.size());
+    }
+    outcome.message = trim(rest);
 }
 
 }  // namespace holdfast

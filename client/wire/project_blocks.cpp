@@ -1,0 +1,36 @@
+#include "client/wire/project_blocks.h"
+
+#include "client/wire/accounts.h"
+#include "client/wire/offered_work.h"
+
+namespace holdfast {
+
+Result<ProjectPreferences> read_project_preferences(xml::Element block, std::string_view venue) {
+    const auto document = xml::Document::parse(block.outer(), {.opaque = {"project_specific"}});
+    if (!document) return fail("{}", document.error().message);
+    ProjectPreferences preferences;
+    const auto apply = [&](xml::Element level) {
+        if (const auto share = level.real("resource_share"); share && *share >= 0) preferences.resource_share = *share;
+        if (const xml::Element specific = level.child("project_specific")) preferences.specific = specific.inner();
+        preferences.unwanted = ruled_out(level, "");
+    };
+    apply(document->root());
+    for (const xml::Element level : document->root().children("venue")) {
+        if (!venue.empty() && level.attribute("name") == venue) apply(level);
+    }
+    return preferences;
+}
+
+std::vector<Link> read_links(xml::Element block) {
+    constexpr std::size_t most_links = 32;
+    std::vector<Link> links;
+    const auto document = xml::Document::parse(block.outer(), {.opaque = {"name", "description"}});
+    if (!document) return links;
+    for (const xml::Element entry : document->root().children("gui_url")) {
+        Link link{entry.text("name"), entry.text("description"), web_address(entry.text("url"))};
+        if (!link.url.empty() && links.size() < most_links) links.push_back(std::move(link));
+    }
+    return links;
+}
+
+}  // namespace holdfast

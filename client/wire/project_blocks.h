@@ -1,0 +1,13 @@
+// The blocks that a project's people write, as scheduler replies and account files both have them.
+#pragma once
+
+#include "client/model/project.h"
+#include "xml/reader.h"
+
+namespace holdfast {
+
+// Each parses the block anew, so the caller may have kept it as text.
+Result<ProjectPreferences> read_project_preferences(xml::Element block, std::string_view venue);
+std::vector<Link> read_links(xml::Element block);
+
+}  // namespace holdfast

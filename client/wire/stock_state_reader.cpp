@@ -1,0 +1,262 @@
+// Reads the stock client's state: whether it is whole, the host, the projects and their accounts.
+#include <algorithm>
+#include <limits>
+#include <set>
+
+#include "api/base/text.h"
+#include "client/wire/host_blocks.h"
+#include "client/wire/offered_work.h"
+#include "client/wire/project_blocks.h"
+#include "client/wire/statistics.h"
+#include "client/wire/stock_records.h"
+
+namespace holdfast {
+namespace {
+
+using namespace stock;
+
+constexpr int largest_number = std::numeric_limits<int>::max();
+
+Result<xml::Document> parse_whole(std::string_view bytes) {
+    if (!is_whole_stock_state(bytes)) {
+        return contains(bytes.substr(0, 256), "<client_state>")
+                   ? fail("client_state.xml is cut off after {} bytes", bytes.size())
+                   : fail("client_state.xml is damaged: it does not begin with <client_state>");
+    }
+    if (contains(bytes, std::string_view("\0", 1))) return fail("client_state.xml is damaged: it holds a NUL byte");
+    // The stock client writes these as they came, without escaping.
+    auto document =
+        xml::Document::parse(bytes, {.opaque = {"stderr_out", "error_msg", "command_line", "cmdline", "project_name",
+                                                "user_name", "team_name", "user_friendly_name", "host_info"}});
+    if (!document)
+        return fail("client_state.xml is damaged at line {}: {}", document.error().line, document.error().message);
+    for (const xml::Mend& mend : document->mends()) {
+        if (!mend.harmless() && mend.kind != xml::Mend::Kind::bare_bracket)
+            return fail("client_state.xml is damaged at line {}: {}", mend.line, printable(mend.message));
+    }
+    if (document->root().name() != "client_state" || !document->root().closed())
+        return fail("client_state.xml is damaged: <client_state> does not enclose it");
+    return std::move(*document);
+}
+
+void read_client(xml::Element root, StockState& into) {
+    ClientRecord& client = into.state.client;
+    // Drivers and firmware wrote much of it, and little is needed, so what is wrong with it does not matter.
+    const auto description = xml::Document::parse(root.child("host_info").outer());
+    const xml::Element host = description ? description->root() : xml::Element();
+    client.cross_project_id = host.text("host_cpid");
+    client.computing.lasting = mode_numbered(root.child("user_run_request"));
+    client.gpus.lasting = mode_numbered(root.child("user_gpu_request"));
+    client.network.lasting = mode_numbered(root.child("user_network_request"));
+    client.language = root.text("language");
+    client.proxy = read_proxy_info(root.child("proxy_info"));
+    const xml::Element times = root.child("time_stats");
+    const auto fraction = [&](std::string_view name) {
+        const double value = amount(times, name);
+        return value > 0 && value <= 1 ? value : 1;
+    };
+    client.availability = {fraction("on_frac"), fraction("active_frac"), fraction("gpu_active_frac"),
+                           date(times, "last_update")};
+    into.extras.venue = root.text("host_venue");
+
+    Remainder& remainder = into.extras.remainder;
+    keep_only(remainder, remainder_key("host_info"), host, {"p_fpops", "p_iops", "p_membw", "p_calculated"});
+    keep_only(remainder, remainder_key("time_stats"), times,
+              {"connected_frac", "cpu_and_network_available_frac", "total_start_time", "total_duration",
+               "total_active_duration", "total_gpu_active_duration"});
+    keep_only(
+        remainder, remainder_key("client_state"), root,
+        {"net_stats", "platform_name", "core_client_major_version", "core_client_minor_version", "core_client_release",
+         "new_version_check_time", "all_projects_list_check_time", "client_version_check_url", "user_cpids"});
+}
+
+Account read_standing(xml::Element element) {
+    return {.user_id = element.integer("userid").value_or(0),
+            .team_id = element.integer("teamid").value_or(0),
+            .user_name = element.text("user_name"),
+            .team_name = element.text("team_name"),
+            .email_hash = element.text("email_hash"),
+            .cross_project_id = element.text("cross_project_id"),
+            .user_credit = amount(element, "user_total_credit"),
+            .user_recent_credit = amount(element, "user_expavg_credit"),
+            .host_credit = amount(element, "host_total_credit"),
+            .host_recent_credit = amount(element, "host_expavg_credit"),
+            .user_created = date(element, "user_create_time"),
+            .host_created = date(element, "host_create_time"),
+            .venue = element.text("host_venue")};
+}
+
+void read_record_of_work(xml::Element element, Project& project) {
+    project.totals = {.succeeded = count(element, "njobs_success"),
+                      .failed = count(element, "njobs_error"),
+                      .elapsed = Seconds(amount(element, "elapsed_time")),
+                      .cpu_time = Seconds(amount(element, "cpu_time")),
+                      .card_time = Seconds(amount(element, "gpu_time")),
+                      .cpu_operations = amount(element, "cpu_ec") / credit_per_operation,
+                      .card_operations = amount(element, "gpu_ec") / credit_per_operation};
+    project.recent_work = amount(element, "rec") * operations_per_recent_credit();
+    project.recent_work_time = date(element, "rec_time");
+}
+
+// Back-offs are not read, since the stock client drops them at each start too.
+Result<Project> read_project(xml::Element element, Now now) {
+    const auto url = canonical_url(element.text("master_url"));
+    if (!url) return damaged(element, url.error().message);
+    const auto host_id = exact(element, "hostid", 0, largest_number);
+    const auto next_request = exact(element, "rpc_seqno", 0, largest_number);
+    if (!host_id || !next_request) return fail(host_id ? next_request : host_id);
+    Project project{.url = *url,
+                    .name = element.text("project_name"),
+                    .host_id = *host_id,
+                    .rpc_seqno = std::max(*next_request - 1, 0),
+                    .code_sign_key = std::string(trim(element.child("code_sign_key").inner())),
+                    .account = read_standing(element),
+                    .without_apps = ruled_out(element, "_apps"),
+                    .ended = element.flag("ended"),
+                    .non_cpu_intensive = element.flag("non_cpu_intensive"),
+                    .strict_memory_bound = element.flag("strict_memory_bound"),
+                    .suspended = element.flag("suspended_via_gui"),
+                    .no_new_work = element.flag("dont_request_more_work"),
+                    .detach_when_done = element.flag("detach_when_done"),
+                    .update_wanted = element.flag("sched_rpc_pending"),
+                    .last_contact = date(element, "last_rpc_time")};
+    for (const xml::Element entry : element.children("scheduler_url")) project.schedulers.push_back(entry.text());
+    for (const xml::Element entry : element.children("trickle_up_url")) project.trickle_urls.push_back(entry.text());
+    std::erase(project.schedulers, "");
+    project.master_wanted = project.schedulers.empty() || element.flag("master_url_fetch_pending");
+    if (const WallTime next = date(element, "next_rpc_time"); next != WallTime())
+        project.next_contact = now.to_mono(std::max(next, now.wall));
+    if (const auto share = element.real("resource_share"); share && *share >= 0)
+        project.preferences.resource_share = *share;
+    if (element.flag("attached_via_acct_mgr")) {
+        project.management = {.assigned = true, .unwanted = ruled_out(element, "_ams")};
+        if (const auto share = element.real("ams_resource_share_new"); share && *share >= 0)
+            project.management.share = share;
+    }
+    read_record_of_work(element, project);
+    return project;
+}
+
+ProjectId add(State& state, Project project) {
+    const ProjectId id{std::ssize(state.projects) + 1};
+    project.id = id;
+    state.projects.emplace(id, std::move(project));
+    return id;
+}
+
+Project* project_at(State& state, std::string_view url) {
+    for (auto& [id, project] : state.projects) {
+        if (directory_name(project.url) == directory_name(url)) return &project;
+    }
+    return nullptr;
+}
+
+Status read_projects(xml::Element root, StockState& into, Now now) {
+    for (const xml::Element element : root.children()) {
+        const std::string_view name = element.name();
+        if (into.state.projects.empty() && (name == "result" || name == "workunit"))
+            return damaged(element, fmt::format("<{}> follows no project", name));
+        if (name != "project") continue;
+        auto project = read_project(element, now);
+        if (!project) return fail(project);
+        if (project_at(into.state, project->url)) return damaged(element, project->url + " is there twice");
+        keep_only(into.extras.remainder, remainder_key("project", project->url), element,
+                  {"symstore", "external_cpid", "cpid_time", "duration_correction_factor", "dont_use_dcf",
+                   "use_symlinks", "send_full_workload", "desired_disk_usage"});
+        if (Status read = read_work(element, add(into.state, std::move(*project)), into, now); !read) return read;
+    }
+    return {};
+}
+
+// Like the stock client, this passes over an entry for a task that has ended, or for a slot that is taken.
+Status read_active_tasks(xml::Element set, State& state) {
+    std::map<std::pair<ProjectId, std::string_view>, Task*> waiting;
+    for (auto& [id, task] : state.tasks) {
+        if (!task.outcome) waiting[{task.project, task.spec.name}] = &task;
+    }
+    std::set<int> taken;
+    for (const xml::Element active : set.children("active_task")) {
+        const auto slot = exact(active, "slot", 0, 1'000'000);
+        if (!slot) return fail(slot);
+        const Project* project = project_at(state, active.text("project_master_url"));
+        const std::string name = active.text("result_name");
+        const auto found = project ? waiting.find({project->id, name}) : waiting.end();
+        if (found == waiting.end() || !active.child("slot") || !taken.insert(*slot).second) continue;
+        Task& task = *found->second;
+        task.slot = *slot;
+        task.started = true;
+        task.saved = {Seconds(amount(active, "checkpoint_cpu_time")),
+                      Seconds(amount(active, "checkpoint_elapsed_time")),
+                      std::min(amount(active, "checkpoint_fraction_done"), 1.0)};
+    }
+    return {};
+}
+
+// The account file has the project's own preferences, and the state has what an account manager puts in their place.
+void set_preferences(Project& project, ProjectPreferences own) {
+    Management& management = project.management;
+    management.own_share = own.resource_share;
+    management.own_unwanted = own.unwanted;
+    own.resource_share = management.share.value_or(own.resource_share);
+    for (const Resource& resource : management.unwanted) {
+        if (std::count(own.unwanted.begin(), own.unwanted.end(), resource) == 0) own.unwanted.push_back(resource);
+    }
+    project.preferences = std::move(own);
+}
+
+// An account that the state does not know is a project to which the host has yet to speak.
+Status read_account_file(std::string_view bytes, State& state) {
+    const auto document = xml::Document::parse(bytes, {.opaque = {"project_preferences", "gui_urls", "project_name"}});
+    if (!document) return fail("{}", document.error().message);
+    const xml::Element root = document->top().child("account");
+    if (!root.closed()) return fail("it has no complete <account>");
+    const auto url = canonical_url(root.text("master_url"));
+    if (!url) return fail(url);
+    if (root.text("authenticator").empty()) return fail("it has no <authenticator>");
+
+    Project* project = project_at(state, *url);
+    if (!project) {
+        const ProjectId id = add(state, {.url = *url, .name = root.text("project_name"), .update_wanted = true});
+        project = &state.projects.at(id);
+    }
+    if (!project->authenticator.empty()) return {};  // a copy under another name
+    project->authenticator = root.text("authenticator");
+    project->links = read_links(root.child("gui_urls"));
+    const xml::Element block = root.child("project_preferences");
+    auto preferences = read_project_preferences(block, project->account.venue);
+    if (!preferences) return fail(preferences);
+    if (!contains(block.inner(), "<resource_share>") && !project->management.share)
+        preferences->resource_share = project->preferences.resource_share;
+    set_preferences(*project, std::move(*preferences));
+    return {};
+}
+
+}  // namespace
+
+bool is_whole_stock_state(std::string_view bytes) {
+    return contains(bytes.substr(0, bytes.find('\n')), "<client_state>") && trim(bytes).ends_with("</client_state>");
+}
+
+std::string account_file_name(std::string_view project_url) {
+    return fmt::format("account_{}.xml", directory_name(project_url));
+}
+
+Result<StockState> read_stock_state(const StockFiles& files, Now now) {
+    StockState stock;
+    if (!files.state.empty()) {
+        const auto document = parse_whole(files.state);
+        if (!document) return fail(document);
+        const xml::Element root = document->root();
+        read_client(root, stock);
+        Status read = read_projects(root, stock, now);
+        if (read) read = read_active_tasks(root.child("active_task_set"), stock.state);
+        if (!read) return fail(read);
+    }
+    for (const auto& [name, bytes] : files.accounts) {
+        if (const Status read = read_account_file(bytes, stock.state); !read)
+            return fail("{} is damaged: {}", printable(name), read.error().message);
+    }
+    return stock;
+}
+
+}  // namespace holdfast
