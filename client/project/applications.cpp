@@ -42,7 +42,7 @@ std::string short_name(std::string_view name) {
 }
 
 Result<Path> find_application(std::string_view name) {
-    if (is_path(name)) return runnable(Path(name));
+    if (name.starts_with('/')) return runnable(Path(name));
     Path program = program_directory() / fmt::format("{}{}", prefix, name);
     if (is_application(name) && ::access(program.c_str(), X_OK) == 0) return program;
     std::vector<std::string> known;

@@ -10,7 +10,7 @@ namespace holdfast::local {
 // Whether it names a program of the user's own.
 bool is_path(std::string_view name);
 
-// "pairsum" gives holdfast-pairsum, and the failure lists those that there are. A path gives itself, if it can be run.
+// "pairsum" gives holdfast-pairsum, and the failure lists those that there are. An absolute path gives itself.
 Result<Path> find_application(std::string_view name);
 
 // What jobs, tasks and files are called after: "/src/My App.bin" gives "my_app_bin".
