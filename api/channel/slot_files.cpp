@@ -19,6 +19,7 @@ Result<Fd> open_regular_at(int directory, const Path& path, int flags) {
     if (!file || fstat(file.get(), &facts) != 0 || !S_ISREG(facts.st_mode)) {
         return fail("{} is not an ordinary file", path.native());
     }
+    if (facts.st_nlink > 1) return fail("{} is a hard link", path.native());
     fcntl(file.get(), F_SETFL, flags & O_APPEND);
     return file;
 }

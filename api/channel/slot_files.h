@@ -20,7 +20,7 @@ inline constexpr const char* finish = "boinc_finish_called";
 inline constexpr const char* temporary_exit = "boinc_temporary_exit";
 }  // namespace slot_file
 
-// Opens a regular file only: it follows no link at the last step, and never blocks on a FIFO.
+// Opens a regular file only: it follows no link at the last step, refuses a hard link, and never blocks on a FIFO.
 Result<Fd> open_regular(const Path& path, int flags);
 Result<Fd> open_regular(const Fd& directory, const Path& name, int flags);
 

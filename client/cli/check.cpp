@@ -6,6 +6,7 @@
 #include "client/cli/client.h"
 #include "client/cli/terminal.h"
 #include "client/host/project_folder.h"
+#include "client/host/sandbox_advice.h"
 #include "client/store/applications.h"
 #include "client/wire/settings_check.h"
 
@@ -72,6 +73,12 @@ SettingsCheck check_file(const Path& path) {
     if (!check) return refusal("This is no settings file: neither its name nor its first tag is that of one.");
 
     auto& problems = check->reading.problems;
+    if (OwnOptions own; name == "holdfast.xml" && read_holdfast_xml(*bytes, own).understood) {
+        for (SettingsProblem& advice : sandbox_advice(own, folder)) problems.push_back(std::move(advice));
+    }
+    if (name.starts_with("app_") && (fs::is_symlink(path, ignored) || fs::hard_link_count(path, ignored) > 1))
+        problems.insert(problems.begin(),
+                        {.message = "The client follows no link in a project's folder. Put a copy there."});
     if (name != written)
         problems.insert(problems.begin(),
                         {.message = fmt::format("The client reads it only if it is named {}.", name)});

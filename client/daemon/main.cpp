@@ -1,7 +1,9 @@
 // holdfastd: the client.
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
+#include <cstring>
 
 #include "api/base/version.h"
 #include "client/daemon/daemon.h"
@@ -39,12 +41,22 @@ Status run(std::span<const std::string> words) {
     return run_daemon(*directory, *flags);
 }
 
+// Every user and every task can read a process's arguments.
+void blank_account_keys(std::span<char*> words) {
+    for (std::size_t at = 0; at + 2 < words.size(); ++at) {
+        if (std::string_view(words[at]).ends_with("-attach_project"))
+            std::fill_n(words[at + 2], std::strlen(words[at + 2]), 'x');
+    }
+}
+
 }  // namespace
 }  // namespace holdfast
 
 int main(int argc,
          char** argv) {  // NOLINT(bugprone-exception-escape): an exception here is a bug, and a core dump helps
-    const holdfast::Status status = holdfast::run(std::vector<std::string>(argv + 1, argv + argc));
+    const std::vector<std::string> words(argv + 1, argv + argc);
+    holdfast::blank_account_keys({argv + 1, argv + argc});
+    const holdfast::Status status = holdfast::run(words);
     if (!status) fmt::print(stderr, "holdfastd: {}\n", status.error().message);
     return status ? 0 : 1;
 }

@@ -1,16 +1,28 @@
 #include "client/daemon/managed_files.h"
+#include "api/channel/slot_files.h"
+#include "client/wire/settings.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 namespace holdfast {
+namespace {
+
+// A proxy's, in cc_config.xml.
+bool holds_password(std::string_view text) {
+    Options options;
+    read_cc_config(text, options);
+    return !options.proxy.http_user_passwd.empty() || !options.proxy.socks5_user_passwd.empty();
+}
+
+}  // namespace
 
 Result<std::string> ManagedFiles::read(const std::string& name) {
     constexpr std::size_t largest_file = 1 << 20;
     // An application can put anything in its project's directory, such as a pipe or a link to a secret.
-    const int caution = O_NONBLOCK | (name.starts_with("projects/") ? O_NOFOLLOW : 0);
-    const Result<Fd> file = open_file(directory_ / name, O_RDONLY | caution);
+    const Result<Fd> file = name.starts_with("projects/") ? open_regular(directory_ / name, O_RDONLY)
+                                                          : open_file(directory_ / name, O_RDONLY | O_NONBLOCK);
     if (!file) return file.error().system_code == ENOENT ? Result<std::string>() : fail(file);
     return read_all(*file, largest_file);
 }
@@ -18,7 +30,8 @@ Result<std::string> ManagedFiles::read(const std::string& name) {
 Status ManagedFiles::write(const std::string& name, std::string_view text) {
     const Path path = directory_ / name;
     struct stat facts{};
-    const unsigned mode = ::stat(path.c_str(), &facts) == 0 ? facts.st_mode & 0666 : 0644;
+    unsigned mode = ::stat(path.c_str(), &facts) == 0 ? facts.st_mode & 0666 : 0644;
+    if (holds_password(text) || holds_password(read(name).value_or(""))) mode = 0600;
     // The stock Manager drops comments, and settings that it does not know.
     if (const std::string old = read(name).value_or(""); !old.empty() && old != text) {
         if (Status kept = write_file(path.native() + ".previous", old, Sync::yes, mode); !kept) return kept;

@@ -81,7 +81,7 @@ public:
     }
 
     void view(const std::vector<DeviceId>& cards, Numbering numbering, Done<Result<CardView>> done) override {
-        ViewRequest request{{}, numbering, environment_, opencl_, has_nvidia()};
+        ViewRequest request{{}, numbering, environment_, opencl_, has_nvidia(), root_};
         for (const DeviceId& card : cards) {
             if (!known_.contains(card)) return later([=] { done(Failure(Error{never_seen(card)})); });
             request.cards.push_back(known_.at(card));

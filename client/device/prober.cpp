@@ -9,6 +9,7 @@ std::vector<std::string> arguments_for(const Question& question) {
     constexpr std::array names = {"cuda", "nvml", "opencl"};
     const char* api = names.at(static_cast<std::size_t>(question.api));
     if (question.test) return {"test", api, to_record(*question.test).line()};
+    if (!question.denied_nodes.empty()) return {"sandboxed", api, join(question.denied_nodes, "\n")};
     if (question.library.empty()) return {"list", api};
     return {"list", api, question.library};
 }

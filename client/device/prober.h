@@ -18,8 +18,9 @@ enum class Api { cuda, nvml, opencl };
 struct Question {
     Api api = Api::cuda;
     Changes environment;
-    std::string library;           // the OpenCL driver that the environment selects, if it selects one
-    std::optional<Sighting> test;  // test this card instead of listing them all
+    std::string library;                    // the OpenCL driver that the environment selects, if it selects one
+    std::optional<Sighting> test;           // test this card instead of listing them all
+    std::vector<std::string> denied_nodes;  // if there are any, it is asked in a sandbox that hides them
 };
 
 struct Report {

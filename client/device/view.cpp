@@ -1,9 +1,12 @@
 #include "client/device/view.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "api/base/text.h"
 #include "client/device/masks.h"
+#include "client/task/kernel_support.h"
+#include "client/task/sandbox.h"
 
 namespace holdfast::device {
 namespace {
@@ -44,6 +47,19 @@ const Sighting* among(const Report& report, const Sighting& wanted) {
     return nullptr;
 }
 
+std::vector<std::string> nodes_of_others(const ViewRequest& request) {
+    std::vector<std::string> nodes;
+    if (landlock_abi() < least_landlock_abi) return nodes;
+    if (request.numbering == Numbering::host && !request.cards.empty()) return nodes;
+    for (const Path& node : card_nodes(request.root)) {
+        const auto owns = [&](const KnownCard& known) {
+            return std::count(known.nodes.begin(), known.nodes.end(), node.filename().native()) > 0;
+        };
+        if (std::none_of(request.cards.begin(), request.cards.end(), owns)) nodes.push_back(node);
+    }
+    return nodes;
+}
+
 struct Trial {
     CardView view;
     int excess = 0;  // how many devices it shows that it should not
@@ -58,18 +74,21 @@ public:
         opencl_ = cards.empty() ? request_.opencl : !cards.front().opencl.empty();
     }
 
-    void try_next() {
+    void try_next() { ask(candidates_[next_], {}, &ViewSearch::consider); }
+
+private:
+    void ask(const Changes& environment, const std::vector<std::string>& denied,
+             void (ViewSearch::*then)(const Report&, const Report&)) {
         std::vector<Question> questions;
-        if (cuda_) questions.push_back({Api::cuda, candidates_[next_]});
-        if (opencl_) questions.push_back({Api::opencl, candidates_[next_]});
-        prober_.ask(questions, [self = shared_from_this()](const std::vector<Report>& reports) {
-            self->consider(self->cuda_ ? reports.front() : Report(), self->opencl_ ? reports.back() : Report());
+        if (cuda_) questions.push_back({.api = Api::cuda, .environment = environment, .denied_nodes = denied});
+        if (opencl_) questions.push_back({.api = Api::opencl, .environment = environment, .denied_nodes = denied});
+        prober_.ask(questions, [self = shared_from_this(), then](const std::vector<Report>& reports) {
+            ((*self).*then)(self->cuda_ ? reports.front() : Report(), self->opencl_ ? reports.back() : Report());
         });
     }
 
-private:
     void consider(const Report& cuda, const Report& opencl) {
-        Result<Trial> trial = judge(cuda, opencl);
+        Result<Trial> trial = judge(candidates_[next_], cuda, opencl);
         if (!trial) error_ = trial.error();
         if (trial && (!best_ || trial->excess < best_->excess)) best_ = std::move(*trial);
         if (!trial && next_ == 0) narrowest_failed_ = true;
@@ -82,11 +101,30 @@ private:
         if (next_ < candidates_.size() && !hopeless && !(best_ && best_->excess == 0)) return try_next();
         if (!best_) return done_(Failure(error_));
         note_open_cuda(best_->view);
-        done_(std::move(best_->view));
+        CardView& view = best_->view;
+        view.denied_nodes = nodes_of_others(request_);
+        if (view.denied_nodes.empty() || request_.cards.empty()) return done_(std::move(view));
+        ask(view.environment, view.denied_nodes, &ViewSearch::confirm_denial);
     }
 
-    Result<Trial> judge(const Report& cuda, const Report& opencl) const {
-        Trial trial{.view = {.environment = candidates_[next_]}};
+    // The numbers must be the same with and without it: `holdfast run`, and a project without a sandbox, deny nothing.
+    void confirm_denial(const Report& cuda, const Report& opencl) {
+        CardView& view = best_->view;
+        const Result<Trial> trial = judge(view.environment, cuda, opencl);
+        const auto numbers = [](const CardView& of) {
+            return std::tie(of.device_numbers, of.opencl_device_index, of.opencl_platform_index);
+        };
+        if (!trial || numbers(trial->view) != numbers(view)) {
+            view.denied_nodes.clear();
+            view.weakened += fmt::format("{}The other cards' device files stay open, because without them {}",
+                                         view.weakened.empty() ? "" : " ",
+                                         trial ? "the driver counts differently." : trial.error().message);
+        }
+        done_(std::move(view));
+    }
+
+    Result<Trial> judge(const Changes& environment, const Report& cuda, const Report& opencl) const {
+        Trial trial{.view = {.environment = environment}};
         for (const KnownCard& known : request_.cards) {
             const bool has_opencl = opencl_ && !known.opencl.empty();
             const Sighting* in_cuda = known.cuda ? among(cuda, *known.cuda) : nullptr;

@@ -13,6 +13,7 @@ struct ViewRequest {
     Environment environment;
     bool opencl = true;        // whether OpenCL may be asked at all
     bool nvidia_host = false;  // whether the host has NVIDIA cards
+    Path root = "/";           // holds dev/
 };
 
 void find_view(Prober& prober, ViewRequest request, Done<Result<CardView>> done);

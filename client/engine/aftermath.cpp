@@ -20,6 +20,13 @@ bool is_shortage(int code) {
     return std::count(std::begin(shortages), std::end(shortages), code) > 0;
 }
 
+// A version that has worked here fails for some other reason, whatever it prints.
+std::string denial_in(const ProcessEnd& end, const Ending& ending, const AppVersion& version) {
+    if (!end.sandboxed || version.has_succeeded || ending.hint.hint == Hint::unsuitable) return {};
+    if (ending.kind == Kind::not_started) return end.code == EACCES ? end.detail : "";
+    return ending.kind == Kind::error ? sign_of_denial(end.stderr_tail) : "";
+}
+
 }  // namespace
 
 Aftermath::Aftermath(Context& context, Vigils& vigils, Fleet& fleet, Lifecycle& lifecycle)
@@ -50,20 +57,22 @@ void Aftermath::ended(Run& run, const ProcessEnd& end) {
         context_.pause_starts(end.detail);
         return requeue(run, 0s, {});
     }
+    const std::string denial = denial_in(end, ending, context_.version(task.version));
     const bool never_ran =
         ending.kind == Kind::not_started || (end.how == ProcessEnd::How::exited && end.code == lacks_library);
-    if (never_ran && context_.version(task.version).own) {
+    if (never_ran && denial.empty() && context_.version(task.version).own) {
         note(run, ending.what, "it waits, since the program comes from app_info.xml and only its user can mend it");
         return requeue(run, 10min, ending.what);
     }
     if (ending.kind == Kind::stall) ending.what = vigil.stall;
-    if (run.claims.empty() || ending.kind == Kind::not_started) return decide(run, ending, std::nullopt);
-    fleet_.test(cards_of(run), vigils_.answer<ProbeResult>(run.task, [this, ending](Run& same, ProbeResult probe) {
-        decide(same, ending, std::move(probe));
-    }));
+    if (run.claims.empty() || ending.kind == Kind::not_started) return decide(run, ending, std::nullopt, denial);
+    fleet_.test(cards_of(run),
+                vigils_.answer<ProbeResult>(run.task, [this, ending, denial](Run& same, ProbeResult probe) {
+                    decide(same, ending, std::move(probe), denial);
+                }));
 }
 
-void Aftermath::decide(Run& run, const Ending& ending, std::optional<ProbeResult> probe) {
+void Aftermath::decide(Run& run, const Ending& ending, std::optional<ProbeResult> probe, const std::string& denial) {
     const Task& task = context_.task(run.task);
     if (task.outcome) return collect(run, task.outcome);
 
@@ -83,6 +92,8 @@ void Aftermath::decide(Run& run, const Ending& ending, std::optional<ProbeResult
              "restarted with other card numbers, as it may have been on the wrong card");
         return requeue(run, 0s, {});
     }
+    if (!denial.empty() && known.xid.empty() && (card_is_well || !known.probe))
+        return hold_for_sandbox(run, ending, denial);
     const Verdict verdict = judge(ending, known, task.attempts);
     // A card that a task gives up on is marked down at once, or it could spoil the whole queue before the first report.
     // If the task then fails elsewhere too, the mark is taken back.
@@ -112,6 +123,43 @@ void Aftermath::decide(Run& run, const Ending& ending, std::optional<ProbeResult
         case Action::await_card: break;
     }
     requeue(run, verdict.delay, verdict.cause);
+}
+
+void Aftermath::hold_for_sandbox(Run& run, const Ending& ending, const std::string& denial) {
+    follow_sandbox_settings();
+    const AppVersion& version = context_.version(context_.task(run.task).version);
+    const std::string cause = fmt::format("the application {} (\"{}\")", ending.what, denial);
+    if (version.has_succeeded || sandboxings_.at(version.project).since > vigils_.of(run.task).began) {
+        note(run, cause, "restarted, as the sandbox may no longer be in its way");
+        return requeue(run, 0s, {});
+    }
+    note(run, cause, "it waits, since the sandbox seems to be in its way");
+    if (version.denied.empty()) {
+        context_.say(version.project,
+                     fmt::format("The sandbox seems to be in the way of {}: {}. Its tasks are kept. If you trust the "
+                                 "project, add <project><url>{}</url>…</project> to holdfast.xml, with the path as "
+                                 "<allow_read> or <allow_write>, or with <sandbox>0</sandbox>",
+                                 label(version), denial, context_.project(version.project).url),
+                     Severity::notice);
+    }
+    context_.ledger.edit(version.id).denied = denial;
+    requeue(run, 0s, {});
+}
+
+void Aftermath::follow_sandbox_settings() {
+    const auto& projects = context_.state().projects;
+    std::erase_if(sandboxings_, [&](const auto& entry) { return !projects.contains(entry.first); });
+    for (const auto& [id, project] : projects) {
+        SandboxChoice choice = sandbox_choice(context_.settings.own, project.url);
+        Sandboxing& known = sandboxings_.try_emplace(id, Sandboxing{choice, {}}).first->second;
+        if (known.choice == choice) continue;
+        known = {std::move(choice), context_.now().mono};
+        for (const auto& [key, version] : context_.ledger.holdings(id).versions) {
+            if (context_.version(version).denied.empty()) continue;
+            context_.ledger.edit(version).denied.clear();
+            context_.poke();
+        }
+    }
 }
 
 void Aftermath::bar(const AppVersion& version, const DeviceId& card, const std::string& evidence) {
@@ -209,6 +257,11 @@ void Aftermath::keep_score(const Run& run, bool succeeded) {
     const Task& task = context_.task(run.task);
     const AppVersion& version = context_.version(task.version);
 
+    if (succeeded && !version.has_succeeded) {
+        AppVersion& proven = context_.ledger.edit(version.id);
+        proven.has_succeeded = true;
+        proven.denied.clear();
+    }
     for (const DeviceId& card : run.claims.empty() ? std::vector<DeviceId>{cpu_device} : cards_of(run)) {
         Pairing& pairing = context_.ledger.edit(PairingKey{task.version, card});
         pairing.failures_in_a_row = succeeded ? 0 : pairing.failures_in_a_row + 1;
@@ -229,6 +282,7 @@ void Aftermath::keep_score(const Run& run, bool succeeded) {
 }
 
 void Aftermath::step(Agenda& agenda) {
+    follow_sandbox_settings();
     std::erase_if(collect_again_, [&](const auto& entry) {
         if (entry.second > context_.now().mono) {
             agenda.at(entry.second);

@@ -4,6 +4,7 @@
 #include "client/engine/fleet.h"
 #include "client/engine/lifecycle.h"
 #include "client/engine/numberings.h"
+#include "client/policy/sandboxing.h"
 
 namespace holdfast {
 
@@ -27,7 +28,15 @@ public:
     void step(Agenda& agenda);
 
 private:
-    void decide(Run& run, const Ending& ending, std::optional<ProbeResult> probe);
+    // A project's sandbox settings, and since when they have been so.
+    struct Sandboxing {
+        SandboxChoice choice;
+        MonoTime since;
+    };
+
+    void decide(Run& run, const Ending& ending, std::optional<ProbeResult> probe, const std::string& denial);
+    void hold_for_sandbox(Run& run, const Ending& ending, const std::string& denial);
+    void follow_sandbox_settings();
     void requeue(Run& run, Seconds delay, const std::string& cause);
     void collect(Run& run, const std::optional<Outcome>& failure);
     void collected(Run& run, Outcome outcome, const Collected& found);
@@ -39,6 +48,7 @@ private:
     Lifecycle& lifecycle_;
     Numberings numberings_{context_, vigils_};
     std::map<TaskId, MonoTime> collect_again_;
+    std::map<ProjectId, Sandboxing> sandboxings_;
 };
 
 }  // namespace holdfast

@@ -1,9 +1,7 @@
 // The two files that guard GUI RPC: gui_rpc_auth.cfg and remote_hosts.cfg.
 #include "client/guirpc/access.h"
 
-#include <grp.h>
 #include <netdb.h>
-#include <unistd.h>
 
 #include "api/base/text.h"
 #include "client/guirpc/server.h"
@@ -19,12 +17,6 @@ std::vector<std::string_view> lines_of(std::string_view text) {
     return split(text.starts_with("\uFEFF") ? text.substr(3) : text, '\n');
 }
 
-// Distributions let volunteers manage the client by adding them to this group.
-bool in_boinc_group() {
-    const group* const own = ::getgrgid(::getegid());
-    return own != nullptr && own->gr_name == std::string_view("boinc");
-}
-
 }  // namespace
 
 Result<std::string> read_or_create_rpc_password(const Path& data_directory) {
@@ -34,7 +26,7 @@ Result<std::string> read_or_create_rpc_password(const Path& data_directory) {
     if (text.error().system_code != ENOENT) return fail(text);
     auto password = random_hex(16);
     if (!password) return password;
-    const Status written = write_file(path, *password, Sync::yes, in_boinc_group() ? 0640 : 0600);
+    const Status written = write_file(path, *password, Sync::yes, 0600);
     if (!written) return fail(written);
     return password;
 }

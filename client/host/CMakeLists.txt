@@ -1,6 +1,6 @@
 pkg_check_modules(Systemd REQUIRED IMPORTED_TARGET libsystemd)
 holdfast_library(host
     SOURCES cgroup.cpp cpu_speed.cpp desktop_idleness.cpp host_facts.cpp machine.cpp project_folder.cpp senses.cpp
-        settings_files.cpp sleep_notices.cpp system_bus.cpp
+        sandbox_advice.cpp settings_files.cpp sleep_notices.cpp system_bus.cpp
     PUBLIC ports loop wire
-    PRIVATE task PkgConfig::Systemd)
+    PRIVATE channel task PkgConfig::Systemd)

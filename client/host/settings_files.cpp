@@ -1,12 +1,15 @@
 #include "client/host/settings_files.h"
 
+#include <fcntl.h>
 #include <sys/inotify.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 
+#include "api/channel/slot_files.h"
 #include "client/host/project_folder.h"
+#include "client/host/sandbox_advice.h"
 #include "client/wire/settings_check.h"
 
 namespace holdfast {
@@ -21,6 +24,14 @@ bool is_settings_file(std::string_view name) {
     return is_settings_name(name);
 }
 
+// Tasks can write there, and could put a pipe or a link to a secret in the file's place.
+Result<std::string> read_from_project(const Path& path) {
+    const Result<Fd> file = open_regular(path, O_RDONLY);
+    if (file) return read_all(*file, largest_settings_file);
+    if (file.error().system_code != 0) return fail(file);
+    return fail("it is not an ordinary file, and no link in a project's folder is followed");
+}
+
 }  // namespace
 
 // One reading of all the files.
@@ -33,6 +44,8 @@ public:
         : settings(before.base_), before_(before), drafts_(std::move(drafts)) {
         read("cc_config.xml", [&](std::string_view bytes) { return read_cc_config(bytes, settings.options); });
         read("holdfast.xml", [&](std::string_view bytes) { return read_holdfast_xml(bytes, settings.own); });
+        for (SettingsProblem& advice : sandbox_advice(settings.own, before.directory_))
+            problems.push_back(std::move(advice));
         read_preferences();
         for (const std::string& project : project_names(before.directory_)) {
             read("projects/" + project + "/app_config.xml", [&](std::string_view bytes) {
@@ -96,7 +109,11 @@ private:
         if (status.type() == fs::file_type::not_found && !drafts_.contains(name)) return;
 
         Result<std::string> bytes = fail("it is not an ordinary file");
-        if (error || fs::is_regular_file(status)) bytes = read_file(path, largest_settings_file);
+        if (name.starts_with("projects/")) {
+            bytes = read_from_project(path);
+        } else if (error || fs::is_regular_file(status)) {
+            bytes = read_file(path, largest_settings_file);
+        }
         if (drafts_.contains(name)) bytes = drafts_.at(name);
         SettingsReading reading{false};
         if (bytes) {
@@ -193,7 +210,8 @@ void SettingsFiles::read_events() {
         const bool matters =
             (event->mask & (IN_ISDIR | IN_Q_OVERFLOW)) != 0 ||
             (event->len > 0 && (is_settings_file(event->name) || is_own_program(event->name, event->mask)));
-        if (matters) settle_.fire_after(settle_time);
+        // Not put off by later events, which a task could cause without end.
+        if (matters && !settle_.pending()) settle_.fire_after(settle_time);
         at += static_cast<ssize_t>(sizeof(inotify_event) + event->len);
     }
 }

@@ -20,6 +20,7 @@ Result<OpenFile> open_plain(const Fd& directory, const std::string& name, int fl
     if (!file.fd && errno == ELOOP) return Failure(Error{fmt::format("{} is a link", printable(name)), ELOOP});
     if (!file.fd || ::fstat(file.fd.get(), &facts) != 0) return fail_errno("cannot open {}", printable(name));
     if (!S_ISREG(facts.st_mode)) return Failure(Error{fmt::format("{} is not a plain file", printable(name)), EINVAL});
+    if (facts.st_nlink > 1) return Failure(Error{fmt::format("{} is a hard link", printable(name)), EMLINK});
     file.bytes = facts.st_size;
     return file;
 }

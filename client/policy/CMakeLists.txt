@@ -3,3 +3,4 @@ holdfast_library(policy
             snapshot.cpp stall.cpp usage.cpp
             courtesy.cpp hours.cpp
     PUBLIC model)
+target_sources(policy PRIVATE sandboxing.cpp)

@@ -82,6 +82,21 @@ constexpr std::string_view driver_texts[] = {
     "fallen off the bus",
 };
 
+// How the C library, Python, Java and CUDA put what Landlock returns.
+constexpr std::string_view denial_texts[] = {
+    "permission denied",
+    "operation not permitted",
+    "invalid cross-device link",
+    "permissionerror",
+    "accessdeniedexception",
+    "eacces",
+    "errno=13",
+    "errno 13",
+    "cuda_error_operating_system",
+    "cudaerroroperatingsystem",
+    "os call failed or operation not supported",
+};
+
 bool has_any(std::string_view line, std::span<const std::string_view> texts) {
     return std::any_of(texts.begin(), texts.end(), [&](std::string_view text) { return contains(line, text); });
 }
@@ -143,6 +158,14 @@ TextHint hint_from_text(std::string_view output) {
         if (hint == Hint::unsuitable) break;
     }
     return found;
+}
+
+std::string sign_of_denial(std::string_view output) {
+    std::string_view found;
+    for (const std::string_view line : split(output, '\n')) {
+        if (has_any(to_lower(line), denial_texts)) found = line;
+    }
+    return printable(trim(found).substr(0, 200));
 }
 
 XidKind kind_of_xid(int xid) {

@@ -22,6 +22,9 @@ struct TextHint {
 
 TextHint hint_from_text(std::string_view output);
 
+// The last line that tells of a refused access, made printable and cut short; empty if there is none.
+std::string sign_of_denial(std::string_view output);
+
 enum class XidKind {
     harmless,     // clean-up after a killed process
     warning,      // report it and carry on

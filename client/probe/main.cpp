@@ -3,11 +3,14 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <cstdlib>
 
+#include "api/base/text.h"
 #include "api/base/version.h"
 #include "client/probe/health.h"
 #include "client/probe/nvml.h"
 #include "client/probe/watch.h"
+#include "client/task/sandbox.h"
 
 namespace holdfast::probe {
 namespace {
@@ -16,6 +19,8 @@ constexpr std::string_view usage = R"(Usage: holdfast-probe COMMAND
 Holdfast's helper for GPU drivers. It prints a line for each finding.
   list cuda|nvml          the cards that the driver shows
   list opencl [LIBRARY]   the same; if there are none, whether LIBRARY can be loaded
+  sandboxed cuda|opencl NODES
+                          list, in a task's sandbox that hides these device files, one to a line
   test cuda|opencl CARD   make a context, allocate, write and read back; CARD is a line from list
   watch [nvml]            report Xids, and answer questions from standard input
 )";
@@ -47,6 +52,23 @@ void test(const Output& output, ComputeApi& api, const std::string& card) {
     }
 }
 
+// The folder is in place of a project's. It lies where it can still be removed from inside.
+void list_sandboxed(const Output& output, const std::string& driver, const std::string& nodes) {
+    std::string folder = "/dev/shm/holdfast-probe-XXXXXX";
+    const bool made = mkdtemp(folder.data()) != nullptr;
+    Sandbox sandbox{.home = folder, .temporary = folder};
+    for (const std::string_view node : split(nodes, '\n')) sandbox.hidden.emplace_back(node);
+    if (const Status entered = enter_sandbox(sandbox); !entered) {
+        report(output, Error{entered.error().message});
+    } else if (const auto api = driver == "cuda" ? open_cuda() : open_opencl(); !api) {
+        report(output, api.error());
+    } else {
+        list(output, **api, "");
+    }
+    std::error_code ignored;
+    if (made) std::filesystem::remove_all(folder, ignored);
+}
+
 int run(std::vector<std::string> words) {
     const std::size_t given = words.size();
     words.resize(3);
@@ -57,7 +79,7 @@ int run(std::vector<std::string> words) {
     }
     const bool computes = driver == "cuda" || driver == "opencl";
     const bool understood = (command == "list" && (computes || driver == "nvml") && given <= 3) ||
-                            (command == "test" && computes && given == 3) ||
+                            ((command == "test" || command == "sandboxed") && computes && given == 3) ||
                             (command == "watch" && (given == 1 || (given == 2 && driver == "nvml")));
     if (!understood) {
         fmt::print(stderr, "{}", usage);
@@ -71,6 +93,8 @@ int run(std::vector<std::string> words) {
     alarm(orphan_limit_seconds);
     if (driver == "nvml") {
         list_nvml(output);
+    } else if (command == "sandboxed") {
+        list_sandboxed(output, driver, detail);
     } else if (const auto api = driver == "cuda" ? open_cuda() : open_opencl(); !api) {
         report(output, api.error());
     } else if (command == "list") {

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -69,14 +70,14 @@ private:
     }
 
     Status lift(const Fd& directory, const std::string& name) {
-        std::string free_name;
+        std::string spare;
         do {
-            free_name = fmt::format(".removing{}~", lifted_++);
-        } while (faccessat(top_.get(), free_name.c_str(), F_OK, AT_SYMLINK_NOFOLLOW) == 0);
-        if (renameat(directory.get(), name.c_str(), top_.get(), free_name.c_str()) != 0) {
+            spare = fmt::format(".removing{}~", lifted_++);
+        } while (faccessat(top_.get(), spare.c_str(), F_OK, AT_SYMLINK_NOFOLLOW) == 0);
+        if (renameat(directory.get(), name.c_str(), top_.get(), spare.c_str()) != 0) {
             return fail_errno("cannot remove {}", printable(name));
         }
-        waiting_.push_back(free_name);
+        waiting_.push_back(spare);
         return {};
     }
 
@@ -85,15 +86,13 @@ private:
     int lifted_ = 0;
 };
 
-double bytes_to_depth(const Fd& directory, int levels) {
-    double bytes = 0;
+void visit_files(const Fd& directory, int levels, const std::function<void(const struct stat&)>& visit) {
     for (const std::string& name : names_in(directory).value_or(std::vector<std::string>())) {
         struct stat facts{};
         if (fstatat(directory.get(), name.c_str(), &facts, AT_SYMLINK_NOFOLLOW) != 0) continue;
-        if (S_ISREG(facts.st_mode)) bytes += static_cast<double>(facts.st_size);
-        if (S_ISDIR(facts.st_mode) && levels > 0) bytes += bytes_to_depth(open_below(directory, name), levels - 1);
+        if (S_ISREG(facts.st_mode)) visit(facts);
+        if (S_ISDIR(facts.st_mode) && levels > 0) visit_files(open_below(directory, name), levels - 1, visit);
     }
-    return bytes;
 }
 
 bool copy_bytes(const Fd& source, const Fd& target) {
@@ -122,6 +121,12 @@ Result<Fd> open_own_slot(const Path& path) {
     return open_directory(path);
 }
 
+Result<Fd> open_own_project(const Path& path) {
+    if (const Status made = make_directories(path); !made) return fail(made);
+    if (access(path.c_str(), R_OK | W_OK | X_OK) != 0) chmod(path.c_str(), 0755);
+    return open_file(path, O_RDONLY | O_DIRECTORY);
+}
+
 Result<Place> find_place(const Fd& root, const std::string& relative, Parents parents) {
     if (const Status safe = check_file_name(relative); !safe) return fail(safe);
     const std::vector<std::string_view> parts = split(relative, '/');
@@ -142,6 +147,16 @@ Status remove_entry(const Fd& directory, const std::string& name) {
     return Remover(directory).remove(name);
 }
 
+Status free_name(const Fd& directory, const std::string& name) {
+    if (unlinkat(directory.get(), name.c_str(), 0) == 0 || errno == ENOENT) return {};
+    struct stat facts{};
+    if (errno == EISDIR && fstatat(directory.get(), name.c_str(), &facts, AT_SYMLINK_NOFOLLOW) == 0) {
+        const std::string aside = fmt::format(".aside{}~", facts.st_ino);
+        if (renameat(directory.get(), name.c_str(), directory.get(), aside.c_str()) == 0) return {};
+    }
+    return fail_errno("cannot remove {}", printable(name));
+}
+
 Status empty_directory(const Fd& directory) {
     const auto names = names_in(directory);
     if (!names) return fail(names);
@@ -153,7 +168,21 @@ Status empty_directory(const Fd& directory) {
 }
 
 double bytes_under(const Fd& directory) {
-    return bytes_to_depth(directory, deepest);
+    double bytes = 0;
+    visit_files(directory, deepest, [&](const struct stat& facts) { bytes += static_cast<double>(facts.st_size); });
+    return bytes;
+}
+
+bool is_named_elsewhere(const Fd& file, const Fd& slot, const Fd& project) {
+    struct stat sought{};
+    if (fstat(file.get(), &sought) != 0) return true;
+    nlink_t found = 0;
+    for (const Fd* directory : {&slot, &project}) {
+        visit_files(*directory, deepest, [&](const struct stat& facts) {
+            found += facts.st_dev == sought.st_dev && facts.st_ino == sought.st_ino ? 1 : 0;
+        });
+    }
+    return found < sought.st_nlink;
 }
 
 Status copy_to(const Fd& source, const Place& target, unsigned mode) {

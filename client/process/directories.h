@@ -9,6 +9,11 @@ namespace holdfast {
 
 inline constexpr const char* parts_directory = ".parts";  // in a project's directory, for unfinished files
 
+// In a project's directory: TMPDIR for its task in that slot.
+inline std::string temporary_directory(int slot) {
+    return ".tmp/" + std::to_string(slot);
+}
+
 inline Path slot_path(const Path& data_directory, int slot) {
     return data_directory / "slots" / std::to_string(slot);
 }
@@ -21,6 +26,9 @@ Result<Fd> open_directory(const Path& path);
 
 // First makes it a directory that we can use, whatever has become of it.
 Result<Fd> open_own_slot(const Path& path);
+
+// Likewise, except that it may be a link: no sandboxed task can make that one.
+Result<Fd> open_own_project(const Path& path);
 
 // A name, and the open directory in which it lies.
 struct Place {
@@ -37,7 +45,13 @@ Result<Place> find_place(const Fd& root, const std::string& relative, Parents pa
 Status remove_entry(const Fd& directory, const std::string& name);
 Status empty_directory(const Fd& directory);
 
+// For the loop's thread, which a large tree must not hold up: a directory is only renamed, and goes with the slot.
+Status free_name(const Fd& directory, const std::string& name);
+
 double bytes_under(const Fd& directory);
+
+// Whether the file has names besides those under these directories.
+bool is_named_elsewhere(const Fd& file, const Fd& slot, const Fd& project);
 
 // The copy is flushed to the disk before it takes its name.
 Status copy_to(const Fd& source, const Place& target, unsigned mode);

@@ -12,13 +12,14 @@ namespace {
 constexpr std::size_t largest_trickle = std::size_t{1} << 20;
 constexpr const char* taken_trickle = "holdfast_trickle";
 constexpr std::string_view upload_request = "boinc_ufr_";
+constexpr int most_names_read = 10000;  // on the loop's thread
 
 Status hand_over(const Fd& slot, const std::function<void(const std::string&)>& take) {
     const Result<Fd> file = open_regular(slot, taken_trickle, O_RDONLY);
     if (!file && file.error().system_code == ENOENT) return {};
     const Result<std::string> text = file ? read_all(*file, largest_trickle) : fail(file);
     if (text && !text->empty()) take(*text);
-    const Status removed = remove_entry(slot, taken_trickle);
+    const Status removed = free_name(slot, taken_trickle);
     return text ? removed : fail(text);
 }
 
@@ -33,16 +34,21 @@ Status take_trickle(const Path& slot, const std::function<void(const std::string
     return hand_over(*directory, take);
 }
 
-std::vector<std::string> take_upload_requests(const Path& slot) {
+std::vector<std::string> take_upload_requests(const Path& slot, const std::vector<std::string>& outputs) {
     std::vector<std::string> names;
     const Result<Fd> directory = open_directory(slot);
     if (!directory) return names;
-    std::error_code error;
-    for (std::filesystem::directory_iterator entry(slot, error), end; !error && entry != end; entry.increment(error)) {
-        const std::string name = entry->path().filename();
-        if (name.starts_with(upload_request) && ::unlinkat(directory->get(), name.c_str(), 0) == 0) {
+    const auto take = [&](const std::string& name) {
+        if (name.starts_with(upload_request) && name.find('/') == std::string::npos &&
+            ::unlinkat(directory->get(), name.c_str(), 0) == 0) {
             names.push_back(name.substr(upload_request.size()));
         }
+    };
+    for (const std::string& output : outputs) take(std::string(upload_request) + output);
+    std::error_code error;
+    std::filesystem::directory_iterator entry(slot, error);
+    for (int read = 0; !error && entry != end(entry) && read < most_names_read; ++read, entry.increment(error)) {
+        take(entry->path().filename());
     }
     return names;
 }
@@ -52,7 +58,7 @@ Status put_in_slot(const Path& slot, const std::string& name, std::string_view t
     if (name.find('/') != std::string::npos) return fail("its name leads out of the slot");
     const Result<Fd> directory = open_directory(slot);
     if (!directory) return fail(directory);
-    if (Status cleared = remove_entry(*directory, aside); !cleared) return cleared;
+    if (Status cleared = free_name(*directory, aside); !cleared) return cleared;
     const Result<Fd> file = open_regular(*directory, aside, O_WRONLY | O_CREAT | O_EXCL);
     if (!file) return fail(file);
     if (Status written = write_all(*file, text); !written) return written;

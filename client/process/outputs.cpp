@@ -11,6 +11,7 @@
 #include "api/channel/slot_files.h"
 #include "client/process/directories.h"
 #include "client/process/slot_layout.h"
+#include "client/task/finish_mark.h"
 #include "client/wire/crypto.h"
 
 namespace holdfast {
@@ -62,14 +63,16 @@ bool is_regular(const Place& place) {
 // What the application did to its files, as against what is wrong with our disk or our limits.
 bool is_applications_doing(const Error& error) {
     const int code = error.system_code;
-    return code == 0 || code == ENOENT || code == ENOTDIR || code == ELOOP || code == EACCES;
+    return code == 0 || code == ENOENT || code == ENOTDIR || code == ELOOP || code == EACCES || code == EISDIR ||
+           code == ENOTEMPTY || code == EEXIST || code == ENAMETOOLONG;
 }
 
 // One output on its way into the project's directory.
 class Output {
 public:
-    Output(const Fd& slot, const SlotFile& file, Place target)
+    Output(const Fd& slot, const Fd& project, const SlotFile& file, Place target)
         : slot_(slot),
+          project_(project),
           file_(file),
           target_(std::move(target)),
           packed_mark_("holdfast_packed_" + md5_hex(file.ref.file_name)) {}
@@ -83,7 +86,7 @@ public:
         if (faccessat(from, ".", W_OK, 0) != 0) fchmod(from, 0755);
         if (renameat(from, source->name.c_str(), target_.directory.get(), target_.name.c_str()) == 0) return {};
         if (errno != EXDEV) return fail_errno("cannot move {}", name_in_slot);
-        const Result<Fd> original = open_regular(source->directory, source->name, O_RDONLY);
+        const Result<Fd> original = open_ours(*source);
         if (!original) return fail(original);
         if (Status copied = copy_to(*original, target_, 0644); !copied) return copied;
         if (fsync(target_.directory.get()) != 0) return fail_errno("cannot flush {}", file_.ref.file_name);
@@ -103,7 +106,7 @@ public:
         if (faccessat(target_.directory.get(), target_.name.c_str(), R_OK, 0) != 0) {
             fchmodat(target_.directory.get(), target_.name.c_str(), 0600, AT_SYMLINK_NOFOLLOW);
         }
-        Result<Fd> file = open_regular(target_.directory, target_.name, O_RDONLY);
+        Result<Fd> file = open_alone();
         if (!file) return fail(file);
         const auto bytes = static_cast<double>(size_of(*file));
         const bool packed = file_.spec.gzip_when_done && exists(slot_, packed_mark_);
@@ -123,6 +126,29 @@ public:
     }
 
 private:
+    // An application may link an output into place. A link to anything else could be to a secret.
+    Result<Fd> open_ours(const Place& place) const {
+        if (Result<Fd> plain = open_regular(place.directory, place.name, O_RDONLY);
+            plain || plain.error().system_code != 0)
+            return plain;
+        Fd file(openat(place.directory.get(), place.name.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+        struct stat facts{};
+        if (!file || fstat(file.get(), &facts) != 0 || !S_ISREG(facts.st_mode))
+            return fail("the output is not an ordinary file");
+        if (is_named_elsewhere(file, slot_, project_))
+            return fail("the output is a hard link to a file outside the task's directories");
+        return file;
+    }
+
+    // Only a file with one name is uploaded, so one with several is replaced by a copy.
+    Result<Fd> open_alone() const {
+        if (Result<Fd> plain = open_regular(target_.directory, target_.name, O_RDONLY)) return plain;
+        const Result<Fd> linked = open_ours(target_);
+        if (!linked) return fail(linked);
+        if (const Status copied = copy_to(*linked, target_, 0644); !copied) return fail(copied);
+        return open_regular(target_.directory, target_.name, O_RDONLY);
+    }
+
     // Its content cannot tell whether a file has been packed, since an output may be gzip data to begin with.
     // So a mark in the slot says that the packed file is complete, before that takes the output's name.
     Result<Fd> pack(const Fd& plain, bool marked) const {
@@ -147,26 +173,48 @@ private:
     }
 
     const Fd& slot_;
+    const Fd& project_;
     const SlotFile& file_;
     Place target_;
     std::string packed_mark_;
 };
 
-Status collect_outputs(const Path& project_directory, const Fd& slot, const SlotPlan& plan, Collected& collected) {
-    if (Status made = make_directories(project_directory); !made) return made;
-    const Result<Fd> project = open_file(project_directory, O_RDONLY | O_DIRECTORY);
+Status collect_output(const Fd& project, const Fd& slot, const SlotPlan& plan, const SlotFile& file,
+                      Collected& collected) {
+    Result<Place> target = find_place(project, file.ref.file_name, Parents::create);
+    if (!target) return fail(target);
+    const Output output(slot, project, file, std::move(*target));
+    const Status moved = is_copied(plan, file) ? output.move_from(name_in_slot(plan, file)) : Status();
+    return moved ? output.add_to(collected) : moved;
+}
+
+// The directories above an output, which may be as new as it is.
+Status flush_parents(const Path& project_directory, const std::string& name) {
+    for (Path path = Path(name).parent_path(); !path.empty();) {
+        path = path.parent_path();
+        const Result<Fd> parent = open_file(project_directory / path, O_RDONLY | O_DIRECTORY);
+        if (parent && fsync(parent->get()) != 0) return fail_errno("cannot flush the directory of {}", name);
+    }
+    return {};
+}
+
+Status collect_outputs(const Path& data_directory, const Fd& slot, const SlotPlan& plan, Collected& collected) {
+    const Path project_directory = project_path(data_directory, plan.project_directory);
+    const Result<Fd> project = open_own_project(project_directory);
     if (!project) return fail(project);
+    // Once an output has been moved or packed the task cannot go back to its checkpoint, so its finish must last.
+    const auto is_changed = [&](const SlotFile& file) { return is_copied(plan, file) || file.spec.gzip_when_done; };
+    if (std::any_of(plan.outputs.begin(), plan.outputs.end(), is_changed)) {
+        Status flushed = flush_finished(slot_path(data_directory, plan.slot), output_places(plan));
+        if (!flushed && !is_applications_doing(flushed.error())) return flushed;
+    }
     for (const SlotFile& file : plan.outputs) {
-        Result<Place> target = find_place(*project, file.ref.file_name, Parents::create);
-        if (!target && !is_applications_doing(target.error())) return fail(target);
-        if (!target) {
-            collected.faults.push_back({file.ref.file_name, exit_code::output_absent, target.error().message});
-            continue;
-        }
-        const Output output(slot, file, std::move(*target));
-        Status done = is_copied(plan, file) ? output.move_from(name_in_slot(plan, file)) : Status();
-        if (done) done = output.add_to(collected);
-        if (!done) return done;
+        Status done = collect_output(*project, slot, plan, file, collected);
+        if (done) done = flush_parents(project_directory, file.ref.file_name);
+        if (done) continue;
+        // To try again for ever would let one task stop all others.
+        if (!is_applications_doing(done.error())) return done;
+        collected.faults.push_back({file.ref.file_name, exit_code::output_absent, done.error().message});
     }
     return {};
 }
@@ -187,7 +235,7 @@ Result<Collected> collect_slot(const Path& data_directory, const SlotPlan& plan,
     Collected collected{.stderr_text = read_stderr(*slot, options.stderr_head),
                         .disk_bytes = task_bytes(data_directory, plan)};
     if (!options.outputs) return collected;
-    const Status done = collect_outputs(project_path(data_directory, plan.project_directory), *slot, plan, collected);
+    const Status done = collect_outputs(data_directory, *slot, plan, collected);
     if (!done) return fail(done);
     return collected;
 }

@@ -9,6 +9,8 @@
 #include "client/process/directories.h"
 #include "client/process/mail.h"
 #include "client/process/task_run.h"
+#include "client/process/task_sandbox.h"
+#include "client/task/kernel_support.h"
 #include "client/task/wishes.h"
 
 namespace holdfast {
@@ -24,6 +26,7 @@ public:
     Supervisors(Loop& loop, Path data, const LockDirectory& locks, ProcessOptions options)
         : data_(std::move(data)),
           locks_(locks),
+          own_libraries_(libraries_beside(options.helper_directory)),
           cues_(loop, [this](TaskId task) { around_.listener->process_finishing(task); }),
           around_{.loop = loop,
                   .options = std::move(options),
@@ -55,7 +58,7 @@ public:
 
     void start(const Launch& launch) override {
         TaskRun& run = add_run(launch.task.id, launch.task.slot.value_or(0));
-        Result<LaunchPlan> plan = plan_launch(launch, data_, locks_);
+        Result<LaunchPlan> plan = plan_launch(launch, data_, locks_, own_libraries_);
         if (!plan) return run.refuse(not_started(plan.error()));
         const bool personal = launch.settings.personal;
         for (const DeviceId& card : plan->cards) {
@@ -156,6 +159,7 @@ private:
 
     Path data_;
     LockDirectory locks_;
+    Path own_libraries_;
     FinishCues cues_;
     RunSurroundings around_;
     Wishes wishes_;
@@ -184,6 +188,8 @@ Result<std::unique_ptr<Processes>> make_processes(Loop& loop, const Path& data_d
     const Result<LockDirectory> locks = find_lock_directory();
     if (!locks) return fail(locks);
     if (!locks->warning.empty() && options.warn) options.warn(locks->warning);
+    if (const int abi = landlock_abi(); abi < least_landlock_abi && options.warn)
+        options.warn(sandbox_gaps(abi).front());
     return std::make_unique<Supervisors>(loop, data, *locks, std::move(options));
 }
 

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -10,6 +9,7 @@
 
 #include "api/channel/slot_files.h"
 #include "client/process/directories.h"
+#include "client/task/finish_mark.h"
 #include "client/task/process_tree.h"
 
 namespace holdfast {
@@ -19,10 +19,9 @@ constexpr std::int64_t tail_bytes = 8192;
 
 // The kernel names the living holder of the application's lock, so this pid, unlike a stored one, can be trusted.
 bool evict_application(const Fd& slot) {
+    // A link is refused, since it may be to some other program's lock.
     const Result<Fd> file = open_regular(slot, slot_file::lock, O_RDONLY);
-    struct stat facts{};
-    // With a second name it may be some other program's lock.
-    if (!file || fstat(file->get(), &facts) != 0 || facts.st_nlink != 1) return true;
+    if (!file) return true;
     struct flock holder{};
     holder.l_type = F_WRLCK;
     if (fcntl(file->get(), F_GETLK, &holder) != 0 || holder.l_type == F_UNLCK) return true;
@@ -51,18 +50,19 @@ bool take_slot(const Fd& slot) {
 Result<ReadySlot> ready_slot(const Path& path, const Fd& slot, const std::string& init_data) {
     // The old init_data.xml goes too: renaming over a file makes ext4 start writing it to the disk.
     for (const char* const name : {EndRecord::file_name, slot_file::finish, slot_file::temporary_exit, slot_file::lock,
-                                   slot_file::shared_memory, slot_file::init_data}) {
-        if (const Status removed = remove_entry(slot, name); !removed) return fail(removed);
+                                   slot_file::shared_memory, slot_file::init_data, boot_mark, flushed_mark}) {
+        if (const Status removed = free_name(slot, name); !removed) return fail(removed);
     }
     // It holds the account key.
-    const Status written = write_file(path / slot_file::init_data, init_data, Sync::no, 0640);
+    const Status written = write_file(path / slot_file::init_data, init_data, Sync::no, 0600);
     if (!written) return fail(written);
+    if (const Status marked = mark_boot(path); !marked) return fail(marked);
     Result<SharedMemory> memory = SharedMemory::create(path);
     if (!memory) return fail(memory);
     constexpr int appending = O_WRONLY | O_CREAT | O_APPEND;
     Result<Fd> stderr_file = open_regular(slot, slot_file::stderr_text, appending);
     const int code = stderr_file ? -1 : stderr_file.error().system_code;
-    if ((code == 0 || code == EISDIR || code == EACCES) && remove_entry(slot, slot_file::stderr_text)) {
+    if ((code == 0 || code == EISDIR || code == EACCES) && free_name(slot, slot_file::stderr_text)) {
         stderr_file = open_regular(slot, slot_file::stderr_text, appending);
     }
     if (!stderr_file) return fail(stderr_file);
@@ -77,6 +77,11 @@ ProcessEnd end_from_status(int wait_status) {
             .detail = describe_wait_status(wait_status),
             .killed_from_outside =
                 number == SIGHUP || number == SIGINT || number == SIGQUIT || number == SIGKILL || number == SIGTERM};
+}
+
+ProcessEnd read_missed_end(const Path& slot) {
+    ProcessEnd end = read_end(slot, read_end_record(slot));
+    return end.finish_status == 0 && !is_finish_sound(slot) ? ProcessEnd() : end;
 }
 
 ProcessEnd read_end(const Path& slot, const std::optional<EndRecord>& record) {

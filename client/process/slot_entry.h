@@ -22,4 +22,7 @@ Result<ReadySlot> ready_slot(const Path& path, const Fd& slot, const std::string
 ProcessEnd end_from_status(int wait_status);
 ProcessEnd read_end(const Path& slot, const std::optional<EndRecord>& record);
 
+// Of a run that an earlier client began. A finish that a power cut may have hollowed out counts as an unknown end.
+ProcessEnd read_missed_end(const Path& slot);
+
 }  // namespace holdfast

@@ -22,31 +22,42 @@ Status check_names(const SlotPlan& plan) {
     return safe;
 }
 
-// Links count here: a volunteer may keep a large file, or a program of their own, somewhere else.
-std::vector<std::string> missing_files(const Path& project, const SlotPlan& plan) {
+// Through no link, since an earlier task may have put one to a secret in the file's place.
+Result<Fd> open_in_project(const Fd& project, const SlotFile& file) {
+    const Result<Place> place = find_place(project, file.ref.file_name, Parents::existing);
+    return place ? open_regular(place->directory, place->name, O_RDONLY) : fail(place);
+}
+
+// A link counts if we need not read it: a volunteer may keep a large file, or a program of their own, somewhere else.
+bool is_there(const Fd& project, const SlotFile& file, bool copied) {
+    struct stat facts{};
+    return fstatat(project.get(), file.ref.file_name.c_str(), &facts, 0) == 0 && S_ISREG(facts.st_mode) &&
+           (file.spec.bytes <= 0 || file.spec.bytes == static_cast<double>(facts.st_size)) &&
+           (!copied || open_in_project(project, file));
+}
+
+std::vector<std::string> missing_files(const Fd& project, const SlotPlan& plan) {
     std::vector<std::string> missing;
-    for (const auto* files : {&plan.programs, &plan.inputs}) {
-        for (const SlotFile& file : *files) {
-            struct stat facts{};
-            const bool sound = stat((project / file.ref.file_name).c_str(), &facts) == 0 && S_ISREG(facts.st_mode) &&
-                               (file.spec.bytes <= 0 || file.spec.bytes == static_cast<double>(facts.st_size));
-            if (!sound && std::count(missing.begin(), missing.end(), file.ref.file_name) == 0) {
-                missing.push_back(file.ref.file_name);
-            }
+    const auto check = [&](const SlotFile& file, bool copied) {
+        const std::string& name = file.ref.file_name;
+        if (!is_there(project, file, copied) && std::count(missing.begin(), missing.end(), name) == 0) {
+            missing.push_back(name);
         }
-    }
+    };
+    for (const SlotFile& file : plan.programs) check(file, file.ref.copy);
+    for (const SlotFile& file : plan.inputs) check(file, is_copied(plan, file));
     return missing;
 }
 
 class Furnisher {
 public:
-    Furnisher(const SlotPlan& plan, Path project, Fd slot)
-        : plan_(plan), project_(std::move(project)), slot_(std::move(slot)) {}
+    Furnisher(const SlotPlan& plan, const Fd& project, Fd slot)
+        : plan_(plan), project_(project), slot_(std::move(slot)) {}
 
     Status run(bool fresh) const {
-        const Result<Fd> project = open_file(project_, O_RDONLY | O_DIRECTORY);
-        if (!project) return fail(project);
         Status done = fresh ? empty_directory(slot_) : Status();
+        // What the project's last task in this slot left there is no reason not to run.
+        if (fresh) static_cast<void>(remove_project_file(project_, temporary_directory(plan_.slot)));
         for (const SlotFile& file : plan_.programs) {
             if (done) done = add(file, file.ref.slot_name(), file.ref.copy);
         }
@@ -54,29 +65,33 @@ public:
             if (done) done = add(file, name_in_slot(plan_, file), is_copied(plan_, file));
         }
         for (const SlotFile& file : plan_.outputs) {
-            if (done && fresh) done = remove_project_file(*project, file.ref.file_name);
-            if (done) done = add_output(*project, file);
+            if (done && fresh) done = remove_project_file(project_, file.ref.file_name);
+            if (done) done = add_output(file);
         }
         return done;
     }
 
 private:
+    // If this fails, so does the start, and says why.
+    void make_executable(const SlotFile& file) const {
+        if (faccessat(project_.get(), file.ref.file_name.c_str(), X_OK, 0) == 0) return;
+        if (const Result<Fd> program = open_in_project(project_, file)) fchmod(program->get(), 0755);
+    }
+
     Status add(const SlotFile& file, const std::string& name, bool copy) const {
-        const Path source = project_ / file.ref.file_name;
         const bool executable = file.spec.executable || file.ref.main_program;
-        // If this fails, so does the start, and says why.
-        if (executable && access(source.c_str(), X_OK) != 0) chmod(source.c_str(), 0755);
+        if (executable) make_executable(file);
         const Result<Place> place = find_place(slot_, name, Parents::create);
         if (!place) return fail(place);
         if (!copy) return add_link(file, *place);
         if (faccessat(place->directory.get(), place->name.c_str(), F_OK, AT_SYMLINK_NOFOLLOW) == 0) return {};
-        const Result<Fd> original = open_file(source, O_RDONLY | O_NONBLOCK);
+        const Result<Fd> original = open_in_project(project_, file);
         if (!original) return fail(original);
         return copy_to(*original, *place, executable ? 0755 : 0644);
     }
 
-    Status add_output(const Fd& project, const SlotFile& file) const {
-        const Result<Place> target = find_place(project, file.ref.file_name, Parents::create);
+    Status add_output(const SlotFile& file) const {
+        const Result<Place> target = find_place(project_, file.ref.file_name, Parents::create);
         if (!target) return fail(target);
         const Result<Place> place = find_place(slot_, name_in_slot(plan_, file), Parents::create);
         if (!place) return fail(place);
@@ -100,16 +115,18 @@ private:
     }
 
     const SlotPlan& plan_;
-    Path project_;
+    const Fd& project_;
     Fd slot_;
 };
 
-Status furnish(const Path& data_directory, const SlotPlan& plan, bool fresh) {
-    const Path project = project_path(data_directory, plan.project_directory);
-    if (Status made = make_directories(project); !made) return made;
+Status furnish(const Path& data_directory, const SlotPlan& plan, bool fresh, std::vector<std::string>& missing) {
+    const Result<Fd> project = open_own_project(project_path(data_directory, plan.project_directory));
+    if (!project) return fail(project);
+    missing = missing_files(*project, plan);
+    if (!missing.empty()) return {};
     Result<Fd> directory = open_own_slot(slot_path(data_directory, plan.slot));
     if (!directory) return fail(directory);
-    return Furnisher(plan, project, std::move(*directory)).run(fresh);
+    return Furnisher(plan, *project, std::move(*directory)).run(fresh);
 }
 
 }  // namespace
@@ -122,11 +139,20 @@ bool is_copied(const SlotPlan& plan, const SlotFile& file) {
     return file.ref.copy || !plan.file_prefix.empty();
 }
 
+std::vector<Path> output_places(const SlotPlan& plan) {
+    std::vector<Path> places;
+    places.reserve(plan.outputs.size());
+    for (const SlotFile& file : plan.outputs) {
+        places.emplace_back(is_copied(plan, file) ? name_in_slot(plan, file)
+                                                  : path_from_slot(plan.project_directory, file.ref.file_name));
+    }
+    return places;
+}
+
 Prepared prepare_slot(const Path& data_directory, const SlotPlan& plan, bool fresh) {
     Prepared prepared;
     Status done = check_names(plan);
-    if (done) prepared.missing = missing_files(project_path(data_directory, plan.project_directory), plan);
-    if (done && prepared.missing.empty()) done = furnish(data_directory, plan, fresh);
+    if (done) done = furnish(data_directory, plan, fresh, prepared.missing);
     if (!done) prepared.error = fmt::format("cannot prepare slot {}: {}", plan.slot, done.error().message);
     return prepared;
 }
@@ -134,7 +160,8 @@ Prepared prepare_slot(const Path& data_directory, const SlotPlan& plan, bool fre
 Status remove_project_file(const Fd& project, const std::string& name) {
     for (const std::string& relative : {name, fmt::format("{}/{}", parts_directory, name)}) {
         const Result<Place> place = find_place(project, relative, Parents::existing);
-        if (!place && place.error().system_code == ENOENT) continue;
+        // With a link or a file in place of its directory, there is no such file of ours.
+        if (!place && (place.error().system_code == ENOENT || place.error().system_code == ENOTDIR)) continue;
         if (!place) return fail(place);
         if (Status removed = remove_entry(place->directory, place->name); !removed) return removed;
     }

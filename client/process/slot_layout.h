@@ -10,6 +10,9 @@ namespace holdfast {
 std::string name_in_slot(const SlotPlan& plan, const SlotFile& file);
 bool is_copied(const SlotPlan& plan, const SlotFile& file);
 
+// Where the application writes its outputs, relative to the slot.
+std::vector<Path> output_places(const SlotPlan& plan);
+
 Prepared prepare_slot(const Path& data_directory, const SlotPlan& plan, bool fresh);
 
 // Removes a file of a project, and any unfinished part of it.

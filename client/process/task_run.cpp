@@ -10,6 +10,7 @@
 #include "client/process/directories.h"
 #include "client/process/mail.h"
 #include "client/process/slot_entry.h"
+#include "client/task/kernel_support.h"
 #include "client/task/process_tree.h"
 
 namespace holdfast {
@@ -62,7 +63,7 @@ void TaskRun::enter_slot() {
     }
     if (!plan_) {
         if (auto memory = SharedMemory::open(slot_)) channel_.emplace(std::move(*memory), Seconds(0));
-        return refuse(read_end(slot_, read_end_record(slot_)));
+        return refuse(read_missed_end(slot_));
     }
     if (const Status launched = launch(*slot); !launched) refuse(not_started(launched.error()));
 }
@@ -97,10 +98,13 @@ void TaskRun::started(int pid) {
 }
 
 void TaskRun::over(const LinkMessage& outcome) {
-    if (outcome.kind == Kind::ended) {
-        return finish(read_end(slot_, EndRecord{.wait_status = outcome.number, .stderr_offset = stderr_offset_}));
+    if (outcome.kind == Kind::ended || outcome.kind == Kind::failed) {
+        const EndRecord record{.wait_status = outcome.number, .stderr_offset = stderr_offset_};
+        ProcessEnd end =
+            outcome.kind == Kind::ended ? read_end(slot_, record) : not_started({outcome.text, outcome.number});
+        end.sandboxed = plan_->supervisor.sandbox && landlock_abi() >= least_landlock_abi;
+        return finish(end);
     }
-    if (outcome.kind == Kind::failed) return finish(not_started({outcome.text, outcome.number}));
     // Another user can spoil a lock file, and that must not cost tasks.
     if (outcome.kind == Kind::unlockable) warn(fmt::format("A card cannot be locked: {}.", outcome.text));
     finish({.how = ProcessEnd::How::card_busy, .detail = plan_->cards.at(outcome.number)});
@@ -197,7 +201,8 @@ void TaskRun::forward_mail(AppChannel::Mail mail) {
         if (!taken) warn(fmt::format("A task's message to its project was dropped: {}.", taken.error().message));
     }
     if (!mail.upload) return;
-    for (const std::string& name : take_upload_requests(slot_)) postbox->output_ready(task_, name);
+    const std::vector<std::string> outputs = plan_ ? plan_->output_names : std::vector<std::string>();
+    for (const std::string& name : take_upload_requests(slot_, outputs)) postbox->output_ready(task_, name);
 }
 
 void TaskRun::warn(const std::string& text) const {

@@ -70,7 +70,8 @@ public:
             return check_file_name(directory).and_then([&] { return make_directories(path); });
         };
         static_cast<void>(add());
-        chore("A project's directory could not be made", add);
+        chore("A project's directory could not be made",
+              [add, projects = data_ / "projects"] { return add().and_then([&] { return sync_path(projects); }); });
     }
 
     void remove_project(const std::string& directory) override {

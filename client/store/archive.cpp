@@ -1,5 +1,6 @@
 #include "client/store/archive.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -24,15 +25,19 @@ constexpr const char* manager_url_file = "acct_mgr_url.xml";
 constexpr const char* manager_login_file = "acct_mgr_login.xml";
 constexpr const char* project_init_file = "project_init.xml";
 
-// Links are not followed, and what vanishes meanwhile is passed over.
-double bytes_of(const Path& path, int depth = 0) {
+// Links are not followed, even one that a task swaps in meanwhile, and what vanishes is passed over.
+double bytes_of(int parent, const char* name, int depth = 0) {
     struct stat facts{};
-    if (::lstat(path.c_str(), &facts) != 0) return 0;
+    if (::fstatat(parent, name, &facts, AT_SYMLINK_NOFOLLOW) != 0) return 0;
     if (!S_ISDIR(facts.st_mode)) return static_cast<double>(facts.st_size);
+    Fd directory(::openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+    const std::unique_ptr<DIR, int (*)(DIR*)> listing(depth < 64 ? ::fdopendir(directory.get()) : nullptr, ::closedir);
+    if (!listing) return 0;
+    const int inner = directory.release();
     double bytes = 0;
-    std::error_code error;
-    for (fs::directory_iterator entry(path, error), end; depth < 64 && !error && entry != end; entry.increment(error)) {
-        bytes += bytes_of(entry->path(), depth + 1);
+    while (const dirent* const entry = ::readdir(listing.get())) {
+        const std::string_view each = entry->d_name;
+        if (each != "." && each != "..") bytes += bytes_of(inner, entry->d_name, depth + 1);
     }
     return bytes;
 }
@@ -42,7 +47,7 @@ std::map<std::string, double> bytes_of_each(const Path& directory) {
     std::error_code error;
     for (fs::directory_iterator entry(directory, error), end; !error && entry != end; entry.increment(error)) {
         const std::string name = entry->path().filename();
-        if (name != "projects" && name != "slots") sizes[name] = bytes_of(entry->path());
+        if (name != "projects" && name != "slots") sizes[name] = bytes_of(AT_FDCWD, entry->path().c_str());
     }
     return sizes;
 }

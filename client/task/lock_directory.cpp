@@ -7,8 +7,6 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "api/channel/slot_files.h"
-
 namespace holdfast {
 namespace {
 
@@ -49,6 +47,15 @@ Result<Path> own_directory() {
         return fail("{} is not this user's own directory", path.native());
     }
     return path;
+}
+
+// It may have a second name for a moment, which open_regular would refuse.
+Result<Fd> open_existing(const Path& path) {
+    Result<Fd> file = open_file(path, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
+    if (!file && file.error().system_code != ELOOP) return file;
+    struct stat facts{};
+    if (file && fstat(file->get(), &facts) == 0 && S_ISREG(facts.st_mode)) return file;
+    return fail("{} is not an ordinary file", path.native());
 }
 
 // Under another name first, so that nobody meets it before it is open to all.
@@ -93,10 +100,10 @@ Result<LockDirectory> find_lock_directory() {
 
 Result<Fd> open_lock_file(const Path& path) {
     // Without O_CREAT, which fs.protected_regular refuses for another user's file in a sticky directory.
-    Result<Fd> file = open_regular(path, O_RDWR);
+    Result<Fd> file = open_existing(path);
     if (file || file.error().system_code != ENOENT) return file;
     if (const Status created = create_for_all(path); !created) return fail(created);
-    return open_regular(path, O_RDWR);
+    return open_existing(path);
 }
 
 }  // namespace holdfast

@@ -15,7 +15,7 @@ namespace holdfast {
 namespace {
 
 // Returns only if it fails.
-void become(const SupervisorPlan& plan) {
+Error become(const SupervisorPlan& plan) {
     for (const auto& [name, value] : plan.environment) {
         if (value) {
             setenv(name.c_str(), value->c_str(), 1);
@@ -41,8 +41,14 @@ void become(const SupervisorPlan& plan) {
     sigemptyset(&signals);
     sigprocmask(SIG_SETMASK, &signals, nullptr);
 
+    if (const Status entered = plan.sandbox ? enter_sandbox(*plan.sandbox) : Status(); !entered) {
+        return {"cannot set up its sandbox: " + entered.error().message, entered.error().system_code};
+    }
+
     // execvp hands what it cannot run to the shell, which would hide that a project sent the wrong kind of program.
     (plan.slot >= 0 ? execv : execvp)(pointers.front(), pointers.data());
+    const int code = errno;
+    return fail_system(code, "cannot run " + printable(plan.command.front())).value();
 }
 
 }  // namespace
@@ -54,16 +60,17 @@ Result<int> start_program(const SupervisorPlan& plan) {
     Fd to_parent(ends[1]);
     const int pid = fork();
     if (pid < 0) return fail_errno("cannot start a process");
-    int code = 0;
     if (pid == 0) {
-        become(plan);
-        code = errno;
-        _exit(write(to_parent.get(), &code, sizeof code) < 0 ? 126 : 127);
+        const Error error = become(plan);
+        _exit(write_all(to_parent, fmt::format("{} {}", error.system_code, error.message)) ? 127 : 126);
     }
     to_parent.reset();
-    if (read(from_child.get(), &code, sizeof code) <= 0) return pid;
+    const std::string report = read_all(from_child).value_or("");
+    if (report.empty()) return pid;
     waitpid(pid, nullptr, 0);
-    return fail_system(code, "cannot run " + printable(plan.command.front()));
+    const std::size_t space = report.find(' ');
+    return Failure(
+        Error{report.substr(space + 1), static_cast<int>(parse_integer(report.substr(0, space)).value_or(0))});
 }
 
 }  // namespace holdfast

@@ -30,6 +30,32 @@ bool read_seconds(std::string_view text, Seconds& time) {
     return value.has_value();
 }
 
+// These follow --sandbox.
+bool apply_to_sandbox(Sandbox& sandbox, std::string_view name, const Path& path) {
+    if (name == "--read") {
+        sandbox.readable.push_back(path);
+    } else if (name == "--write") {
+        sandbox.writable.push_back(path);
+    } else if (name == "--hide") {
+        sandbox.hidden.push_back(path);
+    } else if (name == "--home") {
+        sandbox.home = path;
+    } else if (name == "--temporary") {
+        sandbox.temporary = path;
+    } else {
+        return false;
+    }
+    return true;
+}
+
+void add_sandbox(std::vector<std::string>& words, const Sandbox& sandbox) {
+    words.insert(words.end(),
+                 {"--sandbox", "--home=" + sandbox.home.native(), "--temporary=" + sandbox.temporary.native()});
+    for (const Path& path : sandbox.readable) words.push_back("--read=" + path.native());
+    for (const Path& path : sandbox.writable) words.push_back("--write=" + path.native());
+    for (const Path& path : sandbox.hidden) words.push_back("--hide=" + path.native());
+}
+
 bool apply_option(SupervisorPlan& plan, std::string_view option) {
     const auto [name, value] = cut(option, '=');
     if (name == "--link") return read_number(value, plan.link);
@@ -49,8 +75,12 @@ bool apply_option(SupervisorPlan& plan, std::string_view option) {
         plan.environment[std::string(variable)] = text;
     } else if (name == "--unset") {
         plan.environment[std::string(value)] = std::nullopt;
+    } else if (name == "--output") {
+        plan.outputs.emplace_back(value);
+    } else if (name == "--sandbox") {
+        plan.sandbox.emplace();
     } else {
-        return false;
+        return plan.sandbox && apply_to_sandbox(*plan.sandbox, name, value);
     }
     return true;
 }
@@ -70,6 +100,8 @@ std::vector<std::string> to_arguments(const SupervisorPlan& plan) {
     for (const auto& [name, value] : plan.environment) {
         words.push_back(value ? fmt::format("--set={}={}", name, *value) : "--unset=" + name);
     }
+    for (const Path& output : plan.outputs) words.push_back("--output=" + output.native());
+    if (plan.sandbox) add_sandbox(words, *plan.sandbox);
     words.emplace_back("--");
     words.insert(words.end(), plan.command.begin(), plan.command.end());
     return words;

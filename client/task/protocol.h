@@ -9,6 +9,7 @@
 #include "api/base/time.h"
 #include "client/child/spawn.h"
 #include "client/model/card.h"
+#include "client/task/sandbox.h"
 
 namespace holdfast {
 
@@ -33,6 +34,8 @@ struct SupervisorPlan {
     // For a BOINC application, the descriptor of its locked slot, which is also the working directory.
     // Without one the command is any program, and keeps its starter's terminal and process group.
     int slot = -1;
+    std::vector<Path> outputs;  // relative to the slot; flushed if the starter is not there to do it
+    std::optional<Sandbox> sandbox;
 
     bool operator==(const SupervisorPlan&) const = default;
 };

@@ -13,6 +13,7 @@
 
 #include "api/channel/messages.h"
 #include "api/channel/shared_memory.h"
+#include "client/task/finish_mark.h"
 #include "client/task/lock_directory.h"
 #include "client/task/process_tree.h"
 #include "client/task/program.h"
@@ -43,8 +44,12 @@ public:
         send_message(link_, {Kind::started, pid_});
         let_go_of_streams();
         while (reap()) wait(act());
-        // Without a record the next client finds that the end is unknown, and starts the task again.
-        if (slot_) static_cast<void>(write_end_record(".", record_));
+        if (!slot_) return;
+        locks_.clear();
+        wait(Seconds(0));
+        // Should either fail, the next client finds that the end is unknown, and starts the task again.
+        if (!link_) static_cast<void>(flush_finished(".", plan_.outputs));
+        static_cast<void>(write_end_record(".", record_));
     }
 
 private:

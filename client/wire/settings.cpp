@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "api/base/text.h"
+#include "client/model/project.h"
 #include "client/wire/settings_value.h"
 #include "client/wire/settings_walk.h"
 #include "xml/encoding.h"
@@ -34,6 +35,25 @@ Record* add_record(Walk& walk, xml::Element element, std::vector<Record>& list, 
     if (!(record.*key).empty()) return &list.emplace_back(std::move(record));
     walk.mistake(element, fmt::format("<{}> is skipped: it has no <{}>.", first.block, first.name));
     return nullptr;
+}
+
+void read_project(Walk& walk, xml::Element element, std::vector<ProjectSetting>& projects) {
+    std::vector<ProjectEntry> entries;
+    ProjectEntry* entry = add_record(walk, element, entries, &ProjectEntry::url);
+    if (!entry) return;
+    const Result<std::string> url = canonical_url(entry->url);
+    if (!url) return walk.mistake(element, fmt::format("<project> is skipped: {}.", printable(url.error().message)));
+    const auto is_relative = [&](const std::string& path) {
+        if (path.starts_with('/')) return false;
+        walk.mistake(element, fmt::format("{} is skipped: write the whole path, from /.", in_quotes(path)));
+        return true;
+    };
+    std::erase_if(entry->readable, is_relative);
+    std::erase_if(entry->writable, is_relative);
+    ProjectSetting& setting = projects.emplace_back(ProjectSetting{*url, {}, entry->readable, entry->writable});
+    for (const xml::Element child : element.children()) {
+        if (to_lower(child.name()) == "sandbox") setting.sandbox = entry->sandbox;
+    }
 }
 
 // Once a project has sent preferences, a switch that it leaves out is off.
@@ -73,6 +93,7 @@ Table flag_table(Settings& settings) {
                   [](const Option& option) { return option.block == "log_flags" || option.block == "proxy_info"; });
     const Table own = table_of(settings.own);
     table.insert(table.end(), own.begin(), own.end());
+    std::erase_if(table, [](const Option& option) { return option.protects; });  // a flag can only switch on
     return table;
 }
 
@@ -117,7 +138,10 @@ SettingsReading read_holdfast_xml(std::string_view bytes, OwnOptions& options) {
                                      device->id));
         }
     };
-    return walk.read(bytes, {table_of(options), {{"holdfast", ""}, {"device", "holdfast", read_device}}});
+    const auto project = [&](xml::Element element) { read_project(walk, element, options.projects); };
+    return walk.read(
+        bytes,
+        {table_of(options), {{"holdfast", ""}, {"device", "holdfast", read_device}, {"project", "holdfast", project}}});
 }
 
 SettingsReading read_app_config(std::string_view bytes, AppConfig& config) {

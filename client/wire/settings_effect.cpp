@@ -52,7 +52,7 @@ void add_by_table(Sentences& out, Record given) {
     for (std::size_t index = 0; index < given_table.size(); ++index) {
         const settings::Option& option = given_table[index];
         const std::string value = value_of(option.target);
-        if (option.meaning.empty() || value == value_of(usual_table[index].target)) continue;
+        if (option.meaning.empty() || option.protects || value == value_of(usual_table[index].target)) continue;
         const bool is_switch = std::holds_alternative<bool*>(option.target);
         out.add(true, "{}{}.", option.meaning, is_switch ? "" : ": " + value);
     }
@@ -158,6 +158,14 @@ std::vector<std::string> effects_of(const Options& options) {
 std::vector<std::string> effects_of(const OwnOptions& options) {
     Sentences out;
     add_by_table(out, options);
+    out.add(!options.sandbox, "Tasks run without a sandbox, and can read every account key.");
+    for (const ProjectSetting& project : options.projects) {
+        const bool on = project.sandbox.value_or(options.sandbox);
+        out.add(on != options.sandbox, "Tasks of {} run {}.", project.url,
+                on ? "in the sandbox" : "without a sandbox, and can read every account key");
+        for (const std::string& path : project.readable) out.add(on, "Tasks of {} may read {}.", project.url, path);
+        for (const std::string& path : project.writable) out.add(on, "Tasks of {} may change {}.", project.url, path);
+    }
     for (const DeviceSetting& card : options.devices) {
         out.add(card.exclude, "{} is never used.", card.id);
         if (card.gpu_usage > 0) out.add(true, "{}.", sharing(card.gpu_usage, card.id));

@@ -152,6 +152,10 @@ Table table_of(Exclusion& exclusion) {
 Table table_of(OwnOptions& options) {
     return in("holdfast",
               {{"use_cpu_opencl", &options.use_cpu_opencl, {}, "Run OpenCL tasks on CPUs that have an OpenCL driver"},
+               {.name = "sandbox",
+                .target = &options.sandbox,
+                .meaning = "Keep tasks from everything but their own files and cards",
+                .protects = true},
                {"stall_timeout", &options.stall_timeout, {}, "Seconds of silence after which a task has stalled"},
                {"project_list_url", &options.project_list_url, {}, "Where the list of projects comes from"}});
 }
@@ -163,6 +167,13 @@ Table table_of(DeviceSetting& device) {
                          {"max_tasks", &device.max_tasks},
                          {"temperature_limit", &device.temperature_limit, {0, 125}},
                          {"opencl_platform", &device.opencl_platform}});
+}
+
+Table table_of(ProjectEntry& project) {
+    return in("project", {{"url", &project.url},
+                          {.name = "sandbox", .target = &project.sandbox, .protects = true},
+                          {"allow_read", &project.readable},
+                          {"allow_write", &project.writable}});
 }
 
 Table table_of(AppConfig& config) {
@@ -282,6 +293,7 @@ std::string home_of(std::string_view name) {
     std::string venue;
     Exclusion exclusion;
     DeviceSetting device;
+    ProjectEntry project;
     AppConfig config;
     AppConfig::App app;
     AppConfig::Version version;
@@ -289,7 +301,7 @@ std::string home_of(std::string_view name) {
         {"cc_config.xml", table_of(all.options) + table_of(exclusion)},
         {"global_prefs_override.xml", table_of(all.preferences, venue)},
         {"a project's app_config.xml", table_of(config) + table_of(app) + table_of(version)},
-        {"holdfast.xml", table_of(all.own) + table_of(device)},
+        {"holdfast.xml", table_of(all.own) + table_of(device) + table_of(project)},
     };
     for (const auto& [file, table] : files) {
         for (const Option& option : table) {

@@ -44,6 +44,7 @@ struct Option {
     std::string_view meaning = {};  // for flags
     bool guarded = false;           // it lowers protection or discards work, so no repair may switch it on
     std::string_view block = {};    // the element that it belongs in
+    bool protects = false;          // no repair may switch it off
 };
 
 // <day_prefs>, as written.
@@ -53,6 +54,14 @@ struct DayEntry {
     std::optional<double> end;
     std::optional<double> net_start;
     std::optional<double> net_end;
+};
+
+// <project> in holdfast.xml, as written.
+struct ProjectEntry {
+    std::string url;
+    bool sandbox = true;
+    std::vector<std::string> readable;
+    std::vector<std::string> writable;
 };
 
 // <app> in app_info.xml.
@@ -70,6 +79,7 @@ Table table_of(Options& options);
 Table table_of(Exclusion& exclusion);
 Table table_of(OwnOptions& options);
 Table table_of(DeviceSetting& device);
+Table table_of(ProjectEntry& project);
 Table table_of(AppConfig& config);
 Table table_of(AppConfig::App& app);
 Table table_of(AppConfig::Version& version);

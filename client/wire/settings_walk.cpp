@@ -176,6 +176,11 @@ void Walk::read_option(xml::Element element, const Option& option, bool doubtful
                                      "<{0}>1</{0}> inside "
                                      "<{1}>, with no mistake around it.",
                                      option.name, option.block));
+    } else if (option.protects && repaired && was_on && !**is_switch) {
+        **is_switch = true;
+        mistake(element, fmt::format("<{0}> stays on. It protects the computer, so only <{0}>0</{0}> inside <{1}>, "
+                                     "with no mistake around it, switches it off.",
+                                     option.name, option.block));
     } else if (!remark->empty()) {
         mistake(element, fmt::format("In <{}>, {}.", element.name(), *remark));
     }

@@ -2,6 +2,7 @@
 #include <csignal>
 
 #include "api/base/text.h"
+#include "client/task/kernel_support.h"
 #include "tests/e2e/fixture.h"
 
 namespace holdfast::test {
@@ -11,19 +12,23 @@ struct Way {
     std::string name;
     std::string command_line;
     std::string api_version = "7.20.5";
+    bool sandbox = true;
 };
 
 class Pinning : public EndToEnd, public testing::WithParamInterface<Way> {};
 
 TEST_P(Pinning, TwoTasksEndUpOnTwoCards) {
     gpus.set_cards({{.slot = 1}, {.slot = 0}});  // CUDA's order is not the bus's
+    client.set_own_options(fmt::format("<sandbox>{:d}</sandbox>", GetParam().sandbox));
     project.add({.command_line = gated(GetParam().command_line), .tasks = 2, .api_version = GetParam().api_version});
     client.attach(project);
     ASSERT_TRUE(eventually([&] { return cards_of("start").size() == 2; }));
     open_gate();
     EXPECT_EQ(valid_results(), 2);
     EXPECT_EQ(cards_of("done").size(), 2U);
-    EXPECT_EQ(contains(client.log(), "was found running on"), GetParam().name == "Exported");
+    // With the other card's node denied, even its own mask cannot lead it there.
+    const bool denied = GetParam().sandbox && landlock_abi() >= least_landlock_abi;
+    EXPECT_EQ(contains(client.log(), "was found running on"), GetParam().name.starts_with("Exported") && !denied);
 }
 
 INSTANTIATE_TEST_SUITE_P(Ways, Pinning,
@@ -32,7 +37,8 @@ INSTANTIATE_TEST_SUITE_P(Ways, Pinning,
                                          Way{"ArgumentWithNoVersion", "--card argument", ""},
                                          Way{"ArgumentWithAWrongVersion", "--card argument"},
                                          Way{"AlwaysZero", "--card zero"}, Way{"Wrapper", "--card argument --wrapper"},
-                                         Way{"Exported", "--card export"}),
+                                         Way{"Exported", "--card export"},
+                                         Way{"ExportedWithNoSandbox", "--card export", "7.20.5", false}),
                          [](const auto& way) { return way.param.name; });
 
 using Cards = EndToEnd;

@@ -30,6 +30,8 @@ TEST_F(SettingsInUse, QueuedTasksOutlastASlipInAppInfoAndRunOnTheUsersProgram) {
     spit(folder / "app_config.xml", "<app_config><app><name>seive</name></app></app_config>");
     EXPECT_THAT(client.cli({"check"}).out, HasSubstr("Did you mean \"sieve\"?"));
 
+    client.set_own_options(fmt::format("<project><url>{}</url><allow_read>{}</allow_read></project>", project.url(),
+                                       test_program("test-app").native()));
     spit(folder / "sieve_gpu",
          fmt::format("#!/bin/sh\necho mine \"$@\" >&2\nexec {} \"$@\"\n", test_program("test-app").native()), 0755);
     save("ai-plan-class-changed");

@@ -10,7 +10,7 @@ TestClient::TestClient(std::map<std::string, std::string> drivers) : environment
     environment_["HOLDFAST_LOCK_DIR"] = root_ / "locks";
     environment_["DBUS_SYSTEM_BUS_ADDRESS"] = "unix:path=" + (root_ / "no-bus").native();
     environment_["XDG_STATE_HOME"] = root_ / "state";
-    environment_[app_events_variable] = root_ / "events";
+    environment_[app_events_variable] = diary_ / "events";
     set_options("");
     spit(directory() / "global_prefs_override.xml", R"(<global_preferences>
         <run_on_batteries>1</run_on_batteries> <run_if_user_active>1</run_if_user_active>

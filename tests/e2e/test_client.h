@@ -6,6 +6,7 @@
 #include "tests/apps/app_events.h"
 #include "tests/e2e/test_project.h"
 #include "tests/support/child.h"
+#include "tests/support/open_dir.h"
 #include "tests/support/places.h"
 
 namespace holdfast::test {
@@ -33,11 +34,12 @@ public:
 
     std::string log() const;  // of all its runs
     [[nodiscard]] bool eventually_logs(std::string_view text) const;
-    std::vector<AppEvent> events(std::string_view what = {}) const { return read_app_events(root_ / "events", what); }
+    std::vector<AppEvent> events(std::string_view what = {}) const { return read_app_events(diary_ / "events", what); }
     [[nodiscard]] bool eventually_has(std::size_t count, std::string_view what) const;
 
 private:
     TempDir root_;
+    OpenDir diary_;
     std::map<std::string, std::string> environment_;
     std::unique_ptr<Child> daemon_;
     std::string earlier_logs_;

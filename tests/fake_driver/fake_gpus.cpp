@@ -34,16 +34,18 @@ std::string node_of(const FakeCard& card) {
 }  // namespace
 
 FakeGpus::FakeGpus(const std::vector<FakeCard>& cards) {
-    for (const char* name : {"lib", "vendors", "contexts", "root/dev/dri", "root/proc", "root/sys/bus/pci/devices"}) {
+    for (const char* name : {"lib", "vendors", "root/dev/dri", "root/proc", "root/sys/bus/pci/devices"}) {
         fs::create_directories(directory_ / name);
     }
+    fs::create_directory(state_ / "contexts");
+    fs::create_directory_symlink(root(), state_ / "root");
     for (const Driver driver : {Driver::cuda, Driver::nvml, Driver::nvidia_opencl}) install(driver);
     set_driver_version("580.65.06");
     set_cards(cards);
 }
 
 std::map<std::string, std::string> FakeGpus::environment() const {
-    return {{"FAKE_GPU_DIR", directory_.path()},
+    return {{"FAKE_GPU_DIR", state_.path()},
             {"LD_LIBRARY_PATH", directory_ / "lib"},
             {"OCL_ICD_VENDORS", directory_ / "vendors/"},
             {"OCL_ICD_FILENAMES", ""},
@@ -60,7 +62,7 @@ void FakeGpus::set_cards(const std::vector<FakeCard>& cards) {
         if (card.vendor != Vendor::nvidia) install(card.vendor == Vendor::amd ? Driver::rocm : Driver::intel);
         lay_out_sysfs(card);
     }
-    spit(directory_ / "cards", lines);
+    spit(state_ / "cards", lines);
     update_device_nodes();
 }
 
@@ -91,7 +93,7 @@ void FakeGpus::lay_out_sysfs(const FakeCard& card) {
 void FakeGpus::update_device_nodes() {
     std::set<Path> wanted;
     for (const FakeCard& card : cards_) {
-        const bool lost = fs::exists(directory_ / "down") || fs::exists(directory_ / fmt::format("gone.{}", card.slot));
+        const bool lost = fs::exists(state_ / "down") || fs::exists(state_ / fmt::format("gone.{}", card.slot));
         if (!lost) wanted.insert(root() / "dev" / node_of(card));
     }
     for (const auto& entry : fs::recursive_directory_iterator(root() / "dev")) {
@@ -120,14 +122,14 @@ void FakeGpus::add_icd(const std::string& file_name, const std::string& library)
 }
 
 void FakeGpus::set_driver_version(const std::string& version) {
-    spit(directory_ / "version", version);
+    spit(state_ / "version", version);
 }
 
 void FakeGpus::switch_file(const std::string& name, bool on) {
     if (on) {
-        spit(directory_ / name, "");
+        spit(state_ / name, "");
     } else {
-        fs::remove(directory_ / name);
+        fs::remove(state_ / name);
     }
     update_device_nodes();
 }
@@ -151,26 +153,26 @@ void FakeGpus::hang(int pid, bool on) {
 }
 
 void FakeGpus::reset(int slot) {
-    spit(directory_ / fmt::format("resets.{}", slot), std::to_string(++resets_));
+    spit(state_ / fmt::format("resets.{}", slot), std::to_string(++resets_));
 }
 
 void FakeGpus::raise_xid(int slot, int xid) {
-    std::ofstream(directory_ / "xids", std::ios::app) << fmt::format("{} {}\n", slot, xid);
+    std::ofstream(state_ / "xids", std::ios::app) << fmt::format("{} {}\n", slot, xid);
 }
 
 void FakeGpus::set_temperature(int slot, int celsius) {
-    spit(directory_ / fmt::format("temperature.{}", slot), std::to_string(celsius));
+    spit(state_ / fmt::format("temperature.{}", slot), std::to_string(celsius));
     spit(pci_directory(slot) / "hwmon/hwmon3/temp1_input", std::to_string(celsius * 1000));
 }
 
 void FakeGpus::set_load(int slot, int percent) {
-    spit(directory_ / fmt::format("load.{}", slot), std::to_string(percent));
+    spit(state_ / fmt::format("load.{}", slot), std::to_string(percent));
     spit(pci_directory(slot) / "gpu_busy_percent", std::to_string(percent));
 }
 
 std::optional<int> FakeGpus::slot_used_by(int pid) const {
     std::optional<int> last;
-    std::ifstream log(directory_ / "opened");
+    std::ifstream log(state_ / "opened");
     for (int who = 0, slot = 0; log >> who >> slot;) {
         if (who == pid) last = slot;
     }
@@ -179,7 +181,7 @@ std::optional<int> FakeGpus::slot_used_by(int pid) const {
 
 std::optional<int> FakeGpus::watcher() const {
     int pid = 0;
-    std::ifstream(directory_ / "watcher") >> pid;
+    std::ifstream(state_ / "watcher") >> pid;
     std::error_code ended;
     static_cast<void>(fs::read_symlink(fmt::format("/proc/{}/exe", pid), ended));
     return ended ? std::nullopt : std::optional(pid);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tests/fake_driver/fake_card.h"
+#include "tests/support/open_dir.h"
 #include "tests/support/places.h"
 
 namespace holdfast::test {
@@ -66,7 +67,8 @@ private:
     void lay_out_sysfs(const FakeCard& card);
     void update_device_nodes();
 
-    TempDir directory_;
+    TempDir directory_;  // what a real machine has: libraries, /sys, /proc and /dev
+    OpenDir state_;      // what a real driver keeps in the kernel, where no sandbox is in its way
     std::vector<FakeCard> cards_;
     int resets_ = 0;
 };

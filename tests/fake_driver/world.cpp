@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
@@ -31,6 +32,12 @@ void replace(const std::string& file, const std::string& text) {
     const std::string aside = path("aside." + to_string(getpid()));
     std::ofstream(aside) << text;
     std::rename(aside.c_str(), file.c_str());
+}
+
+bool is_denied(const FakeCard& card) {
+    const std::string node =
+        card.vendor == Vendor::nvidia ? "nvidia" + to_string(card.slot) : "dri/renderD" + to_string(128 + card.slot);
+    return !std::ifstream(path("root/dev/" + node)) && errno == EACCES;
 }
 
 std::string process_directory() {
@@ -90,7 +97,7 @@ Cards in_pci_order(Cards cards) {
 }
 
 Cards without_gone(Cards cards) {
-    std::erase_if(cards, [](const FakeCard& card) { return flag("gone", card.slot); });
+    std::erase_if(cards, [](const FakeCard& card) { return flag("gone", card.slot) || is_denied(card); });
     return cards;
 }
 

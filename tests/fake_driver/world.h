@@ -25,7 +25,7 @@ void hang_if_asked();
 
 Cards installed(Vendor vendor);  // in the driver's order
 Cards in_pci_order(Cards cards);
-Cards without_gone(Cards cards);
+Cards without_gone(Cards cards);  // and without those whose device files this process may not open
 
 // The cards that a list of numbers or "GPU-" prefixes picks, up to its first bad entry. No list picks them all.
 Cards masked(const Cards& cards, const char* list);

@@ -41,5 +41,23 @@ TEST_F(ManagersWrites, APackagesLinkIsFollowedAndAnApplicationsIsNot) {
     EXPECT_EQ(test::slurp(data / "etc/cc_config.xml"), "new");
 }
 
+TEST_F(ManagersWrites, AHardLinkInAProjectsFolderIsNeitherReadNorKeptNorWrittenThrough) {
+    test::spit(data / "secret", "key");
+    fs::create_directories(data / "projects/p");
+    fs::create_hard_link(data / "secret", data / "projects/p/app_config.xml");
+    EXPECT_FALSE(files.read("projects/p/app_config.xml"));
+    ASSERT_TRUE(files.write("projects/p/app_config.xml", "other"));
+    EXPECT_EQ(test::slurp(data / "secret"), "key");
+    EXPECT_FALSE(fs::exists(data / "projects/p/app_config.xml.previous"));
+}
+
+TEST_F(ManagersWrites, AFileWithAProxysPasswordIsPrivate) {
+    test::spit(data / "cc_config.xml", "<cc_config/>", 0644);
+    ASSERT_TRUE(files.write(
+        "cc_config.xml",
+        "<cc_config><options><proxy_info><http_user_passwd>p</http_user_passwd></proxy_info></options></cc_config>"));
+    EXPECT_EQ(fs::status(data / "cc_config.xml").permissions(), fs::perms(0600));
+}
+
 }  // namespace
 }  // namespace holdfast

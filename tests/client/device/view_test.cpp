@@ -1,4 +1,5 @@
 #include "client/device/sighting.h"
+#include "client/task/kernel_support.h"
 #include "tests/client/device/fake_host.h"
 
 namespace holdfast::test {
@@ -65,7 +66,7 @@ TEST(View, FallsBackToTheHostsNumbersWhenUuidsAreRefused) {
     host.discover();
     host.gpus.set(HostFault::uuid_masks_refused);
     const CardView view = host.view({uuid_of(1)}).value();
-    EXPECT_EQ(view.weakened, "");
+    EXPECT_FALSE(contains(view.weakened, "visible"));
     EXPECT_EQ(host.lands_on(view.environment, 0), 1);
 }
 
@@ -90,7 +91,7 @@ TEST(View, AmdAndIntelTasksSeeOneCardOnOnePlatform) {
         const CardView view = host.view({in_slot(found, slot).id}).value();
         EXPECT_EQ(opencl_shows(host, view), Lines{platform + " " + pci_address_of(slot)});
         EXPECT_EQ(view.opencl_device_index, 0);
-        EXPECT_EQ(view.weakened, "");
+        EXPECT_FALSE(contains(view.weakened, "visible"));
     }
     EXPECT_EQ(host.view({in_slot(found, 2).id})->environment.at("ROCR_VISIBLE_DEVICES"), "GPU-" + amd_serial_of(2));
 }
@@ -110,6 +111,29 @@ TEST(View, WithNoCardsHidesThemAllEvenBeforeADiscovery) {
     EXPECT_EQ(host.lands_on(view.environment, 0), std::nullopt);
     EXPECT_EQ(opencl_shows(host, view), Lines());
     EXPECT_EQ(opencl_shows(host, {}).size(), 4U);
+}
+
+TEST(View, DeniesTheOtherCardsNodesUnlessItIsNumberedAsTheHost) {
+    if (landlock_abi() < least_landlock_abi) GTEST_SKIP() << "this kernel has no Landlock";
+    FakeHost host({{.slot = 0}, {.slot = 1}, amd_card(2)});
+    const DeviceId amd = in_slot(host.discover(), 2).id;
+    const std::string dev = host.gpus.root() / "dev";
+    EXPECT_EQ(host.view({uuid_of(1)})->denied_nodes, (Lines{dev + "/dri/renderD130", dev + "/nvidia0"}));
+    EXPECT_EQ(host.view({amd})->denied_nodes, (Lines{dev + "/nvidia0", dev + "/nvidia1"}));
+    EXPECT_EQ(host.view({})->denied_nodes.size(), 3U);
+    EXPECT_EQ(host.view({uuid_of(1)}, Numbering::host)->denied_nodes, Lines());
+}
+
+TEST(View, GivesUpDenyingNodesBeforeItGivesUpAMask) {
+    if (landlock_abi() < least_landlock_abi) GTEST_SKIP() << "this kernel has no Landlock";
+    FakeHost host;
+    host.discover();
+    host.gpus.set(HostFault::uuid_masks_refused);
+    const CardView view = host.view({uuid_of(1)}).value();
+    EXPECT_EQ(view.environment.at("CUDA_VISIBLE_DEVICES"), "1");
+    EXPECT_EQ(view.denied_nodes, Lines());
+    EXPECT_SAYS(view.weakened, "device files stay open, because without them CUDA does not show the card");
+    EXPECT_EQ(host.lands_on(view.environment, 0), 1);
 }
 
 TEST(View, IsAnErrorWhenNothingShowsTheCard) {

@@ -1,6 +1,7 @@
 #include "client/host/settings_files.h"
 
 #include <gtest/gtest.h>
+#include <sys/stat.h>
 
 #include <fstream>
 
@@ -109,6 +110,47 @@ TEST_F(SettingsFilesTest, AppInfoFollowsItsProgramAndOutlastsBeingRuined) {
     EXPECT_EQ(defect(), "");
     fs::remove(folder / "app_info.xml");
     EXPECT_TRUE(next().app_infos.empty());
+}
+
+TEST_F(SettingsFilesTest, NoLinkOrPipeInAProjectsFolderIsRead) {
+    spit(data / "secret", "<app_config><project_max_concurrent>7</project_max_concurrent><s3cret/></app_config>");
+    for (const char* name : {"hard", "pipe", "soft"}) fs::create_directories(data / "projects" / name);
+    fs::create_hard_link(data / "secret", data / "projects/hard/app_config.xml");
+    fs::create_symlink(data / "secret", data / "projects/soft/app_config.xml");
+    fs::create_symlink(data / "secret", data / "projects/soft/app_info.xml");
+    mkfifo((data / "projects/pipe/app_config.xml").c_str(), 0600);
+    open();
+    EXPECT_TRUE(files->settings().app_configs.empty());
+    ASSERT_EQ(files->problems().size(), 4U);
+    for (const SettingsProblem& problem : files->problems()) EXPECT_PRED2(contains, problem.message, "no link");
+}
+
+TEST_F(SettingsFilesTest, ATaskThatKeepsStirringItsFolderDoesNotHoldUpASavedFile) {
+    fs::create_directories(data / "projects/p");
+    open();
+    spit(data / "cc_config.xml", cc_config("<ncpus>3</ncpus>"));
+    EXPECT_TRUE(until(loop, [&] {
+        if (!fs::create_directory(data / "projects/p/d")) fs::remove(data / "projects/p/d");
+        return heard.has_value();
+    }));
+}
+
+TEST_F(SettingsFilesTest, APathThatExposesTheDataDirectoryIsGrantedWithAWarning) {
+    const TempDir other;
+    fs::create_directory_symlink(data.path(), other / "link");
+    fs::create_directories(data / "projects/a.org");
+    spit(data / "holdfast.xml",
+         fmt::format(
+             "<holdfast><project><url>a.org</url><allow_read>{0}</allow_read><allow_read>{0}/link/..</allow_read>"
+             "<allow_read>{0}/typo</allow_read><allow_read>{1}/a.org</allow_read><allow_write>{1}</allow_write></"
+             "project></holdfast>",
+             other.path().native(), (data / "projects").native()));
+    open();
+    EXPECT_EQ(files->settings().own.projects.at(0).readable.size(), 4U);
+    ASSERT_EQ(files->problems().size(), 3U);
+    EXPECT_PRED2(contains, files->problems()[0].message, "link/..</allow_read> opens the data directory");
+    EXPECT_PRED2(contains, files->problems()[1].message, "typo</allow_read> grants nothing");
+    EXPECT_PRED2(contains, files->problems()[2].message, "</allow_write> opens part of the data directory");
 }
 
 TEST_F(SettingsFilesTest, MisnamedAndMisplacedFilesArePointedOutAndNotRead) {

@@ -2,6 +2,7 @@
 #include <event2/event.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -236,6 +237,28 @@ TEST_F(Net, FollowsNoLinks) {
     EXPECT_EQ(upload().how, How::refused);
     EXPECT_THAT(download().message, HasSubstr("cannot enter sub"));
     EXPECT_EQ(test::slurp(outside), "private");
+}
+
+TEST_F(Net, NeitherSendsNorChangesAHardLinkAndNoPipeHoldsItUp) {
+    const Path outside = data / "outside/f";
+    test::spit(outside, "private", 0600);
+    fs::create_directories(part.parent_path());
+    fs::create_hard_link(outside, file);
+    fs::create_hard_link(outside, part);
+    order.spec = {.name = "f", .executable = true};
+    EXPECT_THAT(upload().message, HasSubstr("is a hard link"));
+    EXPECT_TRUE(web.requests.empty());
+    web.replies = {http_reply(200, "new"), http_reply(200, "newer")};
+    EXPECT_EQ(download().how, How::done);
+    EXPECT_EQ(test::slurp(file), "new");
+    EXPECT_EQ(test::slurp(outside), "private");
+    EXPECT_EQ(fs::status(outside).permissions(), fs::perms(0600));
+
+    fs::remove(file);
+    for (const Path& path : {file, part}) ASSERT_EQ(mkfifo(path.c_str(), 0600), 0);
+    EXPECT_EQ(upload().how, How::refused);
+    EXPECT_EQ(download().how, How::done);
+    EXPECT_EQ(test::slurp(file), "newer");
 }
 
 TEST_F(Net, ACancelledTransferStaysSilent) {

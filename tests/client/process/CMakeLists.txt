@@ -1,2 +1,2 @@
-holdfast_test(process_test SOURCES processes_test.cpp task_host.cpp workspace_test.cpp
-    PRIVATE process task channel app_events fake_gpus ZLIB::ZLIB NEEDS test-app)
+holdfast_test(process_test SOURCES hostile_test.cpp processes_test.cpp sandbox_test.cpp task_host.cpp workspace_test.cpp
+    PRIVATE process task channel app_events fake_gpus store ZLIB::ZLIB NEEDS test-app)

@@ -103,12 +103,13 @@ TEST_F(Tasks, AProgramThatCannotRunIsNamed) {
 }
 
 TEST_F(Tasks, GetsItsArgumentsEnvironmentAndDevice) {
-    host.use_script(R"sh(echo "$0|$*|$LD_LIBRARY_PATH|$MASK|${HOME-none}|$(ls /proc/self/fd | wc -l)" >&2)sh");
+    host.use_script(
+        R"sh(echo "$0|$*|$LD_LIBRARY_PATH|$MASK|${HOLDFAST_LOCK_DIR-none}|$(ls /proc/self/fd | wc -l)" >&2)sh");
     give_card(host);
     host.cards.push_back({{.id = "second"}});
     host.cards[0].card.uuid = "GPU-1";
     host.version.command_line = "--more";
-    host.view = {{{"MASK", "m"}, {"HOME", std::nullopt}, {"LD_LIBRARY_PATH", "/libs"}}, {2, 3}, 4, 5};
+    host.view = {{{"MASK", "m"}, {"HOLDFAST_LOCK_DIR", std::nullopt}, {"LD_LIBRARY_PATH", "/libs"}}, {2, 3}, 4, 5};
     const auto line = [](const std::string& device) {
         return "../../projects/example.org/app|x --more" + device +
                "|../../projects/example.org:.:../..:/libs|m|none|4\n";

@@ -1,5 +1,7 @@
 #include "tests/client/process/task_host.h"
 
+#include <fcntl.h>
+
 #include <stdexcept>
 
 namespace holdfast::test {
@@ -13,6 +15,8 @@ TaskHost::TaskHost(const TempDir& machine, ProcessOptions options)
     version = {.key = {.app = "counter", .number = 100},
                .api_version = "7.20.5",
                .files = {{.file_name = "app", .main_program = true}}};
+    settings.own.projects = {{.url = project.url, .readable = {test_program("test-app")}, .writable = {diary}}};
+    open_file(diary, O_WRONLY | O_CREAT).value();
     spit(project_directory() / "input", "hello\n");
     std::filesystem::create_symlink(test_program("test-app"), project_directory() / "app");
     restart();

@@ -63,7 +63,9 @@ TEST(SupervisorPlan, SurvivesItsArguments) {
                               .nice = -10,
                               .idle_policy = true,
                               .link = 7,
-                              .slot = 9};
+                              .slot = 9,
+                              .outputs = {"a=b", "c"},
+                              .sandbox = Sandbox{{"/r"}, {"/w", "/x y"}, {"/h"}, "/w/home", "/w/tmp"}};
     EXPECT_EQ(plan_from_arguments(to_arguments(plan)), plan);
     const test::Ended by_hand = test::run({{test::program(supervisor_program), "--help"}});
     EXPECT_EQ(by_hand.status, 2);

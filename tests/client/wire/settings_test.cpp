@@ -229,6 +229,22 @@ TEST(Settings, OurOwnFile) {
         {"<device><id>NVIDIA\u00a0 1</id></device>", {.devices = {{"NVIDIA 1"}}}},
         {"<device><id>1</id></device>", {.devices = {{"1"}}}, "such as \"NVIDIA 1\""},
         {"<device><exclude/></device>", {}, "it has no <id>"},
+        {"<sandbox>0</sandbox>", {.sandbox = false}},
+        {"<sandbox>no</sandbox>", {}, "<sandbox> stays on"},
+        {"<sandbox></sandbox>", {}, "is neither 0 nor 1"},
+        {"<project><url>a.org</url><sandbox>0</sandbox></project>", {.projects = {{"http://a.org/", false}}}},
+        {"<project><url>a.org</url><sandbox>off</sandbox></project>",
+         {.projects = {{"http://a.org/", true}}},
+         "stays on"},
+        {"<project><url>a.org</url><allow_read>/a</allow_read><allow_read>/b "
+         "c</allow_read><allow_write>/d</allow_write></project>",
+         {.projects = {{"http://a.org/", {}, {"/a", "/b c"}, {"/d"}}}}},
+        {"<project><url>a.org</url><allow_read>~/a</allow_read></project>",
+         {.projects = {{"http://a.org/"}}},
+         "the whole path"},
+        {"<project><sandbox>0</sandbox></project>", {}, "it has no <url>"},
+        {"<projcet><url>a.org</url><sandbox>0</sandbox></projcet>", {}, "Did you mean <project>"},
+        {"<allow_read>/a</allow_read>", {}, "it belongs inside <project>"},
         {"<use_all_gpus>1</use_all_gpus>", {}, "it belongs inside <options> in cc_config.xml"},
     };
     for (const auto& one : cases) check(one, "<holdfast>" + one.input + "</holdfast>", read_holdfast_xml);

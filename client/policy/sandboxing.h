@@ -1,0 +1,23 @@
+// What the user has chosen for one project's sandbox.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "client/model/settings.h"
+
+namespace holdfast {
+
+struct SandboxChoice {
+    bool on = true;
+    std::vector<std::string> readable;
+    std::vector<std::string> writable;
+
+    bool operator==(const SandboxChoice&) const = default;
+};
+
+// Of several entries for the project the paths add up, and the last switch counts.
+SandboxChoice sandbox_choice(const OwnOptions& options, std::string_view project_url);
+
+}  // namespace holdfast

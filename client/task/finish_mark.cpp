@@ -1,0 +1,53 @@
+#include "client/task/finish_mark.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "api/channel/slot_files.h"
+
+namespace holdfast {
+namespace {
+
+std::string boot_id() {
+    return read_file("/proc/sys/kernel/random/boot_id").value_or("");
+}
+
+// The application may have left anything under the name, and opening a device can have effects.
+Status flush(const Path& path) {
+    struct stat facts{};
+    if (lstat(path.c_str(), &facts) != 0 || !(S_ISREG(facts.st_mode) || S_ISDIR(facts.st_mode))) return {};
+    const Result<Fd> file = open_file(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
+    if (!file) return fail(file);
+    if (fsync(file->get()) != 0) return fail_errno("cannot flush {}", path.native());
+    return {};
+}
+
+}  // namespace
+
+Status mark_boot(const Path& slot) {
+    const Result<Fd> file = open_regular(slot / boot_mark, O_WRONLY | O_CREAT | O_EXCL);
+    return file ? write_all(*file, boot_id()) : fail(file);
+}
+
+Status flush_finished(const Path& slot, const std::vector<Path>& outputs) {
+    if (read_finish_status(slot) != 0) return {};
+    for (const Path& output : outputs) {
+        for (Path path = output; path.has_filename() && path.filename() != ".."; path = path.parent_path()) {
+            if (Status flushed = flush(slot / path); !flushed) return flushed;
+        }
+    }
+    // The slot names outputs too, so it is flushed both before and after the mark.
+    if (Status flushed = flush(slot); !flushed) return flushed;
+    const Result<Fd> mark = open_regular(slot / flushed_mark, O_WRONLY | O_CREAT);
+    return mark ? flush(slot) : fail(mark);
+}
+
+bool is_finish_sound(const Path& slot) {
+    if (open_regular(slot / flushed_mark, O_RDONLY)) return true;
+    const Result<Fd> file = open_regular(slot / boot_mark, O_RDONLY);
+    const std::string boot = file ? read_part(*file, 0, 100) : "";
+    return !boot.empty() && boot == boot_id();
+}
+
+}  // namespace holdfast

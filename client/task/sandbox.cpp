@@ -1,0 +1,208 @@
+#include "client/task/sandbox.h"
+
+#include <linux/capability.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "api/base/text.h"
+#include "client/task/kernel_support.h"
+#include "client/task/landlock.h"
+
+namespace holdfast {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* system_directories[] = {"/usr",   "/bin",       "/sbin",      "/lib",
+                                              "/lib32", "/lib64",     "/libx32",    "/etc",
+                                              "/opt",   "/nix/store", "/gnu/store", "/run/opengl-driver"};
+constexpr const char* driver_variables[] = {"LD_LIBRARY_PATH",    "OCL_ICD_VENDORS", "OCL_ICD_FILENAMES",
+                                            "OPENCL_VENDOR_PATH", "OPENCL_LAYERS",   "LD_PRELOAD"};
+// The resolver's file is often a link into /run.
+constexpr const char* system_services[] = {"/etc/resolv.conf", "/run/systemd/resolve", "/run/nscd",
+                                           "/run/nvidia-persistenced", "/tmp/nvidia-mps"};
+// Not /dev/tty or /dev/pts, through which a task could type into the user's shell.
+constexpr const char* plain_devices[] = {"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"};
+// How the names of NVIDIA's, Jetson's, AMD's, Arm's and WSL's nodes begin.
+constexpr const char* driver_devices[] = {"nvidia", "nvhost", "nvmap", "nvgpu", "kfd", "mali", "dxg", "dri"};
+constexpr const char* shared_temporaries[] = {"/dev/shm", "/tmp", "/var/tmp"};
+// The second is where distributions keep the stock client's password.
+constexpr const char* always_hidden[] = {"/home", "/etc/boinc-client", "/root"};
+// Each would lead a program to the user's own folders, or share compiled kernels between projects.
+constexpr const char* personal_variables[] = {"XDG_CONFIG_HOME",
+                                              "XDG_DATA_HOME",
+                                              "XDG_STATE_HOME",
+                                              "XDG_RUNTIME_DIR",
+                                              "POCL_CACHE_DIR",
+                                              "CUDA_CACHE_PATH",
+                                              "TMP",
+                                              "TEMP"};
+
+std::string variable(const char* name) {
+    const char* const value = std::getenv(name);
+    return value == nullptr ? "" : value;
+}
+
+std::vector<Path> entries_of(const Path& directory) {
+    std::vector<Path> entries;
+    std::error_code error;
+    for (fs::directory_iterator at(directory, error), end; !error && at != end; at.increment(error)) {
+        entries.push_back(at->path());
+    }
+    std::sort(entries.begin(), entries.end());
+    return entries;
+}
+
+// Landlock's rules only add rights, so what is hidden must not lie beneath anything that is granted.
+class Grants {
+public:
+    Grants(const Ruleset& rules, std::vector<Path> hidden) : rules_(rules) {
+        hidden.insert(hidden.end(), std::begin(always_hidden), std::end(always_hidden));
+        // Services' accounts have homes such as / and /usr/sbin, which are not theirs.
+        const Path home = variable("HOME");
+        if (home.is_absolute() && home.has_relative_path() && access(home.c_str(), W_OK) == 0) hidden.push_back(home);
+        for (const Path& path : hidden) {
+            std::error_code absent;
+            if (Path real = fs::canonical(path, absent); !absent) hidden_.push_back(std::move(real));
+        }
+    }
+
+    void as_it_is(const Path& path, Right right) {
+        if (status_) status_ = rules_.grant(path, right);
+    }
+
+    void whole_or_not(const Path& path, Right right) {
+        std::error_code absent;
+        const Path real = fs::canonical(path, absent);
+        if (!absent && !holds_hidden(real)) as_it_is(real, right);
+    }
+
+    // A directory that holds something hidden is granted entry by entry, and cannot itself be listed.
+    void around_hidden(const Path& path, Right right) {
+        std::error_code absent;
+        if (const Path real = fs::canonical(path, absent); !absent) descend(real, right);
+    }
+
+    const Status& status() const { return status_; }
+
+private:
+    bool holds_hidden(const Path& real) const {
+        return std::any_of(hidden_.begin(), hidden_.end(), [&](const Path& one) { return lies_within(one, real); });
+    }
+
+    void descend(const Path& real, Right right) {
+        if (!holds_hidden(real)) return as_it_is(real, right);
+        if (std::count(hidden_.begin(), hidden_.end(), real) > 0) return;
+        for (const Path& entry : entries_of(real)) {
+            std::error_code gone;
+            if (!fs::is_symlink(entry, gone)) descend(entry, right);
+        }
+    }
+
+    const Ruleset& rules_;
+    std::vector<Path> hidden_;
+    Status status_;
+};
+
+void grant_machine(Grants& grants, const Path& root) {
+    grants.around_hidden(root / "sys", Right::read);
+    // CUDA writes to its own entries, and a rule for /proc/self would not cover a wrapper's children.
+    // Landlock still keeps the memory, environment and descriptors of other processes closed.
+    grants.around_hidden(root / "proc", Right::write);
+    grants.as_it_is(root / "dev/dri", Right::list);
+    for (const Path& entry : entries_of(root / "dev")) {
+        const auto begins = [name = entry.filename().string()](const char* start) { return name.starts_with(start); };
+        if (std::any_of(std::begin(driver_devices), std::end(driver_devices), begins)) {
+            grants.around_hidden(entry, Right::write);
+        }
+    }
+}
+
+void grant_system(Grants& grants) {
+    for (const char* const path : system_directories) grants.around_hidden(path, Right::read);
+    for (const char* const path : system_services) grants.whole_or_not(path, Right::connect);
+    for (const char* const path : plain_devices) grants.as_it_is(path, Right::write);
+    // A task that could replace the client's programs would be outside at the next start.
+    const Path programs = program_directory();
+    for (const char* const path : shared_temporaries) {
+        if (!lies_within(programs, path)) grants.whole_or_not(path, Right::write);
+    }
+    // Relative entries lead into the data directory, or to wherever the task has pointed a link.
+    for (const char* const name : driver_variables) {
+        const std::string list = variable(name);
+        for (const std::string_view entry : split(list, ':')) {
+            if (entry.starts_with('/')) grants.around_hidden(entry, Right::read);
+        }
+    }
+    grant_machine(grants, "/");
+    if (const Path root = variable("HOLDFAST_DEVICE_ROOT"); root.is_absolute()) grant_machine(grants, root);
+}
+
+// Under root a task keeps only the one that it needs in a data directory that belongs to another user.
+Status drop_capabilities() {
+    __user_cap_header_struct header{.version = _LINUX_CAPABILITY_VERSION_3, .pid = 0};
+    __user_cap_data_struct held[_LINUX_CAPABILITY_U32S_3]{};
+    if (syscall(SYS_capget, &header, held) != 0) return fail_errno("cannot read its capabilities");
+    if (held[0].permitted == 0 && held[1].permitted == 0) return {};
+    const __u32 kept = held[0].permitted & CAP_TO_MASK(CAP_DAC_OVERRIDE);
+    __user_cap_data_struct few[_LINUX_CAPABILITY_U32S_3]{{kept, kept, 0}, {}};
+    if (syscall(SYS_capset, &header, few) != 0) return fail_errno("cannot drop its capabilities");
+    return {};
+}
+
+Status restrict_files(const Sandbox& sandbox, int abi) {
+    const Result<Ruleset> rules = Ruleset::create(abi);
+    if (!rules) return fail(rules);
+    Grants grants(*rules, sandbox.hidden);
+    grant_system(grants);
+    for (const Path& path : sandbox.readable) grants.as_it_is(path, Right::read);
+    for (const Path& path : sandbox.writable) grants.as_it_is(path, Right::all);
+    return grants.status() ? rules->enforce() : grants.status();
+}
+
+// Made from inside, so a link that an earlier task left in their place leads nowhere that this one may not go.
+void move_in(const Sandbox& sandbox) {
+    for (const char* const name : personal_variables) unsetenv(name);
+    for (const auto& [name, path] : {std::pair{"HOME", sandbox.home},
+                                     {"XDG_CACHE_HOME", sandbox.home / ".cache"},
+                                     {"TMPDIR", sandbox.temporary}}) {
+        std::error_code ignored;
+        fs::create_directories(path, ignored);
+        setenv(name, path.c_str(), 1);
+    }
+}
+
+}  // namespace
+
+Status enter_sandbox(const Sandbox& sandbox) {
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0) return fail_errno("cannot give up new privileges");
+    const int abi = landlock_abi();
+    const Status entered = abi >= least_landlock_abi ? restrict_files(sandbox, abi) : Status();
+    if (!entered) return entered;
+    move_in(sandbox);
+    return drop_capabilities();
+}
+
+std::vector<Path> card_nodes(const Path& root) {
+    std::vector<Path> nodes;
+    for (const auto& [directory, kind] :
+         {std::pair<const char*, std::string_view>{"dev/dri", "card"}, {"dev/dri", "renderD"}, {"dev", "nvidia"}}) {
+        for (Path& entry : entries_of(root / directory)) {
+            const std::string name = entry.filename();
+            if (name.starts_with(kind) && parse_integer(name.substr(kind.size())).value_or(-1) >= 0) {
+                nodes.push_back(std::move(entry));
+            }
+        }
+    }
+    return nodes;
+}
+
+bool lies_within(const Path& path, const Path& directory) {
+    return std::mismatch(directory.begin(), directory.end(), path.begin(), path.end()).first == directory.end();
+}
+
+}  // namespace holdfast

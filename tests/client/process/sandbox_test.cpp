@@ -1,0 +1,179 @@
+// What a task can and cannot reach, tried by scripts under the real supervisor.
+#include <gmock/gmock.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/un.h>
+
+#include <thread>
+
+#include "client/process/task_sandbox.h"
+#include "client/task/kernel_support.h"
+#include "tests/client/process/task_host.h"
+#include "tests/fake_driver/fake_gpus.h"
+
+namespace holdfast::test {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::HasSubstr;
+
+class Sandboxed : public testing::Test {
+protected:
+    void SetUp() override {
+        if (landlock_abi() < least_landlock_abi) GTEST_SKIP() << "this kernel has no Landlock";
+        host.settings.options.no_priority_change = true;
+        host.view.environment["OUT"] = outside.path();
+    }
+
+    bool can(const std::string& command) {
+        host.use_script("set -e\n" + command);
+        last = host.run(1, "");
+        EXPECT_EQ(last.how, ProcessEnd::How::exited) << last.detail;
+        return last.code == 0;
+    }
+
+    // It must work without the sandbox, or its failure would show nothing.
+    void expect_stopped(const std::string& command) {
+        EXPECT_FALSE(can(command)) << command;
+        EXPECT_TRUE(last.sandboxed);
+        setting().sandbox = false;
+        EXPECT_TRUE(can(command)) << command << ": " << last.stderr_tail;
+        EXPECT_FALSE(last.sandboxed);
+        setting().sandbox.reset();
+    }
+
+    ProjectSetting& setting() { return host.settings.own.projects.front(); }
+
+    TempDir machine;
+    TempDir outside;
+    TaskHost host{machine};
+    ProcessEnd last;
+};
+
+TEST_F(Sandboxed, ATaskHasItsOwnFilesTheSystemAndTemporarySpace) {
+    EXPECT_TRUE(can(R"sh(P=../../projects/example.org
+        mkdir -p a/b; echo x > a/b/f; mv a/b/f $P/f; ln $P/f g; : > g; rm -r a; mkfifo pipe; ls . $P /usr/bin
+        cp /bin/true mine; ./mine; cat /etc/passwd /proc/cpuinfo /sys/devices/system/cpu/online > /dev/null
+        head -c1 /dev/urandom; sh -c 'echo name > /proc/self/comm'; echo text >> /dev/stderr
+        rm $(mktemp -p /dev/shm); touch $HOME/h $XDG_CACHE_HOME/c $TMPDIR/t
+        sleep 100 & kill $!; grep -q 'NoNewPrivs:.1' /proc/self/status)sh"))
+        << last.stderr_tail;
+    for (const char* name : {".home/h", ".home/.cache/c", ".tmp/1/t"}) {
+        EXPECT_TRUE(exists(host.project_directory() / name)) << name;
+    }
+    host.prepare(1);
+    EXPECT_FALSE(exists(host.project_directory() / ".tmp/1/t"));
+}
+
+TEST_F(Sandboxed, ItHasNothingOfTheClientsOtherTasksOrTheUsers) {
+    for (const char* name : {"holdfast.db", "projects/other/file", "slots/2/file"}) spit(host.data / name, "secret");
+    spit(outside / "file", "secret");
+    host.view.environment["HOME"] = outside.path();
+    for (const char* command : {"cat ../../holdfast.db", "ls ../..", "cat ../../projects/other/file", "cat ../2/file",
+                                "cat $OUT/file", "touch ../../holdfast.xml", "ln ../../holdfast.db linked",
+                                "ln -sf ../../holdfast.db soft; cat soft", "echo >> ../2/file", "rm ../2/file",
+                                "cat /proc/$PPID/environ", "cat /proc/$PPID/cwd/../../holdfast.db", "ls $OUT/.."}) {
+        expect_stopped(command);
+    }
+}
+
+TEST_F(Sandboxed, ALibraryPathIsGrantedAroundWhatIsSecret) {
+    spit(outside / "libdriver.so", "");
+    spit(outside / "etc/password", "secret");
+    spit(outside / "home/file", "secret");
+    spit(host.data / "holdfast.db", "secret");
+    spit(host.data / "libcudart.so.9", "");
+    fs::create_symlink(outside / "etc/password", host.data / "gui_rpc_auth.cfg");
+    fs::create_directory_symlink(host.data.path(), outside / "data");
+    host.view.environment["HOME"] = outside / "home";
+    host.view.environment["LD_LIBRARY_PATH"] = outside.path().native() + ":" + host.data.path().native();
+    EXPECT_TRUE(can("cat $OUT/libdriver.so ../../libcudart.so.9")) << last.stderr_tail;
+    for (const char* command :
+         {"cat $OUT/etc/password", "cat $OUT/home/file", "cat $OUT/data/holdfast.db", "echo >> $OUT/libdriver.so"}) {
+        expect_stopped(command);
+    }
+    host.view.environment["LD_LIBRARY_PATH"] = host.data.path().parent_path();
+    expect_stopped("cat ../../holdfast.db");
+}
+
+TEST_F(Sandboxed, TheUserCanAddPathsForOneProject) {
+    spit(outside / "read/file", "");
+    spit(outside / "write/file", "");
+    host.settings.own.projects.push_back({"http://other.org/", false, {outside.path()}});
+    expect_stopped("cat $OUT/read/file");
+    host.settings.own.projects.push_back({"https://EXAMPLE.org", {}, {outside / "read"}, {outside / "write"}});
+    EXPECT_TRUE(can("cat $OUT/read/file; mv $OUT/write/file .; mkdir $OUT/write/new")) << last.stderr_tail;
+    expect_stopped("echo >> $OUT/read/file");
+}
+
+TEST_F(Sandboxed, ItCannotSignalOrCallWhatIsOutside) {
+    if (landlock_abi() < 6) GTEST_SKIP() << "this kernel cannot stop signals";
+    expect_stopped("kill -0 $PPID");
+    expect_stopped(fmt::format("kill -0 {}", getpid()));
+
+    const std::string file = outside / "socket";
+    for (const std::string& name : {std::string(1, '\0') + file, file}) {
+        if (name == file && landlock_abi() < 9) continue;
+        const Fd listener(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+        sockaddr_un address{.sun_family = AF_UNIX};
+        name.copy(address.sun_path, sizeof address.sun_path - 1);
+        const auto length = static_cast<socklen_t>(sizeof(sa_family_t) + name.size());
+        ASSERT_EQ(bind(listener.get(), reinterpret_cast<sockaddr*>(&address), length), 0);
+        ASSERT_EQ(listen(listener.get(), 5), 0);
+        expect_stopped(fmt::format(
+            R"(perl -MSocket -e 'socket(S, AF_UNIX, SOCK_STREAM, 0); connect(S, pack_sockaddr_un("{}{}")) or die $!')",
+            name == file ? "" : "\\0", file));
+    }
+}
+
+TEST_F(Sandboxed, ClearingTheMaskOpensNoOtherCard) {
+    const FakeGpus gpus;
+    for (const auto& [name, value] : gpus.environment()) host.view.environment[name] = value;
+    host.view.environment["CUDA_VISIBLE_DEVICES"] = std::nullopt;
+    host.view.denied_nodes = {gpus.root() / "dev/nvidia0"};
+    EXPECT_EQ(host.run(1, "--steps 1 --quick-finish --card zero").code, 0);
+    EXPECT_EQ(host.wait_for_event("done").card, uuid_of(1));
+    expect_stopped("cat $HOLDFAST_DEVICE_ROOT/dev/nvidia0");
+}
+
+TEST_F(Sandboxed, AProgramThatIsOutsideIsRefusedByName) {
+    setting().readable.clear();
+    const ProcessEnd end = host.run(1, "");
+    EXPECT_EQ(end.how, ProcessEnd::How::not_started);
+    EXPECT_EQ(end.code, EACCES);
+    EXPECT_TRUE(end.sandboxed);
+}
+
+TEST_F(Sandboxed, OnAKernelWithoutLandlockTasksRunAndTheUserIsTold) {
+    spit(outside / "file", "");
+    std::thread([this] {
+        sock_filter code[] = {
+            BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+            BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_landlock_create_ruleset, 0, 1),
+            BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENOSYS),
+            BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+        };
+        const sock_fprog filter{std::size(code), code};
+        ASSERT_EQ(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
+        ASSERT_EQ(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter), 0);
+        host.restart();
+        EXPECT_TRUE(can("cat $OUT/file"));
+    }).join();
+    EXPECT_FALSE(last.sandboxed);
+    EXPECT_THAT(host.warnings, testing::ElementsAre(HasSubstr("without a sandbox")));
+}
+
+TEST(OwnLibraries, AreThoseOfARelocatableInstallationOnly) {
+    const TempDir top;
+    fs::create_directory(top / "bin");
+    EXPECT_EQ(libraries_beside(top / "bin"), "");
+    fs::create_directory(top / "lib");
+    EXPECT_EQ(libraries_beside(top / "bin"), fs::canonical(top / "lib"));
+    EXPECT_EQ(libraries_beside("/usr/bin"), "");
+}
+
+}  // namespace
+}  // namespace holdfast::test

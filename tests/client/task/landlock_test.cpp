@@ -1,0 +1,42 @@
+// Each older version of Landlock, asked of this kernel: it stops all but what doctor lists for it.
+#include "client/task/landlock.h"
+
+#include <gmock/gmock.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <thread>
+
+#include "api/base/text.h"
+#include "client/task/kernel_support.h"
+#include "tests/support/child.h"
+#include "tests/support/places.h"
+
+namespace holdfast::test {
+namespace {
+
+TEST(Landlock, EachVersionLeavesOpenWhatIsListedForIt) {
+    EXPECT_THAT(sandbox_gaps(1), testing::ElementsAre(testing::HasSubstr("without a sandbox")));
+    EXPECT_THAT(sandbox_gaps(9), testing::IsEmpty());
+    const Child outsider({{"/bin/sleep", "1000"}});
+    for (int abi = least_landlock_abi; abi <= landlock_abi(); ++abi) {
+        const TempDir inside;
+        const TempDir outside;
+        spit(inside / "a/file", "");
+        spit(outside / "file", "text");
+        const std::string gaps = join(sandbox_gaps(abi), " ");
+        std::thread([&] {
+            const Ruleset rules = Ruleset::create(abi).value();
+            ASSERT_EQ(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
+            ASSERT_TRUE(rules.grant(inside.path(), Right::all) && rules.enforce());
+            EXPECT_FALSE(read_file(outside / "file")) << abi;
+            EXPECT_EQ(rename((inside / "a/file").c_str(), (inside / "file").c_str()), 0) << abi;
+            EXPECT_EQ(truncate((outside / "file").c_str(), 0) == 0, contains(gaps, "empty any file")) << abi;
+            EXPECT_EQ(kill(outsider.pid(), 0) == 0, contains(gaps, "signals")) << abi;
+        }).join();
+    }
+}
+
+}  // namespace
+}  // namespace holdfast::test
