@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "api/runtime/record.h"
 #include "app/denoise/conveyor.h"
 #include "app/denoise/known_answer.h"
+#include "app/denoise/saved.h"
 
 namespace holdfast::denoise {
 namespace {
@@ -23,23 +23,15 @@ std::vector<Format> kinds_of(std::span<const Frame> frames) {
 }
 
 Result<Progress> read_progress(std::string_view saved, std::span<const Frame> frames) {
-    Progress progress;
-    if (saved.empty()) return progress;
-    const auto rows_fit = [&](const Piece& piece) {
-        return saved.size() < piece.result_bytes() && saved.size() % piece.format.row_bytes() == 0;
-    };
-    if (!runtime::take(saved, progress.frames) || progress.frames >= frames.size() ||
-        !rows_fit(frames[progress.frames].piece)) {
-        return fail("the checkpoint does not fit this job; delete it");
-    }
+    if (saved.empty()) return Progress{};
+    auto progress = decode_progress(saved, frames);
+    if (!progress) return fail("the checkpoint does not fit this job; delete it");
     // Finished frames are not in the checkpoint, and someone may have removed their files since.
-    for (std::uint64_t i = 0; i < progress.frames; ++i) {
+    for (std::uint64_t i = 0; i < progress->frames; ++i) {
         std::error_code ignored;
         if (!std::filesystem::exists(frames[i].out, ignored)) return Progress{i};
     }
-    const auto rows = std::as_bytes(std::span(saved));
-    progress.rows.assign(rows.begin(), rows.end());
-    return progress;
+    return std::move(*progress);
 }
 
 class Denoising final : public runtime::Computation {
@@ -94,12 +86,7 @@ public:
     }
 
     Result<std::string> save() override {
-        return conveyor_->progress(schedule_->rows_done(frame_steps_done_)).map([](const Progress& progress) {
-            std::string state;
-            runtime::append(state, progress.frames);
-            state += runtime::bytes_of<std::byte>(progress.rows);
-            return state;
-        });
+        return conveyor_->progress(schedule_->rows_done(frame_steps_done_)).map(encode_progress);
     }
 
     Status finish() override { return conveyor_->drain(); }

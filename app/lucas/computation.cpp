@@ -1,6 +1,6 @@
 #include "app/lucas/computation.h"
 
-#include "api/runtime/record.h"
+#include "app/lucas/saved.h"
 
 namespace holdfast::lucas {
 namespace {
@@ -8,34 +8,8 @@ namespace {
 using kernels::Fault;
 using kernels::Outcome;
 using kernels::lucas::Arithmetic;
-using kernels::lucas::Number;
-using kernels::lucas::Progress;
-using kernels::lucas::State;
-using runtime::append;
 using runtime::Processor;
-using runtime::take;
 using runtime::to_result;
-
-void append_state(std::string& bytes, const State& state) {
-    append(bytes, state.iteration);
-    for (const Number* number : {&state.value, &state.product, &state.result}) {
-        const std::uint64_t limbs = mpz_size(number->get_mpz_t());
-        append(bytes, limbs);
-        bytes += runtime::bytes_of<mp_limb_t>({mpz_limbs_read(number->get_mpz_t()), limbs});
-    }
-}
-
-bool take_state(std::string_view& bytes, State& state, std::uint32_t exponent) {
-    if (!take(bytes, state.iteration)) return false;
-    for (Number* number : {&state.value, &state.product, &state.result}) {
-        std::uint64_t limbs = 0;
-        if (!take(bytes, limbs) || limbs > exponent / 64 + 1) return false;
-        const auto size = static_cast<mp_size_t>(limbs);
-        if (!take(bytes, std::span(mpz_limbs_write(number->get_mpz_t(), size + 1), limbs))) return false;
-        mpz_limbs_finish(number->get_mpz_t(), size);
-    }
-    return true;
-}
 
 class PrimalityTest final : public runtime::Computation {
 public:
@@ -57,28 +31,16 @@ public:
         };
         tester_ = make_tester(job_.task, {supply, processor.say});
         if (saved.empty()) return to_result(tester_->start());
-        Progress progress;
-        if (!take(saved, progress.least_length) || !take(saved, progress.errors) ||
-            !take_state(saved, progress.checked, job_.task.exponent) ||
-            !take_state(saved, progress.recent, job_.task.exponent) || !saved.empty() ||
-            progress.checked.iteration > progress.recent.iteration || progress.recent.iteration >= tester_->steps()) {
+        auto progress = decode_progress(saved, job_.task.exponent);
+        if (!progress || progress->recent.iteration >= tester_->steps()) {
             return fail("the checkpoint does not fit this job; delete it");
         }
-        return to_result(tester_->start(std::move(progress)));
+        return to_result(tester_->start(std::move(*progress)));
     }
 
     Status advance(std::uint64_t count) override { return to_result(tester_->advance(count)); }
 
-    Result<std::string> save() override {
-        return to_result(tester_->save()).map([](const Progress& progress) {
-            std::string bytes;
-            append(bytes, progress.least_length);
-            append(bytes, progress.errors);
-            append_state(bytes, progress.checked);
-            append_state(bytes, progress.recent);
-            return bytes;
-        });
-    }
+    Result<std::string> save() override { return to_result(tester_->save()).map(encode_progress); }
 
     Status finish() override { return deliver_(*tester_->verdict()); }
 

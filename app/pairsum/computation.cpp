@@ -3,7 +3,7 @@
 #include <cmath>
 #include <complex>
 
-#include "api/runtime/record.h"
+#include "app/pairsum/saved.h"
 #include "kernels/pairsum/summer.h"
 
 namespace holdfast::pairsum {
@@ -81,13 +81,12 @@ public:
     Status check(const Processor& processor) override { return check_known_answer(problem_.form, processor); }
 
     Status start(const Processor& processor, std::string_view saved) override {
-        std::vector<Total> totals(problem_.total_count());
-        if (!saved.empty() && !(runtime::take(saved, done_) && runtime::take(saved, std::span(totals)) &&
-                                saved.empty() && done_ <= tiles_.count)) {
-            return fail("the checkpoint does not fit this job; delete it");
-        }
+        const auto progress = saved.empty() ? Progress{0, std::vector<Total>(problem_.total_count())}
+                                            : decode_progress(saved, problem_.total_count());
+        if (!progress || progress->tiles > tiles_.count) return fail("the checkpoint does not fit this job; delete it");
+        done_ = progress->tiles;
         summer_ = make_summer(problem_, processor);
-        return to_result(summer_->set_totals(totals));
+        return to_result(summer_->set_totals(progress->totals));
     }
 
     Status advance(std::uint64_t count) override {
@@ -95,11 +94,7 @@ public:
     }
 
     Result<std::string> save() override {
-        const auto totals = sound_totals();
-        if (!totals) return fail(totals);
-        std::string state;
-        runtime::append(state, done_);
-        return state.append(runtime::bytes_of<Total>(*totals));
+        return sound_totals().map([&](auto totals) { return encode_progress({done_, std::move(totals)}); });
     }
 
     Status finish() override {
