@@ -1,6 +1,7 @@
 #include "api/base/files.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -19,6 +20,11 @@ Result<Fd> open_file(const Path& path, int flags, unsigned mode) {
 }
 
 Result<std::string> read_all(const Fd& file, std::size_t max_bytes) {
+    struct stat facts{};
+    if (max_bytes != std::string::npos && ::fstat(file.get(), &facts) == 0 && S_ISREG(facts.st_mode)) {
+        const off_t left = facts.st_size - ::lseek(file.get(), 0, SEEK_CUR);
+        if (std::cmp_greater(left, max_bytes)) return fail("larger than {} bytes", max_bytes);
+    }
     std::string bytes;
     std::array<char, 65536> buffer;
     for (;;) {

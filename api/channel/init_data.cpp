@@ -70,11 +70,13 @@ void write_account(xml::Writer& out, const InitData& data) {
 }
 
 // Byte for byte, except that the text cannot end its element early and so pass for fields of ours.
-std::string enclose_preferences(std::string text) {
-    for (std::size_t at = 0; (at = text.find("</project_preferences", at)) != std::string::npos;) {
-        text.replace(at, 1, "&lt;");
+std::string enclose_preferences(std::string_view text) {
+    std::string out = "<project_preferences>\n";
+    for (std::size_t at = 0; (at = text.find("</project_preferences")) != std::string_view::npos;) {
+        out.append(text.substr(0, at)).append("&lt;");
+        text.remove_prefix(at + 1);
     }
-    return "<project_preferences>\n" + text + "</project_preferences>\n";
+    return out.append(text).append("</project_preferences>\n");
 }
 
 int index_in(xml::Element root, std::string_view name) {

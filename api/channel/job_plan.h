@@ -18,6 +18,7 @@ namespace holdfast {
 
 inline constexpr std::string_view job_plan_file = "plan.xml";
 inline constexpr std::string_view job_results_directory = "results";
+inline constexpr std::size_t largest_job_plan_bytes = std::size_t{64} << 20;
 
 struct UnitInput {
     std::string file;  // a name in DIR; units may share one

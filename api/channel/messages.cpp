@@ -16,7 +16,8 @@ std::optional<double> number_after(std::string_view tag, std::string_view text) 
 
 std::optional<Seconds> time_after(std::string_view tag, std::string_view text) {
     const std::optional<double> seconds = number_after(tag, text);
-    if (!seconds || *seconds < 0) return std::nullopt;
+    constexpr double beyond_any_task = 1e12;  // a thousand processors for thirty years
+    if (!seconds || *seconds < 0 || *seconds > beyond_any_task) return std::nullopt;
     return Seconds(*seconds);
 }
 

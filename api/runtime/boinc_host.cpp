@@ -47,7 +47,8 @@ public:
     const Options& options() const override { return options_; }
 
     Choice choose_device() override {
-        const auto assigned = read_file(INIT_DATA_FILE).and_then(read_assigned_device);
+        constexpr std::size_t largest_init_data_bytes = std::size_t{16} << 20;
+        const auto assigned = read_file(INIT_DATA_FILE, largest_init_data_bytes).and_then(read_assigned_device);
         if (!assigned) return tl::unexpected(kernels::Fault{kernels::Fault::Kind::unsuited, assigned.error().message});
         return choose_assigned(options_, *assigned, stock_opencl_id);
     }

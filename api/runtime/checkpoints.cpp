@@ -10,7 +10,7 @@ Checkpoints::Checkpoints(const Path& base, std::string identity)
 Result<LoadedCheckpoint> Checkpoints::load() {
     LoadedCheckpoint loaded;
     for (std::size_t i = 0; i < files_.size(); ++i) {
-        const auto bytes = read_file(files_[i]);
+        const auto bytes = read_file(files_[i], largest_record_bytes);
         if (!bytes) {
             if (bytes.error().system_code != ENOENT) loaded.complaints.push_back(bytes.error().message);
             continue;

@@ -10,6 +10,9 @@
 
 namespace holdfast::runtime {
 
+// The largest pair sum saves a little over 4 GiB.
+inline constexpr std::size_t largest_record_bytes = std::size_t{5} << 30;
+
 struct Record {
     std::string identity;
     std::uint64_t sequence = 0;

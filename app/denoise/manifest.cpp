@@ -35,7 +35,7 @@ Status write_manifest(const Path& directory, const Settings& settings, const std
 
 Result<std::vector<Output>> read_manifest(const Path& directory, const Settings& settings) {
     const Path file = directory / manifest_file;
-    const auto bytes = read_file(file);
+    const auto bytes = read_file(file, runtime::largest_record_bytes);
     if (!bytes) return fail(bytes);
     const auto record = runtime::unseal(*bytes);
     if (!record) return fail("{} {}", file.native(), record.error().message);

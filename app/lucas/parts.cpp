@@ -43,12 +43,12 @@ Status split(std::span<const Job> jobs, const Path& directory) {
 }
 
 Result<std::vector<Report>> join(const Path& directory) {
-    const auto plan = read_file(directory / job_plan_file).and_then(read_job_plan);
+    const auto plan = read_file(directory / job_plan_file, largest_job_plan_bytes).and_then(read_job_plan);
     if (!plan) return fail(plan);
     std::vector<Report> reports;
     for (const PlannedUnit& unit : plan->units) {
         const Path file = directory / job_results_directory / unit.name / result_file;
-        const auto text = read_file(file);
+        const auto text = read_file(file, largest_results_bytes);
         if (!text) return fail(text);
         auto report = parse_report(*text);
         if (!report) return fail("the result {} is damaged", file.native());

@@ -80,7 +80,8 @@ std::optional<Report> parse_report(std::string_view text) {
 }
 
 Result<std::vector<Report>> open_results(const Path& file) {
-    const auto text = open_file(file, O_RDWR | O_CREAT).and_then([](const Fd& fd) { return read_all(fd); });
+    const auto text =
+        open_file(file, O_RDWR | O_CREAT).and_then([&](const Fd&) { return read_file(file, largest_results_bytes); });
     if (!text) return fail(text);
     std::vector<Report> reports;
     for (const std::string_view line : split(*text, '\n')) {

@@ -8,6 +8,8 @@
 
 namespace holdfast::lucas {
 
+inline constexpr std::size_t largest_results_bytes = std::size_t{256} << 20;
+
 struct Report {
     Job job;
     Verdict verdict;

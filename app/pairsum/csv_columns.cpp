@@ -42,19 +42,25 @@ Role role_of(std::string_view name) {
                             : role_of_letters(letters_of(name.substr(0, name.find_first_of("([/"))));  // "x [m]"
 }
 
-bool holds_a_number(const Table& table, std::size_t column) {
-    return std::any_of(table.rows.begin(), table.rows.end(), [column](const Row& row) {
-        return column < row.cells.size() && resembles_number(row.cells[column]);
-    });
+// For each column of the header.
+std::vector<bool> columns_with_a_number(const Table& table) {
+    std::vector<bool> found(table.header->cells.size());
+    for (const Row& row : table.rows) {
+        for (std::size_t column = 0; column < std::min(found.size(), row.cells.size()); ++column) {
+            if (!found[column]) found[column] = resembles_number(row.cells[column]);
+        }
+    }
+    return found;
 }
 
 Result<Columns> by_name(const Table& table, Interaction interaction) {
     const Row& header = *table.header;
     std::array<std::optional<std::size_t>, label> found;
     std::vector<std::size_t> others;
+    const std::vector<bool> holds_a_number = columns_with_a_number(table);
     for (std::size_t column = 0; column < header.cells.size(); ++column) {
         const Role role = role_of(header.cells[column]);
-        if (role == unknown && holds_a_number(table, column)) others.push_back(column);
+        if (role == unknown && holds_a_number[column]) others.push_back(column);
         if (role >= label) continue;
         if (found[role]) return fail("line {}: two columns could be {}", header.line, column_names[role]);
         found[role] = column;

@@ -12,6 +12,7 @@ namespace holdfast::pairsum {
 namespace {
 
 constexpr std::string_view digits = "0123456789";
+constexpr std::size_t longest_number = 2000;  // any double can be written out in full in fewer characters
 
 // Spells a minus as '-', and any space or apostrophe as ' '.
 std::string in_ascii(std::string_view cell) {
@@ -49,6 +50,7 @@ std::optional<double> read(std::string number, char decimal, char thousands) {
 }  // namespace
 
 Readings readings_of(std::string_view cell) {
+    if (cell.size() > longest_number) return {};
     const bool plain = std::all_of(cell.begin(), cell.end(), [](char c) { return c >= '+' && c <= 'z'; });
     const std::string number = plain ? std::string(cell) : in_ascii(cell);
     return {read(number, '.', ','), read(number, ',', '.')};

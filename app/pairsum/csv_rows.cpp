@@ -15,6 +15,8 @@ namespace {
 // A comma can be inside a number and a space can be anywhere, so they come last.
 constexpr std::string_view separators = ";\t|, ";
 
+constexpr std::size_t longest_line = std::size_t{1} << 20;
+
 class Splitter {
 public:
     Splitter() { csv_init(&parser_, 0); }
@@ -103,6 +105,10 @@ Result<Table> read_table(std::string_view bytes) {
     const std::string text = xml::from_any_encoding(bytes);
     if (text.find('\0') != std::string::npos) return fail("this is neither CSV text nor a .npy file");
     const std::vector<Line> lines = lines_of(text);
+    for (const Line& each : lines) {
+        if (each.text.size() > longest_line)
+            return fail("line {}: it is longer than {} MiB", each.number, longest_line >> 20);
+    }
     Splitter splitter;
     Table table;
 

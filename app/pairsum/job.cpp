@@ -14,6 +14,9 @@
 namespace holdfast::pairsum {
 namespace {
 
+// The most points, as five columns of float64, and a header.
+constexpr std::size_t largest_file_bytes = kernels::pairsum::max_points * 40 + (1 << 20);
+
 std::string extension_of(const Path& name) {
     return to_lower(name.extension().native());
 }
@@ -37,7 +40,7 @@ std::string_view name_of(Precision precision) {
 }
 
 Result<std::vector<Point>> read_points(const Job& job, const Path& file) {
-    const auto bytes = read_file(file);
+    const auto bytes = read_file(file, largest_file_bytes);
     if (!bytes) return fail(bytes);
     auto points = parse_points(job, *bytes);
     if (!points) return fail("{}: {}", job.points.native(), points.error().message);

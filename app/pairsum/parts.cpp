@@ -45,7 +45,7 @@ PlannedUnit plan_unit(const Job& job, std::size_t points, Part part) {
 }
 
 Status add_share(const Path& file, const std::string& identity, std::vector<double>& sums) {
-    const auto bytes = read_file(file);
+    const auto bytes = read_file(file, runtime::largest_record_bytes);
     if (!bytes) return fail(bytes);
     const auto record = runtime::unseal(*bytes);
     if (!record) return fail("the result {} {}", file.native(), record.error().message);
@@ -114,7 +114,7 @@ Status split(const Job& job, const Path& directory, std::uint64_t wished_parts) 
 
 Result<std::string> join(const Job& job, const Path& directory) {
     if (const Status usable = check_output(job, job.out); !usable) return fail(usable);
-    const auto plan = read_file(directory / job_plan_file).and_then(read_job_plan);
+    const auto plan = read_file(directory / job_plan_file, largest_job_plan_bytes).and_then(read_job_plan);
     if (!plan) return fail(plan);
     // The submitter's own file may have changed or gone by now.
     Job submitted = job;

@@ -7,6 +7,7 @@
 
 #include "api/base/text.h"
 #include "api/base/version.h"
+#include "client/daemon/log_files.h"
 #include "client/daemon/managed_files.h"
 #include "client/daemon/system.h"
 #include "client/device/drivers.h"
@@ -59,6 +60,11 @@ private:
         engine_->wake();
         tell_faces();
         if (engine_->has_stopped()) loop_.stop();
+    }
+
+    void logged() {
+        rotate_logs(directory_, files_.settings().options);
+        tell_faces();
     }
 
     void take(const Settings& settings, const std::vector<SettingsProblem>& problems) {
@@ -193,7 +199,7 @@ private:
     const Flags& flags_;
     Loop loop_;
     Worker worker_{loop_};
-    System system_{loop_, [this] { wake(); }, [this] { tell_faces(); }};
+    System system_{loop_, [this] { wake(); }, [this] { logged(); }};
     SettingsFiles files_;
     std::vector<SettingsProblem> standing_;
     ManagedFiles managed_files_{directory_, [this] { read_settings_now(); }};

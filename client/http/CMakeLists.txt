@@ -1,2 +1,2 @@
-holdfast_library(http SOURCES client.cpp exchange.cpp json.cpp json_reply.cpp server.cpp socket.cpp
+holdfast_library(http SOURCES client.cpp connections.cpp exchange.cpp json.cpp json_reply.cpp server.cpp socket.cpp
     PUBLIC loop nlohmann_json::nlohmann_json PRIVATE CURL::libcurl)

@@ -7,19 +7,25 @@ namespace holdfast::http {
 namespace {
 
 constexpr int deepest_nesting = 32;  // the library copies and prints by recursion
+constexpr int most_members = 1000;   // it searches an object for each member that it adds
 
-int nesting_of(std::string_view text) {
-    int depth = 0;
-    int deepest = 0;
+Status check_shape(std::string_view text) {
+    std::vector<int> members{0};  // of each open array or object
     bool quoted = false;
     for (std::size_t i = 0; i < text.size(); ++i) {
         const char c = text[i];
         if (c == '\\') ++i;
         if (c == '"') quoted = !quoted;
-        if (!quoted && (c == '[' || c == '{')) deepest = std::max(deepest, ++depth);
-        if (!quoted && (c == ']' || c == '}')) --depth;
+        if (quoted) continue;
+        if (c == '[' || c == '{') members.push_back(0);
+        if ((c == ']' || c == '}') && members.size() > 1) members.pop_back();
+        if (std::ssize(members) > deepest_nesting + 1)
+            return fail("the JSON is nested more than {} deep", deepest_nesting);
+        if (c == ':' && ++members.back() > most_members) {
+            return fail("an object in the JSON has more than {} members", most_members);
+        }
     }
-    return deepest;
+    return {};
 }
 
 }  // namespace
@@ -54,7 +60,7 @@ Json Json::object(const std::vector<Member>& members) {
 }
 
 Result<Json> Json::parse(std::string_view text) {
-    if (nesting_of(text) > deepest_nesting) return fail("the JSON is nested more than {} deep", deepest_nesting);
+    if (const Status shape = check_shape(text); !shape) return fail(shape);
     try {
         return holding(std::make_shared<Value>(Value::parse(text.begin(), text.end())));
     } catch (const Value::parse_error& error) {

@@ -10,6 +10,7 @@
 #include <cstdlib>
 
 #include "api/base/text.h"
+#include "client/http/connections.h"
 #include "client/http/exchange.h"
 #include "client/http/socket.h"
 #include "client/loop/loop.h"
@@ -19,6 +20,7 @@ namespace {
 
 constexpr int max_header_bytes = 16 * 1024;
 constexpr int silence_limit_seconds = 60;
+constexpr std::size_t read_ahead_bytes = std::size_t{64} << 10;  // of requests that follow the one in hand
 
 std::string_view or_empty(const char* text) {
     return text != nullptr ? text : "";
@@ -98,7 +100,9 @@ bool bears(const Request& request, std::string_view secret) {
 }
 
 Server::Server(Loop& loop, std::size_t max_body_bytes, Handler handler)
-    : handler_(std::move(handler)), http_(evhttp_new(loop.base()), evhttp_free) {
+    : handler_(std::move(handler)),
+      connections_(std::make_unique<Connections>(loop, max_body_bytes + read_ahead_bytes)),
+      http_(evhttp_new(loop.base()), evhttp_free) {
     if (!http_) throw std::bad_alloc();
     std::signal(SIGPIPE, SIG_IGN);
     evhttp_set_allowed_methods(http_.get(), EVHTTP_REQ_GET | EVHTTP_REQ_POST | EVHTTP_REQ_PUT | EVHTTP_REQ_DELETE);
@@ -107,11 +111,16 @@ Server::Server(Loop& loop, std::size_t max_body_bytes, Handler handler)
     evhttp_set_flags(http_.get(), EVHTTP_SERVER_LINGERING_CLOSE);  // so that the sender of too much hears why
     evhttp_set_timeout(http_.get(), silence_limit_seconds);
     const auto answer = [](evhttp_request* raw, void* self) {
-        Reply reply = static_cast<Server*>(self)->handler_(read_request(raw));
+        Server& server = *static_cast<Server*>(self);
+        Reply reply = server.handler_(read_request(raw));
+        server.connections_->note_request(evhttp_connection_get_bufferevent(evhttp_request_get_connection(raw)),
+                                          reply.later != nullptr);
         if (reply.later) return reply.later(std::make_shared<Exchange>(raw));
         Exchange(raw).answer(std::move(reply));
     };
     evhttp_set_gencb(http_.get(), answer, this);
+    const auto make_channel = [](event_base*, void* all) { return static_cast<Connections*>(all)->make_channel(); };
+    evhttp_set_bevcb(http_.get(), make_channel, connections_.get());
 }
 
 Server::~Server() {

@@ -19,6 +19,7 @@ class Loop;
 
 namespace holdfast::http {
 
+class Connections;
 class Exchange;
 
 using Fields = std::map<std::string, std::string, std::less<>>;
@@ -77,6 +78,7 @@ public:
 
 private:
     Handler handler_;
+    std::unique_ptr<Connections> connections_;
     std::unique_ptr<evhttp, void (*)(evhttp*)> http_;
     std::vector<Path> sockets_;
 };

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <limits>
 #include <variant>
 
 #include "client/loop/worker.h"
@@ -19,6 +18,11 @@ using How = TransferEnd::How;
 using Copy = ProjectFiles::Copy;
 
 constexpr std::size_t block_bytes = std::size_t{256} << 10;
+
+// For a file whose size the project has not announced.
+constexpr double largest_unannounced_bytes = 64.0 * (1 << 30);
+constexpr double freely_unpacked_bytes = 64.0 * (1 << 20);
+constexpr double greatest_packing = 100;
 
 TransferEnd disk_trouble(const Error& error) {
     return {How::transient, error.message};
@@ -58,11 +62,19 @@ struct Job {
         return end;
     }
 
-    double max_bytes() const {
-        return order.spec.bytes > 0 ? order.spec.bytes : std::numeric_limits<double>::infinity();
+    double max_bytes() const { return order.spec.bytes > 0 ? order.spec.bytes : largest_unannounced_bytes; }
+
+    // Whether so few packed bytes may become so many.
+    bool may_grow(double packed, double unpacked) const {
+        return order.spec.bytes > 0 || unpacked <= std::max(freely_unpacked_bytes, packed * greatest_packing);
     }
 
     TransferEnd too_large() const {
+        if (order.spec.bytes == 0) {
+            return {How::damaged, fmt::format("no size was announced for it, and it is larger than {:.0f} GiB or "
+                                              "unpacks to more than {} times its size",
+                                              largest_unannounced_bytes / (1 << 30), greatest_packing)};
+        }
         return {How::damaged, fmt::format("it is larger than the {:.0f} bytes announced", order.spec.bytes)};
     }
 
@@ -121,7 +133,7 @@ private:
         for (int count = 0; (count = gzread(packed.get(), block.data(), block_bytes)) > 0;) {
             if (cancelled) return {How::transient, "it was cancelled"};
             total += count;
-            if (total > max_bytes()) return too_large();
+            if (total > max_bytes() || !may_grow(static_cast<double>(from->bytes), total)) return too_large();
             const Status written = write_all(to->fd, {block.data(), static_cast<std::size_t>(count)});
             if (!written) return disk_trouble(written.error());
         }
@@ -184,7 +196,9 @@ private:
     Status take(std::string_view bytes) {
         // Data that cannot be compressed grows a little in gzip.
         const double limit = job_->order.spec.download_gzipped ? job_->max_bytes() * 1.1 + 65536 : job_->max_bytes();
-        overflowed_ = static_cast<double>(part_.bytes + std::ssize(bytes)) > limit;
+        const auto total = static_cast<double>(part_.bytes + std::ssize(bytes));
+        overflowed_ =
+            total > limit || !job_->may_grow(static_cast<double>(asked_from_) + call_->bytes_received(), total);
         if (overflowed_) return fail("it is too large");
         part_.bytes += std::ssize(bytes);
         return write_all(part_.fd, bytes);

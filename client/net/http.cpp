@@ -23,6 +23,8 @@ namespace {
 
 using Limit = HttpRequest::Limit;
 
+constexpr std::size_t max_head_bytes = std::size_t{256} << 10;  // of all redirects together
+
 bool succeeded(long status) {
     return status >= 200 && status < 300;
 }
@@ -71,6 +73,7 @@ public:
     ~Call() override { leave(); }
 
     double bytes_sent() const override { return measure(CURLINFO_SIZE_UPLOAD_T); }
+    double bytes_received() const override { return measure(CURLINFO_SIZE_DOWNLOAD_T); }
     double bytes_per_second() const override {
         return measure(request_.post ? CURLINFO_SPEED_UPLOAD_T : CURLINFO_SPEED_DOWNLOAD_T);
     }
@@ -83,7 +86,7 @@ public:
 
     void count_traffic() {
         const double up = bytes_sent();
-        const double down = measure(CURLINFO_SIZE_DOWNLOAD_T);
+        const double down = bytes_received();
         multi_.traffic.up += std::max(up - std::exchange(counted_.up, up), 0.0);
         multi_.traffic.down += std::max(down - std::exchange(counted_.down, down), 0.0);
     }
@@ -147,6 +150,8 @@ private:
         set(CURLOPT_LOW_SPEED_LIMIT, multi_.limits.stall_bytes_per_second);
         set(CURLOPT_WRITEFUNCTION, &Call::write);
         set(CURLOPT_WRITEDATA, this);
+        set(CURLOPT_HEADERFUNCTION, &Call::count_head);
+        set(CURLOPT_HEADERDATA, this);
         set(CURLOPT_TIMEOUT, request_.limit_seconds);
         apply_route(easy_.get(), multi_.way, request_.url);
         if (std::string language = multi_.way.route.language; !language.empty()) {
@@ -207,6 +212,15 @@ private:
         return static_cast<Call*>(self)->take({bytes, count}) ? count : CURL_WRITEFUNC_ERROR;
     }
 
+    // libcurl keeps every header, and older releases set no limit.
+    static std::size_t count_head(char*, std::size_t, std::size_t count, void* self) {
+        Call& call = *static_cast<Call*>(self);
+        call.head_bytes_ += count;
+        if (call.head_bytes_ <= max_head_bytes) return count;
+        call.go_on(fail("the reply's headers are larger than {} KiB", max_head_bytes >> 10));
+        return CURL_WRITEFUNC_ERROR;
+    }
+
     static std::size_t read(char* buffer, std::size_t, std::size_t room, void* self) {
         Call& call = *static_cast<Call*>(self);
         const HttpBody& body = *call.request_.post;
@@ -239,6 +253,7 @@ private:
     HttpReply reply_;
     Traffic counted_;
     bool head_taken_ = false;
+    std::size_t head_bytes_ = 0;
     std::size_t sent_ = 0;
     std::array<char, CURL_ERROR_SIZE> error_{};
     std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers_{nullptr, curl_slist_free_all};

@@ -66,6 +66,7 @@ public:
     virtual ~HttpCall() = default;
 
     virtual double bytes_sent() const = 0;
+    virtual double bytes_received() const = 0;  // before any Content-Encoding is undone
     virtual double bytes_per_second() const = 0;
 };
 

@@ -202,7 +202,7 @@ void Jobs::stand_in(const Job& job, const Path& scratch) {
 }
 
 Status Jobs::adopt_plan(Job& job, const Path& scratch) {
-    const auto text = read_file(scratch / job_plan_file);
+    const auto text = read_file(scratch / job_plan_file, largest_job_plan_bytes);
     if (!text) return fail("the application wrote no plan: {}", text.error().message);
     const auto plan = read_job_plan(*text);
     if (!plan) return fail(plan);

@@ -20,6 +20,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t largest_file = 1 << 20;
+constexpr std::uintmax_t largest_job_log = 64 << 20;  // half a million tasks
 constexpr const char* preferences_file = "global_prefs.xml";
 constexpr const char* manager_url_file = "acct_mgr_url.xml";
 constexpr const char* manager_login_file = "acct_mgr_login.xml";
@@ -122,8 +123,11 @@ public:
     }
 
     Status log_job(const Project& project, const Task& task, Seconds estimate, WallTime now) override {
-        const auto file = open_file(data_ / fmt::format("job_log_{}.txt", directory_name(project.url)),
-                                    O_WRONLY | O_CREAT | O_APPEND);
+        const Path path = data_ / fmt::format("job_log_{}.txt", directory_name(project.url));
+        if (std::error_code error; fs::file_size(path, error) > largest_job_log && !error) {
+            fs::rename(path, Path(path).replace_extension(".old"), error);
+        }
+        const auto file = open_file(path, O_WRONLY | O_CREAT | O_APPEND);
         if (!file) return fail(file);
         // Readers split the line at its spaces.
         std::string name = printable(task.spec.name);

@@ -4,7 +4,7 @@ holdfast_library(wire
         stderr_out.cpp upload.cpp
     PUBLIC model xml
     PRIVATE OpenSSL::Crypto)
-target_sources(wire PRIVATE feeds.cpp manager.cpp statistics.cpp web_preferences.cpp)
+target_sources(wire PRIVATE bounds.cpp feeds.cpp manager.cpp statistics.cpp web_preferences.cpp)
 target_sources(wire PRIVATE
     app_info.cpp settings.cpp settings_check.cpp settings_effect.cpp settings_table.cpp settings_value.cpp settings_walk.cpp
     settings_writer.cpp)

@@ -5,6 +5,7 @@
 
 #include "api/base/text.h"
 #include "client/model/host.h"
+#include "client/wire/bounds.h"
 #include "client/wire/crypto.h"
 
 namespace holdfast {
@@ -36,8 +37,8 @@ std::string usual_words(int code) {
 std::optional<Refusal> refusal_in(xml::Element parent) {
     if (const xml::Element block = parent.child("error"); block.first_child()) parent = block;
     const int code = static_cast<int>(std::clamp<std::int64_t>(parent.integer("error_num").value_or(0), -9999, 9999));
-    std::string message = parent.text("error_msg");
-    if (message.empty()) message = parent.text("error");
+    std::string message = clipped_text(parent.child("error_msg"), longest_server_message);
+    if (message.empty()) message = clipped_text(parent.child("error"), longest_server_message);
     if (code == 0 && message.empty()) return std::nullopt;
     // A front end would poll for ever on the code that means "not yet".
     const bool usable = code != 0 && code != refusal_code::in_progress;

@@ -1,6 +1,8 @@
 #include "client/wire/app_info.h"
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "api/base/text.h"
 #include "client/wire/settings_value.h"
@@ -12,6 +14,7 @@ namespace {
 using namespace settings;
 
 constexpr double hardly_any_cpu = 0.01;
+constexpr std::size_t longest_title = 256;  // each version has a copy
 
 class AppInfoReader {
 public:
@@ -31,6 +34,10 @@ public:
         for (Listed& listed : listed_) admit(listed);
         if (info_.versions.empty()) say(0, "No <app_version> is listed, so the project can run nothing.");
         std::stable_sort(problems_.begin(), problems_.end(), [](auto& a, auto& b) { return a.line < b.line; });
+        if (problems_.size() > most_problems) {
+            problems_.resize(most_problems);
+            problems_.push_back({"app_info.xml", 0, "There are more problems than these."});
+        }
         info = std::move(info_);
         return {true, std::move(problems_)};
     }
@@ -54,14 +61,14 @@ private:
                                                in_quotes(file.name)));
         }
         name_file(file.name).executable |= file.executable;
-        declared_.push_back(file.name);
+        if (declared_.insert(file.name).second) file_names_.push_back(file.name);
     }
 
     void read_app(xml::Element element) {
         OwnApp app;
         walk_.read_record(element, "app", {table_of(app)});
         if (app.name.empty()) return walk_.lose(element, "<app> has no <name>.");
-        apps_.push_back(std::move(app));
+        if (apps_.emplace(app.name, app).second) app_names_.push_back(app.name);
     }
 
     void read_version(xml::Element element) {
@@ -86,16 +93,13 @@ private:
     }
 
     FileSpec& name_file(const std::string& name) {
-        auto& files = info_.files;
-        const auto found =
-            std::find_if(files.begin(), files.end(), [&](const auto& file) { return file.name == name; });
-        return found == files.end() ? files.emplace_back(FileSpec{.name = name}) : *found;
+        const auto [place, is_new] = file_places_.emplace(name, info_.files.size());
+        return is_new ? info_.files.emplace_back(FileSpec{.name = name}) : info_.files[place->second];
     }
 
     void admit(Listed& listed) {
         VersionSpec& spec = listed.spec;
-        const auto same_key = [&](const AppInfo::Version& other) { return other.spec.key == spec.key; };
-        if (std::any_of(info_.versions.begin(), info_.versions.end(), same_key)) {
+        if (!keys_.insert(spec.key).second) {
             return say(listed.line,
                        "<app_version> is skipped: an earlier one has the same application, number, "
                        "platform and plan class.");
@@ -126,15 +130,13 @@ private:
 
     void settle_app(Listed& listed) {
         VersionSpec& spec = listed.spec;
-        const auto app = std::find_if(apps_.begin(), apps_.end(), [&](auto& one) { return one.name == spec.key.app; });
-        if (app == apps_.end()) {
-            std::vector<std::string> names;
-            names.reserve(apps_.size());
-            for (const OwnApp& other : apps_) names.push_back(other.name);
+        const auto found = apps_.find(spec.key.app);
+        if (found == apps_.end()) {
             return say(listed.line, fmt::format("No <app> is named {}.{}", in_quotes(spec.key.app),
-                                                suggestion(spec.key.app, names)));
+                                                guess(spec.key.app, app_names_)));
         }
-        spec.app_title = app->title;
+        const OwnApp* const app = &found->second;
+        spec.app_title = app->title.substr(0, longest_title);
         spec.fraction_done_exact = app->fraction_done_exact;
         spec.dont_throttle |= app->non_cpu_intensive;
         if (app->non_cpu_intensive) spec.usage.cpus = hardly_any_cpu;
@@ -154,8 +156,8 @@ private:
                 spoil(line, fmt::format("{} or its <open_name> is not a name inside the project's folder", name));
                 continue;
             }
-            if (std::count(declared_.begin(), declared_.end(), ref.file_name) == 0)
-                say(line, fmt::format("No <file_info> is named {}.{}", name, suggestion(ref.file_name, declared_)));
+            if (!declared_.contains(ref.file_name))
+                say(line, fmt::format("No <file_info> is named {}.{}", name, guess(ref.file_name, file_names_)));
             const OnDisk found = on_disk_ ? on_disk_(ref.file_name) : OnDisk::executable;
             if (found == OnDisk::absent) {
                 spoil(line, fmt::format("{} is not in the project's folder", name));
@@ -163,6 +165,10 @@ private:
                 spoil(line, fmt::format("{} is not executable (chmod +x makes it so)", name));
             }
         }
+    }
+
+    std::string guess(const std::string& written, const std::vector<std::string>& names) {
+        return ++guesses_ > most_problems ? "" : suggestion(written, names);
     }
 
     void spoil(int line, const std::string& cause) {
@@ -176,8 +182,13 @@ private:
 
     const FileLookup& on_disk_;
     Walk walk_{"app_info.xml"};
-    std::vector<std::string> declared_;
-    std::vector<OwnApp> apps_;
+    std::set<std::string> declared_;
+    std::vector<std::string> file_names_;
+    std::map<std::string, std::size_t> file_places_;
+    std::map<std::string, OwnApp> apps_;
+    std::vector<std::string> app_names_;
+    std::set<VersionKey> keys_;
+    std::size_t guesses_ = 0;
     std::vector<Listed> listed_;
     AppInfo info_;
     std::vector<SettingsProblem> problems_;

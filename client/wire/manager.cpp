@@ -2,6 +2,7 @@
 
 #include "api/base/text.h"
 #include "client/wire/accounts.h"
+#include "client/wire/bounds.h"
 #include "client/wire/crypto.h"
 #include "client/wire/feeds.h"
 #include "client/wire/host_blocks.h"
@@ -11,6 +12,8 @@
 
 namespace holdfast {
 namespace {
+
+constexpr std::size_t most_accounts = 1000;  // each costs the check of a signature
 
 const xml::Options& manager_options() {
     static const xml::Options options{.opaque = {"opaque", "message", "error_msg", "name", "user_name", "team_name",
@@ -70,7 +73,8 @@ Assignment read_assignment(xml::Element account, std::string_view key) {
     assignment.url_is_signed =
         check_signature(md5_hex(assignment.url), account.child("url_signature").inner(), key).has_value();
     if (account.child("suspend")) assignment.suspend = account.flag("suspend");
-    if (const auto share = account.real("resource_share"); share && *share >= 0) assignment.share = share;
+    if (const auto share = account.real("resource_share"); share && *share >= 0)
+        assignment.share = bounded_amount(*share);
     return assignment;
 }
 
@@ -109,16 +113,24 @@ OrRefusal<ManagerReply> read_manager_reply(std::string_view bytes) {
     const auto document = read_answer(bytes, "acct_mgr_reply", manager_options());
     if (!document) return tl::unexpected(document.error());
     const xml::Element root = document->root();
-    ManagerReply reply{.name = root.text("name"),
+    ManagerReply reply{.name = clipped_text(root.child("name")),
                        .authenticator = root.text("authenticator"),
-                       .user_name = root.text("user_name"),
+                       .user_name = clipped_text(root.child("user_name")),
                        .signing_key = std::string(trim(root.child("signing_key").inner())),
                        .opaque = std::string(trim(root.child("opaque").inner())),
                        .keywords = std::string(trim(root.child("user_keywords").inner())),
                        .dynamic = root.flag("dynamic")};
+    if (reply.authenticator.size() > longest_name ||
+        reply.signing_key.size() + reply.opaque.size() + reply.keywords.size() > largest_kept_block) {
+        return refuse(refusal_code::unreadable, fmt::format("the answer's keys and private data are larger than {} KiB",
+                                                            largest_kept_block >> 10));
+    }
     if (!check_public_key(reply.signing_key)) reply.signing_key.clear();
-    if (const auto seconds = root.real("repeat_sec"); seconds > 0) reply.repeat = Seconds(*seconds);
-    for (const xml::Element message : root.children("message")) reply.messages.push_back(message.text());
+    if (const auto seconds = root.real("repeat_sec"); seconds > 0) reply.repeat = bounded_wait(*seconds);
+    for (const xml::Element message : root.children("message")) {
+        if (reply.messages.size() < most_server_messages)
+            reply.messages.push_back(clipped_text(message, longest_server_message));
+    }
     if (const xml::Element block = root.child("global_preferences")) {
         auto preferences = read_web_preferences(block.outer());
         if (preferences) reply.web_preferences = std::move(*preferences);
@@ -127,6 +139,10 @@ OrRefusal<ManagerReply> read_manager_reply(std::string_view bytes) {
     if (root.child("host_venue")) reply.venue = root.text("host_venue");
     if (const xml::Element feeds = root.child("rss_feeds")) reply.feeds = read_feed_list(feeds);
     for (const xml::Element account : root.children("account")) {
+        if (reply.assignments.size() == most_accounts) {
+            return refuse(refusal_code::unreadable,
+                          fmt::format("the answer names more than {} projects", most_accounts));
+        }
         if (account.closed()) reply.assignments.push_back(read_assignment(account, reply.signing_key));
     }
     return reply;

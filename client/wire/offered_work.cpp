@@ -3,17 +3,24 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
 #include <unordered_map>
 #include <unordered_set>
 
 #include <array>
 
 #include "api/base/text.h"
+#include "client/wire/bounds.h"
 
 namespace holdfast {
 namespace {
 
 using ByName = std::unordered_map<std::string, xml::Element>;
+
+constexpr double most_processors = 65536;
+
+// Each task gets a copy of its workunit, so tasks that share one could multiply it.
+constexpr std::size_t most_workunit_bytes = std::size_t{64} << 20;
 
 // Reads the numbers of one record, and remembers the first that is damaged.
 class Numbers {
@@ -21,7 +28,7 @@ public:
     double amount(xml::Element parent, std::string_view name, double fallback = 0) {
         const xml::Element element = parent.child(name);
         const std::optional<double> value = element.real();
-        if (value && *value >= 0) return *value;
+        if (value && *value >= 0) return bounded_amount(*value);
         if (!element.text().empty() && fault_.empty()) {
             fault_ = fmt::format("its <{}> is \"{}\"", name, printable(element.text().substr(0, 40)));
         }
@@ -48,6 +55,11 @@ ByName index(xml::Element root, std::string_view kind) {
     return records;
 }
 
+Status check_name(const std::string& name) {
+    if (name.size() > longest_name) return fail("its name is longer than {} bytes", longest_name);
+    return name.empty() ? fail("it has no name") : Status();
+}
+
 // Old servers name no platform, and mean the host's main one.
 std::string platform_of(xml::Element record, const HostInfo& host) {
     std::string platform = record.text("platform");
@@ -57,39 +69,42 @@ std::string platform_of(xml::Element record, const HostInfo& host) {
 class TaskReader {
 public:
     TaskReader(xml::Element root, const SchedulerRequest& request, const SchedulerReply& reply)
-        : request_(request), reply_(reply), workunits_(index(root, "workunit")) {
+        : request_(request), workunits_(index(root, "workunit")) {
         for (const HeldTask& task : request.held) held_.insert(task.name);
         for (const ReportedTask& task : request.reported) held_.insert(task.name);
+        for (const auto* versions : {&request.versions, &reply.versions}) {
+            for (const VersionSpec& version : *versions) {
+                int& newest = newest_[unnumbered(version.key)];
+                newest = std::max(newest, version.key.number);
+            }
+        }
     }
 
-    Result<OfferedTask> read(xml::Element result) const {
+    Result<OfferedTask> read(xml::Element result) {
         const auto found = workunits_.find(result.text("wu_name"));
         const bool described = found != workunits_.end();
+        workunit_bytes_ += described ? found->second.outer().size() : 0;
+        if (workunit_bytes_ > most_workunit_bytes) {
+            return fail("the reply's tasks come to more than {} MiB", most_workunit_bytes >> 20);
+        }
         auto task = read_task(result, described ? found->second : xml::Element(), request_.host);
         if (!task) return task;
         if (!described && !held_.contains(task->spec.name)) return fail("the reply lacks its workunit");
-        if (!result.child("version_num")) task->version.number = newest_like(task->version);
+        if (!result.child("version_num")) task->version.number = newest_[unnumbered(task->version)];
         return task;
     }
 
 private:
-    int newest_like(const VersionKey& wanted) const {
-        int newest = 0;
-        for (const auto* versions : {&request_.versions, &reply_.versions}) {
-            for (const VersionSpec& version : *versions) {
-                const VersionKey& key = version.key;
-                if (key.app == wanted.app && key.platform == wanted.platform && key.plan_class == wanted.plan_class) {
-                    newest = std::max(newest, key.number);
-                }
-            }
-        }
-        return newest;
+    static VersionKey unnumbered(VersionKey key) {
+        key.number = 0;
+        return key;
     }
 
     const SchedulerRequest& request_;
-    const SchedulerReply& reply_;
     ByName workunits_;
     std::unordered_set<std::string_view> held_;
+    std::map<VersionKey, int> newest_;
+    std::size_t workunit_bytes_ = 0;
 };
 
 }  // namespace
@@ -105,9 +120,9 @@ Result<FileSpec> read_file_info(xml::Element info) {
                   .executable = info.flag("executable"),
                   .sticky = info.flag("sticky"),
                   .gzip_when_done = info.flag("gzip_when_done"),
-                  .sticky_lifetime = Seconds(std::max(info.real("sticky_lifetime").value_or(0), 0.0))};
+                  .sticky_lifetime = bounded_wait(info.real("sticky_lifetime").value_or(0))};
     file.sticky |= file.sticky_lifetime > Seconds();
-    if (file.name.empty()) return fail("it has no name");
+    if (const Status named = check_name(file.name); !named) return fail(named);
     const bool output = info.flag("upload_when_present") || info.flag("generated_locally");
     std::vector<std::string> gzipped;
     for (const xml::Element child : info.children()) {
@@ -139,13 +154,18 @@ Result<VersionSpec> read_version(xml::Element element, xml::Element app, const H
                         .is_wrapper = element.flag("is_wrapper"),
                         .files = read_refs(element)};
     if (version.key.app.empty()) return fail("it names no application");
-    version.app_title = app.text("user_friendly_name");
+    if (const Status named = check_name(version.key.app + version.key.plan_class); !named) return fail(named);
+    // Many versions can share one application.
+    if (app.outer().size() <= longest_name) version.app_title = app.text("user_friendly_name");
     const xml::Element coproc = element.child("coproc");
     if (const double cards = numbers.amount(coproc, "count"); cards > 0) {
         version.usage.resource = resource_named(coproc.text("type"));
         version.usage.cards = cards;
         version.usage.card_memory_bytes = numbers.amount(element, "gpu_ram");
         if (version.usage.resource.empty()) return fail("it does not say what kind of card it needs");
+    }
+    if (std::max(version.usage.cpus, version.usage.cards) > most_processors) {
+        return fail("it asks for more than {} processors", most_processors);
     }
     return numbers.vouch_for(std::move(version));
 }
@@ -155,10 +175,10 @@ Result<OfferedTask> read_task(xml::Element result, xml::Element workunit, const 
     OfferedTask task;
     TaskSpec& spec = task.spec;
     spec.name = result.text("name");
-    if (spec.name.empty()) return fail("it has no name");
+    if (const Status named = check_name(spec.name); !named) return fail(named);
     const double deadline = numbers.amount(result, "report_deadline");
     if (deadline == 0) return fail("it has no valid deadline");
-    spec.deadline = from_unix_seconds(deadline);
+    spec.deadline = bounded_date(deadline);
     spec.workunit = result.text("wu_name");
     if (!workunit) return task;
     spec.command_line = workunit.text("command_line");
@@ -212,8 +232,8 @@ Resource resource_named(std::string_view name) {
 void read_offered_work(xml::Element root, const SchedulerRequest& request, SchedulerReply& reply) {
     const auto keep = [&](auto record, auto& list, std::string_view kind, xml::Element name) {
         if (record) return list.push_back(std::move(*record));
-        reply.problems.push_back(fmt::format("The {} \"{}\" was left out because {}.", kind, printable(name.text()),
-                                             record.error().message));
+        add_problem(reply.problems, fmt::format("The {} \"{}\" was left out because {}.", kind,
+                                                printable(clipped_text(name, 200)), record.error().message));
     };
     for (const xml::Element info : root.children("file_info")) {
         keep(read_file_info(info), reply.files, "file", info.child("name"));
@@ -224,7 +244,7 @@ void read_offered_work(xml::Element root, const SchedulerRequest& request, Sched
         keep(read_version(version, app == apps.end() ? xml::Element() : app->second, request.host), reply.versions,
              "version of", version.child("app_name"));
     }
-    const TaskReader tasks(root, request, reply);
+    TaskReader tasks(root, request, reply);
     for (const xml::Element result : root.children("result")) {
         keep(tasks.read(result), reply.tasks, "task", result.child("name"));
     }

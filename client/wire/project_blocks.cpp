@@ -1,16 +1,20 @@
 #include "client/wire/project_blocks.h"
 
 #include "client/wire/accounts.h"
+#include "client/wire/bounds.h"
 #include "client/wire/offered_work.h"
 
 namespace holdfast {
 
 Result<ProjectPreferences> read_project_preferences(xml::Element block, std::string_view venue) {
+    if (block.outer().size() > largest_kept_block) return fail("they are larger than {} KiB", largest_kept_block >> 10);
     const auto document = xml::Document::parse(block.outer(), {.opaque = {"project_specific"}});
     if (!document) return fail("{}", document.error().message);
     ProjectPreferences preferences;
     const auto apply = [&](xml::Element level) {
-        if (const auto share = level.real("resource_share"); share && *share >= 0) preferences.resource_share = *share;
+        if (const auto share = level.real("resource_share"); share && *share >= 0) {
+            preferences.resource_share = bounded_amount(*share);
+        }
         if (const xml::Element specific = level.child("project_specific")) preferences.specific = specific.inner();
         preferences.unwanted = ruled_out(level, "");
     };
@@ -27,7 +31,8 @@ std::vector<Link> read_links(xml::Element block) {
     const auto document = xml::Document::parse(block.outer(), {.opaque = {"name", "description"}});
     if (!document) return links;
     for (const xml::Element entry : document->root().children("gui_url")) {
-        Link link{entry.text("name"), entry.text("description"), web_address(entry.text("url"))};
+        Link link{clipped_text(entry.child("name")), clipped_text(entry.child("description")),
+                  web_address(entry.text("url"))};
         if (!link.url.empty() && links.size() < most_links) links.push_back(std::move(link));
     }
     return links;

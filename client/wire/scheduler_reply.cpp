@@ -3,6 +3,7 @@
 #include <array>
 
 #include "api/base/text.h"
+#include "client/wire/bounds.h"
 #include "client/wire/crypto.h"
 #include "client/wire/feeds.h"
 #include "client/wire/offered_work.h"
@@ -14,6 +15,9 @@ namespace holdfast {
 namespace {
 
 constexpr std::size_t npos = std::string_view::npos;
+
+// A tag costs far more memory than its bytes. A task takes about 50.
+constexpr std::ptrdiff_t most_tags = 4'000'000;
 
 // Whether a mend shows that bytes were lost or changed. Stock skips stray text and unknown closing tags, so projects'
 // templates may hold them.
@@ -35,6 +39,9 @@ Result<xml::Document> parse_whole(std::string_view bytes) {
     if (end == npos || end < begin) return fail("the scheduler's reply is cut off after {} bytes", bytes.size());
     bytes = bytes.substr(begin, end + closing.size() - begin);
     if (bytes.find('\0') != npos) return fail("the scheduler's reply is garbled: it holds a NUL byte");
+    if (std::count(bytes.begin(), bytes.end(), '<') > most_tags) {
+        return fail("the scheduler's reply has more than {} tags", most_tags);
+    }
 
     // People write these, and the server passes them on unchecked.
     const xml::Options options{.opaque = {"message", "project_preferences", "global_preferences", "gui_urls",
@@ -65,7 +72,7 @@ std::string without_translation_marks(std::string_view text) {
 
 std::optional<Seconds> delay(xml::Element element) {
     const std::optional<double> seconds = element.real();
-    return seconds && *seconds > 0 ? std::optional(Seconds(*seconds)) : std::nullopt;
+    return seconds && *seconds > 0 ? std::optional(bounded_wait(*seconds)) : std::nullopt;
 }
 
 std::optional<Account> read_account(xml::Element root, Account account) {
@@ -76,10 +83,12 @@ std::optional<Account> read_account(xml::Element root, Account account) {
             mentioned = true;
         }
     };
-    const auto text = [](xml::Element element) { return element.text(); };
+    const auto text = [](xml::Element element) { return clipped_text(element); };
     const auto integer = [](xml::Element element) { return element.integer(); };
-    const auto real = [](xml::Element element) { return element.real(); };
-    const auto time = [](xml::Element element) { return from_unix_seconds(element.real().value_or(0)); };
+    const auto real = [](xml::Element element) {
+        return element.real() ? std::optional(bounded_amount(*element.real())) : std::nullopt;
+    };
+    const auto time = [](xml::Element element) { return bounded_date(element.real().value_or(0)); };
     take("userid", account.user_id, integer);
     take("teamid", account.team_id, integer);
     take("user_name", account.user_name, text);
@@ -125,7 +134,7 @@ Trickle read_trickle(xml::Element block) {
         } else if (const auto parsed = xml::Document::parse(start); parsed && names_task) {
             trickle.task = parsed->root().text();
         } else if (parsed) {
-            trickle.time = from_unix_seconds(parsed->root().real().value_or(0));
+            trickle.time = bounded_date(parsed->root().real().value_or(0));
         }
     }
     return trickle;
@@ -168,8 +177,9 @@ Result<SchedulerReply> read_scheduler_reply(std::string_view bytes, const Schedu
 
     SchedulerReply reply;
     for (const xml::Element message : root.children("message")) {
-        reply.messages.push_back(
-            {without_translation_marks(message.text()), message.attribute("priority") == "notice"});
+        if (reply.messages.size() == most_server_messages) break;
+        reply.messages.push_back({without_translation_marks(clipped_text(message, longest_server_message)),
+                                  message.attribute("priority") == "notice"});
     }
     reply.request_delay = delay(root.child("request_delay"));
     reply.project_is_down = root.flag("project_is_down");
@@ -183,8 +193,8 @@ Result<SchedulerReply> read_scheduler_reply(std::string_view bytes, const Schedu
     }
     reply.ended = root.flag("ended");
     reply.next_contact_delay = delay(root.child("next_rpc_delay"));
-    reply.master_url = root.text("master_url");
-    reply.project_name = root.text("project_name");
+    reply.master_url = clipped_text(root.child("master_url"));
+    reply.project_name = clipped_text(root.child("project_name"));
     reply.account = read_account(root, request.project.account);
     if (const xml::Element block = root.child("project_preferences")) {
         auto preferences = read_project_preferences(block, reply.account.value_or(request.project.account).venue);

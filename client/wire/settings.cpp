@@ -151,7 +151,7 @@ SettingsReading read_app_config(std::string_view bytes, AppConfig& config) {
 SettingsReading read_app_config_of(const std::vector<std::string>& apps, std::string_view bytes, AppConfig& config) {
     Walk walk("app_config.xml");
     const auto check_name = [&](xml::Element element, const std::string& name) {
-        if (apps.empty() || std::count(apps.begin(), apps.end(), name) > 0) return;
+        if (apps.empty() || walk.has_said_enough() || std::count(apps.begin(), apps.end(), name) > 0) return;
         const std::string guess = suggestion(name, apps);
         walk.mistake(element,
                      fmt::format("No application {} is known yet; this applies if one arrives.{}", in_quotes(name),

@@ -207,6 +207,7 @@ std::vector<std::string> effects_of(const AppInfo& info) {
             out.add(ref.main_program, "{}: runs {}{}{} on {}.", subject, ref.file_name,
                     spec.command_line.empty() ? "" : " ", spec.command_line,
                     spec.usage.on_cards() ? spec.usage.resource + " cards" : "the CPU");
+            if (ref.main_program) break;
         }
         add_usage(out, subject, spec.usage.cards, spec.usage.cpus);
     }

@@ -9,7 +9,7 @@
 namespace holdfast::settings {
 namespace {
 
-constexpr std::size_t most_problems = 50;
+constexpr std::size_t most_names_to_compare = 200;
 
 std::size_t edit_distance(std::string_view a, std::string_view b) {
     std::vector<std::size_t> row(b.size() + 1);
@@ -42,13 +42,14 @@ bool is_unusual(xml::Element element, std::string_view usual) {
 
 std::string suggestion(std::string_view written, const std::vector<std::string>& names) {
     const std::string lower = to_lower(written.substr(0, 60));
-    for (std::size_t distance = 0; distance <= (lower.size() + 1) / 3; ++distance) {
-        for (const std::string& name : names) {
-            if (edit_distance(lower, to_lower(name.substr(0, 60))) == distance)
-                return fmt::format(" Did you mean {}?", in_quotes(name));
-        }
+    std::string sentence;
+    std::size_t least = (lower.size() + 1) / 3 + 1;
+    for (std::size_t i = 0; i < std::min(names.size(), most_names_to_compare); ++i) {
+        const std::size_t distance = edit_distance(lower, to_lower(names[i].substr(0, 60)));
+        if (distance < least) sentence = fmt::format(" Did you mean {}?", in_quotes(names[i]));
+        least = std::min(least, distance);
     }
-    return {};
+    return sentence;
 }
 
 SettingsReading Walk::read(std::string_view bytes, const Scope& scope) {
@@ -187,7 +188,7 @@ void Walk::read_option(xml::Element element, const Option& option, bool doubtful
 }
 
 void Walk::report_unknown(xml::Element element) {
-    if (reading_.problems.size() > most_problems) {
+    if (has_said_enough()) {
         ++losses_;
         return;
     }

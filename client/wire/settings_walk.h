@@ -10,6 +10,8 @@
 
 namespace holdfast::settings {
 
+inline constexpr std::size_t most_problems = 50;  // that are told of one file
+
 // An element that holds others.
 struct Block {
     std::string_view name;
@@ -36,6 +38,9 @@ public:
     // A mistake by which something that was meant to count has been skipped.
     void lose(xml::Element where, std::string message);
     int losses() const { return losses_; }
+
+    // Further mistakes will not be shown, so they are not worth a search for what was meant.
+    bool has_said_enough() const { return reading_.problems.size() > most_problems; }
 
     bool root_closed() const { return root_closed_; }
 

@@ -1,11 +1,13 @@
 #include "client/wire/web_preferences.h"
 
 #include "api/base/text.h"
+#include "client/wire/bounds.h"
 #include "xml/reader.h"
 
 namespace holdfast {
 
 Result<WebPreferences> read_web_preferences(std::string_view bytes) {
+    if (bytes.size() > largest_kept_block) return fail("they are larger than {} KiB", largest_kept_block >> 10);
     const auto document = xml::Document::parse(bytes);
     if (!document) return fail("{}", document.error().message);
     const xml::Element root = document->top().child("global_preferences");
