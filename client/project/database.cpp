@@ -10,7 +10,7 @@ Result<Database> Database::open(const Path& file, Access access) {
     if (!opened) return fail("cannot use {}: {}", file.native(), opened.error().message);
     Database database(file, access, std::move(*opened));
     database.script("PRAGMA busy_timeout = 30000");
-    if (access == Access::write) database.script("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
+
     if (!database.status_) return fail(database.status_);
     return database;
 }

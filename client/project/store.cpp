@@ -62,13 +62,20 @@ std::vector<std::string> unpacked(std::string_view bytes) {
     return {words.begin(), words.end() - 1};
 }
 
-Status bring_up_to_date(Database& database, const Path& file, Database::Access access) {
+Result<std::int64_t> known_version(Database& database, const Path& file) {
     std::int64_t version = 0;
     database.run("PRAGMA user_version", {}, [&](Row row) { version = row.integer(); });
     if (version > std::ssize(steps) || version < 0) {
         return fail("{} was written by a later Holdfast (format {}; this one reads up to {})", file.native(), version,
                     steps.size());
     }
+    return version;
+}
+
+Status bring_up_to_date(Database& database, const Path& file, Database::Access access) {
+    const auto stored = known_version(database, file);
+    if (!stored) return fail(stored);
+    std::int64_t version = *stored;
     if (version < std::ssize(steps) && access == Database::Access::read) {
         return fail_system(EAGAIN, file.native() + " has yet to be set up by the local project");
     }
@@ -94,6 +101,11 @@ Result<Store> Store::open(const Path& directory, Database::Access access) {
     const Path file = directory / file_name;
     auto database = Database::open(file, access);
     if (!database) return fail(database);
+    if (access == Database::Access::write) {
+        // Choosing the journal may write to the file, which must wait until its format is known to be ours.
+        if (const auto version = known_version(*database, file); !version) return fail(version);
+        database->script("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
+    }
     const Status current = database->transaction([&] { return bring_up_to_date(*database, file, access); });
     if (!current) return fail(current);
     return Store(directory, std::move(*database));
