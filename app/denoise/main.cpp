@@ -3,6 +3,7 @@
 
 #include "api/base/text.h"
 #include "api/runtime/command_line.h"
+#include "app/denoise/compare.h"
 #include "app/denoise/computation.h"
 #include "app/denoise/units.h"
 
@@ -21,6 +22,7 @@ struct Arguments {
     Path split_directory;
     std::uint64_t parts = 1;
     Path join_directory;
+    std::pair<Path, Path> compared;
 };
 
 // CLI11's own conversion takes 021 for octal.
@@ -57,6 +59,10 @@ void declare(CLI::App& app, Arguments& arguments) {
     const auto set_rows = [&arguments](const Pair& rows) { arguments.unit.rows = {rows.first, rows.second}; };
     app.add_option_function<Pair>("--rows", set_rows, "Compute and write only these rows")
         ->type_name("FIRST COUNT")
+        ->needs(frames)
+        ->group(group);
+    app.add_option("--compare", arguments.compared, "Check that two results of that unit agree")
+        ->type_name("DIR DIR")
         ->needs(frames)
         ->group(group);
 }
@@ -102,6 +108,9 @@ int run(int argc, char** argv) {
     if (app.count("--join") > 0) {
         return exit_status(
             join(job, arguments.join_directory).map([](const auto& line) { fmt::print("{}\n", printable(line)); }));
+    }
+    if (app.count("--compare") > 0) {
+        return exit_status(compare(job, arguments.unit, arguments.compared.first, arguments.compared.second));
     }
     return compute(arguments);
 }

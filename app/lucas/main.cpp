@@ -43,9 +43,13 @@ void declare_projects(CLI::App& app, Request& request) {
     split->type_name("DIR")->group(group);
     app.add_option("--parts", "Has no effect, as a test cannot be cut up")->type_name("N")->needs(split)->group(group);
     app.add_option("--join", request.join, "Print the results in DIR")->type_name("DIR")->excludes(split)->group(group);
-    app.add_option("--output", request.output, "Write the one result to FILE, as JSON")
-        ->type_name("FILE")
-        ->excludes("--results", "--worktodo")
+    auto* output = app.add_option("--output", request.output, "Write the one result to FILE, as JSON");
+    output->type_name("FILE")->excludes("--results", "--worktodo")->group(group);
+    app.add_option("--compare", request.compared, "Check that FILE in each is a result of this test, and the same")
+        ->type_name("DIR DIR")
+        ->expected(2)
+        ->needs(output)
+        ->excludes("--split", "--join")
         ->group(group);
     const auto is_assignment = [](const std::string& text) -> std::string {
         const bool digits = text.find_first_not_of("0123456789abcdefABCDEF") == std::string::npos;

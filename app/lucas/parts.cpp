@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 #include "api/channel/job_plan.h"
 
@@ -33,6 +34,17 @@ PlannedUnit plan_unit(const Job& job, std::size_t number) {
             .outputs = {{result_file, 4096}}};
 }
 
+Result<Report> read_result(const Path& file, const std::string& command_line) {
+    const auto text = read_file(file, largest_results_bytes);
+    if (!text) return fail(text);
+    auto report = parse_report(*text);
+    if (!report) return fail("the result {} is damaged", file.native());
+    if (!command_line.starts_with(command_line_of(report->job))) {
+        return fail("the result {} belongs to another job ({})", file.native(), identity_of(report->job.task));
+    }
+    return std::move(*report);
+}
+
 }  // namespace
 
 Status split(std::span<const Job> jobs, const Path& directory) {
@@ -47,17 +59,21 @@ Result<std::vector<Report>> join(const Path& directory) {
     if (!plan) return fail(plan);
     std::vector<Report> reports;
     for (const PlannedUnit& unit : plan->units) {
-        const Path file = directory / job_results_directory / unit.name / result_file;
-        const auto text = read_file(file, largest_results_bytes);
-        if (!text) return fail(text);
-        auto report = parse_report(*text);
-        if (!report) return fail("the result {} is damaged", file.native());
-        if (!unit.command_line.starts_with(command_line_of(report->job))) {
-            return fail("the result {} belongs to another job ({})", file.native(), identity_of(report->job.task));
-        }
+        auto report = read_result(directory / job_results_directory / unit.name / result_file, unit.command_line);
+        if (!report) return fail(report);
         reports.push_back(std::move(*report));
     }
     return reports;
+}
+
+Status compare(const Job& job, const Path& one, const Path& other) {
+    const auto first = read_result(one, command_line_of(job));
+    if (!first) return fail(first);
+    const auto second = read_result(other, command_line_of(job));
+    if (!second) return fail(second);
+    const auto outcome = [](const Verdict& of) { return std::tuple(of.res64, of.prime, of.fermat_res64); };
+    if (outcome(first->verdict) == outcome(second->verdict)) return {};
+    return fail("the results differ: {} and {}", as_json(*first), as_json(*second));
 }
 
 }  // namespace holdfast::lucas

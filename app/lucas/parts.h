@@ -13,4 +13,7 @@ Status split(std::span<const Job> jobs, const Path& directory);
 // In the order of the jobs.
 Result<std::vector<Report>> join(const Path& directory);
 
+// Succeeds if both files are results of this job, with the same residues.
+Status compare(const Job& job, const Path& one, const Path& other);
+
 }  // namespace holdfast::lucas

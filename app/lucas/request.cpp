@@ -152,6 +152,10 @@ int carry_out(Request request) {
     const auto work = work_to_do(request);
     if (!work) return exit_status(fail(work));
     if (request.split) return exit_status(split_work(request, *work));
+    if (!request.compared.empty()) {
+        return exit_status(compare(work->jobs.front(), request.compared.front() / request.output,
+                                   request.compared.back() / request.output));
+    }
 
     if (work->jobs.empty()) {
         say(fmt::format("every test in {} has its result in {}", request.worktodo.native(), request.results.native()));

@@ -22,6 +22,7 @@ struct Request {
 
     std::optional<Path> split;
     std::optional<Path> join;
+    std::vector<Path> compared;  // none, or two directories
     runtime::Options options;
 };
 

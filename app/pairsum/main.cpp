@@ -3,6 +3,7 @@
 
 #include "api/base/text.h"
 #include "api/runtime/command_line.h"
+#include "app/pairsum/compare.h"
 #include "app/pairsum/computation.h"
 
 namespace holdfast::pairsum {
@@ -17,6 +18,7 @@ struct Arguments {
     Path split_directory;
     std::uint64_t parts = 1;
     Path join_directory;
+    std::pair<Path, Path> compared;
 };
 
 template <class T, class Target>
@@ -65,9 +67,11 @@ void declare(CLI::App& app, Arguments& arguments) {
         arguments.part = parse_part(text);
         if (!arguments.part) throw CLI::ValidationError("--part", "it takes I/N, such as 2/8");
     };
-    app.add_option_function<std::string>("--part", set_part, "Compute one work unit")
-        ->type_name("I/N")
-        ->excludes(split, join)
+    auto* part = app.add_option_function<std::string>("--part", set_part, "Compute one work unit");
+    part->type_name("I/N")->excludes(split, join)->group(group);
+    app.add_option("--compare", arguments.compared, "Check that two results of that unit agree")
+        ->type_name("DIR DIR")
+        ->needs(part)
         ->group(group);
 }
 
@@ -92,6 +96,10 @@ int run(int argc, char** argv) {
     if (app.count("--join") > 0) {
         return exit_status(
             join(job, arguments.join_directory).map([](const auto& line) { fmt::print("{}\n", printable(line)); }));
+    }
+    if (app.count("--compare") > 0) {
+        return exit_status(
+            compare(job, arguments.part.value_or(Part{}), arguments.compared.first, arguments.compared.second));
     }
     if (arguments.options.checkpoint.empty()) arguments.options.checkpoint = job.out.native() + ".checkpoint";
     return runtime::run(arguments.options, [&](const runtime::Resolve& resolve) {

@@ -44,25 +44,6 @@ PlannedUnit plan_unit(const Job& job, std::size_t points, Part part) {
         .outputs = {{share_file, 4096 + 4 * parts * n}}};
 }
 
-Status add_share(const Path& file, const std::string& identity, std::vector<double>& sums) {
-    const auto bytes = read_file(file, runtime::largest_record_bytes);
-    if (!bytes) return fail(bytes);
-    const auto record = runtime::unseal(*bytes);
-    if (!record) return fail("the result {} {}", file.native(), record.error().message);
-    if (record->identity != identity) {
-        return fail("the result {} belongs to another job ({}), not to this one ({})", file.native(), record->identity,
-                    identity);
-    }
-    std::string_view payload = record->payload;
-    double unit = 0;
-    std::vector<float> share(sums.size());
-    if (!runtime::take(payload, unit) || !runtime::take(payload, std::span(share)) || !payload.empty()) {
-        return fail("the result {} has the wrong length", file.native());
-    }
-    for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += share[i] * unit;
-    return {};
-}
-
 }  // namespace
 
 std::optional<Part> parse_part(std::string_view text) {
@@ -92,6 +73,25 @@ Status write_part(const Path& file, const std::string& identity, std::span<const
     runtime::append(record.payload, unit);
     for (const double value : values) runtime::append(record.payload, static_cast<float>(value / unit));
     return write_file(file, seal(record), Sync::yes);
+}
+
+Status add_share(const Path& file, const std::string& identity, std::vector<double>& sums) {
+    const auto bytes = read_file(file, runtime::largest_record_bytes);
+    if (!bytes) return fail(bytes);
+    const auto record = runtime::unseal(*bytes);
+    if (!record) return fail("the result {} {}", file.native(), record.error().message);
+    if (record->identity != identity) {
+        return fail("the result {} belongs to another job ({}), not to this one ({})", file.native(), record->identity,
+                    identity);
+    }
+    std::string_view payload = record->payload;
+    double unit = 0;
+    std::vector<float> share(sums.size());
+    if (!runtime::take(payload, unit) || !runtime::take(payload, std::span(share)) || !payload.empty()) {
+        return fail("the result {} has the wrong length", file.native());
+    }
+    for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += share[i] * unit;
+    return {};
 }
 
 Status split(const Job& job, const Path& directory, std::uint64_t wished_parts) {

@@ -24,6 +24,9 @@ std::string identity_of(const std::string& whole_job, Part part);
 
 Status write_part(const Path& file, const std::string& identity, std::span<const double> values);
 
+// Reads what write_part wrote, and adds it to `sums`.
+Status add_share(const Path& file, const std::string& identity, std::vector<double>& sums);
+
 Status split(const Job& job, const Path& directory, std::uint64_t wished_parts);
 
 // Returns a line for the submitter.
