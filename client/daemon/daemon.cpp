@@ -9,6 +9,7 @@
 #include "api/base/version.h"
 #include "client/daemon/log_files.h"
 #include "client/daemon/managed_files.h"
+#include "client/daemon/service_notifier.h"
 #include "client/daemon/system.h"
 #include "client/device/drivers.h"
 #include "client/engine/engine.h"
@@ -44,8 +45,12 @@ public:
         if (files_.settings().options.lower_client_priority) setpriority(PRIO_PROCESS, 0, PRIO_MAX - 1);
         obey_flags();
         for (const int number : {SIGTERM, SIGINT, SIGHUP, SIGQUIT}) {
-            signals_.push_back(Watch::signal(loop_, number, [this] { engine_->quit(); }));
+            signals_.push_back(Watch::signal(loop_, number, [this] {
+                service_.stopping();
+                engine_->quit();
+            }));
         }
+        service_.ready();
         loop_.run();
         engine_->say("Stopped", Severity::info);
         return {};
@@ -59,6 +64,7 @@ private:
     void wake() {
         engine_->wake();
         tell_faces();
+        service_.show(*engine_);
         if (engine_->has_stopped()) loop_.stop();
     }
 
@@ -216,6 +222,7 @@ private:
     std::unique_ptr<GuiRpcServer> gui_rpc_;
     std::unique_ptr<ApiServer> api_;
     std::vector<Watch> signals_;
+    ServiceNotifier service_;
 };
 
 }  // namespace

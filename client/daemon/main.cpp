@@ -6,8 +6,10 @@
 #include <cstring>
 
 #include "api/base/version.h"
+#include "client/child/libraries.h"
 #include "client/daemon/daemon.h"
 #include "client/daemon/directory.h"
+#include "client/daemon/reaper.h"
 #include "client/model/host.h"
 
 namespace holdfast {
@@ -23,11 +25,16 @@ Status run(std::span<const std::string> words) {
         return {};
     }
     if (!flags->manual_directory.empty()) return write_manual(flags->manual_directory);
+    const bool first_process = ::getpid() == 1;
+    if (first_process) {
+        if (auto forked = continue_under_reaper(); !forked) return forked;
+    }
+    if (auto offered = offer_application_libraries(); !offered) return offered;
     const auto directory = enter_directory(flags->directory);
     if (!directory) return fail(directory);
     auto lock = lock_directory(*directory);
     if (!lock) return fail(lock);
-    if (flags->daemon) {
+    if (flags->daemon && !first_process) {  // a container ends with its first process
         // A child does not inherit the lock. It was taken first only so that a refusal reaches the terminal.
         lock->reset();
         if (::daemon(1, 0) != 0) return fail_errno("cannot go into the background");

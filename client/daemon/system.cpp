@@ -4,6 +4,7 @@
 #include <ctime>
 
 #include "api/base/log.h"
+#include "client/daemon/journal.h"
 
 namespace holdfast {
 
@@ -18,7 +19,10 @@ std::mt19937_64 seeded_generator() {
 }  // namespace
 
 System::System(Loop& loop, Watch::Action wake, Watch::Action logged)
-    : alarm_(Watch::timer(loop, std::move(wake))), logged_(std::move(logged)), chance_(seeded_generator()) {}
+    : alarm_(Watch::timer(loop, std::move(wake))),
+      logged_(std::move(logged)),
+      chance_(seeded_generator()),
+      to_journal_(output_is_journal()) {}
 
 // Of the two clocks that cannot be set, only this one runs during sleep.
 Seconds System::time_asleep() const {
@@ -37,7 +41,11 @@ double System::uniform() {
 }
 
 void System::write(const Message& message) {
-    log_line(stdout, message.project.empty() ? "---" : message.project, message.text);
+    if (to_journal_) {
+        write_to_journal(message);
+    } else {
+        log_line(stdout, message.project.empty() ? "---" : message.project, message.text);
+    }
     logged_();
 }
 

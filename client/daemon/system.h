@@ -22,6 +22,7 @@ private:
     Watch alarm_;
     Watch::Action logged_;
     std::mt19937_64 chance_;
+    bool to_journal_;
 };
 
 }  // namespace holdfast

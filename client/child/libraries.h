@@ -1,0 +1,12 @@
+// The libraries that the tarball carries for its applications.
+#pragma once
+
+#include "api/base/result.h"
+
+namespace holdfast {
+
+// Tasks run copies of the applications, which cannot find libraries relative to themselves. So if there is a folder
+// `application-libraries` beside this program, children get it at the end of LD_LIBRARY_PATH. Call before any thread.
+Status offer_application_libraries();
+
+}  // namespace holdfast
