@@ -175,6 +175,25 @@ TEST(SchedulerReply, LeavesOutWhatMakesNoSenseAndSaysSo) {
     EXPECT_EQ(unix_seconds(held.tasks.at(0).spec.deadline), 1798804606);
 }
 
+TEST(ServerBundle, ArrivesWithCompressedLibrariesAndUploadCertificates) {
+    using testing::AllOf;
+    using testing::Contains;
+    using testing::Field;
+    const SchedulerReply reply = reply_of("47-bundle-work");
+    EXPECT_THAT(reply.problems, IsEmpty());
+    EXPECT_EQ(reply.tasks.size(), 11U);
+    ASSERT_EQ(reply.versions.size(), 4U);
+    for (const VersionSpec& version : reply.versions) {
+        EXPECT_EQ(version.usage.resource == resource::amd, version.key.plan_class == "holdfast_opencl_ati");
+        EXPECT_THAT(version.files,
+                    Contains(AllOf(Field(&FileRef::open_name, "libboinc_api.so.7"), Field(&FileRef::copy, true))));
+    }
+    for (const FileSpec& file : reply.files) {
+        EXPECT_EQ(file.download_gzipped, !file.signature.empty()) << file.name;
+        EXPECT_EQ(file.upload_urls.empty(), file.upload_certificate.empty()) << file.name;
+    }
+}
+
 TEST(UploadReply, TellsTransientFromPermanent) {
     using Verdict = UploadReply::Verdict;
     EXPECT_EQ(read_upload_reply(capture("33-upload-size-partial.reply.xml")).file_size, 8000);

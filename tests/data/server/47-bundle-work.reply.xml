@@ -1,0 +1,1178 @@
+<scheduler_reply>
+<scheduler_version>803</scheduler_version>
+<dont_use_dcf/>
+<master_url>http://127.0.0.1:8000/test/</master_url>
+<request_delay>7.000000</request_delay>
+<project_name>Test project</project_name>
+<userid>1</userid>
+<user_name>Volunteer</user_name>
+<user_total_credit>0.000000</user_total_credit>
+<user_expavg_credit>0.000000</user_expavg_credit>
+<user_create_time>1798218041</user_create_time>
+<email_hash>49b1e805f7fdd2a5555d53f14dd8ae30</email_hash>
+<cross_project_id>58f553a0845c1230f49432e91bb7039f</cross_project_id>
+<external_cpid>6107450a6991663f8ef01bf3ea26d57c</external_cpid>
+
+<hostid>1</hostid>
+<host_total_credit>0.000000</host_total_credit>
+<host_expavg_credit>0.000000</host_expavg_credit>
+<host_venue></host_venue>
+<host_create_time>1798218048</host_create_time>
+<team_name></team_name>
+<app>
+    <name>pairsum</name>
+    <user_friendly_name>Pair sums</user_friendly_name>
+    <non_cpu_intensive>0</non_cpu_intensive>
+    <fraction_done_exact>0</fraction_done_exact>
+</app>
+<app>
+    <name>denoise</name>
+    <user_friendly_name>Non-local means</user_friendly_name>
+    <non_cpu_intensive>0</non_cpu_intensive>
+    <fraction_done_exact>0</fraction_done_exact>
+</app>
+<app>
+    <name>lucas</name>
+    <user_friendly_name>Mersenne primality tests</user_friendly_name>
+    <non_cpu_intensive>0</non_cpu_intensive>
+    <fraction_done_exact>0</fraction_done_exact>
+</app>
+<file_info>
+    <name>holdfast-pairsum_e14c3eea8ecc</name>
+    <url>http://127.0.0.1:8000/test/download/holdfast-pairsum_e14c3eea8ecc</url>
+    <gzipped_url>http://127.0.0.1:8000/test/download/holdfast-pairsum_e14c3eea8ecc.gz</gzipped_url>
+    <executable/>
+    <file_signature>
+5789eed09cc2a2e4f0c66f7e44d79840ee4852228c4ef2607e1448fdceb9a675
+58e29466a3a8509608b9d0376abfbe947ba4c5ddcb2b3bbd6b0036ec874f67b3
+128effbb859aad37c09219ce6bb98bf1fd05e23e7d5447e88dd2e24b8144cc9c
+256a54a2f4c6de1b7ce5480b04378ba04dad889ff48e1fcab421c4b43f23873d
+.
+    </file_signature>
+    <nbytes>739216</nbytes>
+    <gzipped_nbytes>316849</gzipped_nbytes>
+</file_info>
+<file_info>
+    <name>libOpenCL.so.1_b2b25f05472a</name>
+    <url>http://127.0.0.1:8000/test/download/libOpenCL.so.1_b2b25f05472a</url>
+    <gzipped_url>http://127.0.0.1:8000/test/download/libOpenCL.so.1_b2b25f05472a.gz</gzipped_url>
+    <file_signature>
+5a57a4e9535ad1631781bf419ceecf230a92db6b3157ef1f1f25395edeb61a54
+98b9ed15c4a84b200ba300ffbbe1d78d8c49bb12190cbe90491b23fdea0ed874
+e1bebe1c3a4fe3b7e0e701eb073ce336373203648bdff5427dc6923b5ab9a5ea
+9961364f4b38837d99a4d83569bfb2cb0d4b9f5a379c9ade21603eb0352bff31
+.
+    </file_signature>
+    <nbytes>69136</nbytes>
+    <gzipped_nbytes>20363</gzipped_nbytes>
+</file_info>
+<file_info>
+    <name>libboinc.so.7_bd1a9ad6dfab</name>
+    <url>http://127.0.0.1:8000/test/download/libboinc.so.7_bd1a9ad6dfab</url>
+    <gzipped_url>http://127.0.0.1:8000/test/download/libboinc.so.7_bd1a9ad6dfab.gz</gzipped_url>
+    <file_signature>
+a985e1736aa1514a3ae071bea79d8e7a69bb37e8613af80c226c58bcb9ee2cda
+d9b5a50c54b2f3707459a2686039d6a47fc8bb7f52fe15034dc04e7b90df77ff
+758578c01b1119df38416cad1ebb165be24ebbb3dbdc356dfa3aa2f2497685c5
+def2caef1c6c4ec92037e44f89700e54a55d9f025e3710c30a7ce82dc4bcfe01
+.
+    </file_signature>
+    <nbytes>797192</nbytes>
+    <gzipped_nbytes>233561</gzipped_nbytes>
+</file_info>
+<file_info>
+    <name>libboinc_api.so.7_aa6283a61019</name>
+    <url>http://127.0.0.1:8000/test/download/libboinc_api.so.7_aa6283a61019</url>
+    <gzipped_url>http://127.0.0.1:8000/test/download/libboinc_api.so.7_aa6283a61019.gz</gzipped_url>
+    <file_signature>
+53a499049349e8f864a2cfa6ea5b7bcc54663de17effafb60e7a3dcdf1899aa7
+493fd35ba9d3493c1289d51d0f3dca1e1b35e0c53cbb09a2240acd378cdae270
+a57c6a14e291b5972b3f746310471ef4c9a6243b22197ed0ac23476d5166fd56
+da23da28d8aadcfaa00b430736d07b60ce4df678aace56007a5b9474f040f22f
+.
+    </file_signature>
+    <nbytes>55408</nbytes>
+    <gzipped_nbytes>23429</gzipped_nbytes>
+</file_info>
+<file_info>
+    <name>libboinc_opencl.so.7_ecceba1a2280</name>
+    <url>http://127.0.0.1:8000/test/download/libboinc_opencl.so.7_ecceba1a2280</url>
+    <gzipped_url>http://127.0.0.1:8000/test/download/libboinc_opencl.so.7_ecceba1a2280.gz</gzipped_url>
+    <file_signature>
+2a262e28bd2aafe855bee7b8d36132068ce11dca75c152c7062f2a6cd85fe02d
+527b71f4dc9440f37e00358e3490d84b2da5f633ec1773916839f6ace355ec6a
+a2b1d8415f9c45974dee4d8fb898fcb9d11579e00ef40d76f3b07f54d300c80b
+992660bb93eddc95488080d38c7f53af718b8c240dab51ba9b8af33e314863e4
+.
+    </file_signature>
+    <nbytes>14424</nbytes>
+    <gzipped_nbytes>4722</gzipped_nbytes>
+</file_info>
+<file_info>
+    <name>libcsv.so.3_61a1dfae8fa6</name>
+    <url>http://127.0.0.1:8000/test/download/libcsv.so.3_61a1dfae8fa6</url>
+    <gzipped_url>http://127.0.0.1:8000/test/download/libcsv.so.3_61a1dfae8fa6.gz</gzipped_url>
+    <file_signature>
+6ff470967525c28b44d61df3b00d4ae08840da8b9298d8d2b1e92de9008213f3
+12c9f6a27cc1d770864b9a29065bd404476a00f5b6ff648c51c5d86100fc9b59
+7749508769fc87d1ee5e17aad0ef288df77b891a3dd69fa952152ed989ab6061
+f5f50b6c97a83bad53e8d898b0141133b69c3558fb42fb5f08857282231bc1f9
+.
+    </file_signature>
+    <nbytes>14352</nbytes>
+    <gzipped_nbytes>4545</gzipped_nbytes>
+</file_info>
+<file_info>
+    <name>libfmt.so.9_4f700944b05d</name>
+    <url>http://127.0.0.1:8000/test/download/libfmt.so.9_4f700944b05d</url>
+    <gzipped_url>http://127.0.0.1:8000/test/download/libfmt.so.9_4f700944b05d.gz</gzipped_url>
+    <file_signature>
+423f6adaf18b16b57697eec8cb43adcebb17d59bde5a4d38c0f17e6d8ffa39ab
+f5b20e10c81cd765bcaf395b1d6361a77f8ea13a53205e75d145a48bee598d5a
+c5438511b0c2f170d4f4fd7cacfa8a99354c3032071d2e3483e4fac8acab9447
+6a6a7c1569fc662fd225e7bcd1c4e4047ddb2ca36e69560c6ba69f03dcc2a4e1
+.
+    </file_signature>
+    <nbytes>125592</nbytes>
+    <gzipped_nbytes>59580</gzipped_nbytes>
+</file_info>
+<file_info>
+    <name>libhwy.so.1_019861aca5df</name>
+    <url>http://127.0.0.1:8000/test/download/libhwy.so.1_019861aca5df</url>
+    <gzipped_url>http://127.0.0.1:8000/test/download/libhwy.so.1_019861aca5df.gz</gzipped_url>
+    <file_signature>
+2c51c5dc8f09bed50d1c20802d0bacc5729b1cf7a62e1c64a4496891cbd7a4d0
+c111eb4bc3b3fc6b12054243f762efad2d4734e1212c6d3d020094a8621395a5
+0bd2981cbe9b5086f948a7af6b6e26eabf3db56200906030ee79de0d26011365
+dc46129c36b33d0f8bf05cd47ae4ea115bab59b14fdbf3e486377e3fde38d2f7
+.
+    </file_signature>
+    <nbytes>38920</nbytes>
+    <gzipped_nbytes>16470</gzipped_nbytes>
+</file_info>
+<file_info>
+    <name>libpugixml.so.1_697f17e7c678</name>
+    <url>http://127.0.0.1:8000/test/download/libpugixml.so.1_697f17e7c678</url>
+    <gzipped_url>http://127.0.0.1:8000/test/download/libpugixml.so.1_697f17e7c678.gz</gzipped_url>
+    <file_signature>
+3ca3bca4ae9f426b8da202d2b0020abd50d412aefa49fcfb856430fd73384eb1
+e94a1bbeb34ae340d323c5f60232b4221411c337a3700085751f84696b7c0645
+989aca34f8c51541e5c9054c05afe666efe6d84ce08333a9b73f5749cfeaa37f
+ba444f986beb5397ba4ee82618dc91e33f446270af09077d345429379f009f51
+.
+    </file_signature>
+    <nbytes>245272</nbytes>
+    <gzipped_nbytes>94828</gzipped_nbytes>
+</file_info>
+<app_version>
+    <app_name>pairsum</app_name>
+    <version_num>100</version_num>
+    <api_version>7.20.5</api_version>
+<file_ref>
+    <file_name>holdfast-pairsum_e14c3eea8ecc</file_name>
+    <main_program/>
+</file_ref>
+<file_ref>
+    <file_name>libOpenCL.so.1_b2b25f05472a</file_name>
+    <open_name>libOpenCL.so.1</open_name>
+    <copy_file/>
+</file_ref>
+<file_ref>
+    <file_name>libboinc.so.7_bd1a9ad6dfab</file_name>
+    <open_name>libboinc.so.7</open_name>
+    <copy_file/>
+</file_ref>
+<file_ref>
+    <file_name>libboinc_api.so.7_aa6283a61019</file_name>
+    <open_name>libboinc_api.so.7</open_name>
+    <copy_file/>
+</file_ref>
+<file_ref>
+    <file_name>libboinc_opencl.so.7_ecceba1a2280</file_name>
+    <open_name>libboinc_opencl.so.7</open_name>
+    <copy_file/>
+</file_ref>
+<file_ref>
+    <file_name>libcsv.so.3_61a1dfae8fa6</file_name>
+    <open_name>libcsv.so.3</open_name>
+    <copy_file/>
+</file_ref>
+<file_ref>
+    <file_name>libfmt.so.9_4f700944b05d</file_name>
+    <open_name>libfmt.so.9</open_name>
+    <copy_file/>
+</file_ref>
+<file_ref>
+    <file_name>libhwy.so.1_019861aca5df</file_name>
+    <open_name>libhwy.so.1</open_name>
+    <copy_file/>
+</file_ref>
+<file_ref>
+    <file_name>libpugixml.so.1_697f17e7c678</file_name>
+    <open_name>libpugixml.so.1</open_name>
+    <copy_file/>
+</file_ref>
+    <platform>x86_64-pc-linux-gnu</platform>
+    <plan_class>holdfast_opencl_ati</plan_class>
+    <avg_ncpus>0.100000</avg_ncpus>
+    <flops>39348843819.616692</flops>
+    <coproc>
+        <type>ATI</type>
+        <count>1.000000</count>
+    </coproc>
+</app_version>
+<file_info>
+    <name>holdfast-denoise_95c24b409f5a</name>
+    <url>http://127.0.0.1:8000/test/download/holdfast-denoise_95c24b409f5a</url>
+    <gzipped_url>http://127.0.0.1:8000/test/download/holdfast-denoise_95c24b409f5a.gz</gzipped_url>
+    <executable/>
+    <file_signature>
+469a407005abf9f286e4dafcfcdb7df3c1b8c4e223489746186c24596ff0c026
+4e51bfdfdb8ef345b3a3183e9ee54c4233d8f587ae468e94e5bc2b6670f42226
+1a965553bf87314fd48bdf1708ed325e558438639c600e8b22ed670a1008b61f
+3fa6627a301318e54e42a16cd8b637536ae73b7bfa82a656f0caaefd022f5bad
+.
+    </file_signature>
+    <nbytes>1107824</nbytes>
+    <gzipped_nbytes>359537</gzipped_nbytes>
+</file_info>
+<file_info>
+    <name>libOpenCL.so.1_b2b25f05472a</name>
+    <url>http://127.0.0.1:8000/test/download/libOpenCL.so.1_b2b25f05472a</url>
+    <gzipped_url>http://127.0.0.1:8000/test/download/libOpenCL.so.1_b2b25f05472a.gz</gzipped_url>
+    <file_signature>
+5a57a4e9535ad1631781bf419ceecf230a92db6b3157ef1f1f25395edeb61a54
+98b9ed15c4a84b200ba300ffbbe1d78d8c49bb12190cbe90491b23fdea0ed874
+e1bebe1c3a4fe3b7e0e701eb073ce336373203648bdff5427dc6923b5ab9a5ea
+9961364f4b38837d99a4d83569bfb2cb0d4b9f5a379c9ade21603eb0352bff31
+.
+    </file_signature>
+    <nbytes>69136</nbytes>
+    <gzipped_nbytes>20363</gzipped_nbytes>
+</file_info>
+<file_info>
+    <name>libboinc.so.7_bd1a9ad6dfab</name>
+    <url>http://127.0.0.1:8000/test/download/libboinc.so.7_bd1a9ad6dfab</url>
+    <gzipped_url>http://127.0.0.1:8000/test/download/libboinc.so.7_bd1a9ad6dfab.gz</gzipped_url>
+    <file_signature>
+a985e1736aa1514a3ae071bea79d8e7a69bb37e8613af80c226c58bcb9ee2cda
+d9b5a50c54b2f3707459a2686039d6a47fc8bb7f52fe15034dc04e7b90df77ff
+758578c01b1119df38416cad1ebb165be24ebbb3dbdc356dfa3aa2f2497685c5
+def2caef1c6c4ec92037e44f89700e54a55d9f025e3710c30a7ce82dc4bcfe01
+.
+    </file_signature>
+    <nbytes>797192</nbytes>
+    <gzipped_nbytes>233561</gzipped_nbytes>
+</file_info>
+<file_info>
+    <name>libboinc_api.so.7_aa6283a61019</name>
+    <url>http://127.0.0.1:8000/test/download/libboinc_api.so.7_aa6283a61019</url>
+    <gzipped_url>http://127.0.0.1:8000/test/download/libboinc_api.so.7_aa6283a61019.gz</gzipped_url>
+    <file_signature>
+53a499049349e8f864a2cfa6ea5b7bcc54663de17effafb60e7a3dcdf1899aa7
+493fd35ba9d3493c1289d51d0f3dca1e1b35e0c53cbb09a2240acd378cdae270
+a57c6a14e291b5972b3f746310471ef4c9a6243b22197ed0ac23476d5166fd56
+da23da28d8aadcfaa00b430736d07b60ce4df678aace56007a5b9474f040f22f
+.
+    </file_signature>
+    <nbytes>55408</nbytes>
+    <gzipped_nbytes>23429</gzipped_nbytes>
+</file_info>
+<file_info>
+    <name>libboinc_opencl.so.7_ecceba1a2280</name>
+    <url>http://127.0.0.1:8000/test/download/libboinc_opencl.so.7_ecceba1a2280</url>
+    <gzipped_url>http://127.0.0.1:8000/test/download/libboinc_opencl.so.7_ecceba1a2280.gz</gzipped_url>
+    <file_signature>
+2a262e28bd2aafe855bee7b8d36132068ce11dca75c152c7062f2a6cd85fe02d
+527b71f4dc9440f37e00358e3490d84b2da5f633ec1773916839f6ace355ec6a
+a2b1d8415f9c45974dee4d8fb898fcb9d11579e00ef40d76f3b07f54d300c80b
+992660bb93eddc95488080d38c7f53af718b8c240dab51ba9b8af33e314863e4
+.
+    </file_signature>
+    <nbytes>14424</nbytes>
+    <gzipped_nbytes>4722</gzipped_nbytes>
+</file_info>
+<file_info>
+    <name>libfmt.so.9_4f700944b05d</name>
+    <url>http://127.0.0.1:8000/test/download/libfmt.so.9_4f700944b05d</url>
+    <gzipped_url>http://127.0.0.1:8000/test/download/libfmt.so.9_4f700944b05d.gz</gzipped_url>
+    <file_signature>
+423f6adaf18b16b57697eec8cb43adcebb17d59bde5a4d38c0f17e6d8ffa39ab
+f5b20e10c81cd765bcaf395b1d6361a77f8ea13a53205e75d145a48bee598d5a
+c5438511b0c2f170d4f4fd7cacfa8a99354c3032071d2e3483e4fac8acab9447
+6a6a7c1569fc662fd225e7bcd1c4e4047ddb2ca36e69560c6ba69f03dcc2a4e1
+.
+    </file_signature>
+    <nbytes>125592</nbytes>
+    <gzipped_nbytes>59580</gzipped_nbytes>
+</file_info>
+<file_info>
+    <name>libhwy.so.1_019861aca5df</name>
+    <url>http://127.0.0.1:8000/test/download/libhwy.so.1_019861aca5df</url>
+    <gzipped_url>http://127.0.0.1:8000/test/download/libhwy.so.1_019861aca5df.gz</gzipped_url>
+    <file_signature>
+2c51c5dc8f09bed50d1c20802d0bacc5729b1cf7a62e1c64a4496891cbd7a4d0
+c111eb4bc3b3fc6b12054243f762efad2d4734e1212c6d3d020094a8621395a5
+0bd2981cbe9b5086f948a7af6b6e26eabf3db56200906030ee79de0d26011365
+dc46129c36b33d0f8bf05cd47ae4ea115bab59b14fdbf3e486377e3fde38d2f7
+.
+    </file_signature>
+    <nbytes>38920</nbytes>
+    <gzipped_nbytes>16470</gzipped_nbytes>
+</file_info>
+<file_info>
+    <name>libpng16.so.16_8a6b5ae14e22</name>
+    <url>http://127.0.0.1:8000/test/download/libpng16.so.16_8a6b5ae14e22</url>
+    <gzipped_url>http://127.0.0.1:8000/test/download/libpng16.so.16_8a6b5ae14e22.gz</gzipped_url>
+    <file_signature>
+a21b54b07b4cdfab6f2f316b7b8090d7ff385c00bbcde94ef04b9ffdf7a83f72
+e83352d47ee087098335c41f898d900f2b7f4c39b25a8e8c5606328a4c749883
+37527356b6a778a14a4d0253ec66a32ea021257abf9b85f1123e3320cd4379ff
+a9105d855b0c1d01e9f6392425afb4092b0d0a33266d2d887084818ffe1168f3
+.
+    </file_signature>
+    <nbytes>219056</nbytes>
+    <gzipped_nbytes>108347</gzipped_nbytes>
+</file_info>
+<file_info>
+    <name>libpugixml.so.1_697f17e7c678</name>
+    <url>http://127.0.0.1:8000/test/download/libpugixml.so.1_697f17e7c678</url>
+    <gzipped_url>http://127.0.0.1:8000/test/download/libpugixml.so.1_697f17e7c678.gz</gzipped_url>
+    <file_signature>
+3ca3bca4ae9f426b8da202d2b0020abd50d412aefa49fcfb856430fd73384eb1
+e94a1bbeb34ae340d323c5f60232b4221411c337a3700085751f84696b7c0645
+989aca34f8c51541e5c9054c05afe666efe6d84ce08333a9b73f5749cfeaa37f
+ba444f986beb5397ba4ee82618dc91e33f446270af09077d345429379f009f51
+.
+    </file_signature>
+    <nbytes>245272</nbytes>
+    <gzipped_nbytes>94828</gzipped_nbytes>
+</file_info>
+<app_version>
+    <app_name>denoise</app_name>
+    <version_num>100</version_num>
+    <api_version>7.20.5</api_version>
+<file_ref>
+    <file_name>holdfast-denoise_95c24b409f5a</file_name>
+    <main_program/>
+</file_ref>
+<file_ref>
+    <file_name>libOpenCL.so.1_b2b25f05472a</file_name>
+    <open_name>libOpenCL.so.1</open_name>
+    <copy_file/>
+</file_ref>
+<file_ref>
+    <file_name>libboinc.so.7_bd1a9ad6dfab</file_name>
+    <open_name>libboinc.so.7</open_name>
+    <copy_file/>
+</file_ref>
+<file_ref>
+    <file_name>libboinc_api.so.7_aa6283a61019</file_name>
+    <open_name>libboinc_api.so.7</open_name>
+    <copy_file/>
+</file_ref>
+<file_ref>
+    <file_name>libboinc_opencl.so.7_ecceba1a2280</file_name>
+    <open_name>libboinc_opencl.so.7</open_name>
+    <copy_file/>
+</file_ref>
+<file_ref>
+    <file_name>libfmt.so.9_4f700944b05d</file_name>
+    <open_name>libfmt.so.9</open_name>
+    <copy_file/>
+</file_ref>
+<file_ref>
+    <file_name>libhwy.so.1_019861aca5df</file_name>
+    <open_name>libhwy.so.1</open_name>
+    <copy_file/>
+</file_ref>
+<file_ref>
+    <file_name>libpng16.so.16_8a6b5ae14e22</file_name>
+    <open_name>libpng16.so.16</open_name>
+    <copy_file/>
+</file_ref>
+<file_ref>
+    <file_name>libpugixml.so.1_697f17e7c678</file_name>
+    <open_name>libpugixml.so.1</open_name>
+    <copy_file/>
+</file_ref>
+    <platform>x86_64-pc-linux-gnu</platform>
+    <plan_class>holdfast_opencl_ati</plan_class>
+    <avg_ncpus>0.100000</avg_ncpus>
+    <flops>39348843819.616692</flops>
+    <coproc>
+        <type>ATI</type>
+        <count>1.000000</count>
+    </coproc>
+</app_version>
+<file_info>
+    <name>holdfast-lucas_2fe96bee17d2</name>
+    <url>http://127.0.0.1:8000/test/download/holdfast-lucas_2fe96bee17d2</url>
+    <gzipped_url>http://127.0.0.1:8000/test/download/holdfast-lucas_2fe96bee17d2.gz</gzipped_url>
+    <executable/>
+    <file_signature>
+942d72f8a10141f83fc51be98b4334098760458f88d490518c819fc5f5aca733
+b61b2c1920dce1da7bf3d4252ace397dcd291e31a6693d7a0155ae7047033e1c
+6c653f54aae6117f2e5050054e04eb1159b3cbd1d1fa758fe75beb077219897d
+b5f0546c5ec17301e3d35599c61aced275fd999e19938a7ce17ae8938ff2305a
+.
+    </file_signature>
+    <nbytes>1831248</nbytes>
+    <gzipped_nbytes>398046</gzipped_nbytes>
+</file_info>
+<file_info>
+    <name>libOpenCL.so.1_b2b25f05472a</name>
+    <url>http://127.0.0.1:8000/test/download/libOpenCL.so.1_b2b25f05472a</url>
+    <gzipped_url>http://127.0.0.1:8000/test/download/libOpenCL.so.1_b2b25f05472a.gz</gzipped_url>
+    <file_signature>
+5a57a4e9535ad1631781bf419ceecf230a92db6b3157ef1f1f25395edeb61a54
+98b9ed15c4a84b200ba300ffbbe1d78d8c49bb12190cbe90491b23fdea0ed874
+e1bebe1c3a4fe3b7e0e701eb073ce336373203648bdff5427dc6923b5ab9a5ea
+9961364f4b38837d99a4d83569bfb2cb0d4b9f5a379c9ade21603eb0352bff31
+.
+    </file_signature>
+    <nbytes>69136</nbytes>
+    <gzipped_nbytes>20363</gzipped_nbytes>
+</file_info>
+<file_info>
+    <name>libboinc.so.7_bd1a9ad6dfab</name>
+    <url>http://127.0.0.1:8000/test/download/libboinc.so.7_bd1a9ad6dfab</url>
+    <gzipped_url>http://127.0.0.1:8000/test/download/libboinc.so.7_bd1a9ad6dfab.gz</gzipped_url>
+    <file_signature>
+a985e1736aa1514a3ae071bea79d8e7a69bb37e8613af80c226c58bcb9ee2cda
+d9b5a50c54b2f3707459a2686039d6a47fc8bb7f52fe15034dc04e7b90df77ff
+758578c01b1119df38416cad1ebb165be24ebbb3dbdc356dfa3aa2f2497685c5
+def2caef1c6c4ec92037e44f89700e54a55d9f025e3710c30a7ce82dc4bcfe01
+.
+    </file_signature>
+    <nbytes>797192</nbytes>
+    <gzipped_nbytes>233561</gzipped_nbytes>
+</file_info>
+<file_info>
+    <name>libboinc_api.so.7_aa6283a61019</name>
+    <url>http://127.0.0.1:8000/test/download/libboinc_api.so.7_aa6283a61019</url>
+    <gzipped_url>http://127.0.0.1:8000/test/download/libboinc_api.so.7_aa6283a61019.gz</gzipped_url>
+    <file_signature>
+53a499049349e8f864a2cfa6ea5b7bcc54663de17effafb60e7a3dcdf1899aa7
+493fd35ba9d3493c1289d51d0f3dca1e1b35e0c53cbb09a2240acd378cdae270
+a57c6a14e291b5972b3f746310471ef4c9a6243b22197ed0ac23476d5166fd56
+da23da28d8aadcfaa00b430736d07b60ce4df678aace56007a5b9474f040f22f
+.
+    </file_signature>
+    <nbytes>55408</nbytes>
+    <gzipped_nbytes>23429</gzipped_nbytes>
+</file_info>
+<file_info>
+    <name>libboinc_opencl.so.7_ecceba1a2280</name>
+    <url>http://127.0.0.1:8000/test/download/libboinc_opencl.so.7_ecceba1a2280</url>
+    <gzipped_url>http://127.0.0.1:8000/test/download/libboinc_opencl.so.7_ecceba1a2280.gz</gzipped_url>
+    <file_signature>
+2a262e28bd2aafe855bee7b8d36132068ce11dca75c152c7062f2a6cd85fe02d
+527b71f4dc9440f37e00358e3490d84b2da5f633ec1773916839f6ace355ec6a
+a2b1d8415f9c45974dee4d8fb898fcb9d11579e00ef40d76f3b07f54d300c80b
+992660bb93eddc95488080d38c7f53af718b8c240dab51ba9b8af33e314863e4
+.
+    </file_signature>
+    <nbytes>14424</nbytes>
+    <gzipped_nbytes>4722</gzipped_nbytes>
+</file_info>
+<file_info>
+    <name>libfmt.so.9_4f700944b05d</name>
+    <url>http://127.0.0.1:8000/test/download/libfmt.so.9_4f700944b05d</url>
+    <gzipped_url>http://127.0.0.1:8000/test/download/libfmt.so.9_4f700944b05d.gz</gzipped_url>
+    <file_signature>
+423f6adaf18b16b57697eec8cb43adcebb17d59bde5a4d38c0f17e6d8ffa39ab
+f5b20e10c81cd765bcaf395b1d6361a77f8ea13a53205e75d145a48bee598d5a
+c5438511b0c2f170d4f4fd7cacfa8a99354c3032071d2e3483e4fac8acab9447
+6a6a7c1569fc662fd225e7bcd1c4e4047ddb2ca36e69560c6ba69f03dcc2a4e1
+.
+    </file_signature>
+    <nbytes>125592</nbytes>
+    <gzipped_nbytes>59580</gzipped_nbytes>
+</file_info>
+<file_info>
+    <name>libgmp.so.10_7376c9af0afd</name>
+    <url>http://127.0.0.1:8000/test/download/libgmp.so.10_7376c9af0afd</url>
+    <gzipped_url>http://127.0.0.1:8000/test/download/libgmp.so.10_7376c9af0afd.gz</gzipped_url>
+    <file_signature>
+09a31e26e5f68b7dd6d5b764ca08f1f69083815bb34eb6ce8b296e69d328ef66
+8c740f1445938a3d4849d8b7b1a4070b0a04fcd48f952f8429b10bfe6e218a8c
+3a431223dcaed53fbdd5ad8d44e14e6105bef4e71192ca758f4473035b947af7
+f1dfcf03d79d777b30f6989def149b73fc4b417d65f61f01e693fef049f0a907
+.
+    </file_signature>
+    <nbytes>529216</nbytes>
+    <gzipped_nbytes>269879</gzipped_nbytes>
+</file_info>
+<file_info>
+    <name>libpugixml.so.1_697f17e7c678</name>
+    <url>http://127.0.0.1:8000/test/download/libpugixml.so.1_697f17e7c678</url>
+    <gzipped_url>http://127.0.0.1:8000/test/download/libpugixml.so.1_697f17e7c678.gz</gzipped_url>
+    <file_signature>
+3ca3bca4ae9f426b8da202d2b0020abd50d412aefa49fcfb856430fd73384eb1
+e94a1bbeb34ae340d323c5f60232b4221411c337a3700085751f84696b7c0645
+989aca34f8c51541e5c9054c05afe666efe6d84ce08333a9b73f5749cfeaa37f
+ba444f986beb5397ba4ee82618dc91e33f446270af09077d345429379f009f51
+.
+    </file_signature>
+    <nbytes>245272</nbytes>
+    <gzipped_nbytes>94828</gzipped_nbytes>
+</file_info>
+<app_version>
+    <app_name>lucas</app_name>
+    <version_num>100</version_num>
+    <api_version>7.20.5</api_version>
+<file_ref>
+    <file_name>holdfast-lucas_2fe96bee17d2</file_name>
+    <main_program/>
+</file_ref>
+<file_ref>
+    <file_name>libOpenCL.so.1_b2b25f05472a</file_name>
+    <open_name>libOpenCL.so.1</open_name>
+    <copy_file/>
+</file_ref>
+<file_ref>
+    <file_name>libboinc.so.7_bd1a9ad6dfab</file_name>
+    <open_name>libboinc.so.7</open_name>
+    <copy_file/>
+</file_ref>
+<file_ref>
+    <file_name>libboinc_api.so.7_aa6283a61019</file_name>
+    <open_name>libboinc_api.so.7</open_name>
+    <copy_file/>
+</file_ref>
+<file_ref>
+    <file_name>libboinc_opencl.so.7_ecceba1a2280</file_name>
+    <open_name>libboinc_opencl.so.7</open_name>
+    <copy_file/>
+</file_ref>
+<file_ref>
+    <file_name>libfmt.so.9_4f700944b05d</file_name>
+    <open_name>libfmt.so.9</open_name>
+    <copy_file/>
+</file_ref>
+<file_ref>
+    <file_name>libgmp.so.10_7376c9af0afd</file_name>
+    <open_name>libgmp.so.10</open_name>
+    <copy_file/>
+</file_ref>
+<file_ref>
+    <file_name>libpugixml.so.1_697f17e7c678</file_name>
+    <open_name>libpugixml.so.1</open_name>
+    <copy_file/>
+</file_ref>
+    <platform>x86_64-pc-linux-gnu</platform>
+    <plan_class>holdfast_cpu</plan_class>
+    <avg_ncpus>1.000000</avg_ncpus>
+    <flops>3895925130.655118</flops>
+</app_version>
+<file_info>
+    <name>holdfast-denoise_95c24b409f5a</name>
+    <url>http://127.0.0.1:8000/test/download/holdfast-denoise_95c24b409f5a</url>
+    <gzipped_url>http://127.0.0.1:8000/test/download/holdfast-denoise_95c24b409f5a.gz</gzipped_url>
+    <executable/>
+    <file_signature>
+469a407005abf9f286e4dafcfcdb7df3c1b8c4e223489746186c24596ff0c026
+4e51bfdfdb8ef345b3a3183e9ee54c4233d8f587ae468e94e5bc2b6670f42226
+1a965553bf87314fd48bdf1708ed325e558438639c600e8b22ed670a1008b61f
+3fa6627a301318e54e42a16cd8b637536ae73b7bfa82a656f0caaefd022f5bad
+.
+    </file_signature>
+    <nbytes>1107824</nbytes>
+    <gzipped_nbytes>359537</gzipped_nbytes>
+</file_info>
+<file_info>
+    <name>libOpenCL.so.1_b2b25f05472a</name>
+    <url>http://127.0.0.1:8000/test/download/libOpenCL.so.1_b2b25f05472a</url>
+    <gzipped_url>http://127.0.0.1:8000/test/download/libOpenCL.so.1_b2b25f05472a.gz</gzipped_url>
+    <file_signature>
+5a57a4e9535ad1631781bf419ceecf230a92db6b3157ef1f1f25395edeb61a54
+98b9ed15c4a84b200ba300ffbbe1d78d8c49bb12190cbe90491b23fdea0ed874
+e1bebe1c3a4fe3b7e0e701eb073ce336373203648bdff5427dc6923b5ab9a5ea
+9961364f4b38837d99a4d83569bfb2cb0d4b9f5a379c9ade21603eb0352bff31
+.
+    </file_signature>
+    <nbytes>69136</nbytes>
+    <gzipped_nbytes>20363</gzipped_nbytes>
+</file_info>
+<file_info>
+    <name>libboinc.so.7_bd1a9ad6dfab</name>
+    <url>http://127.0.0.1:8000/test/download/libboinc.so.7_bd1a9ad6dfab</url>
+    <gzipped_url>http://127.0.0.1:8000/test/download/libboinc.so.7_bd1a9ad6dfab.gz</gzipped_url>
+    <file_signature>
+a985e1736aa1514a3ae071bea79d8e7a69bb37e8613af80c226c58bcb9ee2cda
+d9b5a50c54b2f3707459a2686039d6a47fc8bb7f52fe15034dc04e7b90df77ff
+758578c01b1119df38416cad1ebb165be24ebbb3dbdc356dfa3aa2f2497685c5
+def2caef1c6c4ec92037e44f89700e54a55d9f025e3710c30a7ce82dc4bcfe01
+.
+    </file_signature>
+    <nbytes>797192</nbytes>
+    <gzipped_nbytes>233561</gzipped_nbytes>
+</file_info>
+<file_info>
+    <name>libboinc_api.so.7_aa6283a61019</name>
+    <url>http://127.0.0.1:8000/test/download/libboinc_api.so.7_aa6283a61019</url>
+    <gzipped_url>http://127.0.0.1:8000/test/download/libboinc_api.so.7_aa6283a61019.gz</gzipped_url>
+    <file_signature>
+53a499049349e8f864a2cfa6ea5b7bcc54663de17effafb60e7a3dcdf1899aa7
+493fd35ba9d3493c1289d51d0f3dca1e1b35e0c53cbb09a2240acd378cdae270
+a57c6a14e291b5972b3f746310471ef4c9a6243b22197ed0ac23476d5166fd56
+da23da28d8aadcfaa00b430736d07b60ce4df678aace56007a5b9474f040f22f
+.
+    </file_signature>
+    <nbytes>55408</nbytes>
+    <gzipped_nbytes>23429</gzipped_nbytes>
+</file_info>
+<file_info>
+    <name>libboinc_opencl.so.7_ecceba1a2280</name>
+    <url>http://127.0.0.1:8000/test/download/libboinc_opencl.so.7_ecceba1a2280</url>
+    <gzipped_url>http://127.0.0.1:8000/test/download/libboinc_opencl.so.7_ecceba1a2280.gz</gzipped_url>
+    <file_signature>
+2a262e28bd2aafe855bee7b8d36132068ce11dca75c152c7062f2a6cd85fe02d
+527b71f4dc9440f37e00358e3490d84b2da5f633ec1773916839f6ace355ec6a
+a2b1d8415f9c45974dee4d8fb898fcb9d11579e00ef40d76f3b07f54d300c80b
+992660bb93eddc95488080d38c7f53af718b8c240dab51ba9b8af33e314863e4
+.
+    </file_signature>
+    <nbytes>14424</nbytes>
+    <gzipped_nbytes>4722</gzipped_nbytes>
+</file_info>
+<file_info>
+    <name>libfmt.so.9_4f700944b05d</name>
+    <url>http://127.0.0.1:8000/test/download/libfmt.so.9_4f700944b05d</url>
+    <gzipped_url>http://127.0.0.1:8000/test/download/libfmt.so.9_4f700944b05d.gz</gzipped_url>
+    <file_signature>
+423f6adaf18b16b57697eec8cb43adcebb17d59bde5a4d38c0f17e6d8ffa39ab
+f5b20e10c81cd765bcaf395b1d6361a77f8ea13a53205e75d145a48bee598d5a
+c5438511b0c2f170d4f4fd7cacfa8a99354c3032071d2e3483e4fac8acab9447
+6a6a7c1569fc662fd225e7bcd1c4e4047ddb2ca36e69560c6ba69f03dcc2a4e1
+.
+    </file_signature>
+    <nbytes>125592</nbytes>
+    <gzipped_nbytes>59580</gzipped_nbytes>
+</file_info>
+<file_info>
+    <name>libhwy.so.1_019861aca5df</name>
+    <url>http://127.0.0.1:8000/test/download/libhwy.so.1_019861aca5df</url>
+    <gzipped_url>http://127.0.0.1:8000/test/download/libhwy.so.1_019861aca5df.gz</gzipped_url>
+    <file_signature>
+2c51c5dc8f09bed50d1c20802d0bacc5729b1cf7a62e1c64a4496891cbd7a4d0
+c111eb4bc3b3fc6b12054243f762efad2d4734e1212c6d3d020094a8621395a5
+0bd2981cbe9b5086f948a7af6b6e26eabf3db56200906030ee79de0d26011365
+dc46129c36b33d0f8bf05cd47ae4ea115bab59b14fdbf3e486377e3fde38d2f7
+.
+    </file_signature>
+    <nbytes>38920</nbytes>
+    <gzipped_nbytes>16470</gzipped_nbytes>
+</file_info>
+<file_info>
+    <name>libpng16.so.16_8a6b5ae14e22</name>
+    <url>http://127.0.0.1:8000/test/download/libpng16.so.16_8a6b5ae14e22</url>
+    <gzipped_url>http://127.0.0.1:8000/test/download/libpng16.so.16_8a6b5ae14e22.gz</gzipped_url>
+    <file_signature>
+a21b54b07b4cdfab6f2f316b7b8090d7ff385c00bbcde94ef04b9ffdf7a83f72
+e83352d47ee087098335c41f898d900f2b7f4c39b25a8e8c5606328a4c749883
+37527356b6a778a14a4d0253ec66a32ea021257abf9b85f1123e3320cd4379ff
+a9105d855b0c1d01e9f6392425afb4092b0d0a33266d2d887084818ffe1168f3
+.
+    </file_signature>
+    <nbytes>219056</nbytes>
+    <gzipped_nbytes>108347</gzipped_nbytes>
+</file_info>
+<file_info>
+    <name>libpugixml.so.1_697f17e7c678</name>
+    <url>http://127.0.0.1:8000/test/download/libpugixml.so.1_697f17e7c678</url>
+    <gzipped_url>http://127.0.0.1:8000/test/download/libpugixml.so.1_697f17e7c678.gz</gzipped_url>
+    <file_signature>
+3ca3bca4ae9f426b8da202d2b0020abd50d412aefa49fcfb856430fd73384eb1
+e94a1bbeb34ae340d323c5f60232b4221411c337a3700085751f84696b7c0645
+989aca34f8c51541e5c9054c05afe666efe6d84ce08333a9b73f5749cfeaa37f
+ba444f986beb5397ba4ee82618dc91e33f446270af09077d345429379f009f51
+.
+    </file_signature>
+    <nbytes>245272</nbytes>
+    <gzipped_nbytes>94828</gzipped_nbytes>
+</file_info>
+<app_version>
+    <app_name>denoise</app_name>
+    <version_num>100</version_num>
+    <api_version>7.20.5</api_version>
+<file_ref>
+    <file_name>holdfast-denoise_95c24b409f5a</file_name>
+    <main_program/>
+</file_ref>
+<file_ref>
+    <file_name>libOpenCL.so.1_b2b25f05472a</file_name>
+    <open_name>libOpenCL.so.1</open_name>
+    <copy_file/>
+</file_ref>
+<file_ref>
+    <file_name>libboinc.so.7_bd1a9ad6dfab</file_name>
+    <open_name>libboinc.so.7</open_name>
+    <copy_file/>
+</file_ref>
+<file_ref>
+    <file_name>libboinc_api.so.7_aa6283a61019</file_name>
+    <open_name>libboinc_api.so.7</open_name>
+    <copy_file/>
+</file_ref>
+<file_ref>
+    <file_name>libboinc_opencl.so.7_ecceba1a2280</file_name>
+    <open_name>libboinc_opencl.so.7</open_name>
+    <copy_file/>
+</file_ref>
+<file_ref>
+    <file_name>libfmt.so.9_4f700944b05d</file_name>
+    <open_name>libfmt.so.9</open_name>
+    <copy_file/>
+</file_ref>
+<file_ref>
+    <file_name>libhwy.so.1_019861aca5df</file_name>
+    <open_name>libhwy.so.1</open_name>
+    <copy_file/>
+</file_ref>
+<file_ref>
+    <file_name>libpng16.so.16_8a6b5ae14e22</file_name>
+    <open_name>libpng16.so.16</open_name>
+    <copy_file/>
+</file_ref>
+<file_ref>
+    <file_name>libpugixml.so.1_697f17e7c678</file_name>
+    <open_name>libpugixml.so.1</open_name>
+    <copy_file/>
+</file_ref>
+    <platform>x86_64-pc-linux-gnu</platform>
+    <plan_class>holdfast_mt</plan_class>
+    <avg_ncpus>2.000000</avg_ncpus>
+    <flops>7791850261.310236</flops>
+</app_version>
+<file_info>
+    <name>pairsum-2-points.npy</name>
+    <url>http://127.0.0.1:8000/test/download/1ba/pairsum-2-points.npy</url>
+    <md5_cksum>c76c1485eea46f81043be0befe1db77a</md5_cksum>
+    <nbytes>240128</nbytes>
+</file_info>
+<workunit>
+    <rsc_fpops_est>3774873600.000000</rsc_fpops_est>
+    <rsc_fpops_bound>100000000000000000.000000</rsc_fpops_bound>
+    <rsc_memory_bound>401920000.000000</rsc_memory_bound>
+    <rsc_disk_bound>51248000.000000</rsc_disk_bound>
+    <name>pairsum-2-part_1</name>
+    <app_name>pairsum</app_name>
+<command_line>
+points.npy share.bin --kernel wave --k=2 --precision auto --part 1/1
+</command_line>
+<file_ref>
+    <file_name>pairsum-2-points.npy</file_name>
+    <open_name>points.npy</open_name>
+</file_ref>
+</workunit>
+<file_info>
+    <name>denoise-3-part_1_0.png</name>
+    <url>http://127.0.0.1:8000/test/download/db/denoise-3-part_1_0.png</url>
+    <md5_cksum>2ba439c014167818f2b604cc90acc213</md5_cksum>
+    <nbytes>980713</nbytes>
+</file_info>
+<workunit>
+    <rsc_fpops_est>1890787500.000000</rsc_fpops_est>
+    <rsc_fpops_bound>100000000000000000.000000</rsc_fpops_bound>
+    <rsc_memory_bound>409874812.500000</rsc_memory_bound>
+    <rsc_disk_bound>55160675.500000</rsc_disk_bound>
+    <name>denoise-3-part_1</name>
+    <app_name>denoise</app_name>
+<command_line>
+in out --h 10 --search 21 --block 5 --frames 1
+</command_line>
+<file_ref>
+    <file_name>denoise-3-part_1_0.png</file_name>
+    <open_name>in_0.png</open_name>
+</file_ref>
+</workunit>
+<workunit>
+    <rsc_fpops_est>10285053688.600210</rsc_fpops_est>
+    <rsc_fpops_bound>100000000000000000.000000</rsc_fpops_bound>
+    <rsc_memory_bound>400048445.000000</rsc_memory_bound>
+    <rsc_disk_bound>50021800.250000</rsc_disk_bound>
+    <name>lucas-1-M9689_1</name>
+    <app_name>lucas</app_name>
+<command_line>
+9689 --output result.json
+</command_line>
+</workunit>
+<workunit>
+    <rsc_fpops_est>10285561098.859200</rsc_fpops_est>
+    <rsc_fpops_bound>100000000000000000.000000</rsc_fpops_bound>
+    <rsc_memory_bound>400048485.000000</rsc_memory_bound>
+    <rsc_disk_bound>50021818.250000</rsc_disk_bound>
+    <name>lucas-1-M9697_2</name>
+    <app_name>lucas</app_name>
+<command_line>
+9697 --output result.json
+</command_line>
+</workunit>
+<file_info>
+    <name>denoise-3-part_2_0.png</name>
+    <url>http://127.0.0.1:8000/test/download/284/denoise-3-part_2_0.png</url>
+    <md5_cksum>3f314ddc8ad4464fef592a7ad31baef1</md5_cksum>
+    <nbytes>980713</nbytes>
+</file_info>
+<workunit>
+    <rsc_fpops_est>1890787500.000000</rsc_fpops_est>
+    <rsc_fpops_bound>100000000000000000.000000</rsc_fpops_bound>
+    <rsc_memory_bound>409874812.500000</rsc_memory_bound>
+    <rsc_disk_bound>55160675.500000</rsc_disk_bound>
+    <name>denoise-3-part_2</name>
+    <app_name>denoise</app_name>
+<command_line>
+in out --h 10 --search 21 --block 5 --frames 1
+</command_line>
+<file_ref>
+    <file_name>denoise-3-part_2_0.png</file_name>
+    <open_name>in_0.png</open_name>
+</file_ref>
+</workunit>
+<workunit>
+    <rsc_fpops_est>52051074243513.468750</rsc_fpops_est>
+    <rsc_fpops_bound>520510742435134720.000000</rsc_fpops_bound>
+    <rsc_memory_bound>415000085.000000</rsc_memory_bound>
+    <rsc_disk_bound>56750038.250000</rsc_disk_bound>
+    <name>lucas-4-M3000017_1</name>
+    <app_name>lucas</app_name>
+<command_line>
+3000017 --output result.json
+</command_line>
+</workunit>
+<file_info>
+    <name>pairsum-2-part_1_0_r1933099752_0</name>
+    <generated_locally/>
+    <upload_when_present/>
+    <max_nbytes>100096</max_nbytes>
+    <url>http://127.0.0.1:8000/test_cgi/file_upload_handler</url>
+<xml_signature>
+307a4f68f82bccbb236bcbe6857380eee658f15ab55afff8be2d36f5c27788b8
+301eacff5b5ba4c5e07e6a71a9fae3e90a42977017e6458bc0b38bc516d6fe43
+1d0e4e7288349966f45263fb09e54d40f2e829a7ea27c26f7be3b72b72782c0b
+95581dc8d4b8b2dd010267abac60f8d478a7ef72ea3fbbb7ae23b35eb593e831
+.
+</xml_signature>
+</file_info>
+<result>
+<report_deadline>1798822848</report_deadline>
+<wu_name>pairsum-2-part_1</wu_name>
+<name>pairsum-2-part_1_0</name>
+<file_ref>
+    <file_name>pairsum-2-part_1_0_r1933099752_0</file_name>
+    <open_name>share.bin</open_name>
+</file_ref>
+
+    <platform>x86_64-pc-linux-gnu</platform>
+    <version_num>100</version_num>
+    <plan_class>holdfast_opencl_ati</plan_class>
+</result>
+<file_info>
+    <name>pairsum-2-part_1_1_r1308947908_0</name>
+    <generated_locally/>
+    <upload_when_present/>
+    <max_nbytes>100096</max_nbytes>
+    <url>http://127.0.0.1:8000/test_cgi/file_upload_handler</url>
+<xml_signature>
+4afb7d02efd93fb0acc82f96e25ef9f07b492e61b8172668c4b3c235088560cf
+27d6e2bedcaeabf1f7ff48340a762ffec0c7b397b48c79d0cfafabd6381baefb
+2ddec6d89131ac12ae52d9ed99ccdc89593f815f416c8b6b09f504f23b8fbb31
+56ba636909117cf1fc568a2e6b1b83bbccaa6bb24952abaaf944a84e1ece1385
+.
+</xml_signature>
+</file_info>
+<result>
+<report_deadline>1798822848</report_deadline>
+<wu_name>pairsum-2-part_1</wu_name>
+<name>pairsum-2-part_1_1</name>
+<file_ref>
+    <file_name>pairsum-2-part_1_1_r1308947908_0</file_name>
+    <open_name>share.bin</open_name>
+</file_ref>
+
+    <platform>x86_64-pc-linux-gnu</platform>
+    <version_num>100</version_num>
+    <plan_class>holdfast_opencl_ati</plan_class>
+</result>
+<file_info>
+    <name>denoise-3-part_1_0_r1750970200_0</name>
+    <generated_locally/>
+    <upload_when_present/>
+    <max_nbytes>1974963</max_nbytes>
+    <url>http://127.0.0.1:8000/test_cgi/file_upload_handler</url>
+<xml_signature>
+605a46a5585ab240c0047ab8591a9c2408a75343776c3f7a190051414d7e3866
+d97859a0da15247d8c5d988bbcc43867a6d846897e247158c827c5897c8e6ad9
+8c4e8a4843cc719c08852c6a80b06ec5e1bfc121fe41c8eccefd7716e8f1294a
+895fba19909176693fa55bf44285382f49d315ee10d85ec9ad294085b9ff3092
+.
+</xml_signature>
+</file_info>
+<result>
+<report_deadline>1798822848</report_deadline>
+<wu_name>denoise-3-part_1</wu_name>
+<name>denoise-3-part_1_0</name>
+<file_ref>
+    <file_name>denoise-3-part_1_0_r1750970200_0</file_name>
+    <open_name>out_0.png</open_name>
+</file_ref>
+
+    <platform>x86_64-pc-linux-gnu</platform>
+    <version_num>100</version_num>
+    <plan_class>holdfast_opencl_ati</plan_class>
+</result>
+<file_info>
+    <name>lucas-1-M9689_1_0_r1751881189_0</name>
+    <generated_locally/>
+    <upload_when_present/>
+    <max_nbytes>4096</max_nbytes>
+    <url>http://127.0.0.1:8000/test_cgi/file_upload_handler</url>
+<xml_signature>
+6a9f26456777553642543394dfbc2f5dd371ceaa45ae3a433b79a3931f2f346e
+620d7760d887d45079fc8c5fd9a4b970559b9ae3ceae90ddf87f1aa9c7bbcd73
+27f661c3e4fa32e7124ff3811e2f94254917345075c9223df9f46c12fb58bd25
+94ec4bc7a8903cbe5d0dccc3af1a88ec1e5cc0716fdda6a641e304a93ed15951
+.
+</xml_signature>
+</file_info>
+<result>
+<report_deadline>1798822848</report_deadline>
+<wu_name>lucas-1-M9689_1</wu_name>
+<name>lucas-1-M9689_1_0</name>
+<file_ref>
+    <file_name>lucas-1-M9689_1_0_r1751881189_0</file_name>
+    <open_name>result.json</open_name>
+</file_ref>
+
+    <platform>x86_64-pc-linux-gnu</platform>
+    <version_num>100</version_num>
+    <plan_class>holdfast_cpu</plan_class>
+</result>
+<file_info>
+    <name>lucas-1-M9689_1_1_r1887866761_0</name>
+    <generated_locally/>
+    <upload_when_present/>
+    <max_nbytes>4096</max_nbytes>
+    <url>http://127.0.0.1:8000/test_cgi/file_upload_handler</url>
+<xml_signature>
+a8fc8184fc0177937ec87b2106cd857c59f4c75e70e07f923b92314493c97c87
+d242b6dda84fef98194ccde4da7f44189e86e8d35ff0dcaa2ce5ea690a640073
+c393fad29a085a5bfbc9dd9f12cc86bfa065f1f897221d63ee64216b0273f128
+5d44724f8aa3e593caa1f5d17c6211c7669562576dc311e3f923f355ed190d82
+.
+</xml_signature>
+</file_info>
+<result>
+<report_deadline>1798822848</report_deadline>
+<wu_name>lucas-1-M9689_1</wu_name>
+<name>lucas-1-M9689_1_1</name>
+<file_ref>
+    <file_name>lucas-1-M9689_1_1_r1887866761_0</file_name>
+    <open_name>result.json</open_name>
+</file_ref>
+
+    <platform>x86_64-pc-linux-gnu</platform>
+    <version_num>100</version_num>
+    <plan_class>holdfast_cpu</plan_class>
+</result>
+<file_info>
+    <name>lucas-1-M9697_2_0_r527969247_0</name>
+    <generated_locally/>
+    <upload_when_present/>
+    <max_nbytes>4096</max_nbytes>
+    <url>http://127.0.0.1:8000/test_cgi/file_upload_handler</url>
+<xml_signature>
+26487ab2bfb8a2bcd6734140987b23196e9fe853ab0a76533e1c1ea9a8172e4c
+24457c91f7596bb1ccb964aebb73436cc1d0608b65f48071920e3f15e2d82d01
+89a9273edf2d8f3637b871e3d39df18430b7f69b61cd0ab72e686a0d46a5b29a
+9ef26a694bd7483fb53164ef05c40e6a53307b5207013c2271c78a4dfcf6c9e6
+.
+</xml_signature>
+</file_info>
+<result>
+<report_deadline>1798822848</report_deadline>
+<wu_name>lucas-1-M9697_2</wu_name>
+<name>lucas-1-M9697_2_0</name>
+<file_ref>
+    <file_name>lucas-1-M9697_2_0_r527969247_0</file_name>
+    <open_name>result.json</open_name>
+</file_ref>
+
+    <platform>x86_64-pc-linux-gnu</platform>
+    <version_num>100</version_num>
+    <plan_class>holdfast_cpu</plan_class>
+</result>
+<file_info>
+    <name>lucas-1-M9697_2_1_r940350127_0</name>
+    <generated_locally/>
+    <upload_when_present/>
+    <max_nbytes>4096</max_nbytes>
+    <url>http://127.0.0.1:8000/test_cgi/file_upload_handler</url>
+<xml_signature>
+010744781a10200c2bf1d48ea41a82cde19491306e776f00afda7f1e64bdf572
+bc1c1fc6f72827c30cb46c2687fdbf0a4bdebdfe11f3081d9178df123a241aeb
+cda711fd0e438e457549942e1245c2b0c486a3be93778113f063917020fedff4
+b50491e1e9f0d02c00872aba7c211b91eb035bdfc6944aa629647c5d02985b11
+.
+</xml_signature>
+</file_info>
+<result>
+<report_deadline>1798822848</report_deadline>
+<wu_name>lucas-1-M9697_2</wu_name>
+<name>lucas-1-M9697_2_1</name>
+<file_ref>
+    <file_name>lucas-1-M9697_2_1_r940350127_0</file_name>
+    <open_name>result.json</open_name>
+</file_ref>
+
+    <platform>x86_64-pc-linux-gnu</platform>
+    <version_num>100</version_num>
+    <plan_class>holdfast_cpu</plan_class>
+</result>
+<file_info>
+    <name>denoise-3-part_1_1_r1148610806_0</name>
+    <generated_locally/>
+    <upload_when_present/>
+    <max_nbytes>1974963</max_nbytes>
+    <url>http://127.0.0.1:8000/test_cgi/file_upload_handler</url>
+<xml_signature>
+bcc7b81552c086590c56fa731100e7771f3fb8b8ea3d297e8eeddac436ba97fc
+ee26eafc7b6f926a2907859c243357aa297bce23ed2dc7180c82213c7edfae08
+1f5098d0df5df6645cefb56c4c1e7a4f50af0e0175e34d11229cdfa7ca193d2d
+14e6fab56d4ea3ce054fb20fde8d43c7551bfba69f14349b918a7233fbe23b23
+.
+</xml_signature>
+</file_info>
+<result>
+<report_deadline>1798822848</report_deadline>
+<wu_name>denoise-3-part_1</wu_name>
+<name>denoise-3-part_1_1</name>
+<file_ref>
+    <file_name>denoise-3-part_1_1_r1148610806_0</file_name>
+    <open_name>out_0.png</open_name>
+</file_ref>
+
+    <platform>x86_64-pc-linux-gnu</platform>
+    <version_num>100</version_num>
+    <plan_class>holdfast_mt</plan_class>
+</result>
+<file_info>
+    <name>denoise-3-part_2_0_r2079820741_0</name>
+    <generated_locally/>
+    <upload_when_present/>
+    <max_nbytes>1974963</max_nbytes>
+    <url>http://127.0.0.1:8000/test_cgi/file_upload_handler</url>
+<xml_signature>
+693af746c8cd3e10a89771fabee634a1b253369ad833e0033a5e1a9f14de13dc
+43a24df75d46a04041e86f3a586d6e8b22ebcbc572efe998e816402175d4df10
+2e723943dc92af57a784a662094db28f58ea40cf647c4e8b091d854da6382f79
+27dfcb08442f1645d77907a2f0f8afd530bc4486d1f2f49e7df3a8201bf7ac24
+.
+</xml_signature>
+</file_info>
+<result>
+<report_deadline>1798822848</report_deadline>
+<wu_name>denoise-3-part_2</wu_name>
+<name>denoise-3-part_2_0</name>
+<file_ref>
+    <file_name>denoise-3-part_2_0_r2079820741_0</file_name>
+    <open_name>out_0.png</open_name>
+</file_ref>
+
+    <platform>x86_64-pc-linux-gnu</platform>
+    <version_num>100</version_num>
+    <plan_class>holdfast_mt</plan_class>
+</result>
+<file_info>
+    <name>denoise-3-part_2_1_r1433336109_0</name>
+    <generated_locally/>
+    <upload_when_present/>
+    <max_nbytes>1974963</max_nbytes>
+    <url>http://127.0.0.1:8000/test_cgi/file_upload_handler</url>
+<xml_signature>
+4a903c7e0188b2447ba2415161aa7f26bd6d58eb7c4111d56417bd8c3b7a1c1b
+1f6957c14ea6593bde978b1526d6e64639b12aad81bddf9c1cdcaa1a922d3bbb
+988892a6317aa6ee7a629435ee23850a17bba53f15637a40f71b822e0bb6583a
+425efd468a1233ffb68dc66aedbc83b314d62cfe20f65d6150b47db02421a1d0
+.
+</xml_signature>
+</file_info>
+<result>
+<report_deadline>1798822848</report_deadline>
+<wu_name>denoise-3-part_2</wu_name>
+<name>denoise-3-part_2_1</name>
+<file_ref>
+    <file_name>denoise-3-part_2_1_r1433336109_0</file_name>
+    <open_name>out_0.png</open_name>
+</file_ref>
+
+    <platform>x86_64-pc-linux-gnu</platform>
+    <version_num>100</version_num>
+    <plan_class>holdfast_mt</plan_class>
+</result>
+<file_info>
+    <name>lucas-4-M3000017_1_0_r924461766_0</name>
+    <generated_locally/>
+    <upload_when_present/>
+    <max_nbytes>4096</max_nbytes>
+    <url>http://127.0.0.1:8000/test_cgi/file_upload_handler</url>
+<xml_signature>
+715449575ce16d320d2b79ffc4f6268339bd306a5fb6eeaf9c4a595227ed53be
+a851e0bb1932290179ee2a8da47a79a2d4b68341051becf9c691b0598ccf5686
+345d4bd8c8a7de9a742649a4b79985adbe1eb2f3baa82acf943d095ea6694748
+2e64ace950fdb14d3f473e8005b91d42eae910b79c9624b0308d5464c7f85e50
+.
+</xml_signature>
+</file_info>
+<result>
+<report_deadline>1798822848</report_deadline>
+<wu_name>lucas-4-M3000017_1</wu_name>
+<name>lucas-4-M3000017_1_0</name>
+<file_ref>
+    <file_name>lucas-4-M3000017_1_0_r924461766_0</file_name>
+    <open_name>result.json</open_name>
+</file_ref>
+
+    <platform>x86_64-pc-linux-gnu</platform>
+    <version_num>100</version_num>
+    <plan_class>holdfast_cpu</plan_class>
+</result>
+<code_sign_key>
+1024
+aec1bba8198a2c4f4f8594e65cbca73460069494bae615bdb01b7a21f1a500a5
+ee00395c0d98539decd04d126606b55e9ce1ecf8de1162039ee9f0564d0b6003
+950e9da60a3abcd130c9cf08d68f41e2742fdaff81b1bddbe0cfcc213a4b8da9
+cc035fa0330f95b5f7741b94d4872372ddf7e9cadea7ac189e5d9a4bad406ab5
+0000000000000000000000000000000000000000000000000000000000000000
+0000000000000000000000000000000000000000000000000000000000000000
+0000000000000000000000000000000000000000000000000000000000000000
+0000000000000000000000000000000000000000000000000000000000010001
+.
+</code_sign_key>
+<gui_urls>
+    <gui_url>
+        <name>Message boards</name>
+        <description>Correspond with other users on the Test project message boards</description>
+        <url>http://127.0.0.1:8000/test/forum_index.php</url>
+    </gui_url>
+    <gui_url>
+        <name>Your account</name>
+        <description>View your account information</description>
+        <url>http://127.0.0.1:8000/test/home.php</url>
+    </gui_url>
+    <gui_url>
+        <name>Your tasks</name>
+        <description>View the last week or so of computational work</description>
+        <url>http://127.0.0.1:8000/test/results.php?userid=1</url>
+    </gui_url>
+    
+</gui_urls>
+<rss_feeds>
+    <rss_feed>
+        <url>http://127.0.0.1:8000/test/notices.php?userid=1&auth=1_445d4ab03f38f628573315782e9cfda3</url>
+        <poll_interval>86400</poll_interval>
+    </rss_feed>
+</rss_feeds>
+</scheduler_reply>
