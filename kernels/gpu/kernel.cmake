@@ -24,8 +24,12 @@ function(holdfast_kernel target name)
         list(POP_BACK earlier)
         list(GET files -1 last)
         set(binary ${CMAKE_CURRENT_BINARY_DIR}/${name}.fatbin)
+        set(strictness "")
+        if(HOLDFAST_WERROR)
+            set(strictness --Werror=all-warnings)
+        endif()
         add_custom_command(OUTPUT ${binary} DEPENDS ${files} COMMENT "Compiling CUDA kernel ${name}" VERBATIM
-            COMMAND ${nvcc} --fatbin -x cu $<$<BOOL:${HOLDFAST_WERROR}>:--Werror=all-warnings> ${arg_GENCODE} ${defines}
+            COMMAND ${nvcc} --fatbin -x cu ${strictness} ${arg_GENCODE} ${defines}
                     ${earlier} ${last} -o ${binary})
     endif()
 
