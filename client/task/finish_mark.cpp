@@ -1,5 +1,7 @@
 #include "client/task/finish_mark.h"
 
+#include <ctime>
+
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -11,6 +13,14 @@ namespace {
 
 std::string boot_id() {
     return read_file("/proc/sys/kernel/random/boot_id").value_or("");
+}
+
+// For a slot taken over from the stock client. It is second best, since the clock may have been set meanwhile.
+bool is_newer_than_boot(const Path& path) {
+    struct stat facts{};
+    timespec up{};
+    return lstat(path.c_str(), &facts) == 0 && clock_gettime(CLOCK_BOOTTIME, &up) == 0 &&
+           facts.st_mtime >= std::time(nullptr) - up.tv_sec;
 }
 
 // The application may have left anything under the name, and opening a device can have effects.
@@ -46,7 +56,8 @@ Status flush_finished(const Path& slot, const std::vector<Path>& outputs) {
 bool is_finish_sound(const Path& slot) {
     if (open_regular(slot / flushed_mark, O_RDONLY)) return true;
     const Result<Fd> file = open_regular(slot / boot_mark, O_RDONLY);
-    const std::string boot = file ? read_part(*file, 0, 100) : "";
+    if (!file) return is_newer_than_boot(slot / slot_file::finish);
+    const std::string boot = read_part(*file, 0, 100);
     return !boot.empty() && boot == boot_id();
 }
 

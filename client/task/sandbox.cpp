@@ -81,6 +81,15 @@ public:
         if (!absent && !holds_hidden(real)) as_it_is(real, right);
     }
 
+    // The name of a hidden file is no secret, but those in a hidden directory are.
+    void names_in(const Path& directory) {
+        const auto is_exposed = [&](const Path& one) {
+            std::error_code gone;
+            return lies_within(one, directory) && fs::is_directory(one, gone);
+        };
+        if (std::none_of(hidden_.begin(), hidden_.end(), is_exposed)) as_it_is(directory, Right::list);
+    }
+
     // A directory that holds something hidden is granted entry by entry, and cannot itself be listed.
     void around_hidden(const Path& path, Right right) {
         std::error_code absent;
@@ -113,7 +122,8 @@ void grant_machine(Grants& grants, const Path& root) {
     // CUDA writes to its own entries, and a rule for /proc/self would not cover a wrapper's children.
     // Landlock still keeps the memory, environment and descriptors of other processes closed.
     grants.around_hidden(root / "proc", Right::write);
-    grants.as_it_is(root / "dev/dri", Right::list);
+    grants.names_in(root / "dev");
+    grants.names_in(root / "dev/dri");
     for (const Path& entry : entries_of(root / "dev")) {
         const auto begins = [name = entry.filename().string()](const char* start) { return name.starts_with(start); };
         if (std::any_of(std::begin(driver_devices), std::end(driver_devices), begins)) {
@@ -181,7 +191,7 @@ void move_in(const Sandbox& sandbox) {
 Status enter_sandbox(const Sandbox& sandbox) {
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0) return fail_errno("cannot give up new privileges");
     const int abi = landlock_abi();
-    const Status entered = abi >= least_landlock_abi ? restrict_files(sandbox, abi) : Status();
+    Status entered = abi >= least_landlock_abi ? restrict_files(sandbox, abi) : Status();
     if (!entered) return entered;
     move_in(sandbox);
     return drop_capabilities();

@@ -1,5 +1,5 @@
 holdfast_library(e2e_support SOURCES test_client.cpp test_project.cpp test_site.cpp PUBLIC app_events test_support PRIVATE loop wire xml PkgConfig::Event)
 add_dependencies(e2e_support holdfastd holdfast test-app)
 
-holdfast_test(e2e_test SOURCES devices_test.cpp settings_test.cpp spine_test.cpp PRIVATE e2e_support fake_gpus http task NEEDS holdfast-pairsum)
+holdfast_test(e2e_test SOURCES devices_test.cpp sandbox_test.cpp settings_test.cpp spine_test.cpp PRIVATE e2e_support fake_gpus http task NEEDS holdfast-pairsum holdfast-project)
 holdfast_test(protocol_test SOURCES boinccmd_test.cpp boinctui_test.cpp mail_test.cpp PRIVATE e2e_support fake_gpus model)

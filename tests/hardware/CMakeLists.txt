@@ -5,5 +5,6 @@ holdfast_kernel(faulty-app churn SOURCES churn.cl GENCODE arch=compute_75,code=c
 # Machine code for Jetson Orin alone.
 holdfast_kernel(faulty-app churn_for_another_card SOURCES churn.cl GENCODE arch=compute_87,code=sm_87)
 
-holdfast_program(hardware-check SOURCES hardware_check.cpp PRIVATE e2e_support GTest::gmock GTest::gtest_main)
-add_dependencies(hardware-check faulty-app)
+holdfast_program(hardware-check SOURCES hardware_check.cpp sandbox_check.cpp
+    PRIVATE e2e_support task GTest::gmock GTest::gtest_main)
+add_dependencies(hardware-check faulty-app holdfast-pairsum)

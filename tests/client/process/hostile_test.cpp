@@ -151,6 +151,14 @@ TEST_F(PowerCut, AFinishWhoseOutputsWereNotFlushedIsBelievedOnlyUntilTheComputer
     EXPECT_EQ(host.ends[1].how, ProcessEnd::How::unknown);
 }
 
+TEST_F(PowerCut, TheStockClientsFinishIsJudgedByItsTime) {
+    const Path finish = host.slot(1) / "boinc_finish_called";
+    spit(finish, "0\n");
+    EXPECT_EQ(finish_found(), 0);
+    fs::last_write_time(finish, fs::last_write_time(finish) - std::chrono::years(20));
+    EXPECT_EQ(finish_found(), std::nullopt);
+}
+
 TEST_F(PowerCut, ASupervisorWithoutItsClientFlushesAFinish) {
     host.use_script("until [ -e go ]; do sleep 0.01; done; echo 0 > boinc_finish_called");
     host.start(1, "");

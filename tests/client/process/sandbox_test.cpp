@@ -55,7 +55,7 @@ protected:
 
 TEST_F(Sandboxed, ATaskHasItsOwnFilesTheSystemAndTemporarySpace) {
     EXPECT_TRUE(can(R"sh(P=../../projects/example.org
-        mkdir -p a/b; echo x > a/b/f; mv a/b/f $P/f; ln $P/f g; : > g; rm -r a; mkfifo pipe; ls . $P /usr/bin
+        mkdir -p a/b; echo x > a/b/f; mv a/b/f $P/f; ln $P/f g; : > g; rm -r a; mkfifo pipe; ls . $P /usr/bin /dev
         cp /bin/true mine; ./mine; cat /etc/passwd /proc/cpuinfo /sys/devices/system/cpu/online > /dev/null
         head -c1 /dev/urandom; sh -c 'echo name > /proc/self/comm'; echo text >> /dev/stderr
         rm $(mktemp -p /dev/shm); touch $HOME/h $XDG_CACHE_HOME/c $TMPDIR/t
