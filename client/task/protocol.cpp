@@ -148,7 +148,7 @@ std::optional<EndRecord> read_end_record(const Path& slot) {
     const std::vector<std::string_view> fields = split(text, ' ');
     EndRecord record;
     if (!text.ends_with('\n') || fields.size() != 3 || !read_number(fields[0], record.wait_status) ||
-        !read_number(fields[2], record.stderr_offset)) {
+        !read_number(fields[2], record.stderr_offset) || record.stderr_offset < 0) {
         return std::nullopt;
     }
     record.starter_gone = fields[1] == "1";
