@@ -1,0 +1,97 @@
+// Databases as each release of the client wrote them.
+#include <gmock/gmock.h>
+
+#include "client/store/rows.h"
+#include "client/store/sqlite.h"
+#include "client/store/store.h"
+#include "tests/stored/samples.h"
+#include "tests/support/places.h"
+
+namespace holdfast::test {
+namespace {
+
+constexpr int newest_format = 2;
+
+class Dump final : public Cells {
+public:
+    Dump() : Cells(false, sample_time) {}
+    void cell(const char* name, std::int64_t& value) override { text += fmt::format("{}={}\n", name, value); }
+    void cell(const char* name, double& value) override { text += fmt::format("{}={}\n", name, value); }
+    void cell(const char* name, std::string& value) override { text += fmt::format("{}={}\n", name, value); }
+
+    std::string text;
+};
+
+std::string dump(State state, std::vector<Incident> incidents, const std::vector<EndedTask>& ended) {
+    Dump cells;
+    describe_row(cells, state.client);
+    for (auto& [id, record] : state.projects) describe_row(cells, record);
+    for (auto& [id, record] : state.versions) describe_row(cells, record);
+    for (auto& [id, record] : state.files) describe_row(cells, record);
+    for (auto& [id, record] : state.tasks) describe_row(cells, record);
+    for (auto& [id, record] : state.devices) describe_row(cells, record);
+    for (std::pair<PairingKey, Pairing> record : state.pairings) describe_row(cells, record);
+    for (Incident& incident : incidents) describe_row(cells, incident);
+    for (const EndedTask& task : ended) {
+        cells.text += fmt::format("{}|{}|{}|{}|{}|{}|{}|{}|{}|{}|{}|{}|{}|{}|{}|{}\n", task.id, task.project_url,
+                                  task.name, task.project, task.application, task.device, unix_seconds(task.received),
+                                  unix_seconds(task.ended), task.progress.cpu.count(), task.progress.elapsed.count(),
+                                  task.progress.fraction, task.restarts, static_cast<int>(task.state), task.exit_status,
+                                  task.cause, task.stderr_tail);
+    }
+    return cells.text;
+}
+
+std::string dump(Store& store) {
+    return dump(store.load(sample_time).value(), store.incidents({}), store.ended_tasks({}).value().tasks);
+}
+
+std::string dump_of_sample(int format) {
+    const Changes history = sample_changes({});
+    return dump(sample_state(format), history.incidents, history.ended_tasks);
+}
+
+class ClientDatabase : public testing::TestWithParam<int> {
+protected:
+    ClientDatabase() { spit(file, slurp(data_file(fmt::format("stored/client-{}.db", GetParam())))); }
+
+    std::int64_t format() const {
+        auto database = sql::Database::open(file).value();
+        auto query = database.prepare("PRAGMA user_version").value();
+        return query.next_row().value() ? query.integer(0) : -1;
+    }
+
+    TempDir directory;
+    Path file = directory / database_name;
+};
+
+TEST_P(ClientDatabase, OpensWithAllThatItHeld) {
+    ASSERT_EQ(format(), GetParam());
+    EXPECT_EQ(dump(*open_store(directory.path()).value()), dump_of_sample(GetParam()));
+    EXPECT_EQ(format(), newest_format) << "A new format needs a fixture: see tests/data/stored/README.md";
+}
+
+TEST_P(ClientDatabase, TakesWhatOnlyLaterFormatsHold) {
+    const State state = sample_state(newest_format);
+    Changes changes = sample_changes(state);
+    changes.incidents.clear();
+    changes.ended_tasks.clear();
+    ASSERT_TRUE(open_store(directory.path()).value()->commit(state, changes, Survives::a_kill, sample_time));
+    EXPECT_EQ(dump(*open_store(directory.path()).value()), dump_of_sample(newest_format));
+}
+
+TEST_P(ClientDatabase, IsRefusedUntouchedOnceALaterReleaseHasHadIt) {
+    for (const char* journal : {"WAL", "DELETE"}) {
+        ASSERT_TRUE(sql::Database::open(file).value().execute(
+            fmt::format("PRAGMA journal_mode = {}; PRAGMA user_version = {}", journal, newest_format + 1)));
+        const std::string before = slurp(file);
+        EXPECT_THAT(open_store(directory.path()).error().message, testing::HasSubstr("newer Holdfast"));
+        EXPECT_TRUE(slurp(file) == before) << journal;
+    }
+}
+
+INSTANTIATE_TEST_SUITE_P(Format, ClientDatabase, testing::Range(1, newest_format + 1),
+                         testing::PrintToStringParamName());
+
+}  // namespace
+}  // namespace holdfast::test
