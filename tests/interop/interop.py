@@ -159,7 +159,7 @@ def main():
     parser.add_argument("--minutes", type=float, default=30, help="the longest wait for any one thing (30)")
     parser.add_argument("--finish", action="store_true", help="compute the remaining tasks instead of giving them back")
     parser.add_argument("--keep", action="store_true", help="keep the data directory even if all holds")
-    parser.add_argument("--bin", type=Path, required=True, help="the folder of holdfastd")
+    parser.add_argument("--bin", type=Path, default=Path("build/bin"), help="the folder of holdfastd (build/bin)")
     options = parser.parse_args()
 
     client = Client(options.bin.resolve() / "holdfastd", Path(tempfile.mkdtemp(prefix="holdfast-interop-")))
