@@ -23,6 +23,7 @@
 #include "client/process/processes.h"
 #include "client/process/workspace.h"
 #include "client/store/archive.h"
+#include "client/store/repair.h"
 #include "client/store/store.h"
 #include "client/web/server.h"
 
@@ -98,7 +99,10 @@ private:
         const auto warn = [this](const std::string& text) {
             loop_.defer([this, text] { engine_->say(text, Severity::notice); });
         };
-        auto store = open_store(directory_);
+        const auto repaired = repair_store(directory_);
+        if (!repaired) return fail(repaired);
+        if (*repaired) warn(**repaired);
+        auto store = open_store(directory_, Copies::kept);
         if (!store) return fail(store);
         store_ = std::move(*store);
         auto processes = make_processes(loop_, directory_, {.warn = warn});

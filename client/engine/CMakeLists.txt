@@ -3,11 +3,10 @@ add_library(ports INTERFACE)
 target_link_libraries(ports INTERFACE model)
 
 holdfast_library(engine
-    SOURCES aftermath.cpp chronicle.cpp commands.cpp contacts.cpp context.cpp engine.cpp fleet.cpp inspector.cpp intake.cpp
-            inventory.cpp launcher.cpp ledger.cpp lifecycle.cpp numberings.cpp request.cpp tracker.cpp transfers.cpp views.cpp vigil.cpp
+    SOURCES aftermath.cpp assignments.cpp chronicle.cpp commands.cpp contacts.cpp context.cpp departure.cpp desk.cpp
+            disk_gauge.cpp early_uploads.cpp engine.cpp feeds.cpp fleet.cpp inspector.cpp intake.cpp inventory.cpp
+            launcher.cpp ledger.cpp lifecycle.cpp lookout.cpp mail.cpp moves.cpp noticeboard.cpp numberings.cpp
+            overdue.cpp own_programs.cpp request.cpp steward.cpp tally.cpp throttle.cpp timesheet.cpp tracker.cpp
+            traffic.cpp transfers.cpp views.cpp vigil.cpp wishes.cpp
     PUBLIC ports
     PRIVATE policy)
-target_sources(engine PRIVATE
-    assignments.cpp desk.cpp early_uploads.cpp feeds.cpp mail.cpp moves.cpp noticeboard.cpp steward.cpp
-    tally.cpp traffic.cpp wishes.cpp)
-target_sources(engine PRIVATE departure.cpp lookout.cpp own_programs.cpp throttle.cpp timesheet.cpp)

@@ -39,6 +39,10 @@ Status steer(Parts& parts, ProjectId id, const Assignment& assignment) {
         }
     }
     set_management(project, true, assignment.share, assignment.unwanted);
+    if (parts.context.state().client.manager.dynamic) {
+        project.account.user_credit = assignment.credit;
+        project.account.user_recent_credit = assignment.recent_credit;
+    }
     project.detach_when_done = assignment.detach_when_done;
     project.no_new_work = assignment.no_new_work || assignment.detach_when_done;
     project.suspended = assignment.suspend.value_or(project.suspended);

@@ -7,7 +7,8 @@
 #include "client/engine/request.h"
 #include "client/engine/tally.h"
 #include "client/engine/wishes.h"
-#include "client/policy/estimate.h"
+#include "client/policy/contact.h"
+#include "client/policy/usage.h"
 
 namespace holdfast {
 namespace {
@@ -31,33 +32,26 @@ std::string purpose(const Wants& wants, std::size_t reports) {
     return parts.empty() ? "Contacting the scheduler" : "Contacting the scheduler: " + join(parts, ", ");
 }
 
-// Those still to be downloaded count, since their room is as good as taken.
-double bytes_in_files(const State& state) {
-    double bytes = 0;
-    for (const auto& [id, file] : state.files) bytes += file.spec.bytes;
-    return bytes;
+// How long the devices that the request was for can do without it.
+Seconds fed_for(const Wants& wants) {
+    Seconds time = Seconds::max();
+    for (const auto& [resource, want] : wants) {
+        if (!want.refusal && !want.hoping_for_other) time = std::min(time, want.fed_for);
+    }
+    return time;
+}
+
+Wants refused(Wants wants, const Reason& reason) {
+    for (auto& [resource, want] : wants) {
+        if (!want.refusal) want = {.refusal = reason};
+    }
+    return wants;
 }
 
 }  // namespace
 
 Contacts::Contacts(Context& context, Fleet& fleet, Lifecycle& lifecycle, Aftermath& aftermath)
-    : context_(context),
-      fleet_(fleet),
-      lifecycle_(lifecycle),
-      aftermath_(aftermath),
-      used_disk_bytes_(bytes_in_files(context.state())) {}
-
-Wants Contacts::wants(const Project& project, const Forecast& forecast) const {
-    const double room = disk_room(context_.settings.preferences, context_.host.disk_bytes,
-                                  context_.host.disk_free_bytes, used_disk_bytes_);
-    Wants wanted = wants_from(context_.snapshot(), forecast, project, room);
-    std::optional<Reason> refusal = context_.network_stopped();
-    if (!project.moved_to.empty()) refusal = Reason{Why::project_moving, project.title()};
-    for (auto& [resource, want] : wanted) {
-        if (refusal && !want.refusal) want = {.refusal = refusal};
-    }
-    return wanted;
-}
+    : context_(context), fleet_(fleet), lifecycle_(lifecycle), aftermath_(aftermath) {}
 
 void Contacts::user_asked() {
     user_asked_until_ = context_.now().mono + 5min;
@@ -68,21 +62,24 @@ bool Contacts::is_asking_for_work() const {
                        [](const auto& entry) { return asks_for_work(entry.second.wants); });
 }
 
-std::map<Resource, Reason> Contacts::refusals(const Project& project, const Forecast& forecast) const {
-    std::optional<Reason> general = context_.network_stopped();
-    if (!general && !fleet_.is_settled()) general = Reason{Why::starting};
-    if (!general && !is_contacting(project.id)) general = contact_barred(project, context_.now().mono);
-    std::map<Resource, Reason> reasons;
-    for (const auto& [resource, want] : wants(project, forecast)) {
-        const Reason otherwise = want.pressing ? Reason{Why::asking, project.title()} : Reason{Why::buffer_full};
-        reasons[resource] = want.refusal.value_or(general.value_or(otherwise));
+std::map<ProjectId, Refusals> Contacts::refusals(const Forecast& forecast) const {
+    std::map<ProjectId, Refusals> all;
+    for (const auto& [id, wants] : wants_from_all(context_.snapshot(), forecast)) {
+        const Project& project = context_.project(id);
+        std::optional<Reason> general = context_.network_stopped();
+        if (!general && !fleet_.is_settled()) general = Reason{Why::starting};
+        if (!general && !is_contacting(id)) general = contact_barred(project, context_.now().mono);
+        for (const auto& [resource, want] : wants) {
+            const Reason otherwise = want.pressing ? Reason{Why::asking, project.title()} : Reason{Why::buffer_full};
+            all[id][resource] = want.refusal.value_or(general.value_or(otherwise));
+        }
     }
-    return reasons;
+    return all;
 }
 
-std::optional<MonoTime> Contacts::due(const Project& project, const Wants& wants) const {
-    const Snapshot snapshot = context_.snapshot();
-    const MonoTime now = snapshot.now.mono;
+// When there is something to tell the project, whether or not work is wanted.
+std::optional<MonoTime> Contacts::due(const Project& project) const {
+    const MonoTime now = context_.now().mono;
     if (project.update_wanted) return now;
     if (project.suspended) return std::nullopt;
 
@@ -93,11 +90,22 @@ std::optional<MonoTime> Contacts::due(const Project& project, const Wants& wants
     }
     const std::set<TaskId>& reporting = context_.ledger.holdings(project.id).reporting;
     if (reporting.size() >= reports_worth_a_request) return now;
+    if (reporting.empty()) return due.next;
+    const Snapshot snapshot = context_.snapshot();
     for (const TaskId id : reporting) due.at(snapshot.now.to_mono(report_due(snapshot, context_.task(id))));
-    // One request for work at a time, or two projects would fill the same gap.
-    const auto is_pressing = [](const auto& entry) { return entry.second.pressing; };
-    if (!is_asking_for_work() && std::any_of(wants.begin(), wants.end(), is_pressing)) return now;
     return due.next;
+}
+
+bool Contacts::is_free(const Project& project) const {
+    return !is_contacting(project.id) && project.leaving == Leaving::no && !moves_.is_moving(project.id) &&
+           (project.update_wanted || !context_.network_stopped());
+}
+
+bool Contacts::is_time(const Project& project, std::optional<MonoTime> time, Agenda& agenda) const {
+    if (!time) return false;
+    const MonoTime allowed = std::max({*time, project.contact.until, project.server_delay_until});
+    if (allowed > context_.now().mono) agenda.at(allowed);
+    return allowed <= context_.now().mono;
 }
 
 void Contacts::step(const Forecast& forecast, Agenda& agenda) {
@@ -107,34 +115,36 @@ void Contacts::step(const Forecast& forecast, Agenda& agenda) {
     const std::optional<Reason> stopped = context_.network_stopped();
     if (stopped && (now >= user_asked_until_ || stopped->why == Why::stopping || stopped->why == Why::storage_failing))
         return;
-    std::vector<std::pair<double, ProjectId>> order;
-    for (const auto& [id, standing] : standings(context_.snapshot())) order.emplace_back(standing, id);
-    std::sort(order.begin(), order.end());
 
-    for (const auto& [standing, id] : order) {
-        const Project& project = context_.project(id);
-        if (is_contacting(id) || project.leaving != Leaving::no || moves_.is_moving(id)) continue;
-        if (stopped && !project.update_wanted) continue;
+    std::set<ProjectId> to_tell;
+    for (const auto& [id, project] : context_.state().projects) {
+        if (!is_free(project)) continue;
         if (!project.moved_to.empty() && context_.ledger.holdings(id).tasks.empty()) {
             moves_.complete(project);
-            continue;
+        } else if (is_time(project, due(project), agenda)) {
+            to_tell.insert(id);
         }
-        Wants wanted = wants(project, forecast);
-        for (const auto& [resource, want] : wanted) {
-            if (want.refusal) agenda.at(want.refusal->why == Why::disk_full ? now + 1min : want.refusal->until);
+    }
+    const Snapshot snapshot = context_.snapshot();
+    if (const Seconds sated = sated_for(snapshot, forecast); sated > 0s) {
+        if (!context_.runs.empty()) agenda.at(now + sated);
+        if (to_tell.empty()) return;
+    }
+    for (auto& [id, wants] : wants_from_all(snapshot, forecast)) {
+        const Project& project = context_.project(id);
+        if (!is_free(project)) continue;
+        // One request for work at a time, or two projects would fill the same gap.
+        if (stopped || is_asking_for_work()) wants = refused(std::move(wants), stopped.value_or(Reason{Why::asking}));
+        bool pressing = false;
+        for (const auto& [resource, want] : wants) {
+            if (want.refusal) agenda.at(want.refusal->until);
+            pressing |= want.pressing;
         }
-        const auto time = due(project, wanted);
-        if (!time) continue;
-        const auto barred = contact_barred(project, now);
-        if (barred || *time > now) {
-            agenda.at(barred ? std::max(*time, *barred->until) : *time);
-        } else if (project.master_wanted || project.schedulers.empty()) {
-            fetch_master(project);
+        if (!to_tell.contains(id) && !(pressing && is_time(project, now, agenda))) continue;
+        if (project.master_wanted || project.schedulers.empty()) {
+            fetch_master(project, fed_for(wants));
         } else {
-            if (is_asking_for_work()) {
-                for (auto& [resource, want] : wanted) want = {.refusal = Reason{Why::asking}};
-            }
-            send_request(id, std::move(wanted));
+            send_request(id, std::move(wants));
         }
     }
 }
@@ -146,15 +156,15 @@ std::optional<Contacts::Call> Contacts::end_call(ProjectId project, std::int64_t
     return std::move(calls_.extract(call).mapped());
 }
 
-void Contacts::fetch_master(const Project& project) {
+void Contacts::fetch_master(const Project& project, Seconds fed) {
     calls_[project.id] = {++last_serial_};
     context_.ports.servers.fetch_master(
-        project.url, [this, id = project.id, serial = last_serial_](Result<std::vector<std::string>> urls) {
+        project.url, [this, fed, id = project.id, serial = last_serial_](Result<std::vector<std::string>> urls) {
             if (!end_call(id, serial)) return;
             Project& edited = context_.ledger.edit(id);
             // Schedulers that are already known may work though the page does not.
             edited.master_wanted = false;
-            if (!urls) return failed(id, "its master page: " + urls.error().message);
+            if (!urls) return failed(id, "its master page: " + urls.error().message, fed);
             const auto first =
                 static_cast<std::ptrdiff_t>(context_.ports.random.uniform() * static_cast<double>(urls->size()));
             std::rotate(urls->begin(), urls->begin() + first, urls->end());
@@ -182,13 +192,16 @@ void Contacts::send_request(ProjectId id, Wants wanted) {
                                        if (!ended) return;
                                        if (reply) return replied(id, *ended, std::move(*reply));
                                        context_.ledger.edit(id).update_wanted |= ended->update_wanted;
-                                       failed(id, reply.error().message);
+                                       failed(id, reply.error().message, fed_for(ended->wants));
                                    });
 }
 
-void Contacts::failed(ProjectId id, const std::string& cause) {
+void Contacts::failed(ProjectId id, const std::string& cause, Seconds fed) {
     Project& project = context_.ledger.edit(id);
-    const Seconds delay = contact_backoff(++project.contact.failures, context_.ports.random.uniform());
+    const double chance = context_.ports.random.uniform();
+    const int failures = ++project.contact.failures;
+    if (context_.ledger.holdings(id).versions.empty()) fed = Seconds::max();  // it has never had work for this host
+    const Seconds delay = while_hungry(contact_backoff(failures, chance), failures, fed, chance);
     project.contact.until = context_.now().mono + delay;
     project.contact_error = cause;
     project.master_wanted |= project.contact.failures % failures_per_master_fetch == 0;
@@ -210,7 +223,7 @@ void Contacts::replied(ProjectId id, const Call& call, SchedulerReply reply) {
         now.mono + std::clamp(reply.request_delay.value_or(1s), own_pace, std::max(own_pace, longest_server_delay));
     if (reply.project_is_down) {
         project.update_wanted |= call.update_wanted;
-        return failed(id, "the project is down for maintenance");
+        return failed(id, "the project is down for maintenance", fed_for(call.wants));
     }
     take_account(project, reply);
     take_mail(project, call, reply);
@@ -219,11 +232,11 @@ void Contacts::replied(ProjectId id, const Call& call, SchedulerReply reply) {
         reply.next_contact_delay > 0s ? std::optional(now.mono + *reply.next_contact_delay) : std::nullopt;
 
     const std::map<VersionId, int> received = take_in(context_, lifecycle_, aftermath_, id, std::move(reply));
-    used_disk_bytes_ = bytes_in_files(context_.state());
+
     weigh_answer(project, call, received);
     const auto is_held = [&](TaskId task) { return context_.state().tasks.contains(task); };
     if (!call.reported.empty() && std::all_of(call.reported.begin(), call.reported.end(), is_held)) {
-        failed(id, "the scheduler acknowledged none of the reports");
+        failed(id, "the scheduler acknowledged none of the reports", Seconds::max());
     } else {
         project.contact = {};
         project.contact_error.clear();
@@ -237,7 +250,13 @@ void Contacts::take_account(Project& project, const SchedulerReply& reply) {
         project.host_id = *reply.host_id;
         project.rpc_seqno = 0;
     }
+    const Account before = project.account;
     if (reply.account) project.account = *reply.account;
+    // All users of a dynamic manager may share one account, so only the manager knows this one's credit.
+    if (project.management.assigned && context_.state().client.manager.dynamic) {
+        project.account.user_credit = before.user_credit;
+        project.account.user_recent_credit = before.user_recent_credit;
+    }
     if (reply.account) record_credit(context_, project);
     if (reply.preferences) set_own_preferences(project, *reply.preferences);
     if (reply.links) project.links = *reply.links;
@@ -245,6 +264,9 @@ void Contacts::take_account(Project& project, const SchedulerReply& reply) {
     if (!reply.code_sign_key.empty()) project.code_sign_key = reply.code_sign_key;
     project.without_apps = reply.without_apps;
     project.ended = reply.ended;
+    project.non_cpu_intensive = reply.non_cpu_intensive;
+    project.strict_memory_bound = reply.strict_memory_bound;
+    if (reply.trickle_urls) project.trickle_urls = *reply.trickle_urls;
     consider_web_preferences(context_,
                              {project.url, project.schedulers.front(), reply.web_preferences, project.account.venue});
     moves_.announced(project, reply.master_url);
@@ -289,8 +311,10 @@ void Contacts::take_mail(Project& project, const Call& call, const SchedulerRepl
 void Contacts::weigh_answer(Project& project, const Call& call, const std::map<VersionId, int>& received) {
     const Forecast outlook = forecast(context_.snapshot());
     const MonoTime now = context_.now().mono;
-    const auto back_off = [&](Backoff& backoff) {
-        backoff.until = now + no_work_backoff(++backoff.failures, context_.ports.random.uniform());
+    const auto back_off = [&](Backoff& backoff, Seconds fed) {
+        const double chance = context_.ports.random.uniform();
+        ++backoff.failures;
+        backoff.until = now + while_hungry(no_work_backoff(backoff.failures, chance), backoff.failures, fed, chance);
     };
     int total = 0;
     for (const auto& [resource, want] : call.wants) {
@@ -298,16 +322,24 @@ void Contacts::weigh_answer(Project& project, const Call& call, const std::map<V
         bool unrestricted = false;
         for (const auto& [version, count] : received) {
             const auto drain = outlook.drains.find(version);
-            if (drain == outlook.drains.end() || context_.version(version).spec.usage.resource != resource) continue;
+            if (!context_.state().versions.contains(version) ||
+                context_.version(version).spec.usage.resource != resource)
+                continue;
             total += count;
-            any = true;
-            unrestricted |= !drain->second.restriction;
+            const bool queued = drain != outlook.drains.end();
+            any |= queued || tuning_of(context_.snapshot(), context_.version(version)).light;
+            unrestricted |= queued && !drain->second.restriction;
         }
         if (any) project.no_work.erase(resource);
         if (unrestricted) project.no_other_work.erase(resource);
         if (want.refusal || project.update_wanted) continue;
-        if (!any) back_off(project.no_work[resource]);
-        if (want.hoping_for_other && !unrestricted) back_off(project.no_other_work[resource]);
+        // Only a project that has had such work before is worth asking often.
+        const auto& versions = context_.ledger.holdings(project.id).versions;
+        const bool has_had = std::any_of(versions.begin(), versions.end(), [&, &kind = resource](const auto& entry) {
+            return context_.version(entry.second).spec.usage.resource == kind;
+        });
+        if (!any) back_off(project.no_work[resource], has_had ? want.fed_for : Seconds::max());
+        if (want.hoping_for_other && !unrestricted) back_off(project.no_other_work[resource], Seconds::max());
     }
     if (asks_for_work(call.wants) || total > 0)
         context_.say(project.id, fmt::format("Got {} new task{}", total, total == 1 ? "" : "s"));

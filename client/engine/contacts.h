@@ -8,6 +8,9 @@
 
 namespace holdfast {
 
+// For each resource, why a project is not being asked for work.
+using Refusals = std::map<Resource, Reason>;
+
 class Contacts {
 public:
     Contacts(Context& context, Fleet& fleet, Lifecycle& lifecycle, Aftermath& aftermath);
@@ -22,8 +25,7 @@ public:
 
     bool is_contacting(ProjectId project) const { return calls_.contains(project); }
 
-    // For each resource, why the project is not being asked for work.
-    std::map<Resource, Reason> refusals(const Project& project, const Forecast& forecast) const;
+    std::map<ProjectId, Refusals> refusals(const Forecast& forecast) const;
 
 private:
     struct Call {
@@ -34,18 +36,19 @@ private:
         std::size_t trickles = 0;
     };
 
-    Wants wants(const Project& project, const Forecast& forecast) const;
-    std::optional<MonoTime> due(const Project& project, const Wants& wants) const;
+    std::optional<MonoTime> due(const Project& project) const;
+    bool is_free(const Project& project) const;
+    bool is_time(const Project& project, std::optional<MonoTime> time, Agenda& agenda) const;
     bool is_asking_for_work() const;
     std::optional<Call> end_call(ProjectId project, std::int64_t serial);
-    void fetch_master(const Project& project);
+    void fetch_master(const Project& project, Seconds fed);
     void send_request(ProjectId id, Wants wanted);
     void replied(ProjectId id, const Call& call, SchedulerReply reply);
     void take_account(Project& project, const SchedulerReply& reply);
     void take_messages(const Project& project, const Call& call, const SchedulerReply& reply);
     void take_mail(Project& project, const Call& call, const SchedulerReply& reply);
     void weigh_answer(Project& project, const Call& call, const std::map<VersionId, int>& received);
-    void failed(ProjectId id, const std::string& cause);
+    void failed(ProjectId id, const std::string& cause, Seconds fed);  // for so long, its devices have work
 
     Context& context_;
     Fleet& fleet_;
@@ -57,7 +60,6 @@ private:
     std::map<ProjectId, MonoTime> trickles_wait_until_;
     std::map<ProjectId, Call> calls_;
     std::int64_t last_serial_ = 0;
-    double used_disk_bytes_ = 0;  // as of the last reply
 };
 
 }  // namespace holdfast

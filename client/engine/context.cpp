@@ -23,7 +23,7 @@ Context::Context(const Ports& all_ports, State state, Settings first_settings)
     : ports(all_ports), ledger(std::move(state)), settings(std::move(first_settings)), started(ports.clock.now()) {}
 
 Snapshot Context::snapshot() const {
-    Snapshot snapshot{state(), ledger.queue(), runs, settings, host, now()};
+    Snapshot snapshot{state(), ledger.queue(), runs, gave_way, settings, host, now()};
     const MonoTime time = snapshot.now.mono;
     const ClientRecord& client = state().client;
     snapshot.computing_stopped = quitting || handing_back
@@ -32,6 +32,7 @@ Snapshot Context::snapshot() const {
     snapshot.gpus_stopped =
         going_to_sleep ? Reason{Why::asleep} : by_mode(client.gpus, time, Why::gpus_suspended, yielding.gpus);
     snapshot.user_active = yielding.user_active;
+    snapshot.disk_room = disk_room;
 
     const MonoTime first_start = started.mono + Seconds(settings.options.start_delay);
     if (store_failing_) {
@@ -64,8 +65,10 @@ Status Context::save(Survives survives) {
     if (ledger.changes().empty() && survives == Survives::a_kill) return {};
     Status status = ports.store.commit(state(), ledger.changes(), survives, now());
     if (!status) {
-        if (!store_failing_)
+        if (!store_failing_) {
             say("Work is paused, because the state cannot be saved: " + status.error().message, Severity::error);
+            poke();
+        }
         store_failing_ = Reason{Why::storage_failing, {}, status.error().message};
         return status;
     }
@@ -95,18 +98,22 @@ void Context::save_turn(Agenda& agenda) {
     }
 }
 
-void Context::end_turn(Agenda agenda) {
+void Context::note_waits(Agenda& agenda) const {
     const Snapshot current = snapshot();
     if (current.starts_stopped) agenda.at(current.starts_stopped->until);
     for (const ModeSetting* mode : {&state().client.computing, &state().client.gpus, &state().client.network}) {
         if (mode->temporary_until > current.now.mono) agenda.at(mode->temporary_until);
     }
-    ports.clock.wake_at(poked_ ? current.now.mono : agenda.next);
+}
+
+void Context::end_turn(Agenda agenda) {
+    ports.clock.wake_at(poked_ ? now().mono : agenda.next);
     turn_.reset();
 }
 
 void Context::pause_starts(const std::string& cause) {
     slots_failing_ = Reason{Why::storage_failing, {}, cause, now().mono + 30s};
+    poke();
 }
 
 void Context::say(std::string text, Severity severity) {

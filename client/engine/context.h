@@ -20,6 +20,8 @@ public:
     Settings settings;
     HostInfo host;
     std::map<TaskId, Run> runs;
+    std::set<TaskId> gave_way;
+    double disk_room = 1;
     Noticeboard notices;
     std::deque<ReportedLately> reported_lately;
     std::optional<WebPreferences> web_preferences;
@@ -44,8 +46,11 @@ public:
     // Something has changed: has everything looked at again on the next turn of the loop.
     void poke();
 
+    bool is_poked() const { return poked_; }
+
     // Time stands still during a turn, so that all parts agree on what is due.
     void begin_turn();
+    void note_waits(Agenda& agenda) const;  // the ends of temporary modes, and of a pause in starting tasks
     void end_turn(Agenda agenda);
 
     // Record the intent, then act. After a failure nothing new starts, and the changes are kept for the next try.

@@ -6,6 +6,7 @@
 #include "client/engine/desk.h"
 #include "client/engine/traffic.h"
 #include "client/engine/views.h"
+#include "client/policy/turns.h"
 #include "client/policy/usage.h"
 
 namespace holdfast {
@@ -14,6 +15,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Seconds longest_stop = 15s;
+constexpr Seconds longest_plan = 20min;  // estimates and urgencies drift while tasks run
 
 class Client final : public Engine, private Machine::Listener {
 public:
@@ -31,24 +33,19 @@ public:
     }
 
     void wake() override {
+        const bool poked = context_.is_poked();
         context_.begin_turn();
-        Agenda agenda;
-        meter_traffic(context_, agenda);
-        finish_leaving();
-        parts_.tracker.step(agenda);
-        parts_.aftermath.step(agenda);
-        parts_.project_settings.step();
-        parts_.lookout.step(agenda);
-        schedule(agenda);
-        if (parts_.departure.is_due(agenda)) quit();
+        const MonoTime time = now().mono;
+        // Most turns only look at the running tasks, and whatever they find that matters brings another.
+        if (poked || is_plan_stale()) {
+            planned_ = {};
+            planned_at_ = time;
+            asleep_at_plan_ = context_.ports.clock.time_asleep();
+            attend_to_all(planned_);
+        }
+        Agenda agenda = planned_;
         parts_.throttle.step(agenda);
-        parts_.timesheet.step(agenda);
         parts_.inspector.step(agenda);
-        parts_.fleet.step(agenda);
-        parts_.lifecycle.transfers().step(agenda);
-        watch_traffic(context_, parts_.lifecycle.transfers().is_busy(), agenda);
-        desk_.step(agenda);
-        parts_.chronicle.step();
         context_.save_turn(agenda);
         settle_sleep_and_stop(agenda);
         context_.end_turn(agenda);
@@ -175,26 +172,63 @@ private:
         for (const ProjectId id : leaving) parts_.lifecycle.finish_leaving(id);
     }
 
+    bool is_plan_stale() const {
+        const Snapshot snapshot = context_.snapshot();
+        const MonoTime time = snapshot.now.mono;
+        return time >= planned_.next.value_or(time) || time >= planned_at_ + longest_plan ||
+               context_.ports.clock.time_asleep() - asleep_at_plan_ >= 1s ||
+               std::any_of(context_.runs.begin(), context_.runs.end(),
+                           [&](const auto& entry) { return is_awaited(snapshot, parts_.plan, entry.second); });
+    }
+
+    // Which tasks come next changes when one starts on a card, or when others become ready.
+    void prepare_next(const Snapshot& snapshot, const Forecast& outlook) {
+        std::vector<TaskId> signs;
+        for (const auto& [id, run] : context_.runs) {
+            if (run.phase == Phase::running && !run.claims.empty()) signs.push_back(id);
+        }
+        if (signs.empty()) return;
+        for (const Plan::Rival& rival : parts_.plan.rivals) {
+            if (rival.on_cards) signs.push_back(rival.task);
+        }
+        for (const auto& [id, backlog] : snapshot.queue.backlogs)
+            signs.push_back(TaskId{static_cast<std::int64_t>(std::min(backlog.ready.size(), signs.size()))});
+        if (std::exchange(prepared_for_, signs) != signs) parts_.launcher.prepare(next_on_cards(snapshot, outlook));
+    }
+
+    void attend_to_all(Agenda& agenda) {
+        meter_traffic(context_, agenda);
+        finish_leaving();
+        parts_.tracker.step(agenda);
+        parts_.aftermath.step(agenda);
+        parts_.project_settings.step();
+        parts_.lookout.step(agenda);
+        parts_.disk_gauge.step(agenda);
+        schedule(agenda);
+        if (parts_.departure.is_due(agenda)) quit();
+        parts_.timesheet.step(agenda);
+        parts_.fleet.step(agenda);
+        parts_.lifecycle.transfers().step(agenda);
+        watch_traffic(context_, parts_.lifecycle.transfers().is_busy(), agenda);
+        desk_.step(agenda);
+        parts_.chronicle.step();
+        context_.note_waits(agenda);
+    }
+
     void schedule(Agenda& agenda) {
         const Snapshot snapshot = context_.snapshot();
-        parts_.plan = make_plan(snapshot, forecast(snapshot));
-        agenda.at(parts_.plan.review.next);
-        parts_.launcher.carry_out(parts_.plan);
-        for (const auto& [task, reason] : parts_.plan.hopeless) {
-            parts_.aftermath.give_up(task, {ReportState::aborted, exit_code::unstarted_late,
-                                            "its deadline passed while " + describe(reason, snapshot.now.mono)});
-        }
+        Forecast outlook = forecast(snapshot);
+        Plan& plan = parts_.plan = make_plan(snapshot, outlook, standings(snapshot));
+        make_way(snapshot, outlook, plan);
+        agenda.at(plan.review.next);
+        const auto is_preparing = [](const auto& entry) { return entry.second.phase == Phase::preparing; };
+        const bool may_launch =
+            !plan.starts.empty() || std::any_of(context_.runs.begin(), context_.runs.end(), is_preparing);
+        parts_.launcher.carry_out(plan);
+        parts_.overdue.step(plan, agenda);
 
-        const Forecast outlook = forecast(snapshot);
-        const auto on_card = [](const auto& entry) {
-            return entry.second.phase == Phase::running && !entry.second.claims.empty();
-        };
-        if (std::any_of(context_.runs.begin(), context_.runs.end(), on_card))
-            parts_.launcher.prepare(next_on_cards(snapshot, outlook));
-
-        const DiskUse disk = context_.ports.workspace.disk();
-        context_.host.disk_bytes = disk.total_bytes;
-        context_.host.disk_free_bytes = disk.free_bytes;
+        if (may_launch || context_.is_poked()) outlook = forecast(snapshot);
+        prepare_next(snapshot, outlook);
         context_.ports.processes.set_limits(usable_memory(snapshot), context_.network_stopped().has_value());
         parts_.contacts.step(outlook, agenda);
     }
@@ -216,6 +250,10 @@ private:
     Parts parts_;
     Context& context_;
     Desk desk_{parts_, [this] { apply_settings(); }};
+    std::vector<TaskId> prepared_for_;
+    Agenda planned_;
+    MonoTime planned_at_;
+    Seconds asleep_at_plan_{};
     bool sleep_awaits_us_ = false;
     MonoTime stop_by_;
     bool stopped_ = false;

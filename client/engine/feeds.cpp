@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "client/engine/ports/sites.h"
-#include "client/policy/fetch.h"
+#include "client/policy/contact.h"
 
 namespace holdfast {
 
@@ -20,7 +20,9 @@ void Feeds::follow_state() {
         }
     };
     const State& state = context_.state();
-    for (const auto& [id, project] : state.projects) want(project.feeds, project.title());
+    for (const auto& [id, project] : state.projects) {
+        if (!state.client.manager.no_project_notices) want(project.feeds, project.title());
+    }
     want(state.client.manager.feeds, state.client.manager.name);
     if (std::erase_if(polls_, [&](const auto& entry) { return !wanted.contains(entry.first); }) == 0) return;
     context_.notices.withdraw(

@@ -13,8 +13,14 @@ using namespace std::chrono_literals;
 
 constexpr Seconds first_location = 500ms;
 constexpr Seconds longest_location_gap = 5min;
-constexpr Seconds memory_gap = 10s;
+constexpr Seconds shortest_memory_gap = 10s;
+constexpr Seconds longest_memory_gap = 1min;  // while its use is steady
 constexpr Seconds disk_gap = 5min;
+
+// A check may come a little early, so that all tasks' checks come to share one turn.
+bool is_due(Seconds elapsed, Seconds time, Seconds gap) {
+    return elapsed >= time - (gap >= longest_memory_gap ? longest_memory_gap * 0.9 : 0s);
+}
 
 std::string mebibytes(double bytes) {
     return fmt::format("{:.0f} MiB", bytes / (1 << 20));
@@ -38,7 +44,8 @@ void Inspector::step(Agenda& agenda) {
         Round& round = rounds_[id];
         if (const Vigil& vigil = vigils_.of(id); round.serial != vigil.serial) {
             const Seconds start = vigil.elapsed_before;
-            round = {vigil.serial, start + first_location, first_location, start + 2s, start + disk_gap};
+            round = {vigil.serial, start + first_location, first_location,
+                     start + 2s,   shortest_memory_gap,    start + disk_gap};
         }
         // A little late, so that rounding cannot make a check come just before it is due, over and over.
         if (const auto next = inspect(run, round); next && !run.resting)
@@ -52,10 +59,10 @@ std::optional<Seconds> Inspector::inspect(Run& run, Round& round) {
     if (!check_limits(run, round, elapsed)) return std::nullopt;
     Seconds next = std::min(round.next_memory, round.next_disk);
     if (!run.claims.empty()) {
-        if (elapsed >= round.next_location) {
+        if (is_due(elapsed, round.next_location, round.location_gap)) {
             round.location_gap = std::min(round.location_gap * 2, longest_location_gap);
             round.next_location = elapsed + round.location_gap;
-            locate(run, vigils_.answer<Whereabouts>(
+            locate(run, vigils_.observation<Whereabouts>(
                             run.task, [this](Run& same, const Whereabouts& where) { located(same, where); }));
         }
         next = std::min(next, round.next_location);
@@ -63,40 +70,53 @@ std::optional<Seconds> Inspector::inspect(Run& run, Round& round) {
     return std::min(next, check_silence(run, round, elapsed).value_or(next));
 }
 
+void Inspector::abort(const Run& run, int status, std::string message) {
+    aftermath_.give_up(run.task, {ReportState::compute_error, status, std::move(message)});
+}
+
+void Inspector::measured(const Run& run, double disk_bytes) {
+    context_.ledger.observe(run.task, [&](Task& task) { task.disk_bytes = disk_bytes; });
+    const double bound = context_.task(run.task).spec.disk_bound_bytes;
+    if (bound <= 0 || disk_bytes <= bound || run.phase != Phase::running) return;
+    abort(run, exit_code::disk_limit,
+          fmt::format("it used {} of disk, and its project allows {}", mebibytes(disk_bytes), mebibytes(bound)));
+}
+
 bool Inspector::check_limits(Run& run, Round& round, Seconds elapsed) {
     const Task& task = context_.task(run.task);
-    const auto abort = [this](TaskId id, int status, std::string message) {
-        aftermath_.give_up(id, {ReportState::compute_error, status, std::move(message)});
-        return false;
-    };
-    if (elapsed >= round.next_disk && task.spec.disk_bound_bytes > 0) {
-        const auto measured = [abort, bound = task.spec.disk_bound_bytes](const Run& same, double bytes) {
-            if (bytes <= bound || same.phase != Phase::running) return;
-            abort(same.task, exit_code::disk_limit,
-                  fmt::format("it used {} of disk, and its project allows {}", mebibytes(bytes), mebibytes(bound)));
-        };
-        context_.ports.workspace.measure(lifecycle_.slot_plan(task), vigils_.answer<double>(task.id, measured));
+    if (is_due(elapsed, round.next_disk, disk_gap)) {
+        round.next_disk = elapsed + disk_gap;
+        context_.ports.workspace.measure(
+            lifecycle_.slot_plan(task),
+            vigils_.observation<double>(task.id, [this](const Run& same, double bytes) { measured(same, bytes); }));
     }
-    if (elapsed >= round.next_disk) round.next_disk = elapsed + disk_gap;
-    if (elapsed < round.next_memory) return true;
+    if (!is_due(elapsed, round.next_memory, round.memory_gap)) return true;
 
-    round.next_memory = elapsed + memory_gap;
     const Snapshot snapshot = context_.snapshot();
-    if (const Seconds limit = time_limit(snapshot, task, likely_card(snapshot, task)); elapsed > limit) {
-        return abort(task.id, exit_code::time_limit,
-                     "it ran for longer than its project allows, which is " + describe(limit));
-    }
+    const Seconds limit = time_limit(snapshot, task, likely_card(snapshot, task));
     const double memory_before = run.memory_bytes;
     if (const auto usage = context_.ports.processes.usage(task.id)) run.memory_bytes = usage->memory_bytes;
     Vigil& vigil = vigils_.of(task.id);
     vigil.peak_memory_bytes = std::max(vigil.peak_memory_bytes, run.memory_bytes);
-    if (const double allowed = most_memory(snapshot); allowed > 0 && run.memory_bytes > allowed) {
-        return abort(task.id, exit_code::memory_limit,
-                     fmt::format("it used {} of memory, and the preferences allow {}", mebibytes(run.memory_bytes),
-                                 mebibytes(allowed)));
+    const bool grows = run.memory_bytes > memory_before * 1.01;
+    if (grows) context_.poke();  // the tasks may no longer fit together
+    round.memory_gap = grows ? shortest_memory_gap : std::min(round.memory_gap * 2, longest_memory_gap);
+    round.next_memory = std::min(elapsed + round.memory_gap, std::max(limit, elapsed + 1s));
+
+    const double allowed = most_memory(snapshot);
+    const double bound = context_.project(task.project).strict_memory_bound ? task.spec.memory_bound_bytes : 0;
+    if (elapsed > limit) {
+        abort(run, exit_code::time_limit, "it ran for longer than its project allows, which is " + describe(limit));
+    } else if (allowed > 0 && run.memory_bytes > allowed) {
+        abort(run, exit_code::memory_limit,
+              fmt::format("it used {} of memory, and the preferences allow {}", mebibytes(run.memory_bytes),
+                          mebibytes(allowed)));
+    } else if (bound > 0 && run.memory_bytes > bound) {
+        abort(run, exit_code::memory_limit,
+              fmt::format("it used {} of memory, and its project allows {}", mebibytes(run.memory_bytes),
+                          mebibytes(bound)));
     }
-    if (run.memory_bytes > memory_before * 1.01) context_.poke();  // the tasks may no longer fit together
-    return true;
+    return run.phase == Phase::running;
 }
 
 void Inspector::locate(const Run& run, Done<Whereabouts> done) {
@@ -109,6 +129,7 @@ void Inspector::located(Run& run, const Whereabouts& where) {
     const AppVersion& version = context_.version(context_.task(run.task).version);
     if (where.memory_bytes > version.measured_card_memory_bytes * 1.01) {
         context_.ledger.edit(version.id).measured_card_memory_bytes = *where.memory_bytes;
+        context_.poke();
     }
     const std::vector<DeviceId> own = cards_of(run);
     if (std::find_first_of(own.begin(), own.end(), where.cards.begin(), where.cards.end()) != own.end()) {

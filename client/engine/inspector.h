@@ -24,12 +24,15 @@ private:
         Seconds next_location{};
         Seconds location_gap{};
         Seconds next_memory{};
+        Seconds memory_gap{};
         Seconds next_disk{};
         Seconds quiet_until{};  // after a warning
         std::optional<Examination> examination;
     };
 
     std::optional<Seconds> inspect(Run& run, Round& round);
+    void abort(const Run& run, int status, std::string message);
+    void measured(const Run& run, double disk_bytes);
     bool check_limits(Run& run, Round& round, Seconds elapsed);
     void locate(const Run& run, Done<Whereabouts> done);
     void located(Run& run, const Whereabouts& where);

@@ -68,6 +68,7 @@ private:
         if (spec.flops > 0) held.flops = spec.flops;
         if (!spec.app_title.empty()) held.app_title = spec.app_title;
         held.command_line = spec.command_line;
+        held.non_cpu_intensive = spec.non_cpu_intensive;
     }
 
     void take_task(OfferedTask offer) {

@@ -47,13 +47,12 @@ void Launcher::resume() {
 
 void Launcher::carry_out(const Plan& plan) {
     for (const Plan::Hold& entry : plan.holds) hold(entry);
-    for (const TaskId id : plan.resumes) {
-        Run& run = context_.runs.at(id);
-        vigils_.set_phase(run, Phase::running);
-        run.held.reset();
-        context_.ports.processes.order(id, Order::resume);
-        context_.poke();
+    for (const TaskId id : plan.resumes) vigils_.resume(context_.runs.at(id));
+    for (auto& [id, run] : context_.runs) {
+        const auto waiting = plan.waiting.find(id);
+        if (waiting != plan.waiting.end() && !context_.gave_way.contains(id)) run.held = waiting->second;
     }
+    std::erase_if(context_.gave_way, [&](TaskId id) { return !context_.ledger.queue().begun.contains(id); });
     for (const Plan::Start& start : plan.starts) vigils_.open(start.task, Phase::preparing, start.usage, start.claims);
 
     std::vector<TaskId> preparing;
@@ -81,10 +80,13 @@ void Launcher::hold(const Plan::Hold& hold) {
                                            describe(hold.reason, context_.now().mono)));
     if (hold.reason.why == Why::memory_in_use)
         context_.ledger.observe(task.id, [&](Task& edited) { edited.memory_bytes = run.memory_bytes; });
+    if (hold.reason.why == Why::others_turn || hold.reason.why == Why::deadline_first)
+        context_.gave_way.insert(task.id);
     if (!hold.in_memory) return vigils_.stop(run, Order::quit, hold.reason);
     vigils_.set_phase(run, Phase::paused);
     run.held = hold.reason;
     context_.ports.processes.order(hold.task, Order::suspend);
+    context_.poke();
 }
 
 void Launcher::prepare(const std::vector<TaskId>& tasks) {

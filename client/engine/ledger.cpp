@@ -192,6 +192,7 @@ void Ledger::remove(VersionId id) {
     count_uses(version, -1);
     remove_pairings([&](const PairingKey& key) { return key.first == id; });
     task_counts_.erase(id);
+    queue_.habits.erase(id);
     changes_.versions.insert(id);
     state_.versions.erase(id);
 }

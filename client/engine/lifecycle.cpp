@@ -5,7 +5,7 @@
 #include "client/engine/chronicle.h"
 #include "client/engine/ports/archive.h"
 #include "client/engine/tally.h"
-#include "client/policy/fetch.h"
+#include "client/policy/contact.h"
 #include "client/policy/usage.h"
 
 namespace holdfast {

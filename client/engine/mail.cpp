@@ -1,5 +1,7 @@
 #include "client/engine/mail.h"
 
+#include "client/engine/request.h"
+
 namespace holdfast {
 
 Mail::Mail(Context& context, Lifecycle& lifecycle) : context_(context), lifecycle_(lifecycle) {
@@ -35,6 +37,21 @@ void Mail::trickled(TaskId id, const std::string& body) {
     project.trickles.push_back({task.spec.name, context_.now().wall, body});
     (void)context_.save(Survives::a_kill);  // after a failure it is kept for the next try
     context_.poke();
+    send_copies(project);
+}
+
+// As the stock client does: once, and only to a recipient that is not still busy with the last.
+void Mail::send_copies(const Project& project) {
+    if (project.trickle_urls.empty() || context_.network_stopped()) return;
+    SchedulerRequest request = compose_request(context_, project, {});
+    request.project.trickles = {project.trickles.back()};
+    for (ReportedTask& task : std::exchange(request.reported, {}))
+        request.held.push_back({std::move(task.name), SIZE_MAX});
+    for (const std::string& url : project.trickle_urls) {
+        if (!busy_recipients_.insert(url).second) continue;
+        context_.ports.servers.contact(url, request,
+                                       [this, url](const Result<SchedulerReply>&) { busy_recipients_.erase(url); });
+    }
 }
 
 void Mail::output_ready(TaskId id, const std::string& slot_name) {

@@ -15,8 +15,11 @@ private:
     void trickled(TaskId id, const std::string& body) override;
     void output_ready(TaskId id, const std::string& slot_name) override;
 
+    void send_copies(const Project& project);
+
     Context& context_;
     Lifecycle& lifecycle_;
+    std::set<std::string> busy_recipients_;
 };
 
 }  // namespace holdfast

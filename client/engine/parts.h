@@ -4,9 +4,11 @@
 #include "client/engine/chronicle.h"
 #include "client/engine/contacts.h"
 #include "client/engine/departure.h"
+#include "client/engine/disk_gauge.h"
 #include "client/engine/inspector.h"
 #include "client/engine/launcher.h"
 #include "client/engine/lookout.h"
+#include "client/engine/overdue.h"
 #include "client/engine/own_programs.h"
 #include "client/engine/throttle.h"
 #include "client/engine/timesheet.h"
@@ -32,6 +34,8 @@ struct Parts {
     Throttle throttle{context, vigils};
     Timesheet timesheet{context};
     Departure departure{context, aftermath, contacts};
+    Overdue overdue{context, aftermath};
+    DiskGauge disk_gauge{context};
     Plan plan;  // the latest, for its reasons
 };
 

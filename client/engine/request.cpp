@@ -8,6 +8,11 @@
 namespace holdfast {
 namespace {
 
+WorkRequest request_for(const Wants& wants, const Resource& resource) {
+    const auto want = wants.find(resource);
+    return want == wants.end() ? WorkRequest() : want->second.request;
+}
+
 ReportedTask report_of(const Context& context, const Task& task) {
     ReportedTask report{task.spec.name, context.version(task.version).spec.key, task.saved, *task.outcome};
     for (const FileRef& ref : task.spec.outputs) {
@@ -54,9 +59,9 @@ SchedulerRequest compose_request(const Context& context, const Project& project,
                              .preferences = context.settings.preferences,
                              .allow_multiple_clients = context.settings.options.allow_multiple_clients,
                              .share_fraction = share_fraction(context.state(), project),
-                             .cpu = wants.at(Resource(resource::cpu)).request,
+                             .cpu = request_for(wants, Resource(resource::cpu)),
                              .cards = card_groups(context.snapshot())};
-    for (CardGroup& group : request.cards) group.request = wants.at(group.best.resource).request;
+    for (CardGroup& group : request.cards) group.request = request_for(wants, group.best.resource);
     request.keywords = context.state().client.manager.keywords;
     request.web_preferences = context.web_preferences;
     for (const auto& [id, other] : context.state().projects) {

@@ -178,6 +178,12 @@ OrRefusal<std::vector<std::string>> Steward::take(AccountManager manager, Manage
     manager.opaque = reply.opaque;
     manager.keywords = reply.keywords;
     manager.dynamic = reply.dynamic;
+    manager.no_project_notices = reply.no_project_notices;
+    manager.credit = manager.recent_credit = 0;
+    for (const Assignment& assignment : reply.assignments) {
+        manager.credit += assignment.credit;
+        manager.recent_credit += assignment.recent_credit;
+    }
     manager.previous_host_id = context_.host.cross_project_id;
     manager.next_contact = context_.now().mono + std::clamp<Seconds>(reply.repeat.value_or(24h), 1min, 28 * 24h);
     manager.failures = 0;

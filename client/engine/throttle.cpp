@@ -11,6 +11,12 @@ double weight_of(const Run& run) {
     return std::max(0.01, run.usage.on_cards() ? run.usage.cards : run.usage.cpus);
 }
 
+bool is_exempt(const Context& context, TaskId id) {
+    const Task& task = context.task(id);
+    const VersionSpec& version = context.version(task.version).spec;
+    return version.dont_throttle || version.non_cpu_intensive || context.project(task.project).non_cpu_intensive;
+}
+
 }  // namespace
 
 void Throttle::step(Agenda& agenda) {
@@ -18,8 +24,7 @@ void Throttle::step(Agenda& agenda) {
     std::vector<Run*> on_cpus;
     std::vector<Run*> on_cards;
     for (auto& [id, run] : context_.runs) {
-        if (duty < 1 && run.phase == Phase::running &&
-            !context_.version(context_.task(id).version).spec.dont_throttle) {
+        if (duty < 1 && run.phase == Phase::running && !is_exempt(context_, id)) {
             (run.usage.on_cards() ? on_cards : on_cpus).push_back(&run);
         } else {
             vigils_.rest(run, false);

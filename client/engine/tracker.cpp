@@ -91,7 +91,7 @@ void Tracker::process_status(TaskId id, const AppStatus& status) {
         edited.saved = {status.checkpoint_cpu, elapsed, fraction};
         note_checkpoint(edited.attempts);
     });
-    context_.poke();
+    context_.ports.clock.wake_at(now);  // to save it. A new plan is made only if a task waits for this
 }
 
 void Tracker::process_finishing(TaskId id) {

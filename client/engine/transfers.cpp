@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "client/policy/fetch.h"
+#include "client/policy/contact.h"
 
 namespace holdfast {
 namespace {

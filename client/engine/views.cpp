@@ -14,13 +14,13 @@ namespace {
 Reason why_no_work(const Parts& parts, const Device& device) {
     const Snapshot snapshot = parts.context.snapshot();
     if (snapshot.state.projects.empty()) return {Why::no_projects};
-    const Forecast outlook = forecast(snapshot);
+    const auto refusals = parts.contacts.refusals(forecast(snapshot));
     std::vector<Reason> reasons;
     reasons.reserve(snapshot.state.projects.size());
     for (const auto& [id, project] : snapshot.state.projects) {
         reasons.push_back(is_excluded(snapshot.settings, project, device)
                               ? Reason{Why::version_excluded, label(device), project.title()}
-                              : parts.contacts.refusals(project, outlook).at(device.card.resource));
+                              : refusals.at(id).at(device.card.resource));
     }
     if (reasons.size() == 1 && reasons.front().why != Why::buffer_full) return reasons.front();
     std::vector<std::string> sentences;
@@ -80,7 +80,7 @@ ClientView view_of(const Parts& parts) {
 
 ProjectView view_of(const Parts& parts, const Project& project) {
     return {parts.contacts.is_contacting(project.id), std::max(project.contact.until, project.server_delay_until),
-            parts.contacts.refusals(project, forecast(parts.context.snapshot())),
+            parts.contacts.refusals(forecast(parts.context.snapshot())).at(project.id),
             parts.lifecycle.transfers().outage_until(project.id, false),
             parts.lifecycle.transfers().outage_until(project.id, true)};
 }

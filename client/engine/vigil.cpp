@@ -19,18 +19,34 @@ Run& Vigils::open(TaskId task, Phase phase, Usage usage, std::vector<Claim> clai
                      .elapsed_before = saved.elapsed,
                      .last_sign = saved.elapsed,
                      .last_sign_time = now};
-    return context_.runs[task] = {task, phase, std::move(claims), std::move(usage), saved, now};
+    context_.gave_way.erase(task);
+    Run& run = context_.runs[task] = {task, phase, std::move(claims), std::move(usage), saved, now};
+    run.turn_began = saved.elapsed;
+    return run;
 }
 
-void Vigils::close(TaskId task) {
-    const Run& run = context_.runs.at(task);
+void Vigils::charge(Run& run) {
     const Now now = context_.now();
-    if (const Seconds ran = run.elapsed(now.mono) - of(task).elapsed_before; ran > 0s) {
+    const Seconds elapsed = run.elapsed(now.mono);
+    if (const Seconds ran = elapsed - std::exchange(run.turn_began, elapsed); ran > 0s) {
         const double work = charged_flops(context_.snapshot(), run) * ran.count();
-        Project& project = context_.ledger.edit(context_.task(task).project);
+        Project& project = context_.ledger.edit(context_.task(run.task).project);
         project.recent_work = recent_work(context_.settings, project, now.wall) + work;
         project.recent_work_time = now.wall;
     }
+}
+
+void Vigils::resume(Run& run) {
+    charge(run);
+    set_phase(run, Phase::running);
+    run.held.reset();
+    context_.gave_way.erase(run.task);
+    context_.ports.processes.order(run.task, Order::resume);
+    context_.poke();
+}
+
+void Vigils::close(TaskId task) {
+    charge(context_.runs.at(task));
     context_.runs.erase(task);
     vigils_.erase(task);
     context_.poke();

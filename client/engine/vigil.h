@@ -37,6 +37,7 @@ public:
     Vigil& of(TaskId task) { return vigils_.at(task); }
     bool has_slept(TaskId task) const;
 
+    void resume(Run& run);  // from a pause, for a new turn
     void set_phase(Run& run, Phase phase);
     void rest(Run& run, bool resting);  // for the throttle; any change of phase ends it
 
@@ -46,15 +47,24 @@ public:
     // Wraps the answer to a question about a run, so that it is dropped if that run is over.
     template <class T, class Action>
     Done<T> answer(TaskId task, const Action& action) {
+        return observation<T>(task, [this, action](Run& run, const T& value) {
+            action(run, value);
+            context_.poke();
+        });
+    }
+
+    // The same for an answer that mostly changes nothing, and so does not wake the engine by itself.
+    template <class T, class Action>
+    Done<T> observation(TaskId task, const Action& action) {
         return [this, task, serial = of(task).serial, action](const T& value) {
             const auto vigil = vigils_.find(task);
-            if (vigil == vigils_.end() || vigil->second.serial != serial) return;
-            action(context_.runs.at(task), value);
-            context_.poke();
+            if (vigil != vigils_.end() && vigil->second.serial == serial) action(context_.runs.at(task), value);
         };
     }
 
 private:
+    void charge(Run& run);
+
     Context& context_;
     std::map<TaskId, Vigil> vigils_;
     std::int64_t last_serial_ = 0;

@@ -116,6 +116,7 @@ void write_project(const Backend& backend, const Project& project, xml::Writer& 
     out.flag("attached_via_acct_mgr", project.management.assigned);
     out.flag("trickle_up_pending", !project.trickles.empty());
     out.flag("ended", project.ended);
+    out.flag("non_cpu_intensive", project.non_cpu_intensive);
     out.integer("njobs_success", project.totals.succeeded);
     out.integer("njobs_error", project.totals.failed);
     out.real("elapsed_time", project.totals.elapsed.count());

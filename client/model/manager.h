@@ -41,6 +41,8 @@ struct Assignment {
     bool detach_when_done = false;
     std::optional<double> share;
     std::vector<Resource> unwanted;
+    double credit = 0;  // the user's there, as a dynamic manager estimates it
+    double recent_credit = 0;
 };
 
 struct ManagerReply {
@@ -52,8 +54,7 @@ struct ManagerReply {
     std::string keywords;
     bool dynamic = false;
     bool no_project_notices = false;
-    double credit = 0;
-    double recent_credit = 0;
+
     std::optional<Seconds> repeat;
     std::vector<std::string> messages;
     std::optional<WebPreferences> web_preferences;

@@ -1,6 +1,5 @@
 holdfast_library(policy
-    SOURCES cards.cpp estimate.cpp failure.cpp fetch.cpp forecast.cpp hints.cpp rerun.cpp homing.cpp plan.cpp rooms.cpp
-            snapshot.cpp stall.cpp usage.cpp
-            courtesy.cpp hours.cpp
+    SOURCES appetite.cpp cards.cpp contact.cpp courtesy.cpp deadlines.cpp estimate.cpp failure.cpp fetch.cpp forecast.cpp
+            hints.cpp homing.cpp hours.cpp plan.cpp rerun.cpp rooms.cpp sandboxing.cpp snapshot.cpp stall.cpp
+            turns.cpp usage.cpp
     PUBLIC model)
-target_sources(policy PRIVATE sandboxing.cpp)

@@ -9,7 +9,22 @@
 namespace holdfast {
 namespace {
 
-// A server's figure is for the best card. This is how many times longer another takes.
+const std::pair<const PairingKey, Pairing>* first_measure(const Snapshot& snapshot, VersionId version) {
+    const auto& pairings = snapshot.state.pairings;
+    for (auto entry = pairings.lower_bound({version, {}}); entry != pairings.end() && entry->first.first == version;
+         ++entry) {
+        if (entry->second.seconds_per_flop > 0) return &*entry;
+    }
+    return nullptr;
+}
+
+}  // namespace
+
+double stretch(const Snapshot& snapshot, const Resource& resource) {
+    const Availability& time = snapshot.state.client.availability;
+    return 1 / std::max(0.01, time.on * (resource == resource::cpu ? time.active : time.gpu_active));
+}
+
 double slowness(const Snapshot& snapshot, const Device* device) {
     if (!device || device->card.peak_flops <= 0) return 1;
     const Device* best = best_card(snapshot, device->card.resource);
@@ -20,11 +35,20 @@ double promised_flops(const Snapshot& snapshot, const AppVersion& version) {
     return version.spec.flops > 0 ? version.spec.flops : snapshot.host.cpu_flops;
 }
 
-}  // namespace
+bool is_measured(const Snapshot& snapshot, const AppVersion& version) {
+    return first_measure(snapshot, version.id) != nullptr;
+}
 
 double seconds_per_flop(const Snapshot& snapshot, const AppVersion& version, const Device* device) {
     const double measured = snapshot.pairing(version.id, device ? device->card.id : cpu_device).seconds_per_flop;
-    return measured > 0 ? measured : slowness(snapshot, device) / promised_flops(snapshot, version);
+    if (measured > 0) return measured;
+    // A project's estimate is wrong by about as much on every card.
+    if (const auto* other = device ? first_measure(snapshot, version.id) : nullptr) {
+        const auto there = snapshot.state.devices.find(other->first.second);
+        if (there != snapshot.state.devices.end() && there->second.card.peak_flops > 0 && device->card.peak_flops > 0)
+            return other->second.seconds_per_flop * there->second.card.peak_flops / device->card.peak_flops;
+    }
+    return slowness(snapshot, device) / promised_flops(snapshot, version);
 }
 
 Progress progress_of(const Snapshot& snapshot, const Task& task) {
@@ -94,17 +118,32 @@ double share_fraction(const State& state, const Project& project) {
     return all > 0 ? project.preferences.resource_share / all : 1;
 }
 
-std::map<ProjectId, double> standings(const Snapshot& snapshot) {
-    std::map<ProjectId, double> work;
+Seconds time_slice(const Snapshot& snapshot) {
+    return Seconds(60 * snapshot.settings.preferences.cpu_scheduling_period_minutes);
+}
+
+double per_share(const Project& project, double operations) {
+    return operations / std::max(project.preferences.resource_share, 1e-30);
+}
+
+double work_of_turn(const Snapshot& snapshot, const Run& run) {
+    const Task& task = snapshot.task(run.task);
+    const Device* card = run.claims.empty() ? nullptr : &snapshot.state.devices.at(run.claims.front().card);
+    return charged_flops(snapshot, run) * std::min(time_left(snapshot, task, card), time_slice(snapshot)).count();
+}
+
+Standings standings(const Snapshot& snapshot) {
+    Standings work;
     for (const auto& [id, project] : snapshot.state.projects) {
         work[id] = 1 + recent_work(snapshot.settings, project, snapshot.now.wall);
     }
     for (const auto& [id, run] : snapshot.runs) {
-        const Task& task = snapshot.task(id);
-        const Seconds whole = run.elapsed(snapshot.now.mono) + time_left(snapshot, task, likely_card(snapshot, task));
-        work[task.project] += charged_flops(snapshot, run) * whole.count();
+        const bool goes_on = run.phase <= Phase::running;
+        work[snapshot.task(id).project] +=
+            charged_flops(snapshot, run) * (run.elapsed(snapshot.now.mono) - run.turn_began).count() +
+            (goes_on ? work_of_turn(snapshot, run) : 0);
     }
-    for (auto& [id, standing] : work) standing /= std::max(snapshot.project(id).preferences.resource_share, 1e-30);
+    for (auto& [id, standing] : work) standing = per_share(snapshot.project(id), standing);
     return work;
 }
 

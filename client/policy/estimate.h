@@ -5,6 +5,18 @@
 
 namespace holdfast {
 
+// Deadlines are planned for as if every task took this many times its estimate.
+inline constexpr double caution = 2;
+
+// A second of computing takes this long by the clock. Servers reckon the same way.
+double stretch(const Snapshot& snapshot, const Resource& resource);
+
+// A server's figures are for the best card. This is how many times longer another takes.
+double slowness(const Snapshot& snapshot, const Device* device);
+double promised_flops(const Snapshot& snapshot, const AppVersion& version);
+
+bool is_measured(const Snapshot& snapshot, const AppVersion& version);  // on any device
+
 // A null device is the CPU, or a card that is not known.
 double seconds_per_flop(const Snapshot& snapshot, const AppVersion& version, const Device* device);
 
@@ -27,7 +39,16 @@ double recent_work(const Settings& settings, const Project& project, WallTime no
 // This project's part of all resource shares.
 double share_fraction(const State& state, const Project& project);
 
-// Recent and present work for each unit of resource share. The project with the least goes first.
-std::map<ProjectId, double> standings(const Snapshot& snapshot);
+Seconds time_slice(const Snapshot& snapshot);
+
+// Work for each unit of resource share. The project with the least goes first.
+using Standings = std::map<ProjectId, double>;
+double per_share(const Project& project, double operations);
+
+// What a task is expected to do in its next time slice.
+double work_of_turn(const Snapshot& snapshot, const Run& run);
+
+// By recent work, and the coming turn of each run that is not paused.
+Standings standings(const Snapshot& snapshot);
 
 }  // namespace holdfast

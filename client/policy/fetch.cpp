@@ -1,32 +1,15 @@
 #include "client/policy/fetch.h"
 
 #include <algorithm>
-#include <cmath>
 
-#include "client/policy/cards.h"
+#include "client/policy/contact.h"
+#include "client/policy/estimate.h"
 #include "client/policy/usage.h"
 
 namespace holdfast {
 namespace {
 
 using namespace std::chrono_literals;
-
-struct Buffer {
-    Seconds least;
-    Seconds most;
-};
-
-Buffer buffer_of(const Preferences& preferences) {
-    const Seconds least = std::max<Seconds>(preferences.work_buf_min_days * 24h, 3min);
-    return {least, least + std::max(0.0, preferences.work_buf_additional_days) * 24h};
-}
-
-std::optional<Reason> waiting_out(const std::map<Resource, Backoff>& backoffs, const Resource& resource, Why why,
-                                  const Project& project, MonoTime now) {
-    const auto found = backoffs.find(resource);
-    if (found == backoffs.end() || found->second.until <= now) return std::nullopt;
-    return Reason{why, project.title(), {}, found->second.until};
-}
 
 std::optional<Reason> standing_refusal(const Snapshot& snapshot, const Project& project, const Resource& resource) {
     const auto lists = [&](const std::vector<Resource>& all) {
@@ -40,6 +23,8 @@ std::optional<Reason> standing_refusal(const Snapshot& snapshot, const Project& 
     if (project.suspended) return Reason{Why::project_suspended, project.title()};
     if (project.no_new_work) return Reason{Why::no_new_work, project.title()};
     if (project.ended) return Reason{Why::project_ended, project.title()};
+    if (!project.moved_to.empty()) return Reason{Why::project_moving, project.title()};
+    if (project.leaving != Leaving::no) return Reason{Why::no_new_work, project.title()};
     if (lists(project.preferences.unwanted)) return Reason{Why::resource_unwanted, project.title()};
     const AppInfo* own = app_info_of(snapshot.settings, project);
     if (own && std::none_of(own->versions.begin(), own->versions.end(), [&](const AppInfo::Version& listed) {
@@ -51,85 +36,149 @@ std::optional<Reason> standing_refusal(const Snapshot& snapshot, const Project& 
     if (project.failed_downloads.until > snapshot.now.mono) {
         return Reason{Why::downloads_failing, project.title(), {}, project.failed_downloads.until};
     }
+    if (snapshot.disk_room <= 0) return Reason{Why::disk_full};
     return waiting_out(project.no_work, resource, Why::project_had_no_work, project, snapshot.now.mono);
 }
 
-// The gap in the lanes that the project may use. Empty if there are none.
-std::optional<Want> shortage(const Snapshot& snapshot, const Forecast& forecast, const Project& project,
-                             const Resource& resource, const Buffer& buffer) {
-    std::optional<Want> want;
-    double instances = 0;
-    for (const Lane& lane : forecast.lanes) {
-        if (lane.resource != resource || (lane.device && is_excluded(snapshot.settings, project, *lane.device)))
-            continue;
-        const double idle = lane.instances - lane.filled < 1e-3 ? 0 : lane.instances - lane.filled;
-        if (!want) want = Want{.request = {.delay = lane.busy}};
-        want->request.work +=
-            std::max(std::max(buffer.most - lane.busy, Seconds()) * lane.instances, buffer.most * idle);
-        want->request.idle_instances += idle;
-        want->request.delay = idle > 0 ? Seconds() : std::min(want->request.delay, lane.busy);
-        want->pressing |= idle > 0 || lane.busy < buffer.least;
-        instances += lane.instances;
-    }
-    if (const int limit = project_limit(snapshot.settings, project); want && limit > 0 && limit < instances) {
-        want->request.work = std::min(want->request.work, buffer.most * limit);
-    }
-    return want;
+bool has_work(const Snapshot& snapshot, const Project& project) {
+    const Queue& queue = snapshot.queue;
+    return std::any_of(queue.begun.begin(), queue.begun.end(),
+                       [&](TaskId id) { return snapshot.task(id).project == project.id; }) ||
+           std::any_of(queue.backlogs.begin(), queue.backlogs.end(),
+                       [&](const auto& entry) { return snapshot.version(entry.first).project == project.id; });
 }
 
-// More of a restricted version would fill nothing, and a server cannot be told which version to send.
-void respect_restrictions(const Snapshot& snapshot, const Forecast& forecast, const Project& project,
-                          const Resource& resource, const Buffer& buffer, Want& want) {
-    for (const auto& [id, drain] : forecast.drains) {
-        const AppVersion& version = snapshot.version(id);
-        if (!drain.restriction || version.project != project.id || version.spec.usage.resource != resource) continue;
-        if (drain.time < buffer.least) {
-            want.request.work = std::min(want.request.work, (buffer.most - drain.time) * drain.instances);
-            continue;
-        }
-        const auto wait = waiting_out(project.no_other_work, resource, Why::backlog_stuck, project, snapshot.now.mono);
-        if (wait || want.request.idle_instances == 0) {
-            want.refusal = wait.value_or(Reason{Why::backlog_stuck, project.title()});
-            want.refusal->detail = describe(*drain.restriction, snapshot.now.mono);
-        }
-        want.request = {.work = 1s, .idle_instances = std::min(1.0, want.request.idle_instances)};
-        want.hoping_for_other = true;
-        return;
-    }
+// A project that has only just failed, or had nothing, will probably be back.
+bool is_likely_supplier(const Snapshot& snapshot, const Project& project, const Resource& resource) {
+    constexpr int passing_failures = 3;
+    if (project.non_cpu_intensive || project.contact.failures > passing_failures) return false;
+    const auto refusal = standing_refusal(snapshot, project, resource);
+    if (refusal && refusal->why != Why::project_had_no_work) return false;
+    const auto empty = project.no_work.find(resource);
+    if (empty == project.no_work.end()) return true;
+    return empty->second.failures <= passing_failures &&
+           std::any_of(snapshot.queue.habits.begin(), snapshot.queue.habits.end(), [&](const auto& entry) {
+               const AppVersion& version = snapshot.version(entry.first);
+               return version.project == project.id && version.spec.usage.resource == resource;
+           });
 }
 
-Want want_of(const Snapshot& snapshot, const Forecast& forecast, const Project& project, const Resource& resource) {
+Want want_of(const Snapshot& snapshot, const Forecast& forecast, const Project& project, const Resource& resource,
+             double share) {
     if (auto refusal = standing_refusal(snapshot, project, resource)) return {.refusal = refusal};
-    const Buffer buffer = buffer_of(snapshot.settings.preferences);
-    auto want = shortage(snapshot, forecast, project, resource, buffer);
-    if (!want) return {.refusal = Reason{Why::no_usable_card, project.title()}};
-    if (want->request.work < 1s) return {.refusal = Reason{Why::buffer_full}};
-    if (project.preferences.resource_share <= 0) {
-        if (want->request.idle_instances == 0) return {.refusal = Reason{Why::backup_project, project.title()}};
-        want->request.work = 1s;
-    }
-    if (snapshot.settings.options.fetch_minimal_work) {
-        if (want->request.idle_instances == 0) return {.refusal = Reason{Why::buffer_full}};
-        want->request.work = 1s;
-    }
-    respect_restrictions(snapshot, forecast, project, resource, buffer, *want);
-    return want->refusal ? Want{.refusal = want->refusal} : *want;
+    if (!project.non_cpu_intensive) return appetite(snapshot, forecast, project, resource, share);
+    if (resource != resource::cpu) return {.refusal = Reason{Why::project_has_no_apps, project.title()}};
+    if (has_work(snapshot, project)) return {.refusal = Reason{Why::one_at_a_time, project.title()}};
+    return {.request = {.work = 1s}, .pressing = true, .fed_for = Seconds::max()};
 }
 
-Seconds doubled(Seconds first, int failures, Seconds most) {
-    return std::min(first * std::exp2(std::clamp(failures - 1, 0, 30)), most);
+// Queued work counts, or one project would be asked over and over. But it counts for little, or a project with long
+// deadlines would pay for ever for holding the buffer.
+Standings standings_with_queues(const Snapshot& snapshot, const Forecast& forecast) {
+    constexpr double weight = 0.1;
+    Standings all = standings(snapshot);
+    const auto charge = [&](const AppVersion& version, const Device* card, Seconds time) {
+        const Usage usage = tuning_of(snapshot, version).usage;
+        const double flops = usage.cpus * snapshot.host.cpu_flops + (card ? usage.cards * card->card.peak_flops : 0);
+        all.at(version.project) += per_share(snapshot.project(version.project), weight * flops * time.count());
+    };
+    for (const TaskId id : snapshot.queue.begun) {
+        const Task& task = snapshot.task(id);
+        const Device* card = likely_card(snapshot, task);
+        charge(snapshot.version(task.version), card, time_left(snapshot, task, card));
+    }
+    for (const auto& [id, drain] : forecast.drains) {
+        if (drain.outlets.empty()) continue;
+        const AppVersion& version = snapshot.version(id);
+        const Device* card = forecast.lanes[drain.outlets.front().lane].device;
+        charge(version, card,
+               Seconds(snapshot.queue.backlogs.at(id).fpops * seconds_per_flop(snapshot, version, card)));
+    }
+    return all;
+}
+
+// Whether a project that is owed more will see to what this want is for, in good time.
+bool is_left_to(const Want& want, const Project& other, const Want& theirs, MonoTime now) {
+    // It holds all that it may, and will be asked again as it works that off.
+    if (theirs.refusal) return std::min(theirs.fed_for, want.fed_for) > 1h && !contact_barred(other, now + 1h);
+    if (theirs.hoping_for_other || (want.pressing && !theirs.pressing)) return false;
+    const auto barred = contact_barred(other, now);
+    return !barred || (barred->why == Why::server_delay && *barred->until - now < want.fed_for / 2);
+}
+
+void divide(const Snapshot& snapshot, const Resource& resource, std::vector<std::pair<ProjectId, Wants>>& all) {
+    std::vector<std::pair<const Project*, Want*>> suppliers;
+    for (auto& [id, wants] : all) {
+        const Project& project = snapshot.project(id);
+        Want& want = wants.at(resource);
+        if (project.non_cpu_intensive) continue;
+
+        // A user who asks a project for an update expects it to be asked for work.
+        const bool met = !want.refusal && !project.update_wanted &&
+                         std::any_of(suppliers.begin(), suppliers.end(), [&](const auto& other) {
+                             return is_left_to(want, *other.first, *other.second, snapshot.now.mono);
+                         });
+        if (met) want = {.refusal = Reason{Why::share_met, project.title()}};
+        if (!met) suppliers.emplace_back(&project, &want);
+    }
 }
 
 }  // namespace
 
-Wants wants_from(const Snapshot& snapshot, const Forecast& forecast, const Project& project, double disk_room) {
-    Wants wants{{Resource(resource::cpu), {}}};
-    for (const auto& [id, device] : snapshot.state.devices) wants.try_emplace(device.card.resource);
-    for (auto& [resource, want] : wants) {
-        want = want_of(snapshot, forecast, project, resource);
-        if (!want.refusal && disk_room <= 0) want = {.refusal = Reason{Why::disk_full}};
+std::vector<std::pair<ProjectId, Wants>> wants_from_all(const Snapshot& snapshot, const Forecast& forecast) {
+    std::set<Resource> resources{Resource(resource::cpu)};
+    for (const auto& [id, device] : snapshot.state.devices) resources.insert(device.card.resource);
+    std::vector<std::pair<ProjectId, Wants>> all;
+    all.reserve(snapshot.state.projects.size());
+    for (const auto& [id, project] : snapshot.state.projects) all.emplace_back(id, Wants());
+    for (const Resource& resource : resources) {
+        std::map<ProjectId, double> likely;
+        for (const auto& [id, project] : snapshot.state.projects) {
+            if (is_likely_supplier(snapshot, project, resource)) likely[id] = project.preferences.resource_share;
+        }
+        for (auto& [id, wants] : all) {
+            const double own = snapshot.project(id).preferences.resource_share;
+            double others = 0;
+            for (const auto& [other, share] : likely) others += other == id ? 0 : share;
+            wants[resource] =
+                want_of(snapshot, forecast, snapshot.project(id), resource, others > 0 ? own / (own + others) : 1);
+        }
     }
-    return wants;
+    if (all.size() < 2) return all;
+    const Standings order = standings_with_queues(snapshot, forecast);
+    std::stable_sort(all.begin(), all.end(),
+                     [&](const auto& a, const auto& b) { return order.at(a.first) < order.at(b.first); });
+    for (const Resource& resource : resources) divide(snapshot, resource, all);
+    return all;
+}
+
+Seconds sated_for(const Snapshot& snapshot, const Forecast& forecast) {
+    for (const auto& [id, project] : snapshot.state.projects) {
+        if (project.non_cpu_intensive && !has_work(snapshot, project)) return {};
+    }
+    const Seconds least = buffer_of(snapshot.settings.preferences).least;
+    Seconds time = Seconds::max();
+    for (const Lane& lane : forecast.lanes) {
+        if (lane.shortfall(least) >= 1s) return {};
+        Seconds dry = lane.busy;
+        Seconds begun{};
+        for (const Lane::Rest& rest : lane.rests) begun += rest.counted * rest.instances;
+        if (lane.busy * lane.instances - begun < 1s) {  // nothing waits, so the first task to end leaves a gap
+            for (const Lane::Rest& rest : lane.rests) dry = std::min(dry, rest.time);
+        }
+        // A task that outlasts the buffer counts the same until it no longer does.
+        const auto outlasts = [](const Lane::Rest& rest) { return rest.time > rest.counted; };
+        const bool stands_still = std::any_of(lane.rests.begin(), lane.rests.end(), outlasts);
+        Seconds soonest = dry - least;
+        if (stands_still && soonest < 1min) {
+            soonest = Seconds::max();
+            for (const Lane::Rest& rest : lane.rests) {
+                if (rest.time > least) soonest = std::min(soonest, rest.time - least);
+            }
+        }
+        time = std::min(time, std::max<Seconds>(soonest, 30s));
+    }
+    return time;
 }
 
 double disk_room(const Preferences& preferences, double total_bytes, double free_bytes, double used_bytes) {
@@ -140,37 +189,6 @@ double disk_room(const Preferences& preferences, double total_bytes, double free
         room = std::min(room, total_bytes * preferences.disk_max_used_pct / 100 - used_bytes);
     }
     return room;
-}
-
-std::optional<Reason> contact_barred(const Project& project, MonoTime now) {
-    if (project.contact.until > now && project.contact.until >= project.server_delay_until) {
-        return Reason{Why::project_unreachable, project.title(), project.contact_error, project.contact.until};
-    }
-    if (project.server_delay_until > now)
-        return Reason{Why::server_delay, project.title(), {}, project.server_delay_until};
-    return std::nullopt;
-}
-
-WallTime report_due(const Snapshot& snapshot, const Task& task) {
-    const bool at_once = task.spec.report_immediately || snapshot.settings.options.report_results_immediately ||
-                         snapshot.project(task.project).no_new_work || snapshot.settings.options.exit_when_idle ||
-                         (snapshot.computing_stopped && snapshot.computing_stopped->why == Why::stopping) ||
-                         tuning_of(snapshot, snapshot.version(task.version)).report_immediately;
-    // A time of ending that lies ahead means that the clock has been set back.
-    if (at_once || task.outcome->time > snapshot.now.wall) return snapshot.now.wall;
-    return std::min<WallTime>(task.outcome->time + 1h, task.spec.deadline - 24h);
-}
-
-Seconds contact_backoff(int failures, double chance) {
-    return doubled(60s, failures, 4h) * (0.5 + chance / 2);
-}
-
-Seconds no_work_backoff(int failures, double chance) {
-    return doubled(10min, failures, 24h) * (0.5 + chance);
-}
-
-Seconds transfer_backoff(int failures, double chance) {
-    return doubled(60s, failures, 6h) * (0.5 + chance / 2);
 }
 
 }  // namespace holdfast

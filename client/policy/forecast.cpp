@@ -1,8 +1,10 @@
 #include "client/policy/forecast.h"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
+#include "client/policy/appetite.h"
 #include "client/policy/cards.h"
 #include "client/policy/estimate.h"
 #include "client/policy/usage.h"
@@ -10,19 +12,7 @@
 namespace holdfast {
 namespace {
 
-// One version's use of one lane.
-struct Outlet {
-    Lane* lane;
-    double per_task;  // instances
-    double rate;      // operations a second, with the lane full
-};
-
-struct Pour {
-    VersionId version;
-    const Backlog* backlog;
-    std::vector<Outlet> outlets;
-    int limit;
-};
+constexpr double slack = 1e-6;
 
 bool takes_new_tasks(const Snapshot& snapshot, const Device& device) {
     const bool sound = device.health == Health::usable || device.health == Health::suspect;
@@ -38,101 +28,122 @@ double instances_per_task(const Snapshot& snapshot, const Usage& usage, const La
     return 1 / (room > 0 ? std::min<double>(at_once, room) : at_once);
 }
 
+// The whole CPUs that tasks on cards take are not there for others.
+double free_cpus(const Snapshot& snapshot) {
+    double taken = 0;
+    for (const auto& [id, run] : snapshot.runs) taken += run.usage.on_cards() && run.holds_cards() ? run.usage.cpus : 0;
+    return std::max(1.0, usable_cpus(snapshot) - std::floor(taken + slack));
+}
+
+// How many more of the version's tasks its limits let start. A project's CPU tasks may claim their places at any time.
+int places_left(const Snapshot& snapshot, const AppVersion& version, const Tuning& tuning) {
+    if (tuning.app_limit == 0 && tuning.project_limit == 0) return INT32_MAX;
+    int of_app = 0;
+    int of_project = 0;
+    const auto may_claim = [&](const AppVersion& other) {
+        return other.project == version.project && tuning.usage.on_cards() && !other.spec.usage.on_cards();
+    };
+    for (const TaskId id : snapshot.queue.begun) {
+        const AppVersion& other = snapshot.version(snapshot.task(id).version);
+        const auto run = snapshot.runs.find(id);
+        const bool runs =
+            other.project == version.project && run != snapshot.runs.end() && run->second.phase <= Phase::running;
+        of_project += runs || may_claim(other) ? 1 : 0;
+        of_app += runs && other.spec.key.app == version.spec.key.app ? 1 : 0;
+    }
+    for (const auto& [id, backlog] : snapshot.queue.backlogs)
+        of_project += may_claim(snapshot.version(id)) ? backlog.tasks : 0;
+    return std::max(0, std::min(tuning.app_limit > 0 ? tuning.app_limit - of_app : INT32_MAX,
+                                tuning.project_limit > 0 ? tuning.project_limit - of_project : INT32_MAX));
+}
+
 void add_begun(const Snapshot& snapshot, const Task& task, std::vector<Lane>& lanes) {
-    const Usage usage = tuning_of(snapshot, snapshot.version(task.version)).usage;
+    const AppVersion& version = snapshot.version(task.version);
+    const Tuning tuning = tuning_of(snapshot, version);
     const auto run = snapshot.runs.find(task.id);
-    if (run != snapshot.runs.end() && run->second.phase == Phase::finishing) return;
+    if (tuning.light || (run != snapshot.runs.end() && run->second.phase == Phase::finishing)) return;
     const Device* card = likely_card(snapshot, task);
-    const bool delayed = task.not_before > snapshot.now.mono;
+    const bool has_place = (run != snapshot.runs.end() && run->second.phase <= Phase::running) ||
+                           places_left(snapshot, version, tuning) > 0;
+    const bool delayed = task.not_before > snapshot.now.mono || !has_place;
+    // One that waits for its turn fills nothing: it would be running if it could use what is free.
+    const bool waits = snapshot.gave_way.contains(task.id);
     for (Lane& lane : lanes) {
-        if (lane.resource != usage.resource) continue;
+        if (lane.resource != tuning.usage.resource) continue;
         if (lane.device != card && std::count(task.home.begin(), task.home.end(), lane.device->card.id) == 0) continue;
-        if (lane.device && unsuited(snapshot, snapshot.version(task.version), *lane.device)) continue;
-        const double instances = instances_per_task(snapshot, usage, lane);
-        lane.busy += time_left(snapshot, task, card) * instances / lane.instances;
-        if (!delayed) lane.filled = std::min(lane.instances, lane.filled + instances);
+        if (lane.device && unsuited(snapshot, version, *lane.device)) continue;
+        const double instances = instances_per_task(snapshot, tuning.usage, lane);
+        const Seconds left = time_left(snapshot, task, card);
+        const Seconds counted =
+            std::min(left, buffer_of(snapshot.settings.preferences).most / stretch(snapshot, lane.resource));
+        lane.busy += counted * instances / lane.instances;
+        lane.rests.push_back({left, counted, instances, task.spec.deadline});
+        if (!delayed && (!waits || lane.filled + instances <= lane.instances + slack))
+            lane.filled = std::min(lane.instances, lane.filled + instances);
     }
 }
 
-Pour prepare_pour(const Snapshot& snapshot, const AppVersion& version, const Backlog& backlog, Forecast& result) {
-    const Tuning tuning = tuning_of(snapshot, version);
-    const Project& project = snapshot.project(version.project);
-    Pour pour{version.id, &backlog, {}, tuning.app_limit};
-    if (tuning.project_limit > 0 && (pour.limit == 0 || tuning.project_limit < pour.limit)) {
-        pour.limit = tuning.project_limit;
-    }
-    Drain& drain = result.drains[version.id];
-    double rate = 0;
-    for (Lane& lane : result.lanes) {
-        if (lane.resource != tuning.usage.resource) continue;
-        if (auto reason = lane.device ? unsuited(snapshot, version, *lane.device) : std::nullopt) {
-            if (!is_excluded(snapshot.settings, project, *lane.device)) drain.restriction = reason;
-            continue;
-        }
-        const double per_task = instances_per_task(snapshot, tuning.usage, lane);
-        const double at_once = lane.instances / per_task / std::max(1, card_count(tuning.usage));
-        pour.outlets.push_back({&lane, per_task, at_once / seconds_per_flop(snapshot, version, lane.device)});
-        rate += pour.outlets.back().rate;
-        drain.instances += lane.instances;
-    }
-    const int cards = std::max(1, card_count(tuning.usage));
-    if (std::ssize(pour.outlets) < cards) {
-        if (!drain.restriction) drain.restriction = Reason{Why::too_few_cards, std::to_string(cards)};
-        pour.outlets.clear();
-        drain.instances = 0;
-        drain.time = Seconds(std::numeric_limits<double>::infinity());
-        return pour;
-    }
-    const double allowed = pour.limit * cards * pour.outlets.front().per_task;
-    if (pour.limit > 0 && allowed < drain.instances) {
-        rate *= allowed / drain.instances;
-        drain.instances = allowed;
-        drain.restriction = Reason{Why::max_concurrent, version.spec.key.app};
-    }
-    drain.time = Seconds(backlog.fpops / rate);
-    return pour;
+// Leaves out the cards on which a task could not safely be done in the time that the project gives.
+void drop_slow_outlets(const Snapshot& snapshot, const std::vector<Lane>& lanes, const AppVersion& version,
+                       Drain& drain) {
+    const auto habit = snapshot.queue.habits.find(version.id);
+    if (habit == snapshot.queue.habits.end() || drain.outlets.size() < 2) return;
+    const auto time = [&](const Outlet& outlet) {
+        return Seconds(habit->second.fpops / outlet.rate / outlet.per_task);
+    };
+    Seconds shortest = Seconds::max();
+    for (const Outlet& outlet : drain.outlets) shortest = std::min(shortest, time(outlet));
+    const Seconds allowed = habit->second.turnaround / stretch(snapshot, version.spec.usage.resource);
+    std::erase_if(drain.outlets, [&](const Outlet& outlet) {
+        if (shortest > allowed || time(outlet) * caution <= allowed || time(outlet) <= shortest * 1.25) return false;
+        drain.restriction = Reason{Why::card_too_slow, label(*lanes[outlet.lane].device)};
+        return true;
+    });
 }
 
 // Raises the least busy lanes to one level.
-void pour_time(Pour& pour) {
-    auto& outlets = pour.outlets;
+void pour_time(const Backlog& backlog, std::vector<Outlet> outlets, std::vector<Lane>& lanes) {
     std::sort(outlets.begin(), outlets.end(),
-              [](const Outlet& a, const Outlet& b) { return a.lane->busy < b.lane->busy; });
-    double work = pour.backlog->fpops;
+              [&](const Outlet& a, const Outlet& b) { return lanes[a.lane].busy < lanes[b.lane].busy; });
+    double work = backlog.fpops;
     double rate = 0;
     Seconds level{};
     for (const Outlet& outlet : outlets) {
-        if (rate > 0 && level <= outlet.lane->busy) break;
-        work += outlet.rate * outlet.lane->busy.count();
+        if (rate > 0 && level <= lanes[outlet.lane].busy) break;
+        work += outlet.rate * lanes[outlet.lane].busy.count();
         rate += outlet.rate;
         level = Seconds(work / rate);
     }
-    for (const Outlet& outlet : outlets) outlet.lane->busy = std::max(outlet.lane->busy, level);
+    for (const Outlet& outlet : outlets) lanes[outlet.lane].busy = std::max(lanes[outlet.lane].busy, level);
 }
 
-void pour_tasks(const Pour& pour, int cards_each) {
-    double places =
-        static_cast<double>(pour.limit > 0 ? std::min(pour.backlog->tasks, pour.limit) : pour.backlog->tasks);
-    places *= cards_each;
-    for (const Outlet& outlet : pour.outlets) {
-        Lane& lane = *outlet.lane;
-        const double taken = std::min(places, (lane.instances - lane.filled) / outlet.per_task);
+void pour_tasks(const Snapshot& snapshot, const AppVersion& version, Drain& drain, std::vector<Lane>& lanes) {
+    const Tuning tuning = tuning_of(snapshot, version);
+    const int tasks = snapshot.queue.backlogs.at(version.id).tasks;
+    const int allowed = places_left(snapshot, version, tuning);
+    double places = static_cast<double>(std::min(tasks, allowed)) * std::max(1, card_count(tuning.usage));
+    for (const Outlet& outlet : drain.outlets) {
+        Lane& lane = lanes[outlet.lane];
+        const double room = (lane.instances - lane.filled) / outlet.per_task;
+        const double taken = std::min(places, !lane.device && outlet.per_task > 1 ? std::floor(room + slack) : room);
         lane.filled += taken * outlet.per_task;
         places -= taken;
+        if (places > 0 && lane.idle() > 0 && !drain.restriction) drain.restriction = Reason{Why::cpus_busy};
     }
+    if (allowed < tasks && !drain.restriction) drain.restriction = Reason{Why::max_concurrent, version.spec.key.app};
 }
 
 bool can_run(const Snapshot& snapshot, const AppVersion& version) {
-    return !snapshot.project(version.project).suspended && version.lacking.empty();
-}
-
-// A second of computing takes this long by the clock. Servers reckon the same way.
-double stretch(const Snapshot& snapshot, const Resource& resource) {
-    const Availability& time = snapshot.state.client.availability;
-    return 1 / std::max(0.01, time.on * (resource == resource::cpu ? time.active : time.gpu_active));
+    return !snapshot.project(version.project).suspended && !unrunnable(version);
 }
 
 }  // namespace
+
+Seconds Lane::shortfall(Seconds horizon) const {
+    Seconds lack = (horizon - busy) * instances;
+    for (const Rest& rest : rests) lack += std::max(rest.counted - horizon, Seconds()) * rest.instances;
+    return std::max(lack, horizon * idle());
+}
 
 Seconds Forecast::longest_wait(std::string_view resource) const {
     Seconds longest{};
@@ -142,31 +153,83 @@ Seconds Forecast::longest_wait(std::string_view resource) const {
     return longest;
 }
 
+Drain drain_of(const Snapshot& snapshot, const std::vector<Lane>& lanes, const AppVersion& version) {
+    const Tuning tuning = tuning_of(snapshot, version);
+    const int cards = std::max(1, card_count(tuning.usage));
+    Drain drain{.limit = tuning.app_limit, .restriction = unrunnable(version)};
+    if (drain.restriction) return drain;
+    if (tuning.project_limit > 0 && (drain.limit == 0 || tuning.project_limit < drain.limit))
+        drain.limit = tuning.project_limit;
+    for (std::size_t index = 0; index < lanes.size(); ++index) {
+        const Lane& lane = lanes[index];
+        if (lane.resource != tuning.usage.resource) continue;
+        if (auto reason = lane.device ? unsuited(snapshot, version, *lane.device) : std::nullopt) {
+            if (!is_excluded(snapshot.settings, snapshot.project(version.project), *lane.device))
+                drain.restriction = reason;
+            continue;
+        }
+        const double per_task = instances_per_task(snapshot, tuning.usage, lane);
+        const double at_once = lane.instances / per_task / cards;
+        drain.outlets.push_back({index, per_task, at_once / seconds_per_flop(snapshot, version, lane.device)});
+    }
+    if (cards == 1) drop_slow_outlets(snapshot, lanes, version, drain);
+    if (std::ssize(drain.outlets) < cards) {
+        if (!drain.restriction) drain.restriction = Reason{Why::too_few_cards, std::to_string(cards)};
+        drain.outlets.clear();
+        return drain;
+    }
+    for (const Outlet& outlet : drain.outlets) {
+        drain.rate += outlet.rate / stretch(snapshot, tuning.usage.resource);
+        drain.instances += lanes[outlet.lane].instances;
+    }
+    const double per_task = drain.outlets.front().per_task;
+    const bool limited = drain.limit > 0 && drain.limit * cards * per_task < drain.instances;
+    if (limited) drain.restriction = Reason{Why::max_concurrent, version.spec.key.app};
+    // Threads that do not divide the CPUs leave some over.
+    const double allowed = limited        ? drain.limit * cards * per_task
+                           : per_task > 1 ? std::floor(drain.instances / per_task + slack) * per_task
+                                          : drain.instances;
+    drain.rate *= allowed / drain.instances;
+    drain.instances = allowed;
+    return drain;
+}
+
 Forecast forecast(const Snapshot& snapshot) {
     Forecast result;
-    result.lanes.push_back({nullptr, Resource(resource::cpu), static_cast<double>(usable_cpus(snapshot))});
+    result.lanes.reserve(1 + snapshot.state.devices.size());
+    result.lanes.push_back({nullptr, Resource(resource::cpu), free_cpus(snapshot)});
     for (const auto& [id, device] : snapshot.state.devices) {
         if (takes_new_tasks(snapshot, device)) result.lanes.push_back({&device, device.card.resource});
     }
-    for (const TaskId id : snapshot.queue.begun) {
-        const Task& task = snapshot.task(id);
-        if (can_run(snapshot, snapshot.version(task.version))) add_begun(snapshot, task, result.lanes);
+    for (const bool waiting : {false, true}) {
+        for (const TaskId id : snapshot.queue.begun) {
+            const Task& task = snapshot.task(id);
+            if (snapshot.gave_way.contains(id) == waiting && can_run(snapshot, snapshot.version(task.version)))
+                add_begun(snapshot, task, result.lanes);
+        }
     }
 
-    std::vector<Pour> pours;
+    std::vector<std::pair<std::size_t, VersionId>> order;  // those with the least choice go first
     for (const auto& [id, backlog] : snapshot.queue.backlogs) {
         const AppVersion& version = snapshot.version(id);
-        if (can_run(snapshot, version)) pours.push_back(prepare_pour(snapshot, version, backlog, result));
+        if (snapshot.project(version.project).suspended || tuning_of(snapshot, version).light) continue;
+        Drain& drain = result.drains[id] = drain_of(snapshot, result.lanes, version);
+        drain.time = Seconds(drain.rate > 0 ? backlog.fpops / drain.rate : std::numeric_limits<double>::infinity());
+        order.emplace_back(drain.outlets.size(), id);
     }
-    // Those with the least choice go first.
-    std::stable_sort(pours.begin(), pours.end(),
-                     [](const Pour& a, const Pour& b) { return a.outlets.size() < b.outlets.size(); });
-    for (Pour& pour : pours) {
-        pour_time(pour);
-        pour_tasks(pour, std::max(1, card_count(tuning_of(snapshot, snapshot.version(pour.version)).usage)));
+    std::sort(order.begin(), order.end());
+    for (const auto& [choice, id] : order) {
+        pour_time(snapshot.queue.backlogs.at(id), result.drains.at(id).outlets, result.lanes);
+        pour_tasks(snapshot, snapshot.version(id), result.drains.at(id), result.lanes);
     }
-    for (Lane& lane : result.lanes) lane.busy *= stretch(snapshot, lane.resource);
-    for (auto& [id, drain] : result.drains) drain.time *= stretch(snapshot, snapshot.version(id).spec.usage.resource);
+    for (Lane& lane : result.lanes) {
+        const double slower = stretch(snapshot, lane.resource);
+        lane.busy *= slower;
+        for (Lane::Rest& rest : lane.rests) {
+            rest.time *= slower;
+            rest.counted *= slower;
+        }
+    }
     return result;
 }
 

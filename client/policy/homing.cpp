@@ -89,6 +89,9 @@ Homing homing_of(const Snapshot& snapshot, const Task& task) {
         const MonoTime latest = snapshot.now.to_mono(task.spec.deadline) - 2 * time_left(snapshot, task, &first) - 1h;
         any.at(std::max(latest, std::max(task.not_before, devices.at(id).unwell_since) + patience));
     }
+    // One that ran on several models at once is tied to none.
+    const auto is_other_model = [&](const DeviceId& id) { return devices.at(id).card.name != homing.model; };
+    if (std::any_of(task.home.begin(), task.home.end(), is_other_model)) any.at(same_model.next);
     if (any.next <= now) return homing;
     homing.range = same_model.next && *same_model.next <= now ? Range::same_model : Range::home;
     if (homing.range == Range::home) any.at(same_model.next);

@@ -5,7 +5,7 @@
 #include <tuple>
 
 #include "client/policy/cards.h"
-#include "client/policy/estimate.h"
+
 #include "client/policy/rooms.h"
 #include "client/policy/usage.h"
 
@@ -21,8 +21,8 @@ double memory_needed(const Task& task) {
 
 class Planner {
 public:
-    Planner(const Snapshot& snapshot, const Forecast& forecast)
-        : snapshot_(snapshot), forecast_(forecast), rooms_(snapshot, plan_.review), standings_(standings(snapshot)) {}
+    Planner(const Snapshot& snapshot, const Forecast& forecast, Standings standings)
+        : snapshot_(snapshot), forecast_(forecast), rooms_(snapshot, plan_.review), standings_(std::move(standings)) {}
 
     Plan whole() {
         for (const bool on_cards : {true, false}) {
@@ -39,13 +39,22 @@ public:
     }
 
 private:
-    // Lower goes first: tasks whose deadline is at risk, by deadline, then projects by their standing.
-    using Rank = std::tuple<double, WallTime, TaskId>;
+    // Lower goes first: tasks that are short of time, by deadline; those whose turn was cut short; then projects by
+    // their standing, each with what it has begun before what it has not.
+    using Rank = std::tuple<Urgency, double, bool, WallTime, TaskId>;
+
+    Urgency urgency(const Task& task) const {
+        auto found = urgencies_.find(task.id);
+        if (found == urgencies_.end())
+            found = urgencies_.emplace(task.id, urgency_of(snapshot_, forecast_, task)).first;
+        return found->second;
+    }
 
     Rank rank(const Task& task) const {
-        const Resource& resource = tuning(task.version).usage.resource;
-        const bool at_risk = task.spec.deadline - snapshot_.now.wall < forecast_.longest_wait(resource) * 1.25;
-        return {at_risk ? 0 : standings_.at(task.project), task.spec.deadline, task.id};
+        if (urgency(task) < Urgency::calm) return {urgency(task), 0, false, task.spec.deadline, task.id};
+        const bool begun = snapshot_.queue.begun.contains(task.id);
+        const bool interrupted = begun && !snapshot_.gave_way.contains(task.id);
+        return {urgency(task), interrupted ? 0 : standings_.at(task.project), !begun, task.spec.deadline, task.id};
     }
 
     const Tuning& tuning(VersionId id) const {
@@ -57,7 +66,9 @@ private:
     // Why the task may not run, wherever there is room.
     std::optional<Reason> suspension(const Task& task, const Usage& usage) const {
         const Project& project = snapshot_.project(task.project);
-        if (snapshot_.computing_stopped) return snapshot_.computing_stopped;
+        const bool exempt = snapshot_.settings.options.dont_suspend_nci && tuning(task.version).light &&
+                            snapshot_.computing_stopped && snapshot_.computing_stopped->why != Why::stopping;
+        if (snapshot_.computing_stopped && !exempt) return snapshot_.computing_stopped;
         if (snapshot_.gpus_stopped && usage.on_cards()) return snapshot_.gpus_stopped;
         if (task.suspended) return Reason{Why::task_suspended};
         if (project.suspended) return Reason{Why::project_suspended, project.title()};
@@ -73,18 +84,20 @@ private:
         if (limits.app_limit > 0 && app_tasks_[{task.project, app}] >= limits.app_limit) {
             return Reason{Why::max_concurrent, app};
         }
-        if (usage.on_cards()) return std::nullopt;
-        const double all = usable_cpus(snapshot_);
-        const double taken = std::floor(card_cpus_ + slack) + task_cpus_;
-        // A task that wants more than cards leave over may run when it is the only one.
-        const bool alone = task_cpus_ == 0 && taken < all;
-        if (cpus_reserved_ || (taken + usage.cpus > all + slack && !alone)) return Reason{Why::cpus_busy};
+        if (usage.on_cards() || limits.light) return std::nullopt;
+        // A task that wants more than cards leave over may run when it is the only one. If they leave nothing, it
+        // still may once it is short of time.
+        const bool alone = task_cpus_ == 0 && (free_cpus() > 0 || urgency(task) < Urgency::calm);
+        if (usage.cpus > free_cpus() + slack && !alone) return Reason{Why::cpus_busy};
         return std::nullopt;
     }
+
+    double free_cpus() const { return usable_cpus(snapshot_) - std::floor(card_cpus_ + slack) - task_cpus_; }
 
     void count(const Task& task, const Usage& usage) {
         ++project_tasks_[task.project];
         ++app_tasks_[{task.project, snapshot_.version(task.version).spec.key.app}];
+        if (tuning(task.version).light) return;
         (usage.on_cards() ? card_cpus_ : task_cpus_) += std::max(usage.cpus, usage.on_cards() ? 0 : 0.01);
     }
 
@@ -94,7 +107,7 @@ private:
         if (suspended && suspended->why != Why::cpu_load) return suspended;
         if (snapshot_.gpus_stopped && run.usage.on_cards()) return snapshot_.gpus_stopped;
         if (run.phase == Phase::preparing) {
-            if (auto reason = lack_of_program(task)) return reason;
+            if (auto reason = unrunnable(snapshot_.version(task.version))) return reason;
         }
         for (const Claim& claim : run.claims) {
             const Device& device = snapshot_.state.devices.at(claim.card);
@@ -107,12 +120,6 @@ private:
         if (auto reason = over_limit(task, run.usage)) return reason;
         const bool fits = run.memory_bytes == 0 || measured_bytes_ + run.memory_bytes <= usable_memory(snapshot_);
         return fits ? std::nullopt : std::optional(Reason{Why::memory_in_use});
-    }
-
-    std::optional<Reason> lack_of_program(const Task& task) const {
-        const AppVersion& version = snapshot_.version(task.version);
-        if (version.lacking.empty()) return std::nullopt;
-        return Reason{Why::no_program, label(version), version.lacking};
     }
 
     bool stays_in_memory(const Task& task, const Run& run, Why why) {
@@ -137,13 +144,28 @@ private:
         for (const auto& [id, run] : snapshot_.runs) {
             if (run.usage.on_cards() == on_cards && run.phase != Phase::judging) runs.push_back(&run);
         }
-        std::stable_partition(runs.begin(), runs.end(), [](const Run* run) { return run->phase != Phase::paused; });
+        const auto paused =
+            std::stable_partition(runs.begin(), runs.end(), [](const Run* run) { return run->phase != Phase::paused; });
+        double cpus = 0;
+        for (auto run = runs.begin(); run != paused; ++run) cpus += (*run)->usage.cpus;
+        if (!on_cards && cpus > free_cpus() + slack) {
+            std::stable_sort(runs.begin(), paused, [&](const Run* a, const Run* b) {
+                return urgency(snapshot_.task(a->task)) < urgency(snapshot_.task(b->task));
+            });
+        }
         for (const Run* run : runs) {
             const Task& task = snapshot_.task(run->task);
             rooms_.occupy(*run);
             if (run->phase == Phase::finishing) continue;
             memory_bytes_ += run->memory_bytes > 0 ? run->memory_bytes : memory_needed(task);
             const auto reason = run->phase == Phase::stopping ? std::nullopt : must_leave(task, *run);
+            const bool has_to_queue = !reason || reason->why == Why::cpus_busy || reason->why == Why::max_concurrent;
+            if (!on_cards && run->phase == Phase::paused && has_to_queue &&
+                stays_in_memory(task, *run, Why::cpus_busy)) {
+                paused_for_others_.push_back(&task);
+                paused_bytes_ += run->memory_bytes;
+                continue;
+            }
             if (reason) {
                 plan_.holds.push_back({task.id, *reason, stays_in_memory(task, *run, reason->why)});
                 paused_bytes_ += plan_.holds.back().in_memory ? run->memory_bytes : 0;
@@ -155,20 +177,48 @@ private:
         }
     }
 
+    // Cards are filled first, and must leave room under a project's limit for its CPU tasks that are due sooner.
+    int urgent_on_cpus(const Task& task, int most) const {
+        int count = 0;
+        const auto goes_first = [&](const Task& other) {
+            return other.spec.deadline < task.spec.deadline && urgency(other) < Urgency::calm;
+        };
+        const auto is_concerned = [&](VersionId id) {
+            const AppVersion& version = snapshot_.version(id);
+            return version.project == task.project && !tuning(id).usage.on_cards() && !unrunnable(version);
+        };
+        for (const TaskId id : snapshot_.queue.begun)
+            count += is_concerned(snapshot_.task(id).version) && goes_first(snapshot_.task(id)) ? 1 : 0;
+        for (const auto& [id, backlog] : snapshot_.queue.backlogs) {
+            if (!is_concerned(id)) continue;
+            for (auto next = backlog.ready.begin();
+                 next != backlog.ready.end() && count < most && goes_first(snapshot_.task(next->second)); ++next)
+                ++count;
+        }
+        return std::min(count, usable_cpus(snapshot_));
+    }
+
     // Why the task cannot start, whichever cards are free.
     std::optional<Reason> obstacle(const Task& task, const Usage& usage) {
         if (auto reason = suspension(task, usage)) return reason;
-        if (auto reason = lack_of_program(task)) return reason;
+        if (auto reason = unrunnable(snapshot_.version(task.version))) return reason;
         if (snapshot_.starts_stopped) return snapshot_.starts_stopped;
         if (task.not_before > snapshot_.now.mono) {
             plan_.review.at(task.not_before);
             return Reason{Why::delayed, {}, task.delay_cause, task.not_before};
         }
         if (auto reason = over_limit(task, usage)) return reason;
+        if (const int limit = tuning(task.version).project_limit; limit > 0 && usage.on_cards()) {
+            if (project_tasks_[task.project] + urgent_on_cpus(task, limit) >= limit)
+                return Reason{Why::max_concurrent, snapshot_.project(task.project).title()};
+        }
         // Projects overstate their bounds, so a task that is alone is tried unless it has been seen not to fit.
         if ((memory_bytes_ > 0 ? memory_bytes_ + memory_needed(task) : task.memory_bytes) > usable_memory(snapshot_)) {
             return Reason{Why::memory_in_use};
         }
+        // Finishing tasks is what frees space, so one at a time may still run.
+        if (snapshot_.disk_room <= 0 && !task.started && (!snapshot_.runs.empty() || !plan_.starts.empty()))
+            return Reason{Why::disk_in_use};
         if (usage.on_cards()) return std::nullopt;
         const MonoTime held_until = snapshot_.pairing(task.version, cpu_device).held_until;
         if (held_until <= snapshot_.now.mono || task.started) return std::nullopt;
@@ -176,81 +226,114 @@ private:
         return Reason{Why::version_held, "the CPU", label(snapshot_.version(task.version)), held_until};
     }
 
-    // Such a task is kept for as long as it could be of use, since a new driver or card may yet come.
-    void weigh_hope(const Task& task, const Reason& reason) {
-        constexpr Why lasting[] = {Why::version_barred, Why::card_too_small, Why::too_few_cards, Why::lacks_api};
-        if (std::count(std::begin(lasting), std::end(lasting), reason.why) == 0) return;
-        const MonoTime deadline = snapshot_.now.to_mono(task.spec.deadline);
-        if (deadline <= snapshot_.now.mono) {
-            plan_.hopeless[task.id] = reason;
-        } else {
-            plan_.review.at(deadline);
-        }
-    }
-
-    // Starts the task, or says why not.
+    // Starts or resumes the task, or says why not.
     std::optional<Reason> try_start(const Task& task, bool home_only) {
-        const Usage& usage = tuning(task.version).usage;
-        if (auto reason = obstacle(task, usage)) {
-            cpus_reserved_ |= reason->why == Why::cpus_busy;  // or single threads would starve a many-threaded task
-            if (usage.on_cards()) rooms_.explain(usage.resource, *reason);
-            return reason;
-        }
+        const auto paused = snapshot_.runs.find(task.id);
+        const Usage& usage = paused == snapshot_.runs.end() ? tuning(task.version).usage : paused->second.usage;
         std::vector<Claim> claims;
-        if (usage.on_cards()) {
+        std::optional<Reason> refusal =
+            paused == snapshot_.runs.end() ? obstacle(task, usage) : over_limit(task, usage);
+        if (refusal && usage.on_cards()) rooms_.explain(usage.resource, *refusal);
+        if (!refusal && usage.on_cards()) {
             auto placed =
                 rooms_.place({task, snapshot_.version(task.version), usage, homing_of(snapshot_, task)}, home_only);
-            if (!placed && !home_only) weigh_hope(task, placed.error());
-            if (!placed) return placed.error();
-            claims = std::move(*placed);
+            if (placed) claims = std::move(*placed);
+            if (!placed) refusal = placed.error();
+        }
+        if (refusal) {
+            if (!home_only) note_rival(task, usage, refusal->why);
+            return refusal;
         }
         count(task, usage);
-        memory_bytes_ += memory_needed(task);
-        standings_.at(task.project) += charged_flops(snapshot_, {.claims = claims, .usage = usage}) *
-                                       time_left(snapshot_, task, likely_card(snapshot_, task)).count() /
-                                       std::max(snapshot_.project(task.project).preferences.resource_share, 1e-30);
-        plan_.starts.push_back({task.id, usage, std::move(claims)});
+        standings_.at(task.project) +=
+            per_share(snapshot_.project(task.project),
+                      work_of_turn(snapshot_, {.task = task.id, .claims = claims, .usage = usage}));
+        if (paused != snapshot_.runs.end()) {
+            plan_.resumes.push_back(task.id);
+        } else {
+            memory_bytes_ += memory_needed(task);
+            plan_.starts.push_back({task.id, usage, std::move(claims)});
+        }
         return std::nullopt;
     }
 
-    void start_tasks(bool on_cards) {
-        std::vector<const Task*> begun;
-        for (const TaskId id : snapshot_.queue.begun) {
-            const Task& task = snapshot_.task(id);
-            if (tuning(task.version).usage.on_cards() == on_cards && !snapshot_.runs.contains(id))
-                begun.push_back(&task);
-        }
-        std::sort(begun.begin(), begun.end(), [&](const Task* a, const Task* b) { return rank(*a) < rank(*b); });
-        // Everyone who can go home does so before anyone looks at another's card.
-        if (on_cards)
-            std::erase_if(begun, [&](const Task* task) { return !task->home.empty() && !try_start(*task, true); });
-        for (const Task* task : begun) {
-            if (auto reason = try_start(*task, false)) plan_.waiting[task->id] = *reason;
-        }
-        start_backlogs(on_cards);
+    void note_rival(const Task& task, const Usage& usage, Why why) {
+        constexpr Why crowding[] = {Why::queued,       Why::card_full, Why::card_reserved, Why::card_memory_in_use,
+                                    Why::sharing_less, Why::cpus_busy, Why::memory_in_use, Why::max_concurrent};
+        if (std::count(std::begin(crowding), std::end(crowding), why) == 0) return;
+        const bool passed_over =
+            why == Why::cpus_busy && !std::exchange(cpus_refused_, true) && free_cpus() >= 1 - slack;
+        plan_.rivals.push_back({task.id, urgency(task), usage.on_cards(), usage.cpus, passed_over});
     }
 
-    void start_backlogs(bool on_cards) {
-        using Place = decltype(Backlog::ready)::const_iterator;
-        std::vector<std::pair<Place, Place>> lines;
+    // Part of one version's backlog, by deadline.
+    struct Line {
+        decltype(Backlog::ready)::const_iterator first, end;
+        bool backwards = false;
+
+        TaskId next() const { return (backwards ? std::prev(end) : first)->second; }
+        void advance() { backwards ? --end : ++first; }
+    };
+
+    std::vector<Line> lines(bool on_cards) const {
+        std::vector<Line> found;
         for (const auto& [id, backlog] : snapshot_.queue.backlogs) {
-            if (tuning(id).usage.on_cards() == on_cards) lines.emplace_back(backlog.ready.begin(), backlog.ready.end());
+            if (tuning(id).usage.on_cards() != on_cards) continue;
+            const auto in_time = backlog.ready.upper_bound({snapshot_.now.wall, TaskId{INT64_MAX}});
+            found.push_back({in_time, backlog.ready.end()});
+            found.push_back({backlog.ready.begin(), in_time});
         }
-        const auto head = [&](const auto& line) -> const Task& { return snapshot_.task(line.first->second); };
+        return found;
+    }
+
+    const Task& head(const Line& line) const { return snapshot_.task(line.next()); }
+
+    std::vector<Line>::iterator first_of(std::vector<Line>& all) const {
+        for (Line& line : all) {
+            while (line.first != line.end && snapshot_.runs.contains(line.next())) line.advance();
+        }
+        std::erase_if(all, [](const Line& line) { return line.first == line.end; });
+        return std::min_element(all.begin(), all.end(),
+                                [&](const Line& a, const Line& b) { return rank(head(a)) < rank(head(b)); });
+    }
+
+    // Gives whether the line is worth another try.
+    bool start_from(Line& line) {
+        const Task& task = head(line);
+        line.advance();
+        const auto reason = try_start(task, false);
+        if (!reason) return true;
+        plan_.backlog_waiting.try_emplace(task.version, *reason);
+        // A card that is too slow for the first may do for the last, which has the most time.
+        return !std::exchange(line.backwards, true) && rooms_.has_slow_card_free(tuning(task.version).usage.resource);
+    }
+
+    void start_tasks(bool on_cards) {
+        std::vector<const Task*> begun = std::exchange(paused_for_others_, {});
+        for (const TaskId id : snapshot_.queue.begun) {
+            if (snapshot_.runs.contains(id)) continue;
+            const Task& task = snapshot_.task(id);
+            if (tuning(task.version).usage.on_cards() != on_cards) continue;
+            begun.push_back(&task);
+            rooms_.expect(task.home);
+        }
+        std::vector<Line> backlogs = lines(on_cards);
+        std::vector<const Task*> away;  // everyone who can go home does so before these look at another's card
+        const auto by_rank = [&](const Task* a, const Task* b) { return rank(*a) < rank(*b); };
         for (;;) {
-            for (auto& [place, end] : lines) {
-                while (place != end && snapshot_.runs.contains(place->second)) ++place;
-            }
-            std::erase_if(lines, [](const auto& line) { return line.first == line.second; });
-            if (lines.empty()) break;
-            const auto first = std::min_element(lines.begin(), lines.end(), [&](const auto& a, const auto& b) {
-                return rank(head(a)) < rank(head(b));
-            });
-            const Task& task = head(*first);
-            ++first->first;
-            if (auto reason = try_start(task, false)) {
-                plan_.backlog_waiting[task.version] = *reason;
-                lines.erase(first);
+            const auto line = first_of(backlogs);
+            const auto first = std::min_element(begun.begin(), begun.end(), by_rank);
+            if (first != begun.end() && (line == backlogs.end() || by_rank(*first, &head(*line)))) {
+                const Task& task = **first;
+                begun.erase(first);
+                if (!on_cards) start_begun(task);
+                if (on_cards && (task.home.empty() || try_start(task, true))) away.push_back(&task);
+            } else if (!away.empty()) {
+                for (const Task* task : std::exchange(away, {})) start_begun(*task);
+            } else if (line == backlogs.end()) {
+                break;
+            } else if (!start_from(*line)) {
+                backlogs.erase(line);
             }
         }
         for (const auto& [id, backlog] : snapshot_.queue.backlogs) {
@@ -259,17 +342,23 @@ private:
         }
     }
 
+    void start_begun(const Task& task) {
+        if (auto reason = try_start(task, false)) plan_.waiting[task.id] = *reason;
+    }
+
     const Snapshot& snapshot_;
     const Forecast& forecast_;
     Plan plan_;
     Rooms rooms_;
-    std::map<ProjectId, double> standings_;
+    Standings standings_;
+    mutable std::map<TaskId, Urgency> urgencies_;
+    std::vector<const Task*> paused_for_others_;
     mutable std::map<VersionId, Tuning> tunings_;
     std::map<ProjectId, int> project_tasks_;
     std::map<std::pair<ProjectId, std::string>, int> app_tasks_;
     double card_cpus_ = 0;  // that tasks on cards use
     double task_cpus_ = 0;
-    bool cpus_reserved_ = false;
+    bool cpus_refused_ = false;
     double memory_bytes_ = 0;    // measured or expected, of all that is or will be loaded
     double measured_bytes_ = 0;  // of the tasks that go on computing
     double paused_bytes_ = 0;
@@ -277,13 +366,14 @@ private:
 
 }  // namespace
 
-Plan make_plan(const Snapshot& snapshot, const Forecast& forecast) {
-    return Planner(snapshot, forecast).whole();
+Plan make_plan(const Snapshot& snapshot, const Forecast& forecast, Standings standings) {
+    return Planner(snapshot, forecast, std::move(standings)).whole();
 }
 
 std::vector<TaskId> next_on_cards(const Snapshot& snapshot, const Forecast& forecast) {
     std::vector<TaskId> next;
-    for (const Plan::Start& start : Planner(snapshot, forecast).with_cards_empty().starts) next.push_back(start.task);
+    for (const Plan::Start& start : Planner(snapshot, forecast, standings(snapshot)).with_cards_empty().starts)
+        next.push_back(start.task);
     return next;
 }
 

@@ -3,7 +3,8 @@
 
 #include <vector>
 
-#include "client/policy/forecast.h"
+#include "client/policy/deadlines.h"
+#include "client/policy/estimate.h"
 
 namespace holdfast {
 
@@ -19,10 +20,19 @@ struct Plan {
         bool in_memory;  // pause it; otherwise it must quit
     };
 
+    // A task that waits only because others are running.
+    struct Rival {
+        TaskId task;
+        Urgency urgency;
+        bool on_cards;
+        double cpus;
+        bool passed_over;  // it was next for the CPUs, but needs more than are free
+    };
+
     std::vector<Start> starts;
     std::vector<Hold> holds;
     std::vector<TaskId> resumes;
-    std::map<TaskId, Reason> hopeless;  // past their deadline, and no card here will ever suit them
+    std::vector<Rival> rivals;
 
     std::map<TaskId, Reason> waiting;             // tasks that have begun
     std::map<VersionId, Reason> backlog_waiting;  // all the others
@@ -30,8 +40,8 @@ struct Plan {
     Agenda review;
 };
 
-// A running task is never stopped for another's sake. Cards are filled first, whatever the CPUs are doing.
-Plan make_plan(const Snapshot& snapshot, const Forecast& forecast);
+// Stops no running task for another's sake; turns.h does that. Cards are filled first, whatever the CPUs are doing.
+Plan make_plan(const Snapshot& snapshot, const Forecast& forecast, Standings standings);
 
 // The tasks that would start if those on the cards ended now, whose slots are worth preparing.
 std::vector<TaskId> next_on_cards(const Snapshot& snapshot, const Forecast& forecast);

@@ -74,6 +74,20 @@ void Rooms::occupy(const Run& run) {
     }
 }
 
+void Rooms::expect(const std::vector<DeviceId>& cards) {
+    for (const DeviceId& card : cards) {
+        if (const auto room = rooms_.find(card); room != rooms_.end()) room->second.expected = true;
+    }
+}
+
+bool Rooms::has_slow_card_free(const Resource& resource) const {
+    return std::any_of(rooms_.begin(), rooms_.end(), [&](const auto& entry) {
+        const Room& room = entry.second;
+        return room.device->card.resource == resource && room.used < whole_card && room.refusal &&
+               room.refusal->why == Why::card_too_slow;
+    });
+}
+
 std::optional<Reason> Rooms::forbids(const Room& room, const Applicant& applicant) const {
     const Device& device = *room.device;
     if (room.closed) return room.closed;
@@ -112,9 +126,11 @@ std::optional<Reason> Rooms::crowds(const Room& room, const Applicant& applicant
 
 // Best first.
 std::vector<Rooms::Offer> Rooms::offers(const Applicant& applicant, bool home_only) {
-    const Seconds allowed = applicant.task.spec.deadline - snapshot_.now.wall;
+    const Seconds allowed =
+        (applicant.task.spec.deadline - snapshot_.now.wall) / stretch(snapshot_, applicant.usage.resource);
     std::vector<Offer> found;
-    bool some_in_time = false;
+    Seconds soonest = Seconds::max();  // at which it could be done, after waiting for a card
+    Seconds shortest = Seconds::max();
     for (auto& [id, room] : rooms_) {
         if (room.device->card.resource != applicant.usage.resource) continue;
         if (const DeviceId& only = applicant.task.spec.only_device; !only.empty() && only != id) continue;
@@ -122,13 +138,16 @@ std::vector<Rooms::Offer> Rooms::offers(const Applicant& applicant, bool home_on
         Offer offer{&room, forbids(room, applicant), {}};
         if (!offer.obstacle) {
             offer.time = time_left(snapshot_, applicant.task, room.device);
-            some_in_time |= room.busy_for + offer.time <= allowed;
+            soonest = std::min(soonest, room.busy_for + offer.time);
+            shortest = std::min(shortest, offer.time);
         }
         found.push_back(std::move(offer));
     }
     for (Offer& offer : found) {
         if (offer.obstacle) continue;
-        const bool too_slow = some_in_time && offer.time > allowed && card_count(applicant.usage) == 1;
+        // If it is short of time, the faster card will be cleared for it.
+        const bool risky = offer.time * caution > allowed && offer.time > std::min(soonest, shortest * 1.25);
+        const bool too_slow = risky && shortest <= allowed && card_count(applicant.usage) == 1;
         offer.obstacle = too_slow ? Reason{Why::card_too_slow, label(*offer.room->device)}
                                   : crowds(*offer.room, applicant, offer.time);
     }
@@ -136,8 +155,8 @@ std::vector<Rooms::Offer> Rooms::offers(const Applicant& applicant, bool home_on
         const Room& room = *offer.room;
         return std::tuple(!applicant.homing.allows(*room.device), offer.obstacle ? 1 + remoteness(*offer.obstacle) : 0,
                           !applicant.homing.is_home(*room.device), room.device->card.name != applicant.homing.model,
-                          offer.obstacle ? room.busy_for : Seconds(), room.used, -room.device->card.peak_flops,
-                          room.processes, room.device->number);
+                          offer.obstacle ? room.busy_for : Seconds(), room.expected, room.used,
+                          -room.device->card.peak_flops, room.processes, room.device->number);
     };
     std::sort(found.begin(), found.end(), [&](const Offer& a, const Offer& b) { return rank(a) < rank(b); });
     return found;

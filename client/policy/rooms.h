@@ -22,8 +22,14 @@ public:
 
     void occupy(const Run& run);
 
+    // Has other tasks take these cards last, since a waiting task's checkpoint was made there.
+    void expect(const std::vector<DeviceId>& cards);
+
     // Takes the cards if all that it needs are free. With `home_only`, a refusal leaves no trace.
     tl::expected<std::vector<Claim>, Reason> place(const Applicant& applicant, bool home_only);
+
+    // Whether a card has turned a task away only because it is too slow for that task's deadline.
+    bool has_slow_card_free(const Resource& resource) const;
 
     // Notes why a task that could have used these cards is not asking for them.
     void explain(const Resource& resource, const Reason& reason);
@@ -40,6 +46,7 @@ private:
         int processes = 0;  // these include tasks that have handed it on
         double memory_bytes = 0;
         Seconds busy_for{};
+        bool expected = false;
         std::optional<Seconds> reserved_for;  // only a task that ends within this time may slip in
         std::optional<Reason> refusal;        // the first that any applicant met here
     };

@@ -20,12 +20,29 @@ struct Backlog {
     std::set<std::pair<WallTime, TaskId>> ready;  // by deadline; the others are downloading
     int tasks = 0;
     double fpops = 0;
+
+    // The same, by the quarter of an hour in which they are due.
+    struct Batch {
+        int tasks = 0;
+        double fpops = 0;
+    };
+    std::map<WallTime, Batch> due;
+};
+
+// What the latest task of one version was like, and so what the next will be.
+struct Habit {
+    TaskId task{};
+    WallTime received;
+    Seconds turnaround{};  // until its deadline
+    double fpops = 0;
 };
 
 // An index of the tasks that have computing left to do.
 struct Queue {
     std::map<VersionId, Backlog> backlogs;
     std::set<TaskId> begun;  // the others: they have run, tried to, or are tied to one card
+
+    std::map<VersionId, Habit> habits;  // these outlast the tasks
 
     void add(const Task& task);
     void remove(const Task& task);
@@ -35,6 +52,7 @@ struct Snapshot {
     const State& state;
     const Queue& queue;
     const std::map<TaskId, Run>& runs;
+    const std::set<TaskId>& gave_way;  // begun tasks that were stopped for another, and wait for their turn
     const Settings& settings;
     const HostInfo& host;
     Now now;
@@ -42,6 +60,7 @@ struct Snapshot {
     std::optional<Reason> gpus_stopped;
     std::optional<Reason> starts_stopped;  // what runs may go on
     bool user_active = false;
+    double disk_room = 1;  // the bytes that the preferences still allow
 
     const Project& project(ProjectId id) const { return state.projects.at(id); }
     const AppVersion& version(VersionId id) const { return state.versions.at(id); }

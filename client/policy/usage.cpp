@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "client/model/containers.h"
+
 namespace holdfast {
 namespace {
 
@@ -27,7 +29,9 @@ Tuning tuning_of(const Snapshot& snapshot, const AppVersion& version) {
     const VersionSpec& spec = version.spec;
     Tuning tuning{
         .usage = spec.usage, .command_line = spec.command_line, .fraction_done_exact = spec.fraction_done_exact};
-    const AppConfig* config = app_config(snapshot.settings, snapshot.project(version.project));
+    const Project& project = snapshot.project(version.project);
+    tuning.light = !spec.usage.on_cards() && (spec.non_cpu_intensive || project.non_cpu_intensive);
+    const AppConfig* config = app_config(snapshot.settings, project);
     if (!config) return tuning;
 
     tuning.project_limit = config->project_max_concurrent;
@@ -56,6 +60,13 @@ const AppInfo* app_info_of(const Settings& settings, const Project& project) {
     if (settings.app_infos.empty()) return nullptr;
     const auto found = settings.app_infos.find(directory_name(project.url));
     return found == settings.app_infos.end() ? nullptr : &found->second;
+}
+
+std::optional<Reason> unrunnable(const AppVersion& version) {
+    if (!version.lacking.empty()) return Reason{Why::no_program, label(version), version.lacking};
+    if (!version.denied.empty()) return Reason{Why::sandbox_denied, label(version), version.denied};
+    if (needs_container(version.spec)) return Reason{Why::needs_container, label(version)};
+    return std::nullopt;
 }
 
 int card_count(const Usage& usage) {

@@ -12,11 +12,15 @@ struct Tuning {
     int project_limit = 0;
     bool fraction_done_exact = false;
     bool report_immediately = false;
+    bool light = false;  // not CPU-intensive: it runs beside whatever else does
 };
 
 Tuning tuning_of(const Snapshot& snapshot, const AppVersion& version);
 int project_limit(const Settings& settings, const Project& project);
 const AppInfo* app_info_of(const Settings& settings, const Project& project);  // null if it has no such file
+
+// Why no task of the version can start, on any device, until the user acts.
+std::optional<Reason> unrunnable(const AppVersion& version);
 
 int card_count(const Usage& usage);
 Share share_of(const Usage& usage, const DeviceSetting& card);  // on each of its cards

@@ -1,5 +1,6 @@
 holdfast_library(sql SOURCES sqlite.cpp PUBLIC base PRIVATE SQLite::SQLite3)
-holdfast_library(store SOURCES cells.cpp ended_tasks.cpp dealings.cpp rows.cpp schema.cpp store.cpp table.cpp PUBLIC ports sql)
-target_sources(store PRIVATE archive.cpp)
-target_link_libraries(store PRIVATE loop wire)
-target_sources(store PRIVATE applications.cpp)
+holdfast_library(store
+    SOURCES applications.cpp archive.cpp cells.cpp dealings.cpp ended_tasks.cpp repair.cpp rows.cpp schema.cpp
+            soundness.cpp spare_copy.cpp store.cpp table.cpp
+    PUBLIC ports sql
+    PRIVATE loop wire xml Threads::Threads)

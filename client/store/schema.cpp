@@ -6,6 +6,7 @@ namespace holdfast {
 namespace {
 
 // Step N leads to user_version N + 1. A released step never changes: add one instead.
+// A step that changes a row, or gives a column a default that is not blank, must set the row's checksum to null.
 // Times are Unix seconds. A column that holds a list is packed as cells.h describes.
 constexpr const char* steps[] = {R"(
 CREATE TABLE client (
@@ -77,24 +78,33 @@ ALTER TABLE projects ADD trickle_urls TEXT DEFAULT '';
 ALTER TABLE versions ADD non_cpu_intensive INTEGER DEFAULT 0;
 ALTER TABLE versions ADD displaced_non_cpu_intensive INTEGER DEFAULT 0;
 ALTER TABLE versions ADD has_succeeded INTEGER DEFAULT 0;
+)",
+                                 R"(
+ALTER TABLE client ADD checksum INTEGER;
+ALTER TABLE projects ADD checksum INTEGER;
+ALTER TABLE versions ADD checksum INTEGER;
+ALTER TABLE files ADD checksum INTEGER;
+ALTER TABLE tasks ADD checksum INTEGER;
+ALTER TABLE devices ADD checksum INTEGER;
+ALTER TABLE pairings ADD checksum INTEGER;
+ALTER TABLE incidents ADD checksum INTEGER;
+ALTER TABLE ended_tasks ADD checksum INTEGER;
 )"};
-
-Result<std::int64_t> stored_version(sql::Database& database) {
-    auto query = database.prepare("PRAGMA user_version");
-    if (!query) return fail(query);
-    if (const auto row = query->next_row(); !row) return fail(row);
-    return query->integer(0);
-}
 
 }  // namespace
 
+Result<std::int64_t> stored_format(sql::Database& database) {
+    auto query = database.prepare("PRAGMA user_version");
+    if (!query) return fail(query);
+    if (const auto row = query->next_row(); !row) return fail(row);
+    const std::int64_t format = query->integer(0);
+    if (format >= 0 && format <= std::ssize(steps)) return format;
+    return fail("it was written by a newer Holdfast (format {}; this one reads up to {})", format, std::ssize(steps));
+}
+
 Status bring_up_to_date(sql::Database& database) {
-    const auto version = stored_version(database);
+    const auto version = stored_format(database);
     if (!version) return fail(version);
-    if (*version < 0 || *version > std::ssize(steps)) {
-        return fail("it was written by a newer Holdfast (format {}; this one reads up to {})", *version,
-                    std::ssize(steps));
-    }
     if (auto logged = database.execute("PRAGMA journal_mode = WAL"); !logged) return logged;
     for (std::int64_t step = *version; step < std::ssize(steps); ++step) {
         auto done = database.execute(fmt::format("BEGIN; {} PRAGMA user_version = {}; COMMIT", steps[step], step + 1));

@@ -8,4 +8,8 @@ namespace holdfast {
 // Creates or upgrades the tables. Refuses, and does not touch, a database from a newer release.
 Status bring_up_to_date(sql::Database& database);
 
+// 0 for a database that has no tables yet. One from a newer release is an error.
+Result<std::int64_t> stored_format(sql::Database& database);
+inline constexpr std::int64_t first_format_with_checksums = 3;
+
 }  // namespace holdfast

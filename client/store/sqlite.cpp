@@ -5,6 +5,26 @@
 
 namespace holdfast::sql {
 
+namespace {
+
+// Our statements are sound, so a plain error means that a table or a column has gone.
+Failure last_error(sqlite3* database) {
+    const int code = sqlite3_errcode(database);
+    if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR)
+        return damage(sqlite3_errmsg(database));
+    return fail("{}", sqlite3_errmsg(database));
+}
+
+}  // namespace
+
+Failure damage(std::string message) {
+    return Failure(Error{std::move(message), EBADMSG});
+}
+
+bool is_damage(const Error& error) {
+    return error.system_code == EBADMSG;
+}
+
 Statement::Statement(sqlite3_stmt* handle) : handle_(handle, sqlite3_finalize) {}
 
 void Statement::bind(int index, std::int64_t value) {
@@ -24,7 +44,7 @@ Result<bool> Statement::next_row() {
     const int code = sqlite3_step(handle_.get());
     if (code == SQLITE_ROW) return true;
     Result<bool> result = false;
-    if (code != SQLITE_DONE) result = fail("{}", sqlite3_errmsg(sqlite3_db_handle(handle_.get())));
+    if (code != SQLITE_DONE) result = last_error(sqlite3_db_handle(handle_.get()));
     sqlite3_reset(handle_.get());
     return result;
 }
@@ -35,6 +55,17 @@ Status Statement::run() {
         if (!row) return fail(row);
         if (!*row) return {};
     }
+}
+
+std::vector<std::string> Statement::columns() const {
+    std::vector<std::string> names(sqlite3_column_count(handle_.get()));
+    for (int index = 0; index < std::ssize(names); ++index) names[index] = sqlite3_column_name(handle_.get(), index);
+    return names;
+}
+
+bool Statement::is_text(int column) const {
+    const int type = sqlite3_column_type(handle_.get(), column);
+    return type == SQLITE_TEXT || type == SQLITE_BLOB;
 }
 
 std::int64_t Statement::integer(int column) const {
@@ -76,14 +107,26 @@ Result<Database> Database::open_to_read(const Path& path) {
 
 Status Database::execute(const std::string& statements) {
     if (sqlite3_exec(handle_.get(), statements.c_str(), nullptr, nullptr, nullptr) == SQLITE_OK) return {};
-    return fail("{}", sqlite3_errmsg(handle_.get()));
+    return last_error(handle_.get());
 }
 
 Result<Statement> Database::prepare(const std::string& statement) {
     sqlite3_stmt* prepared = nullptr;
     if (sqlite3_prepare_v2(handle_.get(), statement.c_str(), -1, &prepared, nullptr) == SQLITE_OK)
         return Statement(prepared);
-    return fail("{}", sqlite3_errmsg(handle_.get()));
+    return last_error(handle_.get());
+}
+
+Status Database::copy_to(const Path& empty_file) {
+    if (auto set = execute("PRAGMA busy_timeout = 2000; PRAGMA cache_size = -256"); !set) return set;
+    auto copy = prepare("VACUUM INTO ?");
+    if (!copy) return fail(copy);
+    copy->bind(0, std::filesystem::absolute(empty_file).native());
+    return copy->run();
+}
+
+void Database::leave_log_at_close() {
+    sqlite3_db_config(handle_.get(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
 }
 
 }  // namespace holdfast::sql

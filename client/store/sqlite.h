@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "api/base/files.h"
 
@@ -12,6 +13,10 @@ struct sqlite3;
 struct sqlite3_stmt;
 
 namespace holdfast::sql {
+
+// Tells what is wrong with the file itself from a full disk, a lock or a missing permission.
+Failure damage(std::string message);
+bool is_damage(const Error& error);
 
 class Statement {
 public:
@@ -25,6 +30,8 @@ public:
     Result<bool> next_row();  // after the last row or an error, it is ready to run again
     Status run();
 
+    std::vector<std::string> columns() const;
+    bool is_text(int column) const;
     std::int64_t integer(int column) const;
     double real(int column) const;
     std::string_view text(int column) const;
@@ -42,6 +49,8 @@ public:
 
     Status execute(const std::string& statements);
     Result<Statement> prepare(const std::string& statement);
+    Status copy_to(const Path& empty_file);
+    void leave_log_at_close();
 
 private:
     explicit Database(sqlite3* handle);

@@ -5,6 +5,7 @@
 #include "client/store/ended_tasks.h"
 #include "client/store/rows.h"
 #include "client/store/schema.h"
+#include "client/store/spare_copy.h"
 #include "client/store/table.h"
 
 namespace holdfast {
@@ -90,6 +91,8 @@ public:
         return EndedTasks::open(database_).map([&](EndedTasks&& table) { ended_ = std::move(table); });
     }
 
+    void keep_copies() { spare_.emplace(path_); }
+
     Result<State> load(Now now) override {
         State state;
         Status status = client_->load([&](Cells& cells) { describe_row(cells, state.client); }, now);
@@ -123,6 +126,7 @@ public:
         if (status) status = write_incidents(changes.incidents, now);
         if (status) status = ended_->add(changes.ended_tasks, now);
         if (status) status = database_.execute("COMMIT");
+        if (status && synced && spare_) spare_->changed();
         if (!status) (void)database_.execute("ROLLBACK");  // SQLite may have done so already
         return status;
     }
@@ -168,17 +172,19 @@ private:
     sql::Database database_;
     std::optional<Table> client_, projects_, versions_, files_, tasks_, devices_, pairings_, incidents_;
     std::optional<EndedTasks> ended_;
+    std::optional<SpareCopy> spare_;
 };
 
 }  // namespace
 
-Result<std::unique_ptr<Store>> open_store(const Path& data_directory) {
+Result<std::unique_ptr<Store>> open_store(const Path& data_directory, Copies copies) {
     const Path path = data_directory / database_name;
     auto database = sql::Database::open(path);
     if (!database) return fail("cannot open {}: {}", path.string(), database.error().message);
     auto store = std::make_unique<SqliteStore>(path, std::move(*database));
     if (const Status opened = store->open(); !opened)
         return fail("cannot use {}: {}", path.string(), opened.error().message);
+    if (copies == Copies::kept) store->keep_copies();
     return store;
 }
 

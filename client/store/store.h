@@ -10,6 +10,8 @@ namespace holdfast {
 
 inline constexpr std::string_view database_name = "holdfast.db";
 
-Result<std::unique_ptr<Store>> open_store(const Path& data_directory);
+enum class Copies { none, kept };  // for repair.h to fall back on
+
+Result<std::unique_ptr<Store>> open_store(const Path& data_directory, Copies copies = Copies::none);
 
 }  // namespace holdfast

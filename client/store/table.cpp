@@ -1,6 +1,7 @@
 #include "client/store/table.h"
 
 #include "api/base/text.h"
+#include "client/store/soundness.h"
 
 namespace holdfast {
 namespace {
@@ -20,13 +21,25 @@ class BindCells final : public Cells {
 public:
     BindCells(sql::Statement& statement, Now time) : Cells(false, time), statement_(statement) {}
 
-    void cell(const char* /*name*/, std::int64_t& value) override { statement_.bind(index_++, value); }
-    void cell(const char* /*name*/, double& value) override { statement_.bind(index_++, value); }
-    void cell(const char* /*name*/, std::string& value) override { statement_.bind(index_++, value); }
+    void cell(const char* name, std::int64_t& value) override {
+        statement_.bind(index_++, value);
+        sum_ += cell_sum(name, static_cast<double>(value));
+    }
+    void cell(const char* name, double& value) override {
+        statement_.bind(index_++, value);
+        sum_ += cell_sum(name, value);
+    }
+    void cell(const char* name, std::string& value) override {
+        statement_.bind(index_++, value);
+        sum_ += cell_sum(name, value);
+    }
+
+    void seal() { statement_.bind(index_, static_cast<std::int64_t>(sum_)); }
 
 private:
     sql::Statement& statement_;
     int index_ = 0;
+    std::uint64_t sum_ = 0;
 };
 
 class ColumnCells final : public Cells {
@@ -54,7 +67,8 @@ Result<Table> Table::open(sql::Database& database, const std::string& name, cons
     const std::string marks = join(std::vector<std::string>(cells.names.size(), "?"), ", ");
     cells.names.resize(static_cast<std::size_t>(key_size));
 
-    auto put = database.prepare(fmt::format("INSERT OR REPLACE INTO {} ({}) VALUES ({})", name, names, marks));
+    auto put =
+        database.prepare(fmt::format("INSERT OR REPLACE INTO {} ({}, checksum) VALUES ({}, ?)", name, names, marks));
     if (!put) return fail(put);
     auto erase = database.prepare(fmt::format("DELETE FROM {} WHERE {} = ?", name, join(cells.names, " = ? AND ")));
     if (!erase) return fail(erase);
@@ -64,6 +78,7 @@ Result<Table> Table::open(sql::Database& database, const std::string& name, cons
 Status Table::put(const Row& row, Now now) {
     BindCells cells(put_, now);
     row(cells);
+    cells.seal();
     return put_.run();
 }
 

@@ -95,6 +95,8 @@ Reply get_manager(Call& call) {
                                       {"name", manager.name.empty() ? manager.url : manager.name},
                                       {"user_name", text_or_null(manager.user_name)},
                                       {"error", text_or_null(manager.error)},
+                                      {"credit", manager.dynamic ? Json(manager.credit) : Json()},
+                                      {"recent_credit", manager.dynamic ? Json(manager.recent_credit) : Json()},
                                       {"next_contact_at", future_date(manager.next_contact, call.control.now())}});
     return http::json_reply(Json::object({{"account_manager", manager.url.empty() ? Json() : joined}}));
 }

@@ -138,7 +138,7 @@ private:
         const OwnApp* const app = &found->second;
         spec.app_title = app->title.substr(0, longest_title);
         spec.fraction_done_exact = app->fraction_done_exact;
-        spec.dont_throttle |= app->non_cpu_intensive;
+        spec.non_cpu_intensive = app->non_cpu_intensive;
         if (app->non_cpu_intensive) spec.usage.cpus = hardly_any_cpu;
     }
 

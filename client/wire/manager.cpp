@@ -69,7 +69,9 @@ Assignment read_assignment(xml::Element account, std::string_view key) {
                           .abort_not_started = account.flag("abort_not_started"),
                           .no_new_work = account.flag("dont_request_more_work"),
                           .detach_when_done = account.flag("detach_when_done"),
-                          .unwanted = ruled_out(account, "")};
+                          .unwanted = ruled_out(account, ""),
+                          .credit = bounded_amount(account.real("user_total_ec").value_or(0)),
+                          .recent_credit = bounded_amount(account.real("user_avg_ec").value_or(0))};
     assignment.url_is_signed =
         check_signature(md5_hex(assignment.url), account.child("url_signature").inner(), key).has_value();
     if (account.child("suspend")) assignment.suspend = account.flag("suspend");
@@ -119,7 +121,8 @@ OrRefusal<ManagerReply> read_manager_reply(std::string_view bytes) {
                        .signing_key = std::string(trim(root.child("signing_key").inner())),
                        .opaque = std::string(trim(root.child("opaque").inner())),
                        .keywords = std::string(trim(root.child("user_keywords").inner())),
-                       .dynamic = root.flag("dynamic")};
+                       .dynamic = root.flag("dynamic"),
+                       .no_project_notices = root.flag("no_project_notices")};
     if (reply.authenticator.size() > longest_name ||
         reply.signing_key.size() + reply.opaque.size() + reply.keywords.size() > largest_kept_block) {
         return refuse(refusal_code::unreadable, fmt::format("the answer's keys and private data are larger than {} KiB",

@@ -152,11 +152,16 @@ Result<VersionSpec> read_version(xml::Element element, xml::Element app, const H
                         .usage = {.cpus = numbers.amount(element, "avg_ncpus", 1)},
                         .flops = numbers.amount(element, "flops"),
                         .is_wrapper = element.flag("is_wrapper"),
-                        .files = read_refs(element)};
+                        .files = read_refs(element),
+                        .dont_throttle = element.flag("dont_throttle")};
     if (version.key.app.empty()) return fail("it names no application");
     if (const Status named = check_name(version.key.app + version.key.plan_class); !named) return fail(named);
     // Many versions can share one application.
-    if (app.outer().size() <= longest_name) version.app_title = app.text("user_friendly_name");
+    if (app.outer().size() <= longest_name) {
+        version.app_title = app.text("user_friendly_name");
+        version.non_cpu_intensive = app.flag("non_cpu_intensive");
+        version.fraction_done_exact = app.flag("fraction_done_exact");
+    }
     const xml::Element coproc = element.child("coproc");
     if (const double cards = numbers.amount(coproc, "count"); cards > 0) {
         version.usage.resource = resource_named(coproc.text("type"));

@@ -158,6 +158,13 @@ void read_side_blocks(xml::Element root, SchedulerReply& reply) {
     }
     for (const xml::Element block : root.children("trickle_down")) reply.trickles.push_back(read_trickle(block));
     reply.trickles_acknowledged = root.flag("message_ack");
+    if (const xml::Element block = root.child("trickle_up_urls")) {
+        constexpr std::size_t most = 16;
+        auto& urls = reply.trickle_urls.emplace();
+        for (const xml::Element url : block.children("url")) {
+            if (urls.size() < most) urls.push_back(url.text());
+        }
+    }
 }
 
 std::vector<std::string> task_names(xml::Element root, std::string_view kind) {
@@ -192,6 +199,8 @@ Result<SchedulerReply> read_scheduler_reply(std::string_view bytes, const Schedu
         if (number > 0) reply.host_id = number;
     }
     reply.ended = root.flag("ended");
+    reply.non_cpu_intensive = root.flag("non_cpu_intensive");
+    reply.strict_memory_bound = root.flag("strict_memory_bound");
     reply.next_contact_delay = delay(root.child("next_rpc_delay"));
     reply.master_url = clipped_text(root.child("master_url"));
     reply.project_name = clipped_text(root.child("project_name"));

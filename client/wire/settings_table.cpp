@@ -16,8 +16,8 @@ constexpr Range hour{0, 24};
 // Each word is NAME for a switch that is usually off, or NAME=USUAL for anything else.
 constexpr std::string_view inert_options =
     "allow_gui_rpc_get client_new_version_text= coproc= disallowed_wsl= dont_check_file_sizes dont_contact_ref_site "
-    "dont_suspend_nci dont_use_docker dont_use_podman dont_use_vbox dont_use_wsl exit_before_start fetch_on_update "
-    "ignore_apple_dev= max_event_log_lines=2000 max_overdue_days=-1 "
+    "dont_use_docker dont_use_podman dont_use_vbox dont_use_wsl exit_before_start fetch_on_update "
+    "ignore_apple_dev= max_event_log_lines=2000 "
     "network_test_url= no_disk_usage no_rdp_check os_random_only prioritize_gpu run_apps_manually simple_gui_only "
     "unsigned_apps_ok use_certs use_certs_only vbox_window";
 
@@ -129,6 +129,8 @@ Table conduct_options(Options& to) {
         {"lower_client_priority", &to.lower_client_priority, {}, "Run the client itself at the lowest priority"},
         {"max_stdout_file_size", &to.max_stdout_file_size, {}, "Bytes in the log file before a new one is begun"},
         {"max_stderr_file_size", &to.max_stderr_file_size, {}, "Bytes in stderrdae.txt before a new one is begun"},
+        {"dont_suspend_nci", &to.dont_suspend_nci, {}, "Let tasks that hardly use the CPU run while suspended"},
+        {"max_overdue_days", &to.max_overdue_days, {-1}, "Give up started tasks this many days late; -1 for never"},
         {"fetch_minimal_work", &to.fetch_minimal_work, {}, "Fetch only enough work to start each device"},
         {"exit_when_idle", &to.exit_when_idle, {}, "Exit when all work is reported and no more is to be had"},
         {"exit_after_finish", &to.exit_after_finish, {}, "Exit when a task has ended"},
@@ -159,6 +161,7 @@ Table table_of(OwnOptions& options) {
                 .meaning = "Keep tasks from everything but their own files and cards",
                 .protects = true},
                {"stall_timeout", &options.stall_timeout, {}, "Seconds of silence after which a task has stalled"},
+               {"max_queued_tasks", &options.max_queued_tasks, {}, "Ask for no more work while this many tasks wait"},
                {"project_list_url", &options.project_list_url, {}, "Where the list of projects comes from"}});
 }
 

@@ -11,3 +11,11 @@ holdfast_library(bench_lucas SOURCES lucas_bench.cpp lucas_entrants.cpp lucas_le
     PUBLIC runtime PRIVATE kernels_lucas test_support)
 
 holdfast_program(bench-kernels SOURCES kernels_bench.cpp PRIVATE bench_denoise bench_lucas bench_pairsum test_support)
+
+add_executable(bench-scheduling scheduling_bench.cpp scheduling_host.cpp scheduling_meter.cpp)
+target_link_libraries(bench-scheduling PRIVATE sim_world Threads::Threads)
+target_compile_options(bench-scheduling PRIVATE -O1)
+
+holdfast_library(bench_processes SOURCES process_costs.cpp PUBLIC e2e_support fake_gpus)
+holdfast_program(bench-client SOURCES client_bench.cpp client_subject.cpp PRIVATE bench_processes wire)
+holdfast_program(endurance SOURCES endurance.cpp PRIVATE bench_processes)

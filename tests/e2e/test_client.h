@@ -30,6 +30,7 @@ public:
 
     Path directory() const { return root_ / "data"; }
     Path gate() const { return root_ / "gate"; }  // for test-app's --wait-for
+    int pid() const { return daemon_->pid(); }
     int gui_rpc_port() const;
 
     std::string log() const;  // of all its runs

@@ -68,6 +68,7 @@ public:
     std::vector<Batch> batches;
     Editor editor;
     std::map<std::string, TaskReport> reports;
+    std::map<std::string, int> sent;
     std::vector<std::string> requests;
 
 private:
@@ -166,9 +167,14 @@ private:
         for (const xml::Element other : request.child("other_results").children()) held.insert(other.text("name"));
         for (const Batch& batch : batches) {
             std::string tasks;
-            for (int index = 0; index < batch.tasks && asks_for(request, batch.resource); ++index) {
+            const int count = asks_for(request, batch.resource) ? batch.tasks : 0;
+            int room = batch.most_held > 0 ? batch.most_held : count;
+            for (int index = 0; index < count && room > 0; ++index) {
                 const std::string name = fmt::format("{}_{}", batch.app, index);
-                if (!held.contains(name) && !reports.contains(name)) tasks += task(batch, name);
+                if (reports.contains(name)) continue;
+                --room;
+                sent[batch.app] = std::max(sent[batch.app], index + 1);
+                if (!held.contains(name)) tasks += task(batch, name);
             }
             if (!tasks.empty()) reply += version(batch) + tasks;
         }
@@ -196,6 +202,11 @@ std::string TestProject::url() const {
 void TestProject::add(Batch batch) {
     const std::scoped_lock lock(server_->mutex);
     server_->batches.push_back(std::move(batch));
+}
+
+void TestProject::make_no_more() {
+    const std::scoped_lock lock(server_->mutex);
+    for (Batch& batch : server_->batches) batch.tasks = server_->sent[batch.app];
 }
 
 void TestProject::edit_replies(Editor editor) {

@@ -26,6 +26,7 @@ struct Batch {
     std::string input_name = "in";       // in the slot, as is the next
     std::string output_name = "out";
     bool forged = false;  // signed by another key
+    int most_held = 0;    // by the client at once; 0: no limit
 };
 
 struct TaskReport {
@@ -50,6 +51,7 @@ public:
     // All of a batch goes out when work is next asked for its resource. A task that the client does not list is sent
     // again.
     void add(Batch batch);
+    void make_no_more();  // each batch ends with the tasks that have been sent
     void edit_replies(Editor editor);
 
     std::map<std::string, TaskReport> reports() const;

@@ -1,6 +1,12 @@
-add_library(sim_world STATIC computer_drivers.cpp computer_processes.cpp disk.cpp internet.cpp outside.cpp world.cpp)
+add_library(sim_world STATIC
+    chaos.cpp computer_drivers.cpp computer_processes.cpp disk.cpp internet.cpp outside.cpp promises.cpp world.cpp)
 target_link_libraries(sim_world PUBLIC engine)
 target_compile_options(sim_world PRIVATE -O1)
 
-holdfast_test(sim_test SOURCES chaos_test.cpp control_test.cpp extras_test.cpp manager_test.cpp placement_test.cpp project_test.cpp recovery_test.cpp PRIVATE sim_world)
-target_sources(sim_test PRIVATE own_programs_test.cpp preferences_test.cpp)
+holdfast_test(sim_test
+    SOURCES chaos_test.cpp control_test.cpp extras_test.cpp fetch_test.cpp manager_test.cpp own_programs_test.cpp
+            placement_test.cpp preferences_test.cpp project_test.cpp recovery_test.cpp turns_test.cpp
+    PRIVATE sim_world)
+
+add_executable(soak soak.cpp)
+target_link_libraries(soak PRIVATE sim_world)

@@ -47,6 +47,7 @@ struct Process {
     Seconds checkpoint_cpu{};
     bool resting = false;
     std::string program;
+    MonoTime counted;  // `work` is up to then
 };
 
 // One process, in the record of all that have run.
@@ -113,6 +114,7 @@ public:
     int start_error = 0;           // an errno
     bool tells_memory = true;      // that a process holds on its card
     int cpus = 2;
+    Seconds stride = 1s;  // the longest step in which applications advance
     double process_memory_bytes = 1e7;
     std::map<int, Process> processes;  // by pid
     std::map<int, Stint> stints;
@@ -135,6 +137,8 @@ private:
     void choose_cards(Process& process, const Launch& launch);
     std::optional<std::string> context_error(const Process& process, bool is_new);
     void tick(int pid);
+    Seconds next_step(const Process& process);
+    void advance(Process& process);
     void compute(Process& process);
     void finish(Process& process);
     void exit(Process& process, ProcessEnd end);

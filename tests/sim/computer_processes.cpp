@@ -96,7 +96,8 @@ void Computer::start(const Launch& launch) {
         if (ref.main_program) process.program = ref.file_name;
     }
     process.cpu = process.checkpoint_cpu = launch.task.saved.cpu;
-    process.started = timeline_.now().mono;
+    process.app.duration = process.app.duration_of(name);
+    process.started = process.counted = timeline_.now().mono;
     choose_cards(process, launch);
     stints[pid] = {name, process.cards, process.work, process.started};
     timeline_.tell(1ms, [this, id = process.id, pid] { process_listener_->process_started(id, pid); });
@@ -125,7 +126,23 @@ void Computer::tick(int pid) {
     const auto found = processes.find(pid);
     if (found == processes.end()) return;
     Process& process = found->second;
-    timeline_.after(1s, [this, pid] { tick(pid); });
+    // In short steps the next is set first, since the client may be killed while it is told of this one.
+    if (stride == 1s) timeline_.after(1s, [this, pid] { tick(pid); });
+    advance(process);
+    if (stride > 1s && processes.contains(pid)) timeline_.after(next_step(process), [this, pid] { tick(pid); });
+}
+
+// Up to the next thing that it would do.
+Seconds Computer::next_step(const Process& process) {
+    if (timeline_.now().mono - process.started < 1s) return 1s;
+    if (process.paused || process.cue) return stride / 4;
+    Seconds work = process.app.duration - process.work;
+    if (process.app.checkpoint_every > 0s)
+        work = std::min(work, disk_.slots[process.slot].checkpoint + process.app.checkpoint_every - process.work);
+    return std::clamp<Seconds>(work / process.speed + 1ms, 1s, stride);
+}
+
+void Computer::advance(Process& process) {
     if (process.killed && !process.unkillable) return exit(process, killed());
     if (process.spinning) process.cpu += 1s;
     if (process.paused || process.hung || process.cue) return;
@@ -143,8 +160,10 @@ void Computer::tick(int pid) {
 void Computer::compute(Process& process) {
     const App& app = process.app;
     Slot& slot = disk_.slots[process.slot];
-    process.work += 1s * process.speed;
-    process.cpu += process.cards.empty() ? 1s : 10ms;
+    const MonoTime now = timeline_.now().mono;
+    const Seconds passed = stride == 1s ? stride : now - std::exchange(process.counted, now);
+    process.work += passed * process.speed;
+    process.cpu += process.cards.empty() ? passed : passed / 100;
     if (app.crashes_at && process.work >= app.duration * *app.crashes_at) {
         if (app.crash_kills_card) {
             find(process.cards[0]).broken = true;
@@ -166,7 +185,7 @@ void Computer::compute(Process& process) {
 
 void Computer::finish(Process& process) {
     process.cue = stints[process.pid].stopped = timeline_.now().mono;
-    if (process.app.writes_output) disk_.files[process.output] = right_output(process.task);
+    if (process.app.writes_output) disk_.write_unsynced(process.output, right_output(process.task));
     timeline_.after(process.app.exit_after_cue, [this, pid = process.pid] {
         if (!processes.contains(pid)) return;
         Process& same = processes.at(pid);
@@ -210,6 +229,9 @@ void Computer::order(TaskId task, Order order) {
     if (!process) return;
     require(!process->resting, process->task + " is given an order that it cannot read");
     if (order == Order::suspend || order == Order::resume) {
+        const MonoTime now = timeline_.now().mono;
+        const Seconds passed = now - std::exchange(process->counted, now);
+        if (stride > 1s && !process->paused) process->work += passed * process->speed;
         process->paused = order == Order::suspend;
         return;
     }

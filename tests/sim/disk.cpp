@@ -37,7 +37,7 @@ Result<State> Disk::load(Now /*now*/) {
         device.card.cuda.reset();
         device.card.opencl.reset();
     }
-    for (auto& [id, version] : state.versions) version.lacking.clear();
+    for (auto& [id, version] : state.versions) version.lacking = version.denied = {};
     return state;
 }
 
@@ -54,7 +54,16 @@ Status Disk::commit(const State& state, const Changes& changes, Survives survive
     return {};
 }
 
+void Disk::write_unsynced(const std::string& name, std::string content) {
+    files[name] = std::move(content);
+    unsynced_files_.insert(name);
+}
+
 void Disk::lose_unsynced() {
+    // The name is often there afterwards, with nothing behind it.
+    for (const std::string& name : std::exchange(unsynced_files_, {})) {
+        if (files.contains(name)) files[name].clear();
+    }
     written_ = synced_;
     unsynced_ = {};
 }
@@ -115,6 +124,7 @@ void Disk::collect(const SlotPlan& plan, CollectOptions options, Done<Result<Col
         if (file == files.end()) {
             result->faults.push_back({output.spec.name, exit_code::output_absent, "it is absent"});
         } else {
+            if (!full) unsynced_files_.erase(file->first);
             result->outputs.push_back({output.spec.name, static_cast<double>(file->second.size()), file->second});
         }
     }

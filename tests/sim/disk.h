@@ -44,6 +44,7 @@ public:
     }
     DiskUse disk() const override { return {1e12, full ? 0 : 5e11}; }
 
+    void write_unsynced(const std::string& name, std::string content);
     void lose_unsynced();  // a power cut
 
     std::map<std::string, std::string> files;  // by "DIRECTORY/NAME": their content
@@ -54,6 +55,7 @@ public:
 
 private:
     Timeline& timeline_;
+    std::set<std::string> unsynced_files_;
     State written_;
     State synced_;
     Changes unsynced_;

@@ -119,6 +119,19 @@ TEST_F(Extras, ATrickleOutlivesTheClientAndIsSentUntilAcknowledged) {
     EXPECT_THAT(computer.letters, ElementsAre(AllOf(Field(&Letter::subject, "77"), Field(&Letter::text, "down"))));
 }
 
+TEST_F(Extras, ATrickleAlsoGoesToTheOtherRecipientsThatTheProjectNames) {
+    Site& other = add_site({}, "http://other.test/");
+    other.attached_at_start = false;
+    Site& site = add_site({{.tasks = 1}});
+    site.edit_reply = [&](SchedulerReply& reply) { reply.trickle_urls = {other.url + "trickles"}; };
+    start_client();
+    computer.postbox->trickled(wait_for_work(0).id, "<step>1</step>");
+    run_for(10s);
+    ASSERT_EQ(other.requests.size(), 1U);
+    EXPECT_THAT(other.requests[0].project.trickles, ElementsAre(Field(&Trickle::body, "<step>1</step>")));
+    EXPECT_EQ(other.requests[0].cards.at(0).request.work, 0s);
+}
+
 TEST_F(Extras, AnEarlyUploadIsSentOnceThoughTheClientIsKilled) {
     Site& site = begin({{.tasks = 1, .duration = 2h, .checkpoint_every = 10min}});
     const Process& process = wait_for_work(0);

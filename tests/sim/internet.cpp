@@ -7,10 +7,14 @@
 namespace holdfast::sim {
 namespace {
 
-constexpr double card_flops = 1e13;
+constexpr double nominal_flops = 1e13;
+
+double flops_of(const Site& site, const App& app) {
+    return app.usage.on_cards() ? site.card_flops : nominal_flops;
+}
 
 VersionKey key_of(const App& app) {
-    return {app.name, "x86_64-pc-linux-gnu", 100, app.usage.on_cards() ? "cuda" : ""};
+    return {app.name, "x86_64-pc-linux-gnu", 100, app.usage.on_cards() ? app.plan_class : ""};
 }
 
 WorkRequest request_for(const SchedulerRequest& request, const Resource& resource) {
@@ -24,6 +28,12 @@ WorkRequest request_for(const SchedulerRequest& request, const Resource& resourc
 
 std::string right_output(const std::string& task) {
     return "the result of " + task;
+}
+
+Seconds App::duration_of(const std::string& task) const {
+    std::uint32_t hash = 0;
+    for (const char letter : task) hash = (hash + static_cast<unsigned char>(letter)) * 2654435761U;
+    return duration * (1 + spread * (hash / 2147483648.0 - 1));
 }
 
 int Site::offered() const {
@@ -64,6 +74,7 @@ void Internet::check_request(Site& site, const SchedulerRequest& request) {
     for (const HeldTask& task : request.held) named.insert(task.name);
     for (const ReportedTask& task : request.reported) {
         named.insert(task.name);
+        site.in_progress.erase(task.name);
         const auto [first, added] = site.reported.emplace(task.name, task);
         require(first->second.outcome.succeeded() == task.outcome.succeeded(),
                 "the report of " + task.name + " changed");
@@ -71,6 +82,7 @@ void Internet::check_request(Site& site, const SchedulerRequest& request) {
     for (const std::string& task : site.listed)
         require(named.contains(task) || site.reported.contains(task), task + " was lost");
     site.listed = named;
+    if (!site.keeps_requests) site.requests.clear();
     site.requests.push_back(request);
 }
 
@@ -82,11 +94,13 @@ void Internet::offer(Site& site, const std::string& task, SchedulerReply& reply)
     reply.files.push_back({.name = task + "_out", .upload_urls = {site.url + "upload"}});
     reply.versions.push_back({.key = key_of(app),
                               .usage = app.usage,
-                              .flops = card_flops,
-                              .files = {{.file_name = app.name, .main_program = true}}});
-    const double fpops = app.duration.count() * card_flops;
+                              .flops = flops_of(site, app),
+                              .files = {{.file_name = app.name, .main_program = true}},
+                              .non_cpu_intensive = app.non_cpu_intensive});
+    const double fpops = app.duration.count() * app.estimate * nominal_flops;
+    site.deadlines.try_emplace(task, timeline_.now().wall - timeline_.skew + app.deadline);
     reply.tasks.push_back({{.name = task,
-                            .deadline = timeline_.now().wall - timeline_.skew + app.deadline,
+                            .deadline = site.deadlines.at(task),
                             .fpops_estimate = fpops,
                             .fpops_bound = fpops * 1000,
                             .memory_bound_bytes = 1e8,
@@ -96,37 +110,47 @@ void Internet::offer(Site& site, const std::string& task, SchedulerReply& reply)
                            key_of(app)});
 }
 
+// As a BOINC server does: until the request is met, and only what it expects to come back in time.
+void Internet::make_tasks(Site& site, const SchedulerRequest& request, SchedulerReply& reply) {
+    std::map<Resource, WorkRequest> left;
+    for (std::size_t refusals = 0; refusals < site.apps.size() && site.can_send(); ++refusals) {
+        const std::size_t index = site.next_app++ % site.apps.size();
+        const App& app = site.apps[index];
+        const WorkRequest asked = request_for(request, app.usage.resource);
+        WorkRequest& wanted = left.try_emplace(app.usage.resource, asked).first->second;
+        if (site.made[index] >= app.tasks || asked.work <= 0s || (wanted.work <= 0s && wanted.idle_instances <= 0))
+            continue;
+        const Availability& time = request.availability;
+        const double part = std::max(0.1, time.on * (app.usage.on_cards() ? time.gpu_active : time.active));
+        const Seconds estimate = app.duration * app.estimate * nominal_flops / flops_of(site, app) / part;
+        if (wanted.delay > 0s && wanted.delay + estimate > app.deadline) continue;
+        const double instances = app.usage.on_cards() ? app.usage.cards : app.usage.cpus;
+        wanted.work -= estimate * instances;
+        wanted.idle_instances -= instances;
+        const std::string task = fmt::format("{}_{}", app.name, site.made[index]++);
+        site.sent[task] = index;
+        site.in_progress.insert(task);
+        offer(site, task, reply);
+        refusals = SIZE_MAX;  // the next round counts from 0
+    }
+}
+
 SchedulerReply Internet::answer(Site& site, const SchedulerRequest& request) {
     check_request(site, request);
-    SchedulerReply reply{.request_delay = 7s, .preferences = ProjectPreferences{site.share}, .code_sign_key = "key"};
+    SchedulerReply reply{
+        .request_delay = site.request_delay, .preferences = ProjectPreferences{site.share}, .code_sign_key = "key"};
     if (request.project.host_id == 0) reply.host_id = 1;
     for (const ReportedTask& task : request.reported) {
         if (site.acknowledges) reply.acknowledged.push_back(task.name);
     }
-    std::vector<int> sent(site.apps.size());
-    for (const auto& [task, app] : site.sent) {
-        ++sent[app];
-        if (!site.listed.contains(task) && !site.reported.contains(task))
-            offer(site, task, reply);  // its reply was lost
+    for (const std::string& task : site.in_progress) {
+        if (!site.listed.contains(task)) offer(site, task, reply);  // its reply was lost
     }
-    std::map<Resource, WorkRequest> left;
-    for (bool sending = true; sending;) {
-        sending = false;
-        for (std::size_t index = 0; index < site.apps.size(); ++index) {
-            const App& app = site.apps[index];
-            WorkRequest& wanted =
-                left.try_emplace(app.usage.resource, request_for(request, app.usage.resource)).first->second;
-            const bool asked = request_for(request, app.usage.resource).work > 0s;
-            if (sent[index] >= app.tasks || !asked || (wanted.work <= 0s && wanted.idle_instances <= 0)) continue;
-            const double instances = app.usage.on_cards() ? app.usage.cards : app.usage.cpus;
-            wanted.work -= app.duration * instances;
-            wanted.idle_instances -= instances;
-            const std::string task = fmt::format("{}_{}", app.name, sent[index]++);
-            site.sent[task] = index;
-            offer(site, task, reply);
-            sending = true;
-        }
+    if (echo > 0 && timeline_.uniform() < echo) {
+        for (const std::string& task : site.listed) offer(site, task, reply);
+        for (const auto& [task, report] : site.reported) reply.acknowledged.push_back(task);
     }
+    make_tasks(site, request, reply);
     if (site.edit_reply) site.edit_reply(reply);
     return reply;
 }
@@ -163,7 +187,7 @@ void Internet::download(const Download& order, Done<TransferEnd> done) {
                 return {site.file_faults.at(order.spec.name), "it is not as described"};
             if (disk_.full) return {TransferEnd::How::transient, "No space left on device"};
             disk_.files[order.project_directory + "/" + order.spec.name] = "input";
-            return {TransferEnd::How::done, {}, 5};
+            return {TransferEnd::How::done, {}, std::max(5.0, order.spec.bytes)};
         },
         done);
 }

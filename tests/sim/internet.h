@@ -28,6 +28,12 @@ struct App {
     Seconds exit_after_cue = 2s;
     bool lingers = false;  // after writing its finish file
     bool writes_output = true;
+    double estimate = 1;  // the project's, as a multiple of `duration`
+    double spread = 0;    // each task takes up to this part more or less
+    bool non_cpu_intensive = false;
+    std::string plan_class = "cuda";  // if it uses a card
+
+    Seconds duration_of(const std::string& task) const;
 };
 
 struct Site {
@@ -37,6 +43,11 @@ struct Site {
     bool attached_at_start = true;
     bool down = false;
     bool acknowledges = true;
+    bool has_work = true;
+    int most_in_progress = 0;  // 0: no limit
+    double card_flops = 1e13;  // of the host's best card
+    Seconds request_delay = 7s;
+    bool keeps_requests = true;  // otherwise only the last
     std::function<void(SchedulerReply&)> edit_reply;
     std::map<std::string, TransferEnd::How> file_faults;
 
@@ -47,6 +58,12 @@ struct Site {
     std::map<std::string, int> downloads;
     std::set<std::string> listed;  // tasks that the client has shown that it holds
 
+    std::set<std::string> in_progress;
+    std::map<std::string, WallTime> deadlines;
+    std::map<std::size_t, int> made;  // tasks of each application
+    std::size_t next_app = 0;
+
+    bool can_send() const { return has_work && (most_in_progress == 0 || std::ssize(in_progress) < most_in_progress); }
     int offered() const;
     int valid() const;  // reported as successes, with the right output
 };
@@ -70,11 +87,13 @@ public:
     std::map<std::string, Site> sites;
     double bytes_down = 0;      // since they were last counted
     double download_bytes = 0;  // what each download adds to that
+    double echo = 0;            // the chance that a reply repeats what earlier ones said
     double loss = 0;            // the chance that an exchange is cut, before or after the server has acted
 
 private:
     void check_request(Site& site, const SchedulerRequest& request);
     SchedulerReply answer(Site& site, const SchedulerRequest& request);
+    void make_tasks(Site& site, const SchedulerRequest& request, SchedulerReply& reply);
     void offer(Site& site, const std::string& task, SchedulerReply& reply);
     void transfer(FileId id, const std::string& url, const std::function<TransferEnd(Site&)>& act,
                   const Done<TransferEnd>& done);

@@ -36,6 +36,22 @@ protected:
     Site& site = add_site({{}});
 };
 
+TEST_F(Managed, OneThatChoosesTheProjectsKeepsTheCreditAndMayHideTheirNotices) {
+    reply().dynamic = reply().no_project_notices = true;
+    assignment().credit = 50;
+    outside.feed_items = std::vector<Notice>{{.text = "news"}};
+    site.edit_reply = [](SchedulerReply& answer) {
+        answer.account = Account{.user_name = "everyone", .user_credit = 1e9};
+        answer.feeds = {{"http://project.test/feed", 1h}};
+    };
+    ASSERT_TRUE(join());
+    ASSERT_TRUE(finish());
+    EXPECT_EQ(attached().account.user_name, "everyone");
+    EXPECT_EQ(attached().account.user_credit, 50);
+    EXPECT_EQ(manager().credit, 50);
+    EXPECT_TRUE(client().services().notices().empty());
+}
+
 TEST_F(Managed, AnAssignedProjectIsAttachedAndItsWorkDone) {
     reply().authenticator = "manager-key";
     reply().opaque = "<host>7</host>";

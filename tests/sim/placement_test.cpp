@@ -246,6 +246,16 @@ TEST_F(Placement, ATaskForTwoCardsGetsBothAtOnceAndIsNotStarved) {
     EXPECT_LT(site.valid(), 20);
 }
 
+TEST_F(Placement, ATaskOnTwoModelsMovesOnWhenOneOfItsCardsHasGone) {
+    settings.options.use_all_gpus = true;
+    computer.gpus = {gpu(0, "fast", 24, 8, 2e13), gpu(1), gpu(2)};
+    const Site& site = begin({{.usage = cards(2), .tasks = 1}});
+    wait_for_work(1);
+    computer.gpus[1].listed = false;
+    ASSERT_TRUE(finish(5min));
+    EXPECT_EQ(site.valid(), 1);
+}
+
 TEST_F(Placement, ATaskForMoreCardsThanThereAreSaysSo) {
     begin({{.usage = cards(3), .tasks = 1}});
     run_for(1min);

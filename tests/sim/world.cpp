@@ -46,7 +46,7 @@ void World::kill_client() {
     engine_.reset();
     timeline.client_gone();
     computer.client_gone();
-    neglected_since_.clear();
+    promises_.client_gone();
 }
 
 void World::stop_client() {
@@ -72,40 +72,11 @@ bool World::step(MonoTime limit) {
         }
         steps_at_that_time_ = std::exchange(last_time_, now()) == now() ? steps_at_that_time_ + 1 : 0;
         require(steps_at_that_time_ < 2000, "the client spins");
-        if (woken) check_promises();
+        if (woken && checks_promises) promises_.check(*engine_);
     } catch (const Killed&) {
         kill_client();
     }
     return true;
-}
-
-// The fakes check the rest as it happens: locks, slots, uploads and what servers are told.
-void World::check_promises() {
-    const State& state = engine_->state();
-    for (const auto& [id, device] : state.devices) {
-        const DeviceView view = engine_->view(device);
-        require(view.used <= whole_card, id + " is over-committed");
-        const bool in_use = std::any_of(view.tasks.begin(), view.tasks.end(), [&](TaskId task) {
-            return engine_->view(state.tasks.at(task)).activity == Activity::running;
-        });
-        require(in_use != view.reason.has_value(), id + " is idle with no reason, or has one while it works");
-
-        // These reasons are true only for a moment, or only while there is nothing that the card could run.
-        const Why why = view.reason.value_or(Reason{Why::card_out}).why;
-        const bool passing =
-            why == Why::preparing || why == Why::card_suspect || why == Why::queued || why == Why::starting;
-        if (!passing) neglected_since_.erase(id);
-        if (passing)
-            require(now() - neglected_since_.try_emplace(id, now()).first->second < 1min,
-                    id + " stays " + std::string(name_of(why)));
-        if (why != Why::no_tasks && why != Why::project_had_no_work) continue;
-        for (const auto& [task_id, task] : state.tasks) {
-            const TaskView waiting = engine_->view(task);
-            const bool is_queued = waiting.reason && waiting.reason->why == Why::queued && waiting.usage.on_cards();
-            require(!is_queued || !task.spec.only_device.empty(),
-                    id + " is said to have no work, though " + task.spec.name + " waits");
-        }
-    }
 }
 
 void World::run_for(Seconds time) {
@@ -154,6 +125,7 @@ std::vector<Stint> World::stints_of(const std::string& task) const {
 
 void World::write(const Message& message) {
     log_.push_back(fmt::format("{:10.3f} {}", now().time_since_epoch().count(), message.text));
+    if (echoes_log) fmt::print("{} [{}]\n", log_.back(), message.project);
 }
 
 int World::count_in_log(std::string_view text) const {

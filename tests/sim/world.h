@@ -5,6 +5,7 @@
 #include "tests/sim/breach.h"
 #include "tests/sim/computer.h"
 #include "tests/sim/outside.h"
+#include "tests/sim/promises.h"
 
 namespace holdfast::sim {
 
@@ -43,15 +44,16 @@ public:
     Outside outside{timeline, internet};
     Settings settings;
     std::size_t wakes = 0;
+    bool checks_promises = true;
+    bool echoes_log = false;
 
 private:
     void write(const Message& message) override;
     bool step(MonoTime limit);
-    void check_promises();
 
     std::unique_ptr<Engine> engine_;
     std::vector<std::string> log_;
-    std::map<DeviceId, MonoTime> neglected_since_;
+    Promises promises_{computer, internet};
     MonoTime last_time_;
     int steps_at_that_time_ = 0;
 };

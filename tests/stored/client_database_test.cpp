@@ -10,7 +10,7 @@
 namespace holdfast::test {
 namespace {
 
-constexpr int newest_format = 2;
+constexpr int newest_format = 3;
 
 class Dump final : public Cells {
 public:

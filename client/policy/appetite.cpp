@@ -1,0 +1,279 @@
+#include "client/policy/appetite.h"
+
+#include <algorithm>
+
+#include "client/policy/cards.h"
+#include "client/policy/deadlines.h"
+#include "client/policy/estimate.h"
+#include "client/policy/usage.h"
+
+namespace holdfast {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Time enough to ask and to download.
+constexpr Seconds last_minutes = 3min;
+
+// All that is asked for until a project has shown how long its deadlines are.
+constexpr Seconds first_taste = 1h;
+
+// The most by which a request grows because tasks have run faster than estimated. The next request gets the rest.
+constexpr double most_correction = 4;
+
+// 0 if there is none.
+int tightest_limit(const Settings& settings, const Project& project) {
+    const auto config = settings.app_configs.find(directory_name(project.url));
+    if (config == settings.app_configs.end()) return 0;
+    int limit = config->second.project_max_concurrent;
+    for (const AppConfig::App& app : config->second.apps) {
+        if (app.max_concurrent > 0 && (limit == 0 || app.max_concurrent < limit)) limit = app.max_concurrent;
+    }
+    return limit;
+}
+
+// A version that the project has sent lately, and may send again.
+struct Offering {
+    const AppVersion* version;
+    const Habit* habit;
+    Drain drain;
+};
+
+class Appetite {
+public:
+    Appetite(const Snapshot& snapshot, const Forecast& forecast, const Project& project, const Resource& resource)
+        : snapshot_(snapshot), forecast_(forecast), project_(project), resource_(resource) {
+        for (std::size_t index = 0; index < forecast.lanes.size(); ++index) {
+            const Lane& lane = forecast.lanes[index];
+            if (lane.resource == resource && !(lane.device && is_excluded(snapshot.settings, project, *lane.device)))
+                lanes_.push_back(index);
+        }
+        find_offerings();
+    }
+
+    Want want(double share) {
+        if (lanes_.empty()) return {.refusal = Reason{Why::no_usable_card, project_.title()}};
+        fill(trusted_buffer());
+        if (want_.request.work <= 0s) return self_limited({Why::buffer_full});
+        const bool backup = project_.preferences.resource_share <= 0;
+        if (backup || snapshot_.settings.options.fetch_minimal_work) {
+            if (backup ? !running_dry_ : want_.request.idle_instances == 0)
+                return {.refusal = backup ? Reason{Why::backup_project, project_.title()} : Reason{Why::buffer_full}};
+            want_.request.work = 1s;
+        }
+        if (auto refusal = respect_offerings()) return self_limited(*refusal);
+        if (auto refusal = backup ? std::nullopt : respect_share(share)) return self_limited(*refusal);
+        want_.request.work = std::max<Seconds>(want_.request.work, 1s);
+        return want_;
+    }
+
+private:
+    // It tells for how long the devices are fed only if this project could feed them all.
+    Want self_limited(const Reason& refusal) const {
+        const auto is_restricted = [](const Offering& one) { return one.drain.restriction.has_value(); };
+        const auto is_of_resource = [&](const Lane& lane) { return lane.resource == resource_; };
+        const bool feeds_all =
+            std::ssize(lanes_) == std::count_if(forecast_.lanes.begin(), forecast_.lanes.end(), is_of_resource) &&
+            std::none_of(offerings_.begin(), offerings_.end(), is_restricted);
+        return {.refusal = refusal, .fed_for = feeds_all ? want_.fed_for : 0s};
+    }
+
+    void find_offerings() {
+        WallTime latest;
+        for (const auto& [id, habit] : snapshot_.queue.habits) {
+            const AppVersion& version = snapshot_.version(id);
+            if (version.project != project_.id || version.spec.usage.resource != resource_) continue;
+            if (tuning_of(snapshot_, version).light) continue;
+            const auto known = forecast_.drains.find(id);
+            offerings_.push_back(
+                {&version, &habit,
+                 known == forecast_.drains.end() ? drain_of(snapshot_, forecast_.lanes, version) : known->second});
+            latest = std::max(latest, habit.received);
+        }
+        std::erase_if(offerings_, [&](const Offering& offering) {
+            return offering.habit->received < latest - 7 * 24h && !forecast_.drains.contains(offering.version->id);
+        });
+    }
+
+    // An estimate that no task has yet borne out may be half the truth.
+    Buffer trusted_buffer() const {
+        const Buffer buffer = buffer_of(snapshot_.settings.preferences);
+        const bool measured =
+            !offerings_.empty() && std::all_of(offerings_.begin(), offerings_.end(), [&](const Offering& one) {
+                return one.drain.outlets.empty() || is_measured(snapshot_, *one.version);
+            });
+        return {buffer.least, measured ? buffer.most : std::max(buffer.most / caution, buffer.least)};
+    }
+
+    // What the server takes off a request for work that keeps these instances busy for a second.
+    double server_seconds(const Offering& offering, double rate) const {
+        const Usage& usage = offering.version->spec.usage;
+        return rate / promised_flops(snapshot_, *offering.version) * (usage.on_cards() ? usage.cards : usage.cpus);
+    }
+
+    double server_seconds_per_instance(std::size_t index) const {
+        const Lane& lane = forecast_.lanes[index];
+        std::optional<double> least;
+        for (const Offering& offering : offerings_) {
+            for (const Outlet& outlet : offering.drain.outlets) {
+                if (outlet.lane != index) continue;
+                least =
+                    std::min(least.value_or(most_correction), server_seconds(offering, outlet.rate) / lane.instances);
+            }
+        }
+        return least.value_or(1 / slowness(snapshot_, lane.device));
+    }
+
+    void fill(const Buffer& buffer) {
+        want_.fed_for = Seconds::max();
+        double instances = 0;
+        for (const std::size_t index : lanes_) {
+            const Lane& lane = forecast_.lanes[index];
+            const double scale = server_seconds_per_instance(index);
+            Seconds gap = lane.shortfall(buffer.most);
+            if (offerings_.empty()) gap = std::min(gap, first_taste * lane.instances);
+            if (gap >= 1s) want_.request.work += gap * scale;
+            whole_ += buffer.most * lane.instances * scale;
+            want_.request.idle_instances += lane.idle();
+            want_.pressing |= lane.shortfall(buffer.least) >= 1s;
+            want_.fed_for = std::min(want_.fed_for, lane.idle() > 0 ? 0s : lane.busy);
+            running_low_ |= lane.shortfall(std::min<Seconds>(buffer.least, 1h)) >= 1s;
+            running_dry_ |= lane.shortfall(last_minutes) >= 1s;
+            instances += lane.instances;
+        }
+        // Before any task has come, it is not known which application's limit will apply.
+        const int limit = offerings_.empty() ? tightest_limit(snapshot_.settings, project_)
+                                             : project_limit(snapshot_.settings, project_);
+        if (limit > 0 && limit < instances) {
+            if (offerings_.empty()) want_.request.work *= limit / instances;
+            want_.request.work = std::min(want_.request.work, whole_ * limit / instances);
+            want_.request.idle_instances = std::min<double>(want_.request.idle_instances, limit);
+        }
+    }
+
+    void limit_to(const Offering& offering, Seconds time) {
+        const double rate = offering.drain.rate * stretch(snapshot_, resource_);
+        want_.request.work = std::min(want_.request.work, std::max(time, Seconds()) * server_seconds(offering, rate));
+    }
+
+    // A server cannot be told which version to send, so the request must do for each.
+    std::optional<Reason> respect_offerings() {
+        for (const Offering& offering : offerings_) {
+            if (auto refusal = respect_restriction(offering)) return refusal;
+            if (offering.drain.outlets.empty()) continue;
+            if (auto refusal = respect_deadlines(offering)) return refusal;
+            if (auto refusal = respect_cap(offering)) return refusal;
+        }
+        return std::nullopt;
+    }
+
+    // More of a restricted version would fill nothing.
+    std::optional<Reason> respect_restriction(const Offering& offering) {
+        const Drain& drain = offering.drain;
+        const bool queued = forecast_.drains.contains(offering.version->id);
+        if (!drain.restriction || (!queued && drain.outlets.empty())) return std::nullopt;
+        const Buffer buffer = trusted_buffer();
+        if (drain.time < buffer.least) {
+            limit_to(offering, buffer.most - drain.time);
+            want_.request.idle_instances = std::min(want_.request.idle_instances, drain.instances);
+            return std::nullopt;
+        }
+        const MonoTime now = snapshot_.now.mono;
+        auto wait = waiting_out(project_.no_other_work, resource_, Why::backlog_stuck, project_, now);
+        const bool overfull = !drain.outlets.empty() && drain.time > buffer.most;
+        if (wait || overfull || want_.request.idle_instances == 0) {
+            if (!wait) wait = Reason{Why::backlog_stuck, project_.title()};
+            wait->detail = describe(*drain.restriction, now);
+            return wait;
+        }
+        want_.request = {.work = 1s, .idle_instances = std::min(1.0, want_.request.idle_instances)};
+        want_.hoping_for_other = true;
+        return std::nullopt;
+    }
+
+    std::optional<Reason> respect_deadlines(const Offering& offering) {
+        // It was overdue when it came, so one of the two clocks is wrong, and nothing can be told.
+        if (offering.habit->turnaround <= 0s) return std::nullopt;
+        const Leeway leeway = leeway_for(snapshot_, forecast_, *offering.version, offering.drain);
+        if (want_.request.idle_instances == 0) want_.request.delay = std::max(want_.request.delay, leeway.ahead);
+        limit_to(offering, leeway.room);
+        if (leeway.room > 0s) return std::nullopt;
+        // A task that starts at once makes no other late. But one that has to queue behind a restriction may be.
+        const bool would_queue = offering.drain.restriction && offering.drain.time > 0s;
+        if (running_dry_ && !would_queue) {
+            want_.request.delay = {};
+            return std::nullopt;
+        }
+        return Reason{Why::deadlines_at_risk, project_.title()};
+    }
+
+    // What is queued must be run by its deadline, share or no share. So a project holds only what its share can do by
+    // then, and one request brings no more than its share of a buffer, or a small project would get days at a time.
+    std::optional<Reason> respect_share(double share) {
+        if (share >= 1) return std::nullopt;
+        want_.request.work = std::min(want_.request.work, whole_ * share);
+        double instances = 0;
+        for (const Lane& lane : forecast_.lanes) instances += lane.resource == resource_ ? lane.instances : 0;
+        Seconds held{};
+        for (const Offering& one : offerings_) {
+            if (!one.drain.outlets.empty()) held += one.drain.time * one.drain.instances / instances;
+        }
+        for (const TaskId id : snapshot_.queue.begun) {
+            const Task& task = snapshot_.task(id);
+            const Usage& usage = snapshot_.version(task.version).spec.usage;
+            if (task.project != project_.id || usage.resource != resource_) continue;
+            held += time_left(snapshot_, task, likely_card(snapshot_, task)) *
+                    (usage.on_cards() ? usage.cards : usage.cpus) / instances;
+        }
+        for (const Offering& one : offerings_) {
+            if (one.drain.outlets.empty() || one.habit->turnaround <= 0s) continue;
+            const Seconds room = one.habit->turnaround / caution * share - held;
+            limit_to(one, room * instances / one.drain.instances);
+            if (room <= 0s && !running_low_) return Reason{Why::share_met, project_.title()};
+        }
+        return std::nullopt;
+    }
+
+    std::optional<Reason> respect_cap(const Offering& offering) {
+        const int cap = snapshot_.settings.own.max_queued_tasks;
+        if (cap <= 0) return std::nullopt;
+        int queued = 0;
+        for (const auto& [id, backlog] : snapshot_.queue.backlogs) queued += backlog.tasks;
+        if (offering.habit->fpops > 0)
+            limit_to(offering, Seconds((cap - queued) * offering.habit->fpops / offering.drain.rate));
+        if (queued < cap || want_.request.idle_instances > 0) return std::nullopt;
+        return Reason{Why::too_many_tasks, std::to_string(queued)};
+    }
+
+    const Snapshot& snapshot_;
+    const Forecast& forecast_;
+    const Project& project_;
+    const Resource& resource_;
+    std::vector<std::size_t> lanes_;  // that the project may use
+    std::vector<Offering> offerings_;
+    Want want_;
+    Seconds whole_{};  // the request that would fill an empty buffer
+    bool running_low_ = false;
+    bool running_dry_ = false;
+};
+
+}  // namespace
+
+Buffer buffer_of(const Preferences& preferences) {
+    const Seconds least = std::max<Seconds>(preferences.work_buf_min_days * 24h, last_minutes);
+    return {least, least + std::max(0.0, preferences.work_buf_additional_days) * 24h};
+}
+
+Want appetite(const Snapshot& snapshot, const Forecast& forecast, const Project& project, const Resource& resource,
+              double share) {
+    return Appetite(snapshot, forecast, project, resource).want(share);
+}
+
+std::optional<Reason> waiting_out(const std::map<Resource, Backoff>& backoffs, const Resource& resource, Why why,
+                                  const Project& project, MonoTime now) {
+    const auto found = backoffs.find(resource);
+    if (found == backoffs.end() || found->second.until <= now) return std::nullopt;
+    return Reason{why, project.title(), {}, found->second.until};
+}
+
+}  // namespace holdfast

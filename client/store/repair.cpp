@@ -1,0 +1,151 @@
+#include "client/store/repair.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "api/base/text.h"
+#include "client/store/soundness.h"
+#include "client/store/spare_copy.h"
+#include "client/store/store.h"
+#include "xml/reader.h"
+
+namespace holdfast {
+namespace {
+
+namespace fs = std::filesystem;
+
+// More than a host can have made since the copy. A lower number than a server has seen costs the host its identity.
+constexpr std::int64_t requests_since_copy = 100'000;
+
+// The task whose work is in a slot. The task itself can write there, so this reads with care.
+Task* owner_of(const Path& slot, State& state) {
+    const auto file = open_file(slot / "init_data.xml", O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+    const auto document = xml::Document::parse(file ? read_all(*file, 1 << 20).value_or("") : "");
+    if (!document) return nullptr;
+    const std::string name = document->root().text("result_name");
+    const Path directory = Path(document->root().text("project_dir")).filename();
+    for (auto& [id, task] : state.tasks) {
+        if (task.spec.name == name && directory == directory_name(state.projects.at(task.project).url)) return &task;
+    }
+    return nullptr;
+}
+
+// Slots have changed hands since the copy was made, and no task may resume from another's checkpoint.
+Status match_slots(const Path& directory, const Path& aside, State& state) {
+    std::map<TaskId, int> held;
+    std::vector<Path> unclaimed;
+    std::error_code error;
+    for (fs::directory_iterator entry(directory / "slots", error), end; !error && entry != end;
+         entry.increment(error)) {
+        const auto number = parse_integer(entry->path().filename().native());
+        const Task* task = number && *number >= 0 && *number <= INT32_MAX ? owner_of(entry->path(), state) : nullptr;
+        std::error_code ignored;
+        if (task && task->stage <= Stage::computing && held.emplace(task->id, *number).second) continue;
+        if (!fs::is_empty(entry->path(), ignored)) unclaimed.push_back(entry->path());
+    }
+    for (const Path& slot : unclaimed) {
+        if (rename(slot.c_str(), (aside / ("slot " + slot.filename().native())).c_str()) != 0)
+            return fail_errno("cannot move {}", slot.native());
+    }
+    for (auto& [id, task] : state.tasks) {
+        if (task.stage > Stage::computing) continue;
+        task.slot = held.contains(id) ? std::optional(held.at(id)) : std::nullopt;
+        task.started = task.running = task.slot.has_value();  // so that the way in which it ended is looked at
+        if (task.started) task.stage = Stage::computing;
+        if (!task.started) task.saved = {};
+    }
+    return {};
+}
+
+// A task that starts afresh removes its old outputs, and these may be results that were never uploaded.
+void keep_outputs(const Path& directory, const Path& aside, const State& state) {
+    for (const auto& [id, task] : state.tasks) {
+        if (task.stage > Stage::computing || task.started) continue;
+        const Path project = directory / "projects" / directory_name(state.projects.at(task.project).url);
+        for (const FileRef& ref : task.spec.outputs) {
+            const Path kept = aside / fmt::format("output {}", Path(ref.file_name).filename().native());
+            if (check_file_name(ref.file_name)) rename((project / ref.file_name).c_str(), kept.c_str());
+        }
+    }
+}
+
+// Makes the database that is to take over, in `work`.
+Status rebuild(const Path& directory, const Path& aside, const Path& work) {
+    std::error_code error;
+    fs::copy_file(spare_copy_of(directory / database_name), work / database_name, error);
+    if (error) return fail_system(error.value(), "cannot copy it");
+    const auto store = open_store(work);
+    if (!store) return fail(store);
+    const Now now{mono_now(), wall_now()};
+    auto state = (*store)->load(now);
+    if (!state) return fail(state);
+    if (auto matched = match_slots(directory, aside, *state); !matched) return matched;
+    keep_outputs(directory, aside, *state);
+
+    Changes changes;
+    for (const auto& [id, task] : state->tasks) changes.tasks.insert(id);
+    for (auto& [id, project] : state->projects) {
+        project.rpc_seqno += requests_since_copy;
+        project.update_wanted = true;  // a server may send again what has been lost
+        changes.projects.insert(id);
+    }
+    return (*store)->commit(*state, changes, Survives::a_power_cut, now);
+}
+
+// The damaged file keeps its name until the last step, so that a repair that is cut short is done again.
+Result<Path> fall_back(const Path& directory) {
+    std::string name = (directory / "damaged-XXXXXX").native();
+    if (!mkdtemp(name.data())) return fail_errno("cannot make a folder in {}", directory.native());
+    const Path aside = name;
+    const Path work = aside / "new";
+    const Path database = directory / database_name;
+    if (auto made = make_directories(work); !made) return fail(made);
+    if (auto rebuilt = rebuild(directory, aside, work); !rebuilt) return fail(rebuilt);
+    std::error_code error;
+    fs::copy_file(database, aside / database_name, error);
+    for (const char* suffix : {"-wal", "-shm"}) {
+        const Path log = Path(database) += suffix;
+        if (!error && fs::exists(log, error)) fs::rename(log, aside / log.filename(), error);
+    }
+    if (!error) (void)sync_path(directory);  // the old log must never meet the new file
+    if (!error) fs::rename(work / database_name, database, error);
+    if (error) return fail_system(error.value(), "cannot put it in place");
+    rmdir(work.c_str());
+    return sync_path(directory).map([&] { return Path(aside); });
+}
+
+}  // namespace
+
+Result<std::optional<std::string>> repair_store(const Path& data_directory) {
+    const Path database = data_directory / database_name;
+    const Path copy = spare_copy_of(database);
+    std::error_code error;
+    if (!fs::exists(database, error)) {
+        fs::rename(copy, Path(copy) += ".old", error);  // it is no copy of the database that will be made
+        return std::nullopt;
+    }
+    const Status sound = verify_database(database);
+    if (sound || !sql::is_damage(sound.error())) return std::nullopt;
+    const std::string damage = fmt::format("{} is damaged: {}", database.native(), printable(sound.error().message));
+    if (!fs::exists(copy, error)) {
+        if (sound.error().message == empty_database) return std::nullopt;  // the first start was cut short
+        return fail("{}. There is no copy of it. Move it away to start afresh", damage);
+    }
+    if (const Status usable = verify_database(copy); !usable)
+        return fail("{}. Its copy is of no use either: {}. Move both away to start afresh", damage,
+                    printable(usable.error().message));
+
+    struct stat made{};
+    stat(copy.c_str(), &made);
+    const auto aside = fall_back(data_directory);
+    if (!aside) return fail("{}. Its copy could not be used: {}", damage, aside.error().message);
+    return fmt::format(
+        "{}. Holdfast goes on from its copy of {} UTC. The damaged file, and work that the copy does not "
+        "know of, are kept in {}",
+        damage, describe_utc(from_unix_seconds(static_cast<double>(made.st_mtime))), aside->native());
+}
+
+}  // namespace holdfast

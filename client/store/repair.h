@@ -1,0 +1,15 @@
+// Falls back on the last good copy of a damaged database.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "api/base/files.h"
+
+namespace holdfast {
+
+// Says what it did, if there was damage. Whatever it replaces, or can no longer account for, goes to a new folder.
+// Nothing is touched if the database is sound, absent, from a newer release, or has no sound copy.
+Result<std::optional<std::string>> repair_store(const Path& data_directory);
+
+}  // namespace holdfast

@@ -1,0 +1,83 @@
+#include "client/store/spare_copy.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "api/base/time.h"
+#include "client/store/soundness.h"
+
+namespace holdfast {
+namespace {
+
+constexpr double bytes_per_second = 5000;
+
+Status copy(const Path& database) {
+    const Path part = spare_copy_of(database) += ".part";
+    unlink(part.c_str());
+    Status status = open_file(part, O_WRONLY | O_CREAT | O_EXCL, 0600).map([](const Fd&) {});
+    if (status) {
+        status =
+            sql::Database::open_to_read(database).and_then([&](sql::Database source) { return source.copy_to(part); });
+    }
+    if (status) status = verify_database(part);
+    if (status) status = sync_path(part);
+    if (status && rename(part.c_str(), spare_copy_of(database).c_str()) == 0) return {};
+    unlink(part.c_str());
+    return status;
+}
+
+Seconds pause_for(const Path& database) {
+    double bytes = 0;
+    for (const char* suffix : {"", "-wal"}) {
+        std::error_code error;
+        const auto size = std::filesystem::file_size(Path(database) += suffix, error);
+        if (!error) bytes = std::max(bytes, static_cast<double>(size));
+    }
+    return Seconds(bytes / bytes_per_second);
+}
+
+}  // namespace
+
+Path spare_copy_of(const Path& database) {
+    return Path(database) += ".copy";
+}
+
+SpareCopy::SpareCopy(Path database) : database_(std::move(database)), thread_([this] { keep_up(); }) {}
+
+SpareCopy::~SpareCopy() {
+    {
+        const std::lock_guard lock(mutex_);
+        closing_ = true;
+    }
+    news_.notify_one();
+    thread_.join();
+}
+
+void SpareCopy::changed() {
+    const std::lock_guard lock(mutex_);
+    if (!std::exchange(stale_, true)) news_.notify_one();
+}
+
+void SpareCopy::keep_up() {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, nullptr);
+    MonoTime last = mono_now();
+    std::unique_lock lock(mutex_);
+    for (;;) {
+        news_.wait(lock, [this] { return stale_ || closing_; });
+        if (!stale_) return;
+        while (!closing_ && mono_now() < last + pause_for(database_))
+            news_.wait_for(lock, last + pause_for(database_) - mono_now());
+        stale_ = false;
+        lock.unlock();
+        // After a failure the older copy stays. A disk that is full or failing is reported by the store itself.
+        (void)copy(database_);
+        last = mono_now();
+        lock.lock();
+    }
+}
+
+}  // namespace holdfast

@@ -1,0 +1,33 @@
+// Keeps a checked copy of the database, to fall back on. Copies are made on a thread of their own.
+#pragma once
+
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+#include "api/base/files.h"
+
+namespace holdfast {
+
+Path spare_copy_of(const Path& database);
+
+class SpareCopy {
+public:
+    explicit SpareCopy(Path database);
+    ~SpareCopy();  // brings the copy up to date
+
+    // The larger the database, the longer a change waits for its copy, so that the disk's wear stays the same.
+    void changed();
+
+private:
+    void keep_up();
+
+    const Path database_;
+    std::mutex mutex_;
+    std::condition_variable news_;
+    bool stale_ = false;
+    bool closing_ = false;
+    std::thread thread_;
+};
+
+}  // namespace holdfast

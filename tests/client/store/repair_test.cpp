@@ -1,0 +1,146 @@
+#include "client/store/repair.h"
+
+#include <gmock/gmock.h>
+
+#include "client/store/soundness.h"
+#include "client/store/spare_copy.h"
+#include "client/store/store.h"
+#include "tests/support/places.h"
+
+namespace holdfast {
+namespace {
+
+using namespace std::chrono_literals;
+using test::slurp;
+using test::spit;
+using testing::HasSubstr;
+
+constexpr Now noon{MonoTime(5000s), WallTime(1'800'000'000s)};
+constexpr ProjectId project{1};
+
+class Repair : public testing::Test {
+protected:
+    // The tasks are named after their identifiers, from 10. The first two have the slots 0 and 1.
+    void SetUp() override {
+        state.projects[project] = {
+            .id = project, .url = "http://a.test/", .authenticator = "the-account-key", .rpc_seqno = 7};
+        state.versions[VersionId{2}] = {VersionId{2}, project};
+        Changes changes{true, {project}, {VersionId{2}}};
+        for (int number = 10; number < 310; ++number) {
+            const std::string name = fmt::format("task{}", number);
+            Task& task = state.tasks[TaskId{number}] = {
+                TaskId{number}, project, VersionId{2}, {.name = name, .outputs = {{name + "_out"}}}};
+            task.stage = Stage::computing;
+            if (number < 12) task.slot = number - 10;
+            task.started = task.slot.has_value();
+            changes.tasks.insert(task.id);
+        }
+        ASSERT_TRUE(
+            open_store(directory.path(), Copies::kept).value()->commit(state, changes, Survives::a_power_cut, noon));
+    }
+
+    void fill_slot(int slot, const std::string& task) {
+        const Path path = directory / "slots" / std::to_string(slot);
+        spit(path / "init_data.xml", "<app_init_data><project_dir>/any/projects/a.test</project_dir><result_name>" +
+                                         task + "</result_name></app_init_data>");
+        spit(path / "checkpoint", task);
+    }
+
+    void spoil_key() {
+        std::string bytes = slurp(file());
+        bytes.at(bytes.find("the-account-key")) = 'T';
+        spit(file(), bytes, 0600);
+    }
+
+    Path aside() const {
+        for (const auto& entry : std::filesystem::directory_iterator(directory.path())) {
+            if (entry.path().filename().native().starts_with("damaged-")) return entry.path();
+        }
+        return {};
+    }
+
+    Path file() const { return directory / database_name; }
+    State load() const { return open_store(directory.path()).value()->load(noon).value(); }
+
+    test::TempDir directory;
+    State state;
+};
+
+TEST_F(Repair, ASoundDatabaseIsLeftAloneAndItsCopyIsPrivate) {
+    EXPECT_EQ(repair_store(directory.path()).value(), std::nullopt);
+    EXPECT_TRUE(aside().empty());
+    EXPECT_EQ(std::filesystem::status(spare_copy_of(file())).permissions(), std::filesystem::perms(0600));
+}
+
+TEST_F(Repair, OneChangedLetterIsNoticedAndTheCopyTakesOver) {
+    spoil_key();
+    const std::string damaged = slurp(file());
+    EXPECT_THAT(repair_store(directory.path()).value().value(), HasSubstr("does not match its checksum"));
+    EXPECT_TRUE(slurp(aside() / database_name) == damaged);
+    const State loaded = load();
+    EXPECT_EQ(loaded.tasks.size(), 300U);
+    EXPECT_EQ(loaded.projects.at(project).authenticator, "the-account-key");
+    EXPECT_GT(loaded.projects.at(project).rpc_seqno, 10'000);
+    EXPECT_TRUE(verify_database(file()));
+}
+
+TEST_F(Repair, NoPageCanBeLostAndNoEndCutOffAtTheCostOfATask) {
+    const std::string whole = slurp(file());
+    for (std::size_t at = 0; at < whole.size(); at += 4096) {
+        for (const std::string& damaged : {std::string(whole).replace(at, 4096, 4096, '\0'), whole.substr(0, at)}) {
+            spit(file(), damaged, 0600);
+            const auto repaired = repair_store(directory.path());
+            ASSERT_TRUE(repaired) << at << ": " << repaired.error().message;
+            EXPECT_EQ(load().tasks.size(), 300U) << at;
+        }
+    }
+}
+
+TEST_F(Repair, EachTaskKeepsItsOwnCheckpointAndNoFileIsDeleted) {
+    fill_slot(0, "task10");
+    fill_slot(1, "task12");  // task11 has finished since the copy was made
+    fill_slot(2, "newer");
+    spit(directory / "projects/a.test/task11_out", "a result");
+    spoil_key();
+    ASSERT_TRUE(repair_store(directory.path()).value());
+    const State loaded = load();
+    EXPECT_EQ(loaded.tasks.at(TaskId{10}).slot, 0);
+    EXPECT_FALSE(loaded.tasks.at(TaskId{11}).slot || loaded.tasks.at(TaskId{11}).started);
+    EXPECT_EQ(loaded.tasks.at(TaskId{12}).slot, 1);
+    EXPECT_TRUE(loaded.tasks.at(TaskId{12}).started);
+    EXPECT_EQ(slurp(aside() / "slot 2/checkpoint"), "newer");
+    EXPECT_EQ(slurp(aside() / "output task11_out"), "a result");
+}
+
+TEST_F(Repair, WithNoSoundCopyNothingIsTouched) {
+    spoil_key();
+    const std::string damaged = slurp(file());
+    spit(spare_copy_of(file()), "garbage");
+    EXPECT_THAT(repair_store(directory.path()).error().message, HasSubstr("Its copy is of no use"));
+    std::filesystem::remove(spare_copy_of(file()));
+    EXPECT_THAT(repair_store(directory.path()).error().message, HasSubstr("There is no copy"));
+    EXPECT_TRUE(slurp(file()) == damaged && aside().empty());
+}
+
+TEST_F(Repair, ANewerFormatIsNoDamage) {
+    ASSERT_TRUE(sql::Database::open(file()).value().execute("PRAGMA user_version = 999"));
+    const std::string newer = slurp(file());
+    EXPECT_EQ(repair_store(directory.path()).value(), std::nullopt);
+    EXPECT_TRUE(slurp(file()) == newer);
+}
+
+TEST_F(Repair, DamageNeverReachesTheCopy) {
+    spoil_key();
+    ASSERT_TRUE(open_store(directory.path(), Copies::kept).value()->commit(state, {}, Survives::a_power_cut, noon));
+    EXPECT_THAT(slurp(spare_copy_of(file())), HasSubstr("the-account-key"));
+}
+
+TEST_F(Repair, TheCopyOfADatabaseThatWasTakenAwayIsNotUsed) {
+    std::filesystem::remove(file());
+    EXPECT_EQ(repair_store(directory.path()).value(), std::nullopt);
+    EXPECT_TRUE(load().projects.empty());
+    EXPECT_FALSE(std::filesystem::exists(spare_copy_of(file())));
+}
+
+}  // namespace
+}  // namespace holdfast

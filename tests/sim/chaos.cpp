@@ -1,0 +1,193 @@
+#include "tests/sim/chaos.h"
+
+#include <algorithm>
+
+#include "api/base/text.h"
+
+namespace holdfast::sim {
+namespace {
+
+App random_app(Timeline& dice, const std::string& name, std::size_t cards) {
+    App app{.name = name,
+            .tasks = 3 + dice.below(8),
+            .duration = dice.between(20s, 200s),
+            .checkpoint_every = dice.between(2s, 10s)};
+    const double shares[] = {1, 1, 0.5, 0.33, cards > 1 ? 2.0 : 1.0};
+    app.usage.cards = shares[dice.below(5)];
+    if (dice.one_in(4)) app.usage = {.cpus = 1.0 + dice.below(3)};
+    if (dice.one_in(3)) app.deadline = dice.between(49h, 60h);  // so that a jump of the clock makes it urgent
+    app.non_cpu_intensive = !app.usage.on_cards() && dice.one_in(6);
+    app.temporary_exit_on_fault = dice.one_in(3);
+    app.lingers = dice.one_in(8);
+    if (app.usage.cards == 1 && dice.one_in(6)) app.pick = Pick::exports_its_number;
+    return app;
+}
+
+void build(World& world) {
+    Timeline& dice = world.timeline;
+    world.settings.options.use_all_gpus = true;
+    world.settings.options.report_results_immediately = dice.one_in(2);
+    world.settings.own.stall_timeout = 120;
+    world.computer.cpus = 1 + dice.below(8);
+    world.computer.gpus.clear();
+    for (int index = 0, count = 1 + dice.below(8); index < count; ++index) {
+        world.computer.gpus.push_back(dice.one_in(3) ? gpu(index, "T4", 16, 7, 5e12) : gpu(index));
+    }
+    for (int site = 0, count = 1 + dice.below(3); site < count; ++site) {
+        std::vector<App> apps;
+        for (int app = 0; app <= site % 2; ++app)
+            apps.push_back(random_app(dice, fmt::format("p{}a{}", site, app), world.computer.gpus.size()));
+        world.add_site(apps, fmt::format("http://p{}.test/", site));
+    }
+    if (dice.one_in(3)) world.settings.preferences = {.cpu_usage_limit = 60, .niu_cpu_usage_limit = 100};
+    if (dice.one_in(2)) world.settings.preferences.cpu_scheduling_period_minutes = 0.5;
+}
+
+void for_a_while(World& world, bool& flag) {
+    flag = true;
+    world.timeline.after(world.timeline.between(1s, 90s), [&flag] { flag = false; });
+}
+
+void break_hardware(World& world) {
+    Timeline& dice = world.timeline;
+    Computer& computer = world.computer;
+    const int index = dice.below(computer.gpus.size());
+    Gpu& gpu = computer.gpus[index];
+    Process* process = computer.on(index);
+    switch (dice.below(11)) {
+        case 0: return for_a_while(world, computer.driver_down);
+        case 1: return for_a_while(world, computer.driver_upgraded);
+        case 2: return for_a_while(world, gpu.broken);
+        case 3: return for_a_while(world, gpu.full);
+        case 4: return for_a_while(world, gpu.locked_by_another);
+        case 5: return for_a_while(world, world.disk.full);
+        case 6: ++gpu.resets; return computer.raise_xid(index, 8);
+        case 7: return computer.sleep(dice.between(1min, 2h), dice.one_in(2));
+        case 8:
+            if (process) process->hung = true;
+            return;
+        case 9:
+            // It dies for good. The first two stay, for the applications that need two.
+            if (index >= 2) gpu.listed = false;
+            return;
+        default:
+            if (process) computer.kill_from_outside(*process);
+    }
+}
+
+// Until the next such change, or the end of the faults.
+void change_settings(World& world) {
+    Timeline& dice = world.timeline;
+    Settings& settings = world.settings;
+    const std::string card = world.computer.gpus[dice.below(world.computer.gpus.size())].card.id;
+    settings.options.ncpus = 1 + dice.below(8);
+    settings.preferences.leave_apps_in_memory = dice.one_in(2);
+    settings.options.exclusions.clear();
+    if (dice.one_in(3)) settings.options.exclusions = {{.project_url = "http://p0.test/", .device = card}};
+    settings.own.devices = {{.id = card, .gpu_usage = dice.one_in(3) ? 0.5 : 0, .max_tasks = dice.below(3)}};
+    settings.app_configs["p0.test"].project_max_concurrent = dice.below(3);
+}
+
+void meddle(World& world) {
+    Timeline& dice = world.timeline;
+    const int index = dice.below(world.computer.gpus.size());
+    const DeviceMode modes[] = {DeviceMode::paused, DeviceMode::draining, DeviceMode::excluded};
+    const Seconds time = dice.between(1s, 2min);
+    world.with_client([&](Engine& client) {
+        switch (dice.below(7)) {
+            case 0: (void)client.set_device_mode(world.computer.gpus[index].card.id, modes[dice.below(3)], time); break;
+            case 1: (void)client.set_mode(static_cast<ModeOf>(dice.below(3)), RunMode::never, time); break;
+            case 2:
+                world.computer.want(index, true);
+                dice.after(time, [&world, index] { world.computer.want(index, false); });
+                break;
+            case 3:
+                change_settings(world);
+                client.configure(world.settings);
+                break;
+            case 4: for_a_while(world, world.computer.on_battery); break;
+            case 5: world.computer.last_input = world.now() - 3min + time / 4; break;
+            default:
+                if (!client.state().projects.empty())
+                    (void)client.command(client.state().projects.begin()->first, ProjectCommand::update);
+        }
+    });
+}
+
+void misfortune(World& world) {
+    Timeline& dice = world.timeline;
+    if (!world.client_is_up()) return world.start_client();
+    switch (dice.below(12)) {
+        case 0: return world.kill_client();
+        case 1:
+        case 2: dice.effects_until_kill = 1 + dice.below(12); return;
+        case 3: return dice.one_in(2) ? world.cut_power() : world.stop_client();
+        case 4: dice.skew = dice.between(-48h, 48h); return;
+        case 5:
+            return for_a_while(
+                world, std::next(world.internet.sites.begin(), dice.below(world.internet.sites.size()))->second.down);
+        case 6:
+        case 7: return meddle(world);
+        default: return break_hardware(world);
+    }
+}
+
+std::string what_is_left(World& world) {
+    std::string text;
+    for (const auto& [id, task] : world.client().state().tasks) {
+        const auto reason = world.client().view(task).reason;
+        text += fmt::format(" {} ({})", task.spec.name, reason ? name_of(reason->why) : "running");
+    }
+    for (const auto& [id, project] : world.client().state().projects) {
+        for (const auto& [resource, reason] : world.client().view(project).not_asking)
+            text += fmt::format(" {} {} ({})", project.url, resource, name_of(reason.why));
+    }
+    return text;
+}
+
+// Recovery is bounded, so a task that is unlucky enough may fail. It must then say that it had been tried again.
+void check_ending(const World& world) {
+    for (const auto& [url, site] : world.internet.sites) {
+        int excused = 0;
+        for (const auto& [name, report] : site.reported) {
+            if (report.outcome.succeeded()) continue;
+            require(contains(report.outcome.stderr_text, "; reported") && world.stints_of(name).size() >= 3,
+                    name + " failed too easily: " + report.outcome.message);
+            ++excused;
+        }
+        require(site.valid() + excused == site.offered(), url + " has wrong results");
+    }
+}
+
+}  // namespace
+
+std::string live_through(World& world) {
+    build(world);
+    world.start_client();
+    world.internet.loss = world.internet.echo = 0.1;
+    for (int count = 0; count < 60; ++count) {
+        world.run_for(world.timeline.between(0s, world.client_is_up() ? 40s : 5s));
+        misfortune(world);
+    }
+    world.internet.loss = world.internet.echo = 0;
+    world.timeline.effects_until_kill = 0;
+    world.settings.options.exclusions.clear();
+    if (!world.client_is_up()) world.start_client();
+    world.client().configure(world.settings);
+    if (!world.finish(120h)) throw Breach("work is left, long after the last fault:" + what_is_left(world));
+    check_ending(world);
+    return world.log_tail();
+}
+
+std::optional<std::string> breach_at(std::uint64_t seed, bool echoes_log) {
+    World world(seed);
+    world.echoes_log = echoes_log;
+    try {
+        live_through(world);
+    } catch (const std::exception& breach) {
+        return fmt::format("{}\nseed {}: {}", world.log_tail(), seed, breach.what());
+    }
+    return std::nullopt;
+}
+
+}  // namespace holdfast::sim

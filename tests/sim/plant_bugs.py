@@ -1,0 +1,78 @@
+"""Shows that the simulation's checks can fail: plants one bug at a time in a copy of the engine, and looks for it."""
+
+import json
+import shlex
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = ROOT / "build"
+LAST_SEED = 999  # CI runs as many
+
+
+class Bug(NamedTuple):
+    what: str
+    file: str
+    right: str
+    wrong: str
+
+
+BUGS = [
+    Bug("a request's number is not synced", "engine/contacts.cpp",
+        "if (!context_.save(Survives::a_power_cut)) return;", "if (!context_.save(Survives::a_kill)) return;"),
+    Bug("an upload starts before the result is synced", "engine/context.cpp",
+        "? Survives::a_kill : Survives::a_power_cut", "? Survives::a_kill : Survives::a_kill"),
+    Bug("a start is not recorded", "engine/launcher.cpp",
+        "edited.started = edited.running = true;", "edited.started = true;"),
+    Bug("a slot is not emptied for a new task", "engine/launcher.cpp",
+        "slot_plan(task), !task.started,", "slot_plan(task), false,"),
+    Bug("a card takes one task too many", "policy/rooms.cpp",
+        "room.setting) > whole_card ||", "room.setting) > 2 * whole_card ||"),
+    Bug("a request leaves out tasks that are uploading", "engine/request.cpp",
+        "if (task.project != project) continue;",
+        "if (task.project != project || task.stage == Stage::uploading) continue;"),
+    Bug("outputs are not collected", "engine/aftermath.cpp", "options{!failure,", "options{false,"),
+    Bug("an idle card is said to be full", "policy/rooms.cpp",
+        "value_or(Reason{Why::no_tasks})", "value_or(Reason{Why::card_full})"),
+    Bug("a card that is out is never tested again", "engine/fleet.cpp",
+        "(work_waits ? interval : interval * 10)", "(work_waits ? interval : interval * 10) * 1e9"),
+    Bug("a failed transfer is never tried again", "policy/contact.cpp",
+        "doubled(60s, failures, 6h)", "doubled(9999h, failures, 9999h)"),
+]
+
+
+def build_with(bug: Bug, folder: Path) -> Path:
+    source = ROOT / "client" / bug.file
+    text = source.read_text()
+    if text.count(bug.right) != 1:
+        sys.exit(f"{bug.file} no longer holds `{bug.right}` once")
+    (folder / "bug.cpp").write_text(text.replace(bug.right, bug.wrong))
+    entries = json.loads((BUILD / "compile_commands.json").read_text())
+    words = shlex.split(next(entry["command"] for entry in entries if entry["file"] == str(source)))
+    subprocess.run([*words[:words.index("-o")], "-O0", "-w", "-c", "bug.cpp"], cwd=folder, check=True)
+
+    # An object that comes first keeps its namesake in the library from being linked.
+    commands = subprocess.check_output(["ninja", "-t", "commands", "-s", "tests/bin/soak"], cwd=BUILD, text=True)
+    words = [word for word in shlex.split(commands) if word not in (":", "&&")]
+    words[words.index("-o") + 1] = str(folder / "soak")
+    subprocess.run([words[0], str(folder / "bug.o"), *words[1:]], cwd=BUILD, check=True)
+    return folder / "soak"
+
+
+def main() -> int:
+    missed = 0
+    for bug in BUGS:
+        with tempfile.TemporaryDirectory() as folder:
+            soak = build_with(bug, Path(folder))
+            run = subprocess.run([soak, "0", str(LAST_SEED)], capture_output=True, text=True, check=False)
+        last_line = (run.stdout + run.stderr).strip().splitlines()[-1]
+        print(f"{bug.what}: {last_line if run.returncode else 'NOT FOUND'}", flush=True)
+        missed += run.returncode == 0
+    return 1 if missed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

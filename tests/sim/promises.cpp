@@ -1,0 +1,87 @@
+#include "tests/sim/promises.h"
+
+#include <algorithm>
+
+#include "tests/sim/breach.h"
+
+namespace holdfast::sim {
+namespace {
+
+void require_no_queue(const Control& client, const Device& device) {
+    for (const auto& [id, task] : client.state().tasks) {
+        const TaskView view = client.view(task);
+        const bool is_queued = view.reason && view.reason->why == Why::queued && view.usage.on_cards();
+        require(!is_queued || !task.spec.only_device.empty(),
+                device.card.id + " is said to have no work, though " + task.spec.name + " waits");
+    }
+}
+
+}  // namespace
+
+std::optional<Seconds> Promises::doubt(const Control& client, const Device& device, Why why) const {
+    const auto unless = [](bool fact, Seconds grace) { return fact ? std::nullopt : std::optional(grace); };
+    const auto gpu = std::find_if(computer_.gpus.begin(), computer_.gpus.end(),
+                                  [&](const Gpu& one) { return one.card.id == device.card.id; });
+    if (gpu == computer_.gpus.end()) return std::nullopt;
+    const bool has_process =
+        std::any_of(computer_.processes.begin(), computer_.processes.end(), [&](const auto& entry) {
+            const auto& locks = entry.second.locks;
+            const auto& cards = entry.second.cards;
+            return std::count(cards.begin(), cards.end(), device.card.id) > 0 ||
+                   std::any_of(locks.begin(), locks.end(),
+                               [&](const CardShare& lock) { return lock.card.id == device.card.id; });
+        });
+    const bool sound = computer_.works(*gpu) && !computer_.driver_upgraded;
+    const ClientRecord& modes = client.state().client;
+    const MonoTime now = client.now().mono;
+    const auto is_down = [](const auto& site) { return site.second.down; };
+    // A task that was told to stop keeps its reason until it has gone, which may take a minute.
+    switch (why) {
+        case Why::preparing:
+        case Why::card_suspect:
+        case Why::queued:
+        case Why::starting: return 1min;
+        case Why::card_full:
+        case Why::card_memory_in_use:
+        case Why::sharing_less: return unless(has_process, 1min);
+        case Why::card_out:
+        case Why::card_absent: return unless(!sound || has_process, 61min);
+        case Why::card_occupied: return unless(gpu->full, 61min);
+        case Why::card_locked: return unless(gpu->locked_by_another || has_process, 1min);
+        case Why::card_paused: return unless(device.mode == DeviceMode::paused, 1min);
+        case Why::computing_suspended: return unless(modes.computing.at(now) == RunMode::never, 1min);
+        case Why::gpus_suspended: return unless(modes.gpus.at(now) == RunMode::never, 1min);
+        case Why::on_battery: return unless(computer_.on_battery, 2min);
+        case Why::no_projects: return unless(client.state().projects.empty(), 1min);
+        case Why::project_unreachable:
+            return unless(internet_.loss > 0 || std::any_of(internet_.sites.begin(), internet_.sites.end(), is_down),
+                          25h);
+        default: return std::nullopt;
+    }
+}
+
+void Promises::check(const Control& client) {
+    const State& state = client.state();
+    const MonoTime now = client.now().mono;
+    for (const auto& [id, device] : state.devices) {
+        const DeviceView view = client.view(device);
+        require(view.used <= whole_card, id + " is over-committed");
+        const bool in_use = std::any_of(view.tasks.begin(), view.tasks.end(), [&](TaskId task) {
+            return client.view(state.tasks.at(task)).activity == Activity::running;
+        });
+        require(in_use != view.reason.has_value(), id + " is idle with no reason, or has one while it works");
+
+        // A task for several cards may keep this one idle for a reason that concerns another.
+        const bool of_another = view.reason && name_of(view.reason->why).starts_with("card_") &&
+                                !view.reason->subject.empty() && view.reason->subject != label(device);
+        const auto grace = view.reason && !of_another ? doubt(client, device, view.reason->why) : std::nullopt;
+        if (const auto old = untrue_since_.find(id); old != untrue_since_.end() && old->second.first != grace)
+            untrue_since_.erase(old);
+        if (grace && now - untrue_since_.try_emplace(id, *grace, now).first->second.second >= *grace)
+            throw Breach(id + " is idle for a reason that does not hold: " + std::string(name_of(view.reason->why)));
+        if (view.reason && (view.reason->why == Why::no_tasks || view.reason->why == Why::project_had_no_work))
+            require_no_queue(client, device);
+    }
+}
+
+}  // namespace holdfast::sim
