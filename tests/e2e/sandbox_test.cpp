@@ -46,6 +46,21 @@ TEST_F(Trust, EachTaskCanOpenOnlyTheCardsItWasGiven) {
     }
 }
 
+TEST_F(Trust, ADeniedTaskWaitsUntilTheUserAllowsThePath) {
+    if (landlock_abi() < least_landlock_abi) GTEST_SKIP() << "this kernel has no Landlock";
+    spit(scripts / "tables/one", "found\n");
+    add_script({.tasks = 3}, "LC_ALL=C cat " + (scripts / "tables/one").native());
+    client.attach(project);
+    ASSERT_TRUE(client.eventually_logs("The sandbox seems to be in the way"));
+    EXPECT_TRUE(eventually([&] { return contains(client.cli({"why", "app_2"}).out, "<allow_read>"); }));
+    EXPECT_TRUE(project.reports().empty());
+
+    client.set_own_options(fmt::format("<project><url>{}</url><allow_read>{}</allow_read></project>", project.url(),
+                                       (scripts / "tables").native()));
+    ASSERT_TRUE(eventually([&] { return project.all_reported(); }));
+    for (const auto& [name, report] : project.reports()) EXPECT_EQ(report.output, "found\n") << name;
+}
+
 TEST_F(Trust, SecretsAreInPrivateFilesAndInNothingThatIsShown) {
     project.add({.command_line = gated("--steps 1")});
     client.attach(project);
@@ -85,6 +100,15 @@ TEST_F(Trust, SecretsAreInPrivateFilesAndInNothingThatIsShown) {
     const std::string arguments = slurp(fmt::format("/proc/{}/cmdline", facts_of(supervisor).value().parent));
     EXPECT_THAT(arguments, HasSubstr("--attach_project"));
     EXPECT_FALSE(is_secret(arguments));
+}
+
+TEST(LocalProject, KeepsItsKeysPrivate) {
+    const TempDir top;
+    const Child server({{program("holdfast-project"), "--dir", top / "project", "--client", top.path()}});
+    ASSERT_TRUE(eventually([&] { return exists(top / "project/project.sock"); })) << server.err();
+    for (const char* name : {"project.db", "project.db-wal", "project.sock"}) {
+        EXPECT_EQ(fs::status(top / "project" / name).permissions(), fs::perms(0600)) << name;
+    }
 }
 
 TEST_F(Trust, APasswordFileKeepsTheModeThatAnAdministratorGaveIt) {

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "client/policy/sandboxing.h"
 #include "tests/sim/breach.h"
 #include "tests/sim/computer.h"
 
@@ -95,6 +96,9 @@ void Computer::start(const Launch& launch) {
     for (const FileRef& ref : launch.version.files) {
         if (ref.main_program) process.program = ref.file_name;
     }
+    // An application of this name needs to read something that the sandbox does not grant.
+    const SandboxChoice sandbox = sandbox_choice(launch.settings.own, launch.project.url);
+    if (process.app.name == "outsider" && sandbox.on && sandbox.readable.empty()) process.program = "denied";
     process.cpu = process.checkpoint_cpu = launch.task.saved.cpu;
     process.app.duration = process.app.duration_of(name);
     process.started = process.counted = timeline_.now().mono;
@@ -148,6 +152,10 @@ void Computer::advance(Process& process) {
     if (process.paused || process.hung || process.cue) return;
 
     if (process.program == "unlinked") return exit(process, {.how = How::exited, .code = 127});
+    if (process.program == "denied")
+        return exit(
+            process,
+            {.how = How::exited, .code = 1, .sandboxed = true, .stderr_tail = "/srv/tables: Permission denied\n"});
     const bool is_new = timeline_.now().mono - process.started < 1s;
     if (const auto error = context_error(process, is_new)) {
         if (process.app.temporary_exit_on_fault)

@@ -127,6 +127,18 @@ TEST_F(Hostile, MeasuringFollowsNoLinkAndEndsInAnyTree) {
     EXPECT_EQ(task_bytes(data.path(), plan), 5);
 }
 
+TEST(AccountManagersKey, IsInAPrivateFile) {
+    const TempDir data;
+    Loop loop;
+    AccountManager manager;
+    manager.url = "https://manager.test/";
+    manager.authenticator = "manager-key";
+    ASSERT_TRUE(make_archive(loop, data.path())->keep(manager));
+    EXPECT_THAT(slurp(data / "acct_mgr_login.xml"), HasSubstr("manager-key"));
+    EXPECT_EQ(status(data / "acct_mgr_login.xml").permissions(), fs::perms(0600));
+    EXPECT_THAT(slurp(data / "acct_mgr_url.xml"), testing::Not(HasSubstr("manager-key")));
+}
+
 class PowerCut : public testing::Test {
 protected:
     PowerCut() { host.settings.options.no_priority_change = true; }
