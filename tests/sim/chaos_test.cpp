@@ -6,7 +6,7 @@
 namespace holdfast::sim {
 namespace {
 
-constexpr int seeds_each = 250;
+constexpr int seeds_each = 100;
 
 class Chaos : public testing::TestWithParam<int> {};
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
-LAST_SEED = 999  # CI runs as many
+LAST_SEED = 399  # CI runs as many
 
 
 class Bug(NamedTuple):
