@@ -6,3 +6,5 @@ holdfast_program(holdfast SOURCES main.cpp PRIVATE cli manual run CLI11::CLI11)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)  # CLI11 takes three times as long to optimise
 target_sources(cli PRIVATE check.cpp)
 target_link_libraries(cli PRIVATE host store task)
+target_sources(cli PRIVATE moving.cpp)
+target_link_libraries(cli PRIVATE migrate)

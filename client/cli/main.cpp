@@ -8,6 +8,7 @@
 #include "client/cli/check.h"
 #include "client/cli/commands.h"
 #include "client/cli/exit.h"
+#include "client/cli/moving.h"
 #include "client/cli/names.h"
 #include "client/cli/outline.h"
 #include "client/cli/submission.h"
@@ -68,6 +69,7 @@ public:
         add_config();
         add_projects();
         add_settings();
+        add_moving();
         app_.footer(overview);  // last, or every subcommand would inherit it
     }
 
@@ -107,7 +109,8 @@ private:
     }
 
     static bool is_local_only(std::string_view command) {
-        return command == "submit" || command == "jobs" || command == "wait" || command == "check" || command == "run";
+        return command == "submit" || command == "jobs" || command == "wait" || command == "check" ||
+               command == "export" || command == "migrate" || command == "run";
     }
 
     Status check_target(std::string_view command) const {
@@ -344,11 +347,40 @@ private:
             .add_option("FILE", given_.words, "By default, all those of the data directory");
     }
 
+    void add_moving() {
+        group_ = "Coming from BOINC, and going back";
+        add("export", "Write the state for the stock client, as after a crash",
+            "  holdfast export\n  holdfast export --dir /var/lib/boinc-client", export_state);
+        CLI::App& command = add_action(
+            "migrate", "Move this host's work from the stock service to Holdfast's",
+            "  sudo holdfast migrate --dry-run\n  sudo holdfast migrate\n  sudo holdfast migrate --undo", [this] {
+                const Status possible = check_target("migrate");
+                return report(possible ? migrate(migration_, given_, agreed_) : possible);
+            });
+        add_directory(command);
+        const auto add_path = [&](const char* flag, Path& path, const std::string& help) {
+            command
+                .add_option_function<std::string>(
+                    flag, [&path](const std::string& given) { path = given; }, help + "; by default " + path.native())
+                ->type_name("DIR");
+        };
+        add_path("--boinc-dir", migration_.stock_directory, "The stock client's data directory");
+        add_path("--boinc-settings", migration_.stock_settings, "Where its settings files are linked to");
+        command.add_flag("--undo", migration_.undo, "Move it back, with the work done since");
+        command.add_flag("--dry-run", migration_.dry_run, "Only say what would be done");
+        command.add_flag("-y,--yes", agreed_, "Do not ask first");
+        command.add_flag("--abort-containers", migration_.abort_containers,
+                         "Give up the tasks that need a container or a virtual machine");
+        command.add_flag("--no-services", migration_.no_services, "Stop and start nothing; neither client is running");
+    }
+
     CLI::App app_{"Runs volunteer computing, and your own jobs, on this machine's cards.", "holdfast"};
     std::string group_;
     std::string manual_directory_;
     Invocation given_;
     RunRequest run_;
+    MigrationRequest migration_;
+    bool agreed_ = false;
     std::vector<std::string> words_;
     Status (*config_verb_)(const Invocation&) = get_config;
     std::function<int()> chosen_;

@@ -14,6 +14,7 @@
 #include "client/device/drivers.h"
 #include "client/engine/engine.h"
 #include "client/guirpc/server.h"
+#include "client/handover/baton.h"
 #include "client/host/machine.h"
 #include "client/host/settings_files.h"
 #include "client/loop/worker.h"
@@ -30,6 +31,17 @@
 namespace holdfast {
 namespace {
 
+// On a loop of its own, because the daemon's must not turn before there is an engine.
+std::vector<Card> find_cards(const Settings& settings) {
+    Loop loop;
+    const auto drivers = make_drivers(loop);
+    std::optional<Discovery> found;
+    drivers->discover({!settings.options.no_opencl, settings.own.use_cpu_opencl},
+                      [&](const Discovery& discovery) { found = discovery; });
+    while (!found) loop.run_once();
+    return found->cards;
+}
+
 class Daemon {
 public:
     Daemon(const Path& directory, const Flags& flags)
@@ -39,10 +51,19 @@ public:
                  [this](const Settings& settings, const auto& problems) { take(settings, problems); }) {}
 
     Status run() {
-        Status status = start_engine_on_adapters();
-        if (status && flags_.is_errand()) return run_errand();
-        if (status) status = open_faces();
-        if (!status) return status;
+        if (Status started = start_engine_on_adapters(); !started) return started;
+        const Status status = flags_.is_errand() ? run_errand() : serve();
+        // The loop never turns again, so no server hears of anything newer than this.
+        const auto notes = give_baton(directory_, engine_->state(), system_.now());
+        if (notes) tell(*notes);
+        if (!status || !notes) return status ? fail(notes) : status;
+        if (!flags_.is_errand()) engine_->say("Stopped", Severity::info);
+        return {};
+    }
+
+private:
+    Status serve() {
+        if (Status opened = open_faces(); !opened) return opened;
         if (files_.settings().options.lower_client_priority) setpriority(PRIO_PROCESS, 0, PRIO_MAX - 1);
         obey_flags();
         for (const int number : {SIGTERM, SIGINT, SIGHUP, SIGQUIT}) {
@@ -53,11 +74,9 @@ public:
         }
         service_.ready();
         loop_.run();
-        engine_->say("Stopped", Severity::info);
         return {};
     }
 
-private:
     void tell_faces() {
         if (api_) api_->changed();
     }
@@ -95,6 +114,10 @@ private:
         }
     }
 
+    void tell(const HandoverNotes& notes) {
+        for (const HandoverNote& note : notes) engine_->say(note.text, note.severity);
+    }
+
     Status start_engine_on_adapters() {
         const auto warn = [this](const std::string& text) {
             loop_.defer([this, text] { engine_->say(text, Severity::notice); });
@@ -115,12 +138,18 @@ private:
         drivers_ = make_drivers(loop_);
         machine_ = make_machine(loop_, files_.settings().options.skip_cpu_benchmarks);
 
+        const auto notes =
+            take_baton(directory_, *store_, system_.now(), [this] { return find_cards(files_.settings()); });
+        if (!notes) return fail(notes);
+        files_.reload();  // the host's venue has been put into global_prefs.xml
+
         auto engine = start_engine({system_, system_, system_, *machine_, *store_, *servers_, *workspace_, *processes_,
                                     *drivers_, *sites_, *archive_},
                                    files_.settings());
         if (!engine) return fail(engine);
         engine_ = std::move(*engine);
         engine_->say(fmt::format("Holdfast {} is starting in {}", version(), directory_.native()), Severity::info);
+        tell(*notes);
         tell(files_.problems());
         return {};
     }

@@ -14,17 +14,6 @@ Result<Path> enter_directory(const Path& directory) {
     return absolute;
 }
 
-Result<Fd> lock_directory(const Path& directory) {
-    auto file = open_file(directory / "lockfile", O_RDWR | O_CREAT, 0660);
-    if (!file) return file;
-    flock lock{.l_type = F_WRLCK, .l_whence = SEEK_SET};
-    if (::fcntl(file->get(), F_SETLK, &lock) == 0) return file;
-    if (errno != EACCES && errno != EAGAIN) return fail_errno("cannot lock {}", directory.native());
-    const bool known = ::fcntl(file->get(), F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK && lock.l_pid > 0;
-    return fail("another client{} is already using {}", known ? fmt::format(" (process {})", lock.l_pid) : "",
-                directory.native());
-}
-
 Status redirect_output(const Path& directory) {
     for (const auto& [name, target] : {std::pair{"stdoutdae.txt", STDOUT_FILENO}, {"stderrdae.txt", STDERR_FILENO}}) {
         const auto file = open_file(directory / name, O_WRONLY | O_CREAT | O_APPEND);

@@ -10,6 +10,7 @@
 #include "client/daemon/daemon.h"
 #include "client/daemon/directory.h"
 #include "client/daemon/reaper.h"
+#include "client/handover/directory_lock.h"
 #include "client/model/host.h"
 
 namespace holdfast {

@@ -24,19 +24,6 @@ Fd open_below(const Fd& directory, const std::string& name) {
     return Fd(openat(directory.get(), name.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
 }
 
-Result<std::vector<std::string>> names_in(const Fd& directory) {
-    Fd copy = open_below(directory, ".");
-    const std::unique_ptr<DIR, int (*)(DIR*)> listing(copy ? fdopendir(copy.get()) : nullptr, closedir);
-    if (!listing) return fail_errno("cannot list a directory");
-    copy.release();
-    std::vector<std::string> names;
-    while (const dirent* const entry = readdir(listing.get())) {
-        const std::string_view name = entry->d_name;
-        if (name != "." && name != "..") names.emplace_back(name);
-    }
-    return names;
-}
-
 class Remover {
 public:
     explicit Remover(const Fd& top) : top_(top) {}
@@ -112,6 +99,19 @@ bool copy_bytes(const Fd& source, const Fd& target) {
 
 Result<Fd> open_directory(const Path& path) {
     return open_file(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
+}
+
+Result<std::vector<std::string>> names_in(const Fd& directory) {
+    Fd copy = open_below(directory, ".");
+    const std::unique_ptr<DIR, int (*)(DIR*)> listing(copy ? fdopendir(copy.get()) : nullptr, closedir);
+    if (!listing) return fail_errno("cannot list a directory");
+    copy.release();
+    std::vector<std::string> names;
+    while (const dirent* const entry = readdir(listing.get())) {
+        const std::string_view name = entry->d_name;
+        if (name != "." && name != "..") names.emplace_back(name);
+    }
+    return names;
 }
 
 Result<Fd> open_own_slot(const Path& path) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "api/base/files.h"
 
@@ -23,6 +24,7 @@ inline Path project_path(const Path& data_directory, const std::string& director
 }
 
 Result<Fd> open_directory(const Path& path);
+Result<std::vector<std::string>> names_in(const Fd& directory);
 
 // First makes it a directory that we can use, whatever has become of it.
 Result<Fd> open_own_slot(const Path& path);

@@ -121,10 +121,6 @@ private:
         if (!sound) return refuse(element, "app_name", sound.error());
         if (versions_.contains(spec->key)) return {};
         if (spec->usage.resource == resource::cpu) spec->usage = {.cpus = spec->usage.cpus};
-        if (app != apps_.end()) {
-            spec->non_cpu_intensive = app->second.flag("non_cpu_intensive");
-            spec->fraction_done_exact = app->second.flag("fraction_done_exact");
-        }
         keep_only(remainder_, remainder_key(project_.url, spec->key), element, {"needs_network"});
         for (const FileRef& ref : spec->files) {
             if (anonymous_) add_own_file(ref);

@@ -166,13 +166,11 @@ private:
         out_.text("name", spec.workunit);
         out_.text("app_name", key.app);
         out_.integer("version_num", key.number);
-        // To us 0 is no limit; the stock client would abort the task at once, and has defaults of its own.
-        for (const auto& [name, value] : {std::pair{"rsc_fpops_est", spec.fpops_estimate},
-                                          {"rsc_fpops_bound", spec.fpops_bound},
-                                          {"rsc_memory_bound", spec.memory_bound_bytes},
-                                          {"rsc_disk_bound", spec.disk_bound_bytes}}) {
-            if (value > 0) out_.real(name, value);
-        }
+        if (spec.fpops_estimate > 0) out_.real("rsc_fpops_est", spec.fpops_estimate);
+        out_.real("rsc_memory_bound", spec.memory_bound_bytes);
+        // To us 0 is no limit, and the stock client would abort the task at once.
+        out_.real("rsc_fpops_bound", spec.fpops_bound > 0 ? spec.fpops_bound : 1e24);
+        out_.real("rsc_disk_bound", spec.disk_bound_bytes > 0 ? spec.disk_bound_bytes : 1e15);
         text_if_any("command_line", spec.command_line);
         text_if_any("holdfast_device", spec.only_device);
         write_refs(spec.inputs);

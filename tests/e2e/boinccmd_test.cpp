@@ -4,6 +4,7 @@
 #include "api/base/text.h"
 #include "client/model/project.h"
 #include "tests/e2e/fixture.h"
+#include "tests/e2e/stock_client.h"
 #include "tests/e2e/test_site.h"
 
 namespace holdfast::test {
@@ -13,18 +14,13 @@ using Words = std::vector<std::string>;
 using testing::AllOf;
 using testing::ContainsRegex;
 
-// ./dev unpacks it there, because installing its package would start a BOINC client.
-std::string boinccmd_path() {
-    const Path unpacked = program("holdfastd").parent_path() / "../stock/usr/bin/boinccmd";
-    return exists(unpacked) ? unpacked.native() : "boinccmd";
-}
-
 class Boinccmd : public EndToEnd {
 protected:
     Ended attempt(const Words& words) {
         used.insert(words.front());
-        Command command{
-            {boinccmd_path(), "--host", fmt::format("127.0.0.1:{}", client.gui_rpc_port())}, {}, client.directory()};
+        Command command{{stock_program("boinccmd"), "--host", fmt::format("127.0.0.1:{}", client.gui_rpc_port())},
+                        {},
+                        client.directory()};
         command.words.insert(command.words.end(), words.begin(), words.end());
         return run(command);
     }
@@ -189,7 +185,7 @@ TEST_F(Boinccmd, EveryCommandWorks) {
     ASSERT_TRUE(client.eventually_logs("Stopped"));
     EXPECT_EQ(client.stop(0), 0);
 
-    const Ended help = run({{boinccmd_path(), "--help"}});
+    const Ended help = run({{stock_program("boinccmd"), "--help"}});
     const std::string usage = help.out + help.err;
     std::set<std::string> listed;
     for (const std::string_view line : split(usage, '\n')) {

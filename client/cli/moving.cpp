@@ -1,0 +1,56 @@
+#include "client/cli/moving.h"
+
+#include <array>
+
+#include "api/base/text.h"
+#include "client/cli/client.h"
+#include "client/cli/terminal.h"
+#include "client/handover/baton.h"
+#include "client/handover/directory_lock.h"
+#include "client/handover/state_files.h"
+#include "client/migrate/owner.h"
+#include "client/store/store.h"
+
+namespace holdfast::cli {
+namespace {
+
+Path directory_to_export(const Path& given) {
+    if (!given.empty()) return given;
+    if (entry_exists(database_name)) return ".";
+    return entry_exists(system_directory) ? Path(system_directory) : own_directory({}).value_or(Path("."));
+}
+
+Status ask_to_go_on() {
+    std::fputs("Go on? [y/N] ", stdout);
+    std::fflush(stdout);
+    std::array<char, 16> line{};
+    const bool answered = std::fgets(line.data(), static_cast<int>(line.size()), stdin) != nullptr;
+    const std::string answer = to_lower(trim(line.data()));
+    if (answer == "y" || answer == "yes") return {};
+    if (!answered) print_line("");
+    return fail("nothing has been changed{}", answered ? "" : "; --yes goes on without asking");
+}
+
+}  // namespace
+
+Status export_state(const Invocation& invocation) {
+    const auto directory = find_owned_directory(directory_to_export(invocation.directory));
+    if (!directory) return fail(directory);
+    const AsOwner owner(*directory);
+    if (!entry_exists(directory->path / database_name))
+        return fail("Holdfast has never run in {}, so there is nothing to export", directory->path.native());
+    const auto lock = lock_directory(directory->path);
+    if (!lock) return fail("{}; stop it first. Holdfast exports whenever it stops", lock.error().message);
+    const auto notes = export_directory(directory->path);
+    if (!notes) return fail(notes);
+    for (const HandoverNote& note : *notes) print_line(note.text);
+    return {};
+}
+
+Status migrate(MigrationRequest request, const Invocation& invocation, bool agreed) {
+    request.own_directory = invocation.directory.empty() ? Path(system_directory) : invocation.directory;
+    return migrate_host(request, {[](const std::string& line) { print_line(line); },
+                                  [agreed] { return agreed ? Status() : ask_to_go_on(); }});
+}
+
+}  // namespace holdfast::cli

@@ -1,0 +1,28 @@
+// The stock state file as a baton: whoever holds it may speak to the projects. The caller holds the directory's lock.
+#pragma once
+
+#include "client/handover/loose_state.h"
+
+namespace holdfast {
+
+struct HandoverNote {
+    std::string text;
+    Severity severity = Severity::info;
+};
+
+using HandoverNotes = std::vector<HandoverNote>;
+
+// Imports the stock client's state unless it is our last export, and takes it away. If it cannot be read, nothing is
+// changed. Safe to repeat after a crash, as is the next.
+Result<HandoverNotes> take_baton(const Path& directory, Store& store, Now now, const FindCards& find_cards = {});
+
+// No server may be spoken to from then on.
+Result<HandoverNotes> give_baton(const Path& directory, const State& state, Now now);
+
+// Both in turn, for a directory in which no client is running.
+Result<HandoverNotes> export_directory(const Path& directory);
+
+std::string describe_holdings(const State& state);  // "2 projects and 14 tasks"
+std::vector<const Task*> unfinished_container_tasks(const State& state);
+
+}  // namespace holdfast
