@@ -35,7 +35,7 @@ public:
         if (!progress || progress->recent.iteration >= tester_->steps()) {
             return fail("the checkpoint does not fit this job; delete it");
         }
-        return to_result(tester_->start(std::move(*progress)));
+        return to_result(tester_->start(std::move(progress)));
     }
 
     Status advance(std::uint64_t count) override { return to_result(tester_->advance(count)); }
