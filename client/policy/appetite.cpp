@@ -211,6 +211,7 @@ private:
     // then, and one request brings no more than its share of a buffer, or a small project would get days at a time.
     std::optional<Reason> respect_share(double share) {
         if (share >= 1) return std::nullopt;
+        if (!running_low_ && needs_places_for_cards()) return Reason{Why::max_concurrent, project_.title()};
         want_.request.work = std::min(want_.request.work, whole_ * share);
         double instances = 0;
         for (const Lane& lane : forecast_.lanes) instances += lane.resource == resource_ ? lane.instances : 0;
@@ -232,6 +233,18 @@ private:
             if (room <= 0s && !running_low_) return Reason{Why::share_met, project_.title()};
         }
         return std::nullopt;
+    }
+
+    // Under a project's limit, a task on a CPU would take the place of one on a card.
+    bool needs_places_for_cards() const {
+        const int limit = project_limit(snapshot_.settings, project_);
+        if (resource_ != resource::cpu || limit == 0) return false;
+        return std::any_of(snapshot_.queue.habits.begin(), snapshot_.queue.habits.end(), [&](const auto& entry) {
+            const AppVersion& version = snapshot_.version(entry.first);
+            if (version.project != project_.id || !version.spec.usage.on_cards()) return false;
+            const Drain drain = drain_of(snapshot_, forecast_.lanes, version);
+            return !drain.outlets.empty() && drain.instances / drain.outlets.front().per_task >= limit - 0.5;
+        });
     }
 
     std::optional<Reason> respect_cap(const Offering& offering) {

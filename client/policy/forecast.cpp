@@ -66,8 +66,8 @@ void add_begun(const Snapshot& snapshot, const Task& task, std::vector<Lane>& la
     const bool has_place = (run != snapshot.runs.end() && run->second.phase <= Phase::running) ||
                            places_left(snapshot, version, tuning) > 0;
     const bool delayed = task.not_before > snapshot.now.mono || !has_place;
-    // One that waits for its turn fills nothing: it would be running if it could use what is free.
-    const bool waits = snapshot.gave_way.contains(task.id);
+    // One that waits for more CPUs than are free fills none. On a card, what is free is being kept for it.
+    const bool waits = !card && snapshot.gave_way.contains(task.id);
     for (Lane& lane : lanes) {
         if (lane.resource != tuning.usage.resource) continue;
         if (lane.device != card && std::count(task.home.begin(), task.home.end(), lane.device->card.id) == 0) continue;

@@ -261,6 +261,7 @@ private:
         constexpr Why crowding[] = {Why::queued,       Why::card_full, Why::card_reserved, Why::card_memory_in_use,
                                     Why::sharing_less, Why::cpus_busy, Why::memory_in_use, Why::max_concurrent};
         if (std::count(std::begin(crowding), std::end(crowding), why) == 0) return;
+        if (!rival_kinds_.emplace(task.version, urgency(task), task.home).second) return;  // the first speaks for them
         const bool passed_over =
             why == Why::cpus_busy && !std::exchange(cpus_refused_, true) && free_cpus() >= 1 - slack;
         plan_.rivals.push_back({task.id, urgency(task), usage.on_cards(), usage.cpus, passed_over});
@@ -320,9 +321,11 @@ private:
         std::vector<Line> backlogs = lines(on_cards);
         std::vector<const Task*> away;  // everyone who can go home does so before these look at another's card
         const auto by_rank = [&](const Task* a, const Task* b) { return rank(*a) < rank(*b); };
+        std::sort(begun.rbegin(), begun.rend(), by_rank);
         for (;;) {
             const auto line = first_of(backlogs);
-            const auto first = std::min_element(begun.begin(), begun.end(), by_rank);
+            // Each start changes the standings, but only the next few are looked at again.
+            const auto first = std::min_element(begun.end() - std::min<std::ptrdiff_t>(std::ssize(begun), 16), begun.end(), by_rank);
             if (first != begun.end() && (line == backlogs.end() || by_rank(*first, &head(*line)))) {
                 const Task& task = **first;
                 begun.erase(first);
@@ -353,6 +356,7 @@ private:
     Standings standings_;
     mutable std::map<TaskId, Urgency> urgencies_;
     std::vector<const Task*> paused_for_others_;
+    std::set<std::tuple<VersionId, Urgency, std::vector<DeviceId>>> rival_kinds_;
     mutable std::map<VersionId, Tuning> tunings_;
     std::map<ProjectId, int> project_tasks_;
     std::map<std::pair<ProjectId, std::string>, int> app_tasks_;

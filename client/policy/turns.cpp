@@ -152,14 +152,28 @@ private:
         return on_cards_ || resumed == trial.resumes.end() ? nullptr : &snapshot_.task(*resumed);
     }
 
+    // A turn is not worth leaving part of a card idle.
+    static bool refills(const Plan& trial, const Run& run) {
+        return std::all_of(run.claims.begin(), run.claims.end(), [&](const Claim& left) {
+            Share taken = 0;
+            for (const Plan::Start& start : trial.starts) {
+                for (const Claim& claim : start.claims) taken += claim.card == left.card ? claim.share : 0;
+            }
+            return taken >= left.share;
+        });
+    }
+
     void try_without(const std::map<TaskId, Why>& open) {
         const Plan trial = plan_without(open);
         const std::size_t before = plan_.holds.size();
         for (const auto& [id, why] : open) {
             const Run& run = snapshot_.runs.at(id);
             const Task* next = goes(trial, id) ? nullptr : successor(run, trial, open);
-            const bool deserves = next && (next->project != snapshot_.task(id).project || why == Why::others_turn ||
-                                           urgency_of(snapshot_, forecast_, *next) < Urgency::calm);
+            if (!next) continue;
+            const bool is_urgent = urgency_of(snapshot_, forecast_, *next) < Urgency::calm;
+            const bool deserves =
+                is_urgent ||
+                ((next->project != snapshot_.task(id).project || why == Why::others_turn) && refills(trial, run));
             if (deserves)
                 plan_.holds.push_back({id, {why, snapshot_.project(next->project).title()}, stays_in_memory(run)});
         }
