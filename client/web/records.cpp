@@ -94,6 +94,12 @@ Json outcome_json(const std::optional<Outcome>& outcome) {
                          {"finished_at", date(outcome->time)}});
 }
 
+// A project that has named no user has no pages for one.
+Json share_url(const Control& control, const Project& project) {
+    if (project.management.share) return text_or_null(control.state().client.manager.url);
+    return project.account.user_name.empty() ? Json() : Json(project.url + "prefs.php?subset=project");
+}
+
 }  // namespace
 
 Json date(WallTime time) {
@@ -248,6 +254,7 @@ Json to_json(const Control& control, const Project& project) {
         {"url", project.url},
         {"name", project.title()},
         {"resource_share", project.preferences.resource_share},
+        {"share_url", share_url(control, project)},
         {"suspended", project.suspended},
         {"no_new_work", project.no_new_work},
         {"ended", project.ended},

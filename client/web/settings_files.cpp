@@ -37,7 +37,7 @@ std::string text_in_body(Call& call) {
 
 // Debian links the client's own files to /etc. A project's folder is open to its programs, so a link there is refused.
 Result<Path> real_path(const Call& call, const std::string& path) {
-    const Path place = call.around.setup.directory / path;
+    Path place = call.around.setup.directory / path;
     std::error_code error;
     if (!fs::is_symlink(place, error)) return place;
     if (path.starts_with("projects/")) return fail("{} is a link, so it can be edited only by hand", path);

@@ -4,6 +4,7 @@
 
 #include "api/base/text.h"
 #include "client/policy/cards.h"
+#include "client/policy/sandboxing.h"
 #include "client/web/handlers.h"
 #include "client/web/records.h"
 #include "client/web/settings_changes.h"
@@ -63,8 +64,15 @@ public:
                     settings::table_of(device_));
     }
 
-    Home of(const Project& project) {
-        return home(app_config_path(project), {{"app_config"}}, settings::table_of(config_of(project)));
+    std::vector<Home> of(const Project& project) {
+        const SandboxChoice choice = sandbox_choice(settings_.own, project.url);
+        project_ = {project.url, choice.on, choice.readable, choice.writable};
+        const auto names_it = [&project](const std::string& url) {
+            return same_project(canonical_url(url).value_or(url), project.url);
+        };
+        return {home(app_config_path(project), {{"app_config"}}, settings::table_of(config_of(project))),
+                home("holdfast.xml", {{"holdfast"}, {"project", "url", names_it, project.url}},
+                     settings::table_of(project_))};
     }
 
     Home of(const Project& project, const std::string& app) {
@@ -94,6 +102,7 @@ private:
     Settings settings_;
     std::string venue_;
     DeviceSetting device_;
+    settings::ProjectEntry project_;
     AppConfig::App app_;
 };
 
@@ -118,9 +127,9 @@ void add_values(const Home& home, std::vector<Json>& values) {
     }
 }
 
-Json values_json(const Home& home) {
+Json values_json(const std::vector<Home>& homes) {
     std::vector<Json> values;
-    add_values(home, values);
+    for (const Home& home : homes) add_values(home, values);
     return values;
 }
 
@@ -133,7 +142,7 @@ Json project_json(const Control& control, Homes& homes, const Project& project) 
     apps.reserve(uses_cards.size());
     for (const auto& [app, on_cards] : uses_cards) {
         apps.push_back(
-            Json::object({{"app", app}, {"uses_cards", on_cards}, {"values", values_json(homes.of(project, app))}}));
+            Json::object({{"app", app}, {"uses_cards", on_cards}, {"values", values_json({homes.of(project, app)})}}));
     }
     return Json::object({{"project_id", static_cast<std::int64_t>(project.id)},
                          {"name", project.title()},
@@ -153,7 +162,7 @@ std::vector<Home> homes_for(Call& call, Homes& homes, const Json& change) {
     const Project* const project = call.project(change["project_id"].dump());
     if (project == nullptr) return {};
     const std::string app = change["app"].text();
-    return {app.empty() ? homes.of(*project) : homes.of(*project, app)};
+    return app.empty() ? homes.of(*project) : std::vector{homes.of(*project, app)};
 }
 
 // As it is to be written; nothing for null.
@@ -162,9 +171,9 @@ Result<std::optional<std::string>> checked_value(const Option& option, const Jso
     if (value.is_null()) return std::nullopt;
     if (!value.is_text() && !value.is_number() && !value.is_flag())
         return fail("its value cannot be a list or an object");
-    const std::string text = value.is_text()     ? std::string(trim(value.text()))
-                             : value.is_number() ? fmt::format("{}", value.number())
-                                                 : std::to_string(value.flag() ? 1 : 0);
+    std::string text = value.is_text()     ? std::string(trim(value.text()))
+                       : value.is_number() ? fmt::format("{}", value.number())
+                                           : std::to_string(value.flag() ? 1 : 0);
     if (text.empty() && type_of(option) != "text") return fail("it needs a value");
     const Result<std::string> remark = settings::assign(option, text);
     if (!remark) return fail(remark);
@@ -219,17 +228,15 @@ void apply(Call& call, const Json& change, std::map<std::string, std::string>& t
 
 Reply get_settings(Call& call) {
     Homes homes(call.control);
-    std::vector<Json> values;
-    for (const Home& home : homes.general()) add_values(home, values);
     std::vector<Json> devices;
     for (const Device* device : devices_in_order(call.control)) {
         devices.push_back(Json::object(
-            {{"device_id", device->card.id}, {"label", label(*device)}, {"values", values_json(homes.of(*device))}}));
+            {{"device_id", device->card.id}, {"label", label(*device)}, {"values", values_json({homes.of(*device)})}}));
     }
     std::vector<Json> projects;
     for (const auto& entry : call.control.state().projects)
         projects.push_back(project_json(call.control, homes, entry.second));
-    return http::json_reply(Json::object({{"values", values},
+    return http::json_reply(Json::object({{"values", values_json(homes.general())},
                                           {"devices", devices},
                                           {"projects", projects},
                                           {"paths", editable_paths(call.control)},

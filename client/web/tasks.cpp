@@ -1,7 +1,6 @@
 // The routes that find tasks, and act on many at once.
 #include <algorithm>
 #include <limits>
-#include <tuple>
 
 #include "api/base/text.h"
 #include "client/web/handlers.h"
@@ -82,21 +81,26 @@ Keyed keyed(const Control& control, const Task& task, Order order) {
     return {0, {}, &task};
 }
 
-// Ties keep the order of arrival, so that pages fit together.
-std::vector<Keyed> find_tasks(Call& call) {
+// Only the page is put in order, and the rest on its proper side. Ties go by arrival, so that pages fit together.
+std::vector<Keyed> find_tasks(Call& call, const Page& page) {
     const TaskFilter filter = read_filter(call);
-    const auto [order, descending] = call.sorting(order_words, "received");
+    const std::pair<Order, bool> sorting = call.sorting(order_words, "received");
     std::vector<Keyed> found;
     if (call.failed()) return found;
     for (const auto& [id, task] : call.control.state().tasks) {
-        if (passes(call.control, task, filter)) found.push_back(keyed(call.control, task, order));
+        if (passes(call.control, task, filter)) found.push_back(keyed(call.control, task, sorting.first));
     }
-    if (order != Order::received) {
-        std::stable_sort(found.begin(), found.end(), [](const Keyed& a, const Keyed& b) {
-            return a.number != b.number ? a.number < b.number : a.text < b.text;
-        });
-    }
-    if (descending) std::reverse(found.begin(), found.end());
+    const auto before = [descending = sorting.second](const Keyed& one, const Keyed& other) {
+        const Keyed& a = descending ? other : one;
+        const Keyed& b = descending ? one : other;
+        if (a.number != b.number) return a.number < b.number;
+        const int by_text = a.text.compare(b.text);
+        return by_text != 0 ? by_text < 0 : a.task->id < b.task->id;
+    };
+    const auto first = found.begin() + std::min<std::int64_t>(page.offset, std::ssize(found));
+    const auto last = first + std::ssize(page.of(found));
+    if (first != found.begin()) std::nth_element(found.begin(), first, found.end(), before);
+    std::partial_sort(first, last, found.end(), before);
     return found;
 }
 
@@ -104,7 +108,7 @@ std::vector<Keyed> find_tasks(Call& call) {
 
 Reply get_tasks(Call& call) {
     const Page page = call.page();
-    const std::vector<Keyed> found = find_tasks(call);
+    const std::vector<Keyed> found = find_tasks(call, page);
     if (call.failed()) return call.failure();
     std::vector<Json> tasks;
     for (const Keyed& entry : page.of(found)) tasks.push_back(to_json(call.control, *entry.task));
@@ -113,7 +117,8 @@ Reply get_tasks(Call& call) {
 
 Reply get_task_ids(Call& call) {
     std::vector<Json> ids;
-    for (const Keyed& entry : find_tasks(call)) ids.emplace_back(static_cast<std::int64_t>(entry.task->id));
+    for (const Keyed& entry : find_tasks(call, {0, std::numeric_limits<std::int64_t>::max()}))
+        ids.emplace_back(static_cast<std::int64_t>(entry.task->id));
     return call.failed() ? call.failure() : http::json_reply(Json::object({{"ids", ids}}));
 }
 

@@ -1,5 +1,7 @@
 #include "client/web/xml_edit.h"
 
+#include <algorithm>
+
 #include "api/base/text.h"
 #include "xml/encoding.h"
 #include "xml/reader.h"
@@ -151,8 +153,9 @@ Result<std::string> with_value(std::string text, const std::vector<XmlStep>& ste
 
     Editor editor(std::move(text), *document);
     const std::string markup = value ? element(name, *value) : "";
-    const auto present = depth == steps.size() ? matching(parents, {name}) : std::vector<xml::Element>();
-    for (auto each = present.rbegin(); each != present.rend(); ++each) editor.replace(*each, markup);
+    auto present = depth == steps.size() ? matching(parents, {name}) : std::vector<xml::Element>();
+    std::reverse(present.begin(), present.end());  // so that no edit moves the place of the next
+    for (const xml::Element each : present) editor.replace(each, markup);
     if (present.empty() && value && depth == 0) editor.append_root(new_lines(steps, 0, markup));
     if (present.empty() && value && depth > 0) editor.append(parents.back(), new_lines(steps, depth, markup));
     return editor.take();

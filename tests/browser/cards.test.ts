@@ -37,7 +37,9 @@ test("a driver reset appears without a reload", async ({ page, stage }) => {
 
   await second.getByRole("link", { name: /^app_/ }).click();
   await expect(page.getByRole("heading", { name: "Restarts and incidents" })).toBeVisible();
-  await expect(page.getByRole("region", { name: "Error output" })).toContainText(/holdfast/i);
+  await expect(page.getByRole("region", { name: "Error output" })).toContainText(
+    /LAUNCH_FAILED.*keeps its checkpoint/s,
+  );
 });
 
 test("a client that stops is shown as gone, and asks for the password when it is back", async ({ page, stage }) => {

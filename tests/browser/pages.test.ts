@@ -36,7 +36,7 @@ test("every page is accessible in both themes, and fits a phone", async ({ page,
     "<url>http://127.0.0.1:0/stuck_in</url>",
     `<url>${stage.facts.project}download/stuck_in</url>`,
   );
-  await stage.addToReplies('<message priority="notice">The server rests on Sunday.</message>');
+  await stage.addToReplies('<message priority="notice">The server rests on Sunday.</message><user_name>me</user_name>');
   await stage.start();
   await page.goto(stage.url);
   await examine("sign-in", "Sign in");
@@ -54,17 +54,39 @@ test("every page is accessible in both themes, and fits a phone", async ({ page,
   await visit("search_0", "Last checkpoint");
   await visit("History", "faulty_0");
   await visit("faulty_0", "overflow");
-  await visit("Projects", "Last contact");
+  await visit("History", "faulty_0");
+  await visit("Incidents", "passed its test");
+  // The client keeps one figure a day, so only a made-up answer gives a plot.
+  const days = [0, 1, 2, 3, 4].map((day) => ({
+    day: 1.7e9 + day * 86400,
+    host_credit: 900 * day,
+    host_recent_credit: 80 + day,
+  }));
+  await page.route("**/credit", (route) => route.fulfill({ json: { days } }));
+  await visit("Projects", "Recent credit a day");
+  await expect(page.getByRole("link", { name: "Change" })).toHaveAttribute(
+    "href",
+    `${stage.facts.project}prefs.php?subset=project`,
+  );
   await stage.addTasks("stuck", 1);
   await button(page, "Update").click();
   await visit("Transfers", "stuck_in");
   await visit("Notices", "Sunday");
+  await stage.serve("/get_project_config.php", "<project_config><name>Other</name></project_config>");
+  await follow(page, "Add");
+  await page.getByLabel("Address of a project").fill(stage.facts.project);
+  await page.keyboard.press("Enter");
+  await examine("add", "Email address");
   await visit("Event log", "is starting");
   await visit("Settings", "When to compute");
   await visit("Cards", "All cards");
+  await visit("Applications", "search at Test");
+  await visit("Client", "project_list_url");
   await follow(page, "Files");
   await page
     .getByLabel("Text of cc_config.xml")
     .fill("<cc_config>\n  <options>\n    <ncpu>2</ncpu>\n  </options>\n</cc_config>\n");
   await examine("files", "Line 3");
+  await stage.order("stop");
+  await examine("unreachable", "The client does not answer");
 });

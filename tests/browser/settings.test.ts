@@ -30,6 +30,10 @@ test("a mistake is shown while it is typed, and saving keeps the comments", asyn
   await expect(page.getByRole("list", { name: "What saving changes" })).toContainText(/at once on NVIDIA 0.*1 → 2/);
   await button(page, "Save").click();
   await follow(page, "Overview");
+  // A running task keeps its share of the card until it starts again.
+  await button(card(page, 0), "Pause").click();
+  await expect(card(page, 0).getByRole("progressbar")).toHaveCount(0);
+  await button(card(page, 0), "Resume").click();
   await expect(card(page, 0).getByRole("progressbar")).toHaveCount(2);
   expect(stage.read("holdfast.xml")).toContain(file("600").replace("</holdfast>\n", "  <device>"));
 });

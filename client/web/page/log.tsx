@@ -3,6 +3,7 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { withQuery } from "./core/api";
 import { clock, count, moment } from "./core/format";
+import { now } from "./core/live";
 import { useQuery } from "./core/query";
 import type { Message, Project } from "./core/types";
 import { Badge, Choice, Empty, Failure, Heading, Search } from "./widgets/parts";
@@ -13,11 +14,16 @@ const severities: [string, string][] = [
   ["error", "Errors"],
 ];
 
+// An hour alone would pass for today's.
+function dated(time: number): boolean {
+  return new Date(time * 1000).toDateString() !== new Date(now() * 1000).toDateString();
+}
+
 function Line({ message }: { message: Message }): JSX.Element {
   return (
     <li>
       <time class="dim" title={moment(message.time)}>
-        {clock(message.time)}
+        {dated(message.time) ? moment(message.time) : clock(message.time)}
       </time>
       <span class="dim clip">{message.project_name ?? "Holdfast"}</span>
       <span>

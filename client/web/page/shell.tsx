@@ -91,11 +91,11 @@ function SignIn(): JSX.Element {
 
 function Lost(): JSX.Element {
   return (
-    <p class="note bad lost" role="alert">
-      <strong>The client does not answer.</strong>{" "}
+    <div class="note bad lost" role="alert">
+      <h1>The client does not answer</h1>
       {status.value && `This is how things stood at ${clock(status.value.time)}. `}
       The page keeps trying. If the client has stopped, start it again; <code>holdfast doctor</code> can say more.
-    </p>
+    </div>
   );
 }
 

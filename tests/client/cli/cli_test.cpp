@@ -136,6 +136,12 @@ TEST_F(CommandLine, ATimedPauseOfAProjectShowsItsEnd) {
     EXPECT_THAT(out({"status"}), HasSubstr("https://einstein.example/ resumes in 2 h."));
 }
 
+TEST_F(CommandLine, DoctorNamesAProjectThatHasNoSandbox) {
+    EXPECT_THAT(holdfast({"doctor"}).out, Not(HasSubstr("switched off for")));
+    EXPECT_THAT(out({"config", "set", "sandbox", "0", "--project", "ein"}), HasSubstr("Saved in holdfast.xml"));
+    EXPECT_THAT(holdfast({"doctor"}).out, AllOf(HasSubstr("switched off for Einstein"), Not(HasSubstr("for Primes"))));
+}
+
 TEST_F(CommandLine, NoViewShowsASecret) {
     spit(directory / "cc_config.xml",
          "<cc_config><options><proxy_info><http_user_passwd>hush</http_user_passwd>"

@@ -14,6 +14,20 @@ TEST_F(Api, TasksSortEitherWayAndThenPage) {
     EXPECT_THAT(complaint(400, "GET", "tasks?sort=colour"), HasSubstr("deadline"));
 }
 
+TEST_F(Api, PagesFitTogetherThoughMostTasksTie) {
+    for (int number = 0; number < 60; ++number) {
+        Task& task = control.add_task(control.data.versions.begin()->second, fmt::format("t{}", number));
+        task.spec.deadline += Seconds(number % 3);
+    }
+    std::vector<std::string> paged;
+    for (int offset = 0; offset < 80; offset += 7) {
+        const auto names = column(fmt::format("tasks?sort=-deadline&limit=7&offset={}", offset), "tasks", "name");
+        paged.insert(paged.end(), names.begin(), names.end());
+    }
+    EXPECT_EQ(paged, column("tasks?sort=-deadline", "tasks", "name"));
+    EXPECT_EQ(paged.at(0) + paged.at(1) + paged.at(62), "t59t56h1_0");
+}
+
 TEST_F(Api, OneCommandReachesManyTasks) {
     for (const char* ids : {"[]", "[1, \"2\"]", "[1.5]", "1"})
         complaint(400, "POST", "tasks", fmt::format(R"({{"command": "abort", "ids": {}}})", ids));

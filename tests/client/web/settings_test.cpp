@@ -52,6 +52,15 @@ TEST_F(SettingsApi, MakesWhatIsMissingAndFindsACardByAnyName) {
     EXPECT_THAT(get("settings")["projects"].dump(), HasSubstr(R"("value":0.5)"));
 }
 
+TEST_F(SettingsApi, AProjectHasASandboxSwitchOfItsOwn) {
+    given("holdfast.xml", "<holdfast><project><url>http://einstein.example</url></project></holdfast>");
+    const Json done = change(R"({"name": "sandbox", "value": false, "project_id": 1})");
+    EXPECT_THAT(done.dump(), HasSubstr("without a sandbox"));
+    EXPECT_TRUE(control.chosen.own.sandbox);
+    ASSERT_EQ(control.chosen.own.projects.size(), 1U);
+    EXPECT_EQ(control.chosen.own.projects.front().sandbox, false);
+}
+
 TEST_F(SettingsApi, OneBadChangeSavesNone) {
     const std::string good = R"({"name": "ncpus", "value": 3}, )";
     EXPECT_THAT(refusal(409, good + R"({"name": "max_file_xfers", "value": "many"})"), HasSubstr("not a number"));

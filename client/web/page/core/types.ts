@@ -131,6 +131,7 @@ export interface Project {
   url: string;
   name: string;
   resource_share: number;
+  share_url: string | null;
   suspended: boolean;
   no_new_work: boolean;
   detach_when_done: boolean;

@@ -66,7 +66,14 @@ function Plots({ device }: { device: Device }): JSX.Element {
       <Plot name="Load" colour="#18a299" top={100} show={inUnit("%")} {...series.load} />
       <Plot name="Temperature" colour="#e2703a" top={100} show={inUnit(" °C")} {...series.heat} />
       <Plot name="Power" colour="#c99a16" show={inUnit(" W")} {...series.power} />
-      <Plot name="Memory" colour="#7c7ff0" top={device.memory_bytes} show={bytes} {...series.memory} />
+      <Plot
+        name="Memory"
+        colour="#7c7ff0"
+        top={device.memory_bytes}
+        show={bytes}
+        note={`of ${bytes(device.memory_bytes)}`}
+        {...series.memory}
+      />
     </div>
   );
 }
@@ -83,7 +90,6 @@ export function Card({
   const [tone, state] = stateOf(device);
   const details = [
     `${device.resource} ${device.number}`,
-    bytes(device.memory_bytes),
     device.pci_address,
     device.driver_version && `driver ${device.driver_version}`,
   ];

@@ -69,6 +69,7 @@ function fixFor(code: string, device: Device | undefined): Fix | undefined {
     case "card_ignored":
       return ["Open the cards' settings", "settings/cards"];
     case "version_excluded":
+    case "sandbox_denied":
     case "exclusive_app":
       return ["Edit the settings files", "settings/files"];
     case "no_recent_input":
@@ -76,6 +77,7 @@ function fixFor(code: string, device: Device | undefined): Fix | undefined {
     case "cpu_load":
     case "memory_in_use":
     case "network_quota":
+    case "disk_in_use":
     case "disk_full":
       return ["Open the preferences", "settings"];
     default:

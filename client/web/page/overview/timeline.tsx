@@ -29,6 +29,13 @@ export function Timeline({ spells, incidents, from, to }: TimelineProps): JSX.El
   const summary = `Stretches of work: ${lanes.flat().length}. Incidents: ${recent.length}.`;
   return (
     <div class="timeline">
+      {latest && (
+        <p class="small latest">
+          <a href="#/history/incidents">{clock(latest.time)}</a>{" "}
+          {latest.task_name && <strong>{latest.task_name}: </strong>}
+          {sentence(latest.event)} {latest.action && sentence(latest.action)}
+        </p>
+      )}
       <div class="track" role="img" aria-label={summary}>
         {lanes.map((lane, index) => (
           <div class="lane" key={index}>
@@ -48,14 +55,12 @@ export function Timeline({ spells, incidents, from, to }: TimelineProps): JSX.El
       </div>
       <div class="row spread dim small">
         <span>{duration(to - from)} ago</span>
+        <span aria-hidden="true">
+          <span class="key">tasks</span>
+          <span class="key incident">incidents</span>
+        </span>
         <span>now</span>
       </div>
-      {latest && (
-        <p class="small">
-          <a href="#/history/incidents">{clock(latest.time)}</a> {sentence(latest.event)}{" "}
-          {latest.action && sentence(latest.action)}
-        </p>
-      )}
     </div>
   );
 }

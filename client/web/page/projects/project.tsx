@@ -75,10 +75,25 @@ function refusals(project: Project): string[] {
   return [...resources].map(([text, names]) => sentence(`Not asking for ${names.join(" or ")} work: ${text}`));
 }
 
-export function ProjectPanel({ project, allShares }: { project: Project; allShares: number }): JSX.Element {
+interface Standing {
+  project: Project;
+  allShares: number;
+}
+
+function Share({ project, allShares }: Standing): JSX.Element {
+  const share = project.resource_share;
+  return (
+    <>
+      {share} ({whole(allShares > 0 ? (100 * share) / allShares : 0)}%){" "}
+      <span class="small">{project.share_url && <OutLink url={project.share_url}>Change</OutLink>}</span>
+    </>
+  );
+}
+
+export function ProjectPanel({ project, allShares }: Standing): JSX.Element {
   const { account } = project;
   const facts = {
-    Share: `${project.resource_share} (${whole(allShares > 0 ? (100 * project.resource_share) / allShares : 0)}%)`,
+    Share: <Share project={project} allShares={allShares} />,
     Account: account.user_name && account.user_name + (account.team_name ? `, ${account.team_name}` : ""),
     "Your credit": whole(account.user_credit),
     "Tasks done here":

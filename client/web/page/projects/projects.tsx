@@ -58,7 +58,8 @@ function Attached(): JSX.Element {
         <Empty>No project has been added yet.</Empty>
       ) : (
         <p class="dim small">
-          A share is set in your account on the project's own site, and arrives with the next update.
+          A share is set in your account on the site of the project or its account manager, and arrives with the next
+          update.
         </p>
       )}
     </>

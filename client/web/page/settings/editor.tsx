@@ -99,7 +99,7 @@ function Text({ file, reopen }: { file: File; reopen: () => Promise<void> }): JS
           aria-label={`Text of ${path}`}
           spellcheck={false}
           wrap="off"
-          rows={Math.max(18, lines.length + 1)}
+          rows={Math.max(8, lines.length + 1)}
           value={text}
           onInput={(event) => type(event.currentTarget.value)}
         />

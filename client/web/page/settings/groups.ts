@@ -58,6 +58,7 @@ const labels: Record<string, string> = {
   cpu_usage: "CPUs to set aside for each task on a card (0: as the application says)",
   max_concurrent: "Tasks at once at most (0: no limit)",
   project_max_concurrent: "Tasks of this project at once at most (0: no limit)",
+  sandbox: "Keep tasks from everything but their own files and cards",
   fraction_done_exact: "Trust the progress that it reports",
   report_results_immediately: "Report each task once it is uploaded",
 };
@@ -81,7 +82,7 @@ export function groupsFor(tab: string, { values, devices, projects }: Settings):
   }
   if (tab === "apps") {
     return projects.flatMap(({ project_id, name, values: settings, apps }) => [
-      { title: name, scope: { project_id }, settings },
+      { title: name, scope: { project_id }, settings: settings.filter(({ type }) => type !== "list") },
       ...apps.map(({ app, uses_cards, values: own }) => ({
         title: `${app} at ${name}`,
         scope: { project_id, app },
@@ -96,11 +97,9 @@ export function groupsFor(tab: string, { values, devices, projects }: Settings):
   }));
   if (tab !== "client") return named;
   const shown = named.flatMap((group) => group.settings).concat(pick(values, ofCards));
+  const rest = values.filter((setting) => setting.type !== "list" && !shown.includes(setting));
   return [
-    {
-      title: "The client",
-      scope: {},
-      settings: values.filter((setting) => setting.type !== "list" && !shown.includes(setting)),
-    },
+    { title: "Holdfast's own options", scope: {}, settings: rest.filter(({ path }) => path === "holdfast.xml") },
+    { title: "BOINC's options", scope: {}, settings: rest.filter(({ path }) => path !== "holdfast.xml") },
   ];
 }

@@ -85,7 +85,9 @@ export function TaskPage({ id }: { id: string }): JSX.Element | null {
   };
   return (
     <>
-      <Heading title={task.name}>{!task.outcome && <TaskCommands ids={[task.id]} />}</Heading>
+      <Heading title={task.name}>
+        {!task.outcome && <TaskCommands ids={[task.id]} suspended={task.suspended} />}
+      </Heading>
       <section class="panel stack" aria-label="State">
         <div class="row nowrap">
           <TaskState task={task} />

@@ -19,12 +19,19 @@ export function TaskState({ task }: { task: Task }): JSX.Element {
   return <Badge tone={tone}>{word}</Badge>;
 }
 
-export function TaskCommands({ ids, aborted }: { ids: number[]; aborted?: () => void }): JSX.Element {
+interface Subjects {
+  ids: number[];
+  suspended?: boolean; // unknown for a selection
+  aborted?: () => void;
+}
+
+export function TaskCommands({ ids, suspended, aborted }: Subjects): JSX.Element {
   const run = async (command: string, done: string): Promise<void> => {
     const reply = await post<{ changed: number; passed_over: number }>("tasks", { command, ids });
     const rest = reply.passed_over > 0 ? `; ${reply.passed_over} had already ended` : "";
     tell(`${done} ${count(reply.changed, "task")}${rest}`);
   };
+  const resume = <Action run={() => run("resume", "Resumed")}>Resume</Action>;
   const ask = {
     title: `Abort ${count(ids.length, "task")}?`,
     text: "Work done so far is thrown away, and the project is told. This cannot be undone.",
@@ -32,8 +39,8 @@ export function TaskCommands({ ids, aborted }: { ids: number[]; aborted?: () => 
   };
   return (
     <>
-      <Action run={() => run("suspend", "Suspended")}>Suspend</Action>
-      <Action run={() => run("resume", "Resumed")}>Resume</Action>
+      {suspended ? resume : <Action run={() => run("suspend", "Suspended")}>Suspend</Action>}
+      {suspended === undefined && resume}
       <Action kind="danger" ask={ask} run={() => run("abort", "Aborted").then(aborted)}>
         Abort
       </Action>

@@ -11,11 +11,16 @@ interface PlotProps {
   values: (number | null)[];
   show: (value: number) => string;
   top?: number; // of the scale, unless a value is higher
+  note?: string; // follows the value
   days?: boolean; // a large plot with axes, in place of a strip of the last minutes
 }
 
 const axis = { stroke: "#7d8795", grid: { stroke: "#7d879526", width: 1 }, ticks: { show: false } };
 const compact = new Intl.NumberFormat(undefined, { notation: "compact", maximumSignificantDigits: 3 });
+
+function quarters(_plot: uPlot, _axis: number, _least: number, most: number): number[] {
+  return [1, 2, 3, 4].map((quarter) => (most * quarter) / 4);
+}
 
 function options({ colour, top, days }: PlotProps, point: (index: number | null) => void): uPlot.Options {
   const dayAxes: uPlot.Axis[] = [
@@ -24,11 +29,11 @@ function options({ colour, top, days }: PlotProps, point: (index: number | null)
   ];
   return {
     width: 100,
-    height: days ? 150 : 52,
+    height: days ? 150 : 72,
     legend: { show: false },
     cursor: { y: false, drag: { x: false } },
-    padding: days ? [8, 20, 0, 0] : [2, 0, 1, 0],
-    axes: days ? dayAxes : [{ show: false }, { show: false }],
+    padding: days ? [8, 20, 0, 0] : [4, 0, 1, 0],
+    axes: days ? dayAxes : [{ show: false }, { ...axis, size: 0, values: () => [], splits: quarters }],
     scales: {
       x: { range: (_plot, first, last) => (last ? [Math.min(first, last - (days ? 86400 : 30)), last] : [0, 1]) },
       y: { range: (_plot, _least, most) => [0, Math.max(top ?? most * 1.15, most, 1)] },
@@ -39,7 +44,7 @@ function options({ colour, top, days }: PlotProps, point: (index: number | null)
 }
 
 export function Plot(props: PlotProps): JSX.Element {
-  const { name, times, values, show, days } = props;
+  const { name, times, values, show, note, days } = props;
   const box = useRef<HTMLDivElement>(null);
   const plot = useRef<uPlot | null>(null);
   const [pointed, point] = useState<number | null>(null);
@@ -63,7 +68,9 @@ export function Plot(props: PlotProps): JSX.Element {
     <figure class="plot">
       <figcaption>
         <span class="dim">{time === undefined ? name : days ? moment(time) : clock(time)}</span>
-        <strong>{value === null ? "–" : show(value)}</strong>
+        <span>
+          <strong>{value === null ? "–" : show(value)}</strong> {note && <span class="dim">{note}</span>}
+        </span>
       </figcaption>
       <div ref={box} aria-hidden="true" />
     </figure>
