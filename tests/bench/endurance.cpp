@@ -19,6 +19,7 @@ using namespace std::chrono_literals;
 
 constexpr int steps = 20;
 constexpr int rounds = 6;
+constexpr int plenty = 1'000'000;
 
 // Its lists of the latest 2,000 messages, runs and reports fill up during the hour, and take about half of this.
 constexpr double most_growth_bytes = 3e6;
@@ -27,10 +28,10 @@ class Host {
 public:
     Host(std::string name, bool mortal, std::uint64_t seed) : name_(std::move(name)), mortal_(mortal), dice_(seed) {
         const std::string pace = fmt::format("--steps {} --step-ms 250 --checkpoint-every 2", steps);
-        project_.add({.command_line = pace + " --card init_data", .tasks = 1'000'000, .most_held = 12});
+        project_.add({.command_line = pace + " --card init_data", .tasks = plenty, .most_held = 12});
         project_.add({.app = "wrapped",
                       .command_line = pace + " --wrapper",
-                      .tasks = 1'000'000,
+                      .tasks = plenty,
                       .resource = "CPU",
                       .most_held = 6});
         project_.edit_replies([this](const std::string&, std::string& reply) {
@@ -76,10 +77,15 @@ public:
         if (cut_replies_.exchange(0) < 2) client_.cli({"update", project_.url()});
     }
 
-    // Brings it to rest with the queue as it is, so that every round is measured in the same state.
+    void wind_down() { project_.make_more(0); }
+
+    // With no task left, so that every round is measured in the same state.
     void measure(int round) {
-        mend();
-        client_.cli({"pause"});
+        for (int tries = 0; tries < 200 && !project_.all_reported(); ++tries) {
+            client_.cli({"update", project_.url()});
+            std::this_thread::sleep_for(3s);
+        }
+        demand(project_.all_reported(), "some tasks were never reported");
         const bool alone = eventually([&] { return descendants_of(client_.pid()).empty(); });
         std::this_thread::sleep_for(3s);
         const ProcessCosts costs = costs_of(client_.pid());
@@ -92,16 +98,12 @@ public:
         // A connection to the project may be kept open or not.
         demand(costs.descriptors <= first_.descriptors + 3, "descriptors leak");
         demand(costs.private_bytes <= first_.private_bytes + most_growth_bytes, "memory leaks");
-        client_.cli({"resume"});
+        if (round == rounds) return;
+        project_.make_more(plenty);
+        client_.cli({"update", project_.url()});
     }
 
     bool conclude() {
-        project_.make_no_more();
-        const auto is_done = [&] {
-            return client_.cli({"update", project_.url()}).status == 0 && project_.all_reported();
-        };
-        for (int tries = 0; tries < 200 && !is_done(); ++tries) std::this_thread::sleep_for(3s);
-        demand(project_.all_reported(), "some tasks were never reported");
         int valid = 0;
         for (const auto& [task, report] : project_.reports()) {
             const bool right = report.succeeded() && report.output == fmt::format("input\n{}\n", steps);
@@ -146,13 +148,15 @@ int endure(Seconds time) {
     fmt::print("Seed {}\n", seed);
     Host steady("steady", false, seed);
     Host killed("killed", true, seed + 1);
+    const MonoTime start = mono_now();
     for (int round = 1; round <= rounds; ++round) {
-        for (const MonoTime end = mono_now() + time / rounds; mono_now() < end;) {
+        while (mono_now() < start + time * round / rounds) {
             for (Host* host : {&steady, &killed}) host->suffer();
             std::this_thread::sleep_for(3s);
             for (Host* host : {&steady, &killed}) host->mend();
             std::this_thread::sleep_for(7s);
         }
+        for (Host* host : {&steady, &killed}) host->wind_down();
         for (Host* host : {&steady, &killed}) host->measure(round);
     }
     const bool first = steady.conclude();

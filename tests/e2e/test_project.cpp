@@ -204,9 +204,9 @@ void TestProject::add(Batch batch) {
     server_->batches.push_back(std::move(batch));
 }
 
-void TestProject::make_no_more() {
+void TestProject::make_more(int tasks) {
     const std::scoped_lock lock(server_->mutex);
-    for (Batch& batch : server_->batches) batch.tasks = server_->sent[batch.app];
+    for (Batch& batch : server_->batches) batch.tasks = server_->sent[batch.app] + tasks;
 }
 
 void TestProject::edit_replies(Editor editor) {

@@ -51,7 +51,7 @@ public:
     // All of a batch goes out when work is next asked for its resource. A task that the client does not list is sent
     // again.
     void add(Batch batch);
-    void make_no_more();  // each batch ends with the tasks that have been sent
+    void make_more(int tasks);  // each batch ends so many after those that have been sent
     void edit_replies(Editor editor);
 
     std::map<std::string, TaskReport> reports() const;
