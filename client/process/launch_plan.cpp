@@ -39,14 +39,12 @@ Result<std::vector<std::string>> command_of(const Launch& launch, const std::str
     return words;
 }
 
-EnvironmentChanges environment_of(const Launch& launch, const std::string& directory, const Path& own_libraries) {
+EnvironmentChanges environment_of(const Launch& launch, const std::string& directory) {
     constexpr const char* variable = "LD_LIBRARY_PATH";
     EnvironmentChanges changes = launch.view.environment;
     const char* const ours = std::getenv(variable);
     const std::string rest = changes.contains(variable) ? changes[variable].value_or("") : ours ? ours : "";
     changes[variable] = fmt::format("../../projects/{}:.:../..{}{}", directory, rest.empty() ? "" : ":", rest);
-    // Our applications run as copies in a project's directory, from where they cannot find ../lib.
-    if (launch.settings.personal && !own_libraries.empty()) *changes[variable] += ":" + own_libraries.native();
     return changes;
 }
 
@@ -134,18 +132,16 @@ std::string init_data_of(const Launch& launch, const Path& data_directory, const
 
 }  // namespace
 
-Result<LaunchPlan> plan_launch(const Launch& launch, const Path& data_directory, const LockDirectory& locks,
-                               const Path& own_libraries) {
+Result<LaunchPlan> plan_launch(const Launch& launch, const Path& data_directory, const LockDirectory& locks) {
     if (!launch.task.slot) return fail("the task has no slot");
     const std::string directory = directory_name(launch.project.url);
     auto command = command_of(launch, directory);
     if (!command) return fail(command);
-    LaunchPlan plan{
-        .supervisor = {.command = std::move(*command), .environment = environment_of(launch, directory, own_libraries)},
-        .init_data = init_data_of(launch, data_directory, directory),
-        .checkpoint_cpu = launch.task.saved.cpu};
+    LaunchPlan plan{.supervisor = {.command = std::move(*command), .environment = environment_of(launch, directory)},
+                    .init_data = init_data_of(launch, data_directory, directory),
+                    .checkpoint_cpu = launch.task.saved.cpu};
     choose_priority(plan.supervisor, launch);
-    plan.supervisor.sandbox = sandbox_of(launch, data_directory, own_libraries);
+    plan.supervisor.sandbox = sandbox_of(launch, data_directory);
     SlotPlan layout{.project_directory = directory, .file_prefix = launch.version.file_prefix};
     for (const FileRef& output : launch.task.spec.outputs) {
         layout.outputs.push_back({.ref = output});

@@ -15,8 +15,7 @@ struct LaunchPlan {
     std::vector<std::string> output_names;  // as the application knows them
 };
 
-Result<LaunchPlan> plan_launch(const Launch& launch, const Path& data_directory, const LockDirectory& locks,
-                               const Path& own_libraries);
+Result<LaunchPlan> plan_launch(const Launch& launch, const Path& data_directory, const LockDirectory& locks);
 
 // By BOINC's rules, which are not a shell's: only a word that begins with a quote is quoted, and nothing escapes.
 std::vector<std::string> split_command_line(std::string_view line);

@@ -26,7 +26,6 @@ public:
     Supervisors(Loop& loop, Path data, const LockDirectory& locks, ProcessOptions options)
         : data_(std::move(data)),
           locks_(locks),
-          own_libraries_(libraries_beside(options.helper_directory)),
           cues_(loop, [this](TaskId task) { around_.listener->process_finishing(task); }),
           around_{.loop = loop,
                   .options = std::move(options),
@@ -58,7 +57,7 @@ public:
 
     void start(const Launch& launch) override {
         TaskRun& run = add_run(launch.task.id, launch.task.slot.value_or(0));
-        Result<LaunchPlan> plan = plan_launch(launch, data_, locks_, own_libraries_);
+        Result<LaunchPlan> plan = plan_launch(launch, data_, locks_);
         if (!plan) return run.refuse(not_started(plan.error()));
         const bool personal = launch.settings.personal;
         for (const DeviceId& card : plan->cards) {
@@ -159,7 +158,6 @@ private:
 
     Path data_;
     LockDirectory locks_;
-    Path own_libraries_;
     FinishCues cues_;
     RunSurroundings around_;
     Wishes wishes_;

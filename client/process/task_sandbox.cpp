@@ -29,7 +29,7 @@ std::vector<Path> libraries_in(const Path& data_directory) {
 
 }  // namespace
 
-std::optional<Sandbox> sandbox_of(const Launch& launch, const Path& data_directory, const Path& own_libraries) {
+std::optional<Sandbox> sandbox_of(const Launch& launch, const Path& data_directory) {
     const SandboxChoice choice = sandbox_choice(launch.settings.own, launch.project.url);
     if (!choice.on) return std::nullopt;
     const int slot = launch.task.slot.value_or(0);
@@ -43,20 +43,10 @@ std::optional<Sandbox> sandbox_of(const Launch& launch, const Path& data_directo
         std::error_code absent;
         if (fs::is_symlink(data_directory / name, absent)) sandbox.hidden.push_back(data_directory / name);
     }
-    std::error_code absent;
-    if (!own_libraries.empty() && !lies_within(data_directory, fs::canonical(own_libraries, absent))) {
-        sandbox.readable.push_back(own_libraries);
-    }
     sandbox.hidden.insert(sandbox.hidden.end(), launch.view.denied_nodes.begin(), launch.view.denied_nodes.end());
     sandbox.readable.insert(sandbox.readable.end(), choice.readable.begin(), choice.readable.end());
     sandbox.writable.insert(sandbox.writable.end(), choice.writable.begin(), choice.writable.end());
     return sandbox;
-}
-
-Path libraries_beside(const Path& program_directory) {
-    std::error_code absent;
-    const Path libraries = fs::canonical(program_directory / "../lib", absent);
-    return absent || libraries == "/usr/lib" || libraries == "/lib" ? Path() : libraries;
 }
 
 }  // namespace holdfast

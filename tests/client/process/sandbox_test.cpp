@@ -166,14 +166,5 @@ TEST_F(Sandboxed, OnAKernelWithoutLandlockTasksRunAndTheUserIsTold) {
     EXPECT_THAT(host.warnings, testing::ElementsAre(HasSubstr("without a sandbox")));
 }
 
-TEST(OwnLibraries, AreThoseOfARelocatableInstallationOnly) {
-    const TempDir top;
-    fs::create_directory(top / "bin");
-    EXPECT_EQ(libraries_beside(top / "bin"), "");
-    fs::create_directory(top / "lib");
-    EXPECT_EQ(libraries_beside(top / "bin"), fs::canonical(top / "lib"));
-    EXPECT_EQ(libraries_beside("/usr/bin"), "");
-}
-
 }  // namespace
 }  // namespace holdfast::test
