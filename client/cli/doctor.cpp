@@ -77,7 +77,7 @@ void check_drivers(const Json& cards, Findings& found) {
 void check_settings(const Json& settings, Findings& found) {
     const std::size_t before = found.size();
     for (const Json& problem : settings["problems"].items()) {
-        if (problem["kind"].text() != "mistake") continue;
+        if (problem["kind"].text() == "no_effect") continue;
         const std::string line = problem["line"].is_null() ? "" : fmt::format(", line {}", problem["line"].integer());
         found.push_back({"settings", Verdict::warning, problem["path"].text() + line + ": " + problem["message"].text(),
                          "Edit the file, here or in `holdfast web`. It is read again when you save it."});

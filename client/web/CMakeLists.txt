@@ -3,7 +3,7 @@ holdfast_library(web
             server.cpp sessions.cpp settings_changes.cpp settings_files.cpp settings_values.cpp tasks.cpp timed_pauses.cpp
             views.cpp xml_edit.cpp
     PUBLIC ports http
-    PRIVATE policy wire)
+    PRIVATE channel policy wire)
 
 if(NOT HOLDFAST_WEB)
     target_sources(web PRIVATE no_assets.cpp)

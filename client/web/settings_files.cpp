@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "api/base/text.h"
+#include "api/channel/slot_files.h"
 #include "client/web/handlers.h"
 #include "client/web/settings_changes.h"
 #include "client/web/xml_edit.h"
@@ -18,6 +19,10 @@ namespace fs = std::filesystem;
 using http::Problem;
 
 constexpr std::size_t largest_file = std::size_t{256} << 10;  // as JSON it must fit in a request
+
+constexpr Words<SettingsProblem::Kind, 3> problem_words{{{SettingsProblem::Kind::mistake, "mistake"},
+                                                         {SettingsProblem::Kind::no_effect, "no_effect"},
+                                                         {SettingsProblem::Kind::advice, "advice"}}};
 
 std::string checked_path(Call& call, std::string_view path) {
     const std::vector<std::string> known = editable_paths(call.control);
@@ -82,7 +87,10 @@ Result<std::string> read_settings_text(const Call& call, const std::string& path
     const fs::file_status status = fs::status(*place, error);
     if (status.type() == fs::file_type::not_found) return "";
     if (!error && !fs::is_regular_file(status)) return fail("{} is not an ordinary file", path);
-    return read_file(*place, largest_file).map(as_utf8);
+    // A task may swap the file after it was looked at.
+    const Result<Fd> file =
+        path.starts_with("projects/") ? open_regular(*place, O_RDONLY) : open_file(*place, O_RDONLY);
+    return file ? read_all(*file, largest_file).map(as_utf8) : fail(file);
 }
 
 Status write_settings_text(const Call& call, const std::string& path, const std::string& text) {
@@ -105,7 +113,7 @@ Json problems_json(const std::vector<SettingsProblem>& problems) {
     for (const SettingsProblem& problem : problems) {
         list.push_back(Json::object({{"path", problem.file},
                                      {"line", problem.line > 0 ? Json(problem.line) : Json()},
-                                     {"kind", problem.kind == SettingsProblem::Kind::mistake ? "mistake" : "no_effect"},
+                                     {"kind", word_for(problem_words, problem.kind)},
                                      {"message", problem.message}}));
     }
     return list;

@@ -61,6 +61,19 @@ TEST_F(SettingsApi, AProjectHasASandboxSwitchOfItsOwn) {
     EXPECT_EQ(control.chosen.own.projects.front().sandbox, false);
 }
 
+TEST_F(SettingsApi, AWidePathInASandboxIsAdviceAndNoMistake) {
+    given("holdfast.xml", "<holdfast><project><url>https://einstein.example/</url><allow_write>" + directory.native() +
+                              "</allow_write></project></holdfast>");
+    EXPECT_THAT(column("settings", "problems", "kind"), ElementsAre("advice"));
+}
+
+TEST_F(SettingsApi, AProjectsFileIsNotReadThroughAHardLink) {
+    std::filesystem::create_hard_link(directory / "gui_rpc_auth.cfg",
+                                      directory / "projects/einstein.example/app_config.xml");
+    EXPECT_THAT(complaint(409, "GET", "settings/file?path=projects/einstein.example/app_config.xml"),
+                HasSubstr("hard link"));
+}
+
 TEST_F(SettingsApi, OneBadChangeSavesNone) {
     const std::string good = R"({"name": "ncpus", "value": 3}, )";
     EXPECT_THAT(refusal(409, good + R"({"name": "max_file_xfers", "value": "many"})"), HasSubstr("not a number"));

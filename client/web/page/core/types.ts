@@ -200,7 +200,7 @@ export interface Setting {
 export interface Problem {
   path: string;
   line: number | null;
-  kind: "mistake" | "no_effect";
+  kind: "mistake" | "no_effect" | "advice";
   message: string;
 }
 

@@ -39,7 +39,7 @@ function Problems({ problems, show }: { problems: Problem[]; show: (line: number
   return (
     <ul class="stack" aria-label="Problems">
       {problems.map(({ line, kind, message }, index) => (
-        <li key={index} class={`note ${kind === "mistake" ? "bad" : "plain"}`}>
+        <li key={index} class={`note ${{ mistake: "bad", advice: "warn", no_effect: "plain" }[kind]}`}>
           {line && (
             <button class="link" onClick={() => show(line)}>
               Line {line}

@@ -53,10 +53,10 @@ function Body({ tab, path, settings }: { tab: string; path: string; settings: Se
       />
     );
   const groups = groupsFor(tab, settings);
-  const mistakes = settings.problems.filter((problem) => problem.kind === "mistake");
+  const warnings = settings.problems.filter((problem) => problem.kind !== "no_effect");
   return (
     <>
-      {mistakes.map(({ path: file, line, message }, index) => {
+      {warnings.map(({ path: file, line, message }, index) => {
         const place = line ? `${file}, line ${line}` : file;
         return (
           <p key={index} class="note warn">
