@@ -130,6 +130,12 @@ void Contacts::step(const Forecast& forecast, Agenda& agenda) {
         if (!context_.runs.empty()) agenda.at(now + sated);
         if (to_tell.empty()) return;
     }
+    // Some refusals give way when a device is about to run dry.
+    for (const Lane& lane : forecast.lanes) {
+        Seconds dry = lane.busy;
+        for (const Lane::Rest& rest : lane.rests) dry = rest.time > 3min ? std::min(dry, rest.time) : dry;
+        if (dry > 3min && !context_.runs.empty()) agenda.at(now + std::max<Seconds>(dry - 2min, 1min));
+    }
     for (auto& [id, wants] : wants_from_all(snapshot, forecast)) {
         const Project& project = context_.project(id);
         if (!is_free(project)) continue;

@@ -128,9 +128,9 @@ void Fleet::set_health(const DeviceId& card, const ProbeResult& result) {
 
     if (device.health == Health::out) {
         care.was_unwell = true;
-        context_.say(
-            fmt::format("{} is out: {}. Its tasks are kept, and resume when it answers", label(device), result.detail),
-            Severity::notice);
+        context_.say(fmt::format("{} is out: {}{} Its tasks are kept, and resume when it answers", label(device),
+                                 result.detail, result.detail.ends_with('.') ? "" : "."),
+                     Severity::notice);
         context_.record(
             {.device = card, .happened = "the card failed its test: " + result.detail, .done = "no task starts on it"});
         // The fault may be the driver's, and a task that is started on its other cards would meet it too.

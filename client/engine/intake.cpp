@@ -85,6 +85,8 @@ private:
                 Severity::error);
             return;
         }
+        // Servers reckon with the same. At 0 the buffer would never seem to fill.
+        if (offer.spec.fpops_estimate <= 0) offer.spec.fpops_estimate = 1e12;
         added_.push_back(ledger_.add(Task{.project = project_,
                                           .version = version->second,
                                           .spec = std::move(offer.spec),

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "client/policy/cards.h"
+#include "client/policy/usage.h"
+
 namespace holdfast {
 namespace {
 
@@ -16,10 +19,18 @@ bool is_hopeless(const Reason* reason) {
     return is_among(reason, {Why::version_barred, Why::card_too_small, Why::too_few_cards, Why::lacks_api});
 }
 
-// A slip in a file, or a driver that is not loaded, must never cost a task.
-bool awaits_repair(const Reason* reason) {
-    return is_among(reason, {Why::no_program, Why::needs_container, Why::sandbox_denied, Why::no_such_card,
-                             Why::card_absent, Why::card_out, Why::card_ignored, Why::version_excluded});
+// A slip in a file, or a driver that is not loaded, must never cost a task, whatever else it is waiting for.
+bool awaits_repair(const Snapshot& snapshot, const Task& task) {
+    const AppVersion& version = snapshot.version(task.version);
+    if (unrunnable(version) || (version.own && !task.delay_cause.empty())) return true;
+    const auto could_take_it = [&](const auto& entry) {
+        const Device& device = entry.second;
+        return device.card.resource == version.spec.usage.resource && device.health != Health::absent &&
+               device.health != Health::out && !ruled_out(snapshot, device) &&
+               !is_excluded(snapshot.settings, snapshot.project(task.project), device, version.spec.key.app);
+    };
+    const auto& devices = snapshot.state.devices;
+    return version.spec.usage.on_cards() && std::none_of(devices.begin(), devices.end(), could_take_it);
 }
 
 template <class Id>
@@ -62,11 +73,11 @@ void Overdue::step(const Plan& plan, Agenda& agenda) {
     note_arrivals();
     std::vector<std::pair<TaskId, Outcome>> late;
     const auto weigh = [&](const Task& task, const Reason* reason) {
-        const bool wasted = !context_.settings.personal && task.saved.elapsed == 0s && !awaits_repair(reason);
+        const bool wasted = !context_.settings.personal && task.saved.elapsed == 0s;
         const double days = context_.settings.options.max_overdue_days;
         if (task.outcome) return true;
         if (reason && (is_hopeless(reason) || wasted)) {
-            if (!is_surely_late(task, 0s, agenda)) return false;
+            if (!is_surely_late(task, 0s, agenda) || awaits_repair(context_.snapshot(), task)) return false;
             late.push_back({task.id,
                             {ReportState::aborted, exit_code::unstarted_late,
                              "its deadline passed before it could run: " + describe(*reason, context_.now().mono)}});

@@ -9,6 +9,7 @@
 #include "client/handover/state_files.h"
 #include "client/model/containers.h"
 #include "client/process/directories.h"
+#include "client/store/repair.h"
 #include "client/store/store.h"
 #include "client/wire/app_info.h"
 #include "client/wire/crypto.h"
@@ -234,11 +235,14 @@ Result<HandoverNotes> give_baton(const Path& directory, const State& state, Now 
 }
 
 Result<HandoverNotes> export_directory(const Path& directory) {
+    const auto repaired = repair_store(directory);
+    if (!repaired) return fail(repaired);
     const auto store = open_store(directory);
     if (!store) return fail(store);
     const Now now{mono_now(), wall_now()};
     auto notes = take_baton(directory, **store, now);
     if (!notes) return notes;
+    if (*repaired) notes->push_back({**repaired, Severity::notice});
     const auto state = (*store)->load(now);
     if (!state) return fail(state);
     const auto more = give_baton(directory, *state, now);

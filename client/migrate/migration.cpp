@@ -12,6 +12,7 @@
 #include "client/migrate/service.h"
 #include "client/migrate/settings.h"
 #include "client/process/directories.h"
+#include "client/store/soundness.h"
 #include "client/store/store.h"
 
 namespace holdfast {
@@ -50,6 +51,9 @@ Result<State> holdings_of(const Side& side) {
     auto stock = read_state_in(side.path(), found->files);
     if (!stock) return fail(stock);
     if (!stock->state.projects.empty() || !entry_exists(side.path() / database_name)) return std::move(stock->state);
+    if (const Status sound = verify_database(side.path() / database_name); !sound)
+        return fail("cannot use {}: {}. Start Holdfast once to mend it", (side.path() / database_name).native(),
+                    sound.error().message);
     const auto store = open_store(side.path());
     return store ? (*store)->load(time_now()) : fail(store);
 }

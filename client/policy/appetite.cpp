@@ -80,6 +80,7 @@ private:
 
     void find_offerings() {
         WallTime latest;
+        TaskId latest_usable{};
         for (const auto& [id, habit] : snapshot_.queue.habits) {
             const AppVersion& version = snapshot_.version(id);
             if (version.project != project_.id || version.spec.usage.resource != resource_) continue;
@@ -89,8 +90,11 @@ private:
                 {&version, &habit,
                  known == forecast_.drains.end() ? drain_of(snapshot_, forecast_.lanes, version) : known->second});
             latest = std::max(latest, habit.received);
+            if (!offerings_.back().drain.outlets.empty()) latest_usable = std::max(latest_usable, habit.task);
         }
         std::erase_if(offerings_, [&](const Offering& offering) {
+            // What cannot run here says nothing of what will come, once the project has sent something else.
+            if (unrunnable(*offering.version) && offering.habit->task < latest_usable) return true;
             return offering.habit->received < latest - 7 * 24h && !forecast_.drains.contains(offering.version->id);
         });
     }
@@ -172,6 +176,10 @@ private:
         const Drain& drain = offering.drain;
         const bool queued = forecast_.drains.contains(offering.version->id);
         if (!drain.restriction || (!queued && drain.outlets.empty())) return std::nullopt;
+        // A few stuck files stop nothing, but many mean that the project's file server is down.
+        constexpr int few = 8;
+        if (drain.restriction->why == Why::downloading && snapshot_.queue.backlogs.at(offering.version->id).tasks > few)
+            return Reason{Why::downloads_failing, project_.title()};
         const Buffer buffer = trusted_buffer();
         if (drain.time < buffer.least) {
             limit_to(offering, buffer.most - drain.time);

@@ -12,7 +12,25 @@
 namespace holdfast {
 namespace {
 
+using namespace std::chrono_literals;
+
 constexpr double slack = 1e-6;
+
+// A wait that is not worth fetching other work for.
+constexpr Seconds short_wait = 10min;
+
+std::optional<Reason> stalled_downloads(const Snapshot& snapshot, const AppVersion& version) {
+    const auto backlog = snapshot.queue.backlogs.find(version.id);
+    if (backlog == snapshot.queue.backlogs.end() || !backlog->second.ready.empty()) return std::nullopt;
+    const Seconds since = std::chrono::abs(snapshot.now.wall - snapshot.queue.habits.at(version.id).received);
+    return since > short_wait ? std::optional(Reason{Why::downloading}) : std::nullopt;
+}
+
+std::optional<Reason> long_hold(const Snapshot& snapshot, const AppVersion& version, const Lane& lane) {
+    const Pairing& pairing = snapshot.pairing(version.id, lane.device ? lane.device->card.id : cpu_device);
+    if (pairing.held_until - snapshot.now.mono <= short_wait) return std::nullopt;
+    return Reason{Why::version_held, lane.device ? label(*lane.device) : "the CPU", label(version), pairing.held_until};
+}
 
 bool takes_new_tasks(const Snapshot& snapshot, const Device& device) {
     const bool sound = device.health == Health::usable || device.health == Health::suspect;
@@ -157,6 +175,7 @@ Drain drain_of(const Snapshot& snapshot, const std::vector<Lane>& lanes, const A
     const Tuning tuning = tuning_of(snapshot, version);
     const int cards = std::max(1, card_count(tuning.usage));
     Drain drain{.limit = tuning.app_limit, .restriction = unrunnable(version)};
+    if (!drain.restriction) drain.restriction = stalled_downloads(snapshot, version);
     if (drain.restriction) return drain;
     if (tuning.project_limit > 0 && (drain.limit == 0 || tuning.project_limit < drain.limit))
         drain.limit = tuning.project_limit;
@@ -166,6 +185,10 @@ Drain drain_of(const Snapshot& snapshot, const std::vector<Lane>& lanes, const A
         if (auto reason = lane.device ? unsuited(snapshot, version, *lane.device) : std::nullopt) {
             if (!is_excluded(snapshot.settings, snapshot.project(version.project), *lane.device))
                 drain.restriction = reason;
+            continue;
+        }
+        if (auto reason = long_hold(snapshot, version, lane)) {
+            drain.restriction = reason;
             continue;
         }
         const double per_task = instances_per_task(snapshot, tuning.usage, lane);

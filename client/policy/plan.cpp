@@ -325,7 +325,8 @@ private:
         for (;;) {
             const auto line = first_of(backlogs);
             // Each start changes the standings, but only the next few are looked at again.
-            const auto first = std::min_element(begun.end() - std::min<std::ptrdiff_t>(std::ssize(begun), 16), begun.end(), by_rank);
+            const auto first =
+                std::min_element(begun.end() - std::min<std::ptrdiff_t>(std::ssize(begun), 16), begun.end(), by_rank);
             if (first != begun.end() && (line == backlogs.end() || by_rank(*first, &head(*line)))) {
                 const Task& task = **first;
                 begun.erase(first);

@@ -82,8 +82,12 @@ Status rebuild(const Path& directory, const Path& aside, const Path& work) {
     const Now now{mono_now(), wall_now()};
     auto state = (*store)->load(now);
     if (!state) return fail(state);
-    if (auto matched = match_slots(directory, aside, *state); !matched) return matched;
-    keep_outputs(directory, aside, *state);
+    // A stock state is newer than any copy and is imported next, with whatever BOINC has done in the slots since.
+    const bool has_stock_state = fs::exists(directory / "client_state.xml", error);
+    if (!has_stock_state) {
+        if (auto matched = match_slots(directory, aside, *state); !matched) return matched;
+        keep_outputs(directory, aside, *state);
+    }
 
     Changes changes;
     for (const auto& [id, task] : state->tasks) changes.tasks.insert(id);

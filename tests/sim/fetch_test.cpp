@@ -90,6 +90,41 @@ TEST_F(Fetch, AProjectThatHasHadItsShareSaysSo) {
     EXPECT_TRUE(run_until([&] { return small.valid() > 0 && not_asking(small) == Why::share_met; }));
 }
 
+TEST_F(Fetch, AProjectWhoseFilesDoNotComeLeavesTheCardsToAnother) {
+    Site& stuck = begin({hourly("stuck")});
+    stuck.file_faults["stuck"] = TransferEnd::How::transient;
+    run_for(1min);
+    Site& backup = add_site({hourly("backup")}, "http://backup.test/");
+    backup.share = 0;
+    ASSERT_TRUE(client().attach(backup.url, "key", ""));
+    run_for(10h);
+    EXPECT_GE(backup.valid(), 16);
+    EXPECT_LE(stuck.sent.size(), 20U);
+}
+
+TEST_F(Fetch, SoDoesOneWhoseTasksAllFail) {
+    App broken = hourly("broken");
+    broken.duration = 10min;
+    broken.checkpoint_every = 0s;
+    broken.crashes_at = 0.01;
+    computer.stride = 1s;
+    Site& backup = add_site({hourly("backup")}, "http://backup.test/");
+    backup.share = 0;
+    begin({broken});
+    run_for(12h);
+    EXPECT_GE(backup.valid(), 12);
+}
+
+TEST_F(Fetch, TasksWithNoEstimateAreNotFetchedWithoutEnd) {
+    Site& site = add_site({hourly()});
+    site.edit_reply = [](SchedulerReply& reply) {
+        for (OfferedTask& task : reply.tasks) task.spec.fpops_estimate = 0;
+        for (VersionSpec& version : reply.versions) version.flops = 1e9;
+    };
+    start_client();
+    EXPECT_LT(most_held_in(10h), 100U);
+}
+
 TEST_F(Fetch, TheNumberOfTasksHasALimit) {
     settings.own.max_queued_tasks = 8;
     const Site& site = begin({hourly()});

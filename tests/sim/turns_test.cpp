@@ -152,6 +152,17 @@ TEST_F(Turns, AnUnstartedTaskIsGivenBackAtItsDeadlineAndAStartedOneIsFinished) {
     EXPECT_TRUE(site.reported.at("app_0").outcome.succeeded());
 }
 
+TEST_F(Turns, ButNotWhileItsCardIsMissingWhateverElseItWaitsFor) {
+    const Site& site = join({.name = "app", .tasks = 2, .duration = 1h, .checkpoint_every = 1min, .deadline = 20h});
+    start_client();
+    run_for(10min);
+    computer.gpus[0].listed = false;
+    ASSERT_TRUE(client().set_mode(ModeOf::computing, RunMode::never, {}));
+    computer.announce_change();
+    run_for(30h);
+    EXPECT_TRUE(site.reported.empty());
+}
+
 TEST_F(Turns, UnlessTheUserLimitsHowLateItMayBe) {
     settings.options.max_overdue_days = 0.1;
     const Site& site = join({.name = "app", .tasks = 1, .duration = 5h, .checkpoint_every = 1min, .deadline = 1h});

@@ -112,6 +112,16 @@ TEST_F(Repair, EachTaskKeepsItsOwnCheckpointAndNoFileIsDeleted) {
     EXPECT_EQ(slurp(aside() / "output task11_out"), "a result");
 }
 
+TEST_F(Repair, WhatTheStockClientHasDoneSinceStaysForTheImport) {
+    fill_slot(2, "newer");
+    spit(directory / "projects/a.test/task11_out", "a result");
+    spit(directory / "client_state.xml", "<client_state/>");
+    spoil_key();
+    ASSERT_TRUE(repair_store(directory.path()).value());
+    EXPECT_EQ(slurp(directory / "slots/2/checkpoint"), "newer");
+    EXPECT_EQ(slurp(directory / "projects/a.test/task11_out"), "a result");
+}
+
 TEST_F(Repair, WithNoSoundCopyNothingIsTouched) {
     spoil_key();
     const std::string damaged = slurp(file());
