@@ -37,6 +37,23 @@ double overlap(const Forecast& forecast, const Drain& drain, const Drain& other)
     return std::min(1.0, std::min(shared, other.instances) / drain.instances);
 }
 
+// All that has begun, and every backlog with a task due by then, as time taken from what `drain` may use.
+Seconds work_due_by(const Snapshot& snapshot, const Forecast& forecast, const Drain& drain, WallTime deadline) {
+    if (drain.outlets.empty()) return Seconds::max();
+    Seconds total{};
+    for (const Outlet& outlet : drain.outlets) {
+        for (const Lane::Rest& rest : forecast.lanes[outlet.lane].rests)
+            total += rest.counted * std::min(1.0, rest.instances / drain.instances);
+    }
+    for (const auto& [id, other] : forecast.drains) {
+        const auto backlog = snapshot.queue.backlogs.find(id);
+        if (backlog != snapshot.queue.backlogs.end() && !other.outlets.empty() &&
+            backlog->second.due.begin()->first <= deadline)
+            total += other.time * overlap(forecast, drain, other);
+    }
+    return total;
+}
+
 // Each deadline, with the time that its tasks take from what `drain` may use.
 std::vector<std::pair<WallTime, Seconds>> demands(const Snapshot& snapshot, const Forecast& forecast,
                                                   const AppVersion& version, const Drain& drain) {
@@ -72,7 +89,8 @@ Urgency urgency_of(const Snapshot& snapshot, const Forecast& forecast, const Tas
     if (spare < 0s) return Urgency::critical;
     Seconds wait = forecast.longest_wait(snapshot.version(task.version).spec.usage.resource);
     if (const auto drain = forecast.drains.find(task.version); drain != forecast.drains.end())
-        wait = std::max(wait, drain->second.time);
+        wait = std::max(std::min(wait, work_due_by(snapshot, forecast, drain->second, task.spec.deadline)),
+                        drain->second.time);
     if (project_limit(snapshot.settings, snapshot.project(task.project)) > 0) {
         Seconds all{};
         for (const auto& [id, drain] : forecast.drains)

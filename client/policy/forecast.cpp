@@ -7,6 +7,7 @@
 #include "client/policy/appetite.h"
 #include "client/policy/cards.h"
 #include "client/policy/estimate.h"
+#include "client/policy/scarcity.h"
 #include "client/policy/usage.h"
 
 namespace holdfast {
@@ -187,7 +188,9 @@ Drain drain_of(const Snapshot& snapshot, const std::vector<Lane>& lanes, const A
                 drain.restriction = reason;
             continue;
         }
-        if (auto reason = long_hold(snapshot, version, lane)) {
+        auto reason = long_hold(snapshot, version, lane);
+        if (!reason && lane.device) reason = outclassed(snapshot, version, *lane.device);
+        if (reason) {
             drain.restriction = reason;
             continue;
         }

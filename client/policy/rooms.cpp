@@ -5,6 +5,7 @@
 
 #include "client/policy/cards.h"
 #include "client/policy/estimate.h"
+#include "client/policy/scarcity.h"
 #include "client/policy/usage.h"
 
 namespace holdfast {
@@ -102,7 +103,8 @@ std::optional<Reason> Rooms::forbids(const Room& room, const Applicant& applican
     const MonoTime held_until = snapshot_.pairing(applicant.version.id, device.card.id).held_until;
     if (held_until > snapshot_.now.mono && !applicant.task.started)
         return Reason{Why::version_held, label(device), label(applicant.version), held_until};
-    return std::nullopt;
+    if (applicant.task.started || !applicant.task.spec.only_device.empty()) return std::nullopt;
+    return outclassed(snapshot_, applicant.version, device);
 }
 
 std::optional<Reason> Rooms::crowds(const Room& room, const Applicant& applicant, Seconds time) const {

@@ -38,6 +38,19 @@ TEST_F(Turns, ProjectsGetTheirShares) {
     EXPECT_NEAR(small.valid(), 25, 4);
 }
 
+TEST_F(Turns, AProjectThatMayRunOneTaskKeepsToTheFastCard) {
+    settings.options.use_all_gpus = true;
+    computer.gpus.push_back(gpu(1, "slow", 24, 8, 2.5e12));
+    settings.app_configs["single.test"].project_max_concurrent = 1;
+    const Site& single = join({.name = "single", .tasks = 9999, .duration = 1h, .checkpoint_every = 20min});
+    join({.name = "free", .tasks = 9999, .duration = 1h, .checkpoint_every = 20min});
+    start_client();
+    run_for(100h);
+    EXPECT_NEAR(single.valid(), 62, 4);
+    for (const auto& [pid, stint] : computer.stints)
+        EXPECT_FALSE(stint.task.starts_with("single") && stint.cards[0] == "GPU-1");
+}
+
 TEST_F(Turns, ATimeSliceEndsAtTheNextCheckpointAndLosesNothing) {
     join({.name = "one", .tasks = 1, .duration = 5h, .checkpoint_every = 25min});
     start_client();
