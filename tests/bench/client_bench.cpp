@@ -145,7 +145,7 @@ int run_all(const std::vector<std::string>& words) {
         std::fputs("Usage: bench-client [--stock=PATH] [idle] [queue] [long] [wide] [verify]\n", stderr);
         return 2;
     }
-    leave_network().value();
+    if (const Status alone = leave_network(); !alone) throw std::runtime_error(alone.error().message);
     bool whole = true;
     for (const Case& one : cases) {
         if (std::none_of(words.begin(), words.end(), is_case) || std::count(words.begin(), words.end(), one.name) > 0)
