@@ -1,6 +1,7 @@
 #include "client/policy/deadlines.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "client/policy/estimate.h"
 #include "client/policy/usage.h"
@@ -54,6 +55,20 @@ Seconds work_due_by(const Snapshot& snapshot, const Forecast& forecast, const Dr
     return total;
 }
 
+// Tasks on cards come first, so CPU work can count only on what the hungriest of them would leave.
+double sure_part(const Snapshot& snapshot, const Forecast& forecast, const AppVersion& version, const Drain& drain) {
+    if (version.spec.usage.on_cards()) return 1;
+    double taken = 0;
+    for (const auto& [id, habit] : snapshot.queue.habits) {
+        const AppVersion& other = snapshot.version(id);
+        const Usage usage = tuning_of(snapshot, other).usage;
+        if (!usage.on_cards() || snapshot.now.wall - habit.received > habit.turnaround) continue;
+        const Drain on_cards = drain_of(snapshot, forecast.lanes, other);
+        if (!on_cards.outlets.empty()) taken = std::max(taken, at_once(on_cards) * usage.cpus);
+    }
+    return std::min(1.0, std::max(1.0, usable_cpus(snapshot) - std::floor(taken)) / drain.instances);
+}
+
 // Each deadline, with the time that its tasks take from what `drain` may use.
 std::vector<std::pair<WallTime, Seconds>> demands(const Snapshot& snapshot, const Forecast& forecast,
                                                   const AppVersion& version, const Drain& drain) {
@@ -102,8 +117,9 @@ Urgency urgency_of(const Snapshot& snapshot, const Forecast& forecast, const Tas
 
 Leeway leeway_for(const Snapshot& snapshot, const Forecast& forecast, const AppVersion& version, const Drain& drain) {
     const Habit& habit = snapshot.queue.habits.at(version.id);
+    const double part = sure_part(snapshot, forecast, version, drain);
     const auto usable = [&](WallTime deadline) {
-        return (deadline - snapshot.now.wall - margin(deadline - snapshot.now.wall)) / caution;
+        return (deadline - snapshot.now.wall - margin(deadline - snapshot.now.wall)) * part / caution;
     };
     const WallTime deadline = snapshot.now.wall + habit.turnaround;
     Seconds total{};

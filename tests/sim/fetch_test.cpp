@@ -125,6 +125,26 @@ TEST_F(Fetch, TasksWithNoEstimateAreNotFetchedWithoutEnd) {
     EXPECT_LT(most_held_in(10h), 100U);
 }
 
+TEST_F(Fetch, CpuWorkCountsOnlyOnTheCpusThatTasksOnCardsWillLeave) {
+    settings.preferences.work_buf_min_days = 3;
+    computer.cpus = 5;
+    App hungry = hourly("hungry");
+    hungry.usage.cpus = 2;
+    hungry.tasks = 2;
+    Site& cards = begin({hungry});
+    run_for(3h);
+    App plain = hourly("plain");
+    plain.usage = {};
+    plain.deadline = 48h;
+    const Site& site = add_site({plain}, "http://plain.test/");
+    ASSERT_TRUE(client().attach(site.url, "key", ""));
+    run_for(3h);
+    cards.apps[0].tasks = 9999;
+    run_for(60h);
+    EXPECT_GE(site.valid(), 60);
+    EXPECT_EQ(site.valid(), std::ssize(site.reported));
+}
+
 TEST_F(Fetch, TheNumberOfTasksHasALimit) {
     settings.own.max_queued_tasks = 8;
     const Site& site = begin({hourly()});

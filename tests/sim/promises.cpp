@@ -7,13 +7,13 @@
 namespace holdfast::sim {
 namespace {
 
-void require_no_queue(const Control& client, const Device& device) {
-    for (const auto& [id, task] : client.state().tasks) {
-        const TaskView view = client.view(task);
-        const bool is_queued = view.reason && view.reason->why == Why::queued && view.usage.on_cards();
-        require(!is_queued || !task.spec.only_device.empty(),
-                device.card.id + " is said to have no work, though " + task.spec.name + " waits");
-    }
+bool has_queue_for_cards(const Control& client) {
+    const auto& tasks = client.state().tasks;
+    return std::any_of(tasks.begin(), tasks.end(), [&](const auto& entry) {
+        const TaskView view = client.view(entry.second);
+        return view.reason && view.reason->why == Why::queued && view.usage.on_cards() &&
+               entry.second.spec.only_device.empty();
+    });
 }
 
 }  // namespace
@@ -52,6 +52,9 @@ std::optional<Seconds> Promises::doubt(const Control& client, const Device& devi
         case Why::computing_suspended: return unless(modes.computing.at(now) == RunMode::never, 1min);
         case Why::gpus_suspended: return unless(modes.gpus.at(now) == RunMode::never, 1min);
         case Why::on_battery: return unless(computer_.on_battery, 2min);
+        // A start that was called off in this turn is planned again in the next.
+        case Why::no_tasks:
+        case Why::project_had_no_work: return unless(!has_queue_for_cards(client), 1ms);
         case Why::no_projects: return unless(client.state().projects.empty(), 1min);
         case Why::project_unreachable:
             return unless(internet_.loss > 0 || std::any_of(internet_.sites.begin(), internet_.sites.end(), is_down),
@@ -79,8 +82,6 @@ void Promises::check(const Control& client) {
             untrue_since_.erase(old);
         if (grace && now - untrue_since_.try_emplace(id, *grace, now).first->second.second >= *grace)
             throw Breach(id + " is idle for a reason that does not hold: " + std::string(name_of(view.reason->why)));
-        if (view.reason && (view.reason->why == Why::no_tasks || view.reason->why == Why::project_had_no_work))
-            require_no_queue(client, device);
     }
 }
 

@@ -180,11 +180,17 @@ TEST_F(InSlot, ALostContextIsATemporaryExitAndTheTaskMovesOn) {
 }
 
 TEST_F(InSlot, ProgressAndCheckpointsReachTheClient) {
-    const test::Child child(task("opencl", "wait"));
-    ASSERT_TRUE(reaches_the_wait());
+    // The library reads the CPU time at its timer's ticks, so a checkpoint before the first is at 0. Then try again.
     EXPECT_TRUE(eventually([&] {
-        const auto status = parse_status_message(memory->receive(Channel::status).value_or(""));
-        return status && status->fraction > 0 && status->fraction < 1 && status->checkpoint_cpu > Seconds(0);
+        for (const char* name : {"waiting", "checkpoint.a", "checkpoint.b"}) std::filesystem::remove(directory / name);
+        const test::Child child(task("opencl", "wait"));
+        const auto read = [&] { return parse_status_message(memory->receive(Channel::status).value_or("")); };
+        decltype(read()) status;
+        const bool heard = reaches_the_wait() && eventually([&] {
+                               status = read();
+                               return status && status->fraction > 0;
+                           });
+        return heard && status->fraction < 1 && status->checkpoint_cpu > Seconds(0);
     }));
 }
 
