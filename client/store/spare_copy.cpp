@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 
 #include "api/base/time.h"
@@ -12,6 +13,10 @@ namespace holdfast {
 namespace {
 
 constexpr double bytes_per_second = 5000;
+
+// Unused allowance adds up to a megabyte, so a small database is copied as soon as a burst of changes has ended.
+constexpr Seconds most_saved_up(200);
+constexpr Seconds burst(3);
 
 Status copy(const Path& database) {
     const Path part = spare_copy_of(database) += ".part";
@@ -64,18 +69,20 @@ void SpareCopy::keep_up() {
     sigset_t all;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, nullptr);
-    MonoTime last = mono_now();
+    MonoTime paid_until = mono_now() - most_saved_up;
     std::unique_lock lock(mutex_);
     for (;;) {
         news_.wait(lock, [this] { return stale_ || closing_; });
         if (!stale_) return;
-        while (!closing_ && mono_now() < last + pause_for(database_))
-            news_.wait_for(lock, last + pause_for(database_) - mono_now());
+        const MonoTime first = mono_now();
+        paid_until = std::max(paid_until, first - most_saved_up);
+        const auto wait = [&] { return std::max(first + burst, paid_until + pause_for(database_)) - mono_now(); };
+        while (!closing_ && wait() > Seconds()) news_.wait_for(lock, wait());
+        paid_until += pause_for(database_);
         stale_ = false;
         lock.unlock();
         // After a failure the older copy stays. A disk that is full or failing is reported by the store itself.
         (void)copy(database_);
-        last = mono_now();
         lock.lock();
     }
 }

@@ -35,7 +35,9 @@ public:
                       .resource = "CPU",
                       .most_held = 6});
         project_.edit_replies([this](const std::string&, std::string& reply) {
-            if (cut_replies_ > 0 && cut_replies_-- > 0) reply.resize(reply.size() / 2);
+            if (cut_replies_ <= 0) return;
+            --cut_replies_;
+            reply.resize(reply.size() / 2);
         });
         client_.set_options("<ncpus>1</ncpus>");
         client_.set_own_options("<stall_timeout>5</stall_timeout>");
