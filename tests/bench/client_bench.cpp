@@ -54,7 +54,10 @@ Figures idle(const Path& program) {
 Figures queue(const Path& program, int tasks, int devices) {
     const FakeGpus gpus(cards(devices));
     TestProject project;
-    project.add({.command_line = "--card init_data --steps 10 --step-ms 500 --checkpoint-every 5", .tasks = tasks});
+    // The stock client sees the fake cards only through OpenCL.
+    project.add({.command_line = "--card opencl --steps 10 --step-ms 500 --checkpoint-every 5",
+                 .tasks = tasks,
+                 .plan_class = "opencl_nvidia"});
     std::atomic<MonoTime> sent;
     project.edit_replies([&](const std::string&, const std::string& reply) {
         if (contains(reply, "<workunit>")) sent = mono_now();

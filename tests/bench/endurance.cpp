@@ -29,18 +29,15 @@ public:
     Host(std::string name, bool mortal, std::uint64_t seed) : name_(std::move(name)), mortal_(mortal), dice_(seed) {
         const std::string pace = fmt::format("--steps {} --step-ms 250 --checkpoint-every 2", steps);
         project_.add({.command_line = pace + " --card init_data", .tasks = plenty, .most_held = 12});
-        project_.add({.app = "wrapped",
-                      .command_line = pace + " --wrapper",
-                      .tasks = plenty,
-                      .resource = "CPU",
-                      .most_held = 6});
+        // No wrapper: one whose worker is killed reports an error of its own, which is final on a CPU.
+        project_.add({.app = "plain", .command_line = pace, .tasks = plenty, .resource = "CPU", .most_held = 6});
         project_.edit_replies([this](const std::string&, std::string& reply) {
             if (cut_replies_ <= 0) return;
             --cut_replies_;
             reply.resize(reply.size() / 2);
         });
         client_.set_options("<ncpus>1</ncpus>");
-        client_.set_own_options("<stall_timeout>5</stall_timeout>");
+        client_.set_own_options("<stall_timeout>20</stall_timeout>");
         client_.attach(project_);
     }
 
