@@ -6,6 +6,7 @@
 #include "client/guirpc/reply.h"
 #include "client/guirpc/task_views.h"
 #include "client/wire/host_blocks.h"
+#include "client/wire/project_blocks.h"
 
 namespace holdfast::guirpc {
 namespace {
@@ -64,14 +65,7 @@ void write_account(xml::Writer& out, const Account& account) {
     write_short(out, "team_name", account.team_name);
     write_short(out, "host_venue", account.venue);
     write_short(out, "venue", account.venue);
-    out.integer("userid", account.user_id);
-    out.integer("teamid", account.team_id);
-    out.real("user_total_credit", account.user_credit);
-    out.real("user_expavg_credit", account.user_recent_credit);
-    out.real("user_create_time", unix_seconds(account.user_created));
-    out.real("host_total_credit", account.host_credit);
-    out.real("host_expavg_credit", account.host_recent_credit);
-    out.real("host_create_time", unix_seconds(account.host_created));
+    write_ids_and_credit(out, account);
 }
 
 void write_links(xml::Writer& out, const std::vector<Link>& links) {

@@ -38,4 +38,15 @@ std::vector<Link> read_links(xml::Element block) {
     return links;
 }
 
+void write_ids_and_credit(xml::Writer& out, const Account& account) {
+    out.integer("userid", account.user_id);
+    out.integer("teamid", account.team_id);
+    out.real("user_total_credit", account.user_credit);
+    out.real("user_expavg_credit", account.user_recent_credit);
+    out.real("user_create_time", unix_seconds(account.user_created));
+    out.real("host_total_credit", account.host_credit);
+    out.real("host_expavg_credit", account.host_recent_credit);
+    out.real("host_create_time", unix_seconds(account.host_created));
+}
+
 }  // namespace holdfast

@@ -3,11 +3,14 @@
 
 #include "client/model/project.h"
 #include "xml/reader.h"
+#include "xml/writer.h"
 
 namespace holdfast {
 
 // Each parses the block anew, so the caller may have kept it as text.
 Result<ProjectPreferences> read_project_preferences(xml::Element block, std::string_view venue);
 std::vector<Link> read_links(xml::Element block);
+
+void write_ids_and_credit(xml::Writer& out, const Account& account);
 
 }  // namespace holdfast

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "client/wire/host_blocks.h"
+#include "client/wire/project_blocks.h"
 #include "client/wire/statistics.h"
 #include "client/wire/stock_records.h"
 
@@ -42,14 +43,7 @@ void write_standing(xml::Writer& out, const Account& account) {
     out.text("host_venue", account.venue);
     out.text("email_hash", account.email_hash);
     out.text("cross_project_id", account.cross_project_id);
-    out.integer("userid", account.user_id);
-    out.integer("teamid", account.team_id);
-    out.real("user_total_credit", account.user_credit);
-    out.real("user_expavg_credit", account.user_recent_credit);
-    out.real("user_create_time", unix_seconds(account.user_created));
-    out.real("host_total_credit", account.host_credit);
-    out.real("host_expavg_credit", account.host_recent_credit);
-    out.real("host_create_time", unix_seconds(account.host_created));
+    write_ids_and_credit(out, account);
 }
 
 void write_flags(xml::Writer& out, const Project& project) {
