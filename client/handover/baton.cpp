@@ -245,7 +245,7 @@ Result<HandoverNotes> export_directory(const Path& directory) {
     if (*repaired) notes->push_back({**repaired, Severity::notice});
     const auto state = (*store)->load(now);
     if (!state) return fail(state);
-    const auto more = give_baton(directory, *state, now);
+    auto more = give_baton(directory, *state, now);
     if (!more) return more;
     notes->insert(notes->end(), more->begin(), more->end());
     notes->push_back(

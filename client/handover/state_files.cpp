@@ -26,7 +26,7 @@ constexpr std::size_t largest_file = std::size_t{1} << 30;
 constexpr std::string_view placeholder_mark = "000000000000";
 
 Result<std::string> placeholder_text() {
-    const auto rest = random_hex(10);
+    auto rest = random_hex(10);
     if (!rest) return rest;
     State empty;
     empty.client.cross_project_id = std::string(placeholder_mark) + *rest;
