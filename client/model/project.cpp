@@ -45,7 +45,7 @@ Result<std::string> canonical_url(std::string_view url) {
 }
 
 bool same_project(std::string_view url, std::string_view other) {
-    return identity(url) == identity(other);
+    return url == other || identity(url) == identity(other);
 }
 
 std::string directory_name(std::string_view url) {

@@ -3,8 +3,11 @@
 #include <algorithm>
 
 #include "client/policy/cards.h"
+#include "client/policy/ceiling.h"
 #include "client/policy/deadlines.h"
 #include "client/policy/estimate.h"
+#include "client/policy/scarcity.h"
+#include "client/policy/shares.h"
 #include "client/policy/usage.h"
 
 namespace holdfast {
@@ -37,6 +40,7 @@ struct Offering {
     const AppVersion* version;
     const Habit* habit;
     Drain drain;
+    Seconds waiting{};  // as `drain.time`, for the tasks that have begun and wait for a place
 };
 
 class Appetite {
@@ -62,7 +66,9 @@ public:
             want_.request.work = 1s;
         }
         if (auto refusal = respect_offerings()) return self_limited(*refusal);
+        if (auto refusal = leave_places_to_cards()) return self_limited(*refusal);
         if (auto refusal = backup ? std::nullopt : respect_share(share)) return self_limited(*refusal);
+        if (auto refusal = respect_ceiling()) return self_limited(*refusal);
         want_.request.work = std::max<Seconds>(want_.request.work, 1s);
         return want_;
     }
@@ -89,6 +95,7 @@ private:
             offerings_.push_back(
                 {&version, &habit,
                  known == forecast_.drains.end() ? drain_of(snapshot_, forecast_.lanes, version) : known->second});
+            count_waiting(offerings_.back());
             latest = std::max(latest, habit.received);
             if (!offerings_.back().drain.outlets.empty()) latest_usable = std::max(latest_usable, habit.task);
         }
@@ -97,6 +104,18 @@ private:
             if (unrunnable(*offering.version) && offering.habit->task < latest_usable) return true;
             return offering.habit->received < latest - 7 * 24h && !forecast_.drains.contains(offering.version->id);
         });
+    }
+
+    void count_waiting(Offering& offering) const {
+        Drain& drain = offering.drain;
+        if (drain.limit == 0 || drain.outlets.empty()) return;
+        for (const TaskId id : snapshot_.queue.begun) {
+            const Task& task = snapshot_.task(id);
+            if (task.version == offering.version->id && !is_computing(snapshot_, id))
+                offering.waiting += time_left(snapshot_, task, likely_card(snapshot_, task)) / drain.at_once();
+        }
+        if (offering.waiting > 0s && !drain.restriction && places_left(snapshot_, forecast_, *offering.version) == 0)
+            drain.restriction = Reason{Why::max_concurrent, offering.version->spec.key.app};
     }
 
     // An estimate that no task has yet borne out may be half the truth.
@@ -181,14 +200,17 @@ private:
         if (drain.restriction->why == Why::downloading && snapshot_.queue.backlogs.at(offering.version->id).tasks > few)
             return Reason{Why::downloads_failing, project_.title()};
         const Buffer buffer = trusted_buffer();
-        if (drain.time < buffer.least) {
-            limit_to(offering, buffer.most - drain.time);
-            want_.request.idle_instances = std::min(want_.request.idle_instances, drain.instances);
+        const Seconds held = drain.time + offering.waiting;
+        if (held < buffer.least) {
+            limit_to(offering, buffer.most - held);
+            const double places = places_left(snapshot_, forecast_, *offering.version);
+            want_.request.idle_instances = std::min({want_.request.idle_instances, drain.instances,
+                                                     places * drain.instances / std::max(1.0, drain.at_once())});
             return std::nullopt;
         }
         const MonoTime now = snapshot_.now.mono;
         auto wait = waiting_out(project_.no_other_work, resource_, Why::backlog_stuck, project_, now);
-        const bool overfull = !drain.outlets.empty() && drain.time > buffer.most;
+        const bool overfull = !drain.outlets.empty() && held > buffer.most;
         if (wait || overfull || want_.request.idle_instances == 0) {
             if (!wait) wait = Reason{Why::backlog_stuck, project_.title()};
             wait->detail = describe(*drain.restriction, now);
@@ -199,6 +221,35 @@ private:
         return std::nullopt;
     }
 
+    bool would_wait(const Offering& offering) const {
+        if (offering.drain.restriction && offering.drain.time + offering.waiting > 0s) return true;
+        const int limit = project_limit(snapshot_.settings, project_);
+        const auto goes_first = [&](const Task& task) {
+            return resource_ == resource::cpu || snapshot_.version(task.version).spec.usage.on_cards() ||
+                   urgency_of(snapshot_, forecast_, task) < Urgency::calm;
+        };
+        return limit > 0 && tasks_in_hand(goes_first) >= limit;
+    }
+
+    // The project's tasks that are not about to end, of those that count. The first of a backlog speaks for it.
+    template <class Counts>
+    int tasks_in_hand(const Counts& counts) const {
+        int tasks = 0;
+        for (const TaskId id : snapshot_.queue.begun) {
+            const Task& task = snapshot_.task(id);
+            const AppVersion& version = snapshot_.version(task.version);
+            if (task.project != project_.id || unrunnable(version) || task.suspended) continue;
+            const bool goes_on = time_left(snapshot_, task, likely_card(snapshot_, task)) > last_minutes;
+            tasks += goes_on && counts(task) ? 1 : 0;
+        }
+        for (const auto& [id, drain] : forecast_.drains) {
+            if (snapshot_.version(id).project != project_.id || drain.outlets.empty()) continue;
+            const Backlog& backlog = snapshot_.queue.backlogs.at(id);
+            if (backlog.ready.empty() || counts(snapshot_.task(backlog.ready.begin()->second))) tasks += backlog.tasks;
+        }
+        return tasks;
+    }
+
     std::optional<Reason> respect_deadlines(const Offering& offering) {
         // It was overdue when it came, so one of the two clocks is wrong, and nothing can be told.
         if (offering.habit->turnaround <= 0s) return std::nullopt;
@@ -207,7 +258,7 @@ private:
         limit_to(offering, leeway.room);
         if (leeway.room > 0s) return std::nullopt;
         // A task that starts at once makes no other late. But one that has to queue behind a restriction may be.
-        const bool would_queue = offering.drain.restriction && offering.drain.time > 0s;
+        const bool would_queue = would_wait(offering);
         if (running_dry_ && !would_queue) {
             want_.request.delay = {};
             return std::nullopt;
@@ -219,7 +270,14 @@ private:
     // then, and one request brings no more than its share of a buffer, or a small project would get days at a time.
     std::optional<Reason> respect_share(double share) {
         if (share >= 1) return std::nullopt;
-        if (!running_low_ && needs_places_for_cards()) return Reason{Why::max_concurrent, project_.title()};
+        // Tasks with short deadlines go first whatever the shares, so only fetching fewer can hold them back.
+        const Seconds full = buffer_of(snapshot_.settings.preferences).most;
+        const auto is_hasty = [&](const Offering& one) { return one.habit->turnaround < 2 * caution * full; };
+        if (std::any_of(offerings_.begin(), offerings_.end(), is_hasty) &&
+            is_ahead(snapshot_, forecast_, project_, resource_)) {
+            if (!running_low_) return Reason{Why::share_met, project_.title()};
+            want_.request.work = 1s;
+        }
         want_.request.work = std::min(want_.request.work, whole_ * share);
         double instances = 0;
         for (const Lane& lane : forecast_.lanes) instances += lane.resource == resource_ ? lane.instances : 0;
@@ -243,16 +301,46 @@ private:
         return std::nullopt;
     }
 
-    // Under a project's limit, a task on a CPU would take the place of one on a card.
-    bool needs_places_for_cards() const {
+    // If cards may want all of a project's places, CPU work is fetched only for one that is free. A queue of it would
+    // soon be short of time, and go first.
+    std::optional<Reason> leave_places_to_cards() {
         const int limit = project_limit(snapshot_.settings, project_);
-        if (resource_ != resource::cpu || limit == 0) return false;
-        return std::any_of(snapshot_.queue.habits.begin(), snapshot_.queue.habits.end(), [&](const auto& entry) {
-            const AppVersion& version = snapshot_.version(entry.first);
-            if (version.project != project_.id || !version.spec.usage.on_cards()) return false;
-            const Drain drain = drain_of(snapshot_, forecast_.lanes, version);
-            return !drain.outlets.empty() && drain.instances / drain.outlets.front().per_task >= limit - 0.5;
+        if (resource_ != resource::cpu || limit == 0 || places_for_cards(snapshot_, forecast_, project_) < limit - 0.5)
+            return std::nullopt;
+        const int places =
+            limit - tasks_in_hand([&](const Task& task) {
+                return is_computing(snapshot_, task.id) || !snapshot_.version(task.version).spec.usage.on_cards();
+            });
+        if (places <= 0 || !running_low_) return Reason{Why::max_concurrent, project_.title()};
+        want_.request.work = 1s;
+        want_.request.idle_instances = std::min<double>(want_.request.idle_instances, places);
+        return std::nullopt;
+    }
+
+    // Whether one more task would start at once, or nearly, on a device that has nothing else.
+    bool fills_a_gap(const Offering& offering) const {
+        if (would_wait(offering)) return false;
+        return std::any_of(offering.drain.outlets.begin(), offering.drain.outlets.end(), [&](const Outlet& outlet) {
+            const Lane& lane = forecast_.lanes[outlet.lane];
+            double free = lane.idle();
+            for (const Lane::Rest& rest : lane.rests) free += rest.time < last_minutes ? rest.instances : 0;
+            return lane.shortfall(last_minutes) >= 1s && free > outlet.per_task - 1e-3;
         });
+    }
+
+    std::optional<Reason> respect_ceiling() {
+        const Ceiling ceiling(snapshot_, forecast_, resource_, buffer_of(snapshot_.settings.preferences).most);
+        bool reached = ceiling.is_reached();
+        bool needed = offerings_.empty() && running_dry_;
+        for (const Offering& one : offerings_) {
+            if (one.drain.outlets.empty()) continue;
+            const double room = ceiling.room_for(*one.version, one.drain);
+            limit_to(one, Seconds(room / one.drain.rate));
+            reached |= room <= 0;
+            needed |= fills_a_gap(one);
+        }
+        if (!reached || needed) return std::nullopt;
+        return Reason{Why::buffer_full};
     }
 
     std::optional<Reason> respect_cap(const Offering& offering) {

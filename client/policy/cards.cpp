@@ -120,8 +120,9 @@ std::optional<Reason> unsuited(const Snapshot& snapshot, const AppVersion& versi
 bool is_excluded(const Settings& settings, const Project& project, const Device& device, std::string_view app) {
     const auto& exclusions = settings.options.exclusions;
     return std::any_of(exclusions.begin(), exclusions.end(), [&](const Exclusion& exclusion) {
-        return same_project(exclusion.project_url, project.url) && (exclusion.app.empty() || exclusion.app == app) &&
+        return (exclusion.app.empty() || exclusion.app == app) &&
                (exclusion.resource.empty() || exclusion.resource == device.card.resource) &&
+               same_project(exclusion.project_url, project.url) &&
                (exclusion.device.empty() || parse_integer(exclusion.device) == device.number ||
                 names_card(exclusion.device, device.card, device.number));
     });

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "client/policy/cards.h"
 #include "client/policy/estimate.h"
+#include "client/policy/scarcity.h"
 #include "client/policy/usage.h"
 
 namespace holdfast {
@@ -11,19 +13,86 @@ namespace {
 
 using namespace std::chrono_literals;
 
+constexpr Seconds batch_span = 15min;
+
 // Kept free before a deadline, for uploading and reporting, and for a server that does not answer at once.
 Seconds margin(Seconds turnaround) {
     return std::clamp<Seconds>(turnaround / 20, 0s, 6h);
 }
 
-Seconds time_to_spare(const Snapshot& snapshot, const Task& task) {
-    const Resource& resource = snapshot.version(task.version).spec.usage.resource;
-    const Seconds own = time_left(snapshot, task, likely_card(snapshot, task)) * stretch(snapshot, resource);
-    return task.spec.deadline - snapshot.now.wall - margin(task.spec.deadline - task.received) - own * caution;
+// The most by which a task's estimate is likely to be low. If every task that is short of time were taken to need twice
+// its estimate, none could wait for another.
+double doubt(const Snapshot& snapshot, const AppVersion& version, double fraction_done) {
+    constexpr double least = 1.25;
+    return is_measured(snapshot, version) ? least : caution - (caution - least) * std::sqrt(fraction_done);
 }
 
-double at_once(const Drain& drain) {
-    return drain.instances / drain.outlets.front().per_task;
+// A time of computing, by the clock.
+struct Guess {
+    Seconds cautious{};
+    Seconds likely{};
+};
+
+Guess guess(const Snapshot& snapshot, const AppVersion& version, Seconds estimate, double fraction_done) {
+    estimate *= stretch(snapshot, version.spec.usage.resource);
+    return {estimate * caution, estimate * doubt(snapshot, version, fraction_done)};
+}
+
+Guess guess_left(const Snapshot& snapshot, const Task& task) {
+    return guess(snapshot, snapshot.version(task.version), time_left(snapshot, task, likely_card(snapshot, task)),
+                 progress_of(snapshot, task).fraction);
+}
+
+Guess time_to_spare(const Snapshot& snapshot, const Task& task) {
+    const Seconds time = task.spec.deadline - snapshot.now.wall - margin(task.spec.deadline - task.received);
+    const Guess own = guess_left(snapshot, task);
+    return {time - own.cautious, time - own.likely};
+}
+
+// Under a limit, tasks run one after another, so each must also leave time for those behind it.
+template <class Shares>
+void leave_time_for_line(const Snapshot& snapshot, const Task& task, int limit, const Shares& shares_limit,
+                         Guess& spare) {
+    if (limit == 0) return;
+    std::vector<std::pair<WallTime, Guess>> line;
+    for (const TaskId id : snapshot.queue.begun) {
+        const Task& other = snapshot.task(id);
+        if (shares_limit(snapshot.version(other.version)) && !other.suspended)
+            line.emplace_back(other.spec.deadline, guess_left(snapshot, other));
+    }
+    for (const auto& [id, backlog] : snapshot.queue.backlogs) {
+        const AppVersion& version = snapshot.version(id);
+        if (!shares_limit(version)) continue;
+        const Device* card = version.spec.usage.on_cards() ? best_card(snapshot, version.spec.usage.resource) : nullptr;
+        const Guess each = guess(snapshot, version, Seconds(seconds_per_flop(snapshot, version, card)), 0);
+        for (const auto& [due, batch] : backlog.due) {
+            if (due + batch_span > snapshot.now.wall)
+                line.emplace_back(due, Guess{each.cautious * batch.fpops, each.likely * batch.fpops});
+        }
+    }
+    std::sort(line.begin(), line.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
+    Guess total;
+    for (const auto& [due, time] : line) {
+        total = {total.cautious + time.cautious / limit, total.likely + time.likely / limit};
+        if (due + batch_span <= task.spec.deadline) continue;
+        const Seconds until = due - snapshot.now.wall - margin(task.spec.deadline - task.received);
+        spare = {std::min(spare.cautious, until - total.cautious), std::min(spare.likely, until - total.likely)};
+    }
+}
+
+Guess time_to_spare_in_line(const Snapshot& snapshot, const Task& task, Guess spare) {
+    if (snapshot.settings.app_configs.empty()) return spare;
+    const AppVersion& version = snapshot.version(task.version);
+    const Tuning tuning = tuning_of(snapshot, version);
+    const auto of_project = [&](const AppVersion& other) {
+        return other.project == task.project && !unrunnable(other);
+    };
+    const auto of_app = [&](const AppVersion& other) {
+        return of_project(other) && other.spec.key.app == version.spec.key.app;
+    };
+    leave_time_for_line(snapshot, task, tuning.project_limit, of_project, spare);
+    leave_time_for_line(snapshot, task, tuning.app_limit, of_app, spare);
+    return spare;
 }
 
 // The part of what `drain` may use that `other` can take from it.
@@ -55,7 +124,7 @@ Seconds work_due_by(const Snapshot& snapshot, const Forecast& forecast, const Dr
     return total;
 }
 
-// Tasks on cards come first, so CPU work can count only on what the hungriest of them would leave.
+// Tasks on cards come first, so CPU work can count only on the CPUs and the places that they would leave.
 double sure_part(const Snapshot& snapshot, const Forecast& forecast, const AppVersion& version, const Drain& drain) {
     if (version.spec.usage.on_cards()) return 1;
     double taken = 0;
@@ -64,9 +133,13 @@ double sure_part(const Snapshot& snapshot, const Forecast& forecast, const AppVe
         const Usage usage = tuning_of(snapshot, other).usage;
         if (!usage.on_cards() || snapshot.now.wall - habit.received > habit.turnaround) continue;
         const Drain on_cards = drain_of(snapshot, forecast.lanes, other);
-        if (!on_cards.outlets.empty()) taken = std::max(taken, at_once(on_cards) * usage.cpus);
+        if (!on_cards.outlets.empty()) taken = std::max(taken, on_cards.at_once() * usage.cpus);
     }
-    return std::min(1.0, std::max(1.0, usable_cpus(snapshot) - std::floor(taken)) / drain.instances);
+    const double part = std::min(1.0, std::max(1.0, usable_cpus(snapshot) - std::floor(taken)) / drain.instances);
+    const Project& project = snapshot.project(version.project);
+    const int limit = project_limit(snapshot.settings, project);
+    if (limit == 0) return part;
+    return std::min(part, std::max(1.0, limit - places_for_cards(snapshot, forecast, project)) / drain.at_once());
 }
 
 // Each deadline, with the time that its tasks take from what `drain` may use.
@@ -82,10 +155,10 @@ std::vector<std::pair<WallTime, Seconds>> demands(const Snapshot& snapshot, cons
         double part = overlap(forecast, drain, other);
         // A project's limit is shared by its tasks on every resource.
         if (limit > 0 && snapshot.version(id).project == version.project && !other.outlets.empty())
-            part = std::max(part, std::clamp((at_once(drain) + at_once(other) - limit) / at_once(drain), 0.0, 1.0));
+            part = std::max(part, std::clamp((drain.at_once() + other.at_once() - limit) / drain.at_once(), 0.0, 1.0));
         if (part == 0) continue;
         for (const auto& [due, batch] : snapshot.queue.backlogs.at(id).due) {
-            if (due + 15min > snapshot.now.wall) all.emplace_back(due, Seconds(batch.fpops / other.rate * part));
+            if (due + batch_span > snapshot.now.wall) all.emplace_back(due, Seconds(batch.fpops / other.rate * part));
         }
     }
     std::sort(all.begin(), all.end());
@@ -95,24 +168,19 @@ std::vector<std::pair<WallTime, Seconds>> demands(const Snapshot& snapshot, cons
 }  // namespace
 
 bool cannot_wait(const Snapshot& snapshot, const Task& task, Seconds wait) {
-    return time_to_spare(snapshot, task) < wait * caution;
+    return time_to_spare(snapshot, task).likely < wait * doubt(snapshot, snapshot.version(task.version), 0);
 }
 
 Urgency urgency_of(const Snapshot& snapshot, const Forecast& forecast, const Task& task) {
     if (task.spec.deadline <= snapshot.now.wall) return task.started ? Urgency::at_risk : Urgency::overdue;
-    const Seconds spare = time_to_spare(snapshot, task);
-    if (spare < 0s) return Urgency::critical;
+    const Guess spare = time_to_spare(snapshot, task);
+    const Guess in_line = time_to_spare_in_line(snapshot, task, spare);
+    if (in_line.likely < 0s) return Urgency::critical;
     Seconds wait = forecast.longest_wait(snapshot.version(task.version).spec.usage.resource);
     if (const auto drain = forecast.drains.find(task.version); drain != forecast.drains.end())
         wait = std::max(std::min(wait, work_due_by(snapshot, forecast, drain->second, task.spec.deadline)),
                         drain->second.time);
-    if (project_limit(snapshot.settings, snapshot.project(task.project)) > 0) {
-        Seconds all{};
-        for (const auto& [id, drain] : forecast.drains)
-            all += snapshot.version(id).project == task.project && !drain.outlets.empty() ? drain.time : 0s;
-        wait = std::max(wait, all);
-    }
-    return spare < wait * caution ? Urgency::at_risk : Urgency::calm;
+    return spare.cautious < wait * caution || in_line.cautious < 0s ? Urgency::at_risk : Urgency::calm;
 }
 
 Leeway leeway_for(const Snapshot& snapshot, const Forecast& forecast, const AppVersion& version, const Drain& drain) {
@@ -130,9 +198,8 @@ Leeway leeway_for(const Snapshot& snapshot, const Forecast& forecast, const AppV
         if (due > deadline) leeway.room = std::min(leeway.room, usable(due) - total);
     }
     // Tasks are no fluid: the last one runs alone, and a server sends a whole one for whatever is left to fill.
-
-    const Seconds one_task(habit.fpops / drain.rate * at_once(drain));
-    leeway.room = std::min(leeway.room - one_task / at_once(drain), usable(deadline) - leeway.ahead - one_task);
+    const Seconds one_task(habit.fpops / drain.rate * drain.at_once());
+    leeway.room = std::min(leeway.room - one_task / drain.at_once(), usable(deadline) - leeway.ahead - one_task);
     return leeway;
 }
 

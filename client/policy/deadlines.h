@@ -7,7 +7,7 @@ namespace holdfast {
 
 // In the order in which they run.
 enum class Urgency {
-    critical,  // it could be late even if it ran from now on
+    critical,  // it has no time to lose
     at_risk,   // it could be late if it waited for all the rest
     calm,
     overdue,  // and not begun
@@ -15,7 +15,7 @@ enum class Urgency {
 
 Urgency urgency_of(const Snapshot& snapshot, const Forecast& forecast, const Task& task);
 
-// Whether the task could be late if it first had to wait for so long.
+// Whether the task might well be late if it first had to wait for so long.
 bool cannot_wait(const Snapshot& snapshot, const Task& task, Seconds wait);
 
 // For new tasks of one version, if tasks ran in the order of their deadlines.

@@ -4,6 +4,7 @@
 
 #include "client/policy/contact.h"
 #include "client/policy/estimate.h"
+#include "client/policy/shares.h"
 #include "client/policy/usage.h"
 
 namespace holdfast {
@@ -48,19 +49,14 @@ bool has_work(const Snapshot& snapshot, const Project& project) {
                        [&](const auto& entry) { return snapshot.version(entry.first).project == project.id; });
 }
 
-// A project that has only just failed, or had nothing, will probably be back.
+// A project that has only just failed, or had work a few days ago, will probably be back.
 bool is_likely_supplier(const Snapshot& snapshot, const Project& project, const Resource& resource) {
     constexpr int passing_failures = 3;
-    if (project.non_cpu_intensive || project.contact.failures > passing_failures) return false;
+    if (project.non_cpu_intensive) return false;
     const auto refusal = standing_refusal(snapshot, project, resource);
     if (refusal && refusal->why != Why::project_had_no_work) return false;
-    const auto empty = project.no_work.find(resource);
-    if (empty == project.no_work.end()) return true;
-    return empty->second.failures <= passing_failures &&
-           std::any_of(snapshot.queue.habits.begin(), snapshot.queue.habits.end(), [&](const auto& entry) {
-               const AppVersion& version = snapshot.version(entry.first);
-               return version.project == project.id && version.spec.usage.resource == resource;
-           });
+    return (project.contact.failures <= passing_failures && !project.no_work.contains(resource)) ||
+           supplies_lately(snapshot, project, resource);
 }
 
 Want want_of(const Snapshot& snapshot, const Forecast& forecast, const Project& project, const Resource& resource,

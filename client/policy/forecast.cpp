@@ -54,51 +54,56 @@ double free_cpus(const Snapshot& snapshot) {
     return std::max(1.0, usable_cpus(snapshot) - std::floor(taken + slack));
 }
 
-// How many more of the version's tasks its limits let start. A project's CPU tasks may claim their places at any time.
-int places_left(const Snapshot& snapshot, const AppVersion& version, const Tuning& tuning) {
-    if (tuning.app_limit == 0 && tuning.project_limit == 0) return INT32_MAX;
-    int of_app = 0;
-    int of_project = 0;
-    const auto may_claim = [&](const AppVersion& other) {
-        return other.project == version.project && tuning.usage.on_cards() && !other.spec.usage.on_cards();
-    };
-    for (const TaskId id : snapshot.queue.begun) {
-        const AppVersion& other = snapshot.version(snapshot.task(id).version);
-        const auto run = snapshot.runs.find(id);
-        const bool runs =
-            other.project == version.project && run != snapshot.runs.end() && run->second.phase <= Phase::running;
-        of_project += runs || may_claim(other) ? 1 : 0;
-        of_app += runs && other.spec.key.app == version.spec.key.app ? 1 : 0;
-    }
-    for (const auto& [id, backlog] : snapshot.queue.backlogs)
-        of_project += may_claim(snapshot.version(id)) ? backlog.tasks : 0;
-    return std::max(0, std::min(tuning.app_limit > 0 ? tuning.app_limit - of_app : INT32_MAX,
-                                tuning.project_limit > 0 ? tuning.project_limit - of_project : INT32_MAX));
-}
-
-void add_begun(const Snapshot& snapshot, const Task& task, std::vector<Lane>& lanes) {
+// Calls `use` with each lane in which a task that has begun will go on, and the instances that it takes there.
+template <class Use>
+void in_lanes_of(const Snapshot& snapshot, const Task& task, std::vector<Lane>& lanes, const Use& use) {
     const AppVersion& version = snapshot.version(task.version);
     const Tuning tuning = tuning_of(snapshot, version);
     const auto run = snapshot.runs.find(task.id);
+    if (snapshot.project(version.project).suspended || unrunnable(version)) return;
     if (tuning.light || (run != snapshot.runs.end() && run->second.phase == Phase::finishing)) return;
     const Device* card = likely_card(snapshot, task);
-    const bool has_place = (run != snapshot.runs.end() && run->second.phase <= Phase::running) ||
-                           places_left(snapshot, version, tuning) > 0;
-    const bool delayed = task.not_before > snapshot.now.mono || !has_place;
-    // One that waits for more CPUs than are free fills none. On a card, what is free is being kept for it.
-    const bool waits = !card && snapshot.gave_way.contains(task.id);
     for (Lane& lane : lanes) {
         if (lane.resource != tuning.usage.resource) continue;
         if (lane.device != card && std::count(task.home.begin(), task.home.end(), lane.device->card.id) == 0) continue;
         if (lane.device && unsuited(snapshot, version, *lane.device)) continue;
-        const double instances = instances_per_task(snapshot, tuning.usage, lane);
-        const Seconds left = time_left(snapshot, task, card);
-        const Seconds counted =
-            std::min(left, buffer_of(snapshot.settings.preferences).most / stretch(snapshot, lane.resource));
-        lane.busy += counted * instances / lane.instances;
-        lane.rests.push_back({left, counted, instances, task.spec.deadline});
-        if (!delayed && (!waits || lane.filled + instances <= lane.instances + slack))
-            lane.filled = std::min(lane.instances, lane.filled + instances);
+        use(lane, instances_per_task(snapshot, tuning.usage, lane));
+    }
+}
+
+struct Seat {
+    const Task* task;
+    Lane* lane;
+    double instances;
+};
+
+std::vector<Seat> add_begun(const Snapshot& snapshot, std::vector<Lane>& lanes) {
+    std::vector<Seat> seats;
+    const Seconds buffer = buffer_of(snapshot.settings.preferences).most;
+    for (const TaskId id : snapshot.queue.begun) {
+        const Task& task = snapshot.task(id);
+        in_lanes_of(snapshot, task, lanes, [&](Lane& lane, double instances) {
+            const Seconds left = time_left(snapshot, task, likely_card(snapshot, task));
+            const Seconds counted = std::min(left, buffer / stretch(snapshot, lane.resource));
+            lane.busy += counted * instances / lane.instances;
+            lane.rests.push_back({left, counted, instances, task.spec.deadline});
+            seats.push_back({&task, &lane, instances});
+        });
+    }
+    return seats;
+}
+
+void take_seats(const Snapshot& snapshot, const Forecast& forecast, const std::vector<Seat>& seats) {
+    for (const bool gave_way : {false, true}) {
+        for (const auto& [task, lane, instances] : seats) {
+            if (snapshot.gave_way.contains(task->id) != gave_way || task->not_before > snapshot.now.mono) continue;
+            if (!is_computing(snapshot, task->id) &&
+                places_left(snapshot, forecast, snapshot.version(task->version)) == 0)
+                continue;
+            // One that waits for more CPUs than are free fills none. On a card, what is free is being kept for it.
+            if (gave_way && !lane->device && lane->filled + instances > lane->instances + slack) continue;
+            lane->filled = std::min(lane->instances, lane->filled + instances);
+        }
     }
 }
 
@@ -136,13 +141,14 @@ void pour_time(const Backlog& backlog, std::vector<Outlet> outlets, std::vector<
     for (const Outlet& outlet : outlets) lanes[outlet.lane].busy = std::max(lanes[outlet.lane].busy, level);
 }
 
-void pour_tasks(const Snapshot& snapshot, const AppVersion& version, Drain& drain, std::vector<Lane>& lanes) {
+void pour_tasks(const Snapshot& snapshot, const AppVersion& version, Forecast& forecast) {
+    Drain& drain = forecast.drains.at(version.id);
     const Tuning tuning = tuning_of(snapshot, version);
     const int tasks = snapshot.queue.backlogs.at(version.id).tasks;
-    const int allowed = places_left(snapshot, version, tuning);
+    const int allowed = places_left(snapshot, forecast, version);
     double places = static_cast<double>(std::min(tasks, allowed)) * std::max(1, card_count(tuning.usage));
     for (const Outlet& outlet : drain.outlets) {
-        Lane& lane = lanes[outlet.lane];
+        Lane& lane = forecast.lanes[outlet.lane];
         const double room = (lane.instances - lane.filled) / outlet.per_task;
         const double taken = std::min(places, !lane.device && outlet.per_task > 1 ? std::floor(room + slack) : room);
         lane.filled += taken * outlet.per_task;
@@ -150,10 +156,6 @@ void pour_tasks(const Snapshot& snapshot, const AppVersion& version, Drain& drai
         if (places > 0 && lane.idle() > 0 && !drain.restriction) drain.restriction = Reason{Why::cpus_busy};
     }
     if (allowed < tasks && !drain.restriction) drain.restriction = Reason{Why::max_concurrent, version.spec.key.app};
-}
-
-bool can_run(const Snapshot& snapshot, const AppVersion& version) {
-    return !snapshot.project(version.project).suspended && !unrunnable(version);
 }
 
 }  // namespace
@@ -227,13 +229,7 @@ Forecast forecast(const Snapshot& snapshot) {
     for (const auto& [id, device] : snapshot.state.devices) {
         if (takes_new_tasks(snapshot, device)) result.lanes.push_back({&device, device.card.resource});
     }
-    for (const bool waiting : {false, true}) {
-        for (const TaskId id : snapshot.queue.begun) {
-            const Task& task = snapshot.task(id);
-            if (snapshot.gave_way.contains(id) == waiting && can_run(snapshot, snapshot.version(task.version)))
-                add_begun(snapshot, task, result.lanes);
-        }
-    }
+    const std::vector<Seat> seats = add_begun(snapshot, result.lanes);
 
     std::vector<std::pair<std::size_t, VersionId>> order;  // those with the least choice go first
     for (const auto& [id, backlog] : snapshot.queue.backlogs) {
@@ -244,10 +240,8 @@ Forecast forecast(const Snapshot& snapshot) {
         order.emplace_back(drain.outlets.size(), id);
     }
     std::sort(order.begin(), order.end());
-    for (const auto& [choice, id] : order) {
+    for (const auto& [choice, id] : order)
         pour_time(snapshot.queue.backlogs.at(id), result.drains.at(id).outlets, result.lanes);
-        pour_tasks(snapshot, snapshot.version(id), result.drains.at(id), result.lanes);
-    }
     for (Lane& lane : result.lanes) {
         const double slower = stretch(snapshot, lane.resource);
         lane.busy *= slower;
@@ -256,6 +250,9 @@ Forecast forecast(const Snapshot& snapshot) {
             rest.counted *= slower;
         }
     }
+    // Who has a place now depends on who is short of time, so this comes last.
+    take_seats(snapshot, result, seats);
+    for (const auto& [choice, id] : order) pour_tasks(snapshot, snapshot.version(id), result);
     return result;
 }
 

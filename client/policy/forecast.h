@@ -26,6 +26,9 @@ struct Lane {
 
     double idle() const { return instances - filled < 1e-3 ? 0 : instances - filled; }
 
+    // The speed of one instance, for comparing the lanes of one resource.
+    double peak() const { return device && device->card.peak_flops > 0 ? device->card.peak_flops : 1; }
+
     // The work, as time of one instance, that it lacks to stay full for so long.
     Seconds shortfall(Seconds horizon) const;
 };
@@ -45,6 +48,8 @@ struct Drain {
     double rate = 0;                    // operations a second by the clock, on those
     Seconds time{};                     // infinite if that is none
     std::optional<Reason> restriction;  // why it may use fewer than its project has
+
+    double at_once() const { return outlets.empty() ? 0 : instances / outlets.front().per_task; }
 };
 
 struct Forecast {

@@ -177,11 +177,11 @@ private:
         }
     }
 
-    // Cards are filled first, and must leave room under a project's limit for its CPU tasks that are due sooner.
+    // Cards are filled first, and must leave room under a project's limit for its CPU tasks that are more urgent.
     int urgent_on_cpus(const Task& task, int most) const {
         int count = 0;
         const auto goes_first = [&](const Task& other) {
-            return other.spec.deadline < task.spec.deadline && urgency(other) < Urgency::calm;
+            return urgency(other) < Urgency::calm && rank(other) < rank(task);
         };
         const auto is_concerned = [&](VersionId id) {
             const AppVersion& version = snapshot_.version(id);

@@ -138,7 +138,9 @@ std::vector<Rooms::Offer> Rooms::offers(const Applicant& applicant, bool home_on
         if (const DeviceId& only = applicant.task.spec.only_device; !only.empty() && only != id) continue;
         if (home_only && !applicant.homing.is_home(*room.device)) continue;
         Offer offer{&room, forbids(room, applicant), {}};
-        if (!offer.obstacle) {
+        // A card that is being tested is about to answer. At the client's start, all are.
+        if (!offer.obstacle || (offer.obstacle->why == Why::card_suspect && applicant.homing.allows(*room.device) &&
+                                !unsuited(snapshot_, applicant.version, *room.device))) {
             offer.time = time_left(snapshot_, applicant.task, room.device);
             soonest = std::min(soonest, room.busy_for + offer.time);
             shortest = std::min(shortest, offer.time);

@@ -90,12 +90,16 @@ private:
         if (snapshot_.version(waiting.version).spec.usage.resource != run.usage.resource) return std::nullopt;
         const bool may_lose_turn =
             waiting.project != task.project && has_just_checkpointed(run) && turn_of(run) >= time_slice(snapshot_);
-        const bool is_urgent = goes_before(rival, waiting, task);
+        bool is_urgent = goes_before(rival, waiting, task);
         const bool is_narrower = rival.passed_over && run.usage.cpus < rival.cpus;
         if (!may_lose_turn && !is_urgent && !is_narrower) return std::nullopt;
 
         const Urgency urgency = urgency_of(snapshot_, forecast_, task);
-        if (urgency == Urgency::critical) return std::nullopt;
+        // Where neither can wait for the other, the earlier deadline wins. They would take turns, and both be late.
+        const bool wins = rival.urgency == Urgency::critical && waiting.spec.deadline < task.spec.deadline;
+        if (urgency == Urgency::critical && !wins) return std::nullopt;
+        if (is_urgent && !wins && urgency == Urgency::at_risk)
+            is_urgent = !cannot_wait(snapshot_, task, time_left(snapshot_, waiting, likely_card(snapshot_, waiting)));
         const Seconds left = time_left(snapshot_, task, likely_card(snapshot_, task));
         const bool nearly_done = left < time_slice(snapshot_) / 4 && !cannot_wait(snapshot_, waiting, left * 4);
         if (is_urgent && (!nearly_done || is_narrower) &&

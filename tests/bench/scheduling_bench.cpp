@@ -40,8 +40,7 @@ void describe_host(const World& world, const Marks& marks) {
     }
     for (const Exclusion& one : world.settings.options.exclusions)
         fmt::print("{} {} is kept off {}\n", one.project_url, one.app, one.device);
-    for (const auto& [reason, samples] : marks.idle_reasons)
-        fmt::print("cards idle in {} samples: {}\n", samples, reason);
+    for (const auto& [reason, samples] : marks.idle_reasons) fmt::print("idle in {} samples: {}\n", samples, reason);
 }
 
 Host simulate(std::int64_t seed, bool tell_all) {

@@ -103,16 +103,25 @@ void Meter::sample() {
         marks_.cards.idle += idle ? 1 : 0;
         if (!idle || !world_.client().state().devices.contains(world_.computer.gpus[card].card.id)) continue;
         const auto reason = world_.why_idle(static_cast<int>(card));
-        ++marks_.idle_reasons[reason ? std::string(name_of(reason->why)) : "starting"];
+        ++marks_.idle_reasons[fmt::format("cards, {}", reason ? name_of(reason->why) : "starting")];
     }
     const double left = world_.computer.cpus - std::floor(census.card_cpus + 1e-6);
     share_ideally(left);
     double taken = census.cpus;
     while (const App* app = give_task(
-               [&](const Site&, const App& one) { return !one.usage.on_cards() && taken + one.usage.cpus <= left; }))
+               [&](const Site&, const App& one) { return !one.usage.on_cards() && taken + one.usage.cpus <= left; })) {
         taken += app->usage.cpus;
+        if (world_.echoes_log) note_idle_cpus(*site_of_app_.at(app->name));
+    }
     marks_.cpus.possible += taken;
     marks_.cpus.idle += taken - census.cpus;
+}
+
+void Meter::note_idle_cpus(const Site& site) {
+    const Project* project = world_.client().find_project(site.url);
+    if (!project) return;
+    const Reason reason = world_.client().view(*project).not_asking.at(Resource(resource::cpu));
+    ++marks_.idle_reasons[fmt::format("CPUs, {}, {}", site.url, name_of(reason.why))];
 }
 
 void Meter::replied(const Site& site, const SchedulerReply& reply) {

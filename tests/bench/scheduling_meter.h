@@ -54,6 +54,7 @@ private:
     bool has_waiting(const Site& site, const App& app, const Census& census) const;
     bool is_obtainable(const Site& site, const App& app, const Census& census) const;
     int limit_of(const Site& site, const App& app) const;
+    void note_idle_cpus(const Site& site);
     void replied(const Site& site, const SchedulerReply& reply);
     void weigh_queue(bool on_cards);
     std::optional<double> share_error(bool on_cards) const;

@@ -1,0 +1,13 @@
+// Whether a project has had more of a resource than is its due, given what the others are able to use.
+#pragma once
+
+#include "client/policy/forecast.h"
+
+namespace holdfast {
+
+// Whether the project has tasks for the resource here, or has sent some in the last few days.
+bool supplies_lately(const Snapshot& snapshot, const Project& project, const Resource& resource);
+
+bool is_ahead(const Snapshot& snapshot, const Forecast& forecast, const Project& project, const Resource& resource);
+
+}  // namespace holdfast
