@@ -13,7 +13,7 @@
 namespace holdfast::xml {
 namespace {
 
-enum class Place { line, attribute, lines, cdata, unescaped };
+enum class Place { line, attribute, lines, unescaped };
 
 bool is_ordinary(char character) {
     return static_cast<signed char>(character) >= ' ' && character != '<' && character != '>' && character != '&' &&
@@ -26,7 +26,7 @@ std::size_t append_special(std::string& out, std::string_view rest, Place place)
     const bool line_end = byte == '\n' || byte == '\r';
     const bool control = byte < ' ' && byte != '\t' && !line_end;
     const bool illegal = length == 0 || rest.starts_with("\xEF\xBF\xBE") || rest.starts_with("\xEF\xBF\xBF");
-    const bool literal = place == Place::cdata || place == Place::unescaped;
+    const bool literal = place == Place::unescaped;
     if (control || (illegal && literal)) {
         out += "\uFFFD";
         return std::max<std::size_t>(length, 1);
@@ -36,7 +36,7 @@ std::size_t append_special(std::string& out, std::string_view rest, Place place)
         return 1;
     }
     if (literal) {
-        out += place == Place::cdata && byte == '>' && out.ends_with("]]") ? "]]><![CDATA[>" : rest.substr(0, length);
+        out += rest.substr(0, length);
         return length;
     }
     switch (byte) {
@@ -151,15 +151,6 @@ void Writer::lines(std::string_view name, std::string_view value) {
     out_ += '\n';
     append_text(out_, value, Place::lines);
     if (!out_.ends_with('\n')) out_ += '\n';
-    end_tag(name);
-}
-
-void Writer::cdata(std::string_view name, std::string_view value) {
-    start_tag(name);
-    out_ += "<![CDATA[\n";
-    append_text(out_, value, Place::cdata);
-    if (!out_.ends_with('\n')) out_ += '\n';
-    out_ += "]]>";
     end_tag(name);
 }
 

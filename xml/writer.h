@@ -27,8 +27,6 @@ public:
 
     // Each tag on a line of its own, with the lines of the value between them: for keys and signatures.
     void lines(std::string_view name, std::string_view value);
-    // The same inside CDATA, for readers that do not decode references.
-    void cdata(std::string_view name, std::string_view value);
 
     // Markup that the caller answers for. A line end is added if it lacks one.
     void raw(std::string_view markup);

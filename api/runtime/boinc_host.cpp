@@ -11,6 +11,7 @@
 
 #include "api/base/text.h"
 #include "api/runtime/host.h"
+#include "api/runtime/program.h"
 
 namespace holdfast::runtime {
 namespace {
@@ -59,10 +60,7 @@ public:
         return physical;
     }
 
-    void say(std::string_view text) override {
-        std::fputs(fmt::format("holdfast: {}\n", printable(text)).c_str(), stderr);
-        std::fflush(stderr);
-    }
+    void say(std::string_view text) override { runtime::say(text); }
 
     void show_progress(double fraction) override { boinc_fraction_done(fraction); }
 

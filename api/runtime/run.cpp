@@ -2,6 +2,7 @@
 
 #include <cfenv>
 
+#include "api/base/plural.h"
 #include "api/runtime/checkpoints.h"
 #include "api/runtime/host.h"
 #include "api/runtime/slicer.h"
@@ -39,7 +40,7 @@ private:
         workers_.emplace(*choice ? 1 : host_.options().threads);
         if (!*choice) {
             const unsigned threads = workers_->threads();
-            host_.say(fmt::format("computing with cpu on {} thread{} (cpu)", threads, threads == 1 ? "" : "s"));
+            host_.say(fmt::format("computing with cpu on {} (cpu)", counted(threads, "thread")));
             return {};
         }
         auto opened = open_gpu(**choice);

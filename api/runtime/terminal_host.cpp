@@ -7,6 +7,7 @@
 
 #include "api/base/text.h"
 #include "api/runtime/host.h"
+#include "api/runtime/program.h"
 #include "kernels/cpu/workers.h"
 
 namespace holdfast::runtime {
@@ -29,7 +30,7 @@ public:
 
     void say(std::string_view text) override {
         erase_bar();
-        std::fputs(fmt::format("holdfast: {}\n", printable(text)).c_str(), stderr);
+        runtime::say(text);
     }
 
     void show_progress(double fraction) override {

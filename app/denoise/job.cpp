@@ -1,11 +1,11 @@
 #include "app/denoise/job.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cmath>
 
+#include "api/base/plural.h"
 #include "api/base/text.h"
+#include "api/runtime/program.h"
 #include "api/runtime/record.h"
 
 namespace holdfast::denoise {
@@ -86,17 +86,14 @@ std::string identity_of(const Settings& settings, std::span<const Frame> frames)
         runtime::append(all, frame.piece);
         runtime::append(all, frame.fingerprint);
     }
-    return fmt::format("denoise 1, {} picture{} with checksum {:08x}, {}", frames.size(), frames.size() == 1 ? "" : "s",
+    return fmt::format("denoise 1, {} with checksum {:08x}, {}", counted(frames.size(), "picture"),
                        runtime::checksum(all), flags_for(settings));
 }
 
 Status check_output(const Path& name, const Path& file) {
-    std::error_code ignored;
-    if (fs::is_directory(file, ignored)) return fail("the output {} is a folder, not a file", name.native());
+    if (Status writable = runtime::check_writable(file); !writable) return writable;
     if (!has_png_name(name)) return fail("the output's name must end in .png, and {} does not", name.native());
-    if (::access((file.has_parent_path() ? file.parent_path() / "." : ".").c_str(), W_OK) != 0) {
-        return fail_errno("cannot write {}", file.native());
-    }
+
     return {};
 }
 

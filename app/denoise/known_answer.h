@@ -1,4 +1,4 @@
-// Tries a back end on a picture whose result has a closed form, before it is trusted with the user's.
+// Makes a back end, and tries it on a picture whose result has a closed form, before it is trusted with the user's.
 #pragma once
 
 #include "api/runtime/computation.h"

@@ -3,12 +3,15 @@
 
 #include "api/base/text.h"
 #include "api/runtime/command_line.h"
+#include "api/runtime/program.h"
 #include "app/denoise/compare.h"
 #include "app/denoise/computation.h"
 #include "app/denoise/units.h"
 
 namespace holdfast::denoise {
 namespace {
+
+using runtime::exit_status;
 
 constexpr int usage_error = 2;
 
@@ -67,11 +70,6 @@ void declare(CLI::App& app, Arguments& arguments) {
         ->group(group);
 }
 
-int exit_status(const Status& status, int on_failure = 1) {
-    if (!status) std::fputs(fmt::format("holdfast: {}\n", printable(status.error().message)).c_str(), stderr);
-    return status ? 0 : on_failure;
-}
-
 int compute(Arguments& arguments) {
     const Job& job = arguments.job;
     runtime::Options& options = arguments.options;
@@ -122,7 +120,7 @@ int main(int argc, char** argv) {
     try {
         return holdfast::denoise::run(argc, argv);
     } catch (const std::exception& error) {
-        std::fprintf(stderr, "holdfast: %s\n", error.what());
+        holdfast::runtime::say(error.what());
         return 1;
     }
 }

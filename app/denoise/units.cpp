@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "api/base/plural.h"
 #include "api/channel/job_plan.h"
 #include "app/denoise/manifest.h"
 #include "kernels/denoise/engine.h"
@@ -213,7 +214,7 @@ Result<std::string> join(const Job& job, const Path& directory) {
         if (const Status written = assemble(results); !written) return fail(written);
     }
     if (!folder) return fmt::format("Wrote {}.", job.out.native());
-    return fmt::format("Wrote {} frame{} to {}.", outputs->size(), outputs->size() == 1 ? "" : "s", job.out.native());
+    return fmt::format("Wrote {} to {}.", counted(outputs->size(), "frame"), job.out.native());
 }
 
 }  // namespace holdfast::denoise

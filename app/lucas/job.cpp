@@ -20,6 +20,10 @@ std::uint32_t smallest_factor(std::uint32_t number) {
 
 }  // namespace
 
+bool is_assignment(std::string_view field) {
+    return field.size() == 32 && field.find_first_not_of("0123456789abcdefABCDEF") == std::string_view::npos;
+}
+
 std::uint32_t largest_exponent() {
     return shapes().back().largest_exponent();
 }

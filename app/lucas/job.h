@@ -19,6 +19,8 @@ struct Job {
     std::uint32_t length = 0;  // of the transform to begin with; 0 to choose one
 };
 
+bool is_assignment(std::string_view field);
+
 std::uint32_t largest_exponent();
 
 // `most_iterations` cuts the test short.

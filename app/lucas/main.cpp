@@ -3,6 +3,7 @@
 
 #include "api/base/text.h"
 #include "api/runtime/command_line.h"
+#include "api/runtime/program.h"
 #include "app/lucas/request.h"
 
 namespace holdfast::lucas {
@@ -51,13 +52,12 @@ void declare_projects(CLI::App& app, Request& request) {
         ->needs(output)
         ->excludes("--split", "--join")
         ->group(group);
-    const auto is_assignment = [](const std::string& text) -> std::string {
-        const bool digits = text.find_first_not_of("0123456789abcdefABCDEF") == std::string::npos;
-        return digits && text.size() == 32 ? "" : "it takes 32 hexadecimal digits";
+    const auto check_assignment = [](const std::string& text) -> std::string {
+        return is_assignment(text) ? "" : "it takes 32 hexadecimal digits";
     };
     app.add_option("--assignment", request.assignment, "The GIMPS assignment to name in the result")
         ->type_name("ID")
-        ->check(is_assignment)
+        ->check(check_assignment)
         ->excludes("--worktodo")
         ->group(group);
 }
@@ -84,7 +84,7 @@ int main(int argc, char** argv) {
     try {
         return holdfast::lucas::run(argc, argv);
     } catch (const std::exception& error) {
-        std::fprintf(stderr, "holdfast: %s\n", error.what());
+        holdfast::runtime::say(error.what());
         return 1;
     }
 }

@@ -1,6 +1,5 @@
 #include "app/lucas/parts.h"
 
-#include <algorithm>
 #include <cmath>
 #include <tuple>
 

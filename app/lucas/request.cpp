@@ -1,12 +1,11 @@
 #include "app/lucas/request.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdio>
 
 #include "api/base/text.h"
 #include "api/runtime/host.h"
+#include "api/runtime/program.h"
 #include "api/runtime/run.h"
 #include "app/lucas/computation.h"
 #include "app/lucas/parts.h"
@@ -15,16 +14,9 @@
 namespace holdfast::lucas {
 namespace {
 
+using runtime::exit_status;
+
 constexpr std::size_t max_worktodo_bytes = 16 << 20;
-
-void say(std::string_view text) {
-    std::fputs(fmt::format("holdfast: {}\n", printable(text)).c_str(), stderr);
-}
-
-int exit_status(const Status& status) {
-    if (!status) say(status.error().message);
-    return status ? 0 : 1;
-}
 
 void print(const Request& request, const Report& report) {
     fmt::print("{}\n", request.json ? as_json(report) : as_sentence(report));
@@ -48,8 +40,8 @@ Result<Work> read_work(const Request& request) {
         if (!text) return fail(text);
         const Worktodo worktodo = read_worktodo(*text, request.iterations);
         const std::string& name = request.worktodo.native();
-        for (const std::string& note : worktodo.notes) say(fmt::format("{}, {}", name, note));
-        for (const std::string& error : worktodo.errors) say(fmt::format("{}, {}", name, error));
+        for (const std::string& note : worktodo.notes) runtime::say(fmt::format("{}, {}", name, note));
+        for (const std::string& error : worktodo.errors) runtime::say(fmt::format("{}, {}", name, error));
         if (worktodo.jobs.empty()) return fail("{} has no Test=, DoubleCheck= or PRP= line that can be run", name);
         work = {worktodo.jobs, !worktodo.errors.empty()};
     }
@@ -78,14 +70,6 @@ Result<Work> work_to_do(const Request& request) {
     return work;
 }
 
-Status check_output(const Path& file) {
-    if (std::error_code ignored; is_directory(file, ignored))
-        return fail_system(EISDIR, "cannot write " + file.native());
-    const Path directory = file.has_parent_path() ? file.parent_path() : ".";
-    if (access(directory.c_str(), W_OK | X_OK) != 0) return fail_errno("cannot write {}", file.native());
-    return {};
-}
-
 runtime::Options options_for(const Request& request, const Job& job, bool several) {
     runtime::Options options = request.options;
     if (options.checkpoint.empty()) {
@@ -104,10 +88,11 @@ int run_job(const Request& request, const Job& job, bool several) {
     std::optional<Report> report;
     const auto prepare = [&](const runtime::Resolve& resolve) -> Result<std::unique_ptr<runtime::Computation>> {
         const Path output = request.output.empty() ? Path() : resolve(request.output);
-        if (const Status usable = output.empty() ? Status() : check_output(output); !usable) return fail(usable);
+        if (const Status usable = output.empty() ? Status() : runtime::check_writable(output); !usable)
+            return fail(usable);
         return make_computation(job, [&, output](const Verdict& verdict) {
             report = {job, verdict, describe_utc(wall_now())};
-            if (runtime::started_by_client()) say(as_sentence(*report));
+            if (runtime::started_by_client()) runtime::say(as_sentence(*report));
             Status written = output.empty() ? Status() : write_file(output, as_json(*report) + '\n', Sync::yes);
             return written && !request.results.empty() ? append_result(request.results, *report) : written;
         });
@@ -129,7 +114,11 @@ Status join_results(const Request& request) {
     const auto reports = join(*request.join);
     if (!reports) return fail(reports);
     for (const Report& report : *reports) print(request, report);
-    if (!request.output.empty()) return write_file(request.output, as_json(reports->front()) + '\n', Sync::yes);
+    if (!request.output.empty()) {
+        return runtime::check_writable(request.output).and_then([&] {
+            return write_file(request.output, as_json(reports->front()) + '\n', Sync::yes);
+        });
+    }
     if (request.results.empty()) return {};
     // A join may be repeated.
     const auto finished = open_results(request.results);
@@ -158,7 +147,8 @@ int carry_out(Request request) {
     }
 
     if (work->jobs.empty()) {
-        say(fmt::format("every test in {} has its result in {}", request.worktodo.native(), request.results.native()));
+        runtime::say(
+            fmt::format("every test in {} has its result in {}", request.worktodo.native(), request.results.native()));
     }
     for (const Job& job : work->jobs) {
         if (const int status = run_job(request, job, work->jobs.size() > 1); status != 0) return status;

@@ -14,10 +14,6 @@ using Fields = std::span<const std::string_view>;
 constexpr std::array<std::string_view, 8> other_work{"factor", "pfactor", "pminus1", "pplus1",
                                                      "ecm",    "ecm2",    "cert",    "advancedtest"};
 
-bool is_assignment(std::string_view field) {
-    return field.size() == 32 && field.find_first_not_of("0123456789abcdefABCDEF") == std::string_view::npos;
-}
-
 // k,b,n,c[,bits factored,tests saved[,base,residue type]][,"known factors"] for k b^n + c, or the exponent alone.
 Result<std::string_view> prp_exponent(Fields fields) {
     if (fields.size() == 1) return fields[0];

@@ -137,6 +137,7 @@ Result<Table> read_table(std::string_view bytes) {
         if (table.rows.empty() && is_row_of_units(row.cells)) continue;
         table.rows.push_back(std::move(row));
     }
+    if (table.rows.empty()) return fail("there are no points in it: no line holds x, y, z and b");
     return table;
 }
 

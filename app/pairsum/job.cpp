@@ -1,12 +1,11 @@
 #include "app/pairsum/job.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cfloat>
 #include <cmath>
 
 #include "api/base/text.h"
+#include "api/runtime/program.h"
 #include "api/runtime/record.h"
 #include "app/pairsum/csv.h"
 #include "app/pairsum/npy.h"
@@ -67,11 +66,7 @@ Status check_output(const Job& job, const Path& file) {
     if (std::filesystem::equivalent(job.points, job.out, ignored)) {
         return fail("the output {} would overwrite the points", job.out.native());
     }
-    if (std::filesystem::is_directory(file, ignored)) return fail("the output {} is a directory", job.out.native());
-    if (::access((file.has_parent_path() ? file.parent_path() / "." : ".").c_str(), W_OK) != 0) {
-        return fail_errno("cannot write {}", file.native());
-    }
-    return {};
+    return runtime::check_writable(file);
 }
 
 Status write_results(const Job& job, const Path& file, std::span<const double> values) {

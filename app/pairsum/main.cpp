@@ -3,11 +3,14 @@
 
 #include "api/base/text.h"
 #include "api/runtime/command_line.h"
+#include "api/runtime/program.h"
 #include "app/pairsum/compare.h"
 #include "app/pairsum/computation.h"
 
 namespace holdfast::pairsum {
 namespace {
+
+using runtime::exit_status;
 
 constexpr int usage_error = 2;
 
@@ -75,11 +78,6 @@ void declare(CLI::App& app, Arguments& arguments) {
         ->group(group);
 }
 
-int exit_status(const Status& status) {
-    if (!status) std::fputs(fmt::format("holdfast: {}\n", printable(status.error().message)).c_str(), stderr);
-    return status ? 0 : 1;
-}
-
 int run(int argc, char** argv) {
     Arguments arguments;
     CLI::App app("For each point, sums a function of its distance r from every point, weighted by that point's b.",
@@ -114,7 +112,7 @@ int main(int argc, char** argv) {
     try {
         return holdfast::pairsum::run(argc, argv);
     } catch (const std::exception& error) {
-        std::fprintf(stderr, "holdfast: %s\n", error.what());
+        holdfast::runtime::say(error.what());
         return 1;
     }
 }

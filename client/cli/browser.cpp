@@ -4,19 +4,14 @@
 #include <unistd.h>
 
 #include <array>
-#include <cstdlib>
 
+#include "api/base/lookup.h"
 #include "client/cli/client.h"
 #include "client/cli/commands.h"
 #include "client/cli/terminal.h"
 
 namespace holdfast::cli {
 namespace {
-
-std::string variable(const char* name) {
-    const char* const value = std::getenv(name);
-    return value != nullptr ? value : "";
-}
 
 // In a session of its own, so that closing the terminal leaves it open.
 bool start_browser(std::string url) {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "api/base/text.h"
+#include "api/base/plural.h"
 #include "client/cli/client.h"
 #include "client/cli/terminal.h"
 #include "client/host/project_folder.h"
@@ -112,7 +112,7 @@ Status check(const Invocation& invocation) {
         for (const std::string& effect : checked.effects) print_line("  " + effect);
     }
     std::fflush(stdout);
-    return mistakes == 0 ? Status() : fail("found {} problem{}", mistakes, mistakes == 1 ? "" : "s");
+    return mistakes == 0 ? Status() : fail("found {}", counted(mistakes, "problem"));
 }
 
 }  // namespace holdfast::cli

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "api/base/secrets.h"
 #include "api/base/text.h"
 #include "client/cli/commands.h"
 #include "client/http/socket.h"
@@ -45,9 +46,7 @@ Result<http::JsonPeer> remote_peer(const Invocation& invocation) {
     if (const char* const variable = std::getenv("HOLDFAST_PASSWORD")) password = variable;
     if (!invocation.password_file.empty()) password = read_file(invocation.password_file);
     if (!password) return fail(password);
-    return http::JsonPeer{.token = std::string(trim(split(*password, '\n').front())),
-                          .prefix = std::string(api_prefix),
-                          .origin = *origin};
+    return http::JsonPeer{.token = password_in(*password), .prefix = std::string(api_prefix), .origin = *origin};
 }
 
 template <class T>
@@ -87,6 +86,11 @@ Result<Client> Client::at(const Path& directory) {
         return fail_with(Exit::unreachable, "no client is running in {}", directory.native());
     }
     auto peer = api_peer(directory);
+    if (!peer && peer.error().system_code == EACCES) {
+        return fail_with(Exit::unreachable,
+                         "the client's password is needed: {}. Use sudo, or for the service join the group holdfast",
+                         peer.error().message);
+    }
     if (!peer) return fail_with(Exit::unreachable, "the client's password is needed: {}", peer.error().message);
     return Client(directory, std::move(*peer));
 }

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "api/base/plural.h"
 #include "api/base/text.h"
 #include "client/cli/client.h"
 #include "client/cli/commands.h"

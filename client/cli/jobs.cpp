@@ -1,6 +1,7 @@
 // The subcommands for a user's own jobs.
 #include <unistd.h>
 
+#include "api/base/plural.h"
 #include "api/base/text.h"
 #include "client/cli/commands.h"
 #include "client/cli/launch.h"
@@ -25,10 +26,22 @@ Status conclude(const Json& job, bool json) {
     return {};
 }
 
+// A task that keeps ending early is tried for a long time, which must not look like a hang.
+bool mention_delay(const JobProgress& progress) {
+    for (const Json& task : progress.tasks) {
+        if (task["reason"]["code"].text() != "delayed") continue;
+        print_line(fmt::format("Task {}: {}. `holdfast history` has more.", task["name"].text(), task_state(task)),
+                   stderr);
+        return true;
+    }
+    return false;
+}
+
 Result<Json> follow(Local local, std::int64_t id) {
     const Path directory = local.client.directory();
     LiveLines live(stderr);
-    for (int revivals = 0;; sleep_for(Seconds(0.2))) {
+    bool told_of_delay = false;
+    for (int revivals = 0, turn = 1;; ++turn, sleep_for(Seconds(0.2))) {
         auto job = local_job(directory, id);
         if (!job || has_ended(*job)) return job;
         if (!local_is_running(directory)) {
@@ -44,8 +57,10 @@ Result<Json> follow(Local local, std::int64_t id) {
             local = std::move(*revived);
             print_line("The client or the local project had ended, and was started again.", stderr);
         }
-        if (!live.on_terminal()) continue;
-        if (const auto progress = job_progress(local.client, *job)) live.show(progress->lines());
+        if (!live.on_terminal() && (told_of_delay || turn % 25 != 0)) continue;
+        const auto progress = job_progress(local.client, *job);
+        if (progress && live.on_terminal()) live.show(progress->lines());
+        if (progress && !live.on_terminal()) told_of_delay = mention_delay(*progress);
     }
 }
 

@@ -6,6 +6,7 @@
 
 #include <csignal>
 
+#include "api/base/lookup.h"
 #include "api/base/text.h"
 #include "client/cli/client.h"
 
@@ -15,14 +16,8 @@ namespace {
 constexpr Seconds glance{0.01};
 constexpr Seconds longest_start{120};
 constexpr int most_starts = 3;
-constexpr std::uintmax_t largest_log_bytes = 4 << 20;
+constexpr std::int64_t largest_log_bytes = 4 << 20;
 constexpr std::size_t quoted_log_bytes = 2000;
-
-std::uintmax_t size_of(const Path& file) {
-    std::error_code error;
-    const std::uintmax_t size = std::filesystem::file_size(file, error);
-    return error ? 0 : size;
-}
 
 // In a session of its own, with nothing of ours: a pipe that it kept would hang whoever reads our output.
 [[noreturn]] void become(char* const* words, const Fd& log) {
@@ -67,7 +62,7 @@ Status ensure_running(const Service& service) {
     if (is_listening(service.socket)) return {};
     if (size_of(service.log) > largest_log_bytes)
         ::rename(service.log.c_str(), (service.log.native() + ".old").c_str());
-    std::uintmax_t logged = 0;
+    std::int64_t logged = 0;
     // One that is just ending, or that someone else is just starting, holds the directory and makes ours give up.
     for (int start = 0; start < most_starts; ++start) {
         sleep_for(Seconds(0.5) * start);

@@ -80,6 +80,8 @@ public:
         } catch (const CLI::Success& shown) {
             return app_.exit(shown);
         } catch (const CLI::ParseError& error) {
+            if (app_.get_subcommands().empty() && count > 1 && words[1][0] != '-')
+                return report(fail_with(Exit::usage, "there is no command \"{}\"; --help lists them", words[1]));
             return report(fail_with(Exit::usage, "{}; --help says more", error.what()));
         }
         if (!manual_directory_.empty())

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "api/base/plural.h"
 #include "client/cli/wording.h"
 
 namespace holdfast::cli {

@@ -1,7 +1,8 @@
-// The subcommands that read a client.
+// holdfast devices, tasks, why and history.
 #include <algorithm>
 #include <set>
 
+#include "api/base/plural.h"
 #include "client/cli/commands.h"
 #include "client/cli/launch.h"
 #include "client/cli/names.h"

@@ -111,6 +111,9 @@ Status attach(const Invocation& invocation) {
     if (!project) return fail(project);
     print_line(
         fmt::format("Attached to {}. `holdfast logs` shows what the project answers.", (*project)["url"].text()));
+    if (invocation.url.find_first_of(".:") == std::string::npos && !invocation.url.starts_with("localhost"))
+        print_line("That looks like a name, and projects go by their web addresses. `holdfast detach` undoes it.",
+                   stderr);
     return {};
 }
 

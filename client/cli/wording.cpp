@@ -33,12 +33,9 @@ Result<Seconds> parse_duration(std::string_view text) {
         const auto count = parse_real(number);
         total = count && seconds_in(trim(unit)) > 0 ? total + *count * seconds_in(trim(unit)) : NAN;
     }
+    if (total > 366.0 * 86400) return fail_with(Exit::usage, "{} is longer than a year; leave the time out", text);
     if (total > 0) return Seconds(total);
     return fail_with(Exit::usage, "\"{}\" is not a duration; write it like 90s, 15m, 2h, 1h30m or 3d", text);
-}
-
-std::string counted(std::int64_t count, std::string_view noun) {
-    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 std::string percent(double fraction) {

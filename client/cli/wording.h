@@ -12,8 +12,7 @@ namespace holdfast::cli {
 // "2h", "90s", "1h30m", "1.5d".
 Result<Seconds> parse_duration(std::string_view text);
 
-std::string counted(std::int64_t count, std::string_view noun);  // "1 unit", "2 units"
-std::string percent(double fraction);                            // never rounds up to 100%
+std::string percent(double fraction);  // never rounds up to 100%
 std::string gibibytes(double bytes);
 std::string local_time(const http::Json& time);
 

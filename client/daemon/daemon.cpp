@@ -50,9 +50,9 @@ public:
           files_(loop_, directory, flags.settings,
                  [this](const Settings& settings, const auto& problems) { take(settings, problems); }) {}
 
-    Status run() {
+    Status run(const std::function<void()>& ready) {
         if (Status started = start_engine_on_adapters(); !started) return started;
-        const Status status = flags_.is_errand() ? run_errand() : serve();
+        const Status status = flags_.is_errand() ? run_errand() : serve(ready);
         // The loop never turns again, so no server hears of anything newer than this.
         const auto notes = give_baton(directory_, engine_->state(), system_.now());
         if (notes) tell(*notes);
@@ -62,7 +62,7 @@ public:
     }
 
 private:
-    Status serve() {
+    Status serve(const std::function<void()>& ready) {
         if (Status opened = open_faces(); !opened) return opened;
         if (files_.settings().options.lower_client_priority) setpriority(PRIO_PROCESS, 0, PRIO_MAX - 1);
         obey_flags();
@@ -73,6 +73,7 @@ private:
             }));
         }
         service_.ready();
+        ready();
         loop_.run();
         return {};
     }
@@ -122,6 +123,7 @@ private:
         const auto warn = [this](const std::string& text) {
             loop_.defer([this, text] { engine_->say(text, Severity::notice); });
         };
+        if (Status whole = check_not_migrating(directory_); !whole) return whole;
         const auto repaired = repair_store(directory_);
         if (!repaired) return fail(repaired);
         if (*repaired) warn(**repaired);
@@ -260,8 +262,8 @@ private:
 
 }  // namespace
 
-Status run_daemon(const Path& directory, const Flags& flags) {
-    return Daemon(directory, flags).run();
+Status run_daemon(const Path& directory, const Flags& flags, const std::function<void()>& ready) {
+    return Daemon(directory, flags).run(ready);
 }
 
 }  // namespace holdfast

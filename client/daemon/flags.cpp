@@ -127,6 +127,7 @@ Result<Flags> read_flags(std::span<const std::string> words) {
         if (words.size() <= flag->values.size()) return fail("{} lacks its {}", word, flag->values[words.size() - 1]);
         if (flag->meaning.empty()) flags.without_effect.emplace_back(word);
         const Status applied = flag->apply ? flag->apply(flags, words.subspan(1, flag->values.size())) : Status();
+        if (!applied && applied.error().message.starts_with("--")) return fail(applied);  // it names the flag
         if (!applied) return fail("{}: {}", word, applied.error().message);
         words = words.subspan(1 + flag->values.size());
     }

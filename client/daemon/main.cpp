@@ -7,6 +7,7 @@
 
 #include "api/base/version.h"
 #include "client/child/libraries.h"
+#include "client/daemon/background.h"
 #include "client/daemon/daemon.h"
 #include "client/daemon/directory.h"
 #include "client/daemon/reaper.h"
@@ -16,7 +17,7 @@
 namespace holdfast {
 namespace {
 
-Status run(std::span<const std::string> words) {
+Status run(std::span<const std::string> words, Background& background) {
     const auto flags = read_flags(words);
     if (!flags) return fail(flags);
     if (flags->help || flags->version) {
@@ -38,7 +39,7 @@ Status run(std::span<const std::string> words) {
     if (flags->daemon && !first_process) {  // a container ends with its first process
         // A child does not inherit the lock. It was taken first only so that a refusal reaches the terminal.
         lock->reset();
-        if (::daemon(1, 0) != 0) return fail_errno("cannot go into the background");
+        if (Status entered = background.enter(); !entered) return entered;
         lock = lock_directory(*directory);
         if (!lock) return fail(lock);
     }
@@ -46,7 +47,7 @@ Status run(std::span<const std::string> words) {
         if (auto redirected = redirect_output(*directory); !redirected) return redirected;
     }
     std::signal(SIGPIPE, SIG_IGN);
-    return run_daemon(*directory, *flags);
+    return run_daemon(*directory, *flags, [&] { background.tell({}); });
 }
 
 // Every user and every task can read a process's arguments.
@@ -64,7 +65,9 @@ int main(int argc,
          char** argv) {  // NOLINT(bugprone-exception-escape): an exception here is a bug, and a core dump helps
     const std::vector<std::string> words(argv + 1, argv + argc);
     holdfast::blank_account_keys({argv + 1, argv + argc});
-    const holdfast::Status status = holdfast::run(words);
+    holdfast::Background background;
+    const holdfast::Status status = holdfast::run(words, background);
+    background.tell(status);
     if (!status) fmt::print(stderr, "holdfastd: {}\n", status.error().message);
     return status ? 0 : 1;
 }

@@ -1,22 +1,13 @@
 #include "client/daemon/managed_files.h"
-#include "api/channel/slot_files.h"
-#include "client/wire/settings.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "api/channel/slot_files.h"
+#include "client/wire/settings_mode.h"
+
 namespace holdfast {
-namespace {
-
-// A proxy's, in cc_config.xml.
-bool holds_password(std::string_view text) {
-    Options options;
-    read_cc_config(text, options);
-    return !options.proxy.http_user_passwd.empty() || !options.proxy.socks5_user_passwd.empty();
-}
-
-}  // namespace
 
 Result<std::string> ManagedFiles::read(const std::string& name) {
     constexpr std::size_t largest_file = 1 << 20;
@@ -30,10 +21,11 @@ Result<std::string> ManagedFiles::read(const std::string& name) {
 Status ManagedFiles::write(const std::string& name, std::string_view text) {
     const Path path = directory_ / name;
     struct stat facts{};
-    unsigned mode = ::stat(path.c_str(), &facts) == 0 ? facts.st_mode & 0666 : 0644;
-    if (holds_password(text) || holds_password(read(name).value_or(""))) mode = 0600;
+    const std::string old = read(name).value_or("");
+    const unsigned mode =
+        settings_mode(text, settings_mode(old, ::stat(path.c_str(), &facts) == 0 ? facts.st_mode & 0666 : 0644));
     // The stock Manager drops comments, and settings that it does not know.
-    if (const std::string old = read(name).value_or(""); !old.empty() && old != text) {
+    if (!old.empty() && old != text) {
         if (Status kept = write_file(path.native() + ".previous", old, Sync::yes, mode); !kept) return kept;
     }
     // Debian links these files into /etc, where the client may write them but not their directory.
@@ -42,7 +34,8 @@ Status ManagedFiles::write(const std::string& name, std::string_view text) {
         const char* const blank =
             name == "cc_config.xml" ? "<cc_config>\n</cc_config>\n" : "<global_preferences>\n</global_preferences>\n";
         const Result<Fd> file = open_file(path, O_WRONLY | O_CREAT | O_TRUNC);
-        return file ? write_all(*file, text.empty() ? blank : text) : fail(file);
+        return file ? write_all(*file, text.empty() ? blank : text).and_then([&] { return sync_path(path); })
+                    : fail(file);
     }
     if (!text.empty()) return write_file(path, text, Sync::yes, mode);
     if (::unlink(path.c_str()) != 0 && errno != ENOENT) return fail_errno("cannot remove {}", name);

@@ -4,14 +4,11 @@
 
 #include <cstdlib>
 
+#include "api/base/plural.h"
 #include "api/base/text.h"
 
 namespace holdfast {
 namespace {
-
-std::string counted(std::size_t count, std::string_view noun) {
-    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
 
 // It is made on every turn of the engine, so it must not walk the tasks.
 std::string status_line(const Control& control) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "api/base/plural.h"
 #include "api/base/text.h"
 #include "client/cli/submission.h"
 #include "client/cli/terminal.h"
@@ -112,7 +113,7 @@ Result<std::vector<std::string>> perform(const Stage& stage, const Options& opti
 
     const double pairs = static_cast<double>(*count) * static_cast<double>(*count);
     return cli::aligned(
-        {{"Job", fmt::format("{} points in {}, on {}", *count, cli::counted((*job)["units"].integer(), "unit"),
+        {{"Job", fmt::format("{} points in {}, on {}", *count, counted((*job)["units"].integer(), "unit"),
                              join({recovery->places.begin(), recovery->places.end()}, ", "))},
          {"Time", fmt::format("{:.1f} s from submit to output, kill included: {:.3g} pairs a second", taken.count(),
                               pairs / taken.count())},

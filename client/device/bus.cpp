@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "api/base/lookup.h"
 #include "api/base/text.h"
 
 namespace holdfast::device {
@@ -41,21 +42,6 @@ std::vector<BusCard> scan_bus(const Path& root) {
 
 Path pci_directory(const Path& root, const std::string& address) {
     return root / "sys/bus/pci/devices" / address;
-}
-
-std::string read_attribute(const Path& file) {
-    return std::string(trim(read_file(file, 65536).value_or("")));
-}
-
-std::vector<std::string> names_in(const Path& directory) {
-    std::vector<std::string> names;
-    std::error_code error;
-    for (std::filesystem::directory_iterator entry(directory, error), end; !error && entry != end;
-         entry.increment(error)) {
-        names.push_back(entry->path().filename());
-    }
-    std::sort(names.begin(), names.end());
-    return names;
 }
 
 }  // namespace holdfast::device

@@ -25,7 +25,5 @@ std::vector<BusCard> scan_bus(const Path& root);  // in the order of their addre
 Path pci_directory(const Path& root, const std::string& address);
 
 // These give nothing for what cannot be read: files come and go with the hardware.
-std::string read_attribute(const Path& file);
-std::vector<std::string> names_in(const Path& directory);  // sorted
 
 }  // namespace holdfast::device

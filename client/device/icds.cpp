@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "api/base/lookup.h"
 #include "api/base/text.h"
 #include "client/device/bus.h"
 

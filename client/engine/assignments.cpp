@@ -2,7 +2,7 @@
 
 #include "api/base/text.h"
 #include "client/engine/commands.h"
-#include "client/engine/wishes.h"
+#include "client/model/management.h"
 
 namespace holdfast {
 namespace {

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 
+#include "api/base/plural.h"
 #include "api/base/text.h"
 #include "client/engine/intake.h"
 #include "client/engine/request.h"
 #include "client/engine/tally.h"
 #include "client/engine/wishes.h"
+#include "client/model/management.h"
 #include "client/policy/contact.h"
 #include "client/policy/usage.h"
 
@@ -24,7 +26,7 @@ bool asks_for_work(const Wants& wants) {
 
 std::string purpose(const Wants& wants, std::size_t reports) {
     std::vector<std::string> parts;
-    if (reports > 0) parts.push_back(fmt::format("reporting {} task{}", reports, reports == 1 ? "" : "s"));
+    if (reports > 0) parts.push_back("reporting " + counted(reports, "task"));
     for (const auto& [resource, want] : wants) {
         if (!want.refusal)
             parts.push_back(fmt::format("asking for {} of {} work", describe(want.request.work), resource));
@@ -347,8 +349,7 @@ void Contacts::weigh_answer(Project& project, const Call& call, const std::map<V
         if (!any) back_off(project.no_work[resource], has_had ? want.fed_for : Seconds::max());
         if (want.hoping_for_other && !unrestricted) back_off(project.no_other_work[resource], Seconds::max());
     }
-    if (asks_for_work(call.wants) || total > 0)
-        context_.say(project.id, fmt::format("Got {} new task{}", total, total == 1 ? "" : "s"));
+    if (asks_for_work(call.wants) || total > 0) context_.say(project.id, "Got " + counted(total, "new task"));
 }
 
 }  // namespace holdfast

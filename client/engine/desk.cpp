@@ -7,6 +7,7 @@
 #include "client/engine/ports/archive.h"
 #include "client/engine/ports/sites.h"
 #include "client/engine/wishes.h"
+#include "client/policy/disk.h"
 
 namespace holdfast {
 

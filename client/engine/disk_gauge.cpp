@@ -1,6 +1,6 @@
 #include "client/engine/disk_gauge.h"
 
-#include "client/policy/fetch.h"
+#include "client/policy/disk.h"
 
 namespace holdfast {
 

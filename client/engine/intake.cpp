@@ -5,17 +5,10 @@
 #include "api/base/text.h"
 #include "client/engine/own_programs.h"
 #include "client/engine/tally.h"
+#include "client/model/file_rules.h"
 
 namespace holdfast {
 namespace {
-
-Status check_names(const std::vector<FileRef>& refs) {
-    for (const FileRef& ref : refs) {
-        if (auto named = check_file_name(ref.file_name); !named) return named;
-        if (auto named = check_file_name(ref.slot_name()); !named) return named;
-    }
-    return {};
-}
 
 class Intake {
 public:
@@ -125,7 +118,7 @@ private:
         if (file)
             ledger_.edit(file->id).sticky_until =
                 lifetime > Seconds() ? std::optional(context_.now().mono + lifetime) : std::nullopt;
-        if (file && kept && file->state == FileState::absent && !file->spec.download_urls.empty()) {
+        if (file && kept && awaits_download(*file)) {
             lifecycle_.transfers().download(file->id, false);
         }
     }

@@ -15,6 +15,7 @@ std::string particulars(const Card& card) {
     std::vector<std::string> parts{fmt::format("{:.0f} MiB", card.memory_bytes / (1 << 20))};
     if (card.cuda) parts.push_back(fmt::format("CUDA capability {}.{}", card.cuda->major, card.cuda->minor));
     if (card.opencl) parts.push_back("OpenCL on " + card.opencl->platform_name);
+    if (!card.other_platforms.empty()) parts.push_back("also on " + join(card.other_platforms, " and "));
     if (!card.driver_version.empty()) parts.push_back("driver " + card.driver_version);
     if (!card.pci_address.empty()) parts.push_back("PCI " + card.pci_address);
     if (!card.uuid.empty()) parts.push_back(card.uuid);

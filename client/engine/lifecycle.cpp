@@ -5,6 +5,7 @@
 #include "client/engine/chronicle.h"
 #include "client/engine/ports/archive.h"
 #include "client/engine/tally.h"
+#include "client/model/file_rules.h"
 #include "client/policy/contact.h"
 #include "client/policy/usage.h"
 
@@ -24,8 +25,7 @@ void Lifecycle::resume() {
     }
     for (const TaskId id : tasks) advance(id);
     for (const auto& [id, file] : context_.state().files) {
-        if (file.state == FileState::absent && !file.spec.download_urls.empty() && is_kept(file.project, file.spec))
-            transfers_.download(id, false);
+        if (awaits_download(file) && is_kept(file.project, file.spec)) transfers_.download(id, false);
     }
 }
 

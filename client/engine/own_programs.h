@@ -11,7 +11,7 @@ void follow_app_info(Context& context, Lifecycle& lifecycle, ProjectId project);
 // Whether the project's server may be told of this version, and so send work for it.
 bool is_on_offer(const Context& context, const AppVersion& version);
 
-// What a project's own settings files need on each turn.
+// Follows each project's app_info.xml, and points out the applications in app_config.xml that it does not have.
 class ProjectSettings {
 public:
     ProjectSettings(Context& context, Lifecycle& lifecycle) : context_(context), lifecycle_(lifecycle) {}

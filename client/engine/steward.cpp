@@ -7,6 +7,7 @@
 #include "client/engine/ports/archive.h"
 #include "client/engine/ports/sites.h"
 #include "client/engine/wishes.h"
+#include "client/model/management.h"
 #include "client/policy/cards.h"
 #include "client/policy/estimate.h"
 

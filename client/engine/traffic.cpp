@@ -22,7 +22,7 @@ bool has_limit(const Preferences& preferences) {
 void meter_traffic(Context& context, Agenda& agenda) {
     const Preferences& preferences = context.settings.preferences;
     const Now now = context.now();
-    const double local = unix_seconds(now.wall) + context.host.timezone_seconds;
+    const double local = unix_seconds(now.wall) + context.ports.machine.utc_offset(now.wall).count();
     const int today = static_cast<int>(local / day_seconds);
     if (const Traffic moved = context.ports.sites.take_traffic(); moved.up + moved.down > 0) {
         std::vector<Traffic>& days = context.ledger.edit_client().traffic;

@@ -79,11 +79,11 @@ void Transfers::retry_now(FileId id) {
 }
 
 void Transfers::abandon(FileId id) {
-    constexpr int aborted_by_user = -197;
+    constexpr int transfer_aborted = -197;
     drop(id);
     File& file = context_.ledger.edit(id);
     file.state = FileState::failed;
-    file.error_code = aborted_by_user;
+    file.error_code = transfer_aborted;
     file.error = "the user aborted the transfer";
     file.failures = file.damaged_copies = 0;
     file.retry_at = {};

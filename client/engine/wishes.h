@@ -1,4 +1,4 @@
-// Whose preferences count: among web sites for the host as a whole, and between a project and the account manager.
+// Which web site's preferences count for this host.
 #pragma once
 
 #include "client/engine/context.h"
@@ -16,9 +16,5 @@ struct PreferenceNews {
 };
 
 void consider_web_preferences(Context& context, PreferenceNews news);
-
-// Both leave Project::preferences as the project's own with the manager's decisions laid over them.
-void set_own_preferences(Project& project, ProjectPreferences preferences);
-void set_management(Project& project, bool assigned, std::optional<double> share, std::vector<Resource> unwanted);
 
 }  // namespace holdfast

@@ -1,11 +1,8 @@
-// The two files that guard GUI RPC: gui_rpc_auth.cfg and remote_hosts.cfg.
 #include "client/guirpc/access.h"
 
 #include <netdb.h>
 
 #include "api/base/text.h"
-#include "client/guirpc/server.h"
-#include "client/wire/crypto.h"
 
 namespace holdfast {
 namespace {
@@ -18,18 +15,6 @@ std::vector<std::string_view> lines_of(std::string_view text) {
 }
 
 }  // namespace
-
-Result<std::string> read_or_create_rpc_password(const Path& data_directory) {
-    const Path path = data_directory / "gui_rpc_auth.cfg";
-    const auto text = read_file(path, max_file_bytes);
-    if (text) return std::string(trim(lines_of(*text).front().substr(0, 255)));
-    if (text.error().system_code != ENOENT) return fail(text);
-    auto password = random_hex(16);
-    if (!password) return password;
-    const Status written = write_file(path, *password, Sync::yes, 0600);
-    if (!written) return fail(written);
-    return password;
-}
 
 namespace guirpc {
 

@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "api/base/secrets.h"
 #include "client/guirpc/call.h"
 #include "client/guirpc/operations.h"
 #include "client/guirpc/reply.h"

@@ -4,7 +4,7 @@
 
 #include "api/base/text.h"
 #include "client/guirpc/reply.h"
-#include "client/wire/host_blocks.h"
+#include "client/wire/preference_blocks.h"
 #include "client/wire/settings.h"
 #include "client/wire/settings_writer.h"
 

@@ -5,7 +5,9 @@
 
 #include "client/guirpc/reply.h"
 #include "client/guirpc/task_views.h"
+#include "client/model/file_rules.h"
 #include "client/wire/host_blocks.h"
+#include "client/wire/preference_blocks.h"
 #include "client/wire/project_blocks.h"
 
 namespace holdfast::guirpc {
@@ -258,8 +260,7 @@ void write_transfers(const Control& control, xml::Writer& out) {
     std::map<ProjectId, ProjectView> projects;
     out.open("file_transfers");
     for (const auto& [id, file] : control.state().files) {
-        const bool wanted = file.state == FileState::absent && !file.spec.download_urls.empty();
-        if (!wanted && file.state != FileState::to_upload) continue;
+        if (!awaits_transfer(file)) continue;
         const auto moving = view.transfers.find(id);
         if (!projects.contains(file.project))
             projects[file.project] = control.view(control.state().projects.at(file.project));

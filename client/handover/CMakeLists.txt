@@ -1,3 +1,3 @@
 holdfast_library(handover
-    SOURCES baton.cpp directory_lock.cpp loose_state.cpp merge.cpp state_files.cpp
+    SOURCES app_info_fit.cpp baton.cpp directory_lock.cpp loose_state.cpp merge.cpp state_files.cpp
     PUBLIC ports PRIVATE channel process store task wire xml)

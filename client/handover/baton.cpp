@@ -4,14 +4,15 @@
 
 #include <algorithm>
 
+#include "api/base/plural.h"
 #include "api/base/text.h"
+#include "client/handover/app_info_fit.h"
 #include "client/handover/directory_lock.h"
 #include "client/handover/state_files.h"
 #include "client/model/containers.h"
 #include "client/process/directories.h"
 #include "client/store/repair.h"
 #include "client/store/store.h"
-#include "client/wire/app_info.h"
 #include "client/wire/crypto.h"
 #include "client/wire/stock_side_files.h"
 
@@ -42,10 +43,6 @@ std::string digest_of(const StockFiles& files, const State& state) {
         md5.update(fmt::format("{} {} {}\n", project.url, project.host_id, project.rpc_seqno));
     md5.update(fmt::format("{} {}", state.client.cross_project_id, state.tasks.size()));
     return md5.finish();
-}
-
-std::string counted(std::size_t count, std::string_view noun) {
-    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 std::string some_of(std::vector<std::string> names) {
@@ -157,58 +154,17 @@ private:
     HandoverNotes notes_;
 };
 
-// We run a task with the newest program of its plan class in app_info.xml. The stock client discards one whose very
-// version is not listed there.
-bool fit_to_app_info(AppVersion& version, const std::string& bytes) {
-    if (bytes.empty()) {
-        if (version.displaced) version.spec = *version.displaced;
-        version.own = version.own && !version.displaced;
-        return !version.own;
-    }
-    AppInfo info;
-    read_app_info(bytes, info, {});
-    VersionKey& key = version.spec.key;
-    std::optional<VersionKey> newest;
-    for (const AppInfo::Version& entry : info.versions) {
-        VersionKey listed = entry.spec.key;
-        if (listed.platform.empty()) listed.platform = key.platform;
-        if (listed == key) return true;
-        if (listed.app == key.app && listed.plan_class == key.plan_class && (!newest || listed.number > newest->number))
-            newest = listed;
-    }
-    if (newest) key = *newest;
-    return newest.has_value();
-}
-
-// Gives nothing where there is nothing to change, since the state may be large.
-std::optional<State> fitted_to_app_infos(const Path& directory, const State& state, HandoverNotes& notes) {
-    std::optional<State> fitted;
-    std::vector<std::string> doomed;
-    for (const auto& [id, version] : state.versions) {
-        const Path home = project_path(directory, directory_name(state.projects.at(version.project).url));
-        const std::string bytes = read_file(home / "app_info.xml", 1 << 24).value_or("");
-        if (bytes.empty() && !version.own) continue;
-        if (!fitted) fitted = state;
-        if (fit_to_app_info(fitted->versions.at(id), bytes)) continue;
-        for (const auto& [task_id, task] : state.tasks) {
-            if (task.version == id) doomed.push_back(task.spec.name);
-        }
-    }
-    if (!doomed.empty()) {
-        notes.push_back({"BOINC would discard these tasks, because app_info.xml lists no program for them: " +
-                             some_of(std::move(doomed)),
-                         Severity::notice});
-    }
-    return fitted;
-}
-
 }  // namespace
 
-Result<HandoverNotes> take_baton(const Path& directory, Store& store, Now now, const FindCards& find_cards) {
+Status check_not_migrating(const Path& directory) {
     for (const auto& [name, flag] : {std::pair{incoming_name, ""}, {outgoing_name, " --undo"}}) {
         if (entry_exists(directory / name))
             return fail("`holdfast migrate{}` has not finished with {}; run it again", flag, directory.native());
     }
+    return {};
+}
+
+Result<HandoverNotes> take_baton(const Path& directory, Store& store, Now now, const FindCards& find_cards) {
     return Taker(directory, store, now, find_cards).run();
 }
 
@@ -217,7 +173,12 @@ Result<HandoverNotes> give_baton(const Path& directory, const State& state, Now 
     const StockExtras extras{venue_in_preferences(directory),
                              read_remainder_file(read_plain_file(folder / remainder_name).value_or(""))};
     HandoverNotes notes;
-    const std::optional<State> fitted = fitted_to_app_infos(directory, state, notes);
+    const auto [fitted, doomed] = fitted_to_app_infos(directory, state);
+    if (!doomed.empty()) {
+        notes.push_back(
+            {"BOINC would discard these tasks, because app_info.xml lists no program for them: " + some_of(doomed),
+             Severity::notice});
+    }
     const StockFiles files = write_stock_state(fitted ? *fitted : state, extras, now);
 
     Status status = make_folder(folder);
@@ -235,6 +196,7 @@ Result<HandoverNotes> give_baton(const Path& directory, const State& state, Now 
 }
 
 Result<HandoverNotes> export_directory(const Path& directory) {
+    if (const Status whole = check_not_migrating(directory); !whole) return fail(whole);
     const auto repaired = repair_store(directory);
     if (!repaired) return fail(repaired);
     const auto store = open_store(directory);

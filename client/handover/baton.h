@@ -12,6 +12,9 @@ struct HandoverNote {
 
 using HandoverNotes = std::vector<HandoverNote>;
 
+// Comes before the database is opened, since that would make one in place of the one that is being moved.
+Status check_not_migrating(const Path& directory);
+
 // Imports the stock client's state unless it is our last export, and takes it away. If it cannot be read, nothing is
 // changed. Safe to repeat after a crash, as is the next.
 Result<HandoverNotes> take_baton(const Path& directory, Store& store, Now now, const FindCards& find_cards = {});

@@ -8,6 +8,7 @@
 #include "api/channel/init_data.h"
 #include "api/channel/slot_files.h"
 #include "client/handover/state_files.h"
+#include "client/model/file_rules.h"
 #include "client/process/directories.h"
 #include "client/task/protocol.h"
 #include "client/wire/manager.h"
@@ -120,10 +121,6 @@ private:
     std::set<int> taken_;
 };
 
-bool is_awaited(const File& file) {
-    return file.state == FileState::absent && !file.spec.download_urls.empty();
-}
-
 std::string our_part(const File& file) {
     return fmt::format("{}/{}", parts_directory, file.spec.name);
 }
@@ -183,7 +180,7 @@ void collect_loose_files(const Path& directory, const State& state) {
         for (const auto& [path, trickle] : trickle_files(home_of(directory, project))) (void)remove_plain_file(path);
     }
     for (const auto& [id, file] : state.files) {
-        if (!is_awaited(file)) continue;
+        if (!awaits_download(file)) continue;
         // One that has its full size stays, and is checked where it is.
         move_part(home_of(directory, state.projects.at(file.project)), stock_part(file), our_part(file),
                   file.spec.bytes > 0 ? file.spec.bytes : 1e300);
@@ -196,7 +193,7 @@ Status scatter_loose_state(const Path& directory, const State& state) {
     }
     // The stock client could take a part for the whole if it did not know the size.
     for (const auto& [id, file] : state.files) {
-        if (is_awaited(file))
+        if (awaits_download(file))
             move_part(home_of(directory, state.projects.at(file.project)), our_part(file), stock_part(file),
                       file.spec.bytes);
     }

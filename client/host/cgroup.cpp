@@ -2,14 +2,11 @@
 
 #include <algorithm>
 
+#include "api/base/lookup.h"
 #include "api/base/text.h"
 
 namespace holdfast {
 namespace {
-
-std::string content(const Path& file) {
-    return std::string(trim(read_file(file).value_or("")));
-}
 
 // "max", -1 and a missing file all mean that there is none.
 double limit_in(std::string_view text) {
@@ -34,7 +31,7 @@ double cpus_in_quota(std::string_view quota, std::string_view period) {
 }
 
 void tighten(GroupLimits& limits, const Path& group) {
-    const auto in = [&](const char* file) { return content(group / file); };
+    const auto in = [&](const char* file) { return read_attribute(group / file); };
     const std::string quota = in("cpu.max");
     limits.cpus = std::min({limits.cpus, cpus_in_quota(split(quota, ' ').front(), split(quota, ' ').back()),
                             cpus_in_quota(in("cpu.cfs_quota_us"), in("cpu.cfs_period_us")),
@@ -59,8 +56,8 @@ std::optional<Path> group_in(std::string_view memberships, bool version_2, std::
 
 GroupLimits group_limits(const Path& root) {
     GroupLimits limits;
-    const std::string memberships = content(root / "proc/self/cgroup");
-    const std::string mounts = content(root / "proc/self/mountinfo");
+    const std::string memberships = read_attribute(root / "proc/self/cgroup");
+    const std::string mounts = read_attribute(root / "proc/self/mountinfo");
     for (const std::string_view line : split(mounts, '\n')) {
         // ID PARENT DEVICE ROOT MOUNT-POINT … - TYPE SOURCE OPTIONS
         const auto fields = split(line, ' ');

@@ -8,6 +8,7 @@
 #include <array>
 #include <set>
 
+#include "api/base/lookup.h"
 #include "api/base/text.h"
 #include "client/task/process_tree.h"
 
@@ -17,18 +18,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t longest_comm = 15;
-
-std::vector<Path> entries_of(const Path& directory) {
-    std::vector<Path> paths;
-    std::error_code error;
-    for (fs::directory_iterator at(directory, error), end; !error && at != end; at.increment(error))
-        paths.push_back(at->path());
-    return paths;
-}
-
-std::string content(const Path& file) {
-    return std::string(trim(read_file(file).value_or("")));
-}
 
 bool is_number(std::string_view text) {
     return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
@@ -78,11 +67,11 @@ std::optional<Seconds> terminal_silence(const Path& root, const std::vector<std:
 bool is_on_battery(const Path& root) {
     bool discharging = false;
     for (const Path& supply : entries_of(root / "sys/class/power_supply")) {
-        if (content(supply / "scope") == "Device") continue;
-        const std::string type = content(supply / "type");
+        if (read_attribute(supply / "scope") == "Device") continue;
+        const std::string type = read_attribute(supply / "type");
         if (type == "Battery" || type == "UPS") {
-            discharging |= content(supply / "status") == "Discharging";
-        } else if (parse_integer(content(supply / "online")).value_or(0) > 0) {
+            discharging |= read_attribute(supply / "status") == "Discharging";
+        } else if (parse_integer(read_attribute(supply / "online")).value_or(0) > 0) {
             return false;
         }
     }
@@ -92,7 +81,7 @@ bool is_on_battery(const Path& root) {
 std::optional<CpuTimes> cpu_times(const Path& root) {
     std::array<cpu_set_t, 8> allowed{};
     const bool confined = sched_getaffinity(0, sizeof allowed, allowed.data()) == 0;
-    const std::string text = content(root / "proc/stat");
+    const std::string text = read_attribute(root / "proc/stat");
     double all = 0;
     double busy = 0;
     for (const std::string_view line : split(text, '\n')) {
@@ -119,11 +108,11 @@ std::vector<std::string> running_programs(const Path& root, const std::vector<st
     for (const Path& process : entries_of(root / "proc")) {
         const std::string number = process.filename();
         if (!is_number(number) || ours.contains(number)) continue;
-        const std::string comm = to_lower(content(process / "comm"));
+        const std::string comm = to_lower(read_attribute(process / "comm"));
         for (const std::string& name : names) {
             // One that has ended, and has not been waited for, has no arguments.
             if (is_named(process, comm, to_lower(Path(name).filename().native())) &&
-                !content(process / "cmdline").empty())
+                !read_attribute(process / "cmdline").empty())
                 found.insert(name);
         }
     }

@@ -1,6 +1,7 @@
 #include "client/http/json.h"
 
 #include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 namespace holdfast::http {
@@ -31,7 +32,11 @@ Status check_shape(std::string_view text) {
 }  // namespace
 
 Json::Json(bool value) : value_(std::make_shared<Value>(value)) {}
-Json::Json(double value) : value_(std::make_shared<Value>(value)) {}
+// A whole number is written without a point, which strict readers of byte counts insist on.
+Json::Json(double value)
+    : value_(std::abs(value) < 0x1p53 && value == std::trunc(value)
+                 ? std::make_shared<Value>(static_cast<std::int64_t>(value))
+                 : std::make_shared<Value>(value)) {}
 Json::Json(std::int64_t value) : value_(std::make_shared<Value>(value)) {}
 Json::Json(std::string_view text) : value_(std::make_shared<Value>(std::string(text))) {}
 

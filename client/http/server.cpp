@@ -9,6 +9,7 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "api/base/secrets.h"
 #include "api/base/text.h"
 #include "client/http/connections.h"
 #include "client/http/exchange.h"
@@ -83,14 +84,6 @@ bool Request::path_matches(std::string_view pattern) const {
 
 std::string url_decoded(std::string_view text) {
     return decoded(text, false);
-}
-
-bool same_secret(std::string_view guess, std::string_view secret) {
-    std::size_t difference = guess.size() ^ secret.size();
-    for (std::size_t i = 0; i < secret.size(); ++i) {
-        difference |= static_cast<unsigned char>(secret[i] ^ (i < guess.size() ? guess[i] : 0));
-    }
-    return difference == 0;
 }
 
 bool bears(const Request& request, std::string_view secret) {

@@ -57,9 +57,6 @@ struct Reply {
 
 std::string url_decoded(std::string_view text);
 
-// Compares in a time that does not tell how much of a guess was right.
-bool same_secret(std::string_view guess, std::string_view secret);
-
 // Whether the request has `Authorization: Bearer SECRET`.
 bool bears(const Request& request, std::string_view secret);
 

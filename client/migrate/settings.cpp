@@ -6,6 +6,7 @@
 #include "api/base/text.h"
 #include "api/channel/slot_files.h"
 #include "client/handover/state_files.h"
+#include "client/wire/settings_mode.h"
 
 namespace holdfast {
 namespace {
@@ -28,7 +29,8 @@ Status write_one(const SettingsPlace& to, const std::string& name, const std::st
     if (old == bytes) return {};
     struct stat facts{};
     const bool there = ::lstat(path.c_str(), &facts) == 0 && S_ISREG(facts.st_mode);
-    const unsigned mode = there ? facts.st_mode & 0666 : name == password_name ? 0640 : 0644;
+    const unsigned usual = there ? facts.st_mode & 0666 : name == password_name ? 0640 : 0644;
+    const unsigned mode = settings_mode(bytes, settings_mode(old, usual));
     const Path own = to.data.path / name;
     if (!old.empty()) {
         if (Status kept = write_file(own.native() + ".previous", old, Sync::yes, mode); !kept) return kept;

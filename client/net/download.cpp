@@ -7,6 +7,7 @@
 #include <atomic>
 #include <variant>
 
+#include "api/base/streaming.h"
 #include "client/loop/worker.h"
 #include "client/net/transfer.h"
 #include "client/wire/crypto.h"
@@ -85,14 +86,12 @@ struct Job {
 private:
     Result<std::string> digest(const Fd& file) const {
         Md5 md5;
-        std::string block(block_bytes, '\0');
-        while (!cancelled) {
-            const ssize_t count = ::read(file.get(), block.data(), block.size());
-            if (count == 0) return md5.finish();
-            if (count < 0 && errno != EINTR) return fail_errno("cannot read the file");
-            if (count > 0) md5.update({block.data(), static_cast<std::size_t>(count)});
-        }
-        return fail("it was cancelled");
+        const auto add = [&](std::string_view block) {
+            md5.update(block);
+            return !cancelled;
+        };
+        if (read_through(file, add)) return md5.finish();
+        return cancelled ? fail("it was cancelled") : fail_errno("cannot read the file");
     }
 
     // A sound copy also gets its mode, and is synced.

@@ -7,11 +7,10 @@
 
 #include "api/base/text.h"
 #include "client/model/file.h"
+#include "client/model/file_rules.h"
 
 namespace holdfast {
 namespace {
-
-constexpr std::string_view parts_directory = ".parts";
 
 // O_NONBLOCK keeps a named pipe from holding up the open.
 Result<OpenFile> open_plain(const Fd& directory, const std::string& name, int flags) {

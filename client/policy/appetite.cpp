@@ -58,6 +58,11 @@ public:
     Want want(double share) {
         if (lanes_.empty()) return {.refusal = Reason{Why::no_usable_card, project_.title()}};
         fill(trusted_buffer());
+        // Long tasks of others can keep a short buffer full for days.
+        if (!want_.pressing && lacks_tasks_for_its_turn(snapshot_, forecast_, project_, resource_)) {
+            want_.request.work = std::max<Seconds>(want_.request.work, 1s);
+            want_.pressing = true;
+        }
         if (want_.request.work <= 0s) return self_limited({Why::buffer_full});
         const bool backup = project_.preferences.resource_share <= 0;
         if (backup || snapshot_.settings.options.fetch_minimal_work) {
@@ -147,6 +152,13 @@ private:
         return least.value_or(1 / slowness(snapshot_, lane.device));
     }
 
+    bool may_be_excluded(const Lane& lane) const {
+        const auto& all = snapshot_.settings.options.exclusions;
+        return lane.device && std::any_of(all.begin(), all.end(), [&](const Exclusion& one) {
+                   return is_excluded(snapshot_.settings, project_, *lane.device, one.app);
+               });
+    }
+
     void fill(const Buffer& buffer) {
         want_.fed_for = Seconds::max();
         double instances = 0;
@@ -157,7 +169,7 @@ private:
             if (offerings_.empty()) gap = std::min(gap, first_taste * lane.instances);
             if (gap >= 1s) want_.request.work += gap * scale;
             whole_ += buffer.most * lane.instances * scale;
-            want_.request.idle_instances += lane.idle();
+            if (!offerings_.empty() || !may_be_excluded(lane)) want_.request.idle_instances += lane.idle();
             want_.pressing |= lane.shortfall(buffer.least) >= 1s;
             want_.fed_for = std::min(want_.fed_for, lane.idle() > 0 ? 0s : lane.busy);
             running_low_ |= lane.shortfall(std::min<Seconds>(buffer.least, 1h)) >= 1s;

@@ -9,7 +9,7 @@ namespace holdfast {
 namespace {
 
 // Even a measured speed is a few per cent out.
-constexpr double allowance_for_error = 1.05;
+constexpr double allowance_for_error = 1.08;
 
 double instances_of(const Snapshot& snapshot, const AppVersion& version, const Drain& drain) {
     return drain.outlets.front().per_task * std::max(1, card_count(tuning_of(snapshot, version).usage));

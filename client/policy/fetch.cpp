@@ -68,6 +68,13 @@ Want want_of(const Snapshot& snapshot, const Forecast& forecast, const Project& 
     return {.request = {.work = 1s}, .pressing = true, .fed_for = Seconds::max()};
 }
 
+bool is_any_owed_a_turn(const Snapshot& snapshot, const Forecast& forecast, const Resource& resource) {
+    return std::any_of(snapshot.state.projects.begin(), snapshot.state.projects.end(), [&](const auto& entry) {
+        return !standing_refusal(snapshot, entry.second, resource) &&
+               lacks_tasks_for_its_turn(snapshot, forecast, entry.second, resource);
+    });
+}
+
 // Queued work counts, or one project would be asked over and over. But it counts for little, or a project with long
 // deadlines would pay for ever for holding the buffer.
 Standings standings_with_queues(const Snapshot& snapshot, const Forecast& forecast) {
@@ -154,8 +161,12 @@ Seconds sated_for(const Snapshot& snapshot, const Forecast& forecast) {
     }
     const Seconds least = buffer_of(snapshot.settings.preferences).least;
     Seconds time = Seconds::max();
+    const Resource* previous = nullptr;
     for (const Lane& lane : forecast.lanes) {
         if (lane.shortfall(least) >= 1s) return {};
+        const bool is_new = !previous || *previous != lane.resource;
+        previous = &lane.resource;
+        if (is_new && is_any_owed_a_turn(snapshot, forecast, lane.resource)) return {};
         Seconds dry = lane.busy;
         Seconds begun{};
         for (const Lane::Rest& rest : lane.rests) begun += rest.counted * rest.instances;
@@ -175,16 +186,6 @@ Seconds sated_for(const Snapshot& snapshot, const Forecast& forecast) {
         time = std::min(time, std::max<Seconds>(soonest, 30s));
     }
     return time;
-}
-
-double disk_room(const Preferences& preferences, double total_bytes, double free_bytes, double used_bytes) {
-    constexpr double gib = 1 << 30;
-    double room = free_bytes - preferences.disk_min_free_gb * gib;
-    if (preferences.disk_max_used_gb > 0) room = std::min(room, preferences.disk_max_used_gb * gib - used_bytes);
-    if (preferences.disk_max_used_pct > 0) {
-        room = std::min(room, total_bytes * preferences.disk_max_used_pct / 100 - used_bytes);
-    }
-    return room;
 }
 
 }  // namespace holdfast

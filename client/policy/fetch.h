@@ -14,6 +14,4 @@ std::vector<std::pair<ProjectId, Wants>> wants_from_all(const Snapshot& snapshot
 // The time before which no want can be pressing, if tasks keep to their estimates. It costs far less than the wants.
 Seconds sated_for(const Snapshot& snapshot, const Forecast& forecast);
 
-double disk_room(const Preferences& preferences, double total_bytes, double free_bytes, double used_bytes);
-
 }  // namespace holdfast

@@ -5,8 +5,8 @@
 #include <tuple>
 
 #include "client/policy/cards.h"
-
 #include "client/policy/rooms.h"
+#include "client/policy/scarcity.h"
 #include "client/policy/usage.h"
 
 namespace holdfast {
@@ -14,6 +14,9 @@ namespace {
 
 constexpr double slack = 1e-6;
 constexpr Seconds short_pause = std::chrono::minutes(10);
+
+// Placing a task looks at every card, so preparing one for each would cost their number squared.
+constexpr std::size_t most_prepared = 8;
 
 double memory_needed(const Task& task) {
     return task.memory_bytes > 0 ? task.memory_bytes : task.spec.memory_bound_bytes;
@@ -34,6 +37,7 @@ public:
     }
 
     Plan with_cards_empty() {
+        most_starts_ = most_prepared;
         start_tasks(true);
         return std::move(plan_);
     }
@@ -177,27 +181,6 @@ private:
         }
     }
 
-    // Cards are filled first, and must leave room under a project's limit for its CPU tasks that are more urgent.
-    int urgent_on_cpus(const Task& task, int most) const {
-        int count = 0;
-        const auto goes_first = [&](const Task& other) {
-            return urgency(other) < Urgency::calm && rank(other) < rank(task);
-        };
-        const auto is_concerned = [&](VersionId id) {
-            const AppVersion& version = snapshot_.version(id);
-            return version.project == task.project && !tuning(id).usage.on_cards() && !unrunnable(version);
-        };
-        for (const TaskId id : snapshot_.queue.begun)
-            count += is_concerned(snapshot_.task(id).version) && goes_first(snapshot_.task(id)) ? 1 : 0;
-        for (const auto& [id, backlog] : snapshot_.queue.backlogs) {
-            if (!is_concerned(id)) continue;
-            for (auto next = backlog.ready.begin();
-                 next != backlog.ready.end() && count < most && goes_first(snapshot_.task(next->second)); ++next)
-                ++count;
-        }
-        return std::min(count, usable_cpus(snapshot_));
-    }
-
     // Why the task cannot start, whichever cards are free.
     std::optional<Reason> obstacle(const Task& task, const Usage& usage) {
         if (auto reason = suspension(task, usage)) return reason;
@@ -209,7 +192,10 @@ private:
         }
         if (auto reason = over_limit(task, usage)) return reason;
         if (const int limit = tuning(task.version).project_limit; limit > 0 && usage.on_cards()) {
-            if (project_tasks_[task.project] + urgent_on_cpus(task, limit) >= limit)
+            const auto goes_first = [&](const Task& other) {
+                return urgency(other) < Urgency::calm && rank(other) < rank(task);
+            };
+            if (project_tasks_[task.project] + places_claimed(snapshot_, task.project, goes_first) >= limit)
                 return Reason{Why::max_concurrent, snapshot_.project(task.project).title()};
         }
         // Projects overstate their bounds, so a task that is alone is tried unless it has been seen not to fit.
@@ -322,7 +308,7 @@ private:
         std::vector<const Task*> away;  // everyone who can go home does so before these look at another's card
         const auto by_rank = [&](const Task* a, const Task* b) { return rank(*a) < rank(*b); };
         std::sort(begun.rbegin(), begun.rend(), by_rank);
-        for (;;) {
+        while (plan_.starts.size() < most_starts_) {
             const auto line = first_of(backlogs);
             // Each start changes the standings, but only the next few are looked at again.
             const auto first =
@@ -364,6 +350,7 @@ private:
     double card_cpus_ = 0;  // that tasks on cards use
     double task_cpus_ = 0;
     bool cpus_refused_ = false;
+    std::size_t most_starts_ = SIZE_MAX;
     double memory_bytes_ = 0;    // measured or expected, of all that is or will be loaded
     double measured_bytes_ = 0;  // of the tasks that go on computing
     double paused_bytes_ = 0;

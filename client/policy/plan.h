@@ -40,7 +40,7 @@ struct Plan {
     Agenda review;
 };
 
-// Stops no running task for another's sake; turns.h does that. Cards are filled first, whatever the CPUs are doing.
+// Cards are filled first, and tasks on CPUs make room for them. Other turns are for turns.h.
 Plan make_plan(const Snapshot& snapshot, const Forecast& forecast, Standings standings);
 
 // The tasks that would start if those on the cards ended now, whose slots are worth preparing.

@@ -5,14 +5,12 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "api/base/lookup.h"
 #include "api/base/text.h"
 #include "client/device/bus.h"
 
 namespace holdfast::probe {
 namespace {
-
-using device::names_in;
-using device::read_attribute;
 
 constexpr double mebibyte = 1 << 20;
 

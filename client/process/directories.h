@@ -8,8 +8,6 @@
 
 namespace holdfast {
 
-inline constexpr const char* parts_directory = ".parts";  // in a project's directory, for unfinished files
-
 // In a project's directory: TMPDIR for its task in that slot.
 inline std::string temporary_directory(int slot) {
     return ".tmp/" + std::to_string(slot);

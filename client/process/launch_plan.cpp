@@ -12,6 +12,7 @@
 #include "client/process/slot_layout.h"
 #include "client/process/task_sandbox.h"
 #include "client/wire/host_blocks.h"
+#include "client/wire/preference_blocks.h"
 
 namespace holdfast {
 namespace {

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "api/base/streaming.h"
 #include "api/channel/slot_files.h"
 #include "client/process/directories.h"
 #include "client/process/slot_layout.h"
@@ -19,22 +20,10 @@ namespace {
 
 constexpr std::int64_t most_stderr_bytes = std::int64_t{63} << 10;
 
-// Calls `take` with each piece of the file until it returns false.
-template <class Take>
-bool read_through(const Fd& file, Take take) {
-    std::vector<char> buffer(std::size_t{256} << 10);
-    for (off_t offset = 0;;) {
-        const ssize_t count = pread(file.get(), buffer.data(), buffer.size(), offset);
-        if (count <= 0) return count == 0;
-        if (!take(buffer.data(), static_cast<unsigned>(count))) return false;
-        offset += count;
-    }
-}
-
 Result<std::string> md5_of(const Fd& file, const std::string& name) {
     Md5 hash;
-    const auto add = [&](const char* bytes, unsigned count) {
-        hash.update({bytes, count});
+    const auto add = [&](std::string_view block) {
+        hash.update(block);
         return true;
     };
     if (!read_through(file, add)) return fail_errno("cannot read {}", name);
@@ -46,7 +35,9 @@ bool compress_file(const Fd& source, const Fd& target) {
     std::unique_ptr<gzFile_s, int (*)(gzFile)> stream(gzdopen(copy.get(), "wb"), gzclose);
     if (!stream) return false;
     copy.release();
-    const auto add = [&](const char* bytes, unsigned count) { return gzwrite(stream.get(), bytes, count) > 0; };
+    const auto add = [&](std::string_view block) {
+        return gzwrite(stream.get(), block.data(), static_cast<unsigned>(block.size())) > 0;
+    };
     return read_through(source, add) && gzclose(stream.release()) == Z_OK && fsync(target.get()) == 0;
 }
 

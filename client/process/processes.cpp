@@ -9,7 +9,6 @@
 #include "client/process/directories.h"
 #include "client/process/mail.h"
 #include "client/process/task_run.h"
-#include "client/process/task_sandbox.h"
 #include "client/task/kernel_support.h"
 #include "client/task/wishes.h"
 

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "api/channel/slot_files.h"
+#include "client/model/file_rules.h"
 #include "client/process/directories.h"
 
 namespace holdfast {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "api/base/log.h"
+#include "api/base/secrets.h"
 #include "client/http/server.h"
 #include "client/project/reply.h"
 #include "client/project/request.h"
@@ -194,7 +195,7 @@ private:
 Result<Exchange> answer_request(Store& store, const Identity& identity, std::string_view bytes) {
     const auto request = read_request(bytes);
     if (!request) return Exchange{refusal(identity, request.error().message, pause_after_garble)};
-    if (!http::same_secret(request->account_key, identity.account_key)) {
+    if (!same_secret(request->account_key, identity.account_key)) {
         return Exchange{refusal(identity, "The account key is wrong. Detach, and attach with the right one.",
                                 pause_after_wrong_key)};
     }

@@ -9,6 +9,7 @@
 #include <csignal>
 
 #include "api/base/log.h"
+#include "api/base/secrets.h"
 #include "api/base/text.h"
 #include "client/http/json_reply.h"
 #include "client/http/socket.h"
@@ -94,7 +95,7 @@ private:
         const std::vector<std::string>& path = request.path;
         if (request.method == "GET" && fmt::format("/{}/", join(path, "/")) == site_path) return master_page();
         if (is("POST", "scheduler")) return schedule(request.body);
-        if (path.size() > 1 && http::same_secret(path[1], identity_.transfer_secret)) {
+        if (path.size() > 1 && same_secret(path[1], identity_.transfer_secret)) {
             if (is("GET", "*/applications/*/*"))
                 return send_application(store_, path[3], path[4], request.header("range"));
             if (is("GET", "*/inputs/*/*")) return send_input(store_, path[3], path[4], request.header("range"));
@@ -126,7 +127,8 @@ private:
             next = store_.next_overdue(wall_now());
             return Status();
         });
-        read&& next ? overdue_.fire_after(*next - wall_now()) : overdue_.cancel();
+        overdue_.cancel();
+        if (read && next) overdue_.fire_after(*next - wall_now());
         return {.content_type = "text/xml", .body = std::move(exchange->reply)};
     }
 

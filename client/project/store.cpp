@@ -40,6 +40,11 @@ ALTER TABLE jobs ADD COLUMN input_paths BLOB NOT NULL DEFAULT ''; -- packed as t
 ALTER TABLE jobs ADD COLUMN output_paths BLOB NOT NULL DEFAULT '';
 )"};
 
+// Only the project itself may upgrade its file, and an older one may still be running. So a reader of format N + 1
+// sees the present tables through these.
+constexpr std::array<const char*, steps.size() - 1> views{
+    "CREATE TEMP VIEW jobs AS SELECT *, '' AS input_paths, '' AS output_paths FROM main.jobs"};
+
 // In the order of the enumerations.
 constexpr std::array<std::string_view, 7> job_states{"splitting", "computing", "joining", "unjoined",
                                                      "done",      "failed",    "aborted"};
@@ -77,7 +82,9 @@ Status bring_up_to_date(Database& database, const Path& file, Database::Access a
     if (!stored) return fail(stored);
     std::int64_t version = *stored;
     if (version < std::ssize(steps) && access == Database::Access::read) {
-        return fail_system(EAGAIN, file.native() + " has yet to be set up by the local project");
+        if (version == 0) return fail_system(EAGAIN, file.native() + " has yet to be set up by the local project");
+        database.script(views.at(version - 1));
+        return {};
     }
     for (; version < std::ssize(steps); ++version) {
         database.script(steps.at(version));

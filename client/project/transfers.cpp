@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "api/base/lookup.h"
 #include "api/base/text.h"
 #include "xml/reader.h"
 #include "xml/writer.h"
@@ -78,12 +79,6 @@ Result<Destination> destination_of(Store& store, std::string_view name) {
     });
     if (!read) return fail(read);
     return destination;
-}
-
-std::int64_t size_of(const Path& path) {
-    std::error_code error;
-    const std::uintmax_t size = std::filesystem::file_size(path, error);
-    return error ? 0 : static_cast<std::int64_t>(size);
 }
 
 // The client may delete its copy once it has our answer, so the bytes are on the disk by then.

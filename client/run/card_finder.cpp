@@ -120,6 +120,7 @@ Result<std::vector<Card>> CardFinder::suitable_cards() const {
     }
     if (const auto mask = inherited_mask()) text += fmt::format(" CUDA_VISIBLE_DEVICES is \"{}\".", *mask);
     for (const UnusableCard& card : latest_.unusable) text += fmt::format(" {}: {}", card.name, card.failed_step);
+    if (known_.empty()) text += " `holdfast doctor` says why, and --fallback-cpu runs without one.";
     return Failure(Error{text});
 }
 

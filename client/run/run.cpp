@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <csignal>
 
+#include "api/base/plural.h"
 #include "client/device/drivers.h"
 #include "client/policy/rerun.h"
 #include "client/run/attempt.h"
@@ -134,7 +135,7 @@ private:
         } else if (restarts_ < request_.retries) {
             say(fmt::format("{} Restart {} of {}.", story, ++restarts_, request_.retries));
         } else {
-            say(fmt::format("{} Giving up after {} restart{}.", story, restarts_, restarts_ == 1 ? "" : "s"));
+            say(fmt::format("{} Giving up after {}.", story, counted(restarts_, "restart")));
             return status;
         }
         last_status_ = status;

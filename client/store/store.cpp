@@ -71,7 +71,9 @@ public:
     Status open() {
         // `holdfast check` reads it while the client runs, and may hold it for a moment.
         Status status = database_.execute(
-            "PRAGMA busy_timeout = 2000; PRAGMA cache_size = -512; PRAGMA journal_size_limit = 4194304");
+            "PRAGMA busy_timeout = 2000; PRAGMA cache_size = -512; PRAGMA journal_size_limit = 4194304;"
+            "PRAGMA wal_autocheckpoint = 256");  // so that a large reply is paid for at once, and not at some later
+                                                 // turn
         if (status) status = bring_up_to_date(database_);
         const auto add = [&](std::optional<Table>& table, const char* name, const auto& blank, int key_size) {
             if (!status) return;

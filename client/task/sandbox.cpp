@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "api/base/lookup.h"
 #include "api/base/text.h"
 #include "client/task/kernel_support.h"
 #include "client/task/landlock.h"
@@ -41,21 +42,6 @@ constexpr const char* personal_variables[] = {"XDG_CONFIG_HOME",
                                               "CUDA_CACHE_PATH",
                                               "TMP",
                                               "TEMP"};
-
-std::string variable(const char* name) {
-    const char* const value = std::getenv(name);
-    return value == nullptr ? "" : value;
-}
-
-std::vector<Path> entries_of(const Path& directory) {
-    std::vector<Path> entries;
-    std::error_code error;
-    for (fs::directory_iterator at(directory, error), end; !error && at != end; at.increment(error)) {
-        entries.push_back(at->path());
-    }
-    std::sort(entries.begin(), entries.end());
-    return entries;
-}
 
 // Landlock's rules only add rights, so what is hidden must not lie beneath anything that is granted.
 class Grants {

@@ -2,6 +2,7 @@
 #include "client/wire/accounts.h"
 #include "api/base/text.h"
 #include "client/http/exchange.h"
+#include "client/model/file_rules.h"
 #include "client/web/handlers.h"
 #include "client/web/records.h"
 

@@ -1,4 +1,4 @@
-// The routes that change something.
+// The routes that steer projects, tasks, cards and modes.
 #include "client/web/handlers.h"
 #include "client/web/records.h"
 #include "client/web/timed_pauses.h"

@@ -9,9 +9,11 @@
 #include <cmath>
 #include <system_error>
 
+#include "api/base/secrets.h"
 #include "api/base/text.h"
 #include "client/engine/control.h"
 #include "client/http/json_reply.h"
+#include "client/wire/crypto.h"
 
 namespace holdfast::web {
 namespace {
@@ -28,14 +30,6 @@ constexpr int free_failures = 5;
 constexpr Seconds longest_wait = 60s;
 constexpr Seconds failures_remembered = 15min;
 constexpr std::size_t most_guessers = 1024;
-
-std::string random_text() {
-    std::array<unsigned char, 24> bytes{};
-    if (::getentropy(bytes.data(), bytes.size()) != 0) throw std::system_error(errno, std::system_category());
-    std::string text;
-    for (const unsigned char byte : bytes) text += fmt::format("{:02x}", byte);
-    return text;
-}
 
 std::string own_name() {
     std::array<char, 256> name{};
@@ -114,7 +108,7 @@ std::optional<Reply> Gate::check_guess(const std::string& peer, bool right) {
 }
 
 Reply Gate::log_in_by_password(const http::Request& request, std::string_view password) {
-    auto refusal = check_guess(request.peer, http::same_secret(trim(password), password_));
+    auto refusal = check_guess(request.peer, same_secret(trim(password), password_));
     return refusal ? std::move(*refusal) : open_session();
 }
 
@@ -148,13 +142,12 @@ Reply Gate::open_session() {
 
 std::string Gate::issue(std::deque<Secret>& secrets, Seconds life) {
     if (secrets.size() == most_secrets) secrets.pop_front();
-    return secrets.emplace_back(Secret{random_text(), now() + life}).text;
+    return secrets.emplace_back(Secret{random_hex(24).value(), now() + life}).text;
 }
 
 std::deque<Gate::Secret>::iterator Gate::find(std::deque<Secret>& secrets, std::string_view text) {
-    return std::find_if(secrets.begin(), secrets.end(), [&](const Secret& secret) {
-        return http::same_secret(text, secret.text) && now() < secret.until;
-    });
+    return std::find_if(secrets.begin(), secrets.end(),
+                        [&](const Secret& secret) { return same_secret(text, secret.text) && now() < secret.until; });
 }
 
 std::string_view Gate::cookie_in(const http::Request& request) const {

@@ -1,6 +1,7 @@
 // /metrics, in Prometheus's text format.
 #include "api/base/text.h"
 #include "api/base/version.h"
+#include "client/model/file_rules.h"
 #include "client/web/handlers.h"
 #include "client/web/records.h"
 

@@ -1,7 +1,7 @@
 // Where the JSON API is, for the programs that call it.
 #pragma once
 
-#include "api/base/text.h"
+#include "api/base/secrets.h"
 #include "client/http/client.h"
 #include "client/web/server.h"
 
@@ -11,7 +11,7 @@ inline Result<http::JsonPeer> api_peer(const Path& data_directory) {
     const auto passwords = read_file(data_directory / "gui_rpc_auth.cfg");
     if (!passwords) return fail(passwords);
     return http::JsonPeer{.socket = data_directory / api_socket_name,
-                          .token = std::string(trim(split(*passwords, '\n').front())),
+                          .token = password_in(*passwords),
                           .prefix = std::string(api_prefix)};
 }
 

@@ -124,10 +124,6 @@ std::vector<const Device*> devices_in_order(const Control& control) {
     return ordered;
 }
 
-bool awaits_transfer(const File& file) {
-    return file.state == FileState::to_upload || (file.state == FileState::absent && !file.spec.download_urls.empty());
-}
-
 Json devices_json(const Control& control) {
     std::vector<Json> devices;
     for (const Device* device : devices_in_order(control)) devices.push_back(to_json(control, *device));

@@ -11,7 +11,6 @@ http::Json future_date(std::optional<MonoTime> time, const Now& now);  // null o
 http::Json device_label(const Control& control, const DeviceId& id);
 
 std::vector<const Device*> devices_in_order(const Control& control);
-bool awaits_transfer(const File& file);
 
 http::Json status_json(const Control& control);
 http::Json devices_json(const Control& control);

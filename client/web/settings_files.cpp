@@ -11,6 +11,7 @@
 #include "client/web/settings_changes.h"
 #include "client/web/xml_edit.h"
 #include "client/wire/crypto.h"
+#include "client/wire/settings_mode.h"
 
 namespace holdfast::web {
 namespace {
@@ -97,11 +98,12 @@ Status write_settings_text(const Call& call, const std::string& path, const std:
     const Result<Path> place = real_path(call, path);
     if (!place) return fail(place);
     struct stat old{};
-    const unsigned mode = ::stat(place->c_str(), &old) == 0 ? old.st_mode & 0777U : 0644U;
+    const unsigned mode = settings_mode(text, ::stat(place->c_str(), &old) == 0 ? old.st_mode & 0777U : 0644U);
     Status written = write_file(*place, text, Sync::yes, mode);
     if (!written && written.error().system_code == EACCES && !path.starts_with("projects/")) {
         // In /etc the client may write the file, but not its directory.
-        if (const Result<Fd> file = open_file(*place, O_WRONLY | O_TRUNC)) written = write_all(*file, text);
+        if (const Result<Fd> file = open_file(*place, O_WRONLY | O_TRUNC))
+            written = write_all(*file, text).and_then([&] { return sync_path(*place); });
     }
     if (written) call.around.setup.settings.reload();
     return written;

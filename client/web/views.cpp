@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "api/base/text.h"
+#include "client/model/file_rules.h"
 #include "client/web/handlers.h"
 #include "client/web/records.h"
 

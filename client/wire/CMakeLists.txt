@@ -1,13 +1,9 @@
 holdfast_library(wire
     SOURCES
-        accounts.cpp crypto.cpp host_blocks.cpp master_page.cpp offered_work.cpp scheduler_reply.cpp scheduler_request.cpp
-        stderr_out.cpp upload.cpp
+        accounts.cpp app_info.cpp bounds.cpp crypto.cpp feeds.cpp host_blocks.cpp manager.cpp master_page.cpp
+        offered_work.cpp preference_blocks.cpp project_blocks.cpp scheduler_reply.cpp scheduler_request.cpp settings.cpp
+        settings_check.cpp settings_effect.cpp settings_table.cpp settings_value.cpp settings_walk.cpp settings_writer.cpp
+        site_answers.cpp statistics.cpp stderr_out.cpp stock_records.cpp stock_side_files.cpp stock_state_reader.cpp
+        stock_state_writer.cpp stock_work_reader.cpp stock_work_writer.cpp upload.cpp web_preferences.cpp
     PUBLIC model xml
     PRIVATE OpenSSL::Crypto)
-target_sources(wire PRIVATE bounds.cpp feeds.cpp manager.cpp statistics.cpp web_preferences.cpp)
-target_sources(wire PRIVATE
-    app_info.cpp settings.cpp settings_check.cpp settings_effect.cpp settings_table.cpp settings_value.cpp settings_walk.cpp
-    settings_writer.cpp)
-target_sources(wire PRIVATE
-    project_blocks.cpp stock_records.cpp stock_side_files.cpp stock_state_reader.cpp stock_state_writer.cpp
-    stock_work_reader.cpp stock_work_writer.cpp)

@@ -4,7 +4,6 @@
 #include <map>
 #include <set>
 
-#include "api/base/text.h"
 #include "client/wire/settings_value.h"
 #include "client/wire/settings_walk.h"
 
@@ -123,7 +122,7 @@ private:
         Usage& usage = listed.spec.usage;
         if (usage.resource.empty() && usage.on_cards()) spoil(listed.line, "its <coproc> has no <type>");
         if (!usage.resource.empty() && !usage.on_cards()) spoil(listed.line, "its <coproc> has no <count>");
-        usage.resource = resource_named(usage.resource);
+        usage.resource = resource_as_typed(usage.resource);
         if (!usage.on_cards() || usage.resource.empty() || usage.resource == resource::cpu)
             usage = {.cpus = usage.cpus};
     }

@@ -206,8 +206,4 @@ Result<std::string> random_hex(std::size_t bytes) {
     return to_hex(random);
 }
 
-bool same_secret(std::string_view one, std::string_view other) {
-    return one.size() == other.size() && CRYPTO_memcmp(one.data(), other.data(), one.size()) == 0;
-}
-
 }  // namespace holdfast

@@ -42,7 +42,4 @@ Result<KeyPair> generate_key_pair();
 // Twice as many hex digits as `bytes`, fit for secrets.
 Result<std::string> random_hex(std::size_t bytes);
 
-// Takes the same time wherever they differ.
-bool same_secret(std::string_view one, std::string_view other);
-
 }  // namespace holdfast

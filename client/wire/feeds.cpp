@@ -4,8 +4,9 @@
 #include <array>
 
 #include "api/base/text.h"
-#include "client/wire/accounts.h"
 #include "client/wire/crypto.h"
+#include "client/wire/site_answers.h"
+#include "xml/encoding.h"
 
 namespace holdfast {
 namespace {
@@ -59,6 +60,18 @@ std::string without_references(std::string text) {
     return document ? document->root().text() : std::string();
 }
 
+// To BOINC, &#233; is one byte of UTF-8, and to HTML it is a letter.
+std::string mend_latin1(std::string_view text) {
+    std::string out;
+    while (!text.empty()) {
+        const std::size_t length = xml::utf8_length(text);
+        if (length == 0) xml::append_utf8(out, static_cast<unsigned char>(text.front()));
+        out += text.substr(0, length);
+        text.remove_prefix(std::max<std::size_t>(length, 1));
+    }
+    return out;
+}
+
 }  // namespace
 
 std::string html_to_text(std::string_view html) {
@@ -85,7 +98,7 @@ std::string html_to_text(std::string_view html) {
         if (name == "/a" && !link.empty() && !text.ends_with(link)) text += fmt::format(" ({})", link);
         if (name == "a" || name == "/a") link = link_in(tag);
     }
-    return valid_utf8(without_references(std::move(text)));
+    return mend_latin1(without_references(std::move(text)));
 }
 
 std::vector<Feed> read_feed_list(xml::Element rss_feeds) {

@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "client/model/exchange.h"
-#include "xml/reader.h"
 #include "xml/writer.h"
 
 namespace holdfast {
@@ -16,16 +15,11 @@ enum class WithRequests { no, yes };
 void write_host_info(xml::Writer& out, const HostInfo& host, const std::vector<CardGroup>& cards, CoprocsInside inside);
 void write_coprocs(xml::Writer& out, const std::vector<CardGroup>& cards, WithRequests requests);
 void write_platforms(xml::Writer& out, const std::vector<std::string>& platforms);
-void write_global_preferences(xml::Writer& out, const Preferences& preferences);
 
 // PREFIXmajor_version, PREFIXminor_version and PREFIXrelease of the stock release whose protocol we speak.
 void write_client_version(xml::Writer& out, std::string_view prefix);
 
 // What a version needs of the host: avg_ncpus, flops, coproc and gpu_ram.
 void write_usage(xml::Writer& out, const Usage& usage, double flops);
-
-// <proxy_info>, as managers and the stock client's state have it.
-Proxy read_proxy_info(xml::Element info);
-void write_proxy_info(xml::Writer& out, const Proxy& proxy);
 
 }  // namespace holdfast

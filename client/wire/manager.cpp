@@ -7,6 +7,8 @@
 #include "client/wire/feeds.h"
 #include "client/wire/host_blocks.h"
 #include "client/wire/offered_work.h"
+#include "client/wire/preference_blocks.h"
+#include "client/wire/site_answers.h"
 #include "client/wire/statistics.h"
 #include "client/wire/web_preferences.h"
 

@@ -1,8 +1,8 @@
 #include "client/wire/project_blocks.h"
 
-#include "client/wire/accounts.h"
 #include "client/wire/bounds.h"
 #include "client/wire/offered_work.h"
+#include "client/wire/site_answers.h"
 
 namespace holdfast {
 

@@ -2,6 +2,7 @@
 #include "api/base/text.h"
 #include "api/base/version.h"
 #include "client/wire/host_blocks.h"
+#include "client/wire/preference_blocks.h"
 #include "client/wire/scheduler.h"
 #include "client/wire/stderr_out.h"
 #include "client/wire/web_preferences.h"

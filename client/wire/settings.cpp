@@ -110,7 +110,7 @@ SettingsReading read_cc_config(std::string_view bytes, Options& options) {
     const auto read_exclusion = [&](xml::Element element) {
         Exclusion* exclusion = add_record(walk, element, options.exclusions, &Exclusion::project_url);
         if (!exclusion) return;
-        const Resource kind = resource_named(exclusion->resource);
+        const Resource kind = resource_as_typed(exclusion->resource);
         if (kind != exclusion->resource && exclusion->resource != "CUDA") {
             walk.mistake(element, fmt::format("In <type>, {} is read as {}.", in_quotes(exclusion->resource), kind));
         }

@@ -24,7 +24,7 @@ constexpr Kind kinds[] = {
 };
 
 template <class Record, class Reader>
-SettingsCheck checked(Reader reader) {
+SettingsCheck checked(Reader reader, const std::string& venue = {}) {
     Record record;
     SettingsCheck check{reader(record)};
     if (!check.reading.understood) {
@@ -32,6 +32,8 @@ SettingsCheck checked(Reader reader) {
         return check;
     }
     check.effects = effects_of(record);
+    if (!venue.empty())
+        check.effects.push_back(fmt::format("The preferences for the location {} apply.", printable(venue)));
     if (check.effects.empty()) check.effects = {"It changes nothing."};
     return check;
 }
@@ -46,7 +48,8 @@ Result<SettingsCheck> check_settings(std::string_view name, std::string_view byt
     if (name == "app_info.xml")
         return checked<AppInfo>([&](auto& to) { return read_app_info(bytes, to, project.on_disk); });
     if (name == "global_prefs_override.xml")
-        return checked<Preferences>([&](auto& to) { return read_preferences_override(bytes, to); });
+        return checked<Preferences>([&](auto& to) { return read_preferences_override(bytes, to); },
+                                    venue_in_override(bytes));
     if (name == "global_prefs.xml")
         return checked<Preferences>([&](auto& to) { return read_global_preferences(bytes, "", to); });
     return fail("no settings file is called {}", printable(name));

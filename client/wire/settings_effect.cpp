@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "api/base/plural.h"
 #include "api/base/text.h"
 #include "client/wire/settings_table.h"
 
@@ -16,10 +17,6 @@ struct Sentences {
 
     std::vector<std::string> all;
 };
-
-std::string counted(double number, std::string_view thing) {
-    return fmt::format("{:g} {}{}", number, thing, number > 1 || number == 0 ? "s" : "");
-}
 
 // The slack lets a sixth be written 0.166667, as the scheduler does.
 std::string sharing(double cards, std::string_view where) {
@@ -124,6 +121,8 @@ void add_room(Sentences& out, const Preferences& now) {
             "No work is fetched once its files take {:g} % of the disk.", now.disk_max_used_pct);
     out.add(changed(&P::disk_min_free_gb), "No work is fetched while less than {:g} GB of the disk is free.",
             now.disk_min_free_gb);
+    out.add(changed(&P::cpu_scheduling_period_minutes), "Projects take turns every {}.",
+            counted(now.cpu_scheduling_period_minutes, "minute"));
     out.add(changed(&P::disk_interval), "Tasks checkpoint at most every {}.", counted(now.disk_interval, "second"));
     out.add(changed(&P::work_buf_min_days, &P::work_buf_additional_days),
             "Work is fetched when less than {} of it is left, up to {}.", counted(now.work_buf_min_days, "day"),

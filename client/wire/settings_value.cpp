@@ -142,7 +142,7 @@ Result<std::string> assign(const Option& option, std::string_view text) {
     return std::visit(Store{option, text}, option.target);
 }
 
-Resource resource_named(const std::string& type) {
+Resource resource_as_typed(const std::string& type) {
     const std::string name = to_lower(type);
     if (name == "nvidia" || name == "cuda") return Resource(resource::nvidia);
     if (name == "ati" || name == "amd") return Resource(resource::amd);

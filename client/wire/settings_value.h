@@ -13,7 +13,7 @@ namespace holdfast::settings {
 // An error, also a clause, means that nothing was stored.
 Result<std::string> assign(const Option& option, std::string_view text);
 
-Resource resource_named(const std::string& type);  // "cuda" gives NVIDIA
+Resource resource_as_typed(const std::string& type);  // "cuda" gives NVIDIA
 
 // Text from a file, fit to be part of a message.
 std::string in_quotes(std::string_view text);

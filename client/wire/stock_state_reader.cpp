@@ -4,8 +4,9 @@
 #include <set>
 
 #include "api/base/text.h"
-#include "client/wire/host_blocks.h"
+#include "client/model/management.h"
 #include "client/wire/offered_work.h"
+#include "client/wire/preference_blocks.h"
 #include "client/wire/project_blocks.h"
 #include "client/wire/statistics.h"
 #include "client/wire/stock_records.h"
@@ -192,18 +193,6 @@ Status read_active_tasks(xml::Element set, State& state) {
     return {};
 }
 
-// The account file has the project's own preferences, and the state has what an account manager puts in their place.
-void set_preferences(Project& project, ProjectPreferences own) {
-    Management& management = project.management;
-    management.own_share = own.resource_share;
-    management.own_unwanted = own.unwanted;
-    own.resource_share = management.share.value_or(own.resource_share);
-    for (const Resource& resource : management.unwanted) {
-        if (std::count(own.unwanted.begin(), own.unwanted.end(), resource) == 0) own.unwanted.push_back(resource);
-    }
-    project.preferences = std::move(own);
-}
-
 // An account that the state does not know is a project to which the host has yet to speak.
 Status read_account_file(std::string_view bytes, State& state) {
     const auto document = xml::Document::parse(bytes, {.opaque = {"project_preferences", "gui_urls", "project_name"}});
@@ -227,7 +216,7 @@ Status read_account_file(std::string_view bytes, State& state) {
     if (!preferences) return fail(preferences);
     if (!contains(block.inner(), "<resource_share>") && !project->management.share)
         preferences->resource_share = project->preferences.resource_share;
-    set_preferences(*project, std::move(*preferences));
+    set_own_preferences(*project, std::move(*preferences));
     return {};
 }
 

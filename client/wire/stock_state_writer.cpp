@@ -1,7 +1,7 @@
 // Writes the stock client's state: the host, the projects and their accounts.
 #include <algorithm>
 
-#include "client/wire/host_blocks.h"
+#include "client/wire/preference_blocks.h"
 #include "client/wire/project_blocks.h"
 #include "client/wire/statistics.h"
 #include "client/wire/stock_records.h"

@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "api/base/text.h"
+#include "client/model/file_rules.h"
 #include "client/wire/offered_work.h"
 #include "client/wire/stderr_out.h"
 #include "client/wire/stock_records.h"
@@ -13,20 +13,13 @@ namespace holdfast::stock {
 namespace {
 
 constexpr int largest_number = std::numeric_limits<int>::max();
+constexpr std::size_t most_workunit_bytes = std::size_t{256} << 20;
 
 template <class Id, class Record>
 Record& add(std::map<Id, Record>& table, Record record) {
     const Id id{std::ssize(table) + 1};
     record.id = id;
     return table.emplace_hint(table.end(), id, std::move(record))->second;
-}
-
-Status check_names(const std::vector<FileRef>& refs) {
-    for (const FileRef& ref : refs) {
-        if (auto named = check_file_name(ref.file_name); !named) return named;
-        if (auto named = check_file_name(ref.slot_name()); !named) return named;
-    }
-    return {};
 }
 
 FileState state_of(const FileSpec& spec, int status, bool uploaded) {
@@ -148,6 +141,10 @@ private:
     Result<OfferedTask> describe_task(xml::Element result) {
         const auto workunit = workunits_.find(result.text("wu_name"));
         if (workunit == workunits_.end()) return fail("its workunit is missing");
+        // Each task gets a copy of its workunit, so tasks that share one could multiply it.
+        workunit_bytes_ += workunit->second.outer().size();
+        if (workunit_bytes_ > most_workunit_bytes)
+            return fail("the project's tasks come to more than {} MiB", most_workunit_bytes >> 20);
         auto task = read_task(result, workunit->second, {});
         if (!task) return task;
         for (const auto* refs : {&task->spec.inputs, &task->spec.outputs}) {
@@ -204,6 +201,7 @@ private:
     bool anonymous_;
     std::unordered_map<std::string, xml::Element> apps_;
     std::unordered_map<std::string, xml::Element> workunits_;
+    std::size_t workunit_bytes_ = 0;
     std::map<VersionKey, VersionId> versions_;
     std::unordered_set<std::string> files_;
     std::unordered_set<std::string> tasks_;

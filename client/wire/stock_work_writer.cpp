@@ -2,6 +2,7 @@
 #include <set>
 #include <unordered_set>
 
+#include "client/model/file_rules.h"
 #include "client/wire/host_blocks.h"
 #include "client/wire/stderr_out.h"
 #include "client/wire/stock_records.h"
@@ -66,8 +67,10 @@ private:
         if (!value.empty()) out_.text(name, value);
     }
 
-    void write_refs(const std::vector<FileRef>& refs) {
+    // A task with an unsound name or an output that was never described has failed. Either would spoil the whole state.
+    void write_refs(const std::vector<FileRef>& refs, bool are_outputs = false) {
         for (const FileRef& ref : refs) {
+            if (!check_names({ref}) || (are_outputs && !written_.contains(ref.file_name))) continue;
             out_.open("file_ref");
             out_.text("file_name", ref.file_name);
             text_if_any("open_name", ref.open_name);
@@ -102,6 +105,7 @@ private:
 
     void write_file(const File& file) {
         const FileSpec& spec = file.spec;
+        written_.insert(spec.name);
         out_.open("file");
         out_.text("name", spec.name);
         out_.real("nbytes", file.own ? 0 : spec.bytes);
@@ -128,13 +132,12 @@ private:
     }
 
     void write_transfer(const File& file) {
-        const bool up = file.state == FileState::to_upload;
-        if (!up && (file.state != FileState::absent || file.spec.download_urls.empty())) return;
+        if (!awaits_transfer(file)) return;
         out_.open("persistent_file_xfer");
         out_.integer("num_retries", file.failures);
         // From this the stock client counts the days after which it gives a transfer up.
         out_.real("first_request_time", unix_seconds(file.first_tried == WallTime() ? now_.wall : file.first_tried));
-        out_.boolean("is_upload", up);
+        out_.boolean("is_upload", file.state == FileState::to_upload);
         out_.close();
     }
 
@@ -150,7 +153,7 @@ private:
         write_key(version.key);
         text_if_any("api_version", version.api_version);
         text_if_any("cmdline", version.command_line);
-        text_if_any("file_prefix", version.file_prefix);
+        if (check_file_name(version.file_prefix)) out_.text("file_prefix", version.file_prefix);
         write_usage(out_, version.usage, version.flops);
         write_refs(version.files);
         out_.flag("dont_throttle", version.dont_throttle);
@@ -202,7 +205,7 @@ private:
         out_.flag("suspended_via_gui", task.suspended);
         out_.flag("report_immediately", task.spec.report_immediately);
         if (task.outcome) write_outcome(task, *task.outcome);
-        write_refs(task.spec.outputs);
+        write_refs(task.spec.outputs, true);
         out_.close();
     }
 
@@ -216,6 +219,7 @@ private:
     NameSet programs_;
     NameSet inputs_;
     NameSet settled_outputs_;
+    NameSet written_;  // files
 };
 
 }  // namespace

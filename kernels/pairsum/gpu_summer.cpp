@@ -142,14 +142,14 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Summer> make_gpu_summer(const Problem& problem, Gpu& gpu, const Code* code) {
+std::unique_ptr<Summer> make_gpu_summer(const Problem& problem, Gpu& gpu) {
     if (problem.form == Form::wave_double && !gpu.info().has_double) {
         gpu.set_fault({Fault::Kind::unsuited,
                        "points this many wavelengths apart need double precision (cl_khr_fp64), "
                        "which " +
                            gpu.info().name + " lacks"});
     }
-    return std::make_unique<GpuSummer>(problem, gpu, code != nullptr ? *code : code_for(problem.form));
+    return std::make_unique<GpuSummer>(problem, gpu, code_for(problem.form));
 }
 
 std::size_t gpu_bytes_needed(std::size_t points, Interaction interaction) {

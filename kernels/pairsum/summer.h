@@ -27,8 +27,7 @@ public:
 
 // These copy the points. The processor must outlive the result.
 std::unique_ptr<Summer> make_cpu_summer(const Problem& problem, Workers& workers);
-// `code` replaces the program for the problem's form, to try out another tuning.
-std::unique_ptr<Summer> make_gpu_summer(const Problem& problem, Gpu& gpu, const Code* code = nullptr);
+std::unique_ptr<Summer> make_gpu_summer(const Problem& problem, Gpu& gpu);
 
 // The most that the GPU back end allocates.
 std::size_t gpu_bytes_needed(std::size_t points, Interaction interaction);

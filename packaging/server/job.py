@@ -85,6 +85,8 @@ def new_folder(application: str) -> Path:
 
 def submit(options: argparse.Namespace) -> None:
     program = program_of(options.application)
+    if not (PROJECT / "config.xml").exists():
+        raise Refusal(f"{PROJECT} has no config.xml; unpack the bundle in a BOINC project's directory")
     upload_directory = ElementTree.parse(PROJECT / "config.xml").findtext("config/upload_dir", "").strip()
     folder = new_folder(options.application)
     try:

@@ -8,7 +8,9 @@
 #include "client/model/project.h"
 #include "client/wire/crypto.h"
 #include "tests/bench/client_subject.h"
+#include "tests/e2e/stock_client.h"
 #include "tests/fake_driver/fake_gpus.h"
+#include "tests/support/must.h"
 
 namespace holdfast::test {
 namespace {
@@ -17,6 +19,7 @@ using namespace std::chrono_literals;
 using Figures = std::vector<std::pair<std::string, double>>;
 
 constexpr Seconds window = 20s;
+constexpr int most_in_a_reply = 50'000;
 
 std::vector<FakeCard> cards(int count) {
     std::vector<FakeCard> all(count);
@@ -56,7 +59,7 @@ Figures queue(const Path& program, int tasks, int devices) {
     TestProject project;
     // The stock client sees the fake cards only through OpenCL.
     project.add({.command_line = "--card opencl --steps 10 --step-ms 500 --checkpoint-every 5",
-                 .tasks = tasks,
+                 .tasks = std::min(tasks, most_in_a_reply),
                  .plan_class = "opencl_nvidia"});
     std::atomic<MonoTime> sent;
     project.edit_replies([&](const std::string&, const std::string& reply) {
@@ -66,6 +69,19 @@ Figures queue(const Path& program, int tasks, int devices) {
     subject.start({"--attach_project", project.url(), "key"});
     if (!subject.home.eventually_has(1, "start")) return {};
     Figures figures{{"reply to first start, s", (subject.home.events("start")[0].time - sent.load()).count()}};
+    if (tasks > most_in_a_reply) {
+        const MonoTime first = sent;
+        const Path preferences = subject.home.directory() / "global_prefs_override.xml";
+        const std::string usual = read_file(preferences).value_or("<global_preferences/>");
+        project.make_more(tasks - most_in_a_reply);
+        subject.home.set_own_options("<max_queued_tasks>0</max_queued_tasks>");
+        spit(preferences,
+             "<global_preferences><work_buf_min_days>10</work_buf_min_days><suspend_cpu_usage>0</suspend_cpu_usage>"
+             "<run_gpu_if_user_active>1</run_gpu_if_user_active></global_preferences>");
+        while (sent.load() == first && mono_now() < first + 3min) std::this_thread::sleep_for(100ms);
+        if (sent.load() == first) return {};
+        spit(preferences, usual);
+    }
 
     std::this_thread::sleep_for(5s + tasks * 50us + devices * 200ms);
     const std::size_t ended_before = subject.home.events("done").size();
@@ -138,17 +154,15 @@ int run_all(const std::vector<std::string>& words) {
     const auto is_case = [&](const std::string& word) {
         return std::any_of(std::begin(cases), std::end(cases), [&](const Case& one) { return one.name == word; });
     };
-    Path stock;
-    for (const Path& path : {Path("/usr/bin/boinc"), program("../stock/usr/bin/boinc")}) {
-        if (stock.empty() && exists(path)) stock = path;
-    }
+    Path stock = stock_program("boinc");
+    if (!exists(stock)) stock.clear();
     for (const std::string& word : words) {
         if (word.starts_with("--stock=")) stock = word.substr(word.find('=') + 1);
         if (word.starts_with("--stock=") || is_case(word)) continue;
         std::fputs("Usage: bench-client [--stock=PATH] [idle] [queue] [long] [wide] [verify]\n", stderr);
         return 2;
     }
-    if (const Status alone = leave_network(); !alone) throw std::runtime_error(alone.error().message);
+    must(enter_private_network());
     bool whole = true;
     for (const Case& one : cases) {
         if (std::none_of(words.begin(), words.end(), is_case) || std::count(words.begin(), words.end(), one.name) > 0)

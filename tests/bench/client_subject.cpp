@@ -1,10 +1,7 @@
 #include "tests/bench/client_subject.h"
 
 #include <fcntl.h>
-#include <net/if.h>
 #include <netinet/in.h>
-#include <sched.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -58,24 +55,6 @@ std::string Subject::ask(const std::string& request) const {
         reply.append(part.data(), count);
     }
     return reply;
-}
-
-Status leave_network() {
-    const std::string user = fmt::format("{0} {0} 1", getuid());
-    const std::string group = fmt::format("{0} {0} 1", getgid());
-    if (unshare(CLONE_NEWNET) != 0) {
-        if (unshare(CLONE_NEWUSER | CLONE_NEWNET) != 0) return fail_errno("cannot make a network namespace");
-        for (const auto& [name, text] :
-             {std::pair<const char*, std::string>{"uid_map", user}, {"setgroups", "deny"}, {"gid_map", group}}) {
-            const auto file = open_file(Path("/proc/self") / name, O_WRONLY);
-            if (const Status written = file ? write_all(*file, text) : fail(file); !written) return written;
-        }
-    }
-    const Fd any(socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0));
-    ifreq loopback{.ifr_ifrn = {"lo"}};
-    loopback.ifr_flags = IFF_UP;
-    if (ioctl(any.get(), SIOCSIFFLAGS, &loopback) != 0) return fail_errno("cannot bring loopback up");
-    return {};
 }
 
 }  // namespace holdfast::test

@@ -24,7 +24,4 @@ private:
     std::unique_ptr<Child> process_;
 };
 
-// Leaves this process and its children with no network but loopback, and so with every port free.
-Status leave_network();
-
 }  // namespace holdfast::test

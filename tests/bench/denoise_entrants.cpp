@@ -8,6 +8,7 @@
 #include <functional>
 
 #include "api/runtime/slicer.h"
+#include "tests/support/must.h"
 
 namespace holdfast::bench {
 namespace {
@@ -28,12 +29,6 @@ using OpenCvCall = void(const OpenCvPicture& in, OpenCvPicture out, int search_r
                         int border, void* stream);
 constexpr const char* opencv_symbol =
     "_ZN2cv4cuda6device7imgproc18nlm_bruteforce_gpuI{}EEvRKNS0_9PtrStepSzIhEES{}_iifiP11CUstream_st";
-
-template <class T>
-T must(kernels::Outcome<T> outcome) {
-    if (!outcome) throw std::runtime_error(outcome.error().message);
-    if constexpr (!std::is_void_v<T>) return std::move(*outcome);
-}
 
 // After one run to warm up.
 DenoiseFigures measure(const std::function<void()>& body) {

@@ -6,6 +6,7 @@
 #include "api/base/text.h"
 #include "api/runtime/slicer.h"
 #include "tests/support/child.h"
+#include "tests/support/must.h"
 #include "tests/support/places.h"
 
 namespace holdfast::bench {
@@ -18,12 +19,6 @@ constexpr std::uint64_t stretch = 10'000;
 
 std::uint64_t stretches_for(std::uint32_t exponent) {
     return exponent < 10'000'000 ? 4 : 2;
-}
-
-template <class T>
-T must(kernels::Outcome<T> outcome) {
-    if (!outcome) throw std::runtime_error(outcome.error().message);
-    if constexpr (!std::is_void_v<T>) return std::move(*outcome);
 }
 
 Seconds thread_time() {

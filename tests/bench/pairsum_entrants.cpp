@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "api/runtime/slicer.h"
+#include "tests/support/must.h"
 
 namespace holdfast::kernels {
 extern const Code peer_distance, peer_wave;
@@ -18,12 +19,6 @@ using kernels::pairsum::Total;
 using test::Interaction;
 
 constexpr std::size_t checked_rows = 256;
-
-template <class T>
-T must(kernels::Outcome<T> outcome) {
-    if (!outcome) throw std::runtime_error(outcome.error().message);
-    if constexpr (!std::is_void_v<T>) return std::move(*outcome);
-}
 
 Figures measure(int runs, const std::function<void()>& reset, const std::function<void()>& body) {
     std::vector<Seconds> times;

@@ -19,8 +19,7 @@ double field(const Path& file, const std::string& label) {
 
 ProcessCosts costs_of(int pid) {
     const Path process = Path("/proc") / std::to_string(pid);
-    ProcessCosts costs{.time = mono_now(),
-                       .written_bytes = field(process / "io", "write_bytes:"),
+    ProcessCosts costs{.written_bytes = field(process / "io", "write_bytes:"),
                        .proportional_bytes = 1e3 * field(process / "smaps_rollup", "Pss:"),
                        .private_bytes = 1e3 * field(process / "status", "RssAnon:")};
     for (const auto& thread : fs::directory_iterator(process / "task")) {

@@ -9,7 +9,6 @@ namespace holdfast::test {
 
 // Its threads count, and its children do not.
 struct ProcessCosts {
-    MonoTime time;
     Seconds cpu{};
     double wakeups = 0;
     double written_bytes = 0;  // to files, whether or not they have reached the disk

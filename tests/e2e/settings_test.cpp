@@ -19,6 +19,19 @@ bool is_frozen(int pid) {
     return contains(read_file(fmt::format("/proc/{}/stat", pid)).value_or(""), ") T ");
 }
 
+TEST_F(SettingsInUse, TheDaemonFlagReturnsWhenTheClientAnswersOrSaysWhyItNeverWill) {
+    spit(client.directory() / "migration.incoming", "");
+    const Ended refused = run(client.daemon_command({"--daemon"}));
+    EXPECT_EQ(refused.status, 1);
+    EXPECT_TRUE(contains(refused.err, "`holdfast migrate` has not finished")) << refused.err;
+    EXPECT_FALSE(exists(client.directory() / "holdfast.db"));
+
+    fs::remove(client.directory() / "migration.incoming");
+    spit(client.directory() / "gui_rpc_auth.cfg", "\uFEFFsaved on Windows\r\n");
+    ASSERT_EQ(run(client.daemon_command({"--daemon"})).status, 0);
+    EXPECT_EQ(client.cli({"quit"}).err, "");
+}
+
 TEST_F(SettingsInUse, QueuedTasksOutlastASlipInAppInfoAndRunOnTheUsersProgram) {
     const auto save = [&](const std::string& name) {
         spit(folder / "app_info.xml", slurp(data_file("settings/" + name + "/app_info.xml")));

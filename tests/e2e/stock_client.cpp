@@ -13,19 +13,6 @@
 namespace holdfast::test {
 namespace {
 
-bool put(const char* path, const std::string& text) {
-    return open_file(path, O_WRONLY).and_then([&](const Fd& file) { return write_all(file, text); }).has_value();
-}
-
-bool unshare_network() {
-    if (::unshare(CLONE_NEWNET) == 0) return true;
-    const uid_t user = ::geteuid();
-    const gid_t group = ::getegid();
-    return ::unshare(CLONE_NEWUSER | CLONE_NEWNET) == 0 && put("/proc/self/setgroups", "deny") &&
-           put("/proc/self/uid_map", fmt::format("{0} {0} 1", user)) &&
-           put("/proc/self/gid_map", fmt::format("{0} {0} 1", group));
-}
-
 Command stock_command(TestClient& place, const std::vector<std::string>& flags) {
     place.set_options("<dont_contact_ref_site>1</dont_contact_ref_site><use_all_gpus>1</use_all_gpus>");
     // With --no_gui_rpc it would never finish verifying a large file.
@@ -45,13 +32,22 @@ std::string stock_program(const std::string& name) {
     return exists(unpacked) ? unpacked.native() : "/usr/bin/" + name;
 }
 
-bool enter_private_network() {
-    if (!unshare_network()) return false;
-    const Fd socket(::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0));
-    ifreq loopback{};
-    std::string_view("lo").copy(loopback.ifr_name, IFNAMSIZ);
+Status enter_private_network() {
+    const std::string user = fmt::format("{0} {0} 1", getuid());
+    const std::string group = fmt::format("{0} {0} 1", getgid());
+    if (unshare(CLONE_NEWNET) != 0) {
+        if (unshare(CLONE_NEWUSER | CLONE_NEWNET) != 0) return fail_errno("cannot make a network namespace");
+        for (const auto& [name, text] :
+             {std::pair<const char*, std::string>{"uid_map", user}, {"setgroups", "deny"}, {"gid_map", group}}) {
+            const auto file = open_file(Path("/proc/self") / name, O_WRONLY);
+            if (const Status written = file ? write_all(*file, text) : fail(file); !written) return written;
+        }
+    }
+    const Fd any(socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0));
+    ifreq loopback{.ifr_ifrn = {"lo"}};
     loopback.ifr_flags = IFF_UP;
-    return ::ioctl(socket.get(), SIOCSIFFLAGS, &loopback) == 0;
+    if (ioctl(any.get(), SIOCSIFFLAGS, &loopback) != 0) return fail_errno("cannot bring loopback up");
+    return {};
 }
 
 StockClient::StockClient(TestClient& place, const std::vector<std::string>& flags)

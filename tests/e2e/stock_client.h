@@ -8,8 +8,8 @@ namespace holdfast::test {
 // ./dev unpacks them under build/stock, because installing their package would start a BOINC client.
 std::string stock_program(const std::string& name);
 
-// Moves this process, which must have one thread, to a network that has only loopback. False if the system forbids it.
-bool enter_private_network();
+// Moves this process, which must have one thread, to a network that has only loopback.
+Status enter_private_network();
 
 class StockClient {
 public:

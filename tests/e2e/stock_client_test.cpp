@@ -22,7 +22,7 @@ constexpr int steps = 10;
 
 class WithStockClient : public EndToEnd {
 protected:
-    static void SetUpTestSuite() { isolated = enter_private_network(); }
+    static void SetUpTestSuite() { isolated = enter_private_network().has_value(); }
 
     void SetUp() override {
         if (!isolated) GTEST_SKIP() << "the stock client is run only in a network namespace, which is forbidden here";

@@ -21,7 +21,7 @@ void try_input(std::string_view bytes) {
         }
         plain.back() = '\n';
     }
-    if (points->empty()) return;  // left for prepare() to refuse
+    require(!points->empty(), "a table has points", bytes);
     const auto again = pairsum::read_csv(plain, Interaction::wave);
     require(again && *again == *points, "the same points can be read from plain CSV", plain);
 

@@ -5,6 +5,7 @@
 #include "client/wire/manager.h"
 #include "client/wire/master_page.h"
 #include "client/wire/scheduler.h"
+#include "client/wire/site_answers.h"
 #include "client/wire/upload.h"
 #include "client/wire/web_preferences.h"
 #include "tests/fuzz/target.h"

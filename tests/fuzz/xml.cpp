@@ -37,7 +37,6 @@ void check_writing(std::string_view text) {
     out.open("root");
     out.text("text", "key", text, text);
     out.lines("lines", text);
-    out.cdata("cdata", text);
     const std::string written = out.take();
     require_well_formed(written);
 

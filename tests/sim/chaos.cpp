@@ -1,7 +1,5 @@
 #include "tests/sim/chaos.h"
 
-#include <algorithm>
-
 #include "api/base/text.h"
 
 namespace holdfast::sim {

@@ -1,6 +1,5 @@
 // The simulated computer's applications and supervisors.
 #include <algorithm>
-#include <cmath>
 
 #include "client/policy/sandboxing.h"
 #include "tests/sim/breach.h"

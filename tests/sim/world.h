@@ -1,4 +1,4 @@
-// The shipped engine in a simulated world, with its promises checked after every step.
+// The shipped engine in a simulated world, with its promises checked after each of its turns.
 #pragma once
 
 #include "client/engine/engine.h"

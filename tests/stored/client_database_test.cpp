@@ -6,31 +6,15 @@
 #include "client/store/store.h"
 #include "tests/stored/samples.h"
 #include "tests/support/places.h"
+#include "tests/support/state_dump.h"
 
 namespace holdfast::test {
 namespace {
 
 constexpr int newest_format = 3;
 
-class Dump final : public Cells {
-public:
-    Dump() : Cells(false, sample_time) {}
-    void cell(const char* name, std::int64_t& value) override { text += fmt::format("{}={}\n", name, value); }
-    void cell(const char* name, double& value) override { text += fmt::format("{}={}\n", name, value); }
-    void cell(const char* name, std::string& value) override { text += fmt::format("{}={}\n", name, value); }
-
-    std::string text;
-};
-
 std::string dump(State state, std::vector<Incident> incidents, const std::vector<EndedTask>& ended) {
-    Dump cells;
-    describe_row(cells, state.client);
-    for (auto& [id, record] : state.projects) describe_row(cells, record);
-    for (auto& [id, record] : state.versions) describe_row(cells, record);
-    for (auto& [id, record] : state.files) describe_row(cells, record);
-    for (auto& [id, record] : state.tasks) describe_row(cells, record);
-    for (auto& [id, record] : state.devices) describe_row(cells, record);
-    for (std::pair<PairingKey, Pairing> record : state.pairings) describe_row(cells, record);
+    Dump cells(std::move(state), sample_time);
     for (Incident& incident : incidents) describe_row(cells, incident);
     for (const EndedTask& task : ended) {
         cells.text += fmt::format("{}|{}|{}|{}|{}|{}|{}|{}|{}|{}|{}|{}|{}|{}|{}|{}\n", task.id, task.project_url,

@@ -1,6 +1,7 @@
 // The local project's directory, as each release left it.
 #include <gmock/gmock.h>
 
+#include "client/project/face.h"
 #include "client/project/store.h"
 #include "client/wire/crypto.h"
 #include "tests/client/project/toy_site.h"
@@ -45,6 +46,13 @@ std::string dump(local::Store& store, const local::Job& job) {
                             static_cast<int>(task.state), task.error);
     }
     return text;
+}
+
+TEST_P(StoredProject, ShowsItsJobsBeforeItHasBeenUpgraded) {
+    const auto before = local::read_jobs(directory).value();
+    ASSERT_FALSE(before.empty());
+    ASSERT_TRUE(local::Store::open(directory, Access::write));
+    EXPECT_EQ(http::Json(before).dump(), http::Json(local::read_jobs(directory).value()).dump());
 }
 
 TEST_P(StoredProject, OpensWithAllThatItHeld) {

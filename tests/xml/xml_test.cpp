@@ -150,11 +150,10 @@ TEST(XmlWriter, WritesOneElementALine) {
     out.real("y", -0.25);
     out.integer("i", -7);
     out.lines("key", "ab\n.");
-    out.cdata("c", "]]>&");
     EXPECT_EQ(out.take(),
               "<r k=\"&quot;&lt;\">\n<quit/>\n<t>a&#10;&lt;b&gt; &amp; ë&#235;\uFFFD</t>\n"
               "<x>100000000000000000.000000</x>\n<y>-0.250000</y>\n<i>-7</i>\n<key>\nab\n.\n</key>\n"
-              "<c><![CDATA[\n]]]]><![CDATA[>&\n]]></c>\n</r>\n");
+              "</r>\n");
 }
 
 TEST(XmlWriter, TextComesBackAsItWas) {
@@ -164,12 +163,10 @@ TEST(XmlWriter, TextComesBackAsItWas) {
         std::erase_if(value, [](char c) { return c == '\0' || c == '\x03'; });
         Writer out;
         out.text("t", "k", value, value);
-        out.cdata("c", value);
         const Document document = read(out.take());
         ASSERT_TRUE(document.mends().empty()) << value;
         ASSERT_EQ(document.root().text(), value);
         ASSERT_EQ(document.root().attribute("k"), value);
-        ASSERT_FALSE(document.top().child("c").first_child()) << value;
     }
 }
 

@@ -1,6 +1,7 @@
 // holdfast-lucas from the outside.
 #include <gmock/gmock.h>
 
+#include <sys/stat.h>
 #include <csignal>
 
 #include "api/base/text.h"
@@ -84,6 +85,7 @@ TEST_F(LucasProgram, AKnownResidueThroughOpenCl) {
 
 TEST_F(LucasProgram, RefusesBadJobs) {
     spit(directory / "empty.txt", "# nothing\n");
+    ASSERT_EQ(mkfifo((directory / "pipe").c_str(), 0600), 0);
     for (const auto& [line, message] : std::vector<std::pair<std::string, const char*>>{
              {"9691", "9691 is composite (11 x 881), so M9691 is divisible by M11"},
              {"127 1", "must be a prime, and 1 is not"},
@@ -95,6 +97,7 @@ TEST_F(LucasProgram, RefusesBadJobs) {
              {"1257787 --length 2K", "and so not for 1257787"},
              {"127 --results none/r.txt", "none/r.txt"},
              {"127 --output none/r.txt", "cannot write none/r.txt"},
+             {"127 --output pipe", "the output pipe is not an ordinary file"},
              {"127 521 --output r.txt", "takes only one test"},
              {"--worktodo none.txt", "none.txt"},
              {"--worktodo empty.txt", "has no Test=, DoubleCheck= or PRP= line"},

@@ -64,6 +64,7 @@ TEST(Csv, NamesTheLineAndTheCause) {
              {"0,5;1;2;3\n0.5;1;2;3", "line 2: x is \"0.5\", but \"0,5\" on line 1 has the other decimal mark"},
              {"x,y,z,x,b\n1,2,3,4,5", "line 1: two columns could be x"},
              {"x,y,z,b\n", "there are no points"},
+             {"#x,y,z,b,1,2,3,4\nx,y,z,b,1,2,3,4\n", "there are no points"},
              {"", "there are no points"},
          }) {
         EXPECT_THAT(complaint(text), HasSubstr(message)) << text;

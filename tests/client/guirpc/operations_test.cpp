@@ -1,12 +1,11 @@
 // The operations that wait for a web site or touch a file, asked by the stock library and in raw requests.
 #include <gmock/gmock.h>
-#include <gui_rpc_client.h>
 
 #include <pugixml.hpp>
 
 #include "client/guirpc/call.h"
 #include "client/guirpc/session.h"
-#include "tests/client/guirpc/fixture.h"
+#include "tests/client/guirpc/stock_peer.h"
 
 namespace holdfast {
 namespace {
@@ -15,21 +14,10 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
 
-class Operations : public test::GuiRpcTest {
+class Operations : public test::StockPeerTest {
 protected:
-    void SetUp() override {
-        ASSERT_EQ(as_peer([&] { return rpc.init("127.0.0.1", server->port()); }), 0);
-        ASSERT_EQ(as_peer([&] { return rpc.authorize("correct-horse"); }), 0);
-    }
-
-    template <class Method, class... Arguments>
-    int ask(Method method, Arguments&&... arguments) {
-        return as_peer([&] { return (rpc.*method)(arguments...); });
-    }
-
     std::string raw(const std::string& body) { return session.answer("<boinc_gui_rpc_request>\n" + body).text; }
 
-    RPC_CLIENT rpc;
     guirpc::Backend backend{control, services, files};
     guirpc::Session session{backend, "", true};
 };

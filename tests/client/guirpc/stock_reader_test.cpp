@@ -1,24 +1,13 @@
 // Every operation, asked and read by the stock library on which the Manager and boinccmd are built.
 #include <gmock/gmock.h>
-#include <gui_rpc_client.h>
 
-#include "tests/client/guirpc/fixture.h"
+#include "tests/client/guirpc/stock_peer.h"
 
 namespace holdfast {
 namespace {
 
-class StockReader : public test::GuiRpcTest {
+class StockReader : public test::StockPeerTest {
 protected:
-    void SetUp() override {
-        ASSERT_EQ(as_peer([&] { return rpc.init("127.0.0.1", server->port()); }), 0);
-        ASSERT_EQ(as_peer([&] { return rpc.authorize("correct-horse"); }), 0);
-    }
-
-    template <class Method, class... Arguments>
-    int ask(Method method, Arguments&&... arguments) {
-        return as_peer([&] { return (rpc.*method)(arguments...); });
-    }
-
     Task& add_running_task() {
         control.add_device({.id = "card", .resource = "NVIDIA", .name = "RTX A5000"}, 1);
         Task& task = control.add_task(version, "running");
@@ -29,8 +18,6 @@ protected:
                                        .cards = {"card"}};
         return task;
     }
-
-    RPC_CLIENT rpc;
 };
 
 TEST_F(StockReader, BindsEachTaskOfTheStateToItsProjectAndVersion) {

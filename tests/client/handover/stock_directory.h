@@ -10,6 +10,7 @@
 #include "client/handover/state_files.h"
 #include "client/store/store.h"
 #include "tests/support/child.h"
+#include "tests/support/must.h"
 #include "tests/support/places.h"
 
 namespace holdfast::test {
@@ -20,12 +21,6 @@ using testing::Not;
 
 inline constexpr const char* account_file = "account_127.0.0.1_8000_test.xml";
 inline constexpr const char* project_folder = "projects/127.0.0.1_8000_test";
-
-template <class T>
-T must(Result<T> result) {
-    if (!result) throw std::runtime_error(result.error().message);
-    if constexpr (!std::is_void_v<T>) return std::move(*result);
-}
 
 inline Now this_moment() {
     return {mono_now(), wall_now()};

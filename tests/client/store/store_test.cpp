@@ -5,6 +5,7 @@
 #include "client/store/rows.h"
 #include "client/store/sqlite.h"
 #include "tests/support/places.h"
+#include "tests/support/state_dump.h"
 
 namespace holdfast {
 namespace {
@@ -15,27 +16,8 @@ using testing::HasSubstr;
 
 constexpr Now noon{MonoTime(5000s), WallTime(1'800'000'000s)};
 
-// Shows a record as text, cell by cell.
-class Dump final : public Cells {
-public:
-    Dump() : Cells(false, noon) {}
-    void cell(const char* name, std::int64_t& value) override { text += fmt::format("{}={}\n", name, value); }
-    void cell(const char* name, double& value) override { text += fmt::format("{}={}\n", name, value); }
-    void cell(const char* name, std::string& value) override { text += fmt::format("{}={}\n", name, value); }
-
-    std::string text;
-};
-
 std::string dump(State state) {
-    Dump cells;
-    describe_row(cells, state.client);
-    for (auto& [id, record] : state.projects) describe_row(cells, record);
-    for (auto& [id, record] : state.versions) describe_row(cells, record);
-    for (auto& [id, record] : state.files) describe_row(cells, record);
-    for (auto& [id, record] : state.tasks) describe_row(cells, record);
-    for (auto& [id, record] : state.devices) describe_row(cells, record);
-    for (std::pair<PairingKey, Pairing> record : state.pairings) describe_row(cells, record);
-    return cells.text;
+    return test::Dump(std::move(state), noon).text;
 }
 
 constexpr std::string_view awkward("3:a,\0\xff'\"\n", 9);

@@ -108,6 +108,13 @@ TEST_F(SettingsApi, ACheckSaysWhatEndsAndKnowsTheProjectsApplications) {
     EXPECT_EQ(checked["effects"].items().back().text(), "No longer: The project runs at most 3 tasks at once.");
 }
 
+TEST_F(SettingsApi, AFileWithAProxysPasswordIsPrivate) {
+    const std::string text =
+        "<cc_config><options><proxy_info><http_user_passwd>p</http_user_passwd></proxy_info></options></cc_config>";
+    send("PUT", "settings/file", draft("cc_config.xml", text, get("settings/file?path=cc_config.xml")["revision"]));
+    EXPECT_EQ(std::filesystem::status(directory / "cc_config.xml").permissions(), std::filesystem::perms(0600));
+}
+
 TEST_F(SettingsApi, SavingRefusesNonsenseAndSomeoneElsesNewerFile) {
     const std::string text = "<cc_config><options><ncpus>2</ncpus></options></cc_config>";
     const Json absent = get("settings/file?path=cc_config.xml")["revision"];

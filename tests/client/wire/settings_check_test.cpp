@@ -87,6 +87,12 @@ std::vector<std::string> effects(const std::string& folder, const std::string& n
 }
 
 TEST(Effects, AreToldInSentences) {
+    EXPECT_THAT(check_settings("global_prefs_override.xml",
+                               "<global_preferences><host_venue>work</host_venue>"
+                               "<cpu_scheduling_period_minutes>5</cpu_scheduling_period_minutes></global_preferences>",
+                               {})
+                    ->effects,
+                ElementsAre("Projects take turns every 5 minutes.", "The preferences for the location work apply."));
     EXPECT_THAT(effects("ac-gpu-usage-only", "app_config.xml"), ElementsAre("sieve: 2 tasks at once on each card."));
     EXPECT_THAT(effects("ac-leading-dot", "app_config.xml"), Contains("sieve: 3 tasks at once on each card."));
     EXPECT_THAT(effects("ac-zero-limits", "app_config.xml"), ElementsAre("It changes nothing."));

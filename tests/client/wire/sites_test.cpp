@@ -70,6 +70,7 @@ TEST(Feeds, ARealFeedBecomesPlainText) {
         html_to_text("<script>x()</script>See <a href='https://a/b'>this</a><br/>or <a href=javascript:y>not</a><img"),
         "See this (https://a/b)\nor not");
     EXPECT_FALSE(read_feed(capture("42-notices").substr(0, 400)));
+    EXPECT_EQ(html_to_text("caf&#233; No&#195;&#171;l é"), "café Noël é");
 }
 
 TEST(Manager, ReadsAReplyThatTheStockClientAccepted) {

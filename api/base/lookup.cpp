@@ -1,0 +1,40 @@
+#include "api/base/lookup.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "api/base/text.h"
+
+namespace holdfast {
+
+std::string variable(const char* name) {
+    const char* const value = std::getenv(name);
+    return value == nullptr ? "" : value;
+}
+
+std::string read_attribute(const Path& file) {
+    return std::string(trim(read_file(file, std::size_t{1} << 20).value_or("")));
+}
+
+std::int64_t size_of(const Path& file) {
+    std::error_code error;
+    const std::uintmax_t size = std::filesystem::file_size(file, error);
+    return error ? 0 : static_cast<std::int64_t>(size);
+}
+
+std::vector<Path> entries_of(const Path& directory) {
+    std::vector<Path> entries;
+    std::error_code error;
+    for (std::filesystem::directory_iterator at(directory, error), end; !error && at != end; at.increment(error))
+        entries.push_back(at->path());
+    std::sort(entries.begin(), entries.end());
+    return entries;
+}
+
+std::vector<std::string> names_in(const Path& directory) {
+    std::vector<std::string> names;
+    for (const Path& entry : entries_of(directory)) names.push_back(entry.filename());
+    return names;
+}
+
+}  // namespace holdfast

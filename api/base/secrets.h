@@ -1,0 +1,15 @@
+// Passwords and tokens.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace holdfast {
+
+// Takes as long whatever is guessed.
+bool same_secret(std::string_view guess, std::string_view secret);
+
+// From the text of a gui_rpc_auth.cfg, as the stock client reads it.
+std::string password_in(std::string_view text);
+
+}  // namespace holdfast

@@ -1,0 +1,35 @@
+#include "api/runtime/program.h"
+
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "api/base/text.h"
+
+namespace holdfast::runtime {
+
+void say(std::string_view text) {
+    std::fputs(fmt::format("holdfast: {}\n", printable(text)).c_str(), stderr);
+    std::fflush(stderr);
+}
+
+int exit_status(const Status& status, int on_failure) {
+    if (!status) say(status.error().message);
+    return status ? 0 : on_failure;
+}
+
+Status check_writable(const Path& file) {
+    namespace fs = std::filesystem;
+    std::error_code ignored;
+    const fs::file_status status = fs::status(file, ignored);
+    if (fs::is_directory(status)) return fail("the output {} is a folder, not a file", file.native());
+    // /dev/stdout is such a link, and may lead to an ordinary file.
+    const bool is_stream = fs::read_symlink(file, ignored).native().starts_with("/proc/");
+    if (is_stream || (fs::exists(status) && !fs::is_regular_file(status)))
+        return fail("the output {} is not an ordinary file", file.native());
+    if (::access((file.has_parent_path() ? file.parent_path() / "." : ".").c_str(), W_OK) != 0)
+        return fail_errno("cannot write {}", file.native());
+    return {};
+}
+
+}  // namespace holdfast::runtime
