@@ -18,7 +18,7 @@ int main(int argc, char** argv) {
     void* cuda = dlopen("libcuda.so.1", RTLD_NOW);
     if (argc < 2 || !cuda) return 2;
     void* context = nullptr;
-    void* memory = nullptr;
+    static void* memory = nullptr;  // held to the end
     int error = call(cuda, "cuInit", 0U);
     if (error == 0) error = call(cuda, "cuCtxCreate_v2", &context, 0U, int(std::strtol(argv[1], nullptr, 10)));
     if (error == 0 && argc > 2) error = call(cuda, "cuMemAlloc_v2", &memory, std::strtoul(argv[2], nullptr, 10) << 20);
