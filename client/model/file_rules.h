@@ -5,7 +5,7 @@
 
 namespace holdfast {
 
-inline constexpr const char* parts_directory = ".parts";  // in a project's directory, for unfinished files
+inline constexpr std::string_view parts_directory = ".parts";  // in a project's directory, for unfinished files
 
 inline Status check_names(const std::vector<FileRef>& refs) {
     for (const FileRef& ref : refs) {
