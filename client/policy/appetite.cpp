@@ -1,6 +1,7 @@
 #include "client/policy/appetite.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "client/policy/cards.h"
 #include "client/policy/ceiling.h"
@@ -237,8 +238,9 @@ private:
         if (offering.drain.restriction && offering.drain.time + offering.waiting > 0s) return true;
         const int limit = project_limit(snapshot_.settings, project_);
         const auto goes_first = [&](const Task& task) {
-            return resource_ == resource::cpu || snapshot_.version(task.version).spec.usage.on_cards() ||
-                   urgency_of(snapshot_, forecast_, task) < Urgency::calm;
+            if (snapshot_.version(task.version).spec.usage.on_cards())
+                return resource_ != resource::cpu || is_computing(snapshot_, task.id);
+            return resource_ == resource::cpu || urgency_of(snapshot_, forecast_, task) < Urgency::calm;
         };
         return limit > 0 && tasks_in_hand(goes_first) >= limit;
     }
@@ -269,9 +271,8 @@ private:
         if (want_.request.idle_instances == 0) want_.request.delay = std::max(want_.request.delay, leeway.ahead);
         limit_to(offering, leeway.room);
         if (leeway.room > 0s) return std::nullopt;
-        // A task that starts at once makes no other late. But one that has to queue behind a restriction may be.
-        const bool would_queue = would_wait(offering);
-        if (running_dry_ && !would_queue) {
+        // A task that starts at once makes no other late.
+        if (fills_a_gap(offering)) {
             want_.request.delay = {};
             return std::nullopt;
         }
@@ -332,12 +333,16 @@ private:
     // Whether one more task would start at once, or nearly, on a device that has nothing else.
     bool fills_a_gap(const Offering& offering) const {
         if (would_wait(offering)) return false;
-        return std::any_of(offering.drain.outlets.begin(), offering.drain.outlets.end(), [&](const Outlet& outlet) {
+        double places = 0;
+        for (const Outlet& outlet : offering.drain.outlets) {
             const Lane& lane = forecast_.lanes[outlet.lane];
-            double free = lane.idle();
-            for (const Lane::Rest& rest : lane.rests) free += rest.time < last_minutes ? rest.instances : 0;
-            return lane.shortfall(last_minutes) >= 1s && free > outlet.per_task - 1e-3;
-        });
+            double free = lane.instances;
+            for (const Lane::Rest& rest : lane.rests) free -= rest.time < last_minutes ? 0 : rest.instances;
+            if (lane.shortfall(last_minutes) >= 1s)
+                places += std::floor(std::max(free, lane.idle()) / outlet.per_task + 1e-3);
+        }
+        const auto backlog = snapshot_.queue.backlogs.find(offering.version->id);
+        return places > (backlog == snapshot_.queue.backlogs.end() ? 0 : backlog->second.tasks);
     }
 
     std::optional<Reason> respect_ceiling() {

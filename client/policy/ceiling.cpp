@@ -9,7 +9,16 @@ namespace holdfast {
 namespace {
 
 // Even a measured speed is a few per cent out.
-constexpr double allowance_for_error = 1.08;
+constexpr double least_allowance = 1.08;
+
+double allowance_for(const Snapshot& snapshot, const AppVersion& version) {
+    return is_measured(snapshot, version) ? least_allowance : 1.25;
+}
+
+// A task that has only its project's word for its length may be far shorter, and makes that much less room.
+double credit_for(const Snapshot& snapshot, const AppVersion& version) {
+    return is_measured(snapshot, version) ? 1 : 1 / caution;
+}
 
 double instances_of(const Snapshot& snapshot, const AppVersion& version, const Drain& drain) {
     return drain.outlets.front().per_task * std::max(1, card_count(tuning_of(snapshot, version).usage));
@@ -24,23 +33,28 @@ Ceiling::Ceiling(const Snapshot& snapshot, const Forecast& forecast, const Resou
         devices_ += lane.instances;
         room_ += buffer.count() * lane.instances * lane.peak();
         for (const Lane::Rest& rest : lane.rests)
-            room_ -= rest.time.count() * rest.instances * lane.peak() * allowance_for_error;
+            room_ -= rest.time.count() * rest.instances * lane.peak() * least_allowance;
     }
     for (const TaskId id : snapshot.queue.begun) {
         const Task& task = snapshot.task(id);
         const AppVersion& version = snapshot.version(task.version);
         if (version.spec.usage.resource != resource || tuning_of(snapshot, version).light) continue;
         const Device* card = likely_card(snapshot, task);
-        longest_ = std::max(longest_, task.spec.fpops_estimate * seconds_per_flop(snapshot, version, card) *
-                                          stretch(snapshot, resource) * Lane{card}.peak());
+        const Seconds left = time_left(snapshot, task, card);
+        const Seconds whole = std::min(progress_of(snapshot, task).elapsed + left,
+                                       Seconds(task.spec.fpops_estimate * seconds_per_flop(snapshot, version, card)));
+        // One that is about to end leaves no room behind.
+        if (left > whole / 50)
+            longest_ = std::max(longest_, whole.count() * stretch(snapshot, resource) * Lane{card}.peak() *
+                                              credit_for(snapshot, version));
     }
     for (const auto& [id, drain] : forecast.drains) {
         const AppVersion& version = snapshot.version(id);
         if (version.spec.usage.resource != resource || drain.outlets.empty()) continue;
         const Backlog& backlog = snapshot.queue.backlogs.at(id);
         const double work = backlog.fpops * cost_of(version, drain);
-        room_ -= work * instances_of(snapshot, version, drain) * allowance_for_error;
-        longest_ = std::max(longest_, work / backlog.tasks);
+        room_ -= work * instances_of(snapshot, version, drain) * allowance_for(snapshot, version);
+        longest_ = std::max(longest_, work / backlog.tasks * credit_for(snapshot, version));
     }
 }
 
@@ -57,7 +71,7 @@ double Ceiling::room_for(const AppVersion& version, const Drain& drain) const {
     const double cost = cost_of(version, drain);
     const double fpops = snapshot_.queue.habits.at(version.id).fpops;
     const double room = room_ + devices_ * std::max(longest_, fpops * cost);
-    return room / (cost * instances_of(snapshot_, version, drain) * allowance_for_error) - fpops;
+    return room / (cost * instances_of(snapshot_, version, drain) * allowance_for(snapshot_, version)) - fpops;
 }
 
 }  // namespace holdfast

@@ -136,7 +136,7 @@ std::vector<Rooms::Offer> Rooms::offers(const Applicant& applicant, bool home_on
     for (auto& [id, room] : rooms_) {
         if (room.device->card.resource != applicant.usage.resource) continue;
         if (const DeviceId& only = applicant.task.spec.only_device; !only.empty() && only != id) continue;
-        if (home_only && !applicant.homing.is_home(*room.device)) continue;
+
         Offer offer{&room, forbids(room, applicant), {}};
         // A card that is being tested is about to answer. At the client's start, all are.
         if (!offer.obstacle || (offer.obstacle->why == Why::card_suspect && applicant.homing.allows(*room.device) &&
@@ -147,6 +147,8 @@ std::vector<Rooms::Offer> Rooms::offers(const Applicant& applicant, bool home_on
         }
         found.push_back(std::move(offer));
     }
+    if (home_only)
+        std::erase_if(found, [&](const Offer& offer) { return !applicant.homing.is_home(*offer.room->device); });
     for (Offer& offer : found) {
         if (offer.obstacle) continue;
         // If it is short of time, the faster card will be cleared for it.

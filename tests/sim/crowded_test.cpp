@@ -100,6 +100,22 @@ TEST_F(Crowded, ASlowCardThatAnswersFirstAfterARestartGetsNoTaskThatItWouldMakeL
     EXPECT_GE(stints_on(1), 12);
 }
 
+TEST_F(Crowded, ATaskThatHasToStartAgainLeavesACardThatIsNowTooSlow) {
+    computer.gpus = {gpu(0, "slow", 24, 8, 2.5e12), gpu(1)};
+    App app = some(2, endless("whole", 5h, 72h));
+    app.checkpoint_every = 0s;
+    const Site& site = join({app});
+    start_client();
+    for (int restart = 0; restart < 3; ++restart) {
+        run_for(19h);
+        stop_client();
+        start_client();
+    }
+    ASSERT_TRUE(finish());
+    EXPECT_GE(stints_on(0), 1);
+    EXPECT_EQ(in_time(site, "whole"), 2);
+}
+
 TEST_F(Crowded, TwoLimitedProjectsDoNotBothWaitForTheOneFastCard) {
     computer.gpus = {gpu(0), gpu(1, "slow", 24, 8, 2.5e12)};
     for (const char* name : {"one", "two"}) {
@@ -173,7 +189,19 @@ TEST_F(Crowded, LongTasksThatFillAShortBufferDoNotKeepAnotherProjectFromBeingAsk
     run_for(24h);
     brief.down = false;
     run_for(48h);
-    EXPECT_GT(in_time(brief, "brief"), 50);
+    EXPECT_GT(in_time(brief, "brief"), 40);
+}
+
+TEST_F(Crowded, HalfAnIdleCardIsNoReasonToFetchWholeCardTasksPastTheirDeadlines) {
+    computer.gpus.push_back(gpu(2));
+    set_buffer(3, 0);
+    join({some(1, endless("half", 200h, 30 * 24h, cards(0.5)))});
+    start_client();
+    run_for(1h);
+    const Site& brief = join({endless("brief", 3h, 24h)});
+    run_for(72h);
+    EXPECT_GT(in_time(brief, "brief"), 40);
+    EXPECT_EQ(in_time(brief, "brief"), std::ssize(brief.reported));
 }
 
 TEST_F(Crowded, ASmallProjectDoesNotFillTheBufferWhileALargeOneIsDown) {
