@@ -305,7 +305,7 @@ private:
             rooms_.expect(task.home);
         }
         std::vector<Line> backlogs = lines(on_cards);
-        std::vector<const Task*> away;  // everyone who can go home does so before these look at another's card
+        std::vector<const Task*> away;  // unless they have no time to lose, everyone who can go home goes first
         const auto by_rank = [&](const Task* a, const Task* b) { return rank(*a) < rank(*b); };
         std::sort(begun.rbegin(), begun.rend(), by_rank);
         while (plan_.starts.size() < most_starts_) {
@@ -316,8 +316,11 @@ private:
             if (first != begun.end() && (line == backlogs.end() || by_rank(*first, &head(*line)))) {
                 const Task& task = **first;
                 begun.erase(first);
-                if (!on_cards) start_begun(task);
-                if (on_cards && (task.home.empty() || try_start(task, true))) away.push_back(&task);
+                if (!on_cards || urgency(task) == Urgency::critical) {
+                    start_begun(task);
+                } else if (task.home.empty() || try_start(task, true)) {
+                    away.push_back(&task);
+                }
             } else if (!away.empty()) {
                 for (const Task* task : std::exchange(away, {})) start_begun(*task);
             } else if (line == backlogs.end()) {

@@ -102,18 +102,20 @@ TEST_F(Crowded, ASlowCardThatAnswersFirstAfterARestartGetsNoTaskThatItWouldMakeL
 
 TEST_F(Crowded, ATaskThatHasToStartAgainLeavesACardThatIsNowTooSlow) {
     computer.gpus = {gpu(0, "slow", 24, 8, 2.5e12), gpu(1)};
-    App app = some(2, endless("whole", 5h, 72h));
-    app.checkpoint_every = 0s;
-    const Site& site = join({app});
+    join({some(1, endless("long", 100h, 30 * 24h))}, 1000);
     start_client();
+    run_for(1min);
+    App app = some(1, endless("whole", 5h, 72h));
+    app.checkpoint_every = 0s;
+    const Site& site = join({app}, 1);
     for (int restart = 0; restart < 3; ++restart) {
         run_for(19h);
         stop_client();
         start_client();
     }
-    ASSERT_TRUE(finish());
+    run_for(24h);
     EXPECT_GE(stints_on(0), 1);
-    EXPECT_EQ(in_time(site, "whole"), 2);
+    EXPECT_EQ(in_time(site, "whole"), 1);
 }
 
 TEST_F(Crowded, TwoLimitedProjectsDoNotBothWaitForTheOneFastCard) {
@@ -144,17 +146,16 @@ TEST_F(Crowded, NoPlaceIsKeptForAnUrgentCpuTaskThatHasNoCpus) {
 
 TEST_F(Crowded, AProjectsCpuTasksDoNotCostItItsShareOfTheCard) {
     computer.gpus.pop_back();
-    for (const auto& [name, limit] : {std::pair{"one", 1}, {"two", 2}}) {
-        settings.app_configs[fmt::format("{}.test", name)].project_max_concurrent = limit;
-        join({endless(name, 90min, 5 * 24h), endless(fmt::format("{}cpu", name), 14h, 7 * 24h, {})});
-    }
-    computer.cpus = 3;
     set_buffer(0.01, 0);
+    settings.app_configs["two.test"].project_max_concurrent = 2;
+    const Site& two = join({endless("two", 90min, 5 * 24h), endless("cpu", 14h, 7 * 24h, {})});
     join({endless("free", 9h, 3 * 24h)});
+    for (auto& [url, site] : internet.sites) {
+        for (App& app : site.apps) app.spread = 0.15;
+    }
     start_client();
     run_for(15 * 24h);
-    EXPECT_NEAR(in_time(internet.sites.at("http://one.test/"), "one"), 80, 12);
-    EXPECT_NEAR(in_time(internet.sites.at("http://two.test/"), "two"), 80, 12);
+    EXPECT_NEAR(in_time(two, "two"), 120, 12);
 }
 
 TEST_F(Crowded, NorDoesALongBufferOfThem) {
@@ -195,7 +196,9 @@ TEST_F(Crowded, LongTasksThatFillAShortBufferDoNotKeepAnotherProjectFromBeingAsk
 TEST_F(Crowded, HalfAnIdleCardIsNoReasonToFetchWholeCardTasksPastTheirDeadlines) {
     computer.gpus.push_back(gpu(2));
     set_buffer(3, 0);
-    join({some(1, endless("half", 200h, 30 * 24h, cards(0.5)))});
+    App half = some(1, endless("half", 200h, 230h, cards(0.5)));
+    half.checkpoint_every = 0s;
+    join({half});
     start_client();
     run_for(1h);
     const Site& brief = join({endless("brief", 3h, 24h)});
