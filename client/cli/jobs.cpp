@@ -78,9 +78,9 @@ void mention_pauses(const Client& client) {
     for (const Json& project : client.get("projects").value_or(Json())["projects"].items()) {
         const bool held = project["suspended"].flag() || project["no_new_work"].flag();
         if (!held || !project["url"].text().ends_with(local::site_path)) continue;
-        print_line(
-            fmt::format("For now, the client takes no local jobs. Run `holdfast resume {}`.", project["name"].text()),
-            stderr);
+        print_line(fmt::format("For now, the client takes no local jobs. Run `holdfast resume \"{}\"`.",
+                               project["name"].text()),
+                   stderr);
     }
 }
 
