@@ -25,13 +25,19 @@ constexpr Seconds first_taste = 1h;
 // The most by which a request grows because tasks have run faster than estimated. The next request gets the rest.
 constexpr double most_correction = 4;
 
-// 0 if there is none.
-int tightest_limit(const Settings& settings, const Project& project) {
-    const auto config = settings.app_configs.find(directory_name(project.url));
-    if (config == settings.app_configs.end()) return 0;
-    int limit = config->second.project_max_concurrent;
+// The tightest max_concurrent of an application that has sent no task yet, and may at any time. 0 if there is none.
+int unseen_limit(const Snapshot& snapshot, const Project& project) {
+    const auto config = snapshot.settings.app_configs.find(directory_name(project.url));
+    if (config == snapshot.settings.app_configs.end()) return 0;
+    int limit = 0;
     for (const AppConfig::App& app : config->second.apps) {
-        if (app.max_concurrent > 0 && (limit == 0 || app.max_concurrent < limit)) limit = app.max_concurrent;
+        const auto is_its = [&](const auto& entry) {
+            const AppVersion& version = snapshot.version(entry.first);
+            return version.project == project.id && version.spec.key.app == app.name;
+        };
+        if (app.max_concurrent > 0 && (limit == 0 || app.max_concurrent < limit) &&
+            std::none_of(snapshot.queue.habits.begin(), snapshot.queue.habits.end(), is_its))
+            limit = app.max_concurrent;
     }
     return limit;
 }
@@ -177,9 +183,11 @@ private:
             running_dry_ |= lane.shortfall(last_minutes) >= 1s;
             instances += lane.instances;
         }
-        // Before any task has come, it is not known which application's limit will apply.
-        const int limit = offerings_.empty() ? tightest_limit(snapshot_.settings, project_)
-                                             : project_limit(snapshot_.settings, project_);
+        const int unseen = unseen_limit(snapshot_, project_);
+        if (unseen > 0 && unseen < instances && !offerings_.empty())
+            want_.request.work = std::min(want_.request.work, whole_ * unseen / instances / caution);
+        int limit = project_limit(snapshot_.settings, project_);
+        if (offerings_.empty() && unseen > 0 && (limit == 0 || unseen < limit)) limit = unseen;
         if (limit > 0 && limit < instances) {
             if (offerings_.empty()) want_.request.work *= limit / instances;
             want_.request.work = std::min(want_.request.work, whole_ * limit / instances);

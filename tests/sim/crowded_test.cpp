@@ -118,6 +118,17 @@ TEST_F(Crowded, ATaskThatHasToStartAgainLeavesACardThatIsNowTooSlow) {
     EXPECT_EQ(in_time(site, "whole"), 1);
 }
 
+TEST_F(Crowded, ALimitedApplicationThatHasNotBeenSeenYetCannotArriveInAFlood) {
+    computer.gpus = {gpu(0), gpu(1), gpu(2), gpu(3)};
+    set_buffer(3, 0);
+    settings.app_configs["small.test"].apps = {{.name = "line", .max_concurrent = 1}};
+    const Site& site = join({endless("small", 5h, 7 * 24h), endless("line", 15h, 4 * 24h)});
+    start_client();
+    run_for(6 * 24h);
+    EXPECT_GE(in_time(site, "line"), 3);
+    EXPECT_EQ(in_time(site, "line") + in_time(site, "small"), std::ssize(site.reported));
+}
+
 TEST_F(Crowded, TwoLimitedProjectsDoNotBothWaitForTheOneFastCard) {
     computer.gpus = {gpu(0), gpu(1, "slow", 24, 8, 2.5e12)};
     for (const char* name : {"one", "two"}) {
