@@ -1,10 +1,11 @@
 #include "client/task/landlock.h"
 
-#include <fcntl.h>
 #include <linux/landlock.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+#include "client/task/real_path.h"
 
 namespace holdfast {
 namespace {
@@ -57,7 +58,7 @@ Result<Ruleset> Ruleset::create(int abi) {
 }
 
 Status Ruleset::grant(const Path& path, Right right) const {
-    const Fd place(open(path.c_str(), O_PATH | O_CLOEXEC));
+    const Fd place = open_real_path(path);
     if (!place && (errno == EMFILE || errno == ENFILE || errno == ENOMEM)) {
         return fail_errno("cannot open {}", path.native());
     }

@@ -20,7 +20,8 @@ public:
     // For a kernel with at least least_landlock_abi.
     static Result<Ruleset> create(int abi);
 
-    // For the file, or for everything beneath the directory. What is not there is passed over.
+    // For the file, or for everything beneath the directory. The path must be whole. One that is not there, or
+    // holds a link, is passed over.
     Status grant(const Path& path, Right right) const;
 
     // Binds this thread and all that it starts, for good. It needs no_new_privs.

@@ -12,6 +12,7 @@
 #include "api/base/text.h"
 #include "client/task/kernel_support.h"
 #include "client/task/landlock.h"
+#include "client/task/real_path.h"
 
 namespace holdfast {
 namespace {
@@ -43,28 +44,42 @@ constexpr const char* personal_variables[] = {"XDG_CONFIG_HOME",
                                               "TMP",
                                               "TEMP"};
 
+std::vector<Path> canonical_paths(const std::vector<Path>& paths) {
+    std::vector<Path> found;
+    for (const Path& path : paths) {
+        std::error_code absent;
+        if (Path real = fs::canonical(path, absent); !absent) found.push_back(std::move(real));
+    }
+    return found;
+}
+
 // Landlock's rules only add rights, so what is hidden must not lie beneath anything that is granted.
 class Grants {
 public:
-    Grants(const Ruleset& rules, std::vector<Path> hidden) : rules_(rules) {
+    Grants(const Ruleset& rules, const Sandbox& sandbox) : rules_(rules) {
+        std::vector<Path> hidden = sandbox.hidden;
         hidden.insert(hidden.end(), std::begin(always_hidden), std::end(always_hidden));
         // Services' accounts have homes such as / and /usr/sbin, which are not theirs.
         const Path home = variable("HOME");
         if (home.is_absolute() && home.has_relative_path() && access(home.c_str(), W_OK) == 0) hidden.push_back(home);
-        for (const Path& path : hidden) {
-            std::error_code absent;
-            if (Path real = fs::canonical(path, absent); !absent) hidden_.push_back(std::move(real));
+        hidden_ = canonical_paths(hidden);
+        writable_ = canonical_paths(sandbox.writable);
+
+        // A task that could replace the client's programs would be outside at the next start.
+        const Path programs = program_directory();
+        for (const Path& real : canonical_paths({std::begin(shared_temporaries), std::end(shared_temporaries)})) {
+            if (lies_within(programs, real) || holds_hidden(real)) continue;
+            writable_.push_back(real);
+            add(real, Right::write);
         }
     }
 
     void as_it_is(const Path& path, Right right) {
-        if (status_) status_ = rules_.grant(path, right);
+        if (const auto real = real_path(path, writable_)) add(*real, right);
     }
 
     void whole_or_not(const Path& path, Right right) {
-        std::error_code absent;
-        const Path real = fs::canonical(path, absent);
-        if (!absent && !holds_hidden(real)) as_it_is(real, right);
+        if (const auto real = real_path(path, writable_); real && !holds_hidden(*real)) add(*real, right);
     }
 
     // The name of a hidden file is no secret, but those in a hidden directory are.
@@ -78,28 +93,29 @@ public:
 
     // A directory that holds something hidden is granted entry by entry, and cannot itself be listed.
     void around_hidden(const Path& path, Right right) {
-        std::error_code absent;
-        if (const Path real = fs::canonical(path, absent); !absent) descend(real, right);
+        if (const auto real = real_path(path, writable_)) descend(*real, right);
     }
 
     const Status& status() const { return status_; }
 
 private:
+    void add(const Path& real, Right right) {
+        if (status_) status_ = rules_.grant(real, right);
+    }
+
     bool holds_hidden(const Path& real) const {
         return std::any_of(hidden_.begin(), hidden_.end(), [&](const Path& one) { return lies_within(one, real); });
     }
 
     void descend(const Path& real, Right right) {
-        if (!holds_hidden(real)) return as_it_is(real, right);
+        if (!holds_hidden(real)) return add(real, right);
         if (std::count(hidden_.begin(), hidden_.end(), real) > 0) return;
-        for (const Path& entry : entries_of(real)) {
-            std::error_code gone;
-            if (!fs::is_symlink(entry, gone)) descend(entry, right);
-        }
+        for (const Path& entry : entries_of(real)) descend(entry, right);
     }
 
     const Ruleset& rules_;
     std::vector<Path> hidden_;
+    std::vector<Path> writable_;  // by tasks, so no link there is believed
     Status status_;
 };
 
@@ -122,12 +138,7 @@ void grant_system(Grants& grants) {
     for (const char* const path : system_directories) grants.around_hidden(path, Right::read);
     for (const char* const path : system_services) grants.whole_or_not(path, Right::connect);
     for (const char* const path : plain_devices) grants.as_it_is(path, Right::write);
-    // A task that could replace the client's programs would be outside at the next start.
-    const Path programs = program_directory();
-    for (const char* const path : shared_temporaries) {
-        if (!lies_within(programs, path)) grants.whole_or_not(path, Right::write);
-    }
-    // Relative entries lead into the data directory, or to wherever the task has pointed a link.
+    // Relative entries lead into the data directory.
     for (const char* const name : driver_variables) {
         const std::string list = variable(name);
         for (const std::string_view entry : split(list, ':')) {
@@ -153,7 +164,7 @@ Status drop_capabilities() {
 Status restrict_files(const Sandbox& sandbox, int abi) {
     const Result<Ruleset> rules = Ruleset::create(abi);
     if (!rules) return fail(rules);
-    Grants grants(*rules, sandbox.hidden);
+    Grants grants(*rules, sandbox);
     grant_system(grants);
     for (const Path& path : sandbox.readable) grants.as_it_is(path, Right::read);
     for (const Path& path : sandbox.writable) grants.as_it_is(path, Right::all);

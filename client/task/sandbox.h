@@ -10,7 +10,7 @@ namespace holdfast {
 // What differs from task to task. Every sandbox also has the system's programs, libraries, cards and shared temporary
 // directories, and the drivers that the environment names; but none of that ever includes what is hidden, or a home.
 struct Sandbox {
-    std::vector<Path> readable;  // granted as they are
+    std::vector<Path> readable;  // granted as they are, but never through a link that a task could have made
     std::vector<Path> writable;  // likewise
     std::vector<Path> hidden;
     Path home;       // becomes HOME, and is made if need be; it must lie in a writable path

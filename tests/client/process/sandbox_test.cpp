@@ -99,6 +99,41 @@ TEST_F(Sandboxed, ALibraryPathIsGrantedAroundWhatIsSecret) {
     expect_stopped("cat ../../holdfast.db");
 }
 
+TEST_F(Sandboxed, ALinkThatATaskLeavesOnAGrantedPathGrantsNothing) {
+    spit(host.data / "holdfast.db", "secret");
+    spit(outside / "lib/file", "secret");
+    std::string shared = "/dev/shm/holdfast-test-XXXXXX";
+    ASSERT_NE(mkdtemp(shared.data()), nullptr);
+    host.view.environment["SHARED"] = shared;
+    ASSERT_TRUE(
+        can("ln -s $PWD/../../holdfast.db $SHARED/a; ln -s $OUT $SHARED/b"
+            "; ln -s $OUT ../../projects/example.org/c"));
+    host.view.environment["LD_LIBRARY_PATH"] = shared + "/a:" + shared + "/b/lib";
+    setting().readable = {host.project_directory() / "c/lib"};
+    setting().writable = {host.project_directory() / "c"};
+    for (const char* command : {"cat ../../holdfast.db", "cat $OUT/lib/file", "touch $OUT/new"})
+        expect_stopped(command);
+    fs::remove_all(shared);
+
+    // The user's own links are followed, but not on through a task's.
+    const TempDir mine;
+    fs::create_directory_symlink(host.project_directory() / "c", mine / "onward");
+    fs::create_directory_symlink(".." / outside.path().filename() / "./lib/", mine / "direct");
+    setting().readable = {mine / "onward"};
+    expect_stopped("cat $OUT/lib/file");
+    setting().readable = {mine / "direct"};
+    EXPECT_TRUE(can("cat $OUT/lib/file")) << last.stderr_tail;
+}
+
+TEST_F(Sandboxed, NorDoesALinkInThePlaceOfTheMpsDirectory) {
+    spit(host.data / "holdfast.db", "secret");
+    std::error_code taken;
+    fs::create_symlink(host.data / "holdfast.db", "/tmp/nvidia-mps", taken);
+    if (taken) GTEST_SKIP() << "/tmp/nvidia-mps is in use";
+    expect_stopped("cat ../../holdfast.db");
+    fs::remove("/tmp/nvidia-mps");
+}
+
 TEST_F(Sandboxed, TheUserCanAddPathsForOneProject) {
     spit(outside / "read/file", "");
     spit(outside / "write/file", "");

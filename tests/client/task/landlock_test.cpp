@@ -10,6 +10,7 @@
 
 #include "api/base/text.h"
 #include "client/task/kernel_support.h"
+#include "client/task/real_path.h"
 #include "tests/support/child.h"
 #include "tests/support/places.h"
 
@@ -29,13 +30,30 @@ TEST(Landlock, EachVersionLeavesOpenWhatIsListedForIt) {
         std::thread([&] {
             const Ruleset rules = Ruleset::create(abi).value();
             ASSERT_EQ(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
-            ASSERT_TRUE(rules.grant(inside.path(), Right::all) && rules.enforce());
+            ASSERT_TRUE(rules.grant(canonical(inside.path()), Right::all) && rules.enforce());
             EXPECT_FALSE(read_file(outside / "file")) << abi;
             EXPECT_EQ(rename((inside / "a/file").c_str(), (inside / "file").c_str()), 0) << abi;
             EXPECT_EQ(truncate((outside / "file").c_str(), 0) == 0, contains(gaps, "empty any file")) << abi;
             EXPECT_EQ(kill(outsider.pid(), 0) == 0, contains(gaps, "signals")) << abi;
         }).join();
     }
+}
+
+TEST(RealPath, IsNotOpenedOnceALinkHasTakenThePlaceOfAnyPart) {
+    const TempDir place;
+    spit(place / "a/b/file", "");
+    const Path real = real_path(place / "a/../a/b/file", {}).value();
+    EXPECT_EQ(real, canonical(place / "a/b/file"));
+    for (const Path& part : {real, real.parent_path()}) {
+        EXPECT_TRUE(open_real_path(real));
+        std::filesystem::rename(part, place / "moved");
+        create_symlink(place / "moved", part);
+        EXPECT_FALSE(open_real_path(real)) << part;
+        remove(part);
+        std::filesystem::rename(place / "moved", part);
+    }
+    create_symlink("loop", place / "loop");
+    EXPECT_EQ(real_path(place / "loop", {}), std::nullopt);
 }
 
 }  // namespace
