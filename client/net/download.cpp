@@ -65,6 +65,9 @@ struct Job {
 
     double max_bytes() const { return order.spec.bytes > 0 ? order.spec.bytes : largest_unannounced_bytes; }
 
+    // Data that cannot be compressed grows a little in gzip.
+    double max_packed_bytes() const { return max_bytes() * 1.1 + 65536; }
+
     // Whether so few packed bytes may become so many.
     bool may_grow(double packed, double unpacked) const {
         return order.spec.bytes > 0 || unpacked <= std::max(freely_unpacked_bytes, packed * greatest_packing);
@@ -187,14 +190,15 @@ private:
     }
 
     Status take_head(const HttpHead& head) {
+        overflowed_ = static_cast<double>(head.bytes) > job_->max_packed_bytes();
+        if (overflowed_) return fail("it is too large");
         if (head.status != 206) return part_.bytes > 0 ? empty_part() : Status();
         wrong_range_ = head.range_begin != part_.bytes;
         return wrong_range_ ? fail("the server sent another part of the file than was asked for") : Status();
     }
 
     Status take(std::string_view bytes) {
-        // Data that cannot be compressed grows a little in gzip.
-        const double limit = job_->order.spec.download_gzipped ? job_->max_bytes() * 1.1 + 65536 : job_->max_bytes();
+        const double limit = job_->order.spec.download_gzipped ? job_->max_packed_bytes() : job_->max_bytes();
         const auto total = static_cast<double>(part_.bytes + std::ssize(bytes));
         overflowed_ =
             total > limit || !job_->may_grow(static_cast<double>(asked_from_) + call_->bytes_received(), total);

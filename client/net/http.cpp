@@ -190,6 +190,9 @@ private:
         if (!succeeded(reply_.status)) return go_on(fail("the server answered with HTTP status {}", reply_.status));
         if (!request_.on_head) return true;
         HttpHead head{reply_.status};
+        curl_off_t length = -1;
+        curl_easy_getinfo(easy_.get(), CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &length);
+        head.bytes = length;
         curl_header* range = nullptr;
         if (curl_easy_header(easy_.get(), "Content-Range", 0, CURLH_HEADER, -1, &range) == CURLHE_OK) {
             const std::string_view value = range->value;

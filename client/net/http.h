@@ -27,6 +27,7 @@ struct HttpBody {
 struct HttpHead {
     long status = 0;
     std::optional<std::int64_t> range_begin;  // from Content-Range
+    std::int64_t bytes = -1;                  // from Content-Length, if there is one
 };
 
 struct HttpRequest {

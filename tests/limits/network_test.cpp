@@ -114,6 +114,23 @@ TEST(NetworkLimits, HeadersHaveALimit) {
     EXPECT_EQ(within_mib(48, [&] { return Network(reply).contact(); }), "the reply's headers are larger than 256 KiB");
 }
 
+TEST(NetworkLimits, TenRedirectsAreFollowed) {
+    const auto after = [](std::size_t redirects) {
+        return within_mib(48, [&] {
+            Network network(http_reply(200, "text"));
+            network.web.replies.insert(network.web.replies.begin(), redirects, http_reply(302, "", "Location: /f\r\n"));
+            return network.download({.name = "f"});
+        });
+    };
+    EXPECT_EQ(after(10), "4 bytes; ");
+    EXPECT_THAT(after(11), AllOf(HasSubstr("0 bytes; "), HasSubstr("10"), HasSubstr("redirects")));
+}
+
+TEST(NetworkLimits, AVastFileIsRefusedAtItsHeaders) {
+    const std::string reply = "HTTP/1.1 200 OK\r\nContent-Length: 99999999999\r\n\r\nthe start";
+    EXPECT_THAT(download(reply, {.name = "f"}), AllOf(HasSubstr("0 bytes; "), HasSubstr("64 GiB")));
+}
+
 TEST(NetworkLimits, AFileIsUnpackedOnlyUpToItsAnnouncedSize) {
     const std::string bomb = packed_zeros(32);
     const std::string refusal = "0 bytes; it is larger than the 1000 bytes announced";

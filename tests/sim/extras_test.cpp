@@ -119,6 +119,19 @@ TEST_F(Extras, ATrickleOutlivesTheClientAndIsSentUntilAcknowledged) {
     EXPECT_THAT(computer.letters, ElementsAre(AllOf(Field(&Letter::subject, "77"), Field(&Letter::text, "down"))));
 }
 
+TEST_F(Extras, TricklesThatWaitAndLinesOfTheLogAreBounded) {
+    Site& site = begin({{.tasks = 1, .duration = 20h}});
+    const TaskId id = wait_for_work(0).id;
+    site.down = true;
+    for (int count = 0; count < 10; ++count) computer.postbox->trickled(id, std::string(1'000'000, 't'));
+    EXPECT_EQ(client().state().projects.at(project()).trickles.size(), 8U);
+    EXPECT_EQ(count_in_log("8 MiB of them are waiting"), 2);
+
+    for (int count = 0; count < 2500; ++count) client().say(std::to_string(count), Severity::info);
+    EXPECT_EQ(client().messages().size(), 2000U);
+    EXPECT_EQ(client().messages().front().text, "500");
+}
+
 TEST_F(Extras, ATrickleAlsoGoesToTheOtherRecipientsThatTheProjectNames) {
     Site& other = add_site({}, "http://other.test/");
     other.attached_at_start = false;
