@@ -13,6 +13,8 @@
 namespace holdfast::xml {
 namespace {
 
+constexpr std::size_t piece_bytes = std::size_t{128} << 10;
+
 enum class Place { line, attribute, lines, unescaped };
 
 bool is_ordinary(char character) {
@@ -83,9 +85,17 @@ void Writer::end_tag(std::string_view name) {
 }
 
 void Writer::plain(std::string_view name, std::string_view value) {
-    start_tag(name);
-    out_ += value;
-    end_tag(name);
+    const std::size_t before = out_.size();
+    out_.resize(before + 2 * name.size() + value.size() + std::string_view("<></>\n").size());
+    char* end = out_.data() + before;
+    const auto put = [&](std::string_view part) { end = std::copy(part.begin(), part.end(), end); };
+    put("<");
+    put(name);
+    put(">");
+    put(value);
+    put("</");
+    put(name);
+    put(">\n");
 }
 
 void Writer::open(std::string_view name) {
@@ -104,9 +114,13 @@ void Writer::close() {
     assert(!open_.empty());
     end_tag(open_.back());
     open_.pop_back();
+    if (!outlet_ || out_.size() < piece_bytes) return;
+    outlet_(out_);
+    out_.clear();
 }
 
 void Writer::text(std::string_view name, std::string_view value) {
+    if (std::all_of(value.begin(), value.end(), [](char each) { return is_ordinary(each); })) return plain(name, value);
     start_tag(name);
     append_text(out_, value, Place::line);
     end_tag(name);

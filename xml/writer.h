@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,6 +32,9 @@ public:
     // Markup that the caller answers for. A line end is added if it lacks one.
     void raw(std::string_view markup);
 
+    // From now on, long output goes to `outlet` in pieces as it is written, and `take` gives only the rest.
+    void stream_to(std::function<void(std::string_view)> outlet) { outlet_ = std::move(outlet); }
+
     void reserve(std::size_t bytes) { out_.reserve(bytes); }
     std::string take();  // closes what is open, and leaves the writer empty
 
@@ -42,6 +46,7 @@ private:
 
     std::string out_;
     std::vector<std::string> open_;
+    std::function<void(std::string_view)> outlet_;
 };
 
 // Text made safe for one line of an element's content.

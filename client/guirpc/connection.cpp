@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 
 #include <array>
+#include <utility>
 
 #include "api/base/text.h"
 
@@ -30,7 +31,7 @@ Connection::Connection(Loop& loop, Fd socket, Session session, std::function<voi
 void Connection::start() {
     session_.send_late_replies_to([this](std::string reply) {
         awaiting_reply_ = false;
-        reply_ = std::move(reply) + terminator;
+        hold(std::move(reply) + terminator);
         wait_for(EV_WRITE);
     });
     wait_for(EV_READ);
@@ -48,7 +49,8 @@ void Connection::wait_for(short what) {
 // Answers one request at most, so that a peer that sends many cannot hold up the loop.
 void Connection::step(bool timed_out) {
     last_active_ = mono_now();
-    const bool alive = !timed_out && (!reply_.empty() || (receive() && answer())) && send();
+    const bool alive =
+        !timed_out && (!reply_.empty() || (receive() && answer())) && send() && !(last_reply_ && reply_.empty());
     if (awaiting_reply_) return;
     if (alive) {
         wait_for(!reply_.empty() || input_.find(terminator) != std::string::npos ? EV_WRITE : EV_READ);
@@ -76,24 +78,39 @@ bool Connection::answer() {
     // A web page can make a browser send a request inside an HTTP body, but not without the HTTP head.
     if (end >= max_request_bytes || (!request.empty() && request[0] != '<')) return false;
     if (end == input_.size()) return true;
-    Answer reply = session_.answer(request);
+    Answer reply = session_.answer(request, [this](std::string_view piece) { pass_on(piece); });
     input_.erase(0, end + 1);
-    reply_ = std::move(reply.text);
-    if (!reply_.empty()) reply_ += terminator;
+    if (!reply.text.empty()) hold(std::move(reply.text) + terminator);
     last_reply_ = reply.last;
     awaiting_reply_ = reply.put_off;
     return true;
 }
 
+void Connection::hold(std::string piece) {
+    held_bytes_ += piece.size();
+    reply_.push_back(std::move(piece));
+}
+
+// The peer reads the start of a long reply while the rest is written, and only what it is behind by takes memory.
+void Connection::pass_on(std::string_view piece) {
+    if (send() && reply_.empty()) piece.remove_prefix(send_some(piece));
+    if (!broken_ && !piece.empty()) hold(std::string(piece));
+}
+
+std::size_t Connection::send_some(std::string_view bytes) {
+    const ssize_t count = ::send(socket_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
+    broken_ |= count < 0 && !would_block();
+    return std::max<ssize_t>(count, 0);
+}
+
 bool Connection::send() {
-    while (sent_ < reply_.size()) {
-        const ssize_t count = ::send(socket_.get(), reply_.data() + sent_, reply_.size() - sent_, MSG_NOSIGNAL);
-        if (count < 0) return would_block();
-        sent_ += count;
+    while (!broken_ && !reply_.empty()) {
+        sent_ += send_some(std::string_view(reply_.front()).substr(sent_));
+        if (sent_ < reply_.front().size()) break;
+        held_bytes_ -= std::exchange(sent_, 0);
+        reply_.pop_front();
     }
-    std::string().swap(reply_);
-    sent_ = 0;
-    return !last_reply_;
+    return !broken_;
 }
 
 }  // namespace holdfast::guirpc

@@ -1,6 +1,7 @@
 // One peer's socket: requests and replies, each ended by the byte 3.
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <memory>
 #include <string>
@@ -23,13 +24,16 @@ public:
 
     bool ended() const { return !socket_; }
     bool logged_in() const { return session_.logged_in(); }
-    std::size_t held_bytes() const { return reply_.size(); }
+    std::size_t held_bytes() const { return held_bytes_; }
     MonoTime last_active() const { return last_active_; }
 
 private:
     void step(bool timed_out);
     bool receive();
     bool answer();
+    void hold(std::string piece);
+    void pass_on(std::string_view piece);
+    std::size_t send_some(std::string_view bytes);
     bool send();
     void wait_for(short what);
 
@@ -38,8 +42,10 @@ private:
     Session session_;
     std::function<void()> changed_;
     std::string input_;
-    std::string reply_;
-    std::size_t sent_ = 0;
+    std::deque<std::string> reply_;  // the pieces that the peer has yet to take
+    std::size_t sent_ = 0;           // of the first
+    std::size_t held_bytes_ = 0;
+    bool broken_ = false;
     bool last_reply_ = false;
     bool awaiting_reply_ = false;
     MonoTime last_active_ = mono_now();

@@ -18,11 +18,12 @@ void Session::send_late_replies_to(std::function<void(std::string)> send) {
     peer_->send = std::move(send);
 }
 
-Answer Session::answer(std::string_view request) {
+Answer Session::answer(std::string_view request, std::function<void(std::string_view)> outlet) {
     const auto document = xml::Document::parse(request);
     // BoincTasks Js ends some requests early, and sends their closing tag as if it were another.
     if (document && !document->root()) return {};
     xml::Writer out;
+    out.stream_to(std::move(outlet));
     out.open("boinc_gui_rpc_reply");
     bool goes_on = true;
     if (document) {
@@ -31,6 +32,7 @@ Answer Session::answer(std::string_view request) {
         write_error(out, "The request cannot be read: " + document.error().message);
     }
     if (std::exchange(put_off_, false)) return {.put_off = true};
+    out.stream_to({});  // so the text holds at least the closing tag
     return {out.take(), !goes_on};
 }
 

@@ -26,7 +26,8 @@ public:
 
     void send_late_replies_to(std::function<void(std::string)> send);
 
-    Answer answer(std::string_view request);
+    // A long reply begins with the pieces given to `outlet`, if there is one, and ends with the answer's text.
+    Answer answer(std::string_view request, std::function<void(std::string_view)> outlet = {});
     bool logged_in() const { return logged_in_; }
 
 private:

@@ -10,8 +10,6 @@
 namespace holdfast::guirpc {
 namespace {
 
-constexpr std::size_t usual_result_bytes = 640;
-
 int result_state(const Task& task) {
     switch (task.stage) {
         case Stage::downloading: return 1;
@@ -73,20 +71,51 @@ std::string describe_usage(const Usage& usage) {
     return fmt::format("{} + {:.3g} {} GPU{}", text, usage.cards, kind, usage.cards == 1 ? "" : "s");
 }
 
+void write_origin(xml::Writer& out, const State& state, const Task& task) {
+    const VersionKey& key = state.versions.at(task.version).spec.key;
+    out.text("platform", key.platform);
+    out.integer("version_num", key.number);
+    out.text("plan_class", key.plan_class);
+    out.text("project_url", state.projects.at(task.project).url);
+}
+
+// A long queue is not in the processor's caches, so the next task is fetched while this one is written.
+template <class Visit>
+void for_each_task(const State& state, const Visit& visit) {
+    constexpr std::size_t cache_line = 64;
+    for (auto next = state.tasks.begin(); next != state.tasks.end();) {
+        const Task& task = next->second;
+        if (++next != state.tasks.end()) {
+            for (std::size_t offset = 0; offset < sizeof(Task); offset += cache_line)
+                __builtin_prefetch(reinterpret_cast<const char*>(&next->second) + offset);
+        }
+        visit(task);
+    }
+}
+
 }  // namespace
 
+template <class Key, class Write>
+void TaskWriter::write_once(Recent<Key>& recent, const Key& key, const Write& write) {
+    if (recent.key != key) {
+        xml::Writer part;
+        part.reserve(recent.markup.size());
+        write(part);
+        recent = {key, part.take()};
+    }
+    out_.raw(recent.markup);
+}
+
 void TaskWriter::write_results(Which which) {
-    if (which == Which::all) out_.reserve(state_.tasks.size() * usual_result_bytes);
-    for (const auto& [id, task] : state_.tasks) {
+    for_each_task(state_, [&](const Task& task) {
         const TaskView view = control_.view(task);
         if (which == Which::all || (which == Which::started ? is_started(task, view) : is_running(view))) {
             write_result(task, view);
         }
-    }
+    });
 }
 
 void TaskWriter::write_work_of(ProjectId project) {
-    out_.reserve(state_.tasks.size() * usual_result_bytes * 2);
     std::set<std::string_view> apps;
     for (const auto& [id, version] : state_.versions) {
         if (version.project != project || !apps.insert(version.spec.key.app).second) continue;
@@ -99,12 +128,12 @@ void TaskWriter::write_work_of(ProjectId project) {
     for (const auto& [id, version] : state_.versions) {
         if (version.project == project) write_version(version.spec);
     }
-    for (const auto& [id, task] : state_.tasks) {
+    for_each_task(state_, [&](const Task& task) {
         if (task.project == project) write_workunit(task);
-    }
-    for (const auto& [id, task] : state_.tasks) {
+    });
+    for_each_task(state_, [&](const Task& task) {
         if (task.project == project) write_result(task, control_.view(task));
-    }
+    });
 }
 
 void TaskWriter::write_version(const VersionSpec& version) {
@@ -125,39 +154,48 @@ void TaskWriter::write_version(const VersionSpec& version) {
 }
 
 void TaskWriter::write_workunit(const Task& task) {
-    const VersionKey& key = state_.versions.at(task.version).spec.key;
     out_.open("workunit");
     out_.text("name", workunit_name(task));
-    out_.text("app_name", key.app);
-    out_.integer("version_num", key.number);
-    out_.real("rsc_fpops_est", task.spec.fpops_estimate);
-    out_.real("rsc_fpops_bound", task.spec.fpops_bound);
-    out_.real("rsc_memory_bound", task.spec.memory_bound_bytes);
-    out_.real("rsc_disk_bound", task.spec.disk_bound_bytes);
+    const TaskSpec& spec = task.spec;
+    const Demands demands{task.version, spec.fpops_estimate, spec.fpops_bound, spec.memory_bound_bytes,
+                          spec.disk_bound_bytes};
+    write_once(demands_, demands, [&](xml::Writer& part) {
+        const VersionKey& key = state_.versions.at(task.version).spec.key;
+        part.text("app_name", key.app);
+        part.integer("version_num", key.number);
+        part.real("rsc_fpops_est", spec.fpops_estimate);
+        part.real("rsc_fpops_bound", spec.fpops_bound);
+        part.real("rsc_memory_bound", spec.memory_bound_bytes);
+        part.real("rsc_disk_bound", spec.disk_bound_bytes);
+    });
     out_.close();
 }
 
 void TaskWriter::write_result(const Task& task, const TaskView& view) {
-    const Project& project = state_.projects.at(task.project);
-    const VersionKey& key = state_.versions.at(task.version).spec.key;
     out_.open("result");
     out_.text("name", task.spec.name);
     out_.text("wu_name", workunit_name(task));
-    out_.text("platform", key.platform);
-    out_.integer("version_num", key.number);
-    out_.text("plan_class", key.plan_class);
-    out_.text("project_url", project.url);
-    out_.real("final_cpu_time", task.saved.cpu.count());
-    out_.real("final_elapsed_time", task.saved.elapsed.count());
-    out_.integer("exit_status", task.outcome ? task.outcome->exit_status : 0);
-    out_.integer("state", result_state(task));
-    out_.real("report_deadline", unix_seconds(task.spec.deadline));
-    out_.real("received_time", unix_seconds(task.received));
-    out_.real("estimated_cpu_time_remaining", view.remaining.count());
+    write_once(origin_, task.version, [&](xml::Writer& part) { write_origin(part, state_, task); });
+    const Standing standing{.cpu = task.saved.cpu,
+                            .elapsed = task.saved.elapsed,
+                            .exit_status = task.outcome ? task.outcome->exit_status : 0,
+                            .state = result_state(task),
+                            .deadline = task.spec.deadline,
+                            .received = task.received,
+                            .remaining = view.remaining};
+    write_once(standing_, standing, [&](xml::Writer& part) {
+        part.real("final_cpu_time", standing.cpu.count());
+        part.real("final_elapsed_time", standing.elapsed.count());
+        part.integer("exit_status", standing.exit_status);
+        part.integer("state", standing.state);
+        part.real("report_deadline", unix_seconds(standing.deadline));
+        part.real("received_time", unix_seconds(standing.received));
+        part.real("estimated_cpu_time_remaining", standing.remaining.count());
+    });
     out_.flag("ready_to_report", task.stage == Stage::reporting);
     if (task.outcome) out_.real("completed_time", unix_seconds(task.outcome->time));
     out_.flag("suspended_via_gui", task.suspended);
-    out_.flag("project_suspended_via_gui", project.suspended);
+    out_.flag("project_suspended_via_gui", state_.projects.at(task.project).suspended);
     out_.flag("report_immediately", task.spec.report_immediately);
     if (view.reason && task.stage == Stage::computing && !front_end_explains(view.reason->why))
         write_reason(*view.reason);
@@ -167,14 +205,11 @@ void TaskWriter::write_result(const Task& task, const TaskView& view) {
 }
 
 void TaskWriter::write_reason(const Reason& reason) {
-    if (reason_.key != reason) {
-        xml::Writer part;
+    write_once(reason_, reason, [&](xml::Writer& part) {
         part.flag("coproc_missing", reason.why == Why::no_such_card || reason.why == Why::card_absent);
         part.flag("scheduler_wait");
         write_short(part, "scheduler_wait_reason", describe(reason, now_.mono));
-        reason_ = {reason, part.take()};
-    }
-    out_.raw(reason_.markup);
+    });
 }
 
 void TaskWriter::write_process(const Task& task, const TaskView& view) {
@@ -206,12 +241,8 @@ void TaskWriter::write_resources(const TaskView& view) {
     if (!cards.empty()) {
         return write_short(out_, "resources", fmt::format("{} ({})", describe_usage(view.usage), join(cards, ", ")));
     }
-    if (resources_.key != view.usage) {
-        xml::Writer part;
-        write_short(part, "resources", describe_usage(view.usage));
-        resources_ = {view.usage, part.take()};
-    }
-    out_.raw(resources_.markup);
+    write_once(resources_, view.usage,
+               [&](xml::Writer& part) { write_short(part, "resources", describe_usage(view.usage)); });
 }
 
 }  // namespace holdfast::guirpc

@@ -4,6 +4,8 @@
 #include "client/engine/control.h"
 #include "xml/writer.h"
 
+#include <tuple>
+
 namespace holdfast::guirpc {
 
 // Serves one reply.
@@ -32,10 +34,26 @@ private:
         std::string markup;
     };
 
+    template <class Key, class Write>
+    void write_once(Recent<Key>& recent, const Key& key, const Write& write);
+
+    struct Standing {
+        Seconds cpu, elapsed;
+        int exit_status, state;
+        WallTime deadline, received;
+        Seconds remaining;
+
+        bool operator==(const Standing&) const = default;
+    };
+    using Demands = std::tuple<VersionId, double, double, double, double>;
+
     const Control& control_;
     const State& state_;
     Now now_;
     xml::Writer& out_;
+    Recent<VersionId> origin_;
+    Recent<Standing> standing_;
+    Recent<Demands> demands_;
     Recent<Reason> reason_;
     Recent<Usage> resources_;
 };

@@ -156,6 +156,30 @@ TEST(XmlWriter, WritesOneElementALine) {
               "</r>\n");
 }
 
+TEST(XmlWriter, StreamsTheSameBytesInSmallPieces) {
+    const auto write = [](Writer& out) {
+        out.open("all");
+        for (int number = 0; number < 30'000; ++number) {
+            out.open("one");
+            out.integer("number", number);
+            out.lines("key", number % 2 == 0 ? "" : "a<b");
+            out.close();
+        }
+        return out.take();
+    };
+    Writer whole;
+    Writer streamed;
+    std::string joined;
+    std::size_t largest = 0;
+    streamed.stream_to([&](std::string_view piece) {
+        joined += piece;
+        largest = std::max(largest, piece.size());
+    });
+    const std::string rest = write(streamed);
+    EXPECT_TRUE(joined + rest == write(whole));
+    EXPECT_LT(std::max(largest, rest.size()), joined.size() / 8);
+}
+
 TEST(XmlWriter, TextComesBackAsItWas) {
     for (unsigned seed = 0; seed < 5000; ++seed) {
         std::mt19937 random(seed);

@@ -201,14 +201,51 @@ TEST_F(Transport, AnOversizedRequestEndsOnlyItsOwnConnection) {
 }
 
 TEST_F(Transport, PeersThatStopReadingHoldUpNobodyAndAreDroppedWhenTheyCostTooMuch) {
-    for (int count = 0; count < 24; ++count) control.add_message(Severity::info, "", std::string(1 << 20, 'm'));
+    // A few MiB of each wait in the kernel, and do not count.
+    for (int count = 0; count < 31; ++count) control.add_message(Severity::info, "", std::string(1 << 20, 'm'));
     const Fd first = stall("<get_messages/>");
     const Fd second = stall("<get_messages/>");
     EXPECT_FALSE(hung_up(connect()));
     const Fd third = stall("<get_messages/>");
     stall("<get_cc_status/>");  // and goes without reading
-    EXPECT_EQ(exchange(first, ""), "");
-    EXPECT_GT(exchange(third, "").size(), 24U << 20);
+    EXPECT_EQ(exchange(first, "").size(), 0U);
+    EXPECT_GT(exchange(third, "").size(), 31U << 20);
+}
+
+TEST_F(Transport, ALongQueueArrivesWholeAndInOrderForAQuickReaderAndALateOne) {
+    constexpr int tasks = 20'000;
+    const AppVersion& other = control.add_version(project, {.key = {"sieve", "x86_64-pc-linux-gnu", 101, "mt"}});
+    for (int number = 0; number < tasks; ++number) {
+        Task& task = control.add_task(number % 3 == 0 ? other : version, std::to_string(number));
+        task.spec.deadline = from_unix_seconds(number - number % 5);
+        task.spec.fpops_estimate = number - number % 7;
+        control.task_views[task.id].remaining = Seconds(number - number % 11);
+    }
+    const Fd late = stall("<get_state/>");
+    stall("<get_state/>");  // and goes in the middle of it
+    const Fd quick = connect();
+    for (const std::string& reply : {ask(quick, "<get_state/>"), exchange(late, "")}) {
+        pugi::xml_document document;
+        ASSERT_TRUE(document.load_buffer(reply.data(), reply.size() - 1));
+        const pugi::xml_node state = document.first_child().first_child();
+        const auto value = [](pugi::xml_node node, const char* name) { return node.child(name).text().as_double(-1); };
+        int number = 0;
+        for (const pugi::xml_node result : state.children("result")) {
+            ASSERT_EQ(value(result, "name"), number);
+            ASSERT_EQ(value(result, "version_num"), number % 3 == 0 ? 101 : 100);
+            ASSERT_EQ(value(result, "report_deadline"), number - number % 5);
+            ASSERT_EQ(value(result, "estimated_cpu_time_remaining"), number - number % 11);
+            ++number;
+        }
+        EXPECT_EQ(std::exchange(number, 0), tasks);
+        for (const pugi::xml_node workunit : state.children("workunit")) {
+            ASSERT_EQ(value(workunit, "version_num"), number % 3 == 0 ? 101 : 100);
+            ASSERT_EQ(value(workunit, "rsc_fpops_est"), number - number % 7);
+            ++number;
+        }
+        EXPECT_EQ(number, tasks);
+    }
+    EXPECT_FALSE(hung_up(late));
 }
 
 TEST_F(Transport, ACrowdOfStrangersDisplacesOnlyStrangers) {
