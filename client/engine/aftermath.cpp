@@ -193,6 +193,7 @@ void Aftermath::requeue(Run& run, Seconds delay, const std::string& cause) {
         task.delay_cause = cause;
     });
     lifecycle_.advance(id);
+    context_.poke();
 }
 
 void Aftermath::give_up(TaskId id, Outcome outcome) {
@@ -225,7 +226,7 @@ void Aftermath::collect(Run& run, const std::optional<Outcome>& failure) {
         collect_again_[same.task] = context_.now().mono + 1min;
     };
     context_.ports.workspace.collect(lifecycle_.final_plan(context_.task(run.task)), options,
-                                     vigils_.answer<Result<Collected>>(run.task, done));
+                                     vigils_.observation<Result<Collected>>(run.task, done));
 }
 
 void Aftermath::collected(Run& run, Outcome outcome, const Collected& found) {

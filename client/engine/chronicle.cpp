@@ -9,11 +9,6 @@ constexpr std::size_t spells_kept = 2000;
 constexpr std::size_t stderr_kept_of_success = std::size_t{4} << 10;
 constexpr std::size_t stderr_kept_of_failure = std::size_t{32} << 10;
 
-bool computes_on(const Run& run, const DeviceId& card) {
-    return run.phase == Phase::running &&
-           std::any_of(run.claims.begin(), run.claims.end(), [&](const Claim& claim) { return claim.card == card; });
-}
-
 }  // namespace
 
 void record_end(Context& context, TaskId id) {
@@ -37,29 +32,31 @@ void record_end(Context& context, TaskId id) {
                                     .stderr_tail = text.substr(text.size() - std::min(text.size(), kept))});
 }
 
+// Both the runs and the open spells are in the order of their tasks, so one walk compares them.
 void Chronicle::step() {
     const WallTime now = context_.now().wall;
-    std::erase_if(open_, [&](const Spell& spell) {
-        const auto run = context_.runs.find(spell.task);
-        if (run != context_.runs.end() && computes_on(run->second, spell.device)) return false;
-        closed_.emplace_back(spell).to = now;
+    auto spell = open_.begin();
+    const auto close_one = [&] {
+        closed_.emplace_back(std::move(spell->second)).to = now;
         if (closed_.size() > spells_kept) closed_.pop_front();
-        return true;
-    });
-    for (const auto& entry : context_.runs) {
-        const Run& run = entry.second;
+        spell = open_.erase(spell);
+    };
+    for (const auto& [id, run] : context_.runs) {
         if (run.phase != Phase::running) continue;
+        while (spell != open_.end() && spell->first < id) close_one();
         for (const Claim& claim : run.claims) {
-            const auto same = [&](const Spell& spell) { return spell.task == run.task && spell.device == claim.card; };
-            if (std::none_of(open_.begin(), open_.end(), same))
-                open_.push_back({claim.card, run.task, context_.task(run.task).spec.name, now});
+            while (spell != open_.end() && spell->first == id && spell->second.device != claim.card) close_one();
+            if (spell == open_.end() || spell->first != id)
+                spell = open_.emplace_hint(spell, id, Spell{claim.card, id, context_.task(id).spec.name, now});
+            ++spell;
         }
     }
+    while (spell != open_.end()) close_one();
 }
 
 std::vector<Spell> Chronicle::spells() const {
     std::vector<Spell> all(closed_.begin(), closed_.end());
-    all.insert(all.end(), open_.begin(), open_.end());
+    for (const auto& [id, spell] : open_) all.push_back(spell);
     return all;
 }
 

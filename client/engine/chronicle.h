@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 
 #include "client/engine/context.h"
 
@@ -19,7 +20,7 @@ public:
 
 private:
     const Context& context_;
-    std::vector<Spell> open_;
+    std::multimap<TaskId, Spell> open_;
     std::deque<Spell> closed_;
 };
 

@@ -33,6 +33,7 @@ Snapshot Context::snapshot() const {
         going_to_sleep ? Reason{Why::asleep} : by_mode(client.gpus, time, Why::gpus_suspended, yielding.gpus);
     snapshot.user_active = yielding.user_active;
     snapshot.disk_room = disk_room;
+    snapshot.best_cards = &ledger.best_cards();
 
     const MonoTime first_start = started.mono + Seconds(settings.options.start_delay);
     if (store_failing_) {
@@ -61,6 +62,11 @@ void Context::poke() {
     ports.clock.wake_at(now().mono);
 }
 
+void Context::nudge() {
+    nudged_ = true;
+    ports.clock.wake_at(now().mono);
+}
+
 Status Context::save(Survives survives) {
     if (ledger.changes().empty() && survives == Survives::a_kill) return {};
     Status status = ports.store.commit(state(), ledger.changes(), survives, now());
@@ -82,12 +88,12 @@ Status Context::save(Survives survives) {
 
 void Context::once_saved(std::function<void()> action) {
     after_save_.push_back(std::move(action));
-    poke();
+    nudge();
 }
 
 void Context::begin_turn() {
     turn_ = ports.clock.now();
-    poked_ = false;
+    poked_ = nudged_ = false;
 }
 
 void Context::save_turn(Agenda& agenda) {
@@ -107,7 +113,7 @@ void Context::note_waits(Agenda& agenda) const {
 }
 
 void Context::end_turn(Agenda agenda) {
-    ports.clock.wake_at(poked_ ? now().mono : agenda.next);
+    ports.clock.wake_at(poked_ || nudged_ ? now().mono : agenda.next);
     turn_.reset();
 }
 

@@ -46,7 +46,12 @@ public:
     // Something has changed: has everything looked at again on the next turn of the loop.
     void poke();
 
+    // The same, for a change that no device is waiting for. It is saved and transfers go on at once, but on a host
+    // with many tasks running, the rest may wait a moment for other changes.
+    void nudge();
+
     bool is_poked() const { return poked_; }
+    bool is_nudged() const { return nudged_; }
 
     // Time stands still during a turn, so that all parts agree on what is due.
     void begin_turn();
@@ -73,6 +78,7 @@ private:
 
     std::optional<Now> turn_;
     bool poked_ = false;
+    bool nudged_ = false;
     std::optional<Reason> store_failing_;
     std::optional<Reason> slots_failing_;
     std::vector<std::function<void()>> after_save_;

@@ -4,6 +4,7 @@
 
 #include "client/engine/commands.h"
 #include "client/engine/desk.h"
+#include "client/engine/foresight.h"
 #include "client/engine/traffic.h"
 #include "client/engine/views.h"
 #include "client/policy/turns.h"
@@ -16,6 +17,10 @@ using namespace std::chrono_literals;
 
 constexpr Seconds longest_stop = 15s;
 constexpr Seconds longest_plan = 20min;  // estimates and urgencies drift while tasks run
+
+// A plan's cost grows with the running tasks, so the gap between those that are not urgent does too.
+constexpr Seconds plan_gap_per_run = 10ms;
+constexpr Seconds longest_plan_gap = 1s;
 
 class Client final : public Engine, private Machine::Listener {
 public:
@@ -34,18 +39,23 @@ public:
 
     void wake() override {
         const bool poked = context_.is_poked();
+        const bool nudged = context_.is_nudged();
         context_.begin_turn();
         const MonoTime time = now().mono;
+        if (nudged) planned_.at(planned_at_ + std::min(plan_gap_per_run * context_.runs.size(), longest_plan_gap));
         // Most turns only look at the running tasks, and whatever they find that matters brings another.
         if (poked || is_plan_stale()) {
             planned_ = {};
             planned_at_ = time;
             asleep_at_plan_ = context_.ports.clock.time_asleep();
             attend_to_all(planned_);
+        } else if (nudged) {
+            meter_traffic(context_, planned_);
+            keep_moving(planned_);
         }
         Agenda agenda = planned_;
         parts_.throttle.step(agenda);
-        parts_.inspector.step(agenda);
+        parts_.inspector.step(poked, agenda);
         context_.save_turn(agenda);
         settle_sleep_and_stop(agenda);
         context_.end_turn(agenda);
@@ -141,6 +151,7 @@ private:
     }
 
     void apply_settings() {
+        context_.ledger.best_cards().clear();
         const Options& options = context_.settings.options;
         HostInfo& host = context_.host = context_.ports.machine.describe();
         host.cross_project_id = state().client.cross_project_id;
@@ -181,21 +192,6 @@ private:
                            [&](const auto& entry) { return is_awaited(snapshot, parts_.plan, entry.second); });
     }
 
-    // Which tasks come next changes when one starts on a card, or when others become ready.
-    void prepare_next(const Snapshot& snapshot, const Forecast& outlook) {
-        std::vector<TaskId> signs;
-        for (const auto& [id, run] : context_.runs) {
-            if (run.phase == Phase::running && !run.claims.empty()) signs.push_back(id);
-        }
-        if (signs.empty()) return;
-        for (const Plan::Rival& rival : parts_.plan.rivals) {
-            if (rival.on_cards) signs.push_back(rival.task);
-        }
-        for (const auto& [id, backlog] : snapshot.queue.backlogs)
-            signs.push_back(TaskId{static_cast<std::int64_t>(std::min(backlog.ready.size(), signs.size()))});
-        if (std::exchange(prepared_for_, signs) != signs) parts_.launcher.prepare(next_on_cards(snapshot, outlook));
-    }
-
     void attend_to_all(Agenda& agenda) {
         meter_traffic(context_, agenda);
         finish_leaving();
@@ -208,11 +204,16 @@ private:
         if (parts_.departure.is_due(agenda)) quit();
         parts_.timesheet.step(agenda);
         parts_.fleet.step(agenda);
+        keep_moving(agenda);
+        desk_.step(agenda);
+        context_.note_waits(agenda);
+    }
+
+    // What does not wait for a plan.
+    void keep_moving(Agenda& agenda) {
         parts_.lifecycle.transfers().step(agenda);
         watch_traffic(context_, parts_.lifecycle.transfers().is_busy(), agenda);
-        desk_.step(agenda);
         parts_.chronicle.step();
-        context_.note_waits(agenda);
     }
 
     void schedule(Agenda& agenda) {
@@ -227,8 +228,8 @@ private:
         parts_.launcher.carry_out(plan);
         parts_.overdue.step(plan, agenda);
 
-        if (may_launch || context_.is_poked()) outlook = forecast(snapshot);
-        prepare_next(snapshot, outlook);
+        if (may_launch || context_.is_poked() || context_.is_nudged()) outlook = forecast(snapshot);
+        parts_.launcher.prepare(foresight_.step(snapshot, plan, outlook));
         context_.ports.processes.set_limits(usable_memory(snapshot), context_.network_stopped().has_value());
         parts_.contacts.step(outlook, agenda);
     }
@@ -250,7 +251,7 @@ private:
     Parts parts_;
     Context& context_;
     Desk desk_{parts_, [this] { apply_settings(); }};
-    std::vector<TaskId> prepared_for_;
+    Foresight foresight_;
     Agenda planned_;
     MonoTime planned_at_;
     Seconds asleep_at_plan_{};

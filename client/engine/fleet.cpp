@@ -63,12 +63,13 @@ void Fleet::test(const std::vector<DeviceId>& cards, Done<ProbeResult> done) {
     }
 }
 
-bool Fleet::is_in_use(const DeviceId& card) const {
-    return std::any_of(context_.runs.begin(), context_.runs.end(), [&](const auto& entry) {
-        const Run& run = entry.second;
-        return run.phase != Phase::judging && std::any_of(run.claims.begin(), run.claims.end(),
-                                                          [&](const Claim& claim) { return claim.card == card; });
-    });
+std::set<std::string_view> Fleet::cards_in_use() const {
+    std::set<std::string_view> cards;
+    for (const auto& [id, run] : context_.runs) {
+        if (run.phase == Phase::judging) continue;
+        for (const Claim& claim : run.claims) cards.insert(claim.card);
+    }
+    return cards;
 }
 
 std::set<Resource> Fleet::resources_with_work() const {
@@ -86,14 +87,14 @@ std::optional<MonoTime> Fleet::next_probe(const Device& device, bool work_waits)
     if (found == care_.end() || found->second.probing) return std::nullopt;
     const Care& care = found->second;
     if (!care.askers.empty()) return MonoTime();
+    if (device.health == Health::usable && !care.probe_wanted) return std::nullopt;
     // A card that is lent out is left alone: in exclusive mode a probe could take the place of the user's program.
     const Snapshot snapshot = context_.snapshot();
     if (context_.quitting || context_.going_to_sleep || care.stuck || device.health == Health::absent)
         return std::nullopt;
     if (ruled_out(snapshot, device) || (device.wanted_elsewhere && !context_.settings.personal)) return std::nullopt;
     if (care.probe_wanted) return MonoTime();
-    if (device.health == Health::usable) return std::nullopt;
-    if (device.health == Health::occupied && is_in_use(device.card.id)) return std::nullopt;
+    if (device.health == Health::occupied && cards_in_use().contains(device.card.id)) return std::nullopt;
     if (care.view_failures > 1) return care.probed + 1min;
     const Seconds interval = probe_interval(care.probed - device.unwell_since);
     return care.probed + (work_waits ? interval : interval * 10);
@@ -245,6 +246,7 @@ void Fleet::notice_sleep() {
 
 void Fleet::set_watch(Agenda& agenda) {
     const MonoTime now = context_.now().mono;
+    const std::set<std::string_view> used = cards_in_use();
     Watching level = Watching::nothing;
     for (const auto& [id, device] : context_.state().devices) {
         if (device.telemetry && now - care_[id].sampled >= sample_life) {
@@ -254,7 +256,7 @@ void Fleet::set_watch(Agenda& agenda) {
         if (device.telemetry) agenda.at(care_[id].sampled + sample_life);
         // Holding a failing driver open would keep it from being reloaded.
         if (device.health == Health::out || device.health == Health::absent) continue;
-        const bool in_use = is_in_use(id);
+        const bool in_use = used.contains(id);
         const bool limited = (in_use || device.too_hot) && setting_for(context_.settings, device).temperature_limit > 0;
         const bool awaited = device.health == Health::suspect && watching_ != Watching::nothing && care_[id].probing;
         if (limited || now < looked_at_until_) level = Watching::telemetry;

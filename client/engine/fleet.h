@@ -56,7 +56,7 @@ private:
     void view_found(const ViewKey& key, const Result<CardView>& found);
     void notice_sleep();
     void set_watch(Agenda& agenda);
-    bool is_in_use(const DeviceId& card) const;
+    std::set<std::string_view> cards_in_use() const;
     std::set<Resource> resources_with_work() const;
 
     Context& context_;

@@ -31,7 +31,7 @@ std::string mebibytes(double bytes) {
 Inspector::Inspector(Context& context, Vigils& vigils, Fleet& fleet, Lifecycle& lifecycle, Aftermath& aftermath)
     : context_(context), vigils_(vigils), fleet_(fleet), lifecycle_(lifecycle), aftermath_(aftermath) {}
 
-void Inspector::step(Agenda& agenda) {
+void Inspector::step(bool changed, Agenda& agenda) {
     std::erase_if(rounds_, [&](const auto& entry) { return !context_.runs.contains(entry.first); });
     const MonoTime now = context_.now().mono;
     for (auto& [id, run] : context_.runs) {
@@ -46,6 +46,9 @@ void Inspector::step(Agenda& agenda) {
             const Seconds start = vigil.elapsed_before;
             round = {vigil.serial, start + first_location, first_location,
                      start + 2s,   shortest_memory_gap,    start + disk_gap};
+            round.card_in_trouble = is_card_in_trouble(run);
+        } else if (changed || round.card_in_trouble) {
+            round.card_in_trouble = is_card_in_trouble(run);
         }
         // A little late, so that rounding cannot make a check come just before it is due, over and over.
         if (const auto next = inspect(run, round); next && !run.resting)
@@ -99,7 +102,7 @@ bool Inspector::check_limits(Run& run, Round& round, Seconds elapsed) {
     Vigil& vigil = vigils_.of(task.id);
     vigil.peak_memory_bytes = std::max(vigil.peak_memory_bytes, run.memory_bytes);
     const bool grows = run.memory_bytes > memory_before * 1.01;
-    if (grows) context_.poke();  // the tasks may no longer fit together
+    if (grows) context_.nudge();  // the tasks may no longer fit together
     round.memory_gap = grows ? shortest_memory_gap : std::min(round.memory_gap * 2, longest_memory_gap);
     round.next_memory = std::min(elapsed + round.memory_gap, std::max(limit, elapsed + 1s));
 
@@ -167,7 +170,7 @@ bool Inspector::is_card_in_trouble(const Run& run) {
 
 std::optional<Seconds> Inspector::check_silence(Run& run, Round& round, Seconds elapsed) {
     const auto limit =
-        stall_limit(context_.settings.own.stall_timeout, context_.task(run.task).attempts, is_card_in_trouble(run));
+        stall_limit(context_.settings.own.stall_timeout, context_.task(run.task).attempts, round.card_in_trouble);
     const Seconds due = std::max(vigils_.of(run.task).last_sign + limit.value_or(0s), round.quiet_until);
     if (!limit || elapsed < due) {
         round.examination.reset();

@@ -9,7 +9,8 @@ class Inspector {
 public:
     Inspector(Context& context, Vigils& vigils, Fleet& fleet, Lifecycle& lifecycle, Aftermath& aftermath);
 
-    void step(Agenda& agenda);
+    // `changed` tells that more has happened than the passing of time, and the tasks' own progress.
+    void step(bool changed, Agenda& agenda);
 
 private:
     struct Examination {
@@ -28,6 +29,7 @@ private:
         Seconds next_disk{};
         Seconds quiet_until{};  // after a warning
         std::optional<Examination> examination;
+        bool card_in_trouble = false;
     };
 
     std::optional<Seconds> inspect(Run& run, Round& round);

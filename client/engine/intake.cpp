@@ -80,10 +80,8 @@ private:
         }
         // Servers reckon with the same. At 0 the buffer would never seem to fill.
         if (offer.spec.fpops_estimate <= 0) offer.spec.fpops_estimate = 1e12;
-        added_.push_back(ledger_.add(Task{.project = project_,
-                                          .version = version->second,
-                                          .spec = std::move(offer.spec),
-                                          .received = context_.now().wall}));
+        added_.push_back(ledger_.add(Task{
+            .project = project_, .version = version->second, .spec = std::move(offer.spec), .received = now_.wall}));
         ++counts_[version->second];
     }
 
@@ -117,7 +115,7 @@ private:
         }
         if (file)
             ledger_.edit(file->id).sticky_until =
-                lifetime > Seconds() ? std::optional(context_.now().mono + lifetime) : std::nullopt;
+                lifetime > Seconds() ? std::optional(now_.mono + lifetime) : std::nullopt;
         if (file && kept && awaits_download(*file)) {
             lifecycle_.transfers().download(file->id, false);
         }
@@ -182,6 +180,7 @@ private:
     }
 
     Context& context_;
+    const Now now_ = context_.now();
     Ledger& ledger_;
     Lifecycle& lifecycle_;
     Aftermath& aftermath_;

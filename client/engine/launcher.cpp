@@ -112,7 +112,7 @@ bool Launcher::is_slot_ready(TaskId id) {
 }
 
 void Launcher::prepared(TaskId id, const Prepared& result) {
-    context_.poke();
+    context_.runs.contains(id) ? context_.poke() : context_.nudge();
     slots_[id] = Slot::ready;
     if (result.missing.empty() && result.error.empty()) return;
     slots_.erase(id);

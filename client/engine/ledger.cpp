@@ -138,7 +138,13 @@ File& Ledger::edit(FileId id) {
 
 Device& Ledger::edit(const DeviceId& id) {
     changes_.devices.insert(id);
+    best_cards_.clear();
     return state_.devices[id];
+}
+
+Device& Ledger::observe(const DeviceId& id) {
+    best_cards_.clear();
+    return state_.devices.at(id);
 }
 
 Pairing& Ledger::edit(const PairingKey& key) {
@@ -220,6 +226,7 @@ void Ledger::remove(TaskId id) {
 void Ledger::remove(const DeviceId& id) {
     remove_pairings([&](const PairingKey& key) { return key.second == id; });
     changes_.devices.insert(id);
+    best_cards_.clear();
     state_.devices.erase(id);
 }
 

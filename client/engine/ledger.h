@@ -31,6 +31,7 @@ public:
     const State& state() const { return state_; }
     const Queue& queue() const { return queue_; }
     const Holdings& holdings(ProjectId id) const { return holdings_.at(id); }
+    BestCards& best_cards() const { return best_cards_; }  // emptied whenever a device is handed out for change
     int tasks_of(VersionId id) const;
 
     int free_slot() const;
@@ -59,7 +60,7 @@ public:
     void respecify(VersionId id, VersionSpec spec, std::optional<VersionSpec> displaced);
 
     // For what is worked out again after each start, and so need not be saved.
-    Device& observe(const DeviceId& id) { return state_.devices.at(id); }
+    Device& observe(const DeviceId& id);
     void observe(TaskId id, const std::function<void(Task&)>& change);
 
     void remove(ProjectId id);  // after all that it holds
@@ -85,6 +86,7 @@ private:
 
     State state_;
     Queue queue_;
+    mutable BestCards best_cards_;
     std::map<ProjectId, Holdings> holdings_;
     std::map<VersionId, int> task_counts_;
     std::set<int> slots_;

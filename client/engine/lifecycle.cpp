@@ -75,7 +75,12 @@ void Lifecycle::advance_downloads(const Task& task) {
         transfers_.download(file, is_program);
     }
     const Stage stage = wanted.empty() ? Stage::computing : Stage::downloading;
-    if (task.stage != stage) context_.ledger.observe(task.id, [&](Task& edited) { edited.stage = stage; });
+    if (task.stage == stage) return;
+    context_.ledger.observe(task.id, [&](Task& edited) { edited.stage = stage; });
+    // While others like it are waiting, no device waits for this one.
+    const auto& backlogs = context_.ledger.queue().backlogs;
+    const auto backlog = backlogs.find(task.version);
+    if (task.started || backlog == backlogs.end() || backlog->second.ready.size() <= 1) context_.poke();
 }
 
 void Lifecycle::advance_uploads(const Task& task) {
@@ -147,7 +152,7 @@ void Lifecycle::conclude(TaskId id, Outcome outcome, const std::vector<Collected
     // No byte may be sent of a file that a crash could have computed again.
     context_.once_saved([this, id] {
         if (context_.state().tasks.contains(id)) advance(id);
-        context_.poke();
+        context_.nudge();
     });
 }
 

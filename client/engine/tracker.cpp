@@ -25,7 +25,7 @@ Tracker::Tracker(Context& context, Vigils& vigils, Aftermath& aftermath, Fleet& 
 }
 
 void Tracker::process_started(TaskId id, int pid) {
-    context_.poke();
+    context_.nudge();
     Run& run = context_.runs.at(id);
     Vigil& vigil = vigils_.of(id);
     run.pid = pid;
@@ -121,9 +121,22 @@ void Tracker::process_deaf(TaskId id) {
     vigils_.stop(run, Order::kill);
 }
 
+// Whether it has finished, and another task has since taken each of its cards.
+bool Tracker::has_handed_on(const Run& run) const {
+    const auto is_taken = [&](const Claim& claim) {
+        return std::any_of(context_.runs.begin(), context_.runs.end(), [&](const auto& entry) {
+            const Run& other = entry.second;
+            return other.holds_cards() && std::count(other.claims.begin(), other.claims.end(), claim) > 0 &&
+                   vigils_.of(other.task).began >= run.since;
+        });
+    };
+    return run.phase == Phase::finishing && std::all_of(run.claims.begin(), run.claims.end(), is_taken);
+}
+
 void Tracker::process_ended(TaskId id, const ProcessEnd& end) {
-    context_.poke();
-    aftermath_.ended(context_.runs.at(id), end);
+    Run& run = context_.runs.at(id);
+    has_handed_on(run) ? context_.nudge() : context_.poke();
+    aftermath_.ended(run, end);
 }
 
 void Tracker::card_wanted(const DeviceId& card, bool wanted) {

@@ -21,6 +21,7 @@ private:
     void process_ended(TaskId id, const ProcessEnd& end) override;
     void card_wanted(const DeviceId& card, bool wanted) override;
 
+    bool has_handed_on(const Run& run) const;
     void take_back_cards(Run& run);
     void declare_stuck(const Run& run);
 

@@ -176,7 +176,7 @@ void Transfers::retry(FileId id, const TransferEnd& end) {
 }
 
 void Transfers::ended(FileId id, const TransferEnd& end) {
-    context_.poke();
+    context_.nudge();
     Job& job = jobs_.at(id);
     Line& line = lines_.at(job.line);
     const Way way = job.line.second;

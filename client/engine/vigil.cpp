@@ -46,10 +46,11 @@ void Vigils::resume(Run& run) {
 }
 
 void Vigils::close(TaskId task) {
-    charge(context_.runs.at(task));
+    Run& run = context_.runs.at(task);
+    charge(run);
+    run.phase == Phase::judging ? context_.nudge() : context_.poke();  // its devices were free already
     context_.runs.erase(task);
     vigils_.erase(task);
-    context_.poke();
 }
 
 bool Vigils::has_slept(TaskId task) const {

@@ -140,11 +140,16 @@ bool is_first_card_worse(const Snapshot& snapshot, const Device& device) {
 }
 
 const Device* best_card(const Snapshot& snapshot, std::string_view resource) {
+    if (snapshot.best_cards) {
+        if (const auto known = snapshot.best_cards->find(resource); known != snapshot.best_cards->end())
+            return known->second;
+    }
     const Device* best = nullptr;
     for (const auto& [id, device] : snapshot.state.devices) {
         if (device.card.resource != resource || device.health == Health::absent) continue;
         if ((!best || is_better(device.card, best->card)) && !is_ignored(snapshot.settings, device)) best = &device;
     }
+    if (snapshot.best_cards) snapshot.best_cards->emplace(resource, best);
     return best;
 }
 

@@ -48,6 +48,9 @@ struct Queue {
     void remove(const Task& task);
 };
 
+// Answers of `best_card` so far. Whoever keeps them empties this when a card or a setting changes.
+using BestCards = std::map<Resource, const Device*, std::less<>>;
+
 struct Snapshot {
     const State& state;
     const Queue& queue;
@@ -61,6 +64,7 @@ struct Snapshot {
     std::optional<Reason> starts_stopped;  // what runs may go on
     bool user_active = false;
     double disk_room = 1;  // the bytes that the preferences still allow
+    BestCards* best_cards = nullptr;
 
     const Project& project(ProjectId id) const { return state.projects.at(id); }
     const AppVersion& version(VersionId id) const { return state.versions.at(id); }

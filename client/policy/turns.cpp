@@ -132,7 +132,7 @@ private:
         const Snapshot& real = snapshot_;
         return make_plan(
             {real.state, real.queue, runs, gave_way, real.settings, real.host, real.now, real.computing_stopped,
-             real.gpus_stopped, real.starts_stopped, real.user_active, real.disk_room},
+             real.gpus_stopped, real.starts_stopped, real.user_active, real.disk_room, real.best_cards},
             forecast_, std::move(order));
     }
 

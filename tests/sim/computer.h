@@ -16,6 +16,7 @@ struct Gpu {
     bool full = false;
     bool spoils_tasks = false;  // though it passes a probe
     bool locked_by_another = false;
+    bool wanted = false;  // by a user's own job
     double temperature = 50;
     int resets = 0;  // each kills the contexts of the time
 };
@@ -77,7 +78,7 @@ public:
     void rest(TaskId task, bool resting) override;
     void release_cards(TaskId task) override;
     std::optional<TreeUsage> usage(TaskId task) override;
-    void set_limits(double /*memory_bytes*/, bool /*network_suspended*/) override {}
+    void set_limits(double /*memory_bytes*/, bool /*network_suspended*/) override { ++plans; }
 
     void listen(Drivers::Listener& listener) override { driver_listener_ = &listener; }
     void discover(const Search& search, Done<Discovery> done) override;
@@ -103,6 +104,7 @@ public:
     void kill_from_outside(Process& process);
 
     Process* on(int index);  // a process that computes on that card
+    bool is_falling_asleep() const { return sleep_to_come_.has_value(); }
     bool works(const Gpu& gpu) const { return !driver_down && gpu.listed && !gpu.broken; }
 
     Postbox* postbox = nullptr;
@@ -120,6 +122,7 @@ public:
     std::map<int, Stint> stints;
     Watching watching = Watching::nothing;
     int probes = 0;
+    int plans = 0;  // the limits are set once with each
 
     std::optional<MonoTime> last_input;  // none: nothing tells of input
     bool on_battery = false;

@@ -270,6 +270,7 @@ void Computer::kill_from_outside(Process& process) {
 }
 
 void Computer::want(int index, bool wanted) {
+    gpus.at(index).wanted = wanted;
     if (process_listener_)
         timeline_.tell(1ms, [=, this] { process_listener_->card_wanted(gpus.at(index).card.id, wanted); });
 }

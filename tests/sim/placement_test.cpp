@@ -166,6 +166,23 @@ TEST_F(Placement, AWeakerCardSaysWhyItIsLeftOutAndWorksOnceAllowed) {
     EXPECT_EQ(computing_on(1), 1);
 }
 
+TEST_F(Placement, AWeakerCardIsTheBestWhileTheBetterOneIsIgnoredOrGone) {
+    computer.gpus[1] = gpu(1, "T4", 16, 7, 5e12);
+    begin({{.tasks = 20}});
+    run_for(20s);
+    ASSERT_EQ(idle_because(1), Why::card_weaker);
+    settings.options.ignored_devices = {computer.gpus[0].card.id};
+    client().configure(settings);
+    EXPECT_EQ(client().view().card_groups.at(0).best.name, "T4");
+    settings.options.ignored_devices.clear();
+    client().configure(settings);
+    EXPECT_EQ(client().view().card_groups.at(0).best.name, "A5000");
+
+    computer.gpus[0].listed = false;
+    computer.announce_change();
+    EXPECT_TRUE(run_until([&] { return computing_on(1) == 1; }, 1min));
+}
+
 TEST_F(Placement, AWrongArchitectureBarsThatVersionFromThatCardOnly) {
     settings.options.use_all_gpus = true;
     computer.gpus[1] = gpu(1, "T4", 16, 7, 5e12);

@@ -37,6 +37,8 @@ BUGS = [
     Bug("outputs are not collected", "engine/aftermath.cpp", "options{!failure,", "options{false,"),
     Bug("an idle card is said to be full", "policy/rooms.cpp",
         "value_or(Reason{Why::no_tasks})", "value_or(Reason{Why::card_full})"),
+    Bug("a paused card is said to be wanted by its user", "policy/cards.cpp",
+        "about(Why::card_paused,", "about(Why::card_wanted,"),
     Bug("a card that is out is never tested again", "engine/fleet.cpp",
         "(work_waits ? interval : interval * 10)", "(work_waits ? interval : interval * 10) * 1e9"),
     Bug("a failed transfer is never tried again", "policy/contact.cpp",

@@ -16,6 +16,39 @@ bool has_queue_for_cards(const Control& client) {
     });
 }
 
+// The longest that a reason about the tasks may outlive the fact, or nothing while it is borne out.
+std::optional<Seconds> doubt_about_tasks(const Control& client, const Device& device, Why why) {
+    const State& state = client.state();
+    const auto if_no_task = [&](const auto& fits) {
+        const bool any = std::any_of(state.tasks.begin(), state.tasks.end(), [&](const auto& entry) {
+            const Task& task = entry.second;
+            return task.stage <= Stage::computing && state.versions.at(task.version).spec.usage.on_cards() &&
+                   fits(task);
+        });
+        return any ? std::nullopt : std::optional<Seconds>(1min);
+    };
+    const Settings& settings = client.settings();
+    switch (why) {
+        case Why::downloading: return if_no_task([](const Task& task) { return task.stage == Stage::downloading; });
+        case Why::delayed: return if_no_task([&](const Task& task) { return task.not_before > client.now().mono; });
+        case Why::being_judged: return if_no_task([](const Task& task) { return task.running; });
+        case Why::waiting_for_own_card:
+            return if_no_task([&](const Task& task) {
+                return !task.home.empty() && std::count(task.home.begin(), task.home.end(), device.card.id) == 0;
+            });
+        case Why::trying_another_card: return if_no_task([](const Task& task) { return !task.attempts.avoid.empty(); });
+        case Why::card_reserved:
+            return if_no_task([&](const Task& task) { return client.view(task).activity == Activity::waiting; });
+        case Why::max_concurrent:
+            return if_no_task([&](const Task& task) {
+                return settings.app_configs.contains(directory_name(state.projects.at(task.project).url));
+            });
+        case Why::version_excluded:
+            return settings.options.exclusions.empty() ? std::optional<Seconds>(1min) : std::nullopt;
+        default: return std::nullopt;
+    }
+}
+
 }  // namespace
 
 std::optional<Seconds> Promises::doubt(const Control& client, const Device& device, Why why) const {
@@ -49,6 +82,12 @@ std::optional<Seconds> Promises::doubt(const Control& client, const Device& devi
         case Why::card_occupied: return unless(gpu->full, 61min);
         case Why::card_locked: return unless(gpu->locked_by_another || has_process, 1min);
         case Why::card_paused: return unless(device.mode == DeviceMode::paused, 1min);
+        case Why::card_draining: return unless(device.mode == DeviceMode::draining, 1min);
+        case Why::card_excluded: return unless(device.mode == DeviceMode::excluded, 1min);
+        case Why::card_wanted: return unless(gpu->wanted, 1min);
+        case Why::asleep: return unless(computer_.is_falling_asleep(), 1min);
+        case Why::storage_failing: return unless(disk_.full || computer_.start_error != 0, 1min);
+        case Why::network_suspended: return unless(modes.network.at(now) == RunMode::never, 1min);
         case Why::computing_suspended: return unless(modes.computing.at(now) == RunMode::never, 1min);
         case Why::gpus_suspended: return unless(modes.gpus.at(now) == RunMode::never, 1min);
         case Why::on_battery: return unless(computer_.on_battery, 2min);
@@ -59,7 +98,7 @@ std::optional<Seconds> Promises::doubt(const Control& client, const Device& devi
         case Why::project_unreachable:
             return unless(internet_.loss > 0 || std::any_of(internet_.sites.begin(), internet_.sites.end(), is_down),
                           25h);
-        default: return std::nullopt;
+        default: return doubt_about_tasks(client, device, why);
     }
 }
 

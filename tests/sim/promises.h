@@ -9,7 +9,8 @@ namespace holdfast::sim {
 
 class Promises {
 public:
-    Promises(const Computer& computer, const Internet& internet) : computer_(computer), internet_(internet) {}
+    Promises(const Computer& computer, const Internet& internet, const Disk& disk)
+        : computer_(computer), internet_(internet), disk_(disk) {}
 
     void check(const Control& client);  // throws a Breach
     void client_gone() { untrue_since_.clear(); }
@@ -20,6 +21,7 @@ private:
 
     const Computer& computer_;
     const Internet& internet_;
+    const Disk& disk_;
     std::map<DeviceId, std::pair<Seconds, MonoTime>> untrue_since_;  // with the grace that it has
 };
 

@@ -53,7 +53,7 @@ private:
 
     std::unique_ptr<Engine> engine_;
     std::vector<std::string> log_;
-    Promises promises_{computer, internet};
+    Promises promises_{computer, internet, disk};
     MonoTime last_time_;
     int steps_at_that_time_ = 0;
 };
