@@ -46,10 +46,8 @@ void Inspector::step(bool changed, Agenda& agenda) {
             const Seconds start = vigil.elapsed_before;
             round = {vigil.serial, start + first_location, first_location,
                      start + 2s,   shortest_memory_gap,    start + disk_gap};
-            round.card_in_trouble = is_card_in_trouble(run);
-        } else if (changed || round.card_in_trouble) {
-            round.card_in_trouble = is_card_in_trouble(run);
         }
+        if (changed) round.next_silence = {};
         // A little late, so that rounding cannot make a check come just before it is due, over and over.
         if (const auto next = inspect(run, round); next && !run.resting)
             agenda.at(now + (*next - run.elapsed(now)) + 1ms);
@@ -86,15 +84,15 @@ void Inspector::measured(const Run& run, double disk_bytes) {
 }
 
 bool Inspector::check_limits(Run& run, Round& round, Seconds elapsed) {
-    const Task& task = context_.task(run.task);
     if (is_due(elapsed, round.next_disk, disk_gap)) {
         round.next_disk = elapsed + disk_gap;
         context_.ports.workspace.measure(
-            lifecycle_.slot_plan(task),
-            vigils_.observation<double>(task.id, [this](const Run& same, double bytes) { measured(same, bytes); }));
+            lifecycle_.slot_plan(context_.task(run.task)),
+            vigils_.observation<double>(run.task, [this](const Run& same, double bytes) { measured(same, bytes); }));
     }
     if (!is_due(elapsed, round.next_memory, round.memory_gap)) return true;
 
+    const Task& task = context_.task(run.task);
     const Snapshot snapshot = context_.snapshot();
     const Seconds limit = time_limit(snapshot, task, likely_card(snapshot, task));
     const double memory_before = run.memory_bytes;
@@ -169,11 +167,14 @@ bool Inspector::is_card_in_trouble(const Run& run) {
 }
 
 std::optional<Seconds> Inspector::check_silence(Run& run, Round& round, Seconds elapsed) {
+    // Looking again well before that spares a task that is well a turn of its own.
+    if (elapsed + longest_memory_gap < round.next_silence) return round.next_silence;
     const auto limit =
-        stall_limit(context_.settings.own.stall_timeout, context_.task(run.task).attempts, round.card_in_trouble);
+        stall_limit(context_.settings.own.stall_timeout, context_.task(run.task).attempts, is_card_in_trouble(run));
     const Seconds due = std::max(vigils_.of(run.task).last_sign + limit.value_or(0s), round.quiet_until);
     if (!limit || elapsed < due) {
         round.examination.reset();
+        round.next_silence = due;
         return limit ? std::optional(due) : std::nullopt;
     }
     if (!round.examination) {

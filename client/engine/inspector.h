@@ -29,7 +29,7 @@ private:
         Seconds next_disk{};
         Seconds quiet_until{};  // after a warning
         std::optional<Examination> examination;
-        bool card_in_trouble = false;
+        Seconds next_silence{};  // it cannot count as stalled before then, unless something changes
     };
 
     std::optional<Seconds> inspect(Run& run, Round& round);

@@ -200,9 +200,11 @@ void make_way(const Snapshot& snapshot, const Forecast& forecast, Plan& plan) {
 }
 
 bool is_awaited(const Snapshot& snapshot, const Plan& plan, const Run& run) {
+    const bool slice_is_over = run.elapsed(snapshot.now.mono) - run.turn_began >= time_slice(snapshot);
+    const auto is_urgent = [](const Plan::Rival& rival) { return rival.urgency < Urgency::calm; };
+    if (!slice_is_over && std::none_of(plan.rivals.begin(), plan.rivals.end(), is_urgent)) return false;
     if (run.phase != Phase::running || !is_just_saved(snapshot, run)) return false;
     const Task& task = snapshot.task(run.task);
-    const bool slice_is_over = run.elapsed(snapshot.now.mono) - run.turn_began >= time_slice(snapshot);
     Standings order;
     for (const Plan::Rival& rival : plan.rivals) {
         if (rival.on_cards != run.usage.on_cards() || !snapshot.state.tasks.contains(rival.task)) continue;
