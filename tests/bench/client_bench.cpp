@@ -5,9 +5,9 @@
 #include <thread>
 
 #include "api/base/text.h"
-#include "client/model/project.h"
 #include "client/wire/crypto.h"
 #include "tests/bench/client_subject.h"
+#include "tests/bench/zeros_server.h"
 #include "tests/e2e/stock_client.h"
 #include "tests/fake_driver/fake_gpus.h"
 #include "tests/support/must.h"
@@ -100,22 +100,23 @@ Figures queue(const Path& program, int tasks, int devices) {
     return figures;
 }
 
-// The file is in place already, so the client has only to check it.
+// RPCs follow one another from before the download until the task starts.
 Figures verifying(const Path& program) {
     constexpr std::string_view md5_of_zeros = "a981130cf2b7e09f4686dc273cf7187e";
-    constexpr std::int64_t bytes = std::int64_t{2} << 30;
+    const ZerosServer zeros(2048);
     const FakeGpus gpus;
     TestProject project;
     project.add({.app = "large", .command_line = "--alone --trouble silent", .resource = "CPU"});
     project.edit_replies([&](const std::string&, std::string& reply) {
-        const std::string small = md5_hex("input\n") + "</md5_cksum>\n<nbytes>6";
-        if (const std::size_t at = reply.find(small); at != std::string::npos)
-            reply.replace(at, small.size(), fmt::format("{}</md5_cksum>\n<nbytes>{}", md5_of_zeros, bytes));
+        const auto replace = [&](const std::string& old, const std::string& text) {
+            if (const std::size_t at = reply.find(old); at != std::string::npos) reply.replace(at, old.size(), text);
+        };
+        replace(project.url() + "download/large_in", zeros.url());
+        replace(md5_hex("input\n") + "</md5_cksum>\n<nbytes>6",
+                fmt::format("{}</md5_cksum>\n<nbytes>2147483648", md5_of_zeros));
+        replace("<rsc_disk_bound>1e9", "<rsc_disk_bound>3e9");
     });
     Subject subject(program, gpus.environment());
-    const Path file = subject.home.directory() / "projects" / directory_name(project.url()) / "large_in";
-    spit(file, "");
-    std::filesystem::resize_file(file, bytes);
     subject.start({"--attach_project", project.url(), "key"});
     double longest = 0;
     const bool started = eventually([&] {
@@ -150,7 +151,7 @@ int run_all(const std::vector<std::string>& words) {
         {"queue", "10,000 tasks, 2 cards", [](const Path& client) { return queue(client, 10'000, 2); }, true},
         {"long", "100,000 tasks, 2 cards", [](const Path& client) { return queue(client, 100'000, 2); }, false},
         {"wide", "10,000 tasks, 64 cards", [](const Path& client) { return queue(client, 10'000, 64); }, false},
-        {"verify", "Verifying 2 GiB", verifying, true}};
+        {"verify", "Downloading and verifying 2 GiB", verifying, true}};
     const auto is_case = [&](const std::string& word) {
         return std::any_of(std::begin(cases), std::end(cases), [&](const Case& one) { return one.name == word; });
     };
