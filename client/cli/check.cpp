@@ -1,8 +1,10 @@
 #include "client/cli/check.h"
 
+#include <fcntl.h>
 #include <algorithm>
 
 #include "api/base/plural.h"
+#include "api/channel/slot_files.h"
 #include "client/cli/client.h"
 #include "client/cli/terminal.h"
 #include "client/host/project_folder.h"
@@ -43,8 +45,21 @@ Path usual_directory() {
     return choose_directory(own, system_directory).value_or(is_there(system_directory) ? Path(system_directory) : own);
 }
 
+bool is_link(const Path& path) {
+    std::error_code ignored;
+    return fs::is_symlink(path, ignored) ||
+           (fs::is_regular_file(path, ignored) && fs::hard_link_count(path, ignored) > 1);
+}
+
 Result<std::string> read_settings(const Path& path) {
     std::error_code ignored;
+    // A task may have put it there, and this may run as root.
+    if (fs::absolute(path, ignored).lexically_normal().parent_path().parent_path().filename() == "projects") {
+        if (is_link(path)) return fail("the client follows no link in a project's folder. Put a copy there");
+        return open_regular(path, O_RDONLY).and_then([](const Fd& file) {
+            return read_all(file, largest_settings_file);
+        });
+    }
     if (is_there(path) && !fs::is_regular_file(path, ignored)) return fail("it is not an ordinary file");
     return read_file(path, largest_settings_file);
 }
@@ -76,7 +91,7 @@ SettingsCheck check_file(const Path& path) {
     if (OwnOptions own; name == "holdfast.xml" && read_holdfast_xml(*bytes, own).understood) {
         for (SettingsProblem& advice : sandbox_advice(own, folder)) problems.push_back(std::move(advice));
     }
-    if (name.starts_with("app_") && (fs::is_symlink(path, ignored) || fs::hard_link_count(path, ignored) > 1))
+    if (name.starts_with("app_") && is_link(path))
         problems.insert(problems.begin(),
                         {.message = "The client follows no link in a project's folder. Put a copy there."});
     if (name != written)

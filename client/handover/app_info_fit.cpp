@@ -1,7 +1,10 @@
 #include "client/handover/app_info_fit.h"
 
+#include "api/channel/slot_files.h"
 #include "client/process/directories.h"
 #include "client/wire/app_info.h"
+
+#include <fcntl.h>
 
 namespace holdfast {
 namespace {
@@ -36,7 +39,8 @@ Fitted fitted_to_app_infos(const Path& directory, const State& state) {
     std::vector<std::string> doomed;
     for (const auto& [id, version] : state.versions) {
         const Path home = project_path(directory, directory_name(state.projects.at(version.project).url));
-        const std::string bytes = read_file(home / "app_info.xml", 1 << 24).value_or("");
+        const Result<Fd> file = open_regular(home / "app_info.xml", O_RDONLY);
+        const std::string bytes = file ? read_all(*file, 1 << 24).value_or("") : "";
         if (bytes.empty() && !version.own) continue;
         if (!fitted) fitted = state;
         if (fit_to_app_info(fitted->versions.at(id), bytes)) continue;

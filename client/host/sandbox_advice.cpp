@@ -2,6 +2,7 @@
 
 #include "api/base/text.h"
 #include "client/model/project.h"
+#include "client/task/real_path.h"
 #include "client/task/sandbox.h"
 
 namespace holdfast {
@@ -13,6 +14,9 @@ std::string concern(const Path& path, const Path& data, const ProjectSetting& pr
     std::error_code absent;
     const Path real = fs::canonical(path, absent);
     if (absent) return fmt::format("grants nothing for now: {}.", absent.message());
+    if (!real_path(path, {data / "projects" / directory_name(project.url)}))
+        return fmt::format("grants nothing, as it leads through a link that a task could have made. Name {} instead.",
+                           real.native());
     if (lies_within(data, real)) {
         return fmt::format("opens the data directory to tasks of {}, with the RPC password and every account key.",
                            project.url);

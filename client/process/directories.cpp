@@ -121,6 +121,16 @@ Result<Fd> open_own_slot(const Path& path) {
     return open_directory(path);
 }
 
+Result<Fd> open_new_slot(const Path& path) {
+    if (rmdir(path.c_str()) == 0 || errno == ENOENT) return open_own_slot(path);
+    Result<Fd> old = open_own_slot(path);
+    if (!old) return old;
+    if (const Status emptied = empty_directory(*old); !emptied) return fail(emptied);
+    // One that is a mount point has to stay.
+    if (rmdir(path.c_str()) != 0 && errno != EBUSY) return fail_errno("cannot remove {}", path.native());
+    return open_own_slot(path);
+}
+
 Result<Fd> open_own_project(const Path& path) {
     if (const Status made = make_directories(path); !made) return fail(made);
     if (access(path.c_str(), R_OK | W_OK | X_OK) != 0) chmod(path.c_str(), 0755);

@@ -27,7 +27,11 @@ Result<std::vector<std::string>> names_in(const Fd& directory);
 // First makes it a directory that we can use, whatever has become of it.
 Result<Fd> open_own_slot(const Path& path);
 
-// Likewise, except that it may be a link: no sandboxed task can make that one.
+// An empty one that is not the same directory as before. A sandbox's rights go with the directory, and so a process
+// that has outlived its task has none in the new one.
+Result<Fd> open_new_slot(const Path& path);
+
+// As open_own_slot, except that it may be a link: no sandboxed task can make that one.
 Result<Fd> open_own_project(const Path& path);
 
 // A name, and the open directory in which it lies.

@@ -180,18 +180,16 @@ Status collect_output(const Fd& project, const Fd& slot, const SlotPlan& plan, c
 }
 
 // The directories above an output, which may be as new as it is.
-Status flush_parents(const Path& project_directory, const std::string& name) {
-    for (Path path = Path(name).parent_path(); !path.empty();) {
-        path = path.parent_path();
-        const Result<Fd> parent = open_file(project_directory / path, O_RDONLY | O_DIRECTORY);
-        if (parent && fsync(parent->get()) != 0) return fail_errno("cannot flush the directory of {}", name);
+Status flush_parents(const Fd& project, const std::string& name) {
+    for (Path path = Path(name).parent_path(); !path.empty(); path = path.parent_path()) {
+        const Result<Place> place = find_place(project, path, Parents::existing);
+        if (place && fsync(place->directory.get()) != 0) return fail_errno("cannot flush the directory of {}", name);
     }
     return {};
 }
 
 Status collect_outputs(const Path& data_directory, const Fd& slot, const SlotPlan& plan, Collected& collected) {
-    const Path project_directory = project_path(data_directory, plan.project_directory);
-    const Result<Fd> project = open_own_project(project_directory);
+    const Result<Fd> project = open_own_project(project_path(data_directory, plan.project_directory));
     if (!project) return fail(project);
     // Once an output has been moved or packed the task cannot go back to its checkpoint, so its finish must last.
     const auto is_changed = [&](const SlotFile& file) { return is_copied(plan, file) || file.spec.gzip_when_done; };
@@ -201,7 +199,7 @@ Status collect_outputs(const Path& data_directory, const Fd& slot, const SlotPla
     }
     for (const SlotFile& file : plan.outputs) {
         Status done = collect_output(*project, slot, plan, file, collected);
-        if (done) done = flush_parents(project_directory, file.ref.file_name);
+        if (done) done = flush_parents(*project, file.ref.file_name);
         if (done) continue;
         // To try again for ever would let one task stop all others.
         if (!is_applications_doing(done.error())) return done;

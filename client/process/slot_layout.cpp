@@ -56,7 +56,7 @@ public:
         : plan_(plan), project_(project), slot_(std::move(slot)) {}
 
     Status run(bool fresh) const {
-        Status done = fresh ? empty_directory(slot_) : Status();
+        Status done;
         // What the project's last task in this slot left there is no reason not to run.
         if (fresh) static_cast<void>(remove_project_file(project_, temporary_directory(plan_.slot)));
         for (const SlotFile& file : plan_.programs) {
@@ -125,7 +125,7 @@ Status furnish(const Path& data_directory, const SlotPlan& plan, bool fresh, std
     if (!project) return fail(project);
     missing = missing_files(*project, plan);
     if (!missing.empty()) return {};
-    Result<Fd> directory = open_own_slot(slot_path(data_directory, plan.slot));
+    Result<Fd> directory = (fresh ? open_new_slot : open_own_slot)(slot_path(data_directory, plan.slot));
     if (!directory) return fail(directory);
     return Furnisher(plan, *project, std::move(*directory)).run(fresh);
 }

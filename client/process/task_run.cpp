@@ -80,7 +80,6 @@ Status TaskRun::launch(const Fd& slot) {
     };
     auto process = Supervised::start(around_.loop, plan_->supervisor,
                                      {.program = around_.options.helper_directory / supervisor_program,
-                                      .directory = slot_,
                                       .descriptors = {{STDERR_FILENO, ready->stderr_file.get()}}},
                                      {.started = [this](int pid) { started(pid); },
                                       .stuck = stuck,

@@ -1,5 +1,6 @@
 #include "client/process/task_sandbox.h"
 
+#include "api/base/lookup.h"
 #include "api/base/text.h"
 #include "client/policy/sandboxing.h"
 #include "client/process/directories.h"
@@ -39,9 +40,13 @@ std::optional<Sandbox> sandbox_of(const Launch& launch, const Path& data_directo
                     .hidden = {data_directory},
                     .home = project / ".home",
                     .temporary = project / temporary_directory(slot)};
-    for (const char* const name : linkable) {
+    std::vector<Path> places = entries_of(data_directory / "projects");
+    for (const char* const name : linkable) places.push_back(data_directory / name);
+    for (const Path& place : places) {
         std::error_code absent;
-        if (fs::is_symlink(data_directory / name, absent)) sandbox.hidden.push_back(data_directory / name);
+        if (!fs::is_symlink(place, absent)) continue;
+        const Path target = fs::canonical(place, absent);
+        sandbox.hidden.push_back(absent ? place : target);
     }
     sandbox.hidden.insert(sandbox.hidden.end(), launch.view.denied_nodes.begin(), launch.view.denied_nodes.end());
     sandbox.readable.insert(sandbox.readable.end(), choice.readable.begin(), choice.readable.end());

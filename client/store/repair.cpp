@@ -26,9 +26,12 @@ Task* owner_of(const Path& slot, State& state) {
     const auto document = xml::Document::parse(file ? read_all(*file, 1 << 20).value_or("") : "");
     if (!document) return nullptr;
     const std::string name = document->root().text("result_name");
+    const std::string key = document->root().text("authenticator");  // which no other project's task can know
     const Path directory = Path(document->root().text("project_dir")).filename();
     for (auto& [id, task] : state.tasks) {
-        if (task.spec.name == name && directory == directory_name(state.projects.at(task.project).url)) return &task;
+        const Project& project = state.projects.at(task.project);
+        if (task.spec.name == name && directory == directory_name(project.url) && key == project.authenticator)
+            return &task;
     }
     return nullptr;
 }
@@ -64,10 +67,15 @@ Status match_slots(const Path& directory, const Path& aside, State& state) {
 void keep_outputs(const Path& directory, const Path& aside, const State& state) {
     for (const auto& [id, task] : state.tasks) {
         if (task.stage > Stage::computing || task.started) continue;
-        const Path project = directory / "projects" / directory_name(state.projects.at(task.project).url);
+        std::error_code error;
+        const Path project =
+            fs::canonical(directory / "projects" / directory_name(state.projects.at(task.project).url), error);
+        if (error) continue;
         for (const FileRef& ref : task.spec.outputs) {
             const Path kept = aside / fmt::format("output {}", Path(ref.file_name).filename().native());
-            if (check_file_name(ref.file_name)) rename((project / ref.file_name).c_str(), kept.c_str());
+            const Path path = project / ref.file_name;
+            const bool through_link = fs::canonical(path.parent_path(), error) != path.parent_path();
+            if (check_file_name(ref.file_name) && !through_link) rename(path.c_str(), kept.c_str());
         }
     }
 }

@@ -31,7 +31,7 @@ struct SupervisorPlan {
 
     int link = -1;  // the descriptor of a socket to the starter
 
-    // For a BOINC application, the descriptor of its locked slot, which is also the working directory.
+    // For a BOINC application, the descriptor of its locked slot, which becomes the working directory.
     // Without one the command is any program, and keeps its starter's terminal and process group.
     int slot = -1;
     std::vector<Path> outputs;  // relative to the slot; flushed if the starter is not there to do it

@@ -17,8 +17,9 @@ namespace fs = std::filesystem;
 constexpr int most_links = 40;  // as Linux
 
 bool may_hold_planted_links(const Path& directory, const std::vector<Path>& writable) {
+    constexpr mode_t shared = S_IWOTH | S_ISVTX;
     struct stat facts{};
-    return stat(directory.c_str(), &facts) != 0 || (facts.st_mode & S_IWOTH) != 0 ||
+    return stat(directory.c_str(), &facts) != 0 || (facts.st_mode & shared) == shared ||
            std::any_of(writable.begin(), writable.end(), [&](const Path& one) { return lies_within(directory, one); });
 }
 

@@ -9,7 +9,7 @@
 namespace holdfast {
 
 // The path free of links and dots. Nothing if it is not there, or leads through a link that a task could have made:
-// one that lies in a directory of `writable`, which must be real paths, or directly in one that anyone may write.
+// one that lies in a directory of `writable`, which must be real paths, or directly in one that is shared as /tmp is.
 std::optional<Path> real_path(const Path& path, const std::vector<Path>& writable);
 
 // An O_PATH descriptor for such a path. It fails, and sets errno, if a link has since taken the place of any part.

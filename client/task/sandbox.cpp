@@ -5,13 +5,16 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <sys/stat.h>
 #include <algorithm>
 #include <cstdlib>
 
 #include "api/base/lookup.h"
 #include "api/base/text.h"
+#include "client/task/environment.h"
 #include "client/task/kernel_support.h"
 #include "client/task/landlock.h"
+#include "client/task/limit_guard.h"
 #include "client/task/real_path.h"
 
 namespace holdfast {
@@ -26,7 +29,8 @@ constexpr const char* driver_variables[] = {"LD_LIBRARY_PATH",    "OCL_ICD_VENDO
                                             "OPENCL_VENDOR_PATH", "OPENCL_LAYERS",   "LD_PRELOAD"};
 // The resolver's file is often a link into /run.
 constexpr const char* system_services[] = {"/etc/resolv.conf", "/run/systemd/resolve", "/run/nscd",
-                                           "/run/nvidia-persistenced", "/tmp/nvidia-mps"};
+                                           "/run/nvidia-persistenced"};
+constexpr const char* mps_directory = "/tmp/nvidia-mps";
 // Not /dev/tty or /dev/pts, through which a task could type into the user's shell.
 constexpr const char* plain_devices[] = {"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"};
 // How the names of NVIDIA's, Jetson's, AMD's, Arm's and WSL's nodes begin.
@@ -34,21 +38,26 @@ constexpr const char* driver_devices[] = {"nvidia", "nvhost", "nvmap", "nvgpu", 
 constexpr const char* shared_temporaries[] = {"/dev/shm", "/tmp", "/var/tmp"};
 // The second is where distributions keep the stock client's password.
 constexpr const char* always_hidden[] = {"/home", "/etc/boinc-client", "/root"};
-// Each would lead a program to the user's own folders, or share compiled kernels between projects.
-constexpr const char* personal_variables[] = {"XDG_CONFIG_HOME",
-                                              "XDG_DATA_HOME",
-                                              "XDG_STATE_HOME",
-                                              "XDG_RUNTIME_DIR",
-                                              "POCL_CACHE_DIR",
-                                              "CUDA_CACHE_PATH",
-                                              "TMP",
-                                              "TEMP"};
 
+std::optional<uid_t> owner_of(const Path& path) {
+    struct stat facts{};
+    return stat(path.c_str(), &facts) == 0 ? std::optional(facts.st_uid) : std::nullopt;
+}
+
+// Services' accounts have homes such as / and /usr/sbin, which are not theirs. A task can change a mode, but no owner.
+bool is_own_home(const Path& home) {
+    return home.is_absolute() && home.has_relative_path() &&
+           (owner_of(home).value_or(geteuid()) == geteuid() || access(home.c_str(), W_OK) == 0);
+}
+
+// One that cannot be looked up just now stays as it is, since a task may have closed a directory on the way.
 std::vector<Path> canonical_paths(const std::vector<Path>& paths) {
     std::vector<Path> found;
     for (const Path& path : paths) {
-        std::error_code absent;
-        if (Path real = fs::canonical(path, absent); !absent) found.push_back(std::move(real));
+        std::error_code error;
+        Path real = fs::canonical(path, error);
+        if (!error) found.push_back(std::move(real));
+        if (error == std::errc::permission_denied) found.push_back((path / "").lexically_normal().parent_path());
     }
     return found;
 }
@@ -59,9 +68,7 @@ public:
     Grants(const Ruleset& rules, const Sandbox& sandbox) : rules_(rules) {
         std::vector<Path> hidden = sandbox.hidden;
         hidden.insert(hidden.end(), std::begin(always_hidden), std::end(always_hidden));
-        // Services' accounts have homes such as / and /usr/sbin, which are not theirs.
-        const Path home = variable("HOME");
-        if (home.is_absolute() && home.has_relative_path() && access(home.c_str(), W_OK) == 0) hidden.push_back(home);
+        if (const Path home = variable("HOME"); is_own_home(home)) hidden.push_back(home);
         hidden_ = canonical_paths(hidden);
         writable_ = canonical_paths(sandbox.writable);
 
@@ -137,6 +144,9 @@ void grant_machine(Grants& grants, const Path& root) {
 void grant_system(Grants& grants) {
     for (const char* const path : system_directories) grants.around_hidden(path, Right::read);
     for (const char* const path : system_services) grants.whole_or_not(path, Right::connect);
+    // Any directory of our own user's could have been given that name by a task, such as the one with tmux's socket.
+    if (const auto owner = owner_of(mps_directory); owner && *owner != geteuid())
+        grants.whole_or_not(mps_directory, Right::connect);
     for (const char* const path : plain_devices) grants.as_it_is(path, Right::write);
     // Relative entries lead into the data directory.
     for (const char* const name : driver_variables) {
@@ -173,7 +183,7 @@ Status restrict_files(const Sandbox& sandbox, int abi) {
 
 // Made from inside, so a link that an earlier task left in their place leads nowhere that this one may not go.
 void move_in(const Sandbox& sandbox) {
-    for (const char* const name : personal_variables) unsetenv(name);
+    forget_personal_variables();
     for (const auto& [name, path] : {std::pair{"HOME", sandbox.home},
                                      {"XDG_CACHE_HOME", sandbox.home / ".cache"},
                                      {"TMPDIR", sandbox.temporary}}) {
@@ -189,6 +199,7 @@ Status enter_sandbox(const Sandbox& sandbox) {
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0) return fail_errno("cannot give up new privileges");
     const int abi = landlock_abi();
     Status entered = abi >= least_landlock_abi ? restrict_files(sandbox, abi) : Status();
+    if (entered && abi >= least_landlock_abi) entered = guard_others_limits();
     if (!entered) return entered;
     move_in(sandbox);
     return drop_capabilities();

@@ -215,6 +215,8 @@ Status supervise(const SupervisorPlan& plan) {
     if (!signals) return fail_errno("cannot watch signals");
     if (fcntl(plan.link, F_SETFD, FD_CLOEXEC) != 0) return fail_errno("there is no link to its starter");
     if (plan.slot >= 0) fcntl(plan.slot, F_SETFD, FD_CLOEXEC);
+    // Only now: an empty entry in LD_LIBRARY_PATH would have loaded a project's libraries into this process.
+    if (plan.slot >= 0 && fchdir(plan.slot) != 0) return fail_errno("cannot enter the slot");
     if (prctl(PR_SET_CHILD_SUBREAPER, 1) != 0) return fail_errno("cannot adopt the task's orphans");
     Supervisor(plan, std::move(signals)).run();
     return {};

@@ -67,6 +67,15 @@ TEST_F(SettingsInUse, QueuedTasksOutlastASlipInAppInfoAndRunOnTheUsersProgram) {
     EXPECT_THAT(client.cli({"check", folder / "app_info.xml"}).out, HasSubstr("2 tasks at once on each card"));
 }
 
+TEST_F(SettingsInUse, CheckReadsNoLinkInAProjectsFolder) {
+    spit(client.directory() / "private", "<app_config><hush/></app_config>");
+    std::filesystem::create_directories(client.directory() / "projects/a.org");
+    std::filesystem::create_symlink("../../private", client.directory() / "projects/a.org/app_config.xml");
+    const Ended checked = client.cli({"check"});
+    EXPECT_THAT(checked.out, HasSubstr("follows no link"));
+    EXPECT_THAT(checked.out, testing::Not(HasSubstr("hush")));
+}
+
 TEST_F(SettingsInUse, AThrottledTaskIsFrozenInTurnsAndIsNotLeftSoByAKilledClient) {
     const Path file = client.directory() / "global_prefs_override.xml";
     const std::string usual = slurp(file);

@@ -1,6 +1,7 @@
 // Taking and giving the baton in a copy of a real stock directory. The stock client's part is played by edits.
 #include <fcntl.h>
 
+#include <sys/stat.h>
 #include <csignal>
 
 #include "client/handover/directory_lock.h"
@@ -195,6 +196,15 @@ TEST_F(Baton, GivesTasksTheVersionThatAppInfoLists) {
     EXPECT_THAT(give().at(0).text, HasSubstr("lists no program for them: gpu_a_0, gpu_b_0"));
     const State state = as_stock_sees(data);
     EXPECT_EQ(state.versions.at(named(state.tasks, "queue_a_0").version).spec.key.number, 200);
+}
+
+TEST_F(Baton, IsGivenThoughATaskHasLeftAPipeAsItsAppInfo) {
+    take_over(data);
+    const State before = stored();
+
+    ASSERT_EQ(mkfifo((home / "app_info.xml").c_str(), 0600), 0);
+    give();
+    EXPECT_EQ(as_stock_sees(data).tasks.size(), before.tasks.size());
 }
 
 TEST_F(Baton, DropsAProjectThatTheStockClientDetached) {

@@ -153,6 +153,17 @@ TEST_F(SettingsFilesTest, APathThatExposesTheDataDirectoryIsGrantedWithAWarning)
     EXPECT_PRED2(contains, files->problems()[2].message, "</allow_write> opens part of the data directory");
 }
 
+TEST_F(SettingsFilesTest, APathThroughATasksLinkIsSaidToGrantNothing) {
+    fs::create_directories(data / "projects/a.org");
+    fs::create_directory_symlink("/usr", data / "projects/a.org/link");
+    spit(data / "holdfast.xml",
+         fmt::format("<holdfast><project><url>a.org</url><allow_read>{}</allow_read></project></holdfast>",
+                     (data / "projects/a.org/link").native()));
+    open();
+    ASSERT_EQ(files->problems().size(), 1U);
+    EXPECT_PRED2(contains, files->problems()[0].message, "a link that a task could have made. Name /usr instead.");
+}
+
 TEST_F(SettingsFilesTest, MisnamedAndMisplacedFilesArePointedOutAndNotRead) {
     fs::copy(data_file("settings/cc-txt-extension/cc_config.xml.txt"), data.path());
     fs::copy(data_file("settings/ac-zero-limits/app_config.xml"), data.path());

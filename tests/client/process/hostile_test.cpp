@@ -95,6 +95,16 @@ TEST_F(Hostile, WhatStandsInTheWayOfAnOutputFailsThatTaskAndStopsNoOther) {
     EXPECT_TRUE(exists(secret.parent_path() / "0"));
 }
 
+TEST_F(Hostile, FlushingFollowsNoLinkAboveAnOutput) {
+    // Files there cannot be flushed, which would pass for a fault of our disk.
+    fs::create_directory_symlink("/proc/self", slot / "d");
+    fs::create_directory_symlink("/proc/self", project / "d");
+    spit(slot / "boinc_finish_called", "0\n");
+    plan.outputs = {{{.file_name = "moved", .open_name = "d/status", .copy = true}}, {{"d/status"}}};
+    EXPECT_EQ(collect().faults.size(), 2U);
+    EXPECT_TRUE(exists(slot / flushed_mark));
+}
+
 TEST_F(Hostile, TheLoopNeverWalksATreeOrAWholeSlot) {
     spit(slot / "trickle_up.xml/deep/file", "");
     EXPECT_FALSE(take_trickle(slot, [](const std::string&) {}));

@@ -7,12 +7,17 @@
 #include <sys/syscall.h>
 #include <sys/un.h>
 
+#include <fcntl.h>
+#include <csignal>
 #include <thread>
 
+#include "api/base/lookup.h"
 #include "client/process/task_sandbox.h"
 #include "client/task/kernel_support.h"
+#include "client/task/process_tree.h"
 #include "tests/client/process/task_host.h"
 #include "tests/fake_driver/fake_gpus.h"
+#include "tests/support/child.h"
 
 namespace holdfast::test {
 namespace {
@@ -95,6 +100,9 @@ TEST_F(Sandboxed, ALibraryPathIsGrantedAroundWhatIsSecret) {
          {"cat $OUT/etc/password", "cat $OUT/home/file", "cat $OUT/data/holdfast.db", "echo >> $OUT/libdriver.so"}) {
         expect_stopped(command);
     }
+    fs::permissions(outside / "home", fs::perms(0500));  // as a task could
+    expect_stopped("cat $OUT/home/file");
+    fs::permissions(outside / "home", fs::perms(0700));
     host.view.environment["LD_LIBRARY_PATH"] = host.data.path().parent_path();
     expect_stopped("cat ../../holdfast.db");
 }
@@ -125,13 +133,79 @@ TEST_F(Sandboxed, ALinkThatATaskLeavesOnAGrantedPathGrantsNothing) {
     EXPECT_TRUE(can("cat $OUT/lib/file")) << last.stderr_tail;
 }
 
-TEST_F(Sandboxed, NorDoesALinkInThePlaceOfTheMpsDirectory) {
+TEST_F(Sandboxed, NorDoesWhatItLeavesInThePlaceOfTheMpsDirectory) {
     spit(host.data / "holdfast.db", "secret");
     std::error_code taken;
     fs::create_symlink(host.data / "holdfast.db", "/tmp/nvidia-mps", taken);
     if (taken) GTEST_SKIP() << "/tmp/nvidia-mps is in use";
     expect_stopped("cat ../../holdfast.db");
     fs::remove("/tmp/nvidia-mps");
+    if (!lies_within(host.data.path(), "/tmp")) return;  // tasks then have all of /tmp
+    spit("/tmp/nvidia-mps/file", "of the user's own");
+    expect_stopped("cat /tmp/nvidia-mps/file");
+    fs::remove_all("/tmp/nvidia-mps");
+}
+
+TEST_F(Sandboxed, AProjectThatIsLinkedElsewhereIsHiddenFromOthers) {
+    spit(outside / "other/file", "secret");
+    spit(outside / "libdriver.so", "");
+    fs::create_directories(host.data / "projects");
+    fs::create_directory_symlink(outside / "other", host.data / "projects/other.org");
+    host.view.environment["LD_LIBRARY_PATH"] = outside.path();
+    EXPECT_TRUE(can("cat $OUT/libdriver.so")) << last.stderr_tail;
+    expect_stopped("cat $OUT/other/file");
+}
+
+TEST_F(Sandboxed, VariablesThatLookSecretAreNotInherited) {
+    for (const char* name :
+         {"HOLDFAST_PASSWORD", "PGPASSWORD", "GITHUB_TOKEN", "AWS_SECRET_ACCESS_KEY", "SSH_AUTH_SOCK"}) {
+        host.view.environment[name] = "hush";
+    }
+    host.view.environment["https_proxy"] = "http://me:hush@proxy.test:3128/";
+    host.view.environment["http_proxy"] = "http://proxy.test:3128/";
+    host.view.environment["TOKENIZERS_PARALLELISM"] = "1";
+    expect_stopped("env | grep hush");
+    EXPECT_TRUE(can("test $http_proxy -a $TOKENIZERS_PARALLELISM"));
+}
+
+TEST_F(Sandboxed, ItCanSetNoLimitsButItsOwn) {
+    const Child outsider({{"/bin/sleep", "1000"}});
+    expect_stopped(fmt::format("prlimit --pid {} --cpu=1000", outsider.pid()));
+    EXPECT_TRUE(can(fmt::format("prlimit --pid {} --cpu; ulimit -t 1000; test $(ulimit -t) = 1000", outsider.pid())))
+        << last.stderr_tail;
+}
+
+TEST_F(Sandboxed, AProcessThatOutlivesItsTaskHasNothingOfTheNextInThatSlot) {
+    // It waits to be told, and then says whether it could read the slot.
+    const Path told = host.project_directory() / "told";
+    const Path answer = host.project_directory() / "answer";
+    host.use_script(
+        fmt::format("mkfifo {0}; setsid sh -c 'cd /; : > {0}.ready; read x < {0}; cat {1}/secret > {2}.new; mv {2}.new "
+                    "{2}' &\nsleep 1000",
+                    told.native(), host.slot(1).native(), answer.native()));
+    host.prepare(1);
+    host.start(1, "");
+    ASSERT_TRUE(eventually([&] { return exists(Path(told) += ".ready"); }));
+    host.until([&] { return host.pids.contains(1); });
+    kill(facts_of(host.pids.at(1)).value().parent, SIGKILL);
+    host.wait_for_end(1);
+    host.prepare(1);
+    spit(host.slot(1) / "secret", "secret");
+    ASSERT_TRUE(write_all(open_file(told, O_WRONLY).value(), "go\n"));
+    ASSERT_TRUE(eventually([&] { return exists(answer); }));
+    EXPECT_EQ(slurp(answer), "");
+}
+
+TEST_F(Sandboxed, TheSupervisorLoadsNoLibraryFromTheSlot) {
+    host.use_script("true");
+    host.prepare(1);
+    spit(host.slot(1) / "libstdc++.so.6", "no library");
+    const std::string before = variable("LD_LIBRARY_PATH");
+    setenv("LD_LIBRARY_PATH", (before + ":").c_str(), 1);
+    host.start(1, "");
+    const ProcessEnd end = host.wait_for_end(1);
+    before.empty() ? unsetenv("LD_LIBRARY_PATH") : setenv("LD_LIBRARY_PATH", before.c_str(), 1);
+    EXPECT_EQ(end.how, ProcessEnd::How::exited) << end.detail;
 }
 
 TEST_F(Sandboxed, TheUserCanAddPathsForOneProject) {

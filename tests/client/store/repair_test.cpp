@@ -29,7 +29,10 @@ protected:
         for (int number = 10; number < 310; ++number) {
             const std::string name = fmt::format("task{}", number);
             Task& task = state.tasks[TaskId{number}] = {
-                TaskId{number}, project, VersionId{2}, {.name = name, .outputs = {{name + "_out"}}}};
+                TaskId{number},
+                project,
+                VersionId{2},
+                {.name = name, .outputs = {{(number == 13 ? "d/" : "") + name + "_out"}}}};
             task.stage = Stage::computing;
             if (number < 12) task.slot = number - 10;
             task.started = task.slot.has_value();
@@ -39,10 +42,11 @@ protected:
             open_store(directory.path(), Copies::kept).value()->commit(state, changes, Survives::a_power_cut, noon));
     }
 
-    void fill_slot(int slot, const std::string& task) {
+    void fill_slot(int slot, const std::string& task, const std::string& key = "the-account-key") {
         const Path path = directory / "slots" / std::to_string(slot);
         spit(path / "init_data.xml", "<app_init_data><project_dir>/any/projects/a.test</project_dir><result_name>" +
-                                         task + "</result_name></app_init_data>");
+                                         task + "</result_name><authenticator>" + key +
+                                         "</authenticator></app_init_data>");
         spit(path / "checkpoint", task);
     }
 
@@ -110,6 +114,18 @@ TEST_F(Repair, EachTaskKeepsItsOwnCheckpointAndNoFileIsDeleted) {
     EXPECT_TRUE(loaded.tasks.at(TaskId{12}).started);
     EXPECT_EQ(slurp(aside() / "slot 2/checkpoint"), "newer");
     EXPECT_EQ(slurp(aside() / "output task11_out"), "a result");
+}
+
+TEST_F(Repair, NeitherAForgedSlotNorALinkIsBelieved) {
+    fill_slot(0, "task10", "another project's key");
+    spit(directory / "elsewhere/task13_out", "the user's");
+    std::filesystem::create_directories(directory / "projects/a.test");
+    std::filesystem::create_directory_symlink("../../elsewhere", directory / "projects/a.test/d");
+    spoil_key();
+    ASSERT_TRUE(repair_store(directory.path()).value());
+    EXPECT_FALSE(load().tasks.at(TaskId{10}).started);
+    EXPECT_EQ(slurp(aside() / "slot 0/checkpoint"), "task10");
+    EXPECT_EQ(slurp(directory / "elsewhere/task13_out"), "the user's");
 }
 
 TEST_F(Repair, WhatTheStockClientHasDoneSinceStaysForTheImport) {
