@@ -86,6 +86,11 @@ Status Context::save(Survives survives) {
     return {};
 }
 
+Status Context::saved(const Status& obeyed) {
+    poke();
+    return obeyed ? save(Survives::a_power_cut) : obeyed;
+}
+
 void Context::once_saved(std::function<void()> action) {
     after_save_.push_back(std::move(action));
     nudge();

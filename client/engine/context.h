@@ -61,6 +61,9 @@ public:
     // Record the intent, then act. After a failure nothing new starts, and the changes are kept for the next try.
     Status save(Survives survives);
 
+    // Ends a user's command: if it was obeyed, that is on the disk before the user is told.
+    Status saved(const Status& obeyed);
+
     // Has the save that ends this turn survive a power cut, and then does what could not be undone.
     void once_saved(std::function<void()> action);
     void save_turn(Agenda& agenda);

@@ -38,11 +38,6 @@ void Desk::step(Agenda& agenda) {
     feeds_.step(agenda);
 }
 
-Status Desk::saved(const Status& obeyed) {
-    context_.poke();
-    return obeyed ? context_.save(Survives::a_power_cut) : obeyed;
-}
-
 void Desk::fetch_project_config(const std::string& url, Done<OrRefusal<ProjectConfig>> done) {
     const auto site = canonical_url(url);
     if (!site) return answer_soon(std::move(done), refuse(refusal_code::invalid_url, site.error().message));
@@ -134,7 +129,7 @@ Status Desk::command(FileId file, TransferCommand command) {
     Transfers& transfers = parts_.lifecycle.transfers();
     if (!transfers.has(file)) return fail("that file is not being transferred");
     command == TransferCommand::retry ? transfers.retry_now(file) : transfers.abandon(file);
-    return saved({});
+    return context_.saved({});
 }
 
 Status Desk::retry_network() {
@@ -143,7 +138,7 @@ Status Desk::retry_network() {
         parts_.lifecycle.transfers().retry_now(id);
     }
     if (context_.state().client.manager.failures > 0) context_.ledger.edit_client().manager.next_contact = {};
-    return saved({});
+    return context_.saved({});
 }
 
 Status Desk::set_proxy(const Proxy& proxy) {
@@ -171,13 +166,13 @@ Status Desk::set_language(const std::string& language) {
     if (name == context_.state().client.language) return {};
     context_.ledger.edit_client().language = name;
     pass_on_route();
-    return saved({});
+    return context_.saved({});
 }
 
 Status Desk::set_host_labels(const HostLabels& labels) {
     context_.ledger.edit_client().labels = labels;
     reconfigure_();
-    return saved({});
+    return context_.saved({});
 }
 
 void Desk::run_benchmarks() {

@@ -22,7 +22,7 @@ public:
     void join_manager(const std::string& url, const std::string& login, const std::string& password_hash,
                       ManagerDone done) override;
     void synchronise_manager(ManagerDone done) override;
-    Status leave_manager() override { return saved(steward_.leave()); }
+    Status leave_manager() override { return context_.saved(steward_.leave()); }
 
     const std::deque<Notice>& notices() const override { return context_.notices.all(); }
     const std::deque<ReportedLately>& reported_lately() const override { return context_.reported_lately; }
@@ -47,7 +47,6 @@ private:
     }
 
     void refresh_list();
-    Status saved(const Status& obeyed);
 
     Parts& parts_;
     Context& context_;

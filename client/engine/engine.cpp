@@ -106,24 +106,24 @@ public:
 
     Status attach(std::string_view url, std::string_view authenticator, std::string_view name) override {
         parts_.contacts.user_asked();
-        return saved(attach_project(parts_, url, authenticator, name));
+        return context_.saved(attach_project(parts_, url, authenticator, name));
     }
     Status command(ProjectId project, ProjectCommand command) override {
         if (command == ProjectCommand::update || command == ProjectCommand::reset) parts_.contacts.user_asked();
-        return saved(obey(parts_, project, command));
+        return context_.saved(obey(parts_, project, command));
     }
-    Status command(TaskId task, TaskCommand command) override { return saved(obey(parts_, task, command)); }
+    Status command(TaskId task, TaskCommand command) override { return context_.saved(obey(parts_, task, command)); }
     Result<int> command_all(const std::vector<TaskId>& tasks, TaskCommand command) override {
         int obeyed = 0;
         for (const TaskId task : tasks) obeyed += obey(parts_, task, command) ? 1 : 0;
-        return saved({}).map([&] { return obeyed; });
+        return context_.saved({}).map([&] { return obeyed; });
     }
     Status set_mode(ModeOf what, std::optional<RunMode> mode, std::optional<Seconds> duration) override {
         change_mode(parts_, what, mode, duration);
-        return saved({});
+        return context_.saved({});
     }
     Status set_device_mode(const DeviceId& device, DeviceMode mode, std::optional<Seconds> duration) override {
-        return saved(change_mode(parts_, device, mode, duration));
+        return context_.saved(change_mode(parts_, device, mode, duration));
     }
 
     void quit() override {
@@ -143,11 +143,6 @@ private:
     void woke() override {
         context_.going_to_sleep = sleep_awaits_us_ = false;
         context_.poke();
-    }
-
-    Status saved(const Status& obeyed) {
-        context_.poke();
-        return obeyed ? context_.save(Survives::a_power_cut) : obeyed;
     }
 
     void apply_settings() {

@@ -18,7 +18,6 @@ public:
     std::vector<Incident> history;     // newest first
     std::vector<EndedTask> ended;      // given as they are, whatever the filter
     mutable EndedFilter ended_filter;  // the last that was asked for
-    std::vector<Spell> card_spells;
     std::map<TaskId, std::string> stderr_texts;
     ClientView client_view;
     std::map<ProjectId, ProjectView> project_views;  // what has no entry gets the default view
@@ -78,7 +77,7 @@ public:
         ended_filter = filter;
         return EndedPage{ended, std::ssize(ended)};
     }
-    std::vector<Spell> spells() const override { return card_spells; }
+    std::vector<Spell> spells() const override { return {}; }
     std::string stderr_of(const Task& task) const override { return or_default(stderr_texts, task.id); }
 
     const Project* find_project(std::string_view url) const override {
