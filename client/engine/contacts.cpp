@@ -73,7 +73,9 @@ std::map<ProjectId, Refusals> Contacts::refusals(const Forecast& forecast) const
         if (!general && !is_contacting(id)) general = contact_barred(project, context_.now().mono);
         for (const auto& [resource, want] : wants) {
             const Reason otherwise = want.pressing ? Reason{Why::asking, project.title()} : Reason{Why::buffer_full};
-            all[id][resource] = want.refusal.value_or(general.value_or(otherwise));
+            // It is no answer that the work is left to another project, if that cannot be asked either.
+            const bool beside_the_point = general && want.refusal && want.refusal->why == Why::share_met;
+            all[id][resource] = beside_the_point ? *general : want.refusal.value_or(general.value_or(otherwise));
         }
     }
     return all;

@@ -249,7 +249,7 @@ void Fleet::set_watch(Agenda& agenda) {
     const std::set<std::string_view> used = cards_in_use();
     Watching level = Watching::nothing;
     for (const auto& [id, device] : context_.state().devices) {
-        if (device.telemetry && now - care_[id].sampled >= sample_life) {
+        if (device.telemetry && now >= care_[id].sampled + sample_life) {
             context_.ledger.observe(id).telemetry.reset();
             context_.ledger.observe(id).too_hot = false;
         }

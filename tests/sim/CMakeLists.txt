@@ -1,5 +1,6 @@
 add_library(sim_world STATIC
-    chaos.cpp computer_drivers.cpp computer_processes.cpp disk.cpp internet.cpp outside.cpp promises.cpp world.cpp)
+    chaos.cpp computer_drivers.cpp computer_processes.cpp disk.cpp grounds.cpp internet.cpp outside.cpp promises.cpp
+    world.cpp)
 target_link_libraries(sim_world PUBLIC engine)
 target_compile_options(sim_world PRIVATE -O1)
 

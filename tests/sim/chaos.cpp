@@ -26,6 +26,8 @@ void build(World& world) {
     world.settings.options.use_all_gpus = true;
     world.settings.options.report_results_immediately = dice.one_in(2);
     world.settings.own.stall_timeout = 120;
+    world.settings.options.exclusive_apps = {"backup"};
+    world.settings.options.exclusive_gpu_apps = {"game"};
     world.computer.cpus = 1 + dice.below(8);
     world.computer.gpus.clear();
     for (int index = 0, count = 1 + dice.below(8); index < count; ++index) {
@@ -35,7 +37,7 @@ void build(World& world) {
         std::vector<App> apps;
         for (int app = 0; app <= site % 2; ++app)
             apps.push_back(random_app(dice, fmt::format("p{}a{}", site, app), world.computer.gpus.size()));
-        world.add_site(apps, fmt::format("http://p{}.test/", site));
+        world.add_site(apps, fmt::format("http://p{}.test/", site)).share = dice.one_in(8) ? 0 : 100;
     }
     if (dice.one_in(3)) world.settings.preferences = {.cpu_usage_limit = 60, .niu_cpu_usage_limit = 100};
     if (dice.one_in(2)) world.settings.preferences.cpu_scheduling_period_minutes = 0.5;
@@ -73,6 +75,31 @@ void break_hardware(World& world) {
     }
 }
 
+void lift_bans(Settings& settings) {
+    settings.options.exclusions.clear();
+    settings.options.ignored_devices.clear();
+    settings.options.use_all_gpus = true;
+    settings.preferences.computing_hours = settings.preferences.network_hours = {};
+    settings.preferences.disk_max_used_gb = 0;
+}
+
+void ban_something(World& world, const std::string& card) {
+    Timeline& dice = world.timeline;
+    Settings& settings = world.settings;
+    const Hours hours{static_cast<double>(dice.below(24)), static_cast<double>(dice.below(24))};
+    switch (dice.below(10)) {
+        case 0: settings.options.ignored_devices = {card}; break;
+        case 1: settings.options.use_all_gpus = false; break;
+        case 2: settings.preferences.computing_hours = hours; break;
+        case 3: settings.preferences.network_hours = hours; break;
+        case 4: settings.preferences.disk_max_used_gb = 1e-9; break;
+        case 5:
+        case 6:
+        case 7: settings.options.exclusions = {{.project_url = "http://p0.test/", .device = card}}; break;
+        default: break;
+    }
+}
+
 // Until the next such change, or the end of the faults.
 void change_settings(World& world) {
     Timeline& dice = world.timeline;
@@ -80,10 +107,51 @@ void change_settings(World& world) {
     const std::string card = world.computer.gpus[dice.below(world.computer.gpus.size())].card.id;
     settings.options.ncpus = 1 + dice.below(8);
     settings.preferences.leave_apps_in_memory = dice.one_in(2);
-    settings.options.exclusions.clear();
-    if (dice.one_in(3)) settings.options.exclusions = {{.project_url = "http://p0.test/", .device = card}};
-    settings.own.devices = {{.id = card, .gpu_usage = dice.one_in(3) ? 0.5 : 0, .max_tasks = dice.below(3)}};
+    lift_bans(settings);
+    ban_something(world, card);
+    settings.own.devices = {
+        {.id = card, .gpu_usage = dice.one_in(3) ? 0.5 : 0, .max_tasks = dice.below(3), .temperature_limit = 80}};
     settings.app_configs["p0.test"].project_max_concurrent = dice.below(3);
+}
+
+void release_all(Engine& client) {
+    for (const auto& [id, project] : client.state().projects) {
+        (void)client.command(id, ProjectCommand::resume);
+        (void)client.command(id, ProjectCommand::allow_new_work);
+    }
+    for (const auto& [id, task] : client.state().tasks) {
+        if (task.suspended) (void)client.command(id, TaskCommand::resume);
+    }
+}
+
+void hold_something(World& world, Engine& client, Seconds time) {
+    Timeline& dice = world.timeline;
+    const auto one_of = [&](const auto& all) { return std::next(all.begin(), dice.below(all.size()))->first; };
+    dice.after(time, [&world] { world.with_client(release_all); });
+    if (dice.one_in(3) && !client.state().tasks.empty()) {
+        (void)client.command(one_of(client.state().tasks), TaskCommand::suspend);
+    } else if (!client.state().projects.empty()) {
+        const ProjectId project = one_of(client.state().projects);
+        (void)client.command(project, dice.one_in(2) ? ProjectCommand::suspend : ProjectCommand::no_new_work);
+    }
+}
+
+void use_the_host(World& world, Gpu& gpu, Seconds time) {
+    Timeline& dice = world.timeline;
+    Computer& computer = world.computer;
+    switch (dice.below(5)) {
+        case 0: computer.programs = {dice.one_in(2) ? "game" : "backup"}; break;
+        case 1: computer.outside_load = 0.9; break;
+        case 2: gpu.temperature = 95; break;
+        case 3: computer.on_battery = true; break;
+        default: computer.last_input = world.now() - 3min + time / 4;
+    }
+    dice.after(time, [&computer, &gpu] {
+        computer.programs.clear();
+        computer.outside_load = 0;
+        computer.on_battery = false;
+        gpu.temperature = 50;
+    });
 }
 
 void meddle(World& world) {
@@ -92,7 +160,7 @@ void meddle(World& world) {
     const DeviceMode modes[] = {DeviceMode::paused, DeviceMode::draining, DeviceMode::excluded};
     const Seconds time = dice.between(1s, 2min);
     world.with_client([&](Engine& client) {
-        switch (dice.below(7)) {
+        switch (dice.below(8)) {
             case 0: (void)client.set_device_mode(world.computer.gpus[index].card.id, modes[dice.below(3)], time); break;
             case 1: (void)client.set_mode(static_cast<ModeOf>(dice.below(3)), RunMode::never, time); break;
             case 2:
@@ -103,8 +171,9 @@ void meddle(World& world) {
                 change_settings(world);
                 client.configure(world.settings);
                 break;
-            case 4: for_a_while(world, world.computer.on_battery); break;
-            case 5: world.computer.last_input = world.now() - 3min + time / 4; break;
+            case 4: hold_something(world, client, time); break;
+            case 5:
+            case 6: use_the_host(world, world.computer.gpus[index], time); break;
             default:
                 if (!client.state().projects.empty())
                     (void)client.command(client.state().projects.begin()->first, ProjectCommand::update);
@@ -115,7 +184,7 @@ void meddle(World& world) {
 void misfortune(World& world) {
     Timeline& dice = world.timeline;
     if (!world.client_is_up()) return world.start_client();
-    switch (dice.below(12)) {
+    switch (dice.below(13)) {
         case 0: return world.kill_client();
         case 1:
         case 2: dice.effects_until_kill = 1 + dice.below(12); return;
@@ -125,7 +194,8 @@ void misfortune(World& world) {
             return for_a_while(
                 world, std::next(world.internet.sites.begin(), dice.below(world.internet.sites.size()))->second.down);
         case 6:
-        case 7: return meddle(world);
+        case 7:
+        case 8: return meddle(world);
         default: return break_hardware(world);
     }
 }
@@ -169,9 +239,10 @@ std::string live_through(World& world) {
     }
     world.internet.loss = world.internet.echo = 0;
     world.timeline.effects_until_kill = 0;
-    world.settings.options.exclusions.clear();
+    lift_bans(world.settings);
     if (!world.client_is_up()) world.start_client();
     world.client().configure(world.settings);
+    release_all(world.client());
     if (!world.finish(120h)) throw Breach("work is left, long after the last fault:" + what_is_left(world));
     check_ending(world);
     return world.log_tail();

@@ -40,6 +40,16 @@ TEST_F(Fetch, OrTwiceTheTruth) {
     EXPECT_GE(most_held_in(24h), 2 * 14U);
 }
 
+TEST_F(Fetch, WithoutTheNetworkNoProjectIsSaidToHaveHadItsShare) {
+    const Site& first = add_site({hourly("a")}, "http://a.test/");
+    const Site& second = add_site({hourly("b")}, "http://b.test/");
+    start_client();
+    ASSERT_TRUE(client().set_mode(ModeOf::network, RunMode::never, {}));
+    run_for(5min);
+    EXPECT_EQ(not_asking(first), Why::network_suspended);
+    EXPECT_EQ(not_asking(second), Why::network_suspended);
+}
+
 TEST_F(Fetch, ALongBufferDoesNotCostShortDeadlines) {
     settings.preferences.work_buf_min_days = 5;
     App app = hourly();

@@ -24,6 +24,18 @@ WorkRequest request_for(const SchedulerRequest& request, const Resource& resourc
     return resource == resource::cpu ? request.cpu : WorkRequest();
 }
 
+void remember(Site& site, const SchedulerRequest& request, const SchedulerReply& reply, MonoTime now) {
+    site.delay_until = std::max(site.delay_until, now + reply.request_delay.value_or(0s));
+    for (const CardGroup& group : request.cards) {
+        const bool brings_work = std::any_of(reply.tasks.begin(), reply.tasks.end(), [&](const OfferedTask& task) {
+            const auto sent = site.sent.find(task.spec.name);
+            return sent != site.sent.end() && !site.listed.contains(task.spec.name) &&
+                   site.apps.at(sent->second).usage.resource == group.best.resource;
+        });
+        if (group.request.work > 0s && !brings_work) site.came_empty[group.best.resource] = now;
+    }
+}
+
 }  // namespace
 
 std::string right_output(const std::string& task) {
@@ -152,6 +164,7 @@ SchedulerReply Internet::answer(Site& site, const SchedulerRequest& request) {
     }
     make_tasks(site, request, reply);
     if (site.edit_reply) site.edit_reply(reply);
+    remember(site, request, reply, timeline_.now().mono);
     return reply;
 }
 

@@ -58,6 +58,9 @@ struct Site {
     std::map<std::string, int> downloads;
     std::set<std::string> listed;  // tasks that the client has shown that it holds
 
+    std::map<Resource, MonoTime> came_empty;  // the last request for such work that brought none
+    MonoTime delay_until;                     // as its replies have asked
+
     std::set<std::string> in_progress;
     std::map<std::string, WallTime> deadlines;
     std::map<std::size_t, int> made;  // tasks of each application

@@ -2,8 +2,9 @@
 // and what servers are told.
 #pragma once
 
-#include "client/engine/control.h"
-#include "tests/sim/computer.h"
+#include <tuple>
+
+#include "tests/sim/grounds.h"
 
 namespace holdfast::sim {
 
@@ -13,16 +14,19 @@ public:
         : computer_(computer), internet_(internet), disk_(disk) {}
 
     void check(const Control& client);  // throws a Breach
-    void client_gone() { untrue_since_.clear(); }
+    void client_gone() { earlier_.clear(); }
 
 private:
-    // How long the reason may outlive the fact, or nothing while it is borne out.
-    std::optional<Seconds> doubt(const Control& client, const Device& device, Why why) const;
+    using Matter = std::tuple<DeviceId, ProjectId, Seconds>;  // with the grace that it has
+
+    void check_reason(const Control& client, const Device& device, const Reason& reason);
 
     const Computer& computer_;
     const Internet& internet_;
     const Disk& disk_;
-    std::map<DeviceId, std::pair<Seconds, MonoTime>> untrue_since_;  // with the grace that it has
+    std::map<Matter, MonoTime> doubted_;  // since when
+    std::map<Matter, MonoTime> earlier_;  // the same, at the check before
+    std::map<ProjectId, std::map<Resource, Reason>> refusals_;
 };
 
 }  // namespace holdfast::sim
