@@ -108,7 +108,7 @@ protected:
 
     Sabotage sabotage;
     std::optional<Shape> first_shape;
-    std::optional<std::chrono::duration<double>> jacobi_period;
+    std::optional<std::chrono::duration<double>> jacobi_period = std::chrono::hours(24);  // however slow the host
     std::uint64_t squarings = 0;
     std::vector<std::string> said;
 };
