@@ -79,6 +79,7 @@ std::size_t space_length(std::string_view text) {
 std::string_view trim_space(std::string_view text) {
     while (const std::size_t length = space_length(text)) text.remove_prefix(length);
     for (std::size_t length = 1; length <= 3 && length <= text.size();) {
+        if (static_cast<signed char>(text.back()) > ' ') break;
         if (space_length(text.substr(text.size() - length)) == length) {
             text.remove_suffix(length);
             length = 1;

@@ -61,6 +61,9 @@ public:
     Mender(std::string_view source, const Options& options) : source_(source), tokens_(tokenize(source, options)) {
         out_.lines = Lines(source);
         out_.text.reserve(source.size() + 16);
+        out_.spans.reserve(1 + std::count_if(tokens_.begin(), tokens_.end(), [](const Token& token) {
+                               return token.kind == Token::Kind::open || token.kind == Token::Kind::empty;
+                           }));
     }
 
     tl::expected<Mended, Error> run() && {
@@ -155,7 +158,7 @@ private:
         std::string_view content = bytes(token);
         if (token.kind == Token::Kind::cdata) content = content.substr(9, content.size() - 12);
         Open& parent = stack_.back();
-        const std::string_view solid = trim_space(content);
+        const std::string_view solid = content == "\n" ? "" : trim_space(content);
         // 0xA0 alone is the no-break space of Latin-1.
         if (solid.empty() || solid.find_first_not_of("\xA0 \t\r\n") == npos) {
             if (parent.has_children && parent.text.empty()) return;
@@ -188,10 +191,13 @@ private:
 
     void push(const Token& tag) {
         const bool empty = tag.kind == Token::Kind::empty;
+        if (!stack_.empty()) out_.spans[stack_.back().span].child_marks |= mark_of(tag.name);
         out_.text += '<';
         out_.spans.push_back({.name_offset = static_cast<std::uint32_t>(out_.text.size()),
+                              .name_length = static_cast<std::uint32_t>(tag.name.size()),
                               .begin = tag.begin,
                               .inner_begin = tag.end,
+                              .depth = static_cast<std::uint8_t>(stack_.size()),
                               .self_closing = empty});
         out_.text += tag.name;
         stack_.push_back({&tag, out_.spans.size() - 1});
@@ -205,6 +211,7 @@ private:
         Span& span = out_.spans[stack_.back().span];
         span.inner_end = static_cast<std::uint32_t>(inner_end);
         span.end = static_cast<std::uint32_t>(end);
+        span.after = static_cast<std::uint32_t>(out_.spans.size());
         span.closed = closed;
         out_.text.append("</").append(stack_.back().tag->name) += '>';
         stack_.pop_back();
@@ -284,11 +291,16 @@ private:
 }  // namespace
 
 Lines::Lines(std::string_view source) {
-    for (std::size_t at = 0; at < source.size(); ++at) {
-        if (source[at] == '\n' || (source[at] == '\r' && !source.substr(at + 1).starts_with('\n'))) {
-            starts_.push_back(static_cast<std::uint32_t>(at + 1));
+    const auto add_after = [&](char end) {
+        for (std::size_t at = 0; (at = source.find(end, at)) != npos;) {
+            ++at;
+            if (end == '\n' || !source.substr(at).starts_with('\n')) starts_.push_back(static_cast<std::uint32_t>(at));
         }
-    }
+    };
+    add_after('\n');
+    const auto feeds = std::ssize(starts_);
+    add_after('\r');
+    std::inplace_merge(starts_.begin(), starts_.begin() + feeds, starts_.end());
 }
 
 int Lines::number(std::size_t offset) const {

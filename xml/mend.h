@@ -13,13 +13,23 @@ namespace holdfast::xml {
 // An element's place in the source.
 struct Span {
     std::uint32_t name_offset = 0;  // of its name in the mended text
+    std::uint32_t name_length = 0;
+    std::uint32_t after = 0;        // the index of the first span that is not inside it
+    std::uint32_t child_marks = 0;  // of its children's names, so that most that are absent need no search
     std::uint32_t begin = 0;
     std::uint32_t inner_begin = 0;
     std::uint32_t inner_end = 0;
     std::uint32_t end = 0;
+    std::uint8_t depth = 0;
     bool closed = false;
     bool self_closing = false;
 };
+
+inline std::uint32_t mark_of(std::string_view name) {
+    if (name.empty()) return 0;
+    const auto byte = [&](std::size_t index) { return static_cast<unsigned char>(name[index]); };
+    return 1U << (name.size() + byte(0) * 5U + byte(name.size() / 2) * 3U + byte(name.size() - 1)) % 32;
+}
 
 class Lines {
 public:

@@ -1,7 +1,7 @@
 // pugixml's tree of the mended text, tied back to the source.
 #include "xml/reader.h"
 
-#include <algorithm>
+#include <cassert>
 #include <charconv>
 #include <cmath>
 #include <pugixml.hpp>
@@ -15,6 +15,7 @@ struct Tree {
     std::string source;
     Mended mended;  // pugixml works inside its text
     pugi::xml_document document;
+    std::vector<pugi::xml_node> nodes;  // one for each span
 };
 
 namespace {
@@ -22,19 +23,29 @@ namespace {
 // Mending grows text sixfold at worst, and offsets have 32 bits.
 constexpr std::size_t max_bytes = std::size_t{256} << 20;
 
-pugi::xml_node wrap(void* node) {
-    return pugi::xml_node(static_cast<pugi::xml_node_struct*>(node));
+// An element's handle is its span. Spans lie side by side and know their names' lengths, so searching them is quick.
+const Span& span_of(const void* node) {
+    return *static_cast<const Span*>(node);
 }
 
-void* element_from(pugi::xml_node node) {
-    while (node && node.type() != pugi::node_element) node = node.next_sibling();
-    return node.internal_object();
+void* handle_of(const Span* span) {
+    return const_cast<Span*>(span);
 }
 
-const Span& span_of(const Tree& tree, void* node) {
-    const std::vector<Span>& spans = tree.mended.spans;
-    return *std::lower_bound(spans.begin(), spans.end(), wrap(node).offset_debug(),
-                             [](const Span& span, std::ptrdiff_t offset) { return span.name_offset < offset; });
+pugi::xml_node parsed(const Tree* tree, const void* node) {
+    return node ? tree->nodes[&span_of(node) - tree->mended.spans.data()] : pugi::xml_node();
+}
+
+std::string_view name_of(const Tree& tree, const Span& span) {
+    return {tree.mended.text.data() + span.name_offset, span.name_length};
+}
+
+void list_elements(pugi::xml_node parent, std::vector<pugi::xml_node>& nodes) {
+    for (pugi::xml_node node = parent.first_child(); node; node = node.next_sibling()) {
+        if (node.type() != pugi::node_element) continue;
+        nodes.push_back(node);
+        list_elements(node, nodes);
+    }
 }
 
 template <class Number>
@@ -49,22 +60,23 @@ std::optional<Number> number(const std::string& text) {
 }  // namespace
 
 std::string_view Element::name() const {
-    return node_ && wrap(node_).parent().type() != pugi::node_document ? wrap(node_).name() : "";
+    return node_ && span_of(node_).depth > 0 ? name_of(*tree_, span_of(node_)) : "";
 }
 
 std::string_view Element::attribute(std::string_view key) const {
-    for (const pugi::xml_attribute& each : wrap(node_).attributes()) {
+    for (const pugi::xml_attribute& each : parsed(tree_, node_).attributes()) {
         if (each.name() == key) return each.value();
     }
     return {};
 }
 
 int Element::line() const {
-    return node_ ? tree_->mended.lines.number(span_of(*tree_, node_).begin) : 0;
+    return node_ ? tree_->mended.lines.number(span_of(node_).begin) : 0;
 }
 
 std::string Element::text() const {
-    const pugi::xml_node node = wrap(node_);
+    if (!node_) return {};
+    const pugi::xml_node node = parsed(tree_, node_);
     if (!node.first_child()) return std::string(trim_space(node.value()));
     std::string whole = node.value();  // its first text is embedded in it, which saves a node for each value
     for (pugi::xml_node part = node.first_child(); part; part = part.next_sibling()) {
@@ -77,41 +89,49 @@ std::string Element::text() const {
 
 std::string_view Element::inner() const {
     if (!node_) return {};
-    const Span& span = span_of(*tree_, node_);
+    const Span& span = span_of(node_);
     return std::string_view(tree_->source).substr(span.inner_begin, span.inner_end - span.inner_begin);
 }
 
 std::string_view Element::outer() const {
     if (!node_) return {};
-    const Span& span = span_of(*tree_, node_);
+    const Span& span = span_of(node_);
     return std::string_view(tree_->source).substr(span.begin, span.end - span.begin);
 }
 
 bool Element::closed() const {
-    return node_ && span_of(*tree_, node_).closed;
+    return node_ && span_of(node_).closed;
 }
 
 bool Element::self_closing() const {
-    return node_ && span_of(*tree_, node_).self_closing;
+    return node_ && span_of(node_).self_closing;
 }
 
 Element Element::first_child() const {
-    return {tree_, element_from(wrap(node_).first_child())};
+    if (!node_) return {};
+    const Span* first = &span_of(node_) + 1;
+    return {tree_, first < tree_->mended.spans.data() + span_of(node_).after ? handle_of(first) : nullptr};
 }
 
 Element Element::next_sibling() const {
-    return {tree_, element_from(wrap(node_).next_sibling())};
+    if (!node_) return {};
+    const std::vector<Span>& spans = tree_->mended.spans;
+    const Span& span = span_of(node_);
+    const bool has_one = span.after < spans.size() && spans[span.after].depth == span.depth;
+    return {tree_, has_one ? handle_of(&spans[span.after]) : nullptr};
 }
 
 Element Element::child(std::string_view wanted) const {
-    for (pugi::xml_node node = wrap(node_).first_child(); node; node = node.next_sibling()) {
-        if (node.name() == wanted && node.type() == pugi::node_element) return {tree_, node.internal_object()};
+    if (!node_ || (span_of(node_).child_marks & mark_of(wanted)) == 0) return {};
+    const Span* const spans = tree_->mended.spans.data();
+    for (const Span* span = &span_of(node_) + 1; span < spans + span_of(node_).after; span = spans + span->after) {
+        if (name_of(*tree_, *span) == wanted) return {tree_, handle_of(span)};
     }
     return {};
 }
 
 Children Element::children(std::string_view wanted) const {
-    return {first_child(), wanted};
+    return {wanted.empty() ? first_child() : child(wanted), wanted};
 }
 
 std::optional<std::int64_t> Element::integer() const {
@@ -122,6 +142,7 @@ std::optional<std::int64_t> Element::integer() const {
 }
 
 std::optional<double> Element::real() const {
+    if (!node_) return std::nullopt;
     const std::optional<double> value = number<double>(text());
     return value && std::isfinite(*value) ? value : std::nullopt;
 }
@@ -142,10 +163,13 @@ tl::expected<Document, Error> Document::parse(std::string_view bytes, const Opti
     if (!mended) return tl::unexpected(mended.error());
     tree->mended = std::move(*mended);
     std::string& text = tree->mended.text;
-    const pugi::xml_parse_result parsed = tree->document.load_buffer_inplace(
+    const pugi::xml_parse_result result = tree->document.load_buffer_inplace(
         text.data(), text.size(), pugi::parse_escapes | pugi::parse_eol | pugi::parse_embed_pcdata,
         pugi::encoding_utf8);
-    if (!parsed) return tl::unexpected(Error{std::string("the XML parser reports: ") + parsed.description(), 1});
+    if (!result) return tl::unexpected(Error{std::string("the XML parser reports: ") + result.description(), 1});
+    tree->nodes.reserve(tree->mended.spans.size());
+    list_elements(tree->document, tree->nodes);
+    assert(tree->nodes.size() == tree->mended.spans.size());
     return Document(std::move(tree));
 }
 
@@ -155,7 +179,7 @@ Document& Document::operator=(Document&&) noexcept = default;
 Document::~Document() = default;
 
 Element Document::top() const {
-    return {tree_.get(), tree_->document.first_child().internal_object()};
+    return {tree_.get(), handle_of(tree_->mended.spans.data())};
 }
 
 const std::vector<Mend>& Document::mends() const {

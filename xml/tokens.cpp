@@ -2,6 +2,7 @@
 #include "xml/tokens.h"
 
 #include <algorithm>
+#include <array>
 #include <unordered_map>
 
 #include "xml/encoding.h"
@@ -12,9 +13,16 @@ namespace {
 using Kind = Token::Kind;
 constexpr std::size_t npos = std::string_view::npos;
 
-bool starts_name(char character) {
+constexpr bool starts_name(char character) {
     return (character >= 'a' && character <= 'z') || (character >= 'A' && character <= 'Z') || character == '_';
 }
+
+constexpr auto name_characters = [] {
+    std::array<bool, 256> table{};
+    for (char each = 0; each < 127; ++each)
+        table[each] = starts_name(each) || (each >= '0' && each <= '9') || each == '-' || each == '.' || each == ':';
+    return table;
+}();
 
 // Finds a fixed text from positions that only grow, without reading anything twice.
 class Finder {
@@ -102,6 +110,7 @@ private:
     }
 
     std::size_t after_space(std::size_t at) const {
+        if (at < source_.size() && static_cast<signed char>(source_[at]) > ' ') return at;
         while (const std::size_t length = space_length(source_.substr(at))) at += length;
         return at;
     }
@@ -109,7 +118,7 @@ private:
     std::string_view name_at(std::size_t begin) const {
         if (begin >= source_.size() || !starts_name(source_[begin])) return {};
         std::size_t end = begin;
-        while (end < source_.size() && is_name_character(source_[end])) ++end;
+        while (end < source_.size() && name_characters[static_cast<unsigned char>(source_[end])]) ++end;
         return source_.substr(begin, end - begin);
     }
 
@@ -169,8 +178,24 @@ private:
     std::vector<Token> tokens_;
 };
 
+bool is_well_nested(const std::vector<Token>& tokens) {
+    std::vector<std::string_view> open;
+    for (const Token& token : tokens) {
+        if (token.kind == Kind::open) open.push_back(token.name);
+        if (open.size() > max_depth) return false;
+        if (token.kind != Kind::close) continue;
+        if (open.empty() || open.back() != token.name) return false;
+        open.pop_back();
+    }
+    return open.empty();
+}
+
 // Knowing which tags have no partner anywhere lets the mender leave all others alone.
 void pair_tags(std::vector<Token>& tokens) {
+    if (is_well_nested(tokens)) {
+        for (Token& token : tokens) token.paired = token.kind == Kind::open || token.kind == Kind::close;
+        return;
+    }
     struct Seen {
         std::vector<Token*> open;
         Token* last = nullptr;
@@ -194,8 +219,7 @@ void pair_tags(std::vector<Token>& tokens) {
 }  // namespace
 
 bool is_name_character(char character) {
-    return starts_name(character) || (character >= '0' && character <= '9') || character == '-' || character == '.' ||
-           character == ':';
+    return name_characters[static_cast<unsigned char>(character)];
 }
 
 std::vector<Token> tokenize(std::string_view source, const Options& options) {

@@ -249,6 +249,7 @@ void read_offered_work(xml::Element root, const SchedulerRequest& request, Sched
         keep(read_version(version, app == apps.end() ? xml::Element() : app->second, request.host), reply.versions,
              "version of", version.child("app_name"));
     }
+    if (!root.child("result")) return;
     TaskReader tasks(root, request, reply);
     for (const xml::Element result : root.children("result")) {
         keep(tasks.read(result), reply.tasks, "task", result.child("name"));

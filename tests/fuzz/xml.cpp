@@ -1,5 +1,6 @@
 // The XML reader on any bytes, and the writer on any text.
 #include <algorithm>
+#include <set>
 
 #include "tests/fuzz/target.h"
 #include "xml/encoding.h"
@@ -16,7 +17,10 @@ bool encloses(std::string_view outer, std::string_view inner) {
 void check_children(xml::Element parent) {
     std::string_view rest = parent.inner();
     int line = 0;
+    std::set<std::string_view> names;
     for (const xml::Element child : parent.children()) {
+        if (names.insert(child.name()).second)
+            require(parent.child(child.name()) == child, "a name finds the first child that has it", child.name());
         const std::string_view outer = child.outer();
         require(encloses(rest, outer) && encloses(outer, child.inner()), "children lie in their parent, in order");
         require(outer.starts_with('<') && outer.substr(1).starts_with(child.name()), "an element starts with its tag");
@@ -30,6 +34,8 @@ void check_children(xml::Element parent) {
         rest.remove_prefix(outer.data() + outer.size() - rest.data());
         check_children(child);
     }
+    if (const std::string_view name = parent.first_child().first_child().name(); !names.contains(name))
+        require(!parent.child(name), "a grandchild is no child", name);
 }
 
 void check_writing(std::string_view text) {
