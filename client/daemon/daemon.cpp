@@ -140,14 +140,15 @@ private:
         drivers_ = make_drivers(loop_);
         machine_ = make_machine(loop_, files_.settings().options.skip_cpu_benchmarks);
 
+        std::optional<State> loaded;
         const auto notes =
-            take_baton(directory_, *store_, system_.now(), [this] { return find_cards(files_.settings()); });
+            take_baton(directory_, *store_, system_.now(), [this] { return find_cards(files_.settings()); }, &loaded);
         if (!notes) return fail(notes);
         files_.reload();  // the host's venue has been put into global_prefs.xml
 
         auto engine = start_engine({system_, system_, system_, *machine_, *store_, *servers_, *workspace_, *processes_,
                                     *drivers_, *sites_, *archive_},
-                                   files_.settings());
+                                   files_.settings(), std::move(loaded));
         if (!engine) return fail(engine);
         engine_ = std::move(*engine);
         engine_->say(fmt::format("Holdfast {} is starting in {}", version(), directory_.native()), Severity::info);

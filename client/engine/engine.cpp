@@ -257,8 +257,8 @@ private:
 
 }  // namespace
 
-Result<std::unique_ptr<Engine>> start_engine(const Ports& ports, Settings settings) {
-    auto state = ports.store.load(ports.clock.now());
+Result<std::unique_ptr<Engine>> start_engine(const Ports& ports, Settings settings, std::optional<State> loaded) {
+    Result<State> state = loaded ? std::move(*loaded) : ports.store.load(ports.clock.now());
     if (!state) return fail(state);
     return std::make_unique<Client>(ports, std::move(*state), std::move(settings));
 }

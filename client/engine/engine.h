@@ -25,8 +25,8 @@ public:
     virtual bool has_stopped() const = 0;
 };
 
-// Loads the state and takes over from the last client. The ports must outlive the engine, and not answer after it has
-// gone.
-Result<std::unique_ptr<Engine>> start_engine(const Ports& ports, Settings settings);
+// Loads the state, unless the caller just has, and takes over from the last client. The ports must outlive the engine,
+// and not answer after it has gone.
+Result<std::unique_ptr<Engine>> start_engine(const Ports& ports, Settings settings, std::optional<State> loaded = {});
 
 }  // namespace holdfast

@@ -57,7 +57,7 @@ public:
     Taker(const Path& directory, Store& store, Now now, const FindCards& find_cards)
         : directory_(directory), folder_(directory / folder_name), store_(store), now_(now), find_cards_(find_cards) {}
 
-    Result<HandoverNotes> run() {
+    Result<HandoverNotes> run(std::optional<State>* unchanged) {
         auto found = find_stock_files(directory_);
         if (!found) return refuse(found.error());
         const std::string receipt = read_plain_file(folder_ / receipt_name).value_or("");
@@ -83,6 +83,7 @@ public:
         if (!status) return fail(status);
         collect_loose_files(directory_, *state);
         bar_stock_client(directory_, true);
+        if (own && unchanged) *unchanged = std::move(*state);
         return std::move(notes_);
     }
 
@@ -164,8 +165,9 @@ Status check_not_migrating(const Path& directory) {
     return {};
 }
 
-Result<HandoverNotes> take_baton(const Path& directory, Store& store, Now now, const FindCards& find_cards) {
-    return Taker(directory, store, now, find_cards).run();
+Result<HandoverNotes> take_baton(const Path& directory, Store& store, Now now, const FindCards& find_cards,
+                                 std::optional<State>* unchanged) {
+    return Taker(directory, store, now, find_cards).run(unchanged);
 }
 
 Result<HandoverNotes> give_baton(const Path& directory, const State& state, Now now) {

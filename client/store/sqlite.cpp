@@ -15,6 +15,12 @@ Failure last_error(sqlite3* database) {
     return fail("{}", sqlite3_errmsg(database));
 }
 
+int open_handle(const Path& path, sqlite3*& handle, int mode) {
+    // Its count of memory would take a lock for each value. This can only be set before SQLite is first used.
+    [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+    return sqlite3_open_v2(path.c_str(), &handle, mode | SQLITE_OPEN_NOMUTEX, nullptr);
+}
+
 }  // namespace
 
 Failure damage(std::string message) {
@@ -91,7 +97,7 @@ Result<Database> Database::open(const Path& path, IfMissing if_missing) {
         if (!created && created.error().system_code != EEXIST) return fail(created);
     }
     sqlite3* handle = nullptr;
-    const int code = sqlite3_open_v2(path.c_str(), &handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
+    const int code = open_handle(path, handle, SQLITE_OPEN_READWRITE);
     Database database(handle);
     if (code != SQLITE_OK) return fail("{}", sqlite3_errstr(code));
     return database;
@@ -99,7 +105,7 @@ Result<Database> Database::open(const Path& path, IfMissing if_missing) {
 
 Result<Database> Database::open_to_read(const Path& path) {
     sqlite3* handle = nullptr;
-    const int code = sqlite3_open_v2(path.c_str(), &handle, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX, nullptr);
+    const int code = open_handle(path, handle, SQLITE_OPEN_READONLY);
     Database database(handle);
     if (code != SQLITE_OK) return fail("{}", sqlite3_errstr(code));
     return database;
