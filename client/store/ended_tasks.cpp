@@ -50,23 +50,25 @@ Result<EndedTasks> EndedTasks::open(sql::Database& database) {
     if (!writer) return fail(writer);
     auto reader = Table::open(database, table_name, [&](Cells& cells) { describe_all(cells, blank); }, 1);
     if (!reader) return fail(reader);
-    return EndedTasks(database, std::move(*writer), std::move(*reader));
+    auto trim =
+        database.prepare(fmt::format("DELETE FROM {0} WHERE fate = ?1 AND id <= "
+                                     "(SELECT id FROM {0} WHERE fate = ?1 ORDER BY id DESC LIMIT 1 OFFSET {1})",
+                                     table_name, kept));
+    if (!trim) return fail(trim);
+    return EndedTasks(database, std::move(*writer), std::move(*reader), std::move(*trim));
 }
 
 Status EndedTasks::add(const std::vector<EndedTask>& tasks, Now now) {
-    std::string trimming;
-    for (const Fate fate : {Fate::succeeded, Fate::failed, Fate::aborted}) {
-        if (std::none_of(tasks.begin(), tasks.end(), [&](const EndedTask& task) { return fate_of(task) == fate; }))
-            continue;
-        trimming += fmt::format(
-            "DELETE FROM {0} WHERE fate = {1} AND id <= "
-            "(SELECT id FROM {0} WHERE fate = {1} ORDER BY id DESC LIMIT 1 OFFSET {2});",
-            table_name, static_cast<int>(fate), kept);
-    }
     for (EndedTask task : tasks) {
         if (auto done = writer_.put([&](Cells& cells) { describe_fields(cells, task); }, now); !done) return done;
     }
-    return trimming.empty() ? Status() : database_->execute(trimming);
+    for (const Fate fate : {Fate::succeeded, Fate::failed, Fate::aborted}) {
+        if (std::none_of(tasks.begin(), tasks.end(), [&](const EndedTask& task) { return fate_of(task) == fate; }))
+            continue;
+        trim_.bind(0, static_cast<std::int64_t>(fate));
+        if (auto done = trim_.run(); !done) return done;
+    }
+    return {};
 }
 
 Result<EndedPage> EndedTasks::find(const EndedFilter& filter) {

@@ -14,12 +14,13 @@ public:
     Result<EndedPage> find(const EndedFilter& filter);
 
 private:
-    EndedTasks(sql::Database& database, Table writer, Table reader)
-        : database_(&database), writer_(std::move(writer)), reader_(std::move(reader)) {}
+    EndedTasks(sql::Database& database, Table writer, Table reader, sql::Statement trim)
+        : database_(&database), writer_(std::move(writer)), reader_(std::move(reader)), trim_(std::move(trim)) {}
 
     sql::Database* database_;
     Table writer_;  // without the identifier, which SQLite gives
     Table reader_;
+    sql::Statement trim_;  // takes a fate
 };
 
 }  // namespace holdfast

@@ -89,6 +89,8 @@ public:
         add(devices_, "devices", Device(), 1);
         add(pairings_, "pairings", PairingRow(), 2);
         add(incidents_, "incidents", Incident(), 1);
+        if (status) status = database_.prepare("BEGIN").map([&](sql::Statement&& it) { begin_ = std::move(it); });
+        if (status) status = database_.prepare("COMMIT").map([&](sql::Statement&& it) { commit_ = std::move(it); });
         if (!status) return status;
         return EndedTasks::open(database_).map([&](EndedTasks&& table) { ended_ = std::move(table); });
     }
@@ -115,8 +117,7 @@ public:
 
     Status commit(const State& state, const Changes& changes, Survives survives, Now now) override {
         const bool synced = survives == Survives::a_power_cut;
-        Status status =
-            database_.execute(synced ? "PRAGMA synchronous = FULL; BEGIN" : "PRAGMA synchronous = NORMAL; BEGIN");
+        Status status = begin(synced);
         // A commit that wrote nothing would sync nothing, and this row's date always changes.
         if (status && (changes.client || synced)) status = client_->put(row_of(state.client), now);
         if (status) status = write(*projects_, state.projects, changes.projects, now);
@@ -127,7 +128,7 @@ public:
         if (status) status = write_pairings(state, changes, now);
         if (status) status = write_incidents(changes.incidents, now);
         if (status) status = ended_->add(changes.ended_tasks, now);
-        if (status) status = database_.execute("COMMIT");
+        if (status) status = commit_->run();
         if (status && synced && spare_) spare_->changed();
         if (!status) (void)database_.execute("ROLLBACK");  // SQLite may have done so already
         return status;
@@ -148,6 +149,16 @@ public:
     Result<EndedPage> ended_tasks(const EndedFilter& filter) override { return ended_->find(filter); }
 
 private:
+    Status begin(bool synced) {
+        // A pragma acts as it is compiled, so it cannot be kept as the other statements are.
+        if (std::exchange(syncing_, std::nullopt) != synced) {
+            Status set = database_.execute(synced ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
+            if (!set) return set;
+        }
+        syncing_ = synced;
+        return begin_->run();
+    }
+
     Status write_pairings(const State& state, const Changes& changes, Now now) {
         for (PairingKey key : changes.pairings) {
             const auto pairing = state.pairings.find(key);
@@ -173,6 +184,8 @@ private:
     Path path_;
     sql::Database database_;
     std::optional<Table> client_, projects_, versions_, files_, tasks_, devices_, pairings_, incidents_;
+    std::optional<sql::Statement> begin_, commit_;
+    std::optional<bool> syncing_;
     std::optional<EndedTasks> ended_;
     std::optional<SpareCopy> spare_;
 };
