@@ -114,8 +114,7 @@ private:
             file = &context_.state().files.at(ledger_.add(File{.project = project_, .spec = std::move(spec)}));
         }
         if (file)
-            ledger_.edit(file->id).sticky_until =
-                lifetime > Seconds() ? std::optional(now_.mono + lifetime) : std::nullopt;
+            ledger_.stick_until(file->id, lifetime > Seconds() ? std::optional(now_.mono + lifetime) : std::nullopt);
         if (file && kept && awaits_download(*file)) {
             lifecycle_.transfers().download(file->id, false);
         }

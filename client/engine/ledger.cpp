@@ -25,7 +25,7 @@ Ledger::Ledger(State state) : state_(std::move(state)) {
     last_id_ = std::max(
         {highest_id(state_.projects), highest_id(state_.versions), highest_id(state_.files), highest_id(state_.tasks)});
     for (const auto& [id, project] : state_.projects) holdings_[id];
-    for (const auto& [id, file] : state_.files) holdings_.at(file.project).files[file.spec.name].id = id;
+    for (const auto& [id, file] : state_.files) index(file);
     for (const auto& [id, version] : state_.versions) index(version);
     for (const auto& [id, task] : state_.tasks) index(task);
 }
@@ -72,6 +72,12 @@ void Ledger::index(const AppVersion& version) {
     count_uses(version, 1);
 }
 
+void Ledger::index(const File& file) {
+    Holdings& holdings = holdings_.at(file.project);
+    holdings.files[file.spec.name].id = file.id;
+    if (file.sticky_until) holdings.expiring.insert(file.id);
+}
+
 void Ledger::index(const Task& task) {
     holdings_.at(task.project).tasks[task.spec.name] = task.id;
     ++task_counts_[task.version];
@@ -106,7 +112,7 @@ VersionId Ledger::add(AppVersion version) {
 
 FileId Ledger::add(File file) {
     const File& added = insert(state_.files, changes_.files, std::move(file), ++last_id_);
-    holdings_.at(added.project).files[added.spec.name].id = added.id;
+    index(added);
     return added.id;
 }
 
@@ -169,6 +175,17 @@ void Ledger::respecify(VersionId id, VersionSpec spec, std::optional<VersionSpec
     count_uses(version, 1);
 }
 
+void Ledger::stick_until(FileId id, std::optional<MonoTime> end) {
+    File& file = edit(id);
+    file.sticky_until = end;
+    std::set<FileId>& expiring = holdings_.at(file.project).expiring;
+    if (end) {
+        expiring.insert(id);
+    } else {
+        expiring.erase(id);
+    }
+}
+
 void Ledger::observe(TaskId id, const std::function<void(Task&)>& change) {
     Task& task = state_.tasks.at(id);
     leave_stage(task);
@@ -208,6 +225,7 @@ void Ledger::remove(FileId id) {
     auto& files = holdings_.at(file.project).files;
     assert(files.at(file.spec.name).uses == 0);
     files.erase(file.spec.name);
+    holdings_.at(file.project).expiring.erase(id);
     changes_.files.insert(id);
     state_.files.erase(id);
 }

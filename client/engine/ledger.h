@@ -24,6 +24,7 @@ public:
         std::map<std::string, FileEntry, std::less<>> files;
         std::map<VersionKey, VersionId> versions;
         std::set<TaskId> reporting;
+        std::set<FileId> expiring;  // those with a sticky_until
     };
 
     explicit Ledger(State state);
@@ -56,6 +57,8 @@ public:
     Pairing& edit(const PairingKey& key);
     void edit(TaskId id, const std::function<void(Task&)>& change);
 
+    void stick_until(FileId id, std::optional<MonoTime> end);  // the only way to change that
+
     // Gives a version other programs under the same key, and forgets what was learnt of the old ones.
     void respecify(VersionId id, VersionSpec spec, std::optional<VersionSpec> displaced);
 
@@ -77,6 +80,7 @@ public:
 
 private:
     void index(const AppVersion& version);
+    void index(const File& file);
     void index(const Task& task);
     void enter_stage(const Task& task);
     void leave_stage(const Task& task);

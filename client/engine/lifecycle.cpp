@@ -190,14 +190,13 @@ bool Lifecycle::is_kept(ProjectId project, const FileSpec& file) const {
 
 void Lifecycle::drop_expired(ProjectId project) {
     std::vector<FileId> expired;
-    for (const auto& [id, file] : context_.state().files) {
-        if (file.project == project && file.sticky_until && *file.sticky_until <= context_.now().mono)
-            expired.push_back(id);
+    for (const FileId id : context_.ledger.holdings(project).expiring) {
+        if (context_.state().files.at(id).sticky_until <= context_.now().mono) expired.push_back(id);
     }
     for (const FileId id : expired) {
         File& file = context_.ledger.edit(id);
         file.spec.sticky = false;
-        file.sticky_until.reset();
+        context_.ledger.stick_until(id, std::nullopt);
         drop_if_unused(project, std::string(file.spec.name));
     }
 }

@@ -11,6 +11,8 @@ using namespace std::chrono_literals;
 
 constexpr Seconds longest_handover = 10s;
 constexpr Seconds longest_death = 30s;
+// Of checkpoints that come faster, some wait in memory. A kill then loses their times, and none of their work.
+constexpr Seconds shortest_saving_gap = 10s;
 
 // Times come back from the application rounded to seven digits.
 bool differs(Seconds reported, Seconds given) {
@@ -87,10 +89,16 @@ void Tracker::process_status(TaskId id, const AppStatus& status) {
     }
     if (!checkpointed) return;
     ++vigil.checkpoints;
-    context_.ledger.edit(id, [&](Task& edited) {
+    const auto note = [&](Task& edited) {
         edited.saved = {status.checkpoint_cpu, elapsed, fraction};
         note_checkpoint(edited.attempts);
-    });
+    };
+    if (vigil.last_saved && elapsed < *vigil.last_saved + shortest_saving_gap) {
+        context_.ledger.observe(id, note);
+    } else {
+        context_.ledger.edit(id, note);
+        vigil.last_saved = elapsed;
+    }
     context_.ports.clock.wake_at(now);  // to save it. A new plan is made only if a task waits for this
 }
 

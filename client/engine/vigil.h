@@ -22,7 +22,8 @@ struct Vigil {
 
     std::optional<Seconds> checkpoint_cpu;  // as the application last gave it
     int checkpoints = 0;
-    Seconds last_sign{};  // the elapsed time at its last progress or checkpoint
+    std::optional<Seconds> last_saved;  // the elapsed time at the last checkpoint that went to the store
+    Seconds last_sign{};                // the elapsed time at its last progress or checkpoint
     MonoTime last_sign_time;
     std::string stall;  // what was seen, once it has been killed for one
 };

@@ -186,6 +186,27 @@ TEST_F(Extras, ProjectFilesAndStickyFilesStayAsLongAsTheyShould) {
     EXPECT_FALSE(disk.files.contains("project.test/logo_2"));
 }
 
+TEST_F(Extras, AStickyFileExpiresAcrossARestartUnlessItWasMadePermanent) {
+    Site& site = begin({{.tasks = 0}});
+    const auto send = [&](const std::string& name, Seconds lifetime) {
+        site.edit_reply = [&](SchedulerReply& reply) {
+            reply.files = {
+                {.name = name, .download_urls = {site.url + name}, .sticky = true, .sticky_lifetime = lifetime}};
+        };
+        update();
+        site.edit_reply = {};
+    };
+    send("brief", 5h);
+    stop_client();
+    start_client();
+    send("lasting", 5h);
+    send("lasting", 0h);
+    EXPECT_EQ(disk.files.size(), 2U);
+    run_for(6h);
+    update();
+    EXPECT_THAT(disk.files, ElementsAre(testing::Key("project.test/lasting")));
+}
+
 TEST_F(Extras, AMovedProjectIsFollowedWithNothingLost) {
     Site& old_site = add_site({{}});
     Site& new_site = add_site({{.name = "next"}}, "http://new.test/");

@@ -43,6 +43,21 @@ TEST_F(Recovery, AnOutageOfDaysCostsOneCheckpointIntervalAndFewProbes) {
     EXPECT_THAT(client().incidents({.device = "GPU-0"}).front().happened, HasSubstr("passed its test after 3 d"));
 }
 
+TEST_F(Recovery, RapidCheckpointsAreRecordedEveryTenSecondsAndAKillLosesNoneOfTheirWork) {
+    const Site& site = begin({{.tasks = 1, .duration = 1000s, .checkpoint_every = 1s}});
+    wait_for_work(0, 100s);
+    const std::size_t rows = disk.rows_written;
+    wait_for_work(0, 305s);
+    EXPECT_LT(disk.rows_written - rows, 60U);
+    kill_client();
+    const Seconds recorded = disk.load({})->tasks.begin()->second.saved.elapsed;
+    EXPECT_GT(recorded, 294s);
+    start_client();
+    ASSERT_TRUE(finish());
+    EXPECT_GE(stints_of("app_0").back().from_work, 305s);
+    EXPECT_EQ(site.valid(), 1);
+}
+
 TEST_F(Recovery, AWatchdogResetResumesAtOnceFromTheCheckpoint) {
     const Site& site = begin({{.tasks = 1, .duration = 1000s}});
     for (int reset = 1; reset <= 5; ++reset) {
