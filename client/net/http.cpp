@@ -25,6 +25,9 @@ using Limit = HttpRequest::Limit;
 
 constexpr std::size_t max_head_bytes = std::size_t{256} << 10;  // of all redirects together
 
+// libcurl reads up to a hundred pieces at a go. On a slow disk, writing them all would keep managers waiting.
+constexpr std::chrono::milliseconds longest_go(3);
+
 bool succeeded(long status) {
     return status >= 200 && status < 300;
 }
@@ -50,6 +53,7 @@ struct Http::Multi {
     HttpLimits limits;
     HttpRoute way;
     Traffic traffic;
+    std::chrono::steady_clock::time_point go_began;
     Watch timer;
     std::map<curl_socket_t, std::unique_ptr<event, void (*)(event*)>> sockets;
     std::set<Call*> calls;
@@ -125,6 +129,7 @@ private:
     void leave() {
         if (multi_.calls.erase(this) == 0) return;
         count_traffic();
+        resumption_.cancel();
         curl_multi_remove_handle(multi_.handle.get(), easy_.get());
         multi_.share_rates();
     }
@@ -184,20 +189,25 @@ private:
         return status.has_value();
     }
 
+    std::optional<std::string_view> header(const char* name) const {
+        curl_header* found = nullptr;
+        if (curl_easy_header(easy_.get(), name, 0, CURLH_HEADER, -1, &found) != CURLHE_OK) return std::nullopt;
+        return found->value;
+    }
+
     bool take_head() {
         head_taken_ = true;
         curl_easy_getinfo(easy_.get(), CURLINFO_RESPONSE_CODE, &reply_.status);
         if (!succeeded(reply_.status)) return go_on(fail("the server answered with HTTP status {}", reply_.status));
+        // While a request is paused, libcurl would hold all that the last piece unpacks to.
+        may_pause_ = request_.on_bytes && !header("Content-Encoding");
         if (!request_.on_head) return true;
         HttpHead head{reply_.status};
         curl_off_t length = -1;
         curl_easy_getinfo(easy_.get(), CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &length);
         head.bytes = length;
-        curl_header* range = nullptr;
-        if (curl_easy_header(easy_.get(), "Content-Range", 0, CURLH_HEADER, -1, &range) == CURLHE_OK) {
-            const std::string_view value = range->value;
-            if (value.starts_with("bytes ")) head.range_begin = parse_integer(split(value.substr(6), '-').front());
-        }
+        if (const auto range = header("Content-Range"); range && range->starts_with("bytes "))
+            head.range_begin = parse_integer(split(range->substr(6), '-').front());
         return go_on(request_.on_head(head));
     }
 
@@ -212,7 +222,18 @@ private:
     }
 
     static std::size_t write(char* bytes, std::size_t, std::size_t count, void* self) {
-        return static_cast<Call*>(self)->take({bytes, count}) ? count : CURL_WRITEFUNC_ERROR;
+        Call& call = *static_cast<Call*>(self);
+        if (call.may_pause_ && std::chrono::steady_clock::now() - call.multi_.go_began > longest_go) {
+            call.resumption_.fire_after({});
+            return CURL_WRITEFUNC_PAUSE;
+        }
+        return call.take({bytes, count}) ? count : CURL_WRITEFUNC_ERROR;
+    }
+
+    void resume() {
+        multi_.go_began = std::chrono::steady_clock::now();
+        // This hands over what was held back, and older releases tell only us if that fails.
+        if (const CURLcode code = curl_easy_pause(easy_.get(), CURLPAUSE_CONT); code != CURLE_OK) finish(code);
     }
 
     // libcurl keeps every header, and older releases set no limit.
@@ -256,6 +277,8 @@ private:
     HttpReply reply_;
     Traffic counted_;
     bool head_taken_ = false;
+    bool may_pause_ = false;
+    Watch resumption_ = Watch::timer(multi_.loop, [this] { resume(); });
     std::size_t head_bytes_ = 0;
     std::size_t sent_ = 0;
     std::array<char, CURL_ERROR_SIZE> error_{};
@@ -308,6 +331,7 @@ int Http::Multi::set_timer(CURLM*, long milliseconds, void* self) {
 
 void Http::Multi::act(curl_socket_t socket, int events) {
     int count = 0;
+    go_began = std::chrono::steady_clock::now();
     curl_multi_socket_action(handle.get(), socket, events, &count);
     while (const CURLMsg* message = curl_multi_info_read(handle.get(), &count)) {
         if (message->msg != CURLMSG_DONE) continue;

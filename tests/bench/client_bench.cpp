@@ -7,10 +7,10 @@
 #include "api/base/text.h"
 #include "client/wire/crypto.h"
 #include "tests/bench/client_subject.h"
-#include "tests/bench/zeros_server.h"
 #include "tests/e2e/stock_client.h"
 #include "tests/fake_driver/fake_gpus.h"
 #include "tests/support/must.h"
+#include "tests/support/zeros_server.h"
 
 namespace holdfast::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "tests/bench/zeros_server.h"
+#include "tests/support/zeros_server.h"
 
 #include <fmt/format.h>
 #include <netinet/in.h>
