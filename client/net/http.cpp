@@ -97,6 +97,7 @@ public:
 
     void finish(CURLcode code) {
         if (code == CURLE_OK && !head_taken_) take_head();
+        if (code == CURLE_OK && held_back_) reply_.error = "libcurl ended the request without its last bytes";
         reply_.hopeless = code == CURLE_UNSUPPORTED_PROTOCOL || code == CURLE_URL_MALFORMAT;
         if (reply_.hopeless) {
             reply_.error = "the address, or one that it leads to, is not an http or https address that may be used";
@@ -199,13 +200,13 @@ private:
         head_taken_ = true;
         curl_easy_getinfo(easy_.get(), CURLINFO_RESPONSE_CODE, &reply_.status);
         if (!succeeded(reply_.status)) return go_on(fail("the server answered with HTTP status {}", reply_.status));
-        // While a request is paused, libcurl would hold all that the last piece unpacks to.
-        may_pause_ = request_.on_bytes && !header("Content-Encoding");
-        if (!request_.on_head) return true;
-        HttpHead head{reply_.status};
         curl_off_t length = -1;
         curl_easy_getinfo(easy_.get(), CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &length);
-        head.bytes = length;
+        // In a pause, libcurl holds all that a piece unpacks to, and 8.5 drops the last piece of a reply with no
+        // length.
+        may_pause_ = request_.on_bytes && length >= 0 && !header("Content-Encoding");
+        if (!request_.on_head) return true;
+        HttpHead head{.status = reply_.status, .bytes = length};
         if (const auto range = header("Content-Range"); range && range->starts_with("bytes "))
             head.range_begin = parse_integer(split(range->substr(6), '-').front());
         return go_on(request_.on_head(head));
@@ -223,7 +224,8 @@ private:
 
     static std::size_t write(char* bytes, std::size_t, std::size_t count, void* self) {
         Call& call = *static_cast<Call*>(self);
-        if (call.may_pause_ && std::chrono::steady_clock::now() - call.multi_.go_began > longest_go) {
+        call.held_back_ = call.may_pause_ && std::chrono::steady_clock::now() - call.multi_.go_began > longest_go;
+        if (call.held_back_) {
             call.resumption_.fire_after({});
             return CURL_WRITEFUNC_PAUSE;
         }
@@ -278,6 +280,7 @@ private:
     Traffic counted_;
     bool head_taken_ = false;
     bool may_pause_ = false;
+    bool held_back_ = false;
     Watch resumption_ = Watch::timer(multi_.loop, [this] { resume(); });
     std::size_t head_bytes_ = 0;
     std::size_t sent_ = 0;
