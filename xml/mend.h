@@ -27,7 +27,7 @@ struct Span {
 
 inline std::uint32_t mark_of(std::string_view name) {
     if (name.empty()) return 0;
-    const auto byte = [&](std::size_t index) { return static_cast<unsigned char>(name[index]); };
+    const auto byte = [&](std::size_t index) -> std::size_t { return static_cast<unsigned char>(name[index]); };
     return 1U << (name.size() + byte(0) * 5U + byte(name.size() / 2) * 3U + byte(name.size() - 1)) % 32;
 }
 
