@@ -59,7 +59,9 @@ void write_account(xml::Writer& out, const InitData& data) {
     out.integer("userid", data.userid);
     out.integer("teamid", data.teamid);
     out.integer("hostid", data.hostid);
-    out.text("user_name", data.user_name);
+    if (!data.symstore.empty()) out.text("symstore", data.symstore);
+    if (!data.acct_mgr_url.empty()) out.text("acct_mgr_url", data.acct_mgr_url);
+    if (!data.user_name.empty()) out.text("user_name", data.user_name);
     if (!data.team_name.empty()) out.text("team_name", data.team_name);
     out.text("authenticator", data.authenticator);
     out.real("user_total_credit", data.user_total_credit);

@@ -34,6 +34,8 @@ struct InitData {
     int slot = 0;
     std::string boinc_dir;
     std::string project_dir;
+    std::string symstore;
+    std::string acct_mgr_url;
 
     std::string app_name;
     int app_version = 0;

@@ -121,6 +121,7 @@ void Desk::measure_disk(Done<DiskReport> done) {
             if (task.slot) report.project_bytes[task.project] += sizes.slots[*task.slot];
         }
         for (const auto& [id, bytes] : report.project_bytes) report.client_bytes -= bytes;
+        disk_ = report;
         done(std::move(report));
     });
 }

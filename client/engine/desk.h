@@ -29,6 +29,7 @@ public:
     ProjectInit project_init() const override;
     Proxy proxy() const override;
     void measure_disk(Done<DiskReport> done) override;
+    DiskReport last_disk_report() const override { return disk_; }
 
     Status command(FileId file, TransferCommand command) override;
     Status retry_network() override;
@@ -54,6 +55,7 @@ private:
     Steward steward_{parts_};
     Feeds feeds_{context_};
     std::vector<std::function<void()>> answers_;
+    DiskReport disk_;
     bool fetching_list_ = false;
     std::vector<Done<List>> awaiting_list_;
     std::optional<std::pair<MonoTime, Refusal>> list_failure_;  // stands until that time

@@ -1,6 +1,7 @@
 #include "client/engine/request.h"
 
 #include "client/engine/own_programs.h"
+#include "client/model/manager.h"
 #include "client/policy/cards.h"
 #include "client/policy/estimate.h"
 #include "client/policy/usage.h"
@@ -43,11 +44,11 @@ void list_tasks(const Context& context, ProjectId project, SchedulerRequest& req
 
 void list_files(const Context& context, ProjectId project, SchedulerRequest& request) {
     for (const auto& [id, file] : context.state().files) {
+        if (file.project == project && file.spec.sticky) request.sticky_files.push_back(file);
         if (file.state == FileState::absent || file.state == FileState::failed) continue;
         request.client_disk_bytes += file.spec.bytes;
         if (file.project != project) continue;
         request.project_disk_bytes += file.spec.bytes;
-        if (file.spec.sticky) request.sticky_files.push_back(file.spec);
     }
 }
 
@@ -62,13 +63,8 @@ SchedulerRequest compose_request(const Context& context, const Project& project,
                              .cpu = request_for(wants, Resource(resource::cpu)),
                              .cards = card_groups(context.snapshot())};
     for (CardGroup& group : request.cards) group.request = request_for(wants, group.best.resource);
-    request.keywords = context.state().client.manager.keywords;
-    request.web_preferences = context.web_preferences;
-    for (const auto& [id, other] : context.state().projects) {
-        if (request.web_preferences && same_project(other.url, request.web_preferences->source_project)) {
-            request.preferences_email_hash = other.account.email_hash;
-        }
-    }
+    if (const AccountManager& manager = context.state().client.manager; has_login(manager))
+        request.keywords = manager.keywords;
     request.availability = context.state().client.availability;
     if (app_info_of(context.settings, project)) request.host.platforms = {"anonymous"};
     list_tasks(context, project.id, request);

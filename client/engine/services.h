@@ -27,6 +27,7 @@ struct DiskReport {
     double allowed_bytes = 0;                   // for the client and all projects, by the preferences
     double client_bytes = 0;                    // what belongs to no project
     std::map<ProjectId, double> project_bytes;  // with their tasks' slots
+    std::map<ProjectId, double> share_bytes;    // each project's part of what is allowed
 };
 
 // project_init.xml, with which a package or an administrator names a first project.
@@ -65,6 +66,7 @@ public:
     virtual ProjectInit project_init() const = 0;
     virtual Proxy proxy() const = 0;  // the manager's or cc_config.xml's
     virtual void measure_disk(Done<DiskReport> done) = 0;
+    virtual DiskReport last_disk_report() const = 0;
 
     // A command that succeeds has been saved. Aborting a transfer fails the tasks that need it.
     virtual Status command(FileId file, TransferCommand command) = 0;

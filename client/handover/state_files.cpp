@@ -21,17 +21,8 @@ constexpr const char* next_name = "client_state_next.xml";
 constexpr const char* previous_name = "client_state_prev.xml";
 constexpr std::size_t largest_file = std::size_t{1} << 30;
 
-// The host's identifier is the one mark that the stock client keeps when it rewrites a state. The rest of it is random,
-// in case somebody goes on from there.
-constexpr std::string_view placeholder_mark = "000000000000";
-
 Result<std::string> placeholder_text() {
-    auto rest = random_hex(10);
-    if (!rest) return rest;
-    State empty;
-    empty.client.cross_project_id = std::string(placeholder_mark) + *rest;
-    empty.client.network.lasting = RunMode::never;
-    return write_stock_state(empty, {}, {}).state;
+    return random_hex(10).map([](const std::string& digits) { return write_placeholder(digits, 0).state; });
 }
 
 Result<std::vector<std::string>> account_names(const Path& directory) {
@@ -108,10 +99,7 @@ bool FoundFiles::fell_back() const {
 }
 
 bool FoundFiles::stems_from_placeholder() const {
-    constexpr std::string_view tag = "<host_cpid>";
-    const std::size_t at = files.state.find(tag);
-    return at != std::string::npos &&
-           std::string_view(files.state).substr(at + tag.size()).starts_with(placeholder_mark);
+    return holdfast::stems_from_placeholder(files.state);
 }
 
 Result<FoundFiles> find_stock_files(const Path& directory) {

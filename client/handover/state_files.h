@@ -2,11 +2,10 @@
 #pragma once
 
 #include "api/base/files.h"
-#include "client/wire/stock_state.h"
+#include "client/wire/stock_placeholder.h"
 
 namespace holdfast {
 
-inline constexpr const char* stock_state_name = "client_state.xml";
 inline constexpr unsigned secret_mode = 0600;
 
 // While one of these is in a directory, `holdfast migrate` has not finished with it.

@@ -39,6 +39,21 @@ struct ReportedTask {
     std::vector<FileSpec> uploaded;
 };
 
+// A task of any project, for a server that simulates the host's queue.
+struct QueuedTask {
+    std::string name;
+    WallTime deadline;
+    Seconds remaining{};
+    Usage usage;
+};
+
+// The bytes moved in the period of the daily limit.
+struct RecentTraffic {
+    int days = 0;  // 0: there is no such period
+    double up = 0;
+    double down = 0;
+};
+
 // The preferences that the user keeps on a project's or an account manager's web site: global_prefs.xml.
 struct WebPreferences {
     std::string source_project;
@@ -61,11 +76,17 @@ struct SchedulerRequest {
     std::vector<VersionSpec> versions;
     std::vector<HeldTask> held;  // every task that is not reported here
     std::vector<ReportedTask> reported;
-    std::vector<FileSpec> sticky_files;
+    std::vector<File> sticky_files;
     Availability availability;
-    std::optional<WebPreferences> web_preferences;
-    std::string preferences_email_hash;  // of the account at their source
-    std::string keywords;                // the account manager's
+    NetStats net_stats;
+    RecentTraffic traffic;
+    WallTime now;
+    double runnable_share_fraction = 1;   // its part among the projects that have a task to run
+    double potential_share_fraction = 1;  // and among those that have one or could be asked for one
+    double disk_share_bytes = 0;
+    std::string user_cpid;                // the oldest cross-project identifier for this account's e-mail address
+    std::optional<std::string> keywords;  // the account manager's, if there is one
+    std::vector<QueuedTask> workload;     // if the project has asked for it
 };
 
 struct ServerMessage {
@@ -81,6 +102,7 @@ struct OfferedTask {
 // What a reply leaves out is left unchanged. Names in it have not been checked.
 struct SchedulerReply {
     bool project_is_down = false;
+    bool key_refused = false;
     bool ended = false;
     bool non_cpu_intensive = false;
     bool strict_memory_bound = false;
@@ -90,6 +112,9 @@ struct SchedulerReply {
 
     std::string master_url;
     std::string project_name;
+    std::optional<std::string> symbol_store;
+    std::optional<double> desired_disk_bytes;
+    bool send_full_workload = false;
     std::optional<std::int64_t> host_id;
     std::optional<Account> account;  // the request's, with what the reply changes
     std::optional<ProjectPreferences> preferences;

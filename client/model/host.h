@@ -18,7 +18,32 @@ struct Availability {
     double on = 1;      // the client was running
     double active = 1;  // of that, CPU tasks were allowed to compute
     double gpu_active = 1;
-    WallTime measured;  // up to then; the epoch: never
+    WallTime measured;           // up to then; the epoch: never
+    double cpu_and_network = 1;  // of the time that it ran, both were allowed
+
+    // Since the client first ran here.
+    WallTime first_started;
+    Seconds total{};
+    Seconds total_active{};
+    Seconds total_gpu_active{};
+
+    // Since it last started, which was `uptime` before `measured`.
+    Seconds uptime{};
+    Seconds session_active{};  // these three are not stored
+    Seconds session_gpu_active{};
+    Seconds previous_uptime{};
+};
+
+// File transfers in one direction, in bytes a second.
+struct TransferRate {
+    double speed = 0;    // while one is under way; 0: never measured
+    double average = 0;  // over all time, fading with a half-life
+    WallTime averaged;
+};
+
+struct NetStats {
+    TransferRate up;
+    TransferRate down;
 };
 
 struct HostInfo {

@@ -16,6 +16,16 @@ struct ManagerRequest {
         Seconds not_started{};  // its work, as estimated
         Seconds in_progress{};
         double disk_bytes = 0;
+        double disk_share_bytes = 0;
+    };
+
+    struct ListedTask {
+        Task task;
+        std::string project_url;
+        VersionKey version;
+        Progress progress;
+        Seconds remaining{};
+        bool running = false;
     };
 
     AccountManager manager;
@@ -26,6 +36,9 @@ struct ManagerRequest {
     RunMode mode = RunMode::automatic;
     Availability availability;
     std::vector<Attached> projects;
+    NetStats net_stats;
+    WallTime now;
+    std::vector<ListedTask> tasks;  // if the manager has asked for them
 };
 
 // What the manager wants of one project.
@@ -43,6 +56,7 @@ struct Assignment {
     std::vector<Resource> unwanted;
     double credit = 0;  // the user's there, as a dynamic manager estimates it
     double recent_credit = 0;
+    Totals totals;  // as a dynamic manager last heard them, from which a project that is attached again counts on
 };
 
 struct ManagerReply {
@@ -54,6 +68,9 @@ struct ManagerReply {
     std::string keywords;
     bool dynamic = false;
     bool no_project_notices = false;
+    std::string team_name;
+    bool send_all_tasks = false;
+    bool send_active_tasks = false;
 
     std::optional<Seconds> repeat;
     std::vector<std::string> messages;

@@ -7,10 +7,12 @@
 
 #include <algorithm>
 
+#include "api/base/secrets.h"
 #include "api/base/text.h"
 #include "client/loop/worker.h"
 #include "client/wire/manager.h"
 #include "client/wire/statistics.h"
+#include "client/wire/stock_placeholder.h"
 #include "client/wire/web_preferences.h"
 #include "xml/reader.h"
 
@@ -141,6 +143,21 @@ public:
         (void)remove(statistics_file(project_url));
         const auto init = project_init().value_or(std::nullopt);
         if (init && same_project(init->url, project_url)) (void)remove(project_init_file);
+    }
+
+    Status write_summary(const State& state, const HostInfo& host, const std::vector<CardGroup>& cards,
+                         Now now) override {
+        return write_file(data_ / stock_state_name, write_state_summary(state, host, cards, now));
+    }
+
+    Status protect_slots(int count) override {
+        const auto digits = random_hex(10);
+        if (!digits) return fail(digits);
+        const StockFiles files = write_placeholder(*digits, count);
+        for (const auto& [name, bytes] : files.accounts) {
+            if (Status written = write_file(data_ / name, bytes, Sync::yes); !written) return written;
+        }
+        return write_file(data_ / stock_previous_state_name, files.state, Sync::yes);
     }
 
     // On a thread of its own, because a task's start may be waiting for the common worker.

@@ -70,6 +70,11 @@ std::string without_translation_marks(std::string_view text) {
     return out.append(text);
 }
 
+// A server has no code for this, only words. They go on with "key", or in early releases with "ID".
+bool refuses_key(const ServerMessage& message) {
+    return contains(to_lower(message.text), "invalid or missing account ");
+}
+
 std::optional<Seconds> delay(xml::Element element) {
     const std::optional<double> seconds = element.real();
     return seconds && *seconds > 0 ? std::optional(bounded_wait(*seconds)) : std::nullopt;
@@ -188,6 +193,7 @@ Result<SchedulerReply> read_scheduler_reply(std::string_view bytes, const Schedu
         reply.messages.push_back({without_translation_marks(clipped_text(message, longest_server_message)),
                                   message.attribute("priority") == "notice"});
     }
+    reply.key_refused = std::any_of(reply.messages.begin(), reply.messages.end(), refuses_key);
     reply.request_delay = delay(root.child("request_delay"));
     reply.project_is_down = root.flag("project_is_down");
     if (reply.project_is_down) return reply;

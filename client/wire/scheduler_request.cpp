@@ -1,11 +1,12 @@
 // Writes a scheduler request in stock's order and layout, which older and patched servers rely on.
+#include <algorithm>
+
 #include "api/base/text.h"
 #include "api/base/version.h"
 #include "client/wire/host_blocks.h"
 #include "client/wire/preference_blocks.h"
 #include "client/wire/scheduler.h"
 #include "client/wire/stderr_out.h"
-#include "client/wire/web_preferences.h"
 
 namespace holdfast {
 namespace {
@@ -89,23 +90,24 @@ void write_trickle(xml::Writer& out, const Trickle& trickle) {
     out.close();
 }
 
-void write_wishes(xml::Writer& out, const SchedulerRequest& request) {
-    if (request.web_preferences) write_web_preferences(out, *request.web_preferences, WithVenue::no);
-    if (!request.preferences_email_hash.empty()) {
-        out.text("global_prefs_source_email_hash", request.preferences_email_hash);
-    }
-    if (request.keywords.empty()) return;
+void write_keywords(xml::Writer& out, const SchedulerRequest& request) {
+    if (!request.keywords || request.keywords->empty()) return;
     out.open("user_keywords");
-    out.raw(request.keywords);
+    out.raw(*request.keywords);
     out.close();
 }
 
+int status_of(const File& file) {
+    if (file.state == FileState::failed) return std::min(file.error_code, -1);
+    return file.state == FileState::absent ? 0 : 1;
+}
+
 void write_holdings(xml::Writer& out, const SchedulerRequest& request) {
-    for (const FileSpec& file : request.sticky_files) {
+    for (const File& file : request.sticky_files) {
         out.open("file_info");
-        out.text("name", file.name);
-        out.real("nbytes", file.bytes);
-        out.integer("status", 1);  // present
+        out.text("name", file.spec.name);
+        out.real("nbytes", file.spec.bytes);
+        out.integer("status", status_of(file));
         out.close();
     }
     out.open("app_versions");
@@ -145,7 +147,7 @@ std::string write_scheduler_request(const SchedulerRequest& request) {
     write_work_request(out, request);
     write_platforms(out, request.host.platforms);
     if (const std::string_view key = trim(request.project.code_sign_key); !key.empty()) out.lines("code_sign_key", key);
-    write_wishes(out, request);
+    write_keywords(out, request);
     write_host(out, request);
     for (const ReportedTask& task : request.reported) write_report(out, task);
     for (const Trickle& trickle : request.project.trickles) write_trickle(out, trickle);

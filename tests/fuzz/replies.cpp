@@ -28,7 +28,7 @@ void check_next_request(SchedulerRequest request, const SchedulerReply& reply) {
     request.project.code_sign_key = reply.code_sign_key;
 
     request.versions = reply.versions;
-    request.sticky_files = reply.files;
+    for (const FileSpec& file : reply.files) request.sticky_files.push_back({.spec = file});
     for (const OfferedTask& task : reply.tasks) {
         request.reported.push_back({.name = task.spec.name, .version = task.version, .uploaded = reply.files});
     }

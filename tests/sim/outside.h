@@ -30,6 +30,15 @@ public:
     Status write_statistics(const Project& project) override;
     Status log_job(const Project& project, const Task& task, Seconds estimate, WallTime now) override;
     void forget(const std::string& project_url) override;
+    Status write_summary(const State& state, const HostInfo&, const std::vector<CardGroup>&, Now) override {
+        summary = state.projects;
+        ++summaries_written;
+        return {};
+    }
+    Status protect_slots(int count) override {
+        protected_slots = count;
+        return {};
+    }
     void measure(Done<DirectorySizes> done) override;
 
     OrRefusal<ManagerReply> manager_reply = ManagerReply{.name = "Manager", .signing_key = "key"};
@@ -45,6 +54,9 @@ public:
     std::optional<ProjectInit> init_file;
     std::map<std::string, std::vector<CreditDay>> statistics;
     std::vector<std::string> job_log;
+    std::map<ProjectId, Project> summary;
+    int summaries_written = 0;
+    int protected_slots = 0;
 
 private:
     template <class T, class Value>

@@ -49,6 +49,7 @@ public:
     ProjectInit project_init() const override { return init; }
     Proxy proxy() const override { return chosen_proxy; }
     void measure_disk(Done<DiskReport> done) override { answer("disk", done, disk); }
+    DiskReport last_disk_report() const override { return disk; }
 
     Status command(FileId file, TransferCommand what) override {
         return note(

@@ -33,6 +33,13 @@ public:
     // Removes its statistics, and project_init.xml if that would attach it again.
     virtual void forget(const std::string& project_url) = 0;
 
+    // client_state.xml, for wallets and monitors. It holds no key, and no client takes it for its state.
+    virtual Status write_summary(const State& state, const HostInfo& host, const std::vector<CardGroup>& cards,
+                                 Now now) = 0;
+
+    // Has a stock client that is started after a crash leave so many slots alone.
+    virtual Status protect_slots(int count) = 0;
+
     virtual void measure(Done<DirectorySizes> done) = 0;
 };
 

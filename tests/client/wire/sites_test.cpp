@@ -113,9 +113,6 @@ TEST(SideBlocks, PreferencesReachTheSettingsWithTheirVenue) {
     Preferences preferences;
     EXPECT_TRUE(read_global_preferences(file, venue_in_override(file), preferences).problems.empty());
     EXPECT_EQ(preferences.disk_max_used_gb, 20);
-    EXPECT_THAT(
-        write_scheduler_request({.web_preferences = web}),
-        AllOf(HasSubstr("<mod_time>1798199751<"), HasSubstr("<venue name=\"home\">"), Not(HasSubstr("host_venue"))));
 }
 
 TEST(SideBlocks, DamagedPreferencesCostNothingElse) {
