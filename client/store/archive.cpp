@@ -7,9 +7,9 @@
 
 #include <algorithm>
 
-#include "api/base/secrets.h"
 #include "api/base/text.h"
 #include "client/loop/worker.h"
+#include "client/wire/crypto.h"
 #include "client/wire/manager.h"
 #include "client/wire/statistics.h"
 #include "client/wire/stock_placeholder.h"
