@@ -24,6 +24,7 @@ struct CardGroup {
     Card best;
     int count = 0;
     WorkRequest request;
+    std::vector<std::string> pci_addresses;  // of those that have one
 };
 
 struct HeldTask {

@@ -34,10 +34,10 @@ struct Availability {
     Seconds previous_uptime{};
 };
 
-// File transfers in one direction, in bytes a second.
+// File transfers in one direction.
 struct TransferRate {
-    double speed = 0;    // while one is under way; 0: never measured
-    double average = 0;  // over all time, fading with a half-life
+    double speed = 0;    // bytes a second while one is under way; 0: never measured
+    double average = 0;  // bytes a day, fading with a half-life
     WallTime averaged;
 };
 

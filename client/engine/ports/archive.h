@@ -10,6 +10,7 @@ struct DirectorySizes {
     double all = 0;
     std::map<std::string, double> projects;  // by the name of the directory
     std::map<int, double> slots;
+    std::int64_t entries = 0;  // files and directories, by which the cost of measuring grows
 };
 
 // A file that is absent gives nothing, and one that is damaged an error.
