@@ -61,6 +61,7 @@ struct Preferences {
     int daily_xfer_period_days = 0;
     std::string source_project;
     double mod_time = 0;
+    bool override_file_present = false;
 
     bool operator==(const Preferences&) const = default;
 };
@@ -164,6 +165,7 @@ struct ProjectSetting {
     std::optional<bool> sandbox;        // none: as for all projects
     std::vector<std::string> readable;  // paths that its tasks may read and run, beyond the usual ones
     std::vector<std::string> writable;
+    std::vector<std::string> variables;  // of the client's environment, that its tasks get beyond the usual ones
 
     bool operator==(const ProjectSetting&) const = default;
 };
@@ -177,6 +179,9 @@ struct OwnOptions {
     bool sandbox = true;
     std::vector<DeviceSetting> devices;
     std::vector<ProjectSetting> projects;
+    std::vector<std::string> readable;  // as in ProjectSetting, for every project
+    std::vector<std::string> writable;
+    std::vector<std::string> variables;
 
     bool operator==(const OwnOptions&) const = default;
 };

@@ -13,11 +13,12 @@ struct SandboxChoice {
     bool on = true;
     std::vector<std::string> readable;
     std::vector<std::string> writable;
+    std::vector<std::string> variables;
 
     bool operator==(const SandboxChoice&) const = default;
 };
 
-// Of several entries for the project the paths add up, and the last switch counts.
+// The lists of all that applies to the project add up, and the last switch counts.
 SandboxChoice sandbox_choice(const OwnOptions& options, std::string_view project_url);
 
 }  // namespace holdfast
