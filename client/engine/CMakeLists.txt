@@ -6,7 +6,7 @@ holdfast_library(engine
     SOURCES aftermath.cpp assignments.cpp chronicle.cpp commands.cpp contacts.cpp context.cpp departure.cpp desk.cpp
             disk_gauge.cpp early_uploads.cpp engine.cpp feeds.cpp fleet.cpp foresight.cpp inspector.cpp intake.cpp inventory.cpp
             launcher.cpp ledger.cpp lifecycle.cpp lookout.cpp mail.cpp moves.cpp noticeboard.cpp numberings.cpp
-            overdue.cpp own_programs.cpp request.cpp steward.cpp tally.cpp throttle.cpp timesheet.cpp tracker.cpp
-            traffic.cpp transfers.cpp views.cpp vigil.cpp wishes.cpp
+            overdue.cpp own_programs.cpp request.cpp steward.cpp tally.cpp throttle.cpp timed_pauses.cpp timesheet.cpp
+            tracker.cpp traffic.cpp transfers.cpp views.cpp vigil.cpp wishes.cpp
     PUBLIC ports
     PRIVATE policy)

@@ -69,7 +69,7 @@ Status obey(Parts& parts, ProjectId id, ProjectCommand command) {
     switch (command) {
         case ProjectCommand::update: update(parts, project); break;
         case ProjectCommand::suspend:
-        case ProjectCommand::resume: project.suspended = command == ProjectCommand::suspend; break;
+        case ProjectCommand::resume: return parts.timed_pauses.set(id, command == ProjectCommand::suspend);
         case ProjectCommand::no_new_work:
         case ProjectCommand::allow_new_work: project.no_new_work = command == ProjectCommand::no_new_work; break;
         case ProjectCommand::reset:
@@ -93,10 +93,7 @@ Status obey(Parts& parts, ProjectId id, ProjectCommand command) {
 Status obey(Parts& parts, TaskId id, TaskCommand command) {
     if (!parts.context.state().tasks.contains(id)) return fail("there is no such task");
     const Task& task = parts.context.task(id);
-    if (command != TaskCommand::abort) {
-        parts.context.ledger.edit(id, [&](Task& edited) { edited.suspended = command == TaskCommand::suspend; });
-        return {};
-    }
+    if (command != TaskCommand::abort) return parts.timed_pauses.set(id, command == TaskCommand::suspend);
     if (task.stage > Stage::computing) return fail("task {} has already ended", printable(task.spec.name));
     parts.aftermath.give_up(id, {ReportState::aborted, exit_code::aborted_by_user, "aborted by the user"});
     return {};

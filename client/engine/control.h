@@ -32,6 +32,8 @@ struct TaskView {
     std::vector<DeviceId> cards;  // those that it holds now
     int pid = 0;
     double memory_bytes = 0;
+    double virtual_bytes = 0;
+    double swap_bytes = 0;
 };
 
 struct DeviceView {
@@ -108,6 +110,9 @@ public:
     virtual Status command(ProjectId project, ProjectCommand command) = 0;
     virtual Status command(TaskId task, TaskCommand command) = 0;
 
+    // With no duration, until it is resumed. The latest order wins, whichever face gave it.
+    virtual Status suspend(ProjectId project, std::optional<Seconds> duration) = 0;
+    virtual Status suspend(TaskId task, std::optional<Seconds> duration) = 0;
     // One save for them all. Passes over the tasks that refuse, and gives the number that obeyed.
     virtual Result<int> command_all(const std::vector<TaskId>& tasks, TaskCommand command) = 0;
 

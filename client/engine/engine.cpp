@@ -113,6 +113,12 @@ public:
         return context_.saved(obey(parts_, project, command));
     }
     Status command(TaskId task, TaskCommand command) override { return context_.saved(obey(parts_, task, command)); }
+    Status suspend(ProjectId project, std::optional<Seconds> duration) override {
+        return context_.saved(parts_.timed_pauses.set(project, true, duration));
+    }
+    Status suspend(TaskId task, std::optional<Seconds> duration) override {
+        return context_.saved(parts_.timed_pauses.set(task, true, duration));
+    }
     Result<int> command_all(const std::vector<TaskId>& tasks, TaskCommand command) override {
         int obeyed = 0;
         for (const TaskId task : tasks) obeyed += obey(parts_, task, command) ? 1 : 0;
@@ -190,6 +196,7 @@ private:
     void attend_to_all(Agenda& agenda) {
         meter_traffic(context_, agenda);
         finish_leaving();
+        parts_.timed_pauses.step(agenda);
         parts_.tracker.step(agenda);
         parts_.aftermath.step(agenda);
         parts_.project_settings.step();

@@ -261,7 +261,10 @@ SlotPlan Lifecycle::slot_plan(const Task& task) const {
         for (const FileRef& ref : refs) {
             const File* file = context_.ledger.find_file(task.project, ref.file_name);
             files.push_back({ref, file ? file->spec : FileSpec{.name = ref.file_name}});
-            if (file && file->own) files.back().spec.bytes = 0;  // the user may replace it at any time
+            if (!file || !file->own) continue;
+            FileSpec& spec = files.back().spec;  // the user may replace it at any time
+            spec.bytes = 0;
+            spec.md5 = spec.signature = {};
         }
         return files;
     };
@@ -270,7 +273,8 @@ SlotPlan Lifecycle::slot_plan(const Task& task) const {
             version.file_prefix,
             resolve(version.files),
             resolve(task.spec.inputs),
-            resolve(task.spec.outputs)};
+            resolve(task.spec.outputs),
+            context_.project(task.project).code_sign_key};
 }
 
 }  // namespace holdfast

@@ -11,6 +11,7 @@
 #include "client/engine/overdue.h"
 #include "client/engine/own_programs.h"
 #include "client/engine/throttle.h"
+#include "client/engine/timed_pauses.h"
 #include "client/engine/timesheet.h"
 #include "client/engine/tracker.h"
 
@@ -33,6 +34,7 @@ struct Parts {
     Lookout lookout{context};
     Throttle throttle{context, vigils};
     Timesheet timesheet{context};
+    TimedPauses timed_pauses{context};
     Departure departure{context, aftermath, contacts};
     Overdue overdue{context, aftermath};
     DiskGauge disk_gauge{context};

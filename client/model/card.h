@@ -72,6 +72,7 @@ struct Card {
     std::optional<CudaInfo> cuda;
     std::optional<OpenClInfo> opencl;  // on the platform chosen for it
     std::vector<std::string> other_platforms;
+    std::string speed_warning;  // a sentence, if the driver's figures were absurd and peak_flops is a guess
 
     bool operator==(const Card&) const = default;
 };

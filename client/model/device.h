@@ -50,6 +50,7 @@ struct Pairing {
     MonoTime held_until;
     int most_at_once = 0;         // after memory ran out while sharing; 0 for no limit
     double seconds_per_flop = 0;  // measured on finished tasks; 0 until then
+    int short_runs_in_a_row = 0;  // that took under a tenth of their estimate; not stored
 };
 
 std::string label(const Device& device);  // "NVIDIA 0 (NVIDIA RTX A5000)"

@@ -47,6 +47,8 @@ struct File {
     MonoTime retry_at;
     WallTime first_tried;
     std::optional<MonoTime> sticky_until;
+    Seconds transfer_time{};       // of the attempts so far
+    double transferred_bytes = 0;  // at the end of the last attempt; not stored
 };
 
 // How a version or a task uses a file.

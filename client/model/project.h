@@ -27,6 +27,8 @@ struct Account {
     WallTime user_created;
     WallTime host_created;
     std::string venue;
+    std::string external_cpid;
+    WallTime cpid_time;  // when cross_project_id was made; the epoch: with the account
 };
 
 // Those for the host's venue.
@@ -140,14 +142,26 @@ struct Project {
     double recent_work = 0;  // in operations, fading with a half-life
     WallTime recent_work_time;
 
+    std::optional<MonoTime> suspended_until;  // none: until it is resumed
+    bool key_refused = false;
+    std::string scheduler_message;                     // its words in the last reply
+    std::map<Resource, std::string> no_work_messages;  // its words when it last sent none of what was asked for
+
+    std::vector<std::string> former_urls;  // from before it moved, which still name it
+    std::string symbol_store;
+    double desired_disk_bytes = 0;
+    bool send_full_workload = false;
+
     const std::string& title() const { return name.empty() ? url : name; }
 };
 
-// "Example.org/test" gives "http://example.org/test/".
+// "Example.org/test" gives "https://example.org/test/"; on loopback, http.
 Result<std::string> canonical_url(std::string_view url);
 
 // Ignores the scheme, a leading "www.", letter case and the final slash.
 bool same_project(std::string_view url, std::string_view other);
+// By its address, a former one, or the one that it is moving to.
+bool is_known_as(const Project& project, std::string_view url);
 
 // Its directory under projects/: "http://127.0.0.1:8000/test/" gives "127.0.0.1_8000_test".
 std::string directory_name(std::string_view url);

@@ -40,6 +40,8 @@ struct Run {
     double memory_bytes = 0;
     bool resting = false;  // running, but held for a moment by the throttle
     Seconds turn_began{};  // the elapsed time at which it last started or resumed
+    double virtual_bytes = 0;
+    double swap_bytes = 0;
 
     Seconds elapsed(MonoTime now) const {
         return progress.elapsed + (phase == Phase::running && !resting ? now - since : Seconds());

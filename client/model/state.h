@@ -44,6 +44,11 @@ struct AccountManager {
     MonoTime next_contact;
     int failures = 0;   // in a row
     std::string error;  // of the last request
+
+    std::string team_name;
+    bool send_all_tasks = false;
+    bool send_active_tasks = false;
+    bool login_refused = false;  // not stored
 };
 
 // Bytes moved on one day.
@@ -72,6 +77,8 @@ struct ClientRecord {
     std::string language;
     HostLabels labels;
     std::vector<Traffic> traffic;  // oldest first
+    NetStats net_stats;
+    bool running = false;  // still set at a start: the last client did not stop in good order
 };
 
 using PairingKey = std::pair<VersionId, DeviceId>;

@@ -23,6 +23,11 @@ struct TaskSpec {
     DeviceId only_device;  // <holdfast_device> in the workunit, from `submit --device`: it may run on no other card
     std::vector<FileRef> inputs;
     std::vector<FileRef> outputs;
+
+    // From the local project only.
+    bool own_job = false;                  // it goes before volunteer work
+    bool plain_program = false;            // exit status 0 is success, with no finish file
+    std::vector<std::string> environment;  // NAME=value, from the `submit` that made it. It may hold secrets
 };
 
 enum class Stage { downloading, computing, uploading, reporting };  // computing includes waiting for a turn
@@ -65,6 +70,7 @@ struct Outcome {
     double peak_memory_bytes = 0;
     double peak_disk_bytes = 0;
     WallTime time;
+    double peak_virtual_bytes = 0;
 
     bool succeeded() const { return state == ReportState::done && exit_status == 0; }
 };
@@ -86,6 +92,9 @@ struct Attempts {
     Seconds longest_silence{};              // in progress and checkpoints, that it came out of by itself
     std::optional<double> busy_stall_at;    // the fraction at which it was restarted though busy
     DeviceId avoid;                         // try another card of the model if there is one
+    Seconds longest_failed_run{};           // of those since that ended in an outage or a stall
+    double suspicion = 0;  // that it causes the outages: at 3, one chance in 1,000 that they only coincided
+    int repairs = 0;       // restarts because its files were damaged, or may have been cut short
 };
 
 struct Task {
@@ -109,6 +118,10 @@ struct Task {
     double disk_bytes = 0;    // of its slot and outputs, when last measured; not stored
 
     std::optional<Outcome> outcome;
+
+    std::optional<MonoTime> suspended_until;  // none: until it is resumed
+    Seconds time_limit{};                     // the longest that it was ever given, on the best card
+    bool awaits_move = false;  // it came with the news of its project's move, and is not downloaded before that
 };
 
 std::string_view name_of(Stage stage);

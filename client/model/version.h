@@ -43,6 +43,7 @@ struct VersionSpec {
     bool dont_throttle = false;
     bool fraction_done_exact = false;
     bool non_cpu_intensive = false;  // one of its tasks always runs, and takes no CPU from the others
+    bool needs_network = false;
 
     bool operator==(const VersionSpec&) const = default;
 };

@@ -12,6 +12,7 @@
 #include "api/channel/slot_files.h"
 #include "client/loop/worker.h"
 #include "client/process/directories.h"
+#include "client/process/file_check.h"
 #include "client/process/outputs.h"
 #include "client/process/slot_layout.h"
 
@@ -106,12 +107,20 @@ public:
     }
 
     void prepare(const SlotPlan& plan, bool fresh, Done<Prepared> done) override {
-        in_slot(plan.slot, [data = data_, plan, fresh] { return prepare_slot(data, plan, fresh); }, std::move(done));
+        const auto work = [data = data_, check = check_, plan, fresh] {
+            Prepared changed{.missing = check->changed_programs(plan)};
+            return changed.missing.empty() ? prepare_slot(data, plan, fresh) : changed;
+        };
+        in_slot(plan.slot, work, std::move(done));
     }
 
     void collect(const SlotPlan& plan, CollectOptions options, Done<Result<Collected>> done) override {
         in_slot(
             plan.slot, [data = data_, plan, options] { return collect_slot(data, plan, options); }, std::move(done));
+    }
+
+    void verify(const SlotPlan& plan, Done<Result<std::vector<std::string>>> done) override {
+        in_slot(plan.slot, [check = check_, plan] { return check->damaged_files(plan); }, std::move(done));
     }
 
     void measure(const SlotPlan& plan, Done<double> bytes) override {
@@ -192,6 +201,7 @@ private:
     Worker& worker_;
     Path data_;
     Warn warn_;
+    std::shared_ptr<FileCheck> check_ = std::make_shared<FileCheck>(data_);
     std::map<int, BusySlot> busy_slots_;
     std::shared_ptr<bool> alive_ = std::make_shared<bool>();
 };

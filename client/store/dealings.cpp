@@ -58,6 +58,16 @@ void describe_dealings(Cells& row, ClientRecord& client) {
     row("no_project_notices", client.manager.no_project_notices);
     row("manager_credit", client.manager.credit);
     row("manager_recent_credit", client.manager.recent_credit);
+    row("manager_team_name", client.manager.team_name);
+    row("manager_wants_all_tasks", client.manager.send_all_tasks);
+    row("manager_wants_active_tasks", client.manager.send_active_tasks);
+    packed(row, "net_stats", client.net_stats, [](Cells& cells, NetStats& stats) {
+        for (TransferRate* rate : {&stats.up, &stats.down}) {
+            cells("speed", rate->speed);
+            cells("average", rate->average);
+            cells("averaged", rate->averaged);
+        }
+    });
     packed(row, "proxy", client.proxy, describe_proxy);
     row("language", client.language);
     packed(row, "labels", client.labels, [](Cells& cells, HostLabels& labels) {
@@ -76,6 +86,10 @@ void describe_dealings(Cells& row, ClientRecord& client) {
 void describe_dealings(Cells& row, Project& project) {
     row("detach_when_done", project.detach_when_done);
     row("moved_to", project.moved_to);
+    row("former_urls", project.former_urls);
+    row("symbol_store", project.symbol_store);
+    row("desired_disk_bytes", project.desired_disk_bytes);
+    row("send_full_workload", project.send_full_workload);
     row("trickle_urls", project.trickle_urls);
     row.list("links", project.links, [](Cells& cells, Link& link) {
         cells("name", link.name);

@@ -50,6 +50,15 @@ void describe_backoffs(Cells& row, const char* name, std::map<Resource, Backoff>
     if (row.loading) backoffs.insert(entries.begin(), entries.end());
 }
 
+void describe_messages(Cells& row, const char* name, std::map<Resource, std::string>& messages) {
+    std::vector<std::pair<Resource, std::string>> entries(messages.begin(), messages.end());
+    row.list(name, entries, [](Cells& cells, std::pair<Resource, std::string>& entry) {
+        cells("resource", entry.first);
+        cells("text", entry.second);
+    });
+    if (row.loading) messages.insert(entries.begin(), entries.end());
+}
+
 void describe_account(Cells& cells, Account& account) {
     cells("user_id", account.user_id);
     cells("team_id", account.team_id);
@@ -64,6 +73,8 @@ void describe_account(Cells& cells, Account& account) {
     cells("user_created", account.user_created);
     cells("host_created", account.host_created);
     cells("venue", account.venue);
+    cells("external_cpid", account.external_cpid);
+    cells("cpid_time", account.cpid_time);
 }
 
 void describe_attempts(Cells& cells, Attempts& attempts) {
@@ -76,6 +87,9 @@ void describe_attempts(Cells& cells, Attempts& attempts) {
     cells("longest_silence", attempts.longest_silence);
     cells("busy_stall_at", attempts.busy_stall_at);
     cells("avoid", attempts.avoid);
+    cells("longest_failed_run", attempts.longest_failed_run);
+    cells("suspicion", attempts.suspicion);
+    cells("repairs", attempts.repairs);
 }
 
 void describe_outcome(Cells& row, std::optional<Outcome>& stored) {
@@ -95,6 +109,7 @@ void describe_outcome(Cells& row, std::optional<Outcome>& stored) {
     row("peak_memory_bytes", outcome.peak_memory_bytes);
     row("peak_disk_bytes", outcome.peak_disk_bytes);
     row("end_time", outcome.time);
+    row("peak_virtual_bytes", outcome.peak_virtual_bytes);
 }
 
 }  // namespace
@@ -117,6 +132,13 @@ void describe_row(Cells& cells, ClientRecord& client) {
     cells("active_fraction", client.availability.active);
     cells("gpu_active_fraction", client.availability.gpu_active);
     cells("availability_time", client.availability.measured);
+    cells("cpu_and_network_fraction", client.availability.cpu_and_network);
+    cells("first_started", client.availability.first_started);
+    cells("total_seconds", client.availability.total);
+    cells("total_active_seconds", client.availability.total_active);
+    cells("total_gpu_active_seconds", client.availability.total_gpu_active);
+    cells("uptime_seconds", client.availability.uptime);
+    cells("running", client.running);
     describe_dealings(cells, client);
 }
 
@@ -139,6 +161,10 @@ void describe_row(Cells& cells, Project& project) {
     cells("non_cpu_intensive", project.non_cpu_intensive);
     cells("strict_memory_bound", project.strict_memory_bound);
     cells("suspended", project.suspended);
+    cells("suspended_until", project.suspended_until);
+    cells("key_refused", project.key_refused);
+    cells("scheduler_message", project.scheduler_message);
+    describe_messages(cells, "no_work_messages", project.no_work_messages);
     cells("no_new_work", project.no_new_work);
     cells("update_wanted", project.update_wanted);
     cells("master_wanted", project.master_wanted);
@@ -171,6 +197,8 @@ void describe_row(Cells& cells, AppVersion& version) {
     cells("non_cpu_intensive", version.spec.non_cpu_intensive);
     bool none = false;
     cells("displaced_non_cpu_intensive", version.displaced ? version.displaced->non_cpu_intensive : none);
+    cells("needs_network", version.spec.needs_network);
+    cells("displaced_needs_network", version.displaced ? version.displaced->needs_network : none);
     cells("has_succeeded", version.has_succeeded);
     cells("host_numbering", version.host_numbering);
     cells("cue_distrusted", version.cue_distrusted);
@@ -204,6 +232,7 @@ void describe_row(Cells& cells, File& file) {
     cells("retry_at", file.retry_at);
     cells("first_tried", file.first_tried);
     cells("sticky_until", file.sticky_until);
+    cells("transfer_seconds", file.transfer_time);
 }
 
 void describe_row(Cells& cells, Task& task) {
@@ -222,11 +251,17 @@ void describe_row(Cells& cells, Task& task) {
     cells("disk_bound_bytes", spec.disk_bound_bytes);
     cells("report_immediately", spec.report_immediately);
     cells("only_device", spec.only_device);
+    cells("own_job", spec.own_job);
+    cells("plain_program", spec.plain_program);
+    cells("environment", spec.environment);
     describe_refs(cells, "inputs", spec.inputs);
     describe_refs(cells, "outputs", spec.outputs);
     cells("received", task.received);
     cells("stage", task.stage);
     cells("suspended", task.suspended);
+    cells("suspended_until", task.suspended_until);
+    cells("time_limit", task.time_limit);
+    cells("awaits_move", task.awaits_move);
     cells("slot", task.slot);
     cells("started", task.started);
     cells("running", task.running);

@@ -89,6 +89,44 @@ ALTER TABLE devices ADD checksum INTEGER;
 ALTER TABLE pairings ADD checksum INTEGER;
 ALTER TABLE incidents ADD checksum INTEGER;
 ALTER TABLE ended_tasks ADD checksum INTEGER;
+)",
+                                 R"(
+ALTER TABLE client ADD commits INTEGER DEFAULT 0;
+ALTER TABLE client ADD running INTEGER DEFAULT 0;
+ALTER TABLE client ADD cpu_and_network_fraction REAL DEFAULT 0;
+ALTER TABLE client ADD first_started REAL DEFAULT 0;
+ALTER TABLE client ADD total_seconds REAL DEFAULT 0;
+ALTER TABLE client ADD total_active_seconds REAL DEFAULT 0;
+ALTER TABLE client ADD total_gpu_active_seconds REAL DEFAULT 0;
+ALTER TABLE client ADD uptime_seconds REAL DEFAULT 0;
+ALTER TABLE client ADD net_stats TEXT DEFAULT '';
+ALTER TABLE client ADD manager_team_name TEXT DEFAULT '';
+ALTER TABLE client ADD manager_wants_all_tasks INTEGER DEFAULT 0;
+ALTER TABLE client ADD manager_wants_active_tasks INTEGER DEFAULT 0;
+ALTER TABLE projects ADD external_cpid TEXT DEFAULT '';
+ALTER TABLE projects ADD cpid_time REAL DEFAULT 0;
+ALTER TABLE projects ADD suspended_until REAL DEFAULT 0;
+ALTER TABLE projects ADD key_refused INTEGER DEFAULT 0;
+ALTER TABLE projects ADD scheduler_message TEXT DEFAULT '';
+ALTER TABLE projects ADD no_work_messages TEXT DEFAULT '';
+ALTER TABLE projects ADD former_urls TEXT DEFAULT '';
+ALTER TABLE projects ADD symbol_store TEXT DEFAULT '';
+ALTER TABLE projects ADD desired_disk_bytes REAL DEFAULT 0;
+ALTER TABLE projects ADD send_full_workload INTEGER DEFAULT 0;
+ALTER TABLE versions ADD needs_network INTEGER DEFAULT 0;
+ALTER TABLE versions ADD displaced_needs_network INTEGER DEFAULT 0;
+ALTER TABLE files ADD transfer_seconds REAL DEFAULT 0;
+ALTER TABLE tasks ADD own_job INTEGER DEFAULT 0;
+ALTER TABLE tasks ADD plain_program INTEGER DEFAULT 0;
+ALTER TABLE tasks ADD environment TEXT DEFAULT '';
+ALTER TABLE tasks ADD longest_failed_run REAL DEFAULT 0;
+ALTER TABLE tasks ADD suspicion REAL DEFAULT 0;
+ALTER TABLE tasks ADD repairs INTEGER DEFAULT 0;
+ALTER TABLE tasks ADD peak_virtual_bytes REAL DEFAULT 0;
+ALTER TABLE tasks ADD suspended_until REAL DEFAULT 0;
+ALTER TABLE tasks ADD time_limit REAL DEFAULT 0;
+ALTER TABLE tasks ADD awaits_move INTEGER DEFAULT 0;
+UPDATE client SET cpu_and_network_fraction = active_fraction, checksum = NULL;
 )"};
 
 }  // namespace

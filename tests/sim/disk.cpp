@@ -132,6 +132,17 @@ void Disk::collect(const SlotPlan& plan, CollectOptions options, Done<Result<Col
     timeline_.tell(timeline_.between(1ms, 200ms), [=] { done(result); });
 }
 
+void Disk::verify(const SlotPlan& plan, Done<Result<std::vector<std::string>>> done) {
+    Result<std::vector<std::string>> damaged;
+    for (const auto* group : {&plan.programs, &plan.inputs}) {
+        for (const SlotFile& file : *group) {
+            if (rotten.contains(plan.project_directory + "/" + file.spec.name)) damaged->push_back(file.spec.name);
+        }
+    }
+    if (full) damaged = fail_system(ENOSPC, "cannot write");
+    timeline_.tell(timeline_.between(1ms, 50ms), [=] { done(damaged); });
+}
+
 void Disk::measure(const SlotPlan& /*plan*/, Done<double> bytes) {
     timeline_.tell(1ms, [bytes, size = slot_bytes] { bytes(size); });
 }

@@ -36,6 +36,7 @@ public:
     void move_project(const std::string& from, const std::string& to, Done<Status> done) override;
     void prepare(const SlotPlan& plan, bool fresh, Done<Prepared> done) override;
     void collect(const SlotPlan& plan, CollectOptions options, Done<Result<Collected>> done) override;
+    void verify(const SlotPlan& plan, Done<Result<std::vector<std::string>>> done) override;
     void measure(const SlotPlan& plan, Done<double> bytes) override;
     void clear(int slot) override;
     void note(int slot, const std::string& line) override;
@@ -50,6 +51,7 @@ public:
     std::map<std::string, std::string> files;  // by "DIRECTORY/NAME": their content
     std::map<int, Slot> slots;
     bool full = false;
+    std::set<std::string> rotten;  // files, until they are downloaded again
     double slot_bytes = 1000;
     std::size_t rows_written = 0;
 

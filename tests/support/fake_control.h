@@ -111,6 +111,12 @@ public:
         constexpr std::array names{"suspend", "resume", "abort"};
         return record(fmt::format("task {} {}", index(task), names.at(index(what))));
     }
+    Status suspend(ProjectId project, std::optional<Seconds> duration) override {
+        return record(fmt::format("project {} suspend{}", index(project), duration ? " " + spell(duration) : ""));
+    }
+    Status suspend(TaskId task, std::optional<Seconds> duration) override {
+        return record(fmt::format("task {} suspend{}", index(task), duration ? " " + spell(duration) : ""));
+    }
     Result<int> command_all(const std::vector<TaskId>& tasks, TaskCommand what) override {
         int obeyed = 0;
         for (const TaskId task : tasks) obeyed += command(task, what) ? 1 : 0;

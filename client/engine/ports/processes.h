@@ -27,6 +27,7 @@ struct Launch {
     std::vector<CardShare> cards;  // locked all together or not at all
     CardView view;
     double share_fraction = 1;
+    std::string manager_url;
 };
 
 // From the application. CPU times include those of earlier runs.
@@ -41,6 +42,8 @@ struct TreeUsage {
     std::vector<int> pids;  // the application first
     Seconds cpu{};
     double memory_bytes = 0;
+    double virtual_bytes = 0;
+    double swap_bytes = 0;
 };
 
 enum class Order {
@@ -73,7 +76,11 @@ public:
         // The application's own process has logged boinc_finish(0). A cue for handover, not proof of success.
         virtual void process_finishing(TaskId task) = 0;
 
-        // Its finish file appeared some seconds ago, and it is still there.
+        // Its finish file has been there for a moment, and it still runs: it may be writing its outputs.
+        virtual void process_wrote_finish_file(TaskId /*task*/) {}
+        // One of its processes has newly loaded a GPU driver, or opened a card.
+        virtual void process_opened_card(TaskId /*task*/) {}
+        // Its finish file appeared five minutes ago, and it is still there.
         virtual void process_lingering(TaskId task) = 0;
 
         // It has left an order unread for three minutes.
@@ -113,6 +120,10 @@ public:
     virtual void order(TaskId task, Order order) = 0;
     virtual void rest(TaskId task, bool resting) = 0;  // freezes the whole tree at once, or lets it go on
     virtual void release_cards(TaskId task) = 0;       // before it ends, for handover
+    // Changes how much of its one card a running task has locked. More is taken as soon as it is free.
+    virtual void set_share(TaskId /*task*/, Share /*share*/) {}
+    // Tasks of the project cannot change these files of its directory, from now on and whether or not they exist yet.
+    virtual void protect_programs(const std::string& /*directory*/, const std::vector<std::string>& /*names*/) {}
     virtual std::optional<TreeUsage> usage(TaskId task) = 0;
 
     // What heartbeats tell applications.

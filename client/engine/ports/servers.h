@@ -32,16 +32,25 @@ struct TransferEnd {
         refused,        // a 4xx status for a download; a permanent error or a missing file for an upload
         damaged,        // the wrong size or MD5
         bad_signature,  // wrong or missing
+        foreign,        // not the project's answer, by its looks: a sign-in page, or a proxy's refusal
     };
 
     How how = How::transient;
     std::string message;
     double bytes = 0;  // when done: the size of the file
+    std::string md5;   // when a download is done
+    // Of this attempt, on the network only.
+    double moved_bytes = 0;
+    Seconds elapsed{};
 };
 
 struct TransferProgress {
     double bytes = 0;  // of the whole file, with what earlier attempts moved
     double bytes_per_second = 0;
+    // Of this attempt.
+    double offset = 0;
+    Seconds elapsed{};
+    std::string url;
 };
 
 class Servers {
@@ -64,6 +73,8 @@ public:
 
     virtual void cancel(FileId transfer) = 0;  // its `done` is not called
     virtual std::optional<TransferProgress> progress(FileId transfer) const = 0;
+    // Until when the answer from that address asked, by Retry-After, to be left alone.
+    virtual MonoTime not_before(const std::string& /*url*/) const { return {}; }
 };
 
 }  // namespace holdfast

@@ -39,6 +39,8 @@ public:
 
     // All or nothing. What survives a power cut takes all earlier commits with it.
     virtual Status commit(const State& state, const Changes& changes, Survives survives, Now now) = 0;
+    // Sets disk space aside, which a commit falls back on: enough for a scheduler's reply.
+    virtual Status reserve() { return {}; }
 
     virtual std::vector<Incident> incidents(const IncidentFilter& filter) = 0;  // newest first
     virtual Result<EndedPage> ended_tasks(const EndedFilter& filter) = 0;

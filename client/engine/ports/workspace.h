@@ -1,4 +1,5 @@
-// What the engine needs of the data directory: projects/ and slots/. Jobs take effect in the order of the calls.
+// What the engine needs of the data directory: projects/ and slots/.
+// Jobs on one slot or one file take effect in the order of the calls.
 #pragma once
 
 #include <optional>
@@ -22,11 +23,13 @@ struct SlotPlan {
     std::vector<SlotFile> programs;  // all files of the version
     std::vector<SlotFile> inputs;
     std::vector<SlotFile> outputs;
+    std::string code_sign_key;  // for a program whose MD5 is not known
 };
 
 struct Prepared {
-    std::vector<std::string> missing;  // programs and inputs that are absent or of the wrong size; nothing was set up
+    std::vector<std::string> missing;  // programs and inputs that are absent or changed; nothing was set up
     std::string error;                 // any other failure
+    int error_code = 0;                // its errno
 };
 
 struct CollectedFile {
@@ -40,6 +43,7 @@ struct Collected {
     std::vector<FileFault> faults;  // output_absent unless optional, and output_too_big
     std::string stderr_text;        // at most 63 KiB
     double disk_bytes = 0;          // of the slot and the outputs
+    std::string unwritable;         // why nothing can be written in the slot, so that the outputs may be cut short
 };
 
 struct CollectOptions {
@@ -69,6 +73,9 @@ public:
     // An error is our own disk's, and worth another try.
     virtual void collect(const SlotPlan& plan, CollectOptions options, Done<Result<Collected>> done) = 0;
 
+    // Reads the programs and inputs through, and gives those that are damaged. A damaged copy in the slot is removed.
+    // An error if nothing can be written in the slot.
+    virtual void verify(const SlotPlan& plan, Done<Result<std::vector<std::string>>> done) = 0;
     virtual void measure(const SlotPlan& plan, Done<double> bytes) = 0;  // the slot and the outputs so far
     virtual void clear(int slot) = 0;
 
