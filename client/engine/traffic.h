@@ -1,4 +1,4 @@
-// Counts the bytes moved each day, and says when the user's limit has been reached.
+// Counts the bytes moved each day, says when the user's limit has been reached, and averages the speed of transfers.
 #pragma once
 
 #include "client/engine/context.h"
@@ -7,6 +7,10 @@ namespace holdfast {
 
 // Before anything else in a turn looks at whether the network may be used.
 void meter_traffic(Context& context, Agenda& agenda);
+
+RecentTraffic recent_traffic(const Context& context);  // in the period of the limit
+
+void record_transfer(Context& context, const TransferEnd& end, bool upload);
 
 // Has the next count come soon enough to stop transfers that are under way.
 void watch_traffic(const Context& context, bool transferring, Agenda& agenda);

@@ -23,6 +23,14 @@ bool is_alphanumeric(char c) {
     return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
 }
 
+// A name such as 127.example.org is not one of these.
+bool is_loopback(const std::string& host_and_port) {
+    if (contains(host_and_port, "@")) return false;
+    const std::string host = host_and_port.substr(0, host_and_port.rfind(':'));
+    return host == "localhost" || host_and_port.starts_with("[::1]") ||
+           (host.starts_with("127.") && host.find_first_not_of("0123456789.") == std::string::npos);
+}
+
 }  // namespace
 
 Result<std::string> canonical_url(std::string_view url) {
@@ -37,7 +45,8 @@ Result<std::string> canonical_url(std::string_view url) {
         std::any_of(rest.begin(), rest.end(), [](unsigned char c) { return c <= ' '; })) {
         return fail("\"{}\" is not a project's address", printable(url));
     }
-    std::string text = (scheme.empty() ? "http://" : scheme) + to_lower(host) + '/';
+    const std::string implied = is_loopback(to_lower(host)) ? "http://" : "https://";
+    std::string text = (scheme.empty() ? implied : scheme) + to_lower(host) + '/';
     for (const auto part : split(rest.substr(host.size()), '/')) {
         if (!part.empty()) text.append(part).push_back('/');
     }
@@ -46,6 +55,12 @@ Result<std::string> canonical_url(std::string_view url) {
 
 bool same_project(std::string_view url, std::string_view other) {
     return url == other || identity(url) == identity(other);
+}
+
+bool is_known_as(const Project& project, std::string_view url) {
+    const auto matches = [&](const std::string& own) { return !own.empty() && same_project(own, url); };
+    return matches(project.url) || matches(project.moved_to) ||
+           std::any_of(project.former_urls.begin(), project.former_urls.end(), matches);
 }
 
 std::string directory_name(std::string_view url) {
