@@ -3,6 +3,7 @@
 
 #include <deque>
 
+#include "client/engine/disk_usage.h"
 #include "client/engine/ledger.h"
 #include "client/engine/noticeboard.h"
 #include "client/engine/ports/ports.h"
@@ -32,6 +33,7 @@ public:
     bool handing_back = false;        // it will quit once its tasks are aborted and reported
     bool first_look_pending = false;  // so it is not yet known whether the preferences let a task start
     Yielding yielding;
+    DiskUsage disk_usage{*this};
 
     Now now() const { return turn_ ? *turn_ : ports.clock.now(); }
     const State& state() const { return ledger.state(); }

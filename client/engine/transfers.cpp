@@ -152,6 +152,7 @@ bool Transfers::is_final(const File& file, const TransferEnd& end, Way way) cons
         case How::damaged:
         case How::bad_signature: return file.damaged_copies >= 2;
         // The count keeps a jump of the clock from ending it.
+        case How::foreign:
         case How::transient: return file.failures >= 300 && context_.now().wall - file.first_tried > 90 * 24h;
     }
     return true;
