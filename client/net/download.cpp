@@ -8,7 +8,9 @@
 #include <variant>
 
 #include "api/base/streaming.h"
+#include "api/base/text.h"
 #include "client/loop/worker.h"
+#include "client/model/file_rules.h"
 #include "client/net/transfer.h"
 #include "client/wire/crypto.h"
 
@@ -24,6 +26,26 @@ constexpr std::size_t block_bytes = std::size_t{256} << 10;
 constexpr double largest_unannounced_bytes = 64.0 * (1 << 30);
 constexpr double freely_unpacked_bytes = 64.0 * (1 << 20);
 constexpr double greatest_packing = 100;
+
+// A sign-in page is smaller than this, and shows what it is within that.
+constexpr std::size_t largest_page_bytes = std::size_t{1} << 20;
+constexpr std::size_t telling_bytes = 1024;
+
+bool starts_as_html(std::string_view bytes) {
+    const std::string start = to_lower(trim(bytes.substr(0, telling_bytes)));
+    return start.starts_with('<') && (contains(start, "<html") || contains(start, "<!doctype html"));
+}
+
+TransferEnd web_page() {
+    return {How::foreign, "a web page came in its place, perhaps a network's sign-in page"};
+}
+
+// Only "not found" and "gone" are about the file. The others are as likely to come from a proxy or a captive portal.
+How how_of(const HttpReply& reply) {
+    if (reply.hopeless || reply.status == 404 || reply.status == 410) return How::refused;
+    const bool busy = reply.status == 408 || reply.status == 429;
+    return reply.status >= 400 && reply.status < 500 && !busy ? How::foreign : How::transient;
+}
 
 TransferEnd disk_trouble(const Error& error) {
     return {How::transient, error.message};
@@ -61,6 +83,12 @@ struct Job {
         if (copy == Copy::unpacked) files.remove(Copy::unpacked);
         if (end.how != How::transient) files.remove(Copy::part);
         return end;
+    }
+
+    // A file's own lane, except that a project has one name for whatever is being unpacked.
+    std::string lane() const {
+        return order.project_directory + "/" +
+               (order.spec.download_gzipped ? std::string(parts_directory) : order.spec.name);
     }
 
     double max_bytes() const { return order.spec.bytes > 0 ? order.spec.bytes : largest_unannounced_bytes; }
@@ -119,7 +147,7 @@ private:
             ::fsync(fd) != 0) {
             return disk_trouble(fail_errno("cannot save the file").value());
         }
-        return {How::done, "", bytes};
+        return {How::done, "", bytes, *md5};
     }
 
     TransferEnd unpack() const {
@@ -155,24 +183,27 @@ public:
     ~Fetch() override { job_->cancelled = true; }
 
     void start() {
-        worker_.run([job = job_] { return job->begin(); },
-                    [weak = weak_from_this()](std::variant<TransferEnd, OpenFile> found) {
-                        const auto self = weak.lock();
-                        if (!self) return;
-                        if (auto* const end = std::get_if<TransferEnd>(&found)) return self->end(std::move(*end));
-                        self->part_ = std::move(std::get<OpenFile>(found));
-                        self->request();
-                    });
+        worker_.run(
+            job_->lane(), [job = job_] { return job->begin(); },
+            [weak = weak_from_this()](std::variant<TransferEnd, OpenFile> found) {
+                const auto self = weak.lock();
+                if (!self) return;
+                if (auto* const end = std::get_if<TransferEnd>(&found)) return self->end(std::move(*end));
+                self->part_ = std::move(std::get<OpenFile>(found));
+                self->request();
+            });
     }
 
     TransferProgress progress() const override {
-        return {static_cast<double>(part_.bytes), call_ ? call_->bytes_per_second() : 0};
+        return {static_cast<double>(part_.bytes), call_ ? call_->bytes_per_second() : 0,
+                static_cast<double>(asked_from_), call_ ? mono_now() - began_ : elapsed_, job_->order.url};
     }
 
 private:
     void request() {
         const FileSpec& spec = job_->order.spec;
         asked_from_ = part_.bytes;
+        began_ = mono_now();
         call_ = http_.start(
             {.url = job_->order.url,
              .range_begin = asked_from_,
@@ -190,45 +221,84 @@ private:
     }
 
     Status take_head(const HttpHead& head) {
+        whole_ = head.status != 206;
+        typed_html_ = head.is_html;
         overflowed_ = static_cast<double>(head.bytes) > job_->max_packed_bytes();
         if (overflowed_) return fail("it is too large");
-        if (head.status != 206) return part_.bytes > 0 ? empty_part() : Status();
-        wrong_range_ = head.range_begin != part_.bytes;
+        if (whole_ && part_.bytes > 0) held_.emplace();
+        wrong_range_ = !whole_ && head.range_begin != part_.bytes;
         return wrong_range_ ? fail("the server sent another part of the file than was asked for") : Status();
     }
 
     Status take(std::string_view bytes) {
+        if (whole_ && start_.size() < telling_bytes) start_ += bytes.substr(0, telling_bytes);
         const double limit = job_->order.spec.download_gzipped ? job_->max_packed_bytes() : job_->max_bytes();
-        const auto total = static_cast<double>(part_.bytes + std::ssize(bytes));
+        const auto total = static_cast<double>((held_ ? std::ssize(*held_) : part_.bytes) + std::ssize(bytes));
         overflowed_ =
             total > limit || !job_->may_grow(static_cast<double>(asked_from_) + call_->bytes_received(), total);
         if (overflowed_) return fail("it is too large");
+        if (held_) return held_->append(bytes).size() > largest_page_bytes ? replace_part() : Status();
         part_.bytes += std::ssize(bytes);
         return write_all(part_.fd, bytes);
     }
 
+    Status replace_part() {
+        const std::string bytes = *std::exchange(held_, std::nullopt);
+        if (Status emptied = empty_part(); !emptied) return emptied;
+        asked_from_ = 0;
+        part_.bytes = std::ssize(bytes);
+        return write_all(part_.fd, bytes);
+    }
+
+    bool seems_a_page() const { return whole_ && (typed_html_ || starts_as_html(start_)); }
+
+    // Why an answer that has ended cannot be the file, as far as that shows without reading it through.
+    std::optional<TransferEnd> misfit(const HttpReply& reply) const {
+        const FileSpec& spec = job_->order.spec;
+        if (overflowed_) return seems_a_page() ? web_page() : job_->too_large();
+        if (!whole_) return std::nullopt;
+        const bool checkable = !spec.md5.empty() || job_->order.signed_by;
+        const bool may_be_html = contains(to_lower(spec.name), ".htm");
+        if (starts_as_html(start_) && !may_be_html && (!checkable || !reply.error.empty())) return web_page();
+        if (!held_ || !reply.error.empty()) return std::nullopt;
+        if (spec.download_gzipped) return starts_as_html(start_) ? std::optional(web_page()) : std::nullopt;
+        if ((spec.bytes == 0 || spec.bytes == static_cast<double>(held_->size())) &&
+            (spec.md5.empty() || spec.md5 == md5_hex(*held_)))
+            return std::nullopt;
+        return seems_a_page() ? web_page() : TransferEnd{How::damaged, "its size or its MD5 is not the one announced"};
+    }
+
     void fetched(const HttpReply& reply) {
+        moved_bytes_ = call_->bytes_received();
+        elapsed_ = mono_now() - began_;
         call_.reset();
         if (asked_from_ > 0 && (reply.status == 416 || wrong_range_)) {
             wrong_range_ = false;
             const Status emptied = empty_part();
             return emptied ? request() : end(disk_trouble(emptied.error()));
         }
+        if (auto wrong = misfit(reply)) {
+            if (!whole_ || asked_from_ == 0) job_->files.remove(Copy::part);  // else it holds nothing of this answer
+            return end(std::move(*wrong));
+        }
+        const bool is_better = held_ && (reply.error.empty() || std::ssize(*held_) > part_.bytes);
+        if (const Status put = is_better ? replace_part() : Status(); !put) return end(disk_trouble(put.error()));
         part_.fd.reset();  // a program cannot be run while it is open for writing
         if (reply.error.empty()) {
-            return worker_.run([job = job_] { return job->complete(); },
-                               [weak = weak_from_this()](TransferEnd result) {
-                                   if (const auto self = weak.lock()) self->end(std::move(result));
-                               });
+            return worker_.run(
+                job_->lane(), [job = job_] { return job->complete(); },
+                [weak = weak_from_this(), page = seems_a_page()](TransferEnd result) {
+                    const bool wrong = result.how == How::damaged || result.how == How::bad_signature;
+                    if (const auto self = weak.lock()) self->end(wrong && page ? web_page() : std::move(result));
+                });
         }
-        if (overflowed_ || part_.bytes == 0) job_->files.remove(Copy::part);
-        if (overflowed_) return end(job_->too_large());
-        const bool busy = reply.status == 408 || reply.status == 429;
-        const bool refused = reply.hopeless || (reply.status >= 400 && reply.status < 500 && !busy);
-        end({refused ? How::refused : How::transient, reply.error});
+        if (part_.bytes == 0) job_->files.remove(Copy::part);
+        end({how_of(reply), reply.error});
     }
 
     void end(TransferEnd result) {
+        result.moved_bytes = moved_bytes_;
+        result.elapsed = elapsed_;
         const auto done = std::move(done_);
         done(std::move(result));
     }
@@ -241,6 +311,13 @@ private:
     std::int64_t asked_from_ = 0;
     bool wrong_range_ = false;
     bool overflowed_ = false;
+    bool whole_ = false;  // the answer starts at the file's first byte, whatever was asked for
+    bool typed_html_ = false;
+    std::string start_;
+    std::optional<std::string> held_;  // a whole answer waits here until it has shown that it may replace the part
+    MonoTime began_;
+    Seconds elapsed_{};
+    double moved_bytes_ = 0;
     std::unique_ptr<HttpCall> call_;
 };
 

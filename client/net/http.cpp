@@ -28,6 +28,8 @@ constexpr std::size_t max_head_bytes = std::size_t{256} << 10;  // of all redire
 // libcurl reads up to a hundred pieces at a go. On a slow disk, writing them all would keep managers waiting.
 constexpr std::chrono::milliseconds longest_go(3);
 
+constexpr Seconds longest_retry_after = std::chrono::hours(24);
+
 bool succeeded(long status) {
     return status >= 200 && status < 300;
 }
@@ -53,6 +55,7 @@ struct Http::Multi {
     HttpLimits limits;
     HttpRoute way;
     Traffic traffic;
+    std::map<std::string, MonoTime> not_before;  // by address
     std::chrono::steady_clock::time_point go_began;
     Watch timer;
     std::map<curl_socket_t, std::unique_ptr<event, void (*)(event*)>> sockets;
@@ -196,10 +199,20 @@ private:
         return found->value;
     }
 
+    void note_retry_after() {
+        const MonoTime now = mono_now();
+        std::erase_if(multi_.not_before, [&](const auto& entry) { return entry.second <= now; });
+        const Seconds wait(measure(CURLINFO_RETRY_AFTER));
+        if (wait > Seconds()) multi_.not_before[request_.url] = now + std::min(wait, longest_retry_after);
+    }
+
     bool take_head() {
         head_taken_ = true;
         curl_easy_getinfo(easy_.get(), CURLINFO_RESPONSE_CODE, &reply_.status);
-        if (!succeeded(reply_.status)) return go_on(fail("the server answered with HTTP status {}", reply_.status));
+        if (!succeeded(reply_.status)) {
+            note_retry_after();
+            return go_on(fail("the server answered with HTTP status {}", reply_.status));
+        }
         curl_off_t length = -1;
         curl_easy_getinfo(easy_.get(), CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &length);
         // In a pause, libcurl holds all that a piece unpacks to, and 8.5 drops the last piece of a reply with no
@@ -207,6 +220,7 @@ private:
         may_pause_ = request_.on_bytes && length >= 0 && !header("Content-Encoding");
         if (!request_.on_head) return true;
         HttpHead head{.status = reply_.status, .bytes = length};
+        head.is_html = contains(to_lower(header("Content-Type").value_or("")), "html");
         if (const auto range = header("Content-Range"); range && range->starts_with("bytes "))
             head.range_begin = parse_integer(split(range->substr(6), '-').front());
         return go_on(request_.on_head(head));
@@ -366,6 +380,11 @@ void Http::configure(const HttpLimits& limits) {
 
 void Http::set_route(const HttpRoute& route) {
     multi_->way = route;
+}
+
+MonoTime Http::not_before(const std::string& url) const {
+    const auto found = multi_->not_before.find(url);
+    return found == multi_->not_before.end() ? MonoTime() : found->second;
 }
 
 Traffic Http::take_traffic() {

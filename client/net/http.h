@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "api/base/result.h"
+#include "api/base/time.h"
 
 namespace holdfast {
 
@@ -28,6 +29,7 @@ struct HttpHead {
     long status = 0;
     std::optional<std::int64_t> range_begin;  // from Content-Range
     std::int64_t bytes = -1;                  // from Content-Length, if there is one
+    bool is_html = false;                     // by its Content-Type
 };
 
 struct HttpRequest {
@@ -78,8 +80,9 @@ public:
     ~Http();
 
     void configure(const HttpLimits& limits);
-    void set_route(const HttpRoute& route);  // for later requests
-    Traffic take_traffic();                  // the bodies moved since the last call
+    void set_route(const HttpRoute& route);             // for later requests
+    Traffic take_traffic();                             // the bodies moved since the last call
+    MonoTime not_before(const std::string& url) const;  // by the Retry-After of its last answer
 
     // `done` runs on a later turn of the loop.
     std::unique_ptr<HttpCall> start(HttpRequest request, std::function<void(HttpReply)> done);

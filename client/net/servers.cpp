@@ -99,6 +99,8 @@ public:
         return found == transfers_.end() ? std::nullopt : std::optional(found->second->progress());
     }
 
+    MonoTime not_before(const std::string& url) const override { return http_.not_before(url); }
+
 private:
     void ask(HttpRequest request, std::function<void(HttpReply)> done) {
         const auto place = calls_.emplace(calls_.end());

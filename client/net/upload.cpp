@@ -26,8 +26,9 @@ public:
     }
 
     TransferProgress progress() const override {
-        if (head_bytes_ == 0) return {};
-        return {offset_ + std::max(call_->bytes_sent() - head_bytes_, 0.0), call_->bytes_per_second()};
+        if (head_bytes_ == 0) return {.url = order_.url};
+        return {offset_ + std::max(call_->bytes_sent() - head_bytes_, 0.0), call_->bytes_per_second(), offset_,
+                mono_now() - began_, order_.url};
     }
 
 private:
@@ -50,13 +51,14 @@ private:
     void take_size(const UploadReply& reply) {
         // A size above 2 GiB comes back too small or negative. Sending bytes again does no harm.
         const std::int64_t held = std::max<std::int64_t>(reply.file_size.value_or(0), 0);
-        if (held >= file_.bytes) return succeed(reply);
-        send_from(held);
+        if (held == file_.bytes) return succeed(reply);
+        send_from(held < file_.bytes ? held : 0);  // more than all of it is some other file
     }
 
     void send_from(std::int64_t offset) {
         std::string head = write_upload_head(order_.spec, file_.bytes, offset);
         offset_ = static_cast<double>(offset);
+        began_ = mono_now();
         head_bytes_ = static_cast<double>(head.size());
         post({std::move(head), file_.fd.get(), offset, file_.bytes}, &Send::succeed);
     }
@@ -64,6 +66,9 @@ private:
     void succeed(const UploadReply&) { end({How::done, "", static_cast<double>(file_.bytes)}); }
 
     void end(TransferEnd result) {
+        const TransferProgress made = progress();
+        result.moved_bytes = made.bytes - made.offset;
+        result.elapsed = made.elapsed;
         const auto done = std::move(done_);
         done(std::move(result));
     }
@@ -73,6 +78,7 @@ private:
     OpenFile file_;
     Done<TransferEnd> done_;
     double offset_ = 0;
+    MonoTime began_;
     double head_bytes_ = 0;  // 0 while asking for the size
     std::unique_ptr<HttpCall> call_;
 };

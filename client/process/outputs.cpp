@@ -11,6 +11,7 @@
 #include "api/base/streaming.h"
 #include "api/channel/slot_files.h"
 #include "client/process/directories.h"
+#include "client/process/file_check.h"
 #include "client/process/slot_layout.h"
 #include "client/task/finish_mark.h"
 #include "client/wire/crypto.h"
@@ -224,6 +225,10 @@ Result<Collected> collect_slot(const Path& data_directory, const SlotPlan& plan,
     Collected collected{.stderr_text = read_stderr(*slot, options.stderr_head),
                         .disk_bytes = task_bytes(data_directory, plan)};
     if (!options.outputs) return collected;
+    if (const Status written = try_writing_in(*slot); !written && !is_applications_doing(written.error())) {
+        collected.unwritable = written.error().message;
+        return collected;
+    }
     const Status done = collect_outputs(data_directory, *slot, plan, collected);
     if (!done) return fail(done);
     return collected;

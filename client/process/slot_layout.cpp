@@ -154,7 +154,9 @@ Prepared prepare_slot(const Path& data_directory, const SlotPlan& plan, bool fre
     Prepared prepared;
     Status done = check_names(plan);
     if (done) done = furnish(data_directory, plan, fresh, prepared.missing);
-    if (!done) prepared.error = fmt::format("cannot prepare slot {}: {}", plan.slot, done.error().message);
+    if (done) return prepared;
+    prepared.error = fmt::format("cannot prepare slot {}: {}", plan.slot, done.error().message);
+    prepared.error_code = done.error().system_code;
     return prepared;
 }
 

@@ -60,6 +60,10 @@ Status write_link(const Path& project_directory, const std::string& directory, c
     return write_all(*file, text);
 }
 
+std::string lane_of(int slot) {
+    return fmt::format("/slot {}", slot);
+}
+
 class Directories final : public Workspace {
 public:
     Directories(Worker& worker, Path data, Warn warn)
@@ -71,12 +75,12 @@ public:
             return check_file_name(directory).and_then([&] { return make_directories(path); });
         };
         static_cast<void>(add());
-        chore("A project's directory could not be made",
+        chore(directory, "A project's directory could not be made",
               [add, projects = data_ / "projects"] { return add().and_then([&] { return sync_path(projects); }); });
     }
 
     void remove_project(const std::string& directory) override {
-        chore("A project's files could not be removed", [projects = data_ / "projects", directory]() -> Status {
+        chore({}, "A project's files could not be removed", [projects = data_ / "projects", directory]() -> Status {
             if (Status safe = check_file_name(directory); !safe) return safe;
             const Result<Fd> parent = open_file(projects, O_RDONLY | O_DIRECTORY);
             return parent ? remove_entry(*parent, directory) : unless_absent(parent);
@@ -84,15 +88,16 @@ public:
     }
 
     void remove_file(const std::string& directory, const std::string& name) override {
-        chore("A file could not be removed", [path = project_path(data_, directory), directory, name]() -> Status {
-            if (Status safe = check_file_name(directory); !safe) return safe;
-            const Result<Fd> project = open_file(path, O_RDONLY | O_DIRECTORY);
-            return project ? remove_project_file(*project, name) : unless_absent(project);
-        });
+        chore(directory + "/" + name, "A file could not be removed",
+              [path = project_path(data_, directory), directory, name]() -> Status {
+                  if (Status safe = check_file_name(directory); !safe) return safe;
+                  const Result<Fd> project = open_file(path, O_RDONLY | O_DIRECTORY);
+                  return project ? remove_project_file(*project, name) : unless_absent(project);
+              });
     }
 
     void link_file(const std::string& directory, const FileRef& ref) override {
-        chore("A project's file could not be linked",
+        chore(directory + "/" + ref.open_name, "A project's file could not be linked",
               [path = project_path(data_, directory), directory, ref] { return write_link(path, directory, ref); });
     }
 
@@ -103,7 +108,7 @@ public:
             // A client that was killed after the rename makes the old directory again, empty.
             return ::rmdir(from.c_str()) == 0 ? Status() : failure;
         };
-        run(move, std::move(done));
+        run({}, move, std::move(done));
     }
 
     void prepare(const SlotPlan& plan, bool fresh, Done<Prepared> done) override {
@@ -124,7 +129,7 @@ public:
     }
 
     void measure(const SlotPlan& plan, Done<double> bytes) override {
-        run([data = data_, plan] { return task_bytes(data, plan); }, std::move(bytes));
+        run(lane_of(plan.slot), [data = data_, plan] { return task_bytes(data, plan); }, std::move(bytes));
     }
 
     void clear(int slot) override {
@@ -140,7 +145,7 @@ public:
         const auto busy = busy_slots_.find(slot);
         if (busy == busy_slots_.end()) return write(*note);
         busy->second.notes.emplace(busy->second.given, note);
-        run([note] { return note->write(); }, [](const Status&) {});
+        run(lane_of(slot), [note] { return note->write(); }, [](const Status&) {});
     }
 
     std::string stderr_so_far(int slot) const override { return slot_stderr(data_, slot); }
@@ -149,7 +154,9 @@ public:
         struct statvfs facts{};
         if (statvfs(data_.c_str(), &facts) != 0) return {};
         const auto block = static_cast<double>(facts.f_frsize);
-        return {static_cast<double>(facts.f_blocks) * block, static_cast<double>(facts.f_bavail) * block};
+        const bool out_of_inodes = facts.f_files > 0 && facts.f_favail == 0;
+        return {static_cast<double>(facts.f_blocks) * block,
+                out_of_inodes ? 0 : static_cast<double>(facts.f_bavail) * block};
     }
 
 private:
@@ -164,16 +171,17 @@ private:
     }
 
     template <class Work, class Then>
-    void run(Work work, Then then) {
-        worker_.run(std::move(work), [alive = std::weak_ptr(alive_), then = std::move(then)](auto&& result) {
-            if (!alive.expired()) then(std::forward<decltype(result)>(result));
-        });
+    void run(std::string lane, Work work, Then then) {
+        worker_.run(std::move(lane), std::move(work),
+                    [alive = std::weak_ptr(alive_), then = std::move(then)](auto&& result) {
+                        if (!alive.expired()) then(std::forward<decltype(result)>(result));
+                    });
     }
 
     template <class Work, class Then>
     void in_slot(int slot, Work work, Then then) {
         ++busy_slots_[slot].given;
-        run(std::move(work), [this, slot, then = std::move(then)](auto&& result) {
+        run(lane_of(slot), std::move(work), [this, slot, then = std::move(then)](auto&& result) {
             job_answered(slot);
             then(std::forward<decltype(result)>(result));
         });
@@ -188,8 +196,8 @@ private:
         if (busy.answered == busy.given) busy_slots_.erase(slot);
     }
 
-    void chore(const char* failure, std::function<Status()> work) {
-        run(std::move(work), [this, failure](const Status& done) { warn_unless(done, failure); });
+    void chore(std::string lane, const char* failure, std::function<Status()> work) {
+        run(std::move(lane), std::move(work), [this, failure](const Status& done) { warn_unless(done, failure); });
     }
 
     void write(Note& note) const { warn_unless(note.write(), "A line could not be added to a task's stderr.txt"); }

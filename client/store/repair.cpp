@@ -7,9 +7,12 @@
 #include <algorithm>
 
 #include "api/base/text.h"
+#include "client/store/commit_log.h"
+#include "client/store/schema.h"
 #include "client/store/soundness.h"
 #include "client/store/spare_copy.h"
 #include "client/store/store.h"
+#include "client/wire/stock_placeholder.h"
 #include "xml/reader.h"
 
 namespace holdfast {
@@ -80,26 +83,64 @@ void keep_outputs(const Path& directory, const Path& aside, const State& state) 
     }
 }
 
+std::int64_t commits_of(const Path& path) {
+    auto database = sql::Database::open_to_read(path);
+    return database ? commits_in(*database) : 0;
+}
+
+bool has_stock_state(const Path& directory) {
+    const auto text = read_file(directory / stock_state_name);
+    return text && !is_state_summary(*text) && !stems_from_placeholder(*text);
+}
+
+// A task that was reported must not be run and reported again, perhaps with another outcome.
+void drop_removed(const LaterCommits& later, State& state, Changes& changes) {
+    for (const TaskId id : later.removed_tasks) {
+        if (state.tasks.erase(id) > 0) changes.tasks.insert(id);
+    }
+    std::set<std::pair<ProjectId, std::string>> used;
+    const auto use = [&](ProjectId project, const std::vector<FileRef>& refs) {
+        for (const FileRef& ref : refs) used.emplace(project, ref.file_name);
+    };
+    for (const auto& [id, version] : state.versions) use(version.project, version.spec.files);
+    for (const auto& [id, task] : state.tasks) {
+        use(task.project, task.spec.inputs);
+        use(task.project, task.spec.outputs);
+    }
+    for (const FileId id : later.removed_files) {
+        const auto file = state.files.find(id);
+        if (file == state.files.end() || used.contains({file->second.project, file->second.spec.name})) continue;
+        state.files.erase(file);
+        changes.files.insert(id);
+    }
+}
+
 // Makes the database that is to take over, in `work`.
-Status rebuild(const Path& directory, const Path& aside, const Path& work) {
-    std::error_code error;
-    fs::copy_file(spare_copy_of(directory / database_name), work / database_name, error);
-    if (error) return fail_system(error.value(), "cannot copy it");
-    const auto store = open_store(work);
+Status rebuild(const Path& directory, const Path& source, const Path& aside, const Path& work) {
+    const Path target = work / database_name;
+    const Status copied = open_file(target, O_WRONLY | O_CREAT | O_EXCL, 0600)
+                              .and_then([&](const Fd&) { return sql::Database::open_to_read(source); })
+                              .and_then([&](sql::Database database) { return database.copy_to(target); });
+    if (!copied) return fail("cannot copy it: {}", copied.error().message);
+    const LaterCommits later = read_commit_log(directory / database_name, commits_of(target));
+    const auto store = open_store(work, Copies::none, later.last);
     if (!store) return fail(store);
     const Now now{mono_now(), wall_now()};
     auto state = (*store)->load(now);
     if (!state) return fail(state);
+    Changes changes;
     // A stock state is newer than any copy and is imported next, with whatever BOINC has done in the slots since.
-    const bool has_stock_state = fs::exists(directory / "client_state.xml", error);
-    if (!has_stock_state) {
+    if (!has_stock_state(directory)) {
+        drop_removed(later, *state, changes);
         if (auto matched = match_slots(directory, aside, *state); !matched) return matched;
         keep_outputs(directory, aside, *state);
     }
-
-    Changes changes;
     for (const auto& [id, task] : state->tasks) changes.tasks.insert(id);
     for (auto& [id, project] : state->projects) {
+        if (const auto known = later.projects.find(id); known != later.projects.end()) {
+            project.host_id = known->second.host_id;
+            project.rpc_seqno = std::max(project.rpc_seqno, known->second.rpc_seqno);
+        }
         project.rpc_seqno += requests_since_copy;
         project.update_wanted = true;  // a server may send again what has been lost
         changes.projects.insert(id);
@@ -108,16 +149,16 @@ Status rebuild(const Path& directory, const Path& aside, const Path& work) {
 }
 
 // The damaged file keeps its name until the last step, so that a repair that is cut short is done again.
-Result<Path> fall_back(const Path& directory) {
+Result<Path> fall_back(const Path& directory, const Path& source) {
     std::string name = (directory / "damaged-XXXXXX").native();
     if (!mkdtemp(name.data())) return fail_errno("cannot make a folder in {}", directory.native());
     const Path aside = name;
     const Path work = aside / "new";
     const Path database = directory / database_name;
     if (auto made = make_directories(work); !made) return fail(made);
-    if (auto rebuilt = rebuild(directory, aside, work); !rebuilt) return fail(rebuilt);
+    if (auto rebuilt = rebuild(directory, source, aside, work); !rebuilt) return fail(rebuilt);
     std::error_code error;
-    fs::copy_file(database, aside / database_name, error);
+    if (fs::exists(database, error)) fs::copy_file(database, aside / database_name, error);
     for (const char* suffix : {"-wal", "-shm"}) {
         const Path log = Path(database) += suffix;
         if (!error && fs::exists(log, error)) fs::rename(log, aside / log.filename(), error);
@@ -129,6 +170,40 @@ Result<Path> fall_back(const Path& directory) {
     return sync_path(directory).map([&] { return Path(aside); });
 }
 
+using Repaired = Result<std::optional<std::string>>;
+
+Repaired use_copy(const Path& directory, const std::string& trouble) {
+    const Path copy = spare_copy_of(directory / database_name);
+    if (const Status usable = verify_database(copy); !usable)
+        return fail("{}. Its copy is of no use either: {}. Move both away to start afresh", trouble,
+                    printable(usable.error().message));
+    struct stat made{};
+    stat(copy.c_str(), &made);
+    const auto aside = fall_back(directory, copy);
+    if (!aside) return fail("{}. Its copy could not be used: {}", trouble, aside.error().message);
+    return fmt::format(
+        "{}. Holdfast goes on from its copy of {} UTC. What was there, and work that the copy does not know of, are "
+        "kept in {}",
+        trouble, describe_utc(from_unix_seconds(static_cast<double>(made.st_mtime))), aside->native());
+}
+
+// The database is sound, but may be older than what servers have been told.
+Repaired undo_rollback(const Path& directory) {
+    const Path database = directory / database_name;
+    const std::int64_t commits = commits_of(database);
+    if (read_commit_log(database, commits).last == commits) return std::nullopt;
+    const std::string trouble = fmt::format(
+        "{} has been rolled back to an earlier state: its write-ahead log was lost or damaged, or a backup was "
+        "restored",
+        database.native());
+    const Path copy = spare_copy_of(database);
+    if (commits_of(copy) > commits && verify_database(copy)) return use_copy(directory, trouble);
+    const auto aside = fall_back(directory, database);
+    if (!aside) return fail("{}. It could not be mended: {}", trouble, aside.error().message);
+    return fmt::format("{}. Holdfast goes on, and reports nothing twice. Work that it no longer knows of is kept in {}",
+                       trouble, aside->native());
+}
+
 }  // namespace
 
 Result<std::optional<std::string>> repair_store(const Path& data_directory) {
@@ -136,28 +211,23 @@ Result<std::optional<std::string>> repair_store(const Path& data_directory) {
     const Path copy = spare_copy_of(database);
     std::error_code error;
     if (!fs::exists(database, error)) {
+        // `migrate --undo` parks it on purpose.
+        if (fs::exists(copy, error) && !fs::exists(Path(database) += ".migrated", error))
+            return use_copy(data_directory, database.native() + " is missing");
         fs::rename(copy, Path(copy) += ".old", error);  // it is no copy of the database that will be made
+        remove_commit_log(database);
         return std::nullopt;
     }
     const Status sound = verify_database(database);
-    if (sound || !sql::is_damage(sound.error())) return std::nullopt;
+    if (sound) return undo_rollback(data_directory);
+    if (!sql::is_damage(sound.error())) return std::nullopt;
     const std::string damage = fmt::format("{} is damaged: {}", database.native(), printable(sound.error().message));
-    if (!fs::exists(copy, error)) {
-        if (sound.error().message == empty_database) return std::nullopt;  // the first start was cut short
+    if (fs::exists(copy, error)) return use_copy(data_directory, damage);
+    if (sound.error().message != empty_database)
         return fail("{}. There is no copy of it. Move it away to start afresh", damage);
-    }
-    if (const Status usable = verify_database(copy); !usable)
-        return fail("{}. Its copy is of no use either: {}. Move both away to start afresh", damage,
-                    printable(usable.error().message));
-
-    struct stat made{};
-    stat(copy.c_str(), &made);
-    const auto aside = fall_back(data_directory);
-    if (!aside) return fail("{}. Its copy could not be used: {}", damage, aside.error().message);
-    return fmt::format(
-        "{}. Holdfast goes on from its copy of {} UTC. The damaged file, and work that the copy does not "
-        "know of, are kept in {}",
-        damage, describe_utc(from_unix_seconds(static_cast<double>(made.st_mtime))), aside->native());
+    if (read_commit_log(database, 0).last == 0) return std::nullopt;  // the first start was cut short
+    remove_commit_log(database);
+    return damage + ". There is no copy of it, so Holdfast starts afresh";
 }
 
 }  // namespace holdfast

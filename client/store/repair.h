@@ -1,4 +1,4 @@
-// Falls back on the last good copy of a damaged database.
+// Mends a database that is damaged, missing or rolled back, if need be from its last good copy.
 #pragma once
 
 #include <optional>
@@ -9,7 +9,7 @@
 namespace holdfast {
 
 // Says what it did, if there was damage. Whatever it replaces, or can no longer account for, goes to a new folder.
-// Nothing is touched if the database is sound, absent, from a newer release, or has no sound copy.
+// Nothing is touched if the database is sound and current, is from a newer release, or has no sound copy.
 Result<std::optional<std::string>> repair_store(const Path& data_directory);
 
 }  // namespace holdfast

@@ -140,6 +140,11 @@ Result<std::int64_t> stored_format(sql::Database& database) {
     return fail("it was written by a newer Holdfast (format {}; this one reads up to {})", format, std::ssize(steps));
 }
 
+std::int64_t commits_in(sql::Database& database) {
+    auto query = database.prepare("SELECT commits FROM client");
+    return query && query->next_row().value_or(false) ? query->integer(0) : 0;
+}
+
 Status bring_up_to_date(sql::Database& database) {
     const auto version = stored_format(database);
     if (!version) return fail(version);

@@ -12,4 +12,7 @@ Status bring_up_to_date(sql::Database& database);
 Result<std::int64_t> stored_format(sql::Database& database);
 inline constexpr std::int64_t first_format_with_checksums = 3;
 
+// The synced commits that it has had. 0 before database 4.
+std::int64_t commits_in(sql::Database& database);
+
 }  // namespace holdfast

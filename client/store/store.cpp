@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "client/store/commit_log.h"
 #include "client/store/ended_tasks.h"
+#include "client/store/reserve.h"
 #include "client/store/rows.h"
 #include "client/store/schema.h"
 #include "client/store/spare_copy.h"
@@ -66,7 +68,8 @@ Status check_references(const State& state) {
 
 class SqliteStore final : public Store {
 public:
-    SqliteStore(Path path, sql::Database database) : path_(std::move(path)), database_(std::move(database)) {}
+    SqliteStore(Path path, sql::Database database, std::int64_t least_commits)
+        : path_(std::move(path)), database_(std::move(database)), commits_(least_commits) {}
 
     Status open() {
         // `holdfast check` reads it while the client runs, and may hold it for a moment.
@@ -81,7 +84,12 @@ public:
             if (opened) table = std::move(*opened);
             if (!opened) status = fail(opened);
         };
-        add(client_, "client", ClientRecord(), 1);
+        const ClientRecord blank_client;
+        if (status)
+            status = Table::open(database_, "client", client_row(blank_client), 1).map([&](Table&& it) {
+                client_ = std::move(it);
+            });
+        commits_ = std::max(commits_, commits_in(database_));
         add(projects_, "projects", Project(), 1);
         add(versions_, "versions", AppVersion(), 1);
         add(files_, "files", File(), 1);
@@ -95,7 +103,13 @@ public:
         return EndedTasks::open(database_).map([&](EndedTasks&& table) { ended_ = std::move(table); });
     }
 
-    void keep_copies() { spare_.emplace(path_); }
+    void keep_copies() {
+        spare_.emplace(path_);
+        log_.emplace(path_);
+        reserve_.emplace(path_);
+    }
+
+    Status reserve() override { return reserve_ ? reserve_->fill() : Status(); }
 
     Result<State> load(Now now) override {
         State state;
@@ -117,9 +131,41 @@ public:
 
     Status commit(const State& state, const Changes& changes, Survives survives, Now now) override {
         const bool synced = survives == Survives::a_power_cut;
+        commits_ += synced ? 1 : 0;
+        Status status = try_commit(state, changes, synced, now);
+        while (!status && reserve_ && reserve_->release_some()) status = try_commit(state, changes, synced, now);
+        if (!status || !spare_) return status;
+        log_->note(state, changes);
+        if (!synced) return status;
+        log_->write(commits_);
+        spare_->changed();
+        return status;
+    }
+
+    std::vector<Incident> incidents(const IncidentFilter& filter) override {
+        std::vector<Incident> found;
+        const Status status =
+            incidents_->load(reader<Incident>([&](Incident&& incident) { found.push_back(std::move(incident)); }), {},
+                             incident_query(filter), {filter.device, filter.task});
+        if (!status)
+            found.push_back({.time = wall_now(), .happened = "the history cannot be read: " + status.error().message});
+        return found;
+    }
+
+    Result<EndedPage> ended_tasks(const EndedFilter& filter) override { return ended_->find(filter); }
+
+private:
+    Table::Row client_row(const ClientRecord& client) {
+        return [this, record = row_of(client)](Cells& cells) {
+            record(cells);
+            cells("commits", commits_);
+        };
+    }
+
+    Status try_commit(const State& state, const Changes& changes, bool synced, Now now) {
         Status status = begin(synced);
-        // A commit that wrote nothing would sync nothing, and this row's date always changes.
-        if (status && (changes.client || synced)) status = client_->put(row_of(state.client), now);
+        // A commit that wrote nothing would sync nothing, and this row always changes.
+        if (status && (changes.client || synced)) status = client_->put(client_row(state.client), now);
         if (status) status = write(*projects_, state.projects, changes.projects, now);
         if (status) status = write(*versions_, state.versions, changes.versions, now);
         if (status) status = write(*files_, state.files, changes.files, now);
@@ -129,26 +175,10 @@ public:
         if (status) status = write_incidents(changes.incidents, now);
         if (status) status = ended_->add(changes.ended_tasks, now);
         if (status) status = commit_->run();
-        if (status && synced && spare_) spare_->changed();
         if (!status) (void)database_.execute("ROLLBACK");  // SQLite may have done so already
         return status;
     }
 
-    std::vector<Incident> incidents(const IncidentFilter& filter) override {
-        std::vector<Incident> found;
-        const Status status =
-            incidents_->load(reader<Incident>([&](Incident&& incident) { found.push_back(std::move(incident)); }), {},
-                             fmt::format("WHERE ?1 IN ('', device) AND ?2 IN ('', task) ORDER BY id DESC LIMIT {}",
-                                         std::max(filter.most, 0)),
-                             {filter.device, filter.task});
-        if (!status)
-            found.push_back({.time = wall_now(), .happened = "the history cannot be read: " + status.error().message});
-        return found;
-    }
-
-    Result<EndedPage> ended_tasks(const EndedFilter& filter) override { return ended_->find(filter); }
-
-private:
     Status begin(bool synced) {
         // A pragma acts as it is compiled, so it cannot be kept as the other statements are.
         if (std::exchange(syncing_, std::nullopt) != synced) {
@@ -183,20 +213,23 @@ private:
 
     Path path_;
     sql::Database database_;
+    std::int64_t commits_;  // those that were synced
     std::optional<Table> client_, projects_, versions_, files_, tasks_, devices_, pairings_, incidents_;
     std::optional<sql::Statement> begin_, commit_;
     std::optional<bool> syncing_;
     std::optional<EndedTasks> ended_;
     std::optional<SpareCopy> spare_;
+    std::optional<CommitLog> log_;
+    std::optional<Reserve> reserve_;  // last, so that its room is free for the last copy
 };
 
 }  // namespace
 
-Result<std::unique_ptr<Store>> open_store(const Path& data_directory, Copies copies) {
+Result<std::unique_ptr<Store>> open_store(const Path& data_directory, Copies copies, std::int64_t least_commits) {
     const Path path = data_directory / database_name;
     auto database = sql::Database::open(path);
     if (!database) return fail("cannot open {}: {}", path.string(), database.error().message);
-    auto store = std::make_unique<SqliteStore>(path, std::move(*database));
+    auto store = std::make_unique<SqliteStore>(path, std::move(*database), least_commits);
     if (const Status opened = store->open(); !opened)
         return fail("cannot use {}: {}", path.string(), opened.error().message);
     if (copies == Copies::kept) store->keep_copies();

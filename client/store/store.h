@@ -10,8 +10,9 @@ namespace holdfast {
 
 inline constexpr std::string_view database_name = "holdfast.db";
 
-enum class Copies { none, kept };  // for repair.h to fall back on
+enum class Copies { none, kept };  // for repair.h to fall back on; with a commit log and a reserve
 
-Result<std::unique_ptr<Store>> open_store(const Path& data_directory, Copies copies = Copies::none);
+Result<std::unique_ptr<Store>> open_store(const Path& data_directory, Copies copies = Copies::none,
+                                          std::int64_t least_commits = 0);
 
 }  // namespace holdfast

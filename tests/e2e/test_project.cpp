@@ -70,6 +70,7 @@ public:
     std::map<std::string, TaskReport> reports;
     std::map<std::string, int> sent;
     std::vector<std::string> requests;
+    std::map<std::string, std::vector<std::string>> bodies;  // by path
 
 private:
     void serve(evhttp_request* request) {
@@ -78,6 +79,7 @@ private:
         std::string body(evbuffer_get_length(input), '\0');
         evbuffer_remove(input, body.data(), body.size());
         const std::string path = evhttp_request_get_uri(request);
+        if (path != "/cgi" && path != "/file_upload_handler") bodies[path].push_back(body);
         std::string reply = path == "/"      ? fmt::format("<html><!-- <scheduler>{}cgi</scheduler> --></html>", url)
                             : path == "/cgi" ? schedule(body)
                             : path == "/file_upload_handler" ? upload(body)
@@ -222,6 +224,11 @@ std::map<std::string, TaskReport> TestProject::reports() const {
 std::vector<std::string> TestProject::scheduler_requests() const {
     const std::scoped_lock lock(server_->mutex);
     return server_->requests;
+}
+
+std::vector<std::string> TestProject::posted(const std::string& path) const {
+    const std::scoped_lock lock(server_->mutex);
+    return path == "/cgi" ? server_->requests : server_->bodies[path];
 }
 
 bool TestProject::all_reported() const {

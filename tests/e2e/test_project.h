@@ -56,6 +56,7 @@ public:
 
     std::map<std::string, TaskReport> reports() const;
     std::vector<std::string> scheduler_requests() const;
+    std::vector<std::string> posted(const std::string& path) const;  // the bodies sent there, oldest first
     bool all_reported() const;
 
 private:

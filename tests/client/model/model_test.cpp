@@ -6,7 +6,7 @@ namespace holdfast {
 namespace {
 
 TEST(Urls, HaveOneCanonicalFormAndOneDirectory) {
-    EXPECT_EQ(canonical_url(" Example.ORG//Test ").value(), "http://example.org/Test/");
+    EXPECT_EQ(canonical_url(" Example.ORG//Test ").value(), "https://example.org/Test/");
     EXPECT_EQ(canonical_url("HTTPS://example.org").value(), "https://example.org/");
     EXPECT_EQ(directory_name("http://127.0.0.1:8000/test/"), "127.0.0.1_8000_test");
     EXPECT_TRUE(same_project("https://www.Example.org/a", "http://example.org/A/"));

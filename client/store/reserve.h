@@ -1,0 +1,27 @@
+// Disk space set aside in a file, so that the state can still be saved when something else has filled the disk.
+#pragma once
+
+#include <cstdint>
+
+#include "api/base/files.h"
+
+namespace holdfast {
+
+class Reserve {
+public:
+    explicit Reserve(const Path& database);
+    Reserve(const Reserve&) = delete;
+    Reserve& operator=(const Reserve&) = delete;
+    ~Reserve();
+
+    Status fill();
+    // Gives a little back, and more each time, since whatever filled the disk may take that too.
+    bool release_some();
+
+private:
+    Path path_;
+    std::int64_t bytes_ = 0;
+    std::int64_t portion_ = 0;
+};
+
+}  // namespace holdfast
