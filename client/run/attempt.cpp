@@ -20,14 +20,15 @@ public:
     Watcher& operator=(const Watcher&) = delete;
     ~Watcher() { foreground_.forward_signals(nullptr); }
 
-    Status start(const Seat& seat) {
+    Status start(const Seat& seat, std::map<int, int> descriptors) {
         // With nothing to look for, the program can have our own streams.
         if (!seat.cards.empty() || request_.stall_seconds > 0) {
             if (Status opened = output_.open(foreground_.loop()); !opened) return opened;
         }
+        descriptors.insert(output_.descriptors().begin(), output_.descriptors().end());
         auto process = Supervised::start(
             foreground_.loop(), {.command = request_.command, .environment = seat.environment, .claims = seat.claims},
-            {.program = program_directory() / supervisor_program, .descriptors = output_.descriptors()},
+            {.program = program_directory() / supervisor_program, .descriptors = std::move(descriptors)},
             {.started = [this](int) { started(); },
              .stuck = [this] { stuck(); },
              .over = [this](const LinkMessage& outcome) { outcome_ = outcome; }});
@@ -96,9 +97,10 @@ private:
 
 }  // namespace
 
-Result<Attempt> make_attempt(Foreground& foreground, const RunRequest& request, const Seat& seat, CardAlarm& alarm) {
+Result<Attempt> make_attempt(Foreground& foreground, const RunRequest& request, const Seat& seat,
+                             const std::map<int, int>& inputs, CardAlarm& alarm) {
     Watcher watcher(foreground, request);
-    if (const Status started = watcher.start(seat); !started) return fail(started);
+    if (const Status started = watcher.start(seat, inputs); !started) return fail(started);
     return watcher.watch(alarm);
 }
 

@@ -18,7 +18,9 @@ struct CardAlarm {
     std::function<bool()> confirm;
 };
 
-Result<Attempt> make_attempt(Foreground& foreground, const RunRequest& request, const Seat& seat, CardAlarm& alarm);
+// `inputs` are descriptors for the program: its numbers, and ours.
+Result<Attempt> make_attempt(Foreground& foreground, const RunRequest& request, const Seat& seat,
+                             const std::map<int, int>& inputs, CardAlarm& alarm);
 
 // Fails as a shell would, with ENOENT or EACCES, so that a typing mistake does not first wait for a card.
 Status check_command(const std::string& name);

@@ -53,7 +53,14 @@ CardFinder::CardFinder(Foreground& foreground, Drivers& drivers, const LockDirec
       drivers_(drivers),
       locks_(locks),
       request_(request),
-      wishes_(foreground.loop(), locks, [this] { stirred_ = true; }) {}
+      wishes_(foreground.loop(), locks, [this] { stirred_ = true; }),
+      line_(locks) {
+    // A stopped run must not hold up those behind it.
+    foreground.before_suspension([this] {
+        line_.wait_for({});
+        stirred_ = true;
+    });
+}
 
 Result<Seat> CardFinder::find() {
     began_ = mono_now();
@@ -64,22 +71,27 @@ Result<Seat> CardFinder::find() {
         const Result<std::vector<Card>> cards = suitable_cards();
         if (!cards) {
             wish_for({});
+            line_.wait_for({});
             return fail(cards);
         }
         retest(*cards);
+        stand_in_line(*cards);
+        const bool behind =
+            std::any_of(cards->begin(), cards->end(), [&](const Card& card) { return is_behind(card); });
         const std::vector<Card> chosen = choose(*cards);
         const bool wished = (!chosen.empty() || !holding_on()) && wish_for(chosen) && !chosen.empty();
+        if (wished) line_.wait_for({});  // the wishes hold the cards from here on
         if (wished && std::all_of(chosen.begin(), chosen.end(), [&](const Card& card) { return is_free(card.id); })) {
             if (std::optional<Seat> seat = take_seat(chosen)) return *seat;
             continue;
         }
         explain_wait(*cards);
 
-        // Only the end of a wish announces itself. A lock and a sick card must be tried again.
+        // Only the end of a wish announces itself. A lock, a line and a sick card must be tried again.
         const Seconds waited = mono_now() - began_;
         std::optional<Seconds> pause;
         if (!troubles_.empty() || cards->empty() || holding_on()) pause = probe_interval(waited);
-        if (!chosen.empty()) pause = std::clamp(waited / 8, Seconds(0.01), Seconds(1));
+        if (!chosen.empty() || behind) pause = std::clamp(waited / 8, Seconds(0.01), Seconds(1));
         foreground_.wait([&] { return stirred_; }, pause);
         if (cards->empty()) changed_ = true;
     }
@@ -143,10 +155,24 @@ bool CardFinder::holding_on() const {
     return vendor_ && !wished_.empty() && mono_now() - began_ < own_card_patience;
 }
 
+// Only a run that the sound cards can serve holds up others.
+void CardFinder::stand_in_line(const std::vector<Card>& cards) {
+    std::set<DeviceId> sound;
+    for (const Card& card : cards) {
+        if (!troubles_.contains(card.id) && (!holding_on() || wished_.contains(card.id))) sound.insert(card.id);
+    }
+    if (std::ssize(sound) < request_.gpus) sound.clear();
+    line_.wait_for(sound);
+}
+
+bool CardFinder::is_behind(const Card& card) const {
+    return !wished_.contains(card.id) && line_.has_earlier_run(card.id);
+}
+
 // As many as were asked for, or none.
 std::vector<Card> CardFinder::choose(std::vector<Card> cards) const {
     std::erase_if(cards, [&](const Card& card) {
-        return troubles_.contains(card.id) || wishes_.wanted_by_another(card.id) ||
+        return troubles_.contains(card.id) || wishes_.wanted_by_another(card.id) || is_behind(card) ||
                (holding_on() && !wished_.contains(card.id));
     });
     if (std::ssize(cards) < request_.gpus) return {};
@@ -249,6 +275,8 @@ void CardFinder::explain_wait(const std::vector<Card>& cards) {
                                  result.detail));
         } else if (wishes_.wanted_by_another(card.id) && !holding_on() && wished_.empty()) {
             say_once(waiting + ", which another run or job is using.");
+        } else if (is_behind(card) && wished_.empty() && mono_now() - began_ > quiet_wait) {
+            say_once(waiting + ", which an earlier run is waiting for.");
         } else if (wished_.contains(card.id) && !is_free(card.id) && mono_now() - began_ > quiet_wait) {
             say_once(waiting + ", whose tasks have been asked to give way.");
         }

@@ -8,6 +8,7 @@
 #include "client/engine/ports/drivers.h"
 #include "client/run/foreground.h"
 #include "client/run/run.h"
+#include "client/run/waiting_line.h"
 #include "client/task/protocol.h"
 #include "client/task/wishes.h"
 
@@ -40,6 +41,8 @@ private:
     void discover();
     Result<std::vector<Card>> suitable_cards() const;
     void retest(const std::vector<Card>& cards);
+    void stand_in_line(const std::vector<Card>& cards);
+    bool is_behind(const Card& card) const;
     std::vector<Card> choose(std::vector<Card> cards) const;
     bool wish_for(const std::vector<Card>& cards);
     std::optional<Seat> take_seat(const std::vector<Card>& cards);
@@ -54,6 +57,7 @@ private:
     const LockDirectory& locks_;
     const RunRequest& request_;
     Wishes wishes_;
+    WaitingLine line_;
 
     Discovery latest_;
     std::vector<Card> known_;  // a card stays here while its driver is away

@@ -70,7 +70,9 @@ void Foreground::take(int signal) {
     } else if (ending) {
         interrupted_ = signal;
     }
-    if (signal == SIGTSTP) raise_with_default_action(SIGTSTP);
+    if (signal != SIGTSTP) return;
+    if (before_suspension_) before_suspension_();
+    raise_with_default_action(SIGTSTP);
 }
 
 void say(const std::string& text) {

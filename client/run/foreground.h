@@ -29,6 +29,7 @@ public:
     void wait(const std::function<bool()>& condition, std::optional<Seconds> limit = std::nullopt);
 
     void forward_signals(Forward forward) { forward_ = std::move(forward); }  // or, if empty, cease to
+    void before_suspension(std::function<void()> action) { before_suspension_ = std::move(action); }  // by Ctrl-Z
     bool asked_to_stop() const;
     MonoTime continued() const { return continued_; }  // after Ctrl-Z
 
@@ -38,6 +39,7 @@ private:
     Loop loop_;
     std::vector<Watch> signals_;
     Forward forward_;
+    std::function<void()> before_suspension_;
     int interrupted_ = 0;
     bool terminated_ = false;
     std::optional<MonoTime> nudged_;

@@ -1,7 +1,6 @@
 #include "client/run/run.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -13,6 +12,7 @@
 #include "client/policy/rerun.h"
 #include "client/run/attempt.h"
 #include "client/run/card_choice.h"
+#include "client/run/input_replay.h"
 
 namespace holdfast {
 namespace {
@@ -61,6 +61,7 @@ class Guardian final : public Drivers::Listener {
 public:
     Guardian(const RunRequest& request, const LockDirectory& locks)
         : request_(request),
+          input_(request.command),
           drivers_(make_drivers(foreground_.loop())),
           finder_(foreground_, *drivers_, locks, request),
           on_cpu_(request.cpu) {
@@ -76,7 +77,7 @@ public:
             }
             xid_.reset();
             alarm_.raised = false;
-            const Result<Attempt> attempt = make_attempt(foreground_, request_, seat_, alarm_);
+            const Result<Attempt> attempt = run_once();
             if (!attempt) return own_failure(attempt.error().message + ".");
             if (const std::optional<int> status = conclude(*attempt)) return *status;
             drivers_->watch(Watching::nothing);  // the watcher would keep a driver from being reloaded
@@ -115,6 +116,15 @@ private:
         return {};
     }
 
+    Result<Attempt> run_once() {
+        const bool may_restart = !request_.cpu || request_.stall_seconds > 0;
+        const Result<std::map<int, int>> inputs = may_restart ? input_.begin_attempt() : std::map<int, int>();
+        if (!inputs) return fail(inputs);
+        Result<Attempt> attempt = make_attempt(foreground_, request_, seat_, *inputs, alarm_);
+        input_.end_attempt();
+        return attempt;
+    }
+
     // Nothing if the program is to be started again.
     std::optional<int> conclude(const Attempt& attempt) {
         const LinkMessage& outcome = attempt.outcome;
@@ -129,6 +139,10 @@ private:
         const Rerun rerun = judge_rerun(examine(attempt));
         if (rerun.action == Rerun::Action::none) return status;
         const std::string story = tell(attempt, rerun);
+        if (const Status repeatable = input_.check_repeatable(); !repeatable) {
+            say(fmt::format("{} It is not restarted, since {}. Give it a file.", story, repeatable.error().message));
+            return status;
+        }
         if (rerun.action == Rerun::Action::other_card) {
             say(fmt::format("{} It does not suit {}.", story, card_label(seat_.cards.back())));
             finder_.bar(seat_.cards);
@@ -139,7 +153,6 @@ private:
             return status;
         }
         last_status_ = status;
-        rewind_input();
         return std::nullopt;
     }
 
@@ -158,16 +171,8 @@ private:
         return story + (rerun.evidence.empty() ? "." : ", and " + rerun.evidence + ".");
     }
 
-    void rewind_input() {
-        if (input_start_ >= 0 && lseek(STDIN_FILENO, input_start_, SEEK_SET) >= 0) return;
-        struct stat facts{};
-        const bool piped = fstat(STDIN_FILENO, &facts) == 0 && (S_ISFIFO(facts.st_mode) || S_ISSOCK(facts.st_mode));
-        if (piped && !std::exchange(told_of_pipe_, true)) {
-            say("Its input is a pipe, so what it has read already will not come again.");
-        }
-    }
-
     const RunRequest& request_;
+    InputReplay input_;  // first, while every open descriptor is an inherited one
     Foreground foreground_;
     std::unique_ptr<Drivers> drivers_;
     CardFinder finder_;
@@ -178,8 +183,6 @@ private:
     MonoTime xid_time_;
     int restarts_ = 0;
     std::optional<int> last_status_;
-    off_t input_start_ = lseek(STDIN_FILENO, 0, SEEK_CUR);
-    bool told_of_pipe_ = false;
 };
 
 int guard(const RunRequest& request) try {

@@ -29,6 +29,27 @@ TEST_F(Runs, EachGetsACardOfItsOwnAndTheThirdWaits) {
     EXPECT_EQ(first->wait().status, 0);
 }
 
+TEST_F(Runs, ARunOnTwoCardsIsNotOvertakenByLaterRunsOnOne) {
+    const auto first = start(std::string(cuda_app) + "--wait-for go");
+    wait_for_event("start");
+    const auto wide = start("--gpus 2 -- sh -c 'echo wide >>order'");
+    wait_for_text(*wide, "which another run or job is using");
+    const auto late = start("-- sh -c 'echo late >>order'");
+    wait_for_text(*late, "which an earlier run is waiting for");
+    spit(machine / "go", "");
+    for (Child* each : {first.get(), wide.get(), late.get()}) EXPECT_EQ(each->wait().status, 0);
+    EXPECT_EQ(slurp(machine / "order"), "wide\nlate\n");
+}
+
+TEST_F(Runs, ARunThatCannotBeServedHoldsUpNobody) {
+    gpus.set(0, CardFault::broken);
+    const auto wide = start("--gpus 2 -- true");
+    wait_for_text(*wide, "which fails its test");
+    EXPECT_EQ(run(show_mask).out, uuid_of(1) + "\n");
+    wide->signal(SIGTERM);
+    EXPECT_EQ(wide->wait().status, 128 + SIGTERM);
+}
+
 TEST_F(Runs, TakesTheCardsAskedFor) {
     EXPECT_EQ(run(std::string("--gpus 2") + show_mask).out, uuid_of(0) + "," + uuid_of(1) + "\n");
     for (const std::string& name : {uuid_of(1), pci_address_of(1), std::string("nvidia:1"), std::string("1")}) {

@@ -97,9 +97,46 @@ TEST_F(Runs, GivesUpAfterItsRetriesWithTheProgramsStatusAndRewindsItsInput) {
     EXPECT_THAT(ended.out, testing::MatchesRegex("(line\nthe launch[a-z ]*\n){3}"));
     EXPECT_THAT(ended.err, HasSubstr("Giving up after 2 restarts."));
 
-    ended = test::run(shell("echo line | holdfast run" + program));
-    EXPECT_THAT(ended.err, HasSubstr("Its input is a pipe"));
-    EXPECT_THAT(ended.err, HasSubstr("Restart 5 of 5."));
+    ended =
+        test::run(shell("holdfast run --retries 1 -- sh -c 'cat <&4; echo CUDA_ERROR_LAUNCH_FAILED; exit 3' 4<input"));
+    EXPECT_THAT(ended.out, testing::MatchesRegex("(skipped\nline\nCUDA[A-Z_]*\n){2}"));
+}
+
+// It reads a part of its input and fails as after a reset; the second time it copies all of its input.
+constexpr const char* half_reader = R"(
+exec <"${1:-/dev/stdin}"
+test -e failed && exec cat >copy
+touch failed
+head -c 10000 >/dev/null
+echo CUDA_ERROR_LAUNCH_FAILED
+exit 1)";
+
+TEST_F(Runs, ARestartedProgramGetsAHalfReadPipeFromItsStart) {
+    spit(machine / "reader", half_reader);
+    const std::string whole = test::run(shell("seq 100000")).out;
+    for (const char* line :
+         {"seq 100000 | holdfast run -- sh reader", "bash -c 'holdfast run -- sh reader <(seq 100000)'"}) {
+        const Ended ended = test::run(shell(fmt::format("rm -f failed copy; {}", line)));
+        EXPECT_EQ(ended.status, 0) << line;
+        EXPECT_THAT(ended.err, HasSubstr("Restart 1 of 5."));
+        EXPECT_TRUE(slurp(machine / "copy") == whole) << line;
+    }
+}
+
+TEST_F(Runs, APipeLosesOnlyWhatTheProgramReads) {
+    EXPECT_EQ(test::run(shell("seq 3 | { holdfast run -- true; holdfast run -- sh -c 'read x'; cat; }")).out, "2\n3\n");
+}
+
+TEST_F(Runs, InputThatCannotComeAgainIsAFailureAndNoRestart) {
+    spit(machine / "reader", half_reader);
+    Ended ended = test::run(shell("seq 100000 | TMPDIR=absent holdfast run -- sh reader"));
+    EXPECT_EQ(ended.status, 1);
+    EXPECT_THAT(ended.err, HasSubstr("It is not restarted, since what it read from a pipe cannot come again"));
+
+    ended = test::run(shell("rm failed; mkfifo fifo; seq 100000 >fifo & holdfast run -- sh reader fifo"));
+    EXPECT_EQ(ended.status, 1);
+    EXPECT_THAT(ended.err, HasSubstr("the named pipe fifo"));
+    EXPECT_FALSE(exists(machine / "copy"));
 }
 
 TEST_F(Runs, AnyOtherFailureIsReturnedAtOnce) {
