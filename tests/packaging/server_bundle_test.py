@@ -1,4 +1,4 @@
-"""The server bundle's own tools and programs. Two small scripts stand in for the project's."""
+"""The server bundle's own tools and programs. Small scripts stand in for the project's."""
 import json
 import re
 import shlex
@@ -12,6 +12,9 @@ from workplace import Workplace, noisy_png, npy_file, png_file, points
 
 DIR_HIER_PATH = '#!/bin/sh\nmkdir -p download && echo "$PWD/download/$1"\n'
 CREATE_WORK = "#!/usr/bin/env python3\nimport json, sys\nprint(json.dumps(sys.argv[1:]), file=open('work', 'a'))\n"
+CONFIG = """<boinc><config><upload_dir>{}/upload</upload_dir><key_dir>keys</key_dir>
+<!-- <one_result_per_user_per_wu>1</one_result_per_user_per_wu></config> -->
+<one_result_per_user_per_wu>0</one_result_per_user_per_wu></config><daemons></daemons></boinc>"""
 
 
 def with_last_sum_changed(share, change):
@@ -64,6 +67,38 @@ class Bundle(Workplace):
         classes = {each.text for each in ElementTree.parse(self.project / "holdfast/plan_class_spec.xml").iter("name")}
         used = {folder.name.partition("__")[2] for folder in self.project.glob("apps/*/*/*")}
         self.assertEqual(used | {"holdfast_cuda"}, classes)
+
+    def classes_in_force(self):
+        return [each.text for each in ElementTree.parse(self.project / "plan_class_spec.xml").iter("name")]
+
+    def check_install(self):
+        install = self.project / "holdfast/install"
+        files = [self.project / name for name in ("config.xml", "project.xml", "plan_class_spec.xml")]
+        self.assertIn("needs a .sig", self.call(install, status=1))
+        self.write("project/keys/code_sign_private", "")
+        self.write("project/apps/theirs/1.0/linux__opencl_nvidia_gtx_120/program", "")
+        unknown = self.write("project/apps/theirs/1.0/linux__home_made/program", "")
+        self.assertIn("plan class home_made", self.call(install, status=1))
+        self.assertFalse(files[2].exists() or (self.project / "calls").exists())
+        shutil.rmtree(unknown.parent)
+
+        self.call(install)
+        self.assertEqual((self.project / "calls").read_text().split(), ["xadd", "update_versions", "stop", "start"])
+        config = ElementTree.parse(files[0])
+        self.assertEqual([each.text for each in config.iter("one_result_per_user_per_wu")], ["1"])
+        self.assertEqual(len(config.findall("daemons/daemon")), 6)
+        self.assertEqual(len(ElementTree.parse(files[1]).findall("app")), 3)
+        self.assertLess({"mt", "nci", "cuda_fermi", "vbox64_mt", "opencl_nvidia_gtx_120", "holdfast_mt"},
+                        set(self.classes_in_force()))
+        once = [file.read_bytes() for file in files]
+        self.call(install)
+        self.assertEqual([file.read_bytes() for file in files], once)
+
+        files[2].write_text("<plan_classes><plan_class><name>home_made</name></plan_class></plan_classes>")
+        self.call(install)
+        self.assertEqual([name for name in self.classes_in_force() if "holdfast" not in name], ["home_made"])
+        self.assertIn("holdfast_mt", self.classes_in_force())
+        shutil.rmtree(self.project / "apps/theirs")
 
     def check_pairsum(self):
         self.write("points.npy", npy_file(points(1500)))
@@ -123,10 +158,14 @@ class Bundle(Workplace):
 
     def test_jobs_are_split_validated_and_joined(self):
         self.project = self.unpack("bundle", "project")
-        self.write("project/config.xml", f"<boinc><config><upload_dir>{self.here}/upload</upload_dir></config></boinc>")
+        self.write("project/config.xml", CONFIG.format(self.here))
+        self.write("project/project.xml", "<boinc>\n</boinc>\n")
+        for name in "xadd", "update_versions", "stop", "start":
+            self.write(f"project/bin/{name}", f"#!/bin/sh\necho {name} >>calls\n").chmod(0o755)
         for name, text in ("dir_hier_path", DIR_HIER_PATH), ("create_work", CREATE_WORK):
             self.write(f"project/bin/{name}", text).chmod(0o755)
-        for check in self.check_versions, self.check_pairsum, self.check_lucas, self.check_denoise, self.check_refusals:
+        for check in (self.check_versions, self.check_install, self.check_pairsum, self.check_lucas, self.check_denoise,
+                      self.check_refusals):
             with self.subTest(check.__name__):
                 check()
 
