@@ -77,7 +77,7 @@ void mention_pauses(const Client& client) {
         print_line(fmt::format("For now, {}. {}", reason["text"].text(), reason["remedy"].text()), stderr);
     for (const Json& project : client.get("projects").value_or(Json())["projects"].items()) {
         const bool held = project["suspended"].flag() || project["no_new_work"].flag();
-        if (!held || !project["url"].text().ends_with(local::site_path)) continue;
+        if (!held || !project["url"].text().ends_with(local_project_path)) continue;
         print_line(fmt::format("For now, the client takes no local jobs. Run `holdfast resume \"{}\"`.",
                                project["name"].text()),
                    stderr);

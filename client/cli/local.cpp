@@ -74,7 +74,7 @@ Status introduce(const Local& local) {
     for (const Json& project : (*attached)["projects"].items()) {
         const std::string other = project["url"].text();
         // The project had to move to another port, or its folder was deleted.
-        const bool former = other != url && other.starts_with("http://127.0.0.1:") && other.ends_with(local::site_path);
+        const bool former = other != url && other.starts_with("http://127.0.0.1:") && other.ends_with(local_project_path);
         if (other != url && !former) continue;
         known = known || !former;
         const auto told = local.client.call(

@@ -15,6 +15,7 @@ struct evbuffer;
 namespace holdfast::http {
 
 inline constexpr std::size_t most_connections = 128;
+inline constexpr std::size_t max_header_bytes = std::size_t{16} << 10;
 
 class Connections {
 public:

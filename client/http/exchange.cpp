@@ -15,17 +15,6 @@ constexpr std::size_t most_unread_bytes = std::size_t{2} << 20;
 constexpr std::size_t most_unasked_bytes = 4096;
 constexpr timeval write_limit{.tv_sec = 60};
 
-bool append(evbuffer* body, FilePart& part) {
-    // Mapping the file keeps a large download out of memory.
-    evbuffer_file_segment* const segment =
-        evbuffer_file_segment_new(part.file.get(), 0, part.offset + part.bytes, EVBUF_FS_CLOSE_ON_FREE);
-    if (segment == nullptr) return false;
-    part.file.release();
-    const bool added = evbuffer_add_file_segment(body, segment, part.offset, part.bytes) == 0;
-    evbuffer_file_segment_free(segment);  // the buffer has a reference of its own
-    return added;
-}
-
 void add_headers(evhttp_request* request, const Reply& reply) {
     evkeyvalq* const headers = evhttp_request_get_output_headers(request);
     evhttp_add_header(headers, "Content-Type", reply.content_type.c_str());
@@ -38,6 +27,17 @@ bufferevent* channel_of(evhttp_request* request) {
 }
 
 }  // namespace
+
+bool append_file(evbuffer* body, FilePart& part) {
+    // Mapping the file keeps a large download out of memory.
+    evbuffer_file_segment* const segment =
+        evbuffer_file_segment_new(part.file.get(), 0, part.offset + part.bytes, EVBUF_FS_CLOSE_ON_FREE);
+    if (segment == nullptr) return false;
+    part.file.release();
+    const bool added = evbuffer_add_file_segment(body, segment, part.offset, part.bytes) == 0;
+    evbuffer_file_segment_free(segment);  // the buffer has a reference of its own
+    return added;
+}
 
 Exchange::Exchange(evhttp_request* request) : request_(request) {
     const auto closed = [](evhttp_connection* /*connection*/, void* self) {
@@ -67,7 +67,7 @@ void Exchange::answer(Reply reply) {
     evhttp_request* const request = release();
     evbuffer* const body = evhttp_request_get_output_buffer(request);
     if (evbuffer_add(body, reply.body.data(), reply.body.size()) != 0 ||
-        (reply.part.bytes > 0 && !append(body, reply.part))) {
+        (reply.part.bytes > 0 && !append_file(body, reply.part))) {
         evhttp_send_error(request, HTTP_INTERNAL, nullptr);
         return;
     }

@@ -6,9 +6,12 @@
 
 #include "client/http/server.h"
 
+struct evbuffer;
 struct evhttp_request;
 
 namespace holdfast::http {
+
+bool append_file(evbuffer* body, FilePart& part);
 
 // May outlive its connection and its server; it then does nothing.
 class Exchange {

@@ -19,7 +19,6 @@
 namespace holdfast::http {
 namespace {
 
-constexpr int max_header_bytes = 16 * 1024;
 constexpr int silence_limit_seconds = 60;
 constexpr std::size_t read_ahead_bytes = std::size_t{64} << 10;  // of requests that follow the one in hand
 

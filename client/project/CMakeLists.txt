@@ -1,6 +1,6 @@
 holdfast_library(project
-    SOURCES allot.cpp applications.cpp database.cpp digest.cpp face.cpp jobs.cpp one_task.cpp reply.cpp request.cpp
-        scheduler.cpp service.cpp store.cpp transfers.cpp
+    SOURCES allot.cpp applications.cpp database.cpp digest.cpp environment.cpp face.cpp jobs.cpp one_task.cpp reply.cpp
+        request.cpp scheduler.cpp service.cpp store.cpp transfers.cpp
     PUBLIC http model channel sql PRIVATE child wire xml)
 holdfast_program(holdfast-project SOURCES main.cpp PRIVATE child project)
 

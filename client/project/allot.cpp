@@ -98,7 +98,8 @@ private:
                 if (is_unsent(work.units[i]) && (in_time || last_try) && may_try(processor, work, i)) choice = i;
             }
             // From the end, where the units are that have least been worked on.
-            for (std::size_t i = work.units.size(); spare == 0 && i-- > 0 && !choice;) {
+            const bool may_copy = spare == 0 && !work.open->job.is_one_task();
+            for (std::size_t i = work.units.size(); may_copy && i-- > 0 && !choice;) {
                 if (deserves_copy(processor, work.units[i]) && may_try(processor, work, i)) choice = i;
             }
             if (!choice) continue;
@@ -135,6 +136,8 @@ private:
     std::string backend_for(const Processor& processor, const Work& work, std::size_t unit) const {
         const Job& job = work.open->job;
         if (!fits(work.open->plan.units[unit], processor)) return {};
+        const bool has_cards = processors_.size() > 1;
+        if (job.is_one_task() && job.backend != "cpu" && has_cards && processor.resource == resource::cpu) return {};
         std::string best;
         int fewest = most_tries;
         for (const std::string& backend : processor.backends) {

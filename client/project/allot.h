@@ -3,6 +3,7 @@
 // Units go out late: each kind of processor holds what it can run now, and one more to have ready. A slower kind gets a
 // unit only if it should finish it before the faster ones would have finished the job. Speeds are only guesses, so a
 // faster kind that falls idle also gets a copy of a unit that a slower one holds, and the first result wins.
+// A user's own program is never copied, and on a host with cards goes to the CPU only if the job says so.
 #pragma once
 
 #include <cstddef>

@@ -31,7 +31,7 @@ Json to_json(const Job& job) {
 }  // namespace
 
 std::string master_url(int port) {
-    return fmt::format("http://127.0.0.1:{}{}", port, site_path);
+    return fmt::format("http://127.0.0.1:{}{}", port, local_project_path);
 }
 
 Result<std::vector<Json>> read_jobs(const Path& directory, std::optional<std::int64_t> only) {

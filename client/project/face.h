@@ -9,6 +9,7 @@
 #include "api/base/files.h"
 #include "client/http/json.h"
 #include "client/project/applications.h"
+#include "client/wire/local_project.h"
 
 namespace holdfast::local {
 
@@ -16,7 +17,6 @@ namespace holdfast::local {
 inline constexpr std::string_view socket_name = "project.sock";
 
 inline constexpr std::string_view project_name = "Local jobs";
-inline constexpr std::string_view site_path = "/holdfast/";
 
 std::string master_url(int port);
 

@@ -1,14 +1,17 @@
 #include "client/project/jobs.h"
 
+#include <unistd.h>
+
 #include <set>
 
 #include "api/base/log.h"
+#include "api/base/lookup.h"
 #include "api/base/text.h"
 #include "client/child/capture.h"
 #include "client/project/applications.h"
 #include "client/project/digest.h"
+#include "client/project/environment.h"
 #include "client/project/one_task.h"
-#include "client/project/transfers.h"
 #include "client/wire/crypto.h"
 
 namespace holdfast::local {
@@ -35,15 +38,26 @@ std::string complaint_of(const Captured& run) {
     return said.empty() ? "the application " + run.failure : std::string(said);
 }
 
+// Our own library path stays behind the job's, since it may name the libraries of the applications.
+EnvironmentChanges in_place_of_ours(const std::vector<std::string>& variables) {
+    EnvironmentChanges changes;
+    if (variables.empty()) return changes;
+    for (char** entry = environ; *entry != nullptr; ++entry) changes[std::string(split(*entry, '=').front())] = {};
+    for (const std::string& entry : variables) {
+        const std::size_t sign = entry.find('=');
+        changes[entry.substr(0, sign)] = entry.substr(sign + 1);
+    }
+    if (const std::string ours = variable("LD_LIBRARY_PATH"); !ours.empty()) {
+        std::optional<std::string>& path = changes["LD_LIBRARY_PATH"];
+        path = path && !path->empty() ? *path + ':' + ours : ours;
+    }
+    return changes;
+}
+
 Result<std::vector<Input>> inputs_of(const JobPlan& plan, const Path& directory) {
     std::set<std::string> names;
     for (const PlannedUnit& unit : plan.units) {
         for (const UnitInput& input : unit.inputs) names.insert(input.file);
-        for (const UnitOutput& output : unit.outputs) {
-            if (output.max_bytes <= static_cast<double>(largest_output_bytes)) continue;
-            return fail("unit {} may write {:.0f} bytes to {}, and the local project takes at most {}", unit.name,
-                        output.max_bytes, output.open_name, largest_output_bytes);
-        }
     }
     std::vector<Input> inputs;
     for (const std::string& name : names) {
@@ -85,7 +99,7 @@ Result<Build> Jobs::current_build(const std::string& program) {
     return *build;
 }
 
-Result<std::int64_t> Jobs::submit(Job job) {
+Result<std::int64_t> Jobs::submit(Job job, const std::vector<std::string>& environment) {
     const Status added = store_.transaction([&]() -> Status {
         const auto build = check_backend(job.backend).and_then([&] { return current_build(job.application); });
         if (!build) return fail(build);
@@ -93,7 +107,7 @@ Result<std::int64_t> Jobs::submit(Job job) {
         job.version = build->version;
         job.submitted = wall_now();
         job.id = store_.add(job);
-        return {};
+        return write_environment(store_.directory_of(job.id), environment);
     });
     if (!added) return fail(added);
     advance();
@@ -172,7 +186,7 @@ void Jobs::start(const Job& job) {
     Path scratch;
     if (job.state == JobState::splitting) {
         // A name of its own, since the split that a killed project started may still be writing.
-        remove_all_but(store_.directory_of(job.id), {});
+        remove_all_but(store_.directory_of(job.id), {environment_file});
         scratch = store_.directory_of(job.id) / fmt::format("split-{:.6f}", unix_seconds(wall_now()));
         (void)make_directories(scratch);  // the application says so if it cannot write there
         plan.arguments.insert(plan.arguments.end(), {"--split", scratch, "--parts", std::to_string(job.parts)});
@@ -180,6 +194,9 @@ void Jobs::start(const Job& job) {
         plan.arguments.insert(plan.arguments.end(), {"--join", store_.work_directory(job.id)});
     }
     if (job.is_one_task()) return stand_in(job, scratch);
+    const auto environment = read_environment(store_.directory_of(job.id));
+    if (!environment) return finish(job.id, scratch, {.failure = environment.error().message});
+    plan.environment = in_place_of_ours(*environment);
     running_[job.id] =
         std::make_unique<Capture>(loop_, std::move(plan), longest_run,
                                   [this, id = job.id, scratch](const Captured& run) { finish(id, scratch, run); });

@@ -22,7 +22,8 @@ public:
     Jobs(Loop& loop, Store& store, const Identity& identity, std::function<void()> work_changed);
     ~Jobs();
 
-    Result<std::int64_t> submit(Job job);  // its application may be a path, and is stored under a short name
+    // Its application may be a path, and is stored under a short name.
+    Result<std::int64_t> submit(Job job, const std::vector<std::string>& environment);
     Status abort(std::int64_t id);
     Status join_again(std::int64_t id);
 

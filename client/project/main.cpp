@@ -6,6 +6,7 @@
 #include "api/base/text.h"
 #include "api/base/version.h"
 #include "client/child/libraries.h"
+#include "client/loop/queued_output.h"
 #include "client/project/face.h"
 #include "client/project/service.h"
 #include "client/project/store.h"
@@ -52,6 +53,7 @@ int run(const std::vector<std::string_view>& words) {
         std::fputs(usage, stderr);
         return 2;
     }
+    if (!account) queue_standard_output();
     const Status ended = account ? print_account(options.directory)
                                  : offer_application_libraries().and_then([&] { return serve(options); });
     if (!ended) fmt::print(stderr, "holdfast-project: {}\n", printable(ended.error().message));

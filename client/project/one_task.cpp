@@ -6,7 +6,6 @@
 #include <set>
 
 #include "api/base/text.h"
-#include "client/project/transfers.h"
 
 namespace holdfast::local {
 namespace {
@@ -15,7 +14,7 @@ namespace fs = std::filesystem;
 
 constexpr const char* unit_name = "task";
 
-// Nothing is known of the work. This is hours on the fastest card, so that no slower processor soon takes a copy.
+// Nothing is known of the work. This is some minutes on the fastest card.
 constexpr double assumed_operations = 1e16;
 
 std::string open_name(const std::string& path) {
@@ -92,7 +91,7 @@ Status plan_one_task(const Job& job, const Path& directory) {
     PlannedUnit unit{.name = unit_name, .command_line = *command_line, .fpops_estimate = assumed_operations};
     for (const std::string& output : job.outputs) {
         if (Status usable = check_output(Path(job.directory) / output); !usable) return usable;
-        unit.outputs.push_back({open_name(output), static_cast<double>(largest_output_bytes)});
+        unit.outputs.push_back({open_name(output), unlimited_bytes});
     }
     for (const std::string& input : job.inputs) {
         const Path path = Path(job.directory) / input;

@@ -12,6 +12,8 @@
 
 namespace holdfast::local {
 
+inline constexpr double unlimited_bytes = 1e15;  // the stock client takes a bound of 0 at its word
+
 struct Identity {
     int port = 0;
     std::string account_key;

@@ -15,7 +15,6 @@ constexpr double usual_efficiency = 0.5;  // of the peak, for the client's estim
 // Nobody else waits for these results, so neither limit should ever cost any work.
 constexpr Seconds time_allowed{365.0 * 86400};
 constexpr double operations_allowed = 1e24;
-constexpr double unlimited_bytes = 1e15;  // the stock client takes a bound of 0 at its word
 
 void open_reply(xml::Writer& out, const Identity& identity, Seconds pause) {
     out.open("scheduler_reply");
@@ -159,6 +158,8 @@ void ReplyWriter::write_workunit(const Offer& offer) {
     out_.real("rsc_memory_bound", unit.memory_bytes);
     out_.real("rsc_disk_bound", unit.disk_bytes > 0 ? unit.disk_bytes : unlimited_bytes);
     if (!job.device.empty()) out_.text("holdfast_device", job.device);
+    if (job.is_one_task()) out_.flag("holdfast_plain_program");
+    for (const std::string& variable : offer.environment) out_.text("holdfast_variable", hex_encoded(variable));
     for (const UnitInput& input : unit.inputs)
         write_ref(file_name(place_of(offer.inputs, input.file)), input.open_name, job.is_one_task());
     out_.close();

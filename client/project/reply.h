@@ -19,6 +19,7 @@ struct Offer {
     const Build& build;
     const std::vector<Input>& inputs;
     const Processor& processor;
+    const std::vector<std::string>& environment;
 };
 
 class ReplyWriter {

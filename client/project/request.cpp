@@ -90,17 +90,21 @@ Report read_report(xml::Element result) {
 
 }  // namespace
 
+std::string_view account_key_in(std::string_view bytes) {
+    return between(bytes, "<authenticator>", "</authenticator>");
+}
+
 Result<Request> read_request(std::string_view bytes) {
     const auto document = xml::Document::parse(bytes, {.opaque = {"stderr_out"}});
     if (!document) return fail("The request cannot be read: {}.", document.error().message);
     const xml::Element root = document->top().child("scheduler_request");
     if (!root.closed()) return fail("The request is not a whole <scheduler_request>.");
 
-    Request request{.account_key = root.text("authenticator"),
-                    .host_id = root.integer("hostid").value_or(0),
+    Request request{.host_id = root.integer("hostid").value_or(0),
                     .cross_project_id = root.child("host_info").text("host_cpid"),
                     .platform = root.text("platform_name"),
                     .has_code_sign_key = !root.text("code_sign_key").empty(),
+                    .from_holdfast = root.text("client_brand").starts_with("Holdfast"),
                     .processors = {read_cpu(root)}};
     for (const xml::Element coproc : root.child("coprocs").children()) {
         Processor cards = read_cards(coproc);

@@ -21,15 +21,18 @@ struct Report {
 };
 
 struct Request {
-    std::string account_key;
     std::int64_t host_id = 0;
     std::string cross_project_id;
     std::string platform;
     bool has_code_sign_key = false;
+    bool from_holdfast = false;
     std::vector<Processor> processors;
     std::set<std::string> held;
     std::vector<Report> reports;
 };
+
+// From the start of a request; empty if it is not there.
+std::string_view account_key_in(std::string_view bytes);
 
 // One that was cut off is refused, or the tasks that it no longer lists would be taken for lost.
 Result<Request> read_request(std::string_view bytes);

@@ -6,7 +6,7 @@
 
 #include "api/base/log.h"
 #include "api/base/secrets.h"
-#include "client/http/server.h"
+#include "client/project/environment.h"
 #include "client/project/reply.h"
 #include "client/project/request.h"
 
@@ -169,7 +169,11 @@ private:
                               [&](const Processor& one) { return one.resource == task.resource; });
             const auto build = store_.build(open.job.application, open.job.version);
             if (!build) return fail("the application of job {} is not on record", open.job.name());
-            reply_.offer({open, task, *build, store_.inputs(task.job), processor});
+            // The stock client would not use it, and leaves its replies for every user to read.
+            const auto environment =
+                request_.from_holdfast ? read_environment(store_.directory_of(task.job)) : std::vector<std::string>();
+            if (!environment) return fail(environment);
+            reply_.offer({open, task, *build, store_.inputs(task.job), processor, *environment});
             store_.save(task);
             open.tasks.push_back(task);
             log_line(stdout, task.name, fmt::format("sent for {}, with --backend {}", task.resource, task.backend));
@@ -193,12 +197,10 @@ private:
 }  // namespace
 
 Result<Exchange> answer_request(Store& store, const Identity& identity, std::string_view bytes) {
+    if (!same_secret(account_key_in(bytes), identity.account_key))
+        return Exchange{refusal(identity, "Invalid or missing account key.", pause_after_wrong_key)};
     const auto request = read_request(bytes);
     if (!request) return Exchange{refusal(identity, request.error().message, pause_after_garble)};
-    if (!same_secret(request->account_key, identity.account_key)) {
-        return Exchange{refusal(identity, "The account key is wrong. Detach, and attach with the right one.",
-                                pause_after_wrong_key)};
-    }
     Exchange exchange;
     const Status saved = store.transaction([&]() -> Status {
         auto jobs = open_jobs(store);

@@ -16,6 +16,7 @@
 #include "client/loop/worker.h"
 #include "client/project/face.h"
 #include "client/project/jobs.h"
+#include "client/project/request.h"
 #include "client/project/scheduler.h"
 #include "client/project/transfers.h"
 #include "client/web/peer.h"
@@ -27,7 +28,7 @@ namespace {
 using http::Json;
 
 constexpr std::size_t largest_command_bytes = std::size_t{16} << 20;
-constexpr std::size_t upload_head_room = std::size_t{1} << 16;
+constexpr std::size_t account_key_within_bytes = 4096;  // clients send it first
 constexpr std::size_t secret_bytes = 16;
 constexpr Seconds nudge_limit{10};
 
@@ -65,6 +66,28 @@ Job job_in(const Json& body) {
             .outputs = decoded(body["outputs"])};
 }
 
+// Keeps only the start of a request that does not begin with the account key.
+class SchedulerRequestReader final : public http::BodyReader {
+public:
+    SchedulerRequestReader(std::string account_key, std::function<http::Reply(std::string_view)> answer)
+        : account_key_(std::move(account_key)), answer_(std::move(answer)) {}
+
+    void take(std::string_view piece) override {
+        const std::size_t most = has_key_ ? largest_command_bytes : account_key_within_bytes;
+        if (bytes_.size() >= most) return;
+        bytes_ += piece;
+        has_key_ = has_key_ || same_secret(account_key_in(bytes_), account_key_);
+    }
+
+    http::Reply finish() override { return answer_(bytes_); }
+
+private:
+    std::string account_key_;
+    std::function<http::Reply(std::string_view)> answer_;
+    std::string bytes_;
+    bool has_key_ = false;
+};
+
 class Service {
 public:
     Service(ServiceOptions options, Store store, Identity identity)
@@ -73,8 +96,7 @@ public:
     Status run(Fd listener) {
         const Watch terminated = Watch::signal(loop_, SIGTERM, [this] { loop_.stop(); });
         const Watch interrupted = Watch::signal(loop_, SIGINT, [this] { loop_.stop(); });
-        http::Server site(loop_, largest_output_bytes + upload_head_room,
-                          [this](const http::Request& request) { return answer_site(request); });
+        http::StreamingServer site(loop_, [this](const http::Request& request) { return answer_site(request); });
         http::Server desk(loop_, largest_command_bytes,
                           [this](const http::Request& request) { return answer_owner(request); });
         if (const Status open = site.accept_on(std::move(listener)); !open) return open;
@@ -88,20 +110,23 @@ public:
     }
 
 private:
-    http::Reply answer_site(const http::Request& request) {
+    http::StreamingServer::Decision answer_site(const http::Request& request) {
         const auto is = [&](std::string_view method, std::string_view path) {
-            return request.method == method && request.path_matches(std::string(site_path.substr(1)) += path);
+            return request.method == method && request.path_matches(std::string(local_project_path.substr(1)) += path);
         };
         const std::vector<std::string>& path = request.path;
-        if (request.method == "GET" && fmt::format("/{}/", join(path, "/")) == site_path) return master_page();
-        if (is("POST", "scheduler")) return schedule(request.body);
+        if (request.method == "GET" && fmt::format("/{}/", join(path, "/")) == local_project_path) return master_page();
+        if (is("POST", "scheduler")) {
+            return std::make_unique<SchedulerRequestReader>(identity_.account_key,
+                                                            [this](std::string_view bytes) { return schedule(bytes); });
+        }
         if (path.size() > 1 && same_secret(path[1], identity_.transfer_secret)) {
             if (is("GET", "*/applications/*/*"))
                 return send_application(store_, path[3], path[4], request.header("range"));
             if (is("GET", "*/inputs/*/*")) return send_input(store_, path[3], path[4], request.header("range"));
-            if (is("POST", "*/file_upload_handler")) return take_upload(store_, request.body);
+            if (is("POST", "*/file_upload_handler")) return upload_reader(store_);
         }
-        return {.status = 404, .body = "There is nothing here.\n"};
+        return http::Reply{.status = 404, .body = "There is nothing here.\n"};
     }
 
     http::Reply master_page() const {
@@ -144,8 +169,9 @@ private:
                                                   {"pid", ::getpid()}}));
         }
         if (is_post("jobs")) {
-            const auto id =
-                Json::parse(request.body).and_then([&](const Json& body) { return jobs_.submit(job_in(body)); });
+            const auto id = Json::parse(request.body).and_then([&](const Json& body) {
+                return jobs_.submit(job_in(body), decoded(body["environment"]));
+            });
             return id ? http::json_reply(Json::object({{"id", *id}})) : http::status_reply(fail(id));
         }
         if (is_post("jobs/*/abort")) return http::status_reply(jobs_.abort(job));
@@ -210,6 +236,11 @@ Result<Fd> open_site(Store& store, Identity& identity) {
         if (!listener && listener.error().system_code == EADDRINUSE) {
             log_line(stdout, "---", listener.error().message + "; moving to another port");
             listener = http::listen_loopback(0);
+            // The client may have told them to whoever has the old port.
+            const auto fresh = new_identity();
+            if (!fresh) return fail(fresh);
+            identity.account_key = fresh->account_key;
+            identity.transfer_secret = fresh->transfer_secret;
         }
         if (!listener) return fail(listener);
         identity.port = http::port_of(*listener);

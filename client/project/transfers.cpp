@@ -81,22 +81,85 @@ Result<Destination> destination_of(Store& store, std::string_view name) {
     return destination;
 }
 
-// The client may delete its copy once it has our answer, so the bytes are on the disk by then.
-Status write_from(const Path& path, std::int64_t offset, std::string_view bytes) {
-    const auto file = open_file(path, O_WRONLY | O_CREAT | O_APPEND, 0600);
-    if (!file) return fail(file);
-    if (::ftruncate(file->get(), offset) != 0 || !write_all(*file, bytes) || ::fsync(file->get()) != 0) {
-        return fail_errno("cannot write {}", path.native());
-    }
-    return sync_path(path.parent_path());
-}
-
 xml::Element first_named(xml::Element within, std::string_view name) {
     for (const xml::Element child : within.children()) {
         if (const xml::Element found = child.name() == name ? child : first_named(child, name)) return found;
     }
     return {};
 }
+
+class UploadReader final : public http::BodyReader {
+public:
+    explicit UploadReader(Store& store) : store_(store) {}
+
+    void take(std::string_view piece) override {
+        if (reply_) return;
+        if (file_) return write(piece);
+        head_ += piece;
+        const std::size_t mark = head_.find(data_mark);
+        if (mark == std::string::npos && head_.size() < longest_head) return;
+        reply_ = begin(mark <= longest_head ? mark : std::string::npos);
+        if (!reply_) write(std::string_view(head_).substr(mark + data_mark.size()));
+    }
+
+    // The client may delete its copy once it has our answer, so the bytes are on the disk by then.
+    http::Reply finish() override {
+        if (!reply_ && !file_) reply_ = begin(std::string::npos);
+        if (reply_) return std::move(*reply_);
+        const Status synced = sync_path(path_).and_then([&] { return sync_path(path_.parent_path()); });
+        if (!synced) return verdict(Verdict::try_again, synced.error().message);
+        return bytes_left_ > 0 ? verdict(Verdict::try_again, "The upload was cut off; send the rest.")
+                               : verdict(Verdict::accepted, "");
+    }
+
+private:
+    static constexpr std::string_view data_mark = "<data>\n";
+
+    // Opens the file, or else gives the answer.
+    std::optional<http::Reply> begin(std::size_t mark) {
+        // An upload's head never closes its outer elements, so how they nest is the reader's guess.
+        const auto head = xml::Document::parse(std::string_view(head_).substr(0, std::min(mark, longest_head)));
+        const auto field = [&](std::string_view name) {
+            return head ? first_named(head->top(), name) : xml::Element();
+        };
+        const xml::Element query = field("get_file_size");
+        const auto destination = destination_of(store_, query ? query.text() : field("name").text());
+        if (!destination) return verdict(Verdict::try_again, destination.error().message);
+        path_ = destination->path;
+        if (query) return verdict(Verdict::accepted, "", size_of(path_));
+
+        const std::int64_t whole = field("nbytes").integer().value_or(-1);
+        const std::int64_t offset = field("offset").integer().value_or(0);
+        if (mark == std::string::npos || offset < 0 || whole < offset)
+            return verdict(Verdict::try_again, "The request is neither a question about a size nor an upload.");
+        // The task was withdrawn. A refusal would only make the client count a failure against the project.
+        if (path_.empty()) return verdict(Verdict::accepted, "");
+        if (destination->max_bytes > 0 && static_cast<double>(whole) > std::ceil(destination->max_bytes))
+            return verdict(Verdict::refused, "The file is larger than its task allows.");
+        if (offset > size_of(path_)) return verdict(Verdict::try_again, "The bytes before the offset are missing.");
+        auto file = open_file(path_, O_WRONLY | O_CREAT, 0600);
+        if (file && (::ftruncate(file->get(), offset) != 0 || ::lseek(file->get(), offset, SEEK_SET) < 0))
+            file = fail_errno("cannot write {}", path_.native());
+        if (!file) return verdict(Verdict::try_again, file.error().message);
+        file_ = std::move(*file);
+        bytes_left_ = whole - offset;
+        return std::nullopt;
+    }
+
+    void write(std::string_view piece) {
+        piece = piece.substr(0, bytes_left_);
+        bytes_left_ -= std::ssize(piece);
+        if (const Status written = write_all(file_, piece); !written)
+            reply_ = verdict(Verdict::try_again, fmt::format("{}: {}", path_.native(), written.error().message));
+    }
+
+    Store& store_;
+    std::string head_;
+    Path path_;
+    Fd file_;
+    std::int64_t bytes_left_ = 0;
+    std::optional<http::Reply> reply_;  // once it is settled, the rest of the body is passed over
+};
 
 }  // namespace
 
@@ -123,36 +186,8 @@ http::Reply send_input(Store& store, std::string_view job, std::string_view plac
     return send_file(looked_up, path, range);
 }
 
-http::Reply take_upload(Store& store, std::string_view body) {
-    constexpr std::string_view data_mark = "<data>\n";
-    const std::size_t mark = body.substr(0, longest_head).find(data_mark);
-    // An upload's head never closes its outer elements, so how they nest is the reader's guess.
-    const auto head = xml::Document::parse(body.substr(0, std::min(mark, longest_head)));
-    const auto field = [&](std::string_view name) { return head ? first_named(head->top(), name) : xml::Element(); };
-    const xml::Element query = field("get_file_size");
-    const auto destination = destination_of(store, query ? query.text() : field("name").text());
-    if (!destination) return verdict(Verdict::try_again, destination.error().message);
-    if (query) return verdict(Verdict::accepted, "", size_of(destination->path));
-
-    const std::int64_t whole = field("nbytes").integer().value_or(-1);
-    const std::int64_t offset = field("offset").integer().value_or(0);
-    if (mark == std::string_view::npos || offset < 0 || whole < offset) {
-        return verdict(Verdict::try_again, "The request is neither a question about a size nor an upload.");
-    }
-    // The task was withdrawn. A refusal would only make the client count a failure against the project.
-    if (destination->path.empty()) return verdict(Verdict::accepted, "");
-    if (destination->max_bytes > 0 && static_cast<double>(whole) > std::ceil(destination->max_bytes)) {
-        return verdict(Verdict::refused, "The file is larger than its task allows.");
-    }
-    if (offset > size_of(destination->path))
-        return verdict(Verdict::try_again, "The bytes before the offset are missing.");
-    const std::string_view bytes = body.substr(mark + data_mark.size(), whole - offset);
-    if (const Status written = write_from(destination->path, offset, bytes); !written) {
-        return verdict(Verdict::try_again, written.error().message);
-    }
-    if (offset + std::ssize(bytes) < whole)
-        return verdict(Verdict::try_again, "The upload was cut off; send the rest.");
-    return verdict(Verdict::accepted, "");
+std::unique_ptr<http::BodyReader> upload_reader(Store& store) {
+    return std::make_unique<UploadReader>(store);
 }
 
 }  // namespace holdfast::local

@@ -3,16 +3,13 @@
 
 #include <string_view>
 
-#include "client/http/server.h"
+#include "client/http/streaming_server.h"
 #include "client/project/store.h"
 
 namespace holdfast::local {
 
-// An upload is held in memory while it arrives.
-inline constexpr std::size_t largest_output_bytes = std::size_t{1} << 31;
-
 http::Reply send_application(Store& store, std::string_view name, std::string_view version, std::string_view range);
 http::Reply send_input(Store& store, std::string_view job, std::string_view place, std::string_view range);
-http::Reply take_upload(Store& store, std::string_view body);
+std::unique_ptr<http::BodyReader> upload_reader(Store& store);  // writes to the disk as the bytes arrive
 
 }  // namespace holdfast::local

@@ -11,6 +11,7 @@
 
 #include "api/base/text.h"
 #include "client/wire/bounds.h"
+#include "client/wire/local_project.h"
 
 namespace holdfast {
 namespace {
@@ -66,6 +67,14 @@ std::string platform_of(xml::Element record, const HostInfo& host) {
     return platform.empty() && !host.platforms.empty() ? host.platforms.front() : platform;
 }
 
+// No other project may choose a task's environment, or put its work first.
+void read_own_job(xml::Element workunit, TaskSpec& spec) {
+    spec.own_job = true;
+    spec.plain_program = workunit.flag("holdfast_plain_program");
+    for (const xml::Element variable : workunit.children("holdfast_variable"))
+        spec.environment.push_back(hex_decoded(variable.text()));
+}
+
 class TaskReader {
 public:
     TaskReader(xml::Element root, const SchedulerRequest& request, const SchedulerReply& reply)
@@ -90,6 +99,7 @@ public:
         auto task = read_task(result, described ? found->second : xml::Element(), request_.host);
         if (!task) return task;
         if (!described && !held_.contains(task->spec.name)) return fail("the reply lacks its workunit");
+        if (described && is_local_project(request_.project.url)) read_own_job(found->second, task->spec);
         if (!result.child("version_num")) task->version.number = newest_[unnumbered(task->version)];
         return task;
     }
@@ -153,7 +163,8 @@ Result<VersionSpec> read_version(xml::Element element, xml::Element app, const H
                         .flops = numbers.amount(element, "flops"),
                         .is_wrapper = element.flag("is_wrapper"),
                         .files = read_refs(element),
-                        .dont_throttle = element.flag("dont_throttle")};
+                        .dont_throttle = element.flag("dont_throttle"),
+                        .needs_network = element.flag("needs_network")};
     if (version.key.app.empty()) return fail("it names no application");
     if (const Status named = check_name(version.key.app + version.key.plan_class); !named) return fail(named);
     // Many versions can share one application.

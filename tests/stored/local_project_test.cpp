@@ -82,7 +82,6 @@ TEST_P(StoredProject, FinishesItsJobWithoutRepeatingAUnit) {
     change(fmt::format("UPDATE identity SET port = 0; UPDATE jobs SET directory = CAST('{}' AS BLOB)",
                        temp.path().native()));
     start();
-    request.project.authenticator = owner.get("project").value()["account_key"].text();
     const SchedulerReply reply = contact();
     ASSERT_EQ(reply.tasks.size(), 2U);
     EXPECT_EQ(get(file(reply.tasks[0].spec.inputs.at(0).file_name).download_urls.at(0)).body, "second");

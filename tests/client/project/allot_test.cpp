@@ -45,6 +45,19 @@ TEST_F(Allot, EachResourceHoldsWhatItCanStartAndOneMore) {
     EXPECT_THAT(ask({cpu, card}), ElementsAre("1.3 NVIDIA cuda"));
 }
 
+TEST_F(Allot, AUsersProgramWaitsForACardAndIsNeverCopied) {
+    for (int i = 0; i < 3; ++i) add_job(1).outputs = {"out"};
+    EXPECT_THAT(ask({cpu, card}), ElementsAre("1.0 NVIDIA cuda", "2.0 NVIDIA cuda"));
+    now += Seconds(86400);
+    const Processor faster{.resource = "ATI", .instances = 4, .speed = 1e14, .backends = {"opencl"}, .asking = true};
+    EXPECT_THAT(ask({cpu, card, faster}), ElementsAre("3.0 ATI opencl"));
+
+    Job& on_cpu = add_job(1);
+    on_cpu.outputs = {"out"};
+    on_cpu.backend = "cpu";
+    EXPECT_THAT(ask({cpu, card}), ElementsAre("4.0 CPU cpu"));
+}
+
 TEST_F(Allot, ASlowResourceHelpsWithAJobLongEnoughForIt) {
     add_job(150);
     EXPECT_THAT(ask({cpu, card}), ElementsAre("1.0 NVIDIA cuda", "1.1 CPU cpu", "1.2 NVIDIA cuda"));

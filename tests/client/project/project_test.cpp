@@ -1,4 +1,6 @@
 #include <gmock/gmock.h>
+#include <netinet/in.h>
+#include <sys/socket.h>
 
 #include "api/base/text.h"
 #include "client/http/socket.h"
@@ -22,6 +24,23 @@ using Verdict = UploadReply::Verdict;
 class LocalProject : public testing::Test, public ToySite {
 protected:
     int port() const { return static_cast<int>(parse_integer(split(split(url, ':').at(2), '/').at(0)).value()); }
+
+    // Sends the head of a POST that announces so many bytes.
+    Fd begin_post(const std::string& address, std::int64_t bytes) const {
+        Fd peer(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+        const sockaddr_in site{.sin_family = AF_INET,
+                               .sin_port = htons(static_cast<std::uint16_t>(port())),
+                               .sin_addr = {htonl(INADDR_LOOPBACK)}};
+        EXPECT_EQ(::connect(peer.get(), reinterpret_cast<const sockaddr*>(&site), sizeof site), 0);
+        EXPECT_TRUE(write_all(peer, fmt::format("POST {} HTTP/1.1\r\nContent-Length: {}\r\n\r\n",
+                                                address.substr(address.find("/holdfast/")), bytes)));
+        return peer;
+    }
+
+    std::int64_t peak_kilobytes() const {
+        const std::string status = slurp(fmt::format("/proc/{}/status", process->pid()));
+        return std::stoll(status.substr(status.find("VmHWM:") + 6));
+    }
 
     void add_cards(std::string_view resource, bool cuda) {
         Card card{.resource = Resource(resource), .memory_bytes = 1e9, .peak_flops = 1e13};
@@ -139,6 +158,51 @@ TEST_F(LocalProject, UploadsResumeAndKeepToTheirLimits) {
     EXPECT_EQ(slurp(temp / "out"), bytes);
 }
 
+TEST_F(LocalProject, RefusesAWrongSecretAtTheHeaders) {
+    const Fd peer = begin_post(url + std::string(32, '0') + "/file_upload_handler", 2'000'000'000);
+    EXPECT_THAT(read_all(peer).value(), testing::StartsWith("HTTP/1.1 404"));
+}
+
+TEST_F(LocalProject, HoldsNeitherAnUploadNorAStrangersRequestInMemory) {
+    constexpr std::int64_t blocks = 128;
+    const std::string block(1 << 20, 'x');
+    const auto send = [&](const std::string& address, const std::string& head) {
+        const Fd peer = begin_post(address, std::ssize(head) + blocks * std::ssize(block));
+        EXPECT_TRUE(write_all(peer, head));
+        for (int i = 0; i < blocks; ++i) EXPECT_TRUE(write_all(peer, block));
+        return read_all(peer).value();
+    };
+    environment = {"TOY_BYTES=1e12"};
+    submit({"w", "out"}, 1);
+    const FileSpec output = output_of(contact().tasks.at(0), "");
+    const std::int64_t before = peak_kilobytes();
+    EXPECT_THAT(send(output.upload_urls.at(0), write_upload_head(output, blocks << 20, 0)), HasSubstr("<status>0<"));
+    EXPECT_EQ(file_size(directory / "jobs/1/uploads" / output.name), blocks << 20);
+    EXPECT_THAT(send(url + "scheduler", "<scheduler_request>"), HasSubstr("Invalid or missing account key"));
+    EXPECT_LT(peak_kilobytes() - before, 12'000);
+}
+
+TEST_F(LocalProject, OnlyItsOwnRepliesCanSetAnEnvironmentAndOnlyHoldfastGetsOne) {
+    environment = {"A= <1>\n", "B="};
+    for (int i = 0; i < 3; ++i) submit({"w", "out"}, 1);
+    EXPECT_EQ(std::filesystem::status(directory / "jobs/1/environment").permissions(), std::filesystem::perms(0600));
+    const TaskSpec own = contact().tasks.at(0).spec;
+    EXPECT_EQ(own.environment, environment);
+    EXPECT_TRUE(own.own_job);
+
+    request.held.clear();
+    request.project.url = "https://a.example/holdfast/";
+    const TaskSpec foreign = contact().tasks.at(0).spec;
+    EXPECT_THAT(foreign.environment, IsEmpty());
+    EXPECT_FALSE(foreign.own_job);
+
+    request.held.clear();
+    std::string stock = write_scheduler_request(request);
+    stock.replace(stock.find(">Holdfast") + 1, 8, "BOINC");
+    EXPECT_THAT(post(url + "scheduler", stock).body,
+                AllOf(HasSubstr("<workunit>"), testing::Not(HasSubstr("variable"))));
+}
+
 TEST_F(LocalProject, AKillLosesNeitherPortKeysJobsNorResults) {
     const std::int64_t id = submit({"w", "out"}, 2);
     const SchedulerReply first = contact();
@@ -165,10 +229,12 @@ TEST_F(LocalProject, AKillLosesNeitherPortKeysJobsNorResults) {
 
 TEST_F(LocalProject, MovesIfItsPortIsTaken) {
     const int former = port();
+    const std::string former_key = request.project.authenticator;
     kill();
     const Fd squatter = http::listen_loopback(former).value();
     start();
     EXPECT_NE(port(), former);
+    EXPECT_NE(request.project.authenticator, former_key);
     EXPECT_THAT(contact().messages, IsEmpty());
 }
 

@@ -31,7 +31,7 @@ printf %s "$word" >"$dir/word"
         echo "<unit><name>u$i</name><command_line>--part $i</command_line><fpops_estimate>1e9</fpops_estimate>"
         echo '<memory_bytes>1e6</memory_bytes><gpu_memory_bytes>1e6</gpu_memory_bytes><disk_bytes>1e6</disk_bytes>'
         echo '<input><file>word</file><open_name>in</open_name></input>'
-        echo '<output><open_name>out</open_name><max_bytes>100</max_bytes></output></unit>'
+        echo '<output><open_name>out</open_name><max_bytes>'"${TOY_BYTES:-100}"'</max_bytes></output></unit>'
     done
     echo '</job_plan>'
 } >"$dir/plan.xml"
@@ -41,7 +41,6 @@ ToySite::ToySite() {
     spit(temp / "bin/holdfast-project", slurp(program("holdfast-project")), 0755);
     spit(temp / "bin/holdfast-toy", toy_application, 0755);
     start();
-    request.project.authenticator = owner.get("project").value()["account_key"].text();
     request.host = {.cross_project_id = std::string(32, 'a'), .platforms = {"x86_64-pc-linux-gnu"}, .cpus = 4};
     request.cpu.work = Seconds(1000);
 }
@@ -50,7 +49,9 @@ void ToySite::start() {
     process.emplace(Command{{temp / "bin/holdfast-project", "--dir", directory}});
     EXPECT_TRUE(eventually([&] { return !process->running() || owner.get("project").has_value(); }));
     EXPECT_TRUE(process->running()) << process->err();
-    url = owner.get("project").value()["url"].text();
+    const Json about = owner.get("project").value();
+    request.project.url = url = about["url"].text();
+    request.project.authenticator = about["account_key"].text();
 }
 
 void ToySite::kill() {
@@ -59,8 +60,11 @@ void ToySite::kill() {
 }
 
 std::int64_t ToySite::submit(const std::vector<std::string>& arguments, int parts) {
-    const Json body = Json::object(
-        {{"application", "toy"}, {"arguments", arguments}, {"directory", temp.path().native()}, {"parts", parts}});
+    const Json body = Json::object({{"environment", environment},
+                                    {"application", "toy"},
+                                    {"arguments", arguments},
+                                    {"directory", temp.path().native()},
+                                    {"parts", parts}});
     const std::int64_t id = owner.call("POST", "jobs", body).value()["id"].integer();
     EXPECT_TRUE(eventually([&] { return job(id)["state"].text() != "splitting"; }));
     return id;

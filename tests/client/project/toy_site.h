@@ -39,6 +39,7 @@ public:
     http::JsonPeer owner{.socket = directory / "project.sock", .prefix = "/"};
     std::optional<Child> process;
     std::string url;
+    std::vector<std::string> environment;  // of the jobs to come
     SchedulerRequest request;
     std::map<std::string, FileSpec> files;
 };
