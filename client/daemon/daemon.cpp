@@ -11,6 +11,7 @@
 #include "client/daemon/managed_files.h"
 #include "client/daemon/service_notifier.h"
 #include "client/daemon/system.h"
+#include "client/daemon/timed_pauses_import.h"
 #include "client/device/drivers.h"
 #include "client/engine/engine.h"
 #include "client/guirpc/server.h"
@@ -26,6 +27,7 @@
 #include "client/store/archive.h"
 #include "client/store/repair.h"
 #include "client/store/store.h"
+#include "client/web/event_log.h"
 #include "client/web/server.h"
 
 namespace holdfast {
@@ -89,7 +91,8 @@ private:
         if (engine_->has_stopped()) loop_.stop();
     }
 
-    void logged() {
+    void logged(const Message& message) {
+        event_log_.append(message);
         rotate_logs(directory_, files_.settings().options);
         tell_faces();
     }
@@ -154,6 +157,8 @@ private:
         engine_->say(fmt::format("Holdfast {} is starting in {}", version(), directory_.native()), Severity::info);
         tell(*notes);
         tell(files_.problems());
+        if (const Status imported = import_timed_pauses(directory_, *engine_); !imported)
+            warn("The pauses in timed_pauses.json may not end by themselves: " + imported.error().message);
         return {};
     }
 
@@ -181,7 +186,8 @@ private:
             [this] {
                 if (const auto problems = files_.reload()) take(files_.settings(), *problems);
             }};
-        auto api = serve_api(loop_, *engine_, {directory_, password, &engine_->services(), settings});
+        auto api = serve_api(loop_, *engine_,
+                             {directory_, password, &engine_->services(), settings, std::move(earlier_messages_)});
         if (!api) return fail(api);
         api_ = std::move(*api);
 
@@ -239,9 +245,11 @@ private:
 
     const Path& directory_;
     const Flags& flags_;
+    std::vector<Message> earlier_messages_ = read_event_log(directory_).value_or(std::vector<Message>());
+    EventLog event_log_{directory_};
     Loop loop_;
     Worker worker_{loop_};
-    System system_{loop_, [this] { wake(); }, [this] { logged(); }};
+    System system_{loop_, [this] { wake(); }, [this](const Message& message) { logged(message); }};
     SettingsFiles files_;
     std::vector<SettingsProblem> standing_;
     ManagedFiles managed_files_{directory_, [this] { read_settings_now(); }};

@@ -10,8 +10,10 @@
 #include "client/daemon/background.h"
 #include "client/daemon/daemon.h"
 #include "client/daemon/directory.h"
+#include "client/daemon/file_limit.h"
 #include "client/daemon/reaper.h"
 #include "client/handover/directory_lock.h"
+#include "client/loop/queued_output.h"
 #include "client/model/host.h"
 
 namespace holdfast {
@@ -47,6 +49,8 @@ Status run(std::span<const std::string> words, Background& background) {
         if (auto redirected = redirect_output(*directory); !redirected) return redirected;
     }
     std::signal(SIGPIPE, SIG_IGN);
+    queue_standard_output();
+    raise_file_limit();
     return run_daemon(*directory, *flags, [&] { background.tell({}); });
 }
 

@@ -18,7 +18,7 @@ std::mt19937_64 seeded_generator() {
 
 }  // namespace
 
-System::System(Loop& loop, Watch::Action wake, Watch::Action logged)
+System::System(Loop& loop, Watch::Action wake, Logged logged)
     : alarm_(Watch::timer(loop, std::move(wake))),
       logged_(std::move(logged)),
       chance_(seeded_generator()),
@@ -46,7 +46,7 @@ void System::write(const Message& message) {
     } else {
         log_line(stdout, message.project.empty() ? "---" : message.project, message.text);
     }
-    logged_();
+    logged_(message);
 }
 
 }  // namespace holdfast

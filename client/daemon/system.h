@@ -10,7 +10,9 @@ namespace holdfast {
 
 class System final : public Clock, public Random, public Log {
 public:
-    System(Loop& loop, Watch::Action wake, Watch::Action logged);
+    using Logged = std::function<void(const Message&)>;
+
+    System(Loop& loop, Watch::Action wake, Logged logged);
 
     Now now() const override { return {mono_now(), wall_now()}; }
     Seconds time_asleep() const override;
@@ -20,7 +22,7 @@ public:
 
 private:
     Watch alarm_;
-    Watch::Action logged_;
+    Logged logged_;
     std::mt19937_64 chance_;
     bool to_journal_;
 };

@@ -1,7 +1,7 @@
 holdfast_library(web
-    SOURCES accounts.cpp call.cpp commands.cpp feed.cpp gate.cpp metrics.cpp page.cpp past.cpp records.cpp routes.cpp
-            server.cpp sessions.cpp settings_changes.cpp settings_files.cpp settings_values.cpp tasks.cpp timed_pauses.cpp
-            views.cpp xml_edit.cpp
+    SOURCES accounts.cpp call.cpp card_demand.cpp commands.cpp event_log.cpp feed.cpp first_answers.cpp gate.cpp
+            history_records.cpp metrics.cpp page.cpp past.cpp records.cpp routes.cpp server.cpp sessions.cpp
+            settings_changes.cpp settings_files.cpp settings_values.cpp tasks.cpp views.cpp xml_edit.cpp
     PUBLIC ports http
     PRIVATE channel policy wire)
 

@@ -30,6 +30,15 @@ std::string url_field(Call& call) {
     return url.value_or("");
 }
 
+// Many projects that answer on https still name themselves with http, where the password and the key would go in clear.
+void keep_encrypted(const std::string& asked, ProjectConfig& config) {
+    constexpr std::string_view clear = "http://";
+    if (asked.starts_with(clear)) return;
+    for (std::string* address : {&config.master_url, &config.accounts_url}) {
+        if (address->starts_with(clear)) *address = asked;
+    }
+}
+
 Json config_json(const ProjectConfig& config) {
     return Json::object({{"name", text_or_null(config.name)},
                          {"url", text_or_null(config.master_url)},
@@ -76,7 +85,13 @@ Reply get_project_list(Call& call) {
 Reply fetch_project_config(Call& call) {
     const std::string url = url_field(call);
     return from_site<ProjectConfig>(
-        call, [url](Services& services, auto done) { services.fetch_project_config(url, std::move(done)); },
+        call,
+        [url](Services& services, const auto& done) {
+            services.fetch_project_config(url, [url, done](OrRefusal<ProjectConfig> config) {
+                if (config) keep_encrypted(url, *config);
+                done(std::move(config));
+            });
+        },
         config_json);
 }
 

@@ -19,8 +19,8 @@ using http::Json;
 using http::Reply;
 
 class Feed;
+class FirstAnswers;
 class Gate;
-class TimedPauses;
 
 // All that a route can reach.
 struct Surroundings {
@@ -28,7 +28,7 @@ struct Surroundings {
     const ApiSetup& setup;
     Gate& gate;
     Feed& feed;
-    TimedPauses& pauses;
+    FirstAnswers& first_answers;
     std::function<Result<std::string>()> page_url;  // opens a port on loopback if none is open
     std::function<void()> quit;
 };

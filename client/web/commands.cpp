@@ -1,7 +1,7 @@
 // The routes that steer projects, tasks, cards and modes.
+#include "client/web/first_answers.h"
 #include "client/web/handlers.h"
 #include "client/web/records.h"
-#include "client/web/timed_pauses.h"
 
 namespace holdfast::web {
 
@@ -9,10 +9,14 @@ Reply attach(Call& call) {
     const std::string url = call.text_field("url");
     const std::string key = call.text_field("account_key");
     const std::string name = call.body["name"].is_null() ? "" : call.text_field("name");
+    const bool wait = call.flag_field("wait");
     if (call.failed()) return call.failure();
     if (const Status attached = call.control.attach(url, key, name); !attached) return http::status_reply(attached);
     const Project* const project = call.control.find_project(canonical_url(url).value_or(url));
-    return http::json_reply(project != nullptr ? to_json(call.control, *project) : Json::object({}));
+    if (project == nullptr) return http::json_reply(Json::object({}));
+    if (!wait) return http::json_reply(to_json(call.control, *project));
+    FirstAnswers& answers = call.around.first_answers;
+    return {.later = [&answers, project](const auto& exchange) { answers.await(*project, exchange); }};
 }
 
 Reply command_project(Call& call, ProjectCommand command) {
@@ -31,21 +35,29 @@ Reply suspend_project(Call& call) {
     const Project* const project = call.project(call.subject());
     const auto duration = call.duration_field();
     if (call.failed()) return call.failure();
-    const Status timed = call.around.pauses.set({project->url, ""}, duration);
-    return timed ? command_project(call, ProjectCommand::suspend) : http::status_reply(timed);
+    return http::status_reply(call.control.suspend(project->id, duration));
 }
 
 Reply suspend_task(Call& call) {
     const Task* const task = call.task(call.subject());
     const auto duration = call.duration_field();
     if (call.failed()) return call.failure();
-    const std::string& url = call.control.state().projects.at(task->project).url;
-    const Status timed = call.around.pauses.set({url, task->spec.name}, duration);
-    return timed ? command_task(call, TaskCommand::suspend) : http::status_reply(timed);
+    return http::status_reply(call.control.suspend(task->id, duration));
 }
 
 Reply get_timed_pauses(Call& call) {
-    return http::json_reply(call.around.pauses.list());
+    const State& state = call.control.state();
+    const Now now = call.control.now();
+    std::vector<Json> pauses;
+    const auto add = [&](const auto& record, const Project& project, std::string_view task) {
+        if (!record.suspended || !record.suspended_until) return;
+        pauses.push_back(Json::object({{"project_url", project.url},
+                                       {"task_name", http::text_or_null(task)},
+                                       {"until", date(now.to_wall(*record.suspended_until))}}));
+    };
+    for (const auto& [id, project] : state.projects) add(project, project, "");
+    for (const auto& [id, task] : state.tasks) add(task, state.projects.at(task.project), task.spec.name);
+    return http::json_reply(Json::object({{"time", date(now.wall)}, {"pauses", pauses}}));
 }
 
 Reply set_mode(Call& call, ModeOf what) {

@@ -30,7 +30,8 @@ Feed::Feed(Loop& loop, Control& control)
     : control_(control), soon_(Watch::timer(loop, [this] { push(); })), tick_(Watch::timer(loop, [this] { tick(); })) {}
 
 void Feed::forget_the_gone() {
-    std::erase_if(followers_, [](const Follower& follower) { return !follower.exchange->is_open(); });
+    std::erase_if(followers_,
+                  [](const Follower& follower) { return !follower.exchange->is_open() || !follower.is_admitted(); });
 }
 
 bool Feed::is_full() {
@@ -38,10 +39,11 @@ bool Feed::is_full() {
     return followers_.size() >= most_followers;
 }
 
-void Feed::add(std::shared_ptr<http::Exchange> exchange, std::set<Topic> topics, std::int64_t after_message) {
+void Feed::add(std::shared_ptr<http::Exchange> exchange, std::function<bool()> is_admitted, std::set<Topic> topics,
+               std::int64_t after_message) {
     exchange->begin_stream(
         {.content_type = "text/event-stream", .body = "retry: 1000\n\n", .headers = {{"Cache-Control", "no-store"}}});
-    followers_.push_back({std::move(exchange), std::move(topics), after_message});
+    followers_.push_back({std::move(exchange), std::move(is_admitted), std::move(topics), after_message});
     tick();
 }
 

@@ -26,19 +26,21 @@ public:
 
     bool is_full();
 
-    // Messages begin after that number.
-    void add(std::shared_ptr<http::Exchange> exchange, std::set<Topic> topics, std::int64_t after_message);
+    // Messages begin after that number. The stream ends once its follower is no longer admitted.
+    void add(std::shared_ptr<http::Exchange> exchange, std::function<bool()> is_admitted, std::set<Topic> topics,
+             std::int64_t after_message);
+    void forget_the_gone();
     void changed();
 
 private:
     struct Follower {
         std::shared_ptr<http::Exchange> exchange;
+        std::function<bool()> is_admitted;
         std::set<Topic> topics;
         std::int64_t last_message = 0;
         std::map<Topic, std::string> last_sent;
     };
 
-    void forget_the_gone();
     void tick();
     void push();
     std::string document(Topic topic) const;

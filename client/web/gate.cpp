@@ -129,6 +129,11 @@ Reply Gate::log_out(const http::Request& request) {
     return reply;
 }
 
+std::function<bool()> Gate::lasting_admission(const http::Request& request) {
+    if (!request.header("authorization").empty()) return [] { return true; };
+    return [this, session = std::string(cookie_in(request))] { return find(sessions_, session) != sessions_.end(); };
+}
+
 std::string Gate::new_token() {
     return issue(tokens_, token_life);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -31,6 +32,9 @@ public:
     http::Reply log_in_by_password(const http::Request& request, std::string_view password);
     http::Reply log_in_by_token(std::string_view token);
     http::Reply log_out(const http::Request& request);
+
+    // Whether a request that was let in would still be.
+    std::function<bool()> lasting_admission(const http::Request& request);
 
     std::string new_token();
 

@@ -8,7 +8,6 @@
 namespace holdfast::web {
 namespace {
 
-using http::text_or_null;
 using Order = EndedFilter::Order;
 
 constexpr Words<Order, 3> order_words{{{Order::ended, "ended"}, {Order::name, "name"}, {Order::elapsed, "elapsed"}}};
@@ -19,25 +18,6 @@ DeviceId device_asked_for(Call& call) {
     return device != nullptr ? device->card.id : DeviceId();
 }
 
-std::vector<Json::Member> members_of(const Control& control, const EndedTask& task) {
-    return {{"id", task.id},
-            {"name", task.name},
-            {"project_name", task.project},
-            {"project_url", task.project_url},
-            {"application", task.application},
-            {"device_id", text_or_null(task.device)},
-            {"device_label", device_label(control, task.device)},
-            {"outcome", word_for(fate_words, fate_of(task))},
-            {"exit_status", task.exit_status},
-            {"cause", text_or_null(task.cause)},
-            {"fraction_done", task.progress.fraction},
-            {"elapsed_seconds", task.progress.elapsed.count()},
-            {"cpu_seconds", task.progress.cpu.count()},
-            {"restarts", task.restarts},
-            {"received_at", date(task.received)},
-            {"ended_at", date(task.ended)}};
-}
-
 }  // namespace
 
 Reply get_history(Call& call) {
@@ -46,7 +26,7 @@ Reply get_history(Call& call) {
     if (call.failed()) return call.failure();
     std::vector<Json> incidents;
     for (const Incident& incident : call.control.incidents(filter))
-        incidents.push_back(to_json(call.control, incident));
+        incidents.push_back(to_json(incident, device_label(call.control, incident.device)));
     return http::json_reply(Json::object({{"incidents", incidents}}));
 }
 
@@ -65,7 +45,8 @@ Reply get_ended_tasks(Call& call) {
     const Result<EndedPage> found = call.control.ended_tasks(filter);
     if (!found) return http::status_reply(fail(found));
     std::vector<Json> tasks;
-    for (const EndedTask& task : found->tasks) tasks.push_back(Json::object(members_of(call.control, task)));
+    for (const EndedTask& task : found->tasks)
+        tasks.push_back(to_json(task, device_label(call.control, task.device), WithStderr::no));
     return http::json_reply(Json::object({{"tasks", tasks}, {"total", found->total}}));
 }
 
@@ -76,9 +57,8 @@ Reply get_ended_task(Call& call) {
     if (found->tasks.empty())
         return http::error_reply(http::Problem::not_found,
                                  fmt::format("the history has no task with the id \"{}\"", id));
-    std::vector<Json::Member> members = members_of(call.control, found->tasks.front());
-    members.emplace_back("stderr", found->tasks.front().stderr_tail);
-    return http::json_reply(Json::object(members));
+    const EndedTask& task = found->tasks.front();
+    return http::json_reply(to_json(task, device_label(call.control, task.device), WithStderr::yes));
 }
 
 Reply get_spells(Call& call) {

@@ -102,10 +102,6 @@ Json share_url(const Control& control, const Project& project) {
 
 }  // namespace
 
-Json date(WallTime time) {
-    return time == WallTime() ? Json() : Json(unix_seconds(time));
-}
-
 Json future_date(std::optional<MonoTime> time, const Now& now) {
     return time && *time > now.mono ? date(now.to_wall(*time)) : Json();
 }
@@ -188,6 +184,7 @@ Json to_json(const Control& control, const Device& device) {
         {"pci_address", text_or_null(card.pci_address)},
         {"memory_bytes", card.memory_bytes},
         {"peak_flops", card.peak_flops},
+        {"speed_warning", text_or_null(card.speed_warning)},
         {"driver_version", text_or_null(card.driver_version)},
         {"cuda", cuda_json(card.cuda)},
         {"opencl", opencl_json(card.opencl)},
@@ -267,34 +264,16 @@ Json to_json(const Control& control, const Project& project) {
                                   {"host_recent_credit", account.host_recent_credit}})},
         {"contacting", view.contacting},
         {"contact_error", text_or_null(project.contact_error)},
+        {"key_refused", project.key_refused},
+        {"scheduler_message", text_or_null(project.scheduler_message)},
         {"last_contact_at", date(project.last_contact)},
         {"earliest_contact_at", future_date(view.earliest_contact, now)},
         {"not_asking", Json::object(not_asking)},
     });
 }
 
-Json to_json(const Control& control, const Incident& incident) {
-    return Json::object({
-        {"time", date(incident.time)},
-        {"device_id", text_or_null(incident.device)},
-        {"device_label", device_label(control, incident.device)},
-        {"task_name", text_or_null(incident.task)},
-        {"event", incident.happened},
-        {"action", text_or_null(incident.done)},
-        {"work_lost_seconds", incident.work_lost.count()},
-    });
-}
-
 Json to_json(const UnusableCard& card) {
     return Json::object({{"pci_address", card.pci_address}, {"name", card.name}, {"failed_step", card.failed_step}});
-}
-
-Json to_json(const Message& message) {
-    return Json::object({{"number", message.number},
-                         {"time", date(message.time)},
-                         {"severity", word_for(severity_words, message.severity)},
-                         {"project_name", text_or_null(message.project)},
-                         {"text", message.text}});
 }
 
 }  // namespace holdfast::web

@@ -2,11 +2,10 @@
 #pragma once
 
 #include "client/engine/control.h"
-#include "client/http/json.h"
+#include "client/web/history_records.h"
 
 namespace holdfast::web {
 
-http::Json date(WallTime time);                                        // null for the epoch
 http::Json future_date(std::optional<MonoTime> time, const Now& now);  // null once it has passed
 http::Json device_label(const Control& control, const DeviceId& id);
 
@@ -18,8 +17,6 @@ http::Json transfer_json(const Control& control, const File& file, const Transfe
 http::Json to_json(const Control& control, const Device& device);
 http::Json to_json(const Control& control, const Task& task);
 http::Json to_json(const Control& control, const Project& project);
-http::Json to_json(const Control& control, const Incident& incident);
 http::Json to_json(const UnusableCard& card);
-http::Json to_json(const Message& message);
 
 }  // namespace holdfast::web

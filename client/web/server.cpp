@@ -4,10 +4,10 @@
 #include "client/http/socket.h"
 #include "client/loop/loop.h"
 #include "client/web/feed.h"
+#include "client/web/first_answers.h"
 #include "client/web/gate.h"
 #include "client/web/page.h"
 #include "client/web/routes.h"
-#include "client/web/timed_pauses.h"
 
 namespace holdfast {
 namespace {
@@ -24,10 +24,15 @@ public:
           local_(loop, max_body_bytes, [this](const http::Request& request) { return answer_on_socket(request); }),
           tcp_(loop, max_body_bytes, [this](const http::Request& request) { return answer_on_tcp(request); }),
           feed_(loop, control),
-          pauses_(loop, control, setup_.directory),
+          first_answers_(loop, control),
           // Quitting waits for a later turn of the loop, so that the reply is on its way before the loop can end.
-          around_{
-              control, setup_, gate_, feed_, pauses_, [this] { return page_url(); }, [this] { quit_.fire_after({}); }} {}
+          around_{control,
+                  setup_,
+                  gate_,
+                  feed_,
+                  first_answers_,
+                  [this] { return page_url(); },
+                  [this] { quit_.fire_after({}); }} {}
 
     Status listen_on_socket() { return local_.accept_on(setup_.directory / api_socket_name, socket_mode); }
 
@@ -45,7 +50,7 @@ public:
 
     void changed() override {
         feed_.changed();
-        pauses_.changed();
+        first_answers_.changed();
     }
 
 private:
@@ -74,7 +79,7 @@ private:
     http::Server local_;
     http::Server tcp_;
     web::Feed feed_;
-    web::TimedPauses pauses_;
+    web::FirstAnswers first_answers_;
     web::Surroundings around_;
     std::string url_;
 };

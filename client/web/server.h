@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "api/base/files.h"
+#include "client/model/history.h"
 
 namespace holdfast {
 
@@ -33,6 +34,7 @@ struct ApiSetup {
     std::string password;
     Services* services = nullptr;  // without them, the routes for accounts and notices refuse
     SettingsReader settings;
+    std::vector<Message> earlier_messages;  // of former runs, numbered up to 0
 };
 
 // Answers on its Unix socket while it lives, and then removes it.

@@ -16,7 +16,9 @@ Reply log_in(Call& call) {
 }
 
 Reply log_out(Call& call) {
-    return call.around.gate.log_out(call.request);
+    Reply reply = call.around.gate.log_out(call.request);
+    call.around.feed.forget_the_gone();
+    return reply;
 }
 
 Reply make_login_token(Call& call) {
@@ -40,7 +42,8 @@ Reply follow_events(Call& call) {
     Feed& feed = call.around.feed;
     if (feed.is_full()) call.complain(http::Problem::too_many_requests, "too many are following the events already");
     if (call.failed()) return call.failure();
-    return {.later = [&feed, topics, after](const auto& exchange) { feed.add(exchange, topics, after); }};
+    const auto is_admitted = call.around.gate.lasting_admission(call.request);
+    return {.later = [=, &feed](const auto& exchange) { feed.add(exchange, is_admitted, topics, after); }};
 }
 
 }  // namespace holdfast::web

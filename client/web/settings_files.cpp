@@ -7,6 +7,7 @@
 
 #include "api/base/text.h"
 #include "api/channel/slot_files.h"
+#include "client/web/card_demand.h"
 #include "client/web/handlers.h"
 #include "client/web/settings_changes.h"
 #include "client/web/xml_edit.h"
@@ -109,6 +110,22 @@ Status write_settings_text(const Call& call, const std::string& path, const std:
     return written;
 }
 
+std::vector<SettingsProblem> card_problems(const Control& control, const Settings& settings) {
+    CardCounts cards;
+    for (const auto& [id, device] : control.state().devices)
+        cards[device.card.resource] += device.health != Health::absent ? 1 : 0;
+    std::vector<SettingsProblem> problems;
+    const auto add = [&](const auto& files, std::string_view name) {
+        for (const auto& [directory, file] : files) {
+            for (const SettingsProblem& problem : excess_card_demands(file, cards))
+                problems.emplace_back(problem).file = fmt::format("projects/{}/{}", directory, name);
+        }
+    };
+    add(settings.app_configs, "app_config.xml");
+    add(settings.app_infos, "app_info.xml");
+    return problems;
+}
+
 Json problems_json(const std::vector<SettingsProblem>& problems) {
     std::vector<Json> list;
     list.reserve(problems.size());
@@ -134,6 +151,9 @@ Reply check_settings_file(Call& call) {
     if (call.failed()) return call.failure();
     SettingsPreview preview = call.around.setup.settings.preview(path, text);
     check_app_names(call.control, path, text, preview.reading);
+    for (const SettingsProblem& problem : card_problems(call.control, preview.settings)) {
+        if (problem.file == path) preview.reading.problems.push_back(problem);
+    }
     return http::json_reply(Json::object({{"understood", preview.reading.understood},
                                           {"problems", problems_json(preview.reading.problems)},
                                           {"effects", changes_under(call.control, preview.settings)}}));

@@ -12,6 +12,9 @@ std::vector<std::string> editable_paths(const Control& control);
 Result<std::string> read_settings_text(const Call& call, const std::string& path);  // empty if there is no such file
 Status write_settings_text(const Call& call, const std::string& path, const std::string& text);
 
+// Where the settings ask for more cards than there are.
+std::vector<SettingsProblem> card_problems(const Control& control, const Settings& settings);
+
 Json problems_json(const std::vector<SettingsProblem>& problems);
 
 }  // namespace holdfast::web

@@ -236,11 +236,14 @@ Reply get_settings(Call& call) {
     std::vector<Json> projects;
     for (const auto& entry : call.control.state().projects)
         projects.push_back(project_json(call.control, homes, entry.second));
+    std::vector<SettingsProblem> problems = call.around.setup.settings.problems();
+    for (const SettingsProblem& problem : card_problems(call.control, call.control.settings()))
+        problems.push_back(problem);
     return http::json_reply(Json::object({{"values", values_json(homes.general())},
                                           {"devices", devices},
                                           {"projects", projects},
                                           {"paths", editable_paths(call.control)},
-                                          {"problems", problems_json(call.around.setup.settings.problems())}}));
+                                          {"problems", problems_json(problems)}}));
 }
 
 // Nothing is written unless every change is sound.
@@ -261,6 +264,9 @@ Reply change_settings(Call& call) {
         const SettingsPreview preview = call.around.setup.settings.preview(path, text);
         if (!preview.reading.understood) return http::status_reply(fail("{} must be mended by hand first", path));
         for (std::string& effect : changes_under(call.control, preview.settings)) effects.push_back(std::move(effect));
+        for (const SettingsProblem& problem : card_problems(call.control, preview.settings)) {
+            if (problem.file == path) effects.push_back(problem.message);
+        }
     }
     for (const auto& [path, text] : texts) {
         const Status written = dry_run ? Status() : write_settings_text(call, path, text);

@@ -20,11 +20,14 @@ constexpr Words<Order, 8> order_words{{{Order::received, "received"},
                                        {Order::remaining, "remaining"},
                                        {Order::deadline, "deadline"}}};
 
+constexpr Words<bool, 2> flag_words{{{true, "true"}, {false, "false"}}};
+
 struct TaskFilter {
     const Project* project = nullptr;
     const Device* device = nullptr;
     std::optional<Stage> stage;
     std::optional<Activity> activity;
+    std::optional<bool> suspended;
     std::string search;
 };
 
@@ -37,12 +40,15 @@ TaskFilter read_filter(Call& call) {
     if (const auto word = call.parameter("activity"); !word.empty()) {
         filter.activity = call.choice("activity", word, activity_words);
     }
+    if (const auto word = call.parameter("suspended"); !word.empty())
+        filter.suspended = call.choice("suspended", word, flag_words);
     return filter;
 }
 
 bool passes(const Control& control, const Task& task, const TaskFilter& filter) {
     if (filter.project != nullptr && task.project != filter.project->id) return false;
     if (filter.stage && task.stage != *filter.stage) return false;
+    if (filter.suspended && task.suspended != *filter.suspended) return false;
     if (!filter.search.empty() && !contains(to_lower(task.spec.name), filter.search)) return false;
     if (filter.activity.value_or(Activity::waiting) != Activity::waiting && !task.running) return false;
     if (!filter.activity && filter.device == nullptr) return true;

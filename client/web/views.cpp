@@ -101,11 +101,16 @@ Reply get_messages(Call& call) {
     if (call.failed()) return call.failure();
 
     std::vector<const Message*> found;
-    for (const Message& message : call.control.messages()) {
-        if (message.number <= after || message.severity < least) continue;
-        if (!project.empty() && message.project != project) continue;
+    const auto consider = [&](const Message& message) {
+        if ((after >= 0 && message.number <= after) || message.severity < least) return;
+        if (!project.empty() && message.project != project) return;
         if (search.empty() || contains(to_lower(message.text), search)) found.push_back(&message);
+    };
+    const auto& present = call.control.messages();
+    if (present.empty() || present.front().number == 1) {  // or there would be a gap
+        for (const Message& message : call.around.setup.earlier_messages) consider(message);
     }
+    for (const Message& message : present) consider(message);
     // One who follows the log must miss nothing; anyone else wants its end.
     const Page page{after >= 0 ? 0 : std::max<std::int64_t>(0, std::ssize(found) - limit), limit};
     std::vector<Json> messages;

@@ -1,10 +1,14 @@
 // The API on TCP: who is let in, and what is pushed.
 #include <sys/socket.h>
 
+#include <atomic>
+#include <future>
+
 #include "api/base/text.h"
 #include "client/http/socket.h"
 #include "client/web/peer.h"
 #include "tests/client/web/fixture.h"
+#include "tests/support/child.h"
 
 namespace holdfast::test {
 namespace {
@@ -53,6 +57,30 @@ TEST_F(Tcp, ACookieWorksUntilLoggingOutOrAMonthPasses) {
     EXPECT_EQ(visit("GET", "api/v1/status", {other}).status, 200);
     control.clock.mono += Seconds(31 * 86400);
     EXPECT_EQ(visit("GET", "api/v1/status", {other}).status, 401);
+}
+
+TEST_F(Tcp, LoggingOutEndsThatCookiesStreamsAndNoOthers) {
+    const std::string cookie = cookie_of(log_in("sesame"));
+    const std::string other = cookie_of(log_in("sesame"));
+    std::atomic<int> begun = 0;
+    const auto follow = [&](const std::string& credentials, std::string& text) {
+        const auto take = [&](std::string_view piece) {
+            if (text.empty()) ++begun;
+            text += piece;
+            return !contains(text, "afterwards");
+        };
+        return http::perform({.url = url + "api/v1/events?topics=message", .headers = {credentials}, .take = take});
+    };
+    std::array<std::string, 2> texts;
+    auto signed_out = std::async(std::launch::async, [&] { return follow(cookie, texts[0]).has_value(); });
+    auto kept = std::async(std::launch::async, [&] { return follow(other, texts[1]).has_value(); });
+    ASSERT_TRUE(while_serving([&] { return eventually([&] { return begun == 2; }); }));
+    EXPECT_EQ(visit("POST", "api/v1/logout", {cookie, origin}).status, 200);
+    control.add_message(Severity::info, "", "afterwards");
+    server->changed();
+    EXPECT_TRUE(while_serving([&] { return signed_out.get() && kept.get(); }));
+    EXPECT_THAT(texts[0], Not(HasSubstr("afterwards")));
+    EXPECT_THAT(texts[1], HasSubstr("afterwards"));
 }
 
 TEST_F(Tcp, AnotherSitesPageGetsNothing) {

@@ -79,8 +79,8 @@ TEST_F(Api, MessagesFilter) {
 TEST_F(Api, SigningInSendsOnlyAHashAndPassesOnTheSitesRefusal) {
     const std::string body = R"({"url": "project.example", "login": " Me@example.org", "password": "pw"})";
     EXPECT_EQ(send("POST", "accounts", body)["account_key"].text(), "secret-key");
-    EXPECT_THAT(services.asked,
-                ElementsAre("look up http://project.example/ Me@example.org " + password_hash("pw", "Me@example.org")));
+    EXPECT_THAT(services.asked, ElementsAre("look up https://project.example/ Me@example.org " +
+                                            password_hash("pw", "Me@example.org")));
     services.account_key = refuse(refusal_code::bad_password, "the password is wrong");
     EXPECT_EQ(complaint(409, "POST", "accounts", body), "the password is wrong");
     complaint(400, "POST", "project_config", R"({"url": "file:///x"})");

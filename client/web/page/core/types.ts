@@ -142,6 +142,8 @@ export interface Project {
   account: { user_name: string | null; team_name: string | null; user_credit: number; host_credit: number };
   contacting: boolean;
   contact_error: string | null;
+  key_refused: boolean;
+  scheduler_message: string | null;
   last_contact_at: number | null;
   not_asking: Record<string, Reason>;
 }

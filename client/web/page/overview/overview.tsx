@@ -6,6 +6,7 @@ import { sentence, whole } from "../core/format";
 import { activeTasks, devices, status } from "../core/live";
 import { useQuery } from "../core/query";
 import type { Devices, Incident, Spell, Status } from "../core/types";
+import { signingIn } from "../projects/sign_in";
 import { Action } from "../widgets/actions";
 import { Heading } from "../widgets/parts";
 import { Card, RunningTasks } from "./card";
@@ -100,8 +101,9 @@ export function Overview(): JSX.Element | null {
   const client = useCell(status);
   const found = useCell(devices);
   const running = useCell(activeTasks).filter((task) => task.activity === "running").length;
+  const unanswered = useCell(signingIn);
   if (!client || !found) return null;
-  if (client.project_count === 0 && !client.personal) {
+  if ((client.project_count === 0 || unanswered) && !client.personal) {
     return (
       <FirstRun client={client} found={found}>
         <Faults found={found} />

@@ -21,6 +21,11 @@ async function commandProjects(verb: string, wanted: (project: Project) => boole
   for (const project of projects.filter(wanted)) await post(`projects/${project.id}/${verb}`);
 }
 
+async function resumeTasks(): Promise<void> {
+  const { ids } = await get<{ ids: number[] }>("task_ids?suspended=true");
+  if (ids.length > 0) await post("tasks", { command: "resume", ids });
+}
+
 function switchOn(...names: string[]): Promise<unknown> {
   return post("settings", { changes: names.map((name) => ({ name, value: true })) });
 }
@@ -52,17 +57,27 @@ function fixFor(code: string, device: Device | undefined): Fix | undefined {
       return ["Resume suspended projects", () => commandProjects("resume", (project) => project.suspended)];
     case "no_new_work":
       return ["Allow new work", () => commandProjects("allow_new_work", (project) => project.no_new_work)];
+    case "task_suspended":
+      return device ? ["Resume suspended tasks", resumeTasks] : ["Show the tasks", "tasks"];
+    case "key_refused":
+      return ["Sign in to it again", "projects/add"];
     case "project_had_no_work":
+    case "downloads_failing":
     case "project_unreachable":
       return ["Ask for work now", () => commandProjects("update", (project) => !project.suspended)];
     case "no_tasks":
     case "project_ended":
     case "project_has_no_apps":
+    case "project_said":
+    case "version_barred":
       return ["Show the projects", "projects"];
     case "downloading":
+    case "uploading":
       return ["Show the transfers", "projects/transfers"];
     case "version_held":
       return ["Show the failed tasks", "history/failed"];
+    case "too_few_cards":
+      return ["Change the cards for each task", "settings/apps"];
     case "max_concurrent":
       return ["Change the limit", "settings/apps"];
     case "card_too_hot":
@@ -71,6 +86,7 @@ function fixFor(code: string, device: Device | undefined): Fix | undefined {
     case "version_excluded":
     case "sandbox_denied":
     case "exclusive_app":
+    case "too_many_tasks":
       return ["Edit the settings files", "settings/files"];
     case "no_recent_input":
     case "outside_hours":
@@ -88,8 +104,9 @@ function fixFor(code: string, device: Device | undefined): Fix | undefined {
 export function Why({ reason, device }: { reason: Reason; device?: Device }): JSX.Element {
   const [words, how] = fixFor(reason.code, device) ?? [];
   const serious = reason.code === "card_out" || reason.code === "card_absent" || reason.code === "storage_failing";
-  // The written remedy is for when no button does it at once.
-  const advice = typeof how !== "function" && !reason.remedy?.includes("`holdfast") && reason.remedy;
+  // The written remedy is for when no button does it at once, and a command for when no page does either.
+  const written = how === undefined || (typeof how === "string" && !reason.remedy?.includes("`holdfast"));
+  const advice = written && reason.remedy?.split("`").map((part, at) => (at % 2 ? <code key={at}>{part}</code> : part));
   return (
     <div class={`note row spread ${serious ? "bad" : "plain"}`}>
       <p>

@@ -122,6 +122,14 @@ export function ProjectPanel({ project, allShares }: Standing): JSX.Element {
         <Commands project={project} />
       </div>
       {project.contact_error && <p class="note bad">{sentence(project.contact_error)}</p>}
+      {project.key_refused && (
+        <p class="note bad">
+          It refuses the account key. <a href="#/projects/add">Sign in to it again</a>
+        </p>
+      )}
+      {project.scheduler_message && !project.key_refused && (
+        <p class="note plain">It says: {project.scheduler_message}</p>
+      )}
       <Facts facts={facts} />
       <div class="dim small">
         {refusals(project).map((text) => (

@@ -1,7 +1,8 @@
 // Signing in to a project or an account manager, or making an account.
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { post, request } from "../core/api";
+import { Cell } from "../core/cell";
 import { go } from "../core/route";
 import type { ProjectConfig } from "../core/types";
 import { Form, tell } from "../widgets/actions";
@@ -10,6 +11,9 @@ export interface Site {
   url: string;
   config: ProjectConfig | null; // null if the site would not describe itself
 }
+
+// A project is attached before it has answered, and the form must stay to show what it says.
+export const signingIn = new Cell(false);
 
 const ways = { existing: "I have an account", create: "Make an account", key: "Use an account key" };
 type Way = keyof typeof ways;
@@ -42,7 +46,9 @@ async function finish({ url: typed, config }: Site, way: Way, field: (name: stri
     way === "key"
       ? { account_key: field("key") }
       : await post<{ account_key: string }>("accounts", { url: config?.accounts_url ?? url, ...who, ...fresh });
-  await post("projects", { url, account_key, name: config?.name });
+  signingIn.set(true);
+  await post("projects", { url, account_key, name: config?.name, wait: true });
+  signingIn.set(false);
   tell(`Added ${config?.name ?? url}`);
   go("");
 }
@@ -94,6 +100,7 @@ export function SignIn({ site, back }: { site: Site; back: () => void }): JSX.El
         ? ["existing", "create", "key"]
         : ["existing", "key"];
   const [way, setWay] = useState(offered[0] ?? "key");
+  useEffect(() => () => signingIn.set(false), []);
   return (
     <section class="panel stack">
       <div class="row spread top">
