@@ -7,9 +7,12 @@
 #include "api/channel/slot_files.h"
 #include "client/cli/client.h"
 #include "client/cli/terminal.h"
+#include "client/device/drivers.h"
 #include "client/host/project_folder.h"
 #include "client/host/sandbox_advice.h"
+#include "client/loop/loop.h"
 #include "client/store/applications.h"
+#include "client/web/card_demand.h"
 #include "client/wire/settings_check.h"
 
 namespace holdfast::cli {
@@ -74,6 +77,41 @@ ProjectFacts facts_of(const Path& folder) {
     return facts;
 }
 
+// As the directory's client has them, which may run as another user; or else as the drivers show them to us.
+CardCounts count_cards(const Path& directory) {
+    CardCounts cards;
+    if (const auto listed =
+            Client::at(directory).and_then([](const Client& client) { return client.get("devices"); })) {
+        for (const Json& card : (*listed)["devices"].items())
+            cards[card["resource"].text()] += card["health"].text() != "absent" ? 1 : 0;
+        return cards;
+    }
+    Loop loop;
+    const auto drivers = make_drivers(loop);
+    std::optional<Discovery> found;
+    drivers->discover({}, [&](const Discovery& discovery) { found = discovery; });
+    while (!found) loop.run_once();
+    for (const Card& card : found->cards) ++cards[card.resource];
+    return cards;
+}
+
+// The drivers are asked only if a task wants more than one card.
+void check_card_demands(std::string_view name, std::string_view bytes, const Path& folder,
+                        std::vector<SettingsProblem>& problems) {
+    const auto check = [&](const auto& file, const CardCounts& one_each) {
+        if (excess_card_demands(file, one_each).empty()) return;
+        for (SettingsProblem& problem : excess_card_demands(file, count_cards(folder.parent_path().parent_path())))
+            problems.push_back(std::move(problem));
+    };
+    if (AppConfig config; name == "app_config.xml" && read_app_config(bytes, config).understood)
+        check(config, {{"any", 1}});
+    if (AppInfo info; name == "app_info.xml" && read_app_info(bytes, info, {}).understood) {
+        CardCounts one_each;
+        for (const AppInfo::Version& version : info.versions) one_each[version.spec.usage.resource] = 1;
+        check(info, one_each);
+    }
+}
+
 SettingsCheck check_file(const Path& path) {
     const auto refusal = [](std::string message) {
         return SettingsCheck{{false, {{.message = std::move(message)}}}, {}};
@@ -91,6 +129,7 @@ SettingsCheck check_file(const Path& path) {
     if (OwnOptions own; name == "holdfast.xml" && read_holdfast_xml(*bytes, own).understood) {
         for (SettingsProblem& advice : sandbox_advice(own, folder)) problems.push_back(std::move(advice));
     }
+    check_card_demands(name, *bytes, folder, problems);
     if (name.starts_with("app_") && is_link(path))
         problems.insert(problems.begin(),
                         {.message = "The client follows no link in a project's folder. Put a copy there."});

@@ -1,11 +1,12 @@
 #include "client/cli/client.h"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <cstdlib>
 
 #include "api/base/secrets.h"
 #include "api/base/text.h"
-#include "client/cli/commands.h"
 #include "client/http/socket.h"
 #include "client/web/peer.h"
 
@@ -26,7 +27,13 @@ bool nobody_there(const Result<Fd>& connection) {
     return code == ENOENT || code == ECONNREFUSED || code == ENOTDIR;
 }
 
-// HOST, HOST:PORT, an IPv6 address with or without brackets, or a URL.
+bool is_loopback(std::string_view host) {
+    const std::string name = to_lower(host.substr(0, host.starts_with('[') ? host.find(']') + 1 : host.find(':')));
+    return name == "localhost" || name == "[::1]" ||
+           (name.starts_with("127.") && name.find_first_not_of("0123456789.") == std::string::npos);
+}
+
+// HOST, HOST:PORT, an IPv6 address with or without brackets, or a URL. Only a URL can send the password in clear.
 Result<std::string> origin_of(std::string host) {
     while (host.ends_with('/')) host.pop_back();
     if (host.starts_with("http://") || host.starts_with("https://")) return host;
@@ -34,7 +41,8 @@ Result<std::string> origin_of(std::string host) {
         return fail_with(Exit::usage, "--host takes HOST or HOST:PORT, and \"{}\" is neither", host);
     if (!host.starts_with('[') && std::count(host.begin(), host.end(), ':') > 1) host = "[" + host + "]";
     const bool has_port = contains(host, ":") && !host.ends_with(']');
-    return has_port ? "http://" + host : fmt::format("http://{}:{}", host, standard_web_port);
+    const std::string origin = (is_loopback(host) ? "http://" : "https://") + host;
+    return has_port ? origin : fmt::format("{}:{}", origin, standard_web_port);
 }
 
 // Never from the command line, where other users could read it.
@@ -50,9 +58,13 @@ Result<http::JsonPeer> remote_peer(const Invocation& invocation) {
 }
 
 template <class T>
-Result<T> with_exit_status(Result<T> answer) {
-    if (!answer && answer.error().system_code != 0) return fail_with(Exit::unreachable, "{}", answer.error().message);
-    return answer;
+Result<T> with_exit_status(Result<T> answer, std::string_view origin) {
+    if (answer || answer.error().system_code == 0) return answer;
+    const bool may_lack_tls = answer.error().system_code == EIO && origin.starts_with("https://");
+    return fail_with(Exit::unreachable, "{}{}", answer.error().message,
+                     may_lack_tls ? ". With no TLS proxy in front of that client, use an SSH tunnel, or --host "
+                                    "http://HOST:PORT to send the password in clear"
+                                  : "");
 }
 
 }  // namespace
@@ -74,15 +86,28 @@ bool is_listening(const Path& socket) {
     return connection || connection.error().system_code == EAGAIN;
 }
 
+bool may_be_running(const Path& directory) {
+    return !nobody_there(http::connect_unix(directory / api_socket_name));
+}
+
+Status make_private_directory(const Path& directory) {
+    const Path plain = directory.has_filename() ? directory : directory.parent_path();
+    if (const Status made = make_directories(plain.parent_path()); !made) return made;
+    if (::mkdir(plain.c_str(), 0700) != 0 && errno != EEXIST) return fail_errno("cannot create {}", plain.native());
+    return {};
+}
+
 Result<Path> choose_directory(const Path& user, const Path& system) {
     if (!user.empty() && is_listening(user / api_socket_name)) return user;
-    if (!nobody_there(http::connect_unix(system / api_socket_name))) return system;
-    return fail_with(Exit::unreachable, "no client is running in {} or in {}; `holdfast submit` starts one",
+    if (may_be_running(system)) return system;
+    return fail_with(Exit::unreachable,
+                     "no client is running in {} or in {}; `sudo systemctl start holdfast` starts the service, and "
+                     "`holdfast submit` one of your own",
                      user.empty() ? "your state directory" : user.native(), system.native());
 }
 
 Result<Client> Client::at(const Path& directory) {
-    if (nobody_there(http::connect_unix(directory / api_socket_name))) {
+    if (!may_be_running(directory)) {
         return fail_with(Exit::unreachable, "no client is running in {}", directory.native());
     }
     auto peer = api_peer(directory);
@@ -103,17 +128,18 @@ Result<Client> Client::find(const Invocation& invocation) {
     }
     const Path& given = invocation.directory;
     const Result<Path> own = own_directory(given);
-    const Result<Path> chosen = given.empty() ? choose_directory(own.value_or(Path()), system_directory) : own;
+    const Result<Path> chosen =
+        given.empty() ? choose_directory(own.value_or(Path()), invocation.system_directory) : own;
     return chosen ? at(*chosen) : fail(chosen);
 }
 
 Result<Json> Client::call(std::string_view method, std::string_view path, const Json& body) const {
-    return with_exit_status(peer_.call(method, path, body));
+    return with_exit_status(peer_.call(method, path, body), peer_.origin);
 }
 
 Status Client::follow(std::string_view path, const std::function<bool(const Json&)>& take) const {
-    return with_exit_status(
-        peer_.follow(path, [&](std::string_view /*name*/, const Json& data) { return take(data); }));
+    return with_exit_status(peer_.follow(path, [&](std::string_view /*name*/, const Json& data) { return take(data); }),
+                            peer_.origin);
 }
 
 std::string Client::whereabouts() const {

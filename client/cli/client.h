@@ -5,16 +5,13 @@
 #include <string_view>
 #include <vector>
 
+#include "client/cli/commands.h"
 #include "client/cli/exit.h"
 #include "client/http/client.h"
 
 namespace holdfast::cli {
 
 using http::Json;
-
-struct Invocation;
-
-inline constexpr std::string_view system_directory = "/var/lib/holdfast";
 
 // The one given, made absolute; else the per-user client's, under XDG_STATE_HOME.
 Result<Path> own_directory(const Path& given);
@@ -24,6 +21,12 @@ Result<Path> choose_directory(const Path& user, const Path& system);
 
 // Whether a process listens at the socket, however busy it is.
 bool is_listening(const Path& socket);
+
+// Also if we may not look.
+bool may_be_running(const Path& directory);
+
+// Creates it if need be, for the user alone.
+Status make_private_directory(const Path& directory);
 
 struct TaskList {
     std::vector<Json> tasks;
@@ -38,6 +41,8 @@ public:
     const Path& directory() const { return directory_; }  // empty if it was reached by --host
     const std::string& origin() const { return peer_.origin; }
     std::string whereabouts() const;  // "in DIRECTORY" or "at URL"
+
+    void set_time_limit(Seconds limit) { peer_.limit = limit; }  // of each call
 
     Result<Json> call(std::string_view method, std::string_view path, const Json& body = {}) const;
     Result<Json> get(std::string_view path) const { return call("GET", path); }

@@ -9,10 +9,13 @@
 
 namespace holdfast::cli {
 
+inline constexpr std::string_view system_directory = "/var/lib/holdfast";
+
 // What the user typed. Each subcommand fills in what it takes.
 struct Invocation {
     Path directory;    // empty: none was given
     std::string host;  // likewise
+    Path system_directory = cli::system_directory;
     Path password_file;
     std::optional<std::string> name;  // of a card, project, task or job
     bool json = false;
@@ -22,8 +25,10 @@ struct Invocation {
     std::optional<std::string> duration;
     std::string url;
     std::string account_key;
+    std::optional<std::string> login;
     std::optional<std::string> app;
     std::optional<std::string> value;  // of a setting
+    bool agreed = false;               // --yes
     bool follow = false;
     bool ended = false;
     bool failed = false;
@@ -42,7 +47,6 @@ Status show_status(const Invocation& invocation);
 Status show_devices(const Invocation& invocation);
 Status show_tasks(const Invocation& invocation);
 Status show_history(const Invocation& invocation);
-Status show_ended_tasks(const Invocation& invocation);
 Status show_why(const Invocation& invocation);
 Status show_logs(const Invocation& invocation);
 

@@ -15,6 +15,7 @@
 #include "client/cli/terminal.h"
 #include "client/cli/wording.h"
 #include "client/task/kernel_support.h"
+#include "client/web/card_demand.h"
 
 namespace holdfast::cli {
 namespace {
@@ -50,6 +51,10 @@ void check_drivers(const Json& cards, Findings& found) {
         const std::string health = card["health"].text();
         const std::string label = card["label"].text();
         const std::string driver = card["driver_version"].text();
+        if (const Json warning = card["speed_warning"]; !warning.is_null()) {
+            found.push_back({"drivers", Verdict::warning, label + ": " + warning.text(),
+                             "Projects size their work by that speed. Update the card's driver."});
+        }
         if (health == "usable") {
             found.push_back(
                 {"drivers", Verdict::ok, label + " is usable" + (driver.empty() ? "" : ", with driver " + driver)});
@@ -80,7 +85,9 @@ void check_settings(const Json& settings, Findings& found) {
     for (const Json& problem : settings["problems"].items()) {
         if (problem["kind"].text() == "no_effect") continue;
         const std::string line = problem["line"].is_null() ? "" : fmt::format(", line {}", problem["line"].integer());
-        found.push_back({"settings", Verdict::warning, problem["path"].text() + line + ": " + problem["message"].text(),
+        const bool strands_tasks = problem["message"].text().ends_with(tasks_never_start);
+        found.push_back({"settings", strands_tasks ? Verdict::problem : Verdict::warning,
+                         problem["path"].text() + line + ": " + problem["message"].text(),
                          "Edit the file, here or in `holdfast web`. It is read again when you save it."});
     }
     if (found.size() == before) found.push_back({"settings", Verdict::ok, "the files have no mistakes"});
@@ -106,8 +113,8 @@ void check_client(const Result<Client>& client, Findings& found) {
     const auto settings = cards ? client->get("settings") : cards;
     if (!settings) {
         found.push_back({"client", Verdict::problem, settings.error().message,
-                         "Start holdfastd, or make sure that you may read gui_rpc_auth.cfg in its directory. Only a "
-                         "running client can tell of drivers and settings."});
+                         "`holdfast logs` shows why it stopped, if it did. `sudo systemctl start holdfast` starts the "
+                         "service. Only a running client can tell of drivers and settings."});
         return;
     }
     const Seconds gap((*status)["time"].number() - unix_seconds(wall_now()));

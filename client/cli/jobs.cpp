@@ -72,25 +72,18 @@ Status follow_to_end(Local local, const Json& job, bool json) {
 
 // A job may be submitted during a pause, but should not seem to hang.
 void mention_pauses(const Client& client) {
-    const Json reason = client.get("status").value_or(Json())["modes"]["computing"]["reason"];
-    if (!reason.is_null())
-        print_line(fmt::format("For now, {}. {}", reason["text"].text(), reason["remedy"].text()), stderr);
+    const Json modes = client.get("status").value_or(Json())["modes"];
+    for (const char* mode : {"computing", "network"}) {
+        if (const Json reason = modes[mode]["reason"]; !reason.is_null())
+            print_line(fmt::format("For now, {}. {}", reason["text"].text(), reason["remedy"].text()), stderr);
+    }
     for (const Json& project : client.get("projects").value_or(Json())["projects"].items()) {
         const bool held = project["suspended"].flag() || project["no_new_work"].flag();
-        if (!held || !project["url"].text().ends_with(local_project_path)) continue;
+        if (!held || !is_local_project(project["url"].text())) continue;
         print_line(fmt::format("For now, the client takes no local jobs. Run `holdfast resume \"{}\"`.",
                                project["name"].text()),
                    stderr);
     }
-}
-
-// Only a guess, since the call may be in a shared library. A program that never makes it is started over and over.
-void warn_unless_on_boinc(const std::string& application) {
-    if (!local::is_path(application) || contains(read_file(application).value_or(""), "boinc_finish")) return;
-    print_line(
-        "The program does not seem to call boinc_finish, and without that its task fails. `holdfast run` takes any "
-        "program.",
-        stderr);
 }
 
 Status show_help_of(const std::string& application) {
@@ -117,7 +110,6 @@ Status submit(const Invocation& invocation) {
     const auto submission = read_submission(invocation);
     if (!submission) return fail(submission);
     if (submission->help) return show_help_of(submission->application);
-    warn_unless_on_boinc(submission->application);
     const bool json = submission->json;
     const auto directory = own_directory(invocation.directory);
     if (!directory) return fail(directory);

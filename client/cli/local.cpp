@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "api/base/text.h"
@@ -48,13 +47,6 @@ Result<Fd> take_turn(const Path& directory) {
     return lock;
 }
 
-Status make_private_directory(const Path& directory) {
-    const Path plain = directory.has_filename() ? directory : directory.parent_path();
-    if (const Status made = make_directories(plain.parent_path()); !made) return made;
-    if (::mkdir(plain.c_str(), 0700) != 0 && errno != EEXIST) return fail_errno("cannot create {}", plain.native());
-    return {};
-}
-
 // Until then the list of cards is not complete.
 Status await_discovery(const Client& client) {
     for (const MonoTime end = mono_now() + longest_discovery;; sleep_for(Seconds(0.02))) {
@@ -74,7 +66,7 @@ Status introduce(const Local& local) {
     for (const Json& project : (*attached)["projects"].items()) {
         const std::string other = project["url"].text();
         // The project had to move to another port, or its folder was deleted.
-        const bool former = other != url && other.starts_with("http://127.0.0.1:") && other.ends_with(local_project_path);
+        const bool former = other != url && is_local_project(other);
         if (other != url && !former) continue;
         known = known || !former;
         const auto told = local.client.call(
@@ -146,7 +138,7 @@ Result<std::string> stop_local(const Path& directory) {
     ::unlink(wanted_mark(directory).c_str());
     std::vector<std::string> stopped;
     Status client;
-    if (choose_directory({}, directory)) {
+    if (may_be_running(directory)) {
         client = stop_client(directory);  // first, so that it never finds its project gone
         stopped.emplace_back("the client");
     }

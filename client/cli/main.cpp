@@ -2,9 +2,11 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <functional>
+#include <span>
 
 #include "api/base/text.h"
 #include "api/base/version.h"
+#include "client/cli/both_clients.h"
 #include "client/cli/check.h"
 #include "client/cli/commands.h"
 #include "client/cli/exit.h"
@@ -53,6 +55,11 @@ public:
     }
 };
 
+template <auto route, Action action>
+Status via(const Invocation& invocation) {
+    return route(action, invocation);
+}
+
 class Program {
 public:
     Program() {
@@ -83,6 +90,10 @@ public:
             if (app_.get_subcommands().empty() && count > 1 && words[1][0] != '-')
                 return report(fail_with(Exit::usage, "there is no command \"{}\"; --help lists them", words[1]));
             return report(fail_with(Exit::usage, "{}; --help says more", error.what()));
+        }
+        for (char* const word : std::span(words, count)) {  // every user can read a process's arguments
+            if (!given_.account_key.empty() && word == given_.account_key)
+                std::fill_n(word, given_.account_key.size(), 'x');
         }
         if (!manual_directory_.empty())
             return report(manual::write_all(outline_of(app_, HelpFormat()), "holdfastd", manual_directory_));
@@ -172,18 +183,18 @@ private:
 
     void add_jobs() {
         group_ = "Your own work";
-        CLI::App& submitting =
-            add_view("submit", "Run an application, or your own program, as a job",
-                     "  holdfast submit pairsum points.npy out.npy --kernel wave --k 2 --wait\n"
-                     "  holdfast submit pairsum points.csv out.csv --kernel distance --k 1 "
-                     "--backend cpu\n"
-                     "  holdfast submit pairsum --help\n"
-                     "  holdfast submit --wait --input data/in.txt --output out.txt ./mine data/in.txt out.txt\n"
-                     "\nArguments:\n"
-                     "Among them, --backend cuda|opencl|cpu and --device CARD restrict where the job runs.\n"
-                     "Those after -- are the application's, whatever they are.\n"
-                     "A PATH, which has a slash in it, is your own program on the BOINC library.",
-                     submit);
+        CLI::App& submitting = add_view(
+            "submit", "Run an application, or your own program, as a job",
+            "  holdfast submit pairsum points.npy out.npy --kernel wave --k 2 --wait\n"
+            "  holdfast submit pairsum points.csv out.csv --kernel distance --k 1 "
+            "--backend cpu\n"
+            "  holdfast submit pairsum --help\n"
+            "  holdfast submit --wait --input data/in.txt --output out.txt ./mine data/in.txt out.txt\n"
+            "\nArguments:\n"
+            "Among them, --backend cuda|opencl|cpu and --device CARD restrict where the job runs.\n"
+            "Those after -- are the application's, whatever they are.\n"
+            "A PATH, which has a slash in it, is your own program or script. The job gets this command's environment.",
+            submit);
         submitting.add_flag("--wait", given_.wait, "Show progress until the job ends");
         submitting.add_option("--parts", given_.parts, "How many units to ask for; by default, four for each card")
             ->check(CLI::Range(1, most_parts).description(""));
@@ -241,37 +252,40 @@ private:
         add_view("status", "Show what each device is doing",
                  "  holdfast status --watch\n  holdfast --dir data status --json\n  holdfast --host attic status "
                  "--password-file attic.txt",
-                 show_status)
+                 via<on_own_client, show_status>)
             .add_flag("-w,--watch", given_.follow, "Keep it up to date until Ctrl-C");
-        add_view("devices", "List the cards, with their health and load", "  holdfast devices", show_devices);
-        CLI::App& tasks =
-            add_view("tasks", "List the tasks",
-                     "  holdfast tasks --project einstein\n  holdfast tasks --device nvidia:0", show_tasks);
+        add_view("devices", "List the cards, with their health and load", "  holdfast devices",
+                 via<on_own_client, show_devices>);
+        CLI::App& tasks = add_view("tasks", "List the tasks",
+                                   "  holdfast tasks --project einstein\n  holdfast tasks --device nvidia:0",
+                                   via<on_own_client, show_tasks>);
         add_text(tasks, "--project", given_.project, "Only this project's");
         add_text(tasks, "--device", given_.device, "Only those on this card");
         add_limit(tasks, "Only the first so many", 1'000'000'000);
         add_name(add_view("why", "Say why a card is idle or a task waits, and what to do",
-                          "  holdfast why\n  holdfast why nvidia:1", show_why),
+                          "  holdfast why\n  holdfast why nvidia:1", via<on_own_client, show_why>),
                  "NAME", "A card, task or project; by default, everything that is held up");
         CLI::App& history = add_view("history", "Show faults and recoveries, or the tasks that have ended",
                                      "  holdfast history\n  holdfast history nvidia:0\n  holdfast history --failed\n  "
                                      "holdfast history --tasks h1_0",
-                                     show_history);
+                                     via<on_own_client, show_history>);
         history.add_flag("--tasks", given_.ended,
                          "The tasks that have ended; with a name, that one's cause and error output");
         history.add_flag("--failed", given_.failed, "The same, for those that failed");
         add_name(history, "NAME", "A card or task");
         add_limit(history, "The latest so many; by default 100", 1000);
-        CLI::App& logs =
-            add_view("logs", "Show the client's messages", "  holdfast logs -n 20\n  holdfast logs -f", show_logs);
+        CLI::App& logs = add_view("logs", "Show the client's messages", "  holdfast logs -n 20\n  holdfast logs -f",
+                                  via<on_own_client, show_logs>);
         add_limit(logs, "The latest so many; by default 100", 1000);
         logs.add_flag("-f,--follow", given_.follow, "Go on to show new ones until Ctrl-C");
         add_view("doctor", "Check drivers, permissions, sandbox, clock and disk, and say how to mend them",
-                 "  holdfast doctor\n  holdfast doctor --json", doctor);
+                 "  holdfast doctor\n  holdfast doctor --json", via<on_own_client, doctor>);
         add_view("web", "Open the web manager in a browser, signed in", "  holdfast web\n  holdfast web --print",
-                 open_web)
+                 via<on_own_client, open_web>)
             .add_flag("--print", given_.print_only, "Only print the link");
     }
+
+    void add_yes(CLI::App& command) { command.add_flag("-y,--yes", given_.agreed, "Do not ask first"); }
 
     void add_hold(CLI::App& command, const char* names) {
         add_name(command, "NAME", names);
@@ -282,18 +296,25 @@ private:
     void add_controls() {
         group_ = "Steering";
         add_hold(add("pause", "Stop computing, and keep the work",
-                     "  holdfast pause --for 2h\n  holdfast pause nvidia:1\n  holdfast pause einstein", pause),
-                 "A card, project or task; by default, everything");
+                     "  holdfast pause --for 2h\n  holdfast pause nvidia:1\n  holdfast pause einstein\n  holdfast "
+                     "pause network",
+                     via<on_both_clients, pause>),
+                 "A card, project or task, or gpus or network; by default, all computing");
         add_hold(add("drain", "Let running work finish, and take no more",
-                     "  holdfast drain nvidia:0\n  holdfast drain einstein", drain),
+                     "  holdfast drain nvidia:0\n  holdfast drain einstein", via<on_both_clients, drain>),
                  "A card or project; by default, every card");
-        add_hold(
-            add("exclude", "Move a card's work to the other cards", "  holdfast exclude 01:00.0 --for 1d", exclude),
-            "A card; by default, every card");
-        add_name(add("resume", "Undo pause, drain or exclude", "  holdfast resume\n  holdfast resume nvidia:1", resume),
-                 "NAME", "A card, project or task; by default computing if it is paused, or else every card");
-        add_name(add("abort", "Give up a task or a job", "  holdfast abort pairsum-3", abort), "NAME", "A task or job")
-            ->required();
+        add_hold(add("exclude", "Move a card's work to the other cards", "  holdfast exclude 01:00.0 --for 1d",
+                     via<on_both_clients, exclude>),
+                 "A card; by default, every card");
+        add_name(
+            add("resume", "Undo pause, drain or exclude", "  holdfast resume\n  holdfast resume nvidia:1",
+                via<on_both_clients, resume>),
+            "NAME",
+            "A card, project or task, or gpus or network; by default computing if it is paused, or else every card");
+        CLI::App& aborting =
+            add("abort", "Give up a task or a job", "  holdfast abort pairsum-3", via<on_either_client, abort>);
+        add_name(aborting, "NAME", "A task or job")->required();
+        add_yes(aborting);
         add("quit", "Stop your own client and local project, and wait until they are gone",
             "  holdfast quit\n  holdfast --dir data quit", quit);
     }
@@ -319,7 +340,7 @@ private:
                                       "  holdfast config unset max_concurrent --project einstein --app search",
                                       [this] {
                                           const Status possible = check_target("config");
-                                          return report(possible ? config_verb_(given_) : possible);
+                                          return report(possible ? on_own_client(config_verb_, given_) : possible);
                                       });
         config.require_subcommand(1);
         add_config_verb(config, "get", "Show one setting, or all", get_config)
@@ -331,14 +352,21 @@ private:
 
     void add_projects() {
         group_ = "Projects";
-        CLI::App& attaching =
-            add("attach", "Join a project", "  holdfast attach https://example.org/project/ 0123456789abcdef", attach);
+        CLI::App& attaching = add("attach", "Join a project, with your account key or your e-mail address and password",
+                                  "  holdfast attach https://example.org/project/\n"
+                                  "  holdfast attach https://example.org/project/ <key.txt",
+                                  attach);
         attaching.add_option("URL", given_.url, "The project's address")->required();
-        attaching.add_option("KEY", given_.account_key, "Your account key, from the project's site")->required();
-        add_name(add("detach", "Leave a project, and drop its work", "  holdfast detach einstein", detach), "PROJECT",
-                 "Its name or address")
-            ->required();
-        add_name(add("update", "Contact a project now", "  holdfast update\n  holdfast update einstein", update),
+        CLI::Option* const key = attaching.add_option(
+            "KEY", given_.account_key, "Leave it out: it is then asked for, and stays out of the shell's history");
+        add_text(attaching, "--login", given_.login, "Your e-mail address or user name; only the password is asked for")
+            ->excludes(key);
+        CLI::App& detaching = add("detach", "Leave a project, and drop its work", "  holdfast detach einstein",
+                                  via<on_either_client, detach>);
+        add_name(detaching, "PROJECT", "Its name or address")->required();
+        add_yes(detaching);
+        add_name(add("update", "Contact a project now", "  holdfast update\n  holdfast update einstein",
+                     via<on_both_clients, update>),
                  "PROJECT", "By default, all of them");
     }
 
@@ -357,7 +385,7 @@ private:
             "migrate", "Move this host's work from the stock service to Holdfast's",
             "  sudo holdfast migrate --dry-run\n  sudo holdfast migrate\n  sudo holdfast migrate --undo", [this] {
                 const Status possible = check_target("migrate");
-                return report(possible ? migrate(migration_, given_, agreed_) : possible);
+                return report(possible ? migrate(migration_, given_) : possible);
             });
         add_directory(command);
         const auto add_path = [&](const char* flag, Path& path, const std::string& help) {
@@ -370,7 +398,7 @@ private:
         add_path("--boinc-settings", migration_.stock_settings, "Where its settings files are linked to");
         command.add_flag("--undo", migration_.undo, "Move it back, with the work done since");
         command.add_flag("--dry-run", migration_.dry_run, "Only say what would be done");
-        command.add_flag("-y,--yes", agreed_, "Do not ask first");
+        add_yes(command);
         command.add_flag("--abort-containers", migration_.abort_containers,
                          "Give up the tasks that need a container or a virtual machine");
         command.add_flag("--no-services", migration_.no_services, "Stop and start nothing; neither client is running");
@@ -382,7 +410,6 @@ private:
     Invocation given_;
     RunRequest run_;
     MigrationRequest migration_;
-    bool agreed_ = false;
     std::vector<std::string> words_;
     Status (*config_verb_)(const Invocation&) = get_config;
     std::function<int()> chosen_;

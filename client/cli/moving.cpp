@@ -1,9 +1,7 @@
 #include "client/cli/moving.h"
 
-#include <array>
-
-#include "api/base/text.h"
 #include "client/cli/client.h"
+#include "client/cli/prompts.h"
 #include "client/cli/terminal.h"
 #include "client/handover/baton.h"
 #include "client/handover/directory_lock.h"
@@ -18,17 +16,6 @@ Path directory_to_export(const Path& given) {
     if (!given.empty()) return given;
     if (entry_exists(database_name)) return ".";
     return entry_exists(system_directory) ? Path(system_directory) : own_directory({}).value_or(Path("."));
-}
-
-Status ask_to_go_on() {
-    std::fputs("Go on? [y/N] ", stdout);
-    std::fflush(stdout);
-    std::array<char, 16> line{};
-    const bool answered = std::fgets(line.data(), static_cast<int>(line.size()), stdin) != nullptr;
-    const std::string answer = to_lower(trim(line.data()));
-    if (answer == "y" || answer == "yes") return {};
-    if (!answered) print_line("");
-    return fail("nothing has been changed{}", answered ? "" : "; --yes goes on without asking");
 }
 
 }  // namespace
@@ -47,10 +34,10 @@ Status export_state(const Invocation& invocation) {
     return {};
 }
 
-Status migrate(MigrationRequest request, const Invocation& invocation, bool agreed) {
+Status migrate(MigrationRequest request, const Invocation& invocation) {
     request.own_directory = invocation.directory.empty() ? Path(system_directory) : invocation.directory;
     return migrate_host(request, {[](const std::string& line) { print_line(line); },
-                                  [agreed] { return agreed ? Status() : ask_to_go_on(); }});
+                                  [&] { return invocation.agreed ? Status() : ask_to_go_on(stdout); }});
 }
 
 }  // namespace holdfast::cli

@@ -9,6 +9,6 @@ namespace holdfast::cli {
 Status export_state(const Invocation& invocation);
 
 // Unless `agreed`, it asks on standard input.
-Status migrate(MigrationRequest request, const Invocation& invocation, bool agreed);
+Status migrate(MigrationRequest request, const Invocation& invocation);
 
 }  // namespace holdfast::cli

@@ -1,8 +1,10 @@
-// The subcommands that show the log, and the tasks that have ended.
+// holdfast logs and history: from the client, or from its directory while none is running.
 #include <algorithm>
+#include <set>
 
 #include "client/cli/commands.h"
 #include "client/cli/names.h"
+#include "client/cli/past_source.h"
 #include "client/cli/terminal.h"
 #include "client/cli/wording.h"
 
@@ -10,6 +12,7 @@ namespace holdfast::cli {
 namespace {
 
 constexpr int usual_limit = 100;
+constexpr int largest_page = 1000;
 
 void print_message(const Json& message) {
     const std::string project = message["project_name"].text();
@@ -21,14 +24,12 @@ void print_message(const Json& message) {
                                      : Colour::yellow);
 }
 
-Status show_one(const Client& client, const std::vector<Json>& tasks, const Invocation& invocation) {
+Status show_one(const PastSource& past, const std::vector<Json>& tasks, const Invocation& invocation) {
     std::vector<Named> choices;
-    for (const Json& task : tasks) {
-        const std::string name = task["name"].text();
-        choices.push_back({Kind::task, name, {name}, fmt::format("history/tasks/{}", task["id"].integer())});
-    }
+    choices.reserve(tasks.size());
+    for (const Json& task : tasks) choices.push_back(named(Kind::task, task));
     const auto chosen = pick(choices, *invocation.name, {Kind::task});
-    const auto task = chosen ? client.get(chosen->path) : fail(chosen);
+    const auto task = chosen ? past.ended_task(chosen->record["id"].integer()) : fail(chosen);
     if (!task) return fail(task);
     if (invocation.json) {
         print_json(*task);
@@ -44,17 +45,12 @@ Status show_one(const Client& client, const std::vector<Json>& tasks, const Invo
     return {};
 }
 
-}  // namespace
-
-Status show_ended_tasks(const Invocation& invocation) {
-    const auto client = Client::find(invocation);
-    if (!client) return fail(client);
-    const auto page = client->get(fmt::format(
-        "history/tasks?limit={}&outcome={}&search={}", invocation.name ? 1000 : invocation.limit.value_or(usual_limit),
-        invocation.failed ? "failed" : "", http::url_escaped(invocation.name.value_or(""))));
+Status show_ended_tasks(const PastSource& past, const Invocation& invocation) {
+    const auto page = past.ended_tasks(invocation.failed, invocation.name.value_or(""),
+                                       invocation.name ? largest_page : invocation.limit.value_or(usual_limit));
     if (!page) return fail(page);
     std::vector<Json> tasks = (*page)["tasks"].items();
-    if (invocation.name) return show_one(*client, tasks, invocation);
+    if (invocation.name) return show_one(past, tasks, invocation);
     if (invocation.json) {
         print_json(*page);
         return {};
@@ -70,10 +66,52 @@ Status show_ended_tasks(const Invocation& invocation) {
     return {};
 }
 
+// The history outlives its tasks, so their names come from the history itself too.
+Result<IncidentFilter> incidents_of(const PastSource& past, const std::string& name) {
+    auto choices = past.cards_and_tasks(name);
+    if (!choices) return fail(choices);
+    std::set<std::string> known;
+    for (const Named& choice : *choices) known.insert(choice.title);
+    for (const IncidentFilter& filter :
+         {IncidentFilter{.most = largest_page}, IncidentFilter{.task = name, .most = 1}}) {
+        const auto history = past.incidents(filter);
+        if (!history) return fail(history);
+        for (const Json& incident : (*history)["incidents"].items()) {
+            const std::string task = incident["task_name"].text();
+            if (known.insert(task).second) choices->push_back({Kind::task, task, {task}});
+        }
+    }
+    const auto chosen = pick(*choices, name, {Kind::card, Kind::task});
+    if (!chosen) return fail(chosen);
+    return chosen->kind == Kind::card ? IncidentFilter{.device = chosen->record["id"].text()}
+                                      : IncidentFilter{.task = chosen->title};
+}
+
+}  // namespace
+
+Status show_history(const Invocation& invocation) {
+    const auto past = find_past(invocation);
+    if (!past) return fail(past);
+    if (invocation.ended || invocation.failed) return show_ended_tasks(**past, invocation);
+    auto filter = invocation.name ? incidents_of(**past, *invocation.name) : IncidentFilter();
+    if (!filter) return fail(filter);
+    filter->most = invocation.limit.value_or(usual_limit);
+    const auto history = (*past)->incidents(*filter);
+    if (!history) return fail(history);
+    if (invocation.json) {
+        print_json(*history);
+        return {};
+    }
+    std::vector<Json> incidents = (*history)["incidents"].items();
+    std::reverse(incidents.begin(), incidents.end());  // a terminal shows the end
+    for (const Json& incident : incidents) print_line(incident_line(incident));
+    if (incidents.empty()) print_line("Nothing has gone wrong.");
+    return {};
+}
+
 Status show_logs(const Invocation& invocation) {
-    const auto client = Client::find(invocation);
-    if (!client) return fail(client);
-    const auto log = client->get(fmt::format("messages?limit={}", invocation.limit.value_or(usual_limit)));
+    const auto past = find_past(invocation);
+    const auto log = past ? (*past)->messages(invocation.limit.value_or(usual_limit)) : fail(past);
     if (!log) return fail(log);
     if (invocation.json && !invocation.follow) {
         print_json(*log);
@@ -87,7 +125,9 @@ Status show_logs(const Invocation& invocation) {
     for (const Json& message : messages) show(message);
     if (!invocation.follow) return {};
     const std::int64_t last = messages.empty() ? 0 : messages.back()["number"].integer();
-    return client->follow(fmt::format("events?topics=message&after={}", last), show);
+    return Client::find(invocation).and_then([&](const Client& client) {
+        return client.follow(fmt::format("events?topics=message&after={}", last), show);
+    });
 }
 
 }  // namespace holdfast::cli

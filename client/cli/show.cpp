@@ -1,4 +1,4 @@
-// holdfast devices, tasks, why and history.
+// holdfast devices, tasks and why.
 #include <algorithm>
 #include <set>
 
@@ -13,7 +13,6 @@
 namespace holdfast::cli {
 namespace {
 
-constexpr int usual_limit = 100;
 constexpr Seconds longest_sampling{1.5};
 
 Status printed(const Json& json) {
@@ -77,8 +76,6 @@ Result<std::vector<Json>> explain_everything(const Client& client) {
     if (!status) return fail(status);
     const auto things = candidates(client, "", {Kind::card, Kind::project});
     if (!things) return fail(things);
-    const auto waiting = client.tasks("stage=computing", 1000);
-    if (!waiting) return fail(waiting);
 
     std::vector<Json> lines;
     for (const std::string& mode : (*status)["modes"].keys()) {
@@ -86,34 +83,16 @@ Result<std::vector<Json>> explain_everything(const Client& client) {
         if (!reason.is_null()) lines.push_back(explanation("mode", mode, reason));
     }
     for (const Named& thing : *things) explain(thing, lines);
-    std::set<std::string> said;  // a queue waits for the same few reasons
-    for (const Json& task : waiting->tasks) {
-        if (!task["reason"].is_null() && said.insert(task["reason"]["code"].text()).second) {
-            explain(named(Kind::task, task), lines);
+    for (const std::string stage : {"downloading", "computing", "uploading", "reporting"}) {
+        const auto waiting = client.tasks("stage=" + stage, 1000);
+        if (!waiting) return fail(waiting);
+        std::set<std::string> said;  // a queue waits for the same few reasons
+        for (const Json& task : waiting->tasks) {
+            if (!task["reason"].is_null() && said.insert(task["reason"]["code"].text()).second)
+                explain(named(Kind::task, task), lines);
         }
     }
     return lines;
-}
-
-// Part of a query string. The history outlives its tasks, so their names come from the history itself too.
-Result<std::string> history_filter(const Client& client, const std::string& name) {
-    const std::vector<Kind> kinds{Kind::card, Kind::task};
-    auto choices = candidates(client, name, kinds);
-    if (!choices) return fail(choices);
-    std::set<std::string> known;
-    for (const Named& choice : *choices) known.insert(choice.title);
-    for (const std::string& query : {std::string("limit=1000"), "limit=1&task_name=" + http::url_escaped(name)}) {
-        const auto history = client.get("history?" + query);
-        if (!history) return fail(history);
-        for (const Json& incident : (*history)["incidents"].items()) {
-            const std::string task = incident["task_name"].text();
-            if (known.insert(task).second) choices->push_back({Kind::task, task, {task}});
-        }
-    }
-    const auto chosen = pick(*choices, name, kinds);
-    if (!chosen) return fail(chosen);
-    return chosen->kind == Kind::card ? "device_id=" + http::url_escaped(chosen->record["id"].text())
-                                      : "task_name=" + http::url_escaped(chosen->title);
 }
 
 }  // namespace
@@ -175,23 +154,6 @@ Status show_why(const Invocation& invocation) {
     if (!cards) return fail(cards);
     print_each(fault_lines(*cards));
     if (lines->empty()) print_line("There are no cards, and no project is attached.");
-    return {};
-}
-
-Status show_history(const Invocation& invocation) {
-    if (invocation.ended || invocation.failed) return show_ended_tasks(invocation);
-    const auto client = Client::find(invocation);
-    if (!client) return fail(client);
-    const auto filter = invocation.name ? history_filter(*client, *invocation.name) : std::string();
-    if (!filter) return fail(filter);
-    const auto history =
-        client->get(fmt::format("history?limit={}&{}", invocation.limit.value_or(usual_limit), *filter));
-    if (!history) return fail(history);
-    if (invocation.json) return printed(*history);
-    std::vector<Json> incidents = (*history)["incidents"].items();
-    std::reverse(incidents.begin(), incidents.end());  // a terminal shows the end
-    for (const Json& incident : incidents) print_line(incident_line(incident));
-    if (incidents.empty()) print_line("Nothing has gone wrong.");
     return {};
 }
 

@@ -1,7 +1,10 @@
 // The subcommands that tell a client what to do.
+#include "api/base/plural.h"
+#include "api/base/text.h"
 #include "client/cli/commands.h"
 #include "client/cli/local.h"
 #include "client/cli/names.h"
+#include "client/cli/prompts.h"
 #include "client/cli/terminal.h"
 #include "client/cli/wording.h"
 
@@ -47,6 +50,20 @@ Status set_every_card(const Client& client, std::string_view mode, std::optional
     return {};
 }
 
+// The modes that `pause` and `resume` take as names.
+std::string_view title_of_mode(std::string_view name) {
+    return name == "computing" ? "Computing"
+           : name == "gpus"    ? "GPU computing"
+           : name == "network" ? "Network use"
+                               : "";
+}
+
+Status resume_mode(const Client& client, const Json& status, std::string_view name) {
+    const bool for_good = status["modes"][name]["lasting_mode"].text() == "never";
+    return put_mode(client, fmt::format("modes/{}", name), for_good ? "automatic" : "restore", {},
+                    fmt::format("{} has resumed", title_of_mode(name)));
+}
+
 // `mode` is what a card becomes.
 Status hold(const Invocation& invocation, std::string_view mode, const std::vector<Kind>& kinds) {
     std::optional<Seconds> duration;
@@ -58,8 +75,9 @@ Status hold(const Invocation& invocation, std::string_view mode, const std::vect
     const auto client = Client::find(invocation);
     if (!client) return fail(client);
     const bool pausing = mode == "paused";
-    if (!invocation.name && pausing)
-        return put_mode(*client, "modes/computing", "never", duration, "Computing is paused");
+    if (const std::string name = to_lower(invocation.name.value_or("computing"));
+        pausing && !title_of_mode(name).empty())
+        return put_mode(*client, "modes/" + name, "never", duration, fmt::format("{} is paused", title_of_mode(name)));
     if (!invocation.name) return set_every_card(*client, mode, duration);
 
     const auto thing = resolve(*client, *invocation.name, kinds);
@@ -77,14 +95,10 @@ Status resume_everything(const Client& client) {
     const auto cards = candidates(client, "", {Kind::card});
     if (!cards) return fail(cards);
     bool was_paused = false;
-    for (const auto& [what, title] : {std::pair{"computing", "Computing"}, {"gpus", "GPU computing"}}) {
-        const Json setting = (*status)["modes"][what];
-        if (setting["mode"].text() != "never") continue;
+    for (const char* name : {"computing", "gpus"}) {
+        if ((*status)["modes"][name]["mode"].text() != "never") continue;
         was_paused = true;
-        const Status set = put_mode(client, fmt::format("modes/{}", what),
-                                    setting["lasting_mode"].text() == "never" ? "automatic" : "restore", {},
-                                    fmt::format("{} has resumed", title));
-        if (!set) return set;
+        if (const Status set = resume_mode(client, *status, name); !set) return set;
     }
     bool card_held = false;
     for (const Named& card : *cards) {
@@ -98,30 +112,54 @@ Status resume_everything(const Client& client) {
         }
     }
     if (!was_paused && !card_held) print_line("Neither computing nor any card was paused.");
+    if ((*status)["modes"]["network"]["mode"].text() == "never")
+        print_line("Network use is still paused, until `holdfast resume network`.");
     return {};
+}
+
+std::string work_in(const std::vector<Json>& tasks) {
+    Seconds elapsed{};
+    int finished = 0;
+    for (const Json& task : tasks) {
+        elapsed += Seconds(task["elapsed_seconds"].number());
+        finished += task["outcome"]["succeeded"].flag() ? 1 : 0;
+    }
+    return describe(elapsed) + " of work" +
+           (finished > 0 ? fmt::format(", {} finished but not reported", finished) : "");
+}
+
+bool must_ask(const Invocation& invocation) {
+    return !invocation.agreed && input_is_terminal();
+}
+
+Status confirm(const std::string& loss) {
+    print_line(loss, stderr);
+    return ask_to_go_on(stderr);
+}
+
+std::string loss_by_abort(const Named& thing) {
+    if (thing.kind == Kind::task)
+        return fmt::format("Aborting task {} throws away {}.", thing.title, work_in({thing.record}));
+    return fmt::format("Aborting job {} throws away its work, with {} of {} done.", thing.title,
+                       thing.record["units_done"].integer(), counted(thing.record["units"].integer(), "unit"));
 }
 
 }  // namespace
-
-Status attach(const Invocation& invocation) {
-    const auto client = Client::find(invocation);
-    if (!client) return fail(client);
-    const auto project = client->call("POST", "projects",
-                                      Json::object({{"url", invocation.url}, {"account_key", invocation.account_key}}));
-    if (!project) return fail(project);
-    print_line(
-        fmt::format("Attached to {}. `holdfast logs` shows what the project answers.", (*project)["url"].text()));
-    if (invocation.url.find_first_of(".:") == std::string::npos && !invocation.url.starts_with("localhost"))
-        print_line("That looks like a name, and projects go by their web addresses. `holdfast detach` undoes it.",
-                   stderr);
-    return {};
-}
 
 Status detach(const Invocation& invocation) {
     const auto client = Client::find(invocation);
     if (!client) return fail(client);
     const auto project = resolve(*client, invocation.name.value_or(""), {Kind::project});
-    return project ? post(*client, *project, "detach", "is detached") : fail(project);
+    if (!project) return fail(project);
+    if (must_ask(invocation)) {
+        const auto held = client->tasks(fmt::format("project_id={}", project->record["id"].integer()));
+        if (!held) return fail(held);
+        const Status agreed =
+            confirm(fmt::format("Detaching from {} ({}) deletes its files and {}, with {}.", project->title,
+                                project->record["url"].text(), counted(held->total, "task"), work_in(held->tasks)));
+        if (!agreed) return agreed;
+    }
+    return post(*client, *project, "detach", "is detached");
 }
 
 Status update(const Invocation& invocation) {
@@ -157,6 +195,8 @@ Status resume(const Invocation& invocation) {
     const auto client = Client::find(invocation);
     if (!client) return fail(client);
     if (!invocation.name) return resume_everything(*client);
+    if (const std::string name = to_lower(*invocation.name); !title_of_mode(name).empty())
+        return client->get("status").and_then([&](const Json& status) { return resume_mode(*client, status, name); });
     const auto thing = resolve(*client, *invocation.name, {Kind::card, Kind::project, Kind::task});
     if (!thing) return fail(thing);
     if (thing->kind == Kind::card) return set_card(*client, *thing, "automatic", {});
@@ -179,6 +219,7 @@ Status abort(const Invocation& invocation) {
 
     const auto thing = pick(*choices, name, kinds);
     if (!thing) return client ? fail(thing) : fail(client);
+    if (const Status agreed = must_ask(invocation) ? confirm(loss_by_abort(*thing)) : Status(); !agreed) return agreed;
     if (thing->kind == Kind::task) return post(*client, *thing, "abort", "is aborted");
     if (const Status aborted = abort_job(*directory, thing->record["id"].integer()); !aborted) return aborted;
     print_line(fmt::format("Job {} is aborted.", thing->title));

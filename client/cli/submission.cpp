@@ -1,10 +1,13 @@
 #include "client/cli/submission.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "api/base/text.h"
 #include "client/cli/launch.h"
 #include "client/cli/names.h"
+#include "client/cli/terminal.h"
 #include "client/cli/wording.h"
 #include "client/project/face.h"
 
@@ -36,6 +39,35 @@ Result<std::vector<Named>> cards_for(const Client& client, const Submission& sub
     return cards;
 }
 
+// A user's own program gets a card of the fastest one's vendor, so that a CUDA program is not handed the integrated
+// GPU. It waits for a card that is away. Null on a host with no cards.
+Result<Json> resource_for_own_program(const Client& client) {
+    const auto listed = client.get("devices");
+    if (!listed) return fail(listed);
+    const std::vector<Json> cards = (*listed)["devices"].items();
+    if (cards.empty()) return Json();
+    const auto merit = [](const Json& card) {
+        const bool allowed = card["mode"].text() != "excluded" && card["reason"]["code"].text() != "card_ignored";
+        return std::pair(allowed && card["health"].text() != "absent", card["peak_flops"].number());
+    };
+    const Json best = *std::max_element(cards.begin(), cards.end(),
+                                        [&](const Json& a, const Json& b) { return merit(a) < merit(b); });
+    if (!merit(best).first) {
+        print_line(fmt::format("For now, {}. With --backend cpu a job needs no card.", best["reason"]["text"].text()),
+                   stderr);
+    }
+    return best["resource"];
+}
+
+std::vector<std::string> own_environment() {
+    std::vector<std::string> variables;
+    for (char** entry = environ; *entry != nullptr; ++entry) {
+        const std::string_view variable = *entry;
+        if (contains(variable, "=") && !variable.starts_with("HOLDFAST_PASSWORD=")) variables.emplace_back(variable);
+    }
+    return variables;
+}
+
 // Escaped, because a file's name need not be UTF-8, as JSON must.
 Json escaped(const std::vector<std::string>& words) {
     std::vector<std::string> all;
@@ -44,7 +76,7 @@ Json escaped(const std::vector<std::string>& words) {
     return all;
 }
 
-Json request_for(const Submission& submission, const std::vector<Named>& cards) {
+Json request_for(const Submission& submission, const std::vector<Named>& cards, const Json& resource) {
     const Json card = submission.device ? cards.front().record : Json();
     const int usual_parts = submission.device ? 1 : std::max(1, parts_per_card * static_cast<int>(cards.size()));
     return Json::object({{"application", http::url_escaped(submission.application)},
@@ -54,7 +86,8 @@ Json request_for(const Submission& submission, const std::vector<Named>& cards) 
                          {"directory", http::url_escaped(submission.directory.native())},
                          {"parts", submission.parts > 0 ? submission.parts : usual_parts},
                          {"backend", submission.backend},
-                         {"resource", card["resource"]},
+                         {"environment", escaped(own_environment())},
+                         {"resource", submission.device ? card["resource"] : resource},
                          {"device_id", card["id"]}});
 }
 
@@ -144,7 +177,10 @@ Result<Submission> read_submission(const Invocation& invocation) {
 Result<Json> submit_job(const Local& local, const Submission& submission) {
     const auto cards = cards_for(local.client, submission);
     if (!cards) return fail(cards);
-    const auto added = local.project.call("POST", "jobs", request_for(submission, *cards));
+    const bool any_card = !submission.outputs.empty() && submission.backend.empty() && !submission.device;
+    const auto resource = any_card ? resource_for_own_program(local.client) : Json();
+    if (!resource) return fail(resource);
+    const auto added = local.project.call("POST", "jobs", request_for(submission, *cards, *resource));
     if (!added) return fail(added);
     for (;; sleep_for(Seconds(0.02))) {
         auto job = local_job(local.client.directory(), (*added)["id"].integer());

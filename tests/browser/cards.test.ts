@@ -1,7 +1,8 @@
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { type AddressInfo, createServer } from "node:net";
 import { expect } from "@playwright/test";
-import { button, card, follow, test } from "./stage";
+import { buildDirectory, button, card, follow, test } from "./stage";
 
 test("a paused card says so, and its button brings it back", async ({ page, stage }) => {
   await stage.addTasks("app", 2);
@@ -55,7 +56,37 @@ test("a client that stops is shown as gone, and asks for the password when it is
   await page.getByLabel("Password").fill(stage.read("gui_rpc_auth.cfg").trim());
   await page.keyboard.press("Enter");
   await page.getByLabel("Search the log").fill("is starting");
-  await expect(page.getByRole("list", { name: "Messages" }).getByRole("listitem")).toHaveCount(1);
+  await expect(page.getByRole("list", { name: "Messages" }).getByRole("listitem")).toHaveCount(2);
+});
+
+test("signing out ends another tab's live data", async ({ page, stage }) => {
+  await stage.attachAndOpen(page);
+  const other = await page.context().newPage();
+  await other.goto(stage.url);
+  await button(other, "Sign out").click();
+  await expect(page.getByLabel("Password")).toBeVisible();
+});
+
+test("the file that `holdfast web` gives the browser signs it in", async ({ page, stage }) => {
+  await stage.start();
+  const env = { ...process.env, BROWSER: "true", XDG_STATE_HOME: stage.facts.directory };
+  execFileSync(`${buildDirectory}/bin/holdfast`, ["web", "--dir", stage.facts.directory], { env });
+  const other = await page.context().newPage();
+  await other.goto(`file://${stage.facts.directory}/holdfast/sign-in.html`, { waitUntil: "commit" });
+  await expect(other.getByRole("heading", { name: "Welcome to Holdfast" })).toBeVisible();
+});
+
+test("a card shows the scheduler's words, and a button for its suspended task", async ({ page, stage }) => {
+  await stage.addTasks("app", 1);
+  await stage.attachAndOpen(page);
+  await expect(page.getByRole("progressbar", { name: "Progress of app_0" })).toBeVisible();
+  await stage.addToReplies('<message priority="low">Driver version 590 is <required></message>');
+  stage.holdfast("update");
+  await expect(page.getByText("Driver version 590 is <required>").first()).toBeVisible();
+
+  stage.holdfast("pause", "app_0");
+  await button(page, "Resume suspended tasks").first().click();
+  await expect(page.getByText("Computing", { exact: true })).toBeVisible();
 });
 
 test("a busy port is a notice, and `holdfast web` opens another", async ({ page, stage }) => {

@@ -40,6 +40,26 @@ test("the first run leads from the list of projects to a first task", async ({ p
   await expect(page.getByText("No project has been added yet")).toBeVisible();
 });
 
+test("a wrong key is refused in the form, and the right one replaces it", async ({ page, stage }) => {
+  await stage.addTasks("app", 1);
+  await stage.serve("/get_project_config.php", "<project_config><name>Test</name></project_config>");
+  const refusal = '<message priority="notice">Invalid or missing account key.</message>';
+  await stage.serve("/cgi", `<scheduler_reply>\n${refusal}\n</scheduler_reply>\n`);
+  await stage.start();
+  await stage.open(page);
+  await page.getByLabel("Address of a project").fill(stage.facts.project);
+  await page.keyboard.press("Enter");
+  await page.getByLabel("Use an account key").check();
+  await page.getByLabel("Account key", { exact: true }).fill("wrong");
+  await page.keyboard.press("Enter");
+  await expect(page.getByRole("alert")).toContainText("refuses the account key");
+
+  await stage.order("unedit");
+  await page.getByLabel("Account key", { exact: true }).fill("right");
+  await page.keyboard.press("Enter");
+  await expect(page.getByRole("progressbar", { name: "Progress of app_0" })).toBeVisible();
+});
+
 test("an account manager is joined and left", async ({ page, stage }) => {
   const key = `1024\n${"c5".repeat(128)}\n${"010001".padStart(256, "0")}\n.`;
   await stage.serve("/get_project_config.php", "<project_config><name>Boss</name><account_manager/></project_config>");

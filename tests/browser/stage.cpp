@@ -35,6 +35,9 @@ public:
             project_.edit_replies([edits = edits_](const std::string& path, std::string& reply) {
                 for (const Json& edit : edits) apply(edit, path, reply);
             });
+        } else if (verb == "unedit") {
+            edits_.clear();
+            project_.edit_replies({});
         } else if (verb != "describe") {
             throw std::runtime_error("the stage cannot " + verb);
         }

@@ -1,6 +1,7 @@
 // The real program, against the real API in front of a fake client.
 #include <gmock/gmock.h>
 
+#include "api/base/text.h"
 #include "client/cli/client.h"
 #include "client/cli/wording.h"
 #include "tests/client/web/served_fake.h"
@@ -99,18 +100,25 @@ TEST_F(CommandLine, HostReachesAClientOverTcp) {
                 ElementsAre("device GPU-bb22 paused -"));
     EXPECT_THAT(complaint(2, {"--host", host, "status"}), HasSubstr("HOLDFAST_PASSWORD"));
     EXPECT_THAT(complaint(2, {"--host", host, "jobs"}), HasSubstr("only on this machine"));
+    // This address is the machine's own too, but is not known to be.
+    EXPECT_THAT(complaint(3, {"--host", "[::ffff:127.0.0.1]:1", "--password-file", file, "status"}),
+                HasSubstr("https://[::ffff:127.0.0.1]:1/"));
     spit(temp / "wrong", "guess");
     EXPECT_THAT(complaint(1, {"--host", host, "--password-file", temp / "wrong", "status"}),
                 HasSubstr("password is wrong"));
 }
 
-TEST_F(CommandLine, WebHandsTheBrowserALinkWithAToken) {
-    spit(temp / "browser", "#!/bin/sh\necho \"$1\" >\"$0.part\" && mv \"$0.part\" \"$0.url\"\n", 0755);
-    const Ended ended = while_serving(
-        [&] { return run({{program("holdfast"), "web", "--dir", directory}, {{"BROWSER", temp / "browser"}}}); });
+TEST_F(CommandLine, WebHandsTheBrowserAPrivateFileAndNoToken) {
+    spit(temp / "browser", "#!/bin/sh\nprintf %s \"$*\" >\"$0.part\" && mv \"$0.part\" \"$0.words\"\n", 0755);
+    const Ended ended = while_serving([&] {
+        return run({{program("holdfast"), "web"}, {{"BROWSER", temp / "browser"}, {"XDG_STATE_HOME", temp / "state"}}});
+    });
     EXPECT_THAT(ended.out, AllOf(HasSubstr("Opening http://127.0.0.1:"), Not(HasSubstr("token"))));
-    ASSERT_TRUE(eventually([&] { return std::filesystem::exists(temp / "browser.url"); }));
-    EXPECT_THAT(slurp(temp / "browser.url"), ContainsRegex("^http://127.0.0.1:[0-9]+/#token=[0-9a-f]{48}"));
+    ASSERT_TRUE(eventually([&] { return std::filesystem::exists(temp / "browser.words"); }));
+    const Path file = slurp(temp / "browser.words");
+    EXPECT_EQ(file, directory / "sign-in.html");
+    EXPECT_EQ(std::filesystem::status(file).permissions(), std::filesystem::perms(0600));
+    EXPECT_THAT(slurp(file), ContainsRegex("url=http://127.0.0.1:[0-9]+/#token=[0-9a-f]{48}"));
 }
 
 TEST_F(CommandLine, DoctorGivesEachFaultItsFix) {
@@ -131,8 +139,9 @@ TEST_F(CommandLine, DoctorGivesEachFaultItsFix) {
 
 TEST_F(CommandLine, ATimedPauseOfAProjectShowsItsEnd) {
     control.data.projects.begin()->second.suspended = true;
+    control.data.projects.begin()->second.suspended_until = control.clock.mono + Seconds(7200);
     EXPECT_EQ(out({"pause", "ein", "--for", "2h"}), "Einstein is paused for 2 h.\n");
-    EXPECT_THAT(control.commands, ElementsAre("project 1 suspend"));
+    EXPECT_THAT(control.commands, ElementsAre("project 1 suspend 7200"));
     EXPECT_THAT(out({"status"}), HasSubstr("https://einstein.example/ resumes in 2 h."));
 }
 
@@ -234,10 +243,14 @@ TEST_F(CommandLine, SteersByAnyNameOrItsStart) {
     control.data.projects[ProjectId{2}].no_new_work = true;
     EXPECT_THAT(told({"resume", "primes"}), ElementsAre("project 2 allow_new_work", "project 2 resume"));
     EXPECT_THAT(told({"pause", "h1_0"}), ElementsAre("task 1 suspend"));
+    EXPECT_THAT(told({"pause", "h1_0", "--for", "1m"}), ElementsAre("task 1 suspend 60"));
+    EXPECT_THAT(told({"pause", "network", "--for", "1m"}), ElementsAre("mode network never 60"));
+    control.data.client.gpus = {RunMode::never};
+    EXPECT_THAT(told({"resume", "GPUs"}), ElementsAre("mode gpus automatic -"));
     EXPECT_THAT(told({"abort", "llr"}), ElementsAre("task 3 abort"));
     EXPECT_THAT(told({"update"}), ElementsAre("project 1 update", "project 2 update"));
     EXPECT_THAT(told({"detach", "https://einstein.example/"}), ElementsAre("project 1 detach"));
-    EXPECT_THAT(told({"attach", "a.example", "key"}), ElementsAre("attach a.example key "));
+    EXPECT_THAT(told({"attach", "a.example", "key", "--dir", directory}), ElementsAre("attach a.example key "));
 }
 
 TEST_F(CommandLine, ResumeLiftsAGeneralPauseBeforeAnyCards) {
@@ -273,6 +286,22 @@ TEST_F(CommandLine, PrefersTheUsersClientIfItRuns) {
     server.reset();
     EXPECT_EQ(cli::choose_directory(directory, system.directory).value(), system.directory);
     EXPECT_EQ(cli::exit_for(cli::choose_directory(directory, temp / "none").error()), cli::Exit::unreachable);
+}
+
+TEST_F(CommandLine, EveryRemedyNamesCommandsAndSettingsThatExist) {
+    int named = 0;
+    for (int why = 0; why <= static_cast<int>(Why::disk_full); ++why) {
+        const auto parts = split(remedy(static_cast<Why>(why)), '`');
+        for (std::size_t i = 1; i < parts.size(); i += 2) {
+            const auto words = split(parts[i], ' ');
+            if (words.front() != "holdfast") continue;
+            Words line(words.begin() + 1, words.end());
+            line.emplace_back(line.front() == "config" ? "--dry-run" : "--help");
+            EXPECT_EQ(holdfast(line).status, 0) << parts[i];
+            ++named;
+        }
+    }
+    EXPECT_GT(named, 10);
 }
 
 TEST(Durations, NeedAUnit) {

@@ -8,6 +8,7 @@
 #include "client/demo/sample.h"
 #include "client/http/json.h"
 #include "tests/client/cli/user.h"
+#include "tests/fake_driver/fake_gpus.h"
 
 namespace holdfast::test {
 namespace {
@@ -194,12 +195,12 @@ TEST_F(Submit, AnAuthorsProgramIsOneTaskWithItsFiles) {
                                   "--quick-finish", "--card", "none", "--wait"});
     ASSERT_EQ(ended.status, 0) << ended.err;
     EXPECT_EQ(ended.out, "Wrote results/out.\n");
-    EXPECT_THAT(ended.err, AllOf(HasSubstr("my_app-1"), Not(HasSubstr("boinc_finish"))));
+    EXPECT_THAT(ended.err, HasSubstr("my_app-1"));
     EXPECT_EQ(slurp(home / "results/out"), "steps: 3\n");
 }
 
 TEST_F(Submit, AnAuthorsArgumentsArriveWordForWordAndPathsBecomeNames) {
-    spit(home / "echo.sh", "#!/bin/sh\n{ printf '[%s]' \"$@\"; cat 'a b'; } >said\n: >boinc_finish_called\n");
+    spit(home / "echo.sh", "#!/bin/sh\n{ printf '[%s]' \"$@\"; cat 'a b'; } >said\n");
     std::filesystem::permissions(home / "echo.sh", std::filesystem::perms::owner_all);
     spit(home / "data/a b", "content");
     const Ended ended =
@@ -207,6 +208,46 @@ TEST_F(Submit, AnAuthorsArgumentsArriveWordForWordAndPathsBecomeNames) {
                   "./data/a b", "--to=" + (home / "said").native(), "", "<&> \"x\"", "[1,2]", "--", "--json"});
     ASSERT_EQ(ended.status, 0) << ended.err;
     EXPECT_EQ(slurp(home / "said"), "[a b][--to=said][][<&> \"x\"][[1,2]][--json]content");
+}
+
+TEST_F(Submit, EachJobGetsTheEnvironmentOfItsOwnSubmitAndLeavesNoneOfItInTheProject) {
+    spit(home / "script.sh", "#!/bin/sh\nprintf %s \"$LR|$ODD\" >\"$1\"\n", 0755);
+    const auto said = [&](const std::string& out, std::map<std::string, std::string> variables) {
+        Command submit = command("holdfast", {"submit", "--wait", "--output", out, "./script.sh", out});
+        submit.environment.merge(variables);
+        const Ended ended = run(submit);
+        EXPECT_EQ(ended.status, 0) << ended.err;
+        return slurp(home / out);
+    };
+    EXPECT_EQ(said("one", {{"LR", "hush-hush"}, {"ODD", " a=<b>\n\xff "}}), "hush-hush| a=<b>\n\xff ");
+    EXPECT_EQ(said("two", {{"LR", "0.01"}}), "0.01|");
+    ASSERT_EQ(holdfast({"quit"}).status, 0);
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(data)) {
+        if (!entry.is_regular_file() || entry.path().filename().native().starts_with("holdfast.db")) continue;
+        EXPECT_FALSE(contains(slurp(entry.path()), "hush-hush")) << entry.path();
+    }
+}
+
+TEST_F(Submit, ThirtyScriptsEachStartOnceAndOnACard) {
+    const FakeGpus gpus;
+    const auto on_cards = [&](const Words& words) {
+        Command made = command("holdfast", words);
+        made.words.insert(made.words.begin(), {"env", "-u", "CUDA_VISIBLE_DEVICES"});
+        for (const auto& [name, value] : gpus.environment()) made.environment[name] = value;
+        return run(made);
+    };
+    spit(home / "script.sh", "#!/bin/sh\nsleep 0.1\nprintf %s \"$CUDA_VISIBLE_DEVICES\" >\"$1\"\n", 0755);
+    for (int i = 1; i <= 30; ++i) {
+        const std::string out = fmt::format("out{}", i);
+        ASSERT_EQ(on_cards({"submit", "--output", out, "./script.sh", out}).status, 0);
+    }
+    for (int i = 1; i <= 30; ++i) {
+        ASSERT_EQ(on_cards({"wait", std::to_string(i)}).status, 0);
+        EXPECT_THAT(slurp(home / fmt::format("out{}", i)), testing::AnyOf(uuid_of(0), uuid_of(1)));
+    }
+    EXPECT_EQ(Json::parse(holdfast({"history", "--tasks", "--json"}).out).value()["total"].integer(), 30);
+    EXPECT_EQ(on_cards({"submit", "--wait", "--backend", "cpu", "--output", "cpu", "./script.sh", "cpu"}).status, 0);
+    EXPECT_THAT(slurp(home / "cpu"), Not(HasSubstr("GPU-")));
 }
 
 TEST_F(Submit, AnAuthorsProgramMaySplitItsOwnJobs) {
@@ -235,8 +276,7 @@ TEST_F(Submit, AnAuthorsMistakesAreNamedAndCostNothing) {
     EXPECT_THAT(refusal(1, {"--output", "out", "--input", "data/out", app}), HasSubstr("two of the files"));
     EXPECT_THAT(refusal(1, {"--output", "absent/out", app}), HasSubstr("absent/out"));
     EXPECT_THAT(refusal(1, {"--output", "out", app, "a \"b\" 'c'"}), HasSubstr("cannot be passed on"));
-    EXPECT_THAT(refusal(1, {"--output", "data", "/bin/true"}),
-                AllOf(HasSubstr("boinc_finish"), HasSubstr("not an ordinary file")));
+    EXPECT_THAT(refusal(1, {"--output", "data", "/bin/true"}), HasSubstr("not an ordinary file"));
     EXPECT_EQ(slurp(home / "out"), "precious");
 }
 
