@@ -206,6 +206,7 @@ void Jobs::start(const Job& job) {
 void Jobs::stand_in(const Job& job, const Path& scratch) {
     running_[job.id] = nullptr;
     worker_.run(
+        std::to_string(job.id),
         [job, scratch, work = store_.work_directory(job.id)] {
             return scratch.empty() ? deliver_one_task(job, work)
                                    : plan_one_task(job, scratch).map([] { return std::string(); });
@@ -218,49 +219,67 @@ void Jobs::stand_in(const Job& job, const Path& scratch) {
         });
 }
 
-Status Jobs::adopt_plan(Job& job, const Path& scratch) {
-    const auto text = read_file(scratch / job_plan_file, largest_job_plan_bytes);
-    if (!text) return fail("the application wrote no plan: {}", text.error().message);
-    const auto plan = read_job_plan(*text);
-    if (!plan) return fail(plan);
-    const auto inputs = inputs_of(*plan, scratch);
-    if (!inputs) return fail(inputs);
+// On the worker, since hashing a large input would keep every card waiting for its next unit.
+void Jobs::check_split(std::int64_t id, const Path& scratch) {
+    worker_.run(
+        std::to_string(id),
+        [scratch]() -> Result<Split> {
+            auto text = read_file(scratch / job_plan_file, largest_job_plan_bytes);
+            if (!text) return fail("the application wrote no plan: {}", text.error().message);
+            const auto plan = read_job_plan(*text);
+            auto inputs = plan ? inputs_of(*plan, scratch) : fail(plan);
+            if (!inputs) return fail(inputs);
+            return Split{std::move(*text), std::ssize(plan->units), std::move(*inputs)};
+        },
+        [this, id, scratch](const Result<Split>& split) {
+            if (!running_.contains(id)) return;  // it was aborted
+            conclude(id, [&](Job& job) {
+                const Status planned = split ? adopt_plan(job, scratch, *split) : fail(split);
+                if (!planned) job.end(JobState::failed, planned.error().message);
+            });
+            work_changed_();
+        });
+}
+
+Status Jobs::adopt_plan(Job& job, const Path& scratch, const Split& split) {
     const Path work = store_.work_directory(job.id);
     if (::rename(scratch.c_str(), work.c_str()) != 0) return fail_errno("cannot create {}", work.native());
     if (const Status made = make_directories(store_.upload_directory(job.id)); !made) return made;
     for (const Path& path : {work / job_plan_file, work, store_.directory_of(job.id), store_.jobs_directory()}) {
         if (const Status synced = sync_path(path); !synced) return synced;
     }
-    store_.add_plan(job.id, *text, *inputs);
-    job.units = std::ssize(plan->units);
+    store_.add_plan(job.id, split.plan, split.inputs);
+    job.units = split.units;
     job.state = JobState::computing;
     return {};
 }
 
 void Jobs::finish(std::int64_t id, const Path& scratch, const Captured& run) {
-    const Status saved = change(id, [&](Job& job) {
-        const bool ran = run.failure.empty();
+    const bool ran = run.failure.empty();
+    if (ran && !scratch.empty()) return check_split(id, scratch);
+    conclude(id, [&](Job& job) {
         std::error_code error;
         const std::string complaint = run.how != Captured::How::not_started ? complaint_of(run)
                                       : std::filesystem::is_directory(job.directory, error)
                                           ? run.failure
                                           : fmt::format("the directory {} is gone", job.directory);
-        if (job.state == JobState::joining) {
-            job.end(ran ? JobState::done : JobState::unjoined,
-                    ran ? run.out : "its output could not be made: " + complaint);
-        } else if (const Status planned = ran ? adopt_plan(job, scratch) : fail("{}", complaint); !planned) {
-            job.end(JobState::failed, planned.error().message);
-        }
+        if (job.state != JobState::joining) return job.end(JobState::failed, complaint);
+        job.end(ran ? JobState::done : JobState::unjoined,
+                ran ? run.out : "its output could not be made: " + complaint);
+    });
+}
+
+void Jobs::conclude(std::int64_t id, const std::function<void(Job&)>& edit) {
+    const Status saved = change(id, [&](Job& job) {
+        edit(job);
         return Status();
     });
-    const bool was_split = !scratch.empty();
     running_.erase(id);
     if (!saved) {
         log_line(stdout, "---", saved.error().message);
         return retry_.fire_after(pause_after_failure);
     }
     advance();
-    if (was_split) work_changed_();
 }
 
 }  // namespace holdfast::local

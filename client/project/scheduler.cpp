@@ -101,7 +101,9 @@ private:
 
     Status check_outputs(const Task& task, const PlannedUnit& unit, const Report& report) const {
         for (std::size_t i = 0; i < unit.outputs.size(); ++i) {
-            const auto found = digest_of(store_.upload_directory(task.job) / task.output_name(i));
+            const Path path = store_.upload_directory(task.job) / task.output_name(i);
+            const auto known = store_.upload_digests.extract(path);
+            const Result<Digest> found = known ? known.mapped() : digest_of(path);
             const auto told = report.files.find(task.output_name(i));
             if (!found || told == report.files.end())
                 return fail("its output {} never arrived", unit.outputs[i].open_name);

@@ -1,11 +1,13 @@
 // The local project's directory: project.db, and the files beside it.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string_view>
 #include <vector>
 
 #include "client/project/database.h"
+#include "client/project/digest.h"
 #include "client/project/records.h"
 
 namespace holdfast::local {
@@ -48,6 +50,9 @@ public:
     Path directory_of(std::int64_t job) const { return jobs_directory() / std::to_string(job); }
     Path work_directory(std::int64_t job) const { return directory_of(job) / "work"; }  // the application's DIR
     Path upload_directory(std::int64_t job) const { return directory_of(job) / "uploads"; }
+
+    // Of the uploads that arrived in one piece, until they are reported. Reading a large one again would take seconds.
+    std::map<Path, Digest> upload_digests;
 
 private:
     Store(Path directory, Database database) : directory_(std::move(directory)), database_(std::move(database)) {}

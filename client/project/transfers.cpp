@@ -8,6 +8,7 @@
 
 #include "api/base/lookup.h"
 #include "api/base/text.h"
+#include "client/wire/crypto.h"
 #include "xml/reader.h"
 #include "xml/writer.h"
 
@@ -15,6 +16,7 @@ namespace holdfast::local {
 namespace {
 
 constexpr std::size_t longest_head = 8192;
+constexpr std::size_t most_unsynced_bytes = std::size_t{16} << 20;  // so that no flush holds up the loop for long
 
 enum class Verdict { refused = -1, accepted = 0, try_again = 1 };
 
@@ -108,6 +110,7 @@ public:
         if (reply_) return std::move(*reply_);
         const Status synced = sync_path(path_).and_then([&] { return sync_path(path_.parent_path()); });
         if (!synced) return verdict(Verdict::try_again, synced.error().message);
+        if (md5_ && bytes_left_ == 0) store_.upload_digests[path_] = {size_of(path_), md5_->finish()};
         return bytes_left_ > 0 ? verdict(Verdict::try_again, "The upload was cut off; send the rest.")
                                : verdict(Verdict::accepted, "");
     }
@@ -137,6 +140,8 @@ private:
         if (destination->max_bytes > 0 && static_cast<double>(whole) > std::ceil(destination->max_bytes))
             return verdict(Verdict::refused, "The file is larger than its task allows.");
         if (offset > size_of(path_)) return verdict(Verdict::try_again, "The bytes before the offset are missing.");
+        store_.upload_digests.erase(path_);
+        if (offset == 0) md5_.emplace();
         auto file = open_file(path_, O_WRONLY | O_CREAT, 0600);
         if (file && (::ftruncate(file->get(), offset) != 0 || ::lseek(file->get(), offset, SEEK_SET) < 0))
             file = fail_errno("cannot write {}", path_.native());
@@ -149,7 +154,14 @@ private:
     void write(std::string_view piece) {
         piece = piece.substr(0, bytes_left_);
         bytes_left_ -= std::ssize(piece);
-        if (const Status written = write_all(file_, piece); !written)
+        if (md5_) md5_->update(piece);
+        Status written = write_all(file_, piece);
+        unsynced_bytes_ += piece.size();
+        if (written && unsynced_bytes_ > most_unsynced_bytes) {
+            unsynced_bytes_ = 0;
+            written = sync_path(path_);
+        }
+        if (!written)
             reply_ = verdict(Verdict::try_again, fmt::format("{}: {}", path_.native(), written.error().message));
     }
 
@@ -158,6 +170,8 @@ private:
     Path path_;
     Fd file_;
     std::int64_t bytes_left_ = 0;
+    std::size_t unsynced_bytes_ = 0;
+    std::optional<Md5> md5_;
     std::optional<http::Reply> reply_;  // once it is settled, the rest of the body is passed over
 };
 

@@ -203,6 +203,17 @@ TEST_F(LocalProject, OnlyItsOwnRepliesCanSetAnEnvironmentAndOnlyHoldfastGetsOne)
                 AllOf(HasSubstr("<workunit>"), testing::Not(HasSubstr("variable"))));
 }
 
+TEST_F(LocalProject, HashingAHugeInputHoldsUpNoOtherJob) {
+    const std::vector<std::string> arguments{"huge", "out"};
+    ASSERT_TRUE(owner.call("POST", "jobs",
+                           http::Json::object({{"application", "toy"}, {"arguments", arguments}, {"directory", "/"}})));
+    const std::int64_t id = submit({"w", "out"}, 1);
+    complete(contact().tasks.at(0), "small");
+    contact();
+    await(id, "done");
+    EXPECT_EQ(job(1)["state"].text(), "splitting");
+}
+
 TEST_F(LocalProject, AKillLosesNeitherPortKeysJobsNorResults) {
     const std::int64_t id = submit({"w", "out"}, 2);
     const SchedulerReply first = contact();

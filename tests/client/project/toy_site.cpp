@@ -25,6 +25,7 @@ fi
 [ "$word" != bad ] || { echo "holdfast: line 3: not a number" >&2; exit 1; }
 [ "$word" != silent ] || exit 0
 printf %s "$word" >"$dir/word"
+[ "$word" != huge ] || truncate -s 64G "$dir/word"
 {
     echo '<job_plan>'
     for i in $(seq "$6"); do
