@@ -3,6 +3,7 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { get, messageOf, post } from "../core/api";
 import { sentence } from "../core/format";
+import { status } from "../core/live";
 import type { ListedProject, ProjectConfig } from "../core/types";
 import { Action, Form } from "../widgets/actions";
 import { Badge, Empty, Search } from "../widgets/parts";
@@ -74,6 +75,12 @@ export function AddProject(): JSX.Element {
   return (
     <section class="panel stack">
       <h2>Add a project</h2>
+      {status.value?.personal && (
+        <p class="note warn">
+          This client is for your own jobs, and computes on battery and under load too. <code>holdfast attach</code>{" "}
+          adds a project to the service, if this computer has one.
+        </p>
+      )}
       <Form verb="Continue" submit={(field) => choose(field("url").trim())}>
         <label>
           Address of a project or an account manager
