@@ -1,5 +1,7 @@
 #include "client/engine/assignments.h"
 
+#include <algorithm>
+
 #include "api/base/text.h"
 #include "client/engine/commands.h"
 #include "client/model/management.h"
@@ -31,8 +33,10 @@ Status steer(Parts& parts, ProjectId id, const Assignment& assignment) {
         return obey(parts, id, ProjectCommand::detach);
     }
     if (!assignment.authenticator.empty() && assignment.authenticator != project.authenticator) {
-        if (is_weak(assignment.authenticator) && is_weak(project.authenticator)) {
+        const bool lost = project.authenticator.empty() && project.management.assigned;
+        if (lost || (is_weak(assignment.authenticator) && is_weak(project.authenticator))) {
             project.authenticator = assignment.authenticator;
+            project.key_refused = false;
         } else if (!project.management.assigned) {
             // Taking it over would send the manager the key of an account that is not its own.
             return fail("this host is already attached to it under another account");
@@ -45,7 +49,10 @@ Status steer(Parts& parts, ProjectId id, const Assignment& assignment) {
     }
     project.detach_when_done = assignment.detach_when_done;
     project.no_new_work = assignment.no_new_work || assignment.detach_when_done;
-    project.suspended = assignment.suspend.value_or(project.suspended);
+    if (assignment.suspend) {
+        project.suspended = *assignment.suspend;
+        project.suspended_until.reset();
+    }
     if (assignment.abort_not_started) abort_unstarted(parts, id);
     return assignment.update ? obey(parts, id, ProjectCommand::update) : Status();
 }
@@ -59,7 +66,18 @@ Status follow_assignment(Parts& parts, const Assignment& assignment) {
     if (assignment.detach || assignment.detach_when_done) return {};
     if (!assignment.url_is_signed) return fail("its address does not bear the manager's signature");
     if (auto attached = attach_project(parts, assignment.url, assignment.authenticator, ""); !attached) return attached;
-    return steer(parts, project_at(parts.context.state(), assignment.url)->id, assignment);
+    const ProjectId id = project_at(parts.context.state(), assignment.url)->id;
+    // The manager takes the difference from the totals that it last heard.
+    if (parts.context.state().client.manager.dynamic) parts.context.ledger.edit(id).totals = assignment.totals;
+    return steer(parts, id, assignment);
+}
+
+bool is_overruled(const State& state, const Assignment& assignment, const std::vector<Assignment>& all) {
+    const auto dismisses = [](const Assignment& each) { return each.detach || each.detach_when_done; };
+    const Project* const project = dismisses(assignment) ? project_at(state, assignment.url) : nullptr;
+    return project && std::any_of(all.begin(), all.end(), [&](const Assignment& other) {
+               return !dismisses(other) && is_known_as(*project, other.url);
+           });
 }
 
 }  // namespace holdfast

@@ -7,7 +7,6 @@
 #include "client/engine/ports/archive.h"
 #include "client/engine/ports/sites.h"
 #include "client/engine/wishes.h"
-#include "client/policy/disk.h"
 
 namespace holdfast {
 
@@ -36,6 +35,8 @@ void Desk::step(Agenda& agenda) {
     for (const auto& answer : std::exchange(answers_, {})) answer();
     steward_.step(agenda);
     feeds_.step(agenda);
+    summary_.step(agenda);
+    context_.disk_usage.step();
 }
 
 void Desk::fetch_project_config(const std::string& url, Done<OrRefusal<ProjectConfig>> done) {
@@ -107,23 +108,6 @@ Proxy Desk::proxy() const {
     const Proxy& chosen = context_.state().client.proxy;
     const Proxy& filed = context_.settings.options.proxy;
     return chosen.in_use() || !filed.in_use() ? chosen : filed;
-}
-
-void Desk::measure_disk(Done<DiskReport> done) {
-    context_.ports.archive.measure([this, done = std::move(done)](DirectorySizes sizes) {
-        const DiskUse disk = context_.ports.workspace.disk();
-        const double room = disk_room(context_.settings.preferences, disk.total_bytes, disk.free_bytes, sizes.all);
-        DiskReport report{disk.total_bytes, disk.free_bytes, std::max(sizes.all + room, 0.0), sizes.all};
-        for (const auto& [id, project] : context_.state().projects) {
-            report.project_bytes[id] = sizes.projects[directory_name(project.url)];
-        }
-        for (const auto& [id, task] : context_.state().tasks) {
-            if (task.slot) report.project_bytes[task.project] += sizes.slots[*task.slot];
-        }
-        for (const auto& [id, bytes] : report.project_bytes) report.client_bytes -= bytes;
-        disk_ = report;
-        done(std::move(report));
-    });
 }
 
 Status Desk::command(FileId file, TransferCommand command) {

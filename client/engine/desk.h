@@ -2,6 +2,7 @@
 #pragma once
 
 #include "client/engine/feeds.h"
+#include "client/engine/state_summary.h"
 #include "client/engine/steward.h"
 
 namespace holdfast {
@@ -28,8 +29,8 @@ public:
     const std::deque<ReportedLately>& reported_lately() const override { return context_.reported_lately; }
     ProjectInit project_init() const override;
     Proxy proxy() const override;
-    void measure_disk(Done<DiskReport> done) override;
-    DiskReport last_disk_report() const override { return disk_; }
+    void measure_disk(Done<DiskReport> done) override { context_.disk_usage.measure(std::move(done)); }
+    DiskReport last_disk_report() const override { return context_.disk_usage.report(); }
 
     Status command(FileId file, TransferCommand command) override;
     Status retry_network() override;
@@ -54,8 +55,8 @@ private:
     std::function<void()> reconfigure_;
     Steward steward_{parts_};
     Feeds feeds_{context_};
+    StateSummary summary_{context_};
     std::vector<std::function<void()>> answers_;
-    DiskReport disk_;
     bool fetching_list_ = false;
     std::vector<Done<List>> awaiting_list_;
     std::optional<std::pair<MonoTime, Refusal>> list_failure_;  // stands until that time

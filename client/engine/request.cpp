@@ -1,6 +1,10 @@
 #include "client/engine/request.h"
 
+#include <algorithm>
+
+#include "client/engine/identifiers.h"
 #include "client/engine/own_programs.h"
+#include "client/engine/traffic.h"
 #include "client/model/manager.h"
 #include "client/policy/cards.h"
 #include "client/policy/estimate.h"
@@ -52,6 +56,41 @@ void list_files(const Context& context, ProjectId project, SchedulerRequest& req
     }
 }
 
+// Files that have come since the directory was measured are in the list.
+void add_measured_disk(const Context& context, ProjectId project, SchedulerRequest& request) {
+    const DiskReport disk = context.disk_usage.report();
+    double all = disk.client_bytes;
+    for (const auto& [id, bytes] : disk.project_bytes) all += bytes;
+    request.project_disk_bytes = std::max(request.project_disk_bytes, disk.project_bytes.at(project));
+    request.client_disk_bytes = std::max(request.client_disk_bytes, all);
+    request.disk_share_bytes = disk.share_bytes.at(project);
+}
+
+// Old servers divide the host's time by these when they check a deadline.
+void add_share_fractions(const Context& context, const Project& project, SchedulerRequest& request) {
+    double runnable = 0;
+    double potential = 0;
+    for (const auto& [id, other] : context.state().projects) {
+        const bool has_tasks = !context.ledger.holdings(id).tasks.empty();
+        const bool counts = id == project.id || (!other.suspended && !other.non_cpu_intensive);
+        if (counts && (id == project.id || has_tasks)) runnable += other.preferences.resource_share;
+        if (counts && (id == project.id || has_tasks || !other.no_new_work))
+            potential += other.preferences.resource_share;
+    }
+    if (runnable > 0) request.runnable_share_fraction = project.preferences.resource_share / runnable;
+    if (potential > 0) request.potential_share_fraction = project.preferences.resource_share / potential;
+}
+
+std::vector<QueuedTask> workload(const Snapshot& snapshot) {
+    std::vector<QueuedTask> tasks;
+    for (const auto& [id, task] : snapshot.state.tasks) {
+        if (task.stage > Stage::computing) continue;
+        tasks.push_back({task.spec.name, task.spec.deadline, time_left(snapshot, task, likely_card(snapshot, task)),
+                         tuning_of(snapshot, snapshot.version(task.version)).usage});
+    }
+    return tasks;
+}
+
 }  // namespace
 
 SchedulerRequest compose_request(const Context& context, const Project& project, const Wants& wants) {
@@ -66,9 +105,16 @@ SchedulerRequest compose_request(const Context& context, const Project& project,
     if (const AccountManager& manager = context.state().client.manager; has_login(manager))
         request.keywords = manager.keywords;
     request.availability = context.state().client.availability;
+    request.net_stats = context.state().client.net_stats;
+    request.traffic = recent_traffic(context);
+    request.now = context.now().wall;
+    request.user_cpid = user_cpid(context.state(), project);
+    if (project.send_full_workload) request.workload = workload(context.snapshot());
     if (app_info_of(context.settings, project)) request.host.platforms = {"anonymous"};
     list_tasks(context, project.id, request);
     list_files(context, project.id, request);
+    add_measured_disk(context, project.id, request);
+    add_share_fractions(context, project, request);
     return request;
 }
 

@@ -6,6 +6,7 @@
 #include "client/engine/assignments.h"
 #include "client/engine/ports/archive.h"
 #include "client/engine/ports/sites.h"
+#include "client/engine/tally.h"
 #include "client/engine/wishes.h"
 #include "client/model/management.h"
 #include "client/policy/cards.h"
@@ -87,6 +88,25 @@ bool Steward::is_starved() const {
             std::any_of(parts_.plan.idle.begin(), parts_.plan.idle.end(), lacks_work));
 }
 
+// Those that wait to be detached until the manager has been told of their last work.
+std::vector<ProjectId> Steward::finished_projects() const {
+    std::vector<ProjectId> finished;
+    for (const auto& [id, project] : context_.state().projects) {
+        if (project.detach_when_done && project.management.assigned && project.leaving == Leaving::no &&
+            context_.ledger.holdings(id).tasks.empty() && !parts_.contacts.is_contacting(id))
+            finished.push_back(id);
+    }
+    return finished;
+}
+
+void Steward::detach_finished(const std::map<ProjectId, int>& told) {
+    for (const ProjectId id : finished_projects()) {
+        const Totals& totals = context_.project(id).totals;
+        if (told.contains(id) && told.at(id) == totals.succeeded + totals.failed)
+            context_.ledger.edit(id).leaving = Leaving::detach;
+    }
+}
+
 void Steward::step(Agenda& agenda) {
     const AccountManager& manager = context_.state().client.manager;
     if (!has_login(manager) || asking_ || context_.network_stopped() || !parts_.fleet.is_settled()) return;
@@ -97,7 +117,8 @@ void Steward::step(Agenda& agenda) {
     } else if (!starved_until_) {
         starved_until_ = now + doubling(starved_requests_++);
     }
-    const MonoTime due = std::min(manager.next_contact, starved_until_.value_or(manager.next_contact));
+    MonoTime due = std::min(manager.next_contact, starved_until_.value_or(manager.next_contact));
+    if (manager.failures == 0 && !finished_projects().empty()) due = std::min(due, last_asked_ + 1min);
     if (due > now) return agenda.at(due);
     starved_until_.reset();
     ask(manager, false, {});
@@ -110,17 +131,24 @@ ManagerRequest Steward::compose(AccountManager manager) const {
                            card_groups(snapshot),    context_.settings.preferences,
                            context_.web_preferences, state.client.computing.lasting,
                            state.client.availability};
+    request.net_stats = state.client.net_stats;
+    request.now = snapshot.now.wall;
+    const DiskReport disk = context_.disk_usage.report();
     for (const auto& [id, project] : state.projects) {
-        ManagerRequest::Attached& attached = request.projects.emplace_back(ManagerRequest::Attached{project});
+        ManagerRequest::Attached& attached = request.projects.emplace_back(ManagerRequest::Attached{
+            .project = project, .disk_bytes = disk.project_bytes.at(id), .disk_share_bytes = disk.share_bytes.at(id)});
         for (const auto& [name, task_id] : context_.ledger.holdings(id).tasks) {
             const Task& task = state.tasks.at(task_id);
-            if (task.stage > Stage::computing) continue;
-            (task.started ? attached.in_progress : attached.not_started) +=
-                time_left(snapshot, task, likely_card(snapshot, task));
-        }
-        for (const auto& [name, entry] : context_.ledger.holdings(id).files) {
-            const File* file = entry.id ? &state.files.at(*entry.id) : nullptr;
-            if (file && file->state != FileState::absent) attached.disk_bytes += file->spec.bytes;
+            const Seconds left = time_left(snapshot, task, likely_card(snapshot, task));
+            (task.started ? attached.in_progress : attached.not_started) += left;
+            const bool active = task.started && task.stage == Stage::computing;
+            // A manager cuts what is told at once to what the host could have done since the last request.
+            if (active) add_to_totals(context_, task, progress_of(snapshot, task).elapsed, attached.project.totals);
+            if (!request.manager.send_all_tasks && !(request.manager.send_active_tasks && active)) continue;
+            const auto run = snapshot.runs.find(task_id);
+            request.tasks.push_back({task, project.url, snapshot.version(task.version).spec.key,
+                                     progress_of(snapshot, task), left,
+                                     run != snapshot.runs.end() && run->second.phase == Phase::running});
         }
     }
     return request;
@@ -129,7 +157,11 @@ ManagerRequest Steward::compose(AccountManager manager) const {
 void Steward::ask(AccountManager manager, bool joining, Services::ManagerDone done) {
     asking_ = true;
     context_.say("Contacting the account manager at " + manager.url);
-    const auto answered = [this, manager, joining, done = std::move(done),
+    last_asked_ = context_.now().mono;
+    std::map<ProjectId, int> told;  // how many tasks have ended
+    for (const auto& [id, project] : context_.state().projects)
+        told[id] = project.totals.succeeded + project.totals.failed;
+    const auto answered = [this, manager, joining, told, done = std::move(done),
                            departures = departures_](OrRefusal<ManagerReply> reply) {
         asking_ = false;
         context_.poke();
@@ -137,6 +169,7 @@ void Steward::ask(AccountManager manager, bool joining, Services::ManagerDone do
             refuse(refusal_code::other, "this host has left the account manager");
         if (departures == departures_) {
             outcome = reply.and_then([&](const ManagerReply& sound) { return take(manager, sound); });
+            if (outcome) detach_finished(told);
             if (!outcome && joining)
                 context_.say("Could not join the account manager: " + outcome.error().message, Severity::error);
             if (!outcome && !joining) failed(outcome.error());
@@ -154,7 +187,8 @@ void Steward::failed(const Refusal& refusal) {
     context_.say(fmt::format("The request to the account manager failed: {}. Trying again in {}", refusal.message,
                              describe(delay)),
                  Severity::error);
-    if (refusal.code == refusal_code::bad_password || refusal.code == refusal_code::not_found) {
+    manager.login_refused = refusal.code == refusal_code::bad_password || refusal.code == refusal_code::not_found;
+    if (manager.login_refused) {
         context_.say(fmt::format("{}: {}. Join it again with your present password", failure_notice, refusal.message),
                      Severity::notice);
     }
@@ -176,7 +210,10 @@ OrRefusal<std::vector<std::string>> Steward::take(AccountManager manager, Manage
     if (!reply.user_name.empty()) manager.user_name = reply.user_name;
     if (reply.feeds) manager.feeds = *reply.feeds;
     manager.signing_key = reply.signing_key;
-    manager.opaque = reply.opaque;
+    if (!reply.opaque.empty()) manager.opaque = reply.opaque;
+    manager.team_name = reply.team_name;
+    manager.send_all_tasks = reply.send_all_tasks;
+    manager.send_active_tasks = reply.send_active_tasks;
     manager.keywords = reply.keywords;
     manager.dynamic = reply.dynamic;
     manager.no_project_notices = reply.no_project_notices;
@@ -189,10 +226,12 @@ OrRefusal<std::vector<std::string>> Steward::take(AccountManager manager, Manage
     manager.next_contact = context_.now().mono + std::clamp<Seconds>(reply.repeat.value_or(24h), 1min, 28 * 24h);
     manager.failures = 0;
     manager.error.clear();
+    manager.login_refused = false;
     context_.ledger.edit_client().manager = manager;
     context_.notices.withdraw([](const Notice& notice) { return notice.text.starts_with(failure_notice); });
 
     for (const Assignment& assignment : reply.assignments) {
+        if (is_overruled(context_.state(), assignment, reply.assignments)) continue;
         const Status followed = follow_assignment(parts_, assignment);
         if (!followed)
             reply.messages.push_back(fmt::format("Left out {}: {}", assignment.url, followed.error().message));

@@ -23,6 +23,8 @@ public:
 
 private:
     bool is_starved() const;
+    std::vector<ProjectId> finished_projects() const;
+    void detach_finished(const std::map<ProjectId, int>& told);
     ManagerRequest compose(AccountManager manager) const;
     void ask(AccountManager manager, bool joining, Services::ManagerDone done);
     OrRefusal<std::vector<std::string>> take(AccountManager manager, ManagerReply reply);
@@ -31,6 +33,7 @@ private:
     Parts& parts_;
     Context& context_;
     bool asking_ = false;
+    MonoTime last_asked_;
     int departures_ = 0;  // a reply to a request from before the last one is dropped
     std::optional<MonoTime> starved_until_;
     int starved_requests_ = 0;

@@ -4,11 +4,9 @@
 #include "client/policy/usage.h"
 
 namespace holdfast {
-namespace {
 
-void add_to_totals(const Context& context, const Task& task, Totals& totals) {
+void add_to_totals(const Context& context, const Task& task, Seconds elapsed, Totals& totals) {
     const Usage usage = tuning_of(context.snapshot(), context.version(task.version)).usage;
-    const Seconds elapsed = task.saved.elapsed;
     totals.elapsed += elapsed;
     totals.cpu_time += elapsed * usage.cpus;
     totals.cpu_operations += elapsed.count() * usage.cpus * context.host.cpu_flops;
@@ -19,12 +17,10 @@ void add_to_totals(const Context& context, const Task& task, Totals& totals) {
     }
 }
 
-}  // namespace
-
 void tally_end(Context& context, const Task& task, bool succeeded) {
     Project& project = context.ledger.edit(task.project);
     ++(succeeded ? project.totals.succeeded : project.totals.failed);
-    add_to_totals(context, task, project.totals);
+    add_to_totals(context, task, task.saved.elapsed, project.totals);
     if (!succeeded) return;
     const double flops = context.version(task.version).spec.flops;
     const Seconds estimate(task.spec.fpops_estimate / (flops > 0 ? flops : context.host.cpu_flops));

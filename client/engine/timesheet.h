@@ -19,6 +19,7 @@ private:
     MonoTime saved_;
     double cpu_share_ = 1;  // of the time since `counted_`
     double gpu_share_ = 1;
+    bool network_allowed_ = true;
 };
 
 }  // namespace holdfast

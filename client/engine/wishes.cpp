@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "client/engine/ports/archive.h"
+#include "client/model/manager.h"
 
 namespace holdfast {
 namespace {
@@ -27,6 +28,10 @@ WebPreferences adopted(const Context& context, const PreferenceNews& news) {
 
 void load_web_preferences(Context& context) {
     auto kept = context.ports.archive.web_preferences();
+    // An empty block from a manager, once kept, would switch off what it does not name. This removes the file.
+    if (kept && *kept && (*kept)->body.empty() && !(*kept)->source_project.empty() &&
+        context.ports.archive.keep(WebPreferences()))
+        return;
     if (kept) context.web_preferences = std::move(*kept);
     if (!kept) context.say("The preferences will be fetched again, because of " + kept.error().message);
 }
@@ -34,8 +39,12 @@ void load_web_preferences(Context& context) {
 void consider_web_preferences(Context& context, PreferenceNews news) {
     const AccountManager& manager = context.state().client.manager;
     const std::optional<WebPreferences>& held = context.web_preferences;
-    const bool newer = news.preferences && (!held || news.preferences->mod_time > held->mod_time);
-    const bool wins = manager.dynamic ? news.preferences && news.url == manager.url : newer;
+    // Some managers send the block with nothing in it.
+    const bool offered = news.preferences && !news.preferences->body.empty();
+    const bool newer = offered && news.preferences->mod_time > (held ? held->mod_time : 0);
+    const bool managed = has_login(manager) && held && same_project(held->source_project, manager.url);
+    const bool from_manager = news.url == manager.url;
+    const bool wins = manager.dynamic ? offered && from_manager : newer && (from_manager || !managed);
     if (!wins && !held) return;
     WebPreferences next = wins ? adopted(context, news) : *held;
     const bool from_source = same_project(next.source_project, news.url);

@@ -7,14 +7,8 @@ namespace holdfast::guirpc {
 
 struct Call;
 
-enum class Access {
-    local,  // a peer on this machine needs no login
-    login,
-};
-
 struct Operation {
     std::string_view name;
-    Access access;
     void (*serve)(Call& call);
 };
 

@@ -13,6 +13,14 @@ void write_short(xml::Writer& out, std::string_view name, std::string_view text)
     out.text(name, std::string(text.substr(0, size)) + "...");
 }
 
+double upcoming(const Now& now, MonoTime time) {
+    return time > now.mono ? unix_seconds(now.to_wall(time)) : 0;
+}
+
+void write_wait(xml::Writer& out, std::string_view name, const Now& now, MonoTime until) {
+    if (until > now.mono) out.real(name, (until - now.mono).count());
+}
+
 void write_error(xml::Writer& out, std::string_view message) {
     write_short(out, "error", message);
 }

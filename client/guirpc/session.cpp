@@ -1,4 +1,4 @@
-// The login handshake, and the check of each operation's access.
+// The login handshake, and the check that it has been made.
 #include "client/guirpc/session.h"
 
 #include <utility>
@@ -40,7 +40,8 @@ bool Session::dispatch(xml::Element request, xml::Writer& out) {
     if (request.name() == "auth1") return challenge(out);
     if (request.name() == "auth2") return check_proof(request, out);
     const Operation* const operation = find_operation(request.name());
-    const bool open_to_peer = local_ && (operation == nullptr || operation->access == Access::local);
+    // A task is a local peer too, so nothing that tells of the host or its accounts is open.
+    const bool open_to_peer = local_ && request.name() == "exchange_versions";
     if (!open_to_peer && !logged_in_ && !password_.empty()) {
         out.flag("unauthorized");
         return !std::exchange(warned_, true);

@@ -68,6 +68,15 @@ Status write_file_text(Call& call, SettingsFile file) {
     const auto text = call.backend.files.read(place->name);
     if (!text) return fail(text);
     if (text->empty() && !place->absent.empty()) return fail("{}", place->absent);
+    if (file == SettingsFile::web_preferences) {
+        Preferences preferences;
+        const std::string local = call.backend.files.read("global_prefs_override.xml").value_or("");
+        const std::string venue = venue_in_override(local);
+        if (!read_global_preferences(*text, venue.empty() ? venue_in_override(*text) : venue, preferences).understood)
+            return fail("{} cannot be read", place->name);
+        write_global_preferences(call.out, preferences);
+        return {};
+    }
     const auto document = xml::Document::parse(*text, {.opaque = {"cmdline"}});
     if (!document) return fail("{}: {}", place->name, document.error().message);
     call.out.open(place->root);

@@ -123,10 +123,11 @@ void TaskWriter::write_work_of(ProjectId project) {
         out_.text("name", version.spec.key.app);
         write_short(out_, "user_friendly_name",
                     version.spec.app_title.empty() ? version.spec.key.app : version.spec.app_title);
+        out_.boolean("non_cpu_intensive", version.spec.non_cpu_intensive);
         out_.close();
     }
     for (const auto& [id, version] : state_.versions) {
-        if (version.project == project) write_version(version.spec);
+        if (version.project == project) write_app_version(out_, version.spec, WithFiles::yes);
     }
     for_each_task(state_, [&](const Task& task) {
         if (task.project == project) write_workunit(task);
@@ -134,23 +135,6 @@ void TaskWriter::write_work_of(ProjectId project) {
     for_each_task(state_, [&](const Task& task) {
         if (task.project == project) write_result(task, control_.view(task));
     });
-}
-
-void TaskWriter::write_version(const VersionSpec& version) {
-    out_.open("app_version");
-    out_.text("app_name", version.key.app);
-    out_.integer("version_num", version.key.number);
-    out_.text("platform", version.key.platform);
-    out_.text("plan_class", version.key.plan_class);
-    out_.text("api_version", version.api_version);
-    for (const FileRef& file : version.files) {
-        out_.open("file_ref");
-        out_.text("file_name", file.file_name);
-        out_.flag("main_program", file.main_program);
-        out_.close();
-    }
-    write_usage(out_, version.usage, version.flops);
-    out_.close();
 }
 
 void TaskWriter::write_workunit(const Task& task) {
@@ -168,6 +152,8 @@ void TaskWriter::write_workunit(const Task& task) {
         part.real("rsc_memory_bound", spec.memory_bound_bytes);
         part.real("rsc_disk_bound", spec.disk_bound_bytes);
     });
+    if (!spec.command_line.empty()) out_.text("command_line", spec.command_line);
+    for (const FileRef& ref : spec.inputs) write_file_ref(out_, ref);
     out_.close();
 }
 
@@ -176,8 +162,8 @@ void TaskWriter::write_result(const Task& task, const TaskView& view) {
     out_.text("name", task.spec.name);
     out_.text("wu_name", workunit_name(task));
     write_once(origin_, task.version, [&](xml::Writer& part) { write_origin(part, state_, task); });
-    const Standing standing{.cpu = task.saved.cpu,
-                            .elapsed = task.saved.elapsed,
+    const Standing standing{.cpu = task.outcome ? task.saved.cpu : Seconds(),
+                            .elapsed = task.outcome ? task.saved.elapsed : Seconds(),
                             .exit_status = task.outcome ? task.outcome->exit_status : 0,
                             .state = result_state(task),
                             .deadline = task.spec.deadline,
@@ -193,7 +179,7 @@ void TaskWriter::write_result(const Task& task, const TaskView& view) {
         part.real("estimated_cpu_time_remaining", standing.remaining.count());
     });
     out_.flag("ready_to_report", task.stage == Stage::reporting);
-    if (task.outcome) out_.real("completed_time", unix_seconds(task.outcome->time));
+    if (task.outcome && task.stage == Stage::reporting) out_.real("completed_time", unix_seconds(task.outcome->time));
     out_.flag("suspended_via_gui", task.suspended);
     out_.flag("project_suspended_via_gui", state_.projects.at(task.project).suspended);
     out_.flag("report_immediately", task.spec.report_immediately);
@@ -223,11 +209,28 @@ void TaskWriter::write_process(const Task& task, const TaskView& view) {
     out_.real("fraction_done", view.progress.fraction);
     out_.real("current_cpu_time", view.progress.cpu.count());
     out_.real("elapsed_time", view.progress.elapsed.count());
+    out_.real("swap_size", view.swap_bytes);
+    out_.real("virtual_size", view.virtual_bytes);
     out_.real("working_set_size", view.memory_bytes);
     out_.real("working_set_size_smoothed", view.memory_bytes);
     if (view.progress.elapsed > Seconds(0))
         out_.real("progress_rate", view.progress.fraction / view.progress.elapsed.count());
+    write_graphics(task);
     out_.close();
+}
+
+// The Manager runs this program as its own user, so it is named only once its signature has been checked.
+void TaskWriter::write_graphics(const Task& task) {
+    for (const FileRef& ref : state_.versions.at(task.version).spec.files) {
+        const File* const file =
+            ref.open_name == "graphics_app" ? control_.find_file(task.project, ref.file_name) : nullptr;
+        if (!file || file->state != FileState::present || !file->signature_checked || !task.slot) continue;
+        out_.text("graphics_exec_path",
+                  fmt::format("{}/projects/{}/{}", data_directory_,
+                              directory_name(state_.projects.at(task.project).url), ref.file_name));
+        out_.text("slot_path", fmt::format("{}/slots/{}", data_directory_, *task.slot));
+        return;
+    }
 }
 
 void TaskWriter::write_resources(const TaskView& view) {

@@ -1,18 +1,21 @@
 // Tasks, and the records that they refer to, as stock front ends expect them.
 #pragma once
 
-#include "client/engine/control.h"
-#include "xml/writer.h"
-
 #include <tuple>
+
+#include "client/guirpc/call.h"
 
 namespace holdfast::guirpc {
 
 // Serves one reply.
 class TaskWriter {
 public:
-    TaskWriter(const Control& control, xml::Writer& out)
-        : control_(control), state_(control.state()), now_(control.now()), out_(out) {}
+    TaskWriter(const Backend& backend, xml::Writer& out)
+        : control_(backend.control),
+          state_(control_.state()),
+          data_directory_(backend.data_directory),
+          now_(control_.now()),
+          out_(out) {}
 
     enum class Which { all, started, running };
 
@@ -20,11 +23,11 @@ public:
     void write_work_of(ProjectId project);  // its apps, versions, workunits and results, in that order
 
 private:
-    void write_version(const VersionSpec& version);
     void write_workunit(const Task& task);
     void write_result(const Task& task, const TaskView& view);
     void write_reason(const Reason& reason);
     void write_process(const Task& task, const TaskView& view);
+    void write_graphics(const Task& task);
     void write_resources(const TaskView& view);
 
     // Long queues repeat the same few texts, so the last of each is kept as written.
@@ -49,6 +52,7 @@ private:
 
     const Control& control_;
     const State& state_;
+    const std::string& data_directory_;
     Now now_;
     xml::Writer& out_;
     Recent<VersionId> origin_;

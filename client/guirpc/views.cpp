@@ -3,20 +3,16 @@
 
 #include <algorithm>
 
+#include "client/guirpc/project_views.h"
 #include "client/guirpc/reply.h"
 #include "client/guirpc/task_views.h"
 #include "client/model/file_rules.h"
 #include "client/wire/host_blocks.h"
+#include "client/wire/host_statistics.h"
 #include "client/wire/preference_blocks.h"
-#include "client/wire/project_blocks.h"
 
 namespace holdfast::guirpc {
 namespace {
-
-// The wall time of something that is still to come, else 0.
-double upcoming(const Now& now, MonoTime time) {
-    return time > now.mono ? unix_seconds(now.to_wall(time)) : 0;
-}
 
 int mode_number(RunMode mode) {
     return mode == RunMode::always ? 1 : mode == RunMode::automatic ? 2 : 3;
@@ -62,79 +58,6 @@ void write_mode(xml::Writer& out, const std::string& subject, const ModeSetting&
     out.real(subject + "_mode_delay", std::max((mode.temporary_until - now).count(), 0.0));
 }
 
-void write_account(xml::Writer& out, const Account& account) {
-    write_short(out, "user_name", account.user_name);
-    write_short(out, "team_name", account.team_name);
-    write_short(out, "host_venue", account.venue);
-    write_short(out, "venue", account.venue);
-    write_ids_and_credit(out, account);
-}
-
-void write_links(xml::Writer& out, const std::vector<Link>& links) {
-    if (links.empty()) return;
-    out.open("gui_urls");
-    for (const Link& link : links) {
-        out.open("gui_url");
-        write_short(out, "name", link.name);
-        write_short(out, "description", link.description);
-        out.text("url", link.url);
-        out.close();
-    }
-    out.close();
-}
-
-Seconds time_to(const Now& now, MonoTime time) {
-    return std::max(time - now.mono, Seconds());
-}
-
-void write_project(const Backend& backend, const Project& project, xml::Writer& out) {
-    const Control& control = backend.control;
-    const Now now = control.now();
-    const ProjectView view = control.view(project);
-    out.open("project");
-    out.text("master_url", project.url);
-    write_short(out, "project_name", project.name);
-    write_account(out, project.account);
-    out.integer("hostid", project.host_id);
-    out.integer("rpc_seqno", project.rpc_seqno);
-    out.integer("nrpc_failures", project.contact.failures);
-    out.real("min_rpc_time", upcoming(now, view.earliest_contact));
-    out.real("next_rpc_time", project.next_contact ? upcoming(now, *project.next_contact) : 0);
-    out.real("last_rpc_time", unix_seconds(project.last_contact));
-    out.real("resource_share", project.preferences.resource_share);
-    out.real("duration_correction_factor", 1);
-    out.integer("sched_rpc_pending", project.update_wanted ? 1 : 0);  // 1: requested by the user
-    out.flag("master_url_fetch_pending", project.master_wanted);
-    out.flag("scheduler_rpc_in_progress", view.contacting);
-    out.flag("suspended_via_gui", project.suspended);
-    out.flag("dont_request_more_work", project.no_new_work);
-    out.flag("detach_when_done", project.detach_when_done);
-    out.flag("attached_via_acct_mgr", project.management.assigned);
-    out.flag("trickle_up_pending", !project.trickles.empty());
-    out.flag("ended", project.ended);
-    out.flag("non_cpu_intensive", project.non_cpu_intensive);
-    out.integer("njobs_success", project.totals.succeeded);
-    out.integer("njobs_error", project.totals.failed);
-    out.real("elapsed_time", project.totals.elapsed.count());
-    out.real("download_backoff", time_to(now, view.downloads_wait_until).count());
-    out.real("upload_backoff", time_to(now, view.uploads_wait_until).count());
-    out.text("project_dir", fmt::format("{}/projects/{}", backend.data_directory, directory_name(project.url)));
-    write_links(out, project.links);
-    for (const auto& [resource, backoff] : project.no_work) {
-        out.open("rsc_backoff_time");
-        out.text("name", resource);
-        out.real("value", upcoming(now, backoff.until));
-        out.close();
-    }
-    for (const Resource& resource : project.without_apps) write_short(out, "no_rsc_apps", resource);
-    const Management& management = project.management;
-    for (const Resource& resource : management.assigned ? management.own_unwanted : project.preferences.unwanted) {
-        write_short(out, "no_rsc_pref", resource);
-    }
-    for (const Resource& resource : management.unwanted) write_short(out, "no_rsc_ams", resource);
-    out.close();
-}
-
 void write_transfer(const Control& control, const File& file, const TransferProgress* progress, const ProjectView& view,
                     xml::Writer& out) {
     const Project& project = control.state().projects.at(file.project);
@@ -150,20 +73,22 @@ void write_transfer(const Control& control, const File& file, const TransferProg
     out.integer("num_retries", file.failures);
     out.real("first_request_time", unix_seconds(file.first_tried));
     out.real("next_request_time", upcoming(control.now(), file.retry_at));
-    out.real("last_bytes_xferred", progress ? progress->bytes : 0);
+    out.real("time_so_far", (file.transfer_time + (progress ? progress->elapsed : Seconds())).count());
+    out.real("last_bytes_xferred", progress ? progress->bytes : file.transferred_bytes);
     out.boolean("is_upload", upload);
     out.close();
-    out.real("project_backoff",
-             time_to(control.now(), upload ? view.uploads_wait_until : view.downloads_wait_until).count());
     if (progress != nullptr) {
+        const double left = std::max(file.spec.bytes - progress->bytes, 0.0);
         out.open("file_xfer");
+        out.real("estimated_xfer_time_remaining",
+                 progress->bytes_per_second > 0 ? left / progress->bytes_per_second : 0);
         out.real("bytes_xferred", progress->bytes);
+        out.real("file_offset", progress->offset);
         out.real("xfer_speed", progress->bytes_per_second);
-        if (progress->bytes_per_second > 0 && file.spec.bytes > progress->bytes) {
-            out.real("estimated_xfer_time_remaining", (file.spec.bytes - progress->bytes) / progress->bytes_per_second);
-        }
+        out.text("url", progress->url);
         out.close();
     }
+    write_wait(out, "project_backoff", control.now(), upload ? view.uploads_wait_until : view.downloads_wait_until);
     out.close();
 }
 
@@ -190,10 +115,12 @@ void write_status(const Control& control, xml::Writer& out) {
     out.open("cc_status");
     // Codes 1 and 2 would have the Manager dial up or hang up.
     out.integer("network_status", 0);
+    out.boolean("ams_password_error", client.manager.login_refused);
     write_mode(out, "task", client.computing, view.computing_stopped, now);
     write_mode(out, "gpu", client.gpus, view.gpus_stopped, now);
     write_mode(out, "network", client.network, view.network_stopped, now);
     out.boolean("disallow_attach", control.settings().options.disallow_attach);
+    out.boolean("simple_gui_only", false);
     out.integer("max_event_log_lines", 2000);
     out.close();
 }
@@ -208,51 +135,49 @@ void write_state(Call& call) {
         out.flag("have_cuda", group.best.resource == resource::nvidia);
         out.flag("have_ati", group.best.resource == resource::amd);
     }
-    out.open("time_stats");
-    out.real("client_start_time", unix_seconds(view.started));
-    out.real("now", unix_seconds(control.now().wall));
-    out.close();
-    TaskWriter tasks(control, out);
+    write_net_stats(out, control.state().client.net_stats);
+    write_time_stats(out, control.state().client.availability, control.now().wall);
+    const ProjectWriter projects(call.backend, out);
+    TaskWriter tasks(call.backend, out);
     for (const auto& [id, project] : control.state().projects) {
-        write_project(call.backend, project, out);
+        projects.write(project);
         tasks.write_work_of(id);
     }
     if (!view.host.platforms.empty()) out.text("platform_name", view.host.platforms.front());
     write_client_version(out, "core_client_");
+    out.boolean("executing_as_daemon", false);  // the Manager would try to start and stop a service of BOINC's
     for (const std::string& platform : view.host.platforms) out.text("platform", platform);
     write_preferences(control, out);
+    const Project* const source = control.find_project(control.settings().preferences.source_project);
+    if (source && !source->account.venue.empty()) write_short(out, "host_venue", source->account.venue);
     out.close();
 }
 
-void write_results(const Control& control, xml::Element request, xml::Writer& out) {
-    out.open("results");
-    TaskWriter(control, out)
-        .write_results(request.flag("active_only") ? TaskWriter::Which::started : TaskWriter::Which::all);
-    out.close();
+void write_results(Call& call) {
+    call.out.open("results");
+    TaskWriter(call.backend, call.out)
+        .write_results(call.request.flag("active_only") ? TaskWriter::Which::started : TaskWriter::Which::all);
+    call.out.close();
 }
 
 void write_projects(Call& call) {
-    const Control& control = call.backend.control;
-    xml::Writer& out = call.out;
-    out.open("projects");
-    for (const auto& [id, project] : control.state().projects) write_project(call.backend, project, out);
-    out.close();
+    call.out.open("projects");
+    ProjectWriter(call.backend, call.out).write_all();
+    call.out.close();
 }
 
 void write_simple_info(Call& call) {
-    const Control& control = call.backend.control;
-    xml::Writer& out = call.out;
-    out.open("simple_gui_info");
-    for (const auto& [id, project] : control.state().projects) write_project(call.backend, project, out);
-    TaskWriter(control, out).write_results(TaskWriter::Which::started);
-    out.close();
+    call.out.open("simple_gui_info");
+    ProjectWriter(call.backend, call.out).write_all();
+    TaskWriter(call.backend, call.out).write_results(TaskWriter::Which::started);
+    call.out.close();
 }
 
-void write_screensaver_tasks(const Control& control, xml::Writer& out) {
-    out.open("get_screensaver_tasks");
-    out.integer("suspend_reason", suspend_code(control.view().computing_stopped));
-    TaskWriter(control, out).write_results(TaskWriter::Which::running);
-    out.close();
+void write_screensaver_tasks(Call& call) {
+    call.out.open("get_screensaver_tasks");
+    call.out.integer("suspend_reason", suspend_code(call.backend.control.view().computing_stopped));
+    TaskWriter(call.backend, call.out).write_results(TaskWriter::Which::running);
+    call.out.close();
 }
 
 void write_transfers(const Control& control, xml::Writer& out) {

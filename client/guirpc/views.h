@@ -8,10 +8,10 @@ namespace holdfast::guirpc {
 void exchange_versions(Call& call);
 void write_status(const Control& control, xml::Writer& out);
 void write_state(Call& call);
-void write_results(const Control& control, xml::Element request, xml::Writer& out);
+void write_results(Call& call);
 void write_projects(Call& call);
 void write_simple_info(Call& call);
-void write_screensaver_tasks(const Control& control, xml::Writer& out);
+void write_screensaver_tasks(Call& call);
 void write_transfers(const Control& control, xml::Writer& out);
 void write_host(const Control& control, xml::Writer& out);
 void write_preferences(const Control& control, xml::Writer& out);

@@ -52,6 +52,12 @@ std::string some_of(std::vector<std::string> names) {
     return join(names, ", ") + (all > most ? fmt::format(" and {} more", all - most) : "");
 }
 
+int slots_in_use(const State& state) {
+    int slots = 0;
+    for (const auto& [id, task] : state.tasks) slots = std::max(slots, task.slot.value_or(-1) + 1);
+    return slots;
+}
+
 class Taker {
 public:
     Taker(const Path& directory, Store& store, Now now, const FindCards& find_cards)
@@ -76,9 +82,10 @@ public:
         if (!state) return fail(state);
 
         Status status = make_folder(folder_);
+        if (status) status = upgrade_remainder(nothing_there ? nullptr : &*state);
         if (status && venue_) status = set_venue_in_preferences(directory_, *venue_);
         if (status && (!nothing_there || found->state_name.empty()))
-            status = withdraw_stock_files(directory_, own ? folder_ / exported_name : Path());
+            status = withdraw_stock_files(directory_, own ? folder_ / exported_name : Path(), slots_in_use(*state));
         if (status) status = remove_plain_file(folder_ / receipt_name);
         if (!status) return fail(status);
         collect_loose_files(directory_, *state);
@@ -93,6 +100,20 @@ private:
                     error.message);
     }
 
+    // The database comes first, so this is safe to repeat.
+    Status upgrade_remainder(State* loaded) const {
+        const std::string bytes = read_plain_file(folder_ / remainder_name).value_or("");
+        if (!contains(bytes, "total_duration") && !contains(bytes, "cpid_time")) return {};
+        Result<State> state = loaded ? *loaded : store_.load(now_);
+        if (!state) return fail(state);
+        Remainder remainder = read_remainder_file(bytes);
+        if (!adopt_remainder(remainder, *state)) return {};
+        if (Status saved = store_.commit(*state, replacing(*state, *state), Survives::a_power_cut, now_); !saved)
+            return saved;
+        if (loaded) *loaded = std::move(*state);
+        return write_file(folder_ / remainder_name, write_remainder_file(remainder), Sync::yes, secret_mode);
+    }
+
     Result<State> import_state(const FoundFiles& found, const State& ours, bool was_exported) {
         auto theirs = read_stock_state(found.files, now_);
         if (!theirs) return refuse(theirs.error());
@@ -100,23 +121,22 @@ private:
             !found.state_name.empty() && !found.stems_from_placeholder(), [&](const Project& project) {
                 return was_exported || !entry_exists(project_path(directory_, directory_name(project.url)));
             }};
-        auto merged = merge_states(ours, theirs->state, provenance);
-        if (!merged) return refuse(merged.error());
+        Merged merged = merge_states(ours, theirs->state, provenance);
         if (found.fell_back() && provenance.describes_host) {
-            for (const ProjectId id : merged->taken) merged->state.projects.at(id).rpc_seqno += unrecorded_requests;
+            for (const ProjectId id : merged.taken) merged.state.projects.at(id).rpc_seqno += unrecorded_requests;
             notes_.push_back({"client_state.xml is damaged or missing, so " + found.state_name + " was read instead",
                               Severity::notice});
         }
-        const auto restarted = gather_loose_state(directory_, *merged, find_cards_);
-        if (merged->host_taken) venue_ = theirs->extras.venue;
+        const auto restarted = gather_loose_state(directory_, merged, find_cards_);
+        if (merged.host_taken) venue_ = theirs->extras.venue;
 
         Status status = make_folder(folder_);
-        if (status && (provenance.describes_host || !merged->taken.empty() || !merged->stale.empty()))
-            status = keep_aside(std::move(theirs->extras.remainder), *merged);
-        if (status) status = store_.commit(merged->state, replacing(ours, merged->state), Survives::a_power_cut, now_);
+        if (status && (provenance.describes_host || !merged.taken.empty() || !merged.stale.empty()))
+            status = keep_aside(std::move(theirs->extras.remainder), merged);
+        if (status) status = store_.commit(merged.state, replacing(ours, merged.state), Survives::a_power_cut, now_);
         if (!status) return fail(status);
-        tell(*merged, restarted);
-        return std::move(merged->state);
+        tell(merged, restarted);
+        return std::move(merged.state);
     }
 
     Status keep_aside(Remainder remainder, const Merged& merged) const {
@@ -136,6 +156,16 @@ private:
         }
         list(merged.stale, "client_state.xml is older than what Holdfast knows of these projects, and was not used",
              Severity::notice);
+        for (const ProjectId id : merged.taken) {
+            const Project& project = merged.state.projects.at(id);
+            if (!project.authenticator.empty()) continue;
+            notes_.push_back(
+                {fmt::format("{} is missing, so the account key for {} is not known. Its tasks are kept, but "
+                             "it cannot be contacted until you run `holdfast attach {}`, or put that file "
+                             "back and restart",
+                             account_file_name(project.url), project.title(), project.url),
+                 Severity::notice});
+        }
         list(merged.detached, "BOINC has detached from these projects", Severity::info);
         list(restarted, "The slots of these tasks have been emptied, so they start again", Severity::notice);
         std::vector<std::string> waiting;
@@ -180,6 +210,11 @@ Result<HandoverNotes> give_baton(const Path& directory, const State& state, Now 
         notes.push_back(
             {"BOINC would discard these tasks, because app_info.xml lists no program for them: " + some_of(doomed),
              Severity::notice});
+    }
+    for (const auto& [id, project] : state.projects) {
+        if (!project.authenticator.empty()) continue;
+        notes.push_back({"BOINC would discard this project, because its account key is missing: " + project.title(),
+                         Severity::notice});
     }
     const StockFiles files = write_stock_state(fitted ? *fitted : state, extras, now);
 

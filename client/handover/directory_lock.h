@@ -8,7 +8,7 @@ namespace holdfast {
 // Held for as long as the descriptor is open. It is the stock client's lock too, so neither runs beside the other.
 Result<Fd> lock_directory(const Path& directory);
 
-// The stock client does not start if it cannot write the lock's file. Started with no state, it would empty the slots.
+// The stock client does not start if it cannot write the lock's file.
 void bar_stock_client(const Path& directory, bool barred);
 
 }  // namespace holdfast

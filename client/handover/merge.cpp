@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "client/wire/stock_state.h"
-
 namespace holdfast {
 namespace {
 
@@ -57,7 +55,11 @@ void inherit(AppVersion& version, const AppVersion& known) {
 void inherit(Task& task, const Task& known) {
     task.spec.only_device = known.spec.only_device;
     task.home = known.home;
+    task.spec.own_job = known.spec.own_job;
+    task.spec.plain_program = known.spec.plain_program;
+    task.spec.environment = known.spec.environment;
     task.attempts = known.attempts;
+    task.time_limit = known.time_limit;
     if (task.outcome && known.outcome && task.outcome->exit_status == known.outcome->exit_status)
         task.outcome = known.outcome;
 }
@@ -65,6 +67,7 @@ void inherit(Task& task, const Task& known) {
 void inherit(Project& project, const Project& known) {
     if (project.host_id == known.host_id) project.rpc_seqno = std::max(project.rpc_seqno, known.rpc_seqno);
     project.moved_to = known.moved_to;
+    project.former_urls = known.former_urls;
     project.feeds = known.feeds;
     project.credit_history = known.credit_history;
     if (!project.authenticator.empty()) return;
@@ -80,6 +83,7 @@ void take_host(ClientRecord& client, const ClientRecord& theirs) {
         if ((client.*mode).lasting != (theirs.*mode).lasting) client.*mode = theirs.*mode;
     }
     client.availability = theirs.availability;
+    client.net_stats = theirs.net_stats;
     client.proxy = theirs.proxy;
     client.language = theirs.language;
 }
@@ -96,24 +100,25 @@ public:
         note(ours.tasks);
     }
 
-    Result<Merged> run(const Provenance& provenance) {
+    Merged run(const Provenance& provenance) {
         State& state = merged_.state;
         for (const auto& [id, project] : theirs_.projects) {
             const Project* known = counterpart(ours_, project);
-            if (!known && project.authenticator.empty()) {
-                return fail("client_state.xml has the project {}, but its account key is missing with {}", project.url,
-                            account_file_name(project.url));
-            }
             const Age age = known ? age_of(project, *known, provenance) : Age::current;
             if (age == Age::current) take(project, known);
             if (age == Age::stale) merged_.stale.push_back(known->title());
-            if (age == Age::blank && !project.authenticator.empty())
+            if (age == Age::blank && !project.authenticator.empty()) {
                 state.projects.at(known->id).authenticator = project.authenticator;
+                state.projects.at(known->id).key_refused = false;
+            }
         }
         merged_.host_taken = provenance.describes_host && merged_.stale.empty();
         if (merged_.host_taken) take_host(state.client, theirs_.client);
         for (const auto& [id, project] : ours_.projects) {
-            if (!merged_.host_taken || counterpart(theirs_, project) || !provenance.was_detached(project)) continue;
+            // The stock client drops a project that has no account file, though nobody detached it.
+            if (!merged_.host_taken || counterpart(theirs_, project) || project.authenticator.empty() ||
+                !provenance.was_detached(project))
+                continue;
             merged_.detached.push_back(project.title());
             drop_work(id, false);
             state.projects.erase(id);
@@ -178,7 +183,7 @@ private:
 
 }  // namespace
 
-Result<Merged> merge_states(const State& ours, const State& theirs, const Provenance& provenance) {
+Merged merge_states(const State& ours, const State& theirs, const Provenance& provenance) {
     return Merger(ours, theirs).run(provenance);
 }
 

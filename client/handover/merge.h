@@ -24,7 +24,7 @@ struct Merged {
 };
 
 // Records keep the identifiers that they have in ours.
-Result<Merged> merge_states(const State& ours, const State& theirs, const Provenance& provenance);
+Merged merge_states(const State& ours, const State& theirs, const Provenance& provenance);
 
 // What a store must be told, to hold `after` in place of `before`.
 Changes replacing(const State& before, const State& after);

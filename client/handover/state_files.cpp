@@ -18,19 +18,23 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* next_name = "client_state_next.xml";
-constexpr const char* previous_name = "client_state_prev.xml";
+constexpr const char* previous_name = stock_previous_state_name;
 constexpr std::size_t largest_file = std::size_t{1} << 30;
 
-Result<std::string> placeholder_text() {
-    return random_hex(10).map([](const std::string& digits) { return write_placeholder(digits, 0).state; });
+// The stock client makes a directory for every project that it finds.
+Status remove_placeholder_project(const Path& directory) {
+    ::rmdir((directory / "projects" / directory_name(placeholder_url)).c_str());
+    return remove_plain_file(directory / account_file_name(placeholder_url));
 }
 
+// The placeholder's is no account.
 Result<std::vector<std::string>> account_names(const Path& directory) {
     std::vector<std::string> names;
     std::error_code error;
     for (fs::directory_iterator entry(directory, error), end; !error && entry != end; entry.increment(error)) {
         std::string name = entry->path().filename();
-        if (is_named_like(name, "account_", ".xml")) names.push_back(std::move(name));
+        if (is_named_like(name, "account_", ".xml") && name != account_file_name(placeholder_url))
+            names.push_back(std::move(name));
     }
     if (error) return fail_system(error.value(), "cannot list " + directory.native());
     return names;
@@ -50,18 +54,26 @@ Status make_empty(const Path& folder) {
     return {};
 }
 
+bool contains_own_project(std::string_view state) {
+    const auto stock = read_stock_state({std::string(state)}, {});
+    return stock && !stock->state.projects.empty();
+}
+
 Status choose_state(const Path& directory, FoundFiles& found) {
     Status damage;
+    bool has_main_state = false;
     for (const std::string_view name : {next_name, stock_state_name, previous_name}) {
         if (!entry_exists(directory / name)) continue;
         auto bytes = read_plain_file(directory / name);
         if (!bytes) return fail(bytes);
+        if (is_state_summary(*bytes)) continue;
+        has_main_state |= name == stock_state_name;
         if (is_whole_stock_state(*bytes)) {
             found.files.state = std::move(*bytes);
             found.state_name = name;
             // The placeholder is no earlier copy of a state that has been damaged.
-            const bool lost = found.fell_back() && entry_exists(directory / stock_state_name) &&
-                              found.stems_from_placeholder() && !contains(found.files.state, "<project>");
+            const bool lost = found.fell_back() && has_main_state && found.stems_from_placeholder() &&
+                              !contains_own_project(found.files.state);
             return lost ? damage : Status();
         }
         if (damage || name == stock_state_name) {
@@ -128,13 +140,18 @@ Status back_up_stock_files(const Path& directory, const Path& folder) {
     return status;
 }
 
-Status withdraw_stock_files(const Path& directory, const Path& folder) {
+Status withdraw_stock_files(const Path& directory, const Path& folder, int slots) {
     auto names = account_names(directory);
-    const auto placeholder = placeholder_text();
-    if (!names || !placeholder) return names ? fail(placeholder) : fail(names);
+    const auto digits = random_hex(10);
+    if (!names || !digits) return names ? fail(digits) : fail(names);
+    const StockFiles placeholder = write_placeholder(*digits, slots);
     if (entry_exists(directory / stock_state_name)) names->emplace_back(stock_state_name);
 
-    Status status = write_file(directory / next_name, *placeholder, Sync::yes);
+    Status status = slots == 0 ? remove_placeholder_project(directory) : Status();
+    for (const auto& [name, bytes] : placeholder.accounts) {
+        if (status) status = write_file(directory / name, bytes, Sync::yes);
+    }
+    if (status) status = write_file(directory / next_name, placeholder.state, Sync::yes);
     if (status && !folder.empty()) status = make_empty(folder);
     for (const std::string& name : *names) {
         if (status)
@@ -151,6 +168,7 @@ Status promote_stock_state(const Path& directory, const Path& state_file) {
     if (status) status = rename_file(state_file, directory / stock_state_name);
     if (status) status = sync_path(directory);
     if (status) status = remove_plain_file(directory / next_name);
+    if (status) status = remove_placeholder_project(directory);
     return status ? remove_plain_file(directory / previous_name) : status;
 }
 

@@ -35,9 +35,9 @@ Result<FoundFiles> find_stock_files(const Path& directory);
 // Copies all that is there, whole or not, in place of the folder's contents.
 Status back_up_stock_files(const Path& directory, const Path& folder);
 
-// Leaves the stock client a placeholder with no project and the network off, so that it has nothing to tell a server,
-// even through an account manager. The files go into `folder`, if one is given.
-Status withdraw_stock_files(const Path& directory, const Path& folder = {});
+// Leaves the stock client a placeholder with none of our projects and the network off, so that it has nothing to tell a
+// server, even through an account manager, and leaves so many slots alone. The files go into `folder`, if one is given.
+Status withdraw_stock_files(const Path& directory, const Path& folder = {}, int slots = 0);
 
 // Puts a state that lies elsewhere, or is given, in the placeholder's place. Its accounts must be there already.
 Status promote_stock_state(const Path& directory, const Path& state_file);

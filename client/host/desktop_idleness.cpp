@@ -5,18 +5,17 @@
 #include <algorithm>
 #include <utility>
 
-#include "api/base/text.h"
-
 namespace holdfast {
 namespace {
 
 constexpr const char* properties = "org.freedesktop.DBus.Properties";
+constexpr Seconds longest_use = std::chrono::hours(8);
 
 struct Session {
     const char* type = "";
-    const char* desktop = "";
     int idle = 0;
     std::uint64_t since_microseconds = 0;  // of the last change; 0 if there has been none
+    std::uint64_t since_date_microseconds = 0;
 };
 
 Session read_session(sd_bus_message* reply) {
@@ -27,7 +26,7 @@ Session read_session(sd_bus_message* reply) {
         const std::string_view name = key;
         int read = 0;
         if (name == "Type") read = sd_bus_message_read(reply, "v", "s", &session.type);
-        if (name == "Desktop") read = sd_bus_message_read(reply, "v", "s", &session.desktop);
+        if (name == "IdleSinceHint") read = sd_bus_message_read(reply, "v", "t", &session.since_date_microseconds);
         if (name == "IdleHint") read = sd_bus_message_read(reply, "v", "b", &session.idle);
         if (name == "IdleSinceHintMonotonic") read = sd_bus_message_read(reply, "v", "t", &session.since_microseconds);
         if (read <= 0) sd_bus_message_skip(reply, "v");
@@ -36,12 +35,15 @@ Session read_session(sd_bus_message* reply) {
     return session;
 }
 
-// Many window managers never set the hint, and would seem to be in use for ever. GNOME is known to set it.
+// Many window managers never set the hint, nor does GNOME if it is told never to blank the screen. They would seem to
+// be in use for ever, so the hint counts only once it has changed, and no longer once it has denied any break for
+// hours.
 std::optional<Seconds> idleness_of(const Session& session) {
     const std::string_view type = session.type;
     const bool graphical = type == "x11" || type == "wayland" || type == "mir";
-    const bool reports = session.since_microseconds != 0 || contains(to_lower(session.desktop), "gnome");
-    if (!graphical || !reports) return std::nullopt;
+    const WallTime changed = from_unix_seconds(1e-6 * static_cast<double>(session.since_date_microseconds));
+    const bool stuck = session.idle == 0 && changed != WallTime() && wall_now() - changed > longest_use;
+    if (!graphical || session.since_microseconds == 0 || stuck) return std::nullopt;
     const MonoTime since(Seconds(1e-6 * static_cast<double>(session.since_microseconds)));
     return session.idle != 0 ? std::max(mono_now() - since, Seconds()) : Seconds();
 }

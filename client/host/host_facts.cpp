@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <ctime>
 
 #include "api/base/text.h"
@@ -53,11 +54,22 @@ void describe_cpu(HostInfo& host, const Path& root, std::string_view architectur
     }
 }
 
-// "Linux Debian GNU/Linux", and "Debian GNU/Linux 12 (bookworm) [6.1.0-18-amd64|libc 2.36]".
+// The stock client asks lsb_release where there is one, and statistics sites group hosts by the answer.
+std::string distribution(const Path& root, std::string_view release) {
+    std::string name = field(release, "NAME", '=');
+    std::string id = field(release, "ID", '=');
+    std::error_code ignored;
+    if (id.empty() || to_lower(name) == id || !std::filesystem::exists(root / "usr/bin/lsb_release", ignored))
+        return name;
+    id[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(id[0])));
+    return id;
+}
+
+// "Linux Debian", and "Debian GNU/Linux 12 (bookworm) [6.1.0-18-amd64|libc 2.36]".
 void describe_system(HostInfo& host, const Path& root, const utsname& kernel) {
     Result<std::string> release = read_file(root / "etc/os-release");
     if (!release) release = read_file(root / "usr/lib/os-release").value_or("");
-    host.os_name = trim(fmt::format("{} {}", kernel.sysname, field(*release, "NAME", '=')));
+    host.os_name = trim(fmt::format("{} {}", kernel.sysname, distribution(root, *release)));
 
     std::array<char, 64> libc{};
     confstr(_CS_GNU_LIBC_VERSION, libc.data(), libc.size());  // "glibc 2.36"

@@ -26,13 +26,17 @@ std::optional<Reason> contact_barred(const Project& project, MonoTime now) {
 }
 
 WallTime report_due(const Snapshot& snapshot, const Task& task) {
-    const bool at_once = task.spec.report_immediately || snapshot.settings.options.report_results_immediately ||
-                         snapshot.project(task.project).no_new_work || snapshot.settings.options.exit_when_idle ||
+    const Project& project = snapshot.project(task.project);
+    const bool at_once = !project.moved_to.empty() || task.spec.report_immediately ||
+                         snapshot.settings.options.report_results_immediately || project.no_new_work ||
+                         snapshot.settings.options.exit_when_idle ||
                          (snapshot.computing_stopped && snapshot.computing_stopped->why == Why::stopping) ||
                          tuning_of(snapshot, snapshot.version(task.version)).report_immediately;
     // A time of ending that lies ahead means that the clock has been set back.
     if (at_once || task.outcome->time > snapshot.now.wall) return snapshot.now.wall;
-    return std::min<WallTime>(task.outcome->time + 1h, task.spec.deadline - 24h);
+    // The least buffer is how long the user expects the host to be off line.
+    const Seconds margin = std::max<Seconds>(24h, snapshot.settings.preferences.work_buf_min_days * 24h);
+    return std::min<WallTime>(task.outcome->time + 1h, task.spec.deadline - margin);
 }
 
 Seconds contact_backoff(int failures, double chance) {

@@ -29,7 +29,8 @@ constexpr const char* manager_login_file = "acct_mgr_login.xml";
 constexpr const char* project_init_file = "project_init.xml";
 
 // Links are not followed, even one that a task swaps in meanwhile, and what vanishes is passed over.
-double bytes_of(int parent, const char* name, int depth = 0) {
+double bytes_of(int parent, const char* name, std::int64_t& entries, int depth = 0) {
+    ++entries;
     struct stat facts{};
     if (::fstatat(parent, name, &facts, AT_SYMLINK_NOFOLLOW) != 0) return 0;
     if (!S_ISDIR(facts.st_mode)) return static_cast<double>(facts.st_size);
@@ -40,26 +41,27 @@ double bytes_of(int parent, const char* name, int depth = 0) {
     double bytes = 0;
     while (const dirent* const entry = ::readdir(listing.get())) {
         const std::string_view each = entry->d_name;
-        if (each != "." && each != "..") bytes += bytes_of(inner, entry->d_name, depth + 1);
+        if (each != "." && each != "..") bytes += bytes_of(inner, entry->d_name, entries, depth + 1);
     }
     return bytes;
 }
 
-std::map<std::string, double> bytes_of_each(const Path& directory) {
+std::map<std::string, double> bytes_of_each(const Path& directory, std::int64_t& entries) {
     std::map<std::string, double> sizes;
     std::error_code error;
     for (fs::directory_iterator entry(directory, error), end; !error && entry != end; entry.increment(error)) {
         const std::string name = entry->path().filename();
-        if (name != "projects" && name != "slots") sizes[name] = bytes_of(AT_FDCWD, entry->path().c_str());
+        if (name != "projects" && name != "slots") sizes[name] = bytes_of(AT_FDCWD, entry->path().c_str(), entries);
     }
     return sizes;
 }
 
 DirectorySizes measure_directory(const Path& data) {
-    DirectorySizes sizes{.projects = bytes_of_each(data / "projects")};
-    for (const auto& [name, bytes] : bytes_of_each(data)) sizes.all += bytes;
+    DirectorySizes sizes;
+    sizes.projects = bytes_of_each(data / "projects", sizes.entries);
+    for (const auto& [name, bytes] : bytes_of_each(data, sizes.entries)) sizes.all += bytes;
     for (const auto& [name, bytes] : sizes.projects) sizes.all += bytes;
-    for (const auto& [name, bytes] : bytes_of_each(data / "slots")) {
+    for (const auto& [name, bytes] : bytes_of_each(data / "slots", sizes.entries)) {
         sizes.all += bytes;
         sizes.slots[static_cast<int>(parse_integer(name).value_or(-1))] += bytes;
     }
@@ -80,6 +82,7 @@ public:
     }
 
     Status keep(const WebPreferences& preferences) override {
+        if (preferences.body.empty()) return remove(preferences_file);
         xml::Writer out;
         write_web_preferences(out, preferences, WithVenue::yes);
         return write_file(data_ / preferences_file, out.take(), Sync::yes);

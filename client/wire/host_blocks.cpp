@@ -2,6 +2,7 @@
 #include "client/wire/host_blocks.h"
 
 #include <algorithm>
+#include <charconv>
 
 #include "api/base/text.h"
 
@@ -41,7 +42,7 @@ void write_cuda(xml::Writer& out, const Card& card) {
     out.integer("maxThreadsPerBlock", cuda.max_threads_per_block);
     out.text("maxThreadsDim", triple(cuda.max_block));
     out.text("maxGridSize", triple(cuda.max_grid));
-    out.integer("clockRate", cuda.clock_khz);
+    out.integer("clockRate", card.cuda || !card.opencl ? cuda.clock_khz : std::int64_t{card.opencl->clock_mhz} * 1000);
     out.real("totalConstMem", cuda.constant_memory);
     out.integer("major", cuda.major);
     out.integer("minor", cuda.minor);
@@ -71,9 +72,39 @@ void write_opencl(xml::Writer& out, const Card& card, const OpenClInfo& opencl) 
     count("max_compute_units", opencl.compute_units);
     out.integer("nv_compute_capability_major", card.cuda ? card.cuda->major : 0);
     out.integer("nv_compute_capability_minor", card.cuda ? card.cuda->minor : 0);
+    for (const char* name : {"amd_simd_per_compute_unit", "amd_simd_width", "amd_simd_instruction_width"})
+        out.integer(name, 0);  // unknown
     out.text("opencl_platform_version", clip_words(opencl.platform_version, 63));
     out.text("opencl_device_version", clip_words(opencl.device_version, 127));
     out.text("opencl_driver_version", clip_words(opencl.driver_version, 511));
+    out.close();
+}
+
+// CAL is AMD's driver from before OpenCL. The stock client too gives only what OpenCL tells in its place.
+void write_cal(xml::Writer& out, const Card& card) {
+    out.boolean("have_cal", false);
+    out.text("CALVersion", "");
+    out.integer("localRAM", static_cast<std::int64_t>(card.memory_bytes / (1 << 20)));
+    out.integer("engineClock", card.opencl ? card.opencl->clock_mhz : 0);
+    for (const char* name : {"target", "uncachedRemoteRAM", "cachedRemoteRAM", "memoryClock", "wavefrontSize",
+                             "numberOfSIMD", "doublePrecision", "pitch_alignment", "surface_alignment",
+                             "maxResource1DWidth", "maxResource2DWidth", "maxResource2DHeight"})
+        out.integer(name, 0);
+}
+
+// From "0000:01:00.0".
+void write_pci_info(xml::Writer& out, std::string_view address) {
+    const auto parts = split(address, ':');
+    if (parts.size() != 3) return;
+    const auto number = [](std::string_view hex) {
+        std::int64_t value = 0;
+        std::from_chars(hex.data(), hex.data() + hex.size(), value, 16);
+        return value;
+    };
+    out.open("pci_info");
+    out.integer("bus_id", number(parts[1]));
+    out.integer("device_id", number(parts[2]));
+    out.integer("domain_id", number(parts[0]));
     out.close();
 }
 
@@ -102,11 +133,11 @@ void write_group(xml::Writer& out, const CardGroup& group, WithRequests requests
     }
     out.real("peak_flops", card.peak_flops);
     if (card.resource == resource::nvidia) write_cuda(out, card);
-    if (card.resource == resource::amd) {
-        out.boolean("have_cal", false);
-        out.integer("localRAM", static_cast<std::int64_t>(card.memory_bytes / (1 << 20)));
-    }
+    if (card.resource == resource::amd) write_cal(out, card);
     if (card.opencl) write_opencl(out, card, *card.opencl);
+    if (card.resource == resource::nvidia && requests == WithRequests::no) {
+        for (const std::string& address : group.pci_addresses) write_pci_info(out, address);
+    }
     out.close();
 }
 
@@ -122,8 +153,10 @@ void write_host_info(xml::Writer& out, const HostInfo& host, const std::vector<C
                      CoprocsInside inside) {
     out.open("host_info");
     out.integer("timezone", host.timezone_seconds);
-    out.text("domain_name", host.domain_name);
-    out.text("ip_addr", host.ip_address);
+    if (!host.domain_name.empty() || !host.ip_address.empty()) {
+        out.text("domain_name", host.domain_name);
+        out.text("ip_addr", host.ip_address);
+    }
     out.text("host_cpid", host.cross_project_id);
     out.integer("p_ncpus", host.cpus);
     out.text("p_vendor", host.cpu_vendor);
@@ -131,7 +164,9 @@ void write_host_info(xml::Writer& out, const HostInfo& host, const std::vector<C
     out.text("p_features", clip_words(host.cpu_features, 8191));
     out.real("p_fpops", host.cpu_flops);
     out.real("p_iops", host.cpu_iops);
+    out.real("p_membw", 1e9);  // the stock client does not measure it either
     out.real("p_calculated", unix_seconds(host.benchmarked));
+    out.boolean("p_vm_extensions_disabled", false);
     out.real("m_nbytes", host.memory_bytes);
     out.real("m_cache", host.cache_bytes);
     out.real("m_swap", host.swap_bytes);
@@ -174,6 +209,38 @@ void write_usage(xml::Writer& out, const Usage& usage, double flops) {
     out.real("count", usage.cards);
     out.close();
     if (usage.card_memory_bytes > 0) out.real("gpu_ram", usage.card_memory_bytes);
+}
+
+void write_file_ref(xml::Writer& out, const FileRef& ref) {
+    out.open("file_ref");
+    out.text("file_name", ref.file_name);
+    if (!ref.open_name.empty()) out.text("open_name", ref.open_name);
+    out.flag("main_program", ref.main_program);
+    out.flag("copy_file", ref.copy);
+    out.flag("optional", ref.optional);
+    out.close();
+}
+
+void write_app_version(xml::Writer& out, const VersionSpec& version, WithFiles files) {
+    const auto text_if_any = [&](std::string_view name, const std::string& value) {
+        if (!value.empty()) out.text(name, value);
+    };
+    out.open("app_version");
+    out.text("app_name", version.key.app);
+    out.integer("version_num", version.key.number);
+    out.text("platform", version.key.platform);
+    text_if_any("plan_class", version.key.plan_class);
+    text_if_any("api_version", version.api_version);
+    text_if_any("cmdline", version.command_line);
+    text_if_any("file_prefix", version.file_prefix);
+    if (files == WithFiles::yes) {
+        for (const FileRef& ref : version.files) write_file_ref(out, ref);
+    }
+    write_usage(out, version.usage, version.flops);
+    out.flag("dont_throttle", version.dont_throttle);
+    out.flag("is_wrapper", version.is_wrapper);
+    out.flag("needs_network", version.needs_network);
+    out.close();
 }
 
 }  // namespace holdfast

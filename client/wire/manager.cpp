@@ -6,10 +6,12 @@
 #include "client/wire/crypto.h"
 #include "client/wire/feeds.h"
 #include "client/wire/host_blocks.h"
+#include "client/wire/host_statistics.h"
 #include "client/wire/offered_work.h"
 #include "client/wire/preference_blocks.h"
 #include "client/wire/site_answers.h"
 #include "client/wire/statistics.h"
+#include "client/wire/stock_records.h"
 #include "client/wire/web_preferences.h"
 
 namespace holdfast {
@@ -57,9 +59,43 @@ void write_attached(xml::Writer& out, const ManagerRequest::Attached& attached, 
     out.boolean("ended", project.ended);
     out.real("resource_share", project.preferences.resource_share);
     out.real("disk_usage", attached.disk_bytes);
+    out.real("disk_share", attached.disk_share_bytes);
     if (dynamic) write_record_of_work(out, project);
     // The keys of accounts that the user attached are none of its business.
     if (project.management.assigned) out.text("account_key", project.authenticator);
+    out.close();
+}
+
+void write_task(xml::Writer& out, const ManagerRequest::ListedTask& listed) {
+    const Task& task = listed.task;
+    out.open("result");
+    out.text("name", task.spec.name);
+    out.text("wu_name", task.spec.workunit);
+    out.text("platform", listed.version.platform);
+    out.integer("version_num", listed.version.number);
+    out.text("plan_class", listed.version.plan_class);
+    out.text("project_url", listed.project_url);
+    out.real("final_cpu_time", task.outcome ? task.saved.cpu.count() : 0);
+    out.real("final_elapsed_time", task.outcome ? task.saved.elapsed.count() : 0);
+    out.integer("exit_status", task.outcome ? task.outcome->exit_status : 0);
+    out.integer("state", stock::state_number(task));
+    out.real("report_deadline", unix_seconds(task.spec.deadline));
+    out.real("received_time", unix_seconds(task.received));
+    out.real("estimated_cpu_time_remaining", listed.remaining.count());
+    out.flag("ready_to_report", task.stage == Stage::reporting);
+    out.flag("suspended_via_gui", task.suspended);
+    if (task.started && task.slot) {
+        out.open("active_task");
+        out.boolean("active_task_state", listed.running);
+        out.integer("app_version_num", listed.version.number);
+        out.integer("slot", *task.slot);
+        out.integer("scheduler_state", listed.running ? 2 : 1);
+        out.real("checkpoint_cpu_time", task.saved.cpu.count());
+        out.real("fraction_done", listed.progress.fraction);
+        out.real("current_cpu_time", listed.progress.cpu.count());
+        out.real("elapsed_time", listed.progress.elapsed.count());
+        out.close();
+    }
     out.close();
 }
 
@@ -73,7 +109,8 @@ Assignment read_assignment(xml::Element account, std::string_view key) {
                           .detach_when_done = account.flag("detach_when_done"),
                           .unwanted = ruled_out(account, ""),
                           .credit = bounded_amount(account.real("user_total_ec").value_or(0)),
-                          .recent_credit = bounded_amount(account.real("user_avg_ec").value_or(0))};
+                          .recent_credit = bounded_amount(account.real("user_avg_ec").value_or(0)),
+                          .totals = stock::read_totals(account)};
     assignment.url_is_signed =
         check_signature(md5_hex(assignment.url), account.child("url_signature").inner(), key).has_value();
     if (account.child("suspend")) assignment.suspend = account.flag("suspend");
@@ -104,12 +141,11 @@ std::string write_manager_request(const ManagerRequest& request) {
     out.close();
     if (request.web_preferences) write_web_preferences(out, *request.web_preferences, WithVenue::no);
     write_host_info(out, request.host, request.cards, CoprocsInside::yes);
-    out.open("time_stats");
-    out.real("on_frac", request.availability.on);
-    out.real("active_frac", request.availability.active);
-    out.real("gpu_active_frac", request.availability.gpu_active);
-    out.close();
     write_markup(out, "opaque", manager.opaque);
+    write_time_stats(out, request.availability, request.now);
+    write_net_stats(out, request.net_stats);
+    if (manager.send_all_tasks || manager.send_active_tasks) out.open("results");
+    for (const ManagerRequest::ListedTask& task : request.tasks) write_task(out, task);
     return out.take();
 }
 
@@ -124,7 +160,10 @@ OrRefusal<ManagerReply> read_manager_reply(std::string_view bytes) {
                        .opaque = std::string(trim(root.child("opaque").inner())),
                        .keywords = std::string(trim(root.child("user_keywords").inner())),
                        .dynamic = root.flag("dynamic"),
-                       .no_project_notices = root.flag("no_project_notices")};
+                       .no_project_notices = root.flag("no_project_notices"),
+                       .team_name = clipped_text(root.child("team_name")),
+                       .send_all_tasks = root.flag("send_tasks_all"),
+                       .send_active_tasks = root.flag("send_tasks_active")};
     if (reply.authenticator.size() > longest_name ||
         reply.signing_key.size() + reply.opaque.size() + reply.keywords.size() > largest_kept_block) {
         return refuse(refusal_code::unreadable, fmt::format("the answer's keys and private data are larger than {} KiB",
@@ -163,6 +202,7 @@ ManagerFiles write_manager_files(const AccountManager& manager) {
     out.open("acct_mgr_login");
     write_login(out, manager, "login");
     out.text("user_name", manager.user_name);
+    if (!manager.team_name.empty()) out.text("team_name", manager.team_name);
     out.text("previous_host_cpid", manager.previous_host_id);
     out.boolean("dynamic", manager.dynamic);
     out.boolean("no_project_notices", manager.no_project_notices);
@@ -192,6 +232,7 @@ Result<AccountManager> read_manager_files(const ManagerFiles& files) {
                            .previous_host_id = login.text("previous_host_cpid"),
                            .dynamic = login.flag("dynamic"),
                            .no_project_notices = login.flag("no_project_notices")};
+    manager.team_name = login.text("team_name");
     if (!files.login.empty() && !has_login(manager)) {
         return fail("acct_mgr_login.xml holds neither <authenticator> nor <login> and <password_hash>");
     }

@@ -48,6 +48,13 @@ void write_global_preferences(xml::Writer& out, const Preferences& preferences) 
     out.integer("daily_xfer_period_days", preferences.daily_xfer_period_days);
     out.real("max_bytes_sec_up", preferences.max_bytes_sec_up);
     out.real("max_bytes_sec_down", preferences.max_bytes_sec_down);
+    out.boolean("override_file_present", preferences.override_file_present);
+    // For phones and modems, and of no effect here.
+    out.real("battery_charge_min_pct", 90);
+    out.real("battery_max_temperature", 40);
+    for (const char* name :
+         {"confirm_before_connecting", "hangup_if_dialed", "dont_verify_images", "network_wifi_only"})
+        out.boolean(name, false);
     for (const DayPreferences& day : preferences.days) {
         out.open("day_prefs");
         out.integer("day_of_week", day.day);
@@ -89,6 +96,7 @@ void write_proxy_info(xml::Writer& out, const Proxy& proxy) {
     out.text("http_user_name", proxy.http_user_name);
     out.text("http_user_passwd", proxy.http_user_passwd);
     out.text("no_proxy", proxy.no_proxy);
+    out.boolean("no_autodetect", false);  // for Windows
     out.close();
 }
 

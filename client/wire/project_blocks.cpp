@@ -39,6 +39,10 @@ std::vector<Link> read_links(xml::Element block) {
 }
 
 void write_ids_and_credit(xml::Writer& out, const Account& account) {
+    out.text("email_hash", account.email_hash);
+    out.text("cross_project_id", account.cross_project_id);
+    out.text("external_cpid", account.external_cpid);
+    out.real("cpid_time", unix_seconds(account.cpid_time == WallTime() ? account.user_created : account.cpid_time));
     out.integer("userid", account.user_id);
     out.integer("teamid", account.team_id);
     out.real("user_total_credit", account.user_credit);

@@ -100,6 +100,8 @@ std::optional<Account> read_account(xml::Element root, Account account) {
     take("team_name", account.team_name, text);
     take("email_hash", account.email_hash, text);
     take("cross_project_id", account.cross_project_id, text);
+    take("external_cpid", account.external_cpid, text);
+    take("cpid_time", account.cpid_time, time);
     take("user_total_credit", account.user_credit, real);
     take("user_expavg_credit", account.user_recent_credit, real);
     take("host_total_credit", account.host_credit, real);
@@ -172,6 +174,16 @@ void read_side_blocks(xml::Element root, SchedulerReply& reply) {
     }
 }
 
+// Such an application computes only when the client says that it may, which we never do.
+void name_sporadic_apps(xml::Element root, SchedulerReply& reply) {
+    for (const xml::Element app : root.children("app")) {
+        if (!app.flag("sporadic") || reply.problems.size() >= most_server_messages) continue;
+        reply.problems.push_back(
+            fmt::format("{} is a sporadic application, which Holdfast does not support: its tasks will not compute.",
+                        printable(clipped_text(app.child("name")))));
+    }
+}
+
 std::vector<std::string> task_names(xml::Element root, std::string_view kind) {
     std::vector<std::string> names;
     for (const xml::Element element : root.children(kind)) {
@@ -210,6 +222,9 @@ Result<SchedulerReply> read_scheduler_reply(std::string_view bytes, const Schedu
     reply.next_contact_delay = delay(root.child("next_rpc_delay"));
     reply.master_url = clipped_text(root.child("master_url"));
     reply.project_name = clipped_text(root.child("project_name"));
+    if (const xml::Element store = root.child("symstore")) reply.symbol_store = clipped_text(store);
+    if (const auto size = root.real("desired_disk_usage")) reply.desired_disk_bytes = bounded_amount(*size);
+    reply.send_full_workload = root.flag("send_full_workload");
     reply.account = read_account(root, request.project.account);
     if (const xml::Element block = root.child("project_preferences")) {
         auto preferences = read_project_preferences(block, reply.account.value_or(request.project.account).venue);
@@ -223,6 +238,7 @@ Result<SchedulerReply> read_scheduler_reply(std::string_view bytes, const Schedu
     read_key(root, trim(request.project.code_sign_key), reply);
     reply.without_apps = ruled_out(root, "_apps");
     read_offered_work(root, request, reply);
+    name_sporadic_apps(root, reply);
     read_side_blocks(root, reply);
     reply.acknowledged = task_names(root, "result_ack");
     reply.abort = task_names(root, "result_abort");

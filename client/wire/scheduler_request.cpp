@@ -4,8 +4,10 @@
 #include "api/base/text.h"
 #include "api/base/version.h"
 #include "client/wire/host_blocks.h"
+#include "client/wire/host_statistics.h"
 #include "client/wire/preference_blocks.h"
 #include "client/wire/scheduler.h"
+#include "client/wire/statistics.h"
 #include "client/wire/stderr_out.h"
 
 namespace holdfast {
@@ -13,10 +15,12 @@ namespace {
 
 void write_work_request(xml::Writer& out, const SchedulerRequest& request) {
     out.real("resource_share_fraction", request.share_fraction);
-    out.real("rrs_fraction", request.share_fraction);
-    out.real("prrs_fraction", request.share_fraction);
+    out.real("rrs_fraction", request.runnable_share_fraction);
+    out.real("prrs_fraction", request.potential_share_fraction);
     out.real("duration_correction_factor", 1);
     out.boolean("allow_multiple_clients", request.allow_multiple_clients);
+    out.boolean("sandbox", false);  // BOINC's, on macOS
+    out.boolean("dont_send_work", request.project.no_new_work);
     out.real("work_req_seconds", request.cpu.work.count());
     out.real("cpu_req_secs", request.cpu.work.count());
     out.real("cpu_req_instances", request.cpu.idle_instances);
@@ -29,18 +33,21 @@ void write_host(xml::Writer& out, const SchedulerRequest& request) {
     write_global_preferences(out, request.preferences);
     out.close();
     // The server overwrites the account's with this, so never send an empty one.
-    const std::string& account_id = request.project.account.cross_project_id;
-    if (!account_id.empty()) out.text("cross_project_id", account_id);
-    out.open("time_stats");
-    out.real("on_frac", request.availability.on);
-    out.real("connected_frac", -1);
-    out.real("active_frac", request.availability.active);
-    out.real("gpu_active_frac", request.availability.gpu_active);
-    out.close();
+    if (!request.user_cpid.empty()) out.text("cross_project_id", request.user_cpid);
+    write_time_stats(out, request.availability, request.now);
+    write_net_stats(out, request.net_stats);
+    if (request.traffic.days > 0) {
+        out.open("daily_xfer_history");
+        out.integer("ndays", request.traffic.days);
+        out.real("up", request.traffic.up);
+        out.real("down", request.traffic.down);
+        out.close();
+    }
     write_host_info(out, request.host, request.cards, CoprocsInside::no);
     out.open("disk_usage");
     out.real("d_boinc_used_total", request.client_disk_bytes);
     out.real("d_boinc_used_project", request.project_disk_bytes);
+    out.real("d_project_share", request.disk_share_bytes);
     out.close();
     if (!request.cards.empty()) write_coprocs(out, request.cards, WithRequests::yes);
 }
@@ -59,8 +66,7 @@ void write_report(xml::Writer& out, const ReportedTask& task) {
     out.integer("exit_status", task.outcome.exit_status);
     out.integer("state", static_cast<int>(task.outcome.state));
     write_version_key(out, task.version);
-    out.real("final_peak_working_set_size", task.outcome.peak_memory_bytes);
-    out.real("final_peak_disk_usage", task.outcome.peak_disk_bytes);
+    write_peaks(out, task.outcome);
     out.integer("app_version_num", task.version.number);
     out.open("stderr_out");
     out.raw(stderr_out_content(task.outcome));
@@ -111,14 +117,7 @@ void write_holdings(xml::Writer& out, const SchedulerRequest& request) {
         out.close();
     }
     out.open("app_versions");
-    for (const VersionSpec& version : request.versions) {
-        out.open("app_version");
-        out.text("app_name", version.key.app);
-        write_version_key(out, version.key);
-        out.text("api_version", version.api_version);
-        write_usage(out, version.usage, version.flops);
-        out.close();
-    }
+    for (const VersionSpec& version : request.versions) write_app_version(out, version, WithFiles::no);
     out.close();
     out.open("other_results");
     for (const HeldTask& task : request.held) {
@@ -129,6 +128,22 @@ void write_holdings(xml::Writer& out, const SchedulerRequest& request) {
             const std::string& plan_class = request.versions[task.version].key.plan_class;
             if (!plan_class.empty()) out.text("plan_class", plan_class);
         }
+        out.close();
+    }
+    out.close();
+}
+
+void write_workload(xml::Writer& out, const std::vector<QueuedTask>& tasks) {
+    out.open("in_progress_results");
+    for (const QueuedTask& task : tasks) {
+        out.open("ip_result");
+        out.text("name", task.name);
+        out.integer("report_deadline", static_cast<std::int64_t>(unix_seconds(task.deadline)));
+        out.real("time_remaining", task.remaining.count());
+        out.real("avg_ncpus", task.usage.cpus);
+        if (task.usage.resource == resource::nvidia) out.real("ncudas", task.usage.cards);
+        if (task.usage.resource == resource::amd) out.real("natis", task.usage.cards);
+        if (task.usage.resource == resource::intel) out.real("nintel_gpus", task.usage.cards);
         out.close();
     }
     out.close();
@@ -152,6 +167,7 @@ std::string write_scheduler_request(const SchedulerRequest& request) {
     for (const ReportedTask& task : request.reported) write_report(out, task);
     for (const Trickle& trickle : request.project.trickles) write_trickle(out, trickle);
     write_holdings(out, request);
+    if (request.project.send_full_workload) write_workload(out, request.workload);
     return out.take();
 }
 

@@ -1,5 +1,7 @@
 #include "client/wire/statistics.h"
 
+#include <algorithm>
+
 namespace holdfast {
 
 void write_project_statistics(xml::Writer& out, const Project& project) {
@@ -36,6 +38,16 @@ void write_daily_traffic(xml::Writer& out, const std::vector<Traffic>& days) {
         out.close();
     }
     out.close();
+}
+
+// Under the name of swap, every released client has sent the virtual size, and that is what projects compare.
+void write_peaks(xml::Writer& out, const Outcome& outcome) {
+    const auto peak = [&](std::string_view name, double bytes) {
+        if (bytes > 0) out.integer(name, static_cast<std::int64_t>(std::min(bytes, 1e18)));
+    };
+    peak("final_peak_working_set_size", outcome.peak_memory_bytes);
+    peak("final_peak_swap_size", outcome.peak_virtual_bytes);
+    peak("final_peak_disk_usage", outcome.peak_disk_bytes);
 }
 
 }  // namespace holdfast

@@ -10,6 +10,7 @@ inline constexpr double credit_per_operation = 200 / 86400e9;  // BOINC's unit: 
 
 void write_project_statistics(xml::Writer& out, const Project& project);
 void write_totals(xml::Writer& out, const Totals& totals);
+void write_peaks(xml::Writer& out, const Outcome& outcome);
 void write_daily_traffic(xml::Writer& out, const std::vector<Traffic>& days);
 
 }  // namespace holdfast

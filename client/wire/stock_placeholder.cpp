@@ -1,6 +1,7 @@
 #include "client/wire/stock_placeholder.h"
 
 #include "client/wire/host_blocks.h"
+#include "client/wire/host_statistics.h"
 #include "client/wire/project_blocks.h"
 
 namespace holdfast {
@@ -36,6 +37,24 @@ void occupy_slots(State& state, int slots) {
     }
 }
 
+void summarise(xml::Writer& out, const Project& project) {
+    out.open("project");
+    out.text("master_url", project.url);
+    out.text("project_name", project.name);
+    out.text("user_name", project.account.user_name);
+    out.text("team_name", project.account.team_name);
+    out.text("host_venue", project.account.venue);
+    write_ids_and_credit(out, project.account);
+    out.integer("hostid", project.host_id);
+    out.real("resource_share", project.preferences.resource_share);
+    out.flag("suspended_via_gui", project.suspended);
+    out.flag("dont_request_more_work", project.no_new_work);
+    out.flag("detach_when_done", project.detach_when_done);
+    out.flag("ended", project.ended);
+    out.flag("attached_via_acct_mgr", project.management.assigned);
+    out.close();
+}
+
 }  // namespace
 
 StockFiles write_placeholder(std::string_view random_digits, int slots) {
@@ -53,18 +72,14 @@ bool stems_from_placeholder(std::string_view state) {
 }
 
 std::string write_state_summary(const State& state, const HostInfo& host, const std::vector<CardGroup>& cards,
-                                Now /*now*/) {
+                                Now now) {
     xml::Writer out;
     out.raw(summary_mark);
     out.open("client_state");
     write_host_info(out, host, cards, CoprocsInside::yes);
-    for (const auto& [id, project] : state.projects) {
-        out.open("project");
-        out.text("master_url", project.url);
-        out.text("project_name", project.name);
-        write_ids_and_credit(out, project.account);
-        out.close();
-    }
+    write_time_stats(out, state.client.availability, now.wall);
+    write_net_stats(out, state.client.net_stats);
+    for (const auto& [id, project] : state.projects) summarise(out, project);
     if (!host.platforms.empty()) out.text("platform_name", host.platforms.front());
     write_client_version(out, "core_client_");
     return out.take();

@@ -25,6 +25,11 @@ double operations_per_recent_credit() {
     return half_life_days / std::numbers::ln2 / credit_per_operation;
 }
 
+int state_number(const Task& task) {
+    if (!task.outcome) return task.stage == Stage::computing ? task_downloaded : task_downloading;
+    return task.stage == Stage::uploading ? task_uploading : static_cast<int>(task.outcome->state);
+}
+
 int mode_number(RunMode mode) {
     return mode == RunMode::always ? 1 : mode == RunMode::never ? 3 : 2;
 }
@@ -44,6 +49,16 @@ int count(xml::Element parent, std::string_view name) {
 
 WallTime date(xml::Element parent, std::string_view name) {
     return from_unix_seconds(std::min(amount(parent, name), 1e11));
+}
+
+Totals read_totals(xml::Element project) {
+    return {.succeeded = count(project, "njobs_success"),
+            .failed = count(project, "njobs_error"),
+            .elapsed = Seconds(amount(project, "elapsed_time")),
+            .cpu_time = Seconds(amount(project, "cpu_time")),
+            .card_time = Seconds(amount(project, "gpu_time")),
+            .cpu_operations = amount(project, "cpu_ec") / credit_per_operation,
+            .card_operations = amount(project, "gpu_ec") / credit_per_operation};
 }
 
 Result<int> exact(xml::Element parent, std::string_view name, int least, int most) {

@@ -19,6 +19,7 @@ inline constexpr int task_uploading = 4;
 inline constexpr int file_absent = 0;
 inline constexpr int file_present = 1;
 
+int state_number(const Task& task);
 int mode_number(RunMode mode);
 RunMode mode_numbered(xml::Element number);
 
@@ -26,6 +27,7 @@ RunMode mode_numbered(xml::Element number);
 double amount(xml::Element parent, std::string_view name);
 int count(xml::Element parent, std::string_view name);
 WallTime date(xml::Element parent, std::string_view name);
+Totals read_totals(xml::Element project);
 
 // A number on which work depends. If it is absent, it is 0.
 Result<int> exact(xml::Element parent, std::string_view name, int least, int most);

@@ -37,6 +37,9 @@ Result<StockState> read_stock_state(const StockFiles& files, Now now);
 
 StockFiles write_stock_state(const State& state, const StockExtras& extras, Now now);
 
+// Moves into the state what an earlier release kept in the remainder. Returns whether there was any.
+bool adopt_remainder(Remainder& remainder, State& state);
+
 std::string account_file_name(std::string_view project_url);
 
 }  // namespace holdfast

@@ -2,13 +2,16 @@
 #include <algorithm>
 #include <limits>
 #include <set>
+#include <tuple>
 
 #include "api/base/text.h"
 #include "client/model/management.h"
+#include "client/wire/host_statistics.h"
 #include "client/wire/offered_work.h"
 #include "client/wire/preference_blocks.h"
 #include "client/wire/project_blocks.h"
 #include "client/wire/statistics.h"
+#include "client/wire/stock_placeholder.h"
 #include "client/wire/stock_records.h"
 
 namespace holdfast {
@@ -40,6 +43,17 @@ Result<xml::Document> parse_whole(std::string_view bytes) {
     return std::move(*document);
 }
 
+void keep_client_remainder(Remainder& remainder, xml::Element root) {
+    keep_only(remainder, remainder_key("client_state"), root,
+              {"platform_name", "core_client_major_version", "core_client_minor_version", "core_client_release",
+               "new_version_check_time", "all_projects_list_check_time", "client_version_check_url", "user_cpids"});
+}
+
+void keep_project_remainder(Remainder& remainder, const std::string& url, xml::Element project) {
+    keep_only(remainder, remainder_key("project", url), project,
+              {"duration_correction_factor", "dont_use_dcf", "use_symlinks"});
+}
+
 void read_client(xml::Element root, StockState& into) {
     ClientRecord& client = into.state.client;
     // Drivers and firmware wrote much of it, and little is needed, so what is wrong with it does not matter.
@@ -51,24 +65,13 @@ void read_client(xml::Element root, StockState& into) {
     client.network.lasting = mode_numbered(root.child("user_network_request"));
     client.language = root.text("language");
     client.proxy = read_proxy_info(root.child("proxy_info"));
-    const xml::Element times = root.child("time_stats");
-    const auto fraction = [&](std::string_view name) {
-        const double value = amount(times, name);
-        return value > 0 && value <= 1 ? value : 1;
-    };
-    client.availability = {fraction("on_frac"), fraction("active_frac"), fraction("gpu_active_frac"),
-                           date(times, "last_update")};
+    client.availability = read_time_stats(root.child("time_stats"));
+    client.net_stats = read_net_stats(root.child("net_stats"));
     into.extras.venue = root.text("host_venue");
 
     Remainder& remainder = into.extras.remainder;
     keep_only(remainder, remainder_key("host_info"), host, {"p_fpops", "p_iops", "p_membw", "p_calculated"});
-    keep_only(remainder, remainder_key("time_stats"), times,
-              {"connected_frac", "cpu_and_network_available_frac", "total_start_time", "total_duration",
-               "total_active_duration", "total_gpu_active_duration"});
-    keep_only(
-        remainder, remainder_key("client_state"), root,
-        {"net_stats", "platform_name", "core_client_major_version", "core_client_minor_version", "core_client_release",
-         "new_version_check_time", "all_projects_list_check_time", "client_version_check_url", "user_cpids"});
+    keep_client_remainder(remainder, root);
 }
 
 Account read_standing(xml::Element element) {
@@ -87,14 +90,16 @@ Account read_standing(xml::Element element) {
             .venue = element.text("host_venue")};
 }
 
+void read_identifiers_and_needs(xml::Element element, Project& project) {
+    project.account.external_cpid = element.text("external_cpid");
+    project.account.cpid_time = date(element, "cpid_time");
+    project.symbol_store = element.text("symstore");
+    project.desired_disk_bytes = amount(element, "desired_disk_usage");
+    project.send_full_workload = element.flag("send_full_workload");
+}
+
 void read_record_of_work(xml::Element element, Project& project) {
-    project.totals = {.succeeded = count(element, "njobs_success"),
-                      .failed = count(element, "njobs_error"),
-                      .elapsed = Seconds(amount(element, "elapsed_time")),
-                      .cpu_time = Seconds(amount(element, "cpu_time")),
-                      .card_time = Seconds(amount(element, "gpu_time")),
-                      .cpu_operations = amount(element, "cpu_ec") / credit_per_operation,
-                      .card_operations = amount(element, "gpu_ec") / credit_per_operation};
+    project.totals = read_totals(element);
     project.recent_work = amount(element, "rec") * operations_per_recent_credit();
     project.recent_work_time = date(element, "rec_time");
 }
@@ -134,6 +139,7 @@ Result<Project> read_project(xml::Element element, Now now) {
         if (const auto share = element.real("ams_resource_share_new"); share && *share >= 0)
             project.management.share = share;
     }
+    read_identifiers_and_needs(element, project);
     read_record_of_work(element, project);
     return project;
 }
@@ -153,17 +159,18 @@ Project* project_at(State& state, std::string_view url) {
 }
 
 Status read_projects(xml::Element root, StockState& into, Now now) {
+    bool follows_project = false;
     for (const xml::Element element : root.children()) {
         const std::string_view name = element.name();
-        if (into.state.projects.empty() && (name == "result" || name == "workunit"))
+        follows_project |= name == "project";
+        if (!follows_project && (name == "result" || name == "workunit"))
             return damaged(element, fmt::format("<{}> follows no project", name));
         if (name != "project") continue;
+        if (element.text("master_url") == placeholder_url) continue;
         auto project = read_project(element, now);
         if (!project) return fail(project);
         if (project_at(into.state, project->url)) return damaged(element, project->url + " is there twice");
-        keep_only(into.extras.remainder, remainder_key("project", project->url), element,
-                  {"symstore", "external_cpid", "cpid_time", "duration_correction_factor", "dont_use_dcf",
-                   "use_symlinks", "send_full_workload", "desired_disk_usage"});
+        keep_project_remainder(into.extras.remainder, project->url, element);
         if (Status read = read_work(element, add(into.state, std::move(*project)), into, now); !read) return read;
     }
     return {};
@@ -224,6 +231,38 @@ Status read_account_file(std::string_view bytes, State& state) {
 
 bool is_whole_stock_state(std::string_view bytes) {
     return contains(bytes.substr(0, bytes.find('\n')), "<client_state>") && trim(bytes).ends_with("</client_state>");
+}
+
+bool adopt_remainder(Remainder& remainder, State& state) {
+    const Remainder before = remainder;
+    const auto adopt = [&](const std::string& key, std::string_view mark, const auto& read) {
+        const auto kept = remainder.find(key);
+        if (kept == remainder.end() || !contains(kept->second, mark)) return;
+        const std::string markup = "<record>" + remainder.extract(kept).mapped() + "</record>";
+        if (const auto document = xml::Document::parse(markup)) read(document->root());
+    };
+    adopt(remainder_key("time_stats"), "", [&](xml::Element times) {
+        const Availability held = std::exchange(state.client.availability, read_time_stats(times));
+        Availability& now = state.client.availability;
+        std::tie(now.on, now.active, now.gpu_active, now.measured) =
+            std::tie(held.on, held.active, held.gpu_active, held.measured);
+    });
+    adopt(remainder_key("client_state"), "<net_stats>", [&](xml::Element root) {
+        state.client.net_stats = read_net_stats(root.child("net_stats"));
+        keep_client_remainder(remainder, root);
+    });
+    for (auto& entry : state.projects) {
+        adopt(remainder_key("project", entry.second.url), "<cpid_time>", [&](xml::Element element) {
+            read_identifiers_and_needs(element, entry.second);
+            keep_project_remainder(remainder, entry.second.url, element);
+        });
+    }
+    for (auto& entry : state.versions) {
+        VersionSpec& spec = entry.second.spec;
+        adopt(remainder_key(state.projects.at(entry.second.project).url, spec.key), "",
+              [&](xml::Element version) { spec.needs_network = version.flag("needs_network"); });
+    }
+    return remainder != before;
 }
 
 std::string account_file_name(std::string_view project_url) {

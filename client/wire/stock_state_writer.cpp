@@ -1,6 +1,7 @@
 // Writes the stock client's state: the host, the projects and their accounts.
 #include <algorithm>
 
+#include "client/wire/host_statistics.h"
 #include "client/wire/preference_blocks.h"
 #include "client/wire/project_blocks.h"
 #include "client/wire/statistics.h"
@@ -16,15 +17,8 @@ void write_host(xml::Writer& out, const ClientRecord& client, const Remainder& r
     out.text("host_cpid", client.cross_project_id);
     write_remainder(out, remainder, remainder_key("host_info"));
     out.close();
-    out.open("time_stats");
-    // The stock client takes 0 for an error.
-    const auto fraction = [&](std::string_view name, double value) { out.real(name, std::max(value, 1e-6)); };
-    fraction("on_frac", client.availability.on);
-    fraction("active_frac", client.availability.active);
-    fraction("gpu_active_frac", client.availability.gpu_active);
-    out.real("last_update", unix_seconds(client.availability.measured));
-    write_remainder(out, remainder, remainder_key("time_stats"));
-    out.close();
+    write_stored_time_stats(out, client.availability);
+    write_net_stats(out, client.net_stats);
 }
 
 void write_choices(xml::Writer& out, const ClientRecord& client, const StockExtras& extras) {
@@ -41,8 +35,6 @@ void write_standing(xml::Writer& out, const Account& account) {
     out.text("user_name", account.user_name);
     out.text("team_name", account.team_name);
     out.text("host_venue", account.venue);
-    out.text("email_hash", account.email_hash);
-    out.text("cross_project_id", account.cross_project_id);
     write_ids_and_credit(out, account);
 }
 
@@ -52,7 +44,9 @@ void write_flags(xml::Writer& out, const Project& project) {
     out.flag("trickle_up_pending", !project.trickles.empty());
     out.flag("non_cpu_intensive", project.non_cpu_intensive);
     out.flag("strict_memory_bound", project.strict_memory_bound);
-    out.flag("suspended_via_gui", project.suspended);
+    out.flag("send_full_workload", project.send_full_workload);
+    // The stock client has no pause that ends by itself.
+    out.flag("suspended_via_gui", project.suspended && !project.suspended_until);
     out.flag("dont_request_more_work", project.no_new_work);
     out.flag("detach_when_done", project.detach_when_done);
     out.flag("ended", project.ended);
@@ -70,7 +64,9 @@ void write_project(xml::Writer& out, const State& state, const Project& project,
     out.open("project");
     out.text("master_url", project.url);
     out.text("project_name", project.name);
+    out.text("symstore", project.symbol_store);
     write_standing(out, project.account);
+    out.real("desired_disk_usage", project.desired_disk_bytes);
     out.integer("hostid", project.host_id);
     out.integer("rpc_seqno", project.rpc_seqno + 1);  // the stock client keeps the number of its next request
     out.real("last_rpc_time", unix_seconds(project.last_contact));
@@ -141,7 +137,7 @@ StockFiles write_stock_state(const State& state, const StockExtras& extras, Now 
     write_host(out, state.client, extras.remainder);
     for (const auto& [id, project] : state.projects) {
         if (project.leaving == Leaving::detach) continue;
-        files.accounts[account_file_name(project.url)] = account_text(project);
+        if (!project.authenticator.empty()) files.accounts[account_file_name(project.url)] = account_text(project);
         write_project(out, state, project, extras.remainder, now);
         if (project.leaving == Leaving::no) write_work(out, state, project, extras.remainder, now);
     }

@@ -100,6 +100,7 @@ private:
         }
         const xml::Element transfer = element.child("persistent_file_xfer");
         file.failures = count(transfer, "num_retries");
+        file.transfer_time = Seconds(amount(transfer, "time_so_far"));
         file.first_tried = date(transfer, "first_request_time");
         if (const WallTime until = date(element, "sticky_expire_time"); until != WallTime())
             file.sticky_until = now_.to_mono(until);
@@ -114,7 +115,7 @@ private:
         if (!sound) return refuse(element, "app_name", sound.error());
         if (versions_.contains(spec->key)) return {};
         if (spec->usage.resource == resource::cpu) spec->usage = {.cpus = spec->usage.cpus};
-        keep_only(remainder_, remainder_key(project_.url, spec->key), element, {"needs_network"});
+        spec->needs_network = element.flag("needs_network");
         for (const FileRef& ref : spec->files) {
             if (anonymous_) add_own_file(ref);
         }
@@ -179,6 +180,7 @@ private:
         Outcome& outcome = task.outcome.emplace(Outcome{*ending, *exit_status});
         read_stderr_out(result.child("stderr_out").inner(), outcome);
         outcome.peak_memory_bytes = amount(result, "final_peak_working_set_size");
+        outcome.peak_virtual_bytes = amount(result, "final_peak_swap_size");
         outcome.peak_disk_bytes = amount(result, "final_peak_disk_usage");
         outcome.time = result.child("completed_time") ? date(result, "completed_time") : now_.wall;
         task.saved = {Seconds(amount(result, "final_cpu_time")), Seconds(amount(result, "final_elapsed_time")),

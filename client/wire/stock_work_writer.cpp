@@ -4,6 +4,7 @@
 
 #include "client/model/file_rules.h"
 #include "client/wire/host_blocks.h"
+#include "client/wire/statistics.h"
 #include "client/wire/stderr_out.h"
 #include "client/wire/stock_records.h"
 
@@ -14,11 +15,6 @@ using NameSet = std::unordered_set<std::string_view>;
 
 void note(NameSet& names, const std::vector<FileRef>& refs) {
     for (const FileRef& ref : refs) names.insert(ref.file_name);
-}
-
-int state_number(const Task& task) {
-    if (!task.outcome) return task.stage == Stage::computing ? task_downloaded : task_downloading;
-    return task.stage == Stage::uploading ? task_uploading : static_cast<int>(task.outcome->state);
 }
 
 class WorkWriter {
@@ -70,14 +66,7 @@ private:
     // A task with an unsound name or an output that was never described has failed. Either would spoil the whole state.
     void write_refs(const std::vector<FileRef>& refs, bool are_outputs = false) {
         for (const FileRef& ref : refs) {
-            if (!check_names({ref}) || (are_outputs && !written_.contains(ref.file_name))) continue;
-            out_.open("file_ref");
-            out_.text("file_name", ref.file_name);
-            text_if_any("open_name", ref.open_name);
-            out_.flag("main_program", ref.main_program);
-            out_.flag("copy_file", ref.copy);
-            out_.flag("optional", ref.optional);
-            out_.close();
+            if (check_names({ref}) && (!are_outputs || written_.contains(ref.file_name))) write_file_ref(out_, ref);
         }
     }
 
@@ -137,6 +126,7 @@ private:
         out_.integer("num_retries", file.failures);
         // From this the stock client counts the days after which it gives a transfer up.
         out_.real("first_request_time", unix_seconds(file.first_tried == WallTime() ? now_.wall : file.first_tried));
+        out_.real("time_so_far", file.transfer_time.count());
         out_.boolean("is_upload", file.state == FileState::to_upload);
         out_.close();
     }
@@ -158,7 +148,7 @@ private:
         write_refs(version.files);
         out_.flag("dont_throttle", version.dont_throttle);
         out_.flag("is_wrapper", version.is_wrapper);
-        write_remainder(out_, remainder_, remainder_key(project_.url, version.key));
+        out_.flag("needs_network", version.needs_network);
         out_.close();
     }
 
@@ -185,8 +175,7 @@ private:
         out_.real("final_cpu_time", task.saved.cpu.count());
         out_.real("final_elapsed_time", task.saved.elapsed.count());
         out_.integer("exit_status", outcome.exit_status);
-        out_.real("final_peak_working_set_size", outcome.peak_memory_bytes);
-        out_.real("final_peak_disk_usage", outcome.peak_disk_bytes);
+        write_peaks(out_, outcome);
         out_.real("completed_time", unix_seconds(outcome.time == WallTime() ? now_.wall : outcome.time));
         out_.flag("ready_to_report", task.stage != Stage::uploading);
         out_.open("stderr_out");
@@ -202,7 +191,7 @@ private:
         write_key(state_.versions.at(task.version).spec.key);
         out_.real("report_deadline", unix_seconds(task.spec.deadline));
         out_.real("received_time", unix_seconds(task.received));
-        out_.flag("suspended_via_gui", task.suspended);
+        out_.flag("suspended_via_gui", task.suspended && !task.suspended_until);
         out_.flag("report_immediately", task.spec.report_immediately);
         if (task.outcome) write_outcome(task, *task.outcome);
         write_refs(task.spec.outputs, true);

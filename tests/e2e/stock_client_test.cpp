@@ -130,26 +130,33 @@ TEST_F(WithStockClient, FinishesTheQueueThatHoldfastBegan) {
     EXPECT_THAT(client.cli({"status", "--json"}).out, HasSubstr(project.url()));
 }
 
-TEST_F(WithStockClient, HasNothingToSayAfterHoldfastWasKilled) {
+TEST_F(WithStockClient, HasNothingToSayAndLeavesTheCheckpointsAfterHoldfastWasKilled) {
     offer_queue();
     uploads_work = true;
     client.attach(project);
     ASSERT_TRUE(client.eventually_has(2, "checkpoint") && eventually([&] { return !project.reports().empty(); }));
+    EXPECT_THAT(slurp(client.directory() / "client_state.xml"),
+                AllOf(HasSubstr(project.url()), HasSubstr("<hostid>1<"), Not(HasSubstr("account-key"))));
     client.stop(SIGKILL);
     // Those who are not root cannot start it at all; see bar_stock_client.
     std::filesystem::remove(client.directory() / "lockfile");
     const std::size_t requests = project.scheduler_requests().size();
-    {
-        const StockClient stock(client);
+    spit(client.directory() / "slots/999/control", "");
+    for (const Words& flags : {Words(), Words{"--allow_multiple_clients"}}) {
+        const StockClient stock(client, flags);
+        EXPECT_FALSE(exists(client.directory() / "slots/999"));
         EXPECT_THAT(stock.boinccmd({"--get_project_status"}).out, Not(HasSubstr(project.url())));
         EXPECT_THAT(stock.boinccmd({"--get_cc_status"}).out, testing::ContainsRegex("Network status[^G]*mode: never"));
     }
     EXPECT_EQ(project.scheduler_requests().size(), requests);
     let_queue_finish();
     client.start();
-    EXPECT_THAT(client.log(), HasSubstr("have been emptied, so they start again"));
     EXPECT_EQ(client.cli({"update"}).status, 0);
     EXPECT_EQ(valid_results(steps), 4);
+    const auto starts = client.events("start");
+    EXPECT_EQ(std::count_if(starts.begin(), starts.end(), [](const AppEvent& event) { return event.step == steps; }),
+              2);
+    EXPECT_THAT(client.cli({"projects"}).out, Not(HasSubstr("invalid")));
 }
 
 TEST_F(WithStockClient, RunsOurApplicationsFromTheLocalProject) {

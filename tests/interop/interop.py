@@ -1,5 +1,7 @@
-"""Runs a fresh client against a BOINC project, and says what held. It does real work for the account."""
+"""Runs a fresh client against a BOINC project, and says what held. It does real work for the account.
+It asks for the account key or, with --email, the password, or reads it from standard input."""
 import argparse
+import getpass
 import shlex
 import shutil
 import subprocess
@@ -153,7 +155,6 @@ def report(name, check):
 def main():
     parser = argparse.ArgumentParser(prog="./dev interop", description=__doc__)
     parser.add_argument("url", metavar="URL")
-    parser.add_argument("key", metavar="KEY", help="the account key; with --email, the password")
     parser.add_argument("--email", help="look the account up by this address")
     parser.add_argument("--abort-with", metavar="COMMAND", help="cancels on the server the work unit named after it")
     parser.add_argument("--minutes", type=float, default=30, help="the longest wait for any one thing (30)")
@@ -161,6 +162,8 @@ def main():
     parser.add_argument("--keep", action="store_true", help="keep the data directory even if all holds")
     parser.add_argument("--bin", type=Path, default=Path("build/bin"), help="the folder of holdfastd (build/bin)")
     options = parser.parse_args()
+    prompt = "Password: " if options.email else "Account key: "
+    options.key = getpass.getpass(prompt) if sys.stdin.isatty() else sys.stdin.readline().rstrip("\r\n")
 
     client = Client(options.bin.resolve() / "holdfastd", Path(tempfile.mkdtemp(prefix="holdfast-interop-")))
     checks = Checks(client, options)

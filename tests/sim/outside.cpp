@@ -30,7 +30,7 @@ void Outside::fetch_newer_version(const std::string& url, const std::string& /*p
 }
 
 Status Outside::keep(const WebPreferences& preferences) {
-    preferences_file = preferences;
+    preferences_file = preferences.body.empty() ? std::nullopt : std::optional(preferences);
     return {};
 }
 

@@ -81,6 +81,19 @@ TEST_F(StockReader, ShowsTheCardAndWhyATaskWaits) {
     EXPECT_EQ(suspend_reason, 0);
 }
 
+TEST_F(StockReader, FindsTheGraphicsProgramOnceItHasBeenChecked) {
+    add_running_task();
+    version.spec.files = {{"show", "graphics_app"}};
+    File& program = control.add_file(project, {.name = "show"}, FileState::present);
+    RESULTS all;
+    ASSERT_EQ(ask(&RPC_CLIENT::get_results, all, false), 0);
+    EXPECT_STREQ(all.results.at(0)->graphics_exec_path, "");
+    program.signature_checked = true;
+    ASSERT_EQ(ask(&RPC_CLIENT::get_results, all, false), 0);
+    EXPECT_EQ(all.results.at(0)->graphics_exec_path, data / "projects/alpha.example/show");
+    EXPECT_EQ(all.results.at(0)->slot_path, data / "slots/3");
+}
+
 TEST_F(StockReader, ReadsStatusProjectsAndHost) {
     control.data.client.gpus = {RunMode::always, RunMode::never, control.clock.mono + Seconds(90)};
     control.client_view.gpus_stopped = {Why::gpus_suspended};

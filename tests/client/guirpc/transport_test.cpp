@@ -50,16 +50,22 @@ protected:
     }
 
     std::string ask(const Fd& peer, const std::string& body) { return exchange(peer, request(body)); }
-    bool hung_up(const Fd& peer) { return ask(peer, "<get_cc_status/>").empty(); }
+    bool hung_up(const Fd& peer) { return ask(peer, "<exchange_versions/>").empty(); }
 
     std::string log_in(const Fd& peer, const std::string& password) {
         const std::string nonce = xml::Document::parse(ask(peer, "<auth1/>"))->root().text("nonce");
         return ask(peer, "<auth2><nonce_hash>" + md5_hex(nonce + password) + "</nonce_hash></auth2>");
     }
 
+    Fd logged_in() {
+        Fd peer = connect();
+        log_in(peer, "correct-horse");
+        return peer;
+    }
+
     // Asks for a reply, waits until it starts to come, and takes none of it.
     Fd stall(const std::string& body) {
-        Fd peer = connect();
+        Fd peer = logged_in();
         EXPECT_TRUE(write_all(peer, request(body)));
         char first = 0;
         EXPECT_EQ(as_peer([&] { return ::recv(peer.get(), &first, 1, MSG_PEEK); }), 1);
@@ -67,68 +73,27 @@ protected:
     }
 };
 
-TEST_F(Transport, ALocalPeerMayLookButNotTouchUntilItLogsIn) {
+TEST_F(Transport, ALocalPeerLearnsOnlyTheVersionUntilItLogsIn) {
     const Fd peer = connect();
-    EXPECT_THAT(ask(peer, "<get_state></get_state>"), AllOf(HasSubstr("alpha.example"), Not(HasSubstr("secret-key"))));
+    EXPECT_THAT(ask(peer, "<exchange_versions/>"), HasSubstr("<major>8<"));
     EXPECT_EQ(ask(peer, "<quit/>"), "<boinc_gui_rpc_reply>\n<unauthorized/>\n</boinc_gui_rpc_reply>\n\x03");
     EXPECT_TRUE(control.commands.empty());
     EXPECT_THAT(log_in(peer, "correct-horse"), HasSubstr("<authorized/>"));
+    EXPECT_THAT(ask(peer, "<get_state></get_state>"), AllOf(HasSubstr("alpha.example"), Not(HasSubstr("secret-key"))));
     EXPECT_EQ(ask(peer, "<quit />"), "<boinc_gui_rpc_reply>\n<success/>\n</boinc_gui_rpc_reply>\n\x03");
     EXPECT_THAT(ask(peer, "<no_such_op/>"), HasSubstr("<error>unrecognized op: no_such_op</error>"));
     EXPECT_THAT(ask(peer, "<set_run_mode><never/><duration>1,5</duration></set_run_mode>"), HasSubstr("not a number"));
     EXPECT_THAT(control.commands, testing::ElementsAre("quit"));
 }
 
-TEST_F(Transport, EveryCommandNeedsALogin) {
-    for (const std::string name : {"project_attach",
-                                   "project_update",
-                                   "project_suspend",
-                                   "project_resume",
-                                   "project_nomorework",
-                                   "project_allowmorework",
-                                   "project_reset",
-                                   "project_detach",
-                                   "suspend_result",
-                                   "resume_result",
-                                   "abort_result",
-                                   "set_run_mode",
-                                   "set_gpu_mode",
-                                   "set_network_mode",
-                                   "quit",
-                                   "get_notices",
-                                   "project_detach_when_done",
-                                   "project_dont_detach_when_done",
-                                   "abort_file_transfer",
-                                   "retry_file_transfer",
-                                   "network_available",
-                                   "run_benchmarks",
-                                   "get_cc_config",
-                                   "set_cc_config",
-                                   "read_cc_config",
-                                   "get_app_config",
-                                   "set_app_config",
-                                   "get_global_prefs_file",
-                                   "get_global_prefs_working",
-                                   "get_global_prefs_override",
-                                   "set_global_prefs_override",
-                                   "read_global_prefs_override",
-                                   "get_proxy_settings",
-                                   "set_proxy_settings",
-                                   "set_host_info",
-                                   "reset_host_info",
-                                   "set_language",
-                                   "get_project_init_status",
-                                   "acct_mgr_info",
-                                   "get_project_config",
-                                   "get_project_config_poll",
-                                   "lookup_account",
-                                   "lookup_account_poll",
-                                   "create_account",
-                                   "create_account_poll",
-                                   "project_attach_poll",
-                                   "acct_mgr_rpc",
-                                   "acct_mgr_rpc_poll"}) {
+TEST_F(Transport, NoViewAndNoCommandIsServedWithoutALogin) {
+    for (const std::string name :
+         {"get_state", "get_cc_status", "get_results", "get_old_results", "get_project_status", "get_simple_gui_info",
+          "get_screensaver_tasks", "get_file_transfers", "get_host_info", "get_messages", "get_message_count",
+          "get_notices_public", "get_statistics", "get_disk_usage", "get_daily_xfer_history", "get_proxy_settings",
+          "project_detach"}) {
         EXPECT_THAT(ask(connect(), "<" + name + "/>"), HasSubstr("<unauthorized/>")) << name;
+        EXPECT_THAT(ask(logged_in(), "<" + name + "/>"), Not(HasSubstr("unauthorized"))) << name;
     }
 }
 
@@ -168,7 +133,7 @@ TEST_F(Transport, ARemotePeerMustBeListedAndLogInForEverything) {
 
 TEST_F(Transport, TakesTheMalformedRequestsOfBoincTasks) {
     control.add_task(version, "waiting");
-    const Fd peer = connect();
+    const Fd peer = logged_in();
     EXPECT_THAT(exchange(peer,
                          "<boinc_gui_rpc_request>\n<get_results ><active_only></active_only></get_results>\x03"
                          "\n</boinc_gui_rpc_request>\n\x03"),
@@ -184,7 +149,7 @@ TEST_F(Transport, RepliesSuitStrictParsersWhateverTheText) {
     project.links = {{text, text, text}};
     services.board = {{.number = 1, .project = text, .title = text, .text = text, .link = text}};
     for (const char* body : {"<get_state/>", "<get_messages/>", "<get_notices_public/>"}) {
-        std::string reply = ask(connect(), body);
+        std::string reply = ask(logged_in(), body);
         reply.pop_back();
         EXPECT_EQ(valid_utf8(reply), reply);
         EXPECT_THAT(reply, AllOf(HasSubstr("&#255;"), Not(HasSubstr("<unauthorized"))));
@@ -195,7 +160,7 @@ TEST_F(Transport, RepliesSuitStrictParsersWhateverTheText) {
 
 TEST_F(Transport, AnOversizedRequestEndsOnlyItsOwnConnection) {
     const Fd other = connect();
-    EXPECT_THAT(ask(connect(), "<get_cc_status/>" + std::string(99'000, ' ')), HasSubstr("task_mode"));
+    EXPECT_THAT(ask(logged_in(), "<get_cc_status/>" + std::string(99'000, ' ')), HasSubstr("task_mode"));
     EXPECT_EQ(ask(connect(), "<get_cc_status/>" + std::string(100'000, ' ')), "");
     EXPECT_FALSE(hung_up(other));
 }
@@ -223,7 +188,7 @@ TEST_F(Transport, ALongQueueArrivesWholeAndInOrderForAQuickReaderAndALateOne) {
     }
     const Fd late = stall("<get_state/>");
     stall("<get_state/>");  // and goes in the middle of it
-    const Fd quick = connect();
+    const Fd quick = logged_in();
     for (const std::string& reply : {ask(quick, "<get_state/>"), exchange(late, "")}) {
         pugi::xml_document document;
         ASSERT_TRUE(document.load_buffer(reply.data(), reply.size() - 1));
@@ -273,8 +238,9 @@ TEST_F(Transport, ServesOnAUnixSocketInstead) {
     sockaddr_un address{.sun_family = AF_UNIX};
     (data / "boinc_socket").native().copy(address.sun_path, sizeof address.sun_path - 1);
     ASSERT_EQ(::connect(peer.get(), reinterpret_cast<sockaddr*>(&address), sizeof address), 0);
+    EXPECT_THAT(ask(peer, "<get_cc_status/>"), HasSubstr("<unauthorized/>"));
+    log_in(peer, "correct-horse");
     EXPECT_THAT(ask(peer, "<get_cc_status/>"), HasSubstr("task_mode"));
-    EXPECT_THAT(ask(peer, "<quit/>"), HasSubstr("<unauthorized/>"));
     server.reset();
     EXPECT_FALSE(std::filesystem::exists(data / "boinc_socket"));
 }

@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "client/handover/directory_lock.h"
+#include "client/wire/stock_side_files.h"
 #include "tests/client/handover/stock_directory.h"
 
 namespace holdfast::test {
@@ -270,14 +271,65 @@ TEST_F(Baton, IsRefusedWhenDamagedAndNothingIsTouched) {
         EXPECT_THAT(refusal(), AllOf(HasSubstr("client_state.xml is cut off"), HasSubstr("Nothing has been changed")));
     }
     spit(state_file, whole);
-    fs::rename(data / account_file, root / "account");
-    EXPECT_THAT(refusal(), HasSubstr(account_file));
-    EXPECT_TRUE(stored().projects.empty());
-
-    fs::rename(root / "account", data / account_file);
     take_over(data);
     spit(state_file, whole.substr(0, 9000));
     EXPECT_THAT(refusal(), HasSubstr("client_state.xml is cut off")) << "the placeholder is no copy of it";
+}
+
+TEST_F(Baton, KeepsAProjectWhoseAccountFileIsMissingUntilItIsBack) {
+    spit(data / "account_other.example.xml",
+         "<account><master_url>http://other.example/</master_url><authenticator>k</authenticator></account>");
+    fs::rename(data / account_file, root / "account");
+    EXPECT_THAT(take_over(data),
+                HasSubstr(fmt::format("{} is missing, so the account key for Test@home", account_file)));
+    EXPECT_TRUE(stored().projects.size() == 2 && stored().tasks.size() == 7 && task("gpu_a_0").started);
+    EXPECT_THAT(give().at(0).text, HasSubstr("its account key is missing: Test@home"));
+    EXPECT_FALSE(exists(data / account_file));
+    take_over(data);
+    give();
+    fs::rename(root / "account", data / account_file);
+    take_over(data);
+    EXPECT_TRUE(stored().tasks.size() == 7 && project().host_id == 1 && !project().authenticator.empty());
+}
+
+TEST_F(Baton, GivesOnlyPausesThatHaveNoEnd) {
+    take_over(data);
+    change([](State& state) {
+        Project& paused = state.projects.begin()->second;
+        paused.suspended = named(state.tasks, "gpu_a_0").suspended = named(state.tasks, "gpu_b_0").suspended = true;
+        paused.suspended_until = named(state.tasks, "gpu_a_0").suspended_until = mono_now() + Seconds(7200);
+    });
+    give();
+    const State seen = as_stock_sees(data);
+    EXPECT_FALSE(seen.projects.begin()->second.suspended || named(seen.tasks, "gpu_a_0").suspended);
+    EXPECT_TRUE(named(seen.tasks, "gpu_b_0").suspended);
+    take_over(data);
+    EXPECT_TRUE(project().suspended && project().suspended_until);
+}
+
+TEST_F(Baton, PassesOverOurOwnSummary) {
+    take_over(data);
+    const std::string summary = write_state_summary(stored(), {}, {}, this_moment());
+    EXPECT_THAT(summary, AllOf(HasSubstr("<external_cpid>365fa"), Not(HasSubstr(project().authenticator))));
+    spit(state_file, summary);
+    EXPECT_TRUE(is_mute(as_stock_sees(data)));
+    EXPECT_EQ(take_over(data), "");
+    EXPECT_TRUE(is_whole_host(stored()));
+}
+
+TEST_F(Baton, TakesUpWhatAnEarlierReleaseOnlyPassedOn) {
+    take_over(data);
+    spit(data / "handover/remainder.xml",
+         write_remainder_file({{"time_stats", "<total_duration>77</total_duration>\n"},
+                               {"client_state", "<net_stats><bwup>5</bwup></net_stats>\n<user_cpids/>\n"},
+                               {"project 127.0.0.1_8000_test",
+                                "<external_cpid>abc</external_cpid>\n<cpid_time>9</cpid_time>\n<use_symlinks/>\n"}}));
+    take_over(data);
+    EXPECT_EQ(stored().client.availability.total, Seconds(77));
+    EXPECT_EQ(stored().client.net_stats.up.speed, 5);
+    EXPECT_EQ(project().account.external_cpid, "abc");
+    EXPECT_THAT(slurp(data / "handover/remainder.xml"),
+                AllOf(HasSubstr("use_symlinks"), HasSubstr("user_cpids"), Not(HasSubstr("cpid_time"))));
 }
 
 TEST_F(Baton, IsExportedOnlyWhereNoClientRuns) {

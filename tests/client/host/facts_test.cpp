@@ -17,7 +17,8 @@ TEST(HostFacts, AreWrittenAsPlanClassesParseThem) {
          "processor\t: 0\nvendor_id\t: AuthenticAMD\ncpu family\t: 25\nmodel\t\t: 1\nmodel name\t: AMD EPYC\n"
          "stepping\t: 2\ncache size\t: 512 KB\nflags\t\t: fpu sse2 avx2\n\nprocessor\t: 1\nmodel name\t: other\n");
     spit(root / "proc/meminfo", "MemTotal:       16000000 kB\nSwapTotal:       2000 kB\n");
-    spit(root / "usr/lib/os-release", "PRETTY_NAME=\"Debian GNU/Linux 12 (bookworm)\"\nNAME='Debian GNU/Linux'\n");
+    spit(root / "usr/lib/os-release",
+         "PRETTY_NAME=\"Debian GNU/Linux 12 (bookworm)\"\nNAME='Debian GNU/Linux'\nID=debian\n");
     const HostInfo host = host_facts(root.path());
     EXPECT_EQ(host.cpu_vendor, "AuthenticAMD");
     EXPECT_EQ(host.cpu_model, "AMD EPYC [Family 25 Model 1 Stepping 2]");
@@ -26,6 +27,8 @@ TEST(HostFacts, AreWrittenAsPlanClassesParseThem) {
     EXPECT_EQ(host.memory_bytes, 16000000.0 * 1024);
     EXPECT_EQ(host.swap_bytes, 2000 * 1024);
     EXPECT_EQ(host.os_name, "Linux Debian GNU/Linux");
+    spit(root / "usr/bin/lsb_release", "");
+    EXPECT_EQ(host_facts(root.path()).os_name, "Linux Debian");
     EXPECT_TRUE(host.os_version.starts_with("Debian GNU/Linux 12 (bookworm) [")) << host.os_version;
     EXPECT_PRED2(contains, host.os_version, "|libc 2.");
     EXPECT_EQ(host.platforms.size(), 1U);

@@ -27,9 +27,10 @@ struct Sensing : testing::Test, PrivateBus {
         if (self.silent) return 1;
         if (std::string_view(sd_bus_message_get_path(call)).ends_with("/seat/seat0"))
             return sd_bus_reply_method_return(call, "v", "(so)", "2", "/org/freedesktop/login1/session/_32");
-        return sd_bus_reply_method_return(call, "a{sv}", 5, "User", "(uo)", 1000, "/user", "Type", "s", "wayland",
-                                          "Desktop", "s", "sway", "IdleHint", "b", self.idle, "IdleSinceHintMonotonic",
-                                          "t", self.since_microseconds);
+        return sd_bus_reply_method_return(call, "a{sv}", 6, "User", "(uo)", 1000, "/user", "Type", "s", "wayland",
+                                          "Desktop", "s", "gnome", "IdleHint", "b", self.idle, "IdleSinceHintMonotonic",
+                                          "t", self.since_microseconds, "IdleSinceHint", "t",
+                                          static_cast<std::uint64_t>(unix_seconds(self.changed) * 1e6));
     }
 
     Sensed sense(const Senses& senses) {
@@ -44,6 +45,7 @@ struct Sensing : testing::Test, PrivateBus {
     bool silent = false;
     int idle = 0;
     std::uint64_t since_microseconds = 0;
+    WallTime changed = wall_now();
 };
 
 TEST_F(Sensing, TerminalsStandInWhereThereIsNoLogind) {
@@ -69,6 +71,16 @@ TEST_F(Sensing, ADesktopCountsOnceItHasReportedAndASilentLogindBlocksNothing) {
     const Seconds uptime = mono_now().time_since_epoch();
     EXPECT_TRUE(eventually([&] { return sense({.input = true}).idle_for > uptime - 1s; }));
     EXPECT_THAT(sense({.input = true}).idle_source, HasSubstr("the desktop"));
+}
+
+TEST_F(Sensing, AHintThatHasSaidInUseAllDayIsNotTrusted) {
+    ASSERT_NO_FATAL_FAILURE(start_logind(answer, this));
+    since_microseconds = 1;
+    EXPECT_TRUE(eventually([&] { return sense({.input = true}).idle_for == 0s; }));
+    changed -= 9h;
+    EXPECT_TRUE(eventually([&] { return sense({.input = true}).idle_for == std::nullopt; }));
+    idle = 1;
+    EXPECT_TRUE(eventually([&] { return sense({.input = true}).idle_for > 0s; }));
 }
 
 TEST_F(Sensing, OnlyTheComputersOwnBatteryCounts) {

@@ -111,7 +111,13 @@ TEST(SchedulerReply, AnErrorReplyLeavesTheAccountAlone) {
     const SchedulerReply reply = reply_of("23-wrong-key");
     EXPECT_FALSE(reply.account || reply.preferences || reply.host_id);
     EXPECT_EQ(reply.messages.at(0).text, "Invalid or missing account key.  To fix, remove and add this project.");
-    EXPECT_TRUE(reply.messages[0].notice);
+    EXPECT_TRUE(reply.messages[0].notice && reply.key_refused);
+    EXPECT_FALSE(reply_of("24-project-down").key_refused || reply_of("07-first-contact").key_refused);
+}
+
+TEST(SchedulerReply, NamesASporadicApplication) {
+    const std::string bytes = replaced(capture("09-cpu-work.reply.xml"), "</app>", "<sporadic/></app>");
+    EXPECT_THAT(read_scheduler_reply(bytes, {}).value().problems, ElementsAre(HasSubstr("letters is a sporadic")));
 }
 
 TEST(SchedulerReply, PicksTheVenue) {

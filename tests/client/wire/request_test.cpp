@@ -96,7 +96,7 @@ TEST(SchedulerRequest, AgreesWithStock) {
                              "platform_name", "alt_platform", "app_versions"}) {
         expect_within(ours.root().child(name), stock.root().child(name));
     }
-    EXPECT_EQ(expect_within(ours.root().child("coprocs"), stock.root().child("coprocs")), 45);
+    EXPECT_EQ(expect_within(ours.root().child("coprocs"), stock.root().child("coprocs")), 48);
     for (const char* name : {"name", "final_cpu_time", "final_elapsed_time", "exit_status", "state", "plan_class",
                              "app_version_num", "final_peak_disk_usage", "file_info"}) {
         expect_within(ours.root().child("result").child(name), stock.root().child("result").child(name));
@@ -109,6 +109,14 @@ TEST(SchedulerRequest, AgreesWithStock) {
     }
     EXPECT_THAT(ours.root().text("client_brand"), testing::StartsWith("Holdfast "));
     EXPECT_FALSE(ours.root().child("cross_project_id"));
+}
+
+TEST(Addresses, ImplyHttpsExceptOnLoopback) {
+    for (const std::string far : {"example.org", "127.example.org", "localhost.example.org", "localhost:1@example.org"})
+        EXPECT_EQ(canonical_url(far).value(), "https://" + far + "/");
+    for (const std::string near : {"localhost", "localhost:8000/a", "127.0.0.2:8000", "[::1]:8000"})
+        EXPECT_EQ(canonical_url(near).value(), "http://" + near + "/");
+    EXPECT_EQ(canonical_url("http://example.org").value(), "http://example.org/");
 }
 
 TEST(SchedulerRequest, ListsHeldTasksAsText) {
