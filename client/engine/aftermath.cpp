@@ -1,7 +1,6 @@
 #include "client/engine/aftermath.h"
 
 #include <algorithm>
-#include <cerrno>
 
 #include "client/policy/estimate.h"
 
@@ -12,19 +11,11 @@ using namespace std::chrono_literals;
 using Kind = Ending::Kind;
 using Action = Verdict::Action;
 
-constexpr int lacks_library = 127;  // the loader's exit code
+// For so long after an outage, a task's failure may be the driver's though the card passes its test.
+constexpr Seconds unsettled_for = 2min;
 
-// The host's fault, which the next task would meet as well.
-bool is_shortage(int code) {
-    constexpr int shortages[] = {ENOSPC, EDQUOT, EAGAIN, ENOMEM, EMFILE, ENFILE};
-    return std::count(std::begin(shortages), std::end(shortages), code) > 0;
-}
-
-// A version that has worked here fails for some other reason, whatever it prints.
-std::string denial_in(const ProcessEnd& end, const Ending& ending, const AppVersion& version) {
-    if (!end.sandboxed || version.has_succeeded || ending.hint.hint == Hint::unsuitable) return {};
-    if (ending.kind == Kind::not_started) return end.code == EACCES ? end.detail : "";
-    return ending.kind == Kind::error ? sign_of_denial(end.stderr_tail) : "";
+std::string mebibytes(double bytes) {
+    return fmt::format("{:.0f} MiB", bytes / (1 << 20));
 }
 
 }  // namespace
@@ -41,7 +32,9 @@ void Aftermath::ended(Run& run, const ProcessEnd& end) {
     }
     if (task.outcome) return collect(run, task.outcome);
 
-    Ending ending = read_ending(end, vigil.asked, run.usage.on_cards());
+    Ending ending =
+        read_ending(end, vigil.asked, {run.usage.on_cards(), task.spec.plain_program, task.attempts.repairs});
+    if (!vigil.disk_trouble.empty()) return examine(run, ending);
     if (ending.kind == Kind::success && vigil.numbering == Numbering::host) numberings_.worked(run);
     if (ending.kind == Kind::success) return collect(run, std::nullopt);
     if (ending.kind == Kind::stopped) return requeue(run, 0s, {});
@@ -53,87 +46,114 @@ void Aftermath::ended(Run& run, const ProcessEnd& end) {
         context_.ledger.edit(run.task, [](Task& edited) { edited.running = false; });
         return vigils_.close(run.task);
     }
-    if (ending.kind == Kind::not_started && is_shortage(end.code)) {
-        context_.pause_starts(end.detail);
-        return requeue(run, 0s, {});
-    }
-    const std::string denial = denial_in(end, ending, context_.version(task.version));
-    const bool never_ran =
-        ending.kind == Kind::not_started || (end.how == ProcessEnd::How::exited && end.code == lacks_library);
-    if (never_ran && denial.empty() && context_.version(task.version).own) {
-        note(run, ending.what, "it waits, since the program comes from app_info.xml and only its user can mend it");
-        return requeue(run, 10min, ending.what);
-    }
     if (ending.kind == Kind::stall) ending.what = vigil.stall;
-    if (run.claims.empty() || ending.kind == Kind::not_started) return decide(run, ending, std::nullopt, denial);
-    fleet_.test(cards_of(run),
-                vigils_.answer<ProbeResult>(run.task, [this, ending, denial](Run& same, ProbeResult probe) {
-                    decide(same, ending, std::move(probe), denial);
-                }));
+    examine(run, ending);
 }
 
-void Aftermath::decide(Run& run, const Ending& ending, std::optional<ProbeResult> probe, const std::string& denial) {
-    const Task& task = context_.task(run.task);
-    if (task.outcome) return collect(run, task.outcome);
+void Aftermath::examine(Run& run, const Ending& ending) {
+    if (!vigils_.of(run.task).disk_trouble.empty()) {  // it may have filled the disk itself
+        return context_.ports.workspace.measure(
+            lifecycle_.slot_plan(context_.task(run.task)),
+            vigils_.answer<double>(run.task, [this, ending](Run& same, double bytes) {
+                measured(same, bytes);
+                decide(same, ending, std::nullopt);
+            }));
+    }
+    if (!needs_probe(ending, circumstances_of(run))) return decide(run, ending, std::nullopt);
+    fleet_.test(cards_of(run), vigils_.answer<ProbeResult>(run.task, [this, ending](Run& same, ProbeResult probe) {
+        decide(same, ending, std::move(probe));
+    }));
+}
 
+Circumstances Aftermath::circumstances_of(const Run& run) {
+    follow_sandbox_settings();
+    const Task& task = context_.task(run.task);
+    const AppVersion& version = context_.version(task.version);
     const Vigil& vigil = vigils_.of(run.task);
-    Circumstances known{.probe = std::move(probe),
-                        .slept = vigils_.has_slept(run.task),
+    const Seconds reached = vigil.stall.empty() ? run.progress.elapsed : vigil.last_sign;
+    Circumstances known{.slept = vigils_.has_slept(run.task),
                         .checkpointed = vigil.checkpoints > 0,
                         .sharers = vigil.sharers,
-                        .now = context_.now().wall};
+                        .now = context_.now().wall,
+                        .ran = reached - vigil.advanced.value_or(vigil.elapsed_before),
+                        .driver_unsettled = fleet_.last_outage(run.usage.resource) >= vigil.began - unsettled_for,
+                        .plain_program = task.spec.plain_program,
+                        .own_program = version.own,
+                        .has_succeeded = version.has_succeeded,
+                        .sandbox_changed = sandboxings_.at(version.project).since > vigil.began,
+                        .disk_trouble = vigil.disk_trouble,
+                        .checkpoint_doubtful = vigil.checkpoint_doubtful};
     for (const Claim& claim : run.claims) {
         if (known.card.empty()) known.card = claim.card;
         if (known.xid.empty()) known.xid = fleet_.xid_since(claim.card, vigil.began);
     }
-    const bool card_is_well = known.probe && known.probe->verdict == ProbeResult::Verdict::passed;
-    if (card_is_well && ending.kind == Kind::error && !known.checkpointed && numberings_.failed(run)) {
-        note(run, "the application " + ending.what,
-             "restarted with other card numbers, as it may have been on the wrong card");
-        return requeue(run, 0s, {});
-    }
-    if (!denial.empty() && known.xid.empty() && (card_is_well || !known.probe))
-        return hold_for_sandbox(run, ending, denial);
+    return known;
+}
+
+void Aftermath::decide(Run& run, const Ending& ending, std::optional<ProbeResult> probe) {
+    const Task& task = context_.task(run.task);
+    if (task.outcome) return collect(run, task.outcome);
+    Circumstances known = circumstances_of(run);
+    known.probe = std::move(probe);
+    known.trial = trials_.conclude(run.task);
+    known.other_numbering = may_have_taken_wrong_card(ending, known) && numberings_.failed(run);
     const Verdict verdict = judge(ending, known, task.attempts);
+    if (!verdict.blames) return carry_out(run, ending, known, verdict);
+
+    using Damaged = Result<std::vector<std::string>>;
+    const auto verified = [this, ending, known](Run& same, const Damaged& damaged) {
+        const Task& checked = context_.task(same.task);
+        if (checked.outcome) return collect(same, checked.outcome);
+        Circumstances all = known;
+        if (damaged) {
+            lifecycle_.distrust(checked.project, *damaged);
+            // Also those that another task has had replaced already.
+            all.damaged_files = lifecycle_.replaced_files(checked, vigils_.of(same.task).began);
+        } else if (damaged.error().system_code != 0) {
+            all.disk_trouble = damaged.error().message;
+            context_.pause_starts(damaged.error());
+        }
+        carry_out(same, ending, all, judge(ending, all, checked.attempts));
+    };
+    run.held = Reason{Why::being_judged};  // which keeps other tasks off its cards
+    context_.ports.workspace.verify(lifecycle_.slot_plan(task), vigils_.answer<Damaged>(run.task, verified));
+}
+
+void Aftermath::carry_out(Run& run, const Ending& ending, const Circumstances& known, const Verdict& verdict) {
+    const Task& task = context_.task(run.task);
     // A card that a task gives up on is marked down at once, or it could spoil the whole queue before the first report.
     // If the task then fails elsewhere too, the mark is taken back.
-    if (verdict.action == Action::report && context_.state().devices.contains(task.attempts.avoid)) {
-        int& failures = context_.ledger.edit(PairingKey{task.version, task.attempts.avoid}).failures_in_a_row;
-        failures = std::max(0, failures - 1);
-    }
-    if (!verdict.attempts.avoid.empty() && task.attempts.avoid.empty()) keep_score(run, false);
+    if (verdict.action == Action::report || verdict.action == Action::fetch_again)
+        scores_.take_back_failure(task.version, task.attempts.avoid);
+    if (!verdict.attempts.avoid.empty() && task.attempts.avoid.empty()) scores_.failed(run);
     context_.ledger.edit(run.task, [&](Task& edited) { edited.attempts = verdict.attempts; });
     note(run, verdict.cause, verdict.response);
-
     switch (verdict.action) {
         case Action::report: {
             Outcome outcome{ReportState::compute_error, verdict.exit_status, verdict.cause};
-            keep_score(run, false);
+            scores_.failed(run);
             context_.ledger.edit(run.task, [&](Task& edited) { edited.outcome = outcome; });
             return collect(run, outcome);
         }
+        case Action::start_over: lifecycle_.start_over(run.task); break;
+        case Action::pause_starts: context_.pause_starts({"a program " + ending.what, ending.system_code}); break;
+        case Action::hold_for_sandbox: hold_for_sandbox(context_.version(task.version), ending.denial); break;
         case Action::bar_card:
-            for (const Claim& claim : run.claims) bar(context_.version(task.version), claim.card, ending.hint.line);
+            for (const Claim& claim : run.claims)
+                scores_.bar(context_.version(task.version), claim.card, ending.hint.line);
             break;
         case Action::share_less:
             for (const Claim& claim : run.claims)
-                context_.ledger.edit(PairingKey{task.version, claim.card}).most_at_once = vigil.sharers;
+                context_.ledger.edit(PairingKey{task.version, claim.card}).most_at_once = known.sharers;
             break;
+        case Action::fetch_again:  // they have been distrusted, and are asked for as the task is queued
         case Action::restart:
         case Action::await_card: break;
     }
     requeue(run, verdict.delay, verdict.cause);
 }
 
-void Aftermath::hold_for_sandbox(Run& run, const Ending& ending, const std::string& denial) {
-    follow_sandbox_settings();
-    const AppVersion& version = context_.version(context_.task(run.task).version);
-    const std::string cause = fmt::format("the application {} (\"{}\")", ending.what, denial);
-    if (version.has_succeeded || sandboxings_.at(version.project).since > vigils_.of(run.task).began) {
-        note(run, cause, "restarted, as the sandbox may no longer be in its way");
-        return requeue(run, 0s, {});
-    }
-    note(run, cause, "it waits, since the sandbox seems to be in its way");
+void Aftermath::hold_for_sandbox(const AppVersion& version, const std::string& denial) {
     if (version.denied.empty()) {
         context_.say(version.project,
                      fmt::format("The sandbox seems to be in the way of {}: {}. Its tasks are kept. If you trust the "
@@ -143,7 +163,6 @@ void Aftermath::hold_for_sandbox(Run& run, const Ending& ending, const std::stri
                      Severity::notice);
     }
     context_.ledger.edit(version.id).denied = denial;
-    requeue(run, 0s, {});
 }
 
 void Aftermath::follow_sandbox_settings() {
@@ -162,15 +181,14 @@ void Aftermath::follow_sandbox_settings() {
     }
 }
 
-void Aftermath::bar(const AppVersion& version, const DeviceId& card, const std::string& evidence) {
-    const Device& device = context_.device(card);
-    Pairing& pairing = context_.ledger.edit(PairingKey{version.id, card});
-    pairing.barred = evidence;
-    pairing.barred_with_driver = device.card.driver_version;
-    context_.say(version.project,
-                 fmt::format("{} does not suit {}: {}. Its tasks will use another card if there is one", label(version),
-                             label(device), evidence),
-                 Severity::notice);
+bool Aftermath::measured(Run& run, double disk_bytes) {
+    context_.ledger.observe(run.task, [&](Task& task) { task.disk_bytes = disk_bytes; });
+    const double bound = context_.task(run.task).spec.disk_bound_bytes;
+    if (bound <= 0 || disk_bytes <= bound) return false;
+    give_up(run.task,
+            {ReportState::compute_error, exit_code::disk_limit,
+             fmt::format("it used {} of disk, and its project allows {}", mebibytes(disk_bytes), mebibytes(bound))});
+    return true;
 }
 
 void Aftermath::note(const Run& run, const std::string& happened, const std::string& done) {
@@ -207,7 +225,7 @@ void Aftermath::give_up(TaskId id, Outcome outcome) {
     if (run == context_.runs.end() && !task.started) return lifecycle_.conclude(id, std::move(outcome));
 
     if (!task.outcome && run != context_.runs.end() && outcome.state == ReportState::compute_error)
-        keep_score(run->second, false);
+        scores_.failed(run->second);
     if (!task.outcome) context_.ledger.edit(id, [&](Task& edited) { edited.outcome = std::move(outcome); });
     if (run == context_.runs.end()) return collect(vigils_.open(id, Phase::judging, {}, {}), task.outcome);
     if (run->second.phase != Phase::judging) vigils_.stop(run->second, Order::abort);
@@ -216,13 +234,20 @@ void Aftermath::give_up(TaskId id, Outcome outcome) {
 void Aftermath::collect(Run& run, const std::optional<Outcome>& failure) {
     const CollectOptions options{!failure, context_.settings.options.stderr_head};
     const auto done = [this, failure](Run& same, const Result<Collected>& found) {
-        if (found || failure) return collected(same, failure.value_or(Outcome()), found.value_or(Collected()));
+        if (failure || (found && found->unwritable.empty()))
+            return collected(same, failure.value_or(Outcome()), found.value_or(Collected()));
+        const Error error = found ? Error{found->unwritable} : found.error();
+        context_.pause_starts(error);
+        // A quota or a failing disk shows only now. One that ended before this client started had no such trouble.
+        if (found && same.pid != 0 && context_.now().mono - same.since < 30s) {
+            vigils_.of(same.task).disk_trouble = error.message;
+            return examine(same, {Kind::success});
+        }
         const Task& task = context_.task(same.task);
         context_.say(task.project,
                      fmt::format("Could not collect the result of {}: {}. It is kept, and tried again in a minute",
-                                 task.spec.name, found.error().message),
+                                 task.spec.name, error.message),
                      Severity::error);
-        context_.pause_starts(found.error().message);
         collect_again_[same.task] = context_.now().mono + 1min;
     };
     context_.ports.workspace.collect(lifecycle_.final_plan(context_.task(run.task)), options,
@@ -244,45 +269,19 @@ void Aftermath::collected(Run& run, Outcome outcome, const Collected& found) {
                        {},
                        found.faults};
         }
-        keep_score(run, outcome.succeeded());
+        outcome.succeeded() ? scores_.succeeded(run) : scores_.failed(run);
     }
     outcome.stderr_text = found.stderr_text;
     outcome.peak_disk_bytes = found.disk_bytes;
     outcome.peak_memory_bytes = vigils_.of(id).peak_memory_bytes;
+    outcome.peak_virtual_bytes = vigils_.of(id).peak_virtual_bytes;
     const bool succeeded = outcome.succeeded();
     vigils_.close(id);
     lifecycle_.conclude(id, std::move(outcome), succeeded ? found.outputs : std::vector<CollectedFile>());
 }
 
-void Aftermath::keep_score(const Run& run, bool succeeded) {
-    const Task& task = context_.task(run.task);
-    const AppVersion& version = context_.version(task.version);
-
-    if (succeeded && !version.has_succeeded) {
-        AppVersion& proven = context_.ledger.edit(version.id);
-        proven.has_succeeded = true;
-        proven.denied.clear();
-    }
-    for (const DeviceId& card : run.claims.empty() ? std::vector<DeviceId>{cpu_device} : cards_of(run)) {
-        Pairing& pairing = context_.ledger.edit(PairingKey{task.version, card});
-        pairing.failures_in_a_row = succeeded ? 0 : pairing.failures_in_a_row + 1;
-        if (succeeded) pairing.seconds_per_flop = learn_speed(pairing.seconds_per_flop, task);
-
-        const Seconds hold = hold_after(pairing.failures_in_a_row);
-        pairing.held_until = context_.now().mono + hold;
-        if (hold == 0s) continue;
-        const std::string happened =
-            fmt::format("{} tasks of {} failed in a row", pairing.failures_in_a_row, label(version));
-        const std::string done = "it is held back for " + describe(hold);
-        const bool on_card = !run.claims.empty();
-        context_.say(task.project,
-                     fmt::format("{} on {}; {}", happened, on_card ? label(context_.device(card)) : "the CPU", done),
-                     Severity::notice);
-        context_.record({.device = on_card ? card : DeviceId(), .happened = happened, .done = done});
-    }
-}
-
 void Aftermath::step(Agenda& agenda) {
+    trials_.step(agenda);
     follow_sandbox_settings();
     std::erase_if(collect_again_, [&](const auto& entry) {
         if (entry.second > context_.now().mono) {

@@ -4,6 +4,8 @@
 #include "client/engine/fleet.h"
 #include "client/engine/lifecycle.h"
 #include "client/engine/numberings.h"
+#include "client/engine/outage_trials.h"
+#include "client/engine/pairing_scores.h"
 #include "client/policy/sandboxing.h"
 
 namespace holdfast {
@@ -13,14 +15,16 @@ public:
     Aftermath(Context& context, Vigils& vigils, Fleet& fleet, Lifecycle& lifecycle);
 
     Numberings& numberings() { return numberings_; }
+    PairingScores& scores() { return scores_; }
+    OutageTrials& trials() { return trials_; }
 
     void ended(Run& run, const ProcessEnd& end);
 
     // Ends a task without a result, whatever it is doing. One that has already finished is left to be reported.
     void give_up(TaskId id, Outcome outcome);
 
-    // Keeps the version off the card for as long as it has this driver.
-    void bar(const AppVersion& version, const DeviceId& card, const std::string& evidence);
+    // Takes a measurement of its files, and gives it up if they exceed its bound. Returns whether they do.
+    bool measured(Run& run, double disk_bytes);
 
     // Puts a restart or a move on record: in the log, the history, and the stderr that the project receives.
     void note(const Run& run, const std::string& happened, const std::string& done);
@@ -34,19 +38,23 @@ private:
         MonoTime since;
     };
 
-    void decide(Run& run, const Ending& ending, std::optional<ProbeResult> probe, const std::string& denial);
-    void hold_for_sandbox(Run& run, const Ending& ending, const std::string& denial);
+    Circumstances circumstances_of(const Run& run);
+    void examine(Run& run, const Ending& ending);
+    void decide(Run& run, const Ending& ending, std::optional<ProbeResult> probe);
+    void carry_out(Run& run, const Ending& ending, const Circumstances& known, const Verdict& verdict);
+    void hold_for_sandbox(const AppVersion& version, const std::string& denial);
     void follow_sandbox_settings();
     void requeue(Run& run, Seconds delay, const std::string& cause);
     void collect(Run& run, const std::optional<Outcome>& failure);
     void collected(Run& run, Outcome outcome, const Collected& found);
-    void keep_score(const Run& run, bool succeeded);
 
     Context& context_;
     Vigils& vigils_;
     Fleet& fleet_;
     Lifecycle& lifecycle_;
     Numberings numberings_{context_, vigils_};
+    PairingScores scores_{context_, vigils_};
+    OutageTrials trials_{context_, fleet_};
     std::map<TaskId, MonoTime> collect_again_;
     std::map<ProjectId, Sandboxing> sandboxings_;
 };

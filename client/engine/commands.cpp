@@ -15,6 +15,17 @@ void update(Parts& parts, Project& project) {
     parts.lifecycle.transfers().retry_now(project.id);
 }
 
+void replace_key(Parts& parts, Project& project, std::string_view key) {
+    parts.contacts.hang_up(project.id);
+    project.authenticator = key;
+    project.key_refused = false;
+    project.master_wanted = true;
+    project.contact = {};
+    project.contact_error = project.scheduler_message = {};
+    update(parts, project);
+    parts.context.say(project.id, "The account key has been replaced");
+}
+
 // The engine completes it when the last process has gone.
 void leave(Parts& parts, Project& project, Leaving how) {
     project.leaving = std::max(project.leaving, how);
@@ -35,10 +46,12 @@ void leave(Parts& parts, Project& project, Leaving how) {
 
 const Project* project_at(const State& state, std::string_view url) {
     const auto canonical = canonical_url(url);
+    const Project* found = nullptr;
     for (const auto& [id, project] : state.projects) {
         if (canonical && same_project(project.url, *canonical)) return &project;
+        if (canonical && is_known_as(project, *canonical)) found = &project;
     }
-    return nullptr;
+    return found;
 }
 
 Status attach_project(Parts& parts, std::string_view url, std::string_view authenticator, std::string_view name) {
@@ -50,9 +63,16 @@ Status attach_project(Parts& parts, std::string_view url, std::string_view authe
     if (trim(authenticator).empty()) return fail("the account key is missing");
     const std::string directory = directory_name(*canonical);
     for (const auto& [id, other] : context.state().projects) {
-        if (same_project(other.url, *canonical) || directory_name(other.url) == directory) {
+        if (!is_known_as(other, *canonical) && directory_name(other.url) != directory) continue;
+        const bool never_answered = other.last_contact == WallTime() && other.host_id == 0;
+        if (other.leaving != Leaving::no ||
+            !(other.key_refused || other.authenticator.empty() || (never_answered && other.contact.failures > 0)))
             return fail("already attached to {}", other.url);
-        }
+        Project& project = context.ledger.edit(id);
+        if (never_answered && directory_name(other.url) == directory)
+            project.url = *canonical;  // perhaps another scheme
+        replace_key(parts, project, trim(authenticator));
+        return {};
     }
     const ProjectId id = context.ledger.add(Project{.url = *canonical,
                                                     .authenticator = std::string(trim(authenticator)),

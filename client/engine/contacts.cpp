@@ -4,6 +4,7 @@
 
 #include "api/base/plural.h"
 #include "api/base/text.h"
+#include "client/engine/identifiers.h"
 #include "client/engine/intake.h"
 #include "client/engine/request.h"
 #include "client/engine/tally.h"
@@ -43,6 +44,22 @@ Seconds fed_for(const Wants& wants) {
     return time;
 }
 
+// All that it said, as one line.
+std::string words_of(const SchedulerReply& reply) {
+    constexpr std::size_t most_bytes = 600;
+    std::vector<std::string> texts;
+    std::size_t bytes = 0;
+    for (const ServerMessage& message : reply.messages) {
+        std::string text = printable(trim(message.text).substr(0, most_bytes));
+        if (text.ends_with('.')) text.pop_back();
+        if (text.empty() || std::count(texts.begin(), texts.end(), text) > 0) continue;
+        bytes += text.size();
+        texts.push_back(std::move(text));
+        if (bytes > most_bytes) break;
+    }
+    return join(texts, "; ");
+}
+
 Wants refused(Wants wants, const Reason& reason) {
     for (auto& [resource, want] : wants) {
         if (!want.refusal) want = {.refusal = reason};
@@ -64,30 +81,15 @@ bool Contacts::is_asking_for_work() const {
                        [](const auto& entry) { return asks_for_work(entry.second.wants); });
 }
 
-std::map<ProjectId, Refusals> Contacts::refusals(const Forecast& forecast) const {
-    std::map<ProjectId, Refusals> all;
-    for (const auto& [id, wants] : wants_from_all(context_.snapshot(), forecast)) {
-        const Project& project = context_.project(id);
-        std::optional<Reason> general = context_.network_stopped();
-        if (!general && !fleet_.is_settled()) general = Reason{Why::starting};
-        if (!general && !is_contacting(id)) general = contact_barred(project, context_.now().mono);
-        for (const auto& [resource, want] : wants) {
-            const Reason otherwise = want.pressing ? Reason{Why::asking, project.title()} : Reason{Why::buffer_full};
-            // It is no answer that the work is left to another project, if that cannot be asked either.
-            const bool beside_the_point = general && want.refusal && want.refusal->why == Why::share_met;
-            all[id][resource] = beside_the_point ? *general : want.refusal.value_or(general.value_or(otherwise));
-        }
-    }
-    return all;
-}
-
 // When there is something to tell the project, whether or not work is wanted.
 std::optional<MonoTime> Contacts::due(const Project& project) const {
     const MonoTime now = context_.now().mono;
     if (project.update_wanted) return now;
     if (project.suspended) return std::nullopt;
 
-    Agenda due{project.next_contact};
+    if (lifecycle_.transfers().awaits_contact(project.id)) return now;
+    const bool is_done_with = project.no_new_work && context_.ledger.holdings(project.id).tasks.empty();
+    Agenda due{is_done_with ? std::nullopt : project.next_contact};
     if (!project.trickles.empty()) {
         const auto wait = trickles_wait_until_.find(project.id);
         due.at(wait == trickles_wait_until_.end() ? now : wait->second);
@@ -102,7 +104,7 @@ std::optional<MonoTime> Contacts::due(const Project& project) const {
 
 bool Contacts::is_free(const Project& project) const {
     return !is_contacting(project.id) && project.leaving == Leaving::no && !moves_.is_moving(project.id) &&
-           (project.update_wanted || !context_.network_stopped());
+           !project.authenticator.empty() && (project.update_wanted || !context_.network_stopped());
 }
 
 bool Contacts::is_time(const Project& project, std::optional<MonoTime> time, Agenda& agenda) const {
@@ -123,11 +125,7 @@ void Contacts::step(const Forecast& forecast, Agenda& agenda) {
     std::set<ProjectId> to_tell;
     for (const auto& [id, project] : context_.state().projects) {
         if (!is_free(project)) continue;
-        if (!project.moved_to.empty() && context_.ledger.holdings(id).tasks.empty()) {
-            moves_.complete(project);
-        } else if (is_time(project, due(project), agenda)) {
-            to_tell.insert(id);
-        }
+        if (!moves_.begin_if_due(project) && is_time(project, due(project), agenda)) to_tell.insert(id);
     }
     const Snapshot snapshot = context_.snapshot();
     if (const Seconds sated = sated_for(snapshot, forecast); sated > 0s) {
@@ -153,7 +151,7 @@ void Contacts::step(const Forecast& forecast, Agenda& agenda) {
         if (!to_tell.contains(id) && !(pressing && is_time(project, now, agenda))) continue;
         if (project.master_wanted || project.schedulers.empty()) {
             fetch_master(project, fed_for(wants));
-        } else {
+        } else if (context_.disk_usage.is_ready_for_request()) {
             send_request(id, std::move(wants));
         }
     }
@@ -174,7 +172,9 @@ void Contacts::fetch_master(const Project& project, Seconds fed) {
             Project& edited = context_.ledger.edit(id);
             // Schedulers that are already known may work though the page does not.
             edited.master_wanted = false;
-            if (!urls) return failed(id, "its master page: " + urls.error().message, fed);
+            if (!urls)
+                return failed(id, "its master page: " + urls.error().message, fed,
+                              context_.ports.servers.not_before(edited.url));
             const auto first =
                 static_cast<std::ptrdiff_t>(context_.ports.random.uniform() * static_cast<double>(urls->size()));
             std::rotate(urls->begin(), urls->begin() + first, urls->end());
@@ -183,6 +183,9 @@ void Contacts::fetch_master(const Project& project, Seconds fed) {
 }
 
 void Contacts::send_request(ProjectId id, Wants wanted) {
+    // What it sends must be kept, whatever fills the disk meanwhile.
+    if (const Status room = asks_for_work(wanted) ? context_.ports.store.reserve() : Status(); !room)
+        return context_.pause_starts(room.error());
     lifecycle_.drop_expired(id);
     // A server takes a number lower than the last that it saw for a copied host, so this one must be on the disk first.
     ++context_.ledger.edit(id).rpc_seqno;
@@ -191,27 +194,30 @@ void Contacts::send_request(ProjectId id, Wants wanted) {
     Project& project = context_.ledger.edit(id);
     const SchedulerRequest request = compose_request(context_, project, wanted);
     context_.say(id, purpose(wanted, request.reported.size()));
-    Call& call = calls_[id] = {
-        ++last_serial_, std::move(wanted), {}, std::exchange(project.update_wanted, false), project.trickles.size()};
+    Call& call =
+        calls_[id] = {++last_serial_,          std::move(wanted),  {}, std::exchange(project.update_wanted, false),
+                      project.trickles.size(), context_.now().mono};
     for (const ReportedTask& report : request.reported)
         call.reported.push_back(context_.ledger.find_task(id, report.name)->id);
 
-    context_.ports.servers.contact(project.schedulers.front(), request,
-                                   [this, id, serial = call.serial](Result<SchedulerReply> reply) {
-                                       const auto ended = end_call(id, serial);
-                                       if (!ended) return;
-                                       if (reply) return replied(id, *ended, std::move(*reply));
-                                       context_.ledger.edit(id).update_wanted |= ended->update_wanted;
-                                       failed(id, reply.error().message, fed_for(ended->wants));
-                                   });
+    context_.ports.servers.contact(
+        project.schedulers.front(), request,
+        [this, id, serial = call.serial, url = project.schedulers.front()](Result<SchedulerReply> reply) {
+            const auto ended = end_call(id, serial);
+            if (!ended) return;
+            if (reply) return replied(id, *ended, std::move(*reply));
+            context_.ledger.edit(id).update_wanted |= ended->update_wanted;
+            failed(id, reply.error().message, fed_for(ended->wants), context_.ports.servers.not_before(url));
+        });
 }
 
-void Contacts::failed(ProjectId id, const std::string& cause, Seconds fed) {
+void Contacts::failed(ProjectId id, const std::string& cause, Seconds fed, MonoTime not_before) {
     Project& project = context_.ledger.edit(id);
     const double chance = context_.ports.random.uniform();
     const int failures = ++project.contact.failures;
     if (context_.ledger.holdings(id).versions.empty()) fed = Seconds::max();  // it has never had work for this host
-    const Seconds delay = while_hungry(contact_backoff(failures, chance), failures, fed, chance);
+    const Seconds delay = std::max(while_hungry(contact_backoff(failures, chance), failures, fed, chance),
+                                   not_before - context_.now().mono);
     project.contact.until = context_.now().mono + delay;
     project.contact_error = cause;
     project.master_wanted |= project.contact.failures % failures_per_master_fetch == 0;
@@ -226,6 +232,7 @@ void Contacts::replied(ProjectId id, const Call& call, SchedulerReply reply) {
     const Now now = context_.now();
     if (!reply.project_name.empty() && !reply.project_is_down) project.name = reply.project_name;
     take_messages(project, call, reply);
+    project.scheduler_message = words_of(reply);
 
     // Every request lists every task, so a host with very many makes fewer of them.
     const Seconds own_pace = 1ms * static_cast<double>(context_.ledger.holdings(id).tasks.size()) + 100ms;
@@ -233,8 +240,12 @@ void Contacts::replied(ProjectId id, const Call& call, SchedulerReply reply) {
         now.mono + std::clamp(reply.request_delay.value_or(1s), own_pace, std::max(own_pace, longest_server_delay));
     if (reply.project_is_down) {
         project.update_wanted |= call.update_wanted;
-        return failed(id, "the project is down for maintenance", fed_for(call.wants));
+        const std::string& words = project.scheduler_message;
+        return failed(id, "the project is down" + (words.empty() ? " for maintenance" : ": " + words),
+                      fed_for(call.wants));
     }
+    project.key_refused = reply.key_refused;
+    if (reply.key_refused) return failed(id, "the project does not accept the account key", Seconds::max());
     take_account(project, reply);
     take_mail(project, call, reply);
     project.last_contact = now.wall;
@@ -244,6 +255,7 @@ void Contacts::replied(ProjectId id, const Call& call, SchedulerReply reply) {
     const std::map<VersionId, int> received = take_in(context_, lifecycle_, aftermath_, id, std::move(reply));
 
     weigh_answer(project, call, received);
+    lifecycle_.transfers().scheduler_answered(id, call.sent);
     const auto is_held = [&](TaskId task) { return context_.state().tasks.contains(task); };
     if (!call.reported.empty() && std::all_of(call.reported.begin(), call.reported.end(), is_held)) {
         failed(id, "the scheduler acknowledged none of the reports", Seconds::max());
@@ -256,6 +268,7 @@ void Contacts::replied(ProjectId id, const Call& call, SchedulerReply reply) {
 }
 
 void Contacts::take_account(Project& project, const SchedulerReply& reply) {
+    renew_host_cpid(context_, project, reply);
     if (reply.host_id) {
         project.host_id = *reply.host_id;
         project.rpc_seqno = 0;
@@ -273,6 +286,18 @@ void Contacts::take_account(Project& project, const SchedulerReply& reply) {
     if (reply.feeds) project.feeds = *reply.feeds;
     if (!reply.code_sign_key.empty()) project.code_sign_key = reply.code_sign_key;
     project.without_apps = reply.without_apps;
+    // Nothing would ever ask again, if it had no applications for any of this host's processors.
+    const auto is_without = [&](std::string_view kind) {
+        return std::count(reply.without_apps.begin(), reply.without_apps.end(), kind) > 0;
+    };
+    const auto& devices = context_.state().devices;
+    if (is_without(resource::cpu) && std::all_of(devices.begin(), devices.end(), [&](const auto& entry) {
+            return is_without(entry.second.card.resource);
+        }))
+        project.without_apps.clear();
+    if (reply.symbol_store) project.symbol_store = *reply.symbol_store;
+    if (reply.desired_disk_bytes) project.desired_disk_bytes = *reply.desired_disk_bytes;
+    project.send_full_workload |= reply.send_full_workload;
     project.ended = reply.ended;
     project.non_cpu_intensive = reply.non_cpu_intensive;
     project.strict_memory_bound = reply.strict_memory_bound;
@@ -341,6 +366,9 @@ void Contacts::weigh_answer(Project& project, const Call& call, const std::map<V
             unrestricted |= queued && !drain->second.restriction;
         }
         if (any) project.no_work.erase(resource);
+        if (any || !want.refusal) project.no_work_messages.erase(resource);
+        if (!any && !want.refusal && !project.scheduler_message.empty())
+            project.no_work_messages[resource] = project.scheduler_message;
         if (unrestricted) project.no_other_work.erase(resource);
         if (want.refusal || project.update_wanted) continue;
         // Only a project that has had such work before is worth asking often.

@@ -8,9 +8,6 @@
 
 namespace holdfast {
 
-// For each resource, why a project is not being asked for work.
-using Refusals = std::map<Resource, Reason>;
-
 class Contacts {
 public:
     Contacts(Context& context, Fleet& fleet, Lifecycle& lifecycle, Aftermath& aftermath);
@@ -25,8 +22,6 @@ public:
 
     bool is_contacting(ProjectId project) const { return calls_.contains(project); }
 
-    std::map<ProjectId, Refusals> refusals(const Forecast& forecast) const;
-
 private:
     struct Call {
         std::int64_t serial = 0;
@@ -34,6 +29,7 @@ private:
         std::vector<TaskId> reported;
         bool update_wanted = false;
         std::size_t trickles = 0;
+        MonoTime sent;
     };
 
     std::optional<MonoTime> due(const Project& project) const;
@@ -48,14 +44,15 @@ private:
     void take_messages(const Project& project, const Call& call, const SchedulerReply& reply);
     void take_mail(Project& project, const Call& call, const SchedulerReply& reply);
     void weigh_answer(Project& project, const Call& call, const std::map<VersionId, int>& received);
-    void failed(ProjectId id, const std::string& cause, Seconds fed);  // for so long, its devices have work
+    // `fed`: for so long, its devices have work.
+    void failed(ProjectId id, const std::string& cause, Seconds fed, MonoTime not_before = {});
 
     Context& context_;
     Fleet& fleet_;
     Lifecycle& lifecycle_;
     Aftermath& aftermath_;
     Mail mail_{context_, lifecycle_};
-    Moves moves_{context_};
+    Moves moves_{context_, lifecycle_};
     MonoTime user_asked_until_;
     std::map<ProjectId, MonoTime> trickles_wait_until_;
     std::map<ProjectId, Call> calls_;

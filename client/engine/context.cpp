@@ -1,4 +1,5 @@
 #include "client/engine/context.h"
+#include "client/policy/failure.h"
 
 namespace holdfast {
 namespace {
@@ -29,14 +30,24 @@ Snapshot Context::snapshot() const {
     snapshot.computing_stopped = quitting || handing_back
                                      ? Reason{Why::stopping}
                                      : by_mode(client.computing, time, Why::computing_suspended, yielding.computing);
+    // Load pauses tasks for a while only, so the disk comes before it.
+    const bool no_space = disk_state >= DiskState::low;
+    if (no_space && (!snapshot.computing_stopped || snapshot.computing_stopped->why == Why::cpu_load))
+        snapshot.computing_stopped = Reason{Why::no_disk_space};
     snapshot.gpus_stopped =
         going_to_sleep ? Reason{Why::asleep} : by_mode(client.gpus, time, Why::gpus_suspended, yielding.gpus);
     snapshot.user_active = yielding.user_active;
     snapshot.disk_room = disk_room;
     snapshot.best_cards = &ledger.best_cards();
+    snapshot.trial = trial ? &*trial : nullptr;
+    snapshot.copying = &copying;
+    snapshot.uploads_stuck = &uploads_stuck;
+    snapshot.network_stopped = network_stopped();
 
     const MonoTime first_start = started.mono + Seconds(settings.options.start_delay);
-    if (store_failing_) {
+    if (no_space) {
+        snapshot.starts_stopped = Reason{Why::no_disk_space};
+    } else if (store_failing_) {
         snapshot.starts_stopped = store_failing_;
     } else if (slots_failing_ && slots_failing_->until > time) {
         snapshot.starts_stopped = slots_failing_;
@@ -122,8 +133,8 @@ void Context::end_turn(Agenda agenda) {
     turn_.reset();
 }
 
-void Context::pause_starts(const std::string& cause) {
-    slots_failing_ = Reason{Why::storage_failing, {}, cause, now().mono + 30s};
+void Context::pause_starts(const Error& cause) {
+    slots_failing_ = Reason{why_starts_fail(cause.system_code), {}, cause.message, now().mono + 30s};
     poke();
 }
 

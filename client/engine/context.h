@@ -9,6 +9,7 @@
 #include "client/engine/ports/ports.h"
 #include "client/engine/services.h"
 #include "client/policy/courtesy.h"
+#include "client/policy/disk.h"
 
 namespace holdfast {
 
@@ -23,6 +24,10 @@ public:
     std::map<TaskId, Run> runs;
     std::set<TaskId> gave_way;
     double disk_room = 1;
+    DiskState disk_state = DiskState::roomy;
+    std::optional<OutageTrial> trial;
+    std::set<TaskId> copying;
+    std::set<ProjectId> uploads_stuck;
     Noticeboard notices;
     std::deque<ReportedLately> reported_lately;
     std::optional<WebPreferences> web_preferences;
@@ -70,8 +75,8 @@ public:
     void once_saved(std::function<void()> action);
     void save_turn(Agenda& agenda);
 
-    // No task is started for a while, because a slot could not be written.
-    void pause_starts(const std::string& cause);
+    // No task is started for a while, because the system could not do what a start needs.
+    void pause_starts(const Error& cause);
 
     void say(std::string text, Severity severity = Severity::info);
     void say(ProjectId id, std::string text, Severity severity = Severity::info);

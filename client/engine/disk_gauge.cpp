@@ -20,7 +20,7 @@ void DiskGauge::step(Agenda& agenda) {
         file_bytes_ += file->second.spec.bytes;
         newest_counted_ = file->first;
     }
-    double used = file_bytes_;
+    double used = file_bytes_ + context_.disk_usage.unlisted_bytes();
     for (const TaskId id : context_.ledger.queue().begun) used += context_.task(id).disk_bytes;
 
     const DiskUse disk = context_.ports.workspace.disk();

@@ -24,7 +24,7 @@ void Lifecycle::upload_early(TaskId id, const std::string& slot_name) {
 
 void Lifecycle::begin_early(const Task& task, const std::string& slot_name, const Result<Collected>& found) {
     if (task.outcome) return;
-    if (!found || found->outputs.empty()) {
+    if (!found || found->outputs.empty() || context_.disk_state == DiskState::full) {
         const bool faulty = found && !found->faults.empty();
         return answer_early(task, slot_name, faulty ? found->faults.front().code : exit_code::output_absent);
     }

@@ -15,7 +15,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Seconds longest_stop = 15s;
+constexpr Seconds longest_stop = 8s;     // container engines wait for 10. A supervisor sees to what is still running
 constexpr Seconds longest_plan = 20min;  // estimates and urgencies drift while tasks run
 
 // A plan's cost grows with the running tasks, so the gap between those that are not urgent does too.
@@ -30,6 +30,10 @@ public:
             std::string& id = context_.ledger.edit_client().cross_project_id;
             while (id.size() < 32) id += "0123456789abcdef"[static_cast<int>(ports.random.uniform() * 16)];
         }
+        if (std::exchange(context_.ledger.edit_client().running, true)) {
+            context_.record({.happened = "the last client was killed, or the computer went down",
+                             .done = "its tasks resume from their checkpoints"});
+        }
         ports.machine.listen(*this);
         apply_settings();
         parts_.lifecycle.resume();
@@ -38,6 +42,7 @@ public:
     }
 
     void wake() override {
+        parts_.disk_guard.check_if_stale();
         const bool poked = context_.is_poked();
         const bool nudged = context_.is_nudged();
         context_.begin_turn();
@@ -56,6 +61,7 @@ public:
         Agenda agenda = planned_;
         parts_.throttle.step(agenda);
         parts_.inspector.step(poked, agenda);
+        parts_.disk_guard.step(parts_.lifecycle.transfers().is_busy(), agenda);
         context_.save_turn(agenda);
         settle_sleep_and_stop(agenda);
         context_.end_turn(agenda);
@@ -156,6 +162,7 @@ private:
         const Options& options = context_.settings.options;
         HostInfo& host = context_.host = context_.ports.machine.describe();
         host.cross_project_id = state().client.cross_project_id;
+        if (options.ncpus > 0) host.cpus = options.ncpus;
         if (options.no_alt_platform) host.platforms.resize(1);
         host.platforms.insert(host.platforms.end(), options.alt_platforms.begin(), options.alt_platforms.end());
         const HostLabels& labels = state().client.labels;
@@ -169,14 +176,15 @@ private:
         desk_.pass_on_route();
         parts_.project_settings.settings_changed();
         parts_.lookout.settings_changed();
+        parts_.launcher.settings_changed();
         context_.poke();
     }
 
     void finish_leaving() {
         std::vector<ProjectId> leaving;
         for (const auto& [id, project] : state().projects) {
-            if (project.detach_when_done && project.leaving == Leaving::no && !parts_.contacts.is_contacting(id) &&
-                context_.ledger.holdings(id).tasks.empty()) {
+            if (project.detach_when_done && !project.management.assigned && project.leaving == Leaving::no &&
+                !parts_.contacts.is_contacting(id) && context_.ledger.holdings(id).tasks.empty()) {
                 context_.ledger.edit(id).leaving = Leaving::detach;
             }
             if (project.leaving != Leaving::no) leaving.push_back(id);
@@ -202,6 +210,7 @@ private:
         parts_.project_settings.step();
         parts_.lookout.step(agenda);
         parts_.disk_gauge.step(agenda);
+        parts_.launcher.refit();
         schedule(agenda);
         if (parts_.departure.is_due(agenda)) quit();
         parts_.timesheet.step(agenda);
@@ -247,6 +256,10 @@ private:
         }
         if (!context_.quitting) return;
         stopped_ = runs.empty() || now().mono >= stop_by_;
+        if (stopped_ && state().client.running) {
+            context_.ledger.edit_client().running = false;
+            (void)context_.save(Survives::a_power_cut);
+        }
         agenda.at(stop_by_);
     }
 

@@ -31,6 +31,7 @@ void Fleet::inventory_changed(const std::vector<DeviceId>& cards) {
     for (const DeviceId& card : cards) {
         care_[card].was_unwell |= context_.device(card).health == Health::absent;
         suspect(card);
+        if (settled_ && context_.device(card).health == Health::absent) note_outage(card);
     }
     std::vector<DeviceId> all;
     for (const auto& [id, device] : context_.state().devices) all.push_back(id);
@@ -45,6 +46,23 @@ void Fleet::suspect(const DeviceId& card) {
         device.unwell_since = context_.now().mono;
     }
     context_.poke();
+}
+
+void Fleet::note_outage(const DeviceId& card) {
+    outages_[context_.device(card).card.resource] = context_.now().mono;
+}
+
+std::optional<MonoTime> Fleet::last_outage(const Resource& resource) const {
+    const auto found = outages_.find(resource);
+    return found == outages_.end() ? std::nullopt : std::optional(found->second);
+}
+
+void Fleet::watch_closely(const Resource& resource, MonoTime until, Seconds interval) {
+    close_watch_ = {resource, until, interval};
+}
+
+bool Fleet::is_watched_closely(const Device& device) const {
+    return context_.now().mono < close_watch_.until && device.card.resource == close_watch_.resource;
 }
 
 void Fleet::test(const std::vector<DeviceId>& cards, Done<ProbeResult> done) {
@@ -87,14 +105,15 @@ std::optional<MonoTime> Fleet::next_probe(const Device& device, bool work_waits)
     if (found == care_.end() || found->second.probing) return std::nullopt;
     const Care& care = found->second;
     if (!care.askers.empty()) return MonoTime();
-    if (device.health == Health::usable && !care.probe_wanted) return std::nullopt;
+    if (device.health == Health::usable && !care.probe_wanted && !is_watched_closely(device)) return std::nullopt;
     // A card that is lent out is left alone: in exclusive mode a probe could take the place of the user's program.
     const Snapshot snapshot = context_.snapshot();
     if (context_.quitting || context_.going_to_sleep || care.stuck || device.health == Health::absent)
         return std::nullopt;
     if (ruled_out(snapshot, device) || (device.wanted_elsewhere && !context_.settings.personal)) return std::nullopt;
     if (care.probe_wanted) return MonoTime();
-    if (device.health == Health::occupied && cards_in_use().contains(device.card.id)) return std::nullopt;
+    if (device.health != Health::out && cards_in_use().contains(device.card.id)) return std::nullopt;
+    if (device.health == Health::usable) return care.probed + close_watch_.interval;
     if (care.view_failures > 1) return care.probed + 1min;
     const Seconds interval = probe_interval(care.probed - device.unwell_since);
     return care.probed + (work_waits ? interval : interval * 10);
@@ -129,6 +148,7 @@ void Fleet::set_health(const DeviceId& card, const ProbeResult& result) {
 
     if (device.health == Health::out) {
         care.was_unwell = true;
+        note_outage(card);
         context_.say(fmt::format("{} is out: {}{} Its tasks are kept, and resume when it answers", label(device),
                                  result.detail, result.detail.ends_with('.') ? "" : "."),
                      Severity::notice);
@@ -195,6 +215,7 @@ void Fleet::card_xid(const DeviceId& card, int xid) {
                      .done = kind == XidKind::warning ? "nothing, as it is only a warning" : "the card is tested"});
     context_.poke();
     if (kind == XidKind::warning) return;
+    if (!is_program_fault(xid)) note_outage(card);
     care_[card].xid = text;
     care_[card].xid_time = context_.now().mono;
     suspect(card);
@@ -260,7 +281,7 @@ void Fleet::set_watch(Agenda& agenda) {
         const bool limited = (in_use || device.too_hot) && setting_for(context_.settings, device).temperature_limit > 0;
         const bool awaited = device.health == Health::suspect && watching_ != Watching::nothing && care_[id].probing;
         if (limited || now < looked_at_until_) level = Watching::telemetry;
-        if (in_use || awaited) level = std::max(level, Watching::events);
+        if (in_use || awaited || is_watched_closely(device)) level = std::max(level, Watching::events);
     }
     if (now < looked_at_until_) agenda.at(looked_at_until_);
     if (std::exchange(watching_, level) != level) context_.ports.drivers.watch(level);

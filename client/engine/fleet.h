@@ -20,6 +20,12 @@ public:
     // The latest Xid that hit the card's contexts since that time. Empty if none did.
     std::string xid_since(const DeviceId& card, MonoTime time) const;
 
+    // When a card of this kind last went out, vanished or raised an Xid that no program's own fault explains.
+    std::optional<MonoTime> last_outage(const Resource& resource) const;
+
+    // Until then, the idle cards of this kind are tested over and over, so that no outage goes unseen.
+    void watch_closely(const Resource& resource, MonoTime until, Seconds interval);
+
     // While a process that will not die is on it, the card is out.
     void set_stuck(const DeviceId& card, bool stuck);
 
@@ -42,6 +48,12 @@ private:
         std::string xid;
         MonoTime xid_time;
     };
+    struct CloseWatch {
+        Resource resource;
+        MonoTime until;
+        Seconds interval{};
+    };
+
     using ViewKey = std::pair<std::vector<DeviceId>, Numbering>;
 
     void card_xid(const DeviceId& card, int xid) override;
@@ -50,6 +62,8 @@ private:
 
     void inventory_changed(const std::vector<DeviceId>& cards);
     void suspect(const DeviceId& card);
+    void note_outage(const DeviceId& card);
+    bool is_watched_closely(const Device& device) const;
     std::optional<MonoTime> next_probe(const Device& device, bool work_waits) const;
     void probe(const DeviceId& card);
     void set_health(const DeviceId& card, const ProbeResult& result);
@@ -62,6 +76,8 @@ private:
     Context& context_;
     Inventory inventory_;
     std::map<DeviceId, Care> care_;
+    std::map<Resource, MonoTime> outages_;
+    CloseWatch close_watch_;
     std::map<ViewKey, std::optional<CardView>> views_;
     int views_edition_ = 0;
     bool settled_ = false;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "client/policy/estimate.h"
+#include "client/policy/refit.h"
 #include "client/policy/stall.h"
 #include "client/policy/usage.h"
 
@@ -40,6 +41,7 @@ void Inspector::step(bool changed, Agenda& agenda) {
             aftermath_.note(run, "the computer slept, which GPU contexts do not survive", "restarted, and not counted");
             vigils_.stop(run, Order::kill);
         }
+        if (std::exchange(vigils_.of(id).measure_wanted, false) && run.phase != Phase::judging) measure(run);
         if (run.phase != Phase::running) continue;
         Round& round = rounds_[id];
         if (const Vigil& vigil = vigils_.of(id); round.serial != vigil.serial) {
@@ -48,6 +50,10 @@ void Inspector::step(bool changed, Agenda& agenda) {
                      start + 2s,   shortest_memory_gap,    start + disk_gap};
         }
         if (changed) round.next_silence = {};
+        if (std::exchange(vigils_.of(id).opened_card, false)) {
+            round.next_location = run.elapsed(now);
+            round.location_gap = first_location / 2;
+        }
         // A little late, so that rounding cannot make a check come just before it is due, over and over.
         if (const auto next = inspect(run, round); next && !run.resting)
             agenda.at(now + (*next - run.elapsed(now)) + 1ms);
@@ -75,30 +81,42 @@ void Inspector::abort(const Run& run, int status, std::string message) {
     aftermath_.give_up(run.task, {ReportState::compute_error, status, std::move(message)});
 }
 
-void Inspector::measured(const Run& run, double disk_bytes) {
-    context_.ledger.observe(run.task, [&](Task& task) { task.disk_bytes = disk_bytes; });
-    const double bound = context_.task(run.task).spec.disk_bound_bytes;
-    if (bound <= 0 || disk_bytes <= bound || run.phase != Phase::running) return;
-    abort(run, exit_code::disk_limit,
-          fmt::format("it used {} of disk, and its project allows {}", mebibytes(disk_bytes), mebibytes(bound)));
+void Inspector::measure(const Run& run) {
+    const auto measured = [this](Run& same, double bytes) {
+        // Given time to quit, it would go on writing.
+        if (same.phase != Phase::judging && aftermath_.measured(same, bytes)) vigils_.stop(same, Order::kill);
+    };
+    context_.ports.workspace.measure(lifecycle_.slot_plan(context_.task(run.task)),
+                                     vigils_.observation<double>(run.task, measured));
+}
+
+Seconds Inspector::time_allowed(const Run& run) {
+    const Task& task = context_.task(run.task);
+    const Snapshot snapshot = context_.snapshot();
+    if (const Seconds promised = time_limit(snapshot, task, nullptr); promised > task.time_limit)
+        context_.ledger.edit(task.id, [&](Task& edited) { edited.time_limit = promised; });
+    return time_limit_of_run(snapshot, run);
 }
 
 bool Inspector::check_limits(Run& run, Round& round, Seconds elapsed) {
     if (is_due(elapsed, round.next_disk, disk_gap)) {
         round.next_disk = elapsed + disk_gap;
-        context_.ports.workspace.measure(
-            lifecycle_.slot_plan(context_.task(run.task)),
-            vigils_.observation<double>(run.task, [this](const Run& same, double bytes) { measured(same, bytes); }));
+        measure(run);
     }
     if (!is_due(elapsed, round.next_memory, round.memory_gap)) return true;
 
     const Task& task = context_.task(run.task);
     const Snapshot snapshot = context_.snapshot();
-    const Seconds limit = time_limit(snapshot, task, likely_card(snapshot, task));
+    const Seconds limit = time_allowed(run);
     const double memory_before = run.memory_bytes;
-    if (const auto usage = context_.ports.processes.usage(task.id)) run.memory_bytes = usage->memory_bytes;
+    if (const auto usage = context_.ports.processes.usage(task.id)) {
+        run.memory_bytes = usage->memory_bytes;
+        run.virtual_bytes = usage->virtual_bytes;
+        run.swap_bytes = usage->swap_bytes;
+    }
     Vigil& vigil = vigils_.of(task.id);
     vigil.peak_memory_bytes = std::max(vigil.peak_memory_bytes, run.memory_bytes);
+    vigil.peak_virtual_bytes = std::max(vigil.peak_virtual_bytes, run.virtual_bytes);
     const bool grows = run.memory_bytes > memory_before * 1.01;
     if (grows) context_.nudge();  // the tasks may no longer fit together
     round.memory_gap = grows ? shortest_memory_gap : std::min(round.memory_gap * 2, longest_memory_gap);
@@ -153,7 +171,7 @@ void Inspector::located(Run& run, const Whereabouts& where) {
                 : "restarted behind a mask");
     } else {
         aftermath_.note(run, happened, "stopped; this version will not be given this card again");
-        aftermath_.bar(version, own.front(), fmt::format("it runs on {}, whichever card it is given", place));
+        aftermath_.scores().bar(version, own.front(), fmt::format("it runs on {}, whichever card it is given", place));
     }
     vigils_.stop(run, Order::kill);
 }

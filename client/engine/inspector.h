@@ -34,7 +34,8 @@ private:
 
     std::optional<Seconds> inspect(Run& run, Round& round);
     void abort(const Run& run, int status, std::string message);
-    void measured(const Run& run, double disk_bytes);
+    void measure(const Run& run);
+    Seconds time_allowed(const Run& run);
     bool check_limits(Run& run, Round& round, Seconds elapsed);
     void locate(const Run& run, Done<Whereabouts> done);
     void located(Run& run, const Whereabouts& where);

@@ -6,6 +6,7 @@
 #include "client/engine/own_programs.h"
 #include "client/engine/tally.h"
 #include "client/model/file_rules.h"
+#include "client/policy/estimate.h"
 
 namespace holdfast {
 namespace {
@@ -57,11 +58,23 @@ private:
         if (const AppVersion& version = context_.version(found->second); version.own)
             return ledger_.respecify(version.id, version.spec, std::move(spec));
         VersionSpec& held = ledger_.edit(found->second).spec;
+        if (spec.flops > held.flops) fix_time_limits(found->second);
         if (held.usage.resource == spec.usage.resource) held.usage = spec.usage;
         if (spec.flops > 0) held.flops = spec.flops;
         if (!spec.app_title.empty()) held.app_title = spec.app_title;
         held.command_line = spec.command_line;
         held.non_cpu_intensive = spec.non_cpu_intensive;
+        held.needs_network = spec.needs_network;
+    }
+
+    // For tasks that were imported, and so have none yet.
+    void fix_time_limits(VersionId version) {
+        for (const auto& [name, id] : ledger_.holdings(project_).tasks) {
+            const Task& task = context_.task(id);
+            if (task.version != version || task.time_limit > Seconds()) continue;
+            const Seconds limit = time_limit(snapshot_, task, nullptr);
+            ledger_.edit(id, [&](Task& edited) { edited.time_limit = limit; });
+        }
     }
 
     void take_task(OfferedTask offer) {
@@ -80,8 +93,11 @@ private:
         }
         // Servers reckon with the same. At 0 the buffer would never seem to fill.
         if (offer.spec.fpops_estimate <= 0) offer.spec.fpops_estimate = 1e12;
-        added_.push_back(ledger_.add(Task{
-            .project = project_, .version = version->second, .spec = std::move(offer.spec), .received = now_.wall}));
+        Task task{
+            .project = project_, .version = version->second, .spec = std::move(offer.spec), .received = now_.wall};
+        task.time_limit = time_limit(snapshot_, task, nullptr);
+        task.awaits_move = !context_.project(project_).moved_to.empty();
+        added_.push_back(ledger_.add(std::move(task)));
         ++counts_[version->second];
     }
 
@@ -180,6 +196,7 @@ private:
 
     Context& context_;
     const Now now_ = context_.now();
+    const Snapshot snapshot_ = context_.snapshot();
     Ledger& ledger_;
     Lifecycle& lifecycle_;
     Aftermath& aftermath_;

@@ -5,6 +5,7 @@
 #include "api/base/text.h"
 #include "client/policy/cards.h"
 #include "client/policy/estimate.h"
+#include "client/policy/refit.h"
 #include "client/policy/usage.h"
 
 namespace holdfast {
@@ -12,8 +13,16 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr int most_failures_to_prepare = 10;
-constexpr double nearly_full_disk_bytes = 100e6;
+// No card waits for a copy of more than this. Only a few are made ahead, or a queue of them would fill the disk.
+constexpr double slow_copy_bytes = 100e6;
+constexpr std::size_t most_slow_copies = 2;
+
+double bytes_to_copy(const SlotPlan& plan) {
+    double bytes = 0;
+    for (const SlotFile& file : plan.programs) bytes += file.ref.copy ? file.spec.bytes : 0;
+    for (const SlotFile& file : plan.inputs) bytes += file.ref.copy || !plan.file_prefix.empty() ? file.spec.bytes : 0;
+    return bytes;
+}
 
 }  // namespace
 
@@ -53,7 +62,10 @@ void Launcher::carry_out(const Plan& plan) {
         if (waiting != plan.waiting.end() && !context_.gave_way.contains(id)) run.held = waiting->second;
     }
     std::erase_if(context_.gave_way, [&](TaskId id) { return !context_.ledger.queue().begun.contains(id); });
-    for (const Plan::Start& start : plan.starts) vigils_.open(start.task, Phase::preparing, start.usage, start.claims);
+    for (const Plan::Start& start : plan.starts) {
+        if (aftermath_.trials().admit(context_.task(start.task)))
+            vigils_.open(start.task, Phase::preparing, start.usage, start.claims);
+    }
 
     std::vector<TaskId> preparing;
     for (const auto& [id, run] : context_.runs) {
@@ -66,6 +78,24 @@ void Launcher::carry_out(const Plan& plan) {
                (task == context_.state().tasks.end() || task->second.stage != Stage::computing);
     });
     std::erase_if(programs_, [&](const auto& entry) { return !slots_.contains(entry.first); });
+}
+
+void Launcher::refit() {
+    if (!refitting_) return;
+    const Refit refit = refit_runs(context_.snapshot());
+    refitting_ = refit.unfinished;
+    for (const Refit::Change& change : refit.changes) {
+        Run& run = context_.runs.at(change.task);
+        if (run.phase != Phase::preparing && run.claims != change.claims)
+            context_.ports.processes.set_share(run.task, change.claims.front().share);
+        run.usage = change.usage;
+        run.claims = change.claims;
+    }
+    for (const TaskId id : refit.stops) {
+        const std::vector<DeviceId> cards = cards_of(context_.runs.at(id));
+        hold({id, cards.empty() ? Reason{Why::queued} : Reason{Why::card_full, label(context_.device(cards.front()))},
+              false});
+    }
 }
 
 void Launcher::hold(const Plan::Hold& hold) {
@@ -106,13 +136,18 @@ bool Launcher::is_slot_ready(TaskId id) {
         context_.ledger.edit(id, [&](Task& edited) { edited.slot = slot; });
     }
     slots_[id] = Slot::preparing;
-    context_.ports.workspace.prepare(lifecycle_.slot_plan(task), !task.started,
-                                     [this, id](const Prepared& result) { prepared(id, result); });
+    const SlotPlan plan = lifecycle_.slot_plan(task);
+    if (!task.started && bytes_to_copy(plan) > slow_copy_bytes && context_.copying.size() < most_slow_copies) {
+        context_.copying.insert(id);
+        context_.ledger.observe(id, [](Task& edited) { edited.delay_cause = "its files are being copied"; });
+        context_.poke();
+    }
+    context_.ports.workspace.prepare(plan, !task.started, [this, id](const Prepared& result) { prepared(id, result); });
     return false;
 }
 
 void Launcher::prepared(TaskId id, const Prepared& result) {
-    context_.runs.contains(id) ? context_.poke() : context_.nudge();
+    context_.copying.erase(id) > 0 || context_.runs.contains(id) ? context_.poke() : context_.nudge();
     slots_[id] = Slot::ready;
     if (result.missing.empty() && result.error.empty()) return;
     slots_.erase(id);
@@ -124,32 +159,22 @@ void Launcher::prepared(TaskId id, const Prepared& result) {
         result.missing.empty() ? result.error : "missing or changed: " + join(result.missing, ", ");
     context_.say(task.project, fmt::format("Could not set up {}: {}", task.spec.name, cause), Severity::error);
 
-    if (misses_own_file(task, result.missing)) {
-        return context_.ledger.edit(id, [&](Task& edited) {
-            edited.not_before = context_.now().mono + 2min;
-            edited.delay_cause = cause;
-        });
-    }
-    const bool disk_is_full = context_.ports.workspace.disk().free_bytes < nearly_full_disk_bytes;
+    const int code = result.missing.empty() && result.error_code == 0 ? EINVAL : result.error_code;
+    const Verdict verdict = judge_setup(cause, code, misses_own_file(task, result.missing), task.attempts);
     context_.ledger.edit(id, [&](Task& edited) {
-        edited.attempts.early_exits_since += disk_is_full ? 0 : 1;
-        if (!result.missing.empty()) return;
-        edited.not_before = context_.now().mono + (disk_is_full ? 30s : 2min);
+        edited.attempts = verdict.attempts;
+        if (verdict.delay == 0s) return;
+        edited.not_before = context_.now().mono + verdict.delay;
         edited.delay_cause = cause;
     });
-    if (task.attempts.early_exits_since > most_failures_to_prepare && !disk_is_full) {
-        return aftermath_.give_up(
-            id, {ReportState::compute_error, exit_code::not_started, "could not be set up: " + cause});
+    if (verdict.action == Verdict::Action::report) {
+        aftermath_.give_up(id, {ReportState::compute_error, verdict.exit_status, verdict.cause});
+    } else if (verdict.action == Verdict::Action::pause_starts) {
+        context_.pause_starts({cause, code});
+    } else if (verdict.action == Verdict::Action::fetch_again) {
+        lifecycle_.distrust(task.project, result.missing);
+        lifecycle_.advance(id);
     }
-    if (result.missing.empty()) return context_.pause_starts(cause);
-    for (const std::string& name : result.missing) {
-        const File* known = context_.ledger.find_file(task.project, name);
-        if (!known || known->state == FileState::failed) continue;
-        File& file = context_.ledger.edit(known->id);
-        file.state = FileState::absent;
-        if (std::exchange(file.own, false)) file.signature_checked = false;  // the project's copy takes its place
-    }
-    lifecycle_.advance(id);
 }
 
 // Only the user can bring such a file back, so the task waits for as long as that takes.
@@ -169,7 +194,9 @@ void Launcher::try_launch(Run& run) {
     const Numbering numbering = aftermath_.numberings().for_run(run);
     vigils_.of(run.task).numbering = numbering;
     const CardView* view = fleet_.view(cards, numbering);
-    if (is_slot_ready(run.task) && view) launch(run, *view);
+    const bool ready = is_slot_ready(run.task);
+    if (context_.copying.contains(run.task)) return vigils_.close(run.task);
+    if (ready && view) launch(run, *view);
 }
 
 void Launcher::launch(Run& run, const CardView& view) {
@@ -195,7 +222,8 @@ void Launcher::launch(Run& run, const CardView& view) {
     cards.reserve(run.claims.size());
     for (const Claim& claim : run.claims) cards.push_back({context_.device(claim.card).card, claim.share});
     context_.ports.processes.start({project, task, version, context_.host, context_.settings, card_groups(snapshot),
-                                    std::move(cards), view, share_fraction(context_.state(), project)});
+                                    std::move(cards), view, share_fraction(context_.state(), project),
+                                    context_.state().client.manager.url});
 }
 
 }  // namespace holdfast

@@ -18,6 +18,10 @@ public:
     // Prepares slots ahead, so that a card passes from one task to the next without a wait.
     void prepare(const std::vector<TaskId>& tasks);
 
+    // Brings the running tasks into line with the settings, over the next turns.
+    void settings_changed() { refitting_ = true; }
+    void refit();
+
 private:
     enum class Slot { preparing, ready };
 
@@ -33,6 +37,7 @@ private:
     Fleet& fleet_;
     Lifecycle& lifecycle_;
     Aftermath& aftermath_;
+    bool refitting_ = false;
     std::map<TaskId, Slot> slots_;
     std::map<TaskId, std::vector<FileRef>> programs_;  // that each of those was given; app_info.xml can change them
 };

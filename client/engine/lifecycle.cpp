@@ -30,6 +30,7 @@ void Lifecycle::resume() {
 }
 
 void Lifecycle::file_settled(FileId id) {
+    if (const auto found = distrusted_.find(id); found != distrusted_.end()) found->second = context_.now().mono;
     if (const auto early = early_.extract(id))
         settle_early(context_.task(early.mapped()), context_.state().files.at(id));
     auto waiting = waiters_.extract(id);
@@ -41,6 +42,7 @@ void Lifecycle::file_settled(FileId id) {
 
 void Lifecycle::advance(TaskId id) {
     const Task& task = context_.task(id);
+    if (task.awaits_move && !task.outcome) return;
     if (task.stage <= Stage::computing) {
         advance_downloads(task);
     } else if (task.stage == Stage::uploading) {
@@ -156,6 +158,41 @@ void Lifecycle::conclude(TaskId id, Outcome outcome, const std::vector<Collected
     });
 }
 
+void Lifecycle::start_over(TaskId id) {
+    const Task& task = context_.task(id);
+    context_.ports.workspace.clear(*task.slot);
+    const bool sent_early = std::any_of(task.spec.outputs.begin(), task.spec.outputs.end(), [&](const FileRef& ref) {
+        return context_.ledger.find_file(task.project, ref.file_name)->state != FileState::absent;
+    });
+    context_.ledger.edit(id, [&](Task& edited) {
+        edited.started = sent_early;  // a new start would remove those outputs
+        edited.saved = {};
+        edited.disk_bytes = 0;
+    });
+}
+
+void Lifecycle::distrust(ProjectId project, const std::vector<std::string>& file_names) {
+    for (const std::string& name : file_names) {
+        const File* known = context_.ledger.find_file(project, name);
+        if (!known || known->state == FileState::failed) continue;
+        File& file = context_.ledger.edit(known->id);
+        if (std::exchange(file.state, FileState::absent) != FileState::absent) distrusted_[file.id] = MonoTime::max();
+        if (std::exchange(file.own, false)) file.signature_checked = false;  // the project's copy takes its place
+    }
+}
+
+std::vector<std::string> Lifecycle::replaced_files(const Task& task, MonoTime since) const {
+    std::vector<std::string> names;
+    for (const auto* refs : {&context_.version(task.version).spec.files, &task.spec.inputs}) {
+        for (const FileRef& ref : *refs) {
+            const File* file = context_.ledger.find_file(task.project, ref.file_name);
+            const auto found = file ? distrusted_.find(file->id) : distrusted_.end();
+            if (found != distrusted_.end() && found->second >= since) names.push_back(ref.file_name);
+        }
+    }
+    return names;
+}
+
 void Lifecycle::forget(TaskId id) {
     const Task task = context_.task(id);
     release_slot(task);
@@ -174,6 +211,7 @@ void Lifecycle::drop_if_unused(ProjectId project, std::string_view file_name) {
     if (file->own) return context_.ledger.remove(file->id);
     transfers_.drop(file->id);
     waiters_.erase(file->id);
+    distrusted_.erase(file->id);
     context_.once_saved([this, project, directory = directory_name(context_.project(project).url),
                          name = file->spec.name] {
         const bool sent_again = context_.state().projects.contains(project) && context_.ledger.find_file(project, name);

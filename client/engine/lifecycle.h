@@ -20,6 +20,13 @@ public:
     // Its computing is over, and the slot holds nothing that is still needed.
     void conclude(TaskId id, Outcome outcome, const std::vector<CollectedFile>& outputs = {});
 
+    // Gives up what it has computed. Its slot is emptied at once, so that no later client believes what is there.
+    void start_over(TaskId id);
+
+    // These files are missing or damaged, and are downloaded again when a task next asks for them.
+    void distrust(ProjectId project, const std::vector<std::string>& file_names);
+    std::vector<std::string> replaced_files(const Task& task, MonoTime since) const;
+
     void forget(TaskId id);
     void drop_if_unused(ProjectId project, std::string_view file_name);
     bool is_kept(ProjectId project, const FileSpec& file) const;  // though no task needs it
@@ -50,6 +57,7 @@ private:
     Transfers transfers_;
     std::map<FileId, std::set<TaskId>> waiters_;
     std::map<FileId, TaskId> early_;
+    std::map<FileId, MonoTime> distrusted_;  // until when; for ever while no new copy has come
 };
 
 }  // namespace holdfast

@@ -1,27 +1,33 @@
 // Follows a project to a new address, with its account, its files and its settings.
 #pragma once
 
-#include "client/engine/context.h"
+#include "client/engine/lifecycle.h"
 
 namespace holdfast {
 
+// The tasks that were there before the news run in the old directory. Those that came with it or later wait, and run
+// in the new one, since their command lines may name it.
 class Moves {
 public:
-    explicit Moves(Context& context) : context_(context) {}
+    Moves(Context& context, Lifecycle& lifecycle) : context_(context), lifecycle_(lifecycle) {}
 
     void announced(Project& project, const std::string& master_url);
 
-    // For a project that has no task left and is not being contacted.
-    void complete(const Project& project);
+    // For a project that is not being contacted. Returns whether the move has begun.
+    bool begin_if_due(const Project& project);
     bool is_moving(ProjectId project) const { return moving_.contains(project); }
 
 private:
-    void checked(ProjectId id, const std::string& url, const Status& answers);
+    Status check_free(const Project& project, const std::string& url) const;
+    void check_site(ProjectId id, const std::string& url);
+    void call_off(ProjectId id, const std::string& url, const Error& cause);
+    void release_tasks(ProjectId id);
     void moved(ProjectId id, const Status& renamed);
-    Status check_free(const std::string& url) const;
 
     Context& context_;
+    Lifecycle& lifecycle_;
     std::map<std::string, MonoTime> ignored_until_;  // by directory name
+    std::map<ProjectId, bool> answered_;             // whether the new address, which has been asked, has a master page
     std::set<ProjectId> moving_;
 };
 

@@ -5,6 +5,7 @@
 #include "client/engine/contacts.h"
 #include "client/engine/departure.h"
 #include "client/engine/disk_gauge.h"
+#include "client/engine/disk_guard.h"
 #include "client/engine/inspector.h"
 #include "client/engine/launcher.h"
 #include "client/engine/lookout.h"
@@ -26,7 +27,8 @@ struct Parts {
     Lifecycle lifecycle{context};
     Aftermath aftermath{context, vigils, fleet, lifecycle};
     Launcher launcher{context, vigils, fleet, lifecycle, aftermath};
-    Tracker tracker{context, vigils, aftermath, fleet};
+    DiskGuard disk_guard{context, vigils};
+    Tracker tracker{context, vigils, aftermath, fleet, disk_guard};
     Inspector inspector{context, vigils, fleet, lifecycle, aftermath};
     Contacts contacts{context, fleet, lifecycle, aftermath};
     Chronicle chronicle{context};

@@ -21,8 +21,8 @@ bool differs(Seconds reported, Seconds given) {
 
 }  // namespace
 
-Tracker::Tracker(Context& context, Vigils& vigils, Aftermath& aftermath, Fleet& fleet)
-    : context_(context), vigils_(vigils), aftermath_(aftermath), fleet_(fleet) {
+Tracker::Tracker(Context& context, Vigils& vigils, Aftermath& aftermath, Fleet& fleet, DiskGuard& disk)
+    : context_(context), vigils_(vigils), aftermath_(aftermath), fleet_(fleet), disk_(disk) {
     context.ports.processes.listen(*this);
 }
 
@@ -31,6 +31,7 @@ void Tracker::process_started(TaskId id, int pid) {
     Run& run = context_.runs.at(id);
     Vigil& vigil = vigils_.of(id);
     run.pid = pid;
+    vigil.most_free_bytes = context_.host.disk_free_bytes;
     if (run.phase == Phase::starting) vigils_.set_phase(run, Phase::running);
     const auto is_beside = [&](const auto& entry) {
         return entry.second.phase != Phase::judging && share_a_card(run, entry.second);
@@ -79,6 +80,8 @@ void Tracker::process_status(TaskId id, const AppStatus& status) {
     const bool progressed = std::exchange(run.progress.fraction, fraction) != fraction;
     vigil.checkpoint_cpu = status.checkpoint_cpu;
     run.progress.cpu = std::max(status.cpu, task.saved.cpu);
+    checkpointed ? disk_.check() : disk_.check_if_stale();
+    vigil.checkpoint_doubtful |= checkpointed && !vigil.disk_trouble.empty();
     if (!checkpointed && !progressed) return;
 
     const Seconds silence = elapsed - std::exchange(vigil.last_sign, elapsed);
@@ -90,8 +93,9 @@ void Tracker::process_status(TaskId id, const AppStatus& status) {
     if (!checkpointed) return;
     ++vigil.checkpoints;
     const auto note = [&](Task& edited) {
+        const Seconds ran = elapsed - vigil.advanced.value_or(vigil.elapsed_before);
+        if (note_checkpoint(edited.attempts, fraction > edited.saved.fraction, ran)) vigil.advanced = elapsed;
         edited.saved = {status.checkpoint_cpu, elapsed, fraction};
-        note_checkpoint(edited.attempts);
     };
     if (vigil.last_saved && elapsed < *vigil.last_saved + shortest_saving_gap) {
         context_.ledger.observe(id, note);
@@ -99,18 +103,41 @@ void Tracker::process_status(TaskId id, const AppStatus& status) {
         context_.ledger.edit(id, note);
         vigil.last_saved = elapsed;
     }
+    if (context_.trial && context_.trial->task == id) context_.poke();
     context_.ports.clock.wake_at(now);  // to save it. A new plan is made only if a task waits for this
 }
 
 void Tracker::process_finishing(TaskId id) {
+    disk_.check();
     Run& run = context_.runs.at(id);
     const bool exclusive = std::any_of(run.claims.begin(), run.claims.end(), [&](const Claim& claim) {
         return context_.device(claim.card).card.exclusive_mode;
     });
     if (run.phase != Phase::running || exclusive || context_.version(context_.task(id).version).cue_distrusted) return;
+    hand_cards_on(run);
+}
+
+// It is left to write its outputs, whatever it was told meanwhile, but its cards need not wait for that.
+void Tracker::process_wrote_finish_file(TaskId id) {
+    Run& run = context_.runs.at(id);
+    Vigil& vigil = vigils_.of(id);
+    if ((vigil.killed && run.pid != 0) || context_.task(id).outcome) return;
+    vigil.killed.reset();  // an earlier client's supervisor waits for it too
+    vigil.wrote_finish_file = true;
+    vigil.kill_at.reset();
+    if (run.phase == Phase::paused) vigils_.resume(run);
+    if (run.phase != Phase::finishing) hand_cards_on(run);
+}
+
+void Tracker::process_opened_card(TaskId id) {
+    vigils_.of(id).opened_card = true;
+    context_.ports.clock.wake_at(context_.now().mono);
+}
+
+void Tracker::hand_cards_on(Run& run) {
     vigils_.set_phase(run, Phase::finishing);
     run.locked = false;
-    context_.ports.processes.release_cards(id);
+    context_.ports.processes.release_cards(run.task);
     context_.poke();
 }
 
@@ -144,6 +171,7 @@ bool Tracker::has_handed_on(const Run& run) const {
 void Tracker::process_ended(TaskId id, const ProcessEnd& end) {
     Run& run = context_.runs.at(id);
     has_handed_on(run) ? context_.nudge() : context_.poke();
+    disk_.check();
     aftermath_.ended(run, end);
 }
 
@@ -191,7 +219,8 @@ void Tracker::step(Agenda& agenda) {
     for (auto& [id, run] : context_.runs) {
         if (run.phase == Phase::judging) continue;
         const Vigil& vigil = vigils_.of(id);
-        if (run.phase == Phase::finishing && is_due(run.since + longest_handover)) take_back_cards(run);
+        if (run.phase == Phase::finishing && !vigil.wrote_finish_file && is_due(run.since + longest_handover))
+            take_back_cards(run);
         if (vigil.kill_at && is_due(*vigil.kill_at)) vigils_.stop(run, Order::kill);
         if (vigil.killed && !vigil.stuck && is_due(*vigil.killed + longest_death)) declare_stuck(run);
     }

@@ -2,12 +2,13 @@
 #pragma once
 
 #include "client/engine/aftermath.h"
+#include "client/engine/disk_guard.h"
 
 namespace holdfast {
 
 class Tracker final : private Processes::Listener {
 public:
-    Tracker(Context& context, Vigils& vigils, Aftermath& aftermath, Fleet& fleet);
+    Tracker(Context& context, Vigils& vigils, Aftermath& aftermath, Fleet& fleet, DiskGuard& disk);
 
     // Deals with processes that outstay a handover, an order or a kill.
     void step(Agenda& agenda);
@@ -16,12 +17,15 @@ private:
     void process_started(TaskId id, int pid) override;
     void process_status(TaskId id, const AppStatus& status) override;
     void process_finishing(TaskId id) override;
+    void process_wrote_finish_file(TaskId id) override;
+    void process_opened_card(TaskId id) override;
     void process_lingering(TaskId id) override;
     void process_deaf(TaskId id) override;
     void process_ended(TaskId id, const ProcessEnd& end) override;
     void card_wanted(const DeviceId& card, bool wanted) override;
 
     bool has_handed_on(const Run& run) const;
+    void hand_cards_on(Run& run);
     void take_back_cards(Run& run);
     void declare_stuck(const Run& run);
 
@@ -29,6 +33,7 @@ private:
     Vigils& vigils_;
     Aftermath& aftermath_;
     Fleet& fleet_;
+    DiskGuard& disk_;
 };
 
 }  // namespace holdfast

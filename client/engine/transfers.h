@@ -2,6 +2,7 @@
 #pragma once
 
 #include "client/engine/context.h"
+#include "client/policy/transfer_failure.h"
 
 namespace holdfast {
 
@@ -22,6 +23,13 @@ public:
     MonoTime outage_until(ProjectId project, bool uploads) const;
     std::map<FileId, TransferProgress> progress() const;
 
+    // Why the project's files in that direction are not moving, if they have failed or have to wait.
+    std::optional<Reason> trouble(ProjectId project, bool uploads) const;
+
+    // Downloads have come wrong, and only an answer from the scheduler can tell whose fault that is.
+    bool awaits_contact(ProjectId project) const;
+    void scheduler_answered(ProjectId project, MonoTime asked);
+
     void step(Agenda& agenda);
 
 private:
@@ -32,6 +40,8 @@ private:
         std::set<std::pair<MonoTime, FileId>> waiting;  // a file that failed goes behind the others
         int active = 0;
         Backoff outage;
+        std::string error;          // of the last attempt
+        std::set<FileId> in_doubt;  // the project has not been reached since their last bad answer
     };
 
     struct Job {
@@ -39,14 +49,21 @@ private:
         bool must_be_signed = false;
         bool active = false;
         bool checking_signature = false;
+        MonoTime began;
+        std::string url;
+        BadAnswers bad;
     };
 
     void enqueue(FileId id, Way way, bool must_be_signed);
     void begin(FileId id);
     void interrupt(FileId id);
+    void note_stuck_uploads();
     void ended(FileId id, const TransferEnd& end);
-    bool is_final(const File& file, const TransferEnd& end, Way way) const;
+    void note_bad_answer(FileId id, const TransferEnd& end);
+    void project_reached(ProjectId project, MonoTime asked, bool by_a_file);
     void retry(FileId id, const TransferEnd& end);
+    void retry_at(FileId id, MonoTime time);
+    void settle(FileId id, FileState state);
 
     Context& context_;
     std::function<void(FileId)> settled_;

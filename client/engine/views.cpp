@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "api/base/text.h"
+#include "client/engine/idle_reasons.h"
 #include "client/policy/cards.h"
 #include "client/policy/estimate.h"
 #include "client/policy/usage.h"
@@ -10,32 +11,32 @@
 namespace holdfast {
 namespace {
 
-// With nothing queued for it, the question becomes why no work is coming.
-Reason why_no_work(const Parts& parts, const Device& device) {
-    const Snapshot snapshot = parts.context.snapshot();
-    if (snapshot.state.projects.empty()) return {Why::no_projects};
-    const auto refusals = parts.contacts.refusals(forecast(snapshot));
-    std::vector<Reason> reasons;
-    reasons.reserve(snapshot.state.projects.size());
-    for (const auto& [id, project] : snapshot.state.projects) {
-        reasons.push_back(is_excluded(snapshot.settings, project, device)
-                              ? Reason{Why::version_excluded, label(device), project.title()}
-                              : refusals.at(id).at(device.card.resource));
+Reason why_unreported(const Parts& parts, const Project& project) {
+    if (project.suspended) return {Why::project_suspended, project.title(), {}, project.suspended_until};
+    const auto barred = why_not_contacted(parts, project);
+    const bool passing = barred && barred->why == Why::server_delay &&
+                         *barred->until < parts.context.now().mono + std::chrono::minutes(1);
+    return barred && !passing ? *barred : Reason{Why::reporting};
+}
+
+// For a card that waits for downloads.
+Reason why_no_downloads(const Parts& parts, const Device& device) {
+    for (const auto& [id, backlog] : parts.context.ledger.queue().backlogs) {
+        const AppVersion& version = parts.context.version(id);
+        if (version.spec.usage.resource != device.card.resource || backlog.tasks == std::ssize(backlog.ready)) continue;
+        if (auto trouble = parts.lifecycle.transfers().trouble(version.project, false)) return *trouble;
     }
-    if (reasons.size() == 1 && reasons.front().why != Why::buffer_full) return reasons.front();
-    std::vector<std::string> sentences;
-    for (const Reason& reason : reasons) {
-        std::string sentence = describe(reason, snapshot.now.mono);
-        if (std::count(sentences.begin(), sentences.end(), sentence) == 0) sentences.push_back(std::move(sentence));
-    }
-    return {Why::no_tasks, {}, join(sentences, "; ")};
+    return {Why::downloading};
 }
 
 Reason why_waiting(const Parts& parts, const Task& task) {
-    if (task.stage == Stage::reporting) return {Why::reporting};
-    if (task.stage == Stage::uploading) return {Why::uploading};
-    if (task.suspended) return {Why::task_suspended};
-    if (task.stage == Stage::downloading) return {Why::downloading};
+    const Transfers& transfers = parts.lifecycle.transfers();
+    if (task.stage == Stage::reporting) return why_unreported(parts, parts.context.project(task.project));
+    if (task.stage == Stage::uploading) return transfers.trouble(task.project, true).value_or(Reason{Why::uploading});
+    if (task.suspended) return {Why::task_suspended, {}, {}, task.suspended_until};
+    if (task.awaits_move) return {Why::project_moving, parts.context.project(task.project).title()};
+    if (task.stage == Stage::downloading)
+        return transfers.trouble(task.project, false).value_or(Reason{Why::downloading});
     if (const auto own = parts.plan.waiting.find(task.id); own != parts.plan.waiting.end()) return own->second;
     const auto shared = parts.plan.backlog_waiting.find(task.version);
     return shared == parts.plan.backlog_waiting.end() ? Reason{Why::queued} : shared->second;
@@ -44,6 +45,8 @@ Reason why_waiting(const Parts& parts, const Task& task) {
 void show_run(const Run& run, TaskView& view) {
     view.usage = run.usage;
     view.memory_bytes = run.memory_bytes;
+    view.virtual_bytes = run.virtual_bytes;
+    view.swap_bytes = run.swap_bytes;
     if (run.holds_cards()) view.cards = cards_of(run);
     if (run.phase != Phase::judging) view.pid = run.pid;
     switch (run.phase) {
@@ -80,8 +83,7 @@ ClientView view_of(const Parts& parts) {
 
 ProjectView view_of(const Parts& parts, const Project& project) {
     return {parts.contacts.is_contacting(project.id), std::max(project.contact.until, project.server_delay_until),
-            parts.contacts.refusals(forecast(parts.context.snapshot())).at(project.id),
-            parts.lifecycle.transfers().outage_until(project.id, false),
+            refusals(parts).at(project.id), parts.lifecycle.transfers().outage_until(project.id, false),
             parts.lifecycle.transfers().outage_until(project.id, true)};
 }
 
@@ -106,6 +108,7 @@ DeviceView view_of(const Parts& parts, const Device& device) {
         const auto planned = parts.plan.idle.find(device.card.id);
         const bool has_cause = planned != parts.plan.idle.end() && planned->second.why != Why::no_tasks;
         view.reason = has_cause ? planned->second : why_no_work(parts, device);
+        if (view.reason->why == Why::downloading) view.reason = why_no_downloads(parts, device);
     }
     return view;
 }

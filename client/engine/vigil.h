@@ -14,6 +14,7 @@ struct Vigil {
     Numbering numbering = Numbering::view;
     int sharers = 0;
     double peak_memory_bytes = 0;
+    double peak_virtual_bytes = 0;
 
     Asked asked = Asked::nothing;
     std::optional<MonoTime> kill_at;
@@ -25,7 +26,16 @@ struct Vigil {
     std::optional<Seconds> last_saved;  // the elapsed time at the last checkpoint that went to the store
     Seconds last_sign{};                // the elapsed time at its last progress or checkpoint
     MonoTime last_sign_time;
-    std::string stall;  // what was seen, once it has been killed for one
+    std::string stall;                // what was seen, once it has been killed for one
+    std::optional<Seconds> advanced;  // the elapsed time at its last checkpoint that was further on
+
+    bool wrote_finish_file = false;
+    bool opened_card = false;  // and it has not been located since
+
+    double most_free_bytes = 0;  // on the disk, since its files were last measured
+    bool measure_wanted = false;
+    std::string disk_trouble;          // why a write of this run may have failed
+    bool checkpoint_doubtful = false;  // it has checkpointed since
 };
 
 class Vigils {

@@ -75,6 +75,7 @@ public:
         if (backup || snapshot_.settings.options.fetch_minimal_work) {
             if (backup ? !running_dry_ : want_.request.idle_instances == 0)
                 return {.refusal = backup ? Reason{Why::backup_project, project_.title()} : Reason{Why::buffer_full}};
+            if (auto refusal = one_is_waiting()) return {.refusal = refusal};
             want_.request.work = 1s;
         }
         if (auto refusal = respect_offerings()) return self_limited(*refusal);
@@ -94,6 +95,28 @@ private:
             std::ssize(lanes_) == std::count_if(forecast_.lanes.begin(), forecast_.lanes.end(), is_of_resource) &&
             std::none_of(offerings_.begin(), offerings_.end(), is_restricted);
         return {.refusal = refusal, .fed_for = feeds_all ? want_.fed_for : 0s};
+    }
+
+    // Under max_concurrent, devices stay idle however much comes. So it holds at most one task more than may run.
+    std::optional<Reason> one_is_waiting() const {
+        const int overall = project_limit(snapshot_.settings, project_);
+        for (const Offering& one : offerings_) {
+            const int of_app = tuning_of(snapshot_, *one.version).app_limit;
+            if (one.drain.outlets.empty() || (overall == 0 && of_app == 0)) continue;
+            int held = 0;
+            int held_of_app = 0;
+            for (const auto& [id, task] : snapshot_.state.tasks) {
+                const bool just_ended =
+                    task.stage == Stage::uploading && snapshot_.now.wall < task.outcome->time + 1min;
+                if (task.project != project_.id || task.suspended || (task.stage > Stage::computing && !just_ended))
+                    continue;
+                ++held;
+                held_of_app += snapshot_.version(task.version).spec.key.app == one.version->spec.key.app ? 1 : 0;
+            }
+            if ((overall > 0 && held > overall) || (of_app > 0 && held_of_app > of_app))
+                return Reason{Why::backlog_stuck, project_.title()};
+        }
+        return std::nullopt;
     }
 
     void find_offerings() {

@@ -122,7 +122,7 @@ bool is_excluded(const Settings& settings, const Project& project, const Device&
     return std::any_of(exclusions.begin(), exclusions.end(), [&](const Exclusion& exclusion) {
         return (exclusion.app.empty() || exclusion.app == app) &&
                (exclusion.resource.empty() || exclusion.resource == device.card.resource) &&
-               same_project(exclusion.project_url, project.url) &&
+               is_known_as(project, exclusion.project_url) &&
                (exclusion.device.empty() || parse_integer(exclusion.device) == device.number ||
                 names_card(exclusion.device, device.card, device.number));
     });
@@ -154,13 +154,19 @@ const Device* best_card(const Snapshot& snapshot, std::string_view resource) {
 }
 
 std::vector<CardGroup> card_groups(const Snapshot& snapshot) {
-    std::map<Resource, int> counts;
+    std::map<Resource, CardGroup> by_resource;
     for (const auto& [id, device] : snapshot.state.devices) {
-        if (device.health != Health::absent && !ruled_out(snapshot, device)) ++counts[device.card.resource];
+        if (device.health == Health::absent || ruled_out(snapshot, device)) continue;
+        CardGroup& group = by_resource[device.card.resource];
+        ++group.count;
+        if (!device.card.pci_address.empty()) group.pci_addresses.push_back(device.card.pci_address);
     }
     std::vector<CardGroup> groups;
-    groups.reserve(counts.size());
-    for (const auto& [resource, count] : counts) groups.push_back({best_card(snapshot, resource)->card, count});
+    groups.reserve(by_resource.size());
+    for (auto& [resource, group] : by_resource) {
+        group.best = best_card(snapshot, resource)->card;
+        groups.push_back(std::move(group));
+    }
     return groups;
 }
 

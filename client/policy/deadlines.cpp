@@ -172,6 +172,7 @@ bool cannot_wait(const Snapshot& snapshot, const Task& task, Seconds wait) {
 }
 
 Urgency urgency_of(const Snapshot& snapshot, const Forecast& forecast, const Task& task) {
+    if (task.spec.own_job && snapshot.state.projects.size() > 1) return Urgency::critical;  // volunteer work gives way
     if (task.spec.deadline <= snapshot.now.wall) return task.started ? Urgency::at_risk : Urgency::overdue;
     const Guess spare = time_to_spare(snapshot, task);
     const Guess in_line = time_to_spare_in_line(snapshot, task, spare);

@@ -92,10 +92,19 @@ Seconds time_limit(const Snapshot& snapshot, const Task& task, const Device* dev
     return limit * std::max(1.0, slowness(snapshot, device));
 }
 
-double learn_speed(double seconds_per_flop, const Task& task) {
-    if (task.spec.fpops_estimate <= 0 || task.saved.elapsed <= Seconds()) return seconds_per_flop;
+void learn_speed(Pairing& pairing, double expected_seconds_per_flop, const Task& task) {
+    constexpr int most_outliers = 3;
+    if (task.spec.fpops_estimate <= 0 || task.saved.elapsed <= Seconds()) return;
     const double seen = task.saved.elapsed.count() / task.spec.fpops_estimate;
-    return seconds_per_flop > 0 ? seconds_per_flop + (seen - seconds_per_flop) / 4 : seen;
+    const bool is_short = seen < expected_seconds_per_flop / 10;
+    pairing.short_runs_in_a_row = is_short ? pairing.short_runs_in_a_row + 1 : 0;
+    const bool outlier = is_short && pairing.short_runs_in_a_row <= most_outliers;
+    double& speed = pairing.seconds_per_flop;
+    if (speed > 0) {
+        speed += (seen - speed) / (outlier ? 100 : 4);
+    } else if (!outlier) {
+        speed = seen;
+    }
 }
 
 double charged_flops(const Snapshot& snapshot, const Run& run) {

@@ -29,8 +29,9 @@ const Device* likely_card(const Snapshot& snapshot, const Task& task);
 // The elapsed time after which the project wants the task given up.
 Seconds time_limit(const Snapshot& snapshot, const Task& task, const Device* device);
 
-// Moves a measured speed towards that of a task that has just succeeded.
-double learn_speed(double seconds_per_flop, const Task& task);
+// Moves a measured speed towards that of a task that has just succeeded. Some tasks find that there is nothing to do,
+// so one that takes under a tenth of what was expected teaches little, unless several in a row do.
+void learn_speed(Pairing& pairing, double expected_seconds_per_flop, const Task& task);
 
 // The rate at which a run counts against its project's share.
 double charged_flops(const Snapshot& snapshot, const Run& run);

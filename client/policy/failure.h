@@ -1,12 +1,18 @@
-// What the end of a run means, and what to do about a bad one.
+// What the end of a run means, and what to do about a bad one. A task is reported as failed only on evidence that it
+// is itself at fault: trouble with the driver, the disk or our own files means waiting, and then going on.
 #pragma once
 
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "client/model/card.h"
+#include "client/model/device.h"
 #include "client/model/process_end.h"
+#include "client/model/reason.h"
 #include "client/model/task.h"
 #include "client/policy/hints.h"
+#include "client/policy/outages.h"
 
 namespace holdfast {
 
@@ -18,6 +24,7 @@ struct Ending {
         success,
         stopped,     // by us, or with us: no one's fault
         card_busy,   // it never ran
+        cut_short,   // killed from outside after its finish file, perhaps before its outputs were whole
         early_exit,  // a temporary exit, a kill from outside, or an exit with no finish file
         error,
         stall,
@@ -30,11 +37,21 @@ struct Ending {
     bool deliberate = false;  // it called boinc_finish with an error
     Seconds delay{};          // that it asked for
     TextHint hint;
+    int system_code = 0;   // why it could not be started
+    bool crashed = false;  // by a signal of its own
+    std::string denial;    // a sign that the sandbox was in its way
 };
 
-Ending read_ending(const ProcessEnd& end, Asked asked, bool on_cards);
+// How the task was being run.
+struct RunKind {
+    bool on_cards = false;
+    bool plain_program = false;  // as in TaskSpec
+    int repairs = 0;             // as in Attempts
+};
 
-// What else is known of a run that ended badly.
+Ending read_ending(const ProcessEnd& end, Asked asked, RunKind kind);
+
+// What else is known of a run that did not end well, or cannot be believed.
 struct Circumstances {
     std::optional<ProbeResult> probe;  // the worst of its cards'; none for a CPU task
     std::string xid;                   // that one of its cards raised during the run
@@ -43,12 +60,30 @@ struct Circumstances {
     int sharers = 0;                   // the most other processes of ours that were on its card
     DeviceId card;
     WallTime now;
+
+    Seconds ran{};                  // since it started, or last advanced
+    bool driver_unsettled = false;  // a card of this kind had an outage during the run, or just before
+    TrialRecord trial;
+    bool other_numbering = false;  // there is another way to number its cards that is worth a try
+
+    bool plain_program = false;
+    bool own_program = false;      // from app_info.xml
+    bool has_succeeded = false;    // its version, on this host
+    bool sandbox_changed = false;  // the project's sandbox settings, since the run began
+
+    std::string disk_trouble;          // why it could not write, at some time in the run
+    bool checkpoint_doubtful = false;  // it checkpointed at such a time
+    std::vector<std::string> damaged_files;
 };
 
 struct Verdict {
     enum class Action {
         restart,
+        start_over,  // from the beginning, in an empty slot
         await_card,
+        pause_starts,  // the next task would meet the same
+        hold_for_sandbox,
+        fetch_again,  // the damaged files
         bar_card,
         share_less,
         report,
@@ -59,15 +94,30 @@ struct Verdict {
     int exit_status = 0;  // for a report
     std::string cause;
     std::string response;
-    Attempts attempts;  // the task's from now on
+    Attempts attempts;    // the task's from now on
+    bool blames = false;  // it counts against the task or its version, so their files are to be checked first
 };
 
-// For an early exit, an error, a stall or a failure to start.
+// Whether the verdict depends on a test of the task's cards.
+bool needs_probe(const Ending& ending, const Circumstances& circumstances);
+
+// An application that exports its number as its own mask may die at once on another card than it was given.
+bool may_have_taken_wrong_card(const Ending& ending, const Circumstances& circumstances);
+
+// For all but a success, a stop and a busy card; and for those too, after trouble with the disk.
 Verdict judge(const Ending& ending, const Circumstances& circumstances, Attempts attempts);
 
-void note_checkpoint(Attempts& attempts);
+// For a slot that could not be set up. `system_code` is 0 if files were missing.
+Verdict judge_setup(const std::string& cause, int system_code, bool needs_user, Attempts attempts);
 
-// How long a version is kept off a card after so many tasks in a row were reported as failed there.
-Seconds hold_after(int failures_in_a_row);
+// What to tell the volunteer when starts are paused for this errno.
+Why why_starts_fail(int system_code);
+
+// `fraction_grew` since the last checkpoint. Returns whether it has advanced: some checkpoint again at the same point.
+bool note_checkpoint(Attempts& attempts, bool fraction_grew, Seconds ran);
+
+// Counts a task that failed on the card, and returns for how long its version is newly held off it, if at all.
+// Runs that began before the last hold ended belong to the event that caused it.
+Seconds note_failure(Pairing& pairing, int& holds_in_a_row, MonoTime run_began, MonoTime now);
 
 }  // namespace holdfast

@@ -37,6 +37,8 @@ std::optional<Reason> standing_refusal(const Snapshot& snapshot, const Project& 
     if (project.failed_downloads.until > snapshot.now.mono) {
         return Reason{Why::downloads_failing, project.title(), {}, project.failed_downloads.until};
     }
+    if (snapshot.uploads_stuck && snapshot.uploads_stuck->contains(project.id))
+        return Reason{Why::project_unreachable, project.title(), "its uploads are failing, and too many are waiting"};
     if (snapshot.disk_room <= 0) return Reason{Why::disk_full};
     return waiting_out(project.no_work, resource, Why::project_had_no_work, project, snapshot.now.mono);
 }
@@ -52,16 +54,39 @@ bool has_work(const Snapshot& snapshot, const Project& project) {
 // A project that has only just failed, or had work a few days ago, will probably be back.
 bool is_likely_supplier(const Snapshot& snapshot, const Project& project, const Resource& resource) {
     constexpr int passing_failures = 3;
-    if (project.non_cpu_intensive) return false;
+    if (project.non_cpu_intensive || project.key_refused) return false;
     const auto refusal = standing_refusal(snapshot, project, resource);
+    if (refusal && refusal->why == Why::project_unreachable) return supplies_lately(snapshot, project, resource);
     if (refusal && refusal->why != Why::project_had_no_work) return false;
     return (project.contact.failures <= passing_failures && !project.no_work.contains(resource)) ||
            supplies_lately(snapshot, project, resource);
 }
 
+// The project behind `holdfast submit`.
+bool is_local(const Project& project) {
+    return project.url.starts_with("http://127.0.0.1:") && project.url.ends_with("/holdfast/");
+}
+
+// The user's own jobs go first, so a buffer that is full of volunteer work is no reason to leave them unfetched.
+std::optional<Want> want_of_own_jobs(const Snapshot& snapshot, const Forecast& forecast, const Project& project,
+                                     const Resource& resource) {
+    const auto waits = [&](const auto& entry) {
+        const AppVersion& version = snapshot.version(entry.first);
+        return version.project == project.id && version.spec.usage.resource == resource;
+    };
+    double instances = 0;
+    for (const Lane& lane : forecast.lanes) instances += lane.resource == resource ? lane.instances : 0;
+    if (instances == 0 || std::any_of(snapshot.queue.backlogs.begin(), snapshot.queue.backlogs.end(), waits))
+        return std::nullopt;
+    return Want{.request = {.work = 1h * instances, .idle_instances = instances}, .pressing = true};
+}
+
 Want want_of(const Snapshot& snapshot, const Forecast& forecast, const Project& project, const Resource& resource,
              double share) {
     if (auto refusal = standing_refusal(snapshot, project, resource)) return {.refusal = refusal};
+    if (is_local(project) && snapshot.state.projects.size() > 1) {
+        if (auto want = want_of_own_jobs(snapshot, forecast, project, resource)) return *want;
+    }
     if (!project.non_cpu_intensive) return appetite(snapshot, forecast, project, resource, share);
     if (resource != resource::cpu) return {.refusal = Reason{Why::project_has_no_apps, project.title()}};
     if (has_work(snapshot, project)) return {.refusal = Reason{Why::one_at_a_time, project.title()}};
@@ -114,7 +139,7 @@ void divide(const Snapshot& snapshot, const Resource& resource, std::vector<std:
     for (auto& [id, wants] : all) {
         const Project& project = snapshot.project(id);
         Want& want = wants.at(resource);
-        if (project.non_cpu_intensive) continue;
+        if (project.non_cpu_intensive || is_local(project)) continue;
 
         // A user who asks a project for an update expects it to be asked for work.
         const bool met = !want.refusal && !project.update_wanted &&

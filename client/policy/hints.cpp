@@ -34,22 +34,26 @@ constexpr std::string_view memory_texts[] = {
     "_status_alloc_failed",     "cl_mem_object_allocation_failure", "cupy.cuda.memory.outofmemoryerror",
 };
 
-constexpr std::string_view driver_texts[] = {
-    "launch timed out",
-    "launch_timeout",
-    "launchtimeout",
+constexpr std::string_view program_fault_texts[] = {
     "illegal memory access",
     "illegal_address",
     "illegaladdress",
-    "unspecified launch failure",
-    "launch_failed",
-    "launchfailure",
     "an illegal instruction was",
     "cuda_error_illegal_instruction",
     "misaligned address",
     "misaligned_address",
     "hardware stack error",
     "invalid program counter",
+    "memory access fault by gpu",
+};
+
+constexpr std::string_view driver_texts[] = {
+    "launch timed out",
+    "launch_timeout",
+    "launchtimeout",
+    "unspecified launch failure",
+    "launch_failed",
+    "launchfailure",
     "uncorrectable ecc",
     "ecc_uncorrectable",
     "cuda_error_contained",
@@ -75,7 +79,6 @@ constexpr std::string_view driver_texts[] = {
     "cl_device_not_available",
     "cl_invalid_command_queue",
     "cl_exec_status_error_for_events_in_wait_list",
-    "memory access fault by gpu",
     "gpu hang",
     "device_lost",
     "gpu is lost",
@@ -90,6 +93,8 @@ constexpr std::string_view denial_texts[] = {
     "permissionerror",
     "accessdeniedexception",
     "eacces",
+    "read-only file system",
+    "erofs",
     "errno=13",
     "errno 13",
     "cuda_error_operating_system",
@@ -103,7 +108,7 @@ bool has_any(std::string_view line, std::span<const std::string_view> texts) {
 
 Hint hint_from_line(std::string_view line) {
     if (has_any(line, unsuitable_texts)) return Hint::unsuitable;
-    if (has_any(line, driver_texts)) return Hint::driver;
+    if (has_any(line, driver_texts) || has_any(line, program_fault_texts)) return Hint::driver;
     constexpr std::string_view on_card[] = {"cuda", "gpu", "hip ", "opencl", "device", "video"};
     if (has_any(line, memory_texts) || (contains(line, "out of memory") && has_any(line, on_card))) {
         return Hint::out_of_memory;
@@ -154,7 +159,7 @@ TextHint hint_from_text(std::string_view output) {
     for (const std::string_view line : split(output, '\n')) {
         const Hint hint = hint_from_line(to_lower(line));
         if (hint == Hint::none || (found.hint != Hint::none && hint != Hint::unsuitable)) continue;
-        found = {hint, printable(trim(line).substr(0, 200))};
+        found = {hint, printable(trim(line).substr(0, 200)), has_any(to_lower(line), program_fault_texts)};
         if (hint == Hint::unsuitable) break;
     }
     return found;
@@ -171,6 +176,10 @@ std::string sign_of_denial(std::string_view output) {
 XidKind kind_of_xid(int xid) {
     const Xid* known = find_xid(xid);
     return known ? known->kind : XidKind::application;
+}
+
+bool is_program_fault(int xid) {
+    return xid == 13 || xid == 31 || xid == 43;
 }
 
 std::string describe_xid(int xid) {

@@ -17,7 +17,8 @@ enum class Hint {
 
 struct TextHint {
     Hint hint = Hint::none;
-    std::string line;  // that gave it, made printable and cut short
+    std::string line;            // that gave it, made printable and cut short
+    bool program_fault = false;  // of the driver's errors, one that a kernel's own bad access or instruction gives
 };
 
 TextHint hint_from_text(std::string_view output);
@@ -33,6 +34,7 @@ enum class XidKind {
 };
 
 XidKind kind_of_xid(int xid);
+bool is_program_fault(int xid);
 std::string describe_xid(int xid);  // "Xid 79 (fallen off the bus)"
 
 // How long to wait between probes of a card that has been unwell for so long, while work waits for it.

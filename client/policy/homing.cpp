@@ -20,17 +20,19 @@ struct Freedom {
     std::optional<MonoTime> any;
 };
 
-// Whether a card of the same model, which the task does not already use, could take its place.
+// Whether, without this card, enough of the task's other cards and of this one's model are left for it.
 bool has_twin(const Snapshot& snapshot, const Task& task, const Device& home) {
     const AppVersion& version = snapshot.version(task.version);
-    return std::any_of(snapshot.state.devices.begin(), snapshot.state.devices.end(), [&](const auto& entry) {
+    const auto will_do = [&](const auto& entry) {
         const Device& other = entry.second;
         const bool sound = other.health == Health::usable || other.health == Health::suspect;
-        return std::count(task.home.begin(), task.home.end(), other.card.id) == 0 &&
-               other.card.name == home.card.name && sound && !ruled_out(snapshot, other) &&
-               mode_of(other, snapshot.now.mono) == DeviceMode::automatic && !withdrawn(snapshot, other) &&
-               !unsuited(snapshot, version, other);
-    });
+        const bool is_home = std::count(task.home.begin(), task.home.end(), other.card.id) > 0;
+        return &other != &home && (is_home || other.card.name == home.card.name) && sound &&
+               !ruled_out(snapshot, other) && mode_of(other, snapshot.now.mono) == DeviceMode::automatic &&
+               !withdrawn(snapshot, other) && !unsuited(snapshot, version, other);
+    };
+    return std::count_if(snapshot.state.devices.begin(), snapshot.state.devices.end(), will_do) >=
+           std::ssize(task.home);
 }
 
 Freedom freedom_from(const Snapshot& snapshot, const Task& task, const Device& home) {

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "client/policy/cards.h"
+#include "client/policy/outages.h"
 #include "client/policy/rooms.h"
 #include "client/policy/scarcity.h"
 #include "client/policy/usage.h"
@@ -43,9 +44,9 @@ public:
     }
 
 private:
-    // Lower goes first: tasks that are short of time, by deadline; those whose turn was cut short; then projects by
-    // their standing, each with what it has begun before what it has not.
-    using Rank = std::tuple<Urgency, double, bool, WallTime, TaskId>;
+    // Lower goes first: the user's own jobs; tasks that are short of time, by deadline; those whose turn was cut short;
+    // then projects by their standing, each with what it has begun before what it has not.
+    using Rank = std::tuple<bool, Urgency, double, bool, WallTime, TaskId>;
 
     Urgency urgency(const Task& task) const {
         auto found = urgencies_.find(task.id);
@@ -55,10 +56,12 @@ private:
     }
 
     Rank rank(const Task& task) const {
-        if (urgency(task) < Urgency::calm) return {urgency(task), 0, false, task.spec.deadline, task.id};
+        if (urgency(task) < Urgency::calm)
+            return {!task.spec.own_job, urgency(task), 0, false, task.spec.deadline, task.id};
         const bool begun = snapshot_.queue.begun.contains(task.id);
         const bool interrupted = begun && !snapshot_.gave_way.contains(task.id);
-        return {urgency(task), interrupted ? 0 : standings_.at(task.project), !begun, task.spec.deadline, task.id};
+        return {!task.spec.own_job, urgency(task), interrupted ? 0 : standings_.at(task.project), !begun,
+                task.spec.deadline, task.id};
     }
 
     const Tuning& tuning(VersionId id) const {
@@ -71,7 +74,8 @@ private:
     std::optional<Reason> suspension(const Task& task, const Usage& usage) const {
         const Project& project = snapshot_.project(task.project);
         const bool exempt = snapshot_.settings.options.dont_suspend_nci && tuning(task.version).light &&
-                            snapshot_.computing_stopped && snapshot_.computing_stopped->why != Why::stopping;
+                            snapshot_.computing_stopped && snapshot_.computing_stopped->why != Why::stopping &&
+                            snapshot_.computing_stopped->why != Why::no_disk_space;
         if (snapshot_.computing_stopped && !exempt) return snapshot_.computing_stopped;
         if (snapshot_.gpus_stopped && usage.on_cards()) return snapshot_.gpus_stopped;
         if (task.suspended) return Reason{Why::task_suspended};
@@ -107,8 +111,8 @@ private:
 
     std::optional<Reason> must_leave(const Task& task, const Run& run) {
         auto suspended = suspension(task, run.usage);
-        // Load alone leaves a task on its card, so any other reason comes first.
-        if (suspended && suspended->why != Why::cpu_load) return suspended;
+        // Load or a full disk alone leaves a task on its card, so any other reason comes first.
+        if (suspended && suspended->why != Why::cpu_load && suspended->why != Why::no_disk_space) return suspended;
         if (snapshot_.gpus_stopped && run.usage.on_cards()) return snapshot_.gpus_stopped;
         if (run.phase == Phase::preparing) {
             if (auto reason = unrunnable(snapshot_.version(task.version))) return reason;
@@ -132,6 +136,7 @@ private:
         if (run.memory_bytes > 0 &&
             measured_bytes_ + paused_bytes_ + run.memory_bytes > usable_memory(snapshot_) + swap)
             return false;
+        if (why == Why::no_disk_space) return true;  // quitting could write a checkpoint
         if (why == Why::cpu_load && run.usage.on_cards()) {
             const MonoTime end = (run.phase == Phase::paused ? run.since : snapshot_.now.mono) + short_pause;
             if (end > snapshot_.now.mono) plan_.review.at(end);
@@ -186,6 +191,11 @@ private:
         if (auto reason = suspension(task, usage)) return reason;
         if (auto reason = unrunnable(snapshot_.version(task.version))) return reason;
         if (snapshot_.starts_stopped) return snapshot_.starts_stopped;
+        if (auto reason = kept_out_by_trial(snapshot_, task)) return reason;
+        if (snapshot_.copying && snapshot_.copying->contains(task.id))
+            return Reason{Why::preparing, {}, task.delay_cause};
+        if (snapshot_.network_stopped && snapshot_.version(task.version).spec.needs_network)
+            return snapshot_.network_stopped;
         if (task.not_before > snapshot_.now.mono) {
             plan_.review.at(task.not_before);
             return Reason{Why::delayed, {}, task.delay_cause, task.not_before};

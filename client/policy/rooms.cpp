@@ -54,6 +54,13 @@ Rooms::Rooms(const Snapshot& snapshot, Agenda& review) : snapshot_(snapshot), re
         if (room.closed) review_.at(room.closed->until);
         if (device.mode_until > snapshot.now.mono) review_.at(device.mode_until);
     }
+    // A task whose files are being checked after a failure is about to want its cards back.
+    for (const auto& [id, run] : snapshot.runs) {
+        if (run.phase != Phase::judging || !run.held || run.held->why != Why::being_judged) continue;
+        for (const Claim& claim : run.claims) {
+            if (Room& room = rooms_.at(claim.card); !room.closed) room.closed = run.held;
+        }
+    }
 }
 
 void Rooms::enter(Room& room, const AppVersion& version, Share share, Seconds time) {

@@ -24,6 +24,7 @@ WallTime quarter_of(WallTime time) {
 void Queue::add(const Task& task) {
     if (Habit& habit = habits[task.version]; task.id >= habit.task)
         habit = {task.id, task.received, task.spec.deadline - task.received, task.spec.fpops_estimate};
+    if (task.suspended && task.stage <= Stage::computing) suspended.insert(task.id);
     if (!is_queued(task)) return;
     if (is_begun(task)) {
         begun.insert(task.id);
@@ -39,6 +40,7 @@ void Queue::add(const Task& task) {
 }
 
 void Queue::remove(const Task& task) {
+    suspended.erase(task.id);
     if (!is_queued(task)) return;
     if (is_begun(task)) {
         begun.erase(task.id);

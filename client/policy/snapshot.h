@@ -40,7 +40,8 @@ struct Habit {
 // An index of the tasks that have computing left to do.
 struct Queue {
     std::map<VersionId, Backlog> backlogs;
-    std::set<TaskId> begun;  // the others: they have run, tried to, or are tied to one card
+    std::set<TaskId> begun;      // the others: they have run, tried to, or are tied to one card
+    std::set<TaskId> suspended;  // by the user; they are in neither
 
     std::map<VersionId, Habit> habits;  // these outlast the tasks
 
@@ -50,6 +51,13 @@ struct Queue {
 
 // Answers of `best_card` so far. Whoever keeps them empties this when a card or a setting changes.
 using BestCards = std::map<Resource, const Device*, std::less<>>;
+
+// The driver is being tried without a task that is suspected of bringing it down, and then with it. See outages.h.
+struct OutageTrial {
+    TaskId task{};
+    MonoTime quiet_until;          // the task waits until then
+    std::set<VersionId> versions;  // of all suspects
+};
 
 struct Snapshot {
     const State& state;
@@ -65,6 +73,10 @@ struct Snapshot {
     bool user_active = false;
     double disk_room = 1;  // the bytes that the preferences still allow
     BestCards* best_cards = nullptr;
+    const OutageTrial* trial = nullptr;
+    std::optional<Reason> network_stopped;
+    const std::set<ProjectId>* uploads_stuck = nullptr;  // more results of theirs would only pile up
+    const std::set<TaskId>* copying = nullptr;           // tasks whose large files are being copied into their slots
 
     const Project& project(ProjectId id) const { return state.projects.at(id); }
     const AppVersion& version(VersionId id) const { return state.versions.at(id); }

@@ -5,7 +5,8 @@ target_link_libraries(sim_world PUBLIC engine)
 target_compile_options(sim_world PRIVATE -O1)
 
 holdfast_test(sim_test
-    SOURCES chaos_test.cpp control_test.cpp crowded_test.cpp extras_test.cpp fetch_test.cpp manager_test.cpp
+    SOURCES chaos_test.cpp control_test.cpp crowded_test.cpp extras_test.cpp fetch_test.cpp host_trouble_test.cpp
+            manager_test.cpp orders_test.cpp reasons_test.cpp
             own_programs_test.cpp pace_test.cpp placement_test.cpp preferences_test.cpp project_test.cpp
             recovery_test.cpp sandbox_test.cpp turns_test.cpp
     PRIVATE sim_world)

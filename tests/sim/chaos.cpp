@@ -17,7 +17,18 @@ App random_app(Timeline& dice, const std::string& name, std::size_t cards) {
     app.non_cpu_intensive = !app.usage.on_cards() && dice.one_in(6);
     app.temporary_exit_on_fault = dice.one_in(3);
     app.lingers = dice.one_in(8);
+    app.ignores_write_errors = dice.one_in(2);
+    if (dice.one_in(5)) app.checkpoint_every = 0s;
+    app.reports_progress = !dice.one_in(8);
     if (app.usage.cards == 1 && dice.one_in(6)) app.pick = Pick::exports_its_number;
+    return app;
+}
+
+// One that always crashes, and perhaps takes its card or the whole driver with it.
+App faulty_app(Timeline& dice) {
+    App app{.name = "faulty", .tasks = 1 + dice.below(3), .crashes_at = 0.01 + dice.uniform() * 0.2};
+    app.crash_kills_card = dice.one_in(3);
+    app.crash_kills_driver = dice.one_in(3);
     return app;
 }
 
@@ -30,6 +41,7 @@ void build(World& world) {
     world.settings.options.exclusive_gpu_apps = {"game"};
     world.computer.cpus = 1 + dice.below(8);
     world.computer.gpus.clear();
+    world.computer.orders.emplace();
     for (int index = 0, count = 1 + dice.below(8); index < count; ++index) {
         world.computer.gpus.push_back(dice.one_in(3) ? gpu(index, "T4", 16, 7, 5e12) : gpu(index));
     }
@@ -37,7 +49,11 @@ void build(World& world) {
         std::vector<App> apps;
         for (int app = 0; app <= site % 2; ++app)
             apps.push_back(random_app(dice, fmt::format("p{}a{}", site, app), world.computer.gpus.size()));
-        world.add_site(apps, fmt::format("http://p{}.test/", site)).share = dice.one_in(8) ? 0 : 100;
+        if (site == 0 && dice.one_in(6)) apps.push_back(faulty_app(dice));
+        Site& added = world.add_site(apps, fmt::format("http://p{}.test/", site));
+        added.share = dice.one_in(8) ? 0 : 100;
+        if (dice.one_in(2))
+            added.excuse = fmt::format("This computer has finished a daily quota of {} tasks", site + 3);
     }
     if (dice.one_in(3)) world.settings.preferences = {.cpu_usage_limit = 60, .niu_cpu_usage_limit = 100};
     if (dice.one_in(2)) world.settings.preferences.cpu_scheduling_period_minutes = 0.5;
@@ -60,7 +76,7 @@ void break_hardware(World& world) {
         case 2: return for_a_while(world, gpu.broken);
         case 3: return for_a_while(world, gpu.full);
         case 4: return for_a_while(world, gpu.locked_by_another);
-        case 5: return for_a_while(world, world.disk.full);
+        case 5: return computer.flap(dice.between(2s, 5s), dice.between(2s, 20s), dice.between(10s, 3min));
         case 6: ++gpu.resets; return computer.raise_xid(index, 8);
         case 7: return computer.sleep(dice.between(1min, 2h), dice.one_in(2));
         case 8:
@@ -73,6 +89,32 @@ void break_hardware(World& world) {
         default:
             if (process) computer.kill_from_outside(*process);
     }
+}
+
+void damage_storage(World& world) {
+    Timeline& dice = world.timeline;
+    Disk& disk = world.disk;
+    if (dice.one_in(4)) return for_a_while(world, disk.failing);
+    if (dice.one_in(2)) return for_a_while(world, disk.full);
+    if (disk.files.empty()) return;
+    const std::string name = std::next(disk.files.begin(), dice.below(disk.files.size()))->first;
+    if (name.ends_with("_out")) return;
+    if (dice.one_in(3)) {
+        disk.files.erase(name);
+    } else {
+        disk.rotten.insert(name);
+    }
+}
+
+void open_portal(World& world) {
+    using How = TransferEnd::How;
+    Timeline& dice = world.timeline;
+    Internet& internet = world.internet;
+    const How answers[] = {How::foreign, How::foreign, How::refused, How::damaged};
+    if (internet.portal) return;
+    internet.portal = answers[dice.below(4)];
+    internet.portal_blocks_all = internet.portal != How::foreign || dice.one_in(2);
+    dice.after(dice.between(1s, 5min), [&internet] { internet.portal.reset(); });
 }
 
 void lift_bans(Settings& settings) {
@@ -114,25 +156,41 @@ void change_settings(World& world) {
     settings.app_configs["p0.test"].project_max_concurrent = dice.below(3);
 }
 
-void release_all(Engine& client) {
-    for (const auto& [id, project] : client.state().projects) {
-        (void)client.command(id, ProjectCommand::resume);
-        (void)client.command(id, ProjectCommand::allow_new_work);
-    }
-    for (const auto& [id, task] : client.state().tasks) {
-        if (task.suspended) (void)client.command(id, TaskCommand::resume);
-    }
+void release_all(World& world) {
+    Orders& orders = *world.computer.orders;
+    world.with_client([&](Engine& client) {
+        for (const auto& [id, project] : client.state().projects) {
+            if (client.command(id, ProjectCommand::resume)) orders.suspended_projects.erase(project.url);
+            if (client.command(id, ProjectCommand::allow_new_work)) orders.no_new_work.erase(project.url);
+        }
+        for (const auto& [id, task] : client.state().tasks) {
+            if (task.suspended && client.command(id, TaskCommand::resume)) orders.suspended_tasks.erase(task.spec.name);
+        }
+    });
 }
 
 void hold_something(World& world, Engine& client, Seconds time) {
     Timeline& dice = world.timeline;
-    const auto one_of = [&](const auto& all) { return std::next(all.begin(), dice.below(all.size()))->first; };
-    dice.after(time, [&world] { world.with_client(release_all); });
+    Orders& orders = *world.computer.orders;
+    const auto one_of = [&](const auto& all) -> const auto& {
+        return std::next(all.begin(), dice.below(all.size()))->second;
+    };
+    const auto duration = dice.one_in(2) ? std::optional(time) : std::nullopt;
+    const auto note = [&](MonoTime& end) { end = std::max(end, duration ? world.now() + time : MonoTime::max()); };
+    if (!duration) dice.after(time, [&world] { release_all(world); });
     if (dice.one_in(3) && !client.state().tasks.empty()) {
-        (void)client.command(one_of(client.state().tasks), TaskCommand::suspend);
+        const Task& task = one_of(client.state().tasks);
+        note(orders.suspended_tasks[task.spec.name]);
+        (void)client.suspend(task.id, duration);
     } else if (!client.state().projects.empty()) {
-        const ProjectId project = one_of(client.state().projects);
-        (void)client.command(project, dice.one_in(2) ? ProjectCommand::suspend : ProjectCommand::no_new_work);
+        const Project& project = one_of(client.state().projects);
+        if (duration || dice.one_in(3)) {
+            note(orders.suspended_projects[project.url]);
+            (void)client.suspend(project.id, duration);
+        } else {
+            orders.no_new_work.insert(project.url);
+            (void)client.command(project.id, ProjectCommand::no_new_work);
+        }
     }
 }
 
@@ -159,10 +217,21 @@ void meddle(World& world) {
     const int index = dice.below(world.computer.gpus.size());
     const DeviceMode modes[] = {DeviceMode::paused, DeviceMode::draining, DeviceMode::excluded};
     const Seconds time = dice.between(1s, 2min);
+    const auto note = [&](MonoTime& end) { end = std::max(end, world.now() + time); };
     world.with_client([&](Engine& client) {
         switch (dice.below(8)) {
-            case 0: (void)client.set_device_mode(world.computer.gpus[index].card.id, modes[dice.below(3)], time); break;
-            case 1: (void)client.set_mode(static_cast<ModeOf>(dice.below(3)), RunMode::never, time); break;
+            case 0: {
+                const std::pair order{world.computer.gpus[index].card.id, modes[dice.below(3)]};
+                note(world.computer.orders->cards[order]);
+                (void)client.set_device_mode(order.first, order.second, time);
+                break;
+            }
+            case 1: {
+                const auto what = static_cast<ModeOf>(dice.below(3));
+                note(world.computer.orders->never[what]);
+                (void)client.set_mode(what, RunMode::never, time);
+                break;
+            }
             case 2:
                 world.computer.want(index, true);
                 dice.after(time, [&world, index] { world.computer.want(index, false); });
@@ -184,7 +253,7 @@ void meddle(World& world) {
 void misfortune(World& world) {
     Timeline& dice = world.timeline;
     if (!world.client_is_up()) return world.start_client();
-    switch (dice.below(13)) {
+    switch (dice.below(16)) {
         case 0: return world.kill_client();
         case 1:
         case 2: dice.effects_until_kill = 1 + dice.below(12); return;
@@ -196,6 +265,9 @@ void misfortune(World& world) {
         case 6:
         case 7:
         case 8: return meddle(world);
+        case 9:
+        case 10: return damage_storage(world);
+        case 11: return open_portal(world);
         default: return break_hardware(world);
     }
 }
@@ -213,17 +285,21 @@ std::string what_is_left(World& world) {
     return text;
 }
 
-// Recovery is bounded, so a task that is unlucky enough may fail. It must then say that it had been tried again.
+// No healthy task is ever reported as failed, and a faulty one is reported with its own error.
 void check_ending(const World& world) {
     for (const auto& [url, site] : world.internet.sites) {
-        int excused = 0;
+        int faulty = 0;
         for (const auto& [name, report] : site.reported) {
-            if (report.outcome.succeeded()) continue;
-            require(contains(report.outcome.stderr_text, "; reported") && world.stints_of(name).size() >= 3,
-                    name + " failed too easily: " + report.outcome.message);
-            ++excused;
+            const Outcome& outcome = report.outcome;
+            if (site.apps.at(site.sent.at(name)).is_healthy()) {
+                require(outcome.succeeded(), name + " is healthy, but was reported as failed: " + outcome.message);
+            } else {
+                require(outcome.state == ReportState::compute_error && outcome.exit_status == 193,
+                        name + " was not reported with its own error: " + outcome.message);
+                ++faulty;
+            }
         }
-        require(site.valid() + excused == site.offered(), url + " has wrong results");
+        require(site.valid() + faulty == site.offered(), url + " has wrong results");
     }
 }
 
@@ -242,7 +318,7 @@ std::string live_through(World& world) {
     lift_bans(world.settings);
     if (!world.client_is_up()) world.start_client();
     world.client().configure(world.settings);
-    release_all(world.client());
+    release_all(world);
     if (!world.finish(120h)) throw Breach("work is left, long after the last fault:" + what_is_left(world));
     check_ending(world);
     return world.log_tail();

@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "client/engine/control.h"
 #include "client/engine/ports/drivers.h"
 #include "client/engine/ports/processes.h"
 #include "tests/sim/internet.h"
@@ -48,7 +49,9 @@ struct Process {
     Seconds checkpoint_cpu{};
     bool resting = false;
     std::string program;
-    MonoTime counted;  // `work` is up to then
+    MonoTime counted;     // `work` is up to then
+    bool rotten = false;  // a file of its own was, when it started
+    bool hollow = false;  // it has finished, but could not write
 };
 
 // One process, in the record of all that have run.
@@ -58,6 +61,16 @@ struct Stint {
     Seconds from_work{};
     MonoTime started;
     std::optional<MonoTime> stopped;  // computing
+    bool failed = false;
+};
+
+// What the user has ordered, and until when. An order counts from when it is given until its lifting is acknowledged.
+struct Orders {
+    std::map<ModeOf, MonoTime> never;
+    std::map<std::pair<DeviceId, DeviceMode>, MonoTime> cards;
+    std::map<std::string, MonoTime> suspended_projects;
+    std::map<std::string, MonoTime> suspended_tasks;
+    std::set<std::string> no_new_work;
 };
 
 class Computer final : public Processes, public Drivers, public Machine {
@@ -77,6 +90,7 @@ public:
     void order(TaskId task, Order order) override;
     void rest(TaskId task, bool resting) override;
     void release_cards(TaskId task) override;
+    void set_share(TaskId task, Share share) override;
     std::optional<TreeUsage> usage(TaskId task) override;
     void set_limits(double /*memory_bytes*/, bool /*network_suspended*/) override { ++plans; }
 
@@ -101,6 +115,7 @@ public:
     void raise_xid(int index, int xid);
     void want(int index, bool wanted);
     void announce_change();
+    void flap(Seconds down, Seconds up, Seconds in_all);  // the driver fails over and over
     void kill_from_outside(Process& process);
 
     Process* on(int index);  // a process that computes on that card
@@ -132,6 +147,7 @@ public:
     std::set<std::string> programs;
     Seconds time_zone{};
     std::vector<Senses> looks;
+    std::optional<Orders> orders;  // where all are noted, as in the seeded runs
 
 private:
     Gpu& find(const DeviceId& card);
@@ -144,6 +160,8 @@ private:
     void advance(Process& process);
     void compute(Process& process);
     void finish(Process& process);
+    void crash(Process& process);
+    void write_finish_file(int pid);
     void exit(Process& process, ProcessEnd end);
     void sample();
 

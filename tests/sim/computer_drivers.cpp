@@ -64,6 +64,7 @@ void Computer::locate(const std::vector<int>& pids, Done<Whereabouts> done) {
     if (const auto found = processes.find(pids.at(0)); found != processes.end()) {
         const Process& process = found->second;
         where = {process.cards, process.app.card_memory_bytes, !process.hung || process.spinning};
+        if (process.work < process.app.opens_card_after) where = {};
         if (!tells_memory) where.memory_bytes.reset();
     }
     timeline_.tell(2ms, [=] { done(where); });
@@ -91,6 +92,14 @@ void Computer::raise_xid(int index, int xid) {
 
 void Computer::announce_change() {
     if (driver_listener_) timeline_.tell(1ms, [this] { driver_listener_->cards_changed(); });
+}
+
+void Computer::flap(Seconds down, Seconds up, Seconds in_all) {
+    if (in_all <= 0s) return;
+    driver_down = true;
+    for (Gpu& gpu : gpus) ++gpu.resets;
+    timeline_.after(down, [this] { driver_down = false; });
+    timeline_.after(down + up, [=, this] { flap(down, up, in_all - down - up); });
 }
 
 HostInfo Computer::describe() {

@@ -92,6 +92,8 @@ void Computer::start(const Launch& launch) {
         launch.task.id, name, directory + "/" + name + "_out", site.apps.at(site.sent.at(name)), *launch.task.slot, pid,
         launch.cards};
     process.work = slot.checkpoint;
+    process.rotten = disk_.rotten.contains(directory + "/" + process.app.name) ||
+                     disk_.rotten.contains(directory + "/" + name + "_in");
     for (const FileRef& ref : launch.version.files) {
         if (ref.main_program) process.program = ref.file_name;
     }
@@ -150,6 +152,7 @@ void Computer::advance(Process& process) {
     if (process.spinning) process.cpu += 1s;
     if (process.paused || process.hung || process.cue) return;
 
+    if (process.rotten) return exit(process, {.how = How::signalled, .code = 4});
     if (process.program == "unlinked") return exit(process, {.how = How::exited, .code = 127});
     if (process.program == "denied")
         return exit(
@@ -171,39 +174,64 @@ void Computer::compute(Process& process) {
     const Seconds passed = stride == 1s ? stride : now - std::exchange(process.counted, now);
     process.work += passed * process.speed;
     process.cpu += process.cards.empty() ? passed : passed / 100;
-    if (app.crashes_at && process.work >= app.duration * *app.crashes_at) {
-        if (app.crash_kills_card) {
-            find(process.cards[0]).broken = true;
-            timeline_.after(5s, [this, card = process.cards[0]] { find(card).broken = false; });
-        }
-        if (app.fails_by_finish)
-            return exit(process, {.how = How::exited, .code = 7, .finish_status = 7, .stderr_tail = "bad input\n"});
-        return exit(process, {.how = How::exited, .code = 193, .stderr_tail = "SIGSEGV: segmentation violation\n"});
-    }
-    if (process.work >= app.duration) return finish(process);
-    if (app.checkpoint_every > 0s && process.work - slot.checkpoint >= app.checkpoint_every) {
-        slot.checkpoint = process.work;
+    slot.junk_bytes += std::min(app.junk_bytes_per_second * passed.count(), disk_.disk().free_bytes);
+    if (app.crashes_at && process.work >= app.duration * *app.crashes_at) return crash(process);
+    const bool is_done = process.work >= app.duration;
+    const bool checkpoints = app.checkpoint_every > 0s && process.work - slot.checkpoint >= app.checkpoint_every;
+    if ((is_done || checkpoints) && disk_.is_full() && !app.ignores_write_errors)
+        return exit(process, {.how = How::exited, .code = 1});
+    if (is_done) return finish(process);
+    if (checkpoints) {
+        slot.checkpoint = disk_.is_full() ? 0s : process.work;
         process.checkpoint_cpu = process.cpu;
     }
+    const bool opens_card =
+        process.work >= app.opens_card_after && process.work - passed * process.speed < app.opens_card_after;
+    if (opens_card && !process.orphaned) process_listener_->process_opened_card(process.id);
     const auto fraction = app.reports_progress ? std::optional(process.work / app.duration) : std::nullopt;
     if (!process.orphaned)
         process_listener_->process_status(process.id, {process.cpu, process.checkpoint_cpu, fraction});
 }
 
+void Computer::crash(Process& process) {
+    if (process.app.crash_kills_card) {
+        find(process.cards[0]).broken = true;
+        timeline_.after(5s, [this, card = process.cards[0]] { find(card).broken = false; });
+    }
+    if (process.app.crash_kills_driver) flap(5s, 0s, 5s);
+    if (process.app.fails_by_finish)
+        return exit(process, {.how = How::exited, .code = 7, .finish_status = 7, .stderr_tail = "bad input\n"});
+    exit(process, {.how = How::exited, .code = 193, .stderr_tail = "SIGSEGV: segmentation violation\n"});
+}
+
 void Computer::finish(Process& process) {
+    const App& app = process.app;
     process.cue = stints[process.pid].stopped = timeline_.now().mono;
-    if (process.app.writes_output) disk_.write_unsynced(process.output, right_output(process.task));
-    timeline_.after(process.app.exit_after_cue, [this, pid = process.pid] {
+    process.hollow = disk_.is_full();
+    const std::string whole = right_output(process.task);
+    if (app.writes_output)
+        disk_.write_unsynced(process.output, process.hollow ? "" : app.flushes_after > 0s ? "the res" : whole);
+    if (app.plain_program) return exit(process, {.how = How::exited});
+    timeline_.after(app.exit_after_cue, [this, pid = process.pid] { write_finish_file(pid); });
+    if (!process.orphaned) process_listener_->process_finishing(process.id);
+}
+
+void Computer::write_finish_file(int pid) {
+    if (!processes.contains(pid)) return;
+    Process& process = processes.at(pid);
+    // What could not write its output leaves a later client no record of its end either.
+    disk_.slots[process.slot].finished = !process.hollow;
+    if (!process.app.lingers && process.app.flushes_after == 0s) return exit(process, {.how = How::exited});
+    if (process.orphaned) process.locks.clear();
+    timeline_.after(process.app.lingers ? 300s : process.app.flushes_after, [this, pid] {
         if (!processes.contains(pid)) return;
         Process& same = processes.at(pid);
-        disk_.slots[same.slot].finished = true;
-        if (!same.app.lingers) return exit(same, {.how = How::exited});
-        timeline_.after(5s, [this, pid] {
-            if (processes.contains(pid) && !processes.at(pid).orphaned)
-                process_listener_->process_lingering(processes.at(pid).id);
-        });
+        if (same.app.lingers && !same.orphaned) return process_listener_->process_lingering(same.id);
+        if (same.app.lingers) return exit(same, killed());
+        disk_.write_unsynced(same.output, right_output(same.task));
+        exit(same, {.how = How::exited});
     });
-    if (!process.orphaned) process_listener_->process_finishing(process.id);
+    if (!process.orphaned || process.adopted) process_listener_->process_wrote_finish_file(process.id);
 }
 
 void Computer::exit(Process& process, ProcessEnd end) {
@@ -211,7 +239,9 @@ void Computer::exit(Process& process, ProcessEnd end) {
     end.client_gone = process.orphaned;
     if (slot.finished) end.finish_status = 0;
     slot.stderr_text += end.stderr_tail;
-    slot.end = end;
+    slot.end = process.hollow ? ProcessEnd() : end;
+    if (process.hollow && !process.orphaned) end.finish_status = 0;
+    stints[process.pid].failed = end.code != 0 || end.temporary_exit;
     if (!stints[process.pid].stopped) stints[process.pid].stopped = timeline_.now().mono;
     if (!process.orphaned || process.adopted)
         timeline_.tell(1ms, [this, id = process.id, end] { process_listener_->process_ended(id, end); });
@@ -223,6 +253,10 @@ void Computer::adopt(TaskId task, int slot) {
         if (process.slot != slot) continue;
         process.id = task;
         process.adopted = true;
+        if (disk_.slots[slot].finished)
+            timeline_.tell(1ms, [=, this] {
+                if (find(task)) process_listener_->process_wrote_finish_file(task);
+            });
         return;
     }
     ProcessEnd end = disk_.slots[slot].end.value_or(ProcessEnd());
@@ -260,6 +294,18 @@ void Computer::release_cards(TaskId task) {
     if (Process* process = find(task)) process->locks.clear();
 }
 
+void Computer::set_share(TaskId task, Share share) {
+    Process* process = find(task);
+    if (!process) return;
+    const DeviceId card = process->locks.at(0).card.id;
+    process->locks.at(0).share = share;
+    Share used = 0;
+    for (const auto& [pid, other] : processes) {
+        for (const CardShare& held : other.locks) used += held.card.id == card && !other.orphaned ? held.share : 0;
+    }
+    require(used <= whole_card, card + " is over-committed by a change of shares");
+}
+
 std::optional<TreeUsage> Computer::usage(TaskId task) {
     const Process* process = find(task);
     return process ? std::optional(TreeUsage{{process->pid}, process->cpu, process_memory_bytes}) : std::nullopt;
@@ -290,7 +336,8 @@ void Computer::client_gone() {
             if (!processes.contains(orphan)) return;
             Process& same = processes.at(orphan);
             if (obeys && !same.cue) return exit(same, {.how = How::exited});
-            same.killed |= !obeys || same.app.lingers;
+            if (disk_.slots[same.slot].finished) same.locks.clear();  // it has five minutes to exit
+            same.killed |= !same.cue || same.hollow;
         });
     }
 }

@@ -43,7 +43,8 @@ Result<State> Disk::load(Now /*now*/) {
 
 Status Disk::commit(const State& state, const Changes& changes, Survives survives, Now /*now*/) {
     timeline_.effect();
-    if (full) return fail("database or disk is full");
+    if (failing) return fail("disk I/O error");
+    if (is_full() && reserved_commits_-- <= 0) return fail("database or disk is full");
     rows_written += copy(state, written_, changes, unsynced_);
     incidents_.insert(incidents_.end(), changes.incidents.begin(), changes.incidents.end());
     ended_.insert(ended_.end(), changes.ended_tasks.begin(), changes.ended_tasks.end());
@@ -52,6 +53,18 @@ Status Disk::commit(const State& state, const Changes& changes, Survives survive
         copy(written_, synced_, std::exchange(unsynced_, {}), ignored);
     }
     return {};
+}
+
+Status Disk::reserve() {
+    if (is_full()) return fail_system(ENOSPC, "no room can be set aside");
+    reserved_commits_ = 20;
+    return {};
+}
+
+DiskUse Disk::disk() const {
+    double free_bytes = full ? 0 : room;
+    for (const auto& [number, slot] : slots) free_bytes -= slot.junk_bytes;
+    return {room * 2, std::max(free_bytes, 0.0)};
 }
 
 void Disk::write_unsynced(const std::string& name, std::string content) {
@@ -108,12 +121,14 @@ void Disk::prepare(const SlotPlan& plan, bool fresh, Done<Prepared> done) {
                 result.missing.push_back(file.spec.name);
         }
     }
-    if (full) result = {.error = "No space left on device"};
+    if (full) result = {.error = "No space left on device", .error_code = ENOSPC};
     if (fresh && result.missing.empty() && !full) {
         slots[plan.slot] = {};
         for (const SlotFile& file : plan.outputs) files.erase(plan.project_directory + "/" + file.spec.name);
     }
-    timeline_.tell(timeline_.between(1ms, 50ms), [=] { done(result); });
+    Seconds copying{};
+    for (const SlotFile& file : plan.inputs) copying += Seconds(fresh && file.ref.copy ? file.spec.bytes / 1e8 : 0);
+    timeline_.tell(copying + timeline_.between(1ms, 50ms), [=] { done(result); });
 }
 
 void Disk::collect(const SlotPlan& plan, CollectOptions options, Done<Result<Collected>> done) {
@@ -128,7 +143,7 @@ void Disk::collect(const SlotPlan& plan, CollectOptions options, Done<Result<Col
             result->outputs.push_back({output.spec.name, static_cast<double>(file->second.size()), file->second});
         }
     }
-    if (full) result = fail("No space left on device");
+    if (full) result = fail_system(ENOSPC, "cannot flush");
     timeline_.tell(timeline_.between(1ms, 200ms), [=] { done(result); });
 }
 
@@ -143,8 +158,8 @@ void Disk::verify(const SlotPlan& plan, Done<Result<std::vector<std::string>>> d
     timeline_.tell(timeline_.between(1ms, 50ms), [=] { done(damaged); });
 }
 
-void Disk::measure(const SlotPlan& /*plan*/, Done<double> bytes) {
-    timeline_.tell(1ms, [bytes, size = slot_bytes] { bytes(size); });
+void Disk::measure(const SlotPlan& plan, Done<double> bytes) {
+    timeline_.tell(1ms, [bytes, size = slot_bytes + slots[plan.slot].junk_bytes] { bytes(size); });
 }
 
 void Disk::clear(int slot) {

@@ -16,6 +16,7 @@ struct Slot {
     bool finished = false;
     std::optional<ProcessEnd> end;  // as the supervisor recorded it
     std::string stderr_text;
+    double junk_bytes = 0;
 };
 
 class Disk final : public Store, public Workspace {
@@ -24,6 +25,7 @@ public:
 
     Result<State> load(Now now) override;
     Status commit(const State& state, const Changes& changes, Survives survives, Now now) override;
+    Status reserve() override;
     std::vector<Incident> incidents(const IncidentFilter& filter) override;
     Result<EndedPage> ended_tasks(const EndedFilter& /*filter*/) override {
         return EndedPage{ended_, std::ssize(ended_)};
@@ -43,7 +45,8 @@ public:
     std::string stderr_so_far(int slot) const override {
         return slots.contains(slot) ? slots.at(slot).stderr_text : "";
     }
-    DiskUse disk() const override { return {1e12, full ? 0 : 5e11}; }
+    DiskUse disk() const override;
+    bool is_full() const { return disk().free_bytes <= 0; }
 
     void write_unsynced(const std::string& name, std::string content);
     void lose_unsynced();  // a power cut
@@ -51,6 +54,8 @@ public:
     std::map<std::string, std::string> files;  // by "DIRECTORY/NAME": their content
     std::map<int, Slot> slots;
     bool full = false;
+    bool failing = false;          // the store cannot be written, though there is room
+    double room = 5e11;            // before the slots' junk
     std::set<std::string> rotten;  // files, until they are downloaded again
     double slot_bytes = 1000;
     std::size_t rows_written = 0;
@@ -58,6 +63,7 @@ public:
 private:
     Timeline& timeline_;
     std::set<std::string> unsynced_files_;
+    int reserved_commits_ = 0;  // that succeed on a full disk
     State written_;
     State synced_;
     Changes unsynced_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "api/base/text.h"
 #include "client/model/containers.h"
 
 namespace holdfast::sim {
@@ -58,6 +59,42 @@ bool is_outside(const Hours& hours, WallTime local) {
                                    : hours.start < hours.end && (hour < hours.start || hour >= hours.end);
 }
 
+// The client's own record must agree, and so must what the user really ordered, where that is known.
+template <class Given>
+Doubt unless_ordered(const Grounds& at, bool recorded, const Given& given) {
+    return unless(recorded && (!at.computer.orders || given(*at.computer.orders)));
+}
+
+template <class Ends>
+bool any_lasts(const Grounds& at, const Ends& ends) {
+    return any(ends, [&](const auto& entry) { return entry.second > at.client.now().mono; });
+}
+
+Doubt unless_never(const Grounds& at, const ModeSetting& mode, ModeOf what) {
+    const MonoTime now = at.client.now().mono;
+    return unless_ordered(at, mode.at(now) == RunMode::never, [&](const Orders& orders) {
+        return orders.never.contains(what) && orders.never.at(what) > now;
+    });
+}
+
+Doubt unless_card_is(const Grounds& at, DeviceMode mode) {
+    return unless_ordered(at, at.device.mode == mode, [&](const Orders& orders) {
+        const auto order = orders.cards.find({at.gpu.card.id, mode});
+        return order != orders.cards.end() && order->second > at.client.now().mono;
+    });
+}
+
+int failed_runs(const Grounds& at, const std::string& task = {}) {
+    return static_cast<int>(std::count_if(at.computer.stints.begin(), at.computer.stints.end(), [&](const auto& entry) {
+        return entry.second.failed && (task.empty() || entry.second.task == task);
+    }));
+}
+
+template <class Fits>
+bool any_app(const Grounds& at, const Fits& fits) {
+    return any(at.internet.sites, [&](const auto& entry) { return any(entry.second.apps, fits); });
+}
+
 Doubt about_host(const Grounds& at, const Reason& reason) {
     const Computer& computer = at.computer;
     const Preferences& given = at.client.settings().preferences;
@@ -68,11 +105,13 @@ Doubt about_host(const Grounds& at, const Reason& reason) {
         case Why::starting:
             return unless(now.wall < at.client.view().started + Seconds(at.client.settings().options.start_delay));
         case Why::asleep: return unless(computer.is_falling_asleep());
-        case Why::computing_suspended: return unless(modes.computing.at(now.mono) == RunMode::never);
-        case Why::gpus_suspended: return unless(modes.gpus.at(now.mono) == RunMode::never);
-        case Why::network_suspended: return unless(modes.network.at(now.mono) == RunMode::never);
+        case Why::computing_suspended: return unless_never(at, modes.computing, ModeOf::computing);
+        case Why::gpus_suspended: return unless_never(at, modes.gpus, ModeOf::gpus);
+        case Why::network_suspended: return unless_never(at, modes.network, ModeOf::network);
         case Why::network_quota: return unless(given.daily_xfer_limit_mb > 0);
-        case Why::storage_failing: return unless(at.disk.full || computer.start_error != 0);
+        case Why::storage_failing: return unless(at.disk.failing || at.disk.is_full());
+        case Why::no_disk_space: return unless(at.disk.disk().free_bytes < 1e8, next_look);
+        case Why::out_of_resources: return unless(computer.start_error != 0, 5min);
         case Why::on_battery: return unless(computer.on_battery, next_look);
         case Why::user_active: return unless(computer.last_input && silence < given.idle_time_to_run * 1min, next_look);
         case Why::no_recent_input:
@@ -99,9 +138,9 @@ Doubt about_card(const Grounds& at, Why why) {
         case Why::card_occupied: return unless(gpu.full, next_probe);
         case Why::card_locked: return unless(gpu.locked_by_another || has_process(at));
         case Why::card_wanted: return unless(gpu.wanted);
-        case Why::card_paused: return unless(at.device.mode == DeviceMode::paused);
-        case Why::card_draining: return unless(at.device.mode == DeviceMode::draining);
-        case Why::card_excluded: return unless(at.device.mode == DeviceMode::excluded);
+        case Why::card_paused: return unless_card_is(at, DeviceMode::paused);
+        case Why::card_draining: return unless_card_is(at, DeviceMode::draining);
+        case Why::card_excluded: return unless_card_is(at, DeviceMode::excluded);
         case Why::card_ignored:
             return unless(settings.options.no_gpus || !settings.options.ignored_devices.empty() ||
                           is_set([](const DeviceSetting& one) { return one.exclude; }));
@@ -130,19 +169,39 @@ Doubt about_tasks(const Grounds& at, Why why) {
         return found == state.pairings.end() ? Pairing() : found->second;
     };
     switch (why) {
-        case Why::downloading: return if_no_task([](const Task& task) { return task.stage == Stage::downloading; });
-        case Why::task_suspended: return if_no_task([](const Task& task) { return task.suspended; });
+        case Why::downloading:
+            return if_no_task([&](const Task& task) {
+                const auto lacks = [&](const FileRef& ref) {
+                    const std::string path = directory_name(state.projects.at(task.project).url) + "/" + ref.file_name;
+                    return !at.disk.files.contains(path) || at.disk.rotten.contains(path) || !at.computer.orders ||
+                           client.find_file(task.project, ref.file_name)->state == FileState::absent;
+                };
+                return task.stage == Stage::downloading &&
+                       (any(task.spec.inputs, lacks) || any(version(task).spec.files, lacks));
+            });
+        case Why::task_suspended:
+            return unless_ordered(at, any_task(client, [](const Task& task) { return task.suspended; }),
+                                  [&](const Orders& orders) { return any_lasts(at, orders.suspended_tasks); });
         case Why::project_suspended:
-            return unless(any(state.projects, [](const auto& entry) { return entry.second.suspended; }));
+            return unless_ordered(at, any(state.projects, [](const auto& entry) { return entry.second.suspended; }),
+                                  [&](const Orders& orders) { return any_lasts(at, orders.suspended_projects); });
         case Why::delayed: return if_no_task([&](const Task& task) { return task.not_before > now; });
+        case Why::testing_driver:
+            return if_no_task([&](const Task& task) { return failed_runs(at, task.spec.name) >= 3; });
         case Why::being_judged: return if_no_task([](const Task& task) { return task.running; });
         case Why::too_few_cards:
-            return if_no_task([&](const Task& task) { return version(task).spec.usage.cards > 1; });
+            return unless(any_app(at, [](const App& app) { return app.usage.cards > 1; }) ||
+                          !settings.app_configs.empty());
         case Why::waiting_for_own_card:
             return if_no_task([&](const Task& task) { return !task.home.empty() && !lists(task.home, card.id); });
-        case Why::trying_another_card: return if_no_task([](const Task& task) { return !task.attempts.avoid.empty(); });
+        case Why::trying_another_card:
+            return if_no_task(
+                [&](const Task& task) { return !task.attempts.avoid.empty() && failed_runs(at, task.spec.name) >= 2; });
         case Why::version_barred: return if_no_task([&](const Task& task) { return !pairing(task).barred.empty(); });
-        case Why::version_held: return if_no_task([&](const Task& task) { return pairing(task).held_until > now; });
+        case Why::version_held:
+            return if_no_task([&](const Task& task) {
+                return pairing(task).held_until > now && std::ssize(at.computer.stints) >= 3;
+            });
         case Why::version_excluded: return unless(!settings.options.exclusions.empty());
         case Why::lacks_api: return unless(!card.cuda || !card.opencl);
         case Why::card_too_small:
@@ -181,12 +240,22 @@ Doubt about_fetching(const Grounds& at, const Reason& reason, const Project& pro
     const Site& site = found->second;
     const bool holds_tasks = any_task(client, [&](const Task& task) { return task.project == project.id; });
     switch (reason.why) {
-        case Why::no_new_work: return unless(project.no_new_work || project.leaving != Leaving::no);
+        case Why::no_new_work:
+            return unless_ordered(at, project.no_new_work || project.leaving != Leaving::no,
+                                  [&](const Orders& orders) { return orders.no_new_work.contains(project.url); });
+        case Why::key_refused:
+            return unless(project.authenticator.empty() || (!site.key.empty() && project.authenticator != site.key));
+        case Why::project_said:
+            return unless(!site.excuse.empty() ? contains(reason.detail, site.excuse) : bool(site.edit_reply));
         case Why::project_ended: return unless(project.ended);
         case Why::project_moving: return unless(!project.moved_to.empty());
-        case Why::project_unreachable: return unless(at.internet.loss > 0 || site.down, 25h);
+        case Why::project_unreachable: return unless(at.internet.loss > 0 || site.down || at.internet.portal, 25h);
         case Why::server_delay: return unless(now < site.delay_until);
         case Why::project_had_no_work:
+            // What it said comes first. A reply that was lost cannot be quoted.
+            if (site.said.contains(resource) && !site.said.at(resource).empty() && at.internet.loss == 0 &&
+                !at.computer.orders)
+                return passing;
             return unless(site.came_empty.contains(resource) && now < site.came_empty.at(resource) + longest_backoff);
         case Why::project_has_no_apps:
             return unless(lists(project.without_apps, resource) || project.non_cpu_intensive);

@@ -32,7 +32,9 @@ void remember(Site& site, const SchedulerRequest& request, const SchedulerReply&
             return sent != site.sent.end() && !site.listed.contains(task.spec.name) &&
                    site.apps.at(sent->second).usage.resource == group.best.resource;
         });
-        if (group.request.work > 0s && !brings_work) site.came_empty[group.best.resource] = now;
+        if (group.request.work <= 0s || brings_work) continue;
+        site.came_empty[group.best.resource] = now;
+        site.said[group.best.resource] = reply.messages.empty() ? "" : reply.messages.front().text;
     }
 }
 
@@ -69,9 +71,17 @@ Site& Internet::site_at(const std::string& url) {
     throw Breach("there is no site at " + url);
 }
 
+MonoTime Internet::not_before(const std::string& url) const {
+    for (const auto& [root, site] : sites) {
+        if (url.starts_with(root) && site.down && site.retry_after > 0s) return timeline_.now().mono + site.retry_after;
+    }
+    return {};
+}
+
 void Internet::fetch_master(const std::string& url, Done<Result<std::vector<std::string>>> done) {
     timeline_.effect();
     timeline_.tell(100ms, [=, this] {
+        if (portal && portal_blocks_all) return done(fail("it names no scheduler"));
         if (site_at(url).down) return done(fail("connection refused"));
         done(std::vector{url + "cgi"});
     });
@@ -103,6 +113,7 @@ void Internet::offer(Site& site, const std::string& task, SchedulerReply& reply)
     const auto input = [&](const std::string& name) { reply.files.push_back({name, {site.url + name}}); };
     input(app.name);
     input(task + "_in");
+    reply.files.back().bytes = app.copied_input_bytes;
     reply.files.push_back({.name = task + "_out", .upload_urls = {site.url + "upload"}});
     reply.versions.push_back({.key = key_of(app),
                               .usage = app.usage,
@@ -117,8 +128,10 @@ void Internet::offer(Site& site, const std::string& task, SchedulerReply& reply)
                             .fpops_bound = fpops * 1000,
                             .memory_bound_bytes = 1e8,
                             .disk_bound_bytes = 1e8,
-                            .inputs = {{task + "_in"}},
-                            .outputs = {{task + "_out"}}},
+                            .inputs = {{.file_name = task + "_in", .copy = app.copied_input_bytes > 0}},
+                            .outputs = {{task + "_out"}},
+                            .own_job = app.own_job,
+                            .plain_program = app.plain_program},
                            key_of(app)});
 }
 
@@ -149,6 +162,11 @@ void Internet::make_tasks(Site& site, const SchedulerRequest& request, Scheduler
 
 SchedulerReply Internet::answer(Site& site, const SchedulerRequest& request) {
     check_request(site, request);
+    if (!site.key.empty() && request.project.authenticator != site.key) {
+        SchedulerReply refusal{.request_delay = 1h, .messages = {{"Invalid or missing account key", true}}};
+        refusal.key_refused = true;
+        return refusal;
+    }
     SchedulerReply reply{
         .request_delay = site.request_delay, .preferences = ProjectPreferences{site.share}, .code_sign_key = "key"};
     if (request.project.host_id == 0) reply.host_id = 1;
@@ -163,6 +181,7 @@ SchedulerReply Internet::answer(Site& site, const SchedulerRequest& request) {
         for (const auto& [task, report] : site.reported) reply.acknowledged.push_back(task);
     }
     make_tasks(site, request, reply);
+    if (reply.tasks.empty() && !site.excuse.empty()) reply.messages.push_back({site.excuse});
     if (site.edit_reply) site.edit_reply(reply);
     remember(site, request, reply, timeline_.now().mono);
     return reply;
@@ -172,7 +191,7 @@ void Internet::contact(const std::string& url, const SchedulerRequest& request, 
     timeline_.effect();
     Site& site = site_at(url);
     Result<SchedulerReply> reply = fail("the reply was cut off");
-    if (!site.down && timeline_.uniform() >= loss / 2) reply = answer(site, request);
+    if (!site.down && !(portal && portal_blocks_all) && timeline_.uniform() >= loss / 2) reply = answer(site, request);
     if (timeline_.uniform() < loss / 2) reply = fail("the reply was cut off");
     timeline_.tell(timeline_.between(50ms, 2s), [=] { done(reply); });
 }
@@ -194,13 +213,15 @@ void Internet::download(const Download& order, Done<TransferEnd> done) {
     transfer(
         order.id, order.url,
         [this, order](Site& site) -> TransferEnd {
+            if (portal) return {*portal, "a sign-in page came in its place"};
             ++site.downloads[order.spec.name];
             bytes_down += download_bytes;
             if (site.file_faults.contains(order.spec.name))
                 return {site.file_faults.at(order.spec.name), "it is not as described"};
-            if (disk_.full) return {TransferEnd::How::transient, "No space left on device"};
+            if (disk_.is_full()) return {TransferEnd::How::transient, "No space left on device"};
             disk_.files[order.project_directory + "/" + order.spec.name] = "input";
-            return {TransferEnd::How::done, {}, std::max(5.0, order.spec.bytes)};
+            disk_.rotten.erase(order.project_directory + "/" + order.spec.name);
+            return {.how = TransferEnd::How::done, .bytes = std::max(5.0, order.spec.bytes), .moved_bytes = 5};
         },
         done);
 }
@@ -209,6 +230,7 @@ void Internet::upload(const Upload& order, Done<TransferEnd> done) {
     transfer(
         order.id, order.url,
         [this, order](Site& site) -> TransferEnd {
+            if (portal && portal_blocks_all) return {TransferEnd::How::transient, "the reply is garbled"};
             if (site.file_faults.contains(order.spec.name))
                 return {site.file_faults.at(order.spec.name), "it is not wanted"};
             const auto file = disk_.files.find(order.project_directory + "/" + order.spec.name);

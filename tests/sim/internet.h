@@ -32,6 +32,16 @@ struct App {
     double spread = 0;    // each task takes up to this part more or less
     bool non_cpu_intensive = false;
     std::string plan_class = "cuda";  // if it uses a card
+    bool crash_kills_driver = false;  // likewise for five seconds, on all cards
+    bool ignores_write_errors = false;
+    double junk_bytes_per_second = 0;  // that it writes in its slot
+    Seconds flushes_after{};           // its finish file
+    Seconds opens_card_after{};
+    bool plain_program = false;  // it writes no finish file
+    bool own_job = false;
+    double copied_input_bytes = 0;
+
+    bool is_healthy() const { return !crashes_at && writes_output && junk_bytes_per_second == 0; }
 
     Seconds duration_of(const std::string& task) const;
 };
@@ -50,6 +60,9 @@ struct Site {
     bool keeps_requests = true;  // otherwise only the last
     std::function<void(SchedulerReply&)> edit_reply;
     std::map<std::string, TransferEnd::How> file_faults;
+    std::string key;        // that it demands; empty: any
+    std::string excuse;     // what it says when it sends no work
+    Seconds retry_after{};  // that it asks for while it is down
 
     std::map<std::string, std::size_t> sent;  // each task's application
     std::map<std::string, ReportedTask> reported;
@@ -62,6 +75,7 @@ struct Site {
     MonoTime delay_until;                     // as its replies have asked
 
     std::set<std::string> in_progress;
+    std::map<Resource, std::string> said;  // with the reply of `came_empty`
     std::map<std::string, WallTime> deadlines;
     std::map<std::size_t, int> made;  // tasks of each application
     std::size_t next_app = 0;
@@ -85,6 +99,8 @@ public:
     void cancel(FileId transfer) override { transfers_.erase(transfer); }
     std::optional<TransferProgress> progress(FileId /*transfer*/) const override { return std::nullopt; }
 
+    MonoTime not_before(const std::string& url) const override;
+
     Site& site_at(const std::string& url);
 
     std::map<std::string, Site> sites;
@@ -92,6 +108,10 @@ public:
     double download_bytes = 0;  // what each download adds to that
     double echo = 0;            // the chance that a reply repeats what earlier ones said
     double loss = 0;            // the chance that an exchange is cut, before or after the server has acted
+
+    // Something answers downloads in the projects' place, like this. It lets other requests through or not.
+    std::optional<TransferEnd::How> portal;
+    bool portal_blocks_all = true;
 
 private:
     void check_request(Site& site, const SchedulerRequest& request);

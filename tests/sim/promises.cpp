@@ -42,7 +42,9 @@ void Promises::check_reason(const Control& client, const Device& device, const R
                 device.card.id + " is idle for a reason that does not hold: " + std::string(name_of(given.why)));
     };
     const auto& projects = client.state().projects;
-    weigh(reason, projects.size() == 1 && reason.why != Why::no_tasks ? &projects.begin()->second : nullptr);
+    const Project* subject = projects.size() == 1 ? &projects.begin()->second : nullptr;
+    for (const auto& [id, project] : projects) subject = project.title() == reason.subject ? &project : subject;
+    weigh(reason, reason.why != Why::no_tasks ? subject : nullptr);
     if (reason.why != Why::no_tasks) return;
 
     // This one stands for each project's reason.

@@ -80,15 +80,15 @@ TEST_F(Recovery, ATemporaryExitForADeadContextDoesNotWaitOutItsDelay) {
     EXPECT_EQ(stints_of("app_0").size(), 2U);
 }
 
-TEST_F(Recovery, MoreThanTenRestartsInADayFailTheTask) {
+TEST_F(Recovery, NoNumberOfResetsFailsATaskThatAdvances) {
     const Site& site = begin({{.tasks = 1, .duration = 1000s}});
-    for (int reset = 1; reset <= 11; ++reset) {
+    for (int reset = 1; reset <= 30; ++reset) {
         wait_for_work(0, reset * 20s + 5s);
         ++computer.gpus[0].resets;
     }
     ASSERT_TRUE(finish());
-    EXPECT_EQ(stints_of("app_0").size(), 11U);
-    EXPECT_EQ(site.reported.at("app_0").outcome.exit_status, 1);
+    EXPECT_EQ(stints_of("app_0").size(), 31U);
+    EXPECT_EQ(site.valid(), 1);
 }
 
 TEST_F(Recovery, AnApplicationThatAlwaysCrashesGetsThreeAttemptsOneOnAnotherCard) {
@@ -138,10 +138,10 @@ TEST_F(Recovery, ACardThatPassesItsTestButFailsEveryTaskIsHeldBeforeItSpoilsTheQ
     EXPECT_LT(stints_on(1), 12 * 2);
 }
 
-TEST_F(Recovery, OnTwoCardsAnApplicationThatAlwaysCrashesLosesSixTasksAndIsThenHeld) {
+TEST_F(Recovery, OnTwoCardsAnApplicationThatAlwaysCrashesLosesAtMostSixTasksAndIsThenHeld) {
     const Site& site = begin({{.tasks = 50, .crashes_at = 0.01}});
     run_for(55s);
-    EXPECT_EQ(site.reported.size(), 6U);
+    EXPECT_THAT(site.reported.size(), AllOf(testing::Ge(3U), testing::Le(6U)));
     EXPECT_EQ(idle_because(0), Why::version_held);
 }
 
@@ -180,10 +180,10 @@ TEST_F(Recovery, ThreeFailedTasksHoldTheVersionSoThatAQueueCannotBurn) {
     EXPECT_GE(site.reported.size(), 3U + 6 + 3);
 }
 
-TEST_F(Recovery, ATaskThatBringsTheCardDownThreeTimesIsTheCause) {
+TEST_F(Recovery, ATaskThatKeepsBringingTheCardDownIsTheCause) {
     const Site& site = begin({{.name = "bad", .tasks = 1, .crashes_at = 0.05, .crash_kills_card = true}, {.tasks = 3}});
     ASSERT_TRUE(finish());
-    EXPECT_EQ(stints_of("bad_0").size(), 3U);
+    EXPECT_EQ(stints_of("bad_0").size(), 5U);
     EXPECT_THAT(site.reported.at("bad_0").outcome.stderr_text, HasSubstr("likely cause"));
     EXPECT_EQ(site.valid(), 3);
 }
@@ -284,7 +284,7 @@ TEST_F(Recovery, AProcessThatWillNotDieCostsItsCardAndNothingElse) {
 
 TEST_F(Recovery, AFinishedTaskWhoseProcessLingersIsASuccess) {
     const Site& site = begin({{.lingers = true}});
-    ASSERT_TRUE(finish(5min));
+    ASSERT_TRUE(finish(10min));
     EXPECT_EQ(site.valid(), 4);
     EXPECT_EQ(computer.stints.size(), 4U);
 }

@@ -1,1 +1,1 @@
-holdfast_test(hints_test SOURCES hints_test.cpp PRIVATE policy)
+holdfast_test(policy_test SOURCES failure_test.cpp hints_test.cpp PRIVATE policy)

@@ -1,0 +1,33 @@
+// When a download that keeps coming wrong is the project's fault.
+//
+// A captive portal or a proxy answers in the project's place, with any status and any content. So a file is given up
+// only if the project was reached just before its last failure, and again after it.
+#pragma once
+
+#include <optional>
+
+#include "api/base/time.h"
+
+namespace holdfast {
+
+// Of one file, since its last answer that was no answer at all.
+struct BadAnswers {
+    int count = 0;
+    MonoTime first;
+    MonoTime last;
+    bool foreign = false;                     // the last did not look like the project's
+    std::optional<MonoTime> project_reached;  // first, after one of them
+    bool retried_since = false;               // the last came from an attempt that began after that
+    bool other_file_arrived = false;          // so the file server is known to work
+};
+
+// No answer before then is the last word. A web page in a file's place is believed only after an hour.
+MonoTime earliest_last_answer(const BadAnswers& answers);
+
+// Whether to have the scheduler contacted, in order to learn if the project can be reached.
+bool wants_contact(const BadAnswers& answers);
+
+// For when the project has been reached, by a request that began after the last of them.
+bool is_projects_fault(const BadAnswers& answers);
+
+}  // namespace holdfast
