@@ -11,7 +11,7 @@
 namespace holdfast::test {
 namespace {
 
-constexpr int newest_format = 3;
+constexpr int newest_format = 4;
 
 std::string dump(State state, std::vector<Incident> incidents, const std::vector<EndedTask>& ended) {
     Dump cells(std::move(state), sample_time);

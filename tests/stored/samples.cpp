@@ -215,11 +215,47 @@ void add_format_2(State& state) {
     state.versions.at(VersionId{3}).spec.non_cpu_intensive = true;
 }
 
+void add_format_4(State& state) {
+    ClientRecord& client = state.client;
+    client.running = true;
+    client.availability = {0.5, 0.25, 0.125, wall - 1s, 0.2, wall - 900h, 800h, 700h, 600h, 5h};
+    client.net_stats = {{1e5, 2e6, wall - 2s}, {3e6, 4e7, wall - 3s}};
+    client.manager.team_name = "Team";
+    client.manager.send_all_tasks = client.manager.send_active_tasks = true;
+
+    Project& project = state.projects.at(alpha);
+    project.account.external_cpid = "fedcba9876543210fedcba9876543210";
+    project.account.cpid_time = wall - 1000h;
+    project.suspended_until = mono + 2h;
+    project.key_refused = project.send_full_workload = true;
+    project.scheduler_message = "No tasks sent";
+    project.no_work_messages = {{"NVIDIA", std::string(awkward)}};
+    project.former_urls = {"https://old.example/"};
+    project.symbol_store = "https://alpha.example/symbols";
+    project.desired_disk_bytes = 5e9;
+
+    state.versions.at(VersionId{2}).displaced->needs_network = true;
+    state.versions.at(VersionId{3}).spec.needs_network = true;
+    state.files.begin()->second.transfer_time = 12s;
+    for (auto& [id, task] : state.tasks) {
+        task.spec.own_job = task.spec.plain_program = task.awaits_move = true;
+        task.spec.environment = {"LR=0.01", "EMPTY="};
+        task.attempts.longest_failed_run = 7s;
+        task.attempts.suspicion = 1.5;
+        task.attempts.repairs = 2;
+        task.suspended_until = mono + 3h;
+        task.time_limit = 40h;
+        if (task.outcome) task.outcome->peak_virtual_bytes = 3e9;
+    }
+}
+
 }  // namespace
 
 State sample_state(int format) {
     State state = format_1();
     if (format >= 2) add_format_2(state);
+    state.client.availability.cpu_and_network = state.client.availability.active;  // as the step to 4 sets it
+    if (format >= 4) add_format_4(state);
     return state;
 }
 

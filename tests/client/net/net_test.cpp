@@ -178,6 +178,52 @@ TEST_F(Net, StartsAgainWhenTheServerWillNotResume) {
     }
 }
 
+TEST_F(Net, ASignInPageIsNotTheFileAndThePartIsKept) {
+    const std::string page = "<!DOCTYPE html><html><body>Welcome to the hotel</body></html>";
+    const std::string cut = http_reply(200, page + page);
+    test::spit(part, content.substr(0, 20));
+    for (const std::string& reply :
+         {http_reply(200, page), http_reply(200, "Sign in", "Content-Type: text/html\r\n"),
+          cut.substr(0, cut.size() - 9), http_reply(200, counting(300'000), "Content-Type: text/html\r\n"),
+          http_reply(403, page)}) {
+        web.replies = {reply};
+        EXPECT_EQ(download().how, How::foreign) << reply.substr(0, 200);
+        EXPECT_EQ(test::slurp(part), content.substr(0, 20));
+    }
+    web.replies = {http_reply(200, "Sign in")};
+    EXPECT_EQ(download().how, How::damaged);
+    EXPECT_EQ(test::slurp(part), content.substr(0, 20));
+
+    fs::remove(part);
+    web.replies = {http_reply(200, page), http_reply(200, page)};
+    EXPECT_EQ(download().how, How::foreign);
+    order.spec = {.name = "f"};  // nothing to check it against
+    EXPECT_EQ(download().how, How::foreign);
+    EXPECT_FALSE(fs::exists(file) || fs::exists(part));
+}
+
+TEST_F(Net, AFileThatIsServedAsHtmlOrIsHtmlIsTakenIfItIsTheOneAnnounced) {
+    for (const std::string& body : {counting(3'000'000), std::string("<html>an input</html>")}) {
+        order.spec = {.name = "f", .md5 = md5_hex(body)};
+        test::spit(part, "stale");
+        web.replies = {http_reply(200, body, "Content-Type: text/html\r\n")};
+        EXPECT_EQ(download().md5, order.spec.md5);
+        EXPECT_TRUE(test::slurp(file) == body);
+    }
+}
+
+TEST_F(Net, TellsHowLongAServerAskedToBeLeftAlone) {
+    web.replies = {http_reply(503, ""), http_reply(503, "", "Retry-After: 7200\r\n"),
+                   http_reply(429, "", "Retry-After: 999999999\r\n")};
+    EXPECT_FALSE(contact());
+    EXPECT_EQ(servers->not_before(web.url("cgi")), MonoTime());
+    const MonoTime before = mono_now();
+    EXPECT_FALSE(contact());
+    EXPECT_GE(servers->not_before(web.url("cgi")), before + Seconds(7200));
+    EXPECT_EQ(download().how, How::transient);
+    EXPECT_LE(servers->not_before(order.url), mono_now() + Seconds(86400));
+}
+
 TEST_F(Net, AWholePartNeedsNoRequest) {
     test::spit(part, content);
     EXPECT_EQ(download().how, How::done);
@@ -298,6 +344,14 @@ TEST_F(Net, UploadsWhatTheServerLacks) {
     EXPECT_TRUE(web.requests.at(2).body.ends_with("<offset>8000</offset>\n<data>\n" + content.substr(8000)));
     EXPECT_EQ(upload().how, How::done);
     EXPECT_EQ(web.requests.size(), 4U);
+}
+
+TEST_F(Net, UploadsFromTheStartIfTheServerClaimsMoreThanTheFile) {
+    test::spit(file, content);
+    web.replies = {handler_reply("<status>0</status><file_size>100001</file_size>"),
+                   handler_reply("<status>0</status>")};
+    EXPECT_EQ(upload().how, How::done);
+    EXPECT_TRUE(web.requests.at(1).body.ends_with("<offset>0</offset>\n<data>\n" + content));
 }
 
 TEST_F(Net, OnlyTheHandlerOrALostFileEndsAnUploadForGood) {

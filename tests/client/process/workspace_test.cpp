@@ -7,6 +7,7 @@
 
 #include "client/loop/loop.h"
 #include "client/loop/worker.h"
+#include "client/wire/crypto.h"
 #include "tests/support/places.h"
 
 namespace holdfast::test {
@@ -66,6 +67,35 @@ protected:
         .inputs = {{{"table", "data/table.dat"}}, {{.file_name = "table", .open_name = "copy", .copy = true}}},
         .outputs = {{{"result", "out"}}}};
 };
+
+TEST_F(Slots, AreNotGivenAProgramThatHasChanged) {
+    plan.programs[0].spec.md5 = md5_hex("code");
+    EXPECT_THAT(prepare(true).missing, ElementsAre());
+    spit(project / "other", "evil");
+    fs::rename(project / "other", project / "program");
+    EXPECT_THAT(prepare(true).missing, ElementsAre("program"));
+}
+
+TEST_F(Slots, RotThatChangesNoDateIsFoundAfterAFailureAndARottenCopyIsMadeAgain) {
+    const KeyPair keys = generate_key_pair().value();
+    plan.code_sign_key = keys.public_key;
+    plan.programs[0].spec.signature = sign(md5_hex("code"), keys.private_key).value();
+    plan.programs[0].ref.copy = true;
+    plan.inputs[0].spec.md5 = md5_hex("data");
+    const auto verify = [&] {
+        std::optional<std::vector<std::string>> answer;
+        workspace->verify(plan, [&](const auto& damaged) { answer = damaged.value(); });
+        while (!answer) loop.run_once();
+        return *answer;
+    };
+    ASSERT_EQ(prepare(true).error, "");
+    EXPECT_THAT(verify(), ElementsAre());
+    spit(slot / "program", "c0de");
+    spit(project / "table", "dat4");
+    EXPECT_THAT(verify(), ElementsAre("program", "table"));
+    ASSERT_EQ(prepare(false).error, "");
+    EXPECT_EQ(slurp(slot / "program"), "code");
+}
 
 TEST_F(Slots, GetLinkFilesAndRealCopies) {
     spit(slot / "checkpoint", "of another task");

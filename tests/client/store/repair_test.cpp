@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "client/store/history.h"
 #include "client/store/soundness.h"
 #include "client/store/spare_copy.h"
 #include "client/store/store.h"
@@ -161,11 +162,73 @@ TEST_F(Repair, DamageNeverReachesTheCopy) {
     EXPECT_THAT(slurp(spare_copy_of(file())), HasSubstr("the-account-key"));
 }
 
-TEST_F(Repair, TheCopyOfADatabaseThatWasTakenAwayIsNotUsed) {
+TEST_F(Repair, TheCopyTakesOverFromADeletedDatabase) {
     std::filesystem::remove(file());
+    spit(directory / "holdfast.db-wal", "the log of the deleted one");
+    EXPECT_THAT(repair_store(directory.path()).value().value(),
+                HasSubstr("is missing. Holdfast goes on from its copy"));
+    EXPECT_EQ(load().tasks.size(), 300U);
+    EXPECT_EQ(repair_store(directory.path()).value(), std::nullopt);
+}
+
+TEST_F(Repair, TheCopyOfADatabaseThatMigrateHasParkedIsNotUsed) {
+    std::filesystem::rename(file(), directory / "holdfast.db.migrated");
     EXPECT_EQ(repair_store(directory.path()).value(), std::nullopt);
     EXPECT_TRUE(load().projects.empty());
     EXPECT_FALSE(std::filesystem::exists(spare_copy_of(file())));
+}
+
+// Leaves the files as a kill would, after task10's report was acknowledged.
+class AfterAKill : public Repair {
+protected:
+    void SetUp() override {
+        Repair::SetUp();
+        const test::TempDir saved;
+        {
+            const auto store = open_store(directory.path(), Copies::kept).value();
+            state.client.running = true;
+            for (const int number : {8, 200'000}) {
+                state.projects.at(project).rpc_seqno = number;
+                state.projects.at(project).host_id = 42;
+                state.tasks.erase(TaskId{10});
+                ASSERT_TRUE(store->commit(state, {true, {project}, {}, {}, {TaskId{10}}}, Survives::a_power_cut, noon));
+            }
+            for (const char* name : names) spit(saved / name, slurp(directory / name), 0600);
+        }
+        for (const char* name : names) spit(directory / name, slurp(saved / name), 0600);
+    }
+
+    void expect_rollback_undone() {
+        EXPECT_THAT(repair_store(directory.path()).value().value_or(""),
+                    HasSubstr("write-ahead log was lost or damaged"));
+        const State loaded = load();
+        EXPECT_GT(loaded.projects.at(project).rpc_seqno, 200'000);
+        EXPECT_EQ(loaded.projects.at(project).host_id, 42);
+        EXPECT_FALSE(loaded.tasks.contains(TaskId{10})) << "it would be run and reported again";
+        EXPECT_EQ(loaded.tasks.size(), 299U);
+        EXPECT_EQ(repair_store(directory.path()).value(), std::nullopt);
+    }
+
+    static constexpr const char* names[] = {"holdfast.db", "holdfast.db-wal", "holdfast.db.copy"};
+    const Path log = directory / "holdfast.db-wal";
+};
+
+TEST_F(AfterAKill, AWholeLogNeedsNoRepairAndTheHistoryTellsOfTheKill) {
+    EXPECT_THAT(read_history(directory.path()).value().incidents.at(0).happened, HasSubstr("was killed"));
+    EXPECT_EQ(repair_store(directory.path()).value(), std::nullopt);
+    EXPECT_EQ(load().projects.at(project).rpc_seqno, 200'000);
+}
+
+TEST_F(AfterAKill, ALostWriteAheadLogIsNoticedAndChangesNoOutcome) {
+    std::filesystem::remove(log);
+    expect_rollback_undone();
+}
+
+TEST_F(AfterAKill, SoIsOneThatIsDamagedNearItsEnd) {
+    std::string bytes = slurp(log);
+    bytes.at(bytes.size() - 100) ^= 1;
+    spit(log, bytes, 0600);
+    expect_rollback_undone();
 }
 
 }  // namespace

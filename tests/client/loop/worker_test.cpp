@@ -1,0 +1,36 @@
+#include "client/loop/worker.h"
+
+#include <gtest/gtest.h>
+
+#include <future>
+
+#include "client/loop/loop.h"
+
+namespace holdfast {
+namespace {
+
+TEST(Worker, ASlowJobHoldsUpItsOwnLaneAndJobsThatRunAloneButNoOtherLane) {
+    Loop loop;
+    std::promise<void> gate;
+    Worker worker(loop);
+    std::vector<std::string> order;
+    const auto note = [&](const char* name) { order.emplace_back(name); };
+    worker.run(
+        "a",
+        [opened = gate.get_future().share()] {
+            opened.wait();
+            return "slow";
+        },
+        note);
+    worker.run("a", [] { return "same lane"; }, note);
+    worker.run("b", [] { return "other lane"; }, note);
+    worker.run([] { return "alone"; }, note);
+    worker.run("b", [] { return "later"; }, note);
+    while (order.empty()) loop.run_once();
+    gate.set_value();
+    while (order.size() < 5) loop.run_once();
+    EXPECT_EQ(order, (std::vector<std::string>{"other lane", "slow", "same lane", "alone", "later"}));
+}
+
+}  // namespace
+}  // namespace holdfast
