@@ -77,6 +77,7 @@ Circumstances Aftermath::circumstances_of(const Run& run) {
                         .now = context_.now().wall,
                         .ran = reached - vigil.advanced.value_or(vigil.elapsed_before),
                         .driver_unsettled = fleet_.last_outage(run.usage.resource) >= vigil.began - unsettled_for,
+                        .unwitnessed = vigil.adopted,
                         .plain_program = task.spec.plain_program,
                         .own_program = version.own,
                         .has_succeeded = version.has_succeeded,
@@ -239,7 +240,7 @@ void Aftermath::collect(Run& run, const std::optional<Outcome>& failure) {
         const Error error = found ? Error{found->unwritable} : found.error();
         context_.pause_starts(error);
         // A quota or a failing disk shows only now. One that ended before this client started had no such trouble.
-        if (found && same.pid != 0 && context_.now().mono - same.since < 30s) {
+        if (found && !vigils_.of(same.task).adopted && context_.now().mono - same.since < 30s) {
             vigils_.of(same.task).disk_trouble = error.message;
             return examine(same, {Kind::success});
         }

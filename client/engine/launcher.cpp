@@ -49,6 +49,7 @@ void Launcher::resume() {
         Run& run = vigils_.open(id, Phase::stopping, usage, std::move(claims));
         run.held = Reason{Why::starting};
         run.locked = false;
+        vigils_.of(id).adopted = true;
         vigils_.of(id).killed = context_.now().mono + 10s;  // by its supervisor, at the latest
         context_.ports.processes.adopt(id, *task.slot);
     }

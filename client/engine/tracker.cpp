@@ -121,7 +121,7 @@ void Tracker::process_finishing(TaskId id) {
 void Tracker::process_wrote_finish_file(TaskId id) {
     Run& run = context_.runs.at(id);
     Vigil& vigil = vigils_.of(id);
-    if ((vigil.killed && run.pid != 0) || context_.task(id).outcome) return;
+    if ((vigil.killed && !vigil.adopted) || context_.task(id).outcome) return;
     vigil.killed.reset();  // an earlier client's supervisor waits for it too
     vigil.wrote_finish_file = true;
     vigil.kill_at.reset();

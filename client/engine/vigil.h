@@ -20,6 +20,7 @@ struct Vigil {
     std::optional<MonoTime> kill_at;
     std::optional<MonoTime> killed;
     bool stuck = false;
+    bool adopted = false;  // an earlier client started it
 
     std::optional<Seconds> checkpoint_cpu;  // as the application last gave it
     int checkpoints = 0;

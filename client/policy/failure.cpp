@@ -73,6 +73,7 @@ public:
             return give(Action::start_over, "it runs again, since its outputs may be incomplete");
         }
         if (!known_.damaged_files.empty() && attempts().repairs < most_repairs) return damaged_files();
+        if (known_.unwitnessed) return give(Action::restart, "restarted, and not counted, since no client saw why");
         if (auto verdict = cannot_run_here()) return std::move(*verdict);
         if (known_.other_numbering)
             return give(Action::restart, "restarted with other card numbers, as it may have been on the wrong card");

@@ -64,6 +64,7 @@ struct Circumstances {
     Seconds ran{};                  // since it started, or last advanced
     bool driver_unsettled = false;  // a card of this kind had an outage during the run, or just before
     TrialRecord trial;
+    bool unwitnessed = false;      // it ended under an earlier client, so what the host was doing is not known
     bool other_numbering = false;  // there is another way to number its cards that is worth a try
 
     bool plain_program = false;

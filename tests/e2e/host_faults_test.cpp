@@ -129,14 +129,16 @@ protected:
 
 TEST_F(SmallDisk, ATaskThatIgnoresWriteErrorsRunsAgainAndSendsNoEmptyOutput) {
     // It finishes just as the disk fills, or when it runs again.
-    const Path program = script("careless", R"(
+    const Path program = script("careless", R"sh(
         out=$(sed 's/<[^>]*>//g' out)
         runs=$(dirname "$out")/runs
-        echo run >>"$runs"
-        if [ "$(wc -l <"$runs")" = 1 ]; then while echo probe >probe; do rm probe; done; fi
+        if [ ! -e "$runs" ]; then
+            : >"$runs"
+            while printf '%4096s' x >>scratch; do sleep 0.01; done
+        fi
         printf 'input\n10\n' >"$out"
         : >boinc_finish_called
-        exit 0)");
+        exit 0)sh");
     project.add({.program = program, .resource = "CPU"});
     client.attach(project);
     ASSERT_TRUE(eventually(

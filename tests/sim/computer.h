@@ -52,6 +52,7 @@ struct Process {
     MonoTime counted;     // `work` is up to then
     bool rotten = false;  // a file of its own was, when it started
     bool hollow = false;  // it has finished, but could not write
+    bool has_lingered = false;
 };
 
 // One process, in the record of all that have run.

@@ -226,6 +226,7 @@ void Computer::write_finish_file(int pid) {
     timeline_.after(process.app.lingers ? 300s : process.app.flushes_after, [this, pid] {
         if (!processes.contains(pid)) return;
         Process& same = processes.at(pid);
+        same.has_lingered = same.app.lingers;
         if (same.app.lingers && !same.orphaned) return process_listener_->process_lingering(same.id);
         if (same.app.lingers) return exit(same, killed());
         disk_.write_unsynced(same.output, right_output(same.task));
@@ -337,7 +338,7 @@ void Computer::client_gone() {
             Process& same = processes.at(orphan);
             if (obeys && !same.cue) return exit(same, {.how = How::exited});
             if (disk_.slots[same.slot].finished) same.locks.clear();  // it has five minutes to exit
-            same.killed |= !same.cue || same.hollow;
+            same.killed |= !same.cue || same.hollow || same.has_lingered;
         });
     }
 }

@@ -44,6 +44,13 @@ BUGS = [
         "if (project.no_new_work) return Reason{Why::project_had_no_work,"),
     Bug("a card that is out is never tested again", "engine/fleet.cpp",
         "(work_waits ? interval : interval * 10)", "(work_waits ? interval : interval * 10) * 1e9"),
+    Bug("a full disk goes unnoticed", "policy/disk.cpp",
+        "if (total_bytes <= 0) return", "if (total_bytes >= 0) return"),
+    Bug("a portal's answer is believed", "policy/transfer_failure.cpp",
+        "return answers.retried_since && answers.last >= earliest_last_answer(answers);", "return answers.count > 0;"),
+    Bug("three outages convict a task", "policy/outages.cpp",
+        "return attempts.suspicion >= enough_suspicion;", "return is_suspect(attempts);"),
+    Bug("rot is blamed on the task", "policy/failure.cpp", "most_repairs = 5;", "most_repairs = 0;"),
     Bug("a failed transfer is never tried again", "policy/contact.cpp",
         "doubled(60s, failures, 6h)", "doubled(9999h, failures, 9999h)"),
 ]

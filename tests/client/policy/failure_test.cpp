@@ -71,6 +71,7 @@ TEST(FailureRules, ReportOnlyOnEvidenceAgainstTheTask) {
          4},
         {"card filled by another", exited(1), {occupied}, Action::await_card, 0},
         {"sleep", exited(1), {.probe = passed, .slept = true}, Action::restart, 0},
+        {"ended while no client ran", exited(1), {.unwitnessed = true}, Action::restart, 0},
         {"full disk", exited(1), {.disk_trouble = "full"}, Action::restart, 0},
         {"checkpoint on a full disk",
          exited(1),
