@@ -44,11 +44,11 @@ Json json_of(const Client& client, const Picture& picture) {
 }
 
 std::string project_state(const Json& project) {
+    if (project["key_refused"].flag()) return "refuses the account key";
     std::vector<std::string> states;
     if (project["suspended"].flag()) states.emplace_back("paused");
     if (project["no_new_work"].flag()) states.emplace_back("takes no new work");
     if (project["ended"].flag()) states.emplace_back("ended");
-    if (project["key_refused"].flag()) states.emplace_back("refuses the account key");
     if (!project["scheduler_message"].is_null()) states.push_back("says: " + project["scheduler_message"].text());
     if (!project["contact_error"].is_null()) states.push_back(project["contact_error"].text());
     return states.empty() ? "active" : join(states, "; ");

@@ -121,7 +121,7 @@ export function ProjectPanel({ project, allShares }: Standing): JSX.Element {
         </div>
         <Commands project={project} />
       </div>
-      {project.contact_error && <p class="note bad">{sentence(project.contact_error)}</p>}
+      {project.contact_error && !project.key_refused && <p class="note bad">{sentence(project.contact_error)}</p>}
       {project.key_refused && (
         <p class="note bad">
           It refuses the account key. <a href="#/projects/add">Sign in to it again</a>
