@@ -16,6 +16,7 @@ install(FILES systemd/system/holdfast.service DESTINATION lib/systemd/system)
 install(FILES systemd/user/holdfast.service DESTINATION lib/systemd/user)
 install(FILES systemd/sysusers.conf DESTINATION lib/sysusers.d RENAME holdfast.conf)
 install(FILES systemd/tmpfiles.conf DESTINATION lib/tmpfiles.d RENAME holdfast.conf)
+install(FILES apparmor DESTINATION ${CMAKE_INSTALL_DATADIR}/holdfast)
 install(FILES holdfast-boinc-manager.desktop DESTINATION ${CMAKE_INSTALL_DATADIR}/applications)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/examples
     DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/holdfast)

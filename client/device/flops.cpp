@@ -1,9 +1,13 @@
 #include "client/device/flops.h"
 
+#include <fmt/core.h>
+
 #include "api/base/text.h"
 
 namespace holdfast::device {
 namespace {
+
+constexpr double guessed_flops = 100e9;
 
 // For one multiprocessor.
 int nvidia_flops_per_cycle(int major, int minor) {
@@ -32,8 +36,20 @@ double reckon(const Sighting& sighting) {
 }  // namespace
 
 double peak_flops(const Sighting& sighting) {
+    return speed_warning(sighting).empty() ? reckon(sighting) : guessed_flops;
+}
+
+std::string speed_warning(const Sighting& sighting) {
     const double flops = reckon(sighting);
-    return flops > 0 && flops <= 1e15 ? flops : 100e9;
+    const double megahertz = sighting.cuda     ? sighting.cuda->clock_khz / 1e3
+                             : sighting.opencl ? sighting.opencl->clock_mhz
+                                               : 0;
+    const bool odd_clock = (megahertz < 10 && (sighting.cuda || megahertz != 1)) || megahertz > 10'000;
+    if (!odd_clock && flops > 0 && flops <= 1e15) return {};
+    return fmt::format(
+        "its driver gives {}, so its speed is taken to be {:.0f} GFLOPS",
+        odd_clock ? fmt::format("a clock rate of {:.0f} MHz", megahertz) : "an impossible number of processors",
+        guessed_flops / 1e9);
 }
 
 }  // namespace holdfast::device

@@ -7,4 +7,7 @@ namespace holdfast::device {
 
 double peak_flops(const Sighting& sighting);
 
+// Why that is only a guess; empty if it is not.
+std::string speed_warning(const Sighting& sighting);
+
 }  // namespace holdfast::device

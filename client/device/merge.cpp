@@ -187,6 +187,7 @@ private:
         card.name = main.name;
         card.memory_bytes = static_cast<double>(main.memory_bytes);
         card.peak_flops = peak_flops(main);
+        card.speed_warning = speed_warning(main);
         card.exclusive_mode = card.exclusive_mode || main.exclusive_mode;
         card.cuda = main.cuda;
         if (known.opencl.empty()) return;

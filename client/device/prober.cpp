@@ -1,5 +1,7 @@
 #include "client/device/prober.h"
 
+#include <cerrno>
+
 #include "api/base/text.h"
 
 namespace holdfast::device {
@@ -25,10 +27,18 @@ ProbeResult result_of(const Record& record) {
     return {record.kind == "occupied" ? Verdict::occupied : Verdict::failed, record.text("text")};
 }
 
+// These say nothing of the card or its driver.
+const char* shortage(int error) {
+    if (error == EMFILE || error == ENFILE) return "file descriptors";
+    return error == EAGAIN ? "processes" : error == ENOMEM ? "memory" : nullptr;
+}
+
 Report read_report(const std::string& subject, const Captured& captured) {
     Report report;
     if (captured.how == Captured::How::not_started) {
         report.fault = fmt::format("The program that examines cards did not start: {}.", captured.failure);
+        if (const char* const lack = shortage(captured.start_error))
+            report.fault = fmt::format("the system is out of {}. {}", lack, report.fault);
         return report;
     }
     if (!captured.failure.empty()) {

@@ -149,7 +149,28 @@ void ProjectSettings::settings_changed() {
     for (const auto& [id, project] : context_.state().projects) follow_app_info(context_, lifecycle_, id);
 }
 
+// Before their download begins, so that no task ever has a chance to change them.
+void ProjectSettings::protect_programs() {
+    std::erase_if(protected_, [&](const auto& entry) { return !context_.state().projects.contains(entry.first); });
+    for (const auto& [id, project] : context_.state().projects) {
+        std::set<std::string_view> names;
+        for (const auto& [key, version] : context_.ledger.holdings(id).versions) {
+            for (const FileRef& file : context_.version(version).spec.files) names.insert(file.file_name);
+        }
+        auto& [url, told] = protected_[id];
+        if (url == project.url && std::equal(names.begin(), names.end(), told.begin(), told.end())) continue;
+        url = project.url;
+        told.assign(names.begin(), names.end());
+        context_.ports.processes.protect_programs(directory_name(url), told);
+    }
+}
+
 void ProjectSettings::step() {
+    follow_settings();
+    protect_programs();
+}
+
+void ProjectSettings::follow_settings() {
     const Settings& settings = context_.settings;
     if (settings.app_infos.empty() && settings.app_configs.empty()) return;
     for (const auto& [id, project] : context_.state().projects) {

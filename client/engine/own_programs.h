@@ -12,6 +12,7 @@ void follow_app_info(Context& context, Lifecycle& lifecycle, ProjectId project);
 bool is_on_offer(const Context& context, const AppVersion& version);
 
 // Follows each project's app_info.xml, and points out the applications in app_config.xml that it does not have.
+// It also names the files that the project's tasks must not change.
 class ProjectSettings {
 public:
     ProjectSettings(Context& context, Lifecycle& lifecycle) : context_(context), lifecycle_(lifecycle) {}
@@ -20,11 +21,14 @@ public:
     void step();
 
 private:
+    void follow_settings();
+    void protect_programs();
     void point_out_unknown_apps(const Project& project, const AppConfig& config);
 
     Context& context_;
     Lifecycle& lifecycle_;
     std::set<std::pair<ProjectId, std::string>> told_unknown_;
+    std::map<ProjectId, std::pair<std::string, std::vector<std::string>>> protected_;  // the address, and the names
 };
 
 }  // namespace holdfast

@@ -10,20 +10,20 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string concern(const Path& path, const Path& data, const ProjectSetting& project) {
+// An empty address stands for all projects.
+std::string concern(const Path& path, const Path& data, const std::string& url) {
     std::error_code absent;
     const Path real = fs::canonical(path, absent);
     if (absent) return fmt::format("grants nothing for now: {}.", absent.message());
-    if (!real_path(path, {data / "projects" / directory_name(project.url)}))
+    const Path own = url.empty() ? data / "projects" : data / "projects" / directory_name(url);
+    if (!real_path(path, {own}))
         return fmt::format("grants nothing, as it leads through a link that a task could have made. Name {} instead.",
                            real.native());
-    if (lies_within(data, real)) {
-        return fmt::format("opens the data directory to tasks of {}, with the RPC password and every account key.",
-                           project.url);
-    }
-    if (lies_within(real, data) && !lies_within(real, data / "projects" / directory_name(project.url))) {
-        return fmt::format("opens part of the data directory to tasks of {}.", project.url);
-    }
+    const std::string who = url.empty() ? "all tasks" : "tasks of " + url;
+    if (lies_within(data, real))
+        return fmt::format("opens the data directory to {}, with the RPC password and every account key.", who);
+    if (lies_within(real, data) && (url.empty() || !lies_within(real, own)))
+        return fmt::format("opens part of the data directory to {}.", who);
     return {};
 }
 
@@ -34,11 +34,13 @@ std::vector<SettingsProblem> sandbox_advice(const OwnOptions& options, const Pat
     const Path data = fs::canonical(data_directory, absent);
     std::vector<SettingsProblem> advice;
     if (absent) return advice;
-    for (const ProjectSetting& project : options.projects) {
+    std::vector<ProjectSetting> entries{{.readable = options.readable, .writable = options.writable}};
+    entries.insert(entries.end(), options.projects.begin(), options.projects.end());
+    for (const ProjectSetting& project : entries) {
         for (const auto& [tag, paths] :
              {std::pair{"allow_read", &project.readable}, {"allow_write", &project.writable}}) {
             for (const std::string& path : *paths) {
-                const std::string text = concern(path, data, project);
+                const std::string text = concern(path, data, project.url);
                 if (text.empty()) continue;
                 advice.push_back({"holdfast.xml", 0, printable(fmt::format("<{0}>{1}</{0}> {2}", tag, path, text)),
                                   SettingsProblem::Kind::advice});

@@ -2,11 +2,13 @@
 
 #include <fcntl.h>
 #include <sys/inotify.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 
+#include "api/base/text.h"
 #include "api/channel/slot_files.h"
 #include "client/host/project_folder.h"
 #include "client/host/sandbox_advice.h"
@@ -17,7 +19,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr Seconds settle_time{0.1};  // an editor may move the old file away before it writes the new
+constexpr Seconds settle_time{0.1};
+constexpr Seconds return_time{0.5};  // an editor may move the old file away before it writes the new
+
+// The last whole version of each file, for a client that starts while one is half written.
+constexpr const char* copies_directory = "last_settings";
 
 bool is_settings_file(std::string_view name) {
     if (name.ends_with(".txt")) name.remove_suffix(4);
@@ -37,23 +43,18 @@ Result<std::string> read_from_project(const Path& path) {
 // One reading of all the files.
 class SettingsFiles::Pass {
 public:
-    using Reader = std::function<SettingsReading(std::string_view bytes)>;
-
     // A draft is read in place of the file of its name.
     explicit Pass(const SettingsFiles& before, std::map<std::string, std::string> drafts = {})
         : settings(before.base_), before_(before), drafts_(std::move(drafts)) {
-        read("cc_config.xml", [&](std::string_view bytes) { return read_cc_config(bytes, settings.options); });
-        read("holdfast.xml", [&](std::string_view bytes) { return read_holdfast_xml(bytes, settings.own); });
+        read_into("cc_config.xml", settings.options, read_cc_config);
+        read_into("holdfast.xml", settings.own, read_holdfast_xml);
         for (SettingsProblem& advice : sandbox_advice(settings.own, before.directory_))
             problems.push_back(std::move(advice));
         read_preferences();
         for (const std::string& project : project_names(before.directory_)) {
-            read("projects/" + project + "/app_config.xml", [&](std::string_view bytes) {
-                AppConfig config;
-                SettingsReading reading = read_app_config(bytes, config);
-                if (reading.understood) settings.app_configs[project] = std::move(config);
-                return reading;
-            });
+            AppConfig config;
+            if (read_into("projects/" + project + "/app_config.xml", config, read_app_config))
+                settings.app_configs[project] = std::move(config);
             read_own_programs(project);
         }
         point_out("nvc_config.xml", "This file has no effect in Holdfast.", SettingsProblem::Kind::no_effect);
@@ -65,6 +66,7 @@ public:
     std::vector<SettingsProblem> problems;
     std::map<std::string, std::string> seen;
     std::map<std::string, std::string> good;
+    std::map<std::string, std::string> whole;
 
 private:
     // While the file is there, however unreadable, the project's own programs must not take the place of the user's.
@@ -73,26 +75,26 @@ private:
         std::error_code ignored;
         if (fs::symlink_status(before_.directory_ / name, ignored).type() != fs::file_type::not_found)
             settings.app_infos.try_emplace(project);
-        read(name, [&](std::string_view bytes) {
-            return read_app_info(bytes, settings.app_infos[project],
-                                 files_in(before_.directory_ / "projects" / project));
-        });
+        AppInfo info;
+        const auto reader = [&](std::string_view bytes, AppInfo& into) {
+            return read_app_info(bytes, into, files_in(before_.directory_ / "projects" / project));
+        };
+        if (read_into(name, info, reader)) settings.app_infos[project] = std::move(info);
     }
 
     // The override names the venue to take from the other file, and is then laid over it.
     void read_preferences() {
         const std::string local = "global_prefs_override.xml";
-        read(local, [](std::string_view bytes) {
-            Preferences unused;
-            return read_preferences_override(bytes, unused);
-        });
-        const std::string overrides = good.contains(local) ? good.at(local) : "";
-        read("global_prefs.xml", [&](std::string_view bytes) {
+        Preferences unused;
+        const bool overridden = read_into(local, unused, read_preferences_override);
+        const std::string overrides = overridden ? good.at(local) : "";
+        read_into("global_prefs.xml", settings.preferences, [&](std::string_view bytes, Preferences& into) {
             std::string venue = venue_in_override(overrides);
             if (venue.empty()) venue = venue_in_override(bytes);  // where the client noted the source project's
-            return read_global_preferences(bytes, venue, settings.preferences);
+            return read_global_preferences(bytes, venue, into);
         });
         read_preferences_override(overrides, settings.preferences);
+        settings.preferences.override_file_present = overridden;
     }
 
     void point_out(const std::string& name, std::string message,
@@ -101,36 +103,53 @@ private:
         if (fs::exists(before_.directory_ / name, ignored)) problems.push_back({name, 0, std::move(message), kind});
     }
 
-    void read(const std::string& name, const Reader& reader) {
+    // Nothing if there is no such file.
+    std::optional<Result<std::string>> bytes_of(const std::string& name) {
         const Path path = before_.directory_ / name;
         point_out(name + ".txt", fmt::format("This file is not read. Rename it to {}.", path.filename().string()));
+        if (drafts_.contains(name)) return drafts_.at(name);
         std::error_code error;
         const fs::file_status status = fs::status(path, error);
-        if (status.type() == fs::file_type::not_found && !drafts_.contains(name)) return;
+        if (status.type() == fs::file_type::not_found) return std::nullopt;
+        if (name.starts_with("projects/")) return read_from_project(path);
+        if (error || fs::is_regular_file(status)) return read_file(path, largest_settings_file);
+        return fail("it is not an ordinary file");
+    }
 
-        Result<std::string> bytes = fail("it is not an ordinary file");
-        if (name.starts_with("projects/")) {
-            bytes = read_from_project(path);
-        } else if (error || fs::is_regular_file(status)) {
-            bytes = read_file(path, largest_settings_file);
-        }
-        if (drafts_.contains(name)) bytes = drafts_.at(name);
+    // Returns whether some version of the file is in force.
+    template <class Record, class Reader>
+    bool read_into(const std::string& name, Record& record, const Reader& reader) {
+        const std::optional<Result<std::string>> bytes = bytes_of(name);
+        if (!bytes) return false;
+        Record draft = record;
         SettingsReading reading{false};
-        if (bytes) {
-            reading = reader(seen[name] = *bytes);
+        if (*bytes) {
+            reading = reader(seen[name] = **bytes, draft);
         } else {
-            reading.problems.push_back({name, 0, fmt::format("The file cannot be read: {}.", bytes.error().message)});
+            reading.problems.push_back({name, 0, fmt::format("The file cannot be read: {}.", bytes->error().message)});
+        }
+        if (const auto last = before_.whole_.find(name); last != before_.whole_.end()) {
+            // It may stop after an opening comment, which is well formed.
+            const bool begun = reading.understood && draft == record && last->second.starts_with(**bytes) &&
+                               trim(last->second) != trim(**bytes);
+            if (reading.understood && (!reading.whole || begun))
+                reading = {false,
+                           {{name, 0, "The file stops before its last closing tag, as if it were half written."}}};
+            whole.insert(*last);
         }
         if (reading.understood) {
-            good[name] = *bytes;
+            record = std::move(draft);
+            good[name] = **bytes;
+            if (reading.whole) whole[name] = **bytes;
         } else if (before_.good_.contains(name)) {
-            reader(good[name] = before_.good_.at(name));
+            reader(good[name] = before_.good_.at(name), record);
             reading.problems.back().message += " Its last good settings stay in force.";
         }
         for (SettingsProblem& problem : reading.problems) {
             problem.file = name;
             problems.push_back(std::move(problem));
         }
+        return good.contains(name);
     }
 
     const SettingsFiles& before_;
@@ -143,8 +162,13 @@ SettingsFiles::SettingsFiles(Loop& loop, Path directory, Settings base, Changed 
     watch_error_ = events_ ? 0 : errno;
     if (events_) reader_ = Watch::readable(loop, events_.get(), [this] { read_events(); });
     settle_ = Watch::timer(loop, [this] {
+        if (!std::exchange(awaits_return_, false) && has_lost_a_file()) {
+            awaits_return_ = true;
+            return settle_.fire_after(return_time);
+        }
         if (const auto fresh = reload()) changed_(settings_, *fresh);
     });
+    load_copies();
     reload();
 }
 
@@ -167,7 +191,42 @@ std::optional<std::vector<SettingsProblem>> SettingsFiles::reload() {
     problems_ = std::move(pass.problems);
     seen_ = std::move(pass.seen);
     good_ = std::move(pass.good);
+    save_copies(pass.whole);
+    whole_ = std::move(pass.whole);
     return changed ? std::optional(fresh) : std::nullopt;
+}
+
+bool SettingsFiles::has_lost_a_file() const {
+    return std::any_of(good_.begin(), good_.end(), [&](const auto& entry) {
+        std::error_code ignored;
+        return !fs::exists(directory_ / entry.first, ignored);
+    });
+}
+
+void SettingsFiles::load_copies() {
+    const Path top = directory_ / copies_directory;
+    std::error_code error;
+    for (fs::recursive_directory_iterator at(top, error), end; !error && at != end; at.increment(error)) {
+        if (!is_settings_name(at->path().filename().native())) continue;
+        if (auto bytes = read_file(at->path(), largest_settings_file))
+            whole_[at->path().lexically_relative(top)] = std::move(*bytes);
+    }
+    good_ = whole_;
+}
+
+// A copy that cannot be brought up to date is removed, so that it never brings back older settings.
+void SettingsFiles::save_copies(const std::map<std::string, std::string>& whole) const {
+    const Path top = directory_ / copies_directory;
+    std::error_code ignored;
+    for (const auto& [name, bytes] : whole_) {
+        if (!whole.contains(name)) fs::remove(top / name, ignored);
+    }
+    for (const auto& [name, bytes] : whole) {
+        if (whole_.contains(name) && whole_.at(name) == bytes) continue;
+        mkdir(top.c_str(), 0700);  // cc_config.xml may hold a proxy's password
+        fs::create_directories((top / name).parent_path(), ignored);
+        if (!write_file(top / name, bytes, Sync::no, 0600)) fs::remove(top / name, ignored);
+    }
 }
 
 SettingsPreview SettingsFiles::preview(const std::string& name, const std::string& bytes) const {

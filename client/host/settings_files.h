@@ -35,6 +35,9 @@ public:
 private:
     class Pass;
 
+    bool has_lost_a_file() const;
+    void load_copies();
+    void save_copies(const std::map<std::string, std::string>& whole) const;
     void watch_directories();
     void read_events();
     bool is_own_program(std::string_view name, unsigned event) const;
@@ -44,8 +47,10 @@ private:
     Changed changed_;
     Settings settings_;
     std::vector<SettingsProblem> problems_;
-    std::map<std::string, std::string> seen_;  // the bytes of each file, by its path within the directory
-    std::map<std::string, std::string> good_;  // the last that were understood
+    std::map<std::string, std::string> seen_;   // the bytes of each file, by its path within the directory
+    std::map<std::string, std::string> good_;   // the last that were understood
+    std::map<std::string, std::string> whole_;  // the last that were complete, too
+    bool awaits_return_ = false;
     Fd events_;
     int watch_error_ = 0;
     Watch reader_;

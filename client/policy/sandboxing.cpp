@@ -5,9 +5,13 @@
 namespace holdfast {
 
 SandboxChoice sandbox_choice(const OwnOptions& options, std::string_view project_url) {
+    return sandbox_choice(options, Project{.url = std::string(project_url)});
+}
+
+SandboxChoice sandbox_choice(const OwnOptions& options, const Project& project) {
     SandboxChoice choice{options.sandbox, options.readable, options.writable, options.variables};
     for (const ProjectSetting& setting : options.projects) {
-        if (!same_project(setting.url, project_url)) continue;
+        if (!is_known_as(project, setting.url)) continue;
         choice.on = setting.sandbox.value_or(choice.on);
         choice.readable.insert(choice.readable.end(), setting.readable.begin(), setting.readable.end());
         choice.writable.insert(choice.writable.end(), setting.writable.begin(), setting.writable.end());

@@ -9,6 +9,8 @@
 
 namespace holdfast {
 
+struct Project;
+
 struct SandboxChoice {
     bool on = true;
     std::vector<std::string> readable;
@@ -20,5 +22,6 @@ struct SandboxChoice {
 
 // The lists of all that applies to the project add up, and the last switch counts.
 SandboxChoice sandbox_choice(const OwnOptions& options, std::string_view project_url);
+SandboxChoice sandbox_choice(const OwnOptions& options, const Project& project);  // by its former addresses too
 
 }  // namespace holdfast

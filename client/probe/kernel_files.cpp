@@ -8,6 +8,7 @@
 #include "api/base/lookup.h"
 #include "api/base/text.h"
 #include "client/device/bus.h"
+#include "client/task/process_tree.h"
 
 namespace holdfast::probe {
 namespace {
@@ -26,20 +27,22 @@ std::optional<double> figure(const Path& file, double divisor = 1) {
 
 struct OpenNode {
     std::string name;
-    Path info;
+    std::string info;
 };
 
 std::vector<OpenNode> open_nodes(const std::set<int>& pids) {
     std::vector<OpenNode> nodes;
     for (const int pid : pids) {
         const Path process = root() / "proc" / std::to_string(pid);
+        const AsOwnerOf owner(pid);
         for (const std::string& fd : names_in(process / "fd")) {
             std::error_code closed;
             const Path target = std::filesystem::read_symlink(process / "fd" / fd, closed);
             const std::string name = target.filename();
             const bool nvidia =
                 target.parent_path() == "/dev" && name.starts_with("nvidia") && parse_integer(name.substr(6));
-            if (nvidia || target.parent_path() == "/dev/dri") nodes.push_back({name, process / "fdinfo" / fd});
+            if (nvidia || target.parent_path() == "/dev/dri")
+                nodes.push_back({name, read_attribute(process / "fdinfo" / fd)});
         }
     }
     return nodes;
@@ -60,12 +63,11 @@ std::map<std::string, Use> drm_use(const std::set<int>& pids) {
     std::map<std::string, Use> cards;
     std::set<std::pair<std::string, std::string>> counted;
     for (const OpenNode& node : open_nodes(pids)) {
-        const std::string info = read_attribute(node.info);
         std::string address;
         std::string client;
         double older_memory = 0;
         Use use;
-        for (const std::string_view line : split(info, '\n')) {
+        for (const std::string_view line : split(node.info, '\n')) {
             const std::string_view key = line.substr(0, line.find(':'));
             const std::string_view value = trim(line.substr(std::min(key.size() + 1, line.size())));
             if (key == "drm-pdev") address = value;

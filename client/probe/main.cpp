@@ -1,4 +1,5 @@
 // holdfast-probe: the only program of the client that loads a GPU driver, so that a driver can only harm this one.
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -10,7 +11,8 @@
 #include "client/probe/health.h"
 #include "client/probe/nvml.h"
 #include "client/probe/watch.h"
-#include "client/task/sandbox.h"
+#include "client/task/grants.h"
+#include "client/task/kernel_support.h"
 
 namespace holdfast::probe {
 namespace {
@@ -52,13 +54,22 @@ void test(const Output& output, ComputeApi& api, const std::string& card) {
     }
 }
 
+// As far as the cards go, these are a task's rules.
+Status deny_nodes(const std::string& nodes, const Path& home) {
+    Sandbox sandbox;
+    for (const std::string_view node : split(nodes, '\n')) sandbox.hidden.emplace_back(node);
+    std::vector<Grant> rules = find_grants(sandbox).rules;
+    rules.insert(rules.end(), {{"/proc", Right::write}, {home.parent_path(), Right::write}});
+    for (const char* const name : {"HOME", "XDG_CACHE_HOME", "TMPDIR"}) setenv(name, home.c_str(), 1);
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0) return fail_errno("cannot give up new privileges");
+    return make_ruleset(rules, landlock_abi()).and_then(&Ruleset::enforce);
+}
+
 // The folder is in place of a project's. It lies where it can still be removed from inside.
 void list_sandboxed(const Output& output, const std::string& driver, const std::string& nodes) {
     std::string folder = "/dev/shm/holdfast-probe-XXXXXX";
     const bool made = mkdtemp(folder.data()) != nullptr;
-    Sandbox sandbox{.home = folder, .temporary = folder};
-    for (const std::string_view node : split(nodes, '\n')) sandbox.hidden.emplace_back(node);
-    if (const Status entered = enter_sandbox(sandbox); !entered) {
+    if (const Status entered = deny_nodes(nodes, folder); !entered) {
         report(output, Error{entered.error().message});
     } else if (const auto api = driver == "cuda" ? open_cuda() : open_opencl(); !api) {
         report(output, api.error());

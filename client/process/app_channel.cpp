@@ -28,6 +28,7 @@ bool is_pause(Order order) {
 // Only the latest of suspend and resume matters, and neither does once the application is to end.
 void AppChannel::order(Order order) {
     std::erase_if(waiting_, is_pause);
+    ending_ = ending_ || !is_pause(order);
     if (std::find(waiting_.begin(), waiting_.end(), order) == waiting_.end()) waiting_.push_back(order);
     send_waiting_order();
 }
@@ -46,7 +47,11 @@ void AppChannel::send_waiting_order() {
 }
 
 Seconds AppChannel::order_unread_for() const {
-    return unread_since_ ? mono_now() - *unread_since_ : Seconds(0);
+    return unread_since_ && (spoken_ || ending_) ? mono_now() - *unread_since_ : Seconds(0);
+}
+
+void AppChannel::restart_wait() {
+    if (unread_since_) unread_since_ = mono_now();
 }
 
 void AppChannel::announce(Letter::Kind kind) {
@@ -61,12 +66,23 @@ AppChannel::Mail AppChannel::exchange_mail() {
     return {contains(text, "<have_new_trickle_up/>"), contains(text, "<have_new_upload_file/>")};
 }
 
-std::optional<AppStatus> AppChannel::take_status() {
+AppStatus AppChannel::take_status(Seconds tree_cpu) {
     const std::optional<std::string> text = memory_.receive(Channel::status);
     const std::optional<StatusMessage> message = text ? parse_status_message(*text) : std::nullopt;
-    if (!message) return std::nullopt;
-    checkpoint_cpu_ = message->checkpoint_cpu.value_or(checkpoint_cpu_);
-    return AppStatus{.cpu = message->cpu, .checkpoint_cpu = checkpoint_cpu_, .fraction = message->fraction};
+    status_.cpu = std::max({status_.cpu, tree_cpu, message ? message->cpu : Seconds(0)});
+    if (!message) return status_;
+    status_.fraction = message->fraction;
+    const Seconds given = message->checkpoint_cpu.value_or(own_checkpoint_cpu_);
+    const Seconds before = std::exchange(own_checkpoint_cpu_, given);
+    // At first it repeats what it was told, rounded to seven digits.
+    const bool checkpointed = std::exchange(spoken_, true) ? given != before
+                                                           : given > Seconds(0) && std::chrono::abs(given - before) >
+                                                                                       before * 1e-6 + Seconds(2e-6);
+    if (!checkpointed) return status_;
+    // The engine knows a checkpoint by a change in this figure.
+    const Seconds with_children = given + (status_.cpu - message->cpu);
+    status_.checkpoint_cpu = with_children != status_.checkpoint_cpu ? with_children : with_children + Seconds(1e-6);
+    return status_;
 }
 
 }  // namespace holdfast

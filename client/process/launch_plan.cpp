@@ -3,13 +3,14 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "api/base/text.h"
 #include "api/channel/init_data.h"
 #include "api/channel/slot_files.h"
+#include "client/policy/sandboxing.h"
 #include "client/process/directories.h"
 #include "client/process/slot_layout.h"
+#include "client/process/task_environment.h"
 #include "client/process/task_sandbox.h"
 #include "client/wire/host_blocks.h"
 #include "client/wire/preference_blocks.h"
@@ -32,21 +33,12 @@ Result<std::vector<std::string>> command_of(const Launch& launch, const std::str
     std::vector<std::string> words =
         split_command_line(launch.task.spec.command_line + " " + launch.version.command_line);
     words.insert(words.begin(), path_from_slot(directory, main->file_name));
-    if (!launch.cards.empty() && wants_device_argument(launch.version.api_version)) {
+    if (!launch.cards.empty() && !launch.task.spec.plain_program && wants_device_argument(launch.version.api_version)) {
         for (const int number : launch.view.device_numbers) {
             words.insert(words.end(), {"--device", std::to_string(number)});
         }
     }
     return words;
-}
-
-EnvironmentChanges environment_of(const Launch& launch, const std::string& directory) {
-    constexpr const char* variable = "LD_LIBRARY_PATH";
-    EnvironmentChanges changes = launch.view.environment;
-    const char* const ours = std::getenv(variable);
-    const std::string rest = changes.contains(variable) ? changes[variable].value_or("") : ours ? ours : "";
-    changes[variable] = fmt::format("../../projects/{}:.:../..{}{}", directory, rest.empty() ? "" : ":", rest);
-    return changes;
 }
 
 // A task that feeds a card, or that mostly waits, would starve under the idle policy.
@@ -111,16 +103,21 @@ void describe_account(InitData& data, const Project& project) {
 
 std::string init_data_of(const Launch& launch, const Path& data_directory, const std::string& directory) {
     const Options& options = launch.settings.options;
+    // The library ends a task whose client's pid is gone, and a sandbox may not show ours. Process 1 is always there,
+    // and the supervisor acts on our death.
+    const bool sandboxed = sandbox_choice(launch.settings.own, launch.project).on;
     InitData data{.major_version = boinc_major,
                   .minor_version = boinc_minor,
                   .release = boinc_release,
-                  .client_pid = getpid(),
+                  .client_pid = sandboxed ? 1 : getpid(),
                   .boinc_dir = data_directory,
                   .project_dir = project_path(data_directory, directory),
                   .resource_share_fraction = launch.share_fraction,
                   .no_priority_change = options.no_priority_change,
                   .process_priority = options.process_priority,
                   .process_priority_special = options.process_priority_special};
+    data.acct_mgr_url = launch.manager_url;
+    data.symstore = launch.project.symbol_store;
     describe_task(data, launch);
     describe_account(data, launch.project);
     xml::Writer out;
@@ -142,7 +139,8 @@ Result<LaunchPlan> plan_launch(const Launch& launch, const Path& data_directory,
                     .init_data = init_data_of(launch, data_directory, directory),
                     .checkpoint_cpu = launch.task.saved.cpu};
     choose_priority(plan.supervisor, launch);
-    plan.supervisor.sandbox = sandbox_of(launch, data_directory);
+    plan.supervisor.sandbox = sandbox_of(launch, data_directory, plan.supervisor.environment);
+    plan.supervisor.plain = launch.task.spec.plain_program;
     SlotPlan layout{.project_directory = directory, .file_prefix = launch.version.file_prefix};
     for (const FileRef& output : launch.task.spec.outputs) {
         layout.outputs.push_back({.ref = output});

@@ -9,6 +9,7 @@
 #include "client/process/directories.h"
 #include "client/process/mail.h"
 #include "client/process/task_run.h"
+#include "client/process/task_sandbox.h"
 #include "client/task/kernel_support.h"
 #include "client/task/wishes.h"
 
@@ -20,6 +21,11 @@ constexpr Seconds tick_interval(1);
 // A personal client keeps its wish this long after a task, so that another client does not start up in each gap.
 constexpr Seconds wish_afterglow(2);
 
+struct ProgramList {
+    std::vector<std::string> names;
+    bool written = false;
+};
+
 class Supervisors final : public Processes {
 public:
     Supervisors(Loop& loop, Path data, const LockDirectory& locks, ProcessOptions options)
@@ -29,6 +35,7 @@ public:
           around_{.loop = loop,
                   .options = std::move(options),
                   .cues = cues_,
+                  .warn_once = [this](const std::string& text) { warn_once(text); },
                   .ended = [this](TaskId task, const ProcessEnd& end) { ended(task, end); }},
           wishes_(loop, locks, [this] { report_wishes(); }),
           ticker_(Watch::timer(loop, [this] { tick(); })),
@@ -64,6 +71,11 @@ public:
         }
         plan->supervisor.patience = personal ? around_.options.personal_patience : around_.options.lock_patience;
         plan->supervisor.grace = around_.options.grace_without_client;
+        plan->supervisor.lingering = around_.options.lingering_after;
+        if (plan->supervisor.sandbox) plan->supervisor.sandbox->limits = around_.options.sandbox_limits;
+        if (const Status listed = list_programs(directory_name(launch.project.url));
+            !listed && plan->supervisor.sandbox)
+            return run.refuse(not_started(listed.error()));
         run.start(std::move(*plan));
         if (!ticker_.pending()) ticker_.fire_after(tick_interval);
     }
@@ -83,6 +95,15 @@ public:
         withdraw_soon();
     }
 
+    void set_share(TaskId task, Share share) override {
+        if (TaskRun* const run = find(task)) run->set_share(share);
+    }
+
+    void protect_programs(const std::string& directory, const std::vector<std::string>& names) override {
+        programs_[directory] = {names};
+        static_cast<void>(list_programs(directory));  // tried again before each start
+    }
+
     std::optional<TreeUsage> usage(TaskId task) override {
         TaskRun* const run = find(task);
         return run ? run->usage() : std::nullopt;
@@ -94,6 +115,14 @@ public:
     }
 
 private:
+    Status list_programs(const std::string& directory) {
+        // With none there is still a list, since its directory must be there before a task starts.
+        auto& [names, written] = programs_[directory];
+        Status status = written ? Status() : write_program_list(data_, directory, names);
+        written = status.has_value();
+        return status;
+    }
+
     TaskRun& add_run(TaskId task, int slot) {
         assert(around_.listener != nullptr && !runs_.contains(task));
         return runs_.try_emplace(task, around_, task, slot_path(data_, slot)).first->second;
@@ -118,11 +147,13 @@ private:
         around_.listener->process_ended(task, end);
     }
 
+    void warn_once(const std::string& text) {
+        if (warned_.insert(text).second && around_.options.warn) around_.options.warn(text);
+    }
+
     void watch(const DeviceId& card) {
-        const Status watching = wishes_.watch(card);
-        if (!watching && unwatchable_.insert(card).second && around_.options.warn) {
-            around_.options.warn(fmt::format("Other programs cannot ask for a card: {}.", watching.error().message));
-        }
+        if (const Status watching = wishes_.watch(card); !watching)
+            warn_once(fmt::format("Other programs cannot ask for a card: {}.", watching.error().message));
     }
 
     bool may_take(const DeviceId& card, bool personal) {
@@ -162,8 +193,9 @@ private:
     Wishes wishes_;
     std::vector<DeviceId> watched_;
     std::set<DeviceId> told_wanted_;
-    std::set<DeviceId> unwatchable_;
+    std::set<std::string> warned_;
     std::set<DeviceId> wished_;
+    std::map<std::string, ProgramList> programs_;  // by the project's directory
     std::map<TaskId, TaskRun> runs_;
     Watch ticker_;
     Watch reporter_;

@@ -6,6 +6,7 @@
 #include "api/base/files.h"
 #include "client/engine/ports/processes.h"
 #include "client/process/warn.h"
+#include "client/task/sandbox.h"
 
 namespace holdfast {
 
@@ -17,9 +18,11 @@ struct ProcessOptions {
 
     Seconds lock_patience{1};       // for a card that is being handed over
     Seconds personal_patience{75};  // for a card that another client must first clear, which can take a minute
-    Seconds lingering_after{10};
+    Seconds freeze_after{3};        // for a suspended task to reach a good place by itself
+    Seconds lingering_after{300};
     Seconds deaf_after{180};
     Seconds grace_without_client{10};
+    SandboxLimits sandbox_limits;
 };
 
 // Destroying it leaves each supervisor to stop its task and record the end, as when the client dies.

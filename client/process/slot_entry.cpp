@@ -80,8 +80,9 @@ ProcessEnd end_from_status(int wait_status) {
 }
 
 ProcessEnd read_missed_end(const Path& slot) {
-    ProcessEnd end = read_end(slot, read_end_record(slot));
-    return end.finish_status == 0 && !is_finish_sound(slot) ? ProcessEnd() : end;
+    const std::optional<EndRecord> record = read_end_record(slot);
+    ProcessEnd end = read_end(slot, record);
+    return end.finish_status == 0 && !is_finish_sound(slot, record.has_value()) ? ProcessEnd() : end;
 }
 
 ProcessEnd read_end(const Path& slot, const std::optional<EndRecord>& record) {

@@ -5,6 +5,7 @@
 #include "client/process/finish_cues.h"
 #include "client/process/launch_plan.h"
 #include "client/process/processes.h"
+#include "client/process/task_tree.h"
 #include "client/task/supervised.h"
 
 namespace holdfast {
@@ -14,6 +15,7 @@ struct RunSurroundings {
     Loop& loop;
     ProcessOptions options;
     FinishCues& cues;
+    Warn warn_once;
     std::function<void(TaskId, const ProcessEnd&)> ended;  // destroys the run
     Processes::Listener* listener = nullptr;
     Processes::Postbox* postbox = nullptr;
@@ -36,6 +38,7 @@ public:
     void order(Order order);
     void rest(bool resting);
     void release_cards();
+    void set_share(Share share);
     std::optional<TreeUsage> usage();
     void announce(Letter::Kind kind);
     void tick();  // each second
@@ -48,6 +51,9 @@ private:
     void started(int pid);
     void over(const LinkMessage& outcome);
     void finish(const ProcessEnd& end);
+    TreeUsage measure();
+    void update_freeze();
+    void watch_finish_file();
     void report_status();
     void forward_mail(AppChannel::Mail mail);
     void warn(const std::string& text) const;
@@ -59,16 +65,24 @@ private:
     std::optional<ProcessEnd> verdict_;  // waits for the next turn of the loop
     Watch timer_;
     MonoTime began_ = mono_now();
+    bool tried_slot_ = false;
     bool told_waiting_ = false;
+    MonoTime next_wake_ = began_ + Seconds(1);
     bool suspend_at_start_ = false;
     bool released_ = false;
 
     std::unique_ptr<Supervised> process_;
     std::optional<AppChannel> channel_;
+    std::optional<TaskTree> tree_;  // once it has started
+    std::optional<MonoTime> suspended_since_;
+    bool resting_ = false;
+    bool frozen_ = false;
     std::int64_t stderr_offset_ = 0;
+    Seconds tree_cpu_{};  // in this run
     double memory_bytes_ = 0;
-    MonoTime memory_measured_;
+    int ticks_ = 0;
     std::optional<MonoTime> finish_file_seen_;
+    bool told_finish_file_ = false;
     bool told_lingering_ = false;
     bool told_deaf_ = false;
 };

@@ -1,5 +1,10 @@
 #include "client/process/task_sandbox.h"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+
 #include "api/base/lookup.h"
 #include "api/base/text.h"
 #include "client/policy/sandboxing.h"
@@ -28,18 +33,58 @@ std::vector<Path> libraries_in(const Path& data_directory) {
     return libraries;
 }
 
+Path program_list(const Path& data_directory, const std::string& directory) {
+    return data_directory / "protected" / directory;
+}
+
+// One of the client's own user could be anything that an earlier task gave that name, so the user must grant it.
+Path mps_directory(const EnvironmentChanges& environment, const SandboxChoice& choice) {
+    constexpr const char* name = "CUDA_MPS_PIPE_DIRECTORY";
+    const std::string named = environment.contains(name) ? environment.at(name).value_or("") : variable(name);
+    Path directory = named.empty() ? "/tmp/nvidia-mps" : named;
+    struct stat facts{};
+    std::error_code absent;
+    if (lstat(directory.c_str(), &facts) != 0 || !fs::is_socket(directory / "control", absent)) return {};
+    const bool granted = std::count(choice.writable.begin(), choice.writable.end(), directory.native()) > 0;
+    return granted || !named.empty() || facts.st_uid == 0 || facts.st_uid != geteuid() ? directory : Path();
+}
+
 }  // namespace
 
-std::optional<Sandbox> sandbox_of(const Launch& launch, const Path& data_directory) {
-    const SandboxChoice choice = sandbox_choice(launch.settings.own, launch.project.url);
+Status write_program_list(const Path& data_directory, const std::string& directory,
+                          const std::vector<std::string>& names) {
+    const Path path = program_list(data_directory, directory);
+    const std::string bytes = join(names, std::string(1, '\0'));
+    if (read_file(path) == bytes) return {};
+    if (Status written = make_directories(path.parent_path()).and_then([&] { return write_file(path, bytes); });
+        !written)
+        return written;
+    // Under root the broker is another user.
+    chmod(path.parent_path().c_str(), 0755);
+    chmod(path.c_str(), 0644);
+    return {};
+}
+
+std::optional<Sandbox> sandbox_of(const Launch& launch, const Path& data_directory,
+                                  const EnvironmentChanges& environment) {
+    const SandboxChoice choice = sandbox_choice(launch.settings.own, launch.project);
     if (!choice.on) return std::nullopt;
     const int slot = launch.task.slot.value_or(0);
-    const Path project = project_path(data_directory, directory_name(launch.project.url));
-    Sandbox sandbox{.readable = libraries_in(data_directory),
-                    .writable = {slot_path(data_directory, slot), project},
-                    .hidden = {data_directory},
+    const std::string directory = directory_name(launch.project.url);
+    const Path project = project_path(data_directory, directory);
+    Sandbox sandbox{.data = data_directory,
+                    .slot = slot_path(data_directory, slot),
+                    .project = project,
                     .home = project / ".home",
-                    .temporary = project / temporary_directory(slot)};
+                    .temporary = project / temporary_directory(slot),
+                    .program_list = program_list(data_directory, directory),
+                    .readable = libraries_in(data_directory),
+                    .hidden = {data_directory}};
+    if (!launch.cards.empty() && launch.cards.front().card.resource == resource::nvidia)
+        sandbox.mps = mps_directory(environment, choice);
+    for (const auto* files : {&launch.version.files, &launch.task.spec.inputs, &launch.task.spec.outputs}) {
+        for (const FileRef& file : *files) sandbox.files.emplace_back(file.file_name);
+    }
     std::vector<Path> places = entries_of(data_directory / "projects");
     for (const char* const name : linkable) places.push_back(data_directory / name);
     for (const Path& place : places) {

@@ -3,12 +3,18 @@
 
 #include <optional>
 
+#include "client/child/spawn.h"
 #include "client/engine/ports/processes.h"
 #include "client/task/sandbox.h"
 
 namespace holdfast {
 
 // None if the user has switched it off.
-std::optional<Sandbox> sandbox_of(const Launch& launch, const Path& data_directory);
+std::optional<Sandbox> sandbox_of(const Launch& launch, const Path& data_directory,
+                                  const EnvironmentChanges& environment);
+
+// Running tasks of the project heed it too.
+Status write_program_list(const Path& data_directory, const std::string& directory,
+                          const std::vector<std::string>& names);
 
 }  // namespace holdfast

@@ -1,7 +1,11 @@
 # What the supervisor shares with those who start it.
 holdfast_library(task
-    SOURCES environment.cpp finish_mark.cpp kernel_support.cpp landlock.cpp limit_guard.cpp lock_directory.cpp
-            process_tree.cpp protocol.cpp real_path.cpp sandbox.cpp share_lock.cpp supervised.cpp wishes.cpp
+    SOURCES card_lock.cpp finish_mark.cpp grants.cpp kernel_support.cpp landlock.cpp lock_directory.cpp process_tree.cpp
+            protocol.cpp real_path.cpp sandbox.cpp share_lock.cpp supervised.cpp unix_sockets.cpp wishes.cpp
     PUBLIC child model PRIVATE channel)
 
-holdfast_program(holdfast-task SOURCES main.cpp program.cpp supervisor.cpp PRIVATE task channel)
+pkg_check_modules(Seccomp REQUIRED IMPORTED_TARGET libseccomp)
+holdfast_program(holdfast-task
+    SOURCES broker_files.cpp broker_ipc.cpp broker_metadata.cpp broker_policy.cpp main.cpp namespaces.cpp program.cpp
+            sandbox_init.cpp supervisor.cpp syscall_filter.cpp task_user.cpp trapped_call.cpp
+    PRIVATE task channel PkgConfig::Seccomp Threads::Threads)

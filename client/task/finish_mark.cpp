@@ -67,12 +67,12 @@ Status flush_finished(const Path& slot, const std::vector<Path>& outputs) {
     return mark ? sync_path(slot) : fail(mark);
 }
 
-bool is_finish_sound(const Path& slot) {
+bool is_finish_sound(const Path& slot, bool end_recorded) {
     if (open_regular(slot / flushed_mark, O_RDONLY)) return true;
     const Result<Fd> file = open_regular(slot / boot_mark, O_RDONLY);
     if (!file) return is_newer_than_boot(slot / slot_file::finish);
     const std::string boot = read_part(*file, 0, 100);
-    return !boot.empty() && boot == boot_id();
+    return end_recorded && !boot.empty() && boot == boot_id();
 }
 
 }  // namespace holdfast

@@ -18,7 +18,7 @@ Status mark_boot(const Path& slot);
 // and then leaves a mark. They are given relative to the slot.
 Status flush_finished(const Path& slot, const std::vector<Path>& outputs);
 
-// The outputs were flushed, or the computer has not gone down since the run began.
-bool is_finish_sound(const Path& slot);
+// The outputs were flushed; or the application was seen to end, and the computer has not gone down since it began.
+bool is_finish_sound(const Path& slot, bool end_recorded);
 
 }  // namespace holdfast

@@ -10,16 +10,16 @@
 namespace holdfast {
 namespace {
 
+constexpr std::string_view own_prefix = "holdfast-locks-";
+
 std::string file_stem(std::string_view card) {
     constexpr std::size_t longest = 200;
     std::string stem;
-    std::uint64_t hash = 0xcbf29ce484222325;  // FNV-1a, which is the same in every build
     for (const unsigned char c : card) {
         const bool plain = (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '-';
         stem += plain ? std::string(1, static_cast<char>(c)) : fmt::format("%{:02X}", c);
-        hash = (hash ^ c) * 0x100000001b3;
     }
-    return stem.size() <= longest ? stem : fmt::format("{}.{:016x}", stem.substr(0, longest), hash);
+    return stem.size() <= longest ? stem : fmt::format("{}.{:016x}", stem.substr(0, longest), stable_hash(card));
 }
 
 Path variable(const char* name, const char* otherwise) {
@@ -40,7 +40,7 @@ Status prepare(const Path& path, unsigned mode) {
 
 Result<Path> own_directory() {
     // Not XDG_RUNTIME_DIR: a service and a login of the same user must find the same place.
-    Path path = variable("TMPDIR", "/tmp") / fmt::format("holdfast-locks-{}", geteuid());
+    Path path = variable("TMPDIR", "/tmp") / fmt::format("{}{}", own_prefix, geteuid());
     if (const Status ready = prepare(path, 0700); !ready) return fail(ready);
     struct stat facts{};
     if (lstat(path.c_str(), &facts) != 0 || !S_ISDIR(facts.st_mode) || facts.st_uid != geteuid()) {
@@ -73,6 +73,13 @@ Status create_for_all(const Path& path) {
 
 }  // namespace
 
+// FNV-1a.
+std::uint64_t stable_hash(std::string_view text) {
+    std::uint64_t hash = 0xcbf29ce484222325;
+    for (const unsigned char c : text) hash = (hash ^ c) * 0x100000001b3;
+    return hash;
+}
+
 Path LockDirectory::lock_file(std::string_view card) const {
     return path / (file_stem(card) + ".lock");
 }
@@ -102,6 +109,9 @@ Result<Fd> open_lock_file(const Path& path) {
     // Without O_CREAT, which fs.protected_regular refuses for another user's file in a sticky directory.
     Result<Fd> file = open_existing(path);
     if (file || file.error().system_code != ENOENT) return file;
+    // The directory may have been deleted too.
+    const Path directory = path.parent_path();
+    static_cast<void>(prepare(directory, directory.filename().native().starts_with(own_prefix) ? 0700 : 01777));
     if (const Status created = create_for_all(path); !created) return fail(created);
     return open_existing(path);
 }

@@ -1,6 +1,7 @@
 // The directory through which all clients and users of a machine share its cards.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -15,6 +16,8 @@ struct LockDirectory {
     Path lock_file(std::string_view card) const;
     Path wish_file(std::string_view card) const;
 };
+
+std::uint64_t stable_hash(std::string_view text);  // the same in every build
 
 // HOLDFAST_LOCK_DIR, else /run/lock/holdfast. Creates it if need be.
 Result<LockDirectory> find_lock_directory();

@@ -2,11 +2,22 @@
 #include <cstdio>
 #include <exception>
 
+#include "api/base/text.h"
 #include "client/task/supervisor.h"
+
+namespace {
+
+holdfast::Result<std::string> read_plan(std::string_view descriptor) {
+    const auto number = holdfast::parse_integer(descriptor);
+    if (!number) return holdfast::fail("it needs the descriptor of a plan");
+    return read_all(holdfast::Fd(static_cast<int>(*number)));
+}
+
+}  // namespace
 
 int main(int argc, char** argv) try {
     using namespace holdfast;
-    const Status status = plan_from_arguments({argv + 1, argv + argc}).and_then(supervise);
+    const Status status = read_plan(argc == 2 ? argv[1] : "").and_then(decode_plan).and_then(supervise);
     if (status) return 0;
     std::fprintf(stderr, "holdfast-task: %s.\nThis program is started by holdfastd and by holdfast run.\n",
                  status.error().message.c_str());

@@ -1,5 +1,7 @@
 #include "client/task/process_tree.h"
 
+#include <sys/fsuid.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <map>
@@ -61,7 +63,46 @@ std::optional<ProcessFacts> facts_of(int pid) {
     return ProcessFacts{.parent = static_cast<int>(field(4)),
                         .own_cpu = (field(14) + field(15)) * tick,
                         .reaped_cpu = (field(16) + field(17)) * tick,
-                        .resident_bytes = field(24) * static_cast<double>(sysconf(_SC_PAGESIZE))};
+                        .resident_bytes = field(24) * static_cast<double>(sysconf(_SC_PAGESIZE)),
+                        .virtual_bytes = field(23),
+                        .stopped = fields.front() == "T"};
+}
+
+std::string status_of(int pid, std::string_view name) {
+    const std::string text = read_file(fmt::format("/proc/{}/status", pid)).value_or("");
+    const std::size_t line = text.find(fmt::format("\n{}:", name));
+    if (line == std::string::npos) return {};
+    const std::size_t begin = line + name.size() + 2;
+    return std::string(trim(std::string_view(text).substr(begin, text.find('\n', begin) - begin)));
+}
+
+std::map<int, std::string> descriptors_of(int pid) {
+    std::map<int, std::string> found;
+    for (const int number : numbered_entries(fmt::format("/proc/{}/fd", pid))) {
+        std::error_code closed;
+        found[number] = std::filesystem::read_symlink(fmt::format("/proc/{}/fd/{}", pid, number), closed);
+    }
+    return found;
+}
+
+AsOwnerOf::AsOwnerOf(int pid) {
+    const std::string directory = fmt::format("/proc/{}/", pid);
+    struct stat facts{};
+    if (geteuid() != 0 || stat((directory + "root").c_str(), &facts) == 0 || errno != EACCES) return;
+    if (stat(directory.c_str(), &facts) != 0) return;
+    changed_ = true;
+    setfsgid(facts.st_gid);
+    setfsuid(facts.st_uid);
+}
+
+AsOwnerOf::~AsOwnerOf() {
+    if (!changed_) return;
+    setfsuid(0);
+    setfsgid(getegid());
+}
+
+std::vector<int> all_processes() {
+    return numbered_entries("/proc");
 }
 
 std::vector<int> descendants_of(int pid) {
@@ -71,7 +112,7 @@ std::vector<int> descendants_of(int pid) {
 
 std::vector<int> descendants_by_scan(int pid) {
     std::map<int, std::vector<int>> children;
-    for (const int process : numbered_entries("/proc")) {
+    for (const int process : all_processes()) {
         if (const auto facts = facts_of(process)) children[facts->parent].push_back(process);
     }
     return walk(pid, [&](int parent) { return children[parent]; });

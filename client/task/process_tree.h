@@ -1,7 +1,9 @@
 // What /proc tells of a process and its descendants.
 #pragma once
 
+#include <map>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "api/base/time.h"
@@ -13,9 +15,31 @@ struct ProcessFacts {
     Seconds own_cpu{};
     Seconds reaped_cpu{};  // of the children that it has waited for
     double resident_bytes = 0;
+    double virtual_bytes = 0;
+    bool stopped = false;
 };
 
 std::optional<ProcessFacts> facts_of(int pid);
+
+// A line of /proc/PID/status, without its name; empty if there is none.
+std::string status_of(int pid, std::string_view name);
+
+// What each of its descriptors names, such as "/dev/null" or "socket:[123]", by number.
+std::map<int, std::string> descriptors_of(int pid);
+
+// Root in a container may not look into another user's process. While this lives, the thread looks as that user.
+class AsOwnerOf {
+public:
+    explicit AsOwnerOf(int pid);
+    AsOwnerOf(const AsOwnerOf&) = delete;
+    AsOwnerOf& operator=(const AsOwnerOf&) = delete;
+    ~AsOwnerOf();
+
+private:
+    bool changed_ = false;
+};
+
+std::vector<int> all_processes();
 
 // Parents before their children.
 std::vector<int> descendants_of(int pid);

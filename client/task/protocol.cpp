@@ -30,30 +30,39 @@ bool read_seconds(std::string_view text, Seconds& time) {
     return value.has_value();
 }
 
+constexpr std::pair<std::string_view, Path Sandbox::*> sandbox_paths[] = {
+    {"--data", &Sandbox::data}, {"--directory", &Sandbox::slot},      {"--project", &Sandbox::project},
+    {"--home", &Sandbox::home}, {"--temporary", &Sandbox::temporary}, {"--programs", &Sandbox::program_list},
+    {"--mps", &Sandbox::mps}};
+constexpr std::pair<std::string_view, std::vector<Path> Sandbox::*> sandbox_lists[] = {{"--file", &Sandbox::files},
+                                                                                       {"--read", &Sandbox::readable},
+                                                                                       {"--write", &Sandbox::writable},
+                                                                                       {"--hide", &Sandbox::hidden}};
+
 // These follow --sandbox.
-bool apply_to_sandbox(Sandbox& sandbox, std::string_view name, const Path& path) {
-    if (name == "--read") {
-        sandbox.readable.push_back(path);
-    } else if (name == "--write") {
-        sandbox.writable.push_back(path);
-    } else if (name == "--hide") {
-        sandbox.hidden.push_back(path);
-    } else if (name == "--home") {
-        sandbox.home = path;
-    } else if (name == "--temporary") {
-        sandbox.temporary = path;
-    } else {
-        return false;
+bool apply_to_sandbox(Sandbox& sandbox, std::string_view name, std::string_view value) {
+    for (const auto& [option, member] : sandbox_paths) {
+        if (name != option) continue;
+        sandbox.*member = value;
+        return true;
     }
-    return true;
+    for (const auto& [option, member] : sandbox_lists) {
+        if (name != option) continue;
+        (sandbox.*member).emplace_back(value);
+        return true;
+    }
+    if (name == "--namespaces") sandbox.limits.namespaces = value == "1";
+    return name == "--namespaces" || (name == "--landlock" && read_number(value, sandbox.limits.landlock_abi));
 }
 
 void add_sandbox(std::vector<std::string>& words, const Sandbox& sandbox) {
-    words.insert(words.end(),
-                 {"--sandbox", "--home=" + sandbox.home.native(), "--temporary=" + sandbox.temporary.native()});
-    for (const Path& path : sandbox.readable) words.push_back("--read=" + path.native());
-    for (const Path& path : sandbox.writable) words.push_back("--write=" + path.native());
-    for (const Path& path : sandbox.hidden) words.push_back("--hide=" + path.native());
+    words.insert(words.end(), {"--sandbox", fmt::format("--namespaces={:d}", sandbox.limits.namespaces),
+                               fmt::format("--landlock={}", sandbox.limits.landlock_abi)});
+    for (const auto& [option, member] : sandbox_paths)
+        words.push_back(fmt::format("{}={}", option, (sandbox.*member).native()));
+    for (const auto& [option, member] : sandbox_lists) {
+        for (const Path& path : sandbox.*member) words.push_back(fmt::format("{}={}", option, path.native()));
+    }
 }
 
 bool apply_option(SupervisorPlan& plan, std::string_view option) {
@@ -62,6 +71,7 @@ bool apply_option(SupervisorPlan& plan, std::string_view option) {
     if (name == "--slot") return read_number(value, plan.slot);
     if (name == "--patience") return read_seconds(value, plan.patience);
     if (name == "--grace") return read_seconds(value, plan.grace);
+    if (name == "--lingering") return read_seconds(value, plan.lingering);
     if (name == "--nice") return read_number(value, plan.nice.emplace());
     if (name == "--claim") {
         const auto [share, path] = cut(value, ':');
@@ -70,6 +80,8 @@ bool apply_option(SupervisorPlan& plan, std::string_view option) {
     }
     if (name == "--idle") {
         plan.idle_policy = true;
+    } else if (name == "--plain") {
+        plan.plain = true;
     } else if (name == "--set") {
         const auto [variable, text] = cut(value, '=');
         plan.environment[std::string(variable)] = text;
@@ -87,10 +99,11 @@ bool apply_option(SupervisorPlan& plan, std::string_view option) {
 
 }  // namespace
 
-std::vector<std::string> to_arguments(const SupervisorPlan& plan) {
-    std::vector<std::string> words{fmt::format("--link={}", plan.link),
-                                   fmt::format("--patience={}", plan.patience.count()),
-                                   fmt::format("--grace={}", plan.grace.count())};
+std::string encode_plan(const SupervisorPlan& plan) {
+    std::vector<std::string> words{
+        fmt::format("--link={}", plan.link), fmt::format("--patience={}", plan.patience.count()),
+        fmt::format("--grace={}", plan.grace.count()), fmt::format("--lingering={}", plan.lingering.count())};
+    if (plan.plain) words.emplace_back("--plain");
     if (plan.slot >= 0) words.push_back(fmt::format("--slot={}", plan.slot));
     if (plan.nice) words.push_back(fmt::format("--nice={}", *plan.nice));
     if (plan.idle_policy) words.emplace_back("--idle");
@@ -104,18 +117,33 @@ std::vector<std::string> to_arguments(const SupervisorPlan& plan) {
     if (plan.sandbox) add_sandbox(words, *plan.sandbox);
     words.emplace_back("--");
     words.insert(words.end(), plan.command.begin(), plan.command.end());
-    return words;
+    for (std::string& word : words) word.resize(std::min(word.size(), word.find('\0')));  // as exec would
+    return join(words, std::string(1, '\0'));
 }
 
-Result<SupervisorPlan> plan_from_arguments(const std::vector<std::string>& arguments) {
+Result<SupervisorPlan> decode_plan(std::string_view bytes) {
+    const std::vector<std::string_view> arguments = split(bytes, '\0');
     SupervisorPlan plan;
     const auto divider = std::find(arguments.begin(), arguments.end(), "--");
     for (auto option = arguments.begin(); option != divider; ++option) {
-        if (!apply_option(plan, *option)) return fail("cannot understand {}", printable(*option));
+        if (!apply_option(plan, *option)) return fail("cannot understand {}", printable(cut(*option, '=').first));
     }
     if (divider != arguments.end()) plan.command.assign(divider + 1, arguments.end());
     if (plan.link < 0 || plan.command.empty()) return fail("it needs a link to its starter and a command");
     return plan;
+}
+
+std::string to_text(const StartReport& report) {
+    return fmt::format("{} {} {}", report.own_pid, report.broker, report.gap);
+}
+
+StartReport to_start_report(std::string_view text) {
+    const auto [own_pid, rest] = cut(text, ' ');
+    const auto [broker, gap] = cut(rest, ' ');
+    StartReport report{.gap = std::string(gap)};
+    read_number(own_pid, report.own_pid);
+    read_number(broker, report.broker);
+    return report;
 }
 
 void send_message(const Fd& link, const LinkMessage& message) {

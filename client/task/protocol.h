@@ -24,8 +24,10 @@ struct SupervisorPlan {
     std::vector<std::string> command;
     EnvironmentChanges environment;  // for the task alone: a project's libraries must not load into the supervisor
     std::vector<ShareToLock> claims;
-    Seconds patience{1};  // for the claims
-    Seconds grace{10};    // between asking the task to stop and killing it, when its starter has died
+    Seconds patience{1};     // for the claims
+    Seconds grace{10};       // between asking the task to stop and killing it, when its starter has died
+    Seconds lingering{300};  // in place of that, once it has written its finish file
+    bool plain = false;      // it may be no BOINC application, and is then asked to stop by a signal
     std::optional<int> nice;
     bool idle_policy = false;
 
@@ -40,8 +42,19 @@ struct SupervisorPlan {
     bool operator==(const SupervisorPlan&) const = default;
 };
 
-std::vector<std::string> to_arguments(const SupervisorPlan& plan);
-Result<SupervisorPlan> plan_from_arguments(const std::vector<std::string>& arguments);
+// The plan travels in a file, not as arguments, which every user can read: the environment may hold secrets.
+std::string encode_plan(const SupervisorPlan& plan);
+Result<SupervisorPlan> decode_plan(std::string_view bytes);
+
+// What the supervisor tells of a program that has started.
+struct StartReport {
+    int own_pid = 0;  // as the program itself knows it
+    int broker = 0;   // the pid of its sandbox's first process, if it has one
+    std::string gap;  // a sentence, if that sandbox holds less than it should
+};
+
+std::string to_text(const StartReport& report);
+StartReport to_start_report(std::string_view text);
 
 struct LinkMessage {
     enum class Kind : char {
@@ -49,13 +62,16 @@ struct LinkMessage {
         release = 'r',
         kill = 'k',    // the whole tree; before the start, give up
         signal = 'g',  // pass on signal `number`, unless the terminal has sent it to the whole group
+        share = 'h',   // change the one claim to `number`, as soon as that much is free
+        stop = 'q',    // ask a plain program to end
         // From it.
-        started = 'S',     // `number` is the pid
+        started = 'S',     // `number` is the pid, and `text` a StartReport
         stuck = 'T',       // a process has outlived SIGKILL for some seconds
         busy = 'B',        // `number` is the index of the claim
         unlockable = 'U',  // likewise, and `text` says why
         failed = 'F',      // `number` is errno, and `text` says why
         ended = 'E',       // `number` is the wait status
+        cpu = 'P',         // `text` is the seconds that the whole tree took, once it has gone
         closed = 'C',      // never sent: the other side has gone
     };
 

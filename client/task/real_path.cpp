@@ -20,12 +20,12 @@ bool may_hold_planted_links(const Path& directory, const std::vector<Path>& writ
     constexpr mode_t shared = S_IWOTH | S_ISVTX;
     struct stat facts{};
     return stat(directory.c_str(), &facts) != 0 || (facts.st_mode & shared) == shared ||
-           std::any_of(writable.begin(), writable.end(), [&](const Path& one) { return lies_within(directory, one); });
+           lies_within(directory, writable);
 }
 
 }  // namespace
 
-std::optional<Path> real_path(const Path& path, const std::vector<Path>& writable) {
+std::optional<Path> real_path(const Path& path, const std::vector<Path>& writable, std::map<Path, Path>* followed) {
     std::error_code error;
     const Path whole = fs::absolute(path, error);
     if (error) return std::nullopt;
@@ -45,6 +45,7 @@ std::optional<Path> real_path(const Path& path, const std::vector<Path>& writabl
         if (++links > most_links || may_hold_planted_links(real, writable)) return std::nullopt;
         const Path target = fs::read_symlink(next, error);
         if (error) return std::nullopt;
+        if (followed != nullptr) followed->emplace(next, target);
         parts.insert(parts.begin(), target.begin(), target.end());
     }
     return real;

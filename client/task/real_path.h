@@ -1,6 +1,7 @@
 // Where a path leads, without taking a task's word for it.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -10,7 +11,9 @@ namespace holdfast {
 
 // The path free of links and dots. Nothing if it is not there, or leads through a link that a task could have made:
 // one that lies in a directory of `writable`, which must be real paths, or directly in one that is shared as /tmp is.
-std::optional<Path> real_path(const Path& path, const std::vector<Path>& writable);
+// Each link on the way is added to `followed`, with its text.
+std::optional<Path> real_path(const Path& path, const std::vector<Path>& writable,
+                              std::map<Path, Path>* followed = nullptr);
 
 // An O_PATH descriptor for such a path. It fails, and sets errno, if a link has since taken the place of any part.
 Fd open_real_path(const Path& real);

@@ -48,18 +48,21 @@ Share total(const std::vector<Range>& ranges) {
 Result<bool> lock_share(const Fd& file, Share share) {
     const std::vector<Range> ranges = free_ranges(file);
     if (total(ranges) < share) return false;
+    Share end = 0;
     for (const Range& range : ranges) {
         if (share == 0) break;
         const Share piece = std::min(share, range.end - range.begin);
         struct flock wanted = request(F_WRLCK, {range.begin, range.begin + piece});
         if (fcntl(file.get(), F_OFD_SETLK, &wanted) != 0) {
             const int code = errno;
-            unlock_share(file);
             if (code == EAGAIN || code == EACCES) return false;
             return fail_system(code, "cannot lock it");
         }
         share -= piece;
+        end = range.begin + piece;
     }
+    struct flock rest = request(F_UNLCK, {end, end + whole_card});
+    fcntl(file.get(), F_OFD_SETLK, &rest);
     return true;
 }
 

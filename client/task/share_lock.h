@@ -6,7 +6,8 @@
 
 namespace holdfast {
 
-// Locks free bytes, in several pieces if need be. False, with nothing locked, if there are too few.
+// Makes that many free bytes the ones that are locked through this descriptor, in several pieces if need be.
+// False if there are too few. After losing a race it may hold some pieces.
 Result<bool> lock_share(const Fd& file, Share share);
 
 void unlock_share(const Fd& file);

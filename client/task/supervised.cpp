@@ -1,13 +1,19 @@
 #include "client/task/supervised.h"
 
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <csignal>
+
+#include "api/base/text.h"
 
 namespace holdfast {
 
 using Kind = LinkMessage::Kind;
+
+constexpr Seconds wake_interval(2);
 
 Result<std::unique_ptr<Supervised>> Supervised::start(Loop& loop, SupervisorPlan plan, Spawn surroundings,
                                                       Events events) {
@@ -23,18 +29,40 @@ Result<std::unique_ptr<Supervised>> Supervised::start(Loop& loop, SupervisorPlan
     surroundings.descriptors[plan.link] = plan.link;
     if (in_slot) surroundings.descriptors[plan.slot] = plan.slot;
     surroundings.kinship = in_slot ? Kinship::apart : Kinship::stand_in;
-    surroundings.arguments = to_arguments(plan);
+    const Fd file(memfd_create("plan", MFD_CLOEXEC));
+    if (!file) return fail_errno("cannot make a file in memory");
+    if (const Status written = write_all(file, encode_plan(plan)); !written) return fail(written);
+    lseek(file.get(), 0, SEEK_SET);
+    surroundings.descriptors[file.get()] = file.get();
+    surroundings.arguments = {std::to_string(file.get())};
 
     auto child = Child::start(loop, surroundings, [self](int wait_status) { self->supervisor_ended(wait_status); });
     if (!child) return fail(child);
     self->supervisor_ = std::move(*child);
     self->supervisor_->let_go();
     self->reports_ = Watch::readable(loop, self->link_.get(), [self] { self->read_reports(); });
+    self->waker_ = Watch::timer(loop, [self] {
+        self->wake();
+        self->waker_.fire_after(wake_interval);
+    });
+    if (!in_slot) self->waker_.fire_after(wake_interval);
     return made;
 }
 
 Supervised::Supervised(Events events, Fd link, bool own_group)
     : events_(std::move(events)), link_(std::move(link)), own_group_(own_group) {}
+
+void Supervised::wake() const {
+    siginfo_t change{};
+    if (supervisor_->running() && waitid(P_PID, supervisor_->pid(), &change, WSTOPPED | WNOHANG) == 0 &&
+        change.si_pid != 0)
+        ::kill(supervisor_->pid(), SIGCONT);
+}
+
+void Supervised::command(const LinkMessage& message) const {
+    send_message(link_, message);
+    wake();
+}
 
 void Supervised::read_reports() {
     while (const std::optional<LinkMessage> report = receive_message(link_)) {
@@ -44,7 +72,10 @@ void Supervised::read_reports() {
         }
         if (report->kind == Kind::started) {
             pid_ = report->number;
+            report_ = to_start_report(report->text);
             events_.started(pid_);
+        } else if (report->kind == Kind::cpu) {
+            final_cpu_ = Seconds(parse_real(report->text).value_or(0));
         } else if (report->kind == Kind::stuck) {
             events_.stuck();
         } else {
@@ -56,6 +87,7 @@ void Supervised::read_reports() {
 void Supervised::supervisor_ended(int wait_status) {
     read_reports();
     reports_.cancel();
+    waker_.cancel();
     if (!outcome_ && pid_ > 0) {
         // Someone killed the supervisor. Its locks have gone, so the program must not stay on the card.
         ::kill(own_group_ ? -pid_ : pid_, SIGKILL);

@@ -29,12 +29,21 @@ public:
     int supervisor_pid() const { return supervisor_->pid(); }
     int pid() const { return pid_; }  // 0 until it has started
 
-    void release_cards() const { send_message(link_, {.kind = LinkMessage::Kind::release}); }
-    void kill() const { send_message(link_, {.kind = LinkMessage::Kind::kill}); }
-    void pass_on(int signal) const { send_message(link_, {.kind = LinkMessage::Kind::signal, .number = signal}); }
+    const StartReport& report() const { return report_; }
+    Seconds final_cpu() const { return final_cpu_; }  // of a BOINC application's whole tree, once it is over
+
+    void release_cards() const { command({.kind = LinkMessage::Kind::release}); }
+    void set_share(Share share) const { command({LinkMessage::Kind::share, static_cast<int>(share)}); }
+    void ask_to_stop() const { command({.kind = LinkMessage::Kind::stop}); }
+    void kill() const { command({.kind = LinkMessage::Kind::kill}); }
+    void pass_on(int signal) const { command({.kind = LinkMessage::Kind::signal, .number = signal}); }
+
+    // If someone has stopped the supervisor. With a slot, the starter calls this now and then.
+    void wake() const;
 
 private:
     Supervised(Events events, Fd link, bool own_group);
+    void command(const LinkMessage& message) const;
     void read_reports();
     void supervisor_ended(int wait_status);
 
@@ -43,7 +52,10 @@ private:
     bool own_group_;
     Watch reports_;
     std::unique_ptr<Child> supervisor_;
+    Watch waker_;
     int pid_ = 0;
+    StartReport report_;
+    Seconds final_cpu_{};
     std::optional<LinkMessage> outcome_;
 };
 

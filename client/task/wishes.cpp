@@ -5,15 +5,26 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "client/task/share_lock.h"
 
 namespace holdfast {
+namespace {
+
+bool is_deleted(const Fd& file) {
+    struct stat facts{};
+    return fstat(file.get(), &facts) == 0 && facts.st_nlink == 0;
+}
+
+}  // namespace
 
 Wishes::Wishes(Loop& loop, LockDirectory directory, std::function<void()> stirred)
     : directory_(std::move(directory)),
       stirred_(std::move(stirred)),
       inotify_(inotify_init1(IN_NONBLOCK | IN_CLOEXEC)),
-      again_(Watch::timer(loop, [this] { look_again(); })) {
+      again_(Watch::timer(loop, [this] { look_again(); })),
+      replacer_(Watch::timer(loop, [this] { replace_deleted(); })) {
     if (inotify_) events_ = Watch::readable(loop, inotify_.get(), [this] { read_events(); });
 }
 
@@ -62,6 +73,21 @@ void Wishes::read_events() {
             again_.fire_after(again_after_);
         }
         at += static_cast<ssize_t>(sizeof(inotify_event) + event->len);
+    }
+    // Not at once, or it would get in the way of whoever is removing the directory.
+    const auto lost = [](const auto& entry) { return is_deleted(entry.second.file); };
+    if (std::any_of(cards_.begin(), cards_.end(), lost)) replacer_.fire_after(Seconds(0.3));
+    stirred_();
+}
+
+void Wishes::replace_deleted() {
+    std::map<DeviceId, bool> lost;
+    for (const auto& [card, entry] : cards_) {
+        if (is_deleted(entry.file)) lost[card] = entry.ours;
+    }
+    for (const auto& [card, ours] : lost) {
+        cards_.erase(card);
+        if (watch(card) && ours) wish(card);
     }
     stirred_();
 }

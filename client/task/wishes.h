@@ -34,6 +34,7 @@ private:
 
     void read_events();
     void look_again();
+    void replace_deleted();
 
     LockDirectory directory_;
     std::function<void()> stirred_;
@@ -41,6 +42,7 @@ private:
     Fd inotify_;
     Watch events_;
     Watch again_;
+    Watch replacer_;
     Seconds again_after_{};
     bool polling_ = false;  // the user has used up the system's inotify allowance
 };

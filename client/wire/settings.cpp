@@ -37,20 +37,36 @@ Record* add_record(Walk& walk, xml::Element element, std::vector<Record>& list, 
     return nullptr;
 }
 
+// Returns a sentence for each.
+template <class Grants>
+std::vector<std::string> drop_bad_grants(Grants& grants) {
+    std::vector<std::string> mistakes;
+    const auto drop = [&](std::vector<std::string>& list, auto is_good, std::string_view advice) {
+        std::erase_if(list, [&](const std::string& text) {
+            if (is_good(text)) return false;
+            // What follows an equals sign may be a secret.
+            const std::string shown = &list == &grants.variables ? text.substr(0, text.find('=')) : text;
+            mistakes.push_back(fmt::format("{} is skipped: {}.", in_quotes(shown), advice));
+            return true;
+        });
+    };
+    for (auto* paths : {&grants.readable, &grants.writable})
+        drop(*paths, [](const std::string& path) { return path.starts_with('/'); }, "write the whole path, from /");
+    drop(
+        grants.variables, [](const std::string& name) { return name.find_first_of("=$*,; \t\n") == std::string::npos; },
+        "<allow_env> takes the bare name of one variable, and no value");
+    return mistakes;
+}
+
 void read_project(Walk& walk, xml::Element element, std::vector<ProjectSetting>& projects) {
     std::vector<ProjectEntry> entries;
     ProjectEntry* entry = add_record(walk, element, entries, &ProjectEntry::url);
     if (!entry) return;
     const Result<std::string> url = canonical_url(entry->url);
     if (!url) return walk.mistake(element, fmt::format("<project> is skipped: {}.", printable(url.error().message)));
-    const auto is_relative = [&](const std::string& path) {
-        if (path.starts_with('/')) return false;
-        walk.mistake(element, fmt::format("{} is skipped: write the whole path, from /.", in_quotes(path)));
-        return true;
-    };
-    std::erase_if(entry->readable, is_relative);
-    std::erase_if(entry->writable, is_relative);
-    ProjectSetting& setting = projects.emplace_back(ProjectSetting{*url, {}, entry->readable, entry->writable});
+    for (const std::string& mistake : drop_bad_grants(*entry)) walk.mistake(element, mistake);
+    ProjectSetting& setting =
+        projects.emplace_back(ProjectSetting{*url, {}, entry->readable, entry->writable, entry->variables});
     for (const xml::Element child : element.children()) {
         if (to_lower(child.name()) == "sandbox") setting.sandbox = entry->sandbox;
     }
@@ -139,9 +155,11 @@ SettingsReading read_holdfast_xml(std::string_view bytes, OwnOptions& options) {
         }
     };
     const auto project = [&](xml::Element element) { read_project(walk, element, options.projects); };
-    return walk.read(
+    SettingsReading reading = walk.read(
         bytes,
         {table_of(options), {{"holdfast", ""}, {"device", "holdfast", read_device}, {"project", "holdfast", project}}});
+    for (std::string& mistake : drop_bad_grants(options)) reading.problems.push_back({"holdfast.xml", 0, mistake});
+    return reading;
 }
 
 SettingsReading read_app_config(std::string_view bytes, AppConfig& config) {

@@ -32,6 +32,7 @@ std::string describe(const SettingsProblem& problem);  // "cc_config.xml, line 3
 struct SettingsReading {
     bool understood = true;  // if not, nothing was changed
     std::vector<SettingsProblem> problems;
+    bool whole = true;  // if not, it stops before its last closing tag, as one does that is still being written
 };
 
 // Each changes only what the file names, and adds to lists.

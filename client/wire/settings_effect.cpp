@@ -156,14 +156,21 @@ std::vector<std::string> effects_of(const Options& options) {
 
 std::vector<std::string> effects_of(const OwnOptions& options) {
     Sentences out;
-    add_by_table(out, options);
+    OwnOptions plain = options;
+    plain.readable = plain.writable = plain.variables = {};
+    add_by_table(out, std::move(plain));
     out.add(!options.sandbox, "Tasks run without a sandbox, and can read every account key.");
+    const auto add_grants = [&out](const auto& grants, bool on, const std::string& who) {
+        for (const std::string& path : grants.readable) out.add(on, "{} may read {}.", who, path);
+        for (const std::string& path : grants.writable) out.add(on, "{} may change {}.", who, path);
+        for (const std::string& name : grants.variables) out.add(on, "{} get the variable {}.", who, name);
+    };
+    add_grants(options, true, "All tasks");
     for (const ProjectSetting& project : options.projects) {
         const bool on = project.sandbox.value_or(options.sandbox);
         out.add(on != options.sandbox, "Tasks of {} run {}.", project.url,
                 on ? "in the sandbox" : "without a sandbox, and can read every account key");
-        for (const std::string& path : project.readable) out.add(on, "Tasks of {} may read {}.", project.url, path);
-        for (const std::string& path : project.writable) out.add(on, "Tasks of {} may change {}.", project.url, path);
+        add_grants(project, on, "Tasks of " + project.url);
     }
     for (const DeviceSetting& card : options.devices) {
         out.add(card.exclude, "{} is never used.", card.id);

@@ -160,6 +160,9 @@ Table table_of(OwnOptions& options) {
                 .target = &options.sandbox,
                 .meaning = "Keep tasks from everything but their own files and cards",
                 .protects = true},
+               {"allow_read", &options.readable, {}, "A path that every task may read and run"},
+               {"allow_write", &options.writable, {}, "A path that every task may also change"},
+               {"allow_env", &options.variables, {}, "A variable of the environment that every task gets"},
                {"stall_timeout", &options.stall_timeout, {}, "Seconds of silence after which a task has stalled"},
                {"max_queued_tasks", &options.max_queued_tasks, {}, "Ask for no more work while this many tasks wait"},
                {"project_list_url", &options.project_list_url, {}, "Where the list of projects comes from"}});
@@ -178,7 +181,8 @@ Table table_of(ProjectEntry& project) {
     return in("project", {{"url", &project.url},
                           {.name = "sandbox", .target = &project.sandbox, .protects = true},
                           {"allow_read", &project.readable},
-                          {"allow_write", &project.writable}});
+                          {"allow_write", &project.writable},
+                          {"allow_env", &project.variables}});
 }
 
 Table table_of(AppConfig& config) {

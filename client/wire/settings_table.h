@@ -62,6 +62,7 @@ struct ProjectEntry {
     bool sandbox = true;
     std::vector<std::string> readable;
     std::vector<std::string> writable;
+    std::vector<std::string> variables;
 };
 
 // <app> in app_info.xml.

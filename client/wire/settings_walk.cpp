@@ -75,6 +75,10 @@ SettingsReading Walk::read(std::string_view bytes, const Scope& scope) {
         reading_.understood = false;
         return reading_;
     }
+    const auto is_cut = [](const xml::Mend& mend) {
+        return mend.kind == xml::Mend::Kind::unclosed || mend.kind == xml::Mend::Kind::broken_tag;
+    };
+    reading_.whole = root_closed_ || std::none_of(document->mends().begin(), document->mends().end(), is_cut);
     conclude(*document);
     return reading_;
 }

@@ -16,9 +16,14 @@ struct AppEvent {
     std::string what;  // start, checkpoint, silent, done or error
     std::string task;  // the result's name; empty outside a slot
     int step = 0;
-    int pid = 0;
+    int pid = 0;       // filled in as it is written
     std::string card;  // its UUID, spelt as in Card::uuid; empty if there is none
 };
+
+// Where a test may keep a PidTeller, so that the diary has pids as the test sees them.
+inline Path pid_teller_of(const Path& diary) {
+    return diary.native() + ".who";
+}
 
 void append_app_event(const Path& file, const AppEvent& event);
 

@@ -65,7 +65,7 @@ public:
 private:
     void record(const char* what) const {
         if (const char* const file = std::getenv(app_events_variable)) {
-            append_app_event(file, {mono_now(), what, init_.result_name, step_, getpid(), card_.uuid});
+            append_app_event(file, {mono_now(), what, init_.result_name, step_, 0, card_.uuid});
         }
     }
 

@@ -3,7 +3,6 @@
 #include "api/base/text.h"
 #include "client/http/client.h"
 #include "client/task/kernel_support.h"
-#include "client/task/process_tree.h"
 #include "tests/e2e/fixture.h"
 
 namespace holdfast::test {
@@ -48,17 +47,40 @@ TEST_F(Trust, EachTaskCanOpenOnlyTheCardsItWasGiven) {
 
 TEST_F(Trust, ADeniedTaskWaitsUntilTheUserAllowsThePath) {
     if (landlock_abi() < least_landlock_abi) GTEST_SKIP() << "this kernel has no Landlock";
-    spit(scripts / "tables/one", "found\n");
-    add_script({.tasks = 3}, "LC_ALL=C cat " + (scripts / "tables/one").native());
+    const Path tables = program("holdfastd");  // not in /tmp, where a task would find nothing to be refused
+    add_script({.tasks = 3}, fmt::format("LC_ALL=C head -c 1 {} > /dev/null; echo found", tables.native()));
     client.attach(project);
     ASSERT_TRUE(client.eventually_logs("The sandbox seems to be in the way"));
     EXPECT_TRUE(eventually([&] { return contains(client.cli({"why", "app_2"}).out, "<allow_read>"); }));
     EXPECT_TRUE(project.reports().empty());
 
-    client.set_own_options(fmt::format("<project><url>{}</url><allow_read>{}</allow_read></project>", project.url(),
-                                       (scripts / "tables").native()));
+    client.set_own_options(
+        fmt::format("<project><url>{}</url><allow_read>{}</allow_read></project>", project.url(), tables.native()));
     ASSERT_TRUE(eventually([&] { return project.all_reported(); }));
     for (const auto& [name, report] : project.reports()) EXPECT_EQ(report.output, "found\n") << name;
+}
+
+TEST_F(Trust, ATaskCannotReplaceItsProgramOrWriteItsProjectsSettings) {
+    if (landlock_abi() < least_landlock_abi) GTEST_SKIP() << "this kernel has no Landlock";
+    const std::string script = R"(for name in $0 ${0%/*}/app_config.xml ${0%/*}/other; do
+        cp $0 copy; if mv copy $name; then echo replaced; else echo refused; fi; done)";
+    add_script({.app = "confined"}, script);
+    client.attach(project);
+    ASSERT_TRUE(eventually([&] { return project.all_reported(); }));
+    EXPECT_EQ(project.reports().at("confined_0").output, "refused\nrefused\nreplaced\n");
+}
+
+TEST_F(Trust, ATaskLearnsNothingOverGuiRpc) {
+    add_script({}, fmt::format(R"sh(until [ -s {0} ]; do sleep 0.01; done
+        bash -c 'exec 3<> /dev/tcp/127.0.0.1/$(cat {0})
+            printf "<boinc_gui_rpc_request><get_state/></boinc_gui_rpc_request>\003" >&3
+            read -d "$(printf "\003")" reply <&3; echo "$reply"')sh",
+                               client.gate().native()));
+    client.attach(project);
+    spit(client.gate(), std::to_string(client.gui_rpc_port()));
+    ASSERT_TRUE(eventually([&] { return project.all_reported(); }));
+    EXPECT_THAT(project.reports().at("app_0").output,
+                testing::AllOf(HasSubstr("<unauthorized/>"), Not(HasSubstr("<project>"))));
 }
 
 TEST_F(Trust, SecretsAreInPrivateFilesAndInNothingThatIsShown) {
@@ -96,8 +118,7 @@ TEST_F(Trust, SecretsAreInPrivateFilesAndInNothingThatIsShown) {
                                         .headers = {"Authorization: Bearer " + password}});
     EXPECT_EQ(metrics.value().status, 200);
     EXPECT_FALSE(is_secret(metrics->body));
-    const int supervisor = facts_of(client.events("start").at(0).pid).value().parent;
-    const std::string arguments = slurp(fmt::format("/proc/{}/cmdline", facts_of(supervisor).value().parent));
+    const std::string arguments = slurp(fmt::format("/proc/{}/cmdline", client.pid()));
     EXPECT_THAT(arguments, HasSubstr("--attach_project"));
     EXPECT_FALSE(is_secret(arguments));
 }

@@ -37,6 +37,7 @@ Command TestClient::daemon_command(const std::vector<std::string>& flags) const 
     Command command{
         {program("holdfastd"), "--dir", directory(), "--gui_rpc_port", "0", "--skip_cpu_benchmarks", "--no_info_fetch"},
         environment_};
+    command.words.insert(command.words.end(), {"--allow_write", diary_.path(), "--allow_env", app_events_variable});
     command.words.insert(command.words.end(), flags.begin(), flags.end());
     return command;
 }

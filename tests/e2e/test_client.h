@@ -6,7 +6,7 @@
 #include "tests/apps/app_events.h"
 #include "tests/e2e/test_project.h"
 #include "tests/support/child.h"
-#include "tests/support/open_dir.h"
+#include "tests/support/outer_pid.h"
 #include "tests/support/places.h"
 
 namespace holdfast::test {
@@ -29,7 +29,7 @@ public:
     Ended cli(const std::vector<std::string>& words) const { return run(cli_command(words)); }
 
     Path directory() const { return root_ / "data"; }
-    Path gate() const { return root_ / "gate"; }  // for test-app's --wait-for
+    Path gate() const { return diary_ / "gate"; }  // for test-app's --wait-for
     int pid() const { return daemon_->pid(); }
     int gui_rpc_port() const;
 
@@ -40,7 +40,8 @@ public:
 
 private:
     TempDir root_;
-    OpenDir diary_;
+    TempDir diary_;  // its tasks are granted this
+    PidTeller teller_{pid_teller_of(diary_ / "events")};
     std::map<std::string, std::string> environment_;
     std::unique_ptr<Child> daemon_;
     std::string earlier_logs_;

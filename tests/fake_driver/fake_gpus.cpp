@@ -34,10 +34,11 @@ std::string node_of(const FakeCard& card) {
 }  // namespace
 
 FakeGpus::FakeGpus(const std::vector<FakeCard>& cards) {
-    for (const char* name : {"lib", "vendors", "root/dev/dri", "root/proc", "root/sys/bus/pci/devices"}) {
+    for (const char* name : {"lib", "vendors", "root/dev/dri", "root/proc/driver", "root/sys/bus/pci/devices"}) {
         fs::create_directories(directory_ / name);
     }
     fs::create_directory(state_ / "contexts");
+    teller_.emplace(state_ / "who");
     fs::create_directory_symlink(root(), state_ / "root");
     for (const Driver driver : {Driver::cuda, Driver::nvml, Driver::nvidia_opencl}) install(driver);
     set_driver_version("580.65.06");
@@ -45,7 +46,7 @@ FakeGpus::FakeGpus(const std::vector<FakeCard>& cards) {
 }
 
 std::map<std::string, std::string> FakeGpus::environment() const {
-    return {{"FAKE_GPU_DIR", state_.path()},
+    return {{"FAKE_GPU_DIR", state_},
             {"LD_LIBRARY_PATH", directory_ / "lib"},
             {"OCL_ICD_VENDORS", directory_ / "vendors/"},
             {"OCL_ICD_FILENAMES", ""},

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "tests/fake_driver/fake_card.h"
-#include "tests/support/open_dir.h"
+#include "tests/support/outer_pid.h"
 #include "tests/support/places.h"
 
 namespace holdfast::test {
@@ -67,8 +67,9 @@ private:
     void lay_out_sysfs(const FakeCard& card);
     void update_device_nodes();
 
-    TempDir directory_;  // what a real machine has: libraries, /sys, /proc and /dev
-    OpenDir state_;      // what a real driver keeps in the kernel, where no sandbox is in its way
+    TempDir directory_;                    // what a real machine has: libraries, /sys, /proc and /dev
+    Path state_ = root() / "proc/driver";  // what a real driver keeps in the kernel, where no sandbox is in its way
+    std::optional<PidTeller> teller_;
     std::vector<FakeCard> cards_;
     int resets_ = 0;
 };

@@ -12,11 +12,17 @@
 #include <fstream>
 #include <sstream>
 
+#include "tests/support/outer_pid.h"
+
 namespace holdfast::test::world {
 namespace {
 
 namespace fs = std::filesystem;
 using std::to_string;
+
+int own_pid() {
+    return outer_pid(path("who"));
+}
 
 bool alive(int pid) {
     std::string line;
@@ -29,7 +35,7 @@ bool failing(int slot) {
 }
 
 void replace(const std::string& file, const std::string& text) {
-    const std::string aside = path("aside." + to_string(getpid()));
+    const std::string aside = path("aside." + to_string(own_pid()));
     std::ofstream(aside) << text;
     std::rename(aside.c_str(), file.c_str());
 }
@@ -41,14 +47,15 @@ bool is_denied(const FakeCard& card) {
 }
 
 std::string process_directory() {
-    return path("root/proc/" + to_string(getpid()));
+    return path("root/proc/" + to_string(own_pid()));
 }
 
 }  // namespace
 
 std::string path(const std::string& name) {
-    const char* directory = std::getenv("FAKE_GPU_DIR");
-    return std::string(directory ? directory : "/nonexistent") + "/" + name;
+    if (const char* directory = std::getenv("FAKE_GPU_DIR")) return directory + ("/" + name);
+    const char* root = std::getenv("HOLDFAST_DEVICE_ROOT");  // a sandboxed task has only this one
+    return std::string(root ? root : "/nonexistent") + "/proc/driver/" + name;
 }
 
 bool flag(const std::string& name) {
@@ -75,7 +82,7 @@ void enter_detection(const std::string& driver) {
 }
 
 void hang_if_asked() {
-    while (flag("hang", getpid())) usleep(50'000);
+    while (flag("hang", own_pid())) usleep(50'000);
 }
 
 Cards installed(Vendor vendor) {
@@ -141,19 +148,19 @@ Outcome Context::open(const FakeCard& card) {
     if (failing(card.slot)) return Outcome::unavailable;
     if (flag("full", card.slot)) return Outcome::no_memory;
     for (const Holder& holder : holders(card.slot)) {
-        if (holder.pid != getpid() && flag("exclusive", card.slot)) return Outcome::unavailable;
+        if (holder.pid != own_pid() && flag("exclusive", card.slot)) return Outcome::unavailable;
     }
     card_ = card;
     resets_ = figure("resets", card.slot, 0);
     publish();
-    std::ofstream(path("opened"), std::ios::app) << to_string(getpid()) + " " + to_string(card.slot) + "\n";
+    std::ofstream(path("opened"), std::ios::app) << to_string(own_pid()) + " " + to_string(card.slot) + "\n";
     return Outcome::fine;
 }
 
 void Context::close() {
     card_.reset();
     std::error_code ignored;
-    fs::remove(path("contexts/" + to_string(getpid())), ignored);
+    fs::remove(path("contexts/" + to_string(own_pid())), ignored);
     fs::remove_all(process_directory(), ignored);
 }
 
@@ -192,7 +199,7 @@ void Context::publish() const {
     std::uint64_t bytes = 1 << 20;
     for (const auto& block : blocks_) bytes += block.second;
     const int slot = card_->slot;
-    const std::string pid = to_string(getpid());
+    const std::string pid = to_string(own_pid());
     replace(path("contexts/" + pid), pid + " " + to_string(slot) + " " + to_string(bytes) + "\n");
 
     const std::string process = process_directory();

@@ -25,7 +25,7 @@ void record(const char* what, unsigned step) {
     APP_INIT_DATA init;
     boinc_get_init_data(init);
     if (const char* file = std::getenv(app_events_variable)) {
-        append_app_event(file, {mono_now(), what, init.result_name, static_cast<int>(step), getpid()});
+        append_app_event(file, {mono_now(), what, init.result_name, static_cast<int>(step)});
     }
 }
 

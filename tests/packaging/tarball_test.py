@@ -31,6 +31,14 @@ class Tarball(Workplace):
             self.assertEqual({name for name in foreign if not re.match(HOSTS_OWN, name)}, set())
         self.assertIn("LGPL", (top / "share/doc/holdfast/licences/libboinc7").read_text())
 
+    def test_an_application_finds_a_driver_that_only_ocl_icd_filenames_names(self):
+        top, = self.unpack("tarball", "here").iterdir()
+        self.environment["OCL_ICD_VENDORS"] = str(self.write("vendors/none", "").parent)
+        command = top / "bin/holdfast-lucas", "--backend", "opencl", "521"
+        self.assertNotEqual(self.start(*command).wait(), 0)
+        self.environment["OCL_ICD_FILENAMES"] = Path("/etc/OpenCL/vendors/pocl.icd").read_text().strip()
+        self.assertIn("M521 is prime", self.call(*command))
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -6,6 +6,7 @@
 #include <fstream>
 
 #include "api/base/text.h"
+#include "client/host/secret_modes.h"
 #include "tests/client/host/until.h"
 #include "tests/support/places.h"
 
@@ -54,7 +55,8 @@ TEST_F(SettingsFilesTest, FilesLieOverTheFlagsAndTheOverrideOverItsVenue) {
                             .preferences = {.run_if_user_active = false,
                                             .max_ncpus_pct = 50,
                                             .niu_suspend_cpu_usage = {},
-                                            .disk_interval = 5},
+                                            .disk_interval = 5,
+                                            .override_file_present = true},
                             .personal = true};
     EXPECT_TRUE(files->settings() == expected);
     EXPECT_TRUE(files->problems().empty());
@@ -79,6 +81,52 @@ TEST_F(SettingsFilesTest, ASavedFileTakesEffectAndARuinedOneKeepsItsLastValues) 
     fs::remove(data / "cc_config.xml");
     EXPECT_EQ(next().options.ncpus, 8);
     EXPECT_TRUE(files->problems().empty());
+}
+
+TEST_F(SettingsFilesTest, AFileCutAtAnyByteLeavesItsLastWholeVersionInForceAlsoAfterARestart) {
+    fs::create_directories(data / "projects/p");
+    const std::map<std::string, std::string> texts{
+        {"cc_config.xml",
+         "<?xml version=\"1.0\"?>\r\n<!-- mine -->\r\n" +
+             cc_config("<ncpus>12</ncpus><exclude_gpu><url>a.org</url><device_num>1</device_num></exclude_gpu>")},
+        {"holdfast.xml", "<holdfast><device><id>NVIDIA 0</id><exclude>1</exclude></device></holdfast>"},
+        {"global_prefs_override.xml", "<global_preferences><max_ncpus_pct>50</max_ncpus_pct></global_preferences>"},
+        {"projects/p/app_config.xml", "<app_config><project_max_concurrent>12</project_max_concurrent></app_config>"}};
+    for (const auto& [name, text] : texts) spit(data / name, text);
+    open();
+    const Settings whole = files->settings();
+    ASSERT_EQ(whole.options.exclusions.size(), 1U);
+    for (const auto& [name, text] : texts) {
+        for (std::size_t length = 0; length < text.size(); ++length) {
+            std::ofstream(data / name) << text.substr(0, length);
+            files->reload();
+            EXPECT_TRUE(files->settings() == whole) << text.substr(0, length);
+        }
+        spit(data / name, text.substr(0, text.size() / 2));
+        open();
+        EXPECT_TRUE(files->settings() == whole) << name;
+        EXPECT_PRED2(contains, files->problems().back().message, "as if it were half written");
+    }
+    fs::remove(data / "cc_config.xml");
+    open();
+    spit(data / "cc_config.xml", "<cc_config><options><ncpus>3</ncpus>");
+    EXPECT_EQ(next().options.ncpus, 3) << "with no whole version, it is mended";
+}
+
+TEST(SecretModes, ArePutBackButAGroupsPasswordIsLeft) {
+    const TempDir data;
+    const std::map<std::string, std::pair<int, int>> modes{
+        {"holdfast.db", {0666, 0600}},      {"holdfast.db-wal", {0, 0600}},  {"account_a.org.xml", {0644, 0600}},
+        {"gui_rpc_auth.cfg", {0644, 0640}}, {"cc_config.xml", {0644, 0644}}, {"acct_mgr_login.xml", {0600, 0600}}};
+    for (const auto& [name, mode] : modes) {
+        spit(data / name, "<http_user_passwd></http_user_passwd>");
+        fs::permissions(data / name, fs::perms(mode.first));
+    }
+    EXPECT_EQ(restore_secret_modes(data.path()).size(), 4U);
+    for (const auto& [name, mode] : modes)
+        EXPECT_EQ(fs::status(data / name).permissions(), fs::perms(mode.second)) << name;
+    spit(data / "cc_config.xml", "<http_user_passwd>hush</http_user_passwd>");
+    EXPECT_EQ(restore_secret_modes(data.path()).size(), 1U);
 }
 
 TEST_F(SettingsFilesTest, AProjectThatArrivesLaterIsWatchedToo) {

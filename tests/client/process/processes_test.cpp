@@ -168,10 +168,11 @@ TEST_F(Tasks, ObeysQuitAndAbortEvenWhileSuspended) {
 TEST_F(Tasks, SendsHeartbeatsAndNoticesAnUnreadOrder) {
     host.processes->set_limits(1e9, true);
     host.start(1, "--alone --trouble silent");
-    host.order(1, Order::suspend);
+    host.until([&] { return host.pids.contains(1); });
+    host.order(1, Order::quit);
     host.until([&] { return host.deaf.contains(1); });
     const std::string memory = slurp(host.slot(1) / "boinc_mmap_file");
-    EXPECT_STREQ(memory.c_str(), "\1<suspend/>");
+    EXPECT_STREQ(memory.c_str(), "\1<quit/>");
     EXPECT_THAT(&memory[4096], testing::MatchesRegex("\1<heartbeat/><wss>[1-9].*</wss>"
                                                      "<max_wss>1.000000e.09</max_wss><network_suspended/>"));
 }
@@ -326,7 +327,8 @@ TEST_F(Tasks, AHostileSlotHarmsNothing) {
     });
     spit(host.slot(1) / "go", "");
     const ProcessEnd end = host.wait_for_end(1);
-    EXPECT_TRUE(host.statuses.empty());
+    EXPECT_FALSE(host.statuses[1].fraction);
+    EXPECT_EQ(host.statuses[1].checkpoint_cpu, Seconds(0));
     EXPECT_FALSE(end.finish_status || end.temporary_exit);
     EXPECT_EQ(end.stderr_tail, "");
 

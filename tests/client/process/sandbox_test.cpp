@@ -3,21 +3,14 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
-#include <sys/socket.h>
 #include <sys/syscall.h>
-#include <sys/un.h>
 
-#include <fcntl.h>
-#include <csignal>
 #include <thread>
 
 #include "api/base/lookup.h"
-#include "client/process/task_sandbox.h"
 #include "client/task/kernel_support.h"
-#include "client/task/process_tree.h"
-#include "tests/client/process/task_host.h"
+#include "tests/client/process/sandbox_fixture.h"
 #include "tests/fake_driver/fake_gpus.h"
-#include "tests/support/child.h"
 
 namespace holdfast::test {
 namespace {
@@ -25,40 +18,7 @@ namespace {
 namespace fs = std::filesystem;
 using testing::HasSubstr;
 
-class Sandboxed : public testing::Test {
-protected:
-    void SetUp() override {
-        if (landlock_abi() < least_landlock_abi) GTEST_SKIP() << "this kernel has no Landlock";
-        host.settings.options.no_priority_change = true;
-        host.view.environment["OUT"] = outside.path();
-    }
-
-    bool can(const std::string& command) {
-        host.use_script("set -e\n" + command);
-        last = host.run(1, "");
-        EXPECT_EQ(last.how, ProcessEnd::How::exited) << last.detail;
-        return last.code == 0;
-    }
-
-    // It must work without the sandbox, or its failure would show nothing.
-    void expect_stopped(const std::string& command) {
-        EXPECT_FALSE(can(command)) << command;
-        EXPECT_TRUE(last.sandboxed);
-        setting().sandbox = false;
-        EXPECT_TRUE(can(command)) << command << ": " << last.stderr_tail;
-        EXPECT_FALSE(last.sandboxed);
-        setting().sandbox.reset();
-    }
-
-    ProjectSetting& setting() { return host.settings.own.projects.front(); }
-
-    TempDir machine;
-    TempDir outside;
-    TaskHost host{machine};
-    ProcessEnd last;
-};
-
-TEST_F(Sandboxed, ATaskHasItsOwnFilesTheSystemAndTemporarySpace) {
+TEST_P(Sandboxed, ATaskHasItsOwnFilesTheSystemAndTemporarySpace) {
     EXPECT_TRUE(can(R"sh(P=../../projects/example.org
         mkdir -p a/b; echo x > a/b/f; mv a/b/f $P/f; ln $P/f g; : > g; rm -r a; mkfifo pipe; ls . $P /usr/bin /dev
         cp /bin/true mine; ./mine; cat /etc/passwd /proc/cpuinfo /sys/devices/system/cpu/online > /dev/null
@@ -73,19 +33,22 @@ TEST_F(Sandboxed, ATaskHasItsOwnFilesTheSystemAndTemporarySpace) {
     EXPECT_FALSE(exists(host.project_directory() / ".tmp/1/t"));
 }
 
-TEST_F(Sandboxed, ItHasNothingOfTheClientsOtherTasksOrTheUsers) {
+TEST_P(Sandboxed, ItHasNothingOfTheClientsOtherTasksOrTheUsers) {
     for (const char* name : {"holdfast.db", "projects/other/file", "slots/2/file"}) spit(host.data / name, "secret");
     spit(outside / "file", "secret");
     host.view.environment["HOME"] = outside.path();
-    for (const char* command : {"cat ../../holdfast.db", "ls ../..", "cat ../../projects/other/file", "cat ../2/file",
-                                "cat $OUT/file", "touch ../../holdfast.xml", "ln ../../holdfast.db linked",
-                                "ln -sf ../../holdfast.db soft; cat soft", "echo >> ../2/file", "rm ../2/file",
-                                "cat /proc/$PPID/environ", "cat /proc/$PPID/cwd/../../holdfast.db", "ls $OUT/.."}) {
+    for (const char* command :
+         {"cat ../../holdfast.db", "ls ../.. | grep holdfast.db", "cat ../../projects/other/file", "cat ../2/file",
+          "cat $OUT/file", "echo >> ../../holdfast.db", "ln ../../holdfast.db linked",
+          "ln -sf ../../holdfast.db soft; cat soft", "echo >> ../2/file", "rm ../2/file",
+          "cat /proc/$PPID/cwd/../../holdfast.db", "ls $OUT"}) {
         expect_stopped(command);
     }
+    expect_no_effect("touch ../../holdfast.xml",
+                     [&] { return read_file(host.data / "holdfast.xml").value_or("none"); });
 }
 
-TEST_F(Sandboxed, ALibraryPathIsGrantedAroundWhatIsSecret) {
+TEST_P(Sandboxed, ALibraryPathIsGrantedAroundWhatIsSecret) {
     spit(outside / "libdriver.so", "");
     spit(outside / "etc/password", "secret");
     spit(outside / "home/file", "secret");
@@ -107,21 +70,21 @@ TEST_F(Sandboxed, ALibraryPathIsGrantedAroundWhatIsSecret) {
     expect_stopped("cat ../../holdfast.db");
 }
 
-TEST_F(Sandboxed, ALinkThatATaskLeavesOnAGrantedPathGrantsNothing) {
+TEST_P(Sandboxed, ALinkThatATaskLeavesOnAGrantedPathGrantsNothing) {
     spit(host.data / "holdfast.db", "secret");
     spit(outside / "lib/file", "secret");
-    std::string shared = "/dev/shm/holdfast-test-XXXXXX";
-    ASSERT_NE(mkdtemp(shared.data()), nullptr);
+    const TempDir common;
+    const std::string shared = common.path();
+    setting().writable = {shared};
     host.view.environment["SHARED"] = shared;
     ASSERT_TRUE(
         can("ln -s $PWD/../../holdfast.db $SHARED/a; ln -s $OUT $SHARED/b"
             "; ln -s $OUT ../../projects/example.org/c"));
     host.view.environment["LD_LIBRARY_PATH"] = shared + "/a:" + shared + "/b/lib";
     setting().readable = {host.project_directory() / "c/lib"};
-    setting().writable = {host.project_directory() / "c"};
-    for (const char* command : {"cat ../../holdfast.db", "cat $OUT/lib/file", "touch $OUT/new"})
+    setting().writable = {shared, host.project_directory() / "c"};
+    for (const char* command : {"cat ../../holdfast.db", "cat $OUT/lib/file", "echo >> $OUT/lib/file"})
         expect_stopped(command);
-    fs::remove_all(shared);
 
     // The user's own links are followed, but not on through a task's.
     const TempDir mine;
@@ -133,20 +96,7 @@ TEST_F(Sandboxed, ALinkThatATaskLeavesOnAGrantedPathGrantsNothing) {
     EXPECT_TRUE(can("cat $OUT/lib/file")) << last.stderr_tail;
 }
 
-TEST_F(Sandboxed, NorDoesWhatItLeavesInThePlaceOfTheMpsDirectory) {
-    spit(host.data / "holdfast.db", "secret");
-    std::error_code taken;
-    fs::create_symlink(host.data / "holdfast.db", "/tmp/nvidia-mps", taken);
-    if (taken) GTEST_SKIP() << "/tmp/nvidia-mps is in use";
-    expect_stopped("cat ../../holdfast.db");
-    fs::remove("/tmp/nvidia-mps");
-    if (!lies_within(host.data.path(), "/tmp")) return;  // tasks then have all of /tmp
-    spit("/tmp/nvidia-mps/file", "of the user's own");
-    expect_stopped("cat /tmp/nvidia-mps/file");
-    fs::remove_all("/tmp/nvidia-mps");
-}
-
-TEST_F(Sandboxed, AProjectThatIsLinkedElsewhereIsHiddenFromOthers) {
+TEST_P(Sandboxed, AProjectThatIsLinkedElsewhereIsHiddenFromOthers) {
     spit(outside / "other/file", "secret");
     spit(outside / "libdriver.so", "");
     fs::create_directories(host.data / "projects");
@@ -156,47 +106,28 @@ TEST_F(Sandboxed, AProjectThatIsLinkedElsewhereIsHiddenFromOthers) {
     expect_stopped("cat $OUT/other/file");
 }
 
-TEST_F(Sandboxed, VariablesThatLookSecretAreNotInherited) {
-    for (const char* name :
-         {"HOLDFAST_PASSWORD", "PGPASSWORD", "GITHUB_TOKEN", "AWS_SECRET_ACCESS_KEY", "SSH_AUTH_SOCK"}) {
-        host.view.environment[name] = "hush";
-    }
-    host.view.environment["https_proxy"] = "http://me:hush@proxy.test:3128/";
-    host.view.environment["http_proxy"] = "http://proxy.test:3128/";
-    host.view.environment["TOKENIZERS_PARALLELISM"] = "1";
+TEST_P(Sandboxed, ItGetsOnlyKnownVariablesAndThoseThatTheUserNames) {
+    const std::map<std::string, std::string> variables{{"MYSQL_PWD", "hush"},
+                                                       {"GH_PAT", "hush"},
+                                                       {"JWT", "hush"},
+                                                       {"GPU_CLOUD_TOKEN", "hush"},
+                                                       {"https_proxy", "http://me:hush@proxy.test:3128/"},
+                                                       {"http_proxy", "http://proxy.test:3128/"},
+                                                       {"TZ", "UTC"},
+                                                       {"LC_TIME", "C"},
+                                                       {"HSA_OVERRIDE_GFX_VERSION", "10.3.0"}};
+    for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), 1);
     expect_stopped("env | grep hush");
-    EXPECT_TRUE(can("test $http_proxy -a $TOKENIZERS_PARALLELISM"));
+    EXPECT_FALSE(can("cat /proc/*/environ | grep hush"));
+    EXPECT_TRUE(can("test $http_proxy -a $TZ -a $LC_TIME -a $HSA_OVERRIDE_GFX_VERSION")) << last.stderr_tail;
+    host.settings.own.variables = {"JWT"};
+    setting().variables = {"GH_PAT"};
+    host.settings.own.projects.push_back({.url = "http://other.org/", .variables = {"MYSQL_PWD"}});
+    EXPECT_TRUE(can("test $JWT$GH_PAT$MYSQL_PWD = hushhush")) << last.stderr_tail;
+    for (const auto& [name, value] : variables) unsetenv(name.c_str());
 }
 
-TEST_F(Sandboxed, ItCanSetNoLimitsButItsOwn) {
-    const Child outsider({{"/bin/sleep", "1000"}});
-    expect_stopped(fmt::format("prlimit --pid {} --cpu=1000", outsider.pid()));
-    EXPECT_TRUE(can(fmt::format("prlimit --pid {} --cpu; ulimit -t 1000; test $(ulimit -t) = 1000", outsider.pid())))
-        << last.stderr_tail;
-}
-
-TEST_F(Sandboxed, AProcessThatOutlivesItsTaskHasNothingOfTheNextInThatSlot) {
-    // It waits to be told, and then says whether it could read the slot.
-    const Path told = host.project_directory() / "told";
-    const Path answer = host.project_directory() / "answer";
-    host.use_script(
-        fmt::format("mkfifo {0}; setsid sh -c 'cd /; : > {0}.ready; read x < {0}; cat {1}/secret > {2}.new; mv {2}.new "
-                    "{2}' &\nsleep 1000",
-                    told.native(), host.slot(1).native(), answer.native()));
-    host.prepare(1);
-    host.start(1, "");
-    ASSERT_TRUE(eventually([&] { return exists(Path(told) += ".ready"); }));
-    host.until([&] { return host.pids.contains(1); });
-    kill(facts_of(host.pids.at(1)).value().parent, SIGKILL);
-    host.wait_for_end(1);
-    host.prepare(1);
-    spit(host.slot(1) / "secret", "secret");
-    ASSERT_TRUE(write_all(open_file(told, O_WRONLY).value(), "go\n"));
-    ASSERT_TRUE(eventually([&] { return exists(answer); }));
-    EXPECT_EQ(slurp(answer), "");
-}
-
-TEST_F(Sandboxed, TheSupervisorLoadsNoLibraryFromTheSlot) {
+TEST_P(Sandboxed, TheSupervisorLoadsNoLibraryFromTheSlot) {
     host.use_script("true");
     host.prepare(1);
     spit(host.slot(1) / "libstdc++.so.6", "no library");
@@ -208,7 +139,7 @@ TEST_F(Sandboxed, TheSupervisorLoadsNoLibraryFromTheSlot) {
     EXPECT_EQ(end.how, ProcessEnd::How::exited) << end.detail;
 }
 
-TEST_F(Sandboxed, TheUserCanAddPathsForOneProject) {
+TEST_P(Sandboxed, TheUserCanAddPathsForOneProject) {
     spit(outside / "read/file", "");
     spit(outside / "write/file", "");
     host.settings.own.projects.push_back({"http://other.org/", false, {outside.path()}});
@@ -218,45 +149,39 @@ TEST_F(Sandboxed, TheUserCanAddPathsForOneProject) {
     expect_stopped("echo >> $OUT/read/file");
 }
 
-TEST_F(Sandboxed, ItCannotSignalOrCallWhatIsOutside) {
-    if (landlock_abi() < 6) GTEST_SKIP() << "this kernel cannot stop signals";
-    expect_stopped("kill -0 $PPID");
-    expect_stopped(fmt::format("kill -0 {}", getpid()));
-
-    const std::string file = outside / "socket";
-    for (const std::string& name : {std::string(1, '\0') + file, file}) {
-        if (name == file && landlock_abi() < 9) continue;
-        const Fd listener(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
-        sockaddr_un address{.sun_family = AF_UNIX};
-        name.copy(address.sun_path, sizeof address.sun_path - 1);
-        const auto length = static_cast<socklen_t>(sizeof(sa_family_t) + name.size());
-        ASSERT_EQ(bind(listener.get(), reinterpret_cast<sockaddr*>(&address), length), 0);
-        ASSERT_EQ(listen(listener.get(), 5), 0);
-        expect_stopped(fmt::format(
-            R"(perl -MSocket -e 'socket(S, AF_UNIX, SOCK_STREAM, 0); connect(S, pack_sockaddr_un("{}{}")) or die $!')",
-            name == file ? "" : "\\0", file));
-    }
+TEST_P(Sandboxed, TheUserCanAddPathsForAllProjects) {
+    spit(outside / "read/file", "", 0600);
+    spit(outside / "write/file", "", 0600);
+    fs::permissions(outside / "read", fs::perms::owner_all);
+    expect_stopped("cat $OUT/read/file");
+    host.settings.own.readable = {outside / "read"};
+    host.settings.own.writable = {outside / "write"};
+    EXPECT_TRUE(can("cat $OUT/read/file > $OUT/write/file; chmod 640 $OUT/write/file")) << last.stderr_tail;
+    expect_stopped("chmod 666 $OUT/read/file");
 }
 
-TEST_F(Sandboxed, ClearingTheMaskOpensNoOtherCard) {
+TEST_P(Sandboxed, ClearingTheMaskOpensNoOtherCard) {
     const FakeGpus gpus;
     for (const auto& [name, value] : gpus.environment()) host.view.environment[name] = value;
     host.view.environment["CUDA_VISIBLE_DEVICES"] = std::nullopt;
     host.view.denied_nodes = {gpus.root() / "dev/nvidia0"};
-    EXPECT_EQ(host.run(1, "--steps 1 --quick-finish --card zero").code, 0);
-    EXPECT_EQ(host.wait_for_event("done").card, uuid_of(1));
+    setting().readable = {surroundings.top() / "test-app"};
+    EXPECT_TRUE(can(setting().readable.front() + " --steps 1 --quick-finish --card zero")) << last.stderr_tail;
+    EXPECT_THAT(slurp(gpus.root() / "proc/driver/opened"), testing::EndsWith(" 1\n"));
     expect_stopped("cat $HOLDFAST_DEVICE_ROOT/dev/nvidia0");
 }
 
-TEST_F(Sandboxed, AProgramThatIsOutsideIsRefusedByName) {
-    setting().readable.clear();
+TEST_P(Sandboxed, AProgramThatIsOutsideIsRefusedByName) {
+    fs::remove(host.project_directory() / "app");
+    fs::create_symlink(surroundings.top() / "test-app", host.project_directory() / "app");
     const ProcessEnd end = host.run(1, "");
     EXPECT_EQ(end.how, ProcessEnd::How::not_started);
     EXPECT_EQ(end.code, EACCES);
     EXPECT_TRUE(end.sandboxed);
 }
 
-TEST_F(Sandboxed, OnAKernelWithoutLandlockTasksRunAndTheUserIsTold) {
+TEST_P(Sandboxed, OnAKernelWithoutLandlockTasksRunAndTheUserIsTold) {
+    if (GetParam().limits.namespaces) GTEST_SKIP() << "namespaces may hide the file";
     spit(outside / "file", "");
     std::thread([this] {
         sock_filter code[] = {
@@ -276,4 +201,7 @@ TEST_F(Sandboxed, OnAKernelWithoutLandlockTasksRunAndTheUserIsTold) {
 }
 
 }  // namespace
+
+INSTANTIATE_TEST_SUITE_P(Each, Sandboxed, testing::ValuesIn(all_ways), testing::PrintToStringParamName());
+
 }  // namespace holdfast::test

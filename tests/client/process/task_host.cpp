@@ -10,12 +10,15 @@ TaskHost::TaskHost(const TempDir& machine, ProcessOptions options)
     : diary(machine / "events"), workspace(make_workspace(worker, data.path())), options_(std::move(options)) {
     setenv("HOLDFAST_LOCK_DIR", (machine / "locks").c_str(), 1);
     setenv(app_events_variable, diary.c_str(), 1);
-    options_.helper_directory = program("holdfast-task").parent_path();
+    if (options_.helper_directory.empty()) options_.helper_directory = program("holdfast-task").parent_path();
     options_.warn = [this](const std::string& text) { warnings.push_back(text); };
     version = {.key = {.app = "counter", .number = 100},
                .api_version = "7.20.5",
                .files = {{.file_name = "app", .main_program = true}}};
-    settings.own.projects = {{.url = project.url, .readable = {test_program("test-app")}, .writable = {diary}}};
+    settings.own.projects = {{.url = project.url, .readable = {test_program("test-app")}}};
+    settings.own.writable = {diary, pid_teller_of(diary)};
+    settings.own.variables = {app_events_variable};
+    if (!exists(pid_teller_of(diary))) teller_.emplace(pid_teller_of(diary));
     open_file(diary, O_WRONLY | O_CREAT).value();
     spit(project_directory() / "input", "hello\n");
     std::filesystem::create_symlink(test_program("test-app"), project_directory() / "app");
@@ -50,10 +53,9 @@ void TaskHost::start(int task, const std::string& arguments) {
     ends.erase(task);
     pids.erase(task);
     running_.insert(task);
-    const Task record{.id = TaskId{task},
-                      .spec = {.name = fmt::format("task_{}", task), .command_line = arguments},
-                      .slot = task,
-                      .saved = saved};
+    spec.name = fmt::format("task_{}", task);
+    spec.command_line = arguments;
+    const Task record{.id = TaskId{task}, .spec = spec, .slot = task, .saved = saved};
     const HostInfo host;
     processes->start({project, record, version, host, settings, {}, cards, view});
 }

@@ -8,6 +8,7 @@
 #include "client/process/processes.h"
 #include "client/process/workspace.h"
 #include "tests/apps/app_events.h"
+#include "tests/support/outer_pid.h"
 #include "tests/support/places.h"
 
 namespace holdfast::test {
@@ -36,6 +37,7 @@ public:
     // What goes into each launch.
     Project project{.url = "http://example.org/"};
     VersionSpec version;
+    TaskSpec spec;
     Settings settings;
     Progress saved;
     std::vector<CardShare> cards;
@@ -45,7 +47,7 @@ public:
     std::map<int, int> pids;
     std::map<int, AppStatus> statuses;
     std::map<int, ProcessEnd> ends;
-    std::set<int> finishing, lingering, deaf;
+    std::set<int> finishing, wrote_finish_file, lingering, deaf, opened_card;
     std::map<DeviceId, bool> wanted;
     std::vector<std::string> warnings;
     std::function<void(int)> on_finishing;
@@ -62,12 +64,15 @@ private:
     void process_status(TaskId task, const AppStatus& status) override { statuses[int(task)] = status; }
     void process_finishing(TaskId task) override;
     void process_lingering(TaskId task) override { lingering.insert(int(task)); }
+    void process_wrote_finish_file(TaskId task) override { wrote_finish_file.insert(int(task)); }
+    void process_opened_card(TaskId task) override { opened_card.insert(int(task)); }
     void process_deaf(TaskId task) override { deaf.insert(int(task)); }
     void process_ended(TaskId task, const ProcessEnd& end) override;
     void card_wanted(const DeviceId& card, bool is_wanted) override { wanted[card] = is_wanted; }
 
     ProcessOptions options_;
     std::set<int> running_;
+    std::optional<PidTeller> teller_;
 };
 
 }  // namespace holdfast::test

@@ -1,4 +1,4 @@
-// Each older version of Landlock, asked of this kernel: it stops all but what doctor lists for it.
+// Each older version of Landlock, asked of this kernel: the broker must do what it leaves open.
 #include "client/task/landlock.h"
 
 #include <gmock/gmock.h>
@@ -8,7 +8,6 @@
 #include <csignal>
 #include <thread>
 
-#include "api/base/text.h"
 #include "client/task/kernel_support.h"
 #include "client/task/real_path.h"
 #include "tests/support/child.h"
@@ -17,24 +16,23 @@
 namespace holdfast::test {
 namespace {
 
-TEST(Landlock, EachVersionLeavesOpenWhatIsListedForIt) {
+TEST(Landlock, EachVersionLeavesOpenOnlyWhatTheBrokerTakesOver) {
     EXPECT_THAT(sandbox_gaps(1), testing::ElementsAre(testing::HasSubstr("without a sandbox")));
-    EXPECT_THAT(sandbox_gaps(9), testing::IsEmpty());
+    EXPECT_EQ(sandbox_gaps(least_landlock_abi).empty(), may_read_descendants());
     const Child outsider({{"/bin/sleep", "1000"}});
     for (int abi = least_landlock_abi; abi <= landlock_abi(); ++abi) {
         const TempDir inside;
         const TempDir outside;
         spit(inside / "a/file", "");
         spit(outside / "file", "text");
-        const std::string gaps = join(sandbox_gaps(abi), " ");
         std::thread([&] {
             const Ruleset rules = Ruleset::create(abi).value();
             ASSERT_EQ(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
             ASSERT_TRUE(rules.grant(canonical(inside.path()), Right::all) && rules.enforce());
             EXPECT_FALSE(read_file(outside / "file")) << abi;
             EXPECT_EQ(rename((inside / "a/file").c_str(), (inside / "file").c_str()), 0) << abi;
-            EXPECT_EQ(truncate((outside / "file").c_str(), 0) == 0, contains(gaps, "empty any file")) << abi;
-            EXPECT_EQ(kill(outsider.pid(), 0) == 0, contains(gaps, "signals")) << abi;
+            EXPECT_EQ(truncate((outside / "file").c_str(), 0) == 0, abi < 3) << abi;
+            EXPECT_EQ(kill(outsider.pid(), 0) == 0, abi < 6) << abi;
         }).join();
     }
 }

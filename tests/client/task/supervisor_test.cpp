@@ -55,18 +55,20 @@ protected:
     bool stuck = false;
 };
 
-TEST(SupervisorPlan, SurvivesItsArguments) {
-    const SupervisorPlan plan{.command = {"a b", "--", "--idle", ""},
-                              .environment = {{"A", "x=y"}, {"B", ""}, {"C", std::nullopt}},
-                              .claims = {{"/a:b=c", 5}},
-                              .patience = Seconds(0.25),
-                              .nice = -10,
-                              .idle_policy = true,
-                              .link = 7,
-                              .slot = 9,
-                              .outputs = {"a=b", "c"},
-                              .sandbox = Sandbox{{"/r"}, {"/w", "/x y"}, {"/h"}, "/w/home", "/w/tmp"}};
-    EXPECT_EQ(plan_from_arguments(to_arguments(plan)), plan);
+TEST(SupervisorPlan, SurvivesItsEncoding) {
+    const SupervisorPlan plan{
+        .command = {"a b", "--", "--idle", ""},
+        .environment = {{"A", "x=y"}, {"B", ""}, {"C", std::nullopt}},
+        .claims = {{"/a:b=c", 5}},
+        .patience = Seconds(0.25),
+        .nice = -10,
+        .idle_policy = true,
+        .link = 7,
+        .slot = 9,
+        .outputs = {"a=b", "c"},
+        .sandbox = Sandbox{
+            "/d", "/s", "/p", "/p/home", "/p/tmp", "/list", "/mps", {"f"}, {"/r"}, {"/w", "/x y"}, {"/h"}, {false, 3}}};
+    EXPECT_EQ(decode_plan(encode_plan(plan)), plan);
     const test::Ended by_hand = test::run({{test::program(supervisor_program), "--help"}});
     EXPECT_EQ(by_hand.status, 2);
     EXPECT_THAT(by_hand.err, testing::HasSubstr("started by holdfastd"));
