@@ -37,9 +37,10 @@ TEST_F(Mail, AnOutputIsUploadedWhileItsTaskRuns) {
     EXPECT_LT(log.rfind("Uploaded app_0_out"), log.find("Finished app_0"));
 }
 
-TEST_F(Moving, AProjectsFilesAndSettingsFollowItToItsNewAddress) {
+TEST_F(Moving, AProjectsFilesSettingsAndNewWorkFollowItToItsNewAddress) {
     const TestProject next;
-    project.add({.command_line = gated("--card init_data")});
+    const std::string folder = directory_name(next.url());
+    project.add({.command_line = "--card init_data --quick-finish --wait-for ../../projects/" + folder + "/app_in"});
     project.edit_replies([url = next.url()](const std::string& path, std::string& reply) {
         if (path != "/cgi") return;
         reply.insert(reply.rfind("</"), "<master_url>" + url + R"(</master_url><project_files>
@@ -49,12 +50,9 @@ TEST_F(Moving, AProjectsFilesAndSettingsFollowItToItsNewAddress) {
     const Path projects = client.directory() / "projects";
     spit(projects / directory_name(project.url()) / "app_config.xml", "<app_config/>");
     client.attach(project);
-    ASSERT_TRUE(client.eventually_logs("The project has moved"));
-    open_gate();
-    EXPECT_EQ(valid_results(), 1);
-    ASSERT_TRUE(eventually([&] { return !next.scheduler_requests().empty(); }));
+    ASSERT_TRUE(eventually([&] { return !next.reports().empty(); }));
+    EXPECT_TRUE(next.reports().at("app_0").succeeded());
     EXPECT_THAT(next.scheduler_requests().front(), AllOf(HasSubstr("account-key"), HasSubstr("<hostid>1<")));
-    const std::string folder = directory_name(next.url());
     EXPECT_TRUE(eventually([&] { return contains(slurp(projects / folder / "logo"), folder + "/app_in"); }));
     EXPECT_EQ(slurp(projects / folder / "app_in"), "input\n");
     EXPECT_EQ(slurp(projects / folder / "app_config.xml"), "<app_config/>");

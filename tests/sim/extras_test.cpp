@@ -1,4 +1,5 @@
 // What passes between a host and its projects besides work: notices, preferences, trickles, kept files and moves.
+#include "client/policy/estimate.h"
 #include "tests/sim/scenario.h"
 
 namespace holdfast::sim {
@@ -6,6 +7,7 @@ namespace {
 
 using testing::ElementsAre;
 using testing::Field;
+using testing::Pair;
 
 class Extras : public Scenario {
 protected:
@@ -205,18 +207,123 @@ TEST_F(Extras, AStickyFileExpiresAcrossARestartUnlessItWasMadePermanent) {
 }
 
 TEST_F(Extras, AMovedProjectIsFollowedWithNothingLost) {
-    Site& old_site = add_site({{}});
+    Site& old_site = begin({{}});
+    wait_for_work(0);
     Site& new_site = add_site({{.name = "next"}}, "http://new.test/");
-    new_site.attached_at_start = false;
     old_site.edit_reply = [&](SchedulerReply& reply) { reply.master_url = new_site.url; };
     new_site.edit_reply = [&](SchedulerReply& reply) { reply.master_url = old_site.url; };
-    start_client();
+    update();
     ASSERT_TRUE(finish());
     run_for(72h);
     EXPECT_EQ(old_site.valid() + new_site.valid(), 8);
     EXPECT_EQ(client().state().projects.at(project()).url, new_site.url);
     EXPECT_EQ(new_site.requests.front().project.host_id, 1);
     EXPECT_TRUE(disk.files.contains("new.test/app"));
+}
+
+TEST_F(Extras, WorkThatComesWithTheNewsOfAMoveRunsAfterIt) {
+    Site& old_site = add_site({{}});
+    Site& new_site = add_site({}, "http://new.test/");
+    new_site.attached_at_start = false;
+    new_site.apps = old_site.apps;
+    new_site.has_work = false;
+    old_site.edit_reply = [&](SchedulerReply& reply) {
+        reply.master_url = new_site.url;
+        new_site.sent = old_site.sent;
+        new_site.deadlines = old_site.deadlines;
+    };
+    start_client();
+    ASSERT_TRUE(run_until([&] { return !computer.processes.empty(); }));
+    EXPECT_EQ(client().state().projects.at(project()).url, new_site.url);
+    EXPECT_TRUE(disk.files.contains("new.test/app"));
+}
+
+TEST_F(Extras, AccountsOfOnePersonAreAllSentTheOldestIdentifier) {
+    std::map<std::string, std::string> held{{"a", "young"}, {"b", "old"}, {"c", "another's"}};
+    for (const auto& [name, created] : std::map<std::string, double>{{"a", 2000}, {"b", 1000}, {"c", 500}}) {
+        Site& site = add_site({{.name = name, .tasks = 0}}, "http://" + name + ".test/");
+        site.edit_reply = [&held, &site, name = name, created = created](SchedulerReply& reply) {
+            if (!site.requests.back().user_cpid.empty()) held[name] = site.requests.back().user_cpid;
+            reply.account = {.email_hash = name == "c" ? "other" : "same",
+                             .cross_project_id = held[name],
+                             .user_created = from_unix_seconds(created)};
+        };
+    }
+    start_client();
+    run_for(24h);
+    EXPECT_THAT(held, ElementsAre(Pair("a", "old"), Pair("b", "old"), Pair("c", "another's")));
+    EXPECT_EQ(outside.summary.at(project()).account.cross_project_id, "old");
+    EXPECT_LT(outside.summaries_written, 10);
+}
+
+TEST_F(Extras, AHostThatIsTakenForACopyGetsANewIdentifier) {
+    Site& site = begin({{.tasks = 0}});
+    run_for(1h);
+    const std::string before = client().view().host.cross_project_id;
+    EXPECT_EQ(site.requests.front().host.cross_project_id, before);
+    site.edit_reply = [](SchedulerReply& reply) { reply.host_id = 2; };
+    update();
+    EXPECT_NE(client().view().host.cross_project_id, before);
+    EXPECT_EQ(client().state().client.cross_project_id, client().view().host.cross_project_id);
+}
+
+TEST_F(Extras, WhatAnApplicationUnpacksIsReportedAndCountsAgainstTheLimit) {
+    settings.preferences.disk_max_used_gb = 1;
+    const Site& site = begin({{.tasks = 0}});
+    run_for(1min);
+    const std::string directory = directory_name(site.url);
+    outside.sizes = {.all = 50e6, .projects = {{directory, 50e6}}};
+    update();
+    EXPECT_EQ(site.requests.back().project_disk_bytes, 50e6);
+    EXPECT_EQ(site.requests.back().disk_share_bytes, 1 << 30);
+    outside.sizes = {.all = 2e9, .projects = {{directory, 2e9}}};
+    update();
+    EXPECT_EQ(idle_because(0), Why::disk_full);
+    outside.sizes = {};
+    run_for(5min);
+    EXPECT_NE(idle_because(0), Why::disk_full);
+}
+
+TEST_F(Extras, AStickyFileIsListedWhileItIsStillUnderWay) {
+    Site& site = add_site({{.tasks = 0}});
+    site.file_faults = {{"table", TransferEnd::How::transient}};
+    site.edit_reply = [&](SchedulerReply& reply) {
+        reply.files.push_back({.name = "table", .download_urls = {site.url + "table"}, .sticky = true});
+    };
+    start_client();
+    run_for(1min);
+    update();
+    EXPECT_THAT(site.requests.back().sticky_files, ElementsAre(Field(&File::state, FileState::absent)));
+}
+
+TEST_F(Extras, TasksThatEndAtOnceHardlyChangeTheEstimateUnlessAllDo) {
+    Pairing pairing;
+    const auto learn = [&](Seconds elapsed) {
+        const Task task{.spec = {.fpops_estimate = 1}, .saved = {.elapsed = elapsed}};
+        learn_speed(pairing, pairing.seconds_per_flop > 0 ? pairing.seconds_per_flop : 215, task);
+        return pairing.seconds_per_flop;
+    };
+    EXPECT_EQ(learn(96ms) + learn(96ms), 0) << "the project's estimate still stands";
+    EXPECT_EQ(learn(215s), 215);
+    learn(96ms);
+    EXPECT_GT(learn(96ms), 210);
+    for (int count = 0; count < 20; ++count) learn(96ms);
+    EXPECT_LT(pairing.seconds_per_flop, 2);
+}
+
+TEST_F(Extras, ServersAreToldHowLongTheClientHasRun) {
+    const Site& site = begin({{.tasks = 0}});
+    run_for(5h);
+    stop_client();
+    start_client();
+    ASSERT_TRUE(client().set_mode(ModeOf::gpus, RunMode::never, {}));
+    run_for(3h + 1min);
+    update();
+    const Availability& told = site.requests.back().availability;
+    EXPECT_NEAR(told.total / 1h, 8, 0.3);
+    EXPECT_NEAR(told.total_gpu_active / 1h, 5, 0.1);
+    EXPECT_NEAR(told.previous_uptime / 1h, 5, 0.1);
+    EXPECT_NEAR(told.session_active / 1h, 3, 0.3);
 }
 
 TEST_F(Extras, AnAnnouncedAddressThatDoesNotAnswerIsNotFollowed) {

@@ -166,5 +166,73 @@ TEST_F(Managed, ProjectInitAttachesUnattendedAndNotAgainAfterADetach) {
     EXPECT_TRUE(client().state().projects.empty());
 }
 
+TEST_F(Managed, EmptyPreferencesChangeNothing) {
+    for (const bool dynamic : {false, true}) {
+        reply().dynamic = dynamic;
+        reply().web_preferences = WebPreferences();
+        ASSERT_TRUE(join());
+        EXPECT_FALSE(outside.preferences_file);
+    }
+}
+
+TEST_F(Managed, ItsPreferencesAreNotReplacedByAProjects) {
+    reply().web_preferences = {.mod_time = 100, .body = "the manager's"};
+    site.edit_reply = [](SchedulerReply& answer) {
+        answer.web_preferences = {.mod_time = 200, .body = "the project's"};
+    };
+    ASSERT_TRUE(join());
+    ASSERT_TRUE(finish());
+    EXPECT_EQ(outside.preferences_file.value().body, "the manager's");
+}
+
+TEST_F(Managed, ItIsToldOfAProjectsLastWorkBeforeTheProjectIsDetached) {
+    reply().dynamic = true;
+    assignment().totals = {.succeeded = 10};
+    ASSERT_TRUE(join());
+    wait_for_work(0);
+    assignment().detach_when_done = true;
+    ASSERT_TRUE(synchronise());
+    const OrRefusal<ManagerReply> usual =
+        std::exchange(outside.manager_reply, refuse(refusal_code::unreachable, "down"));
+    run_for(2h);
+    ASSERT_EQ(site.valid(), 4);
+    ASSERT_EQ(client().state().projects.size(), 1U);
+    outside.manager_reply = usual;
+    ASSERT_TRUE(run_until([&] { return client().state().projects.empty(); }));
+    EXPECT_EQ(outside.manager_requests.back().projects.at(0).project.totals.succeeded, 14);
+}
+
+TEST_F(Managed, AMovedProjectIsStillSteeredByItsOldAddress) {
+    Site& new_site = add_site({}, "http://new.test/");
+    new_site.attached_at_start = false;
+    site.edit_reply = [&](SchedulerReply& answer) { answer.master_url = new_site.url; };
+    site.has_work = false;
+    ASSERT_TRUE(join());
+    ASSERT_TRUE(run_until([&] { return attached().url == new_site.url; }));
+    stop_client();
+    start_client();
+    assignment().share = 42;
+    reply().assignments.push_back({.url = new_site.url, .no_new_work = true, .detach_when_done = true});
+    ASSERT_TRUE(synchronise());
+    run_for(1h);
+    ASSERT_EQ(client().state().projects.size(), 1U);
+    EXPECT_EQ(attached().url, new_site.url);
+    EXPECT_EQ(attached().preferences.resource_share, 42);
+    EXPECT_FALSE(attached().no_new_work);
+    EXPECT_FALSE(client().attach(site.url, "key", ""));
+}
+
+TEST_F(Managed, ItHearsOfWorkUnderWayAndGetsTheTasksThatItAsksFor) {
+    reply().send_active_tasks = true;
+    ASSERT_TRUE(join());
+    wait_for_work(1);
+    ASSERT_TRUE(synchronise());
+    EXPECT_EQ(outside.manager_requests.back().tasks.size(), 2U);
+    EXPECT_NEAR(outside.manager_requests.back().projects.at(0).project.totals.card_time.count(), 50, 5);
+    reply().send_all_tasks = true;
+    ASSERT_TRUE(synchronise() && synchronise());
+    EXPECT_EQ(outside.manager_requests.back().tasks.size(), 4U);
+}
+
 }  // namespace
 }  // namespace holdfast::sim

@@ -1,0 +1,16 @@
+<boinc_gui_rpc_reply>
+<disk_usage_summary>
+<project>
+  <master_url>https://alpha.example.org/</master_url>
+  <disk_usage>110592.000000</disk_usage>
+</project>
+<project>
+  <master_url>https://beta.example.org/</master_url>
+  <disk_usage>0.000000</disk_usage>
+</project>
+<d_total>270553174016.000000</d_total>
+<d_free>83273134080.000000</d_free>
+<d_boinc>167936.000000</d_boinc>
+<d_allowed>83166038425.600006</d_allowed>
+</disk_usage_summary>
+</boinc_gui_rpc_reply>

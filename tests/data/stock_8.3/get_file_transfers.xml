@@ -1,0 +1,20 @@
+<boinc_gui_rpc_reply>
+<file_transfers>
+<file_transfer>
+    <project_url>https://alpha.example.org/</project_url>
+    <project_name>Alpha@Home</project_name>
+    <name>in_9</name>
+    <nbytes>1000.000000</nbytes>
+    <max_nbytes>0.000000</max_nbytes>
+    <status>0</status>
+    <persistent_file_xfer>
+        <num_retries>1</num_retries>
+        <first_request_time>1798196810.116542</first_request_time>
+        <next_request_time>1798196945.154633</next_request_time>
+        <time_so_far>2.006793</time_so_far>
+        <last_bytes_xferred>4.000000</last_bytes_xferred>
+        <is_upload>0</is_upload>
+    </persistent_file_xfer>
+</file_transfer>
+</file_transfers>
+</boinc_gui_rpc_reply>

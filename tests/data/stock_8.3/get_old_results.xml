@@ -1,0 +1,44 @@
+<boinc_gui_rpc_reply>
+<old_results>
+    <old_result>
+         <project_url>https://alpha.example.org/</project_url>
+         <result_name>sv_9_0</result_name>
+         <app_name>sieve</app_name>
+         <exit_status>-186</exit_status>
+         <elapsed_time>0.000000</elapsed_time>
+         <cpu_time>0.000000</cpu_time>
+         <completed_time>1798197089.444023</completed_time>
+         <create_time>1798197090.459558</create_time>
+    </old_result>
+    <old_result>
+         <project_url>https://alpha.example.org/</project_url>
+         <result_name>sv_1_0</result_name>
+         <app_name>sieve</app_name>
+         <exit_status>0</exit_status>
+         <elapsed_time>6.011291</elapsed_time>
+         <cpu_time>0.009032</cpu_time>
+         <completed_time>1798196869.331762</completed_time>
+         <create_time>1798197090.459558</create_time>
+    </old_result>
+    <old_result>
+         <project_url>https://alpha.example.org/</project_url>
+         <result_name>sv_0_0</result_name>
+         <app_name>sieve</app_name>
+         <exit_status>2</exit_status>
+         <elapsed_time>5.032731</elapsed_time>
+         <cpu_time>0.007372</cpu_time>
+         <completed_time>1798196872.341126</completed_time>
+         <create_time>1798197090.459558</create_time>
+    </old_result>
+    <old_result>
+         <project_url>https://alpha.example.org/</project_url>
+         <result_name>sv_2_0</result_name>
+         <app_name>sieve</app_name>
+         <exit_status>203</exit_status>
+         <elapsed_time>0.000000</elapsed_time>
+         <cpu_time>0.000000</cpu_time>
+         <completed_time>1798196902.389451</completed_time>
+         <create_time>1798197090.459558</create_time>
+    </old_result>
+</old_results>
+</boinc_gui_rpc_reply>

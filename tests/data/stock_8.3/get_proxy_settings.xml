@@ -1,0 +1,15 @@
+<boinc_gui_rpc_reply>
+<proxy_info>
+    <socks_server_name></socks_server_name>
+    <socks_server_port>80</socks_server_port>
+    <http_server_name></http_server_name>
+    <http_server_port>80</http_server_port>
+    <socks5_user_name></socks5_user_name>
+    <socks5_user_passwd></socks5_user_passwd>
+    <socks5_remote_dns>0</socks5_remote_dns>
+    <http_user_name></http_user_name>
+    <http_user_passwd></http_user_passwd>
+    <no_proxy></no_proxy>
+    <no_autodetect>0</no_autodetect>
+</proxy_info>
+</boinc_gui_rpc_reply>

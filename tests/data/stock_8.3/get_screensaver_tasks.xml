@@ -1,0 +1,69 @@
+<boinc_gui_rpc_reply>
+<get_screensaver_tasks>
+    <suspend_reason>0</suspend_reason>
+<result>
+    <name>sv_5_0</name>
+    <wu_name>sv_5</wu_name>
+    <platform>x86_64-pc-linux-gnu</platform>
+    <version_num>100</version_num>
+    <plan_class>cuda</plan_class>
+    <project_url>https://alpha.example.org/</project_url>
+    <final_cpu_time>0.000000</final_cpu_time>
+    <final_elapsed_time>0.000000</final_elapsed_time>
+    <exit_status>0</exit_status>
+    <state>2</state>
+    <report_deadline>1798801613.000000</report_deadline>
+    <received_time>1798196809.102931</received_time>
+    <estimated_cpu_time_remaining>2104.793171</estimated_cpu_time_remaining>
+<active_task>
+    <active_task_state>1</active_task_state>
+    <app_version_num>100</app_version_num>
+    <slot>1</slot>
+    <pid>23230</pid>
+    <scheduler_state>2</scheduler_state>
+    <checkpoint_cpu_time>0.220180</checkpoint_cpu_time>
+    <fraction_done>0.114167</fraction_done>
+    <current_cpu_time>0.252570</current_cpu_time>
+    <elapsed_time>271.569409</elapsed_time>
+    <swap_size>0</swap_size>
+    <virtual_size>6877184</virtual_size>
+    <working_set_size>4325376</working_set_size>
+    <working_set_size_smoothed>4325376</working_set_size_smoothed>
+   <progress_rate>0.000422</progress_rate>
+</active_task>
+    <resources>0.1 CPUs + 1 NVIDIA GPU (device 1)</resources>
+</result>
+<result>
+    <name>sv_8_0</name>
+    <wu_name>sv_8</wu_name>
+    <platform>x86_64-pc-linux-gnu</platform>
+    <version_num>100</version_num>
+    <plan_class>cuda</plan_class>
+    <project_url>https://alpha.example.org/</project_url>
+    <final_cpu_time>0.000000</final_cpu_time>
+    <final_elapsed_time>0.000000</final_elapsed_time>
+    <exit_status>0</exit_status>
+    <state>2</state>
+    <report_deadline>1798801616.000000</report_deadline>
+    <received_time>1798196809.102931</received_time>
+    <estimated_cpu_time_remaining>2186.965337</estimated_cpu_time_remaining>
+<active_task>
+    <active_task_state>1</active_task_state>
+    <app_version_num>100</app_version_num>
+    <slot>2</slot>
+    <pid>29240</pid>
+    <scheduler_state>2</scheduler_state>
+    <checkpoint_cpu_time>0.184163</checkpoint_cpu_time>
+    <fraction_done>0.079583</fraction_done>
+    <current_cpu_time>0.192065</current_cpu_time>
+    <elapsed_time>189.323408</elapsed_time>
+    <swap_size>0</swap_size>
+    <virtual_size>6877184</virtual_size>
+    <working_set_size>4276224</working_set_size>
+    <working_set_size_smoothed>4276216</working_set_size_smoothed>
+   <progress_rate>0.000423</progress_rate>
+</active_task>
+    <resources>0.1 CPUs + 1 NVIDIA GPU (device 0)</resources>
+</result>
+</get_screensaver_tasks>
+</boinc_gui_rpc_reply>

@@ -1,0 +1,659 @@
+<boinc_gui_rpc_reply>
+<client_state>
+<host_info>
+    <timezone>0</timezone>
+    <domain_name>rig1</domain_name>
+    <ip_addr>127.0.0.1</ip_addr>
+    <host_cpid>1086970cbd5e404f8d6e365990639b4f</host_cpid>
+    <p_ncpus>2</p_ncpus>
+    <p_vendor>AuthenticAMD</p_vendor>
+    <p_model>AMD EPYC [Family 25 Model 1 Stepping 1]</p_model>
+    <p_features>fpu sse sse2 pni ssse3 fma sse4_1 sse4_2 avx avx2</p_features>
+    <p_fpops>1000000000.000000</p_fpops>
+    <p_iops>1000000000.000000</p_iops>
+    <p_membw>1000000000.000000</p_membw>
+    <p_calculated>1798196788.018947</p_calculated>
+    <p_vm_extensions_disabled>0</p_vm_extensions_disabled>
+    <m_nbytes>25273536512.000000</m_nbytes>
+    <m_cache>524288.000000</m_cache>
+    <m_swap>0.000000</m_swap>
+    <d_total>270553174016.000000</d_total>
+    <d_free>83258212352.000000</d_free>
+    <os_name>Linux Debian</os_name>
+    <os_version>Debian GNU/Linux 12 (bookworm) [6.1.0-18-amd64|libc 2.36]</os_version>
+    <n_usable_coprocs>2</n_usable_coprocs>
+    <coprocs>
+<coproc_cuda>
+   <count>2</count>
+   <name>NVIDIA GeForce RTX 4090</name>
+   <available_ram>25769803776.000000</available_ram>
+   <have_cuda>1</have_cuda>
+   <have_opencl>0</have_opencl>
+   <peak_flops>82575360000000.000000</peak_flops>
+   <cudaVersion>12040</cudaVersion>
+   <drvVersion>0</drvVersion>
+   <totalGlobalMem>25769803776.000000</totalGlobalMem>
+   <sharedMemPerBlock>1024.000000</sharedMemPerBlock>
+   <regsPerBlock>1024</regsPerBlock>
+   <warpSize>32</warpSize>
+   <memPitch>1024.000000</memPitch>
+   <maxThreadsPerBlock>1024</maxThreadsPerBlock>
+   <maxThreadsDim>1024 1024 1024</maxThreadsDim>
+   <maxGridSize>1024 1024 1024</maxGridSize>
+   <clockRate>2520000</clockRate>
+   <totalConstMem>1024.000000</totalConstMem>
+   <major>8</major>
+   <minor>9</minor>
+   <textureAlignment>1024.000000</textureAlignment>
+   <deviceOverlap>1024</deviceOverlap>
+   <multiProcessorCount>128</multiProcessorCount>
+<pci_info>
+   <bus_id>1</bus_id>
+   <device_id>0</device_id>
+   <domain_id>0</domain_id>
+</pci_info>
+<pci_info>
+   <bus_id>33</bus_id>
+   <device_id>0</device_id>
+   <domain_id>0</domain_id>
+</pci_info>
+</coproc_cuda>
+    </coprocs>
+<opencl_cpu_prop>
+   <platform_vendor>The pocl project</platform_vendor>
+   <opencl_cpu_info>
+      <name>pthread-haswell-AMD EPYC</name>
+      <vendor>AuthenticAMD</vendor>
+      <vendor_id>32902</vendor_id>
+      <available>1</available>
+      <half_fp_config>0</half_fp_config>
+      <single_fp_config>191</single_fp_config>
+      <double_fp_config>191</double_fp_config>
+      <endian_little>1</endian_little>
+      <execution_capabilities>3</execution_capabilities>
+      <extensions>cl_khr_byte_addressable_store cl_khr_global_int32_base_atomics   cl_khr_global_int32_extended_atomics cl_khr_local_int32_base_atomics   cl_khr_local_int32_extended_atomics cl_khr_3d_image_writes cl_khr_command_buffer cl_khr_spir cl_khr_int64_base_atomics cl_khr_int64_extended_atomics cl_khr_fp64</extensions>
+      <global_mem_size>23126052864</global_mem_size>
+      <local_mem_size>524288</local_mem_size>
+      <max_clock_frequency>2445</max_clock_frequency>
+      <max_compute_units>2</max_compute_units>
+      <nv_compute_capability_major>0</nv_compute_capability_major>
+      <nv_compute_capability_minor>0</nv_compute_capability_minor>
+      <amd_simd_per_compute_unit>0</amd_simd_per_compute_unit>
+      <amd_simd_width>0</amd_simd_width>
+      <amd_simd_instruction_width>0</amd_simd_instruction_width>
+      <opencl_platform_version>OpenCL 3.0 PoCL 3.1+debian  Linux, None+Asserts, RELOC, SPIR, L</opencl_platform_version>
+      <opencl_device_version>OpenCL 3.0 PoCL HSTR: pthread-x86_64-pc-linux-gnu-haswell</opencl_device_version>
+      <opencl_driver_version>3.1+debian</opencl_driver_version>
+   </opencl_cpu_info>
+</opencl_cpu_prop>
+</host_info>
+<have_cuda/>
+<net_stats>
+    <bwup>1420639.678983</bwup>
+    <avg_up>80709281858.873413</avg_up>
+    <avg_time_up>1798196869.045036</avg_time_up>
+    <bwdown>4947763.752211</bwdown>
+    <avg_down>20112727444.253578</avg_down>
+    <avg_time_down>1798196945.813360</avg_time_down>
+</net_stats>
+<time_stats>
+    <on_frac>1.000000</on_frac>
+    <connected_frac>-1.000000</connected_frac>
+    <cpu_and_network_available_frac>0.999977</cpu_and_network_available_frac>
+    <active_frac>0.999977</active_frac>
+    <gpu_active_frac>0.999977</gpu_active_frac>
+    <client_start_time>1798196786.198790</client_start_time>
+    <total_start_time>1798196788.018947</total_start_time>
+    <total_duration>230.572775</total_duration>
+    <total_active_duration>210.492992</total_active_duration>
+    <total_gpu_active_duration>210.492992</total_gpu_active_duration>
+    <now>1798197024.041862</now>
+    <previous_uptime>0.000000</previous_uptime>
+    <session_active_duration>210.492992</session_active_duration>
+    <session_gpu_active_duration>210.492992</session_gpu_active_duration>
+</time_stats>
+<project>
+    <master_url>https://alpha.example.org/</master_url>
+    <project_name>Alpha@Home</project_name>
+    <symstore></symstore>
+    <user_name>Zo&#195;&#171; &amp; Co</user_name>
+    <team_name>Team &lt;GPU></team_name>
+    <host_venue></host_venue>
+    <email_hash></email_hash>
+    <cross_project_id></cross_project_id>
+    <external_cpid></external_cpid>
+    <cpid_time>0.000000</cpid_time>
+    <user_total_credit>1234567.000000</user_total_credit>
+    <user_expavg_credit>45678.000000</user_expavg_credit>
+    <user_create_time>0.000000</user_create_time>
+    <rpc_seqno>0</rpc_seqno>
+    <userid>7</userid>
+    <teamid>0</teamid>
+    <hostid>42</hostid>
+    <host_total_credit>234567.000000</host_total_credit>
+    <host_expavg_credit>12345.000000</host_expavg_credit>
+    <host_create_time>0.000000</host_create_time>
+    <nrpc_failures>1</nrpc_failures>
+    <master_fetch_failures>0</master_fetch_failures>
+    <min_rpc_time>1798196975.984225</min_rpc_time>
+    <next_rpc_time>0.000000</next_rpc_time>
+    <rec>2172.476690</rec>
+    <rec_time>1798197023.605532</rec_time>
+    <resource_share>100.000000</resource_share>
+    <disk_usage>118784.000000</disk_usage>
+    <disk_share>45753004154.879997</disk_share>
+    <desired_disk_usage>0.000000</desired_disk_usage>
+    <duration_correction_factor>0.990025</duration_correction_factor>
+    <sched_rpc_pending>0</sched_rpc_pending>
+    <send_time_stats_log>0</send_time_stats_log>
+    <send_job_log>0</send_job_log>
+    <njobs_success>1</njobs_success>
+    <njobs_error>1</njobs_error>
+    <elapsed_time>394.910339</elapsed_time>
+    <last_rpc_time>1798196809.102931</last_rpc_time>
+    <rsc_backoff_time>
+        <name>CPU</name>
+        <value>0.000000</value>
+    </rsc_backoff_time>
+    <rsc_backoff_interval>
+        <name>CPU</name>
+        <value>0.000000</value>
+    </rsc_backoff_interval>
+    <rsc_backoff_time>
+        <name>NVIDIA</name>
+        <value>0.000000</value>
+    </rsc_backoff_time>
+    <rsc_backoff_interval>
+        <name>NVIDIA</name>
+        <value>0.000000</value>
+    </rsc_backoff_interval>
+<gui_urls>
+
+<gui_url>
+<name>Your account</name>
+<description>Account page</description>
+<url>https://alpha.example.org/home.php?a=1&b=2</url>
+</gui_url>
+</gui_urls>
+    <sched_priority>-2.003796</sched_priority>
+    <project_files_downloaded_time>0.000000</project_files_downloaded_time>
+    <project_dir>/var/lib/boinc/projects/alpha.example.org</project_dir>
+</project>
+<app>
+    <name>sieve</name>
+    <user_friendly_name>Prime Sieve</user_friendly_name>
+    <non_cpu_intensive>0</non_cpu_intensive>
+</app>
+<app_version>
+    <app_name>sieve</app_name>
+    <version_num>100</version_num>
+    <platform>x86_64-pc-linux-gnu</platform>
+    <plan_class>cuda</plan_class>
+    <api_version>7.20.5</api_version>
+    <file_ref>
+        <file_name>sieve_1.00</file_name>
+        <main_program/>
+    </file_ref>
+    <avg_ncpus>0.100000</avg_ncpus>
+    <flops>1000000000000.000000</flops>
+    <coproc>
+        <type>NVIDIA</type>
+        <count>0.500000</count>
+    </coproc>
+    <dont_throttle/>
+</app_version>
+<workunit>
+    <name>sv_0</name>
+    <app_name>sieve</app_name>
+    <version_num>100</version_num>
+    <rsc_fpops_est>2400000000000000.000000</rsc_fpops_est>
+    <rsc_fpops_bound>1000000000000000000.000000</rsc_fpops_bound>
+    <rsc_memory_bound>50000000.000000</rsc_memory_bound>
+    <rsc_disk_bound>100000000.000000</rsc_disk_bound>
+    <command_line>
+--fail
+    </command_line>
+</workunit>
+<workunit>
+    <name>sv_1</name>
+    <app_name>sieve</app_name>
+    <version_num>100</version_num>
+    <rsc_fpops_est>2400000000000000.000000</rsc_fpops_est>
+    <rsc_fpops_bound>1000000000000000000.000000</rsc_fpops_bound>
+    <rsc_memory_bound>50000000.000000</rsc_memory_bound>
+    <rsc_disk_bound>100000000.000000</rsc_disk_bound>
+    <command_line>
+--secs 5
+    </command_line>
+</workunit>
+<workunit>
+    <name>sv_2</name>
+    <app_name>sieve</app_name>
+    <version_num>100</version_num>
+    <rsc_fpops_est>2400000000000000.000000</rsc_fpops_est>
+    <rsc_fpops_bound>1000000000000000000.000000</rsc_fpops_bound>
+    <rsc_memory_bound>50000000.000000</rsc_memory_bound>
+    <rsc_disk_bound>100000000.000000</rsc_disk_bound>
+    <command_line>
+--secs 2400
+    </command_line>
+</workunit>
+<workunit>
+    <name>sv_3</name>
+    <app_name>sieve</app_name>
+    <version_num>100</version_num>
+    <rsc_fpops_est>2400000000000000.000000</rsc_fpops_est>
+    <rsc_fpops_bound>1000000000000000000.000000</rsc_fpops_bound>
+    <rsc_memory_bound>50000000.000000</rsc_memory_bound>
+    <rsc_disk_bound>100000000.000000</rsc_disk_bound>
+    <command_line>
+--secs 2400
+    </command_line>
+</workunit>
+<workunit>
+    <name>sv_4</name>
+    <app_name>sieve</app_name>
+    <version_num>100</version_num>
+    <rsc_fpops_est>2400000000000000.000000</rsc_fpops_est>
+    <rsc_fpops_bound>1000000000000000000.000000</rsc_fpops_bound>
+    <rsc_memory_bound>50000000.000000</rsc_memory_bound>
+    <rsc_disk_bound>100000000.000000</rsc_disk_bound>
+    <command_line>
+--secs 2400
+    </command_line>
+</workunit>
+<workunit>
+    <name>sv_5</name>
+    <app_name>sieve</app_name>
+    <version_num>100</version_num>
+    <rsc_fpops_est>2400000000000000.000000</rsc_fpops_est>
+    <rsc_fpops_bound>1000000000000000000.000000</rsc_fpops_bound>
+    <rsc_memory_bound>50000000.000000</rsc_memory_bound>
+    <rsc_disk_bound>100000000.000000</rsc_disk_bound>
+    <command_line>
+--secs 2400
+    </command_line>
+</workunit>
+<workunit>
+    <name>sv_6</name>
+    <app_name>sieve</app_name>
+    <version_num>100</version_num>
+    <rsc_fpops_est>2400000000000000.000000</rsc_fpops_est>
+    <rsc_fpops_bound>1000000000000000000.000000</rsc_fpops_bound>
+    <rsc_memory_bound>50000000.000000</rsc_memory_bound>
+    <rsc_disk_bound>100000000.000000</rsc_disk_bound>
+    <command_line>
+--secs 2400
+    </command_line>
+</workunit>
+<workunit>
+    <name>sv_7</name>
+    <app_name>sieve</app_name>
+    <version_num>100</version_num>
+    <rsc_fpops_est>2400000000000000.000000</rsc_fpops_est>
+    <rsc_fpops_bound>1000000000000000000.000000</rsc_fpops_bound>
+    <rsc_memory_bound>50000000.000000</rsc_memory_bound>
+    <rsc_disk_bound>100000000.000000</rsc_disk_bound>
+    <command_line>
+--secs 2400
+    </command_line>
+</workunit>
+<workunit>
+    <name>sv_8</name>
+    <app_name>sieve</app_name>
+    <version_num>100</version_num>
+    <rsc_fpops_est>2400000000000000.000000</rsc_fpops_est>
+    <rsc_fpops_bound>1000000000000000000.000000</rsc_fpops_bound>
+    <rsc_memory_bound>50000000.000000</rsc_memory_bound>
+    <rsc_disk_bound>100000000.000000</rsc_disk_bound>
+    <command_line>
+--secs 2400
+    </command_line>
+</workunit>
+<workunit>
+    <name>sv_9</name>
+    <app_name>sieve</app_name>
+    <version_num>100</version_num>
+    <rsc_fpops_est>2400000000000000.000000</rsc_fpops_est>
+    <rsc_fpops_bound>1000000000000000000.000000</rsc_fpops_bound>
+    <rsc_memory_bound>50000000.000000</rsc_memory_bound>
+    <rsc_disk_bound>100000000.000000</rsc_disk_bound>
+    <command_line>
+stuck
+    </command_line>
+    <file_ref>
+        <file_name>in_9</file_name>
+        <open_name>in</open_name>
+    </file_ref>
+</workunit>
+<result>
+    <name>sv_4_0</name>
+    <wu_name>sv_4</wu_name>
+    <platform>x86_64-pc-linux-gnu</platform>
+    <version_num>100</version_num>
+    <plan_class>cuda</plan_class>
+    <project_url>https://alpha.example.org/</project_url>
+    <final_cpu_time>0.028699</final_cpu_time>
+    <final_elapsed_time>45.150710</final_elapsed_time>
+    <exit_status>0</exit_status>
+    <state>2</state>
+    <report_deadline>1798801612.000000</report_deadline>
+    <received_time>1798196809.102931</received_time>
+    <estimated_cpu_time_remaining>2331.508986</estimated_cpu_time_remaining>
+<active_task>
+    <active_task_state>0</active_task_state>
+    <app_version_num>100</app_version_num>
+    <slot>0</slot>
+    <pid>23229</pid>
+    <scheduler_state>1</scheduler_state>
+    <checkpoint_cpu_time>0.000000</checkpoint_cpu_time>
+    <fraction_done>0.018750</fraction_done>
+    <current_cpu_time>0.028699</current_cpu_time>
+    <elapsed_time>45.150710</elapsed_time>
+    <swap_size>0</swap_size>
+    <virtual_size>6877184</virtual_size>
+    <working_set_size>4317184</working_set_size>
+    <working_set_size_smoothed>4182272</working_set_size_smoothed>
+   <progress_rate>0.000425</progress_rate>
+</active_task>
+    <resources>0.1 CPUs + 0.5 NVIDIA GPUs</resources>
+</result>
+<result>
+    <name>sv_5_0</name>
+    <wu_name>sv_5</wu_name>
+    <platform>x86_64-pc-linux-gnu</platform>
+    <version_num>100</version_num>
+    <plan_class>cuda</plan_class>
+    <project_url>https://alpha.example.org/</project_url>
+    <final_cpu_time>0.000000</final_cpu_time>
+    <final_elapsed_time>0.000000</final_elapsed_time>
+    <exit_status>0</exit_status>
+    <state>2</state>
+    <report_deadline>1798801613.000000</report_deadline>
+    <received_time>1798196809.102931</received_time>
+    <estimated_cpu_time_remaining>2166.174811</estimated_cpu_time_remaining>
+<active_task>
+    <active_task_state>1</active_task_state>
+    <app_version_num>100</app_version_num>
+    <slot>1</slot>
+    <pid>23230</pid>
+    <scheduler_state>2</scheduler_state>
+    <checkpoint_cpu_time>0.161286</checkpoint_cpu_time>
+    <fraction_done>0.088333</fraction_done>
+    <current_cpu_time>0.189050</current_cpu_time>
+    <elapsed_time>210.480804</elapsed_time>
+    <swap_size>0</swap_size>
+    <virtual_size>6877184</virtual_size>
+    <working_set_size>4325376</working_set_size>
+    <working_set_size_smoothed>4325374</working_set_size_smoothed>
+   <progress_rate>0.000422</progress_rate>
+</active_task>
+    <resources>0.1 CPUs + 1 NVIDIA GPU (device 1)</resources>
+</result>
+<result>
+    <name>sv_9_0</name>
+    <wu_name>sv_9</wu_name>
+    <platform>x86_64-pc-linux-gnu</platform>
+    <version_num>100</version_num>
+    <plan_class>cuda</plan_class>
+    <project_url>https://alpha.example.org/</project_url>
+    <final_cpu_time>0.000000</final_cpu_time>
+    <final_elapsed_time>0.000000</final_elapsed_time>
+    <exit_status>0</exit_status>
+    <state>1</state>
+    <report_deadline>1798801617.000000</report_deadline>
+    <received_time>1798196809.102931</received_time>
+    <estimated_cpu_time_remaining>2376.060113</estimated_cpu_time_remaining>
+    <resources>0.1 CPUs + 0.5 NVIDIA GPUs</resources>
+</result>
+<result>
+    <name>sv_1_0</name>
+    <wu_name>sv_1</wu_name>
+    <platform>x86_64-pc-linux-gnu</platform>
+    <version_num>100</version_num>
+    <plan_class>cuda</plan_class>
+    <project_url>https://alpha.example.org/</project_url>
+    <final_cpu_time>0.009032</final_cpu_time>
+    <final_elapsed_time>6.011291</final_elapsed_time>
+    <exit_status>0</exit_status>
+    <state>5</state>
+    <report_deadline>1798801609.000000</report_deadline>
+    <received_time>1798196809.102931</received_time>
+    <estimated_cpu_time_remaining>0.000000</estimated_cpu_time_remaining>
+    <ready_to_report/>
+    <completed_time>1798196869.331762</completed_time>
+    <resources>0.1 CPUs + 0.5 NVIDIA GPUs</resources>
+</result>
+<result>
+    <name>sv_8_0</name>
+    <wu_name>sv_8</wu_name>
+    <platform>x86_64-pc-linux-gnu</platform>
+    <version_num>100</version_num>
+    <plan_class>cuda</plan_class>
+    <project_url>https://alpha.example.org/</project_url>
+    <final_cpu_time>0.000000</final_cpu_time>
+    <final_elapsed_time>0.000000</final_elapsed_time>
+    <exit_status>0</exit_status>
+    <state>2</state>
+    <report_deadline>1798801616.000000</report_deadline>
+    <received_time>1798196809.102931</received_time>
+    <estimated_cpu_time_remaining>2248.346882</estimated_cpu_time_remaining>
+<active_task>
+    <active_task_state>1</active_task_state>
+    <app_version_num>100</app_version_num>
+    <slot>2</slot>
+    <pid>29240</pid>
+    <scheduler_state>2</scheduler_state>
+    <checkpoint_cpu_time>0.118546</checkpoint_cpu_time>
+    <fraction_done>0.053750</fraction_done>
+    <current_cpu_time>0.125919</current_cpu_time>
+    <elapsed_time>128.234803</elapsed_time>
+    <swap_size>0</swap_size>
+    <virtual_size>6877184</virtual_size>
+    <working_set_size>4276224</working_set_size>
+    <working_set_size_smoothed>4275702</working_set_size_smoothed>
+   <progress_rate>0.000423</progress_rate>
+</active_task>
+    <resources>0.1 CPUs + 1 NVIDIA GPU (device 0)</resources>
+</result>
+<result>
+    <name>sv_7_0</name>
+    <wu_name>sv_7</wu_name>
+    <platform>x86_64-pc-linux-gnu</platform>
+    <version_num>100</version_num>
+    <plan_class>cuda</plan_class>
+    <project_url>https://alpha.example.org/</project_url>
+    <final_cpu_time>0.000000</final_cpu_time>
+    <final_elapsed_time>0.000000</final_elapsed_time>
+    <exit_status>0</exit_status>
+    <state>2</state>
+    <report_deadline>1798801615.000000</report_deadline>
+    <received_time>1798196809.102931</received_time>
+    <estimated_cpu_time_remaining>2376.060113</estimated_cpu_time_remaining>
+    <resources>0.1 CPUs + 0.5 NVIDIA GPUs</resources>
+</result>
+<result>
+    <name>sv_6_0</name>
+    <wu_name>sv_6</wu_name>
+    <platform>x86_64-pc-linux-gnu</platform>
+    <version_num>100</version_num>
+    <plan_class>cuda</plan_class>
+    <project_url>https://alpha.example.org/</project_url>
+    <final_cpu_time>0.000000</final_cpu_time>
+    <final_elapsed_time>0.000000</final_elapsed_time>
+    <exit_status>0</exit_status>
+    <state>2</state>
+    <report_deadline>1798801614.000000</report_deadline>
+    <received_time>1798196809.102931</received_time>
+    <estimated_cpu_time_remaining>2376.060113</estimated_cpu_time_remaining>
+    <resources>0.1 CPUs + 0.5 NVIDIA GPUs</resources>
+</result>
+<result>
+    <name>sv_3_0</name>
+    <wu_name>sv_3</wu_name>
+    <platform>x86_64-pc-linux-gnu</platform>
+    <version_num>100</version_num>
+    <plan_class>cuda</plan_class>
+    <project_url>https://alpha.example.org/</project_url>
+    <final_cpu_time>0.000000</final_cpu_time>
+    <final_elapsed_time>0.000000</final_elapsed_time>
+    <exit_status>0</exit_status>
+    <state>2</state>
+    <report_deadline>1798801611.000000</report_deadline>
+    <received_time>1798196809.102931</received_time>
+    <estimated_cpu_time_remaining>2376.060113</estimated_cpu_time_remaining>
+    <resources>0.1 CPUs + 0.5 NVIDIA GPUs</resources>
+</result>
+<result>
+    <name>sv_0_0</name>
+    <wu_name>sv_0</wu_name>
+    <platform>x86_64-pc-linux-gnu</platform>
+    <version_num>100</version_num>
+    <plan_class>cuda</plan_class>
+    <project_url>https://alpha.example.org/</project_url>
+    <final_cpu_time>0.007372</final_cpu_time>
+    <final_elapsed_time>5.032731</final_elapsed_time>
+    <exit_status>2</exit_status>
+    <state>3</state>
+    <report_deadline>1798801608.000000</report_deadline>
+    <received_time>1798196809.102931</received_time>
+    <estimated_cpu_time_remaining>0.000000</estimated_cpu_time_remaining>
+    <ready_to_report/>
+    <completed_time>1798196872.341126</completed_time>
+    <resources>0.1 CPUs + 0.5 NVIDIA GPUs</resources>
+</result>
+<result>
+    <name>sv_2_0</name>
+    <wu_name>sv_2</wu_name>
+    <platform>x86_64-pc-linux-gnu</platform>
+    <version_num>100</version_num>
+    <plan_class>cuda</plan_class>
+    <project_url>https://alpha.example.org/</project_url>
+    <final_cpu_time>0.000000</final_cpu_time>
+    <final_elapsed_time>0.000000</final_elapsed_time>
+    <exit_status>203</exit_status>
+    <state>6</state>
+    <report_deadline>1798801610.000000</report_deadline>
+    <received_time>1798196809.102931</received_time>
+    <estimated_cpu_time_remaining>0.000000</estimated_cpu_time_remaining>
+    <ready_to_report/>
+    <completed_time>1798196902.389451</completed_time>
+    <resources>0.1 CPUs + 0.5 NVIDIA GPUs</resources>
+</result>
+<project>
+    <master_url>https://beta.example.org/</master_url>
+    <project_name>Beta@Home</project_name>
+    <symstore></symstore>
+    <user_name>Zo&#195;&#171; &amp; Co</user_name>
+    <team_name>Team &lt;GPU></team_name>
+    <host_venue></host_venue>
+    <email_hash></email_hash>
+    <cross_project_id></cross_project_id>
+    <external_cpid></external_cpid>
+    <cpid_time>0.000000</cpid_time>
+    <user_total_credit>1234567.000000</user_total_credit>
+    <user_expavg_credit>45678.000000</user_expavg_credit>
+    <user_create_time>0.000000</user_create_time>
+    <rpc_seqno>0</rpc_seqno>
+    <userid>7</userid>
+    <teamid>0</teamid>
+    <hostid>42</hostid>
+    <host_total_credit>234567.000000</host_total_credit>
+    <host_expavg_credit>12345.000000</host_expavg_credit>
+    <host_create_time>0.000000</host_create_time>
+    <nrpc_failures>0</nrpc_failures>
+    <master_fetch_failures>0</master_fetch_failures>
+    <min_rpc_time>1798196835.198287</min_rpc_time>
+    <next_rpc_time>0.000000</next_rpc_time>
+    <rec>0.000000</rec>
+    <rec_time>1798197023.605532</rec_time>
+    <resource_share>100.000000</resource_share>
+    <disk_usage>0.000000</disk_usage>
+    <disk_share>45753004154.879997</disk_share>
+    <desired_disk_usage>0.000000</desired_disk_usage>
+    <duration_correction_factor>1.000000</duration_correction_factor>
+    <sched_rpc_pending>0</sched_rpc_pending>
+    <send_time_stats_log>0</send_time_stats_log>
+    <send_job_log>0</send_job_log>
+    <njobs_success>0</njobs_success>
+    <njobs_error>0</njobs_error>
+    <elapsed_time>0.000000</elapsed_time>
+    <last_rpc_time>1798196828.198287</last_rpc_time>
+    <rsc_backoff_time>
+        <name>CPU</name>
+        <value>1798197324.959073</value>
+    </rsc_backoff_time>
+    <rsc_backoff_interval>
+        <name>CPU</name>
+        <value>600.000000</value>
+    </rsc_backoff_interval>
+    <rsc_backoff_time>
+        <name>NVIDIA</name>
+        <value>1798197527.288013</value>
+    </rsc_backoff_time>
+    <rsc_backoff_interval>
+        <name>NVIDIA</name>
+        <value>600.000000</value>
+    </rsc_backoff_interval>
+<gui_urls>
+
+<gui_url>
+<name>Your account</name>
+<description>Account page</description>
+<url>https://beta.example.org/home.php?a=1&b=2</url>
+</gui_url>
+</gui_urls>
+    <sched_priority>-0.000000</sched_priority>
+    <project_files_downloaded_time>0.000000</project_files_downloaded_time>
+    <project_dir>/var/lib/boinc/projects/beta.example.org</project_dir>
+</project>
+<platform_name>x86_64-pc-linux-gnu</platform_name>
+<core_client_major_version>8</core_client_major_version>
+<core_client_minor_version>3</core_client_minor_version>
+<core_client_release>0</core_client_release>
+<executing_as_daemon>0</executing_as_daemon>
+<platform>x86_64-pc-linux-gnu</platform>
+<platform>i686-pc-linux-gnu</platform>
+<global_preferences>
+   <source_project>https://alpha.example.org/</source_project>
+   <mod_time>1700000000.000000</mod_time>
+   <battery_charge_min_pct>90.000000</battery_charge_min_pct>
+   <battery_max_temperature>40.000000</battery_max_temperature>
+   <run_on_batteries>1</run_on_batteries>
+   <run_if_user_active>1</run_if_user_active>
+   <run_gpu_if_user_active>1</run_gpu_if_user_active>
+   <suspend_if_no_recent_input>0.000000</suspend_if_no_recent_input>
+   <suspend_cpu_usage>0.000000</suspend_cpu_usage>
+   <start_hour>0.000000</start_hour>
+   <end_hour>0.000000</end_hour>
+   <net_start_hour>0.000000</net_start_hour>
+   <net_end_hour>0.000000</net_end_hour>
+   <leave_apps_in_memory>0</leave_apps_in_memory>
+   <confirm_before_connecting>0</confirm_before_connecting>
+   <hangup_if_dialed>0</hangup_if_dialed>
+   <dont_verify_images>0</dont_verify_images>
+   <work_buf_min_days>0.250000</work_buf_min_days>
+   <work_buf_additional_days>0.500000</work_buf_additional_days>
+   <max_ncpus_pct>100.000000</max_ncpus_pct>
+   <niu_max_ncpus_pct>100.000000</niu_max_ncpus_pct>
+   <niu_cpu_usage_limit>100.000000</niu_cpu_usage_limit>
+   <niu_suspend_cpu_usage>0.000000</niu_suspend_cpu_usage>
+   <cpu_scheduling_period_minutes>60.000000</cpu_scheduling_period_minutes>
+   <disk_interval>60.000000</disk_interval>
+   <disk_max_used_gb>0.000000</disk_max_used_gb>
+   <disk_max_used_pct>90.000000</disk_max_used_pct>
+   <disk_min_free_gb>0.100000</disk_min_free_gb>
+   <vm_max_used_pct>100.000000</vm_max_used_pct>
+   <ram_max_used_busy_pct>50.000000</ram_max_used_busy_pct>
+   <ram_max_used_idle_pct>90.000000</ram_max_used_idle_pct>
+   <idle_time_to_run>3.000000</idle_time_to_run>
+   <max_bytes_sec_up>0.000000</max_bytes_sec_up>
+   <max_bytes_sec_down>0.000000</max_bytes_sec_down>
+   <cpu_usage_limit>100.000000</cpu_usage_limit>
+   <daily_xfer_limit_mb>0.000000</daily_xfer_limit_mb>
+   <daily_xfer_period_days>0</daily_xfer_period_days>
+   <override_file_present>1</override_file_present>
+   <network_wifi_only>1</network_wifi_only>
+</global_preferences>
+</client_state>
+</boinc_gui_rpc_reply>
