@@ -106,6 +106,7 @@ void Moves::moved(ProjectId id, const Status& renamed) {
     std::erase_if(project.former_urls, [&](const std::string& former) { return same_project(former, url); });
     project.former_urls.push_back(std::exchange(project.url, std::exchange(project.moved_to, {})));
     project.master_wanted = project.update_wanted = true;
+    project.no_work.clear();
     for (const FileRef& ref : project.project_files) {
         if (ref.slot_name() != ref.file_name) context_.ports.workspace.link_file(directory_name(url), ref);
     }

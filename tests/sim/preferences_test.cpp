@@ -125,7 +125,7 @@ TEST_F(Courtesy, ResultsWaitForTheHoursOfTheNetwork) {
     preferences.network_hours = {8, 8.3};
     const Site& site = begin({{.tasks = 2, .duration = 5min}});
     run_for(23h);
-    EXPECT_EQ(waits_because("app_0"), Why::uploading);
+    EXPECT_EQ(waits_because("app_0"), Why::outside_hours);
     EXPECT_EQ(client().view().network_stopped.value().why, Why::outside_hours);
     EXPECT_TRUE(finish(1h));
     EXPECT_EQ(site.valid(), 2);

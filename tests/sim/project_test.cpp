@@ -75,7 +75,7 @@ TEST_F(Dealings, WithoutHasteReportsWaitAnHourAtMost) {
     settings.options.report_results_immediately = false;
     Site& site = begin({{.tasks = 1}});
     run_for(1min);
-    site.edit_reply = [](SchedulerReply& reply) { reply.without_apps = {"CPU", "NVIDIA"}; };
+    site.edit_reply = [](SchedulerReply& reply) { reply.ended = true; };
     ASSERT_TRUE(client().command(project(), ProjectCommand::update));
     run_for(55min);
     EXPECT_TRUE(site.reported.empty());
@@ -201,13 +201,13 @@ TEST_F(Dealings, TasksThatOverstepTheirLimitsAreEnded) {
     EXPECT_EQ(site.reported.at("app_2").outcome.exit_status, exit_code::memory_limit);
 }
 
-TEST_F(Dealings, AFullDiskPausesWorkAndLosesNone) {
+TEST_F(Dealings, AStoreThatCannotBeWrittenPausesWorkAndLosesNone) {
     const Site& site = begin({{.tasks = 8}});
     wait_for_work(0);
-    disk.full = true;
+    disk.failing = true;
     run_for(3h);
     EXPECT_EQ(idle_because(0), Why::storage_failing);
-    disk.full = false;
+    disk.failing = false;
     ASSERT_TRUE(finish(20min));
     EXPECT_EQ(site.valid(), 8);
     EXPECT_EQ(computer.stints.size(), 8U);
