@@ -88,7 +88,7 @@ struct Attempts {
     int early_exits_since = 0;  // temporary exits, kills and exits with no finish file
     int own_errors = 0;         // calls of boinc_finish with an error
     int restarts = 0;
-    std::vector<WallTime> recent_restarts;  // in the last day, after failures and stalls
+    std::vector<WallTime> recent_restarts;  // after failures and stalls, since it last advanced
     Seconds longest_silence{};              // in progress and checkpoints, that it came out of by itself
     std::optional<double> busy_stall_at;    // the fraction at which it was restarted though busy
     DeviceId avoid;                         // try another card of the model if there is one
