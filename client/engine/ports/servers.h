@@ -23,16 +23,18 @@ struct Upload {
     std::string project_directory;
     FileSpec spec;
     std::string url;
+    bool from_start = false;  // what the server holds may be of an earlier run
 };
 
 struct TransferEnd {
     enum class How {
         done,
         transient,      // the network, a 5xx status, or our own disk
-        refused,        // a 4xx status for a download; a permanent error or a missing file for an upload
+        refused,        // a 4xx status for a download; a permanent error for an upload
         damaged,        // the wrong size or MD5
         bad_signature,  // wrong or missing
         foreign,        // not the project's answer, by its looks: a sign-in page, or a proxy's refusal
+        lost,           // the file to upload is gone, or is not as the task left it
     };
 
     How how = How::transient;
