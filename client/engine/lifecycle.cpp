@@ -7,6 +7,7 @@
 #include "client/engine/tally.h"
 #include "client/model/file_rules.h"
 #include "client/policy/contact.h"
+#include "client/policy/failure.h"
 #include "client/policy/usage.h"
 
 namespace holdfast {
@@ -94,8 +95,9 @@ void Lifecycle::advance_uploads(const Task& task) {
         if (file.state != FileState::to_upload) continue;
         waiting = true;
         waiters_[file.id].insert(task.id);
-        transfers_.upload(file.id);
+        transfers_.upload(file.id, task.attempts.repairs > 0);
     }
+    if (should_recompute(faults, task.attempts)) return recompute(task, faults.front());
     if (waiting) return;
     // A project that had no work may have some now. Not asking sooner lets the report share the request.
     context_.ledger.edit(task.project).no_work.erase(context_.version(task.version).spec.usage.resource);
@@ -108,6 +110,32 @@ void Lifecycle::advance_uploads(const Task& task) {
         edited.outcome->file_faults = faults;
     });
     if (!faults.empty()) record_end(context_, task.id);
+}
+
+// All its outputs are made and sent again, since those of two runs may not fit together.
+void Lifecycle::recompute(const Task& task, const FileFault& fault) {
+    const std::string cause =
+        fmt::format("its output {} was lost before the upload: {}", fault.file_name, fault.message);
+    context_.say(task.project, fmt::format("Task {} runs again, since {}", task.spec.name, cause));
+    context_.record(
+        {.task = task.spec.name, .happened = cause, .done = "it runs again", .work_lost = task.saved.elapsed});
+    for (const FileRef& ref : task.spec.outputs) {
+        File& file = context_.ledger.edit(context_.ledger.find_file(task.project, ref.file_name)->id);
+        transfers_.drop(file.id);
+        file = {.id = file.id, .project = file.project, .spec = file.spec};
+        file.spec.bytes = 0;
+        file.spec.md5.clear();
+    }
+    --context_.ledger.edit(task.project).totals.succeeded;
+    context_.ledger.edit(task.id, [](Task& edited) {
+        edited.outcome.reset();
+        edited.stage = Stage::downloading;
+        edited.started = false;
+        edited.saved = {};
+        ++edited.attempts.repairs;
+    });
+    advance_downloads(task);
+    context_.poke();
 }
 
 // A slot may be emptied, or given to another task, only when no crash can bring its last task back.

@@ -46,6 +46,7 @@ private:
     void file_settled(FileId id);
     void advance_downloads(const Task& task);
     void advance_uploads(const Task& task);
+    void recompute(const Task& task, const FileFault& fault);
     void begin_early(const Task& task, const std::string& slot_name, const Result<Collected>& found);
     void resume_early(const Task& task);
     void settle_early(const Task& task, const File& file);

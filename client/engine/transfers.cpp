@@ -17,6 +17,7 @@ int error_code(How how) {
     switch (how) {
         case How::damaged: return exit_code::md5_failed;
         case How::bad_signature: return exit_code::signature_failed;
+        case How::lost: return exit_code::output_absent;
         default: return exit_code::http_permanent;
     }
 }
@@ -27,18 +28,18 @@ Transfers::Transfers(Context& context, std::function<void(FileId)> settled)
     : context_(context), settled_(std::move(settled)) {}
 
 void Transfers::download(FileId id, bool must_be_signed) {
-    enqueue(id, Way::down, must_be_signed);
+    enqueue(id, Way::down).must_be_signed |= must_be_signed;
 }
 
-void Transfers::upload(FileId id) {
-    enqueue(id, Way::up, false);
+void Transfers::upload(FileId id, bool from_start) {
+    enqueue(id, Way::up).from_start = from_start;
 }
 
-void Transfers::enqueue(FileId id, Way way, bool must_be_signed) {
+Transfers::Job& Transfers::enqueue(FileId id, Way way) {
     const File& file = context_.state().files.at(id);
     const auto [job, added] = jobs_.try_emplace(id, Job{{file.project, way}});
-    job->second.must_be_signed |= must_be_signed;
     if (added) lines_[job->second.line].waiting.emplace(file.retry_at, id);
+    return job->second;
 }
 
 void Transfers::interrupt(FileId id) {
@@ -215,7 +216,8 @@ void Transfers::begin(FileId id) {
     job.url = url;
     job.began = context_.now().mono;
     const auto done = [this, id](const TransferEnd& end) { ended(id, end); };
-    if (!down) return context_.ports.servers.upload({id, directory_name(project.url), file.spec, url}, done);
+    if (!down)
+        return context_.ports.servers.upload({id, directory_name(project.url), file.spec, url, job.from_start}, done);
     const auto key = job.must_be_signed ? std::optional(project.code_sign_key) : std::nullopt;
     context_.ports.servers.download({id, directory_name(project.url), file.spec, url, key}, done);
 }
@@ -289,11 +291,12 @@ void Transfers::ended(FileId id, const TransferEnd& end) {
     if (file.failures++ == 0) file.first_tried = context_.now().wall;
     // The count keeps a jump of the clock from ending it.
     const bool too_long = file.failures >= 300 && context_.now().wall - file.first_tried > 90 * 24h;
-    if (too_long || (!down && end.how == How::refused)) {
+    if (too_long || end.how == How::lost || (!down && end.how == How::refused)) {
         file.error_code = error_code(end.how);
-        context_.say(project,
-                     fmt::format("Gave up {} {}: {}", down ? "downloading" : "uploading", file.spec.name, end.message),
-                     Severity::error);
+        const char* const verb = end.how == How::lost ? "Could not upload"
+                                 : down               ? "Gave up downloading"
+                                                      : "Gave up uploading";
+        context_.say(project, fmt::format("{} {}: {}", verb, file.spec.name, end.message), Severity::error);
         return settle(id, FileState::failed);
     }
     if (down) note_bad_answer(id, end);

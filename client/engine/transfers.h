@@ -12,7 +12,7 @@ public:
     Transfers(Context& context, std::function<void(FileId)> settled);
 
     void download(FileId id, bool must_be_signed);
-    void upload(FileId id);
+    void upload(FileId id, bool from_start);
     void drop(FileId id);
     void retry_now(ProjectId project);
     void retry_now(FileId id);
@@ -47,6 +47,7 @@ private:
     struct Job {
         LineKey line;
         bool must_be_signed = false;
+        bool from_start = false;
         bool active = false;
         bool checking_signature = false;
         MonoTime began;
@@ -54,7 +55,7 @@ private:
         BadAnswers bad;
     };
 
-    void enqueue(FileId id, Way way, bool must_be_signed);
+    Job& enqueue(FileId id, Way way);
     void begin(FileId id);
     void interrupt(FileId id);
     void note_stuck_uploads();

@@ -34,12 +34,6 @@ private:
     Watch timer_;
 };
 
-// Whether an output is gone or is no longer what the task wrote, as against out of reach for now.
-bool is_lost(const Error& error) {
-    const int code = error.system_code;
-    return code == ENOENT || code == ENOTDIR || code == ELOOP || code == EINVAL || code == ENXIO;
-}
-
 class HttpServers final : public Servers {
 public:
     HttpServers(Loop& loop, Worker& worker, Http& http, Path data_directory)
@@ -82,14 +76,9 @@ public:
 
     void upload(const Upload& order, Done<TransferEnd> done) override {
         done = forgetting(order.id, std::move(done));
-        const auto files = ProjectFiles::locate(data_directory_, order.project_directory, order.spec.name);
+        auto files = ProjectFiles::locate(data_directory_, order.project_directory, order.spec.name);
         if (!files) return end_soon(order.id, {How::refused, files.error().message}, std::move(done));
-        auto transfer = start_upload(http_, order, *files, done);
-        if (!transfer) {
-            const Error& error = transfer.error();
-            return end_soon(order.id, {is_lost(error) ? How::refused : How::transient, error.message}, std::move(done));
-        }
-        transfers_[order.id] = std::move(*transfer);
+        transfers_[order.id] = start_upload(http_, worker_, order, std::move(*files), std::move(done));
     }
 
     void cancel(FileId transfer) override { transfers_.erase(transfer); }

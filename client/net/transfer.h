@@ -21,9 +21,7 @@ public:
 
 std::shared_ptr<Transfer> start_download(Http& http, Worker& worker, const Download& order, ProjectFiles files,
                                          Done<TransferEnd> done);
-
-// An error means that nothing was started; its `system_code` tells whether the file is gone.
-Result<std::shared_ptr<Transfer>> start_upload(Http& http, const Upload& order, const ProjectFiles& files,
-                                               Done<TransferEnd> done);
+std::shared_ptr<Transfer> start_upload(Http& http, Worker& worker, const Upload& order, ProjectFiles files,
+                                       Done<TransferEnd> done);
 
 }  // namespace holdfast

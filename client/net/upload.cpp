@@ -1,9 +1,14 @@
-// An upload: ask how much the server has, and stream the rest from the disk.
+// An upload: check the file, ask how much the server has, and stream the rest from the disk.
 #include "client/wire/upload.h"
 
 #include <algorithm>
+#include <atomic>
+#include <variant>
 
+#include "api/base/streaming.h"
+#include "client/loop/worker.h"
 #include "client/net/transfer.h"
+#include "client/wire/crypto.h"
 
 namespace holdfast {
 namespace {
@@ -14,15 +19,49 @@ using Verdict = UploadReply::Verdict;
 constexpr std::int64_t worth_asking_bytes = 8192;  // a smaller file costs less than the question
 constexpr std::size_t max_reply_bytes = 65536;
 
-class Send final : public Transfer {
+using Checked = std::variant<TransferEnd, OpenFile>;
+
+// Runs on a worker thread. The file is lost if it is gone or changed, and not if it is only out of reach for now.
+Checked open_and_check(const ProjectFiles& files, const FileSpec& spec, const std::atomic<bool>& cancelled) {
+    auto file = files.read(ProjectFiles::Copy::finished);
+    if (!file) {
+        const int code = file.error().system_code;
+        const bool gone = code == ENOENT || code == ENOTDIR || code == ELOOP || code == EINVAL || code == ENXIO;
+        return TransferEnd{gone ? How::lost : How::transient, file.error().message};
+    }
+    if (spec.bytes > 0 && spec.bytes != static_cast<double>(file->bytes)) {
+        return TransferEnd{
+            How::lost, fmt::format("the file now has {} bytes, but the task wrote {:.0f}", file->bytes, spec.bytes)};
+    }
+    if (spec.md5.empty()) return std::move(*file);
+    Md5 md5;
+    const auto add = [&](std::string_view block) {
+        md5.update(block);
+        return !cancelled;
+    };
+    if (!read_through(file->fd, add))
+        return TransferEnd{How::transient, fail_errno("cannot read the file").value().message};
+    if (md5.finish() != spec.md5) return TransferEnd{How::lost, "the file has changed since the task wrote it"};
+    return std::move(*file);
+}
+
+class Send final : public Transfer, public std::enable_shared_from_this<Send> {
 public:
-    Send(Http& http, Upload order, OpenFile file, Done<TransferEnd> done)
-        : http_(http), order_(std::move(order)), file_(std::move(file)), done_(std::move(done)) {
-        if (file_.bytes < worth_asking_bytes) {
-            send_from(0);
-        } else {
-            post({write_size_query(order_.spec.name)}, &Send::take_size);
-        }
+    Send(Http& http, Upload order, Done<TransferEnd> done)
+        : http_(http), order_(std::move(order)), done_(std::move(done)) {}
+    Send(const Send&) = delete;
+    Send& operator=(const Send&) = delete;
+    ~Send() override { *cancelled_ = true; }
+
+    void start(Worker& worker, ProjectFiles files) {
+        worker.run(
+            order_.project_directory + "/" + order_.spec.name,
+            [files = std::move(files), spec = order_.spec, cancelled = cancelled_] {
+                return open_and_check(files, spec, *cancelled);
+            },
+            [weak = weak_from_this()](Checked found) {
+                if (const auto self = weak.lock()) self->checked(std::move(found));
+            });
     }
 
     TransferProgress progress() const override {
@@ -32,6 +71,13 @@ public:
     }
 
 private:
+    void checked(Checked found) {
+        if (auto* const failure = std::get_if<TransferEnd>(&found)) return end(std::move(*failure));
+        file_ = std::move(std::get<OpenFile>(found));
+        if (file_.bytes < worth_asking_bytes || order_.from_start) return send_from(0);
+        post({write_size_query(order_.spec.name)}, &Send::take_size);
+    }
+
     void post(HttpBody body, void (Send::*accepted)(const UploadReply&)) {
         const auto answered = [this, accepted](const HttpReply& http) {
             // A server may refuse and hang up before it has read everything, so look at the reply first.
@@ -79,22 +125,18 @@ private:
     Done<TransferEnd> done_;
     double offset_ = 0;
     MonoTime began_;
-    double head_bytes_ = 0;  // 0 while asking for the size
+    double head_bytes_ = 0;  // 0 until the sending begins
     std::unique_ptr<HttpCall> call_;
+    std::shared_ptr<std::atomic<bool>> cancelled_ = std::make_shared<std::atomic<bool>>(false);
 };
 
 }  // namespace
 
-Result<std::shared_ptr<Transfer>> start_upload(Http& http, const Upload& order, const ProjectFiles& files,
-                                               Done<TransferEnd> done) {
-    auto file = files.read(ProjectFiles::Copy::finished);
-    if (!file) return fail(file);
-    if (order.spec.bytes > 0 && order.spec.bytes != static_cast<double>(file->bytes)) {
-        return Failure(
-            Error{fmt::format("the file now has {} bytes, but the task wrote {:.0f}", file->bytes, order.spec.bytes),
-                  EINVAL});
-    }
-    return std::make_shared<Send>(http, order, std::move(*file), std::move(done));
+std::shared_ptr<Transfer> start_upload(Http& http, Worker& worker, const Upload& order, ProjectFiles files,
+                                       Done<TransferEnd> done) {
+    const auto send = std::make_shared<Send>(http, order, std::move(done));
+    send->start(worker, std::move(files));
+    return send;
 }
 
 }  // namespace holdfast

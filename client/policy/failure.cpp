@@ -311,6 +311,11 @@ Verdict judge_setup(const std::string& cause, int system_code, bool needs_user, 
     return {.delay = 2min, .cause = cause, .attempts = std::move(attempts)};
 }
 
+bool should_recompute(const std::vector<FileFault>& upload_faults, const Attempts& attempts) {
+    const auto is_lost = [](const FileFault& fault) { return fault.code == exit_code::output_absent; };
+    return !upload_faults.empty() && std::ranges::all_of(upload_faults, is_lost) && attempts.repairs < most_repairs;
+}
+
 Why why_starts_fail(int system_code) {
     if (is_one_of(system_code, {ENOSPC, EDQUOT})) return Why::no_disk_space;
     return is_one_of(system_code, {EAGAIN, ENOMEM, EMFILE, ENFILE}) ? Why::out_of_resources : Why::storage_failing;

@@ -111,6 +111,9 @@ Verdict judge(const Ending& ending, const Circumstances& circumstances, Attempts
 // For a slot that could not be set up. `system_code` is 0 if files were missing.
 Verdict judge_setup(const std::string& cause, int system_code, bool needs_user, Attempts attempts);
 
+// Whether a task that succeeded is computed again, since outputs were lost before their upload and nothing else failed.
+bool should_recompute(const std::vector<FileFault>& upload_faults, const Attempts& attempts);
+
 // What to tell the volunteer when starts are paused for this errno.
 Why why_starts_fail(int system_code);
 

@@ -6,10 +6,9 @@ target_compile_options(sim_world PRIVATE -O1)
 
 holdfast_test(sim_test
     SOURCES chaos_test.cpp control_test.cpp crowded_test.cpp extras_test.cpp fetch_test.cpp host_trouble_test.cpp
-            manager_test.cpp orders_test.cpp reasons_test.cpp
-            own_programs_test.cpp pace_test.cpp placement_test.cpp preferences_test.cpp project_test.cpp
-            recovery_test.cpp sandbox_test.cpp turns_test.cpp
-    PRIVATE sim_world)
+            manager_test.cpp orders_test.cpp own_programs_test.cpp pace_test.cpp placement_test.cpp preferences_test.cpp
+            project_test.cpp reasons_test.cpp recovery_test.cpp sandbox_test.cpp settings_files_test.cpp turns_test.cpp
+    PRIVATE sim_world host)
 
 add_executable(soak soak.cpp)
 target_link_libraries(soak PRIVATE sim_world)

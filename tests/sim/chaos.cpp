@@ -91,6 +91,20 @@ void break_hardware(World& world) {
     }
 }
 
+// Only once it waits for its upload: before that, nothing tells a lost output from one that was never written.
+void lose_output(World& world, const std::string& path) {
+    const std::string name = path.substr(path.find('/') + 1);
+    for (const auto& [id, file] : world.client().state().files) {
+        if (file.spec.name != name || file.state != FileState::to_upload) continue;
+        world.disk.lost_outputs.insert(name);
+        if (world.timeline.one_in(2)) {
+            world.disk.files.erase(path);
+        } else {
+            world.disk.files.at(path) = "rot";
+        }
+    }
+}
+
 void damage_storage(World& world) {
     Timeline& dice = world.timeline;
     Disk& disk = world.disk;
@@ -98,7 +112,7 @@ void damage_storage(World& world) {
     if (dice.one_in(2)) return for_a_while(world, disk.full);
     if (disk.files.empty()) return;
     const std::string name = std::next(disk.files.begin(), dice.below(disk.files.size()))->first;
-    if (name.ends_with("_out")) return;
+    if (name.ends_with("_out")) return lose_output(world, name);
     if (dice.one_in(3)) {
         disk.files.erase(name);
     } else {

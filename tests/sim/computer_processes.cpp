@@ -76,7 +76,8 @@ void Computer::start(const Launch& launch) {
     }
     require(slot.task.empty() || slot.task == name, name + " starts on the remains of " + slot.task);
     require(!slot.finished, name + " is computed again after it had finished");
-    require(!site.uploads.contains(name + "_out"), name + " is computed again after its upload");
+    require(!site.uploads.contains(name + "_out") || disk_.lost_outputs.contains(name + "_out"),
+            name + " is computed again after its upload");
     slot.end.reset();
     if (start_error != 0) {
         return timeline_.tell(1ms, [this, id = launch.task.id, code = start_error] {

@@ -54,9 +54,10 @@ public:
     std::map<std::string, std::string> files;  // by "DIRECTORY/NAME": their content
     std::map<int, Slot> slots;
     bool full = false;
-    bool failing = false;          // the store cannot be written, though there is room
-    double room = 5e11;            // before the slots' junk
-    std::set<std::string> rotten;  // files, until they are downloaded again
+    bool failing = false;                // the store cannot be written, though there is room
+    double room = 5e11;                  // before the slots' junk
+    std::set<std::string> rotten;        // files, until they are downloaded again
+    std::set<std::string> lost_outputs;  // by name: a misfortune took or changed them
     double slot_bytes = 1000;
     std::size_t rows_written = 0;
 

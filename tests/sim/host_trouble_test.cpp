@@ -53,6 +53,21 @@ TEST_F(HostTrouble, RetryAfterIsHonouredBySchedulerRequestsAndTransfers) {
     ASSERT_TRUE(finish(20min));
 }
 
+TEST_F(HostTrouble, AnOutputThatIsLostOrChangedBeforeItsUploadIsComputedAgain) {
+    Site& site = begin({{.tasks = 2}});
+    wait_for_work(1);
+    site.down = true;
+    ASSERT_TRUE(run_until([&] { return task("app_0").outcome && task("app_1").outcome; }));
+    disk.lost_outputs = {"app_0_out", "app_1_out"};
+    disk.files.erase("project.test/app_0_out");
+    disk.files.at("project.test/app_1_out") = "rot";
+    site.down = false;
+    ASSERT_TRUE(finish());
+    EXPECT_EQ(site.valid(), 2);
+    EXPECT_EQ(count_in_log("was lost before the upload"), 2);
+    EXPECT_EQ(client().state().projects.begin()->second.totals.succeeded, 2);
+}
+
 class Flapping : public Scenario, public testing::WithParamInterface<int> {};
 
 TEST_P(Flapping, ADriverThatIsDownThreeSecondsInSevenFailsNoTask) {

@@ -234,7 +234,13 @@ void Internet::upload(const Upload& order, Done<TransferEnd> done) {
             if (site.file_faults.contains(order.spec.name))
                 return {site.file_faults.at(order.spec.name), "it is not wanted"};
             const auto file = disk_.files.find(order.project_directory + "/" + order.spec.name);
-            require(file != disk_.files.end(), order.spec.name + " was deleted before it was uploaded");
+            if (file == disk_.files.end() || file->second != order.spec.md5) {
+                require(disk_.lost_outputs.contains(order.spec.name), order.spec.name + " changed before its upload");
+                return {TransferEnd::How::lost, "it is not as the task left it"};
+            }
+            require(order.from_start || !site.uploads.contains(order.spec.name) ||
+                        site.uploads.at(order.spec.name) == file->second,
+                    order.spec.name + " is resumed on top of another run's");
             site.uploads[order.spec.name] = file->second;
             return {TransferEnd::How::done};
         },

@@ -275,12 +275,12 @@ TEST_F(Net, FollowsNoLinks) {
     fs::create_symlink(outside, part);
     fs::create_symlink(outside.parent_path(), data / "projects/p/sub");
     order.spec = {.name = "f"};
-    EXPECT_EQ(upload().how, How::refused);
+    EXPECT_EQ(upload().how, How::lost);
     web.replies = {http_reply(200, "new"), http_reply(200, "new")};
     EXPECT_EQ(download().how, How::done);
     EXPECT_EQ(test::slurp(file), "new");
     order.spec.name = "sub/f";
-    EXPECT_EQ(upload().how, How::refused);
+    EXPECT_EQ(upload().how, How::lost);
     EXPECT_THAT(download().message, HasSubstr("cannot enter sub"));
     EXPECT_EQ(test::slurp(outside), "private");
 }
@@ -302,7 +302,7 @@ TEST_F(Net, NeitherSendsNorChangesAHardLinkAndNoPipeHoldsItUp) {
 
     fs::remove(file);
     for (const Path& path : {file, part}) ASSERT_EQ(mkfifo(path.c_str(), 0600), 0);
-    EXPECT_EQ(upload().how, How::refused);
+    EXPECT_EQ(upload().how, How::lost);
     EXPECT_EQ(download().how, How::done);
     EXPECT_EQ(test::slurp(file), "newer");
 }
@@ -354,11 +354,22 @@ TEST_F(Net, UploadsFromTheStartIfTheServerClaimsMoreThanTheFile) {
     EXPECT_TRUE(web.requests.at(1).body.ends_with("<offset>0</offset>\n<data>\n" + content));
 }
 
+TEST_F(Net, TheOutputOfASecondRunIsSentWholeWithoutAskingWhatTheServerHas) {
+    test::spit(file, content);
+    web.replies = {handler_reply("<status>0</status>")};
+    const Upload again{order.id, "p", order.spec, order.url, true};
+    EXPECT_EQ(wait_for<TransferEnd>([&](auto done) { servers->upload(again, done); }).how, How::done);
+    EXPECT_TRUE(web.requests.at(0).body.ends_with("<offset>0</offset>\n<data>\n" + content));
+}
+
 TEST_F(Net, OnlyTheHandlerOrALostFileEndsAnUploadForGood) {
-    EXPECT_EQ(upload().how, How::refused);
+    EXPECT_EQ(upload().how, How::lost);
     test::spit(file, "small");
     EXPECT_THAT(upload().message, HasSubstr("now has 5 bytes"));
     order.spec.bytes = 5;
+    EXPECT_THAT(upload().message, HasSubstr("has changed"));
+    EXPECT_TRUE(web.requests.empty());
+    order.spec.md5 = md5_hex("small");
     web.replies = {http_reply(404, ""), http_reply(200, "<html>"), handler_reply("<status>1</status>"),
                    handler_reply("<status>-1</status><message>no</message>")};
     for (const How how : {How::transient, How::transient, How::transient, How::refused}) EXPECT_EQ(upload().how, how);
