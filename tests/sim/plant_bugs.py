@@ -28,7 +28,7 @@ BUGS = [
     Bug("a start is not recorded", "engine/launcher.cpp",
         "edited.started = edited.running = true;", "edited.started = true;"),
     Bug("a slot is not emptied for a new task", "engine/launcher.cpp",
-        "slot_plan(task), !task.started,", "slot_plan(task), false,"),
+        "prepare(plan, !task.started,", "prepare(plan, false,"),
     Bug("a card takes one task too many", "policy/rooms.cpp",
         "room.setting) > whole_card ||", "room.setting) > 2 * whole_card ||"),
     Bug("a request leaves out tasks that are uploading", "engine/request.cpp",
