@@ -122,6 +122,15 @@ TEST(FailureRules, ASlotThatTheHostCannotSetUpCountsAgainstNoTask) {
     EXPECT_EQ(judge_setup("", ENAMETOOLONG, false, worn).action, Action::report);
 }
 
+TEST(FailureRules, ALostOutputIsComputedAgainButNotForEver) {
+    const FileFault lost{"a", exit_code::output_absent};
+    const FileFault too_big{"b", exit_code::output_too_big};
+    EXPECT_TRUE(should_recompute({lost}, {}));
+    EXPECT_FALSE(should_recompute({}, {}));
+    EXPECT_FALSE(should_recompute({lost, too_big}, {}));
+    EXPECT_FALSE(should_recompute({lost}, {.repairs = 10}));
+}
+
 TEST(FailureRules, OneEventHoldsAVersionOnce) {
     const MonoTime start(1000s);
     Pairing pairing;
