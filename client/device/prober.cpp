@@ -23,7 +23,7 @@ std::string subject_of(const Question& question) {
 
 ProbeResult result_of(const Record& record) {
     using Verdict = ProbeResult::Verdict;
-    if (record.kind == "passed") return {Verdict::passed};
+    if (record.kind == "passed") return {Verdict::passed, {}, parse_real(record.text("memory_used"))};
     return {record.kind == "occupied" ? Verdict::occupied : Verdict::failed, record.text("text")};
 }
 

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "api/base/text.h"
 #include "client/policy/estimate.h"
+#include "client/policy/task_limits.h"
 
 namespace holdfast {
 namespace {
@@ -10,12 +12,16 @@ namespace {
 using namespace std::chrono_literals;
 using Kind = Ending::Kind;
 using Action = Verdict::Action;
+using Damaged = Result<std::vector<std::string>>;
 
-// For so long after an outage, a task's failure may be the driver's though the card passes its test.
-constexpr Seconds unsettled_for = 2min;
+// A task's cards wait for a check of so much, since it is likely to want them back.
+constexpr double quick_check_bytes = 100e6;
 
-std::string mebibytes(double bytes) {
-    return fmt::format("{:.0f} MiB", bytes / (1 << 20));
+double bytes_to_check(const SlotPlan& plan) {
+    double bytes = 0;
+    for (const SlotFile& file : plan.programs) bytes += file.spec.bytes;
+    for (const SlotFile& file : plan.inputs) bytes += file.spec.bytes;
+    return bytes;
 }
 
 }  // namespace
@@ -33,7 +39,7 @@ void Aftermath::ended(Run& run, const ProcessEnd& end) {
     if (task.outcome) return collect(run, task.outcome);
 
     Ending ending =
-        read_ending(end, vigil.asked, {run.usage.on_cards(), task.spec.plain_program, task.attempts.repairs});
+        read_ending(end, vigil.asked, {run.usage.on_cards(), task.spec.plain_program, task.attempts.was_cut_short});
     if (!vigil.disk_trouble.empty()) return examine(run, ending);
     if (ending.kind == Kind::success && vigil.numbering == Numbering::host) numberings_.worked(run);
     if (ending.kind == Kind::success) return collect(run, std::nullopt);
@@ -76,7 +82,7 @@ Circumstances Aftermath::circumstances_of(const Run& run) {
                         .sharers = vigil.sharers,
                         .now = context_.now().wall,
                         .ran = reached - vigil.advanced.value_or(vigil.elapsed_before),
-                        .driver_unsettled = fleet_.last_outage(run.usage.resource) >= vigil.began - unsettled_for,
+                        .driver_unsettled = is_driver_unsettled(fleet_.last_outage(run.usage.resource), vigil.began),
                         .unwitnessed = vigil.adopted,
                         .plain_program = task.spec.plain_program,
                         .own_program = version.own,
@@ -101,7 +107,6 @@ void Aftermath::decide(Run& run, const Ending& ending, std::optional<ProbeResult
     const Verdict verdict = judge(ending, known, task.attempts);
     if (!verdict.blames) return carry_out(run, ending, known, verdict);
 
-    using Damaged = Result<std::vector<std::string>>;
     const auto verified = [this, ending, known](Run& same, const Damaged& damaged) {
         const Task& checked = context_.task(same.task);
         if (checked.outcome) return collect(same, checked.outcome);
@@ -116,8 +121,9 @@ void Aftermath::decide(Run& run, const Ending& ending, std::optional<ProbeResult
         }
         carry_out(same, ending, all, judge(ending, all, checked.attempts));
     };
-    run.held = Reason{Why::being_judged};  // which keeps other tasks off its cards
-    context_.ports.workspace.verify(lifecycle_.slot_plan(task), vigils_.answer<Damaged>(run.task, verified));
+    const SlotPlan plan = lifecycle_.slot_plan(task);
+    if (bytes_to_check(plan) <= quick_check_bytes) run.held = Reason{Why::being_judged};
+    context_.ports.workspace.verify(plan, vigils_.answer<Damaged>(run.task, verified));
 }
 
 void Aftermath::carry_out(Run& run, const Ending& ending, const Circumstances& known, const Verdict& verdict) {
@@ -184,12 +190,9 @@ void Aftermath::follow_sandbox_settings() {
 
 bool Aftermath::measured(Run& run, double disk_bytes) {
     context_.ledger.observe(run.task, [&](Task& task) { task.disk_bytes = disk_bytes; });
-    const double bound = context_.task(run.task).spec.disk_bound_bytes;
-    if (bound <= 0 || disk_bytes <= bound) return false;
-    give_up(run.task,
-            {ReportState::compute_error, exit_code::disk_limit,
-             fmt::format("it used {} of disk, and its project allows {}", mebibytes(disk_bytes), mebibytes(bound))});
-    return true;
+    const auto outcome = exceeded_disk_bound(context_.task(run.task).spec.disk_bound_bytes, disk_bytes);
+    if (outcome) give_up(run.task, *outcome);
+    return outcome.has_value();
 }
 
 void Aftermath::note(const Run& run, const std::string& happened, const std::string& done) {
@@ -235,12 +238,13 @@ void Aftermath::give_up(TaskId id, Outcome outcome) {
 void Aftermath::collect(Run& run, const std::optional<Outcome>& failure) {
     const CollectOptions options{!failure, context_.settings.options.stderr_head};
     const auto done = [this, failure](Run& same, const Result<Collected>& found) {
+        if (!failure && found && !found->faults.empty()) return check_after_bad_output(same, *found);
         if (failure || (found && found->unwritable.empty()))
             return collected(same, failure.value_or(Outcome()), found.value_or(Collected()));
         const Error error = found ? Error{found->unwritable} : found.error();
         context_.pause_starts(error);
         // A quota or a failing disk shows only now. One that ended before this client started had no such trouble.
-        if (found && !vigils_.of(same.task).adopted && context_.now().mono - same.since < 30s) {
+        if (found && may_have_cut_outputs(context_.now().mono - same.since, vigils_.of(same.task).adopted)) {
             vigils_.of(same.task).disk_trouble = error.message;
             return examine(same, {Kind::success});
         }
@@ -253,6 +257,25 @@ void Aftermath::collect(Run& run, const std::optional<Outcome>& failure) {
     };
     context_.ports.workspace.collect(lifecycle_.final_plan(context_.task(run.task)), options,
                                      vigils_.observation<Result<Collected>>(run.task, done));
+}
+
+void Aftermath::check_after_bad_output(Run& run, const Collected& found) {
+    const auto verified = [this, found](Run& same, const Damaged& damaged) {
+        const Task& task = context_.task(same.task);
+        if (task.outcome) return collect(same, task.outcome);
+        if (damaged) lifecycle_.distrust(task.project, *damaged);
+        const auto replaced = lifecycle_.replaced_files(task, vigils_.of(task.id).began);
+        if (!should_start_over(replaced, task.attempts)) return collected(same, Outcome(), found);
+        const std::string cause =
+            fmt::format("the application left no usable output, and {} had been damaged on the disk",
+                        printable(join(replaced, ", ")));
+        note(same, cause, "it runs again with a sound copy, and this is not counted");
+        context_.ledger.edit(task.id, [](Task& edited) { ++edited.attempts.repairs; });
+        lifecycle_.start_over(task.id);
+        requeue(same, 0s, cause);
+    };
+    context_.ports.workspace.verify(lifecycle_.slot_plan(context_.task(run.task)),
+                                    vigils_.answer<Damaged>(run.task, verified));
 }
 
 void Aftermath::collected(Run& run, Outcome outcome, const Collected& found) {

@@ -46,6 +46,7 @@ private:
     void follow_sandbox_settings();
     void requeue(Run& run, Seconds delay, const std::string& cause);
     void collect(Run& run, const std::optional<Outcome>& failure);
+    void check_after_bad_output(Run& run, const Collected& found);
     void collected(Run& run, Outcome outcome, const Collected& found);
 
     Context& context_;

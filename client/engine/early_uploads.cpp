@@ -45,7 +45,7 @@ void Lifecycle::resume_early(const Task& task) {
         const File* file = context_.ledger.find_file(task.project, ref.file_name);
         if (!file || file->state != FileState::to_upload) continue;
         early_[file->id] = task.id;
-        transfers_.upload(file->id, task.attempts.repairs > 0);
+        transfers_.upload(file->id, task.attempts.uploaded_before);
     }
 }
 

@@ -5,6 +5,7 @@
 #include "client/policy/estimate.h"
 #include "client/policy/refit.h"
 #include "client/policy/stall.h"
+#include "client/policy/task_limits.h"
 #include "client/policy/usage.h"
 
 namespace holdfast {
@@ -21,10 +22,6 @@ constexpr Seconds disk_gap = 5min;
 // A check may come a little early, so that all tasks' checks come to share one turn.
 bool is_due(Seconds elapsed, Seconds time, Seconds gap) {
     return elapsed >= time - (gap >= longest_memory_gap ? longest_memory_gap * 0.9 : 0s);
-}
-
-std::string mebibytes(double bytes) {
-    return fmt::format("{:.0f} MiB", bytes / (1 << 20));
 }
 
 }  // namespace
@@ -77,10 +74,6 @@ std::optional<Seconds> Inspector::inspect(Run& run, Round& round) {
     return std::min(next, check_silence(run, round, elapsed).value_or(next));
 }
 
-void Inspector::abort(const Run& run, int status, std::string message) {
-    aftermath_.give_up(run.task, {ReportState::compute_error, status, std::move(message)});
-}
-
 void Inspector::measure(const Run& run) {
     const auto measured = [this](Run& same, double bytes) {
         // Given time to quit, it would go on writing.
@@ -95,7 +88,10 @@ Seconds Inspector::time_allowed(const Run& run) {
     const Snapshot snapshot = context_.snapshot();
     if (const Seconds promised = time_limit(snapshot, task, nullptr); promised > task.time_limit)
         context_.ledger.edit(task.id, [&](Task& edited) { edited.time_limit = promised; });
-    return time_limit_of_run(snapshot, run);
+    const Seconds allowed = time_limit_of_run(snapshot, run);
+    if (allowed > task.time_allowed && allowed != Seconds::max())
+        context_.ledger.edit(task.id, [&](Task& edited) { edited.time_allowed = allowed; });
+    return allowed;
 }
 
 bool Inspector::check_limits(Run& run, Round& round, Seconds elapsed) {
@@ -122,19 +118,9 @@ bool Inspector::check_limits(Run& run, Round& round, Seconds elapsed) {
     round.memory_gap = grows ? shortest_memory_gap : std::min(round.memory_gap * 2, longest_memory_gap);
     round.next_memory = std::min(elapsed + round.memory_gap, std::max(limit, elapsed + 1s));
 
-    const double allowed = most_memory(snapshot);
     const double bound = context_.project(task.project).strict_memory_bound ? task.spec.memory_bound_bytes : 0;
-    if (elapsed > limit) {
-        abort(run, exit_code::time_limit, "it ran for longer than its project allows, which is " + describe(limit));
-    } else if (allowed > 0 && run.memory_bytes > allowed) {
-        abort(run, exit_code::memory_limit,
-              fmt::format("it used {} of memory, and the preferences allow {}", mebibytes(run.memory_bytes),
-                          mebibytes(allowed)));
-    } else if (bound > 0 && run.memory_bytes > bound) {
-        abort(run, exit_code::memory_limit,
-              fmt::format("it used {} of memory, and its project allows {}", mebibytes(run.memory_bytes),
-                          mebibytes(bound)));
-    }
+    if (auto outcome = exceeded_limit({limit, most_memory(snapshot), bound}, elapsed, run.memory_bytes))
+        aftermath_.give_up(run.task, std::move(*outcome));
     return run.phase == Phase::running;
 }
 

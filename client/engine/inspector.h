@@ -33,7 +33,6 @@ private:
     };
 
     std::optional<Seconds> inspect(Run& run, Round& round);
-    void abort(const Run& run, int status, std::string message);
     void measure(const Run& run);
     Seconds time_allowed(const Run& run);
     bool check_limits(Run& run, Round& round, Seconds elapsed);

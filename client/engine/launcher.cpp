@@ -16,10 +16,12 @@ using namespace std::chrono_literals;
 // No card waits for a copy of more than this. Only a few are made ahead, or a queue of them would fill the disk.
 constexpr double slow_copy_bytes = 100e6;
 constexpr std::size_t most_slow_copies = 2;
+constexpr std::size_t most_passed_over = 64;  // each costs a plan
 
-double bytes_to_copy(const SlotPlan& plan) {
+// A version's programs are hashed before their first start.
+double bytes_to_read(const SlotPlan& plan, bool programs_checked) {
     double bytes = 0;
-    for (const SlotFile& file : plan.programs) bytes += file.ref.copy ? file.spec.bytes : 0;
+    for (const SlotFile& file : plan.programs) bytes += file.ref.copy || !programs_checked ? file.spec.bytes : 0;
     for (const SlotFile& file : plan.inputs) bytes += file.ref.copy || !plan.file_prefix.empty() ? file.spec.bytes : 0;
     return bytes;
 }
@@ -131,24 +133,45 @@ bool Launcher::is_slot_ready(TaskId id) {
         if (known->second == Slot::preparing) return false;
         if (programs_[id] == programs) return true;
     }
+    if (passed_over_.contains(id)) return false;
+    const bool is_slow = !task.started && is_slow_to_prepare(task);
+    const bool may_copy = context_.copying.size() - passed_over_.size() < most_slow_copies;
+    if (is_slow && (may_copy || passed_over_.size() < most_passed_over)) {
+        context_.copying.insert(id);
+        context_.ledger.observe(id, [&](Task& edited) {
+            edited.delay_cause = may_copy ? "its files are being copied" : "its files wait their turn to be copied";
+        });
+        context_.poke();
+        if (!may_copy) {
+            passed_over_.insert(id);
+            return false;
+        }
+    }
     programs_[id] = programs;
     if (!task.slot) {
         const int slot = context_.ledger.free_slot();
         context_.ledger.edit(id, [&](Task& edited) { edited.slot = slot; });
     }
     slots_[id] = Slot::preparing;
-    const SlotPlan plan = lifecycle_.slot_plan(task);
-    if (!task.started && bytes_to_copy(plan) > slow_copy_bytes && context_.copying.size() < most_slow_copies) {
-        context_.copying.insert(id);
-        context_.ledger.observe(id, [](Task& edited) { edited.delay_cause = "its files are being copied"; });
-        context_.poke();
-    }
-    context_.ports.workspace.prepare(plan, !task.started, [this, id](const Prepared& result) { prepared(id, result); });
+    context_.ports.workspace.prepare(lifecycle_.slot_plan(task), !task.started,
+                                     [this, id, version = task.version](const Prepared& result) {
+                                         if (result.missing.empty()) checked_versions_.insert(version);
+                                         prepared(id, result);
+                                     });
     return false;
 }
 
+bool Launcher::is_slow_to_prepare(Task task) const {
+    task.slot = task.slot.value_or(0);
+    return bytes_to_read(lifecycle_.slot_plan(task), checked_versions_.contains(task.version)) > slow_copy_bytes;
+}
+
 void Launcher::prepared(TaskId id, const Prepared& result) {
-    context_.copying.erase(id) > 0 || context_.runs.contains(id) ? context_.poke() : context_.nudge();
+    const bool was_slow = context_.copying.erase(id) > 0;
+    if (was_slow) {
+        for (const TaskId next : std::exchange(passed_over_, {})) context_.copying.erase(next);
+    }
+    was_slow || context_.runs.contains(id) ? context_.poke() : context_.nudge();
     slots_[id] = Slot::ready;
     if (result.missing.empty() && result.error.empty()) return;
     slots_.erase(id);

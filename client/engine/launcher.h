@@ -27,6 +27,7 @@ private:
 
     void hold(const Plan::Hold& hold);
     bool is_slot_ready(TaskId id);
+    bool is_slow_to_prepare(Task task) const;
     void prepared(TaskId id, const Prepared& result);
     bool misses_own_file(const Task& task, const std::vector<std::string>& missing) const;
     void try_launch(Run& run);
@@ -39,6 +40,8 @@ private:
     Aftermath& aftermath_;
     bool refitting_ = false;
     std::map<TaskId, Slot> slots_;
+    std::set<TaskId> passed_over_;  // those of Context::copying whose copies have yet to begin
+    std::set<VersionId> checked_versions_;
     std::map<TaskId, std::vector<FileRef>> programs_;  // that each of those was given; app_info.xml can change them
 };
 

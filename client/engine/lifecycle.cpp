@@ -95,7 +95,7 @@ void Lifecycle::advance_uploads(const Task& task) {
         if (file.state != FileState::to_upload) continue;
         waiting = true;
         waiters_[file.id].insert(task.id);
-        transfers_.upload(file.id, task.attempts.repairs > 0);
+        transfers_.upload(file.id, task.attempts.uploaded_before);
     }
     if (should_recompute(faults, task.attempts)) return recompute(task, faults.front());
     if (waiting) return;
@@ -133,6 +133,7 @@ void Lifecycle::recompute(const Task& task, const FileFault& fault) {
         edited.started = false;
         edited.saved = {};
         ++edited.attempts.repairs;
+        edited.attempts.uploaded_before = true;
     });
     advance_downloads(task);
     context_.poke();

@@ -145,6 +145,7 @@ void Tracker::process_lingering(TaskId id) {
     const Task& task = context_.task(id);
     context_.say(task.project,
                  fmt::format("Task {} has finished but does not exit; ending its process", task.spec.name));
+    vigils_.of(id).asked = Asked::killed_long_after_finish;
     vigils_.stop(context_.runs.at(id), Order::kill);
 }
 

@@ -216,8 +216,10 @@ void Transfers::begin(FileId id) {
     job.url = url;
     job.began = context_.now().mono;
     const auto done = [this, id](const TransferEnd& end) { ended(id, end); };
-    if (!down)
-        return context_.ports.servers.upload({id, directory_name(project.url), file.spec, url, job.from_start}, done);
+    if (!down) {
+        return context_.ports.servers.upload(
+            {id, directory_name(project.url), file.spec, url, job.from_start, file.failures}, done);
+    }
     const auto key = job.must_be_signed ? std::optional(project.code_sign_key) : std::nullopt;
     context_.ports.servers.download({id, directory_name(project.url), file.spec, url, key}, done);
 }
@@ -289,8 +291,7 @@ void Transfers::ended(FileId id, const TransferEnd& end) {
         return;
     }
     if (file.failures++ == 0) file.first_tried = context_.now().wall;
-    // The count keeps a jump of the clock from ending it.
-    const bool too_long = file.failures >= 300 && context_.now().wall - file.first_tried > 90 * 24h;
+    const bool too_long = has_failed_too_long(file.failures, context_.now().wall - file.first_tried);
     if (too_long || end.how == How::lost || (!down && end.how == How::refused)) {
         file.error_code = error_code(end.how);
         const char* const verb = end.how == How::lost ? "Could not upload"

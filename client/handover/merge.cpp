@@ -60,6 +60,7 @@ void inherit(Task& task, const Task& known) {
     task.spec.environment = known.spec.environment;
     task.attempts = known.attempts;
     task.time_limit = known.time_limit;
+    task.time_allowed = known.time_allowed;
     if (task.outcome && known.outcome && task.outcome->exit_status == known.outcome->exit_status)
         task.outcome = known.outcome;
 }

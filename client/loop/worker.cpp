@@ -21,6 +21,13 @@ namespace {
 constexpr Seconds patience(0.05);
 constexpr std::size_t most_threads = 16;
 
+bool overlaps(const std::string& lane, const std::set<std::string>& others) {
+    if (lane.empty()) return !others.empty();
+    const auto inner = others.lower_bound(lane + '/');
+    return others.contains(lane) || others.contains(lane.substr(0, lane.find('/', 1))) ||
+           (inner != others.end() && inner->starts_with(lane + '/'));
+}
+
 }  // namespace
 
 struct Worker::State {
@@ -31,9 +38,10 @@ struct Worker::State {
     };
 
     std::deque<Job>::iterator next_job() {
-        for (auto job = waiting.begin(); job != waiting.end() && !busy_lanes.contains({}); ++job) {
-            if (job->lane.empty()) return busy_lanes.empty() ? job : waiting.end();
-            if (!busy_lanes.contains(job->lane)) return job;
+        std::set<std::string> taken = busy_lanes;
+        for (auto job = waiting.begin(); job != waiting.end() && !taken.contains({}); ++job) {
+            if (!overlaps(job->lane, taken)) return job;
+            taken.insert(job->lane);
         }
         return waiting.end();
     }

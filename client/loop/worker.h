@@ -21,6 +21,7 @@ public:
 
     // Calls `work()` on a thread, and then `done(its result)` on the loop.
     // Jobs of one lane run one at a time, in order. Those of other lanes may overtake them.
+    // The lane "a" includes "a/b" and "a/c", as a directory does.
     template <class Work, class Done>
     void run(std::string lane, Work work, Done done) {
         auto result = std::make_shared<std::optional<std::invoke_result_t<Work>>>();

@@ -97,7 +97,8 @@ struct ProbeResult {
     enum class Verdict { passed, occupied, failed };  // occupied: full, or busy in exclusive mode
 
     Verdict verdict = Verdict::failed;
-    std::string detail;  // unless passed: the step and the driver's error
+    std::string detail;                 // unless passed: the step and the driver's error
+    std::optional<double> memory_used;  // the fraction of the card's memory that is taken, where the driver tells
 };
 
 enum class Numbering {

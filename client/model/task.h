@@ -94,7 +94,10 @@ struct Attempts {
     DeviceId avoid;                         // try another card of the model if there is one
     Seconds longest_failed_run{};           // of those since that ended in an outage or a stall
     double suspicion = 0;  // that it causes the outages: at 3, one chance in 1,000 that they only coincided
-    int repairs = 0;       // restarts because its files were damaged, or may have been cut short
+    int repairs = 0;       // restarts because its files were damaged or lost
+    Seconds last_failed_run{};
+    bool was_cut_short = false;    // it has been run again for being killed after its finish file
+    bool uploaded_before = false;  // the server may hold output of an earlier run, so no upload resumes
 };
 
 struct Task {
@@ -121,6 +124,7 @@ struct Task {
 
     std::optional<MonoTime> suspended_until;  // none: until it is resumed
     Seconds time_limit{};                     // the longest that it was ever given, on the best card
+    Seconds time_allowed{};                   // likewise, on the cards and shares that it has really had
     bool awaits_move = false;  // it came with the news of its project's move, and is not downloaded before that
 };
 

@@ -22,7 +22,8 @@ constexpr std::size_t max_reply_bytes = 65536;
 using Checked = std::variant<TransferEnd, OpenFile>;
 
 // Runs on a worker thread. The file is lost if it is gone or changed, and not if it is only out of reach for now.
-Checked open_and_check(const ProjectFiles& files, const FileSpec& spec, const std::atomic<bool>& cancelled) {
+Checked open_and_check(const ProjectFiles& files, const Upload& order, const std::atomic<bool>& cancelled) {
+    const FileSpec& spec = order.spec;
     auto file = files.read(ProjectFiles::Copy::finished);
     if (!file) {
         const int code = file.error().system_code;
@@ -39,8 +40,11 @@ Checked open_and_check(const ProjectFiles& files, const FileSpec& spec, const st
         md5.update(block);
         return !cancelled;
     };
-    if (!read_through(file->fd, add))
-        return TransferEnd{How::transient, fail_errno("cannot read the file").value().message};
+    if (!read_through(file->fd, add)) {
+        const Error error = fail_errno("cannot read the file").value();
+        const bool bad_sector = error.system_code == EIO && order.failures >= 3;
+        return TransferEnd{bad_sector ? How::lost : How::transient, error.message};
+    }
     if (md5.finish() != spec.md5) return TransferEnd{How::lost, "the file has changed since the task wrote it"};
     return std::move(*file);
 }
@@ -56,8 +60,8 @@ public:
     void start(Worker& worker, ProjectFiles files) {
         worker.run(
             order_.project_directory + "/" + order_.spec.name,
-            [files = std::move(files), spec = order_.spec, cancelled = cancelled_] {
-                return open_and_check(files, spec, *cancelled);
+            [files = std::move(files), order = order_, cancelled = cancelled_] {
+                return open_and_check(files, order, *cancelled);
             },
             [weak = weak_from_this()](Checked found) {
                 if (const auto self = weak.lock()) self->checked(std::move(found));

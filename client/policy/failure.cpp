@@ -20,7 +20,7 @@ constexpr int most_early_exits = 100;
 constexpr int most_repairs = 5;  // an application may damage its own files
 constexpr int most_failed_setups = 10;
 constexpr std::size_t most_restarts = 10;
-constexpr int lacks_library = 127;  // the loader's exit code
+constexpr int not_found = 127;      // the exit code of the dynamic loader, and of shells
 constexpr int caught_signal = 193;  // the BOINC library's
 
 bool is_one_of(int code, std::initializer_list<int> codes) {
@@ -30,6 +30,11 @@ bool is_one_of(int code, std::initializer_list<int> codes) {
 // The host's fault, which the next task would meet as well.
 bool is_host_trouble(int code) {
     return is_one_of(code, {ENOSPC, EDQUOT, EAGAIN, ENOMEM, EMFILE, ENFILE, EIO, EROFS, ESTALE, ETXTBSY});
+}
+
+bool is_loader_error(std::string_view text) {
+    return contains(text, "error while loading shared libraries") || contains(text, "symbol lookup error") ||
+           contains(text, "' not found (required by");
 }
 
 Ending read_exit(const ProcessEnd& end, bool on_cards) {
@@ -47,7 +52,8 @@ Ending read_exit(const ProcessEnd& end, bool on_cards) {
             .what = fmt::format("exited with status {}", end.code),
             .exit_status = end.code,
             .deliberate = end.finish_status.has_value(),
-            .crashed = end.code == caught_signal};
+            .crashed = end.code == caught_signal,
+            .lacks_library = is_loader_error(end.stderr_tail)};
 }
 
 std::string cause_of(const Ending& ending, const Circumstances& circumstances) {
@@ -69,7 +75,7 @@ public:
     Verdict decide() {
         if (!known_.disk_trouble.empty()) return disk_trouble();
         if (ending_.kind == Kind::cut_short) {
-            ++attempts().repairs;
+            attempts().was_cut_short = true;
             return give(Action::start_over, "it runs again, since its outputs may be incomplete");
         }
         if (!known_.damaged_files.empty() && attempts().repairs < most_repairs) return damaged_files();
@@ -123,14 +129,16 @@ private:
         const bool not_started = ending_.kind == Kind::not_started;
         if (not_started && is_host_trouble(ending_.system_code))
             return give(Action::pause_starts, "no task starts for a while, and this is not counted");
-        if (is_denied() || !(not_started || ending_.exit_status == lacks_library)) return std::nullopt;
+        if (is_denied() || !(not_started || ending_.lacks_library || ending_.exit_status == not_found))
+            return std::nullopt;
         if (known_.own_program) {
             verdict_.delay = 10min;
             return give(Action::restart,
                         "it waits, since the program comes from app_info.xml and only its user can mend it");
         }
-        if (!not_started || !known_.has_succeeded || !is_one_of(ending_.system_code, {EACCES, EPERM, ENOENT, ENOEXEC}))
-            return std::nullopt;
+        const bool host_changed =
+            not_started ? is_one_of(ending_.system_code, {EACCES, EPERM, ENOENT, ENOEXEC}) : ending_.lacks_library;
+        if (!host_changed || !known_.has_succeeded) return std::nullopt;
         verdict_.blames = true;
         verdict_.delay = 1min;
         return give(Action::restart, "it waits, since the same program has worked on this host");
@@ -156,6 +164,9 @@ private:
         if (ending_.hint.hint == Hint::out_of_memory && known_.sharers > 0) {
             return wait_out(Action::share_less, 5s, "fewer tasks will share the card");
         }
+        if (ending_.hint.hint == Hint::out_of_memory && known_.probe->verdict == ProbeResult::Verdict::passed) {
+            if (auto verdict = others_hold_memory()) return std::move(*verdict);
+        }
         if (known_.probe->verdict == ProbeResult::Verdict::occupied && ending_.kind != Kind::stall) {
             return give(Action::await_card, "waits until the card is free: " + known_.probe->detail);
         }
@@ -169,6 +180,17 @@ private:
         const bool was_reset =
             known_.driver_unsettled || (ending_.hint.hint == Hint::driver && !ending_.hint.program_fault);
         return was_reset ? outage() : failure();
+    }
+
+    // A desktop always holds a little. Where the driver does not tell, a version that has worked is given some hours.
+    std::optional<Verdict> others_hold_memory() {
+        const std::optional<double> used = known_.probe->memory_used;
+        if (!used && known_.has_succeeded)
+            return wait_out(Action::restart, 2min, "it waits, since another program may hold the card's memory");
+        if (used.value_or(0) < 0.25) return std::nullopt;
+        verdict_.delay = 2min;
+        verdict_.cause += fmt::format(", while other programs hold {:.0f}% of the card's memory", *used * 100);
+        return give(Action::restart, "it waits, and this is not counted");
     }
 
     Verdict wait_out(Action action, Seconds delay, std::string response) {
@@ -222,6 +244,7 @@ private:
         const bool may_be_chance = ending_.kind == Kind::stall || (known_.ran > 30s && !is_its_own);
         if (may_be_chance && !is_same_place(attempts(), known_.ran)) attempts().failures_since = 0;
         if (attempts().outages_since == 0) attempts().longest_failed_run = known_.ran;
+        attempts().last_failed_run = known_.ran;
 
         const int failures = ++attempts().failures_since;
         if (failures >= most_attempts) {
@@ -257,7 +280,7 @@ Ending read_ending(const ProcessEnd& end, Asked asked, RunKind kind) {
     const bool by_itself = asked == Asked::nothing && !end.client_gone;
     if (end.finish_status == 0 && !own_error) {
         // Only once, since some scripts end by killing themselves.
-        const bool killed = end.killed_from_outside && by_itself && kind.repairs == 0;
+        const bool killed = end.killed_from_outside && asked != Asked::killed_long_after_finish && !kind.was_cut_short;
         return killed ? Ending{Kind::cut_short, "was killed after it had written its finish file"}
                       : Ending{Kind::success};
     }
@@ -271,7 +294,7 @@ Ending read_ending(const ProcessEnd& end, Asked asked, RunKind kind) {
         ending = {Kind::stall, "stalled", exit_code::aborted_by_client};
     } else if (end.finish_status.value_or(0) != 0 && !own_error) {
         ending = {Kind::error, fmt::format("finished with status {}", *end.finish_status), *end.finish_status, true};
-    } else if (asked == Asked::to_stop || end.client_gone || end.how == How::unknown) {
+    } else if (asked != Asked::nothing || end.client_gone || end.how == How::unknown) {
         return {Kind::stopped};
     } else if (end.how == How::exited) {
         ending = read_exit(end, on_cards);
@@ -309,6 +332,18 @@ Verdict judge_setup(const std::string& cause, int system_code, bool needs_user, 
         return {Action::report, {}, exit_code::not_started, "could not be set up: " + cause, {}, std::move(attempts)};
     if (system_code == 0) return {.action = Action::fetch_again, .cause = cause, .attempts = std::move(attempts)};
     return {.delay = 2min, .cause = cause, .attempts = std::move(attempts)};
+}
+
+bool should_start_over(const std::vector<std::string>& damaged_files, const Attempts& attempts) {
+    return !damaged_files.empty() && attempts.repairs < most_repairs;
+}
+
+bool is_driver_unsettled(std::optional<MonoTime> last_outage, MonoTime run_began) {
+    return last_outage >= run_began - 2min;
+}
+
+bool may_have_cut_outputs(Seconds since_end, bool unwitnessed) {
+    return !unwitnessed && since_end < 30s;
 }
 
 bool should_recompute(const std::vector<FileFault>& upload_faults, const Attempts& attempts) {

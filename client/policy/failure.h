@@ -17,7 +17,7 @@
 namespace holdfast {
 
 // What the client did to bring the end about.
-enum class Asked { nothing, to_stop, killed_for_stall };
+enum class Asked { nothing, to_stop, killed_for_stall, killed_long_after_finish };
 
 struct Ending {
     enum class Kind {
@@ -37,16 +37,17 @@ struct Ending {
     bool deliberate = false;  // it called boinc_finish with an error
     Seconds delay{};          // that it asked for
     TextHint hint;
-    int system_code = 0;   // why it could not be started
-    bool crashed = false;  // by a signal of its own
-    std::string denial;    // a sign that the sandbox was in its way
+    int system_code = 0;         // why it could not be started
+    bool crashed = false;        // by a signal of its own
+    std::string denial;          // a sign that the sandbox was in its way
+    bool lacks_library = false;  // the dynamic loader said so
 };
 
 // How the task was being run.
 struct RunKind {
     bool on_cards = false;
     bool plain_program = false;  // as in TaskSpec
-    int repairs = 0;             // as in Attempts
+    bool was_cut_short = false;  // as in Attempts
 };
 
 Ending read_ending(const ProcessEnd& end, Asked asked, RunKind kind);
@@ -110,6 +111,15 @@ Verdict judge(const Ending& ending, const Circumstances& circumstances, Attempts
 
 // For a slot that could not be set up. `system_code` is 0 if files were missing.
 Verdict judge_setup(const std::string& cause, int system_code, bool needs_user, Attempts attempts);
+
+// Whether a run that finished with a missing or oversized output is run again, since these files were damaged.
+bool should_start_over(const std::vector<std::string>& damaged_files, const Attempts& attempts);
+
+// Whether a failure may be the driver's though the card passes its test.
+bool is_driver_unsettled(std::optional<MonoTime> last_outage, MonoTime run_began);
+
+// Whether a slot that cannot be written casts doubt on the outputs of a run that ended so long before.
+bool may_have_cut_outputs(Seconds since_end, bool unwitnessed);
 
 // Whether a task that succeeded is computed again, since outputs were lost before their upload and nothing else failed.
 bool should_recompute(const std::vector<FileFault>& upload_faults, const Attempts& attempts);

@@ -13,7 +13,7 @@ constexpr double enough_suspicion = 2.9;
 constexpr Seconds longest_phase = 5min;  // cards may be idle meanwhile
 
 Seconds tolerance(const Attempts& attempts) {
-    return std::max<Seconds>(1.5s, attempts.longest_failed_run / 20);
+    return std::max<Seconds>(1.5s, attempts.last_failed_run / 20);
 }
 
 }  // namespace
@@ -27,7 +27,7 @@ bool is_culprit(const Attempts& attempts) {
 }
 
 bool is_same_place(const Attempts& attempts, Seconds ran) {
-    return std::chrono::abs(ran - attempts.longest_failed_run) <= tolerance(attempts);
+    return std::chrono::abs(ran - attempts.last_failed_run) <= tolerance(attempts);
 }
 
 Seconds quiet_time(const Attempts& attempts) {
@@ -40,7 +40,7 @@ Seconds trial_time(const Attempts& attempts) {
 
 void note_outage(Attempts& attempts, Seconds ran, const TrialRecord& trial) {
     const bool again = attempts.outages_since > 0 && is_same_place(attempts, ran);
-    const Seconds longest = std::max<Seconds>({attempts.longest_failed_run, ran, 1s});
+    const Seconds longest = std::max<Seconds>({again ? ran : attempts.longest_failed_run, ran, 1s});
     if (trial.quiet > 0s && (again || trial.alone)) {
         const Seconds target = again ? std::min(longest, tolerance(attempts) * 2) : longest;
         attempts.suspicion += std::log10((longest + trial.quiet) / target);
@@ -49,12 +49,13 @@ void note_outage(Attempts& attempts, Seconds ran, const TrialRecord& trial) {
     }
     ++attempts.outages_since;
     attempts.longest_failed_run = std::max(attempts.longest_failed_run, ran);
+    attempts.last_failed_run = ran;
 }
 
 void clear_suspicion(Attempts& attempts) {
     attempts.outages_since = 0;
     attempts.suspicion = 0;
-    attempts.longest_failed_run = {};
+    attempts.longest_failed_run = attempts.last_failed_run = {};
 }
 
 std::optional<Reason> kept_out_by_trial(const Snapshot& snapshot, const Task& task) {

@@ -15,7 +15,7 @@ namespace holdfast {
 bool is_suspect(const Attempts& attempts);
 bool is_culprit(const Attempts& attempts);
 
-// Whether a run that lasted so long from its checkpoint ended where the earlier ones did.
+// Whether a run that lasted so long from its checkpoint ended where the last one did.
 bool is_same_place(const Attempts& attempts, Seconds ran);
 
 // How long the driver is watched without the suspect, and how long it then has the trial to itself.

@@ -62,7 +62,7 @@ Seconds time_limit_of_run(const Snapshot& snapshot, const Run& run) {
     const Device* card = likely_card(snapshot, task);
     const Seconds limit =
         std::max(time_limit(snapshot, task, card), task.time_limit * std::max(1.0, slowness(snapshot, card)));
-    return limit * std::max(1.0, squeeze);
+    return std::max(limit * std::max(1.0, squeeze), task.time_allowed);
 }
 
 }  // namespace holdfast

@@ -17,4 +17,8 @@ bool is_projects_fault(const BadAnswers& answers) {
     return answers.retried_since && answers.last >= earliest_last_answer(answers);
 }
 
+bool has_failed_too_long(int failures, Seconds since_first) {
+    return failures >= 300 && since_first > 90 * 24h;  // the count keeps a jump of the clock from ending it
+}
+
 }  // namespace holdfast

@@ -30,4 +30,7 @@ bool wants_contact(const BadAnswers& answers);
 // For when the project has been reached, by a request that began after the last of them.
 bool is_projects_fault(const BadAnswers& answers);
 
+// Whether any transfer is given up, whoever is at fault.
+bool has_failed_too_long(int failures, Seconds since_first);
+
 }  // namespace holdfast

@@ -63,6 +63,13 @@ public:
 
     Status read(void* to, std::size_t bytes) override { return call("cuMemcpyDtoH_v2", to, memory_, bytes); }
 
+    std::optional<double> memory_used() const override {
+        std::size_t free = 0;
+        std::size_t total = 0;
+        if (!call("cuMemGetInfo_v2", &free, &total) || total == 0) return std::nullopt;
+        return 1 - static_cast<double>(free) / static_cast<double>(total);
+    }
+
     void release() override {
         library_.call("cuMemFree_v2", memory_);
         library_.call("cuCtxDestroy_v2", context_);

@@ -30,8 +30,9 @@ device::Record test_card(ComputeApi& api, std::size_t card) {
     if (const Status step = api.write(pattern.data(), bytes); !step) return stopped_at("Writing", step.error());
     if (const Status step = api.read(echo.data(), bytes); !step) return stopped_at("Reading back", step.error());
     if (echo != pattern) return stopped_at("Reading back", Error{"the data differs from what was written"});
+    const std::optional<double> used = api.memory_used();
     api.release();
-    return {"passed"};
+    return used ? device::Record{"passed", {{"memory_used", fmt::format("{:.3f}", *used)}}} : device::Record{"passed"};
 }
 
 }  // namespace holdfast::probe

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "api/base/result.h"
@@ -23,6 +24,7 @@ public:
     virtual Status write(const void* from, std::size_t bytes) = 0;
     virtual Status read(void* to, std::size_t bytes) = 0;
     virtual void release() = 0;
+    virtual std::optional<double> memory_used() const { return std::nullopt; }  // a fraction; needs a context
 };
 
 Result<std::unique_ptr<ComputeApi>> open_cuda();

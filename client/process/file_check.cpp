@@ -43,6 +43,14 @@ bool is_damaged(const Path& path, const FileSpec& spec, const std::string& key) 
     return file && !is_intact(file, spec, key);
 }
 
+Status try_writing_in(const Fd& directory, const std::string& name) {
+    if (Status cleared = remove_entry(directory, name); !cleared) return cleared;
+    const Result<Fd> file = open_regular(directory, name, O_WRONLY | O_CREAT | O_EXCL);
+    if (!file) return fail(file);
+    ::unlinkat(directory.get(), name.c_str(), 0);
+    return write_all(*file, std::string(4096, 'x'));  // a shorter file may fit in its inode
+}
+
 }  // namespace
 
 std::vector<std::string> FileCheck::changed_programs(const SlotPlan& plan) {
@@ -71,7 +79,7 @@ Result<std::vector<std::string>> FileCheck::damaged_files(const SlotPlan& plan) 
     const Path slot_directory = slot_path(data_, plan.slot);
     const Result<Fd> slot = open_own_slot(slot_directory);
     if (!slot) return fail(slot);
-    if (const Status written = try_writing_in(*slot); !written) return fail(written);
+    if (const Status written = try_writing(data_, plan, *slot); !written) return fail(written);
 
     std::vector<std::string> damaged;
     const auto check = [&](const SlotFile& file, const std::string& copy_name) {
@@ -91,13 +99,14 @@ Result<std::vector<std::string>> FileCheck::damaged_files(const SlotPlan& plan) 
     return damaged;
 }
 
-Status try_writing_in(const Fd& directory) {
-    constexpr const char* name = "holdfast_write_test";
-    if (Status cleared = remove_entry(directory, name); !cleared) return cleared;
-    const Result<Fd> file = open_regular(directory, name, O_WRONLY | O_CREAT | O_EXCL);
-    if (!file) return fail(file);
-    ::unlinkat(directory.get(), name, 0);
-    return write_all(*file, std::string(4096, 'x'));  // a shorter file may fit in its inode
+Status try_writing(const Path& data_directory, const SlotPlan& plan, const Fd& slot) {
+    const std::string name = fmt::format("holdfast_write_test_{}", plan.slot);
+    if (Status written = try_writing_in(slot, name); !written) return written;
+    const Result<Fd> project = open_file(project_path(data_directory, plan.project_directory), O_RDONLY | O_DIRECTORY);
+    const Status written = project ? try_writing_in(*project, name) : Status();
+    // Other errors there are a task's doing, and show when its outputs are collected.
+    const int code = written ? 0 : written.error().system_code;
+    return code == ENOSPC || code == EDQUOT || code == EROFS || code == EIO ? written : Status();
 }
 
 }  // namespace holdfast

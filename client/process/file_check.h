@@ -28,7 +28,7 @@ private:
     std::map<Path, std::string> checked_;  // the inode, size, date and digest that each had then
 };
 
-// Fails if the disk, a quota or the file system's state keeps a small file from being written there.
-Status try_writing_in(const Fd& directory);
+// Fails if the disk, a quota or the file system's state keeps a small file out of the slot or the project's directory.
+Status try_writing(const Path& data_directory, const SlotPlan& plan, const Fd& slot);
 
 }  // namespace holdfast

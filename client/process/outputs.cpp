@@ -225,7 +225,8 @@ Result<Collected> collect_slot(const Path& data_directory, const SlotPlan& plan,
     Collected collected{.stderr_text = read_stderr(*slot, options.stderr_head),
                         .disk_bytes = task_bytes(data_directory, plan)};
     if (!options.outputs) return collected;
-    if (const Status written = try_writing_in(*slot); !written && !is_applications_doing(written.error())) {
+    if (const Status written = try_writing(data_directory, plan, *slot);
+        !written && !is_applications_doing(written.error())) {
         collected.unwritable = written.error().message;
         return collected;
     }

@@ -70,9 +70,11 @@ double TaskTree::swap_bytes() const {
 bool TaskTree::has_opened_card() {
     bool opened = false;
     for (auto& [pid, member] : members_) {
-        if (std::exchange(member.examined_at, member.virtual_bytes) == member.virtual_bytes) continue;
+        const double growth = member.virtual_bytes - std::exchange(member.examined_at, member.virtual_bytes);
+        if (growth == 0) continue;
         const std::set<std::string> before = std::exchange(member.card_files, card_files_of(pid));
         opened |= !std::includes(before.begin(), before.end(), member.card_files.begin(), member.card_files.end());
+        opened |= !member.card_files.empty() && growth > 200e6;  // a context, long after the driver was loaded
     }
     return opened;
 }

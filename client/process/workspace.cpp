@@ -8,6 +8,7 @@
 #include <map>
 #include <mutex>
 
+#include "api/base/lookup.h"
 #include "api/base/text.h"
 #include "api/channel/slot_files.h"
 #include "client/loop/worker.h"
@@ -60,6 +61,15 @@ Status write_link(const Path& project_directory, const std::string& directory, c
     return write_all(*file, text);
 }
 
+DiskUse disk_of(const Path& path) {
+    struct statvfs facts{};
+    if (statvfs(path.c_str(), &facts) != 0) return {};
+    const auto block = static_cast<double>(facts.f_frsize);
+    const bool out_of_inodes = facts.f_files > 0 && facts.f_favail == 0;
+    return {static_cast<double>(facts.f_blocks) * block,
+            out_of_inodes ? 0 : static_cast<double>(facts.f_bavail) * block};
+}
+
 std::string lane_of(int slot) {
     return fmt::format("/slot {}", slot);
 }
@@ -80,11 +90,12 @@ public:
     }
 
     void remove_project(const std::string& directory) override {
-        chore({}, "A project's files could not be removed", [projects = data_ / "projects", directory]() -> Status {
-            if (Status safe = check_file_name(directory); !safe) return safe;
-            const Result<Fd> parent = open_file(projects, O_RDONLY | O_DIRECTORY);
-            return parent ? remove_entry(*parent, directory) : unless_absent(parent);
-        });
+        chore(directory, "A project's files could not be removed",
+              [projects = data_ / "projects", directory]() -> Status {
+                  if (Status safe = check_file_name(directory); !safe) return safe;
+                  const Result<Fd> parent = open_file(projects, O_RDONLY | O_DIRECTORY);
+                  return parent ? remove_entry(*parent, directory) : unless_absent(parent);
+              });
     }
 
     void remove_file(const std::string& directory, const std::string& name) override {
@@ -108,7 +119,7 @@ public:
             // A client that was killed after the rename makes the old directory again, empty.
             return ::rmdir(from.c_str()) == 0 ? Status() : failure;
         };
-        run({}, move, std::move(done));
+        run(from, move, std::move(done));
     }
 
     void prepare(const SlotPlan& plan, bool fresh, Done<Prepared> done) override {
@@ -150,13 +161,16 @@ public:
 
     std::string stderr_so_far(int slot) const override { return slot_stderr(data_, slot); }
 
+    // Slots and projects may be linked to other disks. The fullest counts.
     DiskUse disk() const override {
-        struct statvfs facts{};
-        if (statvfs(data_.c_str(), &facts) != 0) return {};
-        const auto block = static_cast<double>(facts.f_frsize);
-        const bool out_of_inodes = facts.f_files > 0 && facts.f_favail == 0;
-        return {static_cast<double>(facts.f_blocks) * block,
-                out_of_inodes ? 0 : static_cast<double>(facts.f_bavail) * block};
+        std::vector<Path> places = entries_of(data_ / "projects");
+        places.push_back(data_ / "slots");
+        DiskUse fullest = disk_of(data_);
+        for (const Path& place : places) {
+            const DiskUse disk = disk_of(place);
+            if (disk.total_bytes > 0 && disk.free_bytes < fullest.free_bytes) fullest = disk;
+        }
+        return fullest;
     }
 
 private:

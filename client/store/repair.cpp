@@ -62,6 +62,7 @@ Status match_slots(const Path& directory, const Path& aside, State& state) {
         task.started = task.running = task.slot.has_value();  // so that the way in which it ended is looked at
         if (task.started) task.stage = Stage::computing;
         if (!task.started) task.saved = {};
+        task.attempts.uploaded_before = true;
     }
     return {};
 }

@@ -90,6 +90,9 @@ void describe_attempts(Cells& cells, Attempts& attempts) {
     cells("longest_failed_run", attempts.longest_failed_run);
     cells("suspicion", attempts.suspicion);
     cells("repairs", attempts.repairs);
+    cells("last_failed_run", attempts.last_failed_run);
+    cells("was_cut_short", attempts.was_cut_short);
+    cells("uploaded_before", attempts.uploaded_before);
 }
 
 void describe_outcome(Cells& row, std::optional<Outcome>& stored) {
@@ -261,6 +264,7 @@ void describe_row(Cells& cells, Task& task) {
     cells("suspended", task.suspended);
     cells("suspended_until", task.suspended_until);
     cells("time_limit", task.time_limit);
+    cells("time_allowed", task.time_allowed);
     cells("awaits_move", task.awaits_move);
     cells("slot", task.slot);
     cells("started", task.started);

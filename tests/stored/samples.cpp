@@ -243,6 +243,9 @@ void add_format_4(State& state) {
         task.attempts.longest_failed_run = 7s;
         task.attempts.suspicion = 1.5;
         task.attempts.repairs = 2;
+        task.attempts.last_failed_run = 6s;
+        task.attempts.was_cut_short = task.attempts.uploaded_before = true;
+        task.time_allowed = 80h;
         task.suspended_until = mono + 3h;
         task.time_limit = 40h;
         if (task.outcome) task.outcome->peak_virtual_bytes = 3e9;

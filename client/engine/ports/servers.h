@@ -24,6 +24,7 @@ struct Upload {
     FileSpec spec;
     std::string url;
     bool from_start = false;  // what the server holds may be of an earlier run
+    int failures = 0;         // of the attempts before this one
 };
 
 struct TransferEnd {

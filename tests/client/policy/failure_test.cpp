@@ -4,6 +4,8 @@
 #include <gtest/gtest.h>
 
 #include "client/policy/disk.h"
+#include "client/policy/task_limits.h"
+#include "client/policy/transfer_failure.h"
 
 namespace holdfast {
 namespace {
@@ -28,6 +30,8 @@ ProcessEnd not_started(int code) {
 TEST(FailureRules, ReadAnEnd) {
     const ProcessEnd finished{.how = How::exited, .finish_status = 0};
     const ProcessEnd killed_late{.how = How::signalled, .code = 9, .killed_from_outside = true, .finish_status = 0};
+    ProcessEnd killed_with_client = killed_late;
+    killed_with_client.client_gone = true;
     const std::tuple<ProcessEnd, Asked, RunKind, Kind> rows[] = {
         {finished, Asked::nothing, {}, Kind::success},
         {exited(0), Asked::nothing, {}, Kind::early_exit},
@@ -35,8 +39,10 @@ TEST(FailureRules, ReadAnEnd) {
         {exited(0), Asked::to_stop, {.plain_program = true}, Kind::stopped},
         {exited(3), Asked::nothing, {.plain_program = true}, Kind::error},
         {killed_late, Asked::nothing, {}, Kind::cut_short},
-        {killed_late, Asked::nothing, {.repairs = 1}, Kind::success},
-        {killed_late, Asked::to_stop, {}, Kind::success},
+        {killed_late, Asked::nothing, {.was_cut_short = true}, Kind::success},
+        {killed_late, Asked::to_stop, {}, Kind::cut_short},
+        {killed_with_client, Asked::nothing, {}, Kind::cut_short},
+        {killed_late, Asked::killed_long_after_finish, {}, Kind::success},
         {{}, Asked::nothing, {}, Kind::stopped},
     };
     for (const auto& row : rows) {
@@ -46,16 +52,29 @@ TEST(FailureRules, ReadAnEnd) {
 }
 
 // The same end, over and over: what is done the first time, and after how many runs it is reported (0: never).
+struct Row {
+    const char* name;
+    ProcessEnd end;
+    Circumstances known;
+    Action first;
+    int runs;
+};
+
+void check(const Row& row) {
+    const Ending ending = read_ending(row.end, Asked::nothing, {row.known.probe.has_value()});
+    Verdict verdict = judge(ending, row.known, {});
+    EXPECT_EQ(verdict.action, row.first) << row.name;
+    int runs = 1;
+    for (; verdict.action != Action::report && runs < 500; ++runs) verdict = judge(ending, row.known, verdict.attempts);
+    EXPECT_EQ(runs == 500 ? 0 : runs, row.runs) << row.name;
+}
+
 TEST(FailureRules, ReportOnlyOnEvidenceAgainstTheTask) {
-    struct Row {
-        const char* name;
-        ProcessEnd end;
-        Circumstances known;
-        Action first;
-        int runs;
-    };
     const ProcessEnd reset = exited(1, "CUDA error: the launch timed out");
     const ProcessEnd denied = exited(1, "/srv: Permission denied");
+    const ProcessEnd no_memory = exited(1, "CUDA_ERROR_OUT_OF_MEMORY");
+    const ProcessEnd no_library = exited(127, "app: error while loading shared libraries: libgomp.so.1");
+    const auto used = [](double fraction) { return ProbeResult{ProbeResult::Verdict::passed, {}, fraction}; };
     const Row rows[] = {
         {"crash on the CPU", exited(193), {}, Action::report, 1},
         {"crash on a card", exited(193), {passed}, Action::restart, 3},
@@ -70,6 +89,12 @@ TEST(FailureRules, ReportOnlyOnEvidenceAgainstTheTask) {
          Action::await_card,
          4},
         {"card filled by another", exited(1), {occupied}, Action::await_card, 0},
+        {"a game holds the card's memory", no_memory, {used(0.8)}, Action::restart, 0},
+        {"too large for an empty card", no_memory, {.probe = used(0.05), .has_succeeded = true}, Action::restart, 3},
+        {"the driver does not tell", no_memory, {.probe = passed, .has_succeeded = true}, Action::restart, 101},
+        {"library lost in an upgrade", no_library, {.has_succeeded = true}, Action::restart, 0},
+        {"library that the host never had", no_library, {}, Action::report, 1},
+        {"script's own 127", exited(127, "sh: frob: not found"), {.has_succeeded = true}, Action::report, 1},
         {"sleep", exited(1), {.probe = passed, .slept = true}, Action::restart, 0},
         {"ended while no client ran", exited(1), {.unwitnessed = true}, Action::restart, 0},
         {"full disk", exited(1), {.disk_trouble = "full"}, Action::restart, 0},
@@ -94,15 +119,50 @@ TEST(FailureRules, ReportOnlyOnEvidenceAgainstTheTask) {
         {"other numbering", exited(1), {.probe = passed, .other_numbering = true}, Action::restart, 0},
         {"wrong architecture", exited(1, "no kernel image"), {passed}, Action::bar_card, 0},
     };
-    for (const Row& row : rows) {
-        const Ending ending = read_ending(row.end, Asked::nothing, {row.known.probe.has_value()});
-        Verdict verdict = judge(ending, row.known, {});
-        EXPECT_EQ(verdict.action, row.first) << row.name;
-        int runs = 1;
-        for (; verdict.action != Action::report && runs < 500; ++runs)
-            verdict = judge(ending, row.known, verdict.attempts);
-        EXPECT_EQ(runs == 500 ? 0 : runs, row.runs) << row.name;
-    }
+    for (const Row& row : rows) check(row);
+}
+
+TEST(FailureRules, AnEarlierInnocentOutageDoesNotShieldATaskThatResetsTheDriver) {
+    Attempts attempts;
+    note_outage(attempts, 2h, {});
+    for (int run = 0; run < 5; ++run) note_outage(attempts, 20min, {is_suspect(attempts) ? 5min : 0min});
+    EXPECT_TRUE(is_culprit(attempts));
+}
+
+TEST(FailureRules, OutagesAtRandomTimesDoNotConvictALongTask) {
+    Attempts attempts;
+    for (int run = 0; run < 100; ++run) note_outage(attempts, 1min * (10 + run * 67 % 200), {5min});
+    EXPECT_FALSE(is_culprit(attempts));
+}
+
+TEST(FailureRules, AbortOnlyPastALimit) {
+    const std::tuple<TaskLimits, int> rows[] = {
+        {{}, 0},
+        {{1h, 2e9, 2e9}, 0},
+        {{59min}, exit_code::time_limit},
+        {{.host_memory_bytes = 1e9}, exit_code::memory_limit},
+        {{.project_memory_bytes = 1e9}, exit_code::memory_limit},
+    };
+    for (const auto& [limits, status] : rows)
+        EXPECT_EQ(exceeded_limit(limits, 1h, 2e9).value_or(Outcome()).exit_status, status);
+    EXPECT_FALSE(exceeded_disk_bound(0, 1e12));
+    EXPECT_FALSE(exceeded_disk_bound(1e7, 1e7));
+    EXPECT_EQ(exceeded_disk_bound(1e7, 2e7).value_or(Outcome()).exit_status, exit_code::disk_limit);
+}
+
+TEST(FailureRules, ADownloadFailsOnlyOnceItsProjectIsKnownToBeReachable) {
+    const MonoTime start(1000s);
+    const std::tuple<BadAnswers, bool> rows[] = {
+        {{.first = start, .last = start + 2h}, false},
+        {{.first = start, .last = start + 10s, .retried_since = true}, false},
+        {{.first = start, .last = start + 10s, .retried_since = true, .other_file_arrived = true}, true},
+        {{.first = start, .last = start + 1min, .retried_since = true}, true},
+        {{.first = start, .last = start + 1min, .foreign = true, .retried_since = true}, false},
+        {{.first = start, .last = start + 2h, .foreign = true, .retried_since = true}, true},
+    };
+    for (const auto& row : rows) EXPECT_EQ(is_projects_fault(get<0>(row)), get<1>(row)) << "row " << &row - rows;
+    EXPECT_FALSE(has_failed_too_long(3, 1000 * 24h));
+    EXPECT_TRUE(has_failed_too_long(300, 91 * 24h));
 }
 
 TEST(FailureRules, CheckpointingAgainAtTheSamePointIsNoAdvance) {
