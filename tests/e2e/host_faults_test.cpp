@@ -111,9 +111,9 @@ protected:
     }
 
     // In one step, as far as the client can see.
-    void fill_disk() const {
-        const Fd file = open_file(client.directory() / "filler", O_WRONLY | O_CREAT).value();
-        static_cast<void>(posix_fallocate(file.get(), 0, static_cast<off_t>(fs::space(client.directory()).available)));
+    static void fill_disk(const Path& directory) {
+        const Fd file = open_file(directory / "filler", O_WRONLY | O_CREAT).value();
+        static_cast<void>(posix_fallocate(file.get(), 0, static_cast<off_t>(fs::space(directory).available)));
         lseek(file.get(), 0, SEEK_END);
         while (write_all(file, std::string(4096, 'x'))) {
         }
@@ -127,25 +127,40 @@ protected:
     TempDir scratch;
 };
 
+// It finishes just as the disk fills, or when it runs again.
+constexpr const char* careless_script = R"sh(
+    out=$(sed 's/<[^>]*>//g' out)
+    runs=$(dirname "$out")/runs
+    if [ ! -e "$runs" ]; then
+        : >"$runs"
+        while printf '%4096s' x >>"$runs"; do sleep 0.01; done
+    fi
+    printf 'input\n10\n' >"$out"
+    : >boinc_finish_called
+    exit 0)sh";
+
 TEST_F(SmallDisk, ATaskThatIgnoresWriteErrorsRunsAgainAndSendsNoEmptyOutput) {
-    // It finishes just as the disk fills, or when it runs again.
-    const Path program = script("careless", R"sh(
-        out=$(sed 's/<[^>]*>//g' out)
-        runs=$(dirname "$out")/runs
-        if [ ! -e "$runs" ]; then
-            : >"$runs"
-            while printf '%4096s' x >>scratch; do sleep 0.01; done
-        fi
-        printf 'input\n10\n' >"$out"
-        : >boinc_finish_called
-        exit 0)sh");
+    const Path program = script("careless", careless_script);
     project.add({.program = program, .resource = "CPU"});
     client.attach(project);
     ASSERT_TRUE(eventually(
         [&] { return contains(client.log(), "Starting app_0") && fs::exists(project_directory() / "runs"); }));
-    fill_disk();
+    fill_disk(client.directory());
     ASSERT_TRUE(client.eventually_logs("could not write"));
     fs::remove(client.directory() / "filler");
+    EXPECT_EQ(valid_results(), 1);
+}
+
+TEST_F(SmallDisk, SoDoesOneWhoseProjectIsOnAnotherDiskThatFills) {
+    fs::create_directories(project_directory());
+    ASSERT_EQ(mount("tmpfs", project_directory().c_str(), "tmpfs", 0, "size=150m,mode=755"), 0);
+    const Path program = script("careless", careless_script);
+    project.add({.program = program, .resource = "CPU"});
+    client.attach(project);
+    ASSERT_TRUE(eventually([&] { return fs::exists(project_directory() / "runs"); }));
+    fill_disk(project_directory());
+    ASSERT_TRUE(client.eventually_logs("could not write"));
+    fs::remove(project_directory() / "filler");
     EXPECT_EQ(valid_results(), 1);
 }
 
@@ -176,7 +191,7 @@ TEST_F(SmallDisk, TasksThatArriveAsItFillsOutliveAStop) {
     project.add({.command_line = gated(""), .tasks = 300, .resource = "CPU"});
     client.attach(project);
     const bool asked = eventually([&] { return !*armed; });
-    fill_disk();
+    fill_disk(client.directory());
     *filled = true;
     filled->notify_all();
     ASSERT_TRUE(asked && client.eventually_logs("Got 300 new tasks"));

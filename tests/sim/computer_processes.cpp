@@ -153,6 +153,7 @@ void Computer::advance(Process& process) {
     if (process.spinning) process.cpu += 1s;
     if (process.paused || process.hung || process.cue) return;
 
+    if (process.rotten && process.app.hides_bad_input) return exit(process, {.how = How::exited, .finish_status = 0});
     if (process.rotten) return exit(process, {.how = How::signalled, .code = 4});
     if (process.program == "unlinked") return exit(process, {.how = How::exited, .code = 127});
     if (process.program == "denied")

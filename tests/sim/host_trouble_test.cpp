@@ -172,6 +172,15 @@ TEST_F(HostTrouble, ARottenProgramOrInputIsFetchedAgain) {
     EXPECT_EQ(site.downloads.at("app_9_in"), 2);
 }
 
+TEST_F(HostTrouble, AMissingOutputAfterARottenInputIsNoFailure) {
+    Site& site = begin({{.usage = {}, .tasks = 16, .hides_bad_input = true}});
+    ASSERT_TRUE(run_until([&] { return site.downloads.contains("app_9_in"); }));
+    disk.rotten = {"project.test/app_9_in"};
+    ASSERT_TRUE(finish());
+    EXPECT_EQ(site.valid(), 16);
+    EXPECT_EQ(site.downloads.at("app_9_in"), 2);
+}
+
 TEST_F(HostTrouble, TwelveFailuresInOneGlitchHoldTheApplicationForAMinute) {
     computer.cpus = 12;
     begin({{.usage = {}, .tasks = 30}});
@@ -194,6 +203,22 @@ TEST_F(HostTrouble, ALaterReplyCannotShortenATimeLimit) {
     EXPECT_EQ(site.valid(), 3);
 }
 
+TEST_F(HostTrouble, ALargerShareOfTheCardCannotShortenATimeLimit) {
+    const Site& site = begin({{.tasks = 1, .duration = 3000s, .estimate = 3e-4}});
+    const auto set_share = [&](double share) {
+        settings.app_configs["project.test"].apps = {{.name = "app", .gpu_usage = share}};
+        client().configure(settings);
+    };
+    wait_for_work(0);
+    const Seconds promised = task("app_0").time_limit;
+    ASSERT_LT(promised, 2000s);
+    set_share(0.05);
+    run_for(promised + 1min);
+    set_share(1);
+    ASSERT_TRUE(finish());
+    EXPECT_EQ(site.valid(), 1);
+}
+
 TEST_F(HostTrouble, AnApplicationThatIsNotCpuIntensiveHasNoTimeLimit) {
     const Site& site =
         begin({{.usage = {}, .tasks = 1, .duration = 1000s, .estimate = 2e-4, .non_cpu_intensive = true}});
@@ -210,12 +235,12 @@ TEST_F(HostTrouble, AnOutputThatIsFlushedLongAfterTheFinishFileIsWholeAndNoCardW
     EXPECT_LT(stints_of("app_1")[0].started - *stints_of("app_0")[0].stopped, 1s);
 }
 
-TEST_F(HostTrouble, NoCardWaitsWhileALargeInputIsCopied) {
+TEST_F(HostTrouble, NoCardWaitsWhileLargeInputsAreCopied) {
     computer.gpus.pop_back();
-    const Site& site =
-        begin({{.name = "big", .tasks = 1, .deadline = 200h, .copied_input_bytes = 2e9}, {.tasks = 6, .duration = 5s}});
+    const Site& site = begin(
+        {{.name = "big", .tasks = 3, .deadline = 200h, .copied_input_bytes = 2e9}, {.tasks = 12, .duration = 5s}});
     ASSERT_TRUE(finish());
-    EXPECT_EQ(site.valid(), 7);
+    EXPECT_EQ(site.valid(), 15);
     std::optional<MonoTime> free_since;
     for (const auto& [pid, stint] : computer.stints) {
         EXPECT_LT(stint.started - free_since.value_or(stint.started), 2s) << stint.task;

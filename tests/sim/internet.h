@@ -40,6 +40,7 @@ struct App {
     bool plain_program = false;  // it writes no finish file
     bool own_job = false;
     double copied_input_bytes = 0;
+    bool hides_bad_input = false;  // it then finishes at once, with no output
 
     bool is_healthy() const { return !crashes_at && writes_output && junk_bytes_per_second == 0; }
 

@@ -206,6 +206,9 @@ protected:
         EXPECT_EQ(loaded.projects.at(project).host_id, 42);
         EXPECT_FALSE(loaded.tasks.contains(TaskId{10})) << "it would be run and reported again";
         EXPECT_EQ(loaded.tasks.size(), 299U);
+        for (const auto& [id, task] : loaded.tasks)
+            EXPECT_TRUE(task.stage > Stage::computing || task.attempts.uploaded_before)
+                << "an upload could join two runs";
         EXPECT_EQ(repair_store(directory.path()).value(), std::nullopt);
     }
 
