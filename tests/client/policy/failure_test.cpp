@@ -136,8 +136,8 @@ TEST(FailureRules, OutagesAtRandomTimesDoNotConvictALongTask) {
 }
 
 TEST(FailureRules, AbortOnlyPastALimit) {
-    const std::tuple<TaskLimits, int> rows[] = {
-        {{}, 0},
+    const std::pair<TaskLimits, int> rows[] = {
+        {TaskLimits(), 0},
         {{1h, 2e9, 2e9}, 0},
         {{59min}, exit_code::time_limit},
         {{.host_memory_bytes = 1e9}, exit_code::memory_limit},
