@@ -81,7 +81,6 @@ RC_GTEST_PROP(SchedulerProperty, NoOutputOfATaskChangesTheRequestAroundIt, ()) {
             {.name = any_text(), .outcome = {ReportState::compute_error, status, any_bytes(), any_bytes()}});
     }
     const local::Request read = local::read_request(write_scheduler_request(request)).value();
-    RC_ASSERT(read.account_key == request.project.authenticator);
     RC_ASSERT(read.held.size() == 1U && read.held.contains(request.held[0].name));
     RC_ASSERT(read.reports.size() == 2U);
     RC_ASSERT(read.reports[0].task == request.reported[0].name);

@@ -141,7 +141,7 @@ TEST_F(Recovery, ACardThatPassesItsTestButFailsEveryTaskIsHeldBeforeItSpoilsTheQ
 TEST_F(Recovery, OnTwoCardsAnApplicationThatAlwaysCrashesLosesAtMostSixTasksAndIsThenHeld) {
     const Site& site = begin({{.tasks = 50, .crashes_at = 0.01}});
     run_for(55s);
-    EXPECT_THAT(site.reported.size(), AllOf(testing::Ge(3U), testing::Le(6U)));
+    EXPECT_THAT(site.reported.size(), testing::AllOf(testing::Ge(3U), testing::Le(6U)));
     EXPECT_EQ(idle_because(0), Why::version_held);
 }
 
