@@ -17,6 +17,7 @@
 #include "client/guirpc/server.h"
 #include "client/handover/baton.h"
 #include "client/host/machine.h"
+#include "client/host/secret_modes.h"
 #include "client/host/settings_files.h"
 #include "client/loop/worker.h"
 #include "client/net/http.h"
@@ -127,6 +128,7 @@ private:
             loop_.defer([this, text] { engine_->say(text, Severity::notice); });
         };
         if (Status whole = check_not_migrating(directory_); !whole) return whole;
+        for (const std::string& change : restore_secret_modes(directory_)) warn(change);
         const auto repaired = repair_store(directory_);
         if (!repaired) return fail(repaired);
         if (*repaired) warn(**repaired);

@@ -11,6 +11,14 @@
 namespace holdfast {
 namespace {
 
+// With either of these a project could run unsigned programs, or lift the volunteer's limits.
+Status check_sent_name(const std::string& name) {
+    const std::string top = to_lower(name.substr(0, name.find('/')));
+    if (top == "app_config.xml" || top == "app_info.xml")
+        return fail("the file name \"{}\" is kept for the volunteer's settings", printable(name));
+    return check_file_name(name);
+}
+
 class Intake {
 public:
     Intake(Context& context, Lifecycle& lifecycle, Aftermath& aftermath, ProjectId project)
@@ -104,7 +112,7 @@ private:
     // Gives the list that it replaces.
     std::vector<FileRef> take_project_files(std::vector<FileRef> refs) {
         std::erase_if(refs, [&](const FileRef& ref) {
-            const Status named = check_names({ref});
+            const Status named = check_names({ref}).and_then([&] { return check_sent_name(ref.slot_name()); });
             if (!named) context_.say(project_, "Refused a file: " + named.error().message, Severity::error);
             return !named;
         });
@@ -118,7 +126,7 @@ private:
     }
 
     void take_file(FileSpec spec) {
-        if (const Status named = check_file_name(spec.name); !named) {
+        if (const Status named = check_sent_name(spec.name); !named) {
             return context_.say(project_, "Refused a file: " + named.error().message, Severity::error);
         }
         const File* file = ledger_.find_file(project_, spec.name);
@@ -162,6 +170,9 @@ private:
         const VersionSpec& version = context_.version(task.version).spec;
         for (const auto* refs : {&version.files, &task.spec.inputs, &task.spec.outputs}) {
             if (auto named = check_names(*refs); !named) return named;
+            for (const FileRef& ref : *refs) {
+                if (auto named = check_sent_name(ref.file_name); !named) return named;
+            }
         }
         if (!version.file_prefix.empty()) {
             if (auto named = check_file_name(version.file_prefix); !named) return named;

@@ -1,5 +1,7 @@
 // The sandbox and the secrets, with the real client.
 
+#include <csignal>
+
 #include "api/base/text.h"
 #include "client/http/client.h"
 #include "client/task/kernel_support.h"
@@ -130,6 +132,16 @@ TEST(LocalProject, KeepsItsKeysPrivate) {
     for (const char* name : {"project.db", "project.db-wal", "project.sock"}) {
         EXPECT_EQ(fs::status(top / "project" / name).permissions(), fs::perms(0600)) << name;
     }
+}
+
+TEST_F(Trust, SecretsThatWereOpenedToOthersAreClosedAtTheNextStart) {
+    client.start();
+    ASSERT_EQ(client.stop(SIGTERM), 0);
+    const Path files[] = {client.directory() / "holdfast.db", client.directory() / "gui_rpc_auth.cfg"};
+    for (const Path& file : files) fs::permissions(file, fs::perms(0606));
+    client.start();
+    for (const Path& file : files) EXPECT_EQ(fs::status(file).permissions(), fs::perms(0600)) << file;
+    EXPECT_TRUE(client.eventually_logs("gui_rpc_auth.cfg holds secrets, so its mode was changed from 606 to 600"));
 }
 
 TEST_F(Trust, APasswordFileKeepsTheModeThatAnAdministratorGaveIt) {

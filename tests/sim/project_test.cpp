@@ -146,6 +146,24 @@ TEST_F(Dealings, NamesThatLeaveTheirDirectoryFailTheirTasksAndTouchNothing) {
     EXPECT_EQ(site.valid(), 1);
 }
 
+TEST_F(Dealings, AProjectCannotSendOrProduceTheVolunteersSettings) {
+    Site& site = add_site({{}});
+    site.edit_reply = [](SchedulerReply& reply) {
+        if (reply.tasks.size() < 4) return;
+        reply.files.push_back({"app_info.xml", {"http://project.test/x"}});
+        reply.tasks[0].spec.inputs[0].file_name = "app_info.xml";
+        std::string& output = reply.tasks[1].spec.outputs[0].file_name;
+        for (FileSpec& file : reply.files) file.name = file.name == output ? "app_config.xml" : file.name;
+        output = "app_config.xml";
+        reply.tasks[2].spec.inputs[0].open_name = "app_config.xml";  // harmless in a slot
+    };
+    start_client();
+    ASSERT_TRUE(finish());
+    for (const char* task : {"app_0", "app_1"})
+        EXPECT_THAT(site.reported.at(task).outcome.message, HasSubstr("the volunteer's settings"));
+    EXPECT_EQ(site.valid(), 2);
+}
+
 TEST_F(Dealings, AFileThatHasGoneFromTheDiskIsFetchedAgain) {
     const Site& site = begin({{.tasks = 8}});
     wait_for_work(0);

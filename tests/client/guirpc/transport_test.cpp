@@ -257,6 +257,10 @@ TEST(RpcPassword, IsMadeOnceAndKeptPrivate) {
     EXPECT_EQ(read_or_create_rpc_password(data.path()).value(), "two words");
     test::spit(file, "");
     EXPECT_EQ(read_or_create_rpc_password(data.path()).value(), "");
+    std::filesystem::rename(file, data / "the package's");
+    std::filesystem::create_symlink("the package's", file);
+    EXPECT_EQ(read_or_create_rpc_password(data.path()).value().size(), 32U);
+    EXPECT_EQ(test::slurp(data / "the package's"), "");
     std::filesystem::remove(file);
     std::filesystem::create_directory(file);
     EXPECT_FALSE(read_or_create_rpc_password(data.path()));
