@@ -1,5 +1,6 @@
 #include "client/host/sandbox_advice.h"
 
+#include "api/base/lookup.h"
 #include "api/base/text.h"
 #include "client/model/project.h"
 #include "client/task/real_path.h"
@@ -16,7 +17,9 @@ std::string concern(const Path& path, const Path& data, const std::string& url) 
     const Path real = fs::canonical(path, absent);
     if (absent) return fmt::format("grants nothing for now: {}.", absent.message());
     const Path own = url.empty() ? data / "projects" : data / "projects" / directory_name(url);
-    if (!real_path(path, {own}))
+    std::vector<Path> distrusted = entries_of(data / "projects");
+    distrusted.insert(distrusted.end(), {own, data / "slots"});
+    if (!real_path(path, distrusted))
         return fmt::format("grants nothing, as it leads through a link that a task could have made. Name {} instead.",
                            real.native());
     const std::string who = url.empty() ? "all tasks" : "tasks of " + url;

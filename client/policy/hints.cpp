@@ -85,7 +85,8 @@ constexpr std::string_view driver_texts[] = {
     "fallen off the bus",
 };
 
-// How the C library, Python, Java and CUDA put what Landlock returns.
+// How the C library, Python, Java and CUDA put what Landlock returns,
+// and Apptainer and bubblewrap a refused namespace.
 constexpr std::string_view denial_texts[] = {
     "permission denied",
     "operation not permitted",
@@ -98,6 +99,8 @@ constexpr std::string_view denial_texts[] = {
     "errno=13",
     "errno 13",
     "cuda_error_operating_system",
+    "create user namespace",
+    "create new namespace",
     "cudaerroroperatingsystem",
     "os call failed or operation not supported",
 };

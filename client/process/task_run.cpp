@@ -10,7 +10,6 @@
 #include "client/process/directories.h"
 #include "client/process/mail.h"
 #include "client/process/slot_entry.h"
-#include "client/task/kernel_support.h"
 
 namespace holdfast {
 namespace {
@@ -115,7 +114,7 @@ void TaskRun::over(const LinkMessage& outcome) {
         const EndRecord record{.wait_status = outcome.number, .stderr_offset = stderr_offset_};
         ProcessEnd end =
             outcome.kind == Kind::ended ? read_end(slot_, record) : not_started({outcome.text, outcome.number});
-        end.sandboxed = plan_->supervisor.sandbox && landlock_abi() >= least_landlock_abi;
+        end.sandboxed = plan_->supervisor.sandbox.has_value();
         tree_cpu_ = std::max(tree_cpu_, process_->final_cpu());
         return finish(end);
     }

@@ -6,6 +6,6 @@ holdfast_library(task
 
 pkg_check_modules(Seccomp REQUIRED IMPORTED_TARGET libseccomp)
 holdfast_program(holdfast-task
-    SOURCES broker_files.cpp broker_ipc.cpp broker_metadata.cpp broker_policy.cpp main.cpp namespaces.cpp program.cpp
-            sandbox_init.cpp supervisor.cpp syscall_filter.cpp task_user.cpp trapped_call.cpp
+    SOURCES broker_files.cpp broker_ipc.cpp broker_metadata.cpp broker_policy.cpp broker_system_v.cpp main.cpp
+            namespaces.cpp program.cpp sandbox_init.cpp supervisor.cpp syscall_filter.cpp task_user.cpp trapped_call.cpp
     PRIVATE task channel PkgConfig::Seccomp Threads::Threads)

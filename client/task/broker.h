@@ -11,10 +11,15 @@
 
 namespace holdfast {
 
+using IpcObjects = std::map<int, int>;  // by identifier, the key that the task knows each by
+
 struct Broker {
     BrokerPolicy policy;
     // Each writable directory as the host has it mounted, for renaming from one to another.
     std::map<Path, Fd> host_directories;
+    IpcObjects memory_segments;
+    IpcObjects semaphore_sets;
+    IpcObjects message_queues;
 };
 
 using CallHandler = void (*)(Broker& broker, const TrappedCall& call);
@@ -24,5 +29,9 @@ CallHandlers file_handlers();      // open, make, remove, rename, truncate
 CallHandlers metadata_handlers();  // modes, owners, times
 CallHandlers signal_handlers();    // before Landlock 6, without a pid namespace
 CallHandlers socket_handlers();    // before Landlock 9
+CallHandlers priority_handlers();  // without a pid namespace
+CallHandlers system_v_handlers();  // without an IPC namespace
+
+void remove_system_v_objects(const Broker& broker);
 
 }  // namespace holdfast

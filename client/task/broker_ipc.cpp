@@ -1,5 +1,7 @@
-// The broker's answers to calls that reach other processes, on kernels whose Landlock does not confine them.
+// The broker's answers to calls that reach other processes, where neither Landlock nor a namespace confines them.
 #include <fcntl.h>
+#include <linux/ioprio.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/un.h>
@@ -33,12 +35,20 @@ void if_within_task(Call call, int pid) {
     call.refuse(pid > 0 && !facts_of(pid) ? ESRCH : EPERM);
 }
 
-void send_signal(Broker&, Call call) {
+void on_process(Broker&, Call call) {
     if_within_task(call, call.integer(0));
 }
 
 void set_owner(Broker&, Call call) {
     if_within_task(call, call.integer(2));
+}
+
+// The first argument says whether the second is a process, a group or a user.
+template <int Process, int Group>
+void set_priority(Broker&, Call call) {
+    const int who = call.integer(1);
+    if (who < 0 || (call.integer(0) != Process && call.integer(0) != Group)) return call.refuse(EPERM);
+    if_within_task(call, call.integer(0) == Group ? -who : who);
 }
 
 void set_group(Broker&, Call call) {
@@ -108,14 +118,23 @@ void connect_socket(Broker& broker, Call call) {
 }  // namespace
 
 CallHandlers signal_handlers() {
-    return {{"kill", send_signal},
-            {"tkill", send_signal},
-            {"tgkill", send_signal},
-            {"rt_sigqueueinfo", send_signal},
-            {"rt_tgsigqueueinfo", send_signal},
+    return {{"kill", on_process},
+            {"tkill", on_process},
+            {"tgkill", on_process},
+            {"rt_sigqueueinfo", on_process},
+            {"rt_tgsigqueueinfo", on_process},
             {"fcntl", set_owner},
             {"fcntl64", set_owner},
             {"setpgid", set_group}};
+}
+
+CallHandlers priority_handlers() {
+    return {{"setpriority", set_priority<PRIO_PROCESS, PRIO_PGRP>},
+            {"ioprio_set", set_priority<IOPRIO_WHO_PROCESS, IOPRIO_WHO_PGRP>},
+            {"sched_setaffinity", on_process},
+            {"sched_setattr", on_process},
+            {"sched_setparam", on_process},
+            {"sched_setscheduler", on_process}};
 }
 
 CallHandlers socket_handlers() {

@@ -81,8 +81,8 @@ void change_times(const Broker& broker, Call call, Target target, Times form) {
     const auto times = call.word(index) == 0 ? std::nullopt : read_times(call, index, form);
     if (!times && call.word(index) != 0) return call.refuse(EFAULT);
     if (target.base != none && call.word(target.path) == 0) target.path = none;
-    change(broker, call, target, [&](const char* path, const struct stat&, bool) {
-        return utimensat(AT_FDCWD, path, times ? times->data() : nullptr, 0);
+    change(broker, call, target, [&](const char* path, const struct stat&, bool guarded) {
+        return guarded ? 0 : utimensat(AT_FDCWD, path, times ? times->data() : nullptr, 0);
     });
 }
 

@@ -15,6 +15,15 @@ namespace {
 
 // Anywhere in a name, since the client and editors write beside a file before they rename.
 constexpr std::string_view settings_names[] = {"app_config.xml", "app_info.xml"};
+// Where glibc's loader looks, beneath each directory of the library path.
+constexpr std::string_view loader_directories[] = {"glibc-hwcaps", "tls",  "x86_64", "haswell", "avx512_1",
+                                                   "xeon_phi",     "i686", "sse2",   "aarch64", "atomics"};
+
+// The project's directory is first on every task's library path, so a library there is part of each program.
+bool is_for_loader(std::string_view name) {
+    return (name.starts_with("lib") && (name.ends_with(".so") || contains(name, ".so."))) ||
+           std::count(std::begin(loader_directories), std::end(loader_directories), name) > 0;
+}
 
 std::optional<ino_t> inode_of(const Path& path) {
     struct stat facts{};
@@ -35,7 +44,8 @@ Access BrokerPolicy::in_project(const Path& real) const {
     const Path name = to_lower(real.lexically_relative(grants_.project).native());
     const std::string top = *name.begin();
     const auto is_in_top = [&](std::string_view part) { return contains(top, part); };
-    if (top == parts_directory || std::any_of(std::begin(settings_names), std::end(settings_names), is_in_top))
+    if (top == parts_directory || is_for_loader(top) ||
+        std::any_of(std::begin(settings_names), std::end(settings_names), is_in_top))
         return Access::guarded;
     // Read each time: the project may have sent another version since the task began.
     const Fd file(openat(lists_.get(), list_name_.c_str(), O_RDONLY | O_CLOEXEC));

@@ -15,7 +15,7 @@ enum class Access {
     direct,    // Landlock lets the task change it
     brokered,  // the broker changes it for the task
     vacant,    // a free name in a shared directory: it may be made, and is then the task's
-    guarded,   // a program or a setting in the project's directory
+    guarded,   // a program, a library or a setting in the project's directory
 };
 
 class BrokerPolicy {

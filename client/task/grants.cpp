@@ -71,6 +71,11 @@ public:
         found.hidden.insert(found.hidden.end(), also_hidden.begin(), also_hidden.end());
         std::vector<Path> open = sandbox.writable;
         open.insert(open.end(), {sandbox.slot, sandbox.project});
+        if (!sandbox.data.empty()) {
+            const std::vector<Path> projects = entries_of(sandbox.data / "projects");
+            open.insert(open.end(), projects.begin(), projects.end());
+            open.push_back(sandbox.data / "slots");
+        }
         distrusted_ = canonical_paths(open);
         // Without namespaces a task can make directories there, though not the one that leads to the data directory.
         for (const Path& shared : canonical_paths({std::begin(temporaries), std::end(temporaries)})) {

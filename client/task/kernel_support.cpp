@@ -30,8 +30,9 @@ std::string gap_without_broker(std::string_view cause) {
 std::vector<std::string> sandbox_gaps(int abi) {
     if (abi < least_landlock_abi) {
         return {
-            "Tasks run without a sandbox: they can read whatever the client can, its keys and passwords included, "
-            "and open every card. The sandbox needs Linux 5.19 or later with Landlock switched on."};
+            "The sandbox needs Linux 5.19 or later with Landlock switched on. Here tasks can open every card and "
+            "replace their project's programs. If the host refuses namespaces too, they run without a sandbox for "
+            "files, and can read the client's keys and passwords."};
     }
     if (!may_read_descendants()) return {gap_without_broker("kernel.yama.ptrace_scope is above 1")};
     return {};

@@ -60,9 +60,14 @@ struct Mount {
 
 class Mounts {
 public:
-    Mounts(const Grants& grants, const std::optional<TaskUser>& user)
+    Mounts(const Grants& grants, const std::optional<TaskUser>& user, bool cover_hidden)
         : grants_(grants), own_{grants.slot, grants.project}, user_(user) {
         for (const Path& path : grants.temporaries) mounts_[path].writable = true;
+        for (const Path& path : grants.hidden) {
+            if (std::error_code closed; !cover_hidden || !fs::is_directory(path, closed)) continue;
+            cover_barrier(path);
+            mounts_.try_emplace(path);
+        }
         std::map<Path, Right> trees;  // parents come first
         for (const Grant& tree : grants.trees) trees[tree.path] = std::max(trees[tree.path], tree.right);
         for (const auto& [path, right] : trees) show({path, right});
@@ -164,14 +169,15 @@ int fork_into_namespaces() {
     return fork_with(CLONE_NEWPID | CLONE_NEWNS | CLONE_NEWIPC | (geteuid() == 0 ? 0 : CLONE_NEWUSER));
 }
 
-Status set_up_namespaces(const Grants& grants, const TaskUser& self, const std::optional<TaskUser>& user) {
+Status set_up_namespaces(const Grants& grants, const TaskUser& self, const std::optional<TaskUser>& user,
+                         bool cover_hidden) {
     if (Status mapped = self.uid == 0 ? Status() : map_ids("/proc/self", self, self); !mapped) return mapped;
     // The host's later mounts still arrive, as those of /cvmfs must.
     if (mount(nullptr, "/", nullptr, MS_REC | MS_SLAVE, nullptr) != 0) return fail_errno("cannot have its own mounts");
     // A container, or a unit that covers parts of /proc, makes the kernel refuse this.
     if (Status mounted = mount_new("proc", "/proc", MS_NODEV | MS_NOEXEC, nullptr); !mounted) return mounted;
     const mode_t mask = umask(022);
-    const Status applied = Mounts(grants, user).apply();
+    const Status applied = Mounts(grants, user, cover_hidden).apply();
     umask(mask);
     if (!applied) return applied;
     mount_attr opened{.attr_clr = MOUNT_ATTR_RDONLY};

@@ -10,7 +10,9 @@ namespace holdfast {
 int fork_into_namespaces();
 
 // For that child. `self` is who forked it, and `user` who it is about to become, if anyone else.
-Status set_up_namespaces(const Grants& grants, const TaskUser& self, const std::optional<TaskUser>& user);
+// `cover_hidden` mounts an empty directory over each hidden one, for kernels without Landlock.
+Status set_up_namespaces(const Grants& grants, const TaskUser& self, const std::optional<TaskUser>& user,
+                         bool cover_hidden);
 
 // Applications name files after their pid, and seed with it. So each task's numbers start somewhere else.
 void start_pids_after(int pid);

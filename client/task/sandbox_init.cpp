@@ -79,7 +79,7 @@ public:
         close_supervisors_descriptors();
         Fd lists(open(sandbox_.program_list.parent_path().c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
         if (start_.namespaces) {
-            insist(set_up_namespaces(grants_, self_, user_));
+            insist(set_up_namespaces(grants_, self_, user_, abi_ < least_landlock_abi));
             start_pids_after(supervisor_pid_);
         }
         plan_rules();
@@ -103,6 +103,7 @@ public:
         Broker broker{BrokerPolicy(grants_, sandbox_, shared_, std::move(lists)), std::move(host_directories_)};
         serve(broker, receive_descriptor(Fd(ends[0])), program);
         if (!start_.namespaces) broker.policy.remove_shared_files();
+        remove_system_v_objects(broker);
         _exit(0);
     }
 
@@ -177,6 +178,8 @@ private:
         }
         filter_.trapped = file_handlers();
         filter_.trapped.merge(metadata_handlers());
+        if (!start_.namespaces) filter_.trapped.merge(priority_handlers());
+        if (!start_.namespaces && sandbox_.mps.empty()) filter_.trapped.merge(system_v_handlers());
         if (abi_ < 6 && !start_.namespaces) filter_.trapped.merge(signal_handlers());
         if (abi_ < 9) filter_.trapped.merge(socket_handlers());
     }
@@ -184,7 +187,6 @@ private:
     // In the program's process. Returns what the sandbox lacks.
     std::string confine(const std::optional<Ruleset>& rules, const Fd& to_broker) const {
         setpgid(0, 0);
-        if (!rules) return {};
         const Result<Fd> listener =
             may_read_descendants() ? install_filter(filter_) : fail("kernel.yama.ptrace_scope is above 1");
         if (listener && !send_descriptor(to_broker, *listener)) insist(Status(fail_errno("cannot reach the broker")));
@@ -192,9 +194,12 @@ private:
             // Only one filter of a process can have a listener, and some containers use it.
             const int cause = listener.error().system_code;
             if (cause == ENOMEM || cause == EMFILE || cause == ENFILE) start_.give_up(listener.error());
+            static_cast<void>(install_filter({}));
+        }
+        if (!rules) return {};  // the client has said so
+        if (!listener) {
             insist(rules->grant(grants_.project, Right::all));
             insist(rules->grant("/proc", Right::write));  // CUDA names its threads there
-            static_cast<void>(install_filter({}));
         }
         insist(rules->enforce());
         return listener ? "" : gap_without_broker(listener.error().message);

@@ -97,6 +97,9 @@ void add_refusals(Rules& rules, const FilterPlan& plan) {
         for (const char* const call : {"fcntl", "fcntl64"}) rules.refuse(EPERM, call, {equals(1, F_SETOWN_EX)});
         for (const std::uint32_t request : {FIOSETOWN, SIOCSPGRP}) rules.refuse(EPERM, "ioctl", {equals(1, request)});
     }
+    if (plan.trapped.contains("msgget")) {
+        for (const char* const call : {"mq_open", "mq_unlink"}) rules.refuse(EACCES, call);
+    }
     if (!plan.trapped.contains("connect")) return;
     // A datagram can be sent to any name, with no connection. For this family, raw means the same.
     for (const char* const call : {"socket", "socketpair"}) {

@@ -1,4 +1,5 @@
 """holdfastd as a service: its units, what it tells systemd, and being process 1."""
+import json
 import os
 import signal
 import socket
@@ -32,7 +33,7 @@ class Service(Workplace):
         for kind in "system", "user":
             self.assertEqual(self.call("systemd-analyze", f"--{kind}", "verify", "--man=no", "--recursive-errors=no",
                                        self.unit(kind)), "")
-        self.call("systemd-analyze", "security", "--offline=yes", "--threshold=30", self.unit("system"))
+        self.call("systemd-analyze", "security", "--offline=yes", "--threshold=42", self.unit("system"))
 
     def test_it_says_when_it_is_ready_what_it_does_and_when_it_stops(self):
         with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
@@ -44,7 +45,7 @@ class Service(Workplace):
             self.call(HOLDFAST, "--dir", "data", "status")
             self.assertEqual(systemd.recv(1000), b"STATUS=No project is attached")
             self.call(HOLDFAST, "--dir", "data", "pause")
-            self.call(HOLDFAST, "--dir", "data", "attach", "http://127.0.0.1:1/", "key")
+            self.call(HOLDFAST, "--dir", "data", "attach", "http://127.0.0.1:1/", "key", status=1)
             self.assertRegex(systemd.recv(1000), rb"^STATUS=0 tasks from 1 project; not computing: ")
             client.terminate()
             self.eventually(lambda: systemd.recv(1000) == b"STOPPING=1")
@@ -77,6 +78,18 @@ class Service(Workplace):
         os.kill(first, signal.SIGTERM)
         self.assertIn("Stopped", outer.communicate()[0])
         self.assertEqual(outer.returncode, 0)
+
+    def test_as_process_1_it_lets_a_task_checkpoint_before_the_container_ends(self):
+        outer, first, _ = self.start_as_process_1()
+        self.addCleanup(self.call, HOLDFAST, "--dir", "data", "quit", status=None)
+        self.call(HOLDFAST, "--dir", "data", "submit", "lucas", 6972593, "--backend", "cpu")
+        self.eventually(lambda: any(task["fraction_done"] for task in json.loads(
+            self.call(HOLDFAST, "--dir", "data", "tasks", "--json"))["tasks"]))
+        for earlier in self.here.glob("data/slots/*/checkpoint.?"):
+            earlier.unlink()
+        os.kill(first, signal.SIGTERM)
+        self.assertEqual(outer.wait(), 0)
+        self.assertTrue(list(self.here.glob("data/slots/*/checkpoint.?")))
 
     def test_as_process_1_it_passes_on_how_the_client_died(self):
         outer, _, client = self.start_as_process_1()

@@ -50,6 +50,17 @@ TEST_F(Handover, TheCueIsNoProofOfSuccess) {
     EXPECT_EQ(outcome.file_faults.at(0).code, exit_code::output_absent);
 }
 
+using Stopping = Scenario;
+
+TEST_F(Stopping, TakesLessThanAContainersTenSecondsThoughATaskIgnoresIt) {
+    begin({{.tasks = 4}});
+    wait_for_work(0).hung = true;
+    wait_for_work(1);
+    client().quit();
+    EXPECT_TRUE(run_until([&] { return computer.on(1) == nullptr; }, 1s));
+    EXPECT_TRUE(run_until([&] { return client().has_stopped(); }, 8s));
+}
+
 using CardControl = Scenario;
 
 TEST_F(CardControl, APausedCardsTaskWaitsForItAlsoAcrossARestart) {

@@ -115,6 +115,8 @@ TEST(FailureRules, ReportOnlyOnEvidenceAgainstTheTask) {
         {"program that used to start", not_started(EACCES), {.has_succeeded = true}, Action::restart, 0},
         {"own program lacks a library", exited(127), {.own_program = true}, Action::restart, 0},
         {"sandbox", denied, {}, Action::hold_for_sandbox, 0},
+        {"Apptainer", exited(1, "Failed to create user namespace: not allowed"), {}, Action::hold_for_sandbox, 0},
+        {"bubblewrap", exited(1, "No permissions to create new namespace"), {}, Action::hold_for_sandbox, 0},
         {"denial by a proven version", denied, {.has_succeeded = true}, Action::report, 1},
         {"other numbering", exited(1), {.probe = passed, .other_numbering = true}, Action::restart, 0},
         {"wrong architecture", exited(1, "no kernel image"), {passed}, Action::bar_card, 0},

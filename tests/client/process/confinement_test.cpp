@@ -1,10 +1,12 @@
 // What a task cannot do to the things that it can see: their modes, its own programs, other processes and sockets.
 #include <fcntl.h>
+#include <sys/shm.h>
 #include <sys/stat.h>
 
 #include <csignal>
 
 #include "api/base/text.h"
+#include "client/policy/hints.h"
 #include "client/task/process_tree.h"
 #include "tests/client/process/sandbox_fixture.h"
 #include "tests/support/child.h"
@@ -93,7 +95,7 @@ TEST_P(Sandboxed, ItCannotReplaceProgramsOrWriteSettings) {
         }
     }
     for (const char* command : {"echo > $P/$N", "mkdir $P/$N", "ln -s x $P/$N", "mkfifo $P/$N", ": > f; ln f $P/$N"}) {
-        for (const char* name : {"later", "app_info.xml", ".parts"}) {
+        for (const char* name : {"later", "app_info.xml", ".parts", "libm.so.6", "glibc-hwcaps"}) {
             host.view.environment["N"] = name;
             expect_stopped(command);
             fs::remove(project / name);
@@ -127,6 +129,22 @@ TEST_P(Sandboxed, ItHasItsOwnTemporarySpace) {
     }
 }
 
+TEST_P(Sandboxed, ItHasItsOwnSystemVObjects) {
+    const int segment = shmget(IPC_PRIVATE, 4096, 0666);
+    ASSERT_GE(segment, 0);
+    expect_stopped(fmt::format("perl -e 'shmread({}, $_, 0, 1) or die'", segment));
+    shmctl(segment, IPC_RMID, nullptr);
+
+    const int bytes = 7'000'000 + getpid();  // to know it by
+    EXPECT_TRUE(can(fmt::format(R"sh(perl -e 'shmwrite(shmget(42, {}, 01600), "hi", 0, 2) or die'
+        perl -e 'shmread(shmget(42, 0, 0), $_, 0, 2); /hi/ or die; defined shmget(43, 1, 0) and die'
+        perl -e 'semop(semget(0, 1, 0600), pack("s!3", 0, 1, 0)) or die'
+        perl -e '$q = msgget(0, 0600); msgsnd($q, pack("l! a", 1, "x"), 0) and msgrcv($q, $_, 9, 0, 0) or die')sh",
+                                bytes)))
+        << last.stderr_tail;
+    EXPECT_FALSE(contains(slurp("/proc/sysvipc/shm"), fmt::format(" {} ", bytes)));
+}
+
 TEST_P(Sandboxed, PythonsMultiprocessingAndTerminalsWork) {
     EXPECT_TRUE(can(python(R"py(
 import multiprocessing as mp, os, socket, subprocess
@@ -158,10 +176,13 @@ TEST_P(Sandboxed, ItNeverHasRootsRights) {
 TEST_P(Sandboxed, ItCannotSignalOrReadOtherProcesses) {
     Child outsider({{"/bin/sleep", "1000"}});
     host.view.environment["V"] = std::to_string(outsider.pid());
-    for (const char* command : {"kill -0 $V", "grep -q 1000 /proc/$V/cmdline",
-                                "cd /proc; grep -qa ^/bin/sleep.1000 */cmdline", "prlimit --pid $V --cpu=1000"})
+    for (const char* command :
+         {"kill -0 $V", "grep -q 1000 /proc/$V/cmdline", "cd /proc; grep -qa ^/bin/sleep.1000 */cmdline",
+          "prlimit --pid $V --cpu=1000", "renice -n 19 -p $V", "ionice -c 3 -p $V",
+          "taskset -p $(taskset -p $$ | sed 's/.* //') $V", "chrt -i -p 0 $V"})
         expect_stopped(command);
-    EXPECT_TRUE(can("ulimit -t 1000; test $(ulimit -t) = 1000")) << last.stderr_tail;
+    EXPECT_TRUE(can("ulimit -t 1000; test $(ulimit -t) = 1000; renice -n 19 -p $$; ionice -c 3 -p $$; chrt -i -p 0 $$"))
+        << last.stderr_tail;
     for (const char* code : {"signal.pidfd_send_signal(os.pidfd_open(v), 0)", "os.killpg(os.getpgid(v), 0)"})
         expect_stopped(python(fmt::format("import os, signal\nv = int(os.environ['V'])\n{}", code)));
 }
@@ -226,6 +247,15 @@ TEST_P(Sandboxed, ATaskOnACardReachesTheMpsDaemon) {
     host.cards = {{{.id = "card", .resource = "NVIDIA"}}};
     EXPECT_TRUE(can(client)) << last.stderr_tail;
     fs::remove(shared);
+}
+
+// As LHC's native applications do, through Apptainer or runc.
+TEST_P(Sandboxed, AnApplicationThatMakesAContainerIsRefusedInWordsAndRunsWithoutTheSandbox) {
+    const std::string container = "unshare -Urmpf --mount-proc mount -t tmpfs none /mnt";
+    if (std::system(container.c_str()) != 0) GTEST_SKIP() << "this host allows no user namespaces";
+    EXPECT_FALSE(can("LC_ALL=C " + container));
+    EXPECT_NE(sign_of_denial(last.stderr_tail), "") << last.stderr_tail;
+    EXPECT_TRUE(can_unconfined(container)) << last.stderr_tail;
 }
 
 TEST_P(Sandboxed, AStockApplicationFinishesAndGivesItsCue) {

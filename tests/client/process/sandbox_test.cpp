@@ -92,6 +92,10 @@ TEST_P(Sandboxed, ALinkThatATaskLeavesOnAGrantedPathGrantsNothing) {
     fs::create_directory_symlink(".." / outside.path().filename() / "./lib/", mine / "direct");
     setting().readable = {mine / "onward"};
     expect_stopped("cat $OUT/lib/file");
+    fs::create_directories(host.data / "projects/other.org");
+    fs::create_directory_symlink(outside.path(), host.data / "projects/other.org/tables");
+    setting().readable = {host.data / "projects/other.org/tables"};
+    expect_stopped("cat $OUT/lib/file");
     setting().readable = {mine / "direct"};
     EXPECT_TRUE(can("cat $OUT/lib/file")) << last.stderr_tail;
 }
@@ -180,9 +184,10 @@ TEST_P(Sandboxed, AProgramThatIsOutsideIsRefusedByName) {
     EXPECT_TRUE(end.sandboxed);
 }
 
-TEST_P(Sandboxed, OnAKernelWithoutLandlockTasksRunAndTheUserIsTold) {
-    if (GetParam().limits.namespaces) GTEST_SKIP() << "namespaces may hide the file";
+TEST_P(Sandboxed, WithoutLandlockNamespacesStillHideTheSecretsAndTheUserIsTold) {
     spit(outside / "file", "");
+    spit(host.data / "holdfast.db", "secret");
+    host.view.environment["HOME"] = outside.path();
     std::thread([this] {
         sock_filter code[] = {
             BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
@@ -194,9 +199,11 @@ TEST_P(Sandboxed, OnAKernelWithoutLandlockTasksRunAndTheUserIsTold) {
         ASSERT_EQ(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
         ASSERT_EQ(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter), 0);
         host.restart();
-        EXPECT_TRUE(can("cat $OUT/file"));
+        EXPECT_TRUE(can("echo x > $P/f; mv $P/f $HOME; cat init_data.xml /etc/passwd")) << last.stderr_tail;
+        expect_stopped("chmod 666 $OUT/file");
+        for (const char* command : {"cat $OUT/file", "cat ../../holdfast.db"})
+            EXPECT_EQ(can(command), !GetParam().limits.namespaces) << command;
     }).join();
-    EXPECT_FALSE(last.sandboxed);
     EXPECT_THAT(host.warnings, testing::ElementsAre(HasSubstr("without a sandbox")));
 }
 
