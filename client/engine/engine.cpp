@@ -240,7 +240,9 @@ private:
         parts_.overdue.step(plan, agenda);
 
         if (may_launch || context_.is_poked() || context_.is_nudged()) outlook = forecast(snapshot);
+        const std::size_t begun = snapshot.queue.begun.size();
         parts_.launcher.prepare(foresight_.step(snapshot, plan, outlook));
+        if (snapshot.queue.begun.size() != begun) outlook = forecast(snapshot);  // a slow copy leaves its backlog
         context_.ports.processes.set_limits(usable_memory(snapshot), context_.network_stopped().has_value());
         parts_.contacts.step(outlook, agenda);
     }

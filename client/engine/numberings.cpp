@@ -46,7 +46,8 @@ bool Numberings::failed(const Run& run) {
     }
     if (version.host_numbering) return true;
     if (trial != trials_.end()) return trial->second == Trial::on;
-    if (!is_first_card_worse(context_.snapshot(), context_.device(run.claims.front().card))) return false;
+    const Device& card = context_.device(run.claims.front().card);
+    if (!is_first_card_worse(context_.snapshot(), card, context_.task(run.task).attempts)) return false;
     trials_[version.id] = Trial::on;
     return true;
 }

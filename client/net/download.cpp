@@ -250,7 +250,10 @@ private:
         return write_all(part_.fd, bytes);
     }
 
-    bool seems_a_page() const { return whole_ && (typed_html_ || starts_as_html(start_)); }
+    // Some servers call every file text/html.
+    bool seems_a_page() const {
+        return whole_ && ((typed_html_ && start_.find('\0') == std::string::npos) || starts_as_html(start_));
+    }
 
     // Why an answer that has ended cannot be the file, as far as that shows without reading it through.
     std::optional<TransferEnd> misfit(const HttpReply& reply) const {

@@ -128,13 +128,15 @@ bool is_excluded(const Settings& settings, const Project& project, const Device&
     });
 }
 
-bool is_first_card_worse(const Snapshot& snapshot, const Device& device) {
+bool is_first_card_worse(const Snapshot& snapshot, const Device& device, const Attempts& attempts) {
     return std::any_of(snapshot.state.devices.begin(), snapshot.state.devices.end(), [&](const auto& entry) {
         const Device& first = entry.second;
         if (first.card.resource != device.card.resource || first.card.stock_number != 0 ||
             first.health == Health::absent)
             return false;
-        return first.health == Health::out || first.health == Health::occupied ||
+        const bool untested = ruled_out(snapshot, first) || first.wanted_elsewhere;
+        const bool last_attempt = attempts.failures_since >= 2 || attempts.own_errors >= 1;
+        return first.health == Health::out || first.health == Health::occupied || (untested && last_attempt) ||
                generation(first.card) < generation(device.card);
     });
 }

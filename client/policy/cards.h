@@ -30,7 +30,8 @@ std::optional<Reason> unsuited(const Snapshot& snapshot, const AppVersion& versi
 bool is_excluded(const Settings& settings, const Project& project, const Device& device, std::string_view app = {});
 
 // Whether a program that fails at once could have been failing on the host's first card instead of this one.
-bool is_first_card_worse(const Snapshot& snapshot, const Device& device);
+// Before a task's last attempt, a first card that is not being tested counts too.
+bool is_first_card_worse(const Snapshot& snapshot, const Device& device, const Attempts& attempts);
 
 // The card by which a server judges all of that resource. Null if there is none.
 const Device* best_card(const Snapshot& snapshot, std::string_view resource);

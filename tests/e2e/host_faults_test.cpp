@@ -152,7 +152,7 @@ TEST_F(SmallDisk, ATaskThatIgnoresWriteErrorsRunsAgainAndSendsNoEmptyOutput) {
 }
 
 TEST_F(SmallDisk, SoDoesOneWhoseProjectIsOnAnotherDiskThatFills) {
-    fs::create_directories(project_directory());
+    fs::create_directories(client.directory() / "projects" / directory_name(project.url()));
     ASSERT_EQ(mount("tmpfs", project_directory().c_str(), "tmpfs", 0, "size=150m,mode=755"), 0);
     const Path program = script("careless", careless_script);
     project.add({.program = program, .resource = "CPU"});
