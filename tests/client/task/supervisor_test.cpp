@@ -1,8 +1,10 @@
 #include <gmock/gmock.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <sys/inotify.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <thread>
@@ -97,12 +99,11 @@ TEST_F(Supervisor, TakesAllCardsOrNone) {
     EXPECT_EQ(outcome->number, 1);
 
     outcome.reset();
+    const Fd tries(inotify_init1(IN_CLOEXEC | IN_NONBLOCK));
+    ASSERT_GE(inotify_add_watch(tries.get(), (dir / "b").c_str(), IN_OPEN), 0);
     start("touch ran");
-    const std::string second = (dir / "b").string();
-    ASSERT_TRUE(test::eventually([&] {
-        return contains(test::run({{"/bin/ls", "-l", fmt::format("/proc/{}/fd", process->supervisor_pid())}}).out,
-                        second);
-    }));
+    inotify_event tried{};
+    ASSERT_TRUE(test::eventually([&] { return read(tries.get(), &tried, sizeof tried) > 0; }));
     const Fd first = open_lock_file(dir / "a").value();
     EXPECT_TRUE(test::eventually([&] { return lock_share(first, whole_card).value(); }));
     EXPECT_FALSE(exists(dir / "ran"));
