@@ -71,9 +71,9 @@ void open_for(Broker& broker, Call call, Entry entry, int flags, unsigned mode) 
             .detach();
     }
     if (!there || S_ISDIR(facts.st_mode)) mode &= ~call.file_mask();
-    const Fd file(openat(entry.directory.get(), entry.name.c_str(), flags, mode));
+    Fd file(openat(entry.directory.get(), entry.name.c_str(), flags, mode));
     if (file && !there) broker.policy.note(entry);
-    call.give(file, close_on_exec);
+    call.give(std::move(file), close_on_exec);
 }
 
 void open_file_at(Broker& broker, Call call, Named named, int flags, unsigned mode) {

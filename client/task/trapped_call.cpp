@@ -138,13 +138,16 @@ void TrappedCall::answer(long result) const {
     result < 0 ? refuse(errno) : respond({.val = result});
 }
 
-void TrappedCall::give(const Fd& file, bool close_on_exec) const {
+// Our copy is closed before the caller goes on, or a program that it has just written would be "busy" when it runs it.
+void TrappedCall::give(Fd file, bool close_on_exec) const {
     if (!file) return refuse(errno);
     seccomp_notif_addfd addition{.id = request_.id,
-                                 .flags = SECCOMP_ADDFD_FLAG_SEND,
                                  .srcfd = static_cast<__u32>(file.get()),
                                  .newfd_flags = close_on_exec ? __u32{O_CLOEXEC} : 0};
-    if (ioctl(listener_, SECCOMP_IOCTL_NOTIF_ADDFD, &addition) < 0) refuse(errno);
+    const int number = ioctl(listener_, SECCOMP_IOCTL_NOTIF_ADDFD, &addition);
+    if (number < 0) return refuse(errno);
+    file.reset();
+    answer(number);
 }
 
 }  // namespace holdfast

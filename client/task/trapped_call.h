@@ -48,7 +48,7 @@ public:
     void let_through() const;
     void refuse(int error) const;
     void answer(long result) const;  // of a call just made: negative if errno is set
-    void give(const Fd& file, bool close_on_exec) const;
+    void give(Fd file, bool close_on_exec) const;
 
 private:
     std::uint64_t raw(int index) const { return request_.data.args[index]; }

@@ -1,5 +1,6 @@
 // What a task cannot do to the things that it can see: their modes, its own programs, other processes and sockets.
 #include <fcntl.h>
+#include <sched.h>
 #include <sys/shm.h>
 #include <sys/stat.h>
 
@@ -74,6 +75,24 @@ for i in range(500): os.mkdir(p + '/n'); os.rmdir(p + '/n')
 signal.setitimer(signal.ITIMER_REAL, 0))py")))
         << last.stderr_tail;
     expect_stopped("cp /bin/true suid; chmod 4755 suid; test -u suid");
+}
+
+TEST_P(Sandboxed, AFileThatItHasClosedIsOpenNowhere) {
+    // On one CPU the task overtakes its broker. The kernel gives a lease only if nobody has the file open for writing.
+    cpu_set_t before;
+    cpu_set_t one{};
+    ASSERT_EQ(sched_getaffinity(0, sizeof before, &before), 0);
+    CPU_SET(sched_getcpu(), &one);
+    ASSERT_EQ(sched_setaffinity(0, sizeof one, &one), 0);
+    EXPECT_TRUE(can(python(R"py(
+import fcntl, os
+path = os.environ['P'] + '/f'
+reader = os.open(path, os.O_CREAT)
+for i in range(2000):
+    os.close(os.open(path, os.O_WRONLY))
+    for lease in fcntl.F_RDLCK, fcntl.F_UNLCK: fcntl.fcntl(reader, fcntl.F_SETLEASE, lease))py")))
+        << last.stderr_tail;
+    sched_setaffinity(0, sizeof before, &before);
 }
 
 TEST_P(Sandboxed, ItCannotReplaceProgramsOrWriteSettings) {
