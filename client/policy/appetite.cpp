@@ -107,7 +107,7 @@ private:
             int held_of_app = 0;
             for (const auto& [id, task] : snapshot_.state.tasks) {
                 const bool just_ended =
-                    task.stage == Stage::uploading && snapshot_.now.wall < task.outcome->time + 1min;
+                    task.stage == Stage::uploading && std::chrono::abs(snapshot_.now.wall - task.outcome->time) < 1min;
                 if (task.project != project_.id || task.suspended || (task.stage > Stage::computing && !just_ended))
                     continue;
                 ++held;

@@ -120,6 +120,7 @@ private:
         ++attempts().repairs;
         attempts().failures_since = attempts().own_errors = attempts().early_exits_since = 0;
         attempts().avoid.clear();
+        clear_suspicion(attempts());
         verdict_.cause +=
             fmt::format(", and {} had been damaged on the disk", printable(join(known_.damaged_files, ", ")));
         return give(Action::fetch_again, "it resumes with a sound copy, and this is not counted");

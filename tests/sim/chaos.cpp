@@ -307,6 +307,9 @@ void check_ending(const World& world) {
             const Outcome& outcome = report.outcome;
             if (site.apps.at(site.sent.at(name)).is_healthy()) {
                 require(outcome.succeeded(), name + " is healthy, but was reported as failed: " + outcome.message);
+                const auto upload = site.uploads.find(name + "_out");
+                const std::string sent = upload == site.uploads.end() ? "nothing" : upload->second;
+                require(sent == right_output(name), fmt::format("{} sent \"{}\" as its result", name, sent));
             } else {
                 require(outcome.state == ReportState::compute_error && outcome.exit_status == 193,
                         name + " was not reported with its own error: " + outcome.message);
