@@ -103,6 +103,8 @@ void Aftermath::decide(Run& run, const Ending& ending, std::optional<ProbeResult
     Circumstances known = circumstances_of(run);
     known.probe = std::move(probe);
     known.trial = trials_.conclude(run.task);
+    int& last_error = last_errors_.try_emplace(run.task, ending.exit_status).first->second;
+    known.new_error = std::exchange(last_error, ending.exit_status) != ending.exit_status;
     known.other_numbering = may_have_taken_wrong_card(ending, known) && numberings_.failed(run);
     const Verdict verdict = judge(ending, known, task.attempts);
     if (!verdict.blames) return carry_out(run, ending, known, verdict);
@@ -306,6 +308,7 @@ void Aftermath::collected(Run& run, Outcome outcome, const Collected& found) {
 
 void Aftermath::step(Agenda& agenda) {
     trials_.step(agenda);
+    std::erase_if(last_errors_, [&](const auto& entry) { return !context_.state().tasks.contains(entry.first); });
     follow_sandbox_settings();
     std::erase_if(collect_again_, [&](const auto& entry) {
         if (entry.second > context_.now().mono) {

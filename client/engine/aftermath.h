@@ -57,6 +57,7 @@ private:
     PairingScores scores_{context_, vigils_};
     OutageTrials trials_{context_, fleet_};
     std::map<TaskId, MonoTime> collect_again_;
+    std::map<TaskId, int> last_errors_;  // exit statuses
     std::map<ProjectId, Sandboxing> sandboxings_;
 };
 

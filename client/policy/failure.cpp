@@ -212,7 +212,8 @@ private:
         const bool is_out = known_.probe->verdict == ProbeResult::Verdict::failed;
         if (is_out) verdict_.cause += ", and the card then failed its test: " + known_.probe->detail;
         note_outage(attempts(), known_.ran, known_.trial);
-        if (is_culprit(attempts())) {
+        // This run gives the report its error, which should be the task's usual one.
+        if (is_culprit(attempts()) && (!known_.new_error || attempts().outages_since >= 12)) {
             return report(fmt::format(
                 "reported as the likely cause of {} driver faults, which followed its starts and stopped without it",
                 attempts().outages_since));

@@ -76,6 +76,7 @@ struct Circumstances {
     std::string disk_trouble;          // why it could not write, at some time in the run
     bool checkpoint_doubtful = false;  // it checkpointed at such a time
     std::vector<std::string> damaged_files;
+    bool new_error = false;  // its last failed run had another exit status
 };
 
 struct Verdict {

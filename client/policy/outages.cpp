@@ -47,7 +47,7 @@ void note_outage(Attempts& attempts, Seconds ran, const TrialRecord& trial) {
     } else if (again && !is_suspect(attempts)) {
         attempts.suspicion += 0.5;  // a driver that fails at a steady beat does the same, so this alone never convicts
     }
-    // The run that convicts gives the report its error. One that ended elsewhere may have met an unrelated outage.
+    // A run that ended elsewhere than the last may have met an unrelated outage, so it does not convict at once.
     if (!again && attempts.outages_since < 10)
         attempts.suspicion = std::min(attempts.suspicion, enough_suspicion - 0.1);
     ++attempts.outages_since;

@@ -97,7 +97,8 @@ void lose_output(World& world, const std::string& path) {
     for (const auto& [id, file] : world.client().state().files) {
         if (file.spec.name != name || file.state != FileState::to_upload) continue;
         world.disk.lost_outputs.insert(name);
-        if (world.timeline.one_in(2)) {
+        // No client can notice rot in a file whose checksum never reached the disk.
+        if (world.timeline.one_in(2) || !world.disk.has_synced_checksum(id)) {
             world.disk.files.erase(path);
         } else {
             world.disk.files.at(path) = "rot";

@@ -24,6 +24,9 @@ public:
     explicit Disk(Timeline& timeline) : timeline_(timeline) {}
 
     Result<State> load(Now now) override;
+    bool has_synced_checksum(FileId id) const {
+        return synced_.files.contains(id) && !synced_.files.at(id).spec.md5.empty();
+    }
     Status commit(const State& state, const Changes& changes, Survives survives, Now now) override;
     Status reserve() override;
     std::vector<Incident> incidents(const IncidentFilter& filter) override;
