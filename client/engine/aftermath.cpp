@@ -267,11 +267,13 @@ void Aftermath::check_after_bad_output(Run& run, const Collected& found) {
         if (task.outcome) return collect(same, task.outcome);
         if (damaged) lifecycle_.distrust(task.project, *damaged);
         const auto replaced = lifecycle_.replaced_files(task, vigils_.of(task.id).began);
-        if (!should_start_over(replaced, task.attempts)) return collected(same, Outcome(), found);
+        if (!should_start_over(!replaced.empty(), vigils_.of(task.id).adopted, task.attempts))
+            return collected(same, Outcome(), found);
         const std::string cause =
-            fmt::format("the application left no usable output, and {} had been damaged on the disk",
-                        printable(join(replaced, ", ")));
-        note(same, cause, "it runs again with a sound copy, and this is not counted");
+            "the application left no usable output" +
+            (replaced.empty() ? " while no client ran"
+                              : fmt::format(", and {} had been damaged on the disk", printable(join(replaced, ", "))));
+        note(same, cause, "it runs again, and this is not counted");
         context_.ledger.edit(task.id, [](Task& edited) { ++edited.attempts.repairs; });
         lifecycle_.start_over(task.id);
         requeue(same, 0s, cause);

@@ -213,7 +213,7 @@ private:
         if (is_out) verdict_.cause += ", and the card then failed its test: " + known_.probe->detail;
         note_outage(attempts(), known_.ran, known_.trial);
         // This run gives the report its error, which should be the task's usual one.
-        if (is_culprit(attempts()) && (!known_.new_error || attempts().outages_since >= 12)) {
+        if (is_culprit(attempts()) && (!known_.new_error || attempts().outages_since >= 30)) {
             return report(fmt::format(
                 "reported as the likely cause of {} driver faults, which followed its starts and stopped without it",
                 attempts().outages_since));
@@ -336,8 +336,8 @@ Verdict judge_setup(const std::string& cause, int system_code, bool needs_user, 
     return {.delay = 2min, .cause = cause, .attempts = std::move(attempts)};
 }
 
-bool should_start_over(const std::vector<std::string>& damaged_files, const Attempts& attempts) {
-    return !damaged_files.empty() && attempts.repairs < most_repairs;
+bool should_start_over(bool files_damaged, bool unwitnessed, const Attempts& attempts) {
+    return (files_damaged || unwitnessed) && attempts.repairs < most_repairs;
 }
 
 bool is_driver_unsettled(std::optional<MonoTime> last_outage, MonoTime run_began) {

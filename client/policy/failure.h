@@ -113,8 +113,9 @@ Verdict judge(const Ending& ending, const Circumstances& circumstances, Attempts
 // For a slot that could not be set up. `system_code` is 0 if files were missing.
 Verdict judge_setup(const std::string& cause, int system_code, bool needs_user, Attempts attempts);
 
-// Whether a run that finished with a missing or oversized output is run again, since these files were damaged.
-bool should_start_over(const std::vector<std::string>& damaged_files, const Attempts& attempts);
+// Whether a run that finished with a missing or oversized output is run again: its files were damaged, or it
+// ended under an earlier client and anything may have happened to its outputs since.
+bool should_start_over(bool files_damaged, bool unwitnessed, const Attempts& attempts);
 
 // Whether a failure may be the driver's though the card passes its test.
 bool is_driver_unsettled(std::optional<MonoTime> last_outage, MonoTime run_began);

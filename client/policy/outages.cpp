@@ -48,7 +48,7 @@ void note_outage(Attempts& attempts, Seconds ran, const TrialRecord& trial) {
         attempts.suspicion += 0.5;  // a driver that fails at a steady beat does the same, so this alone never convicts
     }
     // A run that ended elsewhere than the last may have met an unrelated outage, so it does not convict at once.
-    if (!again && attempts.outages_since < 10)
+    if (!again && attempts.outages_since < 20)
         attempts.suspicion = std::min(attempts.suspicion, enough_suspicion - 0.1);
     ++attempts.outages_since;
     attempts.longest_failed_run = std::max(attempts.longest_failed_run, ran);

@@ -191,6 +191,10 @@ TEST(FailureRules, ALostOutputIsComputedAgainButNotForEver) {
     EXPECT_FALSE(should_recompute({}, {}));
     EXPECT_FALSE(should_recompute({lost, too_big}, {}));
     EXPECT_FALSE(should_recompute({lost}, {.repairs = 10}));
+    EXPECT_FALSE(should_start_over(false, false, {}));
+    EXPECT_TRUE(should_start_over(true, false, {}));
+    EXPECT_TRUE(should_start_over(false, true, {}));
+    EXPECT_FALSE(should_start_over(true, true, {.repairs = 10}));
 }
 
 TEST(FailureRules, OneEventHoldsAVersionOnce) {
