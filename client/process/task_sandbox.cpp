@@ -56,12 +56,14 @@ Status write_program_list(const Path& data_directory, const std::string& directo
     const Path path = program_list(data_directory, directory);
     const std::string bytes = join(names, std::string(1, '\0'));
     if (read_file(path) == bytes) return {};
-    if (Status written = make_directories(path.parent_path()).and_then([&] { return write_file(path, bytes); });
+    const Path aside = path.native() + "~";
+    if (Status written = make_directories(path.parent_path()).and_then([&] { return write_file(aside, bytes); });
         !written)
         return written;
-    // Under root the broker is another user.
+    // Under root the broker is another user, and must be able to read the list at every moment.
     chmod(path.parent_path().c_str(), 0755);
-    chmod(path.c_str(), 0644);
+    chmod(aside.c_str(), 0644);
+    if (rename(aside.c_str(), path.c_str()) != 0) return fail_errno("cannot write {}", path.native());
     return {};
 }
 

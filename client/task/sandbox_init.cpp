@@ -82,6 +82,8 @@ public:
             insist(set_up_namespaces(grants_, self_, user_, abi_ < least_landlock_abi));
             start_pids_after(supervisor_pid_);
         }
+        // Not before the namespaces have worked: the fallback may choose another user, whose tasks are running.
+        if (self_.uid == 0) give_files_to(user_.value_or(self_), sandbox_);
         plan_rules();
         std::optional<Ruleset> rules;
         if (abi_ >= least_landlock_abi) rules = insist(make_ruleset(grants_.rules, abi_));
@@ -124,12 +126,11 @@ private:
     // Where no other user could do the task's work, it keeps root's number, but nothing that comes with it.
     void choose_user() {
         const TaskUser user = task_user_of(sandbox_.data);
-        if (prepare_to_become(user, grants_) && (start_.namespaces || open_way_for(user, sandbox_, grants_))) {
+        if (prepare_to_become(user) && (start_.namespaces || open_way_for(user, sandbox_, grants_))) {
             user_ = user;
         } else {
             grants_ = find_grants(sandbox_, private_system_files());
         }
-        give_files_to(user_.value_or(self_), sandbox_);
     }
 
     // Above all the locks, which the supervisor lets go of before the task ends.

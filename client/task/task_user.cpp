@@ -78,9 +78,9 @@ TaskUser task_user_of(const Path& data_directory) {
     return {facts.st_uid, facts.st_gid != 0 ? facts.st_gid : spare_id};
 }
 
-bool prepare_to_become(const TaskUser& user, const Grants& grants) {
+// All cards count, since a project's tasks share its files and so must have one user.
+bool prepare_to_become(const TaskUser& user) {
     std::vector<Path> nodes = card_nodes("/");
-    std::erase_if(nodes, [&](const Path& node) { return lies_within(node, grants.hidden); });
     if (!nodes.empty()) nodes.insert(nodes.end(), {"/dev/nvidiactl", "/dev/nvidia-uvm", "/dev/kfd"});
     std::vector<gid_t> groups;
     for (const Path& node : nodes) {

@@ -19,7 +19,7 @@ TaskUser task_user_of(const Path& data_directory);
 
 // Swaps this process's groups for those of the cards. False if it cannot become the user, or the user could not open
 // the cards.
-bool prepare_to_become(const TaskUser& user, const Grants& grants);
+bool prepare_to_become(const TaskUser& user);
 
 // Whether the user has that right, going by the file's own mode alone.
 bool is_open_to(const TaskUser& user, const Grant& grant);

@@ -1,10 +1,12 @@
 // What a task cannot do to the things that it can see: their modes, its own programs, other processes and sockets.
 #include <fcntl.h>
+#include <linux/capability.h>
 #include <sched.h>
 #include <sys/shm.h>
 #include <sys/stat.h>
 
 #include <csignal>
+#include <thread>
 
 #include "api/base/text.h"
 #include "client/policy/hints.h"
@@ -74,7 +76,8 @@ signal.setitimer(signal.ITIMER_REAL, 0.0003, 0.0003)
 for i in range(500): os.mkdir(p + '/n'); os.rmdir(p + '/n')
 signal.setitimer(signal.ITIMER_REAL, 0))py")))
         << last.stderr_tail;
-    expect_stopped("cp /bin/true suid; chmod 4755 suid; test -u suid");
+    const std::string set_user_id = "rm -f suid; cp /bin/true suid; chmod 4755 suid; test -u suid";
+    if (can_unconfined(set_user_id)) expect_stopped(set_user_id);  // the service's unit refuses it too
 }
 
 TEST_P(Sandboxed, AFileThatItHasClosedIsOpenNowhere) {
@@ -190,6 +193,17 @@ TEST_P(Sandboxed, ItNeverHasRootsRights) {
     const bool needs_roots_number = GetParam().closed && !GetParam().limits.namespaces;
     EXPECT_EQ(can("test $(id -u) = 0"), needs_roots_number);
     EXPECT_TRUE(can("cat /etc/passwd init_data.xml; test -w $P -a -w $HOME -a -w $TMPDIR")) << last.stderr_tail;
+}
+
+TEST_P(Sandboxed, InAContainerAStartDoesNotTakeTheProjectsDirectoryFromRunningTasks) {
+    if (geteuid() != 0) GTEST_SKIP() << "the client is not root";
+    std::thread([this] {
+        ASSERT_EQ(prctl(PR_CAPBSET_DROP, CAP_SYS_ADMIN), 0);
+        EXPECT_TRUE(can("test $PPID != 1; echo > $P/shared")) << last.stderr_tail;
+        const std::string before = facts_about(host.project_directory() / "shared");
+        EXPECT_TRUE(can("test -w $P/shared")) << last.stderr_tail;
+        EXPECT_EQ(facts_about(host.project_directory() / "shared"), before);
+    }).join();
 }
 
 TEST_P(Sandboxed, ItCannotSignalOrReadOtherProcesses) {
