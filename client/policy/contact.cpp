@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "client/policy/hours.h"
 #include "client/policy/usage.h"
 
 namespace holdfast {
@@ -36,7 +37,13 @@ WallTime report_due(const Snapshot& snapshot, const Task& task) {
     if (at_once || task.outcome->time > snapshot.now.wall) return snapshot.now.wall;
     // The least buffer is how long the user expects the host to be off line.
     const Seconds margin = std::max<Seconds>(24h, snapshot.settings.preferences.work_buf_min_days * 24h);
-    return std::min<WallTime>(task.outcome->time + 1h, task.spec.deadline - margin);
+    const WallTime due = std::min<WallTime>(task.outcome->time + 1h, task.spec.deadline - margin);
+    // Once the hours for the network are over, it could wait for days.
+    const HoursNow hours =
+        network_hours(snapshot.settings.preferences, snapshot.now.wall + Seconds(snapshot.host.timezone_seconds));
+    if (!hours.allowed || !hours.changes_in) return due;
+    const Seconds spare = *hours.changes_in - 30min;
+    return std::min<WallTime>(due, snapshot.now.wall + (spare < 1s ? 0s : spare));
 }
 
 Seconds contact_backoff(int failures, double chance) {

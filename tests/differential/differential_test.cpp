@@ -228,11 +228,6 @@ TEST(Differential, HoldfastSendsWhatTheStockClientSends) {
     auto told = std::async(std::launch::async, [&] { return tell_story(Teller::stock, gpus); });
     Messages ours = tell_story(Teller::holdfast, gpus);
     const Messages stock = told.get();
-    if (const char* dump = getenv("DUMP"))
-        for (const auto& [n, t] : stock) {
-            spit(Path(dump) / "stock" / n, t);
-            spit(Path(dump) / "ours" / n, ours.at(n));
-        }
     ASSERT_TRUE(stock.contains("init_data.xml") && stock.contains("report"));
     Comparison comparison;
     EXPECT_EQ(join(comparison.unintended(stock, ours), "\n"), "");

@@ -131,6 +131,18 @@ TEST_F(Courtesy, ResultsWaitForTheHoursOfTheNetwork) {
     EXPECT_EQ(site.valid(), 2);
 }
 
+TEST_F(Courtesy, ResultsAreReportedBeforeTheHoursOfTheNetworkEnd) {
+    preferences.network_hours = {8, 9};
+    settings.options.report_results_immediately = false;
+    Site& site = begin({{.tasks = 2, .duration = 5min}});
+    site.edit_reply = [](SchedulerReply& reply) { reply.ended = true; };  // no request for work takes them along
+    run_for(10min);
+    EXPECT_EQ(site.uploads.size(), 2U);
+    EXPECT_EQ(site.valid(), 0);
+    run_for(1h);
+    EXPECT_EQ(site.valid(), 2);
+}
+
 TEST_F(Courtesy, OnlyLastingLoadPausesWorkAndAShortPauseRestartsNothing) {
     begin_work();
     const auto load_for = [&](double load, Seconds time) {
