@@ -238,7 +238,8 @@ private:
     void keep_orders() {
         const std::string task = at_project_ + "<name>stuck_0</name>";
         for (const char* order : {"suspend_result", "resume_result"}) keep(order, task);
-        for (const char* order : {"project_detach_when_done", "project_dont_detach_when_done"}) keep(order, at_project_);
+        for (const char* order : {"project_detach_when_done", "project_dont_detach_when_done"})
+            keep(order, at_project_);
         for (const char* order : {"set_run_mode", "set_gpu_mode", "set_network_mode"}) keep(order, "<auto/>");
         for (const char* order : {"read_global_prefs_override", "network_available"}) keep(order);
         keep("retry_file_transfer", at_project_ + "<filename>stuck_0_out</filename>");
