@@ -36,7 +36,7 @@ Status map_ids(const Path& process, const TaskUser& inside, const TaskUser& outs
 Result<Fd> mapping_root_to(const TaskUser& user) {
     const int holder = fork_with(CLONE_NEWUSER);
     if (holder < 0) return fail_errno("cannot make a user namespace");
-    while (holder == 0) pause();
+    if (holder == 0) _exit(pause());
     const Path process = fmt::format("/proc/{}", holder);
     Result<Fd> mapping = map_ids(process, {}, user).and_then([&] { return open_file(process / "ns/user", O_RDONLY); });
     kill(holder, SIGKILL);
@@ -177,7 +177,7 @@ Status set_up_namespaces(const Grants& grants, const TaskUser& self, const std::
     // A container, or a unit that covers parts of /proc, makes the kernel refuse this.
     if (Status mounted = mount_new("proc", "/proc", MS_NODEV | MS_NOEXEC, nullptr); !mounted) return mounted;
     const mode_t mask = umask(022);
-    const Status applied = Mounts(grants, user, cover_hidden).apply();
+    Status applied = Mounts(grants, user, cover_hidden).apply();
     umask(mask);
     if (!applied) return applied;
     mount_attr opened{.attr_clr = MOUNT_ATTR_RDONLY};

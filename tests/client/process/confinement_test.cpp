@@ -285,7 +285,7 @@ TEST_P(Sandboxed, ATaskOnACardReachesTheMpsDaemon) {
 // As LHC's native applications do, through Apptainer or runc.
 TEST_P(Sandboxed, AnApplicationThatMakesAContainerIsRefusedInWordsAndRunsWithoutTheSandbox) {
     const std::string container = "unshare -Urmpf --mount-proc mount -t tmpfs none /mnt";
-    if (std::system(container.c_str()) != 0) GTEST_SKIP() << "this host allows no user namespaces";
+    if (run({{"/bin/sh", "-c", container}}).status != 0) GTEST_SKIP() << "this host allows no user namespaces";
     EXPECT_FALSE(can("LC_ALL=C " + container));
     EXPECT_NE(sign_of_denial(last.stderr_tail), "") << last.stderr_tail;
     EXPECT_TRUE(can_unconfined(container)) << last.stderr_tail;

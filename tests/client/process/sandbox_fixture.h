@@ -8,6 +8,7 @@
 #include "api/base/lookup.h"
 #include "client/task/kernel_support.h"
 #include "tests/client/process/task_host.h"
+#include "tests/support/child.h"
 
 namespace holdfast::test {
 
@@ -90,7 +91,7 @@ protected:
     }
 
     static bool host_allows_namespaces() {
-        return std::system(geteuid() == 0 ? "unshare -pf --mount-proc true" : "unshare -Urpf --mount-proc true") == 0;
+        return run({{"/usr/bin/unshare", geteuid() == 0 ? "-pf" : "-Urpf", "--mount-proc", "true"}}).status == 0;
     }
 
     bool can(const std::string& command) {

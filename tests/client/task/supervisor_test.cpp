@@ -102,8 +102,8 @@ TEST_F(Supervisor, TakesAllCardsOrNone) {
     const Fd tries(inotify_init1(IN_CLOEXEC | IN_NONBLOCK));
     ASSERT_GE(inotify_add_watch(tries.get(), (dir / "b").c_str(), IN_OPEN), 0);
     start("touch ran");
-    inotify_event tried{};
-    ASSERT_TRUE(test::eventually([&] { return read(tries.get(), &tried, sizeof tried) > 0; }));
+    char tried[sizeof(inotify_event)];
+    ASSERT_TRUE(test::eventually([&] { return read(tries.get(), tried, sizeof tried) > 0; }));
     const Fd first = open_lock_file(dir / "a").value();
     EXPECT_TRUE(test::eventually([&] { return lock_share(first, whole_card).value(); }));
     EXPECT_FALSE(exists(dir / "ran"));
