@@ -131,6 +131,8 @@ ALTER TABLE tasks ADD suspended_until REAL DEFAULT 0;
 ALTER TABLE tasks ADD time_limit REAL DEFAULT 0;
 ALTER TABLE tasks ADD awaits_move INTEGER DEFAULT 0;
 UPDATE client SET cpu_and_network_fraction = active_fraction, checksum = NULL;
+-- The sandbox is stricter from this format on. Only a version that has yet to succeed is held when it is denied.
+UPDATE versions SET has_succeeded = 0, checksum = NULL;
 )"};
 
 }  // namespace

@@ -258,6 +258,7 @@ State sample_state(int format) {
     State state = format_1();
     if (format >= 2) add_format_2(state);
     state.client.availability.cpu_and_network = state.client.availability.active;  // as the step to 4 sets it
+    if (format < 4) state.versions.at(VersionId{2}).has_succeeded = false;         // likewise
     if (format >= 4) add_format_4(state);
     return state;
 }
