@@ -58,12 +58,11 @@ public:
         ask({.url = url,
              .post = HttpBody{write_scheduler_request(request)},
              .max_reply_bytes = max_scheduler_reply_bytes},
-            [request, done = std::move(done)](HttpReply reply) {
-                const bool large = reply.body.size() > (std::size_t{1} << 20);
+            [this, request, done = std::move(done)](HttpReply reply) {
+                if (reply.body.size() > (std::size_t{1} << 20) || request.held.size() > 1000)
+                    trim_.fire_after(Seconds(1));
                 done(reply.error.empty() ? read_scheduler_reply(std::exchange(reply.body, {}), request)
                                          : fail("{}", reply.error));
-                // The tree of a large reply is several times its size, and the allocator would keep those pages.
-                if (large) ::malloc_trim(0);
             });
     }
 
@@ -116,6 +115,8 @@ private:
     Http& http_;
     std::list<std::unique_ptr<HttpCall>> calls_;
     std::map<FileId, std::shared_ptr<Transfer>> transfers_;
+    // A large request or reply, and saving it, take several times its size. The allocator would keep those pages.
+    Watch trim_ = Watch::timer(loop_, [] { ::malloc_trim(0); });
 };
 
 }  // namespace
