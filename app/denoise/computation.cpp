@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "app/denoise/conveyor.h"
+#include "app/denoise/checkpoint.h"
 #include "app/denoise/known_answer.h"
-#include "app/denoise/saved.h"
+#include "app/denoise/pipeline.h"
 
 namespace holdfast::denoise {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include "app/denoise/outline.h"
+#include "app/denoise/png_header.h"
 
 namespace holdfast::denoise {
 

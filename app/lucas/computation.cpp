@@ -1,6 +1,6 @@
 #include "app/lucas/computation.h"
 
-#include "app/lucas/saved.h"
+#include "app/lucas/checkpoint.h"
 
 namespace holdfast::lucas {
 namespace {

@@ -8,7 +8,7 @@
 #include "api/runtime/program.h"
 #include "api/runtime/run.h"
 #include "app/lucas/computation.h"
-#include "app/lucas/parts.h"
+#include "app/lucas/work_units.h"
 #include "app/lucas/worktodo.h"
 
 namespace holdfast::lucas {

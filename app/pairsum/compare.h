@@ -1,7 +1,7 @@
 // Decides whether two results of a work unit agree, for the validator of a server (docs/server.md).
 #pragma once
 
-#include "app/pairsum/parts.h"
+#include "app/pairsum/work_units.h"
 
 namespace holdfast::pairsum {
 

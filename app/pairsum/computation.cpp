@@ -3,7 +3,7 @@
 #include <cmath>
 #include <complex>
 
-#include "app/pairsum/saved.h"
+#include "app/pairsum/checkpoint.h"
 #include "kernels/pairsum/summer.h"
 
 namespace holdfast::pairsum {

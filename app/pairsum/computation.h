@@ -3,7 +3,7 @@
 
 #include "api/runtime/run.h"
 #include "app/pairsum/job.h"
-#include "app/pairsum/parts.h"
+#include "app/pairsum/work_units.h"
 
 namespace holdfast::pairsum {
 

@@ -17,5 +17,5 @@ target_link_libraries(bench-scheduling PRIVATE sim_world Threads::Threads)
 target_compile_options(bench-scheduling PRIVATE -O1)
 
 holdfast_library(bench_processes SOURCES process_costs.cpp PUBLIC e2e_support fake_gpus)
-holdfast_program(bench-client SOURCES client_bench.cpp client_subject.cpp PRIVATE bench_processes wire)
+holdfast_program(bench-client SOURCES client_bench.cpp client_subject.cpp PRIVATE bench_processes formats)
 holdfast_program(endurance SOURCES endurance.cpp PRIVATE bench_processes)

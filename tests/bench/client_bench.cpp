@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "api/base/text.h"
-#include "client/wire/crypto.h"
+#include "client/formats/protocol/crypto.h"
 #include "tests/bench/client_subject.h"
 #include "tests/e2e/stock_client.h"
 #include "tests/fake_driver/fake_gpus.h"

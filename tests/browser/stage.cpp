@@ -3,7 +3,7 @@
 #include <csignal>
 #include <iostream>
 
-#include "client/http/json.h"
+#include "client/io/http/json.h"
 #include "tests/e2e/test_client.h"
 #include "tests/fake_driver/fake_gpus.h"
 

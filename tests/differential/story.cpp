@@ -8,7 +8,7 @@
 #include <atomic>
 
 #include "api/base/text.h"
-#include "client/wire/crypto.h"
+#include "client/formats/protocol/crypto.h"
 #include "tests/e2e/stock_client.h"
 #include "xml/reader.h"
 

@@ -2,7 +2,7 @@
 #include <atomic>
 
 #include "api/base/text.h"
-#include "client/model/project.h"
+#include "client/core/model/project.h"
 #include "tests/e2e/fixture.h"
 #include "tests/e2e/stock_client.h"
 #include "tests/e2e/test_site.h"

@@ -2,7 +2,7 @@
 #include <csignal>
 
 #include "api/base/text.h"
-#include "client/task/kernel_support.h"
+#include "client/adapters/supervision/linux/kernel_support.h"
 #include "tests/e2e/fixture.h"
 
 namespace holdfast::test {

@@ -8,7 +8,7 @@
 #include <csignal>
 
 #include "api/base/text.h"
-#include "client/model/project.h"
+#include "client/core/model/project.h"
 #include "tests/e2e/fixture.h"
 
 namespace holdfast::test {

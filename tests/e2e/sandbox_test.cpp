@@ -3,8 +3,8 @@
 #include <csignal>
 
 #include "api/base/text.h"
-#include "client/http/client.h"
-#include "client/task/kernel_support.h"
+#include "client/adapters/supervision/linux/kernel_support.h"
+#include "client/io/http/client.h"
 #include "tests/e2e/fixture.h"
 
 namespace holdfast::test {

@@ -2,8 +2,8 @@
 #include <csignal>
 
 #include "api/base/text.h"
-#include "client/model/project.h"
-#include "client/task/protocol.h"
+#include "client/adapters/supervision/linux/supervisor_protocol.h"
+#include "client/core/model/project.h"
 #include "tests/e2e/fixture.h"
 
 namespace holdfast::test {

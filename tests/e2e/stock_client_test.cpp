@@ -3,9 +3,9 @@
 #include <csignal>
 
 #include "api/base/text.h"
-#include "client/demo/sample.h"
-#include "client/http/client.h"
-#include "client/project/face.h"
+#include "client/adapters/local_jobs/job_list.h"
+#include "client/io/http/client.h"
+#include "client/programs/demo/sample.h"
 #include "tests/app/denoise/png_files.h"
 #include "tests/e2e/fixture.h"
 #include "tests/e2e/stock_client.h"

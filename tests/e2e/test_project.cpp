@@ -11,8 +11,8 @@
 #include <thread>
 
 #include "api/base/text.h"
-#include "client/loop/loop.h"
-#include "client/wire/crypto.h"
+#include "client/formats/protocol/crypto.h"
+#include "client/io/loop/loop.h"
 #include "tests/support/places.h"
 #include "xml/reader.h"
 

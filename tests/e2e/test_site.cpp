@@ -1,8 +1,8 @@
 #include "tests/e2e/test_site.h"
 
 #include "api/base/text.h"
-#include "client/wire/accounts.h"
-#include "client/wire/crypto.h"
+#include "client/formats/protocol/accounts.h"
+#include "client/formats/protocol/crypto.h"
 
 namespace holdfast::test {
 namespace {

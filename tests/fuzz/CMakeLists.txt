@@ -2,8 +2,9 @@ holdfast_library(fuzz_support SOURCES target.cpp PUBLIC base xml)
 
 if(HOLDFAST_SANITIZE STREQUAL fuzz)
     # The applications' parsers alone: their kernels would take longer to compile than all the rest.
-    set(parsers api/runtime/record app/denoise/image app/denoise/outline app/denoise/saved app/lucas/saved
-        app/pairsum/csv app/pairsum/csv_columns app/pairsum/csv_numbers app/pairsum/csv_rows app/pairsum/npy app/pairsum/saved)
+    set(parsers api/runtime/record app/denoise/image app/denoise/png_header app/denoise/checkpoint app/lucas/checkpoint
+        app/pairsum/csv app/pairsum/csv_columns app/pairsum/csv_numbers app/pairsum/csv_rows app/pairsum/npy
+        app/pairsum/checkpoint)
     list(TRANSFORM parsers REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/\\1.cpp")
     find_package(PNG REQUIRED)
     holdfast_library(fuzz_applications SOURCES ${parsers} PUBLIC base xml PkgConfig::Gmp PNG::PNG ZLIB::ZLIB ${CSV_LIBRARY})
@@ -29,11 +30,11 @@ function(holdfast_fuzzer name)
 endfunction()
 
 holdfast_fuzzer(xml)
-holdfast_fuzzer(replies wire)
+holdfast_fuzzer(replies formats)
 holdfast_fuzzer(gui_rpc guirpc)
-holdfast_fuzzer(settings wire)
-holdfast_fuzzer(stock_state wire)
-holdfast_fuzzer(slot channel task wire test_support)
+holdfast_fuzzer(settings formats)
+holdfast_fuzzer(stock_state formats)
+holdfast_fuzzer(slot channel supervisor_link formats test_support)
 holdfast_fuzzer(csv fuzz_applications)
 holdfast_fuzzer(npy fuzz_applications)
 holdfast_fuzzer(checkpoint fuzz_applications)

@@ -1,8 +1,8 @@
 // The sealed record, and each application's progress inside it.
+#include "app/denoise/checkpoint.h"
 #include "api/runtime/record.h"
-#include "app/denoise/saved.h"
-#include "app/lucas/saved.h"
-#include "app/pairsum/saved.h"
+#include "app/lucas/checkpoint.h"
+#include "app/pairsum/checkpoint.h"
 #include "tests/fuzz/target.h"
 
 namespace holdfast::fuzz {

@@ -2,8 +2,8 @@
 #include <map>
 
 #include "api/base/text.h"
-#include "client/guirpc/call.h"
-#include "client/guirpc/session.h"
+#include "client/rpc/guirpc/call.h"
+#include "client/rpc/guirpc/session.h"
 #include "tests/fuzz/target.h"
 #include "tests/support/fake_control.h"
 #include "tests/support/fake_services.h"

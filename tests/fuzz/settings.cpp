@@ -1,8 +1,8 @@
 // Every settings file. Its root decides which it is taken for, or else its length.
 #include <array>
 
-#include "client/wire/settings_check.h"
-#include "client/wire/settings_writer.h"
+#include "client/formats/settings/check.h"
+#include "client/formats/settings/writer.h"
 #include "tests/fuzz/target.h"
 
 namespace holdfast::fuzz {

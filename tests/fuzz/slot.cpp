@@ -9,8 +9,8 @@
 #include "api/channel/messages.h"
 #include "api/channel/shared_memory.h"
 #include "api/channel/slot_files.h"
-#include "client/task/protocol.h"
-#include "client/wire/stderr_out.h"
+#include "client/adapters/supervision/linux/supervisor_protocol.h"
+#include "client/formats/protocol/stderr_out.h"
 #include "tests/fuzz/target.h"
 #include "tests/support/places.h"
 

@@ -1,8 +1,8 @@
 // The stock client's state: client_state.xml, an account file, or one of the small files beside them.
-#include "client/wire/stock_state.h"
+#include "client/formats/boinc_state/client_state.h"
 
 #include "api/base/text.h"
-#include "client/wire/stock_side_files.h"
+#include "client/formats/boinc_state/side_files.h"
 #include "tests/fuzz/target.h"
 
 namespace holdfast::fuzz {

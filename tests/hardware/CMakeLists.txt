@@ -6,5 +6,5 @@ holdfast_kernel(faulty-app churn SOURCES churn.cl GENCODE arch=compute_75,code=c
 holdfast_kernel(faulty-app churn_for_another_card SOURCES churn.cl GENCODE arch=compute_87,code=sm_87)
 
 holdfast_program(hardware-check SOURCES hardware_check.cpp sandbox_check.cpp
-    PRIVATE e2e_support task GTest::gmock GTest::gtest_main)
+    PRIVATE e2e_support supervisor_link GTest::gmock GTest::gtest_main)
 add_dependencies(hardware-check faulty-app holdfast-pairsum)

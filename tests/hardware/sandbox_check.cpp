@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "api/base/text.h"
-#include "client/task/kernel_support.h"
+#include "client/adapters/supervision/linux/kernel_support.h"
 #include "tests/e2e/test_client.h"
 
 namespace holdfast::test {

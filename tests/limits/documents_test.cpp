@@ -1,11 +1,11 @@
 // Documents that are too large, too deep, or made to multiply the work of reading them.
 #include <gmock/gmock.h>
 
-#include "client/wire/feeds.h"
-#include "client/wire/manager.h"
-#include "client/wire/master_page.h"
-#include "client/wire/scheduler.h"
-#include "client/wire/settings_check.h"
+#include "client/formats/protocol/account_manager.h"
+#include "client/formats/protocol/master_page.h"
+#include "client/formats/protocol/notice_feeds.h"
+#include "client/formats/protocol/scheduler.h"
+#include "client/formats/settings/check.h"
 #include "tests/limits/cap.h"
 
 namespace holdfast::test {

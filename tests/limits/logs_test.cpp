@@ -5,10 +5,10 @@
 
 #include <csignal>
 
-#include "client/daemon/log_files.h"
-#include "client/engine/noticeboard.h"
-#include "client/loop/loop.h"
-#include "client/store/archive.h"
+#include "client/adapters/store/boinc_files.h"
+#include "client/core/engine/notices.h"
+#include "client/io/loop/loop.h"
+#include "client/programs/daemon/log_files.h"
 #include "tests/e2e/test_client.h"
 #include "tests/limits/cap.h"
 

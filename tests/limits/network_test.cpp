@@ -6,16 +6,16 @@
 
 #include <csignal>
 
-#include "client/http/connections.h"
-#include "client/http/exchange.h"
-#include "client/http/json.h"
-#include "client/http/server.h"
-#include "client/http/socket.h"
-#include "client/loop/worker.h"
-#include "client/net/http.h"
-#include "client/net/servers.h"
-#include "client/net/sites.h"
-#include "tests/client/net/web_server.h"
+#include "client/adapters/net/http.h"
+#include "client/adapters/net/servers.h"
+#include "client/adapters/net/web_rpc.h"
+#include "client/io/http/connections.h"
+#include "client/io/http/exchange.h"
+#include "client/io/http/json.h"
+#include "client/io/http/server.h"
+#include "client/io/http/socket.h"
+#include "client/io/loop/worker.h"
+#include "tests/client/adapters/net/web_server.h"
 #include "tests/limits/cap.h"
 #include "tests/support/places.h"
 

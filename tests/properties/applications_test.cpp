@@ -3,8 +3,8 @@
 
 #include "api/runtime/record.h"
 #include "app/denoise/image.h"
+#include "app/lucas/checkpoint.h"
 #include "app/lucas/results.h"
-#include "app/lucas/saved.h"
 #include "app/lucas/worktodo.h"
 #include "app/pairsum/csv.h"
 #include "app/pairsum/npy.h"

@@ -1,14 +1,14 @@
 add_library(sim_world STATIC
-    chaos.cpp computer_drivers.cpp computer_processes.cpp disk.cpp grounds.cpp internet.cpp outside.cpp promises.cpp
+    chaos.cpp computer_drivers.cpp computer_processes.cpp disk.cpp reason_checks.cpp internet.cpp outside.cpp promises.cpp
     world.cpp)
 target_link_libraries(sim_world PUBLIC engine)
 target_compile_options(sim_world PRIVATE -O1)
 
 holdfast_test(sim_test
-    SOURCES chaos_test.cpp control_test.cpp crowded_test.cpp extras_test.cpp fetch_test.cpp host_trouble_test.cpp
-            manager_test.cpp orders_test.cpp own_programs_test.cpp pace_test.cpp placement_test.cpp preferences_test.cpp
-            project_test.cpp reasons_test.cpp recovery_test.cpp sandbox_test.cpp settings_files_test.cpp turns_test.cpp
-    PRIVATE sim_world host)
+    SOURCES chaos_test.cpp control_test.cpp crowded_test.cpp extras_test.cpp work_fetch_test.cpp host_trouble_test.cpp
+            account_manager_test.cpp orders_test.cpp anonymous_platform_test.cpp pace_test.cpp placement_test.cpp preferences_test.cpp
+            project_test.cpp reasons_test.cpp recovery_test.cpp sandbox_test.cpp settings_files_test.cpp preemption_test.cpp
+    PRIVATE sim_world settings)
 
 add_executable(soak soak.cpp)
 target_link_libraries(soak PRIVATE sim_world)

@@ -3,9 +3,9 @@
 
 #include <memory>
 
-#include "client/engine/control.h"
-#include "client/engine/ports/drivers.h"
-#include "client/engine/ports/processes.h"
+#include "client/core/engine/control.h"
+#include "client/core/ports/drivers.h"
+#include "client/core/ports/processes.h"
 #include "tests/sim/internet.h"
 
 namespace holdfast::sim {

@@ -1,7 +1,7 @@
 // The simulated computer's applications and supervisors.
 #include <algorithm>
 
-#include "client/policy/sandboxing.h"
+#include "client/core/policy/sandbox_settings.h"
 #include "tests/sim/breach.h"
 #include "tests/sim/computer.h"
 

@@ -3,9 +3,9 @@
 
 #include <set>
 
-#include "client/engine/ports/store.h"
-#include "client/engine/ports/workspace.h"
-#include "client/model/process_end.h"
+#include "client/core/model/process_exit.h"
+#include "client/core/ports/slots.h"
+#include "client/core/ports/store.h"
 #include "tests/sim/timeline.h"
 
 namespace holdfast::sim {

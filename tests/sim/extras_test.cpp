@@ -1,5 +1,5 @@
 // What passes between a host and its projects besides work: notices, preferences, trickles, kept files and moves.
-#include "client/policy/estimate.h"
+#include "client/core/policy/runtime_estimate.h"
 #include "tests/sim/scenario.h"
 
 namespace holdfast::sim {

@@ -1,7 +1,7 @@
 // Projects' servers, and the network between them and the client.
 #pragma once
 
-#include "client/engine/ports/servers.h"
+#include "client/core/ports/servers.h"
 #include "tests/sim/disk.h"
 
 namespace holdfast::sim {

@@ -1,8 +1,8 @@
 // Web sites besides schedulers, and the files that the client shares with other programs.
 #pragma once
 
-#include "client/engine/ports/archive.h"
-#include "client/engine/ports/sites.h"
+#include "client/core/ports/boinc_files.h"
+#include "client/core/ports/web_rpc.h"
 #include "tests/sim/internet.h"
 
 namespace holdfast::sim {

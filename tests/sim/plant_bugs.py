@@ -21,43 +21,43 @@ class Bug(NamedTuple):
 
 
 BUGS = [
-    Bug("a request's number is not synced", "engine/contacts.cpp",
+    Bug("a request's number is not synced", "engine/projects/scheduler_rpc.cpp",
         "if (!context_.save(Survives::a_power_cut)) return;", "if (!context_.save(Survives::a_kill)) return;"),
     Bug("an upload starts before the result is synced", "engine/context.cpp",
         "? Survives::a_kill : Survives::a_power_cut", "? Survives::a_kill : Survives::a_kill"),
-    Bug("a start is not recorded", "engine/launcher.cpp",
+    Bug("a start is not recorded", "engine/tasks/task_launcher.cpp",
         "edited.started = edited.running = true;", "edited.started = true;"),
-    Bug("a slot is not emptied for a new task", "engine/launcher.cpp",
+    Bug("a slot is not emptied for a new task", "engine/tasks/task_launcher.cpp",
         "prepare(plan, !task.started,", "prepare(plan, false,"),
-    Bug("a card takes one task too many", "policy/rooms.cpp",
+    Bug("a card takes one task too many", "policy/schedule/device_allocator.cpp",
         "room.setting) > whole_card ||", "room.setting) > 2 * whole_card ||"),
-    Bug("a request leaves out tasks that are uploading", "engine/request.cpp",
+    Bug("a request leaves out tasks that are uploading", "engine/projects/build_request.cpp",
         "if (task.project != project) continue;",
         "if (task.project != project || task.stage == Stage::uploading) continue;"),
-    Bug("outputs are not collected", "engine/aftermath.cpp", "options{!failure,", "options{false,"),
-    Bug("an idle card is said to be full", "policy/rooms.cpp",
+    Bug("outputs are not collected", "engine/tasks/exit_handler.cpp", "options{!failure,", "options{false,"),
+    Bug("an idle card is said to be full", "policy/schedule/device_allocator.cpp",
         "value_or(Reason{Why::no_tasks})", "value_or(Reason{Why::card_full})"),
-    Bug("a paused card is said to be wanted by its user", "policy/cards.cpp",
+    Bug("a paused card is said to be wanted by its user", "policy/device_eligibility.cpp",
         "about(Why::card_paused,", "about(Why::card_wanted,"),
-    Bug("a project that is barred from new work is said to have had none", "policy/fetch.cpp",
+    Bug("a project that is barred from new work is said to have had none", "policy/work_fetch/work_fetch.cpp",
         "if (project.no_new_work) return Reason{Why::no_new_work,",
         "if (project.no_new_work) return Reason{Why::project_had_no_work,"),
-    Bug("a card that is out is never tested again", "engine/fleet.cpp",
+    Bug("a card that is out is never tested again", "engine/devices/device_health.cpp",
         "(work_waits ? interval : interval * 10)", "(work_waits ? interval : interval * 10) * 1e9"),
-    Bug("a full disk goes unnoticed", "policy/disk.cpp",
+    Bug("a full disk goes unnoticed", "policy/disk_limits.cpp",
         "if (total_bytes <= 0) return", "if (total_bytes >= 0) return"),
-    Bug("a portal's answer is believed", "policy/transfer_failure.cpp",
+    Bug("a portal's answer is believed", "policy/recovery/download_failure.cpp",
         "return answers.retried_since && answers.last >= earliest_last_answer(answers);", "return answers.count > 0;"),
-    Bug("three outages convict a task", "policy/outages.cpp",
+    Bug("three outages convict a task", "policy/recovery/driver_reset_trials.cpp",
         "return attempts.suspicion >= enough_suspicion;", "return is_suspect(attempts);"),
-    Bug("rot is blamed on the task", "policy/failure.cpp", "most_repairs = 5;", "most_repairs = 0;"),
-    Bug("a failed transfer is never tried again", "policy/contact.cpp",
+    Bug("rot is blamed on the task", "policy/recovery/task_failure.cpp", "most_repairs = 5;", "most_repairs = 0;"),
+    Bug("a failed transfer is never tried again", "policy/work_fetch/rpc_backoff.cpp",
         "doubled(60s, failures, 6h)", "doubled(9999h, failures, 9999h)"),
 ]
 
 
 def build_with(bug: Bug, folder: Path) -> Path:
-    source = ROOT / "client" / bug.file
+    source = ROOT / "client/core" / bug.file
     text = source.read_text()
     if text.count(bug.right) != 1:
         sys.exit(f"{bug.file} no longer holds `{bug.right}` once")

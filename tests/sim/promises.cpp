@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "client/policy/cards.h"
+#include "client/core/policy/device_eligibility.h"
 #include "tests/sim/breach.h"
 
 namespace holdfast::sim {

@@ -4,7 +4,7 @@
 
 #include <tuple>
 
-#include "tests/sim/grounds.h"
+#include "tests/sim/reason_checks.h"
 
 namespace holdfast::sim {
 

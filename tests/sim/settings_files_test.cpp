@@ -1,5 +1,5 @@
 // The engine under the real reader of settings files, while an editor is writing them.
-#include "client/host/settings_files.h"
+#include "client/adapters/settings/settings_files.h"
 
 #include "tests/sim/scenario.h"
 #include "tests/support/places.h"

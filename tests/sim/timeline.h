@@ -5,7 +5,7 @@
 #include <map>
 #include <random>
 
-#include "client/engine/ports/machine.h"
+#include "client/core/ports/machine.h"
 
 namespace holdfast::sim {
 

@@ -1,7 +1,8 @@
 // The shipped engine in a simulated world, with its promises checked after each of its turns.
 #pragma once
 
-#include "client/engine/engine.h"
+#include "client/core/engine/engine.h"
+#include "client/core/engine/services.h"
 #include "tests/sim/breach.h"
 #include "tests/sim/computer.h"
 #include "tests/sim/outside.h"

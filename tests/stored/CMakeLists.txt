@@ -1,4 +1,4 @@
-holdfast_library(stored_samples SOURCES samples.cpp ../client/project/toy_site.cpp PUBLIC project store wire test_support GTest::gtest)
+holdfast_library(stored_samples SOURCES samples.cpp ../client/programs/local_project/toy_site.cpp PUBLIC local_project store formats test_support GTest::gtest)
 add_dependencies(stored_samples holdfast-project)
 
 holdfast_test(stored_test SOURCES client_database_test.cpp local_project_test.cpp PRIVATE stored_samples)

@@ -1,9 +1,9 @@
 // Databases as each release of the client wrote them.
 #include <gmock/gmock.h>
 
-#include "client/store/rows.h"
-#include "client/store/sqlite.h"
-#include "client/store/store.h"
+#include "client/adapters/store/rows.h"
+#include "client/adapters/store/sqlite.h"
+#include "client/adapters/store/store.h"
 #include "tests/stored/samples.h"
 #include "tests/support/places.h"
 #include "tests/support/state_dump.h"

@@ -1,10 +1,10 @@
 // The local project's directory, as each release left it.
 #include <gmock/gmock.h>
 
-#include "client/project/face.h"
-#include "client/project/store.h"
-#include "client/wire/crypto.h"
-#include "tests/client/project/toy_site.h"
+#include "client/adapters/local_jobs/job_list.h"
+#include "client/adapters/local_jobs/store.h"
+#include "client/formats/protocol/crypto.h"
+#include "tests/client/programs/local_project/toy_site.h"
 
 namespace holdfast::test {
 namespace {

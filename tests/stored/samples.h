@@ -1,7 +1,7 @@
 // What the fixtures of the client's database hold. Once a fixture is committed, its sample never changes.
 #pragma once
 
-#include "client/engine/ports/store.h"
+#include "client/core/ports/store.h"
 
 namespace holdfast::test {
 

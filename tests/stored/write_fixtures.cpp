@@ -3,9 +3,9 @@
 
 #include <csignal>
 
-#include "client/store/sqlite.h"
-#include "client/store/store.h"
-#include "tests/client/project/toy_site.h"
+#include "client/adapters/store/sqlite.h"
+#include "client/adapters/store/store.h"
+#include "tests/client/programs/local_project/toy_site.h"
 #include "tests/stored/samples.h"
 
 namespace holdfast::test {

@@ -5,7 +5,7 @@
 
 #include <array>
 
-#include "client/engine/control.h"
+#include "client/core/engine/control.h"
 
 namespace holdfast::test {
 

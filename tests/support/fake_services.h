@@ -3,8 +3,8 @@
 
 #include <utility>
 
-#include "client/engine/services.h"
-#include "client/loop/loop.h"
+#include "client/core/engine/services.h"
+#include "client/io/loop/loop.h"
 
 namespace holdfast::test {
 

@@ -1,7 +1,7 @@
 // Shows stored records as text, cell by cell, so that a test can compare all of them.
 #pragma once
 
-#include "client/store/rows.h"
+#include "client/adapters/store/rows.h"
 
 namespace holdfast::test {
 

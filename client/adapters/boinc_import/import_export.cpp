@@ -1,0 +1,267 @@
+#include "client/adapters/boinc_import/import_export.h"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "api/base/plural.h"
+#include "api/base/text.h"
+#include "client/adapters/boinc_import/app_info_fit.h"
+#include "client/adapters/boinc_import/directory_lock.h"
+#include "client/adapters/boinc_import/state_files.h"
+#include "client/adapters/slots/directories.h"
+#include "client/adapters/store/repair.h"
+#include "client/adapters/store/store.h"
+#include "client/core/model/containers.h"
+#include "client/formats/boinc_state/side_files.h"
+#include "client/formats/protocol/crypto.h"
+
+namespace holdfast {
+namespace {
+
+// Our folder in the data directory, and what is in it.
+constexpr const char* folder_name = "handover";
+constexpr const char* imported_name = "imported";
+constexpr const char* exported_name = "exported";
+constexpr const char* remainder_name = "remainder.xml";
+constexpr const char* receipt_name = "receipt";  // from an export until the next start: its digest, and the venue
+
+// More requests than the stock client could have made since it last but one wrote its state. Servers mind no gap.
+constexpr int unrecorded_requests = 100;
+
+Status make_folder(const Path& folder) {
+    if (::mkdir(folder.c_str(), 0700) != 0 && errno != EEXIST) return fail_errno("cannot create {}", folder.native());
+    return {};
+}
+
+// It covers our state too, so that a database that has been lost or put back is not taken for the export's source.
+std::string digest_of(const StockFiles& files, const State& state) {
+    Md5 md5;
+    md5.update(files.state);
+    for (const auto& [name, bytes] : files.accounts) md5.update(bytes);
+    for (const auto& [id, project] : state.projects)
+        md5.update(fmt::format("{} {} {}\n", project.url, project.host_id, project.rpc_seqno));
+    md5.update(fmt::format("{} {}", state.client.cross_project_id, state.tasks.size()));
+    return md5.finish();
+}
+
+std::string some_of(std::vector<std::string> names) {
+    constexpr std::size_t most = 20;
+    const std::size_t all = names.size();
+    names.resize(std::min(all, most));
+    return join(names, ", ") + (all > most ? fmt::format(" and {} more", all - most) : "");
+}
+
+int slots_in_use(const State& state) {
+    int slots = 0;
+    for (const auto& [id, task] : state.tasks) slots = std::max(slots, task.slot.value_or(-1) + 1);
+    return slots;
+}
+
+class Taker {
+public:
+    Taker(const Path& directory, Store& store, Now now, const FindCards& find_cards)
+        : directory_(directory), folder_(directory / folder_name), store_(store), now_(now), find_cards_(find_cards) {}
+
+    Result<HandoverNotes> run(std::optional<State>* unchanged) {
+        auto found = find_stock_files(directory_);
+        if (!found) return refuse(found.error());
+        const std::string receipt = read_plain_file(folder_ / receipt_name).value_or("");
+        const auto lines = split(receipt, '\n');
+        if (lines.size() > 1) venue_ = lines[1];
+
+        // So it is after a kill, and in a new directory.
+        const bool nothing_there =
+            found->files.accounts.empty() &&
+            (found->state_name.empty() || (found->fell_back() && found->stems_from_placeholder()));
+        Result<State> state = nothing_there ? State() : store_.load(now_);
+        if (!state) return fail(state);
+        const bool own = !nothing_there && !receipt.empty() && !found->fell_back() &&
+                         lines.front() == digest_of(found->files, *state);
+        if (!nothing_there && !own) state = import_state(*found, *state, !receipt.empty());
+        if (!state) return fail(state);
+
+        Status status = make_folder(folder_);
+        if (status) status = upgrade_remainder(nothing_there ? nullptr : &*state);
+        if (status && venue_) status = set_venue_in_preferences(directory_, *venue_);
+        if (status && (!nothing_there || found->state_name.empty()))
+            status = withdraw_stock_files(directory_, own ? folder_ / exported_name : Path(), slots_in_use(*state));
+        if (status) status = remove_plain_file(folder_ / receipt_name);
+        if (!status) return fail(status);
+        collect_loose_files(directory_, *state);
+        bar_stock_client(directory_, true);
+        if (own && unchanged) *unchanged = std::move(*state);
+        return std::move(notes_);
+    }
+
+private:
+    Failure refuse(const Error& error) const {
+        return fail("cannot take over from BOINC in {}: {}. Nothing has been changed", directory_.native(),
+                    error.message);
+    }
+
+    // The database comes first, so this is safe to repeat.
+    Status upgrade_remainder(State* loaded) const {
+        const std::string bytes = read_plain_file(folder_ / remainder_name).value_or("");
+        if (!contains(bytes, "total_duration") && !contains(bytes, "cpid_time")) return {};
+        Result<State> state = loaded ? *loaded : store_.load(now_);
+        if (!state) return fail(state);
+        Remainder remainder = read_remainder_file(bytes);
+        if (!adopt_remainder(remainder, *state)) return {};
+        if (Status saved = store_.commit(*state, replacing(*state, *state), Survives::a_power_cut, now_); !saved)
+            return saved;
+        if (loaded) *loaded = std::move(*state);
+        return write_file(folder_ / remainder_name, write_remainder_file(remainder), Sync::yes, secret_mode);
+    }
+
+    Result<State> import_state(const FoundFiles& found, const State& ours, bool was_exported) {
+        auto theirs = read_stock_state(found.files, now_);
+        if (!theirs) return refuse(theirs.error());
+        const Provenance provenance{
+            !found.state_name.empty() && !found.stems_from_placeholder(), [&](const Project& project) {
+                return was_exported || !entry_exists(project_path(directory_, directory_name(project.url)));
+            }};
+        Merged merged = merge_states(ours, theirs->state, provenance);
+        if (found.fell_back() && provenance.describes_host) {
+            for (const ProjectId id : merged.taken) merged.state.projects.at(id).rpc_seqno += unrecorded_requests;
+            notes_.push_back({"client_state.xml is damaged or missing, so " + found.state_name + " was read instead",
+                              Severity::notice});
+        }
+        const auto restarted = gather_loose_state(directory_, merged, find_cards_);
+        if (merged.host_taken) venue_ = theirs->extras.venue;
+
+        Status status = make_folder(folder_);
+        if (status && (provenance.describes_host || !merged.taken.empty() || !merged.stale.empty()))
+            status = keep_aside(std::move(theirs->extras.remainder), merged);
+        if (status) status = store_.commit(merged.state, replacing(ours, merged.state), Survives::a_power_cut, now_);
+        if (!status) return fail(status);
+        tell(merged, restarted);
+        return std::move(merged.state);
+    }
+
+    Status keep_aside(Remainder remainder, const Merged& merged) const {
+        if (Status kept = back_up_stock_files(directory_, folder_ / imported_name); !kept) return kept;
+        if (merged.taken.size() < merged.state.projects.size())
+            remainder.merge(read_remainder_file(read_plain_file(folder_ / remainder_name).value_or("")));
+        return write_file(folder_ / remainder_name, write_remainder_file(remainder), Sync::yes, secret_mode);
+    }
+
+    void tell(const Merged& merged, const std::vector<std::string>& restarted) {
+        const auto list = [&](const std::vector<std::string>& names, std::string_view words, Severity severity) {
+            if (!names.empty()) notes_.push_back({fmt::format("{}: {}", words, some_of(names)), severity});
+        };
+        if (!merged.taken.empty()) {
+            notes_.push_back({fmt::format("Took over from BOINC, and now holding {}. Its state is kept in {}/{}",
+                                          describe_holdings(merged.state), folder_name, imported_name)});
+        }
+        list(merged.stale, "client_state.xml is older than what Holdfast knows of these projects, and was not used",
+             Severity::notice);
+        for (const ProjectId id : merged.taken) {
+            const Project& project = merged.state.projects.at(id);
+            if (!project.authenticator.empty()) continue;
+            notes_.push_back(
+                {fmt::format("{} is missing, so the account key for {} is not known. Its tasks are kept, but "
+                             "it cannot be contacted until you run `holdfast attach {}`, or put that file "
+                             "back and restart",
+                             account_file_name(project.url), project.title(), project.url),
+                 Severity::notice});
+        }
+        list(merged.detached, "BOINC has detached from these projects", Severity::info);
+        list(restarted, "The slots of these tasks have been emptied, so they start again", Severity::notice);
+        std::vector<std::string> waiting;
+        for (const Task* task : unfinished_container_tasks(merged.state)) waiting.push_back(task->spec.name);
+        list(waiting,
+             "These tasks need a container or a virtual machine, which Holdfast cannot provide. They wait, and BOINC "
+             "can finish them",
+             Severity::notice);
+    }
+
+    const Path& directory_;
+    Path folder_;
+    Store& store_;
+    Now now_;
+    const FindCards& find_cards_;
+    std::optional<std::string> venue_;
+    HandoverNotes notes_;
+};
+
+}  // namespace
+
+Status check_not_migrating(const Path& directory) {
+    for (const auto& [name, flag] : {std::pair{incoming_name, ""}, {outgoing_name, " --undo"}}) {
+        if (entry_exists(directory / name))
+            return fail("`holdfast migrate{}` has not finished with {}; run it again", flag, directory.native());
+    }
+    return {};
+}
+
+Result<HandoverNotes> take_baton(const Path& directory, Store& store, Now now, const FindCards& find_cards,
+                                 std::optional<State>* unchanged) {
+    return Taker(directory, store, now, find_cards).run(unchanged);
+}
+
+Result<HandoverNotes> give_baton(const Path& directory, const State& state, Now now) {
+    const Path folder = directory / folder_name;
+    const StockExtras extras{venue_in_preferences(directory),
+                             read_remainder_file(read_plain_file(folder / remainder_name).value_or(""))};
+    HandoverNotes notes;
+    const auto [fitted, doomed] = fitted_to_app_infos(directory, state);
+    if (!doomed.empty()) {
+        notes.push_back(
+            {"BOINC would discard these tasks, because app_info.xml lists no program for them: " + some_of(doomed),
+             Severity::notice});
+    }
+    for (const auto& [id, project] : state.projects) {
+        if (!project.authenticator.empty()) continue;
+        notes.push_back({"BOINC would discard this project, because its account key is missing: " + project.title(),
+                         Severity::notice});
+    }
+    const StockFiles files = write_stock_state(fitted ? *fitted : state, extras, now);
+
+    Status status = make_folder(folder);
+    if (status) status = write_file(folder / receipt_name, digest_of(files, state) + '\n' + extras.venue, Sync::yes);
+    if (status) status = scatter_loose_state(directory, state);
+    if (status) status = set_venue_in_preferences(directory, "");
+    if (status) status = publish_stock_files(directory, files);
+    if (!status) {
+        return fail(
+            "could not write the state for BOINC: {}. Holdfast has lost nothing, and `holdfast export` tries again",
+            status.error().message);
+    }
+    bar_stock_client(directory, false);
+    return notes;
+}
+
+Result<HandoverNotes> export_directory(const Path& directory) {
+    if (const Status whole = check_not_migrating(directory); !whole) return fail(whole);
+    const auto repaired = repair_store(directory);
+    if (!repaired) return fail(repaired);
+    const auto store = open_store(directory);
+    if (!store) return fail(store);
+    const Now now{mono_now(), wall_now()};
+    auto notes = take_baton(directory, **store, now);
+    if (!notes) return notes;
+    if (*repaired) notes->push_back({**repaired, Severity::notice});
+    const auto state = (*store)->load(now);
+    if (!state) return fail(state);
+    auto more = give_baton(directory, *state, now);
+    if (!more) return more;
+    notes->insert(notes->end(), more->begin(), more->end());
+    notes->push_back(
+        {fmt::format("Wrote {} with {}", (directory / stock_state_name).native(), describe_holdings(*state))});
+    return notes;
+}
+
+std::string describe_holdings(const State& state) {
+    return counted(state.projects.size(), "project") + " and " + counted(state.tasks.size(), "task");
+}
+
+std::vector<const Task*> unfinished_container_tasks(const State& state) {
+    std::vector<const Task*> tasks;
+    for (const auto& [id, task] : state.tasks) {
+        if (!task.outcome && needs_container(state.versions.at(task.version).spec)) tasks.push_back(&task);
+    }
+    return tasks;
+}
+
+}  // namespace holdfast

@@ -1,0 +1,33 @@
+// The stock state file as a baton: whoever holds it may speak to the projects. The caller holds the directory's lock.
+#pragma once
+
+#include "client/adapters/boinc_import/side_files.h"
+
+namespace holdfast {
+
+struct HandoverNote {
+    std::string text;
+    Severity severity = Severity::info;
+};
+
+using HandoverNotes = std::vector<HandoverNote>;
+
+// Comes before the database is opened, since that would make one in place of the one that is being moved.
+Status check_not_migrating(const Path& directory);
+
+// Imports the stock client's state unless it is our last export, and takes it away. If it cannot be read, nothing is
+// changed. Safe to repeat after a crash, as is the next. If it has loaded the store and had nothing to add, it
+// leaves that state in `unchanged`.
+Result<HandoverNotes> take_baton(const Path& directory, Store& store, Now now, const FindCards& find_cards = {},
+                                 std::optional<State>* unchanged = nullptr);
+
+// No server may be spoken to from then on.
+Result<HandoverNotes> give_baton(const Path& directory, const State& state, Now now);
+
+// Both in turn, for a directory in which no client is running.
+Result<HandoverNotes> export_directory(const Path& directory);
+
+std::string describe_holdings(const State& state);  // "2 projects and 14 tasks"
+std::vector<const Task*> unfinished_container_tasks(const State& state);
+
+}  // namespace holdfast

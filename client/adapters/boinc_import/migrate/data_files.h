@@ -1,0 +1,18 @@
+// The projects, slots and records that go from one data directory to another. No link in them is followed.
+#pragma once
+
+#include "client/adapters/boinc_import/migrate/owner.h"
+
+namespace holdfast {
+
+Result<double> cargo_bytes(const OwnedDirectory& from);
+
+// Into `to`'s folder for what is incoming, which is made anew. The state and the accounts are left to the caller.
+Status copy_cargo(const OwnedDirectory& from, const OwnedDirectory& to);
+
+Status remove_cargo(const OwnedDirectory& from);
+
+// Moves the cargo and the accounts from that folder into the directory itself.
+Status unpack_cargo(const OwnedDirectory& to);
+
+}  // namespace holdfast

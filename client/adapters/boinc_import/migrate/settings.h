@@ -1,0 +1,28 @@
+// Taking the settings files along. Debian links the stock client's into /etc, and no other link is followed.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "client/adapters/boinc_import/migrate/owner.h"
+
+namespace holdfast {
+
+struct SettingsPlace {
+    OwnedDirectory data;
+    Path linked_into;  // empty: no link is followed
+};
+
+struct CarriedSettings {
+    std::vector<std::pair<std::string, std::string>> files;  // name and bytes
+    std::vector<std::string> left;                           // a sentence for each that cannot be read
+};
+
+enum class WithPassword { no, yes };
+
+CarriedSettings read_carried_settings(const SettingsPlace& from, WithPassword password);
+
+// What they replace is kept as NAME.previous.
+Status write_carried_settings(const SettingsPlace& to, const CarriedSettings& settings);
+
+}  // namespace holdfast

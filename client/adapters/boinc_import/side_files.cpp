@@ -1,0 +1,223 @@
+#include "client/adapters/boinc_import/side_files.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "api/channel/init_data.h"
+#include "api/channel/slot_files.h"
+#include "client/adapters/boinc_import/state_files.h"
+#include "client/adapters/slots/directories.h"
+#include "client/adapters/supervision/linux/supervisor_protocol.h"
+#include "client/core/model/file_rules.h"
+#include "client/formats/boinc_state/side_files.h"
+#include "client/formats/protocol/account_manager.h"
+#include "client/formats/protocol/global_prefs.h"
+#include "client/formats/protocol/statistics.h"
+
+namespace holdfast {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* preferences_name = "global_prefs.xml";
+constexpr const char* traffic_name = "daily_xfer_history.xml";
+
+// Applications can write most of these files, and none is worth refusing the rest of the state for.
+std::string contents(const Path& path) {
+    constexpr std::size_t largest_file = std::size_t{8} << 20;
+    const auto file = open_regular(path, O_RDONLY);
+    return file ? read_all(*file, largest_file).value_or("") : "";
+}
+
+Path home_of(const Path& directory, const Project& project) {
+    return project_path(directory, directory_name(project.url));
+}
+
+std::map<Path, Trickle> trickle_files(const Path& home) {
+    std::map<Path, Trickle> found;
+    std::error_code error;
+    for (fs::directory_iterator entry(home, error), end; !error && entry != end; entry.increment(error)) {
+        if (auto trickle = trickle_named(entry->path().filename().native())) found[entry->path()] = std::move(*trickle);
+    }
+    return found;
+}
+
+void gather_for_project(const Path& directory, Project& project) {
+    const std::string name = directory_name(project.url);
+    auto history = read_statistics_file(contents(directory / fmt::format("statistics_{}.xml", name)));
+    if (!history.empty()) project.credit_history = std::move(history);
+    auto feeds = read_feeds_file(contents(directory / "notices" / fmt::format("feeds_{}.xml", name)));
+    if (!feeds.empty()) project.feeds = std::move(feeds);
+    for (auto& [path, trickle] : trickle_files(home_of(directory, project))) {
+        trickle.body = contents(path);
+        if (!trickle.body.empty()) project.trickles.push_back(std::move(trickle));
+    }
+    std::stable_sort(project.trickles.begin(), project.trickles.end(),
+                     [](const Trickle& a, const Trickle& b) { return a.time < b.time; });
+}
+
+// Files that cannot be read are left for the engine, which says so.
+void gather_for_host(const Path& directory, ClientRecord& client) {
+    auto traffic = read_traffic_file(contents(directory / traffic_name));
+    if (!traffic.empty()) client.traffic = std::move(traffic);
+    if (!entry_exists(directory / "acct_mgr_url.xml")) client.manager = {};
+    auto filed =
+        read_manager_files({contents(directory / "acct_mgr_url.xml"), contents(directory / "acct_mgr_login.xml")});
+    if (!filed || !has_login(*filed)) return;
+    if (filed->url == client.manager.url) {
+        filed->feeds = client.manager.feeds;
+        filed->credit = client.manager.credit;
+        filed->recent_credit = client.manager.recent_credit;
+    }
+    client.manager = std::move(*filed);
+}
+
+class SlotSurvey {
+public:
+    SlotSurvey(const Path& directory, const FindCards& find_cards) : directory_(directory), find_cards_(find_cards) {}
+
+    // Returns false if the slot no longer holds the task's work.
+    bool examine(Task& task, const Usage& usage, bool from_stock) {
+        const Path slot = slot_path(directory_, task.slot.value_or(0));
+        const std::string init_data = contents(slot / slot_file::init_data);
+        const auto noted = read_slot_state(contents(slot / "boinc_task_state.xml"));
+        std::string owner = task_in_init_data(init_data);
+        if (owner.empty() && noted) owner = noted->task;
+        std::error_code error;
+        const bool holds_it =
+            owner.empty() ? from_stock && !fs::is_empty(slot, error) && !error : owner == task.spec.name;
+        if (!holds_it || !taken_.insert(task.slot.value_or(0)).second) return false;
+        if (!from_stock) return true;
+
+        if (noted && noted->task == task.spec.name && noted->saved.elapsed > task.saved.elapsed)
+            task.saved = noted->saved;
+        // It finished after the stock client had gone. The engine judges it as it does a task that outlived us.
+        task.running = read_finish_status(slot).has_value();
+        if (task.running) (void)remove_plain_file(slot / EndRecord::file_name);
+        if (usage.on_cards() && usage.cards <= 1 && task.saved.elapsed > Seconds()) find_home(task, init_data);
+        return true;
+    }
+
+private:
+    void find_home(Task& task, const std::string& init_data) {
+        const auto given = read_assigned_device(init_data);
+        if (!given || !find_cards_) return;
+        // Only we write these, and the number beside them counts the cards that the task could see.
+        const bool ours = !given->gpu_uuid.empty() || !given->gpu_pci_address.empty();
+        if (ours && !task.home.empty()) return;
+        if (!cards_) cards_ = find_cards_();
+        for (const Card& card : *cards_) {
+            const bool same = ours ? card.uuid == given->gpu_uuid && card.pci_address == given->gpu_pci_address
+                                   : card.stock_number == given->gpu_device_num;
+            if (same && card.resource == given->gpu_type) task.home = {card.id};
+        }
+    }
+
+    const Path& directory_;
+    const FindCards& find_cards_;
+    std::optional<std::vector<Card>> cards_;
+    std::set<int> taken_;
+};
+
+std::string our_part(const File& file) {
+    return fmt::format("{}/{}", parts_directory, file.spec.name);
+}
+
+std::string stock_part(const File& file) {
+    return file.spec.name + (file.spec.download_gzipped ? ".gzt" : "");
+}
+
+// Only a plain file of fewer bytes than `below`, and never onto another. If this fails, the download starts again.
+void move_part(const Path& home, const std::string& from, const std::string& to, double below) {
+    struct stat facts{};
+    if (::lstat((home / from).c_str(), &facts) != 0 || !S_ISREG(facts.st_mode)) return;
+    const auto root = open_file(home, O_RDONLY | O_DIRECTORY);
+    if (!root || static_cast<double>(facts.st_size) >= below || entry_exists(home / to)) return;
+    const auto source = find_place(*root, from, Parents::existing);
+    const auto target = find_place(*root, to, Parents::create);
+    if (source && target)
+        ::renameat(source->directory.get(), source->name.c_str(), target->directory.get(), target->name.c_str());
+}
+
+Status scatter_trickles(const Path& home, const Project& project) {
+    std::set<std::string> names;
+    for (Trickle trickle : project.trickles) {
+        std::replace(trickle.task.begin(), trickle.task.end(), '/', '_');
+        while (!names.insert(trickle_file_name(trickle)).second) trickle.time += Seconds(1);
+        Status written = make_directories(home);
+        if (written) written = write_file(home / trickle_file_name(trickle), trickle.body, Sync::yes);
+        if (!written) return written;
+    }
+    return {};
+}
+
+}  // namespace
+
+std::vector<std::string> gather_loose_state(const Path& directory, Merged& merged, const FindCards& find_cards) {
+    State& state = merged.state;
+    if (merged.host_taken) gather_for_host(directory, state.client);
+    for (const ProjectId id : merged.taken) gather_for_project(directory, state.projects.at(id));
+
+    std::vector<std::string> restarted;
+    SlotSurvey survey(directory, find_cards);
+    for (const bool from_stock : {true, false}) {
+        for (auto& [id, task] : state.tasks) {
+            if (!task.slot || merged.taken.contains(task.project) != from_stock) continue;
+            if (task.started && survey.examine(task, state.versions.at(task.version).spec.usage, from_stock)) continue;
+            if (task.started) restarted.push_back(task.spec.name);
+            task.slot.reset();
+            task.started = task.running = false;
+            task.saved = {};
+        }
+    }
+    return restarted;
+}
+
+void collect_loose_files(const Path& directory, const State& state) {
+    for (const auto& [id, project] : state.projects) {
+        for (const auto& [path, trickle] : trickle_files(home_of(directory, project))) (void)remove_plain_file(path);
+    }
+    for (const auto& [id, file] : state.files) {
+        if (!awaits_download(file)) continue;
+        // One that has its full size stays, and is checked where it is.
+        move_part(home_of(directory, state.projects.at(file.project)), stock_part(file), our_part(file),
+                  file.spec.bytes > 0 ? file.spec.bytes : 1e300);
+    }
+}
+
+Status scatter_loose_state(const Path& directory, const State& state) {
+    for (const auto& [id, project] : state.projects) {
+        if (Status written = scatter_trickles(home_of(directory, project), project); !written) return written;
+    }
+    // The stock client could take a part for the whole if it did not know the size.
+    for (const auto& [id, file] : state.files) {
+        if (awaits_download(file))
+            move_part(home_of(directory, state.projects.at(file.project)), our_part(file), stock_part(file),
+                      file.spec.bytes);
+    }
+    // We have judged that end, and decided to run the task again. The stock client would report it.
+    for (const auto& [id, task] : state.tasks) {
+        if (task.slot && !task.running) (void)remove_plain_file(slot_path(directory, *task.slot) / slot_file::finish);
+    }
+    if (state.client.traffic.empty()) return {};
+    xml::Writer out;
+    write_daily_traffic(out, state.client.traffic);
+    return write_file(directory / traffic_name, out.take());
+}
+
+std::string venue_in_preferences(const Path& directory) {
+    return read_web_preferences(contents(directory / preferences_name)).value_or(WebPreferences()).venue;
+}
+
+Status set_venue_in_preferences(const Path& directory, const std::string& venue) {
+    auto preferences = read_web_preferences(contents(directory / preferences_name));
+    if (!preferences || preferences->venue == venue) return {};
+    preferences->venue = venue;
+    xml::Writer out;
+    write_web_preferences(out, *preferences, WithVenue::yes);
+    return write_file(directory / preferences_name, out.take(), Sync::yes);
+}
+
+}  // namespace holdfast

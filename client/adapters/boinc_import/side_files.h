@@ -1,0 +1,28 @@
+// The state that the stock client keeps outside its state file: in slots, in projects' directories and in small files.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "api/base/files.h"
+#include "client/adapters/boinc_import/merge.h"
+
+namespace holdfast {
+
+using FindCards = std::function<std::vector<Card>()>;
+
+// Adds it to what has been taken over. A task whose slot has been emptied, or given to another, starts again; gives
+// the names of those. Cards are looked for only if a task has a checkpoint that was made on one.
+std::vector<std::string> gather_loose_state(const Path& directory, Merged& merged, const FindCards& find_cards);
+
+// Once the state is ours, takes away the trickles and moves unfinished downloads to where we continue them.
+void collect_loose_files(const Path& directory, const State& state);
+
+Status scatter_loose_state(const Path& directory, const State& state);
+
+// We keep the host's venue in global_prefs.xml. The stock client sends that file to schedulers, which refuse it so.
+std::string venue_in_preferences(const Path& directory);
+Status set_venue_in_preferences(const Path& directory, const std::string& venue);
+
+}  // namespace holdfast

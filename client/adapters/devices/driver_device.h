@@ -1,0 +1,38 @@
+// What one driver says about one card.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "client/adapters/devices/probe_protocol.h"
+#include "client/core/model/card.h"
+
+namespace holdfast::device {
+
+struct Sighting {
+    std::string name;
+    std::string uuid;
+    std::string pci_address;
+    std::string driver_version;
+    std::uint64_t memory_bytes = 0;
+    bool exclusive_mode = false;
+    bool cpu = false;
+    int major = 0;  // NVIDIA's compute capability, as its OpenCL driver tells it
+    int minor = 0;
+    int lanes = 0;       // of one of AMD's compute units
+    std::string serial;  // by which ROCm's mask knows an AMD card
+    std::string node;    // the name of an NVIDIA card's file in /dev
+    std::optional<CudaInfo> cuda;
+    std::optional<OpenClInfo> opencl;
+};
+
+Record to_record(const Sighting& sighting);
+Sighting to_sighting(const Record& record);
+
+Resource resource_of(const Sighting& sighting);
+
+// Whether one driver, in two processes, means the same card. A position counts only where there is nothing better.
+bool same_card(const Sighting& a, const Sighting& b);
+
+}  // namespace holdfast::device

@@ -1,0 +1,199 @@
+#include "client/adapters/devices/find_view.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "api/base/text.h"
+#include "client/adapters/devices/visibility_masks.h"
+#include "client/adapters/supervision/linux/kernel_support.h"
+#include "client/adapters/supervision/linux/sandbox.h"
+
+namespace holdfast::device {
+namespace {
+
+// Environments to try, the narrowest first.
+std::vector<Changes> candidates(const ViewRequest& request) {
+    const auto& cards = request.cards;
+    const Changes by_uuid = masks_for(cards, MaskBy::uuid);
+    // CPU platforms stay if they can: some CPU applications use them.
+    if (cards.empty()) return {by_uuid, combined(by_uuid, no_icds())};
+
+    Changes platform;
+    const auto on_first_platform = [&](const KnownCard& known) {
+        return !known.opencl.empty() && known.opencl.front().icd == cards.front().opencl.front().icd;
+    };
+    if (std::all_of(cards.begin(), cards.end(), on_first_platform)) platform = only(cards.front().opencl.front().icd);
+
+    // In PCI order a number means the same to CUDA, to its mask, to nvidia-smi and to a script that sets this itself.
+    Changes lifted = no_masks(request.environment);
+    if (cards.front().card.resource == resource::nvidia) lifted["CUDA_DEVICE_ORDER"] = "PCI_BUS_ID";
+
+    std::vector<Changes> masks = {lifted};
+    if (request.numbering == Numbering::view) masks = {by_uuid, masks_for(cards, MaskBy::number), lifted};
+    std::vector<Changes> all;
+    for (const Changes& extra : {platform, Changes()}) {
+        for (const Changes& mask : masks) {
+            Changes candidate = combined(mask, extra);
+            if (std::find(all.begin(), all.end(), candidate) == all.end()) all.push_back(std::move(candidate));
+        }
+    }
+    return all;
+}
+
+const Sighting* among(const Report& report, const Sighting& wanted) {
+    for (const Sighting& sighting : report.sightings) {
+        if (same_card(sighting, wanted)) return &sighting;
+    }
+    return nullptr;
+}
+
+std::vector<std::string> nodes_of_others(const ViewRequest& request) {
+    std::vector<std::string> nodes;
+    if (landlock_abi() < least_landlock_abi) return nodes;
+    if (request.numbering == Numbering::host && !request.cards.empty()) return nodes;
+    for (const Path& node : card_nodes(request.root)) {
+        const auto owns = [&](const KnownCard& known) {
+            return std::count(known.nodes.begin(), known.nodes.end(), node.filename().native()) > 0;
+        };
+        if (std::none_of(request.cards.begin(), request.cards.end(), owns)) nodes.push_back(node);
+    }
+    return nodes;
+}
+
+struct Trial {
+    CardView view;
+    int excess = 0;  // how many devices it shows that it should not
+};
+
+class ViewSearch : public std::enable_shared_from_this<ViewSearch> {
+public:
+    ViewSearch(Prober& prober, ViewRequest request, Done<Result<CardView>> done)
+        : prober_(prober), request_(std::move(request)), done_(std::move(done)), candidates_(candidates(request_)) {
+        const auto& cards = request_.cards;
+        cuda_ = cards.empty() || std::any_of(cards.begin(), cards.end(), [](auto& known) { return known.cuda; });
+        opencl_ = cards.empty() ? request_.opencl : !cards.front().opencl.empty();
+    }
+
+    void try_next() { ask(candidates_[next_], {}, &ViewSearch::consider); }
+
+private:
+    void ask(const Changes& environment, const std::vector<std::string>& denied,
+             void (ViewSearch::*then)(const Report&, const Report&)) {
+        std::vector<Question> questions;
+        if (cuda_) questions.push_back({.api = Api::cuda, .environment = environment, .denied_nodes = denied});
+        if (opencl_) questions.push_back({.api = Api::opencl, .environment = environment, .denied_nodes = denied});
+        prober_.ask(questions, [self = shared_from_this(), then](const std::vector<Report>& reports) {
+            ((*self).*then)(self->cuda_ ? reports.front() : Report(), self->opencl_ ? reports.back() : Report());
+        });
+    }
+
+    void consider(const Report& cuda, const Report& opencl) {
+        Result<Trial> trial = judge(candidates_[next_], cuda, opencl);
+        if (!trial) error_ = trial.error();
+        if (trial && (!best_ || trial->excess < best_->excess)) best_ = std::move(*trial);
+        if (!trial && next_ == 0) narrowest_failed_ = true;
+        ++next_;
+        // A driver that came back in the middle of the search must not leave the task with a weak view for good.
+        if (next_ == candidates_.size() && best_ && std::exchange(narrowest_failed_, false)) {
+            candidates_.push_back(candidates_.front());
+        }
+        const bool hopeless = !request_.cards.empty() && (cuda.hung || opencl.hung);
+        if (next_ < candidates_.size() && !hopeless && !(best_ && best_->excess == 0)) return try_next();
+        if (!best_) return done_(Failure(error_));
+        note_open_cuda(best_->view);
+        CardView& view = best_->view;
+        view.denied_nodes = nodes_of_others(request_);
+        if (view.denied_nodes.empty() || request_.cards.empty()) return done_(std::move(view));
+        ask(view.environment, view.denied_nodes, &ViewSearch::confirm_denial);
+    }
+
+    // The numbers must be the same with and without it: `holdfast run`, and a project without a sandbox, deny nothing.
+    void confirm_denial(const Report& cuda, const Report& opencl) {
+        CardView& view = best_->view;
+        const Result<Trial> trial = judge(view.environment, cuda, opencl);
+        const auto numbers = [](const CardView& of) {
+            return std::tie(of.device_numbers, of.opencl_device_index, of.opencl_platform_index);
+        };
+        if (!trial || numbers(trial->view) != numbers(view)) {
+            view.denied_nodes.clear();
+            view.weakened += fmt::format("{}The other cards' device files stay open, because without them {}",
+                                         view.weakened.empty() ? "" : " ",
+                                         trial ? "the driver counts differently." : trial.error().message);
+        }
+        done_(std::move(view));
+    }
+
+    Result<Trial> judge(const Changes& environment, const Report& cuda, const Report& opencl) const {
+        Trial trial{.view = {.environment = environment}};
+        for (const KnownCard& known : request_.cards) {
+            const bool has_opencl = opencl_ && !known.opencl.empty();
+            const Sighting* in_cuda = known.cuda ? among(cuda, *known.cuda) : nullptr;
+            const Sighting* in_opencl = has_opencl ? among(opencl, known.opencl.front().sighting) : nullptr;
+            if (known.cuda && !in_cuda) return not_shown(known, "CUDA", cuda);
+            if (!in_opencl && (has_opencl || !in_cuda)) return not_shown(known, "OpenCL", opencl);
+            if (trial.view.device_numbers.empty() && in_opencl) {
+                trial.view.opencl_device_index = in_opencl->opencl->index;
+                trial.view.opencl_platform_index = in_opencl->opencl->platform_index;
+            }
+            trial.view.device_numbers.push_back(in_cuda ? in_cuda->cuda->ordinal : in_opencl->opencl->index);
+        }
+        count_excess(cuda, opencl, trial);
+        return trial;
+    }
+
+    void count_excess(const Report& cuda, const Report& opencl, Trial& trial) const {
+        const auto& cards = request_.cards;
+        const std::string platform = opencl_ && !cards.empty() ? cards.front().card.opencl->platform_name : "";
+        int other_cards = std::max(0, static_cast<int>(cuda.sightings.size()) - static_cast<int>(cards.size()));
+        int other_platforms = 0;
+        for (const Sighting& sighting : opencl.sightings) {
+            if (sighting.cpu) continue;
+            if (!cards.empty() && sighting.opencl->platform_name != platform) {
+                ++other_platforms;
+            } else if (std::none_of(cards.begin(), cards.end(), [&](const KnownCard& known) {
+                           return !known.opencl.empty() && same_card(known.opencl.front().sighting, sighting);
+                       })) {
+                ++other_cards;
+            }
+        }
+        if (request_.numbering == Numbering::host && !cards.empty()) other_cards = 0;
+        trial.excess = other_cards + other_platforms;
+
+        std::vector<std::string> reasons;
+        if (other_cards > 0) reasons.emplace_back("The driver's mask does not work, so other cards stay visible.");
+        if (other_platforms > 0) {
+            reasons.emplace_back("The OpenCL loader cannot be limited to one platform, so others stay visible.");
+        }
+        trial.view.weakened = join(reasons, " ");
+    }
+
+    void note_open_cuda(CardView& view) const {
+        if (request_.cards.empty() || request_.cards.front().card.resource != resource::amd) return;
+        if (!request_.nvidia_host || request_.numbering == Numbering::host || !view.weakened.empty()) return;
+        view.weakened = "NVIDIA cards stay visible to CUDA, because their mask would hide the AMD card from HIP too.";
+    }
+
+    static Failure not_shown(const KnownCard& known, const char* api, const Report& report) {
+        return fail("{} does not show the card {}.{}{}", api, known.card.id, report.fault.empty() ? "" : " ",
+                    report.fault);
+    }
+
+    Prober& prober_;
+    ViewRequest request_;
+    Done<Result<CardView>> done_;
+    std::vector<Changes> candidates_;
+    std::size_t next_ = 0;
+    bool cuda_ = false;
+    bool opencl_ = false;
+    bool narrowest_failed_ = false;
+    std::optional<Trial> best_;
+    Error error_;
+};
+
+}  // namespace
+
+void find_view(Prober& prober, ViewRequest request, Done<Result<CardView>> done) {
+    std::make_shared<ViewSearch>(prober, std::move(request), std::move(done))->try_next();
+}
+
+}  // namespace holdfast::device

@@ -1,0 +1,21 @@
+// Finds the narrowest environment in which a probe still sees a task's cards.
+#pragma once
+
+#include <vector>
+
+#include "client/adapters/devices/merge.h"
+
+namespace holdfast::device {
+
+struct ViewRequest {
+    std::vector<KnownCard> cards;
+    Numbering numbering = Numbering::view;
+    Environment environment;
+    bool opencl = true;        // whether OpenCL may be asked at all
+    bool nvidia_host = false;  // whether the host has NVIDIA cards
+    Path root = "/";           // holds dev/
+};
+
+void find_view(Prober& prober, ViewRequest request, Done<Result<CardView>> done);
+
+}  // namespace holdfast::device

@@ -1,0 +1,85 @@
+#include "client/adapters/devices/linux/hotplug.h"
+
+#include <linux/netlink.h>
+#include <sys/inotify.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "api/base/text.h"
+
+namespace holdfast::device {
+namespace {
+
+constexpr Seconds settle_time{0.25};
+
+Fd open_uevents() {
+    Fd link(socket(AF_NETLINK, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, NETLINK_KOBJECT_UEVENT));
+    const sockaddr_nl kernel_group{.nl_family = AF_NETLINK, .nl_groups = 1};
+    if (link && bind(link.get(), reinterpret_cast<const sockaddr*>(&kernel_group), sizeof kernel_group) != 0) return {};
+    return link;
+}
+
+bool is_card_node(std::string_view name) {
+    return name.starts_with("nvidia") || name.starts_with("renderD") || name == "dri" || name == "kfd";
+}
+
+}  // namespace
+
+bool concerns_cards(std::string_view uevent) {
+    bool change = false;
+    bool recovery = false;
+    bool card = false;
+    for (const std::string_view field : split(uevent, '\0')) {
+        change = change || field == "ACTION=change";
+        recovery =
+            recovery || field.starts_with("WEDGED=") || field.starts_with("RESET=") || field.starts_with("ERROR=");
+        const bool display =
+            field.starts_with("PCI_CLASS=3") && field.size() == std::string_view("PCI_CLASS=30000").size();
+        card = card || display || field == "SUBSYSTEM=drm" || field.starts_with("DEVPATH=/module/nvidia");
+    }
+    return card && (!change || recovery);  // most changes are monitors being plugged in
+}
+
+// Either source may be missing, as uevents are in a container. The engine also looks for itself while work waits.
+Hotplug::Hotplug(Loop& loop, Path root, Watch::Action changed)
+    : root_(std::move(root)),
+      nodes_(inotify_init1(IN_NONBLOCK | IN_CLOEXEC)),
+      uevents_(root_ == "/" ? open_uevents() : Fd()),
+      settle_(Watch::timer(loop, std::move(changed))) {
+    if (nodes_) nodes_watch_ = Watch::readable(loop, nodes_.get(), [this] { read_nodes(); });
+    if (uevents_) uevents_watch_ = Watch::readable(loop, uevents_.get(), [this] { read_uevents(); });
+    watch_directories();
+}
+
+// Not IN_ATTRIB: NVIDIA's libraries set the permissions of their nodes whenever they start, so each probe would
+// cause the next.
+void Hotplug::watch_directories() {
+    for (const char* directory : {"dev", "dev/dri"}) {
+        inotify_add_watch(nodes_.get(), (root_ / directory).c_str(), IN_CREATE | IN_DELETE | IN_MOVE);
+    }
+}
+
+void Hotplug::read_nodes() {
+    alignas(inotify_event) std::array<char, 4096> buffer{};
+    const ssize_t size = read(nodes_.get(), buffer.data(), buffer.size());
+    for (ssize_t at = 0; at < size;) {
+        const auto* event = reinterpret_cast<const inotify_event*>(&buffer[at]);
+        if ((event->mask & IN_Q_OVERFLOW) != 0 || (event->len > 0 && is_card_node(event->name))) note();
+        at += static_cast<ssize_t>(sizeof(inotify_event) + event->len);
+    }
+}
+
+void Hotplug::read_uevents() {
+    std::array<char, 8192> buffer{};
+    const ssize_t size = recv(uevents_.get(), buffer.data(), buffer.size(), 0);
+    if (size < 0 ? errno == ENOBUFS : concerns_cards({buffer.data(), static_cast<std::size_t>(size)})) note();
+}
+
+void Hotplug::note() {
+    watch_directories();
+    if (!settle_.pending()) settle_.fire_after(settle_time);
+}
+
+}  // namespace holdfast::device

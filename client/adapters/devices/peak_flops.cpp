@@ -1,0 +1,55 @@
+#include "client/adapters/devices/peak_flops.h"
+
+#include <fmt/core.h>
+
+#include "api/base/text.h"
+
+namespace holdfast::device {
+namespace {
+
+constexpr double guessed_flops = 100e9;
+
+// For one multiprocessor.
+int nvidia_flops_per_cycle(int major, int minor) {
+    if (major == 1) return 8 * 3;
+    int cores = 128;  // also for architectures newer than this code
+    if (major == 0 || major == 2) cores = major == 2 && minor == 0 ? 32 : 48;
+    if (major == 3) cores = 192;
+    if (major == 7 || ((major == 6 || major == 8) && minor == 0)) cores = 64;
+    return cores * 2;
+}
+
+double reckon(const Sighting& sighting) {
+    if (const auto& cuda = sighting.cuda) {
+        return 1e3 * cuda->clock_khz * cuda->multiprocessors * nvidia_flops_per_cycle(cuda->major, cuda->minor);
+    }
+    if (!sighting.opencl) return 0;
+    const OpenClInfo& opencl = *sighting.opencl;
+    const Resource kind = resource_of(sighting);
+    int per_cycle = contains(to_lower(kind), "qualcomm") ? 128 : 8;
+    if (kind == resource::nvidia) per_cycle = nvidia_flops_per_cycle(sighting.major, sighting.minor);
+    if (kind == resource::amd) per_cycle = sighting.lanes > 0 ? sighting.lanes * 2 : 80;
+    const double hertz = opencl.clock_mhz == 1 ? 1e9 : 1e6 * opencl.clock_mhz;  // 1 stands for unknown
+    return hertz * opencl.compute_units * per_cycle;
+}
+
+}  // namespace
+
+double peak_flops(const Sighting& sighting) {
+    return speed_warning(sighting).empty() ? reckon(sighting) : guessed_flops;
+}
+
+std::string speed_warning(const Sighting& sighting) {
+    const double flops = reckon(sighting);
+    const double megahertz = sighting.cuda     ? sighting.cuda->clock_khz / 1e3
+                             : sighting.opencl ? sighting.opencl->clock_mhz
+                                               : 0;
+    const bool odd_clock = (megahertz < 10 && (sighting.cuda || megahertz != 1)) || megahertz > 10'000;
+    if (!odd_clock && flops > 0 && flops <= 1e15) return {};
+    return fmt::format(
+        "its driver gives {}, so its speed is taken to be {:.0f} GFLOPS",
+        odd_clock ? fmt::format("a clock rate of {:.0f} MHz", megahertz) : "an impossible number of processors",
+        guessed_flops / 1e9);
+}
+
+}  // namespace holdfast::device

@@ -1,0 +1,83 @@
+#include "client/adapters/devices/unusable.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "api/base/text.h"
+#include "client/adapters/devices/visibility_masks.h"
+
+namespace holdfast::device {
+namespace {
+
+std::string name_of(const BusCard& card, const std::vector<Source>& sources) {
+    for (const Source& source : sources) {
+        for (const Sighting& sighting : source.unmasked) {
+            if (sighting.pci_address == card.address && !sighting.name.empty()) return sighting.name;
+        }
+    }
+    const char* maker = card.resource == resource::nvidia ? "NVIDIA" : card.resource == resource::amd ? "AMD" : "Intel";
+    return fmt::format("{} card {}", maker, card.model);
+}
+
+std::string kernel_step(const BusCard& card, const Path& root) {
+    if (card.kernel_driver.empty()) return "No kernel driver is bound to it.";
+    if (card.kernel_driver == "vfio-pci") return "It is set aside for a virtual machine (vfio-pci).";
+    if (card.kernel_driver == "nouveau") return "Its kernel driver is nouveau, and CUDA needs NVIDIA's own.";
+    std::vector<std::string> needed;
+    if (card.resource == resource::nvidia) needed = {"nvidiactl", "nvidia-uvm"};
+    if (card.resource == resource::amd) needed = {"kfd"};
+    for (const std::string& node : card.nodes) {
+        if (node.starts_with("renderD") && card.resource != resource::nvidia) needed.push_back("dri/" + node);
+    }
+    for (const std::string& node : needed) {
+        if (access((root / "dev" / node).c_str(), R_OK | W_OK) != 0 && (errno == EACCES || errno == EPERM)) {
+            return fmt::format("This account may not open /dev/{}. Add it to the group that owns that file.", node);
+        }
+    }
+    return {};
+}
+
+bool serves(const Source& source, const Resource& kind) {
+    if (source.api != Api::opencl) return source.api == Api::cuda && kind == resource::nvidia;
+    const std::string library = to_lower(source.icd.library);
+    if (kind == resource::nvidia) return false;  // whatever stops its OpenCL driver stops CUDA too
+    if (contains(library, "rusticl") || contains(library, "mesa")) return true;
+    return contains(library, kind == resource::amd ? "amd" : "igdrcl");
+}
+
+std::string driver_step(const BusCard& card, const std::vector<Source>& sources, const Search& search,
+                        const Environment& environment) {
+    const bool nvidia = card.resource == resource::nvidia;
+    if (!nvidia && !search.opencl) return "It needs OpenCL, which the option no_opencl switches off.";
+    const std::vector<std::string> masks = inherited_masks(environment, card.resource);
+    if (!masks.empty()) return fmt::format("No driver shows it while the environment sets {}.", join(masks, " and "));
+    bool installed = false;
+    for (const Source& source : sources) {
+        if (!serves(source, card.resource)) continue;
+        if (!source.report.fault.empty()) return source.report.fault;
+        installed = true;
+    }
+    if (!installed) return "No OpenCL driver for it is installed.";
+    return fmt::format("{} does not list it. The kernel's log may say why.", nvidia ? "CUDA" : "Its OpenCL driver");
+}
+
+}  // namespace
+
+std::vector<UnusableCard> unusable_cards(const std::vector<BusCard>& bus, const std::vector<Source>& sources,
+                                         const std::vector<Card>& cards, const Search& search,
+                                         const Environment& environment, const Path& root) {
+    std::vector<UnusableCard> unusable;
+    for (const BusCard& on_bus : bus) {
+        const auto may_be_it = [&](const Card& card) {
+            return card.pci_address == on_bus.address || (card.pci_address.empty() && card.resource == on_bus.resource);
+        };
+        if (std::any_of(cards.begin(), cards.end(), may_be_it)) continue;
+        std::string step = kernel_step(on_bus, root);
+        if (step.empty()) step = driver_step(on_bus, sources, search, environment);
+        unusable.push_back({on_bus.address, name_of(on_bus, sources), step});
+    }
+    return unusable;
+}
+
+}  // namespace holdfast::device

@@ -1,0 +1,50 @@
+#include "client/adapters/host/cpu_benchmark.h"
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <ctime>
+
+namespace holdfast {
+namespace {
+
+// CPU time, so that other programs on the host do not count.
+double thread_seconds() {
+    timespec now{};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return static_cast<double>(now.tv_sec) + 1e-9 * static_cast<double>(now.tv_nsec);
+}
+
+// Operations a second in four chains of multiplying and adding. Each step waits for the one before it, so a compiler
+// that vectorises gains nothing.
+template <class T>
+double rate(T factor) {
+    constexpr int steps = 50'000;
+    constexpr int operations_per_step = 8;
+    volatile T opaque = factor;
+    double best = 0;
+    for (int trial = 0; trial < 3; ++trial) {
+        const double start = thread_seconds();
+        double operations = 0;
+        double seconds = 0;
+        while (seconds < 0.01) {
+            const T k = opaque;
+            std::array<T, 4> x = {k, k + 1, k + 2, k + 3};
+            for (int i = 0; i < steps; ++i) x = {x[0] * k + 1, x[1] * k + 2, x[2] * k + 3, x[3] * k + 4};
+            opaque = x[0] + x[1] + x[2] + x[3];
+            opaque = factor;
+            operations += steps * operations_per_step;
+            seconds = thread_seconds() - start;
+        }
+        best = std::max(best, operations / seconds);
+    }
+    return best;
+}
+
+}  // namespace
+
+CpuSpeed measure_cpu_speed() {
+    return {rate(0.999), rate<std::uint64_t>(0x9e3779b97f4a7c15)};
+}
+
+}  // namespace holdfast

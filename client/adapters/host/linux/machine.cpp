@@ -1,0 +1,89 @@
+#include "client/adapters/host/linux/machine.h"
+
+#include "client/adapters/host/cpu_benchmark.h"
+#include "client/adapters/host/linux/activity.h"
+#include "client/adapters/host/linux/desktop_idleness.h"
+#include "client/adapters/host/linux/host_info.h"
+#include "client/adapters/host/linux/sleep_notices.h"
+
+namespace holdfast {
+namespace {
+
+class LinuxMachine final : public Machine {
+public:
+    LinuxMachine(Loop& loop, bool skip_benchmarks, Path root)
+        : loop_(loop), skip_benchmarks_(skip_benchmarks), root_(std::move(root)) {}
+
+    void listen(Listener& listener) override {
+        sleep_.emplace(loop_, [&listener](bool going) { going ? listener.going_to_sleep() : listener.woke(); });
+    }
+
+    void benchmark() override {
+        skip_benchmarks_ = false;
+        speed_.reset();
+    }
+
+    HostInfo describe() override {
+        HostInfo host = host_facts(root_);
+        if (skip_benchmarks_) return host;
+        if (!speed_) {
+            speed_ = measure_cpu_speed();
+            measured_ = wall_now();
+        }
+        host.cpu_flops = speed_->flops;
+        host.cpu_iops = speed_->iops;
+        host.benchmarked = measured_;
+        return host;
+    }
+
+    void ready_to_sleep() override {
+        if (sleep_) sleep_->ready();
+    }
+
+    void sense(const Senses& senses, Done<Sensed> done) override {
+        const auto answer = [this, senses, done = std::move(done)](std::optional<Seconds> desktop) {
+            done(look(senses, desktop));
+        };
+        if (!senses.input) {
+            soon_ = Watch::timer(loop_, [answer] { answer(std::nullopt); });
+            return soon_.fire_after(Seconds(0));
+        }
+        if (!desktop_) desktop_.emplace(loop_);
+        desktop_->ask(answer);
+    }
+
+    Seconds utc_offset(WallTime time) const override { return Seconds(utc_offset_seconds(time)); }
+
+private:
+    Sensed look(const Senses& senses, std::optional<Seconds> desktop) const {
+        Sensed sensed{.in_container = is_container(root_)};
+        if (senses.input) sensed.idle_for = terminal_silence(root_, senses.ignored_terminals, wall_now());
+        if (desktop) {
+            sensed.idle_for = std::min(*desktop, sensed.idle_for.value_or(*desktop));
+            sensed.idle_source = "the desktop, through logind, and terminals";
+        } else if (sensed.idle_for) {
+            sensed.idle_source = "terminals only, as no desktop reports to logind";
+        }
+        sensed.on_battery = senses.power && is_on_battery(root_);
+        if (senses.load) sensed.cpu = cpu_times(root_);
+        if (!senses.programs.empty()) sensed.programs = running_programs(root_, senses.programs);
+        return sensed;
+    }
+
+    Loop& loop_;
+    bool skip_benchmarks_;
+    Path root_;
+    std::optional<CpuSpeed> speed_;
+    WallTime measured_;
+    std::optional<SleepNotices> sleep_;
+    std::optional<DesktopIdleness> desktop_;
+    Watch soon_;
+};
+
+}  // namespace
+
+std::unique_ptr<Machine> make_machine(Loop& loop, bool skip_benchmarks, const Path& root) {
+    return std::make_unique<LinuxMachine>(loop, skip_benchmarks, root);
+}
+
+}  // namespace holdfast

@@ -1,0 +1,17 @@
+// The Machine port on Linux.
+#pragma once
+
+#include <memory>
+
+#include "api/base/files.h"
+#include "client/core/ports/machine.h"
+
+namespace holdfast {
+
+class Loop;
+
+// The first description measures the CPU, for 60 ms, unless that is skipped. The system bus is used once somebody
+// listens; DBUS_SYSTEM_BUS_ADDRESS names another. `root` holds dev/, proc/ and sys/.
+std::unique_ptr<Machine> make_machine(Loop& loop, bool skip_benchmarks, const Path& root = "/");
+
+}  // namespace holdfast

@@ -1,0 +1,56 @@
+#include "client/adapters/local_jobs/database.h"
+
+namespace holdfast::local {
+
+Database::Database(Path file, Access access, sql::Database database)
+    : file_(std::move(file)), access_(access), database_(std::move(database)) {}
+
+Result<Database> Database::open(const Path& file, Access access) {
+    auto opened = sql::Database::open(file, access == Access::write ? sql::IfMissing::create : sql::IfMissing::fail);
+    if (!opened) return fail("cannot use {}: {}", file.native(), opened.error().message);
+    Database database(file, access, std::move(*opened));
+    database.script("PRAGMA busy_timeout = 30000");
+
+    if (!database.status_) return fail(database.status_);
+    return database;
+}
+
+void Database::note(const Error& error) {
+    if (status_) status_ = fail("cannot use {}: {}", file_.native(), error.message);
+}
+
+void Database::script(const char* statements) {
+    if (!status_) return;
+    if (const Status done = database_.execute(statements); !done) note(done.error());
+}
+
+void Database::run(const char* statement, const std::vector<Value>& values, const std::function<void(Row)>& each) {
+    if (!status_) return;
+    auto prepared = database_.prepare(statement);
+    if (!prepared) return note(prepared.error());
+    int index = 0;
+    for (const Value& value : values) std::visit([&](auto plain) { prepared->bind(index++, plain); }, value);
+    while (status_) {
+        const auto row = prepared->next_row();
+        if (!row) return note(row.error());
+        if (!*row) return;
+        if (each) each(Row(*prepared));
+    }
+}
+
+std::int64_t Database::last_id() {
+    std::int64_t id = 0;
+    run("SELECT last_insert_rowid()", {}, [&](Row row) { id = row.integer(); });
+    return id;
+}
+
+Status Database::transaction(const std::function<Status()>& work) {
+    script(access_ == Access::write ? "BEGIN IMMEDIATE" : "BEGIN");
+    const Status worked = status_ ? work() : status_;
+    if (status_) status_ = worked;
+    script("COMMIT");
+    if (!status_) (void)database_.execute("ROLLBACK");  // SQLite may have done so already
+    return std::exchange(status_, Status());
+}
+
+}  // namespace holdfast::local

@@ -1,0 +1,259 @@
+#include "client/adapters/local_jobs/store.h"
+
+#include <algorithm>
+#include <array>
+
+#include "api/base/text.h"
+
+namespace holdfast::local {
+namespace {
+
+constexpr const char* file_name = "project.db";
+
+// A released format. To change it, add a step: step N takes user_version N to N + 1. Times are Unix seconds.
+constexpr std::array steps{R"(
+CREATE TABLE identity(
+    id INTEGER PRIMARY KEY CHECK (id = 1), port INTEGER NOT NULL, account_key TEXT NOT NULL,
+    transfer_secret TEXT NOT NULL, public_key TEXT NOT NULL, private_key TEXT NOT NULL);
+CREATE TABLE hosts(id INTEGER PRIMARY KEY, cross_project_id TEXT NOT NULL);
+CREATE TABLE builds(
+    application TEXT NOT NULL, version INTEGER NOT NULL, md5 TEXT NOT NULL, bytes INTEGER NOT NULL,
+    signature TEXT NOT NULL, PRIMARY KEY (application, version));
+CREATE TABLE jobs(
+    id INTEGER PRIMARY KEY AUTOINCREMENT, application TEXT NOT NULL, version INTEGER NOT NULL,
+    directory BLOB NOT NULL, arguments BLOB NOT NULL, -- each is followed by a zero byte
+    parts INTEGER NOT NULL, backend TEXT NOT NULL, resource TEXT NOT NULL, device TEXT NOT NULL,
+    state TEXT NOT NULL, units INTEGER NOT NULL, units_done INTEGER NOT NULL, message TEXT NOT NULL,
+    submitted REAL NOT NULL, finished REAL NOT NULL);
+CREATE INDEX jobs_by_state ON jobs(state);
+CREATE TABLE plans(job INTEGER PRIMARY KEY, xml TEXT NOT NULL);
+CREATE TABLE inputs(
+    job INTEGER NOT NULL, file TEXT NOT NULL, bytes INTEGER NOT NULL, md5 TEXT NOT NULL, PRIMARY KEY (job, file));
+CREATE TABLE tasks(
+    name TEXT PRIMARY KEY, job INTEGER NOT NULL, unit INTEGER NOT NULL, host INTEGER NOT NULL,
+    resource TEXT NOT NULL, backend TEXT NOT NULL, speed REAL NOT NULL, overdue REAL NOT NULL,
+    state TEXT NOT NULL, error TEXT NOT NULL);
+CREATE INDEX tasks_by_job ON tasks(job);
+)",
+                           R"(
+ALTER TABLE jobs ADD COLUMN input_paths BLOB NOT NULL DEFAULT ''; -- packed as the arguments are
+ALTER TABLE jobs ADD COLUMN output_paths BLOB NOT NULL DEFAULT '';
+)"};
+
+// Only the project itself may upgrade its file, and an older one may still be running. So a reader of format N + 1
+// sees the present tables through these.
+constexpr std::array<const char*, steps.size() - 1> views{
+    "CREATE TEMP VIEW jobs AS SELECT *, '' AS input_paths, '' AS output_paths FROM main.jobs"};
+
+// In the order of the enumerations.
+constexpr std::array<std::string_view, 7> job_states{"splitting", "computing", "joining", "unjoined",
+                                                     "done",      "failed",    "aborted"};
+constexpr std::array<std::string_view, 4> task_states{"sent", "done", "failed", "withdrawn"};
+
+template <class State, class Names>
+State state_named(const Names& names, std::string_view name) {
+    const auto found = std::find(names.begin(), names.end(), name);
+    return found != names.end() ? static_cast<State>(found - names.begin()) : State::failed;
+}
+
+std::string packed(const std::vector<std::string>& words) {
+    std::string bytes;
+    for (const std::string& word : words) bytes.append(word).push_back('\0');
+    return bytes;
+}
+
+std::vector<std::string> unpacked(std::string_view bytes) {
+    const auto words = split(bytes, '\0');
+    return {words.begin(), words.end() - 1};
+}
+
+Result<std::int64_t> known_version(Database& database, const Path& file) {
+    std::int64_t version = 0;
+    database.run("PRAGMA user_version", {}, [&](Row row) { version = row.integer(); });
+    if (version > std::ssize(steps) || version < 0) {
+        return fail("{} was written by a later Holdfast (format {}; this one reads up to {})", file.native(), version,
+                    steps.size());
+    }
+    return version;
+}
+
+Status bring_up_to_date(Database& database, const Path& file, Database::Access access) {
+    const auto stored = known_version(database, file);
+    if (!stored) return fail(stored);
+    std::int64_t version = *stored;
+    if (version < std::ssize(steps) && access == Database::Access::read) {
+        if (version == 0) return fail_system(EAGAIN, file.native() + " has yet to be set up by the local project");
+        database.script(views.at(version - 1));
+        return {};
+    }
+    for (; version < std::ssize(steps); ++version) {
+        database.script(steps.at(version));
+        database.script(fmt::format("PRAGMA user_version = {}", version + 1).c_str());
+    }
+    return {};
+}
+
+}  // namespace
+
+std::string_view name_of(JobState state) {
+    return job_states.at(static_cast<std::size_t>(state));
+}
+
+bool Store::exists(const Path& directory) {
+    std::error_code error;
+    return std::filesystem::exists(directory / file_name, error);
+}
+
+Result<Store> Store::open(const Path& directory, Database::Access access) {
+    const Path file = directory / file_name;
+    auto database = Database::open(file, access);
+    if (!database) return fail(database);
+    if (access == Database::Access::write) {
+        // Choosing the journal may write to the file, which must wait until its format is known to be ours.
+        if (const auto version = known_version(*database, file); !version) return fail(version);
+        database->script("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
+    }
+    const Status current = database->transaction([&] { return bring_up_to_date(*database, file, access); });
+    if (!current) return fail(current);
+    return Store(directory, std::move(*database));
+}
+
+Identity Store::identity() {
+    Identity found;
+    database_.run("SELECT port, account_key, transfer_secret, public_key, private_key FROM identity", {}, [&](Row row) {
+        found = {static_cast<int>(row.integer()), row.text(), row.text(), row.text(), row.text()};
+    });
+    return found;
+}
+
+void Store::save(const Identity& identity) {
+    database_.run("REPLACE INTO identity VALUES (1, ?, ?, ?, ?, ?)",
+                  {std::int64_t{identity.port}, identity.account_key, identity.transfer_secret, identity.public_key,
+                   identity.private_key});
+}
+
+std::int64_t Store::host(std::int64_t claimed_id, std::string_view cross_project_id) {
+    std::int64_t id = 0;
+    database_.run("SELECT id FROM hosts WHERE id = ?1 OR (cross_project_id = ?2 AND ?2 != '') ORDER BY id = ?1",
+                  {claimed_id, cross_project_id}, [&](Row row) { id = row.integer(); });
+    if (id != 0) return id;
+    database_.run("INSERT INTO hosts(cross_project_id) VALUES (?)", {cross_project_id});
+    return database_.last_id();
+}
+
+std::optional<Build> Store::build(std::string_view application, std::int64_t version) {
+    std::optional<Build> found;
+    database_.run(
+        "SELECT application, version, md5, bytes, signature FROM builds WHERE application = ? AND ? IN (0, version) "
+        "ORDER BY version DESC LIMIT 1",
+        {application, version},
+        [&](Row row) { found = Build{row.text(), row.integer(), row.text(), row.integer(), row.text()}; });
+    return found;
+}
+
+void Store::add(const Build& build) {
+    database_.run("INSERT INTO builds VALUES (?, ?, ?, ?, ?)",
+                  {build.application, build.version, build.md5, build.bytes, build.signature});
+}
+
+std::vector<Job> Store::select_jobs(std::string_view condition, const std::vector<Database::Value>& values) {
+    const std::string statement = fmt::format(
+        "SELECT id, application, version, directory, arguments, parts, backend, resource, device, input_paths, "
+        "output_paths, state, units, units_done, message, submitted, finished FROM jobs WHERE {} ORDER BY id",
+        condition);
+    std::vector<Job> found;
+    database_.run(statement.c_str(), values, [&](Row row) {
+        found.push_back({row.integer(), row.text(), row.integer(), row.text(), unpacked(row.text()), row.integer(),
+                         row.text(), row.text(), row.text(), unpacked(row.text()), unpacked(row.text()),
+                         state_named<JobState>(job_states, row.text()), row.integer(), row.integer(), row.text(),
+                         from_unix_seconds(row.real()), from_unix_seconds(row.real())});
+    });
+    return found;
+}
+
+std::vector<Job> Store::jobs() {
+    return select_jobs("1", {});
+}
+
+std::vector<Job> Store::jobs_not_over() {
+    return select_jobs("state IN ('splitting', 'computing', 'joining', 'unjoined')", {});
+}
+
+std::optional<Job> Store::job(std::int64_t id) {
+    const std::vector<Job> found = select_jobs("id = ?", {id});
+    return found.empty() ? std::nullopt : std::optional(found.front());
+}
+
+std::int64_t Store::add(const Job& job) {
+    const std::string arguments = packed(job.arguments);
+    const std::string input_paths = packed(job.inputs);
+    const std::string output_paths = packed(job.outputs);
+    database_.run(
+        "INSERT INTO jobs VALUES (NULL, ?, ?, CAST(? AS BLOB), CAST(? AS BLOB), ?, ?, ?, ?, ?, 0, 0, '', ?, 0, "
+        "CAST(? AS BLOB), CAST(? AS BLOB))",
+        {job.application, job.version, job.directory, arguments, job.parts, job.backend, job.resource, job.device,
+         name_of(job.state), unix_seconds(job.submitted), input_paths, output_paths});
+    return database_.last_id();
+}
+
+void Store::save(const Job& job) {
+    database_.run("UPDATE jobs SET state = ?, units = ?, units_done = ?, message = ?, finished = ? WHERE id = ?",
+                  {name_of(job.state), job.units, job.units_done, job.message, unix_seconds(job.finished), job.id});
+    if (!job.is_over()) return;
+    database_.run("DELETE FROM plans WHERE job = ?", {job.id});
+    database_.run("DELETE FROM inputs WHERE job = ?", {job.id});
+    database_.run("DELETE FROM tasks WHERE job = ?", {job.id});
+}
+
+void Store::add_plan(std::int64_t job, std::string_view plan, const std::vector<Input>& inputs) {
+    database_.run("INSERT INTO plans VALUES (?, ?)", {job, plan});
+    for (const Input& input : inputs) {
+        database_.run("INSERT INTO inputs VALUES (?, ?, ?, ?)", {job, input.file, input.bytes, input.md5});
+    }
+}
+
+std::string Store::plan(std::int64_t job) {
+    std::string text;
+    database_.run("SELECT xml FROM plans WHERE job = ?", {job}, [&](Row row) { text = row.text(); });
+    return text;
+}
+
+std::vector<Input> Store::inputs(std::int64_t job) {
+    std::vector<Input> found;
+    database_.run("SELECT file, bytes, md5 FROM inputs WHERE job = ? ORDER BY file", {job},
+                  [&](Row row) { found.push_back({row.text(), row.integer(), row.text()}); });
+    return found;
+}
+
+std::vector<Task> Store::select_tasks(std::string_view condition, const std::vector<Database::Value>& values) {
+    const std::string statement = fmt::format(
+        "SELECT name, job, unit, host, resource, backend, speed, overdue, state, error FROM tasks WHERE {}", condition);
+    std::vector<Task> found;
+    database_.run(statement.c_str(), values, [&](Row row) {
+        found.push_back({row.text(), row.integer(), row.integer(), row.integer(), row.text(), row.text(), row.real(),
+                         from_unix_seconds(row.real()), state_named<TaskState>(task_states, row.text()), row.text()});
+    });
+    return found;
+}
+
+std::vector<Task> Store::tasks(std::int64_t job) {
+    return select_tasks("job = ? ORDER BY rowid", {job});
+}
+
+std::optional<Task> Store::task(std::string_view name) {
+    const std::vector<Task> found = select_tasks("name = ?", {name});
+    return found.empty() ? std::nullopt : std::optional(found.front());
+}
+
+std::optional<WallTime> Store::next_overdue(WallTime after) {
+    const auto found = select_tasks("state = 'sent' AND overdue > ? ORDER BY overdue LIMIT 1", {unix_seconds(after)});
+    return found.empty() ? std::nullopt : std::optional(found.front().overdue);
+}
+
+void Store::save(const Task& task) {
+    database_.run("REPLACE INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                  {task.name, task.job, task.unit, task.host, task.resource, task.backend, task.speed,
+                   unix_seconds(task.overdue), task_states.at(static_cast<std::size_t>(task.state)), task.error});
+}
+
+}  // namespace holdfast::local

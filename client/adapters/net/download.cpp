@@ -1,0 +1,337 @@
+// A download: look at what is on the disk, fetch the rest, check it, and put it in place.
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include <algorithm>
+#include <atomic>
+#include <variant>
+
+#include "api/base/streaming.h"
+#include "api/base/text.h"
+#include "client/adapters/net/transfer.h"
+#include "client/core/model/file_rules.h"
+#include "client/formats/protocol/crypto.h"
+#include "client/io/loop/worker.h"
+
+namespace holdfast {
+namespace {
+
+using How = TransferEnd::How;
+using Copy = ProjectFiles::Copy;
+
+constexpr std::size_t block_bytes = std::size_t{256} << 10;
+
+// For a file whose size the project has not announced.
+constexpr double largest_unannounced_bytes = 64.0 * (1 << 30);
+constexpr double freely_unpacked_bytes = 64.0 * (1 << 20);
+constexpr double greatest_packing = 100;
+
+// A sign-in page is smaller than this, and shows what it is within that.
+constexpr std::size_t largest_page_bytes = std::size_t{1} << 20;
+constexpr std::size_t telling_bytes = 1024;
+
+bool starts_as_html(std::string_view bytes) {
+    const std::string start = to_lower(trim(bytes.substr(0, telling_bytes)));
+    return start.starts_with('<') && (contains(start, "<html") || contains(start, "<!doctype html"));
+}
+
+TransferEnd web_page() {
+    return {How::foreign, "a web page came in its place, perhaps a network's sign-in page"};
+}
+
+// Only "not found" and "gone" are about the file. The others are as likely to come from a proxy or a captive portal.
+How how_of(const HttpReply& reply) {
+    if (reply.hopeless || reply.status == 404 || reply.status == 410) return How::refused;
+    const bool busy = reply.status == 408 || reply.status == 429;
+    return reply.status >= 400 && reply.status < 500 && !busy ? How::foreign : How::transient;
+}
+
+TransferEnd disk_trouble(const Error& error) {
+    return {How::transient, error.message};
+}
+
+// The work on the disk. All but the flag is constant, since the worker's thread shares it with the loop's.
+struct Job {
+    Job(Download its_order, ProjectFiles its_files) : order(std::move(its_order)), files(std::move(its_files)) {}
+
+    // Either the download is over, or this part is to be continued.
+    std::variant<TransferEnd, OpenFile> begin() const {
+        if (cancelled) return TransferEnd{};
+        if (order.signed_by && order.spec.signature.empty()) {
+            return TransferEnd{How::bad_signature, "the project gave no signature for it"};
+        }
+        if (TransferEnd found = check(Copy::finished); found.how == How::done) return found;
+        if (const auto part = files.read(Copy::part); part && !order.spec.download_gzipped) {
+            if (static_cast<double>(part->bytes) >= max_bytes()) {
+                if (TransferEnd end = complete(); end.how == How::done) return end;
+            }
+        }
+        auto part = files.append(Copy::part);
+        if (!part) return disk_trouble(part.error());
+        return std::move(*part);
+    }
+
+    // Checks the part, and either puts it in place or drops it. Trouble with our own disk keeps it.
+    TransferEnd complete() const {
+        const Copy copy = order.spec.download_gzipped ? Copy::unpacked : Copy::part;
+        TransferEnd end = copy == Copy::unpacked ? unpack() : TransferEnd{How::done};
+        if (end.how == How::done) end = check(copy);
+        if (end.how == How::done) {
+            if (const Status placed = files.finish(copy); !placed) end = disk_trouble(placed.error());
+        }
+        if (copy == Copy::unpacked) files.remove(Copy::unpacked);
+        if (end.how != How::transient) files.remove(Copy::part);
+        return end;
+    }
+
+    // A file's own lane, except that a project has one name for whatever is being unpacked.
+    std::string lane() const {
+        return order.project_directory + "/" +
+               (order.spec.download_gzipped ? std::string(parts_directory) : order.spec.name);
+    }
+
+    double max_bytes() const { return order.spec.bytes > 0 ? order.spec.bytes : largest_unannounced_bytes; }
+
+    // Data that cannot be compressed grows a little in gzip.
+    double max_packed_bytes() const { return max_bytes() * 1.1 + 65536; }
+
+    // Whether so few packed bytes may become so many.
+    bool may_grow(double packed, double unpacked) const {
+        return order.spec.bytes > 0 || unpacked <= std::max(freely_unpacked_bytes, packed * greatest_packing);
+    }
+
+    TransferEnd too_large() const {
+        if (order.spec.bytes == 0) {
+            return {How::damaged, fmt::format("no size was announced for it, and it is larger than {:.0f} GiB or "
+                                              "unpacks to more than {} times its size",
+                                              largest_unannounced_bytes / (1 << 30), greatest_packing)};
+        }
+        return {How::damaged, fmt::format("it is larger than the {:.0f} bytes announced", order.spec.bytes)};
+    }
+
+    const Download order;
+    const ProjectFiles files;
+    std::atomic<bool> cancelled = false;
+
+private:
+    Result<std::string> digest(const Fd& file) const {
+        Md5 md5;
+        const auto add = [&](std::string_view block) {
+            md5.update(block);
+            return !cancelled;
+        };
+        if (read_through(file, add)) return md5.finish();
+        return cancelled ? fail("it was cancelled") : fail_errno("cannot read the file");
+    }
+
+    // A sound copy also gets its mode, and is synced.
+    TransferEnd check(Copy copy) const {
+        const FileSpec& spec = order.spec;
+        const auto file = files.read(copy);
+        if (!file) return disk_trouble(file.error());
+        const auto bytes = static_cast<double>(file->bytes);
+        if (spec.bytes > 0 && bytes != spec.bytes) {
+            return {How::damaged, fmt::format("it has {} bytes, not the {:.0f} announced", file->bytes, spec.bytes)};
+        }
+        const auto md5 = digest(file->fd);
+        if (!md5) return disk_trouble(md5.error());
+        if (!spec.md5.empty() && *md5 != spec.md5) return {How::damaged, "its MD5 is not the one announced"};
+        if (order.signed_by) {
+            const Status genuine = check_signature(*md5, spec.signature, *order.signed_by);
+            if (!genuine) return {How::bad_signature, genuine.error().message};
+        }
+        struct stat facts{};
+        const int fd = file->fd.get();
+        if (::fstat(fd, &facts) != 0 || (spec.executable && !(facts.st_mode & S_IXUSR) && ::fchmod(fd, 0755) != 0) ||
+            ::fsync(fd) != 0) {
+            return disk_trouble(fail_errno("cannot save the file").value());
+        }
+        return {How::done, "", bytes, *md5};
+    }
+
+    TransferEnd unpack() const {
+        files.remove(Copy::unpacked);
+        auto from = files.read(Copy::part);
+        const auto to = files.append(Copy::unpacked);
+        if (!from || !to) return disk_trouble(from ? to.error() : from.error());
+        const std::unique_ptr<gzFile_s, int (*)(gzFile)> packed(gzdopen(from->fd.get(), "rb"), gzclose);
+        if (!packed) return {How::transient, "there is too little memory to unpack it"};
+        from->fd.release();
+        std::string block(block_bytes, '\0');
+        double total = 0;
+        for (int count = 0; (count = gzread(packed.get(), block.data(), block_bytes)) > 0;) {
+            if (cancelled) return {How::transient, "it was cancelled"};
+            total += count;
+            if (total > max_bytes() || !may_grow(static_cast<double>(from->bytes), total)) return too_large();
+            const Status written = write_all(to->fd, {block.data(), static_cast<std::size_t>(count)});
+            if (!written) return disk_trouble(written.error());
+        }
+        int code = Z_OK;
+        gzerror(packed.get(), &code);
+        if (code == Z_ERRNO) return disk_trouble(fail_errno("cannot read the file").value());
+        return code == Z_OK ? TransferEnd{How::done} : TransferEnd{How::damaged, "its gzip data is damaged"};
+    }
+};
+
+class Fetch final : public Transfer, public std::enable_shared_from_this<Fetch> {
+public:
+    Fetch(Http& http, Worker& worker, std::shared_ptr<Job> job, Done<TransferEnd> done)
+        : http_(http), worker_(worker), job_(std::move(job)), done_(std::move(done)) {}
+    Fetch(const Fetch&) = delete;
+    Fetch& operator=(const Fetch&) = delete;
+    ~Fetch() override { job_->cancelled = true; }
+
+    void start() {
+        worker_.run(
+            job_->lane(), [job = job_] { return job->begin(); },
+            [weak = weak_from_this()](std::variant<TransferEnd, OpenFile> found) {
+                const auto self = weak.lock();
+                if (!self) return;
+                if (auto* const end = std::get_if<TransferEnd>(&found)) return self->end(std::move(*end));
+                self->part_ = std::move(std::get<OpenFile>(found));
+                self->request();
+            });
+    }
+
+    TransferProgress progress() const override {
+        return {static_cast<double>(part_.bytes), call_ ? call_->bytes_per_second() : 0,
+                static_cast<double>(asked_from_), call_ ? mono_now() - began_ : elapsed_, job_->order.url};
+    }
+
+private:
+    void request() {
+        const FileSpec& spec = job_->order.spec;
+        asked_from_ = part_.bytes;
+        began_ = mono_now();
+        call_ = http_.start(
+            {.url = job_->order.url,
+             .range_begin = asked_from_,
+             .as_stored = spec.download_gzipped || spec.name.ends_with(".gz") || spec.name.ends_with(".tgz"),
+             .limit = HttpRequest::Limit::download,
+             .on_head = [this](const HttpHead& head) { return take_head(head); },
+             .on_bytes = [this](std::string_view bytes) { return take(bytes); }},
+            [this](const HttpReply& reply) { fetched(reply); });
+    }
+
+    Status empty_part() {
+        if (::ftruncate(part_.fd.get(), 0) != 0) return fail_errno("cannot empty the unfinished file");
+        part_.bytes = 0;
+        return {};
+    }
+
+    Status take_head(const HttpHead& head) {
+        whole_ = head.status != 206;
+        typed_html_ = head.is_html;
+        overflowed_ = static_cast<double>(head.bytes) > job_->max_packed_bytes();
+        if (overflowed_) return fail("it is too large");
+        if (whole_ && part_.bytes > 0) held_.emplace();
+        wrong_range_ = !whole_ && head.range_begin != part_.bytes;
+        return wrong_range_ ? fail("the server sent another part of the file than was asked for") : Status();
+    }
+
+    Status take(std::string_view bytes) {
+        if (whole_ && start_.size() < telling_bytes) start_ += bytes.substr(0, telling_bytes);
+        const double limit = job_->order.spec.download_gzipped ? job_->max_packed_bytes() : job_->max_bytes();
+        const auto total = static_cast<double>((held_ ? std::ssize(*held_) : part_.bytes) + std::ssize(bytes));
+        overflowed_ =
+            total > limit || !job_->may_grow(static_cast<double>(asked_from_) + call_->bytes_received(), total);
+        if (overflowed_) return fail("it is too large");
+        if (held_) return held_->append(bytes).size() > largest_page_bytes ? replace_part() : Status();
+        part_.bytes += std::ssize(bytes);
+        return write_all(part_.fd, bytes);
+    }
+
+    Status replace_part() {
+        const std::string bytes = *std::exchange(held_, std::nullopt);
+        if (Status emptied = empty_part(); !emptied) return emptied;
+        asked_from_ = 0;
+        part_.bytes = std::ssize(bytes);
+        return write_all(part_.fd, bytes);
+    }
+
+    // Some servers call every file text/html.
+    bool seems_a_page() const {
+        return whole_ && ((typed_html_ && start_.find('\0') == std::string::npos) || starts_as_html(start_));
+    }
+
+    // Why an answer that has ended cannot be the file, as far as that shows without reading it through.
+    std::optional<TransferEnd> misfit(const HttpReply& reply) const {
+        const FileSpec& spec = job_->order.spec;
+        if (overflowed_) return seems_a_page() ? web_page() : job_->too_large();
+        if (!whole_) return std::nullopt;
+        const bool checkable = !spec.md5.empty() || job_->order.signed_by;
+        const bool may_be_html = contains(to_lower(spec.name), ".htm");
+        if (starts_as_html(start_) && !may_be_html && (!checkable || !reply.error.empty())) return web_page();
+        if (!held_ || !reply.error.empty()) return std::nullopt;
+        if (spec.download_gzipped) return starts_as_html(start_) ? std::optional(web_page()) : std::nullopt;
+        if ((spec.bytes == 0 || spec.bytes == static_cast<double>(held_->size())) &&
+            (spec.md5.empty() || spec.md5 == md5_hex(*held_)))
+            return std::nullopt;
+        return seems_a_page() ? web_page() : TransferEnd{How::damaged, "its size or its MD5 is not the one announced"};
+    }
+
+    void fetched(const HttpReply& reply) {
+        moved_bytes_ = call_->bytes_received();
+        elapsed_ = mono_now() - began_;
+        call_.reset();
+        if (asked_from_ > 0 && (reply.status == 416 || wrong_range_)) {
+            wrong_range_ = false;
+            const Status emptied = empty_part();
+            return emptied ? request() : end(disk_trouble(emptied.error()));
+        }
+        if (auto wrong = misfit(reply)) {
+            if (!whole_ || asked_from_ == 0) job_->files.remove(Copy::part);  // else it holds nothing of this answer
+            return end(std::move(*wrong));
+        }
+        const bool is_better = held_ && (reply.error.empty() || std::ssize(*held_) > part_.bytes);
+        if (const Status put = is_better ? replace_part() : Status(); !put) return end(disk_trouble(put.error()));
+        part_.fd.reset();  // a program cannot be run while it is open for writing
+        if (reply.error.empty()) {
+            return worker_.run(
+                job_->lane(), [job = job_] { return job->complete(); },
+                [weak = weak_from_this(), page = seems_a_page()](TransferEnd result) {
+                    const bool wrong = result.how == How::damaged || result.how == How::bad_signature;
+                    if (const auto self = weak.lock()) self->end(wrong && page ? web_page() : std::move(result));
+                });
+        }
+        if (part_.bytes == 0) job_->files.remove(Copy::part);
+        end({how_of(reply), reply.error});
+    }
+
+    void end(TransferEnd result) {
+        result.moved_bytes = moved_bytes_;
+        result.elapsed = elapsed_;
+        const auto done = std::move(done_);
+        done(std::move(result));
+    }
+
+    Http& http_;
+    Worker& worker_;
+    std::shared_ptr<Job> job_;
+    Done<TransferEnd> done_;
+    OpenFile part_;
+    std::int64_t asked_from_ = 0;
+    bool wrong_range_ = false;
+    bool overflowed_ = false;
+    bool whole_ = false;  // the answer starts at the file's first byte, whatever was asked for
+    bool typed_html_ = false;
+    std::string start_;
+    std::optional<std::string> held_;  // a whole answer waits here until it has shown that it may replace the part
+    MonoTime began_;
+    Seconds elapsed_{};
+    double moved_bytes_ = 0;
+    std::unique_ptr<HttpCall> call_;
+};
+
+}  // namespace
+
+std::shared_ptr<Transfer> start_download(Http& http, Worker& worker, const Download& order, ProjectFiles files,
+                                         Done<TransferEnd> done) {
+    const auto fetch =
+        std::make_shared<Fetch>(http, worker, std::make_shared<Job>(order, std::move(files)), std::move(done));
+    fetch->start();
+    return fetch;
+}
+
+}  // namespace holdfast

@@ -1,0 +1,399 @@
+// libcurl tells us which sockets and what time to wait for, so nothing wakes while no request is under way.
+#include "client/adapters/net/http.h"
+
+#include <curl/curl.h>
+#include <event2/event.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <set>
+#include <stdexcept>
+
+#include "api/base/text.h"
+#include "api/base/version.h"
+#include "client/adapters/net/proxy.h"
+#include "client/core/model/host.h"
+#include "client/io/loop/loop.h"
+
+namespace holdfast {
+namespace {
+
+using Limit = HttpRequest::Limit;
+
+constexpr std::size_t max_head_bytes = std::size_t{256} << 10;  // of all redirects together
+
+// libcurl reads up to a hundred pieces at a go. On a slow disk, writing them all would keep managers waiting.
+constexpr std::chrono::milliseconds longest_go(3);
+
+constexpr Seconds longest_retry_after = std::chrono::hours(24);
+
+bool succeeded(long status) {
+    return status >= 200 && status < 300;
+}
+
+int close_on_exec(void*, curl_socket_t socket, curlsocktype) {
+    return ::fcntl(socket, F_SETFD, FD_CLOEXEC) == 0 ? CURL_SOCKOPT_OK : CURL_SOCKOPT_ERROR;
+}
+
+}  // namespace
+
+struct Http::Multi {
+    explicit Multi(Loop& its_loop);
+    Multi(const Multi&) = delete;
+    Multi& operator=(const Multi&) = delete;
+    ~Multi();
+
+    static int watch_socket(CURL*, curl_socket_t socket, int what, void* self, void*);
+    static int set_timer(CURLM*, long milliseconds, void* self);
+    void act(curl_socket_t socket, int events);
+    void share_rates();
+
+    Loop& loop;
+    HttpLimits limits;
+    HttpRoute way;
+    Traffic traffic;
+    std::map<std::string, MonoTime> not_before;  // by address
+    std::chrono::steady_clock::time_point go_began;
+    Watch timer;
+    std::map<curl_socket_t, std::unique_ptr<event, void (*)(event*)>> sockets;
+    std::set<Call*> calls;
+    std::unique_ptr<CURLM, CURLMcode (*)(CURLM*)> handle{nullptr, curl_multi_cleanup};
+};
+
+class Http::Call final : public HttpCall {
+public:
+    Call(Multi& multi, HttpRequest request, std::function<void(HttpReply)> done)
+        : multi_(multi), request_(std::move(request)), done_(std::move(done)) {
+        if (!easy_) throw std::bad_alloc();
+        set_up();
+        if (request_.post) set_up_post();
+        set(CURLOPT_HTTPHEADER, headers_.get());
+        if (curl_multi_add_handle(multi_.handle.get(), easy_.get()) != CURLM_OK) throw std::bad_alloc();
+        multi_.calls.insert(this);
+        multi_.share_rates();
+    }
+    Call(const Call&) = delete;
+    Call& operator=(const Call&) = delete;
+    ~Call() override { leave(); }
+
+    double bytes_sent() const override { return measure(CURLINFO_SIZE_UPLOAD_T); }
+    double bytes_received() const override { return measure(CURLINFO_SIZE_DOWNLOAD_T); }
+    double bytes_per_second() const override {
+        return measure(request_.post ? CURLINFO_SPEED_UPLOAD_T : CURLINFO_SPEED_DOWNLOAD_T);
+    }
+
+    Limit limit() const { return request_.limit; }
+    void set_rate(double rate) {
+        const auto option = limit() == Limit::upload ? CURLOPT_MAX_SEND_SPEED_LARGE : CURLOPT_MAX_RECV_SPEED_LARGE;
+        set(option, static_cast<curl_off_t>(rate > 0 ? std::clamp(rate, 1.0, 1e15) : 0));
+    }
+
+    void count_traffic() {
+        const double up = bytes_sent();
+        const double down = bytes_received();
+        multi_.traffic.up += std::max(up - std::exchange(counted_.up, up), 0.0);
+        multi_.traffic.down += std::max(down - std::exchange(counted_.down, down), 0.0);
+    }
+
+    void finish(CURLcode code) {
+        if (code == CURLE_OK && !head_taken_) take_head();
+        if (code == CURLE_OK && held_back_) reply_.error = "libcurl ended the request without its last bytes";
+        reply_.hopeless = code == CURLE_UNSUPPORTED_PROTOCOL || code == CURLE_URL_MALFORMAT;
+        if (reply_.hopeless) {
+            reply_.error = "the address, or one that it leads to, is not an http or https address that may be used";
+        } else if (code != CURLE_OK && reply_.error.empty()) {
+            reply_.error = printable(error_[0] ? error_.data() : curl_easy_strerror(code));
+        }
+        leave();
+        const auto done = std::move(done_);  // it may destroy this call
+        done(std::move(reply_));
+    }
+
+private:
+    template <class Value>
+    void set(CURLoption option, Value value) {
+        curl_easy_setopt(easy_.get(), option, value);
+    }
+
+    double measure(CURLINFO what) const {
+        curl_off_t value = 0;
+        curl_easy_getinfo(easy_.get(), what, &value);
+        return static_cast<double>(value);
+    }
+
+    void add_header(const std::string& line) {
+        curl_slist* const longer = curl_slist_append(headers_.get(), line.c_str());
+        if (longer == nullptr) throw std::bad_alloc();
+        if (!headers_) headers_.reset(longer);
+    }
+
+    void leave() {
+        if (multi_.calls.erase(this) == 0) return;
+        count_traffic();
+        resumption_.cancel();
+        curl_multi_remove_handle(multi_.handle.get(), easy_.get());
+        multi_.share_rates();
+    }
+
+    void set_up() {
+        const std::string agent =
+            fmt::format("Holdfast/{} (BOINC client {}.{}.{})", version(), boinc_major, boinc_minor, boinc_release);
+        // A POST carries the account key or a result, which must not drop from https to plain text.
+        const bool stay_secure = (request_.post || request_.secret) && to_lower(request_.url).starts_with("https:");
+        set(CURLOPT_URL, request_.url.c_str());
+        set(CURLOPT_PRIVATE, this);
+        set(CURLOPT_ERRORBUFFER, error_.data());
+        set(CURLOPT_USERAGENT, agent.c_str());
+        set(CURLOPT_PROTOCOLS_STR, "http,https");
+        set(CURLOPT_REDIR_PROTOCOLS_STR, stay_secure ? "https" : "http,https");
+        set(CURLOPT_FOLLOWLOCATION, 1L);
+        set(CURLOPT_MAXREDIRS, 10L);
+        set(CURLOPT_NOSIGNAL, 1L);
+        set(CURLOPT_QUICK_EXIT, 1L);  // otherwise cancelling waits for a name look-up
+        set(CURLOPT_SOCKOPTFUNCTION, &close_on_exec);
+        set(CURLOPT_CONNECTTIMEOUT, std::min(multi_.limits.stall_seconds, 120L));
+        set(CURLOPT_LOW_SPEED_TIME, multi_.limits.stall_seconds);
+        set(CURLOPT_LOW_SPEED_LIMIT, multi_.limits.stall_bytes_per_second);
+        set(CURLOPT_WRITEFUNCTION, &Call::write);
+        set(CURLOPT_WRITEDATA, this);
+        set(CURLOPT_HEADERFUNCTION, &Call::count_head);
+        set(CURLOPT_HEADERDATA, this);
+        set(CURLOPT_TIMEOUT, request_.limit_seconds);
+        apply_route(easy_.get(), multi_.way, request_.url);
+        if (std::string language = multi_.way.route.language; !language.empty()) {
+            std::replace(language.begin(), language.end(), '_', '-');
+            add_header("Accept-Language: " + language);
+        }
+        // A range of an encoded reply would count other bytes than those that we hold.
+        if (request_.range_begin > 0) {
+            set(CURLOPT_RANGE, fmt::format("{}-", request_.range_begin).c_str());
+        } else if (!request_.as_stored) {
+            set(CURLOPT_ACCEPT_ENCODING, "");
+        }
+    }
+
+    void set_up_post() {
+        const HttpBody& body = *request_.post;
+        add_header("Expect:");  // some servers never answer it
+        set(CURLOPT_POST, 1L);
+        set(CURLOPT_POSTREDIR, static_cast<long>(CURL_REDIR_POST_ALL));
+        set(CURLOPT_POSTFIELDSIZE_LARGE,
+            static_cast<curl_off_t>(std::ssize(body.text) + body.file_end - body.file_begin));
+        set(CURLOPT_READFUNCTION, &Call::read);
+        set(CURLOPT_READDATA, this);
+        set(CURLOPT_SEEKFUNCTION, &Call::seek);
+        set(CURLOPT_SEEKDATA, this);
+    }
+
+    bool go_on(const Status& status) {
+        if (!status) reply_.error = status.error().message;
+        return status.has_value();
+    }
+
+    std::optional<std::string_view> header(const char* name) const {
+        curl_header* found = nullptr;
+        if (curl_easy_header(easy_.get(), name, 0, CURLH_HEADER, -1, &found) != CURLHE_OK) return std::nullopt;
+        return found->value;
+    }
+
+    void note_retry_after() {
+        const MonoTime now = mono_now();
+        std::erase_if(multi_.not_before, [&](const auto& entry) { return entry.second <= now; });
+        const Seconds wait(measure(CURLINFO_RETRY_AFTER));
+        if (wait > Seconds()) multi_.not_before[request_.url] = now + std::min(wait, longest_retry_after);
+    }
+
+    bool take_head() {
+        head_taken_ = true;
+        curl_easy_getinfo(easy_.get(), CURLINFO_RESPONSE_CODE, &reply_.status);
+        if (!succeeded(reply_.status)) {
+            note_retry_after();
+            return go_on(fail("the server answered with HTTP status {}", reply_.status));
+        }
+        curl_off_t length = -1;
+        curl_easy_getinfo(easy_.get(), CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &length);
+        // In a pause, libcurl holds all that a piece unpacks to, and 8.5 drops the last piece of a reply with no
+        // length.
+        may_pause_ = request_.on_bytes && length >= 0 && !header("Content-Encoding");
+        if (!request_.on_head) return true;
+        HttpHead head{.status = reply_.status, .bytes = length};
+        head.is_html = contains(to_lower(header("Content-Type").value_or("")), "html");
+        if (const auto range = header("Content-Range"); range && range->starts_with("bytes "))
+            head.range_begin = parse_integer(split(range->substr(6), '-').front());
+        return go_on(request_.on_head(head));
+    }
+
+    bool take(std::string_view bytes) {
+        if (!head_taken_ && !take_head()) return false;
+        if (request_.on_bytes) return go_on(request_.on_bytes(bytes));
+        if (reply_.body.size() + bytes.size() > request_.max_reply_bytes) {
+            return go_on(fail("the reply is larger than {} bytes", request_.max_reply_bytes));
+        }
+        reply_.body += bytes;
+        return true;
+    }
+
+    static std::size_t write(char* bytes, std::size_t, std::size_t count, void* self) {
+        Call& call = *static_cast<Call*>(self);
+        call.held_back_ = call.may_pause_ && std::chrono::steady_clock::now() - call.multi_.go_began > longest_go;
+        if (call.held_back_) {
+            call.resumption_.fire_after({});
+            return CURL_WRITEFUNC_PAUSE;
+        }
+        return call.take({bytes, count}) ? count : CURL_WRITEFUNC_ERROR;
+    }
+
+    void resume() {
+        multi_.go_began = std::chrono::steady_clock::now();
+        // This hands over what was held back, and older releases tell only us if that fails.
+        if (const CURLcode code = curl_easy_pause(easy_.get(), CURLPAUSE_CONT); code != CURLE_OK) finish(code);
+    }
+
+    // libcurl keeps every header, and older releases set no limit.
+    static std::size_t count_head(char*, std::size_t, std::size_t count, void* self) {
+        Call& call = *static_cast<Call*>(self);
+        call.head_bytes_ += count;
+        if (call.head_bytes_ <= max_head_bytes) return count;
+        call.go_on(fail("the reply's headers are larger than {} KiB", max_head_bytes >> 10));
+        return CURL_WRITEFUNC_ERROR;
+    }
+
+    static std::size_t read(char* buffer, std::size_t, std::size_t room, void* self) {
+        Call& call = *static_cast<Call*>(self);
+        const HttpBody& body = *call.request_.post;
+        if (call.sent_ < body.text.size()) {
+            const std::size_t count = body.text.copy(buffer, room, call.sent_);
+            call.sent_ += count;
+            return count;
+        }
+        const std::int64_t at = body.file_begin + static_cast<std::int64_t>(call.sent_ - body.text.size());
+        if (at >= body.file_end) return 0;
+        const ssize_t count = ::pread(body.file, buffer, std::min<std::size_t>(room, body.file_end - at), at);
+        if (count <= 0) {
+            call.go_on(count < 0 ? fail_errno("cannot read the file") : fail("the file shrank while it was sent"));
+            return CURL_READFUNC_ABORT;
+        }
+        call.sent_ += count;
+        return count;
+    }
+
+    // After a redirect, the body is sent again.
+    static int seek(void* self, curl_off_t offset, int origin) {
+        if (origin != SEEK_SET) return CURL_SEEKFUNC_CANTSEEK;
+        static_cast<Call*>(self)->sent_ = offset;
+        return CURL_SEEKFUNC_OK;
+    }
+
+    Multi& multi_;
+    HttpRequest request_;
+    std::function<void(HttpReply)> done_;
+    HttpReply reply_;
+    Traffic counted_;
+    bool head_taken_ = false;
+    bool may_pause_ = false;
+    bool held_back_ = false;
+    Watch resumption_ = Watch::timer(multi_.loop, [this] { resume(); });
+    std::size_t head_bytes_ = 0;
+    std::size_t sent_ = 0;
+    std::array<char, CURL_ERROR_SIZE> error_{};
+    std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers_{nullptr, curl_slist_free_all};
+    std::unique_ptr<CURL, void (*)(CURL*)> easy_{curl_easy_init(), curl_easy_cleanup};
+};
+
+Http::Multi::Multi(Loop& its_loop)
+    : loop(its_loop), timer(Watch::timer(loop, [this] { act(CURL_SOCKET_TIMEOUT, 0); })) {
+    if (curl_global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK) handle.reset(curl_multi_init());
+    if (!handle) throw std::runtime_error("cannot start libcurl");
+    curl_multi_setopt(handle.get(), CURLMOPT_SOCKETFUNCTION, &Multi::watch_socket);
+    curl_multi_setopt(handle.get(), CURLMOPT_SOCKETDATA, this);
+    curl_multi_setopt(handle.get(), CURLMOPT_TIMERFUNCTION, &Multi::set_timer);
+    curl_multi_setopt(handle.get(), CURLMOPT_TIMERDATA, this);
+}
+
+Http::Multi::~Multi() {
+    handle.reset();
+    curl_global_cleanup();
+}
+
+int Http::Multi::watch_socket(CURL*, curl_socket_t socket, int what, void* self, void*) {
+    Multi& multi = *static_cast<Multi*>(self);
+    multi.sockets.erase(socket);
+    if (what == CURL_POLL_REMOVE) return 0;
+    const auto ready = [](evutil_socket_t fd, short events, void* owner) {
+        static_cast<Multi*>(owner)->act(
+            fd, (events & EV_READ ? CURL_CSELECT_IN : 0) | (events & EV_WRITE ? CURL_CSELECT_OUT : 0));
+    };
+    const auto events =
+        static_cast<short>(EV_PERSIST | (what & CURL_POLL_IN ? EV_READ : 0) | (what & CURL_POLL_OUT ? EV_WRITE : 0));
+    std::unique_ptr<event, void (*)(event*)> watch(event_new(multi.loop.base(), socket, events, ready, self),
+                                                   event_free);
+    // On failure the request ends by its time limit. Telling libcurl would end all the others too.
+    if (watch && event_add(watch.get(), nullptr) == 0) multi.sockets.emplace(socket, std::move(watch));
+    return 0;
+}
+
+int Http::Multi::set_timer(CURLM*, long milliseconds, void* self) {
+    Watch& timer = static_cast<Multi*>(self)->timer;
+    if (milliseconds < 0) {
+        timer.cancel();
+    } else {
+        // libcurl rounds down, and would not ask again if it were woken just before its time.
+        timer.fire_after(std::chrono::milliseconds(milliseconds > 0 ? milliseconds + 1 : 0));
+    }
+    return 0;
+}
+
+void Http::Multi::act(curl_socket_t socket, int events) {
+    int count = 0;
+    go_began = std::chrono::steady_clock::now();
+    curl_multi_socket_action(handle.get(), socket, events, &count);
+    while (const CURLMsg* message = curl_multi_info_read(handle.get(), &count)) {
+        if (message->msg != CURLMSG_DONE) continue;
+        char* call = nullptr;
+        curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &call);
+        reinterpret_cast<Call*>(call)->finish(message->data.result);
+    }
+}
+
+void Http::Multi::share_rates() {
+    for (const Limit limit : {Limit::download, Limit::upload}) {
+        const double rate = limit == Limit::upload ? limits.upload_bytes_per_second : limits.download_bytes_per_second;
+        const auto sharing =
+            std::count_if(calls.begin(), calls.end(), [&](Call* call) { return call->limit() == limit; });
+        for (Call* const call : calls) {
+            if (call->limit() == limit) call->set_rate(rate / static_cast<double>(sharing));
+        }
+    }
+}
+
+Http::Http(Loop& loop) : multi_(std::make_unique<Multi>(loop)) {}
+
+Http::~Http() = default;
+
+void Http::configure(const HttpLimits& limits) {
+    multi_->limits = limits;
+    multi_->share_rates();
+}
+
+void Http::set_route(const HttpRoute& route) {
+    multi_->way = route;
+}
+
+MonoTime Http::not_before(const std::string& url) const {
+    const auto found = multi_->not_before.find(url);
+    return found == multi_->not_before.end() ? MonoTime() : found->second;
+}
+
+Traffic Http::take_traffic() {
+    for (Call* const call : multi_->calls) call->count_traffic();
+    return std::exchange(multi_->traffic, {});
+}
+
+std::unique_ptr<HttpCall> Http::start(HttpRequest request, std::function<void(HttpReply)> done) {
+    return std::make_unique<Call>(*multi_, std::move(request), std::move(done));
+}
+
+}  // namespace holdfast

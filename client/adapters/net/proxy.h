@@ -1,0 +1,19 @@
+// The way that a request takes: its proxy, its HTTP version and the authorities that it trusts.
+#pragma once
+
+#include <string>
+
+#include "api/base/files.h"
+#include "client/core/ports/web_rpc.h"
+
+namespace holdfast {
+
+struct HttpRoute {
+    Route route;
+    Path authorities;  // if this file is there, it replaces the system's certificates, as in the stock client
+};
+
+// `easy` is libcurl's handle.
+void apply_route(void* easy, const HttpRoute& way, const std::string& url);
+
+}  // namespace holdfast

@@ -1,0 +1,16 @@
+// Projects' and account managers' web sites, over HTTP.
+#pragma once
+
+#include <memory>
+
+#include "api/base/files.h"
+#include "client/core/ports/web_rpc.h"
+
+namespace holdfast {
+
+class Http;
+
+// `http` must outlive it.
+std::unique_ptr<Sites> make_sites(Http& http, const Path& data_directory);
+
+}  // namespace holdfast

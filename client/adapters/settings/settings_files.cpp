@@ -1,0 +1,278 @@
+#include "client/adapters/settings/settings_files.h"
+
+#include <fcntl.h>
+#include <sys/inotify.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "api/base/text.h"
+#include "api/channel/slot_files.h"
+#include "client/adapters/settings/project_folder.h"
+#include "client/adapters/settings/sandbox_advice.h"
+#include "client/formats/settings/check.h"
+
+namespace holdfast {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr Seconds settle_time{0.1};
+constexpr Seconds return_time{0.5};  // an editor may move the old file away before it writes the new
+
+// The last whole version of each file, for a client that starts while one is half written.
+constexpr const char* copies_directory = "last_settings";
+
+bool is_settings_file(std::string_view name) {
+    if (name.ends_with(".txt")) name.remove_suffix(4);
+    return is_settings_name(name);
+}
+
+// Tasks can write there, and could put a pipe or a link to a secret in the file's place.
+Result<std::string> read_from_project(const Path& path) {
+    const Result<Fd> file = open_regular(path, O_RDONLY);
+    if (file) return read_all(*file, largest_settings_file);
+    if (file.error().system_code != 0) return fail(file);
+    return fail("it is not an ordinary file, and no link in a project's folder is followed");
+}
+
+}  // namespace
+
+// One reading of all the files.
+class SettingsFiles::Pass {
+public:
+    // A draft is read in place of the file of its name.
+    explicit Pass(const SettingsFiles& before, std::map<std::string, std::string> drafts = {})
+        : settings(before.base_), before_(before), drafts_(std::move(drafts)) {
+        read_into("cc_config.xml", settings.options, read_cc_config);
+        read_into("holdfast.xml", settings.own, read_holdfast_xml);
+        for (SettingsProblem& advice : sandbox_advice(settings.own, before.directory_))
+            problems.push_back(std::move(advice));
+        read_preferences();
+        for (const std::string& project : project_names(before.directory_)) {
+            AppConfig config;
+            if (read_into("projects/" + project + "/app_config.xml", config, read_app_config))
+                settings.app_configs[project] = std::move(config);
+            read_own_programs(project);
+        }
+        point_out("nvc_config.xml", "This file has no effect in Holdfast.", SettingsProblem::Kind::no_effect);
+        for (const char* name : {"app_config.xml", "app_info.xml"})
+            point_out(name, "This file is not read here. Move it into its project's folder under projects/.");
+    }
+
+    Settings settings;
+    std::vector<SettingsProblem> problems;
+    std::map<std::string, std::string> seen;
+    std::map<std::string, std::string> good;
+    std::map<std::string, std::string> whole;
+
+private:
+    // While the file is there, however unreadable, the project's own programs must not take the place of the user's.
+    void read_own_programs(const std::string& project) {
+        const std::string name = "projects/" + project + "/app_info.xml";
+        std::error_code ignored;
+        if (fs::symlink_status(before_.directory_ / name, ignored).type() != fs::file_type::not_found)
+            settings.app_infos.try_emplace(project);
+        AppInfo info;
+        const auto reader = [&](std::string_view bytes, AppInfo& into) {
+            return read_app_info(bytes, into, files_in(before_.directory_ / "projects" / project));
+        };
+        if (read_into(name, info, reader)) settings.app_infos[project] = std::move(info);
+    }
+
+    // The override names the venue to take from the other file, and is then laid over it.
+    void read_preferences() {
+        const std::string local = "global_prefs_override.xml";
+        Preferences unused;
+        const bool overridden = read_into(local, unused, read_preferences_override);
+        const std::string overrides = overridden ? good.at(local) : "";
+        read_into("global_prefs.xml", settings.preferences, [&](std::string_view bytes, Preferences& into) {
+            std::string venue = venue_in_override(overrides);
+            if (venue.empty()) venue = venue_in_override(bytes);  // where the client noted the source project's
+            return read_global_preferences(bytes, venue, into);
+        });
+        read_preferences_override(overrides, settings.preferences);
+        settings.preferences.override_file_present = overridden;
+    }
+
+    void point_out(const std::string& name, std::string message,
+                   SettingsProblem::Kind kind = SettingsProblem::Kind::mistake) {
+        std::error_code ignored;
+        if (fs::exists(before_.directory_ / name, ignored)) problems.push_back({name, 0, std::move(message), kind});
+    }
+
+    // Nothing if there is no such file.
+    std::optional<Result<std::string>> bytes_of(const std::string& name) {
+        const Path path = before_.directory_ / name;
+        point_out(name + ".txt", fmt::format("This file is not read. Rename it to {}.", path.filename().string()));
+        if (drafts_.contains(name)) return drafts_.at(name);
+        std::error_code error;
+        const fs::file_status status = fs::status(path, error);
+        if (status.type() == fs::file_type::not_found) return std::nullopt;
+        if (name.starts_with("projects/")) return read_from_project(path);
+        if (error || fs::is_regular_file(status)) return read_file(path, largest_settings_file);
+        return fail("it is not an ordinary file");
+    }
+
+    // Returns whether some version of the file is in force.
+    template <class Record, class Reader>
+    bool read_into(const std::string& name, Record& record, const Reader& reader) {
+        const std::optional<Result<std::string>> bytes = bytes_of(name);
+        if (!bytes) return false;
+        Record draft = record;
+        SettingsReading reading{false};
+        if (*bytes) {
+            reading = reader(seen[name] = **bytes, draft);
+        } else {
+            reading.problems.push_back({name, 0, fmt::format("The file cannot be read: {}.", bytes->error().message)});
+        }
+        if (const auto last = before_.whole_.find(name); last != before_.whole_.end()) {
+            // It may stop after an opening comment, which is well formed.
+            const bool begun = reading.understood && draft == record && last->second.starts_with(**bytes) &&
+                               trim(last->second) != trim(**bytes);
+            if (reading.understood && (!reading.whole || begun))
+                reading = {false,
+                           {{name, 0, "The file stops before its last closing tag, as if it were half written."}}};
+            whole.insert(*last);
+        }
+        if (reading.understood) {
+            record = std::move(draft);
+            good[name] = **bytes;
+            if (reading.whole) whole[name] = **bytes;
+        } else if (before_.good_.contains(name)) {
+            reader(good[name] = before_.good_.at(name), record);
+            reading.problems.back().message += " Its last good settings stay in force.";
+        }
+        for (SettingsProblem& problem : reading.problems) {
+            problem.file = name;
+            problems.push_back(std::move(problem));
+        }
+        return good.contains(name);
+    }
+
+    const SettingsFiles& before_;
+    std::map<std::string, std::string> drafts_;
+};
+
+SettingsFiles::SettingsFiles(Loop& loop, Path directory, Settings base, Changed changed)
+    : directory_(std::move(directory)), base_(std::move(base)), changed_(std::move(changed)) {
+    events_.reset(inotify_init1(IN_NONBLOCK | IN_CLOEXEC));
+    watch_error_ = events_ ? 0 : errno;
+    if (events_) reader_ = Watch::readable(loop, events_.get(), [this] { read_events(); });
+    settle_ = Watch::timer(loop, [this] {
+        if (!std::exchange(awaits_return_, false) && has_lost_a_file()) {
+            awaits_return_ = true;
+            return settle_.fire_after(return_time);
+        }
+        if (const auto fresh = reload()) changed_(settings_, *fresh);
+    });
+    load_copies();
+    reload();
+}
+
+std::optional<std::vector<SettingsProblem>> SettingsFiles::reload() {
+    watch_directories();  // first, so that no file can be saved unseen between the two
+    Pass pass(*this);
+    if (watch_error_ != 0) {
+        const Failure cause =
+            fail_system(watch_error_, "Saved settings will not be noticed until they are read on request");
+        pass.problems.push_back({directory_, 0, cause.value().message + "."});
+    }
+    std::vector<SettingsProblem> fresh;
+    for (const SettingsProblem& problem : pass.problems) {
+        const bool rewritten = pass.seen.contains(problem.file) &&
+                               (!seen_.contains(problem.file) || seen_.at(problem.file) != pass.seen.at(problem.file));
+        if (rewritten || std::count(problems_.begin(), problems_.end(), problem) == 0) fresh.push_back(problem);
+    }
+    const bool changed = pass.seen != seen_ || pass.problems != problems_ || pass.settings != settings_;
+    settings_ = std::move(pass.settings);
+    problems_ = std::move(pass.problems);
+    seen_ = std::move(pass.seen);
+    good_ = std::move(pass.good);
+    save_copies(pass.whole);
+    whole_ = std::move(pass.whole);
+    return changed ? std::optional(fresh) : std::nullopt;
+}
+
+bool SettingsFiles::has_lost_a_file() const {
+    return std::any_of(good_.begin(), good_.end(), [&](const auto& entry) {
+        std::error_code ignored;
+        return !fs::exists(directory_ / entry.first, ignored);
+    });
+}
+
+void SettingsFiles::load_copies() {
+    const Path top = directory_ / copies_directory;
+    std::error_code error;
+    for (fs::recursive_directory_iterator at(top, error), end; !error && at != end; at.increment(error)) {
+        if (!is_settings_name(at->path().filename().native())) continue;
+        if (auto bytes = read_file(at->path(), largest_settings_file))
+            whole_[at->path().lexically_relative(top)] = std::move(*bytes);
+    }
+    good_ = whole_;
+}
+
+// A copy that cannot be brought up to date is removed, so that it never brings back older settings.
+void SettingsFiles::save_copies(const std::map<std::string, std::string>& whole) const {
+    const Path top = directory_ / copies_directory;
+    std::error_code ignored;
+    for (const auto& [name, bytes] : whole_) {
+        if (!whole.contains(name)) fs::remove(top / name, ignored);
+    }
+    for (const auto& [name, bytes] : whole) {
+        if (whole_.contains(name) && whole_.at(name) == bytes) continue;
+        mkdir(top.c_str(), 0700);  // cc_config.xml may hold a proxy's password
+        fs::create_directories((top / name).parent_path(), ignored);
+        if (!write_file(top / name, bytes, Sync::no, 0600)) fs::remove(top / name, ignored);
+    }
+}
+
+SettingsPreview SettingsFiles::preview(const std::string& name, const std::string& bytes) const {
+    Pass pass(*this, {{name, bytes}});
+    std::erase_if(pass.problems, [&](const SettingsProblem& problem) { return problem.file != name; });
+    const bool understood = pass.good.contains(name) && pass.good.at(name) == bytes;
+    return {std::move(pass.settings), {understood, std::move(pass.problems)}};
+}
+
+void SettingsFiles::watch_directories() {
+    if (!events_) return;
+    watch_error_ = 0;
+    const auto watch = [this](const Path& path) {
+        constexpr unsigned kinds = IN_CLOSE_WRITE | IN_MOVE | IN_CREATE | IN_DELETE | IN_ATTRIB | IN_ONLYDIR;
+        if (inotify_add_watch(events_.get(), path.c_str(), kinds) < 0 && errno != ENOENT) watch_error_ = errno;
+    };
+    watch(directory_);
+    watch(directory_ / "projects");
+    for (const std::string& project : project_names(directory_)) watch(directory_ / "projects" / project);
+}
+
+// A file that has only just been created is still being written, unless it is a link.
+bool SettingsFiles::is_own_program(std::string_view name, unsigned event) const {
+    for (const auto& [project, info] : settings_.app_infos) {
+        for (const FileSpec& file : info.files) {
+            std::error_code ignored;
+            if (file.name != name) continue;
+            if ((event & IN_CREATE) == 0 || fs::is_symlink(directory_ / "projects" / project / name, ignored))
+                return true;
+        }
+    }
+    return false;
+}
+
+void SettingsFiles::read_events() {
+    alignas(inotify_event) std::array<char, 4096> buffer{};
+    const ssize_t size = ::read(events_.get(), buffer.data(), buffer.size());
+    for (ssize_t at = 0; at < size;) {
+        const auto* event = reinterpret_cast<const inotify_event*>(&buffer[at]);
+        const bool matters =
+            (event->mask & (IN_ISDIR | IN_Q_OVERFLOW)) != 0 ||
+            (event->len > 0 && (is_settings_file(event->name) || is_own_program(event->name, event->mask)));
+        // Not put off by later events, which a task could cause without end.
+        if (matters && !settle_.pending()) settle_.fire_after(settle_time);
+        at += static_cast<ssize_t>(sizeof(inotify_event) + event->len);
+    }
+}
+
+}  // namespace holdfast

@@ -1,0 +1,174 @@
+#include "client/adapters/slots/slot_layout.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "api/channel/slot_files.h"
+#include "client/adapters/slots/directories.h"
+#include "client/core/model/file_rules.h"
+
+namespace holdfast {
+namespace {
+
+Status check_names(const SlotPlan& plan) {
+    Status safe = check_file_name(plan.project_directory);
+    for (const auto* files : {&plan.programs, &plan.inputs, &plan.outputs}) {
+        for (const SlotFile& file : *files) {
+            if (safe) safe = check_file_name(file.ref.file_name);
+        }
+    }
+    return safe;
+}
+
+// Through no link, since an earlier task may have put one to a secret in the file's place.
+Result<Fd> open_in_project(const Fd& project, const SlotFile& file) {
+    const Result<Place> place = find_place(project, file.ref.file_name, Parents::existing);
+    return place ? open_regular(place->directory, place->name, O_RDONLY) : fail(place);
+}
+
+// A link counts if we need not read it: a volunteer may keep a large file, or a program of their own, somewhere else.
+bool is_there(const Fd& project, const SlotFile& file, bool copied) {
+    struct stat facts{};
+    return fstatat(project.get(), file.ref.file_name.c_str(), &facts, 0) == 0 && S_ISREG(facts.st_mode) &&
+           (file.spec.bytes <= 0 || file.spec.bytes == static_cast<double>(facts.st_size)) &&
+           (!copied || open_in_project(project, file));
+}
+
+std::vector<std::string> missing_files(const Fd& project, const SlotPlan& plan) {
+    std::vector<std::string> missing;
+    const auto check = [&](const SlotFile& file, bool copied) {
+        const std::string& name = file.ref.file_name;
+        if (!is_there(project, file, copied) && std::count(missing.begin(), missing.end(), name) == 0) {
+            missing.push_back(name);
+        }
+    };
+    for (const SlotFile& file : plan.programs) check(file, file.ref.copy);
+    for (const SlotFile& file : plan.inputs) check(file, is_copied(plan, file));
+    return missing;
+}
+
+class Furnisher {
+public:
+    Furnisher(const SlotPlan& plan, const Fd& project, Fd slot)
+        : plan_(plan), project_(project), slot_(std::move(slot)) {}
+
+    Status run(bool fresh) const {
+        Status done;
+        // What the project's last task in this slot left there is no reason not to run.
+        if (fresh) static_cast<void>(remove_project_file(project_, temporary_directory(plan_.slot)));
+        for (const SlotFile& file : plan_.programs) {
+            if (done) done = add(file, file.ref.slot_name(), file.ref.copy);
+        }
+        for (const SlotFile& file : plan_.inputs) {
+            if (done) done = add(file, name_in_slot(plan_, file), is_copied(plan_, file));
+        }
+        for (const SlotFile& file : plan_.outputs) {
+            if (done && fresh) done = remove_project_file(project_, file.ref.file_name);
+            if (done) done = add_output(file);
+        }
+        return done;
+    }
+
+private:
+    // If this fails, so does the start, and says why.
+    void make_executable(const SlotFile& file) const {
+        if (faccessat(project_.get(), file.ref.file_name.c_str(), X_OK, 0) == 0) return;
+        if (const Result<Fd> program = open_in_project(project_, file)) fchmod(program->get(), 0755);
+    }
+
+    Status add(const SlotFile& file, const std::string& name, bool copy) const {
+        const bool executable = file.spec.executable || file.ref.main_program;
+        if (executable) make_executable(file);
+        const Result<Place> place = find_place(slot_, name, Parents::create);
+        if (!place) return fail(place);
+        if (!copy) return add_link(file, *place);
+        if (faccessat(place->directory.get(), place->name.c_str(), F_OK, AT_SYMLINK_NOFOLLOW) == 0) return {};
+        const Result<Fd> original = open_in_project(project_, file);
+        if (!original) return fail(original);
+        return copy_to(*original, *place, executable ? 0755 : 0644);
+    }
+
+    Status add_output(const SlotFile& file) const {
+        const Result<Place> target = find_place(project_, file.ref.file_name, Parents::create);
+        if (!target) return fail(target);
+        const Result<Place> place = find_place(slot_, name_in_slot(plan_, file), Parents::create);
+        if (!place) return fail(place);
+        return is_copied(plan_, file) ? Status() : add_link(file, *place);
+    }
+
+    // Link files are not flushed, so a power cut can leave an empty one. Anything else that is there stays.
+    Status add_link(const SlotFile& file, const Place& place) const {
+        const int directory = place.directory.get();
+        struct stat facts{};
+        if (fstatat(directory, place.name.c_str(), &facts, AT_SYMLINK_NOFOLLOW) == 0) {
+            if (!S_ISREG(facts.st_mode) || facts.st_size > 0) return {};
+            unlinkat(directory, place.name.c_str(), 0);
+        }
+        const Result<Fd> link = open_regular(place.directory, place.name, O_WRONLY | O_CREAT | O_EXCL);
+        if (!link) return fail(link);
+        const Status written = write_all(*link, link_file_text(plan_.project_directory, file.ref.file_name));
+        if (written) return {};
+        unlinkat(directory, place.name.c_str(), 0);
+        return fail_system(written.error().system_code, "cannot write " + place.name);
+    }
+
+    const SlotPlan& plan_;
+    const Fd& project_;
+    Fd slot_;
+};
+
+Status furnish(const Path& data_directory, const SlotPlan& plan, bool fresh, std::vector<std::string>& missing) {
+    const Result<Fd> project = open_own_project(project_path(data_directory, plan.project_directory));
+    if (!project) return fail(project);
+    missing = missing_files(*project, plan);
+    if (!missing.empty()) return {};
+    Result<Fd> directory = (fresh ? open_new_slot : open_own_slot)(slot_path(data_directory, plan.slot));
+    if (!directory) return fail(directory);
+    return Furnisher(plan, *project, std::move(*directory)).run(fresh);
+}
+
+}  // namespace
+
+std::string name_in_slot(const SlotPlan& plan, const SlotFile& file) {
+    return plan.file_prefix.empty() ? file.ref.slot_name() : plan.file_prefix + "/" + file.ref.slot_name();
+}
+
+bool is_copied(const SlotPlan& plan, const SlotFile& file) {
+    return file.ref.copy || !plan.file_prefix.empty();
+}
+
+std::vector<Path> output_places(const SlotPlan& plan) {
+    std::vector<Path> places;
+    places.reserve(plan.outputs.size());
+    for (const SlotFile& file : plan.outputs) {
+        places.emplace_back(is_copied(plan, file) ? name_in_slot(plan, file)
+                                                  : path_from_slot(plan.project_directory, file.ref.file_name));
+    }
+    return places;
+}
+
+Prepared prepare_slot(const Path& data_directory, const SlotPlan& plan, bool fresh) {
+    Prepared prepared;
+    Status done = check_names(plan);
+    if (done) done = furnish(data_directory, plan, fresh, prepared.missing);
+    if (done) return prepared;
+    prepared.error = fmt::format("cannot prepare slot {}: {}", plan.slot, done.error().message);
+    prepared.error_code = done.error().system_code;
+    return prepared;
+}
+
+Status remove_project_file(const Fd& project, const std::string& name) {
+    for (const std::string& relative : {name, fmt::format("{}/{}", parts_directory, name)}) {
+        const Result<Place> place = find_place(project, relative, Parents::existing);
+        // With a link or a file in place of its directory, there is no such file of ours.
+        if (!place && (place.error().system_code == ENOENT || place.error().system_code == ENOTDIR)) continue;
+        if (!place) return fail(place);
+        if (Status removed = remove_entry(place->directory, place->name); !removed) return removed;
+    }
+    return {};
+}
+
+}  // namespace holdfast

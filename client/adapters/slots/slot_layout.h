@@ -1,0 +1,21 @@
+// Puts a task's files, or links to them, into its slot.
+#pragma once
+
+#include "api/base/files.h"
+#include "client/core/ports/slots.h"
+
+namespace holdfast {
+
+// Where an input or output lies in the slot, and whether it is there in person.
+std::string name_in_slot(const SlotPlan& plan, const SlotFile& file);
+bool is_copied(const SlotPlan& plan, const SlotFile& file);
+
+// Where the application writes its outputs, relative to the slot.
+std::vector<Path> output_places(const SlotPlan& plan);
+
+Prepared prepare_slot(const Path& data_directory, const SlotPlan& plan, bool fresh);
+
+// Removes a file of a project, and any unfinished part of it.
+Status remove_project_file(const Fd& project, const std::string& name);
+
+}  // namespace holdfast

@@ -1,0 +1,237 @@
+#include "client/adapters/slots/slots.h"
+
+#include <fcntl.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+
+#include "api/base/lookup.h"
+#include "api/base/text.h"
+#include "api/channel/slot_files.h"
+#include "client/adapters/slots/directories.h"
+#include "client/adapters/slots/file_check.h"
+#include "client/adapters/slots/outputs.h"
+#include "client/adapters/slots/slot_layout.h"
+#include "client/io/loop/worker.h"
+
+namespace holdfast {
+namespace {
+
+// A line for stderr.txt, written once by whichever thread comes to it first.
+class Note {
+public:
+    Note(Path slot, const std::string& line) : slot_(std::move(slot)), line_(printable(line) + "\n") {}
+
+    Status write() {
+        std::call_once(once_, [this] { written_ = append(); });
+        return written_;
+    }
+
+private:
+    Status append() const {
+        const Result<Fd> slot = open_own_slot(slot_);
+        if (!slot) return fail(slot);
+        const Result<Fd> file = open_regular(*slot, slot_file::stderr_text, O_RDWR | O_CREAT | O_APPEND);
+        if (!file) return fail(file);
+        const bool mid_line = size_of(*file) > 0 && read_part(*file, size_of(*file) - 1, 1) != "\n";
+        return write_all(*file, mid_line ? "\n" + line_ : line_);
+    }
+
+    Path slot_;
+    std::string line_;
+    std::once_flag once_;
+    Status written_;
+};
+
+Status write_link(const Path& project_directory, const std::string& directory, const FileRef& ref) {
+    const Result<Fd> project = open_file(project_directory, O_RDONLY | O_DIRECTORY);
+    if (!project) return fail(project);
+    const Result<Place> place = find_place(*project, ref.open_name, Parents::create);
+    if (!place) return fail(place);
+    const Result<Fd> file = open_regular(place->directory, place->name, O_RDWR | O_CREAT);
+    if (!file) return fail(file);
+    const std::string text = link_file_text(directory, ref.file_name);
+    const std::string old = read_part(*file, 0, text.size() + 1);
+    if (old == text) return {};
+    if (!old.empty() && !old.starts_with("<soft_link>")) return fail("{} is another file", printable(ref.open_name));
+    if (::ftruncate(file->get(), 0) != 0) return fail_errno("cannot write {}", printable(ref.open_name));
+    return write_all(*file, text);
+}
+
+DiskUse disk_of(const Path& path) {
+    struct statvfs facts{};
+    if (statvfs(path.c_str(), &facts) != 0) return {};
+    const auto block = static_cast<double>(facts.f_frsize);
+    const bool out_of_inodes = facts.f_files > 0 && facts.f_favail == 0;
+    return {static_cast<double>(facts.f_blocks) * block,
+            out_of_inodes ? 0 : static_cast<double>(facts.f_bavail) * block};
+}
+
+std::string lane_of(int slot) {
+    return fmt::format("/slot {}", slot);
+}
+
+class Directories final : public Workspace {
+public:
+    Directories(Worker& worker, Path data, Warn warn)
+        : worker_(worker), data_(std::move(data)), warn_(std::move(warn)) {}
+
+    // At once as well, since a download may begin before the worker comes to it.
+    void add_project(const std::string& directory) override {
+        const auto add = [path = project_path(data_, directory), directory] {
+            return check_file_name(directory).and_then([&] { return make_directories(path); });
+        };
+        static_cast<void>(add());
+        chore(directory, "A project's directory could not be made",
+              [add, projects = data_ / "projects"] { return add().and_then([&] { return sync_path(projects); }); });
+    }
+
+    void remove_project(const std::string& directory) override {
+        chore(directory, "A project's files could not be removed",
+              [projects = data_ / "projects", directory]() -> Status {
+                  if (Status safe = check_file_name(directory); !safe) return safe;
+                  const Result<Fd> parent = open_file(projects, O_RDONLY | O_DIRECTORY);
+                  return parent ? remove_entry(*parent, directory) : unless_absent(parent);
+              });
+    }
+
+    void remove_file(const std::string& directory, const std::string& name) override {
+        chore(directory + "/" + name, "A file could not be removed",
+              [path = project_path(data_, directory), directory, name]() -> Status {
+                  if (Status safe = check_file_name(directory); !safe) return safe;
+                  const Result<Fd> project = open_file(path, O_RDONLY | O_DIRECTORY);
+                  return project ? remove_project_file(*project, name) : unless_absent(project);
+              });
+    }
+
+    void link_file(const std::string& directory, const FileRef& ref) override {
+        chore(directory + "/" + ref.open_name, "A project's file could not be linked",
+              [path = project_path(data_, directory), directory, ref] { return write_link(path, directory, ref); });
+    }
+
+    void move_project(const std::string& from, const std::string& to, Done<Status> done) override {
+        const auto move = [from = project_path(data_, from), to = project_path(data_, to)]() -> Status {
+            if (::rename(from.c_str(), to.c_str()) == 0) return {};
+            const Failure failure = fail_errno("cannot rename {} to {}", from.native(), to.native());
+            // A client that was killed after the rename makes the old directory again, empty.
+            return ::rmdir(from.c_str()) == 0 ? Status() : failure;
+        };
+        run(from, move, std::move(done));
+    }
+
+    void prepare(const SlotPlan& plan, bool fresh, Done<Prepared> done) override {
+        const auto work = [data = data_, check = check_, plan, fresh] {
+            Prepared changed{.missing = check->changed_programs(plan)};
+            return changed.missing.empty() ? prepare_slot(data, plan, fresh) : changed;
+        };
+        in_slot(plan.slot, work, std::move(done));
+    }
+
+    void collect(const SlotPlan& plan, CollectOptions options, Done<Result<Collected>> done) override {
+        in_slot(
+            plan.slot, [data = data_, plan, options] { return collect_slot(data, plan, options); }, std::move(done));
+    }
+
+    void verify(const SlotPlan& plan, Done<Result<std::vector<std::string>>> done) override {
+        in_slot(plan.slot, [check = check_, plan] { return check->damaged_files(plan); }, std::move(done));
+    }
+
+    void measure(const SlotPlan& plan, Done<double> bytes) override {
+        run(lane_of(plan.slot), [data = data_, plan] { return task_bytes(data, plan); }, std::move(bytes));
+    }
+
+    void clear(int slot) override {
+        in_slot(
+            slot, [path = slot_path(data_, slot)] { return open_own_slot(path).and_then(empty_directory); },
+            [this, slot](const Status& done) { warn_unless(done, fmt::format("Slot {} could not be emptied", slot)); });
+    }
+
+    // A start does not pass through the worker. So a note that must wait for the slot's jobs is written by the loop
+    // before the last of them answers, unless the worker, which keeps it ahead of later jobs, has come to it already.
+    void note(int slot, const std::string& line) override {
+        const auto note = std::make_shared<Note>(slot_path(data_, slot), line);
+        const auto busy = busy_slots_.find(slot);
+        if (busy == busy_slots_.end()) return write(*note);
+        busy->second.notes.emplace(busy->second.given, note);
+        run(lane_of(slot), [note] { return note->write(); }, [](const Status&) {});
+    }
+
+    std::string stderr_so_far(int slot) const override { return slot_stderr(data_, slot); }
+
+    // Slots and projects may be linked to other disks. The fullest counts.
+    DiskUse disk() const override {
+        std::vector<Path> places = entries_of(data_ / "projects");
+        places.push_back(data_ / "slots");
+        DiskUse fullest = disk_of(data_);
+        for (const Path& place : places) {
+            const DiskUse disk = disk_of(place);
+            if (disk.total_bytes > 0 && disk.free_bytes < fullest.free_bytes) fullest = disk;
+        }
+        return fullest;
+    }
+
+private:
+    struct BusySlot {
+        int given = 0;  // jobs
+        int answered = 0;
+        std::multimap<int, std::shared_ptr<Note>> notes;  // by the job that they follow
+    };
+
+    static Status unless_absent(const Result<Fd>& failed) {
+        return failed.error().system_code == ENOENT ? Status() : fail(failed);
+    }
+
+    template <class Work, class Then>
+    void run(std::string lane, Work work, Then then) {
+        worker_.run(std::move(lane), std::move(work),
+                    [alive = std::weak_ptr(alive_), then = std::move(then)](auto&& result) {
+                        if (!alive.expired()) then(std::forward<decltype(result)>(result));
+                    });
+    }
+
+    template <class Work, class Then>
+    void in_slot(int slot, Work work, Then then) {
+        ++busy_slots_[slot].given;
+        run(lane_of(slot), std::move(work), [this, slot, then = std::move(then)](auto&& result) {
+            job_answered(slot);
+            then(std::forward<decltype(result)>(result));
+        });
+    }
+
+    void job_answered(int slot) {
+        BusySlot& busy = busy_slots_.at(slot);
+        ++busy.answered;
+        while (!busy.notes.empty() && busy.notes.begin()->first == busy.answered) {
+            write(*busy.notes.extract(busy.notes.begin()).mapped());
+        }
+        if (busy.answered == busy.given) busy_slots_.erase(slot);
+    }
+
+    void chore(std::string lane, const char* failure, std::function<Status()> work) {
+        run(std::move(lane), std::move(work), [this, failure](const Status& done) { warn_unless(done, failure); });
+    }
+
+    void write(Note& note) const { warn_unless(note.write(), "A line could not be added to a task's stderr.txt"); }
+
+    void warn_unless(const Status& done, std::string_view failure) const {
+        if (!done && warn_) warn_(fmt::format("{}: {}.", failure, done.error().message));
+    }
+
+    Worker& worker_;
+    Path data_;
+    Warn warn_;
+    std::shared_ptr<FileCheck> check_ = std::make_shared<FileCheck>(data_);
+    std::map<int, BusySlot> busy_slots_;
+    std::shared_ptr<bool> alive_ = std::make_shared<bool>();
+};
+
+}  // namespace
+
+std::unique_ptr<Workspace> make_workspace(Worker& worker, const Path& data_directory, Warn warn) {
+    return std::make_unique<Directories>(worker, data_directory, std::move(warn));
+}
+
+}  // namespace holdfast

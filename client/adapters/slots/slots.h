@@ -1,0 +1,16 @@
+// Keeps projects/ and slots/ in the data directory.
+#pragma once
+
+#include <memory>
+
+#include "api/base/files.h"
+#include "client/adapters/slots/warn.h"
+#include "client/core/ports/slots.h"
+
+namespace holdfast {
+
+class Worker;
+
+std::unique_ptr<Workspace> make_workspace(Worker& worker, const Path& data_directory, Warn warn = {});
+
+}  // namespace holdfast

@@ -1,0 +1,90 @@
+#include "client/adapters/store/backup_copy.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "api/base/time.h"
+#include "client/adapters/store/integrity.h"
+
+namespace holdfast {
+namespace {
+
+constexpr double bytes_per_second = 5000;
+
+// Unused allowance adds up to a megabyte, so a small database is copied as soon as a burst of changes has ended.
+constexpr Seconds most_saved_up(200);
+constexpr Seconds burst(3);
+
+Status copy(const Path& database) {
+    const Path part = spare_copy_of(database) += ".part";
+    unlink(part.c_str());
+    Status status = open_file(part, O_WRONLY | O_CREAT | O_EXCL, 0600).map([](const Fd&) {});
+    if (status) {
+        status =
+            sql::Database::open_to_read(database).and_then([&](sql::Database source) { return source.copy_to(part); });
+    }
+    if (status) status = verify_database(part);
+    if (status) status = sync_path(part);
+    if (status && rename(part.c_str(), spare_copy_of(database).c_str()) == 0) return {};
+    unlink(part.c_str());
+    return status;
+}
+
+Seconds pause_for(const Path& database) {
+    double bytes = 0;
+    for (const char* suffix : {"", "-wal"}) {
+        std::error_code error;
+        const auto size = std::filesystem::file_size(Path(database) += suffix, error);
+        if (!error) bytes = std::max(bytes, static_cast<double>(size));
+    }
+    return Seconds(bytes / bytes_per_second);
+}
+
+}  // namespace
+
+Path spare_copy_of(const Path& database) {
+    return Path(database) += ".copy";
+}
+
+SpareCopy::SpareCopy(Path database) : database_(std::move(database)), thread_([this] { keep_up(); }) {}
+
+SpareCopy::~SpareCopy() {
+    {
+        const std::lock_guard lock(mutex_);
+        closing_ = true;
+    }
+    news_.notify_one();
+    thread_.join();
+}
+
+void SpareCopy::changed() {
+    const std::lock_guard lock(mutex_);
+    if (!std::exchange(stale_, true)) news_.notify_one();
+}
+
+void SpareCopy::keep_up() {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, nullptr);
+    MonoTime paid_until = mono_now() - most_saved_up;
+    std::unique_lock lock(mutex_);
+    for (;;) {
+        news_.wait(lock, [this] { return stale_ || closing_; });
+        if (!stale_) return;
+        const MonoTime first = mono_now();
+        paid_until = std::max(paid_until, first - most_saved_up);
+        const auto wait = [&] { return std::max(first + burst, paid_until + pause_for(database_)) - mono_now(); };
+        while (!closing_ && wait() > Seconds()) news_.wait_for(lock, wait());
+        paid_until += pause_for(database_);
+        stale_ = false;
+        lock.unlock();
+        // After a failure the older copy stays. A disk that is full or failing is reported by the store itself.
+        (void)copy(database_);
+        lock.lock();
+    }
+}
+
+}  // namespace holdfast

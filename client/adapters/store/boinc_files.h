@@ -1,0 +1,15 @@
+// The stock client's side files, in the data directory.
+#pragma once
+
+#include <memory>
+
+#include "api/base/files.h"
+#include "client/core/ports/boinc_files.h"
+
+namespace holdfast {
+
+class Loop;
+
+std::unique_ptr<Archive> make_archive(Loop& loop, const Path& data_directory);
+
+}  // namespace holdfast

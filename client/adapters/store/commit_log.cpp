@@ -1,0 +1,88 @@
+// A line is a commit's number, and then words: "p:ID:HOST:SEQNO" for a project, "t:ID" or "f:ID" for a removed record.
+#include "client/adapters/store/commit_log.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "api/base/text.h"
+
+namespace holdfast {
+namespace {
+
+// Some 10,000 tasks. With the file before it, that reaches further back than the database's copy does.
+constexpr std::int64_t most_bytes = 1 << 20;
+
+Path log_of(const Path& database) {
+    return Path(database) += ".commits";
+}
+
+Path older(Path log) {
+    return log += ".old";
+}
+
+void read_line(std::string_view line, std::int64_t after, LaterCommits& later) {
+    const auto words = split(line, ' ');
+    const std::int64_t commit = parse_integer(words.front()).value_or(0);
+    if (commit <= after || words.back() != ".") return;  // the end of a line can be lost
+    later.last = std::max(later.last, commit);
+    for (const std::string_view word : words) {
+        const auto parts = split(word, ':');
+        const auto number = [&](std::size_t index) { return parse_integer(parts[index]).value_or(0); };
+        if (parts.size() == 4 && parts[0] == "p") later.projects[ProjectId{number(1)}] = {number(2), number(3)};
+        if (parts.size() == 2 && parts[0] == "t") later.removed_tasks.insert(TaskId{number(1)});
+        if (parts.size() == 2 && parts[0] == "f") later.removed_files.insert(FileId{number(1)});
+    }
+}
+
+}  // namespace
+
+CommitLog::CommitLog(const Path& database) : path_(log_of(database)) {}
+
+void CommitLog::note(const State& state, const Changes& changes) {
+    for (const ProjectId id : changes.projects) {
+        const auto project = state.projects.find(id);
+        if (project == state.projects.end()) continue;
+        projects_[id] = fmt::format(" p:{}:{}:{}", static_cast<std::int64_t>(id), project->second.host_id,
+                                    project->second.rpc_seqno);
+    }
+    for (const TaskId id : changes.tasks) {
+        if (!state.tasks.contains(id)) removed_ += fmt::format(" t:{}", static_cast<std::int64_t>(id));
+    }
+    for (const FileId id : changes.files) {
+        if (!state.files.contains(id)) removed_ += fmt::format(" f:{}", static_cast<std::int64_t>(id));
+    }
+}
+
+void CommitLog::write(std::int64_t commit) {
+    if (file_ && ::lseek(file_.get(), 0, SEEK_END) > most_bytes) {
+        file_.reset();
+        std::rename(path_.c_str(), older(path_).c_str());
+    }
+    if (!file_) file_ = open_file(path_, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW, 0600).value_or(Fd());
+    std::string line = fmt::format("\n{}{}", commit, removed_);
+    for (const auto& [id, word] : projects_) line += word;
+    if (!write_all(file_, line + " .")) return;  // the next line tells it all
+    removed_.clear();
+    projects_.clear();
+}
+
+LaterCommits read_commit_log(const Path& database, std::int64_t after) {
+    LaterCommits later{.last = after};
+    for (const Path& path : {older(log_of(database)), log_of(database)}) {
+        const std::string text = read_file(path).value_or("");
+        for (const std::string_view line : split(text, '\n')) {
+            if (!line.empty()) read_line(line, after, later);
+        }
+    }
+    return later;
+}
+
+void remove_commit_log(const Path& database) {
+    ::unlink(older(log_of(database)).c_str());
+    ::unlink(log_of(database).c_str());
+}
+
+}  // namespace holdfast

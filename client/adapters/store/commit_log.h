@@ -1,0 +1,44 @@
+// A small file beside the database that counts its synced commits, and notes what servers were told in each.
+// SQLite goes back in silence if its write-ahead log is lost. This is how that is noticed, and made harmless.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "api/base/files.h"
+#include "client/core/ports/store.h"
+
+namespace holdfast {
+
+// It is not synced: after a power cut it may know less than the database, but never more.
+class CommitLog {
+public:
+    explicit CommitLog(const Path& database);
+
+    void note(const State& state, const Changes& changes);  // of every commit
+    void write(std::int64_t commit);                        // after a synced one
+
+private:
+    Path path_;
+    Fd file_;
+    std::string removed_;
+    std::map<ProjectId, std::string> projects_;
+};
+
+// What happened after some commit.
+struct LaterCommits {
+    struct Identity {
+        std::int64_t host_id = 0;
+        std::int64_t rpc_seqno = 0;
+    };
+
+    std::int64_t last = 0;
+    std::map<ProjectId, Identity> projects;
+    std::set<TaskId> removed_tasks;  // their reports were acknowledged, or their project was left
+    std::set<FileId> removed_files;
+};
+
+LaterCommits read_commit_log(const Path& database, std::int64_t after);
+void remove_commit_log(const Path& database);
+
+}  // namespace holdfast

@@ -1,0 +1,46 @@
+#include "client/adapters/store/disk_reserve.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+namespace holdfast {
+namespace {
+
+constexpr std::int64_t least_bytes = 1 << 20;
+constexpr std::int64_t most_bytes = 32 << 20;  // a reply with 10,000 tasks, in the log and in the database
+constexpr std::int64_t first_portion = 256 << 10;
+
+}  // namespace
+
+Reserve::Reserve(const Path& database) : path_(Path(database) += ".reserve") {
+    ::unlink(path_.c_str());
+}
+
+Reserve::~Reserve() {
+    ::unlink(path_.c_str());
+}
+
+Status Reserve::fill() {
+    if (portion_ == first_portion && bytes_ == most_bytes) return {};
+    std::error_code error;
+    const auto room = static_cast<std::int64_t>(std::filesystem::space(path_.parent_path(), error).available);
+    const std::int64_t bytes = std::max(bytes_, std::clamp((bytes_ + room) / 8, least_bytes, most_bytes));
+    const Result<Fd> file = open_file(path_, O_WRONLY | O_CREAT | O_NOFOLLOW, 0600);
+    if (!file) return fail(file);
+    if (const int code = ::posix_fallocate(file->get(), 0, bytes); code != 0)
+        return fail_system(code, "no room can be set aside for new tasks");
+    bytes_ = bytes;
+    portion_ = first_portion;
+    return {};
+}
+
+bool Reserve::release_some() {
+    if (bytes_ == 0) return false;
+    bytes_ = std::max<std::int64_t>(bytes_ - portion_, 0);
+    portion_ *= 2;
+    return ::truncate(path_.c_str(), bytes_) == 0;
+}
+
+}  // namespace holdfast

@@ -1,0 +1,23 @@
+// Reads what has happened from the database of a client that is not running, and changes nothing.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "api/base/files.h"
+#include "client/core/model/event_log.h"
+#include "client/core/model/task_history.h"
+
+namespace holdfast {
+
+struct StoredHistory {
+    std::vector<Incident> incidents;  // newest first, with the client's end if it did not stop in good order
+    std::vector<EndedTask> ended;     // newest first
+    std::map<DeviceId, std::string> labels;
+};
+
+Result<StoredHistory> read_history(const Path& data_directory, const IncidentFilter& incidents = {},
+                                   const EndedFilter& ended = {});
+
+}  // namespace holdfast

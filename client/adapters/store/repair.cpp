@@ -1,0 +1,234 @@
+#include "client/adapters/store/repair.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "api/base/text.h"
+#include "client/adapters/store/backup_copy.h"
+#include "client/adapters/store/commit_log.h"
+#include "client/adapters/store/integrity.h"
+#include "client/adapters/store/schema.h"
+#include "client/adapters/store/store.h"
+#include "client/formats/boinc_state/placeholder.h"
+#include "xml/reader.h"
+
+namespace holdfast {
+namespace {
+
+namespace fs = std::filesystem;
+
+// More than a host can have made since the copy. A lower number than a server has seen costs the host its identity.
+constexpr std::int64_t requests_since_copy = 100'000;
+
+// The task whose work is in a slot. The task itself can write there, so this reads with care.
+Task* owner_of(const Path& slot, State& state) {
+    const auto file = open_file(slot / "init_data.xml", O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+    const auto document = xml::Document::parse(file ? read_all(*file, 1 << 20).value_or("") : "");
+    if (!document) return nullptr;
+    const std::string name = document->root().text("result_name");
+    const std::string key = document->root().text("authenticator");  // which no other project's task can know
+    const Path directory = Path(document->root().text("project_dir")).filename();
+    for (auto& [id, task] : state.tasks) {
+        const Project& project = state.projects.at(task.project);
+        if (task.spec.name == name && directory == directory_name(project.url) && key == project.authenticator)
+            return &task;
+    }
+    return nullptr;
+}
+
+// Slots have changed hands since the copy was made, and no task may resume from another's checkpoint.
+Status match_slots(const Path& directory, const Path& aside, State& state) {
+    std::map<TaskId, int> held;
+    std::vector<Path> unclaimed;
+    std::error_code error;
+    for (fs::directory_iterator entry(directory / "slots", error), end; !error && entry != end;
+         entry.increment(error)) {
+        const auto number = parse_integer(entry->path().filename().native());
+        const Task* task = number && *number >= 0 && *number <= INT32_MAX ? owner_of(entry->path(), state) : nullptr;
+        std::error_code ignored;
+        if (task && task->stage <= Stage::computing && held.emplace(task->id, *number).second) continue;
+        if (!fs::is_empty(entry->path(), ignored)) unclaimed.push_back(entry->path());
+    }
+    for (const Path& slot : unclaimed) {
+        if (rename(slot.c_str(), (aside / ("slot " + slot.filename().native())).c_str()) != 0)
+            return fail_errno("cannot move {}", slot.native());
+    }
+    for (auto& [id, task] : state.tasks) {
+        if (task.stage > Stage::computing) continue;
+        task.slot = held.contains(id) ? std::optional(held.at(id)) : std::nullopt;
+        task.started = task.running = task.slot.has_value();  // so that the way in which it ended is looked at
+        if (task.started) task.stage = Stage::computing;
+        if (!task.started) task.saved = {};
+        task.attempts.uploaded_before = true;
+    }
+    return {};
+}
+
+// A task that starts afresh removes its old outputs, and these may be results that were never uploaded.
+void keep_outputs(const Path& directory, const Path& aside, const State& state) {
+    for (const auto& [id, task] : state.tasks) {
+        if (task.stage > Stage::computing || task.started) continue;
+        std::error_code error;
+        const Path project =
+            fs::canonical(directory / "projects" / directory_name(state.projects.at(task.project).url), error);
+        if (error) continue;
+        for (const FileRef& ref : task.spec.outputs) {
+            const Path kept = aside / fmt::format("output {}", Path(ref.file_name).filename().native());
+            const Path path = project / ref.file_name;
+            const bool through_link = fs::canonical(path.parent_path(), error) != path.parent_path();
+            if (check_file_name(ref.file_name) && !through_link) rename(path.c_str(), kept.c_str());
+        }
+    }
+}
+
+std::int64_t commits_of(const Path& path) {
+    auto database = sql::Database::open_to_read(path);
+    return database ? commits_in(*database) : 0;
+}
+
+bool has_stock_state(const Path& directory) {
+    const auto text = read_file(directory / stock_state_name);
+    return text && !is_state_summary(*text) && !stems_from_placeholder(*text);
+}
+
+// A task that was reported must not be run and reported again, perhaps with another outcome.
+void drop_removed(const LaterCommits& later, State& state, Changes& changes) {
+    for (const TaskId id : later.removed_tasks) {
+        if (state.tasks.erase(id) > 0) changes.tasks.insert(id);
+    }
+    std::set<std::pair<ProjectId, std::string>> used;
+    const auto use = [&](ProjectId project, const std::vector<FileRef>& refs) {
+        for (const FileRef& ref : refs) used.emplace(project, ref.file_name);
+    };
+    for (const auto& [id, version] : state.versions) use(version.project, version.spec.files);
+    for (const auto& [id, task] : state.tasks) {
+        use(task.project, task.spec.inputs);
+        use(task.project, task.spec.outputs);
+    }
+    for (const FileId id : later.removed_files) {
+        const auto file = state.files.find(id);
+        if (file == state.files.end() || used.contains({file->second.project, file->second.spec.name})) continue;
+        state.files.erase(file);
+        changes.files.insert(id);
+    }
+}
+
+// Makes the database that is to take over, in `work`.
+Status rebuild(const Path& directory, const Path& source, const Path& aside, const Path& work) {
+    const Path target = work / database_name;
+    const Status copied = open_file(target, O_WRONLY | O_CREAT | O_EXCL, 0600)
+                              .and_then([&](const Fd&) { return sql::Database::open_to_read(source); })
+                              .and_then([&](sql::Database database) { return database.copy_to(target); });
+    if (!copied) return fail("cannot copy it: {}", copied.error().message);
+    const LaterCommits later = read_commit_log(directory / database_name, commits_of(target));
+    const auto store = open_store(work, Copies::none, later.last);
+    if (!store) return fail(store);
+    const Now now{mono_now(), wall_now()};
+    auto state = (*store)->load(now);
+    if (!state) return fail(state);
+    Changes changes;
+    // A stock state is newer than any copy and is imported next, with whatever BOINC has done in the slots since.
+    if (!has_stock_state(directory)) {
+        drop_removed(later, *state, changes);
+        if (auto matched = match_slots(directory, aside, *state); !matched) return matched;
+        keep_outputs(directory, aside, *state);
+    }
+    for (const auto& [id, task] : state->tasks) changes.tasks.insert(id);
+    for (auto& [id, project] : state->projects) {
+        if (const auto known = later.projects.find(id); known != later.projects.end()) {
+            project.host_id = known->second.host_id;
+            project.rpc_seqno = std::max(project.rpc_seqno, known->second.rpc_seqno);
+        }
+        project.rpc_seqno += requests_since_copy;
+        project.update_wanted = true;  // a server may send again what has been lost
+        changes.projects.insert(id);
+    }
+    return (*store)->commit(*state, changes, Survives::a_power_cut, now);
+}
+
+// The damaged file keeps its name until the last step, so that a repair that is cut short is done again.
+Result<Path> fall_back(const Path& directory, const Path& source) {
+    std::string name = (directory / "damaged-XXXXXX").native();
+    if (!mkdtemp(name.data())) return fail_errno("cannot make a folder in {}", directory.native());
+    const Path aside = name;
+    const Path work = aside / "new";
+    const Path database = directory / database_name;
+    if (auto made = make_directories(work); !made) return fail(made);
+    if (auto rebuilt = rebuild(directory, source, aside, work); !rebuilt) return fail(rebuilt);
+    std::error_code error;
+    if (fs::exists(database, error)) fs::copy_file(database, aside / database_name, error);
+    for (const char* suffix : {"-wal", "-shm"}) {
+        const Path log = Path(database) += suffix;
+        if (!error && fs::exists(log, error)) fs::rename(log, aside / log.filename(), error);
+    }
+    if (!error) (void)sync_path(directory);  // the old log must never meet the new file
+    if (!error) fs::rename(work / database_name, database, error);
+    if (error) return fail_system(error.value(), "cannot put it in place");
+    rmdir(work.c_str());
+    return sync_path(directory).map([&] { return Path(aside); });
+}
+
+using Repaired = Result<std::optional<std::string>>;
+
+Repaired use_copy(const Path& directory, const std::string& trouble) {
+    const Path copy = spare_copy_of(directory / database_name);
+    if (const Status usable = verify_database(copy); !usable)
+        return fail("{}. Its copy is of no use either: {}. Move both away to start afresh", trouble,
+                    printable(usable.error().message));
+    struct stat made{};
+    stat(copy.c_str(), &made);
+    const auto aside = fall_back(directory, copy);
+    if (!aside) return fail("{}. Its copy could not be used: {}", trouble, aside.error().message);
+    return fmt::format(
+        "{}. Holdfast goes on from its copy of {} UTC. What was there, and work that the copy does not know of, are "
+        "kept in {}",
+        trouble, describe_utc(from_unix_seconds(static_cast<double>(made.st_mtime))), aside->native());
+}
+
+// The database is sound, but may be older than what servers have been told.
+Repaired undo_rollback(const Path& directory) {
+    const Path database = directory / database_name;
+    const std::int64_t commits = commits_of(database);
+    if (read_commit_log(database, commits).last == commits) return std::nullopt;
+    const std::string trouble = fmt::format(
+        "{} has been rolled back to an earlier state: its write-ahead log was lost or damaged, or a backup was "
+        "restored",
+        database.native());
+    const Path copy = spare_copy_of(database);
+    if (commits_of(copy) > commits && verify_database(copy)) return use_copy(directory, trouble);
+    const auto aside = fall_back(directory, database);
+    if (!aside) return fail("{}. It could not be mended: {}", trouble, aside.error().message);
+    return fmt::format("{}. Holdfast goes on, and reports nothing twice. Work that it no longer knows of is kept in {}",
+                       trouble, aside->native());
+}
+
+}  // namespace
+
+Result<std::optional<std::string>> repair_store(const Path& data_directory) {
+    const Path database = data_directory / database_name;
+    const Path copy = spare_copy_of(database);
+    std::error_code error;
+    if (!fs::exists(database, error)) {
+        // `migrate --undo` parks it on purpose.
+        if (fs::exists(copy, error) && !fs::exists(Path(database) += ".migrated", error))
+            return use_copy(data_directory, database.native() + " is missing");
+        fs::rename(copy, Path(copy) += ".old", error);  // it is no copy of the database that will be made
+        remove_commit_log(database);
+        return std::nullopt;
+    }
+    const Status sound = verify_database(database);
+    if (sound) return undo_rollback(data_directory);
+    if (!sql::is_damage(sound.error())) return std::nullopt;
+    const std::string damage = fmt::format("{} is damaged: {}", database.native(), printable(sound.error().message));
+    if (fs::exists(copy, error)) return use_copy(data_directory, damage);
+    if (sound.error().message != empty_database)
+        return fail("{}. There is no copy of it. Move it away to start afresh", damage);
+    if (read_commit_log(database, 0).last == 0) return std::nullopt;  // the first start was cut short
+    remove_commit_log(database);
+    return damage + ". There is no copy of it, so Holdfast starts afresh";
+}
+
+}  // namespace holdfast

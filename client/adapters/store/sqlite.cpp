@@ -1,0 +1,138 @@
+#include "client/adapters/store/sqlite.h"
+
+#include <fcntl.h>
+#include <sqlite3.h>
+
+namespace holdfast::sql {
+
+namespace {
+
+// Our statements are sound, so a plain error means that a table or a column has gone.
+Failure last_error(sqlite3* database) {
+    const int code = sqlite3_errcode(database);
+    if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR)
+        return damage(sqlite3_errmsg(database));
+    return fail("{}", sqlite3_errmsg(database));
+}
+
+int open_handle(const Path& path, sqlite3*& handle, int mode) {
+    // Its count of memory would take a lock for each value. This can only be set before SQLite is first used.
+    [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+    return sqlite3_open_v2(path.c_str(), &handle, mode | SQLITE_OPEN_NOMUTEX, nullptr);
+}
+
+}  // namespace
+
+Failure damage(std::string message) {
+    return Failure(Error{std::move(message), EBADMSG});
+}
+
+bool is_damage(const Error& error) {
+    return error.system_code == EBADMSG;
+}
+
+Statement::Statement(sqlite3_stmt* handle) : handle_(handle, sqlite3_finalize) {}
+
+void Statement::bind(int index, std::int64_t value) {
+    sqlite3_bind_int64(handle_.get(), index + 1, value);
+}
+
+void Statement::bind(int index, double value) {
+    sqlite3_bind_double(handle_.get(), index + 1, value);
+}
+
+void Statement::bind(int index, std::string_view value) {
+    sqlite3_bind_text64(handle_.get(), index + 1, value.empty() ? "" : value.data(), value.size(), SQLITE_TRANSIENT,
+                        SQLITE_UTF8);
+}
+
+Result<bool> Statement::next_row() {
+    const int code = sqlite3_step(handle_.get());
+    if (code == SQLITE_ROW) return true;
+    Result<bool> result = false;
+    if (code != SQLITE_DONE) result = last_error(sqlite3_db_handle(handle_.get()));
+    sqlite3_reset(handle_.get());
+    return result;
+}
+
+Status Statement::run() {
+    for (;;) {
+        const auto row = next_row();
+        if (!row) return fail(row);
+        if (!*row) return {};
+    }
+}
+
+std::vector<std::string> Statement::columns() const {
+    std::vector<std::string> names(sqlite3_column_count(handle_.get()));
+    for (int index = 0; index < std::ssize(names); ++index) names[index] = sqlite3_column_name(handle_.get(), index);
+    return names;
+}
+
+bool Statement::is_text(int column) const {
+    const int type = sqlite3_column_type(handle_.get(), column);
+    return type == SQLITE_TEXT || type == SQLITE_BLOB;
+}
+
+std::int64_t Statement::integer(int column) const {
+    return sqlite3_column_int64(handle_.get(), column);
+}
+
+double Statement::real(int column) const {
+    return sqlite3_column_double(handle_.get(), column);
+}
+
+std::string_view Statement::text(int column) const {
+    const auto* bytes = static_cast<const char*>(sqlite3_column_blob(handle_.get(), column));
+    return {bytes ? bytes : "", static_cast<std::size_t>(sqlite3_column_bytes(handle_.get(), column))};
+}
+
+Database::Database(sqlite3* handle) : handle_(handle, sqlite3_close_v2) {}
+
+Result<Database> Database::open(const Path& path, IfMissing if_missing) {
+    // It holds account keys. SQLite gives the log that it keeps beside a database the same mode.
+    // A file that exists is left to SQLite: closing a descriptor of ours would drop this process's locks on it.
+    if (if_missing == IfMissing::create) {
+        const auto created = open_file(path, O_RDWR | O_CREAT | O_EXCL, 0600);
+        if (!created && created.error().system_code != EEXIST) return fail(created);
+    }
+    sqlite3* handle = nullptr;
+    const int code = open_handle(path, handle, SQLITE_OPEN_READWRITE);
+    Database database(handle);
+    if (code != SQLITE_OK) return fail("{}", sqlite3_errstr(code));
+    return database;
+}
+
+Result<Database> Database::open_to_read(const Path& path) {
+    sqlite3* handle = nullptr;
+    const int code = open_handle(path, handle, SQLITE_OPEN_READONLY);
+    Database database(handle);
+    if (code != SQLITE_OK) return fail("{}", sqlite3_errstr(code));
+    return database;
+}
+
+Status Database::execute(const std::string& statements) {
+    if (sqlite3_exec(handle_.get(), statements.c_str(), nullptr, nullptr, nullptr) == SQLITE_OK) return {};
+    return last_error(handle_.get());
+}
+
+Result<Statement> Database::prepare(const std::string& statement) {
+    sqlite3_stmt* prepared = nullptr;
+    if (sqlite3_prepare_v2(handle_.get(), statement.c_str(), -1, &prepared, nullptr) == SQLITE_OK)
+        return Statement(prepared);
+    return last_error(handle_.get());
+}
+
+Status Database::copy_to(const Path& empty_file) {
+    if (auto set = execute("PRAGMA busy_timeout = 2000; PRAGMA cache_size = -256"); !set) return set;
+    auto copy = prepare("VACUUM INTO ?");
+    if (!copy) return fail(copy);
+    copy->bind(0, std::filesystem::absolute(empty_file).native());
+    return copy->run();
+}
+
+void Database::leave_log_at_close() {
+    sqlite3_db_config(handle_.get(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+}
+
+}  // namespace holdfast::sql

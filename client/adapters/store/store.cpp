@@ -1,0 +1,239 @@
+#include "client/adapters/store/store.h"
+
+#include <algorithm>
+
+#include "client/adapters/store/backup_copy.h"
+#include "client/adapters/store/commit_log.h"
+#include "client/adapters/store/disk_reserve.h"
+#include "client/adapters/store/ended_tasks.h"
+#include "client/adapters/store/rows.h"
+#include "client/adapters/store/schema.h"
+#include "client/adapters/store/table.h"
+
+namespace holdfast {
+namespace {
+
+constexpr int incidents_kept = 10'000;
+
+using PairingRow = std::pair<PairingKey, Pairing>;
+
+// Saving only reads the record.
+template <class Record>
+Table::Row row_of(const Record& record) {
+    return [&record](Cells& cells) { describe_row(cells, const_cast<Record&>(record)); };
+}
+
+template <class Id, class Record>
+Status write(Table& table, const std::map<Id, Record>& records, const std::set<Id>& changed, Now now) {
+    for (Id id : changed) {
+        const auto record = records.find(id);
+        auto done = record != records.end() ? table.put(row_of(record->second), now)
+                                            : table.erase([&](Cells& cells) { cells("id", id); });
+        if (!done) return done;
+    }
+    return {};
+}
+
+template <class Record, class Keep>
+Table::Row reader(Keep keep) {
+    return [keep](Cells& cells) {
+        Record record;
+        describe_row(cells, record);
+        keep(std::move(record));
+    };
+}
+
+template <class Id, class Record>
+Table::Row reader_into(std::map<Id, Record>& records) {
+    return reader<Record>([&records](Record&& record) {
+        const Id id = record.id;
+        records.emplace_hint(records.end(), id, std::move(record));
+    });
+}
+
+Status check_references(const State& state) {
+    const auto has_project = [&](const auto& entry) { return state.projects.contains(entry.second.project); };
+    const auto is_sound = [&](const auto& entry) {
+        const Task& task = entry.second;
+        return has_project(entry) && state.versions.contains(task.version) && (task.slot || !task.running) &&
+               (task.outcome || task.stage <= Stage::computing);
+    };
+    if (std::all_of(state.versions.begin(), state.versions.end(), has_project) &&
+        std::all_of(state.files.begin(), state.files.end(), has_project) &&
+        std::all_of(state.tasks.begin(), state.tasks.end(), is_sound)) {
+        return {};
+    }
+    return fail("its records do not agree with one another");
+}
+
+class SqliteStore final : public Store {
+public:
+    SqliteStore(Path path, sql::Database database, std::int64_t least_commits)
+        : path_(std::move(path)), database_(std::move(database)), commits_(least_commits) {}
+
+    Status open() {
+        // `holdfast check` reads it while the client runs, and may hold it for a moment.
+        Status status = database_.execute(
+            "PRAGMA busy_timeout = 2000; PRAGMA cache_size = -512; PRAGMA journal_size_limit = 4194304;"
+            "PRAGMA wal_autocheckpoint = 256");  // so that a large reply is paid for at once, and not at some later
+                                                 // turn
+        if (status) status = bring_up_to_date(database_);
+        const auto add = [&](std::optional<Table>& table, const char* name, const auto& blank, int key_size) {
+            if (!status) return;
+            auto opened = Table::open(database_, name, row_of(blank), key_size);
+            if (opened) table = std::move(*opened);
+            if (!opened) status = fail(opened);
+        };
+        const ClientRecord blank_client;
+        if (status)
+            status = Table::open(database_, "client", client_row(blank_client), 1).map([&](Table&& it) {
+                client_ = std::move(it);
+            });
+        commits_ = std::max(commits_, commits_in(database_));
+        add(projects_, "projects", Project(), 1);
+        add(versions_, "versions", AppVersion(), 1);
+        add(files_, "files", File(), 1);
+        add(tasks_, "tasks", Task(), 1);
+        add(devices_, "devices", Device(), 1);
+        add(pairings_, "pairings", PairingRow(), 2);
+        add(incidents_, "incidents", Incident(), 1);
+        if (status) status = database_.prepare("BEGIN").map([&](sql::Statement&& it) { begin_ = std::move(it); });
+        if (status) status = database_.prepare("COMMIT").map([&](sql::Statement&& it) { commit_ = std::move(it); });
+        if (!status) return status;
+        return EndedTasks::open(database_).map([&](EndedTasks&& table) { ended_ = std::move(table); });
+    }
+
+    void keep_copies() {
+        spare_.emplace(path_);
+        log_.emplace(path_);
+        reserve_.emplace(path_);
+    }
+
+    Status reserve() override { return reserve_ ? reserve_->fill() : Status(); }
+
+    Result<State> load(Now now) override {
+        State state;
+        Status status = client_->load([&](Cells& cells) { describe_row(cells, state.client); }, now);
+        if (status) status = projects_->load(reader_into(state.projects), now);
+        if (status) status = versions_->load(reader_into(state.versions), now);
+        if (status) status = files_->load(reader_into(state.files), now);
+        if (status) status = tasks_->load(reader_into(state.tasks), now);
+        if (status)
+            status = devices_->load(
+                reader<Device>([&](const Device& device) { state.devices[device.card.id] = device; }), now);
+        if (status)
+            status =
+                pairings_->load(reader<PairingRow>([&](const PairingRow& row) { state.pairings.insert(row); }), now);
+        if (status) status = check_references(state);
+        if (!status) return fail("cannot read {}: {}", path_.string(), status.error().message);
+        return state;
+    }
+
+    Status commit(const State& state, const Changes& changes, Survives survives, Now now) override {
+        const bool synced = survives == Survives::a_power_cut;
+        commits_ += synced ? 1 : 0;
+        Status status = try_commit(state, changes, synced, now);
+        while (!status && reserve_ && reserve_->release_some()) status = try_commit(state, changes, synced, now);
+        if (!status || !spare_) return status;
+        log_->note(state, changes);
+        if (!synced) return status;
+        log_->write(commits_);
+        spare_->changed();
+        return status;
+    }
+
+    std::vector<Incident> incidents(const IncidentFilter& filter) override {
+        std::vector<Incident> found;
+        const Status status =
+            incidents_->load(reader<Incident>([&](Incident&& incident) { found.push_back(std::move(incident)); }), {},
+                             incident_query(filter), {filter.device, filter.task});
+        if (!status)
+            found.push_back({.time = wall_now(), .happened = "the history cannot be read: " + status.error().message});
+        return found;
+    }
+
+    Result<EndedPage> ended_tasks(const EndedFilter& filter) override { return ended_->find(filter); }
+
+private:
+    Table::Row client_row(const ClientRecord& client) {
+        return [this, record = row_of(client)](Cells& cells) {
+            record(cells);
+            cells("commits", commits_);
+        };
+    }
+
+    Status try_commit(const State& state, const Changes& changes, bool synced, Now now) {
+        Status status = begin(synced);
+        // A commit that wrote nothing would sync nothing, and this row always changes.
+        if (status && (changes.client || synced)) status = client_->put(client_row(state.client), now);
+        if (status) status = write(*projects_, state.projects, changes.projects, now);
+        if (status) status = write(*versions_, state.versions, changes.versions, now);
+        if (status) status = write(*files_, state.files, changes.files, now);
+        if (status) status = write(*tasks_, state.tasks, changes.tasks, now);
+        if (status) status = write(*devices_, state.devices, changes.devices, now);
+        if (status) status = write_pairings(state, changes, now);
+        if (status) status = write_incidents(changes.incidents, now);
+        if (status) status = ended_->add(changes.ended_tasks, now);
+        if (status) status = commit_->run();
+        if (!status) (void)database_.execute("ROLLBACK");  // SQLite may have done so already
+        return status;
+    }
+
+    Status begin(bool synced) {
+        // A pragma acts as it is compiled, so it cannot be kept as the other statements are.
+        if (std::exchange(syncing_, std::nullopt) != synced) {
+            Status set = database_.execute(synced ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
+            if (!set) return set;
+        }
+        syncing_ = synced;
+        return begin_->run();
+    }
+
+    Status write_pairings(const State& state, const Changes& changes, Now now) {
+        for (PairingKey key : changes.pairings) {
+            const auto pairing = state.pairings.find(key);
+            auto done = pairing != state.pairings.end() ? pairings_->put(row_of(PairingRow(*pairing)), now)
+                                                        : pairings_->erase([&](Cells& cells) {
+                                                              cells("version", key.first);
+                                                              cells("device", key.second);
+                                                          });
+            if (!done) return done;
+        }
+        return {};
+    }
+
+    Status write_incidents(const std::vector<Incident>& added, Now now) {
+        if (added.empty()) return {};
+        for (const Incident& incident : added) {
+            if (auto done = incidents_->put(row_of(incident), now); !done) return done;
+        }
+        return database_.execute(
+            fmt::format("DELETE FROM incidents WHERE id <= (SELECT max(id) FROM incidents) - {}", incidents_kept));
+    }
+
+    Path path_;
+    sql::Database database_;
+    std::int64_t commits_;  // those that were synced
+    std::optional<Table> client_, projects_, versions_, files_, tasks_, devices_, pairings_, incidents_;
+    std::optional<sql::Statement> begin_, commit_;
+    std::optional<bool> syncing_;
+    std::optional<EndedTasks> ended_;
+    std::optional<SpareCopy> spare_;
+    std::optional<CommitLog> log_;
+    std::optional<Reserve> reserve_;  // last, so that its room is free for the last copy
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Store>> open_store(const Path& data_directory, Copies copies, std::int64_t least_commits) {
+    const Path path = data_directory / database_name;
+    auto database = sql::Database::open(path);
+    if (!database) return fail("cannot open {}: {}", path.string(), database.error().message);
+    auto store = std::make_unique<SqliteStore>(path, std::move(*database), least_commits);
+    if (const Status opened = store->open(); !opened)
+        return fail("cannot use {}: {}", path.string(), opened.error().message);
+    if (copies == Copies::kept) store->keep_copies();
+    return store;
+}
+
+}  // namespace holdfast

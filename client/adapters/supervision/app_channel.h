@@ -1,0 +1,47 @@
+// The conversation with one running application: orders, heartbeats and status.
+#pragma once
+
+#include <deque>
+
+#include "api/channel/shared_memory.h"
+#include "client/core/ports/processes.h"
+
+namespace holdfast {
+
+class AppChannel {
+public:
+    AppChannel(SharedMemory memory, Seconds checkpoint_cpu)
+        : memory_(std::move(memory)), own_checkpoint_cpu_(checkpoint_cpu), status_{checkpoint_cpu, checkpoint_cpu} {}
+
+    void order(Order order);  // any but kill; sent at once if the channel is free
+    void send_waiting_order();
+    Seconds order_unread_for() const;  // a program that has never spoken is not expected to read a pause
+    void restart_wait();               // it was frozen, and could not read
+
+    void heartbeat(const std::string& text) const { memory_.send(Channel::heartbeat, text); }
+
+    // `tree_cpu` is the system's count for all its processes, with earlier runs. Applications leave out their children.
+    AppStatus take_status(Seconds tree_cpu);
+    bool has_spoken() const { return spoken_; }
+
+    struct Mail {
+        bool trickle = false;
+        bool upload = false;
+    };
+
+    void announce(Letter::Kind kind);  // at the next exchange
+    Mail exchange_mail();              // gives what the application has announced
+
+private:
+    SharedMemory memory_;
+    Seconds own_checkpoint_cpu_;  // as the application last gave it
+    AppStatus status_;
+    bool spoken_ = false;
+    bool ending_ = false;
+    std::deque<Order> waiting_;
+    bool suspended_ = false;
+    Mail unannounced_;
+    std::optional<MonoTime> unread_since_;
+};
+
+}  // namespace holdfast

@@ -1,0 +1,103 @@
+#include "client/adapters/supervision/finish_watch.h"
+
+#include <fcntl.h>
+#include <sys/inotify.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <set>
+
+#include "api/base/text.h"
+#include "api/channel/slot_files.h"
+
+namespace holdfast {
+namespace {
+
+// An application that writes more often than this is looked at on a timer for the rest of the second.
+constexpr int most_wakings_a_second = 20;
+constexpr Seconds timer_interval(0.1);
+
+constexpr std::int64_t most_read_bytes = std::int64_t{64} << 10;
+constexpr std::size_t longest_cue = 100;
+
+}  // namespace
+
+FinishCues::FinishCues(Loop& loop, std::function<void(TaskId)> finishing)
+    : finishing_(std::move(finishing)),
+      inotify_(inotify_init1(IN_NONBLOCK | IN_CLOEXEC)),
+      later_(Watch::timer(loop, [this] { look_at_unwatched(); })) {
+    if (inotify_) events_ = Watch::readable(loop, inotify_.get(), [this] { read_events(); });
+}
+
+void FinishCues::follow(TaskId task, int pid, const Path& file, std::int64_t offset) {
+    Result<Fd> opened = open_regular(file, O_RDONLY);
+    if (!opened) return;
+    followed_[task] = {.pid = pid, .path = file, .file = std::move(*opened), .offset = offset};
+    later_.fire_after(Seconds(0));
+}
+
+void FinishCues::forget(TaskId task) {
+    if (const auto node = followed_.extract(task)) unwatch(node.mapped());
+}
+
+void FinishCues::unwatch(Followed& followed) const {
+    if (followed.watch >= 0) inotify_rm_watch(inotify_.get(), std::exchange(followed.watch, -1));
+}
+
+void FinishCues::read_events() {
+    alignas(inotify_event) char events[4096];
+    const ssize_t count = read(inotify_.get(), events, sizeof events);
+    std::set<int> watches;
+    for (ssize_t at = 0; at < count;) {
+        const auto* const event = reinterpret_cast<const inotify_event*>(events + at);
+        watches.insert(event->wd);
+        at += static_cast<ssize_t>(sizeof(inotify_event) + event->len);
+    }
+    std::vector<TaskId> written;
+    for (auto& [task, followed] : followed_) {
+        if (!watches.contains(followed.watch)) continue;
+        written.push_back(task);
+        if (mono_now() - followed.counted_since > Seconds(1)) {
+            followed.counted_since = mono_now();
+            followed.wakings = 0;
+        }
+        if (++followed.wakings < most_wakings_a_second) continue;
+        unwatch(followed);
+        if (!later_.pending()) later_.fire_after(timer_interval);
+    }
+    for (const TaskId task : written) look(task);
+}
+
+void FinishCues::look_at_unwatched() {
+    std::vector<TaskId> unwatched;
+    for (auto& [task, followed] : followed_) {
+        if (followed.watch >= 0) continue;
+        unwatched.push_back(task);
+        if (mono_now() - followed.counted_since > Seconds(1)) {
+            followed.watch = inotify_add_watch(inotify_.get(), followed.path.c_str(), IN_MODIFY | IN_DONT_FOLLOW);
+        }
+        if (followed.watch < 0) later_.fire_after(timer_interval);
+    }
+    for (const TaskId task : unwatched) look(task);
+}
+
+void FinishCues::look(TaskId task) {
+    const auto found = followed_.find(task);
+    if (found == followed_.end() || !has_cue(found->second)) return;
+    forget(task);
+    finishing_(task);
+}
+
+bool FinishCues::has_cue(Followed& followed) {
+    const std::int64_t size = size_of(followed.file);
+    const std::int64_t from = std::max(size < followed.offset ? 0 : followed.offset, size - most_read_bytes);
+    const std::string added = read_part(followed.file, from, size - from);
+    const std::string text = (from == followed.offset ? followed.line : "") + added;
+    followed.offset = from + std::ssize(added);
+    const std::vector<std::string_view> lines = split(text, '\n');
+    followed.line = lines.back().substr(lines.back().size() - std::min(lines.back().size(), longest_cue));
+    return std::any_of(lines.begin(), lines.end(),
+                       [&](std::string_view line) { return is_finish_cue(line, followed.pid); });
+}
+
+}  // namespace holdfast

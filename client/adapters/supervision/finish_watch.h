@@ -1,0 +1,48 @@
+// Notices the line that boinc_finish writes to stderr.txt, two seconds before the application exits.
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "api/base/files.h"
+#include "client/core/model/ids.h"
+#include "client/io/loop/loop.h"
+
+namespace holdfast {
+
+class FinishCues {
+public:
+    FinishCues(Loop& loop, std::function<void(TaskId)> finishing);
+    FinishCues(const FinishCues&) = delete;
+    FinishCues& operator=(const FinishCues&) = delete;
+
+    // Tells once, on a later turn, if that process writes the line at or after the offset.
+    void follow(TaskId task, int pid, const Path& file, std::int64_t offset);
+    void forget(TaskId task);
+
+private:
+    struct Followed {
+        int pid = 0;
+        Path path;
+        Fd file;
+        std::int64_t offset = 0;
+        std::string line;  // the end of an unfinished one
+        int watch = -1;
+        MonoTime counted_since;
+        int wakings = 0;
+    };
+
+    void read_events();
+    void look_at_unwatched();
+    void look(TaskId task);
+    void unwatch(Followed& followed) const;
+    static bool has_cue(Followed& followed);
+
+    std::function<void(TaskId)> finishing_;
+    Fd inotify_;  // one for all tasks: closing one takes milliseconds
+    Watch events_;
+    Watch later_;
+    std::map<TaskId, Followed> followed_;
+};
+
+}  // namespace holdfast

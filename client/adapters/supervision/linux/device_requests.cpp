@@ -1,0 +1,105 @@
+#include "client/adapters/supervision/linux/device_requests.h"
+
+#include <fcntl.h>
+#include <sys/inotify.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "client/adapters/supervision/linux/share_lock.h"
+
+namespace holdfast {
+namespace {
+
+bool is_deleted(const Fd& file) {
+    struct stat facts{};
+    return fstat(file.get(), &facts) == 0 && facts.st_nlink == 0;
+}
+
+}  // namespace
+
+Wishes::Wishes(Loop& loop, LockDirectory directory, std::function<void()> stirred)
+    : directory_(std::move(directory)),
+      stirred_(std::move(stirred)),
+      inotify_(inotify_init1(IN_NONBLOCK | IN_CLOEXEC)),
+      again_(Watch::timer(loop, [this] { look_again(); })),
+      replacer_(Watch::timer(loop, [this] { replace_deleted(); })) {
+    if (inotify_) events_ = Watch::readable(loop, inotify_.get(), [this] { read_events(); });
+}
+
+Status Wishes::watch(const DeviceId& card) {
+    if (cards_.contains(card)) return {};
+    const Path path = directory_.wish_file(card);
+    Result<Fd> file = open_lock_file(path);
+    if (!file) return fail(file);
+    cards_[card].file = std::move(*file);
+    if (inotify_add_watch(inotify_.get(), path.c_str(), IN_ATTRIB | IN_CLOSE_WRITE | IN_DONT_FOLLOW) < 0) {
+        polling_ = true;
+        again_.fire_after(Seconds(1));
+    }
+    return {};
+}
+
+bool Wishes::wanted_by_another(const DeviceId& card) const {
+    const auto found = cards_.find(card);
+    return found != cards_.end() && free_share(found->second.file) < whole_card;
+}
+
+bool Wishes::wish(const DeviceId& card) {
+    const auto found = cards_.find(card);
+    if (found == cards_.end() || found->second.ours) return true;
+    Entry& entry = found->second;
+    entry.ours = lock_share(entry.file, whole_card).value_or(true);
+    if (entry.ours) futimens(entry.file.get(), nullptr);
+    return entry.ours;
+}
+
+void Wishes::withdraw(const DeviceId& card) {
+    const auto found = cards_.find(card);
+    if (found == cards_.end() || !std::exchange(found->second.ours, false)) return;
+    unlock_share(found->second.file);
+    futimens(found->second.file.get(), nullptr);
+}
+
+void Wishes::read_events() {
+    alignas(inotify_event) char events[4096];
+    const ssize_t count = read(inotify_.get(), events, sizeof events);
+    for (ssize_t at = 0; at < count;) {
+        const auto* const event = reinterpret_cast<const inotify_event*>(events + at);
+        // The kernel announces that a file was closed just before it drops the file's locks.
+        if ((event->mask & IN_ATTRIB) == 0) {
+            again_after_ = Seconds(0.005);
+            again_.fire_after(again_after_);
+        }
+        at += static_cast<ssize_t>(sizeof(inotify_event) + event->len);
+    }
+    // Not at once, or it would get in the way of whoever is removing the directory.
+    const auto lost = [](const auto& entry) { return is_deleted(entry.second.file); };
+    if (std::any_of(cards_.begin(), cards_.end(), lost)) replacer_.fire_after(Seconds(0.3));
+    stirred_();
+}
+
+void Wishes::replace_deleted() {
+    std::map<DeviceId, bool> lost;
+    for (const auto& [card, entry] : cards_) {
+        if (is_deleted(entry.file)) lost[card] = entry.ours;
+    }
+    for (const auto& [card, ours] : lost) {
+        cards_.erase(card);
+        if (watch(card) && ours) wish(card);
+    }
+    stirred_();
+}
+
+void Wishes::look_again() {
+    again_after_ = std::min(again_after_ * 8, Seconds(10));
+    if (polling_) {
+        again_.fire_after(Seconds(1));
+    } else if (again_after_ < Seconds(10)) {
+        again_.fire_after(again_after_);
+    }
+    stirred_();
+}
+
+}  // namespace holdfast

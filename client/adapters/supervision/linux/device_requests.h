@@ -1,0 +1,50 @@
+// How someone's own work says that it wants a card, and how everyone else hears of it.
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "client/adapters/supervision/linux/lock_directory.h"
+#include "client/core/model/ids.h"
+#include "client/io/loop/loop.h"
+
+namespace holdfast {
+
+// A wish is a lock on the card's wish file, so a card has one wisher at a time and a wish dies with its process.
+// The wisher touches the file at each change, and dying closes it; inotify tells the others of both.
+class Wishes {
+public:
+    // `stirred` is called when another's wish may have begun or ended.
+    Wishes(Loop& loop, LockDirectory directory, std::function<void()> stirred);
+    Wishes(const Wishes&) = delete;
+    Wishes& operator=(const Wishes&) = delete;
+
+    // The calls below need this first. After an error nobody can wish for the card, and it counts as free.
+    Status watch(const DeviceId& card);
+
+    bool wanted_by_another(const DeviceId& card) const;
+    bool wish(const DeviceId& card);  // false if another was first
+    void withdraw(const DeviceId& card);
+
+private:
+    struct Entry {
+        Fd file;
+        bool ours = false;
+    };
+
+    void read_events();
+    void look_again();
+    void replace_deleted();
+
+    LockDirectory directory_;
+    std::function<void()> stirred_;
+    std::map<DeviceId, Entry> cards_;
+    Fd inotify_;
+    Watch events_;
+    Watch again_;
+    Watch replacer_;
+    Seconds again_after_{};
+    bool polling_ = false;  // the user has used up the system's inotify allowance
+};
+
+}  // namespace holdfast

@@ -1,0 +1,119 @@
+#include "client/adapters/supervision/linux/lock_directory.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstdint>
+#include <cstdlib>
+
+namespace holdfast {
+namespace {
+
+constexpr std::string_view own_prefix = "holdfast-locks-";
+
+std::string file_stem(std::string_view card) {
+    constexpr std::size_t longest = 200;
+    std::string stem;
+    for (const unsigned char c : card) {
+        const bool plain = (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '-';
+        stem += plain ? std::string(1, static_cast<char>(c)) : fmt::format("%{:02X}", c);
+    }
+    return stem.size() <= longest ? stem : fmt::format("{}.{:016x}", stem.substr(0, longest), stable_hash(card));
+}
+
+Path variable(const char* name, const char* otherwise) {
+    const char* const value = std::getenv(name);
+    std::error_code ignored;
+    return std::filesystem::absolute(value != nullptr && *value != '\0' ? value : otherwise, ignored);
+}
+
+Status prepare(const Path& path, unsigned mode) {
+    if (mkdir(path.c_str(), mode) == 0) {
+        chmod(path.c_str(), mode);  // whatever the umask
+    } else if (errno != EEXIST) {
+        return fail_errno("cannot create {}", path.native());
+    }
+    if (access((path / ".").c_str(), W_OK | X_OK) != 0) return fail_errno("cannot write in {}", path.native());
+    return {};
+}
+
+Result<Path> own_directory() {
+    // Not XDG_RUNTIME_DIR: a service and a login of the same user must find the same place.
+    Path path = variable("TMPDIR", "/tmp") / fmt::format("{}{}", own_prefix, geteuid());
+    if (const Status ready = prepare(path, 0700); !ready) return fail(ready);
+    struct stat facts{};
+    if (lstat(path.c_str(), &facts) != 0 || !S_ISDIR(facts.st_mode) || facts.st_uid != geteuid()) {
+        return fail("{} is not this user's own directory", path.native());
+    }
+    return path;
+}
+
+// It may have a second name for a moment, which open_regular would refuse.
+Result<Fd> open_existing(const Path& path) {
+    Result<Fd> file = open_file(path, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
+    if (!file && file.error().system_code != ELOOP) return file;
+    struct stat facts{};
+    if (file && fstat(file->get(), &facts) == 0 && S_ISREG(facts.st_mode)) return file;
+    return fail("{} is not an ordinary file", path.native());
+}
+
+// Under another name first, so that nobody meets it before it is open to all.
+Status create_for_all(const Path& path) {
+    std::string aside = path.native() + ".XXXXXX";
+    const Fd file(mkostemp(aside.data(), O_CLOEXEC));
+    if (!file) return fail_errno("cannot create {}", path.native());
+    Status status;
+    if (fchmod(file.get(), 0666) != 0 || (link(aside.c_str(), path.c_str()) != 0 && errno != EEXIST)) {
+        status = fail_errno("cannot create {}", path.native());
+    }
+    unlink(aside.c_str());
+    return status;
+}
+
+}  // namespace
+
+// FNV-1a.
+std::uint64_t stable_hash(std::string_view text) {
+    std::uint64_t hash = 0xcbf29ce484222325;
+    for (const unsigned char c : text) hash = (hash ^ c) * 0x100000001b3;
+    return hash;
+}
+
+Path LockDirectory::lock_file(std::string_view card) const {
+    return path / (file_stem(card) + ".lock");
+}
+
+Path LockDirectory::wish_file(std::string_view card) const {
+    return path / (file_stem(card) + ".wish");
+}
+
+Result<LockDirectory> find_lock_directory() {
+    const Path shared = variable("HOLDFAST_LOCK_DIR", "/run/lock/holdfast");
+    const Status ready = prepare(shared, 01777);
+    if (ready) return LockDirectory{.path = shared};
+    const Result<Path> own = own_directory();
+    if (!own) {
+        return fail("There is no place for the cards' locks: {}, and {}. Set HOLDFAST_LOCK_DIR to a writable directory",
+                    ready.error().message, own.error().message);
+    }
+    return LockDirectory{
+        .path = *own,
+        .warning = fmt::format("The shared directory for the cards' locks cannot be used ({}). Using {} instead, so "
+                               "other users' tasks may land on the same card. To share locks, give the shared "
+                               "directory mode 1777 or set HOLDFAST_LOCK_DIR.",
+                               ready.error().message, own->native())};
+}
+
+Result<Fd> open_lock_file(const Path& path) {
+    // Without O_CREAT, which fs.protected_regular refuses for another user's file in a sticky directory.
+    Result<Fd> file = open_existing(path);
+    if (file || file.error().system_code != ENOENT) return file;
+    // The directory may have been deleted too.
+    const Path directory = path.parent_path();
+    static_cast<void>(prepare(directory, directory.filename().native().starts_with(own_prefix) ? 0700 : 01777));
+    if (const Status created = create_for_all(path); !created) return fail(created);
+    return open_existing(path);
+}
+
+}  // namespace holdfast

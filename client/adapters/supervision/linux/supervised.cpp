@@ -1,0 +1,105 @@
+#include "client/adapters/supervision/linux/supervised.h"
+
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "api/base/text.h"
+
+namespace holdfast {
+
+using Kind = LinkMessage::Kind;
+
+constexpr Seconds wake_interval(2);
+
+Result<std::unique_ptr<Supervised>> Supervised::start(Loop& loop, SupervisorPlan plan, Spawn surroundings,
+                                                      Events events) {
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0) return fail_errno("cannot make a socket");
+    const Fd theirs(ends[1]);
+    const bool in_slot = plan.slot >= 0;
+    std::unique_ptr<Supervised> made(new Supervised(std::move(events), Fd(ends[0]), in_slot));
+    Supervised* const self = made.get();
+
+    // Under the numbers that they have here, which cannot be among those that the program should inherit.
+    plan.link = theirs.get();
+    surroundings.descriptors[plan.link] = plan.link;
+    if (in_slot) surroundings.descriptors[plan.slot] = plan.slot;
+    surroundings.kinship = in_slot ? Kinship::apart : Kinship::stand_in;
+    const Fd file(memfd_create("plan", MFD_CLOEXEC));
+    if (!file) return fail_errno("cannot make a file in memory");
+    if (const Status written = write_all(file, encode_plan(plan)); !written) return fail(written);
+    lseek(file.get(), 0, SEEK_SET);
+    surroundings.descriptors[file.get()] = file.get();
+    surroundings.arguments = {std::to_string(file.get())};
+
+    auto child = Child::start(loop, surroundings, [self](int wait_status) { self->supervisor_ended(wait_status); });
+    if (!child) return fail(child);
+    self->supervisor_ = std::move(*child);
+    self->supervisor_->let_go();
+    self->reports_ = Watch::readable(loop, self->link_.get(), [self] { self->read_reports(); });
+    self->waker_ = Watch::timer(loop, [self] {
+        self->wake();
+        self->waker_.fire_after(wake_interval);
+    });
+    if (!in_slot) self->waker_.fire_after(wake_interval);
+    return made;
+}
+
+Supervised::Supervised(Events events, Fd link, bool own_group)
+    : events_(std::move(events)), link_(std::move(link)), own_group_(own_group) {}
+
+void Supervised::wake() const {
+    siginfo_t change{};
+    if (supervisor_->running() && waitid(P_PID, supervisor_->pid(), &change, WSTOPPED | WNOHANG) == 0 &&
+        change.si_pid != 0)
+        ::kill(supervisor_->pid(), SIGCONT);
+}
+
+void Supervised::command(const LinkMessage& message) const {
+    send_message(link_, message);
+    wake();
+}
+
+void Supervised::read_reports() {
+    while (const std::optional<LinkMessage> report = receive_message(link_)) {
+        if (report->kind == Kind::closed) {
+            reports_.cancel();
+            return;
+        }
+        if (report->kind == Kind::started) {
+            pid_ = report->number;
+            report_ = to_start_report(report->text);
+            events_.started(pid_);
+        } else if (report->kind == Kind::cpu) {
+            final_cpu_ = Seconds(parse_real(report->text).value_or(0));
+        } else if (report->kind == Kind::stuck) {
+            events_.stuck();
+        } else {
+            outcome_ = report;
+        }
+    }
+}
+
+void Supervised::supervisor_ended(int wait_status) {
+    read_reports();
+    reports_.cancel();
+    waker_.cancel();
+    if (!outcome_ && pid_ > 0) {
+        // Someone killed the supervisor. Its locks have gone, so the program must not stay on the card.
+        ::kill(own_group_ ? -pid_ : pid_, SIGKILL);
+        outcome_ = {.kind = Kind::ended, .number = SIGKILL};
+    } else if (!outcome_ && WIFSIGNALED(wait_status)) {
+        outcome_ = {.kind = Kind::ended, .number = wait_status};
+    } else if (!outcome_) {
+        outcome_ = {.kind = Kind::failed,
+                    .text = fmt::format("{} {}", supervisor_program, describe_wait_status(wait_status))};
+    }
+    const auto over = std::move(events_.over);
+    over(LinkMessage(*outcome_));
+}
+
+}  // namespace holdfast

@@ -1,0 +1,225 @@
+#include "client/adapters/supervision/processes.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cassert>
+#include <set>
+
+#include "client/adapters/slots/directories.h"
+#include "client/adapters/supervision/linux/device_requests.h"
+#include "client/adapters/supervision/linux/kernel_support.h"
+#include "client/adapters/supervision/task_process.h"
+#include "client/adapters/supervision/task_sandbox.h"
+#include "client/adapters/supervision/trickle_files.h"
+
+namespace holdfast {
+namespace {
+
+constexpr Seconds tick_interval(1);
+
+// A personal client keeps its wish this long after a task, so that another client does not start up in each gap.
+constexpr Seconds wish_afterglow(2);
+
+struct ProgramList {
+    std::vector<std::string> names;
+    bool written = false;
+};
+
+class Supervisors final : public Processes {
+public:
+    Supervisors(Loop& loop, Path data, const LockDirectory& locks, ProcessOptions options)
+        : data_(std::move(data)),
+          locks_(locks),
+          cues_(loop, [this](TaskId task) { around_.listener->process_finishing(task); }),
+          around_{.loop = loop,
+                  .options = std::move(options),
+                  .cues = cues_,
+                  .warn_once = [this](const std::string& text) { warn_once(text); },
+                  .ended = [this](TaskId task, const ProcessEnd& end) { ended(task, end); }},
+          wishes_(loop, locks, [this] { report_wishes(); }),
+          ticker_(Watch::timer(loop, [this] { tick(); })),
+          reporter_(Watch::timer(loop, [this] { report_wishes(); })),
+          withdrawer_(Watch::timer(loop, [this] { withdraw_idle_wishes(); })) {}
+
+    void listen(Listener& listener) override { around_.listener = &listener; }
+
+    void post_to(Postbox& postbox) override { around_.postbox = &postbox; }
+
+    Status deliver(TaskId task, int slot, const Letter& letter) override {
+        const char* const prefix = letter.kind == Letter::Kind::trickle ? "trickle_down_" : "boinc_ufs_";
+        const Status put = put_in_slot(slot_path(data_, slot), prefix + letter.subject, letter.text);
+        if (TaskRun* const run = find(task); run && put) run->announce(letter.kind);
+        return put;
+    }
+
+    void watch_cards(const std::vector<DeviceId>& cards) override {
+        watched_ = cards;
+        std::erase_if(told_wanted_,
+                      [&](const DeviceId& card) { return !std::count(cards.begin(), cards.end(), card); });
+        for (const DeviceId& card : cards) watch(card);
+        reporter_.fire_after(Seconds(0));
+    }
+
+    void start(const Launch& launch) override {
+        TaskRun& run = add_run(launch.task.id, launch.task.slot.value_or(0));
+        Result<LaunchPlan> plan = plan_launch(launch, data_, locks_);
+        if (!plan) return run.refuse(not_started(plan.error()));
+        const bool personal = launch.settings.personal;
+        for (const DeviceId& card : plan->cards) {
+            if (!may_take(card, personal)) return run.refuse({.how = ProcessEnd::How::card_busy, .detail = card});
+        }
+        plan->supervisor.patience = personal ? around_.options.personal_patience : around_.options.lock_patience;
+        plan->supervisor.grace = around_.options.grace_without_client;
+        plan->supervisor.lingering = around_.options.lingering_after;
+        if (plan->supervisor.sandbox) plan->supervisor.sandbox->limits = around_.options.sandbox_limits;
+        if (const Status listed = list_programs(directory_name(launch.project.url));
+            !listed && plan->supervisor.sandbox)
+            return run.refuse(not_started(listed.error()));
+        run.start(std::move(*plan));
+        if (!ticker_.pending()) ticker_.fire_after(tick_interval);
+    }
+
+    void adopt(TaskId task, int slot) override { add_run(task, slot).adopt(); }
+
+    void order(TaskId task, Order order) override {
+        if (TaskRun* const run = find(task)) run->order(order);
+    }
+
+    void rest(TaskId task, bool resting) override {
+        if (TaskRun* const run = find(task)) run->rest(resting);
+    }
+
+    void release_cards(TaskId task) override {
+        if (TaskRun* const run = find(task)) run->release_cards();
+        withdraw_soon();
+    }
+
+    void set_share(TaskId task, Share share) override {
+        if (TaskRun* const run = find(task)) run->set_share(share);
+    }
+
+    void protect_programs(const std::string& directory, const std::vector<std::string>& names) override {
+        programs_[directory] = {names};
+        static_cast<void>(list_programs(directory));  // tried again before each start
+    }
+
+    std::optional<TreeUsage> usage(TaskId task) override {
+        TaskRun* const run = find(task);
+        return run ? run->usage() : std::nullopt;
+    }
+
+    void set_limits(double memory_bytes, bool network_suspended) override {
+        around_.memory_limit_bytes = memory_bytes;
+        around_.network_suspended = network_suspended;
+    }
+
+private:
+    Status list_programs(const std::string& directory) {
+        // With none there is still a list, since its directory must be there before a task starts.
+        auto& [names, written] = programs_[directory];
+        Status status = written ? Status() : write_program_list(data_, directory, names);
+        written = status.has_value();
+        return status;
+    }
+
+    TaskRun& add_run(TaskId task, int slot) {
+        assert(around_.listener != nullptr && !runs_.contains(task));
+        return runs_.try_emplace(task, around_, task, slot_path(data_, slot)).first->second;
+    }
+
+    TaskRun* find(TaskId task) {
+        const auto found = runs_.find(task);
+        return found == runs_.end() ? nullptr : &found->second;
+    }
+
+    // The listener may add runs meanwhile, but nothing that it can call removes one.
+    void tick() {
+        ticker_.fire_after(tick_interval);
+        for (auto& [task, run] : runs_) run.tick();
+    }
+
+    void ended(TaskId task, const ProcessEnd& end) {
+        runs_.erase(task);
+        if (runs_.empty()) ticker_.cancel();
+        withdraw_soon();
+        if (end.how == ProcessEnd::How::card_busy) report_wishes();
+        around_.listener->process_ended(task, end);
+    }
+
+    void warn_once(const std::string& text) {
+        if (warned_.insert(text).second && around_.options.warn) around_.options.warn(text);
+    }
+
+    void watch(const DeviceId& card) {
+        if (const Status watching = wishes_.watch(card); !watching)
+            warn_once(fmt::format("Other programs cannot ask for a card: {}.", watching.error().message));
+    }
+
+    bool may_take(const DeviceId& card, bool personal) {
+        watch(card);
+        if (!personal) return !wishes_.wanted_by_another(card);
+        if (!wishes_.wish(card)) return false;
+        wished_.insert(card);
+        return true;
+    }
+
+    void withdraw_soon() {
+        if (!wished_.empty() && !withdrawer_.pending()) withdrawer_.fire_after(wish_afterglow);
+    }
+
+    void withdraw_idle_wishes() {
+        std::erase_if(wished_, [this](const DeviceId& card) {
+            const auto holds = [&](const auto& entry) { return entry.second.holds(card); };
+            if (std::any_of(runs_.begin(), runs_.end(), holds)) return false;
+            wishes_.withdraw(card);
+            return true;
+        });
+    }
+
+    void report_wishes() {
+        if (around_.listener == nullptr) return;
+        for (const DeviceId& card : std::vector(watched_)) {  // the listener may change the list
+            const bool wanted = wishes_.wanted_by_another(card);
+            const bool changed = wanted ? told_wanted_.insert(card).second : told_wanted_.erase(card) > 0;
+            if (changed) around_.listener->card_wanted(card, wanted);
+        }
+    }
+
+    Path data_;
+    LockDirectory locks_;
+    FinishCues cues_;
+    RunSurroundings around_;
+    Wishes wishes_;
+    std::vector<DeviceId> watched_;
+    std::set<DeviceId> told_wanted_;
+    std::set<std::string> warned_;
+    std::set<DeviceId> wished_;
+    std::map<std::string, ProgramList> programs_;  // by the project's directory
+    std::map<TaskId, TaskRun> runs_;
+    Watch ticker_;
+    Watch reporter_;
+    Watch withdrawer_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Processes>> make_processes(Loop& loop, const Path& data_directory, ProcessOptions options) {
+    std::error_code error;
+    const Path data = std::filesystem::weakly_canonical(std::filesystem::absolute(data_directory, error), error);
+    if (error) return fail_system(error.value(), "cannot find " + data_directory.native());
+    options.helper_directory = options.helper_directory.empty()
+                                   ? program_directory()
+                                   : std::filesystem::absolute(options.helper_directory, error);
+    // Found out now, and not by failing every task.
+    const Path supervisor = options.helper_directory / supervisor_program;
+    if (access(supervisor.c_str(), X_OK) != 0) return fail_errno("cannot run {}", supervisor.native());
+    const Result<LockDirectory> locks = find_lock_directory();
+    if (!locks) return fail(locks);
+    if (!locks->warning.empty() && options.warn) options.warn(locks->warning);
+    if (const int abi = landlock_abi(); abi < least_landlock_abi && options.warn)
+        options.warn(sandbox_gaps(abi).front());
+    return std::make_unique<Supervisors>(loop, data, *locks, std::move(options));
+}
+
+}  // namespace holdfast

@@ -1,0 +1,258 @@
+#include "client/adapters/supervision/task_process.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "api/channel/messages.h"
+#include "api/channel/slot_files.h"
+#include "client/adapters/slots/directories.h"
+#include "client/adapters/supervision/slot_handover.h"
+#include "client/adapters/supervision/trickle_files.h"
+
+namespace holdfast {
+namespace {
+
+using Kind = LinkMessage::Kind;
+
+// Between looks at the tree, which cost more than all the rest of a tick.
+constexpr int ticks_on_a_card = 3;
+constexpr int ticks_on_the_cpu = 10;
+constexpr Seconds finish_file_moment(0.9);  // the next tick
+constexpr Seconds long_wait(30);
+
+}  // namespace
+
+ProcessEnd not_started(const Error& error) {
+    return {.how = ProcessEnd::How::not_started, .code = error.system_code, .detail = error.message};
+}
+
+TaskRun::TaskRun(const RunSurroundings& around, TaskId task, Path slot)
+    : around_(around), task_(task), slot_(std::move(slot)), timer_(Watch::timer(around.loop, [this] {
+          if (verdict_) return finish(ProcessEnd(*verdict_));
+          enter_slot();
+      })) {}
+
+TaskRun::~TaskRun() {
+    around_.cues.forget(task_);
+}
+
+void TaskRun::start(LaunchPlan plan) {
+    plan_ = std::move(plan);
+    enter_slot();
+}
+
+void TaskRun::adopt() {
+    enter_slot();
+}
+
+void TaskRun::refuse(ProcessEnd end) {
+    verdict_ = std::move(end);
+    timer_.fire_after(Seconds(0));
+}
+
+void TaskRun::enter_slot() {
+    const bool from_loop = std::exchange(tried_slot_, true);  // else the listener may not be called
+    const Result<Fd> slot = open_directory(slot_);
+    if (!slot) return refuse(plan_ ? not_started(slot.error()) : ProcessEnd());
+    if (!take_slot(*slot)) {
+        const Seconds waited = mono_now() - began_;
+        if (waited > long_wait && !std::exchange(told_waiting_, true)) {
+            warn(fmt::format("An earlier process in {} has not ended. Its task waits for it.", slot_.native()));
+        }
+        if (!plan_ && from_loop && read_finish_status(slot_) && !std::exchange(told_finish_file_, true))
+            around_.listener->process_wrote_finish_file(task_);
+        if (mono_now() >= next_wake_) {
+            next_wake_ = mono_now() + Seconds(10);
+            wake_supervisor_in(slot_);
+        }
+        return timer_.fire_after(waited > long_wait ? Seconds(2) : Seconds(0.02));
+    }
+    if (!plan_) {
+        if (auto memory = SharedMemory::open(slot_)) channel_.emplace(std::move(*memory), Seconds(0));
+        return refuse(read_missed_end(slot_));
+    }
+    if (const Status launched = launch(*slot); !launched) refuse(not_started(launched.error()));
+}
+
+// The supervisor inherits the slot's lock, so at no moment could it run unseen by the next client.
+Status TaskRun::launch(const Fd& slot) {
+    Result<ReadySlot> ready = ready_slot(slot_, slot, std::exchange(plan_->init_data, {}));
+    if (!ready) return fail(ready);
+    stderr_offset_ = size_of(ready->stderr_file);
+    plan_->supervisor.slot = slot.get();
+    const auto stuck = [this] {
+        warn(fmt::format("A process in {} will not die, which points to a hung driver or disk. Its card stays locked.",
+                         slot_.native()));
+    };
+    Spawn surroundings{.program = around_.options.helper_directory / supervisor_program,
+                       .descriptors = {{STDERR_FILENO, ready->stderr_file.get()}}};
+    // What a user's own script prints would be lost otherwise.
+    if (plan_->supervisor.plain) surroundings.descriptors[STDOUT_FILENO] = ready->stderr_file.get();
+    auto process = Supervised::start(around_.loop, plan_->supervisor, std::move(surroundings),
+                                     {.started = [this](int pid) { started(pid); },
+                                      .stuck = stuck,
+                                      .over = [this](const LinkMessage& outcome) { over(outcome); }});
+    if (!process) return fail(process);
+    process_ = std::move(*process);
+    channel_.emplace(std::move(ready->memory), plan_->checkpoint_cpu);
+    return {};
+}
+
+void TaskRun::started(int pid) {
+    const StartReport& report = process_->report();
+    if (!report.gap.empty()) around_.warn_once(report.gap);
+    tree_.emplace(process_->supervisor_pid(), report.broker, pid);
+    around_.cues.follow(task_, report.own_pid, slot_ / slot_file::stderr_text, stderr_offset_);
+    if (suspend_at_start_) order(Order::suspend);
+    around_.listener->process_started(task_, pid);
+}
+
+void TaskRun::over(const LinkMessage& outcome) {
+    if (outcome.kind == Kind::ended || outcome.kind == Kind::failed) {
+        const EndRecord record{.wait_status = outcome.number, .stderr_offset = stderr_offset_};
+        ProcessEnd end =
+            outcome.kind == Kind::ended ? read_end(slot_, record) : not_started({outcome.text, outcome.number});
+        end.sandboxed = plan_->supervisor.sandbox.has_value();
+        tree_cpu_ = std::max(tree_cpu_, process_->final_cpu());
+        return finish(end);
+    }
+    // Another user can spoil a lock file, and that must not cost tasks.
+    if (outcome.kind == Kind::unlockable) warn(fmt::format("A card cannot be locked: {}.", outcome.text));
+    finish({.how = ProcessEnd::How::card_busy, .detail = plan_->cards.at(outcome.number)});
+}
+
+void TaskRun::finish(const ProcessEnd& end) {
+    report_status();
+    if (channel_) forward_mail({.trickle = true, .upload = true});  // it may have gone before it could say so
+    around_.ended(task_, end);
+}
+
+void TaskRun::order(Order order) {
+    if (!plan_ || verdict_) return;  // an adopted task is being stopped already
+    if (tree_ && order != Order::kill) {
+        channel_->order(order);
+        suspended_since_ = order == Order::suspend ? suspended_since_.value_or(mono_now()) : std::optional<MonoTime>();
+        update_freeze();
+        if (order == Order::quit || order == Order::abort) process_->ask_to_stop();
+        return;
+    }
+    if (order == Order::suspend || order == Order::resume) {
+        suspend_at_start_ = order == Order::suspend;
+    } else if (process_) {
+        process_->kill();
+    } else {
+        refuse(end_from_status(SIGKILL));
+    }
+}
+
+// By signal, since BOINC's library sleeps in whole seconds when a message suspends it.
+void TaskRun::rest(bool resting) {
+    resting_ = resting && tree_;
+    update_freeze();
+}
+
+// A message suspends only the thread that reads it, and no child or script.
+void TaskRun::update_freeze() {
+    if (!tree_) return;
+    const bool frozen =
+        resting_ || (suspended_since_ && mono_now() - *suspended_since_ >= around_.options.freeze_after);
+    if (std::exchange(frozen_, frozen) != frozen) frozen ? tree_->freeze() : tree_->thaw();
+}
+
+void TaskRun::set_share(Share share) {
+    if (!plan_ || plan_->supervisor.claims.size() != 1) return;
+    Share& claimed = plan_->supervisor.claims.front().share;
+    claimed = std::clamp<Share>(share, 1, whole_card);
+    if (process_) process_->set_share(claimed);
+}
+
+void TaskRun::release_cards() {
+    if (!process_ || process_->pid() == 0) return;
+    released_ = true;
+    process_->release_cards();
+}
+
+bool TaskRun::holds(const DeviceId& card) const {
+    return plan_ && !released_ && std::count(plan_->cards.begin(), plan_->cards.end(), card) > 0;
+}
+
+TreeUsage TaskRun::measure() {
+    TreeUsage usage = tree_ ? tree_->measure() : TreeUsage();
+    tree_cpu_ = std::max(tree_cpu_, usage.cpu);
+    memory_bytes_ = usage.memory_bytes;
+    return usage;
+}
+
+std::optional<TreeUsage> TaskRun::usage() {
+    if (!tree_) return std::nullopt;
+    TreeUsage usage = measure();
+    if (usage.pids.empty()) return std::nullopt;
+    usage.swap_bytes = tree_->swap_bytes();
+    return usage;
+}
+
+void TaskRun::tick() {
+    if (process_) process_->wake();
+    if (!tree_) return;
+    update_freeze();
+    const bool on_card = !plan_->cards.empty() && !released_;
+    if (ticks_++ % (on_card || !channel_->has_spoken() ? ticks_on_a_card : ticks_on_the_cpu) == 0) {
+        measure();
+        if (frozen_) tree_->freeze();  // a wrapper that was a moment late may have woken its child
+        if (on_card && tree_->has_opened_card()) around_.listener->process_opened_card(task_);
+    }
+    channel_->heartbeat(heartbeat_message(memory_bytes_, around_.memory_limit_bytes, around_.network_suspended));
+    channel_->send_waiting_order();
+    report_status();
+    forward_mail(channel_->exchange_mail());
+
+    if (frozen_ && suspended_since_) channel_->restart_wait();
+    const bool deaf = !(frozen_ && suspended_since_) && channel_->order_unread_for() > around_.options.deaf_after;
+    if (deaf != std::exchange(told_deaf_, deaf) && deaf) around_.listener->process_deaf(task_);
+    watch_finish_file();
+}
+
+void TaskRun::watch_finish_file() {
+    const MonoTime now = mono_now();
+    if (!read_finish_status(slot_)) return finish_file_seen_.reset();
+    // It cannot write its outputs while it is frozen.
+    if (!finish_file_seen_ || (frozen_ && suspended_since_)) {
+        finish_file_seen_ = now;
+        return;
+    }
+    const Seconds age = now - *finish_file_seen_;
+    if (age >= finish_file_moment && !std::exchange(told_finish_file_, true))
+        around_.listener->process_wrote_finish_file(task_);
+    if (age >= around_.options.lingering_after && !std::exchange(told_lingering_, true))
+        around_.listener->process_lingering(task_);
+}
+
+void TaskRun::report_status() {
+    if (!channel_) return;
+    const AppStatus status = channel_->take_status(plan_ ? plan_->checkpoint_cpu + tree_cpu_ : Seconds(0));
+    if (tree_ || channel_->has_spoken()) around_.listener->process_status(task_, status);
+}
+
+void TaskRun::announce(Letter::Kind kind) {
+    if (channel_) channel_->announce(kind);
+}
+
+void TaskRun::forward_mail(AppChannel::Mail mail) {
+    Processes::Postbox* const postbox = around_.postbox;
+    if (postbox == nullptr) return;
+    if (mail.trickle) {
+        const Status taken = take_trickle(slot_, [&](const std::string& body) { postbox->trickled(task_, body); });
+        if (!taken) warn(fmt::format("A task's message to its project was dropped: {}.", taken.error().message));
+    }
+    if (!mail.upload) return;
+    const std::vector<std::string> outputs = plan_ ? plan_->output_names : std::vector<std::string>();
+    for (const std::string& name : take_upload_requests(slot_, outputs)) postbox->output_ready(task_, name);
+}
+
+void TaskRun::warn(const std::string& text) const {
+    if (around_.options.warn) around_.options.warn(text);
+}
+
+}  // namespace holdfast

@@ -1,0 +1,20 @@
+// What one task's sandbox grants and hides, beyond what all have.
+#pragma once
+
+#include <optional>
+
+#include "client/adapters/supervision/linux/sandbox.h"
+#include "client/core/ports/processes.h"
+#include "client/io/child/spawn.h"
+
+namespace holdfast {
+
+// None if the user has switched it off.
+std::optional<Sandbox> sandbox_of(const Launch& launch, const Path& data_directory,
+                                  const EnvironmentChanges& environment);
+
+// Running tasks of the project heed it too.
+Status write_program_list(const Path& data_directory, const std::string& directory,
+                          const std::vector<std::string>& names);
+
+}  // namespace holdfast

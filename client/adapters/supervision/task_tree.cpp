@@ -1,0 +1,107 @@
+#include "client/adapters/supervision/task_tree.h"
+
+#include <algorithm>
+#include <csignal>
+
+#include "api/base/lookup.h"
+#include "api/base/text.h"
+#include "client/adapters/supervision/linux/process_tree.h"
+#include "client/adapters/supervision/linux/supervised.h"
+
+namespace holdfast {
+namespace {
+
+// Drivers' libraries and device files. The OpenCL loader is none: a program can have it long before it uses a card.
+constexpr std::string_view card_signs[] = {"/libcuda.so",     "/libnvidia-opencl", "/libamdocl", "/libamdhip",
+                                           "/libhsa-runtime", "/libigdrcl",        "/libze_",    "/libRusticlOpenCL",
+                                           "/libMesaOpenCL",  "/dev/nvidia",       "/dev/kfd",   "/dev/dri/"};
+constexpr int most_freezing_rounds = 20;
+
+std::set<std::string> card_files_of(int pid) {
+    const AsOwnerOf owner(pid);
+    std::set<std::string> found;
+    const auto consider = [&](std::string_view text) {
+        const std::string_view path = text.substr(std::min(text.find('/'), text.size()));
+        if (std::any_of(std::begin(card_signs), std::end(card_signs), [&](auto sign) { return contains(path, sign); }))
+            found.emplace(path);
+    };
+    const std::string maps = read_file(fmt::format("/proc/{}/maps", pid)).value_or("");
+    for (const std::string_view line : split(maps, '\n')) consider(line);
+    if (found.empty()) return found;
+    for (const auto& [number, target] : descriptors_of(pid)) consider(target);
+    return found;
+}
+
+}  // namespace
+
+std::vector<int> TaskTree::pids() const {
+    std::vector<int> all = descendants_of(supervisor_);
+    std::erase(all, broker_);
+    std::stable_partition(all.begin(), all.end(), [&](int pid) { return pid == program_; });
+    return all;
+}
+
+// Whoever reaps a process takes over its time, so short children count too.
+TreeUsage TaskTree::measure() {
+    TreeUsage usage{.pids = pids()};
+    usage.cpu = facts_of(broker_ != 0 ? broker_ : supervisor_).value_or(ProcessFacts()).reaped_cpu;
+    std::map<int, Member> members;
+    for (const int pid : usage.pids) {
+        const ProcessFacts facts = facts_of(pid).value_or(ProcessFacts());
+        usage.cpu += facts.own_cpu + facts.reaped_cpu;
+        usage.memory_bytes += facts.resident_bytes;
+        usage.virtual_bytes += facts.virtual_bytes;
+        (members[pid] = std::move(members_[pid])).virtual_bytes = facts.virtual_bytes;
+    }
+    members_ = std::move(members);
+    return usage;
+}
+
+double TaskTree::swap_bytes() const {
+    double total = 0;
+    for (const auto& [pid, member] : members_) {
+        const std::string amount = status_of(pid, "VmSwap");
+        total += parse_real(amount.substr(0, amount.find(' '))).value_or(0) * 1024;
+    }
+    return total;
+}
+
+// Loading a driver and making a context both change a process's size, and that is cheap to know.
+bool TaskTree::has_opened_card() {
+    bool opened = false;
+    for (auto& [pid, member] : members_) {
+        const double growth = member.virtual_bytes - std::exchange(member.examined_at, member.virtual_bytes);
+        if (growth == 0) continue;
+        const std::set<std::string> before = std::exchange(member.card_files, card_files_of(pid));
+        opened |= !std::includes(before.begin(), before.end(), member.card_files.begin(), member.card_files.end());
+        opened |= !member.card_files.empty() && growth > 200e6;  // a context, long after the driver was loaded
+    }
+    return opened;
+}
+
+// A process can fork between being listed and being stopped.
+void TaskTree::freeze() const {
+    std::set<int> stopped;
+    for (int round = 0; round < most_freezing_rounds; ++round) {
+        const std::size_t before = stopped.size();
+        for (const int pid : pids()) {
+            if (stopped.insert(pid).second) kill(pid, SIGSTOP);
+        }
+        if (stopped.size() == before) return;
+    }
+}
+
+void TaskTree::thaw() const {
+    for (const int pid : pids()) kill(pid, SIGCONT);
+}
+
+void wake_supervisor_in(const Path& slot) {
+    for (const int pid : all_processes()) {
+        const Path process = fmt::format("/proc/{}", pid);
+        std::error_code hidden;
+        if (read_attribute(process / "comm") == supervisor_program && equivalent(process / "cwd", slot, hidden))
+            kill(pid, SIGCONT);
+    }
+}
+
+}  // namespace holdfast

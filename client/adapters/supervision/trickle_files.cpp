@@ -1,0 +1,69 @@
+#include "client/adapters/supervision/trickle_files.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "api/channel/slot_files.h"
+#include "client/adapters/slots/directories.h"
+
+namespace holdfast {
+namespace {
+
+constexpr std::size_t largest_trickle = std::size_t{1} << 20;
+constexpr const char* taken_trickle = "holdfast_trickle";
+constexpr std::string_view upload_request = "boinc_ufr_";
+constexpr int most_names_read = 10000;  // on the loop's thread
+
+Status hand_over(const Fd& slot, const std::function<void(const std::string&)>& take) {
+    const Result<Fd> file = open_regular(slot, taken_trickle, O_RDONLY);
+    if (!file && file.error().system_code == ENOENT) return {};
+    const Result<std::string> text = file ? read_all(*file, largest_trickle) : fail(file);
+    if (text && !text->empty()) take(*text);
+    const Status removed = free_name(slot, taken_trickle);
+    return text ? removed : fail(text);
+}
+
+}  // namespace
+
+// It is renamed first, because the application's next trickle overwrites it.
+Status take_trickle(const Path& slot, const std::function<void(const std::string&)>& take) {
+    const Result<Fd> directory = open_directory(slot);
+    if (!directory) return {};
+    if (Status left_over = hand_over(*directory, take); !left_over) return left_over;
+    if (::renameat(directory->get(), "trickle_up.xml", directory->get(), taken_trickle) != 0) return {};
+    return hand_over(*directory, take);
+}
+
+std::vector<std::string> take_upload_requests(const Path& slot, const std::vector<std::string>& outputs) {
+    std::vector<std::string> names;
+    const Result<Fd> directory = open_directory(slot);
+    if (!directory) return names;
+    const auto take = [&](const std::string& name) {
+        if (name.starts_with(upload_request) && name.find('/') == std::string::npos &&
+            ::unlinkat(directory->get(), name.c_str(), 0) == 0) {
+            names.push_back(name.substr(upload_request.size()));
+        }
+    };
+    for (const std::string& output : outputs) take(std::string(upload_request) + output);
+    std::error_code error;
+    std::filesystem::directory_iterator entry(slot, error);
+    for (int read = 0; !error && entry != end(entry) && read < most_names_read; ++read, entry.increment(error)) {
+        take(entry->path().filename());
+    }
+    return names;
+}
+
+Status put_in_slot(const Path& slot, const std::string& name, std::string_view text) {
+    constexpr const char* aside = "holdfast_letter";
+    if (name.find('/') != std::string::npos) return fail("its name leads out of the slot");
+    const Result<Fd> directory = open_directory(slot);
+    if (!directory) return fail(directory);
+    if (Status cleared = free_name(*directory, aside); !cleared) return cleared;
+    const Result<Fd> file = open_regular(*directory, aside, O_WRONLY | O_CREAT | O_EXCL);
+    if (!file) return fail(file);
+    if (Status written = write_all(*file, text); !written) return written;
+    if (::renameat(directory->get(), aside, directory->get(), name.c_str()) != 0) return fail_errno("cannot name it");
+    return {};
+}
+
+}  // namespace holdfast

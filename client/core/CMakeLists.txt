@@ -1,0 +1,4 @@
+add_subdirectory(model)
+add_subdirectory(ports)
+add_subdirectory(policy)
+add_subdirectory(engine)

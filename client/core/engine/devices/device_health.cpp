@@ -1,0 +1,314 @@
+#include "client/core/engine/devices/device_health.h"
+
+#include <algorithm>
+#include <memory>
+
+#include "client/core/policy/device_eligibility.h"
+#include "client/core/policy/recovery/error_patterns.h"
+
+namespace holdfast {
+namespace {
+
+using namespace std::chrono_literals;
+using Verdict = ProbeResult::Verdict;
+
+constexpr double degrees_to_cool = 5;
+constexpr Seconds sample_life = 15s;
+
+}  // namespace
+
+Fleet::Fleet(Context& context)
+    : context_(context),
+      inventory_(context, [this](const std::vector<DeviceId>& cards) { inventory_changed(cards); }),
+      time_asleep_(context.ports.clock.time_asleep()) {
+    context.ports.drivers.listen(*this);
+}
+
+void Fleet::inventory_changed(const std::vector<DeviceId>& cards) {
+    if (cards.empty()) return;
+    views_.clear();
+    ++views_edition_;
+    for (const DeviceId& card : cards) {
+        care_[card].was_unwell |= context_.device(card).health == Health::absent;
+        suspect(card);
+        if (settled_ && context_.device(card).health == Health::absent) note_outage(card);
+    }
+    std::vector<DeviceId> all;
+    for (const auto& [id, device] : context_.state().devices) all.push_back(id);
+    context_.ports.processes.watch_cards(all);
+}
+
+void Fleet::suspect(const DeviceId& card) {
+    care_[card].probe_wanted = true;
+    Device& device = context_.ledger.observe(card);
+    if (device.health == Health::usable) {
+        device.health = Health::suspect;
+        device.unwell_since = context_.now().mono;
+    }
+    context_.poke();
+}
+
+void Fleet::note_outage(const DeviceId& card) {
+    outages_[context_.device(card).card.resource] = context_.now().mono;
+}
+
+std::optional<MonoTime> Fleet::last_outage(const Resource& resource) const {
+    const auto found = outages_.find(resource);
+    return found == outages_.end() ? std::nullopt : std::optional(found->second);
+}
+
+void Fleet::watch_closely(const Resource& resource, MonoTime until, Seconds interval) {
+    close_watch_ = {resource, until, interval};
+}
+
+bool Fleet::is_watched_closely(const Device& device) const {
+    return context_.now().mono < close_watch_.until && device.card.resource == close_watch_.resource;
+}
+
+void Fleet::test(const std::vector<DeviceId>& cards, Done<ProbeResult> done) {
+    struct Tally {
+        std::size_t left;
+        ProbeResult worst;
+        Done<ProbeResult> done;
+    };
+    const auto tally = std::make_shared<Tally>(Tally{cards.size(), {Verdict::passed}, std::move(done)});
+    for (const DeviceId& card : cards) {
+        suspect(card);
+        care_[card].askers.emplace_back([tally](const ProbeResult& result) {
+            if (result.verdict > tally->worst.verdict) tally->worst = result;
+            if (--tally->left == 0) tally->done(tally->worst);
+        });
+    }
+}
+
+std::set<std::string_view> Fleet::cards_in_use() const {
+    std::set<std::string_view> cards;
+    for (const auto& [id, run] : context_.runs) {
+        if (run.phase == Phase::judging) continue;
+        for (const Claim& claim : run.claims) cards.insert(claim.card);
+    }
+    return cards;
+}
+
+std::set<Resource> Fleet::resources_with_work() const {
+    std::set<Resource> resources;
+    const Queue& queue = context_.ledger.queue();
+    for (const auto& [id, backlog] : queue.backlogs) resources.insert(context_.version(id).spec.usage.resource);
+    for (const TaskId id : queue.begun)
+        resources.insert(context_.version(context_.task(id).version).spec.usage.resource);
+    resources.erase(Resource(resource::cpu));
+    return resources;
+}
+
+std::optional<MonoTime> Fleet::next_probe(const Device& device, bool work_waits) const {
+    const auto found = care_.find(device.card.id);
+    if (found == care_.end() || found->second.probing) return std::nullopt;
+    const Care& care = found->second;
+    if (!care.askers.empty()) return MonoTime();
+    if (device.health == Health::usable && !care.probe_wanted && !is_watched_closely(device)) return std::nullopt;
+    // A card that is lent out is left alone: in exclusive mode a probe could take the place of the user's program.
+    const Snapshot snapshot = context_.snapshot();
+    if (context_.quitting || context_.going_to_sleep || care.stuck || device.health == Health::absent)
+        return std::nullopt;
+    if (ruled_out(snapshot, device) || (device.wanted_elsewhere && !context_.settings.personal)) return std::nullopt;
+    if (care.probe_wanted) return MonoTime();
+    if (device.health != Health::out && cards_in_use().contains(device.card.id)) return std::nullopt;
+    if (device.health == Health::usable) return care.probed + close_watch_.interval;
+    if (care.view_failures > 1) return care.probed + 1min;
+    const Seconds interval = probe_interval(care.probed - device.unwell_since);
+    return care.probed + (work_waits ? interval : interval * 10);
+}
+
+void Fleet::probe(const DeviceId& card) {
+    Care& care = care_[card];
+    care.probe_wanted = false;
+    const auto answer = [this, card, askers = std::exchange(care.askers, {})](const ProbeResult& result) {
+        care_[card].probing = false;
+        care_[card].probed = context_.now().mono;
+        if (context_.state().devices.contains(card)) set_health(card, result);
+        for (const auto& asker : askers) asker(result);
+        context_.poke();
+    };
+    if (context_.device(card).health == Health::absent) return answer({Verdict::failed, "no driver shows it"});
+    care.probing = true;
+    context_.ports.drivers.probe(card, answer);
+}
+
+void Fleet::set_health(const DeviceId& card, const ProbeResult& result) {
+    Device& device = context_.ledger.observe(card);
+    Care& care = care_[card];
+    const Health before = device.health;
+    if (before == Health::absent || (result.verdict != Verdict::failed && (care.stuck || care.probe_wanted))) return;
+    if (before == Health::usable) device.unwell_since = context_.now().mono;
+    device.health = result.verdict == Verdict::passed     ? Health::usable
+                    : result.verdict == Verdict::occupied ? Health::occupied
+                                                          : Health::out;
+    device.health_detail = result.detail;
+    if (device.health == before) return;
+
+    if (device.health == Health::out) {
+        care.was_unwell = true;
+        note_outage(card);
+        context_.say(fmt::format("{} is out: {}{} Its tasks are kept, and resume when it answers", label(device),
+                                 result.detail, result.detail.ends_with('.') ? "" : "."),
+                     Severity::notice);
+        context_.record(
+            {.device = card, .happened = "the card failed its test: " + result.detail, .done = "no task starts on it"});
+        // The fault may be the driver's, and a task that is started on its other cards would meet it too.
+        for (const auto& [id, other] : context_.state().devices) {
+            if (other.card.resource == device.card.resource && other.health == Health::usable) suspect(id);
+        }
+        inventory_.look_again();
+    } else if (device.health == Health::usable && std::exchange(care.was_unwell, false)) {
+        const std::string away = describe(context_.now().mono - device.unwell_since);
+        context_.say(fmt::format("{} passed its test, and is back after {}", label(device), away));
+        context_.record(
+            {.device = card, .happened = "the card passed its test after " + away, .done = "it takes tasks again"});
+        if (before == Health::out) inventory_.look_again();  // the driver may be a new one
+    }
+}
+
+void Fleet::set_stuck(const DeviceId& card, bool stuck) {
+    care_[card].stuck = stuck;
+    if (!stuck) return suspect(card);
+    set_health(card, {Verdict::failed, "a task's process is stuck in its driver and cannot be killed"});
+}
+
+const CardView* Fleet::view(const std::vector<DeviceId>& cards, Numbering numbering) {
+    const auto [entry, added] = views_.try_emplace({cards, numbering});
+    if (!added) return entry->second ? &*entry->second : nullptr;
+    context_.ports.drivers.view(cards, numbering,
+                                [this, key = entry->first, edition = views_edition_](const Result<CardView>& found) {
+                                    if (edition == views_edition_) view_found(key, found);
+                                    context_.poke();
+                                });
+    return nullptr;
+}
+
+void Fleet::view_found(const ViewKey& key, const Result<CardView>& found) {
+    const std::vector<DeviceId>& cards = key.first;
+    if (!found && !cards.empty()) {
+        views_.erase(key);
+        for (const DeviceId& card : cards) {
+            ++care_[card].view_failures;
+            care_[card].probed = context_.now().mono;
+            set_health(card, {Verdict::failed, found.error().message});
+        }
+        return;
+    }
+    const CardView& view = views_[key].emplace(found.value_or(CardView()));
+    for (const DeviceId& card : cards) care_[card].view_failures = 0;
+    if (!view.weakened.empty() && !cards.empty() && key.second == Numbering::view) {
+        context_.say(fmt::format("Tasks on {} will see more than their own card: {}", label(context_.device(cards[0])),
+                                 view.weakened));
+    }
+}
+
+void Fleet::card_xid(const DeviceId& card, int xid) {
+    const XidKind kind = kind_of_xid(xid);
+    if (kind == XidKind::harmless || !context_.state().devices.contains(card)) return;
+    const std::string text = describe_xid(xid);
+    context_.say(fmt::format("The driver raised {} on {}", text, label(context_.device(card))),
+                 kind == XidKind::application ? Severity::info : Severity::notice);
+    context_.record({.device = card,
+                     .happened = "the driver raised " + text,
+                     .done = kind == XidKind::warning ? "nothing, as it is only a warning" : "the card is tested"});
+    context_.poke();
+    if (kind == XidKind::warning) return;
+    if (!is_program_fault(xid)) note_outage(card);
+    care_[card].xid = text;
+    care_[card].xid_time = context_.now().mono;
+    suspect(card);
+}
+
+std::string Fleet::xid_since(const DeviceId& card, MonoTime time) const {
+    const auto care = care_.find(card);
+    return care != care_.end() && care->second.xid_time >= time ? care->second.xid : std::string();
+}
+
+void Fleet::card_telemetry(const std::vector<Telemetry>& samples) {
+    for (const Telemetry& sample : samples) {
+        if (!context_.state().devices.contains(sample.card)) continue;
+        Device& device = context_.ledger.observe(sample.card);
+        device.telemetry = sample;
+        care_[sample.card].sampled = context_.now().mono;
+
+        const double limit = setting_for(context_.settings, device).temperature_limit;
+        const double heat = sample.temperature_celsius.value_or(0);
+        const bool too_hot = limit > 0 && (device.too_hot ? heat > limit - degrees_to_cool : heat >= limit);
+        if (std::exchange(device.too_hot, too_hot) == too_hot) continue;
+        context_.say(too_hot ? fmt::format("{} has reached {:.0f} °C. Its tasks pause until it has cooled to {:.0f} °C",
+                                           label(device), heat, limit - degrees_to_cool)
+                             : fmt::format("{} takes work again", label(device)));
+        context_.poke();
+    }
+}
+
+void Fleet::cards_changed() {
+    inventory_.look_again();
+    for (const auto& [id, device] : context_.state().devices) {
+        if (device.health == Health::out) suspect(id);
+    }
+}
+
+void Fleet::look() {
+    looked_at_until_ = context_.now().mono + 10s;
+    if (watching_ != Watching::telemetry) context_.poke();
+}
+
+void Fleet::notice_sleep() {
+    const Seconds asleep = context_.ports.clock.time_asleep();
+    const Seconds slept = asleep - std::exchange(time_asleep_, asleep);
+    if (slept < 1s) return;
+    context_.say(fmt::format("The computer slept for {}. Testing its cards", describe(slept)));
+    inventory_.look_again();
+    for (const auto& [id, device] : context_.state().devices) suspect(id);
+}
+
+void Fleet::set_watch(Agenda& agenda) {
+    const MonoTime now = context_.now().mono;
+    const std::set<std::string_view> used = cards_in_use();
+    Watching level = Watching::nothing;
+    for (const auto& [id, device] : context_.state().devices) {
+        if (device.telemetry && now >= care_[id].sampled + sample_life) {
+            context_.ledger.observe(id).telemetry.reset();
+            context_.ledger.observe(id).too_hot = false;
+        }
+        if (device.telemetry) agenda.at(care_[id].sampled + sample_life);
+        // Holding a failing driver open would keep it from being reloaded.
+        if (device.health == Health::out || device.health == Health::absent) continue;
+        const bool in_use = used.contains(id);
+        const bool limited = (in_use || device.too_hot) && setting_for(context_.settings, device).temperature_limit > 0;
+        const bool awaited = device.health == Health::suspect && watching_ != Watching::nothing && care_[id].probing;
+        if (limited || now < looked_at_until_) level = Watching::telemetry;
+        if (in_use || awaited || is_watched_closely(device)) level = std::max(level, Watching::events);
+    }
+    if (now < looked_at_until_) agenda.at(looked_at_until_);
+    if (std::exchange(watching_, level) != level) context_.ports.drivers.watch(level);
+}
+
+void Fleet::step(Agenda& agenda) {
+    notice_sleep();
+    const std::set<Resource> with_work = resources_with_work();
+    inventory_.step(with_work, agenda);
+    if (!inventory_.has_looked()) return;
+
+    bool testing = false;
+    for (const auto& [id, device] : context_.state().devices) {
+        if (device.mode_until && *device.mode_until <= context_.now().mono) {
+            context_.ledger.edit(id).mode = device.lasting_mode;
+            context_.ledger.edit(id).mode_until.reset();
+        }
+        const auto due = next_probe(device, with_work.contains(device.card.resource));
+        if (due && *due <= context_.now().mono) {
+            probe(id);
+        } else {
+            agenda.at(due);
+        }
+        testing |= care_[id].probing;
+    }
+    if (!testing && !std::exchange(settled_, true)) context_.poke();
+    set_watch(agenda);
+}
+
+}  // namespace holdfast

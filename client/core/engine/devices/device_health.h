@@ -1,0 +1,89 @@
+// Looks after the cards: their health, their heat, and the views through which tasks see them.
+#pragma once
+
+#include "client/core/engine/devices/device_discovery.h"
+
+namespace holdfast {
+
+class Fleet final : private Drivers::Listener {
+public:
+    explicit Fleet(Context& context);
+
+    const Inventory& inventory() const { return inventory_; }
+
+    // Whether the cards that were there at the start have all been found and tested.
+    bool is_settled() const { return settled_; }
+
+    // Keeps new tasks off the cards, tests them afresh, and gives the worst result.
+    void test(const std::vector<DeviceId>& cards, Done<ProbeResult> done);
+
+    // The latest Xid that hit the card's contexts since that time. Empty if none did.
+    std::string xid_since(const DeviceId& card, MonoTime time) const;
+
+    // When a card of this kind last went out, vanished or raised an Xid that no program's own fault explains.
+    std::optional<MonoTime> last_outage(const Resource& resource) const;
+
+    // Until then, the idle cards of this kind are tested over and over, so that no outage goes unseen.
+    void watch_closely(const Resource& resource, MonoTime until, Seconds interval);
+
+    // While a process that will not die is on it, the card is out.
+    void set_stuck(const DeviceId& card, bool stuck);
+
+    // Null until it is known; the engine is then woken.
+    const CardView* view(const std::vector<DeviceId>& cards, Numbering numbering);
+
+    void look();
+    void step(Agenda& agenda);
+
+private:
+    struct Care {
+        bool probing = false;
+        bool probe_wanted = false;
+        bool stuck = false;
+        bool was_unwell = false;  // and the volunteer has been told
+        int view_failures = 0;
+        MonoTime probed;
+        MonoTime sampled;
+        std::vector<Done<ProbeResult>> askers;  // they wait for a probe that has not yet begun
+        std::string xid;
+        MonoTime xid_time;
+    };
+    struct CloseWatch {
+        Resource resource;
+        MonoTime until;
+        Seconds interval{};
+    };
+
+    using ViewKey = std::pair<std::vector<DeviceId>, Numbering>;
+
+    void card_xid(const DeviceId& card, int xid) override;
+    void card_telemetry(const std::vector<Telemetry>& samples) override;
+    void cards_changed() override;
+
+    void inventory_changed(const std::vector<DeviceId>& cards);
+    void suspect(const DeviceId& card);
+    void note_outage(const DeviceId& card);
+    bool is_watched_closely(const Device& device) const;
+    std::optional<MonoTime> next_probe(const Device& device, bool work_waits) const;
+    void probe(const DeviceId& card);
+    void set_health(const DeviceId& card, const ProbeResult& result);
+    void view_found(const ViewKey& key, const Result<CardView>& found);
+    void notice_sleep();
+    void set_watch(Agenda& agenda);
+    std::set<std::string_view> cards_in_use() const;
+    std::set<Resource> resources_with_work() const;
+
+    Context& context_;
+    Inventory inventory_;
+    std::map<DeviceId, Care> care_;
+    std::map<Resource, MonoTime> outages_;
+    CloseWatch close_watch_;
+    std::map<ViewKey, std::optional<CardView>> views_;
+    int views_edition_ = 0;
+    bool settled_ = false;
+    Seconds time_asleep_;
+    MonoTime looked_at_until_;
+    Watching watching_ = Watching::nothing;
+};
+
+}  // namespace holdfast

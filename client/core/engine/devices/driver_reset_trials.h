@@ -1,0 +1,38 @@
+// Runs the trials of policy/outages.h, one suspect at a time.
+#pragma once
+
+#include <map>
+
+#include "client/core/engine/devices/device_health.h"
+#include "client/core/policy/recovery/driver_reset_trials.h"
+
+namespace holdfast {
+
+class OutageTrials {
+public:
+    OutageTrials(Context& context, Fleet& fleet) : context_(context), fleet_(fleet) {}
+
+    // For a task that the plan would start. False if it has to wait for a trial, its own or another's.
+    bool admit(const Task& task);
+
+    // For a run that has ended in a driver fault.
+    TrialRecord conclude(TaskId task);
+
+    void step(Agenda& agenda);  // before the plan
+
+private:
+    const Resource& resource_of(const Task& task) const;
+    void begin(const Task& task, Seconds quiet);
+    void watch_quiet(const Task& task);
+    void clear_all(const Resource& resource);
+    void end();
+
+    Context& context_;
+    Fleet& fleet_;
+    std::map<TaskId, Seconds> quiet_seen_;  // suspects that may start; 0 if another task's outage spoilt the trial
+    MonoTime began_;
+    MonoTime ends_;
+    bool cards_were_idle_ = false;
+};
+
+}  // namespace holdfast

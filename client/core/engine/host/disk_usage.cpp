@@ -1,0 +1,104 @@
+#include "client/core/engine/host/disk_usage.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "client/core/engine/context.h"
+#include "client/core/policy/disk_limits.h"
+#include "client/core/ports/boinc_files.h"
+
+namespace holdfast {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Seconds gap_per_entry = 2ms;  // some hundred times what it takes to look at one
+constexpr std::int64_t most_entries_to_wait_for = 20'000;
+constexpr double bytes_worth_a_plan = 1 << 20;
+
+// By resource share, with a little for a project that has none. What the modest leave goes to those that want more.
+std::map<ProjectId, double> disk_shares(const State& state, const DiskReport& disk) {
+    double largest = 0;
+    for (const auto& [id, project] : state.projects) largest = std::max(largest, project.preferences.resource_share);
+    const auto weight = [&](const Project& project) {
+        return largest > 0 ? project.preferences.resource_share + largest / 10 : 1;
+    };
+    double all_weight = 0;
+    for (const auto& [id, project] : state.projects) all_weight += weight(project);
+
+    std::map<ProjectId, double> shares;
+    std::vector<const Project*> wanting;
+    double wanting_weight = 0;
+    double left = disk.allowed_bytes;
+    for (const auto& [id, project] : state.projects) {
+        shares[id] = disk.allowed_bytes * weight(project) / all_weight;
+        const double wanted = std::max(disk.project_bytes.at(id), project.desired_disk_bytes);
+        if (wanted > shares[id]) {
+            wanting.push_back(&project);
+            wanting_weight += weight(project);
+        } else {
+            left -= wanted;
+        }
+    }
+    for (const Project* project : wanting) shares[project->id] = left * weight(*project) / wanting_weight;
+    return shares;
+}
+
+}  // namespace
+
+void DiskUsage::step() {
+    const Seconds usual = context_.disk_room <= 0 ? 50s : context_.runs.empty() ? 1h : 5min;
+    if (!measured_ || context_.now().mono >= *measured_ + std::max(usual, gap_per_entry * entries_)) start();
+}
+
+void DiskUsage::measure(Done<DiskReport> done) {
+    askers_.push_back(std::move(done));
+    start();
+}
+
+bool DiskUsage::is_ready_for_request() {
+    if (!measuring_ && std::exchange(request_waits_, false)) return true;
+    if (measured_ && context_.now().mono < *measured_ + gap_per_entry * entries_) return true;
+    start();
+    request_waits_ = entries_ <= most_entries_to_wait_for;
+    return !request_waits_;
+}
+
+void DiskUsage::start() {
+    if (std::exchange(measuring_, true)) return;
+    context_.ports.archive.measure([this](DirectorySizes sizes) { take(std::move(sizes)); });
+}
+
+void DiskUsage::take(DirectorySizes sizes) {
+    const State& state = context_.state();
+    measuring_ = false;
+    measured_ = context_.now().mono;
+    entries_ = sizes.entries;
+    all_bytes_ = sizes.all;
+    project_bytes_.clear();
+    for (const auto& [id, project] : state.projects) project_bytes_[id] = sizes.projects[directory_name(project.url)];
+    double listed = 0;
+    for (const auto& [id, file] : state.files) listed += file.state == FileState::absent ? 0 : file.spec.bytes;
+    for (const auto& [id, task] : state.tasks) {
+        if (!task.slot) continue;
+        project_bytes_[task.project] += sizes.slots[*task.slot];
+        listed += task.disk_bytes;
+    }
+    const double before = std::exchange(unlisted_bytes_, std::max(sizes.all - listed, 0.0));
+    if (request_waits_ || std::abs(unlisted_bytes_ - before) > bytes_worth_a_plan) context_.poke();
+    for (const auto& done : std::exchange(askers_, {})) done(report());
+}
+
+DiskReport DiskUsage::report() const {
+    const DiskUse disk = context_.ports.workspace.disk();
+    const double room = disk_room(context_.settings.preferences, disk.total_bytes, disk.free_bytes, all_bytes_);
+    DiskReport report{disk.total_bytes, disk.free_bytes, std::max(all_bytes_ + room, 0.0), all_bytes_};
+    for (const auto& [id, project] : context_.state().projects) {
+        report.project_bytes[id] = project_bytes_.contains(id) ? project_bytes_.at(id) : 0;
+        report.client_bytes -= report.project_bytes[id];
+    }
+    report.share_bytes = disk_shares(context_.state(), report);
+    return report;
+}
+
+}  // namespace holdfast

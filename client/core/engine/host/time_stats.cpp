@@ -1,0 +1,64 @@
+#include "client/core/engine/host/time_stats.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace holdfast {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Seconds memory = 10 * 24h;           // as BOINC's, for which servers are tuned
+constexpr Seconds longest_absence = 14 * 24h;  // more is a clock that was set, or says nothing of the coming days
+
+void blend(double& average, double value, Seconds time) {
+    if (time > 0s) average = value + (average - value) * std::exp(-time / memory);
+}
+
+}  // namespace
+
+Timesheet::Timesheet(Context& context)
+    : context_(context),
+      now_(context.state().client.availability),
+      counted_(context.started.mono),
+      asleep_(context.ports.clock.time_asleep()),
+      saved_(counted_) {
+    const Seconds absence = context.started.wall - now_.measured;
+    if (absence < longest_absence) blend(now_.on, 0, absence);
+    now_.measured = context.started.wall;
+    if (now_.first_started == WallTime()) now_.first_started = context.started.wall;
+    now_.previous_uptime = std::exchange(now_.uptime, {});
+    now_.session_active = now_.session_gpu_active = {};
+    context.ledger.edit_client().availability = now_;
+}
+
+void Timesheet::step(Agenda& agenda) {
+    const Snapshot snapshot = context_.snapshot();
+    const MonoTime now = snapshot.now.mono;
+    const Seconds passed = now - std::exchange(counted_, now);
+    blend(now_.on, 1, passed);
+    blend(now_.active, cpu_share_, passed);
+    blend(now_.gpu_active, gpu_share_, passed);
+    blend(now_.cpu_and_network, network_allowed_ ? cpu_share_ : 0, passed);
+    now_.total += passed;
+    for (Seconds* sum : {&now_.total_active, &now_.session_active}) *sum += cpu_share_ > 0 ? passed : 0s;
+    for (Seconds* sum : {&now_.total_gpu_active, &now_.session_gpu_active}) *sum += gpu_share_ > 0 ? passed : 0s;
+    now_.uptime = std::max(snapshot.now.wall - context_.started.wall, Seconds());
+    const Seconds slept = context_.ports.clock.time_asleep() - asleep_;
+    if (slept >= 1s) {
+        if (slept < longest_absence) blend(now_.on, 0, slept);
+        asleep_ += slept;
+    }
+    now_.measured = snapshot.now.wall;
+    cpu_share_ = snapshot.computing_stopped ? 0 : duty_cycle(snapshot);
+    gpu_share_ = snapshot.gpus_stopped ? 0 : cpu_share_;
+    network_allowed_ = !context_.network_stopped();
+
+    if (now - saved_ >= std::clamp<Seconds>((now - context_.started.mono) / 4, 1s, 10min) || context_.quitting) {
+        saved_ = now;
+        context_.ledger.edit_client().availability = now_;
+    }
+    agenda.at(saved_ + 1h);  // or a power cut would turn idle days into absent ones
+}
+
+}  // namespace holdfast

@@ -1,0 +1,102 @@
+// The state, the indexes that keep events cheap, and the list of what has yet to be saved.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <set>
+#include <string_view>
+
+#include "client/core/policy/snapshot.h"
+#include "client/core/ports/store.h"
+
+namespace holdfast {
+
+class Ledger {
+public:
+    struct FileEntry {
+        std::optional<FileId> id;  // none if the name is used but the file was refused
+        int uses = 0;              // by tasks and versions
+    };
+
+    // One project's records.
+    struct Holdings {
+        std::map<std::string_view, TaskId> tasks;  // the keys are the tasks' own names
+        std::map<std::string, FileEntry, std::less<>> files;
+        std::map<VersionKey, VersionId> versions;
+        std::set<TaskId> reporting;
+        std::set<FileId> expiring;  // those with a sticky_until
+    };
+
+    explicit Ledger(State state);
+
+    const State& state() const { return state_; }
+    const Queue& queue() const { return queue_; }
+    const Holdings& holdings(ProjectId id) const { return holdings_.at(id); }
+    BestCards& best_cards() const { return best_cards_; }  // emptied whenever a device is handed out for change
+    int tasks_of(VersionId id) const;
+
+    int free_slot() const;
+    void reserve_slot(int slot) { reserved_slots_.insert(slot); }  // beyond its task's hold on it
+    void unreserve_slot(int slot) { reserved_slots_.erase(slot); }
+
+    const Task* find_task(ProjectId project, std::string_view name) const;
+    const File* find_file(ProjectId project, std::string_view name) const;
+
+    // These give the record its identifier.
+    ProjectId add(Project project);
+    VersionId add(AppVersion version);
+    FileId add(File file);
+    TaskId add(Task task);
+
+    // Names and lists of files must stay as they are.
+    ClientRecord& edit_client();
+    Project& edit(ProjectId id);
+    AppVersion& edit(VersionId id);
+    File& edit(FileId id);
+    Device& edit(const DeviceId& id);  // adds it if need be
+    Pairing& edit(const PairingKey& key);
+    void edit(TaskId id, const std::function<void(Task&)>& change);
+
+    void stick_until(FileId id, std::optional<MonoTime> end);  // the only way to change that
+
+    // Gives a version other programs under the same key, and forgets what was learnt of the old ones.
+    void respecify(VersionId id, VersionSpec spec, std::optional<VersionSpec> displaced);
+
+    // For what is worked out again after each start, and so need not be saved.
+    Device& observe(const DeviceId& id);
+    void observe(TaskId id, const std::function<void(Task&)>& change);
+
+    void remove(ProjectId id);  // after all that it holds
+    void remove(VersionId id);
+    void remove(FileId id);
+    void remove(TaskId id);
+    void remove(const DeviceId& id);
+
+    void record(Incident incident) { changes_.incidents.push_back(std::move(incident)); }
+    void record(EndedTask task) { changes_.ended_tasks.push_back(std::move(task)); }
+
+    const Changes& changes() const { return changes_; }
+    void saved() { changes_ = {}; }
+
+private:
+    void index(const AppVersion& version);
+    void index(const File& file);
+    void index(const Task& task);
+    void enter_stage(const Task& task);
+    void leave_stage(const Task& task);
+    void count_uses(ProjectId project, const std::vector<FileRef>& refs, int step);
+    void count_uses(const AppVersion& version, int step);
+    void remove_pairings(const std::function<bool(const PairingKey&)>& matches);
+
+    State state_;
+    Queue queue_;
+    mutable BestCards best_cards_;
+    std::map<ProjectId, Holdings> holdings_;
+    std::map<VersionId, int> task_counts_;
+    std::set<int> slots_;
+    std::set<int> reserved_slots_;
+    std::int64_t last_id_ = 0;
+    Changes changes_;
+};
+
+}  // namespace holdfast

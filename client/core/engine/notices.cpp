@@ -1,0 +1,18 @@
+#include "client/core/engine/notices.h"
+
+#include <algorithm>
+
+namespace holdfast {
+
+void Noticeboard::post(Notice notice) {
+    constexpr std::size_t notices_kept = 500;
+    const auto is_same = [&](const Notice& other) {
+        return other.project == notice.project && other.guid == notice.guid && other.text == notice.text;
+    };
+    if (std::any_of(notices_.begin(), notices_.end(), is_same)) return;
+    notice.number = ++last_number_;
+    notices_.push_back(std::move(notice));
+    if (notices_.size() > notices_kept) notices_.pop_front();
+}
+
+}  // namespace holdfast

@@ -1,0 +1,203 @@
+#include "client/core/engine/projects/anonymous_platform.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "api/base/text.h"
+#include "client/core/policy/resource_usage.h"
+
+namespace holdfast {
+namespace {
+
+constexpr double cpus_per_card = 10;  // BOINC's guess at the speed of a program that states none
+
+VersionKey key_of(const Context& context, const AppInfo::Version& listed) {
+    VersionKey key = listed.spec.key;
+    if (key.platform.empty()) key.platform = context.host.platforms.front();
+    return key;
+}
+
+class Follower {
+public:
+    Follower(Context& context, Lifecycle& lifecycle, ProjectId project)
+        : context_(context), ledger_(context.ledger), lifecycle_(lifecycle), project_(project) {}
+
+    void follow(const AppInfo* info) {
+        if (info) {
+            for (const FileSpec& file : info->files) claim(file);
+            for (const AppInfo::Version& listed : info->versions) {
+                // An empty record, which is filled in below as any other is.
+                VersionSpec spec{.key = key_of(context_, listed)};
+                if (!ledger_.holdings(project_).versions.contains(spec.key))
+                    ledger_.add(AppVersion{.project = project_, .spec = std::move(spec), .own = true});
+            }
+        }
+        for (const auto& [key, id] : ledger_.holdings(project_).versions) {
+            const AppVersion& version = context_.version(id);
+            set_lacking(version, info ? take_listed(version, *info) : restore(version));
+        }
+        if (changed_) advance_tasks();
+    }
+
+private:
+    void claim(const FileSpec& named) {
+        if (!check_file_name(named.name)) return;
+        const File* known = ledger_.find_file(project_, named.name);
+        if (known && (known->own || !known->spec.upload_urls.empty())) return;
+        const FileId id = known ? known->id : ledger_.add(File{.project = project_, .spec = {.name = named.name}});
+        lifecycle_.transfers().drop(id);
+        File& file = ledger_.edit(id);
+        file.own = file.signature_checked = true;
+        file.state = FileState::present;
+        file.spec.executable |= named.executable;
+        changed_ = true;
+    }
+
+    // Its own entry; else the newest sound one of the same application and plan class.
+    const AppInfo::Version* entry_for(const VersionKey& key, const AppInfo& info) const {
+        const auto merit = [&](const AppInfo::Version& listed) {
+            return std::tuple(key_of(context_, listed) == key, listed.defect.empty(), listed.spec.key.number);
+        };
+        const AppInfo::Version* best = nullptr;
+        for (const AppInfo::Version& listed : info.versions) {
+            if (listed.spec.key.app != key.app || listed.spec.key.plan_class != key.plan_class) continue;
+            if (!best || merit(listed) > merit(*best)) best = &listed;
+        }
+        return best;
+    }
+
+    // This and the next return why the version's tasks must wait.
+    std::string take_listed(const AppVersion& version, const AppInfo& info) {
+        const AppInfo::Version* listed = entry_for(version.spec.key, info);
+        if (!listed) return "it lists no version of that application and plan class";
+        if (!listed->defect.empty()) return listed->defect;
+        if (version.spec.usage.on_cards() && !listed->spec.usage.on_cards() && ledger_.tasks_of(version.id) > 0)
+            return "these tasks were sent for a card, and its <app_version> has no <coproc>";
+
+        VersionSpec spec = listed->spec;
+        spec.key = version.spec.key;
+        if (spec.flops <= 0 && spec.usage.resource == version.spec.usage.resource) spec.flops = version.spec.flops;
+        if (spec.flops <= 0)
+            spec.flops = context_.host.cpu_flops * (spec.usage.cpus + spec.usage.cards * cpus_per_card);
+        if (version.own && spec == version.spec) return {};
+        ledger_.respecify(version.id, std::move(spec), version.own ? version.displaced : version.spec);
+        ledger_.edit(version.id).own = changed_ = true;
+        return {};
+    }
+
+    // Tasks that were sent for the user's program go on with it.
+    std::string restore(const AppVersion& version) {
+        if (!version.own) return {};
+        if (!version.displaced) return version.spec.files.empty() ? "the file has been removed" : "";
+        ledger_.respecify(version.id, *version.displaced, std::nullopt);
+        ledger_.edit(version.id).own = false;
+        changed_ = true;
+        return {};
+    }
+
+    void set_lacking(const AppVersion& version, std::string cause) {
+        if (cause == version.lacking) return;
+        ledger_.edit(version.id).lacking = std::move(cause);
+        context_.poke();
+        if (version.lacking.empty()) return;
+        std::vector<std::string_view> names;
+        for (const auto& [name, id] : ledger_.holdings(project_).tasks) {
+            const Task& task = context_.task(id);
+            if (task.version == version.id && task.stage <= Stage::computing) names.push_back(name);
+        }
+        if (names.empty()) return;
+        context_.say(project_,
+                     fmt::format("Task {}{} must wait, and nothing is deleted: {}", names.front(),
+                                 names.size() > 1 ? fmt::format(" and {} more", names.size() - 1) : "",
+                                 describe(Reason{Why::no_program, label(version), version.lacking}, {})),
+                     Severity::notice);
+    }
+
+    // The files that they need have changed.
+    void advance_tasks() {
+        std::vector<TaskId> waiting;
+        for (const auto& [name, id] : ledger_.holdings(project_).tasks) {
+            const Task& task = context_.task(id);
+            if (!task.outcome && !task.running && !context_.runs.contains(id)) waiting.push_back(id);
+        }
+        for (const TaskId id : waiting) lifecycle_.advance(id);
+        context_.poke();
+    }
+
+    Context& context_;
+    Ledger& ledger_;
+    Lifecycle& lifecycle_;
+    ProjectId project_;
+    bool changed_ = false;
+};
+
+}  // namespace
+
+void follow_app_info(Context& context, Lifecycle& lifecycle, ProjectId project) {
+    Follower(context, lifecycle, project).follow(app_info_of(context.settings, context.project(project)));
+}
+
+bool is_on_offer(const Context& context, const AppVersion& version) {
+    const AppInfo* info = app_info_of(context.settings, context.project(version.project));
+    if (!info) return true;
+    return version.lacking.empty() &&
+           std::any_of(info->versions.begin(), info->versions.end(),
+                       [&](const auto& listed) { return key_of(context, listed) == version.spec.key; });
+}
+
+void ProjectSettings::settings_changed() {
+    for (const auto& [id, project] : context_.state().projects) follow_app_info(context_, lifecycle_, id);
+}
+
+// Before their download begins, so that no task ever has a chance to change them.
+void ProjectSettings::protect_programs() {
+    std::erase_if(protected_, [&](const auto& entry) { return !context_.state().projects.contains(entry.first); });
+    for (const auto& [id, project] : context_.state().projects) {
+        std::set<std::string_view> names;
+        for (const auto& [key, version] : context_.ledger.holdings(id).versions) {
+            for (const FileRef& file : context_.version(version).spec.files) names.insert(file.file_name);
+        }
+        auto& [url, told] = protected_[id];
+        if (url == project.url && std::equal(names.begin(), names.end(), told.begin(), told.end())) continue;
+        url = project.url;
+        told.assign(names.begin(), names.end());
+        context_.ports.processes.protect_programs(directory_name(url), told);
+    }
+}
+
+void ProjectSettings::step() {
+    follow_settings();
+    protect_programs();
+}
+
+void ProjectSettings::follow_settings() {
+    const Settings& settings = context_.settings;
+    if (settings.app_infos.empty() && settings.app_configs.empty()) return;
+    for (const auto& [id, project] : context_.state().projects) {
+        if (project.leaving != Leaving::no) continue;
+        // So it is after an attachment or a reset.
+        if (context_.ledger.holdings(id).versions.empty()) follow_app_info(context_, lifecycle_, id);
+        const auto config = settings.app_configs.find(directory_name(project.url));
+        if (config != settings.app_configs.end()) point_out_unknown_apps(project, config->second);
+    }
+}
+
+void ProjectSettings::point_out_unknown_apps(const Project& project, const AppConfig& config) {
+    std::vector<std::string> known;
+    for (const auto& [key, id] : context_.ledger.holdings(project.id).versions) {
+        if (known.empty() || known.back() != key.app) known.push_back(key.app);
+    }
+    const auto check = [&](const std::string& name) {
+        if (known.empty() || std::count(known.begin(), known.end(), name) > 0) return;
+        if (!told_unknown_.emplace(project.id, name).second) return;
+        context_.say(project.id,
+                     fmt::format("app_config.xml names the application \"{}\", which is not known yet. Its settings "
+                                 "apply if it arrives. Known: {}",
+                                 name, join(known, ", ")),
+                     Severity::notice);
+    };
+    for (const AppConfig::App& app : config.apps) check(app.name);
+    for (const AppConfig::Version& version : config.versions) check(version.app_name);
+}
+
+}  // namespace holdfast

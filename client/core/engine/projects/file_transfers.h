@@ -1,0 +1,76 @@
+// Moves files in both directions, a few at a time, and decides when to try again.
+#pragma once
+
+#include "client/core/engine/context.h"
+#include "client/core/policy/recovery/download_failure.h"
+
+namespace holdfast {
+
+class Transfers {
+public:
+    // `settled` hears of each file that has arrived, been sent, or failed for good.
+    Transfers(Context& context, std::function<void(FileId)> settled);
+
+    void download(FileId id, bool must_be_signed);
+    void upload(FileId id, bool from_start);
+    void drop(FileId id);
+    void retry_now(ProjectId project);
+    void retry_now(FileId id);
+    void abandon(FileId id);  // it fails for good
+
+    bool has(FileId id) const { return jobs_.contains(id); }
+    bool is_busy() const { return !active_.empty(); }
+    MonoTime outage_until(ProjectId project, bool uploads) const;
+    std::map<FileId, TransferProgress> progress() const;
+
+    // Why the project's files in that direction are not moving, if they have failed or have to wait.
+    std::optional<Reason> trouble(ProjectId project, bool uploads) const;
+
+    // Downloads have come wrong, and only an answer from the scheduler can tell whose fault that is.
+    bool awaits_contact(ProjectId project) const;
+    void scheduler_answered(ProjectId project, MonoTime asked);
+
+    void step(Agenda& agenda);
+
+private:
+    enum class Way { down, up };
+    using LineKey = std::pair<ProjectId, Way>;
+
+    struct Line {
+        std::set<std::pair<MonoTime, FileId>> waiting;  // a file that failed goes behind the others
+        int active = 0;
+        Backoff outage;
+        std::string error;          // of the last attempt
+        std::set<FileId> in_doubt;  // the project has not been reached since their last bad answer
+    };
+
+    struct Job {
+        LineKey line;
+        bool must_be_signed = false;
+        bool from_start = false;
+        bool active = false;
+        bool checking_signature = false;
+        MonoTime began;
+        std::string url;
+        BadAnswers bad;
+    };
+
+    Job& enqueue(FileId id, Way way);
+    void begin(FileId id);
+    void interrupt(FileId id);
+    void note_stuck_uploads();
+    void ended(FileId id, const TransferEnd& end);
+    void note_bad_answer(FileId id, const TransferEnd& end);
+    void project_reached(ProjectId project, MonoTime asked, bool by_a_file);
+    void retry(FileId id, const TransferEnd& end);
+    void retry_at(FileId id, MonoTime time);
+    void settle(FileId id, FileState state);
+
+    Context& context_;
+    std::function<void(FileId)> settled_;
+    std::map<LineKey, Line> lines_;
+    std::map<FileId, Job> jobs_;
+    std::set<FileId> active_;
+};
+
+}  // namespace holdfast

@@ -1,0 +1,108 @@
+#include "client/core/engine/projects/no_work_reasons.h"
+
+#include <algorithm>
+
+#include "api/base/text.h"
+#include "client/core/policy/device_eligibility.h"
+#include "client/core/policy/work_fetch/rpc_backoff.h"
+#include "client/core/policy/work_fetch/work_fetch.h"
+
+namespace holdfast {
+namespace {
+
+// `own` is the reason that concerns this resource, and `general` one that bars every request.
+Reason combine(const Project& project, const Resource& resource, Reason own, const std::optional<Reason>& general) {
+    const auto words = project.no_work_messages.find(resource);
+    const bool has_words = words != project.no_work_messages.end();
+    const bool only_delayed = general && general->why == Why::server_delay;
+    const bool came_empty = own.why == Why::project_had_no_work || (own.why == Why::server_delay && has_words);
+    if (came_empty && has_words && (!general || only_delayed)) {
+        own = {Why::project_said, project.title(), words->second, own.until};
+    } else if (general &&
+               (own.why == Why::share_met || (came_empty && (!only_delayed || general->until >= own.until)))) {
+        return *general;  // that the work is left to another project is no answer, if that cannot be asked either
+    }
+    if (own.until && general && own.subject == project.title()) own.until = std::max(own.until, general->until);
+    return own;
+}
+
+// The higher, the more there is for the volunteer to do about it.
+int weight(const Reason& reason) {
+    switch (reason.why) {
+        case Why::key_refused: return 3;
+        case Why::network_suspended:
+        case Why::project_suspended:
+        case Why::no_new_work: return 2;
+        case Why::project_said: return 1;
+        default: return 0;
+    }
+}
+
+std::optional<Reason> suspended_task_for(const Snapshot& snapshot, const Device& device) {
+    for (const TaskId id : snapshot.queue.suspended) {
+        const Task& task = snapshot.task(id);
+        const AppVersion& version = snapshot.version(task.version);
+        if (version.spec.usage.resource == device.card.resource && !unsuited(snapshot, version, device))
+            return Reason{Why::task_suspended, task.spec.name, "task " + task.spec.name};
+    }
+    return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Reason> why_not_contacted(const Parts& parts, const Project& project) {
+    if (auto stopped = parts.context.network_stopped()) return stopped;
+    if (project.authenticator.empty()) return Reason{Why::key_refused, project.title(), "this host has none for it"};
+    if (project.key_refused) return Reason{Why::key_refused, project.title(), project.scheduler_message};
+    if (!parts.fleet.is_settled()) return Reason{Why::starting};
+    if (parts.contacts.is_contacting(project.id)) return std::nullopt;
+    auto barred = contact_barred(project, parts.context.now().mono);
+    if (barred && barred->why == Why::server_delay) barred->detail = project.contact_error;
+    return barred;
+}
+
+std::map<ProjectId, Refusals> refusals(const Parts& parts) {
+    const Snapshot snapshot = parts.context.snapshot();
+    std::map<ProjectId, Refusals> all;
+    for (const auto& [id, wants] : wants_from_all(snapshot, forecast(snapshot))) {
+        const Project& project = snapshot.project(id);
+        const std::optional<Reason> general = why_not_contacted(parts, project);
+        for (const auto& [resource, want] : wants) {
+            const Reason otherwise = want.pressing ? Reason{Why::asking, project.title()} : Reason{Why::buffer_full};
+            all[id][resource] = combine(project, resource, want.refusal.value_or(general.value_or(otherwise)), general);
+        }
+    }
+    return all;
+}
+
+Reason why_no_work(const Parts& parts, const Device& device) {
+    const Snapshot snapshot = parts.context.snapshot();
+    if (snapshot.state.projects.empty()) return {Why::no_projects};
+    if (auto suspended = suspended_task_for(snapshot, device)) return *suspended;
+    const auto all = refusals(parts);
+    std::vector<Reason> reasons;
+    reasons.reserve(snapshot.state.projects.size());
+    for (const auto& [id, project] : snapshot.state.projects) {
+        reasons.push_back(is_excluded(snapshot.settings, project, device)
+                              ? Reason{Why::version_excluded, label(device), project.title()}
+                              : all.at(id).at(device.card.resource));
+    }
+    if (reasons.size() == 1 && reasons.front().why != Why::buffer_full) return reasons.front();
+
+    // The most telling one leads, so that its remedy is shown, and the others follow in words.
+    std::stable_sort(reasons.begin(), reasons.end(),
+                     [](const Reason& a, const Reason& b) { return weight(a) > weight(b); });
+    std::vector<std::string> sentences;
+    for (const Reason& reason : reasons) {
+        std::string sentence = describe(reason, snapshot.now.mono);
+        if (std::count(sentences.begin(), sentences.end(), sentence) == 0) sentences.push_back(std::move(sentence));
+    }
+    Reason first = reasons.front();
+    if (weight(first) == 0) return {Why::no_tasks, {}, join(sentences, "; ")};
+    if (sentences.size() == 1) return first;
+    sentences.erase(sentences.begin());
+    return {first.why, first.subject,
+            first.detail + (first.detail.empty() ? "" : "; ") + "besides, " + join(sentences, "; ")};
+}
+
+}  // namespace holdfast

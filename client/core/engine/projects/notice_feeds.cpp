@@ -1,0 +1,81 @@
+#include "client/core/engine/projects/notice_feeds.h"
+
+#include <algorithm>
+
+#include "client/core/policy/work_fetch/rpc_backoff.h"
+#include "client/core/ports/web_rpc.h"
+
+namespace holdfast {
+
+using namespace std::chrono_literals;
+
+void Feeds::follow_state() {
+    std::set<std::string_view> wanted;
+    const auto want = [&](const std::vector<Feed>& feeds, const std::string& owner) {
+        for (const Feed& feed : feeds) {
+            Poll& poll = polls_[feed.url];
+            poll.owner = owner;
+            poll.interval = feed.interval;
+            wanted.insert(feed.url);
+        }
+    };
+    const State& state = context_.state();
+    for (const auto& [id, project] : state.projects) {
+        if (!state.client.manager.no_project_notices) want(project.feeds, project.title());
+    }
+    want(state.client.manager.feeds, state.client.manager.name);
+    if (std::erase_if(polls_, [&](const auto& entry) { return !wanted.contains(entry.first); }) == 0) return;
+    context_.notices.withdraw(
+        [&](const Notice& notice) { return !notice.feed.empty() && !wanted.contains(notice.feed); });
+}
+
+void Feeds::step(Agenda& agenda) {
+    follow_state();
+    if (context_.network_stopped()) return;
+    for (auto& [url, poll] : polls_) {
+        if (poll.under_way) continue;
+        if (poll.next > context_.now().mono) {
+            agenda.at(poll.next);
+            continue;
+        }
+        poll.under_way = true;
+        context_.ports.sites.fetch_feed(
+            url, [this, feed = url](Result<std::vector<Notice>> items) { fetched(feed, std::move(items)); });
+    }
+}
+
+void Feeds::fetched(const std::string& url, Result<std::vector<Notice>> items) {
+    context_.poke();
+    const auto found = polls_.find(url);
+    if (found == polls_.end()) return;
+    Poll& poll = found->second;
+    const Now now = context_.now();
+    poll.under_way = false;
+    if (!items) {
+        poll.next =
+            now.mono + std::min(poll.interval, 10 * contact_backoff(++poll.failures, context_.ports.random.uniform()));
+        if (poll.failures == 1)
+            context_.say(fmt::format("Could not get {}'s notices: {}", poll.owner, items.error().message));
+        return;
+    }
+    poll.failures = 0;
+    poll.next = now.mono + poll.interval;
+    std::erase_if(*items, [&](const Notice& item) {
+        return item.published != WallTime() && now.wall - item.published > 30 * 24h;
+    });
+    context_.notices.withdraw([&](const Notice& notice) {
+        const auto is_same = [&](const Notice& item) { return item.guid == notice.guid && item.text == notice.text; };
+        return notice.feed == url && std::none_of(items->begin(), items->end(), is_same);
+    });
+    // Feeds put the newest first.
+    std::reverse(items->begin(), items->end());
+    for (Notice& item : *items) {
+        item.project = poll.owner;
+        item.feed = url;
+        item.arrived = now.wall;
+        if (item.published == WallTime()) item.published = now.wall;
+        context_.notices.post(std::move(item));
+    }
+}
+
+}  // namespace holdfast

@@ -1,0 +1,39 @@
+// Follows running applications through what they and their supervisors say, from the start to the handover and the end.
+#pragma once
+
+#include "client/core/engine/host/disk_full_guard.h"
+#include "client/core/engine/tasks/exit_handler.h"
+
+namespace holdfast {
+
+class Tracker final : private Processes::Listener {
+public:
+    Tracker(Context& context, Vigils& vigils, Aftermath& aftermath, Fleet& fleet, DiskGuard& disk);
+
+    // Deals with processes that outstay a handover, an order or a kill.
+    void step(Agenda& agenda);
+
+private:
+    void process_started(TaskId id, int pid) override;
+    void process_status(TaskId id, const AppStatus& status) override;
+    void process_finishing(TaskId id) override;
+    void process_wrote_finish_file(TaskId id) override;
+    void process_opened_card(TaskId id) override;
+    void process_lingering(TaskId id) override;
+    void process_deaf(TaskId id) override;
+    void process_ended(TaskId id, const ProcessEnd& end) override;
+    void card_wanted(const DeviceId& card, bool wanted) override;
+
+    bool has_handed_on(const Run& run) const;
+    void hand_cards_on(Run& run);
+    void take_back_cards(Run& run);
+    void declare_stuck(const Run& run);
+
+    Context& context_;
+    Vigils& vigils_;
+    Aftermath& aftermath_;
+    Fleet& fleet_;
+    DiskGuard& disk_;
+};
+
+}  // namespace holdfast

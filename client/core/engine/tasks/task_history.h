@@ -1,0 +1,27 @@
+// What the engine writes down for people to look back on: tasks that have ended, and each card's spells of work.
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "client/core/engine/context.h"
+
+namespace holdfast {
+
+// For a task that has its outcome. A later entry for the same task replaces an earlier one.
+void record_end(Context& context, TaskId id);
+
+class Chronicle {
+public:
+    explicit Chronicle(const Context& context) : context_(context) {}
+
+    void step();  // opens and closes spells to match what runs now
+    std::vector<Spell> spells() const;
+
+private:
+    const Context& context_;
+    std::multimap<TaskId, Spell> open_;
+    std::deque<Spell> closed_;
+};
+
+}  // namespace holdfast

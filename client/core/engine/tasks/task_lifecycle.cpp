@@ -1,0 +1,347 @@
+#include "client/core/engine/tasks/task_lifecycle.h"
+
+#include <algorithm>
+
+#include "client/core/engine/projects/statistics.h"
+#include "client/core/engine/tasks/task_history.h"
+#include "client/core/model/file_rules.h"
+#include "client/core/policy/recovery/task_failure.h"
+#include "client/core/policy/resource_usage.h"
+#include "client/core/policy/work_fetch/rpc_backoff.h"
+#include "client/core/ports/boinc_files.h"
+
+namespace holdfast {
+
+Lifecycle::Lifecycle(Context& context)
+    : context_(context), transfers_(context, [this](FileId id) { file_settled(id); }) {}
+
+void Lifecycle::resume() {
+    for (const auto& [id, project] : context_.state().projects) {
+        context_.ports.workspace.add_project(directory_name(project.url));
+    }
+    std::vector<TaskId> tasks;
+    for (const auto& [id, task] : context_.state().tasks) {
+        if (task.started && !task.outcome) resume_early(task);
+        if (!task.running && (!task.outcome || task.stage == Stage::uploading)) tasks.push_back(id);
+    }
+    for (const TaskId id : tasks) advance(id);
+    for (const auto& [id, file] : context_.state().files) {
+        if (awaits_download(file) && is_kept(file.project, file.spec)) transfers_.download(id, false);
+    }
+}
+
+void Lifecycle::file_settled(FileId id) {
+    if (const auto found = distrusted_.find(id); found != distrusted_.end()) found->second = context_.now().mono;
+    if (const auto early = early_.extract(id))
+        settle_early(context_.task(early.mapped()), context_.state().files.at(id));
+    auto waiting = waiters_.extract(id);
+    if (!waiting) return;
+    for (const TaskId task : waiting.mapped()) {
+        if (context_.state().tasks.contains(task) && !context_.runs.contains(task)) advance(task);
+    }
+}
+
+void Lifecycle::advance(TaskId id) {
+    const Task& task = context_.task(id);
+    if (task.awaits_move && !task.outcome) return;
+    if (task.stage <= Stage::computing) {
+        advance_downloads(task);
+    } else if (task.stage == Stage::uploading) {
+        advance_uploads(task);
+    }
+}
+
+void Lifecycle::advance_downloads(const Task& task) {
+    std::vector<FileFault> faults;
+    std::vector<std::pair<FileId, bool>> wanted;
+    const auto check = [&](const FileRef& ref, bool is_program) {
+        const File* file = context_.ledger.find_file(task.project, ref.file_name);
+        const bool sound = file && (file->state == FileState::present || file->state == FileState::uploaded);
+        if (sound && (file->signature_checked || !is_program)) return;
+        if (file && file->state == FileState::failed) {
+            faults.push_back({ref.file_name, file->error_code, file->error});
+        } else if (!file || file->spec.download_urls.empty()) {
+            faults.push_back({ref.file_name, exit_code::output_absent, "the project gave no address for it"});
+        } else {
+            wanted.emplace_back(file->id, is_program);
+        }
+    };
+    for (const FileRef& ref : context_.version(task.version).spec.files) check(ref, true);
+    for (const FileRef& ref : task.spec.inputs) check(ref, false);
+
+    if (!faults.empty()) {
+        const std::string message = fmt::format("could not get {}: {}", faults[0].file_name, faults[0].message);
+        return conclude(task.id, {ReportState::download_failed, exit_code::download_failed, message, {}, faults});
+    }
+    for (const auto& [file, is_program] : wanted) {
+        waiters_[file].insert(task.id);
+        transfers_.download(file, is_program);
+    }
+    const Stage stage = wanted.empty() ? Stage::computing : Stage::downloading;
+    if (task.stage == stage) return;
+    context_.ledger.observe(task.id, [&](Task& edited) { edited.stage = stage; });
+    // While others like it are waiting, no device waits for this one.
+    const auto& backlogs = context_.ledger.queue().backlogs;
+    const auto backlog = backlogs.find(task.version);
+    if (task.started || backlog == backlogs.end() || backlog->second.ready.size() <= 1) context_.poke();
+}
+
+void Lifecycle::advance_uploads(const Task& task) {
+    std::vector<FileFault> faults;
+    bool waiting = false;
+    for (const FileRef& ref : task.spec.outputs) {
+        const File& file = *context_.ledger.find_file(task.project, ref.file_name);
+        if (file.state == FileState::failed) faults.push_back({ref.file_name, file.error_code, file.error});
+        if (file.state != FileState::to_upload) continue;
+        waiting = true;
+        waiters_[file.id].insert(task.id);
+        transfers_.upload(file.id, task.attempts.uploaded_before);
+    }
+    if (should_recompute(faults, task.attempts)) return recompute(task, faults.front());
+    if (waiting) return;
+    // A project that had no work may have some now. Not asking sooner lets the report share the request.
+    context_.ledger.edit(task.project).no_work.erase(context_.version(task.version).spec.usage.resource);
+    context_.ledger.edit(task.id, [&](Task& edited) {
+        edited.stage = Stage::reporting;
+        if (faults.empty()) return;
+        edited.outcome->state = ReportState::upload_failed;
+        edited.outcome->exit_status = exit_code::upload_failed;
+        edited.outcome->message = fmt::format("could not upload {}: {}", faults[0].file_name, faults[0].message);
+        edited.outcome->file_faults = faults;
+    });
+    if (!faults.empty()) record_end(context_, task.id);
+}
+
+// All its outputs are made and sent again, since those of two runs may not fit together.
+void Lifecycle::recompute(const Task& task, const FileFault& fault) {
+    const std::string cause =
+        fmt::format("its output {} was lost before the upload: {}", fault.file_name, fault.message);
+    context_.say(task.project, fmt::format("Task {} runs again, since {}", task.spec.name, cause));
+    context_.record(
+        {.task = task.spec.name, .happened = cause, .done = "it runs again", .work_lost = task.saved.elapsed});
+    for (const FileRef& ref : task.spec.outputs) {
+        File& file = context_.ledger.edit(context_.ledger.find_file(task.project, ref.file_name)->id);
+        transfers_.drop(file.id);
+        file = {.id = file.id, .project = file.project, .spec = file.spec};
+        file.spec.bytes = 0;
+        file.spec.md5.clear();
+    }
+    --context_.ledger.edit(task.project).totals.succeeded;
+    context_.ledger.edit(task.id, [](Task& edited) {
+        edited.outcome.reset();
+        edited.stage = Stage::downloading;
+        edited.started = false;
+        edited.saved = {};
+        ++edited.attempts.repairs;
+        edited.attempts.uploaded_before = true;
+    });
+    advance_downloads(task);
+    context_.poke();
+}
+
+// A slot may be emptied, or given to another task, only when no crash can bring its last task back.
+void Lifecycle::release_slot(const Task& task) {
+    if (!task.slot) return;
+    context_.once_saved([this, slot = *task.slot] {
+        context_.ports.workspace.clear(slot);
+        context_.ledger.unreserve_slot(slot);
+    });
+    context_.ledger.reserve_slot(*task.slot);
+}
+
+void Lifecycle::conclude(TaskId id, Outcome outcome, const std::vector<CollectedFile>& outputs) {
+    const Task& task = context_.task(id);
+    if (context_.project(task.project).leaving != Leaving::no) return forget(id);
+
+    outcome.time = context_.now().wall;
+    const bool succeeded = outcome.succeeded();
+    context_.say(task.project,
+                 succeeded ? fmt::format("Finished {} in {}", task.spec.name, describe(task.saved.elapsed))
+                           : fmt::format("Task {} ended without a result: {}", task.spec.name, outcome.message),
+                 succeeded || outcome.state == ReportState::aborted ? Severity::info : Severity::error);
+    Backoff& downloads = context_.ledger.edit(task.project).failed_downloads;
+    if (succeeded) downloads = {};
+    if (outcome.state == ReportState::download_failed && downloads.until <= context_.now().mono) {
+        downloads.until = context_.now().mono + contact_backoff(++downloads.failures, context_.ports.random.uniform());
+    }
+    tally_end(context_, task, succeeded);
+    for (const CollectedFile& output : outputs) {
+        File& file = context_.ledger.edit(context_.ledger.find_file(task.project, output.name)->id);
+        if (file.state == FileState::to_upload || file.state == FileState::uploaded) continue;  // it went early
+        file.spec.bytes = output.bytes;
+        file.spec.md5 = output.md5;
+        file.state = file.spec.upload_urls.empty() ? FileState::present : FileState::to_upload;
+    }
+    release_slot(task);
+    context_.ledger.edit(id, [&](Task& edited) {
+        edited.outcome = std::move(outcome);
+        edited.stage = succeeded ? Stage::uploading : Stage::reporting;
+        edited.slot.reset();
+        edited.running = false;
+    });
+    record_end(context_, id);
+    // No byte may be sent of a file that a crash could have computed again.
+    context_.once_saved([this, id] {
+        if (context_.state().tasks.contains(id)) advance(id);
+        context_.nudge();
+    });
+}
+
+void Lifecycle::start_over(TaskId id) {
+    const Task& task = context_.task(id);
+    context_.ports.workspace.clear(*task.slot);
+    const bool sent_early = std::any_of(task.spec.outputs.begin(), task.spec.outputs.end(), [&](const FileRef& ref) {
+        return context_.ledger.find_file(task.project, ref.file_name)->state != FileState::absent;
+    });
+    context_.ledger.edit(id, [&](Task& edited) {
+        edited.started = sent_early;  // a new start would remove those outputs
+        edited.saved = {};
+        edited.disk_bytes = 0;
+    });
+}
+
+void Lifecycle::distrust(ProjectId project, const std::vector<std::string>& file_names) {
+    for (const std::string& name : file_names) {
+        const File* known = context_.ledger.find_file(project, name);
+        if (!known || known->state == FileState::failed) continue;
+        File& file = context_.ledger.edit(known->id);
+        if (std::exchange(file.state, FileState::absent) != FileState::absent) distrusted_[file.id] = MonoTime::max();
+        if (std::exchange(file.own, false)) file.signature_checked = false;  // the project's copy takes its place
+    }
+}
+
+std::vector<std::string> Lifecycle::replaced_files(const Task& task, MonoTime since) const {
+    std::vector<std::string> names;
+    for (const auto* refs : {&context_.version(task.version).spec.files, &task.spec.inputs}) {
+        for (const FileRef& ref : *refs) {
+            const File* file = context_.ledger.find_file(task.project, ref.file_name);
+            const auto found = file ? distrusted_.find(file->id) : distrusted_.end();
+            if (found != distrusted_.end() && found->second >= since) names.push_back(ref.file_name);
+        }
+    }
+    return names;
+}
+
+void Lifecycle::forget(TaskId id) {
+    const Task task = context_.task(id);
+    release_slot(task);
+    std::erase_if(early_, [&](const auto& entry) { return entry.second == id; });
+    context_.ledger.remove(id);
+    for (const auto* refs : {&task.spec.inputs, &task.spec.outputs}) {
+        for (const FileRef& ref : *refs) drop_if_unused(task.project, ref.file_name);
+    }
+}
+
+void Lifecycle::drop_if_unused(ProjectId project, std::string_view file_name) {
+    const File* file = context_.ledger.find_file(project, file_name);
+    if (!file || context_.ledger.holdings(project).files.find(file_name)->second.uses > 0) return;
+    const bool lasting = file->own || (is_kept(project, file->spec) && file->state != FileState::failed);
+    if (lasting && context_.project(project).leaving == Leaving::no) return;
+    if (file->own) return context_.ledger.remove(file->id);
+    transfers_.drop(file->id);
+    waiters_.erase(file->id);
+    distrusted_.erase(file->id);
+    context_.once_saved([this, project, directory = directory_name(context_.project(project).url),
+                         name = file->spec.name] {
+        const bool sent_again = context_.state().projects.contains(project) && context_.ledger.find_file(project, name);
+        if (!sent_again) context_.ports.workspace.remove_file(directory, name);
+    });
+    context_.ledger.remove(file->id);
+}
+
+bool Lifecycle::is_kept(ProjectId project, const FileSpec& file) const {
+    const std::vector<FileRef>& listed = context_.project(project).project_files;
+    return file.sticky ||
+           std::any_of(listed.begin(), listed.end(), [&](const FileRef& ref) { return ref.file_name == file.name; });
+}
+
+void Lifecycle::drop_expired(ProjectId project) {
+    std::vector<FileId> expired;
+    for (const FileId id : context_.ledger.holdings(project).expiring) {
+        if (context_.state().files.at(id).sticky_until <= context_.now().mono) expired.push_back(id);
+    }
+    for (const FileId id : expired) {
+        File& file = context_.ledger.edit(id);
+        file.spec.sticky = false;
+        context_.ledger.stick_until(id, std::nullopt);
+        drop_if_unused(project, std::string(file.spec.name));
+    }
+}
+
+void Lifecycle::drop(VersionId id) {
+    const AppVersion version = context_.version(id);
+    context_.ledger.remove(id);
+    for (const FileRef& ref : version.spec.files) drop_if_unused(version.project, ref.file_name);
+}
+
+void Lifecycle::drop_old_versions(ProjectId project) {
+    const auto versions = context_.ledger.holdings(project).versions;
+    for (const auto& [key, id] : versions) {
+        const bool replaced = std::any_of(versions.begin(), versions.end(), [&old = key](const auto& other) {
+            const VersionKey& next = other.first;
+            return next.app == old.app && next.platform == old.platform && next.plan_class == old.plan_class &&
+                   next.number > old.number;
+        });
+        if (replaced && !context_.version(id).own && context_.ledger.tasks_of(id) == 0) drop(id);
+    }
+}
+
+void Lifecycle::finish_leaving(ProjectId id) {
+    const Ledger::Holdings& holdings = context_.ledger.holdings(id);
+    if (!holdings.tasks.empty()) return;
+    const auto& files = context_.state().files;
+    const bool holds_own = app_info_of(context_.settings, context_.project(id)) != nullptr ||
+                           std::any_of(files.begin(), files.end(), [&](const auto& entry) {
+                               return entry.second.own && entry.second.project == id;
+                           });
+    while (!holdings.versions.empty()) drop(holdings.versions.begin()->second);
+    while (!holdings.files.empty()) drop_if_unused(id, std::string(holdings.files.begin()->first));
+
+    Project& project = context_.ledger.edit(id);
+    context_.say(id, project.leaving == Leaving::reset ? "The project has been reset" : "Detached from the project");
+    if (std::exchange(project.leaving, Leaving::no) == Leaving::reset) {
+        project.update_wanted = project.master_wanted = true;
+        project.project_files.clear();
+        return context_.poke();
+    }
+    context_.notices.withdraw([&](const Notice& notice) { return notice.project == project.title(); });
+    context_.ports.archive.forget(project.url);
+    if (holds_own) {
+        context_.say(id, fmt::format("Your own programs are left in projects/{}", directory_name(project.url)));
+        return context_.ledger.remove(id);
+    }
+    context_.once_saved([this, directory = directory_name(project.url)] {
+        const auto& projects = context_.state().projects;
+        const bool attached_again = std::any_of(projects.begin(), projects.end(), [&](const auto& entry) {
+            return directory_name(entry.second.url) == directory;
+        });
+        if (!attached_again) context_.ports.workspace.remove_project(directory);
+    });
+    context_.ledger.remove(id);
+}
+
+SlotPlan Lifecycle::slot_plan(const Task& task) const {
+    const VersionSpec& version = context_.version(task.version).spec;
+    const auto resolve = [&](const std::vector<FileRef>& refs) {
+        std::vector<SlotFile> files;
+        files.reserve(refs.size());
+        for (const FileRef& ref : refs) {
+            const File* file = context_.ledger.find_file(task.project, ref.file_name);
+            files.push_back({ref, file ? file->spec : FileSpec{.name = ref.file_name}});
+            if (!file || !file->own) continue;
+            FileSpec& spec = files.back().spec;  // the user may replace it at any time
+            spec.bytes = 0;
+            spec.md5 = spec.signature = {};
+        }
+        return files;
+    };
+    return {*task.slot,
+            directory_name(context_.project(task.project).url),
+            version.file_prefix,
+            resolve(version.files),
+            resolve(task.spec.inputs),
+            resolve(task.spec.outputs),
+            context_.project(task.project).code_sign_key};
+}
+
+}  // namespace holdfast

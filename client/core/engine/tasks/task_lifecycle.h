@@ -1,0 +1,64 @@
+// Moves tasks from stage to stage as their files come and go, and lets go of what is no longer needed.
+#pragma once
+
+#include "client/core/engine/projects/file_transfers.h"
+
+namespace holdfast {
+
+class Lifecycle {
+public:
+    explicit Lifecycle(Context& context);
+
+    Transfers& transfers() { return transfers_; }
+    const Transfers& transfers() const { return transfers_; }
+
+    void resume();  // after loading
+
+    // Puts a task that has no process into the stage that its files call for, and asks for those that it lacks.
+    void advance(TaskId id);
+
+    // Its computing is over, and the slot holds nothing that is still needed.
+    void conclude(TaskId id, Outcome outcome, const std::vector<CollectedFile>& outputs = {});
+
+    // Gives up what it has computed. Its slot is emptied at once, so that no later client believes what is there.
+    void start_over(TaskId id);
+
+    // These files are missing or damaged, and are downloaded again when a task next asks for them.
+    void distrust(ProjectId project, const std::vector<std::string>& file_names);
+    std::vector<std::string> replaced_files(const Task& task, MonoTime since) const;
+
+    void forget(TaskId id);
+    void drop_if_unused(ProjectId project, std::string_view file_name);
+    bool is_kept(ProjectId project, const FileSpec& file) const;  // though no task needs it
+    void drop_expired(ProjectId project);
+    void drop_old_versions(ProjectId project);
+
+    // Completes a reset or a detach, once the project has no task left.
+    void finish_leaving(ProjectId id);
+
+    // Sends one output now, and tells the application how that went.
+    void upload_early(TaskId id, const std::string& slot_name);
+
+    SlotPlan slot_plan(const Task& task) const;
+    SlotPlan final_plan(const Task& task) const;  // without the outputs that went early
+
+private:
+    void file_settled(FileId id);
+    void advance_downloads(const Task& task);
+    void advance_uploads(const Task& task);
+    void recompute(const Task& task, const FileFault& fault);
+    void begin_early(const Task& task, const std::string& slot_name, const Result<Collected>& found);
+    void resume_early(const Task& task);
+    void settle_early(const Task& task, const File& file);
+    void answer_early(const Task& task, const std::string& slot_name, int status);
+    void drop(VersionId id);
+    void release_slot(const Task& task);
+
+    Context& context_;
+    Transfers transfers_;
+    std::map<FileId, std::set<TaskId>> waiters_;
+    std::map<FileId, TaskId> early_;
+    std::map<FileId, MonoTime> distrusted_;  // until when; for ever while no new copy has come
+};
+
+}  // namespace holdfast

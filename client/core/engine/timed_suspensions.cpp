@@ -1,0 +1,44 @@
+#include "client/core/engine/timed_suspensions.h"
+
+namespace holdfast {
+
+TimedPauses::TimedPauses(Context& context) : context_(context) {
+    for (const auto& [id, task] : context.state().tasks) {
+        if (task.suspended_until) tasks_.insert(id);
+    }
+}
+
+std::optional<MonoTime> TimedPauses::end_of(std::optional<Seconds> duration) const {
+    return duration ? std::optional(context_.now().mono + *duration) : std::nullopt;
+}
+
+Status TimedPauses::set(ProjectId id, bool suspended, std::optional<Seconds> duration) {
+    if (!context_.state().projects.contains(id)) return fail("there is no such project");
+    Project& project = context_.ledger.edit(id);
+    project.suspended = suspended;
+    project.suspended_until = end_of(duration);
+    return {};
+}
+
+Status TimedPauses::set(TaskId id, bool suspended, std::optional<Seconds> duration) {
+    if (!context_.state().tasks.contains(id)) return fail("there is no such task");
+    context_.ledger.edit(id, [&](Task& task) {
+        task.suspended = suspended;
+        task.suspended_until = end_of(duration);
+    });
+    if (duration) tasks_.insert(id);
+    return {};
+}
+
+void TimedPauses::step(Agenda& agenda) {
+    const auto review = [&](const auto& subject) {
+        if (subject.suspended_until && *subject.suspended_until <= context_.now().mono) (void)set(subject.id, false);
+        agenda.at(subject.suspended_until);
+        return subject.suspended_until.has_value();
+    };
+    for (const auto& [id, project] : context_.state().projects) review(project);
+    std::erase_if(tasks_,
+                  [&](TaskId id) { return !context_.state().tasks.contains(id) || !review(context_.task(id)); });
+}
+
+}  // namespace holdfast

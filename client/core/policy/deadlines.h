@@ -1,0 +1,29 @@
+// Which tasks are short of time, and how much more work the deadlines leave room for.
+#pragma once
+
+#include "client/core/policy/queue_forecast.h"
+
+namespace holdfast {
+
+// In the order in which they run.
+enum class Urgency {
+    critical,  // it has no time to lose
+    at_risk,   // it could be late if it waited for all the rest
+    calm,
+    overdue,  // and not begun
+};
+
+Urgency urgency_of(const Snapshot& snapshot, const Forecast& forecast, const Task& task);
+
+// Whether the task might well be late if it first had to wait for so long.
+bool cannot_wait(const Snapshot& snapshot, const Task& task, Seconds wait);
+
+// For new tasks of one version, if tasks ran in the order of their deadlines.
+struct Leeway {
+    Seconds ahead{};  // the work that would go before them
+    Seconds room{};   // the time that they may take, on all that the version can use, with nothing made late
+};
+
+Leeway leeway_for(const Snapshot& snapshot, const Forecast& forecast, const AppVersion& version, const Drain& drain);
+
+}  // namespace holdfast

@@ -1,0 +1,197 @@
+#include "client/core/policy/recovery/error_patterns.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <span>
+
+#include "api/base/text.h"
+
+namespace holdfast {
+namespace {
+
+// In lower case. They are the names and messages of CUDA, cuBLAS, HIP and OpenCL, and of the frameworks above them.
+constexpr std::string_view unsuitable_texts[] = {
+    "no kernel image",
+    "nokernelimagefordevice",
+    "no_binary_for_gpu",
+    "nobinaryforgpu",
+    "_status_arch_mismatch",
+    "invalid device function",
+    "invaliddevicefunction",
+    "unsupported_ptx_version",
+    "unsupportedptxversion",
+    "compiled with an unsupported toolchain",
+    "cuda_error_invalid_ptx",
+    "ptx jit compilation failed",
+    "device kernel image is invalid",
+    "cl_invalid_binary",
+    "is not compatible with the current pytorch installation",
+};
+
+constexpr std::string_view memory_texts[] = {
+    "cuda_error_out_of_memory", "cudaerrormemoryallocation",        "hiperroroutofmemory",
+    "_status_alloc_failed",     "cl_mem_object_allocation_failure", "cupy.cuda.memory.outofmemoryerror",
+};
+
+constexpr std::string_view program_fault_texts[] = {
+    "illegal memory access",
+    "illegal_address",
+    "illegaladdress",
+    "an illegal instruction was",
+    "cuda_error_illegal_instruction",
+    "misaligned address",
+    "misaligned_address",
+    "hardware stack error",
+    "invalid program counter",
+    "memory access fault by gpu",
+};
+
+constexpr std::string_view driver_texts[] = {
+    "launch timed out",
+    "launch_timeout",
+    "launchtimeout",
+    "unspecified launch failure",
+    "launch_failed",
+    "launchfailure",
+    "uncorrectable ecc",
+    "ecc_uncorrectable",
+    "cuda_error_contained",
+    "cuda_error_unknown",
+    "cudaerrorunknown",
+    "cuda unknown error",
+    "cuda error: unknown error",
+    "no cuda-capable device",
+    "cuda_error_no_device",
+    "cudaerrornodevice",
+    "busy or unavailable",
+    "cuda_error_device_unavailable",
+    "cudaerrordevicesunavailable",
+    "system_not_ready",
+    "system not yet initialized",
+    "system_driver_mismatch",
+    "driver / cuda driver combination",
+    "driver/library version mismatch",
+    "forward compatibility was attempted",
+    "context is destroyed",
+    "context_is_destroyed",
+    "cl_out_of_resources",
+    "cl_device_not_available",
+    "cl_invalid_command_queue",
+    "cl_exec_status_error_for_events_in_wait_list",
+    "gpu hang",
+    "device_lost",
+    "gpu is lost",
+    "fallen off the bus",
+};
+
+// How the C library, Python, Java and CUDA put what Landlock returns,
+// and Apptainer and bubblewrap a refused namespace.
+constexpr std::string_view denial_texts[] = {
+    "permission denied",
+    "operation not permitted",
+    "invalid cross-device link",
+    "permissionerror",
+    "accessdeniedexception",
+    "eacces",
+    "read-only file system",
+    "erofs",
+    "errno=13",
+    "errno 13",
+    "cuda_error_operating_system",
+    "create user namespace",
+    "create new namespace",
+    "cudaerroroperatingsystem",
+    "os call failed or operation not supported",
+};
+
+bool has_any(std::string_view line, std::span<const std::string_view> texts) {
+    return std::any_of(texts.begin(), texts.end(), [&](std::string_view text) { return contains(line, text); });
+}
+
+Hint hint_from_line(std::string_view line) {
+    if (has_any(line, unsuitable_texts)) return Hint::unsuitable;
+    if (has_any(line, driver_texts) || has_any(line, program_fault_texts)) return Hint::driver;
+    constexpr std::string_view on_card[] = {"cuda", "gpu", "hip ", "opencl", "device", "video"};
+    if (has_any(line, memory_texts) || (contains(line, "out of memory") && has_any(line, on_card))) {
+        return Hint::out_of_memory;
+    }
+    return Hint::none;
+}
+
+struct Xid {
+    int number;
+    XidKind kind;
+    std::string_view meaning;
+};
+
+constexpr Xid xids[] = {
+    {8, XidKind::application, "stopped processing"},
+    {11, XidKind::application, "bad command stream"},
+    {13, XidKind::application, "engine exception"},
+    {31, XidKind::application, "memory fault"},
+    {32, XidKind::card, "PCIe transfer fault"},
+    {43, XidKind::application, "software fault"},
+    {45, XidKind::harmless, "clean-up"},
+    {48, XidKind::card, "double-bit memory error"},
+    {62, XidKind::card, "controller halt"},
+    {63, XidKind::warning, "memory remapped"},
+    {64, XidKind::card, "memory remapping failed"},
+    {74, XidKind::card, "NVLink error"},
+    {79, XidKind::card, "fallen off the bus"},
+    {92, XidKind::warning, "many corrected memory errors"},
+    {94, XidKind::application, "contained memory error"},
+    {95, XidKind::card, "uncontained memory error"},
+    {109, XidKind::application, "context switch timeout"},
+    {119, XidKind::card, "firmware timeout"},
+    {120, XidKind::card, "firmware error"},
+    {140, XidKind::card, "unrecovered memory error"},
+};
+
+const Xid* find_xid(int number) {
+    const auto* found =
+        std::find_if(std::begin(xids), std::end(xids), [&](const Xid& x) { return x.number == number; });
+    return found == std::end(xids) ? nullptr : found;
+}
+
+}  // namespace
+
+TextHint hint_from_text(std::string_view output) {
+    // A program that does not suit its card goes on to print other errors, so that hint wins wherever it stands.
+    TextHint found;
+    for (const std::string_view line : split(output, '\n')) {
+        const Hint hint = hint_from_line(to_lower(line));
+        if (hint == Hint::none || (found.hint != Hint::none && hint != Hint::unsuitable)) continue;
+        found = {hint, printable(trim(line).substr(0, 200)), has_any(to_lower(line), program_fault_texts)};
+        if (hint == Hint::unsuitable) break;
+    }
+    return found;
+}
+
+std::string sign_of_denial(std::string_view output) {
+    std::string_view found;
+    for (const std::string_view line : split(output, '\n')) {
+        if (has_any(to_lower(line), denial_texts)) found = line;
+    }
+    return printable(trim(found).substr(0, 200));
+}
+
+XidKind kind_of_xid(int xid) {
+    const Xid* known = find_xid(xid);
+    return known ? known->kind : XidKind::application;
+}
+
+bool is_program_fault(int xid) {
+    return xid == 13 || xid == 31 || xid == 43;
+}
+
+std::string describe_xid(int xid) {
+    const Xid* known = find_xid(xid);
+    return known ? fmt::format("Xid {} ({})", xid, known->meaning) : fmt::format("Xid {}", xid);
+}
+
+Seconds probe_interval(Seconds unwell_for) {
+    return unwell_for < Seconds(60) ? Seconds(2) : std::min(unwell_for / 15, Seconds(60));
+}
+
+}  // namespace holdfast

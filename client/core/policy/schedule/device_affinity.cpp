@@ -1,0 +1,104 @@
+#include "client/core/policy/schedule/device_affinity.h"
+
+#include <algorithm>
+
+#include "client/core/policy/device_eligibility.h"
+#include "client/core/policy/runtime_estimate.h"
+
+namespace holdfast {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Seconds patience = 30s;
+constexpr Seconds gone_when_absent = 5min;
+constexpr Seconds gone_when_out = 1h;
+
+// When the task may first use another card of the model, and a card of another model.
+struct Freedom {
+    std::optional<MonoTime> same_model;
+    std::optional<MonoTime> any;
+};
+
+// Whether, without this card, enough of the task's other cards and of this one's model are left for it.
+bool has_twin(const Snapshot& snapshot, const Task& task, const Device& home) {
+    const AppVersion& version = snapshot.version(task.version);
+    const auto will_do = [&](const auto& entry) {
+        const Device& other = entry.second;
+        const bool sound = other.health == Health::usable || other.health == Health::suspect;
+        const bool is_home = std::count(task.home.begin(), task.home.end(), other.card.id) > 0;
+        return &other != &home && (is_home || other.card.name == home.card.name) && sound &&
+               !ruled_out(snapshot, other) && mode_of(other, snapshot.now.mono) == DeviceMode::automatic &&
+               !withdrawn(snapshot, other) && !unsuited(snapshot, version, other);
+    };
+    return std::count_if(snapshot.state.devices.begin(), snapshot.state.devices.end(), will_do) >=
+           std::ssize(task.home);
+}
+
+Freedom freedom_from(const Snapshot& snapshot, const Task& task, const Device& home) {
+    const MonoTime now = snapshot.now.mono;
+    const AppVersion& version = snapshot.version(task.version);
+    const auto gone_at = [&](MonoTime time) {
+        return has_twin(snapshot, task, home) ? std::nullopt : std::optional(time);
+    };
+    if (ruled_out(snapshot, home) || unsuited(snapshot, version, home)) return {now, gone_at(now)};
+    if (withdrawn(snapshot, home)) return {};
+    switch (home.health) {
+        case Health::absent: return {home.unwell_since + patience, gone_at(home.unwell_since + gone_when_absent)};
+        case Health::out: return {home.unwell_since + patience, gone_at(home.unwell_since + gone_when_out)};
+        case Health::suspect:
+        case Health::occupied: return {home.unwell_since + patience};
+        case Health::usable: break;
+    }
+    return {task.not_before + patience};  // other tasks have taken it meanwhile
+}
+
+}  // namespace
+
+bool Homing::is_home(const Device& device) const {
+    return device.card.id != avoid && std::count(task->home.begin(), task->home.end(), device.card.id) > 0;
+}
+
+bool Homing::allows(const Device& device) const {
+    if (device.card.id == avoid) return false;
+    return range == Range::any || is_home(device) || (range == Range::same_model && device.card.name == model);
+}
+
+Homing homing_of(const Snapshot& snapshot, const Task& task) {
+    Homing homing{.task = &task};
+    const auto& devices = snapshot.state.devices;
+    const auto is_known = [&](const DeviceId& id) { return devices.contains(id); };
+    if (!task.spec.only_device.empty()) return homing;
+    if (task.home.empty() || !std::all_of(task.home.begin(), task.home.end(), is_known)) return homing;
+
+    const MonoTime now = snapshot.now.mono;
+    const Device& first = devices.at(task.home.front());
+    homing.model = first.card.name;
+    if (task.attempts.avoid == first.card.id && has_twin(snapshot, task, first)) {
+        homing.avoid = first.card.id;
+        homing.range = Range::same_model;
+        return homing;
+    }
+    if (task.saved.elapsed == Seconds()) return homing;  // no checkpoint, so nothing ties it
+
+    Agenda same_model;
+    Agenda any;
+    for (const DeviceId& id : task.home) {
+        const Freedom freedom = freedom_from(snapshot, task, devices.at(id));
+        same_model.at(freedom.same_model);
+        any.at(freedom.any);
+        // Waiting must not cost the deadline. But a card that is only being tested is about to answer.
+        const MonoTime latest = snapshot.now.to_mono(task.spec.deadline) - 2 * time_left(snapshot, task, &first) - 1h;
+        any.at(std::max(latest, std::max(task.not_before, devices.at(id).unwell_since) + patience));
+    }
+    // One that ran on several models at once is tied to none.
+    const auto is_other_model = [&](const DeviceId& id) { return devices.at(id).card.name != homing.model; };
+    if (std::any_of(task.home.begin(), task.home.end(), is_other_model)) any.at(same_model.next);
+    if (any.next <= now) return homing;
+    homing.range = same_model.next && *same_model.next <= now ? Range::same_model : Range::home;
+    if (homing.range == Range::home) any.at(same_model.next);
+    homing.widens = any.next;
+    return homing;
+}
+
+}  // namespace holdfast

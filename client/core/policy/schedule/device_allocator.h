@@ -1,0 +1,71 @@
+// How much of each card is taken while a plan is being made, and where one more task would fit.
+#pragma once
+
+#include <vector>
+
+#include "api/base/result.h"
+#include "client/core/policy/schedule/device_affinity.h"
+
+namespace holdfast {
+
+// A task that wants cards.
+struct Applicant {
+    const Task& task;
+    const AppVersion& version;
+    const Usage& usage;
+    Homing homing;
+};
+
+class Rooms {
+public:
+    Rooms(const Snapshot& snapshot, Agenda& review);
+
+    void occupy(const Run& run);
+
+    // Has other tasks take these cards last, since a waiting task's checkpoint was made there.
+    void expect(const std::vector<DeviceId>& cards);
+
+    // Takes the cards if all that it needs are free. With `home_only`, a refusal leaves no trace.
+    tl::expected<std::vector<Claim>, Reason> place(const Applicant& applicant, bool home_only);
+
+    // Whether a card has turned a task away only because it is too slow for that task's deadline.
+    bool has_slow_card_free(const Resource& resource) const;
+
+    // Notes why a task that could have used these cards is not asking for them.
+    void explain(const Resource& resource, const Reason& reason);
+
+    std::map<DeviceId, Reason> idle_reasons() const;
+
+private:
+    struct Room {
+        const Device* device = nullptr;
+        DeviceSetting setting;
+        std::optional<Reason> closed;
+        Share used = 0;
+        int tasks = 0;
+        int processes = 0;  // these include tasks that have handed it on
+        double memory_bytes = 0;
+        Seconds busy_for{};
+        bool expected = false;
+        std::optional<Seconds> reserved_for;  // only a task that ends within this time may slip in
+        std::optional<Reason> refusal;        // the first that any applicant met here
+    };
+
+    struct Offer {
+        Room* room;
+        std::optional<Reason> obstacle;
+        Seconds time;  // that the task would need there
+    };
+
+    std::optional<Reason> forbids(const Room& room, const Applicant& applicant) const;
+    std::optional<Reason> crowds(const Room& room, const Applicant& applicant, Seconds time) const;
+    std::vector<Offer> offers(const Applicant& applicant, bool home_only);
+    Reason refuse(const Applicant& applicant, std::vector<Offer>& offers);
+    void enter(Room& room, const AppVersion& version, Share share, Seconds time);
+
+    const Snapshot& snapshot_;
+    Agenda& review_;
+    std::map<DeviceId, Room> rooms_;
+};
+
+}  // namespace holdfast

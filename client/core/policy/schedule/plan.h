@@ -1,0 +1,49 @@
+// What runs where, and why the rest does not.
+#pragma once
+
+#include <vector>
+
+#include "client/core/policy/deadlines.h"
+#include "client/core/policy/runtime_estimate.h"
+
+namespace holdfast {
+
+struct Plan {
+    struct Start {
+        TaskId task;
+        Usage usage;
+        std::vector<Claim> claims;
+    };
+    struct Hold {
+        TaskId task;
+        Reason reason;
+        bool in_memory;  // pause it; otherwise it must quit
+    };
+
+    // A task that waits only because others are running.
+    struct Rival {
+        TaskId task;
+        Urgency urgency;
+        bool on_cards;
+        double cpus;
+        bool passed_over;  // it was next for the CPUs, but needs more than are free
+    };
+
+    std::vector<Start> starts;
+    std::vector<Hold> holds;
+    std::vector<TaskId> resumes;
+    std::vector<Rival> rivals;
+
+    std::map<TaskId, Reason> waiting;             // tasks that have begun
+    std::map<VersionId, Reason> backlog_waiting;  // all the others
+    std::map<DeviceId, Reason> idle;              // for every card, why nothing more starts on it
+    Agenda review;
+};
+
+// Cards are filled first, and tasks on CPUs make room for them. Other turns are for turns.h.
+Plan make_plan(const Snapshot& snapshot, const Forecast& forecast, Standings standings);
+
+// The tasks that would start if those on the cards ended now, whose slots are worth preparing.
+std::vector<TaskId> next_on_cards(const Snapshot& snapshot, const Forecast& forecast);
+
+}  // namespace holdfast

@@ -1,0 +1,220 @@
+#include "client/core/policy/schedule/preemption.h"
+
+#include <algorithm>
+
+#include "client/core/policy/resource_usage.h"
+
+namespace holdfast {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Work since a checkpoint that is not worth minding.
+constexpr Seconds moment = 5s;
+
+// A task that was just resumed is left alone, so that no two can take turns without end.
+constexpr Seconds shortest_turn = 1min;
+
+bool is_just_saved(const Snapshot& snapshot, const Run& run) {
+    const Seconds saved = snapshot.task(run.task).saved.elapsed;
+    return saved > run.turn_began && run.elapsed(snapshot.now.mono) - saved < moment;
+}
+
+bool goes_before(const Plan::Rival& rival, const Task& waiting, const Task& running) {
+    return rival.urgency == Urgency::critical ||
+           (rival.urgency == Urgency::at_risk && waiting.spec.deadline < running.spec.deadline);
+}
+
+class Usher {
+public:
+    Usher(const Snapshot& snapshot, const Forecast& forecast, Plan& plan, bool on_cards)
+        : snapshot_(snapshot), forecast_(forecast), plan_(plan), on_cards_(on_cards) {}
+
+    void make_way() {
+        std::vector<const Plan::Rival*> rivals;
+        for (const Plan::Rival& rival : plan_.rivals) {
+            if (rival.on_cards == on_cards_) rivals.push_back(&rival);
+        }
+        if (rivals.empty() || !is_settled()) return;
+        const bool starting = std::any_of(plan_.starts.begin(), plan_.starts.end(), [&](const Plan::Start& start) {
+            return start.usage.on_cards() == on_cards_;
+        });
+        std::map<TaskId, Why> open;
+        for (const auto& [id, run] : snapshot_.runs) {
+            if (!may_be_stopped(run)) continue;
+            for (const Plan::Rival* rival : rivals) {
+                const bool counts = rival->passed_over || (!starting && plan_.resumes.empty());
+                if (const auto why = counts ? claim_on(run, *rival) : std::nullopt) open.emplace(id, *why);
+            }
+        }
+        if (!open.empty()) try_without(open);
+    }
+
+private:
+    // What an earlier hold frees is not free yet, and must not be asked for twice.
+    bool is_settled() const {
+        const auto is_leaving = [&](const Plan::Hold& hold) {
+            const Run& run = snapshot_.runs.at(hold.task);
+            return run.usage.on_cards() == on_cards_ && run.phase != Phase::paused;
+        };
+        return std::none_of(plan_.holds.begin(), plan_.holds.end(), is_leaving) &&
+               std::none_of(snapshot_.runs.begin(), snapshot_.runs.end(), [&](const auto& entry) {
+                   return entry.second.phase == Phase::stopping && snapshot_.gave_way.contains(entry.first);
+               });
+    }
+
+    Seconds turn_of(const Run& run) const { return run.elapsed(snapshot_.now.mono) - run.turn_began; }
+    Seconds unsaved(const Run& run) const {
+        return run.elapsed(snapshot_.now.mono) - snapshot_.task(run.task).saved.elapsed;
+    }
+    bool has_just_checkpointed(const Run& run) const { return is_just_saved(snapshot_, run); }
+
+    bool may_be_stopped(const Run& run) const {
+        if (run.usage.on_cards() != on_cards_ || run.phase != Phase::running) return false;
+        if (run.turn_began > 0s && turn_of(run) < shortest_turn) return false;
+        return !tuning_of(snapshot_, snapshot_.version(snapshot_.task(run.task).version)).light;
+    }
+
+    // Whether a task on a card should lose the work since its checkpoint, since the rival cannot wait for the next.
+    bool is_worth_the_loss(const Run& run, const Plan::Rival& rival) const {
+        const Task& waiting = snapshot_.task(rival.task);
+        const auto drain = forecast_.drains.find(waiting.version);
+        const bool rare = unsaved(run) > 15min && drain != forecast_.drains.end();
+        return cannot_wait(snapshot_, waiting, rare ? drain->second.time : 0s) &&
+               !cannot_wait(snapshot_, snapshot_.task(run.task), unsaved(run));
+    }
+
+    std::optional<Why> claim_on(const Run& run, const Plan::Rival& rival) const {
+        const Task& task = snapshot_.task(run.task);
+        const Task& waiting = snapshot_.task(rival.task);
+        if (snapshot_.version(waiting.version).spec.usage.resource != run.usage.resource) return std::nullopt;
+        const bool may_lose_turn =
+            waiting.project != task.project && has_just_checkpointed(run) && turn_of(run) >= time_slice(snapshot_);
+        bool is_urgent = goes_before(rival, waiting, task);
+        const bool is_narrower = rival.passed_over && run.usage.cpus < rival.cpus;
+        if (!may_lose_turn && !is_urgent && !is_narrower) return std::nullopt;
+
+        const Urgency urgency = urgency_of(snapshot_, forecast_, task);
+        // Where neither can wait for the other, the earlier deadline wins. They would take turns, and both be late.
+        const bool wins = rival.urgency == Urgency::critical && waiting.spec.deadline < task.spec.deadline;
+        if (urgency == Urgency::critical && !wins) return std::nullopt;
+        if (is_urgent && !wins && urgency == Urgency::at_risk)
+            is_urgent = !cannot_wait(snapshot_, task, time_left(snapshot_, waiting, likely_card(snapshot_, waiting)));
+        const Seconds left = time_left(snapshot_, task, likely_card(snapshot_, task));
+        const bool nearly_done = left < time_slice(snapshot_) / 4 && !cannot_wait(snapshot_, waiting, left * 4);
+        if (is_urgent && (!nearly_done || is_narrower) &&
+            (!on_cards_ || has_just_checkpointed(run) || is_worth_the_loss(run, rival)))
+            return Why::deadline_first;
+        const bool yields = is_narrower || (may_lose_turn && !nearly_done);
+        return yields && urgency == Urgency::calm ? std::optional(Why::others_turn) : std::nullopt;
+    }
+
+    bool stays_in_memory(const Run& run) const {
+        return !on_cards_ && (snapshot_.settings.preferences.leave_apps_in_memory || !has_just_checkpointed(run));
+    }
+
+    Plan plan_without(const std::map<TaskId, Why>& open) const {
+        std::map<TaskId, Run> runs = snapshot_.runs;
+        std::set<TaskId> gave_way = snapshot_.gave_way;
+        Standings order = standings(snapshot_);
+        for (const auto& [id, why] : open) {
+            Run& run = runs.at(id);
+            const Project& project = snapshot_.project(snapshot_.task(id).project);
+            order.at(project.id) -= per_share(project, work_of_turn(snapshot_, run));
+            gave_way.insert(id);
+            if (!stays_in_memory(run)) {
+                runs.erase(id);
+                continue;
+            }
+            run.progress.elapsed = run.elapsed(snapshot_.now.mono);
+            run.phase = Phase::paused;
+        }
+        const Snapshot& real = snapshot_;
+        return make_plan(
+            {real.state, real.queue, runs, gave_way, real.settings, real.host, real.now, real.computing_stopped,
+             real.gpus_stopped, real.starts_stopped, real.user_active, real.disk_room, real.best_cards},
+            forecast_, std::move(order));
+    }
+
+    static bool goes(const Plan& plan, TaskId task) {
+        return std::count(plan.resumes.begin(), plan.resumes.end(), task) > 0 ||
+               std::any_of(plan.starts.begin(), plan.starts.end(),
+                           [&](const Plan::Start& start) { return start.task == task; });
+    }
+
+    // The rival that would take this run's place in the trial.
+    const Task* successor(const Run& run, const Plan& trial, const std::map<TaskId, Why>& open) const {
+        const auto is_new = [&](TaskId task) { return !open.contains(task) && !goes(plan_, task); };
+        const auto same_card = [](const Claim& a, const Claim& b) { return a.card == b.card; };
+        for (const Plan::Start& start : trial.starts) {
+            if (start.usage.on_cards() != on_cards_ || !is_new(start.task)) continue;
+            if (!on_cards_ || std::find_first_of(run.claims.begin(), run.claims.end(), start.claims.begin(),
+                                                 start.claims.end(), same_card) != run.claims.end())
+                return &snapshot_.task(start.task);
+        }
+        const auto resumed = std::find_if(trial.resumes.begin(), trial.resumes.end(), is_new);
+        return on_cards_ || resumed == trial.resumes.end() ? nullptr : &snapshot_.task(*resumed);
+    }
+
+    // A turn is not worth leaving part of a card idle.
+    static bool refills(const Plan& trial, const Run& run) {
+        return std::all_of(run.claims.begin(), run.claims.end(), [&](const Claim& left) {
+            Share taken = 0;
+            for (const Plan::Start& start : trial.starts) {
+                for (const Claim& claim : start.claims) taken += claim.card == left.card ? claim.share : 0;
+            }
+            return taken >= left.share;
+        });
+    }
+
+    void try_without(const std::map<TaskId, Why>& open) {
+        const Plan trial = plan_without(open);
+        const std::size_t before = plan_.holds.size();
+        for (const auto& [id, why] : open) {
+            const Run& run = snapshot_.runs.at(id);
+            const Task* next = goes(trial, id) ? nullptr : successor(run, trial, open);
+            if (!next) continue;
+            const bool is_urgent = urgency_of(snapshot_, forecast_, *next) < Urgency::calm;
+            const bool deserves =
+                is_urgent ||
+                ((next->project != snapshot_.task(id).project || why == Why::others_turn) && refills(trial, run));
+            if (deserves)
+                plan_.holds.push_back({id, {why, snapshot_.project(next->project).title()}, stays_in_memory(run)});
+        }
+        if (plan_.holds.size() == before || on_cards_) return;
+        // They would take the CPUs that are being cleared.
+        std::erase_if(plan_.starts, [](const Plan::Start& start) { return !start.usage.on_cards(); });
+        std::erase_if(plan_.resumes, [&](TaskId task) { return !snapshot_.runs.at(task).usage.on_cards(); });
+    }
+
+    const Snapshot& snapshot_;
+    const Forecast& forecast_;
+    Plan& plan_;
+    const bool on_cards_;
+};
+
+}  // namespace
+
+void make_way(const Snapshot& snapshot, const Forecast& forecast, Plan& plan) {
+    for (const bool on_cards : {true, false}) Usher(snapshot, forecast, plan, on_cards).make_way();
+}
+
+bool is_awaited(const Snapshot& snapshot, const Plan& plan, const Run& run) {
+    const bool slice_is_over = run.elapsed(snapshot.now.mono) - run.turn_began >= time_slice(snapshot);
+    const auto is_urgent = [](const Plan::Rival& rival) { return rival.urgency < Urgency::calm; };
+    if (!slice_is_over && std::none_of(plan.rivals.begin(), plan.rivals.end(), is_urgent)) return false;
+    if (run.phase != Phase::running || !is_just_saved(snapshot, run)) return false;
+    const Task& task = snapshot.task(run.task);
+    Standings order;
+    for (const Plan::Rival& rival : plan.rivals) {
+        if (rival.on_cards != run.usage.on_cards() || !snapshot.state.tasks.contains(rival.task)) continue;
+        const Task& waiting = snapshot.task(rival.task);
+        if (goes_before(rival, waiting, task)) return true;
+        if (!slice_is_over || waiting.project == task.project) continue;
+        if (order.empty()) order = standings(snapshot);
+        if (order.at(waiting.project) < order.at(task.project)) return true;
+    }
+    return false;
+}
+
+}  // namespace holdfast

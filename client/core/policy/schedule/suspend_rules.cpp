@@ -1,0 +1,127 @@
+#include "client/core/policy/schedule/suspend_rules.h"
+
+#include <algorithm>
+
+#include "client/core/policy/schedule/time_of_day.h"
+
+namespace holdfast {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr int samples_to_pause = 4;
+constexpr int samples_to_resume = 3;
+
+std::optional<Reason> if_running(const std::vector<std::string>& names, const Conditions& conditions) {
+    const auto found =
+        std::find_first_of(names.begin(), names.end(), conditions.programs.begin(), conditions.programs.end());
+    return found == names.end() ? std::nullopt : std::optional(Reason{Why::exclusive_app, *found});
+}
+
+std::optional<Reason> if_outside(const HoursNow& hours, const char* subject, Now now, Agenda& review) {
+    // A timer knows nothing of summer time, or of the clock being set.
+    if (hours.limited) review.at(now.mono + std::min<Seconds>(hours.changes_in.value_or(24h) + 1ms, 15min));
+    if (hours.allowed) return std::nullopt;
+    return Reason{
+        Why::outside_hours, subject, {}, hours.changes_in ? std::optional(now.mono + *hours.changes_in) : std::nullopt};
+}
+
+std::optional<Reason> first_of(std::initializer_list<std::optional<Reason>> reasons) {
+    for (const auto& reason : reasons) {
+        if (reason) return reason;
+    }
+    return std::nullopt;
+}
+
+std::optional<Reason> when(bool holds, Reason reason) {
+    return holds ? std::optional(std::move(reason)) : std::nullopt;
+}
+
+bool use_changes_limits(const Preferences& given) {
+    return given.ram_max_used_busy_pct != given.ram_max_used_idle_pct ||
+           given.niu_suspend_cpu_usage.value_or(given.suspend_cpu_usage) != given.suspend_cpu_usage ||
+           given.niu_max_ncpus_pct.value_or(given.max_ncpus_pct) != given.max_ncpus_pct ||
+           given.niu_cpu_usage_limit.value_or(given.cpu_usage_limit) != given.cpu_usage_limit;
+}
+
+std::optional<Seconds> input_cadence(const Snapshot& snapshot, const Conditions& conditions, bool computing_yields,
+                                     bool gpus_yield) {
+    const Preferences& given = snapshot.settings.preferences;
+    const bool awaits_silence = computing_yields && given.suspend_if_no_recent_input > 0;
+    const bool stops = (computing_yields && !given.run_if_user_active) || (gpus_yield && !given.run_gpu_if_user_active);
+    if (!stops && !awaits_silence && !use_changes_limits(given)) return std::nullopt;
+    if (!conditions.idle_for) return 1min;
+    const Seconds brisk = stops || awaits_silence ? 2s : 10s;
+    // While it is in use, nothing can change before the silence has had time to grow.
+    Seconds calm = given.idle_time_to_run * 1min - *conditions.idle_for;
+    if (awaits_silence) calm = std::min<Seconds>(calm, given.suspend_if_no_recent_input * 1min - *conditions.idle_for);
+    return std::max(brisk, calm);
+}
+
+}  // namespace
+
+Yielding yielding_to(const Settings& settings, const Conditions& conditions, Now now, Seconds utc_offset) {
+    const Preferences& given = settings.preferences;
+    const bool active = conditions.idle_for && *conditions.idle_for < given.idle_time_to_run * 1min;
+    const bool forsaken = conditions.idle_for && given.suspend_if_no_recent_input > 0 &&
+                          *conditions.idle_for >= given.suspend_if_no_recent_input * 1min;
+    const Reason in_use{Why::user_active, {}, "seen from " + conditions.idle_source};
+    const auto for_user = when(active && !given.run_if_user_active, in_use);
+    const auto for_program = if_running(settings.options.exclusive_apps, conditions);
+    const std::string load = fmt::format("they take {:.0f} %", conditions.overload.value_or(0) * 100);
+    const WallTime local = now.wall + utc_offset;
+
+    Agenda review;
+    Yielding result{.user_active = active};
+    result.computing = first_of({when(conditions.on_battery && !given.run_on_batteries, {Why::on_battery}), for_user,
+                                 if_outside(computing_hours(given, local), "computing", now, review),
+                                 when(forsaken, {Why::no_recent_input}), for_program,
+                                 when(conditions.overload.has_value(), {Why::cpu_load, {}, load})});
+    result.gpus = first_of({if_running(settings.options.exclusive_gpu_apps, conditions),
+                            when(active && !given.run_gpu_if_user_active, in_use)});
+    result.network =
+        first_of({for_program, if_outside(network_hours(given, local), "network use", now, review), for_user});
+    result.review = review.next;
+    return result;
+}
+
+Cadence cadence_of(const Snapshot& snapshot, const Conditions& conditions) {
+    const ClientRecord& client = snapshot.state.client;
+    const RunMode mode = client.computing.at(snapshot.now.mono);
+    if ((snapshot.queue.backlogs.empty() && snapshot.queue.begun.empty()) || mode == RunMode::never) return {};
+    const bool computing_yields = mode == RunMode::automatic;
+    const bool gpus_yield = client.gpus.at(snapshot.now.mono) == RunMode::automatic && !snapshot.state.devices.empty();
+    const Options& options = snapshot.settings.options;
+
+    Cadence cadence;
+    if ((computing_yields && !options.exclusive_apps.empty()) || (gpus_yield && !options.exclusive_gpu_apps.empty()))
+        cadence.programs = 5s;
+    if (snapshot.settings.personal) return cadence;
+    cadence.input = input_cadence(snapshot, conditions, computing_yields, gpus_yield);
+    if (computing_yields && !snapshot.settings.preferences.run_on_batteries) cadence.power = 10s;
+    if (computing_yields && load_limit(snapshot) > 0) cadence.load = 10s;
+    return cadence;
+}
+
+double load_limit(const Snapshot& snapshot) {
+    const Preferences& given = snapshot.settings.preferences;
+    return (snapshot.user_active ? given.suspend_cpu_usage
+                                 : given.niu_suspend_cpu_usage.value_or(given.suspend_cpu_usage)) /
+           100;
+}
+
+double duty_cycle(const Snapshot& snapshot) {
+    const Preferences& given = snapshot.settings.preferences;
+    return (snapshot.user_active ? given.cpu_usage_limit : given.niu_cpu_usage_limit.value_or(given.cpu_usage_limit)) /
+           100;
+}
+
+void LoadTrend::add(double load, double limit) {
+    const bool high = load > limit;
+    against_ = high == overload_.has_value() ? 0 : against_ + 1;
+    if (against_ != 0 && against_ < (high ? samples_to_pause : samples_to_resume)) return;
+    against_ = 0;
+    overload_ = high ? std::optional(load) : std::nullopt;
+}
+
+}  // namespace holdfast

@@ -1,0 +1,56 @@
+// When the preferences have the client give way to the computer's user, and what must be known to tell.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "client/core/policy/snapshot.h"
+
+namespace holdfast {
+
+// The computer, as last seen. What is not being looked at is left as here.
+struct Conditions {
+    std::optional<Seconds> idle_for;  // none: nothing tells of input, so it counts as not in use
+    std::string idle_source;
+    bool on_battery = false;
+    std::optional<double> overload;     // the share of the CPUs that other programs take, once that has lasted
+    std::vector<std::string> programs;  // the exclusive ones that are running
+};
+
+// What the preferences ask. A mode of `always` sets its own one aside.
+struct Yielding {
+    std::optional<Reason> computing;
+    std::optional<Reason> gpus;
+    std::optional<Reason> network;
+    bool user_active = false;
+    std::optional<MonoTime> review;  // when the time of day may change this
+};
+
+Yielding yielding_to(const Settings& settings, const Conditions& conditions, Now now, Seconds utc_offset);
+
+// How often each thing must be looked at. None: not at all.
+struct Cadence {
+    std::optional<Seconds> input;
+    std::optional<Seconds> power;
+    std::optional<Seconds> load;
+    std::optional<Seconds> programs;
+};
+
+Cadence cadence_of(const Snapshot& snapshot, const Conditions& conditions);
+
+// The preference or its not-in-use twin, whichever applies now.
+double load_limit(const Snapshot& snapshot);  // a share of the CPUs; 0 for none
+double duty_cycle(const Snapshot& snapshot);  // up to 1
+
+// Tells lasting load from a spike, and a lasting calm from a gap.
+class LoadTrend {
+public:
+    void add(double load, double limit);
+    std::optional<double> overload() const { return overload_; }
+
+private:
+    std::optional<double> overload_;
+    int against_ = 0;  // samples in a row that say otherwise
+};
+
+}  // namespace holdfast

@@ -1,0 +1,68 @@
+#include "client/core/policy/schedule/usage_change.h"
+
+#include <algorithm>
+
+#include "client/core/policy/device_eligibility.h"
+#include "client/core/policy/resource_usage.h"
+#include "client/core/policy/runtime_estimate.h"
+
+namespace holdfast {
+
+Refit refit_runs(const Snapshot& snapshot) {
+    struct Load {
+        Share held = 0;
+        Share wanted = 0;
+        int tasks = 0;
+    };
+    std::map<DeviceId, Load> loads;
+    std::vector<const Run*> runs;
+    for (const auto& [id, run] : snapshot.runs) {
+        for (const Claim& claim : run.claims) loads[claim.card].held += run.holds_cards() ? claim.share : 0;
+        if (run.phase <= Phase::paused) runs.push_back(&run);
+    }
+    const MonoTime now = snapshot.now.mono;
+    std::stable_sort(runs.begin(), runs.end(),
+                     [&](const Run* a, const Run* b) { return a->elapsed(now) > b->elapsed(now); });
+
+    Refit refit;
+    for (const Run* run : runs) {
+        Refit::Change change{run->task, tuning_of(snapshot, snapshot.version(snapshot.task(run->task).version)).usage,
+                             run->claims};
+        bool fits = card_count(change.usage) == std::ssize(run->claims) && change.usage.resource == run->usage.resource;
+        if (fits && change.claims.size() == 1) {
+            Claim& claim = change.claims.front();
+            const DeviceSetting setting = setting_for(snapshot.settings, snapshot.state.devices.at(claim.card));
+            Load& load = loads.at(claim.card);
+            const Share share = share_of(change.usage, setting);
+            fits = load.wanted + share <= whole_card && (setting.max_tasks == 0 || load.tasks < setting.max_tasks);
+            load.wanted += fits ? share : 0;
+            load.tasks += fits ? 1 : 0;
+            const bool can_change =
+                run->phase != Phase::starting && run->locked && load.held + share - claim.share <= whole_card;
+            if (fits && can_change) load.held += share - std::exchange(claim.share, share);
+            refit.unfinished |= fits && claim.share != share;
+        }
+        if (!fits) {
+            refit.stops.push_back(run->task);
+        } else if (change.usage != run->usage || change.claims != run->claims) {
+            refit.changes.push_back(std::move(change));
+        }
+    }
+    return refit;
+}
+
+Seconds time_limit_of_run(const Snapshot& snapshot, const Run& run) {
+    const Task& task = snapshot.task(run.task);
+    const AppVersion& version = snapshot.version(task.version);
+    if (version.spec.non_cpu_intensive || snapshot.project(task.project).non_cpu_intensive) return Seconds::max();
+    const Usage& planned = version.spec.usage;
+    const double share =
+        run.claims.size() == 1 ? static_cast<double>(run.claims.front().share) / whole_card : run.usage.cards;
+    const double squeeze = run.claims.empty() ? planned.cpus / std::max(run.usage.cpus, 1.0) : planned.cards / share;
+    const Device* card = likely_card(snapshot, task);
+    const Seconds limit =
+        std::max(time_limit(snapshot, task, card), task.time_limit * std::max(1.0, slowness(snapshot, card)));
+    return std::max(limit * std::max(1.0, squeeze), task.time_allowed);
+}
+
+}  // namespace holdfast

@@ -1,0 +1,99 @@
+// All that a decision may depend on.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <utility>
+
+#include "client/core/model/host.h"
+#include "client/core/model/reason.h"
+#include "client/core/model/run.h"
+#include "client/core/model/settings.h"
+#include "client/core/model/state.h"
+
+namespace holdfast {
+
+// The tasks of one version that have never run and are not suspended. They differ little, so a decision about the
+// first is a decision about all, and its cost does not grow with their number.
+struct Backlog {
+    std::set<std::pair<WallTime, TaskId>> ready;  // by deadline; the others are downloading
+    int tasks = 0;
+    double fpops = 0;
+
+    // The same, by the quarter of an hour in which they are due.
+    struct Batch {
+        int tasks = 0;
+        double fpops = 0;
+    };
+    std::map<WallTime, Batch> due;
+};
+
+// What the latest task of one version was like, and so what the next will be.
+struct Habit {
+    TaskId task{};
+    WallTime received;
+    Seconds turnaround{};  // until its deadline
+    double fpops = 0;
+};
+
+// An index of the tasks that have computing left to do.
+struct Queue {
+    std::map<VersionId, Backlog> backlogs;
+    std::set<TaskId> begun;      // the others: they have run, tried to, or are tied to one card
+    std::set<TaskId> suspended;  // by the user; they are in neither
+
+    std::map<VersionId, Habit> habits;  // these outlast the tasks
+
+    void add(const Task& task);
+    void remove(const Task& task);
+};
+
+// Answers of `best_card` so far. Whoever keeps them empties this when a card or a setting changes.
+using BestCards = std::map<Resource, const Device*, std::less<>>;
+
+// The driver is being tried without a task that is suspected of bringing it down, and then with it. See outages.h.
+struct OutageTrial {
+    TaskId task{};
+    MonoTime quiet_until;          // the task waits until then
+    std::set<VersionId> versions;  // of all suspects
+};
+
+struct Snapshot {
+    const State& state;
+    const Queue& queue;
+    const std::map<TaskId, Run>& runs;
+    const std::set<TaskId>& gave_way;  // begun tasks that were stopped for another, and wait for their turn
+    const Settings& settings;
+    const HostInfo& host;
+    Now now;
+    std::optional<Reason> computing_stopped;
+    std::optional<Reason> gpus_stopped;
+    std::optional<Reason> starts_stopped;  // what runs may go on
+    bool user_active = false;
+    double disk_room = 1;  // the bytes that the preferences still allow
+    BestCards* best_cards = nullptr;
+    const OutageTrial* trial = nullptr;
+    std::optional<Reason> network_stopped;
+    const std::set<ProjectId>* uploads_stuck = nullptr;  // more results of theirs would only pile up
+    const std::set<TaskId>* copying = nullptr;           // tasks whose large files are being copied into their slots
+
+    const Project& project(ProjectId id) const { return state.projects.at(id); }
+    const AppVersion& version(VersionId id) const { return state.versions.at(id); }
+    const Task& task(TaskId id) const { return state.tasks.at(id); }
+    const Pairing& pairing(VersionId version, const DeviceId& device) const;  // a blank one if nothing is known
+};
+
+// Stands for the CPUs where a pairing needs a device.
+inline constexpr const char* cpu_device = "CPU";
+
+// The earliest of some times at which something will have to be looked at again.
+struct Agenda {
+    std::optional<MonoTime> next;
+
+    void at(std::optional<MonoTime> time) {
+        if (time && (!next || *time < *next)) next = time;
+    }
+};
+
+}  // namespace holdfast

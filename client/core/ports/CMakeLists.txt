@@ -1,0 +1,3 @@
+# The interfaces that adapters implement.
+add_library(ports INTERFACE)
+target_link_libraries(ports INTERFACE model)

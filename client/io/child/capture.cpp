@@ -1,0 +1,83 @@
+#include "client/io/child/capture.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+namespace holdfast {
+namespace {
+
+constexpr std::size_t most_out_bytes = std::size_t{4} << 20;
+constexpr std::size_t most_err_bytes = std::size_t{64} << 10;
+
+// Takes no more than a pipe can hold, so that a flood cannot keep the deadline waiting.
+void append_from(const Fd& pipe, Watch& watch, std::string& text) {
+    char buffer[16384];
+    for (int round = 0; round < 64; ++round) {
+        const ssize_t count = read(pipe.get(), buffer, sizeof buffer);
+        if (count == 0) watch.cancel();
+        if (count <= 0) return;
+        text.append(buffer, count);
+    }
+}
+
+}  // namespace
+
+Capture::Capture(Loop& loop, Spawn plan, Seconds deadline, Done done)
+    : done_(std::move(done)), timer_(Watch::timer(loop, [this] { finish(); })) {
+    const Status started = start(loop, std::move(plan));
+    // What the answer will be if the timer gives it.
+    captured_.how = started ? Captured::How::timed_out : Captured::How::not_started;
+    captured_.failure = started ? "did not finish within " + describe(deadline) : started.error().message;
+    captured_.start_error = started ? 0 : started.error().system_code;
+    timer_.fire_after(started ? deadline : Seconds(0));
+}
+
+Status Capture::start(Loop& loop, Spawn plan) {
+    Result<Pipe> out = make_pipe();
+    if (!out) return fail(out);
+    Result<Pipe> err = make_pipe();
+    if (!err) return fail(err);
+    plan.descriptors[STDOUT_FILENO] = out->write.get();
+    plan.descriptors[STDERR_FILENO] = err->write.get();
+    auto child = Child::start(loop, plan, [this](int wait_status) {
+        captured_.how = Captured::How::ended;
+        captured_.wait_status = wait_status;
+        captured_.failure = wait_status == 0 ? "" : describe_wait_status(wait_status);
+        finish();
+    });
+    if (!child) return fail(child);
+    child_ = std::move(*child);
+    out_.pipe = std::move(out->read);
+    err_.pipe = std::move(err->read);
+    out_.watch = Watch::readable(loop, out_.pipe.get(), [this] { read_out(); });
+    err_.watch = Watch::readable(loop, err_.pipe.get(), [this] { read_err(); });
+    return {};
+}
+
+void Capture::read_out() {
+    append_from(out_.pipe, out_.watch, captured_.out);
+    captured_.out.resize(std::min(captured_.out.size(), most_out_bytes));
+}
+
+void Capture::read_err() {
+    append_from(err_.pipe, err_.watch, captured_.err);
+    if (captured_.err.size() > most_err_bytes) captured_.err.erase(0, captured_.err.size() - most_err_bytes);
+}
+
+void Capture::finish() {
+    if (child_) {
+        read_out();
+        read_err();
+    }
+    child_.reset();
+    for (Stream* stream : {&out_, &err_}) {
+        stream->watch = Watch();
+        stream->pipe.reset();
+    }
+    timer_.cancel();
+    const Done done = std::move(done_);
+    done(std::move(captured_));
+}
+
+}  // namespace holdfast

@@ -1,0 +1,52 @@
+// Runs a program with a deadline, and collects what it prints.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "client/io/child/child.h"
+
+namespace holdfast {
+
+struct Captured {
+    enum class How { ended, timed_out, not_started };
+
+    How how = How::not_started;
+    int wait_status = 0;  // if it ended
+    std::string failure;  // empty if it exited with 0; else "exited with status 3", "did not finish within 5 s", ...
+    std::string out;      // the first 4 MiB, also when it timed out
+    std::string err;      // the last 64 KiB
+    int start_error = 0;  // errno
+};
+
+// Destroying it kills the program, and nothing is called.
+class Capture {
+public:
+    using Done = std::function<void(Captured)>;  // called once, on a later turn, and may destroy the Capture
+
+    // At the deadline the program is killed and the answer comes at once, whether it dies or not.
+    Capture(Loop& loop, Spawn plan, Seconds deadline, Done done);
+    Capture(const Capture&) = delete;
+    Capture& operator=(const Capture&) = delete;
+
+private:
+    struct Stream {
+        Fd pipe;
+        Watch watch;
+    };
+
+    Status start(Loop& loop, Spawn plan);
+    void read_out();
+    void read_err();
+    void finish();
+
+    Done done_;
+    Captured captured_;
+    Stream out_;
+    Stream err_;
+    std::unique_ptr<Child> child_;
+    Watch timer_;
+};
+
+}  // namespace holdfast

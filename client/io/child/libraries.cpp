@@ -1,0 +1,23 @@
+#include "client/io/child/libraries.h"
+
+#include <cstdlib>
+
+#include "api/base/files.h"
+
+namespace holdfast {
+
+Status offer_application_libraries() {
+    constexpr const char* variable = "LD_LIBRARY_PATH";
+    const Path folder = program_directory() / "application-libraries";
+    std::error_code ignored;
+    if (!std::filesystem::is_directory(folder, ignored)) return {};
+    if (folder.native().find_first_of(":;") != std::string::npos) {
+        return fail("{} cannot go into {}; move Holdfast to a path without ':' or ';'", folder.native(), variable);
+    }
+    const char* const given = std::getenv(variable);
+    const std::string path = given != nullptr && *given != '\0' ? given + (':' + folder.native()) : folder.native();
+    if (::setenv(variable, path.c_str(), 1) != 0) return fail_errno("cannot set {}", variable);
+    return {};
+}
+
+}  // namespace holdfast

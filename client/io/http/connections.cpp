@@ -1,0 +1,75 @@
+#include "client/io/http/connections.h"
+
+#include <event2/buffer.h>
+#include <event2/bufferevent.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+
+namespace holdfast::http {
+namespace {
+
+ino_t inode_of(int socket) {
+    struct stat facts{};
+    return ::fstat(socket, &facts) == 0 && S_ISSOCK(facts.st_mode) ? facts.st_ino : 0;
+}
+
+}  // namespace
+
+Connections::Connections(Loop& loop, std::size_t most_unread_bytes)
+    : loop_(loop),
+      most_unread_bytes_(most_unread_bytes),
+      admission_(Watch::timer(loop, [this] { admit_arrivals(); })) {}
+
+// The channel gets its socket only after this, so it is looked at on the next turn, and kept alive until then.
+bufferevent* Connections::make_channel() {
+    bufferevent* const channel = bufferevent_socket_new(loop_.base(), -1, BEV_OPT_CLOSE_ON_FREE);
+    if (channel == nullptr) return nullptr;
+    const auto grown = [](evbuffer* input, const evbuffer_cb_info* change, void* self) {
+        auto& connections = *static_cast<Connections*>(self);
+        if (change->n_added > 0 && evbuffer_get_length(input) > connections.most_unread_bytes_) {
+            connections.drop_owner_of(input);
+        }
+    };
+    evbuffer_add_cb(bufferevent_get_input(channel), grown, this);
+    bufferevent_incref(channel);
+    arrivals_.emplace_back(channel, bufferevent_decref);
+    admission_.fire_after(Seconds(0));
+    return channel;
+}
+
+void Connections::admit_arrivals() {
+    if (arrivals_.empty()) return;
+    for (const auto& channel : arrivals_) {
+        const int socket = bufferevent_getfd(channel.get());
+        peers_.push_back({socket, inode_of(socket), bufferevent_get_input(channel.get())});
+    }
+    arrivals_.clear();
+    peers_.remove_if([](const Peer& peer) { return peer.inode == 0 || inode_of(peer.socket) != peer.inode; });
+    for (auto peer = peers_.begin(); peer != peers_.end() && peers_.size() > most_connections;) {
+        if (peer->waits) {
+            ++peer;
+        } else {
+            ::shutdown(peer->socket, SHUT_RDWR);  // libevent then fails the connection, and frees it
+            peer = peers_.erase(peer);
+        }
+    }
+}
+
+void Connections::note_request(bufferevent* channel, bool waits) {
+    admit_arrivals();
+    const ino_t inode = inode_of(bufferevent_getfd(channel));
+    const auto peer = std::find_if(peers_.begin(), peers_.end(), [&](const Peer& each) { return each.inode == inode; });
+    if (peer == peers_.end()) return;
+    peer->waits = waits;
+    peers_.splice(peers_.end(), peers_, peer);
+}
+
+void Connections::drop_owner_of(const evbuffer* input) {
+    for (const Peer& peer : peers_) {
+        if (peer.input == input && inode_of(peer.socket) == peer.inode) ::shutdown(peer.socket, SHUT_RDWR);
+    }
+}
+
+}  // namespace holdfast::http

@@ -1,0 +1,48 @@
+// Bounds how many connections a server has, and what each may make it hold. libevent 2.1 does neither.
+#pragma once
+
+#include <sys/types.h>
+
+#include <list>
+#include <memory>
+#include <vector>
+
+#include "client/io/loop/loop.h"
+
+struct bufferevent;
+struct evbuffer;
+
+namespace holdfast::http {
+
+inline constexpr std::size_t most_connections = 128;
+inline constexpr std::size_t max_header_bytes = std::size_t{16} << 10;
+
+class Connections {
+public:
+    Connections(Loop& loop, std::size_t most_unread_bytes);
+
+    bufferevent* make_channel();  // for a connection that is being accepted
+
+    // It has made a request. While it waits for a late or a streamed reply, it is not dropped to make room.
+    void note_request(bufferevent* channel, bool waits);
+
+private:
+    // libevent does not say when it closes a socket, and the number is used again; so the inode is kept beside it.
+    struct Peer {
+        int socket = -1;
+        ino_t inode = 0;
+        const evbuffer* input = nullptr;  // only compared
+        bool waits = false;
+    };
+
+    void admit_arrivals();
+    void drop_owner_of(const evbuffer* input);
+
+    Loop& loop_;
+    std::size_t most_unread_bytes_;
+    std::vector<std::unique_ptr<bufferevent, int (*)(bufferevent*)>> arrivals_;
+    std::list<Peer> peers_;  // the one that has been quiet longest first
+    Watch admission_;
+};
+
+}  // namespace holdfast::http

@@ -1,4 +1,0 @@
-# Drivers are loaded at run time, so no vendor's headers or libraries are needed here, only Khronos's headers.
-holdfast_program(holdfast-probe
-    SOURCES cuda.cpp health.cpp kernel_files.cpp library.cpp main.cpp nvml.cpp opencl.cpp output.cpp watch.cpp
-    PRIVATE device task Threads::Threads ${CMAKE_DL_LIBS})

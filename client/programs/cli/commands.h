@@ -1,0 +1,34 @@
+// The subcommands, apart from the reading of their flags.
+#pragma once
+
+#include "client/programs/shared/invocation.h"
+
+namespace holdfast::cli {
+
+Status show_status(const Invocation& invocation);
+Status show_devices(const Invocation& invocation);
+Status show_tasks(const Invocation& invocation);
+Status show_history(const Invocation& invocation);
+Status show_why(const Invocation& invocation);
+Status show_logs(const Invocation& invocation);
+
+Status doctor(const Invocation& invocation);
+Status open_web(const Invocation& invocation);
+Status get_config(const Invocation& invocation);
+Status set_config(const Invocation& invocation);  // with no value, takes the setting out
+
+Status attach(const Invocation& invocation);
+Status detach(const Invocation& invocation);
+Status update(const Invocation& invocation);
+Status pause(const Invocation& invocation);
+Status drain(const Invocation& invocation);
+Status exclude(const Invocation& invocation);
+Status resume(const Invocation& invocation);
+Status abort(const Invocation& invocation);
+Status quit(const Invocation& invocation);
+
+Status submit(const Invocation& invocation);
+Status wait(const Invocation& invocation);
+Status show_jobs(const Invocation& invocation);
+
+}  // namespace holdfast::cli

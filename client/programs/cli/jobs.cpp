@@ -1,0 +1,173 @@
+// The subcommands for a user's own jobs.
+#include <unistd.h>
+
+#include "api/base/plural.h"
+#include "api/base/text.h"
+#include "client/adapters/local_jobs/job_list.h"
+#include "client/programs/cli/commands.h"
+#include "client/programs/shared/launch.h"
+#include "client/programs/shared/names.h"
+#include "client/programs/shared/progress.h"
+#include "client/programs/shared/submission.h"
+#include "client/programs/shared/wording.h"
+
+namespace holdfast::cli {
+namespace {
+
+constexpr int most_revivals = 5;
+
+Status conclude(const Json& job, bool json) {
+    if (json) print_json(job);
+    if (const Status outcome = outcome_of(job); !outcome || json) return outcome;
+    print_lines(job["summary"].text());
+    print_line(fmt::format("Job {} is done, {} after it was submitted.", job["name"].text(),
+                           describe(Seconds(job["finished_at"].number() - job["submitted_at"].number()))),
+               stderr);
+    return {};
+}
+
+// A task that keeps ending early is tried for a long time, which must not look like a hang.
+bool mention_delay(const JobProgress& progress) {
+    for (const Json& task : progress.tasks) {
+        if (task["reason"]["code"].text() != "delayed") continue;
+        print_line(fmt::format("Task {}: {}. `holdfast history` has more.", task["name"].text(), task_state(task)),
+                   stderr);
+        return true;
+    }
+    return false;
+}
+
+Result<Json> follow(Local local, std::int64_t id) {
+    const Path directory = local.client.directory();
+    LiveLines live(stderr);
+    bool told_of_delay = false;
+    for (int revivals = 0, turn = 1;; ++turn, sleep_for(Seconds(0.2))) {
+        auto job = local_job(directory, id);
+        if (!job || has_ended(*job)) return job;
+        if (!local_is_running(directory)) {
+            live.clear();
+            auto revived = ++revivals <= most_revivals
+                               ? revive_local(directory)
+                               : fail_with(Exit::unreachable, "the client or the local project keeps ending");
+            if (!revived) {
+                revived.error().message +=
+                    fmt::format("; the job is kept, and `holdfast wait {}` carries on", (*job)["name"].text());
+                return fail(revived);
+            }
+            local = std::move(*revived);
+            print_line("The client or the local project had ended, and was started again.", stderr);
+        }
+        if (!live.on_terminal() && (told_of_delay || turn % 25 != 0)) continue;
+        const auto progress = job_progress(local.client, *job);
+        if (progress && live.on_terminal()) live.show(progress->lines());
+        if (progress && !live.on_terminal()) told_of_delay = mention_delay(*progress);
+    }
+}
+
+Status follow_to_end(Local local, const Json& job, bool json) {
+    print_line(fmt::format("Waiting for job {}. Ctrl-C ends the waiting, not the job.", job["name"].text()), stderr);
+    const auto ended = follow(std::move(local), job["id"].integer());
+    return ended ? conclude(*ended, json) : fail(ended);
+}
+
+// A job may be submitted during a pause, but should not seem to hang.
+void mention_pauses(const Client& client) {
+    const Json modes = client.get("status").value_or(Json())["modes"];
+    for (const char* mode : {"computing", "network"}) {
+        if (const Json reason = modes[mode]["reason"]; !reason.is_null())
+            print_line(fmt::format("For now, {}. {}", reason["text"].text(), reason["remedy"].text()), stderr);
+    }
+    for (const Json& project : client.get("projects").value_or(Json())["projects"].items()) {
+        const bool held = project["suspended"].flag() || project["no_new_work"].flag();
+        if (!held || !is_local_project(project["url"].text())) continue;
+        print_line(fmt::format("For now, the client takes no local jobs. Run `holdfast resume \"{}\"`.",
+                               project["name"].text()),
+                   stderr);
+    }
+}
+
+Status show_help_of(const std::string& application) {
+    const auto program = local::find_application(application);
+    if (!program) return fail(program);
+    ::execl(program->c_str(), program->c_str(), "--help", nullptr);
+    return fail_errno("cannot start {}", program->native());
+}
+
+Result<Json> chosen_job(const Path& directory, const std::optional<std::string>& name) {
+    const auto jobs = local_jobs(directory);
+    if (!jobs) return fail(jobs);
+    if (jobs->empty()) return fail_with(Exit::no_match, "no job has been submitted in {}", directory.native());
+    if (!name) return jobs->back();
+    std::vector<Named> choices;
+    for (const Json& job : *jobs) choices.push_back(named(Kind::job, job));
+    const auto chosen = pick(choices, *name, {Kind::job});
+    return chosen ? Result<Json>(chosen->record) : fail(chosen);
+}
+
+}  // namespace
+
+Status submit(const Invocation& invocation) {
+    const auto submission = read_submission(invocation);
+    if (!submission) return fail(submission);
+    if (submission->help) return show_help_of(submission->application);
+    const bool json = submission->json;
+    const auto directory = own_directory(invocation.directory);
+    if (!directory) return fail(directory);
+    auto local = start_local(*directory);
+    if (!local) return fail(local);
+    const auto job = submit_job(*local, *submission);
+    if (!job) return fail(job);
+    if (has_ended(*job)) return conclude(*job, json);
+    mention_pauses(local->client);
+    if (submission->wait) return follow_to_end(std::move(*local), *job, json);
+    if (json) {
+        print_json(*job);
+    } else {
+        print_line(fmt::format("Job {0} has {1}. `holdfast wait {0}` follows it.", (*job)["name"].text(),
+                               counted((*job)["units"].integer(), "unit")));
+    }
+    return {};
+}
+
+Status wait(const Invocation& invocation) {
+    const auto directory = own_directory(invocation.directory);
+    if (!directory) return fail(directory);
+    const auto job = chosen_job(*directory, invocation.name);
+    if (!job) return fail(job);
+    const bool unjoined = (*job)["state"].text() == "unjoined";
+    if (has_ended(*job) && !unjoined) return conclude(*job, invocation.json);
+    auto local = start_local(*directory);
+    if (!local) return fail(local);
+    mention_pauses(local->client);
+    if (unjoined) {
+        const auto again = local->project.call("POST", fmt::format("jobs/{}/join", (*job)["id"].integer()));
+        if (!again) return fail(again);
+    }
+    return follow_to_end(std::move(*local), *job, invocation.json);
+}
+
+Status show_jobs(const Invocation& invocation) {
+    const auto directory = own_directory(invocation.directory);
+    if (!directory) return fail(directory);
+    const auto jobs = local_jobs(*directory);
+    if (!jobs) return fail(jobs);
+    if (invocation.json) {
+        print_json(Json::object({{"jobs", *jobs}}));
+        return {};
+    }
+    std::vector<Row> rows{{"JOB", "SUBMITTED", "STATE", "UNITS", "ARGUMENTS"}};
+    bool any_open = false;
+    for (const Json& job : *jobs) {
+        std::vector<std::string> arguments;
+        for (const Json& argument : job["arguments"].items()) arguments.push_back(argument.text());
+        rows.push_back({job["name"].text(), local_time(job["submitted_at"]), job["state"].text(),
+                        fmt::format("{} of {}", job["units_done"].integer(), job["units"].integer()),
+                        join(arguments, " ")});
+        any_open = any_open || !has_ended(job);
+    }
+    jobs->empty() ? print_line("No jobs.") : print_table(rows);
+    if (any_open && !local_is_running(*directory)) print_line("Nothing is running. `holdfast wait` carries on.");
+    return {};
+}
+
+}  // namespace holdfast::cli

@@ -1,0 +1,14 @@
+// holdfast export and holdfast migrate: handing the work to the stock client, and taking it over. They need no client.
+#pragma once
+
+#include "client/adapters/boinc_import/migrate/migration.h"
+#include "client/programs/cli/commands.h"
+
+namespace holdfast::cli {
+
+Status export_state(const Invocation& invocation);
+
+// Unless `agreed`, it asks on standard input.
+Status migrate(MigrationRequest request, const Invocation& invocation);
+
+}  // namespace holdfast::cli

@@ -1,0 +1,280 @@
+#include "client/programs/daemon/daemon.h"
+
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "api/base/text.h"
+#include "api/base/version.h"
+#include "client/adapters/boinc_import/import_export.h"
+#include "client/adapters/devices/drivers.h"
+#include "client/adapters/host/linux/machine.h"
+#include "client/adapters/net/http.h"
+#include "client/adapters/net/servers.h"
+#include "client/adapters/net/web_rpc.h"
+#include "client/adapters/settings/secret_modes.h"
+#include "client/adapters/settings/settings_files.h"
+#include "client/adapters/slots/slots.h"
+#include "client/adapters/store/boinc_files.h"
+#include "client/adapters/store/repair.h"
+#include "client/adapters/store/store.h"
+#include "client/adapters/supervision/processes.h"
+#include "client/core/engine/engine.h"
+#include "client/io/loop/worker.h"
+#include "client/programs/daemon/log_files.h"
+#include "client/programs/daemon/managed_files.h"
+#include "client/programs/daemon/service_notifier.h"
+#include "client/programs/daemon/system.h"
+#include "client/programs/daemon/timed_pauses_import.h"
+#include "client/rpc/guirpc/server.h"
+#include "client/rpc/json/event_log.h"
+#include "client/rpc/json/server.h"
+
+namespace holdfast {
+namespace {
+
+// On a loop of its own, because the daemon's must not turn before there is an engine.
+std::vector<Card> find_cards(const Settings& settings) {
+    Loop loop;
+    const auto drivers = make_drivers(loop);
+    std::optional<Discovery> found;
+    drivers->discover({!settings.options.no_opencl, settings.own.use_cpu_opencl},
+                      [&](const Discovery& discovery) { found = discovery; });
+    while (!found) loop.run_once();
+    return found->cards;
+}
+
+class Daemon {
+public:
+    Daemon(const Path& directory, const Flags& flags)
+        : directory_(directory),
+          flags_(flags),
+          files_(loop_, directory, flags.settings,
+                 [this](const Settings& settings, const auto& problems) { take(settings, problems); }) {}
+
+    Status run(const std::function<void()>& ready) {
+        if (Status started = start_engine_on_adapters(); !started) return started;
+        const Status status = flags_.is_errand() ? run_errand() : serve(ready);
+        // The loop never turns again, so no server hears of anything newer than this.
+        const auto notes = give_baton(directory_, engine_->state(), system_.now());
+        if (notes) tell(*notes);
+        if (!status || !notes) return status ? fail(notes) : status;
+        if (!flags_.is_errand()) engine_->say("Stopped", Severity::info);
+        return {};
+    }
+
+private:
+    Status serve(const std::function<void()>& ready) {
+        if (Status opened = open_faces(); !opened) return opened;
+        if (files_.settings().options.lower_client_priority) setpriority(PRIO_PROCESS, 0, PRIO_MAX - 1);
+        obey_flags();
+        for (const int number : {SIGTERM, SIGINT, SIGHUP, SIGQUIT}) {
+            signals_.push_back(Watch::signal(loop_, number, [this] {
+                service_.stopping();
+                engine_->quit();
+            }));
+        }
+        service_.ready();
+        ready();
+        loop_.run();
+        return {};
+    }
+
+    void tell_faces() {
+        if (api_) api_->changed();
+    }
+
+    void wake() {
+        engine_->wake();
+        tell_faces();
+        service_.show(*engine_);
+        if (engine_->has_stopped()) loop_.stop();
+    }
+
+    void logged(const Message& message) {
+        event_log_.append(message);
+        rotate_logs(directory_, files_.settings().options);
+        tell_faces();
+    }
+
+    void take(const Settings& settings, const std::vector<SettingsProblem>& problems) {
+        engine_->say("Read the settings again", Severity::info);
+        tell(problems);
+        engine_->configure(settings);
+    }
+
+    void read_settings_now() {
+        const auto problems = files_.reload();
+        take(files_.settings(), problems.value_or(std::vector<SettingsProblem>()));
+    }
+
+    void tell(const std::vector<SettingsProblem>& problems) {
+        for (const SettingsProblem& old : std::exchange(standing_, files_.problems())) {
+            if (std::count(standing_.begin(), standing_.end(), old) == 0) engine_->retract(describe(old));
+        }
+        for (const SettingsProblem& problem : problems) {
+            engine_->say(describe(problem),
+                         problem.kind == SettingsProblem::Kind::mistake ? Severity::notice : Severity::info);
+        }
+    }
+
+    void tell(const HandoverNotes& notes) {
+        for (const HandoverNote& note : notes) engine_->say(note.text, note.severity);
+    }
+
+    Status start_engine_on_adapters() {
+        const auto warn = [this](const std::string& text) {
+            loop_.defer([this, text] { engine_->say(text, Severity::notice); });
+        };
+        if (Status whole = check_not_migrating(directory_); !whole) return whole;
+        for (const std::string& change : restore_secret_modes(directory_)) warn(change);
+        const auto repaired = repair_store(directory_);
+        if (!repaired) return fail(repaired);
+        if (*repaired) warn(**repaired);
+        auto store = open_store(directory_, Copies::kept);
+        if (!store) return fail(store);
+        store_ = std::move(*store);
+        auto processes = make_processes(loop_, directory_, {.warn = warn});
+        if (!processes) return fail(processes);
+        processes_ = std::move(*processes);
+        workspace_ = make_workspace(worker_, directory_, warn);
+        servers_ = make_servers(loop_, worker_, http_, directory_);
+        sites_ = make_sites(http_, directory_);
+        archive_ = make_archive(loop_, directory_);
+        drivers_ = make_drivers(loop_);
+        machine_ = make_machine(loop_, files_.settings().options.skip_cpu_benchmarks);
+
+        std::optional<State> loaded;
+        const auto notes =
+            take_baton(directory_, *store_, system_.now(), [this] { return find_cards(files_.settings()); }, &loaded);
+        if (!notes) return fail(notes);
+        files_.reload();  // the host's venue has been put into global_prefs.xml
+
+        auto engine = start_engine({system_, system_, system_, *machine_, *store_, *servers_, *workspace_, *processes_,
+                                    *drivers_, *sites_, *archive_},
+                                   files_.settings(), std::move(loaded));
+        if (!engine) return fail(engine);
+        engine_ = std::move(*engine);
+        engine_->say(fmt::format("Holdfast {} is starting in {}", version(), directory_.native()), Severity::info);
+        tell(*notes);
+        tell(files_.problems());
+        if (const Status imported = import_timed_pauses(directory_, *engine_); !imported)
+            warn("The pauses in timed_pauses.json may not end by themselves: " + imported.error().message);
+        return {};
+    }
+
+    Status open_faces() {
+        const auto password = read_or_create_rpc_password(directory_);
+        if (!password) return fail(password);
+        if (password->empty())
+            engine_->say("gui_rpc_auth.cfg is empty, so whoever can connect can control this client", Severity::notice);
+        if (!flags_.no_gui_rpc) {
+            auto server = serve_gui_rpc(loop_, *engine_, engine_->services(), managed_files_,
+                                        {directory_, *password, flags_.gui_rpc_port, flags_.gui_rpc_unix_domain,
+                                         files_.settings().options.allow_remote_gui_rpc});
+            if (!server) return fail(server);
+            gui_rpc_ = std::move(*server);
+            if (gui_rpc_->port() != 0)
+                engine_->say(fmt::format("Managers can connect to port {}", gui_rpc_->port()), Severity::info);
+        }
+        return open_api(*password);
+    }
+
+    Status open_api(const std::string& password) {
+        const SettingsReader settings{
+            [this] { return files_.problems(); },
+            [this](const std::string& path, const std::string& bytes) { return files_.preview(path, bytes); },
+            [this] {
+                if (const auto problems = files_.reload()) take(files_.settings(), *problems);
+            }};
+        auto api = serve_api(loop_, *engine_,
+                             {directory_, password, &engine_->services(), settings, std::move(earlier_messages_)});
+        if (!api) return fail(api);
+        api_ = std::move(*api);
+
+        // A client that leaves the standard port for managers to another leaves it this one too.
+        const bool standard = gui_rpc_ && gui_rpc_->port() == Flags().gui_rpc_port;
+        if (!standard && !flags_.web_port && flags_.web_address.empty()) return {};
+        const auto url = api_->listen(flags_.web_address.empty() ? "127.0.0.1" : flags_.web_address,
+                                      flags_.web_port.value_or(standard_web_port));
+        engine_->say(
+            url ? "The web manager is at " + *url
+                : fmt::format("The web manager has no port: {}. `holdfast web` opens another", url.error().message),
+            url ? Severity::info : Severity::notice);
+        return {};
+    }
+
+    Status run_errand() {
+        Status status;
+        for (const auto& [urls, command] :
+             {std::pair{&flags_.detach, ProjectCommand::detach}, {&flags_.reset, ProjectCommand::reset}}) {
+            for (const std::string& url : *urls) {
+                const Project* project = engine_->find_project(url);
+                if (status)
+                    status =
+                        project ? engine_->command(project->id, command) : fail("{} is not attached", printable(url));
+            }
+        }
+        for (const auto& [id, project] : engine_->state().projects) {
+            if (flags_.show_projects) fmt::print("URL: {} name: {}\n", printable(project.url), printable(project.name));
+        }
+        Settings settings = files_.settings();
+        settings.options.abort_jobs_on_exit = false;
+        engine_->configure(std::move(settings));
+        engine_->quit();
+        loop_.run();
+        bool drained = false;  // the worker is still removing the project's files
+        worker_.run([] { return true; }, [&](bool done) { drained = done; });
+        while (!drained) loop_.run_once();
+        return status;
+    }
+
+    void obey_flags() {
+        const auto complain = [this](const Status& status) {
+            if (!status) engine_->say("Could not follow a flag: " + status.error().message, Severity::error);
+        };
+        if (!flags_.without_effect.empty())
+            engine_->say("These flags have no effect: " + join(flags_.without_effect, " "), Severity::info);
+        for (const auto& [url, key] : flags_.attach) {
+            if (!engine_->find_project(url)) complain(engine_->attach(url, key, ""));
+        }
+        for (const std::string& url : flags_.update) {
+            const Project* project = engine_->find_project(url);
+            complain(project ? engine_->command(project->id, ProjectCommand::update) : fail("{} is not attached", url));
+        }
+    }
+
+    const Path& directory_;
+    const Flags& flags_;
+    std::vector<Message> earlier_messages_ = read_event_log(directory_).value_or(std::vector<Message>());
+    EventLog event_log_{directory_};
+    Loop loop_;
+    Worker worker_{loop_};
+    System system_{loop_, [this] { wake(); }, [this](const Message& message) { logged(message); }};
+    SettingsFiles files_;
+    std::vector<SettingsProblem> standing_;
+    ManagedFiles managed_files_{directory_, [this] { read_settings_now(); }};
+    std::unique_ptr<Store> store_;
+    std::unique_ptr<Processes> processes_;
+    std::unique_ptr<Workspace> workspace_;
+    Http http_{loop_};
+    std::unique_ptr<Servers> servers_;
+    std::unique_ptr<Sites> sites_;
+    std::unique_ptr<Archive> archive_;
+    std::unique_ptr<Drivers> drivers_;
+    std::unique_ptr<Machine> machine_;
+    std::unique_ptr<Engine> engine_;
+    std::unique_ptr<GuiRpcServer> gui_rpc_;
+    std::unique_ptr<ApiServer> api_;
+    std::vector<Watch> signals_;
+    ServiceNotifier service_;
+};
+
+}  // namespace
+
+Status run_daemon(const Path& directory, const Flags& flags, const std::function<void()>& ready) {
+    return Daemon(directory, flags).run(ready);
+}
+
+}  // namespace holdfast

@@ -1,0 +1,13 @@
+// Keeps the files that our output goes to from growing without end.
+#pragma once
+
+#include "api/base/files.h"
+#include "client/core/model/settings.h"
+
+namespace holdfast {
+
+// If standard output or standard error is one of the log files in the directory, and that is larger than the options
+// allow, it takes the place of the old one and a new one is begun. Output that goes anywhere else is left alone.
+void rotate_logs(const Path& directory, const Options& options);
+
+}  // namespace holdfast

@@ -1,0 +1,77 @@
+// holdfastd: the client.
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstring>
+
+#include "api/base/version.h"
+#include "client/adapters/boinc_import/directory_lock.h"
+#include "client/core/model/host.h"
+#include "client/io/child/libraries.h"
+#include "client/io/loop/queued_output.h"
+#include "client/programs/daemon/background.h"
+#include "client/programs/daemon/daemon.h"
+#include "client/programs/daemon/directory.h"
+#include "client/programs/daemon/file_limit.h"
+#include "client/programs/daemon/reaper.h"
+
+namespace holdfast {
+namespace {
+
+Status run(std::span<const std::string> words, Background& background) {
+    const auto flags = read_flags(words);
+    if (!flags) return fail(flags);
+    if (flags->help || flags->version) {
+        fmt::print("{}", flags->help ? usage_text()
+                                     : fmt::format("{}.{}.{} Holdfast {}\n", boinc_major, boinc_minor, boinc_release,
+                                                   version()));
+        return {};
+    }
+    if (!flags->manual_directory.empty()) return write_manual(flags->manual_directory);
+    const bool first_process = ::getpid() == 1;
+    if (first_process) {
+        if (auto forked = continue_under_reaper(); !forked) return forked;
+    }
+    if (auto offered = offer_application_libraries(); !offered) return offered;
+    const auto directory = enter_directory(flags->directory);
+    if (!directory) return fail(directory);
+    auto lock = lock_directory(*directory);
+    if (!lock) return fail(lock);
+    if (flags->daemon && !first_process) {  // a container ends with its first process
+        // A child does not inherit the lock. It was taken first only so that a refusal reaches the terminal.
+        lock->reset();
+        if (Status entered = background.enter(); !entered) return entered;
+        lock = lock_directory(*directory);
+        if (!lock) return fail(lock);
+    }
+    if (flags->daemon || flags->redirectio) {
+        if (auto redirected = redirect_output(*directory); !redirected) return redirected;
+    }
+    std::signal(SIGPIPE, SIG_IGN);
+    queue_standard_output();
+    raise_file_limit();
+    return run_daemon(*directory, *flags, [&] { background.tell({}); });
+}
+
+// Every user and every task can read a process's arguments.
+void blank_account_keys(std::span<char*> words) {
+    for (std::size_t at = 0; at + 2 < words.size(); ++at) {
+        if (std::string_view(words[at]).ends_with("-attach_project"))
+            std::fill_n(words[at + 2], std::strlen(words[at + 2]), 'x');
+    }
+}
+
+}  // namespace
+}  // namespace holdfast
+
+int main(int argc,
+         char** argv) {  // NOLINT(bugprone-exception-escape): an exception here is a bug, and a core dump helps
+    const std::vector<std::string> words(argv + 1, argv + argc);
+    holdfast::blank_account_keys({argv + 1, argv + argc});
+    holdfast::Background background;
+    const holdfast::Status status = holdfast::run(words, background);
+    background.tell(status);
+    if (!status) fmt::print(stderr, "holdfastd: {}\n", status.error().message);
+    return status ? 0 : 1;
+}

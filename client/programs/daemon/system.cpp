@@ -1,0 +1,52 @@
+#include "client/programs/daemon/system.h"
+
+#include <algorithm>
+#include <ctime>
+
+#include "api/base/log.h"
+#include "client/programs/daemon/journal.h"
+
+namespace holdfast {
+
+namespace {
+
+std::mt19937_64 seeded_generator() {
+    std::random_device source;
+    std::seed_seq seed{source(), source(), source(), source()};
+    return std::mt19937_64(seed);
+}
+
+}  // namespace
+
+System::System(Loop& loop, Watch::Action wake, Logged logged)
+    : alarm_(Watch::timer(loop, std::move(wake))),
+      logged_(std::move(logged)),
+      chance_(seeded_generator()),
+      to_journal_(output_is_journal()) {}
+
+// Of the two clocks that cannot be set, only this one runs during sleep.
+Seconds System::time_asleep() const {
+    timespec boot{};
+    clock_gettime(CLOCK_BOOTTIME, &boot);
+    return std::chrono::seconds(boot.tv_sec) + std::chrono::nanoseconds(boot.tv_nsec) - mono_now().time_since_epoch();
+}
+
+void System::wake_at(std::optional<MonoTime> time) {
+    if (!time) return alarm_.cancel();
+    alarm_.fire_after(std::clamp<Seconds>(*time - mono_now(), Seconds(), std::chrono::hours(24)));
+}
+
+double System::uniform() {
+    return static_cast<double>(chance_() >> 11) * 0x1p-53;
+}
+
+void System::write(const Message& message) {
+    if (to_journal_) {
+        write_to_journal(message);
+    } else {
+        log_line(stdout, message.project.empty() ? "---" : message.project, message.text);
+    }
+    logged_(message);
+}
+
+}  // namespace holdfast

@@ -1,0 +1,30 @@
+// The real clock, chance and log.
+#pragma once
+
+#include <random>
+
+#include "client/core/ports/machine.h"
+#include "client/io/loop/loop.h"
+
+namespace holdfast {
+
+class System final : public Clock, public Random, public Log {
+public:
+    using Logged = std::function<void(const Message&)>;
+
+    System(Loop& loop, Watch::Action wake, Logged logged);
+
+    Now now() const override { return {mono_now(), wall_now()}; }
+    Seconds time_asleep() const override;
+    void wake_at(std::optional<MonoTime> time) override;
+    double uniform() override;
+    void write(const Message& message) override;
+
+private:
+    Watch alarm_;
+    Logged logged_;
+    std::mt19937_64 chance_;
+    bool to_journal_;
+};
+
+}  // namespace holdfast

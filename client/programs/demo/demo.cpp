@@ -1,0 +1,153 @@
+#include "client/programs/demo/demo.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "api/base/plural.h"
+#include "api/base/text.h"
+#include "client/adapters/local_jobs/applications.h"
+#include "client/programs/demo/interrupt.h"
+#include "client/programs/demo/other_apps.h"
+#include "client/programs/demo/sample.h"
+#include "client/programs/demo/scratch_client.h"
+#include "client/programs/demo/sizing.h"
+#include "client/programs/shared/submission.h"
+#include "client/programs/shared/terminal.h"
+#include "client/programs/shared/wording.h"
+
+namespace holdfast::demo {
+namespace {
+
+using cli::Json;
+using cli::print_line;
+
+constexpr std::size_t standard_points = 131072;
+constexpr Seconds shortest_time{9};
+constexpr Seconds wanted_time{14};
+constexpr Seconds longest_time{60};
+constexpr int units_per_card = 2;  // each must last through a checkpoint or two
+constexpr std::size_t quoted_log_bytes = 2000;
+
+struct Cast {
+    cli::Local local;
+    std::vector<Json> cards;  // those that will take part
+};
+
+Result<Cast> start(const Stage& stage, const std::string& backend) {
+    auto local = cli::start_local(stage.data_directory());
+    if (!local) return fail(local);
+    const auto found = local->client.get("devices");
+    if (!found) return fail(found);
+    std::vector<Json> cards = (*found)["devices"].items();
+    std::erase_if(cards, [&](const Json& card) { return !backend.empty() && card[backend].is_null(); });
+    return Cast{std::move(*local), std::move(cards)};
+}
+
+Result<Cast> assemble(const Stage& stage, const std::string& backend) {
+    auto cast = start(stage, backend);
+    if (cast && cast->cards.empty() && backend == "opencl") {
+        print_line("No card offers OpenCL, so an OpenCL driver for the CPU stands in for one.");
+        if (const auto stopped = cli::stop_local(stage.data_directory()); !stopped) return fail(stopped);
+        cast = write_file(stage.data_directory() / "holdfast.xml",
+                          "<holdfast><use_cpu_opencl>1</use_cpu_opencl></holdfast>\n")
+                   .and_then([&] { return start(stage, backend); });
+    }
+    if (!cast) return cast;
+    if (cast->cards.empty() && !backend.empty() && backend != "cpu") return fail("no device here offers {}", backend);
+    for (const Json& card : cast->cards) print_line("Using " + card["label"].text() + '.');
+    if (cast->cards.empty()) print_line(backend.empty() ? "Using the CPU, as there is no card." : "Using the CPU.");
+    return cast;
+}
+
+Result<std::size_t> size_job(const Stage& stage, const Cast& cast, std::string backend) {
+    if (backend.empty()) {
+        const bool cuda =
+            std::any_of(cast.cards.begin(), cast.cards.end(), [](const Json& card) { return !card["cuda"].is_null(); });
+        backend = cast.cards.empty() ? "cpu" : cuda && local::check_backend("cuda") ? "cuda" : "opencl";
+    }
+    const auto one = measure_rate(stage, backend);
+    if (!one) return fail(one);
+    const double rate = *one * static_cast<double>(std::max<std::size_t>(cast.cards.size(), 1));
+    const Seconds standard_time(static_cast<double>(standard_points * standard_points) / rate);
+    const bool suits = standard_time >= shortest_time && standard_time <= longest_time;
+    print_line(fmt::format("At {:.3g} pairs a second, the sum over {} points takes {} here{}.", rate, standard_points,
+                           describe(standard_time),
+                           suits                         ? ""
+                           : standard_time < wanted_time ? ", so the job is made larger"
+                                                         : ", so the job is made smaller"));
+    if (suits) return standard_points;
+    const double points = std::sqrt(rate * (standard_time < wanted_time ? wanted_time : longest_time * 0.75).count());
+    return static_cast<std::size_t>(std::ceil(points / 1024)) * 1024;
+}
+
+Result<std::vector<std::string>> perform(const Stage& stage, const Options& options) {
+    const auto cast = assemble(stage, options.backend);
+    if (!cast) return fail(cast);
+    const auto count = options.points > 0 ? options.points : size_job(stage, *cast, options.backend);
+    if (!count) return fail(count);
+    const std::vector<Point> points = sample_points(*count);
+    if (const Status written = write_file(stage.file("points.npy"), as_npy(points)); !written) return fail(written);
+
+    const cli::Submission submission{
+        .application = "pairsum",
+        .arguments = {"points.npy", "out.npy", "--kernel", "wave", "--k", fmt::format("{}", wave_number)},
+        .backend = options.backend,
+        .parts = std::max(1, units_per_card * static_cast<int>(cast->cards.size())),
+        .directory = stage.file(".")};
+    print_line(fmt::format("Submitting {} points: holdfast submit --parts {} pairsum {}{}", *count, submission.parts,
+                           join(submission.arguments, " "),
+                           options.backend.empty() ? "" : " --backend " + options.backend));
+    const MonoTime submitted = mono_now();
+    const auto job = cli::submit_job(cast->local, submission);
+    if (!job) return fail(job);
+    const auto recovery = watch_and_interrupt(cast->local, (*job)["id"].integer());
+    if (!recovery) return fail(recovery);
+    const Seconds taken = mono_now() - submitted;
+    const auto accuracy =
+        read_file(stage.file("out.npy")).and_then([&](const std::string& out) { return check_sums(points, out); });
+    if (!accuracy) return fail(accuracy);
+    const auto prime = test_a_prime(stage, cast->local, options.backend);
+    if (!prime) return fail(prime);
+    const auto picture = denoise_a_picture(stage, cast->local, options.backend);
+    if (!picture) return fail(picture);
+
+    const double pairs = static_cast<double>(*count) * static_cast<double>(*count);
+    return cli::aligned(
+        {{"Job", fmt::format("{} points in {}, on {}", *count, counted((*job)["units"].integer(), "unit"),
+                             join({recovery->places.begin(), recovery->places.end()}, ", "))},
+         {"Time", fmt::format("{:.1f} s from submit to output, kill included: {:.3g} pairs a second", taken.count(),
+                              pairs / taken.count())},
+         {"Recovery", fmt::format("{:.0f} ms from the kill to computing again, from the checkpoint at {:.1f}%",
+                                  recovery->delay.count() * 1000, recovery->resumed_percent)},
+         {"Accuracy", fmt::format("{} rows agree with float64 within {:.1e}; {:.0e} is allowed", accuracy->rows,
+                                  accuracy->worst_error, tolerance)},
+         {"Lucas", *prime},
+         {"Denoise", *picture}});
+}
+
+void quote_log(const Stage& stage) {
+    const std::string log = read_file(stage.data_directory() / "holdfastd.log").value_or("");
+    if (log.empty()) return;
+    const std::size_t start = log.size() > quoted_log_bytes ? log.find('\n', log.size() - quoted_log_bytes) + 1 : 0;
+    cli::print_lines("The end of the client's log:\n" + log.substr(start), stderr);
+}
+
+}  // namespace
+
+Status run(const Options& options) {
+    Stage stage;
+    if (const Status set = stage.set(); !set) return set;
+    const auto summary = perform(stage, options);
+    if (!summary && cli::exit_for(summary.error()) != cli::Exit::interrupted) quote_log(stage);
+    Status cleared = stage.clear();
+    if (!summary) {
+        if (!cleared) print_line(cleared.error().message, stderr);
+        return fail(summary);
+    }
+    print_line("");
+    for (const std::string& line : *summary) print_line(line);
+    if (cleared) print_line("The client and the project have stopped, and their files are deleted.");
+    return cleared;
+}
+
+}  // namespace holdfast::demo

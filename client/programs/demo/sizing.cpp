@@ -1,0 +1,66 @@
+#include "client/programs/demo/sizing.h"
+
+#include <fcntl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "api/base/text.h"
+#include "client/io/child/spawn.h"
+#include "client/programs/demo/sample.h"
+
+namespace holdfast::demo {
+namespace {
+
+constexpr std::size_t tiny = 1024;
+constexpr std::size_t first_size = 16384;
+constexpr std::size_t last_size = std::size_t{1} << 23;
+constexpr Seconds long_enough{1};  // beyond the start-up, which varies by tenths of a second
+
+Result<Seconds> time_alone(const Stage& stage, const std::string& backend, std::size_t points) {
+    if (const Status written = write_file(stage.file("trial.npy"), as_npy(sample_points(points))); !written)
+        return fail(written);
+    const auto log = open_file(stage.file("trial.log"), O_WRONLY | O_CREAT | O_TRUNC);
+    if (!log) return fail(log);
+    const MonoTime start = mono_now();
+    const auto pid = spawn({.program = program_directory() / "holdfast-pairsum",
+                            .arguments = {stage.file("trial.npy"), stage.file("trial-out.npy"), "--kernel", "wave",
+                                          "--k", std::to_string(wave_number), "--backend", backend},
+                            .descriptors = {{STDERR_FILENO, log->get()}}});
+    if (!pid) return fail(pid);
+    int status = 0;
+    while (::waitpid(*pid, &status, WNOHANG) == 0) {
+        const Status rested = rest(Seconds(0.005));
+        if (rested) continue;
+        ::kill(*pid, SIGKILL);
+        ::waitpid(*pid, nullptr, 0);
+        return fail(rested);
+    }
+    if (status == 0) return mono_now() - start;
+    const std::string said = read_file(stage.file("trial.log")).value_or("");
+    return fail("holdfast-pairsum {}:\n{}", describe_wait_status(status), trim(said));
+}
+
+}  // namespace
+
+Result<double> measure_rate(const Stage& stage, const std::string& backend) {
+    // The first run also loads the driver and fills its compiler's cache.
+    const auto start_up = time_alone(stage, backend, tiny).and_then([&](Seconds first) {
+        return time_alone(stage, backend, tiny).map([&](Seconds second) { return std::min(first, second); });
+    });
+    if (!start_up) return fail(start_up);
+    for (std::size_t points = first_size;;) {
+        const auto whole = time_alone(stage, backend, points);
+        if (!whole) return fail(whole);
+        const Seconds computing = std::max(*whole - *start_up, Seconds(0.001));
+        // A run counts once the computing outweighs the start-up, which it then cannot be mistaken for.
+        if ((computing >= long_enough && computing >= *start_up) || points >= last_size) {
+            return static_cast<double>(points) * static_cast<double>(points) / computing.count();
+        }
+        points *= computing < long_enough / 16 ? 4 : 2;
+    }
+}
+
+}  // namespace holdfast::demo

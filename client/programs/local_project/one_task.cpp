@@ -1,0 +1,119 @@
+#include "client/programs/local_project/one_task.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <set>
+
+#include "api/base/text.h"
+
+namespace holdfast::local {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* unit_name = "task";
+
+// Nothing is known of the work. This is some minutes on the fastest card.
+constexpr double assumed_operations = 1e16;
+
+std::string open_name(const std::string& path) {
+    return Path(path).filename();
+}
+
+Status check_names(const Job& job) {
+    std::set<std::string> taken;
+    for (const auto* paths : {&job.inputs, &job.outputs}) {
+        for (const std::string& path : *paths) {
+            const std::string name = open_name(path);
+            if (name.empty() || name == "." || name == "..") return fail("\"{}\" is not the name of a file", path);
+            if (printable(name) != name || trim(name) != name)
+                return fail("the name \"{}\" cannot be passed on to a task; use a plainer one", printable(name));
+            if (name == "init_data.xml" || name == "stderr.txt" || name.starts_with("boinc_"))
+                return fail("the name {} is the client's own in a task's directory; use another", name);
+            if (!taken.insert(name).second)
+                return fail("two of the files are called {}, and a task has them all in one directory", name);
+        }
+    }
+    return {};
+}
+
+// A path that names one of the files, alone or after "--flag=", becomes the name that the file has in the slot.
+std::string as_in_slot(const Job& job, const std::string& argument) {
+    const std::size_t start = argument.starts_with('-') ? argument.find('=') + 1 : 0;
+    const auto place = [&job](const std::string& path) { return (Path(job.directory) / path).lexically_normal(); };
+    for (const auto* paths : {&job.inputs, &job.outputs}) {
+        for (const std::string& path : *paths) {
+            if (place(path) == place(argument.substr(start))) return argument.substr(0, start) + open_name(path);
+        }
+    }
+    return argument;
+}
+
+// BOINC's command lines know quotes around a whole word, and no escapes.
+Result<std::string> command_line_of(const Job& job) {
+    std::vector<std::string> words;
+    for (const std::string& argument : job.arguments) {
+        const std::string word = as_in_slot(job, argument);
+        const bool bare = !word.empty() && !contains(word, " ") && word.front() != '"' && word.front() != '\'';
+        const char* const quote = bare ? "" : contains(word, "\"") ? "'" : "\"";
+        if (printable(word) != word || (!bare && contains(word, quote)))
+            return fail("the argument {} cannot be passed on to a task; put it into an input file", printable(word));
+        words.push_back(quote + word + quote);
+    }
+    return join(words, " ");
+}
+
+Status check_output(const Path& path) {
+    std::error_code error;
+    if (fs::exists(path, error) && !fs::is_regular_file(path, error))
+        return fail("the output {} would replace something that is not an ordinary file", path.native());
+    if (::access(path.parent_path().c_str(), W_OK | X_OK) != 0) return fail_errno("cannot write {}", path.native());
+    return {};
+}
+
+Status copy_whole(const Path& from, const Path& to) {
+    std::error_code error;
+    const Path aside = to.parent_path() / fmt::format(".holdfast-{}.part", ::getpid());
+    fs::copy_file(from, aside, fs::copy_options::overwrite_existing, error);
+    Status copied = error ? fail_system(error.value(), "cannot write " + to.native()) : sync_path(aside);
+    if (copied && ::rename(aside.c_str(), to.c_str()) != 0) copied = fail_errno("cannot write {}", to.native());
+    if (copied) return sync_path(to.parent_path());
+    fs::remove(aside, error);
+    return copied;
+}
+
+}  // namespace
+
+Status plan_one_task(const Job& job, const Path& directory) {
+    const auto command_line = check_names(job).and_then([&] { return command_line_of(job); });
+    if (!command_line) return fail(command_line);
+    PlannedUnit unit{.name = unit_name, .command_line = *command_line, .fpops_estimate = assumed_operations};
+    for (const std::string& output : job.outputs) {
+        if (Status usable = check_output(Path(job.directory) / output); !usable) return usable;
+        unit.outputs.push_back({open_name(output), unlimited_bytes});
+    }
+    for (const std::string& input : job.inputs) {
+        const Path path = Path(job.directory) / input;
+        std::error_code error;
+        if (::access(path.c_str(), R_OK) != 0) return fail_errno("cannot read {}", input);
+        if (!fs::is_regular_file(path, error)) return fail("the input {} is not an ordinary file", input);
+        const std::string kept = fmt::format("input_{}", unit.inputs.size());
+        if (!fs::copy_file(path, directory / kept, error)) return fail_system(error.value(), "cannot copy " + input);
+        unit.inputs.push_back({kept, open_name(input)});
+    }
+    return write_file(directory / job_plan_file, write_job_plan({{unit}}));
+}
+
+Result<std::string> deliver_one_task(const Job& job, const Path& directory) {
+    const Path results = directory / job_results_directory / unit_name;
+    for (const std::string& output : job.outputs) {
+        const Path path = Path(job.directory) / output;
+        const Status copied =
+            check_output(path).and_then([&] { return copy_whole(results / open_name(output), path); });
+        if (!copied) return fail(copied);
+    }
+    return fmt::format("Wrote {}.\n", join(job.outputs, ", "));
+}
+
+}  // namespace holdfast::local

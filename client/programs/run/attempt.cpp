@@ -1,0 +1,119 @@
+#include "client/programs/run/attempt.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdlib>
+
+#include "api/base/text.h"
+#include "client/adapters/supervision/linux/supervised.h"
+#include "client/programs/run/output_relay.h"
+
+namespace holdfast::run {
+namespace {
+
+class Watcher {
+public:
+    Watcher(Foreground& foreground, const RunRequest& request) : foreground_(foreground), request_(request) {}
+    Watcher(const Watcher&) = delete;
+    Watcher& operator=(const Watcher&) = delete;
+    ~Watcher() { foreground_.forward_signals(nullptr); }
+
+    Status start(const Seat& seat, std::map<int, int> descriptors) {
+        // With nothing to look for, the program can have our own streams.
+        if (!seat.cards.empty() || request_.stall_seconds > 0) {
+            if (Status opened = output_.open(foreground_.loop()); !opened) return opened;
+        }
+        descriptors.insert(output_.descriptors().begin(), output_.descriptors().end());
+        auto process = Supervised::start(
+            foreground_.loop(), {.command = request_.command, .environment = seat.environment, .claims = seat.claims},
+            {.program = program_directory() / supervisor_program, .descriptors = std::move(descriptors)},
+            {.started = [this](int) { started(); },
+             .stuck = [this] { stuck(); },
+             .over = [this](const LinkMessage& outcome) { outcome_ = outcome; }});
+        if (!process) return fail(process);
+        process_ = std::move(*process);
+        output_.handed_over();
+        foreground_.forward_signals([this](int signal) { forward(signal); });
+        return {};
+    }
+
+    Attempt watch(CardAlarm& alarm) {
+        Attempt attempt;
+        const auto over = [&] { return outcome_.has_value(); };
+        while (!over() && !attempt.stalled && !attempt.card_died) {
+            foreground_.wait([&] { return over() || alarm.raised; }, until_stall());
+            // A program can wait for ever on a card that has died.
+            if (std::exchange(alarm.raised, false) && !over()) attempt.card_died = alarm.confirm() && !over();
+            if (until_stall().value_or(Seconds(1)) > Seconds(0)) continue;
+            // If we were stopped, the signal that says so is still on its way.
+            foreground_.wait(over, Seconds(0.05));
+            attempt.stalled = !over() && until_stall() <= Seconds(0);
+        }
+        if (!over()) process_->kill();
+        foreground_.wait(over);
+        foreground_.forward_signals(nullptr);
+        foreground_.wait([&] { return output_.drained(); });
+        attempt.outcome = *outcome_;
+        attempt.output_tail = output_.tail();
+        attempt.output_loss = output_.loss();
+        return attempt;
+    }
+
+private:
+    void forward(int signal) {
+        if (signal == SIGWINCH || signal == SIGCONT) output_.copy_window_size();
+        if (process_->pid() == 0) return early_signals_.push_back(signal);
+        process_->pass_on(signal);
+    }
+
+    void started() {
+        started_ = mono_now();
+        for (const int signal : early_signals_) process_->pass_on(signal);
+    }
+
+    void stuck() {
+        say("A process of the program will not die, which points to a hung driver. Its card stays locked until it "
+            "does.");
+        foreground_.forward_signals(nullptr);
+    }
+
+    std::optional<Seconds> until_stall() const {
+        if (request_.stall_seconds <= 0) return std::nullopt;
+        const MonoTime now = mono_now();
+        const MonoTime heard = std::max({output_.last_heard(), foreground_.continued(), started_.value_or(now)});
+        return heard + Seconds(request_.stall_seconds) - now;
+    }
+
+    Foreground& foreground_;
+    const RunRequest& request_;
+    OutputRelay output_;
+    std::unique_ptr<Supervised> process_;
+    std::vector<int> early_signals_;
+    std::optional<MonoTime> started_;
+    std::optional<LinkMessage> outcome_;
+};
+
+}  // namespace
+
+Result<Attempt> make_attempt(Foreground& foreground, const RunRequest& request, const Seat& seat,
+                             const std::map<int, int>& inputs, CardAlarm& alarm) {
+    Watcher watcher(foreground, request);
+    if (const Status started = watcher.start(seat, inputs); !started) return fail(started);
+    return watcher.watch(alarm);
+}
+
+Status check_command(const std::string& name) {
+    const char* const path = std::getenv("PATH");
+    const bool searched = !contains(name, "/");
+    if (searched && path == nullptr) return {};
+    int code = ENOENT;
+    for (const std::string_view directory : split(searched ? path : "", ':')) {
+        if (!name.empty() && access((Path(directory) / name).c_str(), X_OK) == 0) return {};
+        if (errno == EACCES && access((Path(directory) / name).c_str(), F_OK) == 0) code = EACCES;
+    }
+    return fail_system(code, "cannot run " + name);
+}
+
+}  // namespace holdfast::run

@@ -1,0 +1,302 @@
+#include "client/programs/run/card_finder.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "api/base/text.h"
+#include "client/adapters/supervision/linux/share_lock.h"
+#include "client/core/policy/recovery/error_patterns.h"
+#include "client/programs/run/card_choice.h"
+
+namespace holdfast::run {
+namespace {
+
+using Verdict = ProbeResult::Verdict;
+
+constexpr Seconds own_card_patience(30);  // as a task has before it moves
+constexpr Seconds test_stays_fresh(1);
+constexpr Seconds quiet_wait(1);  // a client usually gives way within this, and then nothing need be said
+
+std::optional<std::string> inherited_mask() {
+    const char* const mask = std::getenv("CUDA_VISIBLE_DEVICES");
+    return mask ? std::optional<std::string>(mask) : std::nullopt;
+}
+
+std::string labels(const std::vector<Card>& cards) {
+    std::vector<std::string> each;
+    each.reserve(cards.size());
+    for (const Card& card : cards) each.push_back(card_label(card));
+    return join(each, ", ");
+}
+
+// Shared with the callback, which can come after an interruption has unwound the caller.
+template <class T>
+class Answer {
+public:
+    Done<T> receiver() const {
+        return [value = value_](T given) { *value = std::move(given); };
+    }
+
+    T await(Foreground& foreground) const {
+        foreground.wait([&] { return value_->has_value(); });
+        return std::move(**value_);
+    }
+
+private:
+    std::shared_ptr<std::optional<T>> value_ = std::make_shared<std::optional<T>>();
+};
+
+}  // namespace
+
+CardFinder::CardFinder(Foreground& foreground, Drivers& drivers, const LockDirectory& locks, const RunRequest& request)
+    : foreground_(foreground),
+      drivers_(drivers),
+      locks_(locks),
+      request_(request),
+      wishes_(foreground.loop(), locks, [this] { stirred_ = true; }),
+      line_(locks) {
+    // A stopped run must not hold up those behind it.
+    foreground.before_suspension([this] {
+        line_.wait_for({});
+        stirred_ = true;
+    });
+}
+
+Result<Seat> CardFinder::find() {
+    began_ = mono_now();
+    said_.clear();
+    for (;;) {
+        stirred_ = false;
+        if (std::exchange(changed_, false)) discover();
+        const Result<std::vector<Card>> cards = suitable_cards();
+        if (!cards) {
+            wish_for({});
+            line_.wait_for({});
+            return fail(cards);
+        }
+        retest(*cards);
+        stand_in_line(*cards);
+        const bool behind =
+            std::any_of(cards->begin(), cards->end(), [&](const Card& card) { return is_behind(card); });
+        const std::vector<Card> chosen = choose(*cards);
+        const bool wished = (!chosen.empty() || !holding_on()) && wish_for(chosen) && !chosen.empty();
+        if (wished) line_.wait_for({});  // the wishes hold the cards from here on
+        if (wished && std::all_of(chosen.begin(), chosen.end(), [&](const Card& card) { return is_free(card.id); })) {
+            if (std::optional<Seat> seat = take_seat(chosen)) return *seat;
+            continue;
+        }
+        explain_wait(*cards);
+
+        // Only the end of a wish announces itself. A lock, a line and a sick card must be tried again.
+        const Seconds waited = mono_now() - began_;
+        std::optional<Seconds> pause;
+        if (!troubles_.empty() || cards->empty() || holding_on()) pause = probe_interval(waited);
+        if (!chosen.empty() || behind) pause = std::clamp(waited / 8, Seconds(0.01), Seconds(1));
+        foreground_.wait([&] { return stirred_; }, pause);
+        if (cards->empty()) changed_ = true;
+    }
+}
+
+void CardFinder::discover() {
+    const Answer<Discovery> answer;
+    drivers_.discover({}, answer.receiver());
+    latest_ = answer.await(foreground_);
+    for (const Card& card : latest_.cards) {
+        // A faster card of another vendor that turns up later is no use to the program that has begun.
+        if (vendor_ && vendor_ != card.resource) continue;
+        std::erase_if(known_, [&](const Card& old) { return old.id == card.id; });
+        known_.push_back(card);
+        if (const Status watching = wishes_.watch(card.id); !watching) {
+            say_once(fmt::format("Clients cannot be asked to give way: {}.", watching.error().message));
+        }
+    }
+    for (auto& [card, trouble] : troubles_) trouble.retest_at = mono_now();
+}
+
+// None, but no error, while a driver that could bring them is failing.
+Result<std::vector<Card>> CardFinder::suitable_cards() const {
+    std::vector<Card> cards = allowed_cards(known_, request_.device, inherited_mask());
+    const std::size_t allowed = cards.size();
+    std::erase_if(cards, [&](const Card& card) { return barred_models_.contains(card.name); });
+    if (std::ssize(cards) >= request_.gpus) return cards;
+    if (cards.size() < allowed) return fail("No other card is left to try.");
+    if (!latest_.unusable.empty() && !latest_.driver_faults.empty() && !request_.fallback_cpu) {
+        return std::vector<Card>();
+    }
+
+    std::string text = "There is no usable card.";
+    if (!known_.empty() && !request_.device.empty()) {
+        text = fmt::format("No card is known as \"{}\". There are: {}.", request_.device, labels(known_));
+    } else if (!cards.empty()) {
+        text = fmt::format("{} cards were asked for, and there is only {}.", request_.gpus, labels(cards));
+    }
+    if (const auto mask = inherited_mask()) text += fmt::format(" CUDA_VISIBLE_DEVICES is \"{}\".", *mask);
+    for (const UnusableCard& card : latest_.unusable) text += fmt::format(" {}: {}", card.name, card.failed_step);
+    if (known_.empty()) text += " `holdfast doctor` says why, and --fallback-cpu runs without one.";
+    return Failure(Error{text});
+}
+
+// With no wish, so that a client's tasks are not stopped for a card that we may not take.
+void CardFinder::retest(const std::vector<Card>& cards) {
+    std::vector<Card> due;
+    for (const Card& card : cards) {
+        const auto trouble = troubles_.find(card.id);
+        if (trouble == troubles_.end()) continue;
+        if (trouble->second.result.verdict == Verdict::occupied && !is_free(card.id)) {
+            troubles_.erase(trouble);  // now it is a client that fills it, and that can be asked to give way
+        } else if (trouble->second.retest_at <= mono_now()) {
+            due.push_back(card);
+        }
+    }
+    test(due);
+}
+
+bool CardFinder::holding_on() const {
+    return vendor_ && !wished_.empty() && mono_now() - began_ < own_card_patience;
+}
+
+// Only a run that the sound cards can serve holds up others.
+void CardFinder::stand_in_line(const std::vector<Card>& cards) {
+    std::set<DeviceId> sound;
+    for (const Card& card : cards) {
+        if (!troubles_.contains(card.id) && (!holding_on() || wished_.contains(card.id))) sound.insert(card.id);
+    }
+    if (std::ssize(sound) < request_.gpus) sound.clear();
+    line_.wait_for(sound);
+}
+
+bool CardFinder::is_behind(const Card& card) const {
+    return !wished_.contains(card.id) && line_.has_earlier_run(card.id);
+}
+
+// As many as were asked for, or none.
+std::vector<Card> CardFinder::choose(std::vector<Card> cards) const {
+    std::erase_if(cards, [&](const Card& card) {
+        return troubles_.contains(card.id) || wishes_.wanted_by_another(card.id) || is_behind(card) ||
+               (holding_on() && !wished_.contains(card.id));
+    });
+    if (std::ssize(cards) < request_.gpus) return {};
+    std::map<DeviceId, std::pair<bool, bool>> merit;
+    for (const Card& card : cards) merit[card.id] = {is_free(card.id), wished_.contains(card.id)};
+    std::stable_sort(cards.begin(), cards.end(),
+                     [&](const Card& one, const Card& other) { return merit[one.id] > merit[other.id]; });
+    cards.resize(request_.gpus);
+    std::stable_sort(cards.begin(), cards.end(),
+                     [](const Card& one, const Card& other) { return one.peak_flops > other.peak_flops; });
+    return cards;
+}
+
+// All of them or none, so that two runs never wait for each other.
+bool CardFinder::wish_for(const std::vector<Card>& cards) {
+    std::set<DeviceId> wanted;
+    for (const Card& card : cards) wanted.insert(card.id);
+    const bool granted =
+        std::all_of(wanted.begin(), wanted.end(), [&](const DeviceId& id) { return wishes_.wish(id); });
+    wished_.insert(wanted.begin(), wanted.end());
+    std::erase_if(wished_, [&](const DeviceId& id) {
+        if (granted && wanted.contains(id)) return false;
+        wishes_.withdraw(id);
+        return true;
+    });
+    return granted;
+}
+
+std::optional<Seat> CardFinder::take_seat(const std::vector<Card>& cards) {
+    Seat seat{.cards = cards};
+    std::vector<DeviceId> ids;
+    std::vector<Card> untested;
+    for (const Card& card : cards) {
+        ids.push_back(card.id);
+        seat.claims.push_back({locks_.lock_file(card.id)});
+        if (!passed_.contains(card.id) || mono_now() - passed_[card.id] > test_stays_fresh) untested.push_back(card);
+    }
+    const Answer<Result<CardView>> answer;
+    drivers_.view(ids, Numbering::view, answer.receiver());
+    const bool sound = test(untested).verdict == Verdict::passed;
+    const Result<CardView> view = answer.await(foreground_);
+    if (!sound) return std::nullopt;
+    if (!view) {
+        for (const DeviceId& id : ids) record(id, {Verdict::failed, view.error().message});
+        return std::nullopt;
+    }
+    const bool waited = !said_.empty();
+    if (!view->weakened.empty()) say(view->weakened);
+    if (waited || vendor_) say(fmt::format("Starting on {}.", labels(cards)));
+    vendor_ = cards.front().resource;
+    seat.environment = view->environment;
+    return seat;
+}
+
+ProbeResult CardFinder::test(const std::vector<Card>& cards) {
+    const std::vector<Answer<ProbeResult>> answers(cards.size());
+    for (std::size_t at = 0; at < cards.size(); ++at) drivers_.probe(cards[at].id, answers[at].receiver());
+    ProbeResult worst{.verdict = Verdict::passed};
+    for (std::size_t at = 0; at < cards.size(); ++at) {
+        const ProbeResult result = answers[at].await(foreground_);
+        record(cards[at].id, result);
+        if (result.verdict > worst.verdict) worst = result;
+    }
+    return worst;
+}
+
+void CardFinder::record(const DeviceId& card, const ProbeResult& result) {
+    const MonoTime now = mono_now();
+    if (result.verdict == Verdict::passed) {
+        troubles_.erase(card);
+        passed_[card] = now;
+        return;
+    }
+    passed_.erase(card);
+    Trouble& trouble = troubles_.try_emplace(card, Trouble{.since = now}).first->second;
+    trouble.result = result;
+    trouble.retest_at = now + probe_interval(now - trouble.since);
+}
+
+void CardFinder::bar(const std::vector<Card>& cards) {
+    // Of several, any may be the misfit. The last is the slowest, and so likely the oldest design.
+    barred_models_.insert(cards.back().name);
+    for (const DeviceId& id : std::exchange(wished_, {})) wishes_.withdraw(id);
+}
+
+// A lock file that cannot be opened is left for the supervisor to complain of.
+bool CardFinder::is_free(const DeviceId& card) const {
+    const Result<Fd> file = open_lock_file(locks_.lock_file(card));
+    return !file || free_share(*file) == whole_card;
+}
+
+void CardFinder::explain_wait(const std::vector<Card>& cards) {
+    if (cards.empty()) say_once("Waiting for the driver. " + join(latest_.driver_faults, " "));
+    for (const Card& card : cards) {
+        const std::string waiting = "Waiting for " + card_label(card);
+        if (const auto trouble = troubles_.find(card.id); trouble != troubles_.end()) {
+            const ProbeResult& result = trouble->second.result;
+            say_once(fmt::format("{}, which {}. {}", waiting,
+                                 result.verdict == Verdict::failed ? "fails its test" : "another program occupies",
+                                 result.detail));
+        } else if (wishes_.wanted_by_another(card.id) && !holding_on() && wished_.empty()) {
+            say_once(waiting + ", which another run or job is using.");
+        } else if (is_behind(card) && wished_.empty() && mono_now() - began_ > quiet_wait) {
+            say_once(waiting + ", which an earlier run is waiting for.");
+        } else if (wished_.contains(card.id) && !is_free(card.id) && mono_now() - began_ > quiet_wait) {
+            say_once(waiting + ", whose tasks have been asked to give way.");
+        }
+    }
+}
+
+void CardFinder::say_once(const std::string& text) {
+    if (said_.insert(text).second) say(text);
+}
+
+Result<Seat> cpu_seat(Foreground& foreground, Drivers& drivers) {
+    const Answer<Result<CardView>> answer;
+    drivers.view({}, Numbering::view, answer.receiver());
+    const Result<CardView> view = answer.await(foreground);
+    if (!view) return fail(view);
+    if (!view->weakened.empty()) say(view->weakened);
+    Seat seat{.environment = view->environment};
+    // The view was tested through CUDA and OpenCL only, so HIP gets a mask of its own.
+    seat.environment["HIP_VISIBLE_DEVICES"] = "-1";
+    return seat;
+}
+
+}  // namespace holdfast::run

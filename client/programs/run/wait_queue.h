@@ -1,0 +1,27 @@
+// The order in which waiting runs get cards: first come, first served, across processes and users.
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "client/adapters/supervision/linux/lock_directory.h"
+#include "client/core/model/ids.h"
+
+namespace holdfast::run {
+
+// A place in a card's line is a lock on one byte of its queue file, at the time of arrival. So it dies with its
+// process. Where that file cannot be used, runs still get cards, in no fixed order.
+class WaitingLine {
+public:
+    explicit WaitingLine(const LockDirectory& locks);
+
+    void wait_for(const std::set<DeviceId>& cards);  // and for no others; the time of arrival stays
+    bool has_earlier_run(const DeviceId& card) const;
+
+private:
+    const LockDirectory& locks_;
+    off_t arrival_;
+    std::map<DeviceId, Fd> places_;
+};
+
+}  // namespace holdfast::run

@@ -1,0 +1,174 @@
+#include "client/programs/shared/local_services.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "api/base/text.h"
+#include "client/adapters/local_jobs/job_list.h"
+#include "client/programs/shared/launch.h"
+#include "client/rpc/json/server.h"
+
+namespace holdfast::cli {
+namespace {
+
+constexpr Seconds longest_stop{120};
+constexpr Seconds longest_discovery{120};
+
+Path project_directory(const Path& directory) {
+    return directory / "local-project";
+}
+
+// It exists from a start until `quit`, and so tells a crash from a stop.
+Path wanted_mark(const Path& directory) {
+    return project_directory(directory) / "wanted";
+}
+
+Service client_service(const Path& directory) {
+    return {"holdfastd", {"--dir", directory, "--personal"}, directory / api_socket_name, directory / "holdfastd.log"};
+}
+
+Service project_service(const Path& directory) {
+    const Path home = project_directory(directory);
+    return {"holdfast-project",
+            {"--dir", home, "--client", directory},
+            home / local::socket_name,
+            directory / "holdfast-project.log"};
+}
+
+http::JsonPeer project_peer(const Path& directory) {
+    return {.socket = project_directory(directory) / local::socket_name, .prefix = "/", .limit = Seconds(120)};
+}
+
+// Held while starting or stopping.
+Result<Fd> take_turn(const Path& directory) {
+    auto lock = open_file(directory / "holdfast-start.lock", O_RDWR | O_CREAT, 0600);
+    if (lock && ::flock(lock->get(), LOCK_EX) != 0) return fail_errno("cannot lock {}", directory.native());
+    return lock;
+}
+
+// Until then the list of cards is not complete.
+Status await_discovery(const Client& client) {
+    for (const MonoTime end = mono_now() + longest_discovery;; sleep_for(Seconds(0.02))) {
+        const auto status = client.get("status");
+        if (!status) return fail(status);
+        if (!(*status)["finding_devices"].flag() || mono_now() > end) return {};
+    }
+}
+
+Status introduce(const Local& local) {
+    const auto about = local.project.get("project");
+    if (!about) return fail(about);
+    const auto attached = local.client.get("projects");
+    if (!attached) return fail(attached);
+    const std::string url = (*about)["url"].text();
+    bool known = false;
+    for (const Json& project : (*attached)["projects"].items()) {
+        const std::string other = project["url"].text();
+        // The project had to move to another port, or its folder was deleted.
+        const bool former = other != url && is_local_project(other);
+        if (other != url && !former) continue;
+        known = known || !former;
+        const auto told = local.client.call(
+            "POST", fmt::format("projects/{}/{}", project["id"].integer(), former ? "detach" : "update"));
+        if (!told) return fail(told);
+    }
+    if (known) return {};
+    const auto added = local.client.call(
+        "POST", "projects",
+        Json::object({{"url", url}, {"account_key", (*about)["account_key"]}, {"name", (*about)["name"]}}));
+    return added ? Status() : fail(added);
+}
+
+Result<Local> start_both(const Path& directory) {
+    if (const Status running = ensure_running(project_service(directory)); !running) return fail(running);
+    if (const Status marked = write_file(wanted_mark(directory), ""); !marked) return fail(marked);
+    if (const Status running = ensure_running(client_service(directory)); !running) return fail(running);
+    auto client = Client::at(directory);
+    if (!client) return fail(client);
+    if (const Status found = await_discovery(*client); !found) return fail(found);
+    Local local{std::move(*client), project_peer(directory)};
+    if (const Status introduced = introduce(local); !introduced) return fail(introduced);
+    return local;
+}
+
+Status await_end(std::string_view what, const Result<Json>& about, const Result<Json>& asked) {
+    if (!about) return fail(about);
+    const int pid = static_cast<int>((*about)["pid"].integer());
+    if (pid > 0 && wait_until_gone(pid, asked ? longest_stop : Seconds(5))) return {};
+    return asked ? fail("{} (process {}) was told to stop, and is still there", what, pid) : fail(asked);
+}
+
+Status stop_client(const Path& directory) {
+    const auto client = Client::at(directory);
+    if (!client) return fail(client);
+    const auto about = client->get("status");
+    return await_end("the client", about, client->call("POST", "quit"));
+}
+
+Status stop_project(const Path& directory) {
+    const http::JsonPeer project = project_peer(directory);
+    const auto about = project.get("project");
+    return await_end("the local project", about, project.call("POST", "quit"));
+}
+
+}  // namespace
+
+Result<Local> start_local(const Path& directory) {
+    if (const Status made = make_private_directory(directory); !made) return fail(made);
+    const auto turn = take_turn(directory);
+    return turn ? start_both(directory) : fail(turn);
+}
+
+Result<Local> revive_local(const Path& directory) {
+    const auto turn = take_turn(directory);
+    if (!turn) return fail(turn);
+    if (::access(wanted_mark(directory).c_str(), F_OK) != 0)
+        return fail_with(Exit::unreachable, "the client was stopped");
+    return start_both(directory);
+}
+
+bool local_is_running(const Path& directory) {
+    return is_listening(directory / api_socket_name) && is_listening(project_peer(directory).socket);
+}
+
+Result<std::string> stop_local(const Path& directory) {
+    // A directory that is missing, or another user's, has no starts of ours to wait for.
+    const auto turn = take_turn(directory);
+    ::unlink(wanted_mark(directory).c_str());
+    std::vector<std::string> stopped;
+    Status client;
+    if (may_be_running(directory)) {
+        client = stop_client(directory);  // first, so that it never finds its project gone
+        stopped.emplace_back("the client");
+    }
+    if (is_listening(project_peer(directory).socket)) {
+        if (const Status project = stop_project(directory); !project) return fail(project);
+        stopped.emplace_back("the local project");
+    }
+    return client ? Result<std::string>(join(stopped, " and ")) : fail(client);
+}
+
+Result<std::vector<Json>> local_jobs(const Path& directory) {
+    return local::read_jobs(project_directory(directory));
+}
+
+Result<Json> local_job(const Path& directory, std::int64_t id) {
+    const auto jobs = local::read_jobs(project_directory(directory), id);
+    if (!jobs) return fail(jobs);
+    if (jobs->empty()) return fail("job {} is no longer in {}", id, project_directory(directory).native());
+    return jobs->front();
+}
+
+Status abort_job(const Path& directory, std::int64_t id) {
+    const auto turn = take_turn(directory);
+    if (!turn) return fail(turn);
+    const http::JsonPeer project = project_peer(directory);
+    const bool was_running = is_listening(project.socket);
+    if (const Status running = ensure_running(project_service(directory)); !running) return running;
+    const auto aborted = project.call("POST", fmt::format("jobs/{}/abort", id));
+    const Status as_it_was = was_running ? Status() : stop_project(directory);
+    return aborted ? as_it_was : fail(aborted);
+}
+
+}  // namespace holdfast::cli

@@ -1,0 +1,17 @@
+// Starts the supervised program.
+#pragma once
+
+#include "client/adapters/supervision/linux/supervisor_protocol.h"
+
+namespace holdfast {
+
+struct Program {
+    int pid = 0;
+    StartReport report;
+    Fd broker;  // in a sandbox the program is the broker's child, and its wait status comes through this
+};
+
+// Returns once it runs. For a process with one thread, whose environment becomes the program's.
+Result<Program> start_program(const SupervisorPlan& plan);
+
+}  // namespace holdfast

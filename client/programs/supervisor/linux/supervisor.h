@@ -1,0 +1,11 @@
+// Holds one task's locks, and outlives every process that the task starts.
+#pragma once
+
+#include "client/adapters/supervision/linux/supervisor_protocol.h"
+
+namespace holdfast {
+
+// Takes over the process: its signals, its children and its standard descriptors.
+Status supervise(const SupervisorPlan& plan);
+
+}  // namespace holdfast

@@ -1,0 +1,2 @@
+add_subdirectory(guirpc)
+add_subdirectory(json)

@@ -1,0 +1,114 @@
+// The table of operations.
+#include "client/rpc/guirpc/operations.h"
+
+#include "client/rpc/guirpc/accounts.h"
+#include "client/rpc/guirpc/commands.h"
+#include "client/rpc/guirpc/records.h"
+#include "client/rpc/guirpc/reply.h"
+#include "client/rpc/guirpc/settings.h"
+#include "client/rpc/guirpc/views.h"
+
+namespace holdfast::guirpc {
+namespace {
+
+// These give views and commands the table's one signature.
+template <void (*write)(const Control&, xml::Writer&)>
+void view(Call& call) {
+    write(call.backend.control, call.out);
+}
+
+template <void (*write)(const Control&, xml::Element, xml::Writer&)>
+void query(Call& call) {
+    write(call.backend.control, call.request, call.out);
+}
+
+template <auto run, auto... arguments>
+void command(Call& call) {
+    write_outcome(call.out, run(call.backend, call.request, arguments...));
+}
+
+template <auto serve, auto argument>
+void with(Call& call) {
+    serve(call, argument);
+}
+
+constexpr Operation operations[] = {
+    {"exchange_versions", exchange_versions},
+    {"get_cc_status", view<write_status>},
+    {"get_state", write_state},
+    {"get_results", write_results},
+    {"get_project_status", write_projects},
+    {"get_simple_gui_info", write_simple_info},
+    {"get_screensaver_tasks", write_screensaver_tasks},
+    {"get_file_transfers", view<write_transfers>},
+    {"get_host_info", view<write_host>},
+    {"get_messages", query<write_messages>},
+    {"get_message_count", view<write_message_count>},
+    {"get_notices_public", with<write_notices, Readers::anyone>},
+    {"get_old_results", write_old_results},
+    {"get_statistics", write_statistics},
+    {"get_disk_usage", write_disk_usage},
+    {"get_daily_xfer_history", write_traffic},
+    {"get_all_projects_list", list_projects},
+    {"get_newer_version", write_newer_version},
+    {"run_graphics_app", command<run_graphics>},
+    {"get_notices", with<write_notices, Readers::owner>},
+    {"get_cc_config", with<get_file, SettingsFile::cc_config>},
+    {"set_cc_config", with<set_file, SettingsFile::cc_config>},
+    {"read_cc_config", read_files},
+    {"get_app_config", with<get_file, SettingsFile::app_config>},
+    {"set_app_config", with<set_file, SettingsFile::app_config>},
+    {"get_global_prefs_file", with<get_file, SettingsFile::web_preferences>},
+    {"get_global_prefs_override", with<get_file, SettingsFile::local_preferences>},
+    {"set_global_prefs_override", with<set_file, SettingsFile::local_preferences>},
+    {"read_global_prefs_override", read_files},
+    {"get_global_prefs_working", view<write_preferences>},
+    {"get_proxy_settings", write_proxy},
+    {"set_proxy_settings", set_proxy},
+    {"set_language", set_language},
+    {"set_host_info", set_host_info},
+    {"reset_host_info", reset_host_info},
+    {"get_project_init_status", write_project_init},
+    {"get_project_config", ask_for_config},
+    {"get_project_config_poll", poll_config},
+    {"lookup_account", look_up_account},
+    {"lookup_account_poll", poll_look_up},
+    {"create_account", create_account},
+    {"create_account_poll", poll_creation},
+    {"acct_mgr_info", write_manager},
+    {"acct_mgr_rpc", ask_manager},
+    {"acct_mgr_rpc_poll", poll_manager},
+    {"project_attach", attach},
+    {"project_attach_poll", poll_attach},
+    {"project_update", command<steer_project, ProjectCommand::update>},
+    {"project_suspend", command<steer_project, ProjectCommand::suspend>},
+    {"project_resume", command<steer_project, ProjectCommand::resume>},
+    {"project_nomorework", command<steer_project, ProjectCommand::no_new_work>},
+    {"project_allowmorework", command<steer_project, ProjectCommand::allow_new_work>},
+    {"project_reset", command<steer_project, ProjectCommand::reset>},
+    {"project_detach", command<steer_project, ProjectCommand::detach>},
+    {"project_detach_when_done", command<steer_project, ProjectCommand::detach_when_done>},
+    {"project_dont_detach_when_done", command<steer_project, ProjectCommand::stay_when_done>},
+    {"retry_file_transfer", command<steer_transfer, TransferCommand::retry>},
+    {"abort_file_transfer", command<steer_transfer, TransferCommand::abort>},
+    {"suspend_result", command<steer_task, TaskCommand::suspend>},
+    {"resume_result", command<steer_task, TaskCommand::resume>},
+    {"abort_result", command<steer_task, TaskCommand::abort>},
+    {"set_run_mode", command<set_mode, ModeOf::computing>},
+    {"set_gpu_mode", command<set_mode, ModeOf::gpus>},
+    {"set_network_mode", command<set_mode, ModeOf::network>},
+    {"network_available", command<retry_network>},
+    {"run_benchmarks", command<run_benchmarks>},
+    {"quit", command<quit>},
+};
+
+}  // namespace
+
+const Operation* find_operation(std::string_view name) {
+    for (const Operation& operation : operations) {
+        if (operation.name == name) return &operation;
+    }
+    return nullptr;
+}
+
+}  // namespace holdfast::guirpc

@@ -1,0 +1,165 @@
+#include "client/rpc/json/auth.h"
+
+#include <arpa/inet.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <system_error>
+
+#include "api/base/secrets.h"
+#include "api/base/text.h"
+#include "client/core/engine/control.h"
+#include "client/formats/protocol/crypto.h"
+#include "client/io/http/json_reply.h"
+
+namespace holdfast::web {
+namespace {
+
+using namespace std::chrono_literals;
+using http::Problem;
+using http::Reply;
+
+constexpr Seconds session_life = 30 * 24h;
+constexpr Seconds token_life = 60s;
+constexpr std::size_t most_secrets = 64;
+
+constexpr int free_failures = 5;
+constexpr Seconds longest_wait = 60s;
+constexpr Seconds failures_remembered = 15min;
+constexpr std::size_t most_guessers = 1024;
+
+std::string own_name() {
+    std::array<char, 256> name{};
+    ::gethostname(name.data(), name.size() - 1);
+    return to_lower(name.data());
+}
+
+bool is_address(int family, std::string_view text) {
+    in6_addr room{};
+    return ::inet_pton(family, std::string(text).c_str(), &room) == 1;
+}
+
+// A page can reach us under its own site's name by having that name resolve to our address. It cannot under these.
+bool names_this_machine(std::string_view host, const std::string& machine) {
+    if (host.starts_with('[')) return is_address(AF_INET6, host.substr(1, host.find(']') - 1));
+    const std::string_view name = host.substr(0, host.find(':'));
+    if (name.empty()) return false;
+    return name == "localhost" || name == machine || name == machine + ".local" || is_address(AF_INET, name);
+}
+
+}  // namespace
+
+Reply not_let_in() {
+    return http::error_reply(Problem::unauthorized,
+                             "the password is wrong or missing: it is the first line of gui_rpc_auth.cfg");
+}
+
+Gate::Gate(const Control& clock, std::string password)
+    : clock_(clock), password_(std::move(password)), machine_name_(own_name()) {}
+
+void Gate::set_port(int port) {
+    cookie_name_ = fmt::format("holdfast_{}", port);
+}
+
+MonoTime Gate::now() const {
+    return clock_.now().mono;
+}
+
+std::optional<Reply> Gate::check_source(const http::Request& request) const {
+    const std::string host = to_lower(request.header("host"));
+    if (!names_this_machine(host, machine_name_)) {
+        return http::error_reply(
+            Problem::forbidden,
+            fmt::format("the Host \"{}\" is refused: use localhost, this machine's own name or its address", host));
+    }
+    const std::string origin = to_lower(request.header("origin"));
+    if (origin.empty() || origin == "http://" + host || origin == "https://" + host) return std::nullopt;
+    return http::error_reply(Problem::forbidden, fmt::format("a page from {} may not use this client", origin));
+}
+
+std::optional<Reply> Gate::check_credentials(const http::Request& request) {
+    if (!request.header("authorization").empty()) return check_guess(request.peer, http::bears(request, password_));
+    if (find(sessions_, cookie_in(request)) == sessions_.end()) return not_let_in();
+    if (request.method == "GET" || !request.header("origin").empty()) return std::nullopt;
+    return http::error_reply(Problem::forbidden, "a command that relies on the cookie needs an Origin header");
+}
+
+// While an address waits, the right password is refused too, or else waiting would not slow guessing down. Nor does a
+// success clear its failures: on loopback the guesser shares the address with the owner.
+std::optional<Reply> Gate::check_guess(const std::string& peer, bool right) {
+    std::erase_if(guessers_, [&](const auto& entry) { return now() - entry.second.last > failures_remembered; });
+    const std::string key = guessers_.size() < most_guessers || guessers_.contains(peer) ? peer : "the rest";
+    if (const auto known = guessers_.find(key); known != guessers_.end() && known->second.failures >= free_failures) {
+        const Seconds wait = std::min(longest_wait, Seconds(std::exp2(known->second.failures - free_failures)));
+        if (const double left = std::ceil((known->second.last + wait - now()).count()); left > 0) {
+            Reply reply = http::error_reply(Problem::too_many_requests,
+                                            fmt::format("too many wrong passwords: try again in {} s", left));
+            reply.headers["Retry-After"] = fmt::format("{}", left);
+            return reply;
+        }
+    }
+    if (right) return std::nullopt;
+    Guesser& guesser = guessers_[key];
+    guesser = {guesser.failures + 1, now()};
+    return not_let_in();
+}
+
+Reply Gate::log_in_by_password(const http::Request& request, std::string_view password) {
+    auto refusal = check_guess(request.peer, same_secret(trim(password), password_));
+    return refusal ? std::move(*refusal) : open_session();
+}
+
+Reply Gate::log_in_by_token(std::string_view token) {
+    const auto found = find(tokens_, token);
+    if (found == tokens_.end()) {
+        return http::error_reply(Problem::unauthorized,
+                                 "this link has been used or is over a minute old: run `holdfast web` again");
+    }
+    tokens_.erase(found);
+    return open_session();
+}
+
+Reply Gate::log_out(const http::Request& request) {
+    if (const auto found = find(sessions_, cookie_in(request)); found != sessions_.end()) sessions_.erase(found);
+    Reply reply = http::status_reply({});
+    reply.headers["Set-Cookie"] = cookie_name_ + "=; Path=/api/v1; Max-Age=0";
+    return reply;
+}
+
+std::function<bool()> Gate::lasting_admission(const http::Request& request) {
+    if (!request.header("authorization").empty()) return [] { return true; };
+    return [this, session = std::string(cookie_in(request))] { return find(sessions_, session) != sessions_.end(); };
+}
+
+std::string Gate::new_token() {
+    return issue(tokens_, token_life);
+}
+
+Reply Gate::open_session() {
+    Reply reply = http::status_reply({});
+    reply.headers["Set-Cookie"] = fmt::format("{}={}; Path=/api/v1; Max-Age={}; HttpOnly; SameSite=Strict",
+                                              cookie_name_, issue(sessions_, session_life), session_life.count());
+    return reply;
+}
+
+std::string Gate::issue(std::deque<Secret>& secrets, Seconds life) {
+    if (secrets.size() == most_secrets) secrets.pop_front();
+    return secrets.emplace_back(Secret{random_hex(24).value(), now() + life}).text;
+}
+
+std::deque<Gate::Secret>::iterator Gate::find(std::deque<Secret>& secrets, std::string_view text) {
+    return std::find_if(secrets.begin(), secrets.end(),
+                        [&](const Secret& secret) { return same_secret(text, secret.text) && now() < secret.until; });
+}
+
+std::string_view Gate::cookie_in(const http::Request& request) const {
+    for (const std::string_view pair : split(request.header("cookie"), ';')) {
+        if (trim(pair).starts_with(cookie_name_ + "=")) return trim(pair).substr(cookie_name_.size() + 1);
+    }
+    return {};
+}
+
+}  // namespace holdfast::web

@@ -1,0 +1,102 @@
+// One request to the API, and the checked reading of what it names.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "client/core/engine/control.h"
+#include "client/io/http/json_reply.h"
+#include "client/rpc/json/enum_names.h"
+#include "client/rpc/json/server.h"
+
+namespace holdfast::web {
+
+using http::Json;
+using http::Reply;
+
+class Feed;
+class FirstAnswers;
+class Gate;
+
+// All that a route can reach.
+struct Surroundings {
+    Control& control;
+    const ApiSetup& setup;
+    Gate& gate;
+    Feed& feed;
+    FirstAnswers& first_answers;
+    std::function<Result<std::string>()> page_url;  // opens a port on loopback if none is open
+    std::function<void()> quit;
+};
+
+// The part of a list that was asked for.
+struct Page {
+    std::int64_t offset = 0;
+    std::int64_t limit = 0;
+
+    template <class Item>
+    std::span<const Item> of(const std::vector<Item>& all) const {
+        const std::int64_t first = std::min<std::int64_t>(offset, std::ssize(all));
+        return std::span(all).subspan(first, std::min<std::int64_t>(limit, std::ssize(all) - first));
+    }
+};
+
+// A reader that meets something wrong returns nothing and keeps the first complaint, so a handler reads all that it
+// needs and then checks once.
+class Call {
+public:
+    Call(const Surroundings& reach, const http::Request& asked)
+        : around(reach), control(reach.control), request(asked) {}
+
+    const Surroundings& around;
+    Control& control;
+    const http::Request& request;
+    Json body;
+
+    std::string_view subject() const;  // the path's segment after the collection's name
+
+    const Task* task(std::string_view id);
+    const Project* project(std::string_view id);
+    const Device* device(std::string_view selector);
+    Services* services();
+
+    std::string_view parameter(std::string_view name) const;
+    std::int64_t count(std::string_view name, std::int64_t otherwise, std::int64_t most);
+    Page page();
+    std::string text_field(std::string_view name);
+    bool flag_field(std::string_view name);  // false if it is absent
+    std::optional<Seconds> duration_field();
+
+    template <class Value, std::size_t size>
+    Value choice(std::string_view what, std::string_view given, const Words<Value, size>& words) {
+        std::string known;
+        for (const auto& [value, word] : words) {
+            if (word == given) return value;
+            known += fmt::format("{}{}", known.empty() ? "" : ", ", word);
+        }
+        complain(http::Problem::bad_request, fmt::format("{} cannot be \"{}\": it is one of {}", what, given, known));
+        return {};
+    }
+
+    // What `sort` names, and whether a minus sign asks for the greatest first.
+    template <class Order, std::size_t size>
+    std::pair<Order, bool> sorting(const Words<Order, size>& words, std::string_view otherwise) {
+        const std::string_view word = parameter("sort").empty() ? otherwise : parameter("sort");
+        return {choice("sort", word.substr(word.starts_with('-') ? 1 : 0), words), word.starts_with('-')};
+    }
+
+    void refuse_unknown(std::string_view name, std::string_view known);  // `known` is separated by spaces
+    void complain(http::Problem problem, std::string message);
+    bool failed() const { return complaint_.has_value(); }
+    Reply failure() const { return http::error_reply(problem_, complaint_.value_or("")); }
+
+private:
+    http::Problem problem_ = http::Problem::bad_request;
+    std::optional<std::string> complaint_;
+};
+
+}  // namespace holdfast::web

@@ -1,0 +1,68 @@
+// What the routes lead to.
+#pragma once
+
+#include "client/core/engine/services.h"
+#include "client/rpc/json/call.h"
+
+namespace holdfast::web {
+
+// views.cpp and metrics.cpp
+Reply get_status(Call& call);
+Reply get_devices(Call& call);
+Reply get_device(Call& call);
+Reply get_projects(Call& call);
+Reply get_project(Call& call);
+Reply get_credit(Call& call);
+Reply get_transfers(Call& call);
+Reply get_messages(Call& call);
+Reply get_metrics(Call& call);
+
+// tasks.cpp
+Reply get_tasks(Call& call);
+Reply get_task_ids(Call& call);
+Reply get_task(Call& call);
+Reply get_task_stderr(Call& call);
+Reply command_tasks(Call& call);
+
+// past.cpp
+Reply get_history(Call& call);
+Reply get_ended_tasks(Call& call);
+Reply get_ended_task(Call& call);
+Reply get_spells(Call& call);
+
+// commands.cpp
+Reply attach(Call& call);
+Reply command_project(Call& call, ProjectCommand command);
+Reply command_task(Call& call, TaskCommand command);
+Reply set_mode(Call& call, ModeOf what);
+Reply suspend_project(Call& call);
+Reply suspend_task(Call& call);
+Reply get_timed_pauses(Call& call);
+Reply set_device_mode(Call& call);
+Reply quit(Call& call);
+
+// accounts.cpp
+Reply get_project_list(Call& call);
+Reply fetch_project_config(Call& call);
+Reply find_account(Call& call);
+Reply get_manager(Call& call);
+Reply join_manager(Call& call);
+Reply synchronise_manager(Call& call);
+Reply leave_manager(Call& call);
+Reply get_notices(Call& call);
+Reply command_transfer(Call& call, TransferCommand command);
+
+// settings_values.cpp and settings_files.cpp
+Reply get_settings(Call& call);
+Reply change_settings(Call& call);
+Reply get_settings_file(Call& call);
+Reply check_settings_file(Call& call);
+Reply save_settings_file(Call& call);
+
+// sessions.cpp
+Reply log_in(Call& call);
+Reply log_out(Call& call);
+Reply make_login_token(Call& call);
+Reply follow_events(Call& call);
+
+}  // namespace holdfast::web

@@ -1,0 +1,95 @@
+#include "client/rpc/json/server.h"
+
+#include "api/base/text.h"
+#include "client/io/http/socket.h"
+#include "client/io/loop/loop.h"
+#include "client/rpc/json/auth.h"
+#include "client/rpc/json/event_stream.h"
+#include "client/rpc/json/first_answers.h"
+#include "client/rpc/json/page.h"
+#include "client/rpc/json/routes.h"
+
+namespace holdfast {
+namespace {
+
+constexpr std::size_t max_body_bytes = std::size_t{1} << 20;
+constexpr unsigned socket_mode = 0660;  // the client's group may be given the password
+
+class Server final : public ApiServer {
+public:
+    Server(Loop& loop, Control& control, ApiSetup setup)
+        : setup_(std::move(setup)),
+          gate_(control, setup_.password),
+          quit_(Watch::timer(loop, [&control] { control.quit(); })),
+          local_(loop, max_body_bytes, [this](const http::Request& request) { return answer_on_socket(request); }),
+          tcp_(loop, max_body_bytes, [this](const http::Request& request) { return answer_on_tcp(request); }),
+          feed_(loop, control),
+          first_answers_(loop, control),
+          // Quitting waits for a later turn of the loop, so that the reply is on its way before the loop can end.
+          around_{control,
+                  setup_,
+                  gate_,
+                  feed_,
+                  first_answers_,
+                  [this] { return page_url(); },
+                  [this] { quit_.fire_after({}); }} {}
+
+    Status listen_on_socket() { return local_.accept_on(setup_.directory / api_socket_name, socket_mode); }
+
+    Result<std::string> listen(const std::string& address, int port) override {
+        const bool loopback = address.starts_with("127.") || address == "::1";
+        if (!loopback && setup_.password.empty()) return fail("other machines are let in only with a password");
+        auto listener = http::listen_tcp(address, port);
+        if (!listener) return fail(listener);
+        const int bound = http::port_of(*listener);
+        if (const Status accepting = tcp_.accept_on(std::move(*listener)); !accepting) return fail(accepting);
+        gate_.set_port(bound);
+        const std::string host = address == "0.0.0.0" ? "127.0.0.1" : address == "::" ? "::1" : address;
+        return url_ = fmt::format("http://{}:{}/", contains(host, ":") ? "[" + host + "]" : host, bound);
+    }
+
+    void changed() override {
+        feed_.changed();
+        first_answers_.changed();
+    }
+
+private:
+    Result<std::string> page_url() { return url_.empty() ? listen("127.0.0.1", 0) : url_; }
+
+    // No browser reaches the socket, and its mode keeps guessers out.
+    http::Reply answer_on_socket(const http::Request& request) {
+        if (!http::bears(request, setup_.password)) return web::not_let_in();
+        web::Call call(around_, request);
+        return web::route(call);
+    }
+
+    http::Reply answer_on_tcp(const http::Request& request) {
+        if (auto refusal = gate_.check_source(request)) return std::move(*refusal);
+        if (auto page = web::page_reply(request)) return std::move(*page);
+        if (!request.path_matches("api/v1/login")) {
+            if (auto refusal = gate_.check_credentials(request)) return std::move(*refusal);
+        }
+        web::Call call(around_, request);
+        return web::route(call);
+    }
+
+    ApiSetup setup_;
+    web::Gate gate_;
+    Watch quit_;
+    http::Server local_;
+    http::Server tcp_;
+    web::Feed feed_;
+    web::FirstAnswers first_answers_;
+    web::Surroundings around_;
+    std::string url_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<ApiServer>> serve_api(Loop& loop, Control& control, ApiSetup setup) {
+    auto server = std::make_unique<Server>(loop, control, std::move(setup));
+    if (const Status listening = server->listen_on_socket(); !listening) return fail(listening);
+    return server;
+}
+
+}  // namespace holdfast

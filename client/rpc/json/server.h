@@ -1,0 +1,54 @@
+// The JSON API and the web manager: docs/api.md and docs/managers.md describe them.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "api/base/files.h"
+#include "client/core/model/event_log.h"
+
+namespace holdfast {
+
+class Control;
+class Loop;
+class Services;
+struct SettingsPreview;
+struct SettingsProblem;
+
+inline constexpr std::string_view api_socket_name = "holdfast.sock";
+inline constexpr std::string_view api_prefix = "/api/v1/";
+inline constexpr int standard_web_port = 31417;
+
+// The reader of the settings files. A path is within the data directory.
+struct SettingsReader {
+    std::function<std::vector<SettingsProblem>()> problems;
+    std::function<SettingsPreview(const std::string& path, const std::string& bytes)> preview;
+    std::function<void()> reload;  // puts the files into force now
+};
+
+struct ApiSetup {
+    Path directory;
+    std::string password;
+    Services* services = nullptr;  // without them, the routes for accounts and notices refuse
+    SettingsReader settings;
+    std::vector<Message> earlier_messages;  // of former runs, numbered up to 0
+};
+
+// Answers on its Unix socket while it lives, and then removes it.
+class ApiServer {
+public:
+    virtual ~ApiServer() = default;
+
+    // Answers on TCP too, and gives the page's URL. The address is numeric, and port 0 is any that is free.
+    virtual Result<std::string> listen(const std::string& address, int port) = 0;
+
+    // Something that the client shows may have changed. Costs nothing unless someone follows the events.
+    virtual void changed() = 0;
+};
+
+Result<std::unique_ptr<ApiServer>> serve_api(Loop& loop, Control& control, ApiSetup setup);
+
+}  // namespace holdfast

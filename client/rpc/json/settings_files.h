@@ -1,0 +1,20 @@
+// The settings files that the API may read and write, and the routes that treat them as text.
+#pragma once
+
+#include "client/formats/settings/check.h"
+#include "client/rpc/json/call.h"
+
+namespace holdfast::web {
+
+std::string app_config_path(const Project& project);
+std::vector<std::string> editable_paths(const Control& control);
+
+Result<std::string> read_settings_text(const Call& call, const std::string& path);  // empty if there is no such file
+Status write_settings_text(const Call& call, const std::string& path, const std::string& text);
+
+// Where the settings ask for more cards than there are.
+std::vector<SettingsProblem> card_problems(const Control& control, const Settings& settings);
+
+Json problems_json(const std::vector<SettingsProblem>& problems);
+
+}  // namespace holdfast::web

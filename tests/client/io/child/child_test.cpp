@@ -1,0 +1,104 @@
+#include <fcntl.h>
+#include <gmock/gmock.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+#include <csignal>
+
+#include "client/io/child/capture.h"
+#include "tests/support/child.h"
+#include "tests/support/places.h"
+
+namespace holdfast {
+namespace {
+
+using testing::HasSubstr;
+
+Spawn shell(const std::string& script) {
+    return {.program = "/bin/sh", .arguments = {"-c", script}};
+}
+
+Captured capture(const Spawn& plan, Seconds deadline = Seconds(120)) {
+    Loop loop;
+    std::optional<Captured> result;
+    std::unique_ptr<Capture> running;
+    running = std::make_unique<Capture>(loop, plan, deadline, [&](Captured captured) {
+        running.reset();
+        result = std::move(captured);
+    });
+    EXPECT_FALSE(result);
+    while (!result) loop.run_once();
+    return *result;
+}
+
+TEST(Capture, GivesBothStreamsAndTheStatus) {
+    const Captured result = capture(shell("echo one; echo two >&2; exit 3"));
+    EXPECT_EQ(result.how, Captured::How::ended);
+    EXPECT_EQ(result.out, "one\n");
+    EXPECT_EQ(result.err, "two\n");
+    EXPECT_EQ(result.failure, "exited with status 3");
+    EXPECT_EQ(capture(shell("kill -TERM $$")).failure, "was killed by signal 15 (SIGTERM)");
+}
+
+TEST(Capture, NamesAProgramThatCannotStart) {
+    const Captured result = capture({.program = "/no/such/program"});
+    EXPECT_EQ(result.how, Captured::How::not_started);
+    EXPECT_THAT(result.failure, HasSubstr("/no/such/program: No such file"));
+}
+
+TEST(Capture, AnswersAtTheDeadlineDespiteAFlood) {
+    const Captured result = capture(shell("yes >&2"), Seconds(0.05));
+    EXPECT_EQ(result.how, Captured::How::timed_out);
+    EXPECT_LE(result.err.size(), 65536U);
+}
+
+TEST(Spawn, GivesTheChosenSurroundings) {
+    const test::TempDir dir;
+    test::spit(dir / "in", "passed");
+    const Fd passed = *open_file(dir / "in", O_RDONLY);
+    const Fd stray(fcntl(passed.get(), F_DUPFD, 40));
+    setenv("UNWANTED", "1", 1);
+    Spawn plan = shell("cat <&5; echo \" $ADDED ${UNWANTED-gone} $(pwd -P)\"; ! test -e /proc/$$/fd/40");
+    plan.environment = {{"ADDED", "a b"}, {"UNWANTED", std::nullopt}};
+    plan.directory = dir.path();
+    plan.descriptors = {{5, passed.get()}};
+    const Captured result = capture(plan);
+    EXPECT_EQ(result.out, "passed a b gone " + std::filesystem::canonical(dir.path()).string() + "\n");
+    EXPECT_EQ(result.failure, "");
+}
+
+TEST(Spawn, ResetsSignals) {
+    const auto before = std::signal(SIGPIPE, SIG_IGN);
+    const Captured result = capture({.program = "/bin/cat", .arguments = {"/proc/self/status"}});
+    std::signal(SIGPIPE, before);
+    EXPECT_THAT(result.out, HasSubstr("SigBlk:\t0000000000000000\nSigIgn:\t0000000000000000"));
+}
+
+TEST(Child, IsKilledAndReapedWithItsOwner) {
+    Loop loop;
+    const int pid = Child::start(loop, shell("exec sleep 1000"), nullptr).value()->pid();
+    EXPECT_TRUE(test::eventually([&] { return kill(pid, 0) != 0; }));
+}
+
+void refuse_pidfd_open() {
+    sock_filter code[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_pidfd_open, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    const sock_fprog program{std::size(code), code};
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 || prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) != 0) {
+        _exit(1);
+    }
+}
+
+TEST(ChildDeathTest, IsWatchedWherePidfdIsRefused) {
+    EXPECT_EXIT((refuse_pidfd_open(), _exit(WEXITSTATUS(capture(shell("exit 7")).wait_status))),
+                testing::ExitedWithCode(7), "");
+}
+
+}  // namespace
+}  // namespace holdfast

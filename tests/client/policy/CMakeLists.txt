@@ -1,1 +1,0 @@
-holdfast_test(policy_test SOURCES failure_test.cpp hints_test.cpp PRIVATE policy)

@@ -1,0 +1,143 @@
+// Reading, checking and saving settings.
+#include "tests/client/rpc/json/fixture.h"
+
+namespace holdfast::test {
+namespace {
+
+class SettingsApi : public Api {
+protected:
+    SettingsApi() { std::filesystem::create_directories(directory / "projects/einstein.example"); }
+
+    void given(const std::string& path, const std::string& text) {
+        spit(directory / path, text);
+        reload();
+    }
+    Json change(const std::string& changes) { return send("POST", "settings", R"({"changes": [)" + changes + "]}"); }
+    std::string refusal(int status, const std::string& changes) {
+        return complaint(status, "POST", "settings", R"({"changes": [)" + changes + "]}");
+    }
+    static std::string draft(const std::string& path, const std::string& text, const Json& revision = {}) {
+        std::vector<Json::Member> members{{"path", path}, {"text", text}};
+        if (!revision.is_null()) members.emplace_back("revision", revision);
+        return Json::object(members).dump();
+    }
+};
+
+TEST_F(SettingsApi, AChangeTouchesOnlyItsOwnElement) {
+    given("cc_config.xml",
+          "<!-- mine -->\r\n<cc_config>\r\n\t<options>\r\n\t\t<!-- <ncpus>9</ncpus> -->\r\n"
+          "\t\t<ncpus>2<!-- caf\xe9 "
+          "--></ncpus>\r\n\t\t<no_gpus>1</no_gpus>\r\n\t\t<theirs/>\r\n\t</options>\r\n</cc_config>\r\n");
+    change(
+        R"({"name": "ncpus", "value": 3}, {"name": "no_gpus", "value": null}, {"name": "device_name", "value": "a<b&"})");
+    EXPECT_EQ(slurp(directory / "cc_config.xml"),
+              "<!-- mine -->\r\n<cc_config>\r\n\t<options>\r\n\t\t<!-- <ncpus>9</ncpus> -->\r\n"
+              "\t\t<ncpus>3</ncpus><!-- café -->\r\n\t\t<theirs/>\r\n\t\t<device_name>a&lt;b&amp;</device_name>\r\n"
+              "\t</options>\r\n</cc_config>\r\n");
+    EXPECT_EQ(control.chosen.options.ncpus, 3);
+    EXPECT_EQ(control.chosen.options.device_name, "a<b&");
+}
+
+TEST_F(SettingsApi, MakesWhatIsMissingAndFindsACardByAnyName) {
+    given("holdfast.xml", "<holdfast><device><id>NVIDIA 1</id></device></holdfast>");
+    given("cc_config.xml", "<cc_config/>");
+    const Json done = change(R"({"name": "max_tasks", "value": "2", "device_id": "GPU-aa11"},
+        {"name": "use_all_gpus", "value": "yes"}, {"name": "gpu_usage", "value": 0.5, "project_id": 1, "app": "search"})");
+    EXPECT_THAT(control.chosen.own.devices, ElementsAre(DeviceSetting{.id = "NVIDIA 1", .max_tasks = 2}));
+    EXPECT_TRUE(control.chosen.options.use_all_gpus);
+    EXPECT_EQ(slurp(directory / "projects/einstein.example/app_config.xml"),
+              "<app_config>\n    <app>\n        <name>search</name>\n        <gpu_versions>\n"
+              "            <gpu_usage>0.5</gpu_usage>\n        </gpu_versions>\n    </app>\n</app_config>\n");
+    EXPECT_THAT(done.dump(), HasSubstr("at once on NVIDIA 0 (NVIDIA RTX A5000): 1 \\u2192 2"));
+    EXPECT_THAT(get("settings")["projects"].dump(), HasSubstr(R"("value":0.5)"));
+}
+
+TEST_F(SettingsApi, AProjectHasASandboxSwitchOfItsOwn) {
+    given("holdfast.xml", "<holdfast><project><url>http://einstein.example</url></project></holdfast>");
+    const Json done = change(R"({"name": "sandbox", "value": false, "project_id": 1})");
+    EXPECT_THAT(done.dump(), HasSubstr("without a sandbox"));
+    EXPECT_TRUE(control.chosen.own.sandbox);
+    ASSERT_EQ(control.chosen.own.projects.size(), 1U);
+    EXPECT_EQ(control.chosen.own.projects.front().sandbox, false);
+}
+
+TEST_F(SettingsApi, AWidePathInASandboxIsAdviceAndNoMistake) {
+    given("holdfast.xml", "<holdfast><project><url>https://einstein.example/</url><allow_write>" + directory.native() +
+                              "</allow_write></project></holdfast>");
+    EXPECT_THAT(column("settings", "problems", "kind"), ElementsAre("advice"));
+}
+
+TEST_F(SettingsApi, AProjectsFileIsNotReadThroughAHardLink) {
+    std::filesystem::create_hard_link(directory / "gui_rpc_auth.cfg",
+                                      directory / "projects/einstein.example/app_config.xml");
+    EXPECT_THAT(complaint(409, "GET", "settings/file?path=projects/einstein.example/app_config.xml"),
+                HasSubstr("hard link"));
+}
+
+TEST_F(SettingsApi, OneBadChangeSavesNone) {
+    const std::string good = R"({"name": "ncpus", "value": 3}, )";
+    EXPECT_THAT(refusal(409, good + R"({"name": "max_file_xfers", "value": "many"})"), HasSubstr("not a number"));
+    EXPECT_THAT(refusal(409, good + R"({"name": "max_ncpus_pct", "value": 150})"), HasSubstr("100"));
+    EXPECT_THAT(refusal(404, good + R"({"name": "ncpu", "value": 1})"), HasSubstr("no setting \"ncpu\""));
+    EXPECT_THAT(refusal(404, good + R"({"name": "max_tasks", "value": 1})"), HasSubstr("<device> in holdfast.xml"));
+    EXPECT_THAT(refusal(400, good + R"({"name": "ncpus"})"), HasSubstr("value"));
+    send("POST", "settings", R"({"dry_run": true, "changes": [{"name": "ncpus", "value": 3}]})");
+    EXPECT_FALSE(std::filesystem::exists(directory / "cc_config.xml"));
+
+    given("cc_config.xml", "<cc_config>\n<options>\n<ncpus>2\n</options></cc_config>");
+    EXPECT_THAT(refusal(409, R"({"name": "ncpus", "value": 3})"), HasSubstr("by hand first: line 3"));
+}
+
+TEST_F(SettingsApi, ACheckGivesMistakesAndEffectsAndWritesNothing) {
+    const Json checked = send("POST", "settings/check",
+                              draft("holdfast.xml",
+                                    "<holdfast>\n<stall_timeout>soon</stall_timeout>\n"
+                                    "<device><id>NVIDIA 0</id><exclude>1</exclude></device></holdfast>"));
+    EXPECT_EQ(checked["problems"].items().at(0)["line"].integer(), 2);
+    EXPECT_THAT(checked["effects"].items().at(0).text(), HasSubstr("NVIDIA 0 (NVIDIA RTX A5000): in use → left out"));
+    EXPECT_EQ(checked["effects"].items().back().text(), "NVIDIA 0 is never used.");
+    EXPECT_FALSE(std::filesystem::exists(directory / "holdfast.xml"));
+}
+
+TEST_F(SettingsApi, ACheckSaysWhatEndsAndKnowsTheProjectsApplications) {
+    const std::string path = "projects/einstein.example/app_config.xml";
+    given(path, "<app_config><project_max_concurrent>3</project_max_concurrent></app_config>");
+    const Json checked =
+        send("POST", "settings/check", draft(path, "<app_config><app><name>serch</name></app></app_config>"));
+    EXPECT_THAT(checked["problems"].items().at(0)["message"].text(), HasSubstr("search"));
+    EXPECT_EQ(checked["effects"].items().back().text(), "No longer: The project runs at most 3 tasks at once.");
+}
+
+TEST_F(SettingsApi, AFileWithAProxysPasswordIsPrivate) {
+    const std::string text =
+        "<cc_config><options><proxy_info><http_user_passwd>p</http_user_passwd></proxy_info></options></cc_config>";
+    send("PUT", "settings/file", draft("cc_config.xml", text, get("settings/file?path=cc_config.xml")["revision"]));
+    EXPECT_EQ(std::filesystem::status(directory / "cc_config.xml").permissions(), std::filesystem::perms(0600));
+}
+
+TEST_F(SettingsApi, SavingRefusesNonsenseAndSomeoneElsesNewerFile) {
+    const std::string text = "<cc_config><options><ncpus>2</ncpus></options></cc_config>";
+    const Json absent = get("settings/file?path=cc_config.xml")["revision"];
+    EXPECT_THAT(complaint(409, "PUT", "settings/file", draft("cc_config.xml", "nonsense", absent)),
+                HasSubstr("nothing was saved"));
+    send("PUT", "settings/file", draft("cc_config.xml", text, absent));
+    EXPECT_EQ(control.chosen.options.ncpus, 2);
+    EXPECT_THAT(complaint(409, "PUT", "settings/file", draft("cc_config.xml", "<cc_config/>", absent)),
+                HasSubstr("has changed"));
+    EXPECT_EQ(slurp(directory / "cc_config.xml"), text);
+}
+
+TEST_F(SettingsApi, ReachesOnlySettingsFilesAndKeepsALinkALink) {
+    for (const char* path : {"gui_rpc_auth.cfg", "../cc_config.xml", "projects/other/app_config.xml", ""})
+        complaint(404, "GET", std::string("settings/file?path=") + path);
+    spit(temp / "etc.xml", "<cc_config/>");
+    std::filesystem::create_symlink(temp / "etc.xml", directory / "projects/einstein.example/app_config.xml");
+    EXPECT_THAT(complaint(409, "GET", "settings/file?path=projects/einstein.example/app_config.xml"),
+                HasSubstr("is a link"));
+    std::filesystem::create_symlink(temp / "etc.xml", directory / "cc_config.xml");
+    change(R"({"name": "ncpus", "value": 3})");
+    EXPECT_THAT(slurp(temp / "etc.xml"), HasSubstr("<ncpus>3</ncpus>"));
+}
+
+}  // namespace
+}  // namespace holdfast::test
