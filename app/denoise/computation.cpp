@@ -61,15 +61,15 @@ public:
             steps_ += engine_->schedule(frames_[i].piece).steps();
             if (i == frame_) done_ = steps_ - schedule_->steps();
         }
-        conveyor_.emplace(frames_, std::move(*progress), *engine_, processor.gpu, file_threads_);
-        return conveyor_->current().map([](Canvas* /*ready*/) {});
+        pipeline_.emplace(frames_, std::move(*progress), *engine_, processor.gpu, file_threads_);
+        return pipeline_->current().map([](Canvas* /*ready*/) {});
     }
 
     Status advance(std::uint64_t count) override {
         while (count > 0) {
-            const auto canvas = conveyor_->current();
+            const auto canvas = pipeline_->current();
             if (!canvas) {
-                (void)conveyor_->drain();  // the frames before a bad one are still wanted
+                (void)pipeline_->drain();  // the frames before a bad one are still wanted
                 return fail(canvas);
             }
             std::uint64_t now = std::min(count, schedule_->steps() - frame_steps_done_);
@@ -86,14 +86,14 @@ public:
     }
 
     Result<std::string> save() override {
-        return conveyor_->progress(schedule_->rows_done(frame_steps_done_)).map(encode_progress);
+        return pipeline_->progress(schedule_->rows_done(frame_steps_done_)).map(encode_progress);
     }
 
-    Status finish() override { return conveyor_->drain(); }
+    Status finish() override { return pipeline_->drain(); }
 
 private:
     void next_frame() {
-        conveyor_->pass_on();
+        pipeline_->pass_on();
         frame_steps_done_ = 0;
         if (++frame_ < frames_.size()) schedule_ = engine_->schedule(frames_[frame_].piece);
     }
@@ -108,7 +108,7 @@ private:
     std::uint64_t frame_steps_done_ = 0;
     std::optional<Schedule> schedule_;  // of the current frame
     std::unique_ptr<Engine> engine_;
-    std::optional<Conveyor> conveyor_;
+    std::optional<Pipeline> pipeline_;
 };
 
 }  // namespace

@@ -17,7 +17,7 @@ Piece rest_of(const Piece& piece, const Progress& progress) {
     return {piece.format, {piece.rows.first + done, piece.rows.count - done}};
 }
 
-Conveyor::Conveyor(std::span<const Frame> frames, Progress from, Engine& engine, kernels::Gpu* gpu, unsigned threads)
+Pipeline::Pipeline(std::span<const Frame> frames, Progress from, Engine& engine, kernels::Gpu* gpu, unsigned threads)
     : frames_(frames),
       engine_(engine),
       gpu_(gpu),
@@ -26,12 +26,12 @@ Conveyor::Conveyor(std::span<const Frame> frames, Progress from, Engine& engine,
       written_(std::move(from)),
       next_to_load_(written_.frames) {}
 
-Status Conveyor::note(Slot& slot, kernels::Outcome<void> outcome) {
+Status Pipeline::note(Slot& slot, kernels::Outcome<void> outcome) {
     if (!outcome) slot.fault = outcome.error();
     return runtime::to_result(std::move(outcome));
 }
 
-Status Conveyor::load(Slot& slot) {
+Status Pipeline::load(Slot& slot) {
     auto image = read_image(*slot.frame);
     if (!image) return fail(image);
     slot.image = std::move(*image);
@@ -39,7 +39,7 @@ Status Conveyor::load(Slot& slot) {
 }
 
 // The rows from before the canvas, and its first `rows`.
-Result<std::vector<std::byte>> Conveyor::result_rows(Slot& slot, std::uint32_t rows) {
+Result<std::vector<std::byte>> Pipeline::result_rows(Slot& slot, std::uint32_t rows) {
     std::vector<std::byte> pixels = slot.earlier_rows;
     if (rows == 0) return pixels;
     pixels.resize(pixels.size() + rows * slot.piece.format.row_bytes());
@@ -48,20 +48,20 @@ Result<std::vector<std::byte>> Conveyor::result_rows(Slot& slot, std::uint32_t r
     });
 }
 
-Status Conveyor::store(Slot& slot) {
+Status Pipeline::store(Slot& slot) {
     auto pixels = result_rows(slot, slot.piece.rows.count);
     if (!pixels) return fail(pixels);
     return write_image(slot.frame->out, strip_of(slot.image, slot.frame->piece.rows, std::move(*pixels)));
 }
 
-Status Conveyor::wait_for(Slot& slot) {
+Status Pipeline::wait_for(Slot& slot) {
     if (slot.task.valid()) slot.status = slot.task.get();
     if (slot.fault) gpu_->set_fault(*slot.fault);
     return slot.status;
 }
 
 // A frame that could not be written stays, so that a checkpoint can still have its pixels.
-Status Conveyor::retire_oldest() {
+Status Pipeline::retire_oldest() {
     Slot& slot = *storing_.front();
     if (Status stored = wait_for(slot); !stored) return stored;
     used_bytes_ -= slot.piece.format.bytes();
@@ -71,7 +71,7 @@ Status Conveyor::retire_oldest() {
     return {};
 }
 
-Status Conveyor::start_loading() {
+Status Pipeline::start_loading() {
     auto slot = std::make_unique<Slot>();
     slot->frame = &frames_[next_to_load_];
     slot->piece = rest_of(slot->frame->piece, written_);
@@ -93,7 +93,7 @@ Status Conveyor::start_loading() {
 }
 
 // Encoding is the slower half, so it gets more threads. A frame that needs more than all the room goes alone.
-Status Conveyor::feed() {
+Status Pipeline::feed() {
     Status fed;
     while (fed && storing_.size() > threads_) fed = retire_oldest();
     while (fed && next_to_load_ < frames_.size() && loading_.size() < threads_ / 2 + 2) {
@@ -108,25 +108,25 @@ Status Conveyor::feed() {
     return fed;
 }
 
-Result<Canvas*> Conveyor::current() {
+Result<Canvas*> Pipeline::current() {
     return feed().and_then([&] { return wait_for(*loading_.front()); }).map([&] {
         return loading_.front()->canvas.get();
     });
 }
 
-void Conveyor::pass_on() {
+void Pipeline::pass_on() {
     Slot& slot = *storing_.emplace_back(std::move(loading_.front()));
     loading_.pop_front();
     slot.task = std::async(std::launch::async, store, std::ref(slot));
 }
 
-Status Conveyor::drain() {
+Status Pipeline::drain() {
     Status drained;
     while (drained && !storing_.empty()) drained = retire_oldest();
     return drained;
 }
 
-Result<Progress> Conveyor::progress(std::uint32_t rows_done) {
+Result<Progress> Pipeline::progress(std::uint32_t rows_done) {
     // A failure to write is reported when the work goes on.
     const bool drained = drain().has_value();
     if (drained && loading_.empty()) return written_;

@@ -22,10 +22,10 @@ struct Progress {
 // What is left of a piece once the rows of `progress` are done.
 Piece rest_of(const Piece& piece, const Progress& progress);
 
-class Conveyor {
+class Pipeline {
 public:
     // A fault that another thread meets is recorded in `gpu`, which may be null.
-    Conveyor(std::span<const Frame> frames, Progress from, Engine& engine, kernels::Gpu* gpu, unsigned threads);
+    Pipeline(std::span<const Frame> frames, Progress from, Engine& engine, kernels::Gpu* gpu, unsigned threads);
 
     // The canvas of the frame whose turn it is, once its pixels are there.
     Result<Canvas*> current();

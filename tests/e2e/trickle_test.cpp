@@ -9,11 +9,11 @@
 namespace holdfast::test {
 namespace {
 
-using Mail = EndToEnd;
+using Trickles = EndToEnd;
 using Moving = EndToEnd;
 using Unattended = EndToEnd;
 
-TEST_F(Mail, ATrickleGoesUpAndItsAnswerComesDown) {
+TEST_F(Trickles, ATrickleGoesUpAndItsAnswerComesDown) {
     project.add({.command_line = "--card init_data --trickle --quick-finish"});
     project.edit_replies([](const std::string& path, std::string& reply) {
         if (path != "/cgi") return;
@@ -28,7 +28,7 @@ TEST_F(Mail, ATrickleGoesUpAndItsAnswerComesDown) {
                 testing::Contains(HasSubstr("<variety>progress</variety>\n<step>10</step>\n")).Times(1));
 }
 
-TEST_F(Mail, AnOutputIsUploadedWhileItsTaskRuns) {
+TEST_F(Trickles, AnOutputIsUploadedWhileItsTaskRuns) {
     project.add({.command_line = "--card init_data --upload-early --quick-finish"});
     client.attach(project);
     EXPECT_EQ(valid_results(), 1);

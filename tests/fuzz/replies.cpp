@@ -63,14 +63,14 @@ void try_manager_reply(std::string_view bytes) {
     const auto reply = read_manager_reply(bytes);
     if (!reply) return require(!reply.error().message.empty(), "a refusal has words");
     require_wait(reply->repeat);
-    const AccountManager manager{.url = "http://manager.test/",
-                                 .name = reply->name,
-                                 .login = "zoe",
-                                 .password_hash = "hash",
-                                 .user_name = reply->user_name,
-                                 .signing_key = reply->signing_key,
-                                 .opaque = reply->opaque,
-                                 .keywords = reply->keywords};
+    const AccountManagerInfo manager{.url = "http://manager.test/",
+                                     .name = reply->name,
+                                     .login = "zoe",
+                                     .password_hash = "hash",
+                                     .user_name = reply->user_name,
+                                     .signing_key = reply->signing_key,
+                                     .opaque = reply->opaque,
+                                     .keywords = reply->keywords};
     const auto again = read_manager_files(write_manager_files(manager));
     require(again && again->url == manager.url && again->login == manager.login && again->authenticator.empty() &&
                 again->signing_key.empty() == manager.signing_key.empty(),

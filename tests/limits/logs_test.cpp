@@ -58,7 +58,7 @@ TEST(LogLimits, BothStreamsFollowASharedFileAndAnyOtherIsLeftAlone) {
 TEST(LogLimits, TheJobLogIsBegunAgain) {
     const TempDir directory;
     Loop loop;
-    const auto archive = make_archive(loop, directory.path());
+    const auto archive = make_boinc_files(loop, directory.path());
     const Path log = directory / "job_log_a.test.txt";
     spit(log, "");
     std::filesystem::resize_file(log, 64 << 20);
@@ -70,7 +70,7 @@ TEST(LogLimits, TheJobLogIsBegunAgain) {
 }
 
 TEST(LogLimits, TheOldestNoticesGo) {
-    Noticeboard board;
+    Notices board;
     for (int number = 1; number <= 600; ++number) board.post({.text = std::to_string(number)});
     EXPECT_EQ(board.all().size(), 500U);
     EXPECT_EQ(board.all().front().text, "101");

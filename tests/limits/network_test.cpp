@@ -99,7 +99,7 @@ TEST(NetworkLimits, AReplyIsUnpackedOnlyUpToItsLimit) {
     EXPECT_EQ(within_mib(48,
                          [&] {
                              Network network(reply);
-                             const auto sites = make_sites(network.http, network.data.path());
+                             const auto sites = make_web_rpc(network.http, network.data.path());
                              return network
                                  .wait_for<Result<std::vector<Notice>>>(
                                      [&](auto done) { sites->fetch_feed(network.web.url("rss"), done); })

@@ -89,13 +89,13 @@ RC_GTEST_PROP(SchedulerProperty, NoOutputOfATaskChangesTheRequestAroundIt, ()) {
 }
 
 RC_GTEST_PROP(ManagerProperty, ItsFilesComeBack, ()) {
-    const AccountManager manager{.url = "https://manager.test/",
-                                 .name = any_text(),
-                                 .login = any_text(),
-                                 .password_hash = any_text(),
-                                 .user_name = any_text(),
-                                 .dynamic = any_below(2) == 0};
-    const AccountManager read = read_manager_files(write_manager_files(manager)).value();
+    const AccountManagerInfo manager{.url = "https://manager.test/",
+                                     .name = any_text(),
+                                     .login = any_text(),
+                                     .password_hash = any_text(),
+                                     .user_name = any_text(),
+                                     .dynamic = any_below(2) == 0};
+    const AccountManagerInfo read = read_manager_files(write_manager_files(manager)).value();
     RC_ASSERT(read.name == manager.name);
     RC_ASSERT(read.login == manager.login);
     RC_ASSERT(read.password_hash == manager.password_hash);

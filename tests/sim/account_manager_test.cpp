@@ -17,7 +17,7 @@ protected:
     ManagerReply& reply() { return *outside.manager_reply; }
     Assignment& assignment() { return reply().assignments.front(); }
     const Project& attached() { return client().state().projects.at(project()); }
-    const AccountManager& manager() { return client().state().client.manager; }
+    const AccountManagerInfo& manager() { return client().state().client.manager; }
 
     Outcome wait(const std::function<void(Services::ManagerDone)>& ask) {
         std::optional<Outcome> outcome;

@@ -80,8 +80,8 @@ public:
         : timeline_(timeline), disk_(disk), internet_(internet) {}
 
     void listen(Processes::Listener& listener) override { process_listener_ = &listener; }
-    void post_to(Postbox& given) override { postbox = &given; }
-    Status deliver(TaskId /*task*/, int /*slot*/, const Letter& letter) override {
+    void listen_to_apps(AppListener& given) override { app_listener = &given; }
+    Status deliver(TaskId /*task*/, int /*slot*/, const AppMessage& letter) override {
         letters.push_back(letter);
         return {};
     }
@@ -96,17 +96,17 @@ public:
     void set_limits(double /*memory_bytes*/, bool /*network_suspended*/) override { ++plans; }
 
     void listen(Drivers::Listener& listener) override { driver_listener_ = &listener; }
-    void discover(const Search& search, Done<Discovery> done) override;
-    void probe(const DeviceId& card, Done<ProbeResult> done) override;
-    void view(const std::vector<DeviceId>& cards, Numbering numbering, Done<Result<CardView>> done) override;
-    void locate(const std::vector<int>& pids, Done<Whereabouts> done) override;
+    void discover(const Search& search, Callback<Discovery> done) override;
+    void probe(const DeviceId& card, Callback<ProbeResult> done) override;
+    void view(const std::vector<DeviceId>& cards, Numbering numbering, Callback<Result<CardView>> done) override;
+    void locate(const std::vector<int>& pids, Callback<DeviceUse> done) override;
     void watch(Watching level) override;
 
     void listen(Machine::Listener& listener) override { machine_listener_ = &listener; }
     void benchmark() override { ++benchmarks; }
     HostInfo describe() override;
     void ready_to_sleep() override;
-    void sense(const Senses& senses, Done<Sensed> done) override;
+    void read_activity(const ActivityQuery& query, Callback<ActivityReading> done) override;
     Seconds utc_offset(WallTime /*time*/) const override { return time_zone; }
 
     // What can befall it.
@@ -123,8 +123,8 @@ public:
     bool is_falling_asleep() const { return sleep_to_come_.has_value(); }
     bool works(const Gpu& gpu) const { return !driver_down && gpu.listed && !gpu.broken; }
 
-    Postbox* postbox = nullptr;
-    std::vector<Letter> letters;
+    AppListener* app_listener = nullptr;
+    std::vector<AppMessage> letters;
     int benchmarks = 0;
     std::vector<Gpu> gpus;
     bool driver_down = false;
@@ -147,7 +147,7 @@ public:
     double swap_bytes = 0;
     std::set<std::string> programs;
     Seconds time_zone{};
-    std::vector<Senses> looks;
+    std::vector<ActivityQuery> looks;
     std::optional<Orders> orders;  // where all are noted, as in the seeded runs
 
 private:

@@ -25,7 +25,7 @@ Gpu& Computer::find(const DeviceId& card) {
     return *found;
 }
 
-void Computer::discover(const Search& /*search*/, Done<Discovery> done) {
+void Computer::discover(const Search& /*search*/, Callback<Discovery> done) {
     Discovery found;
     for (const Gpu& gpu : gpus) {
         if (!gpu.listed) continue;
@@ -39,7 +39,7 @@ void Computer::discover(const Search& /*search*/, Done<Discovery> done) {
     timeline_.tell(300ms, [=] { done(found); });
 }
 
-void Computer::probe(const DeviceId& card, Done<ProbeResult> done) {
+void Computer::probe(const DeviceId& card, Callback<ProbeResult> done) {
     ++probes;
     const Gpu& gpu = find(card);
     ProbeResult result{ProbeResult::Verdict::passed};
@@ -48,7 +48,7 @@ void Computer::probe(const DeviceId& card, Done<ProbeResult> done) {
     timeline_.tell(timeline_.between(200ms, 400ms), [=] { done(result); });
 }
 
-void Computer::view(const std::vector<DeviceId>& cards, Numbering numbering, Done<Result<CardView>> done) {
+void Computer::view(const std::vector<DeviceId>& cards, Numbering numbering, Callback<Result<CardView>> done) {
     Result<CardView> result = CardView();
     for (const DeviceId& card : cards) {
         const auto position = static_cast<int>(numbering == Numbering::host ? &find(card) - gpus.data()
@@ -59,8 +59,8 @@ void Computer::view(const std::vector<DeviceId>& cards, Numbering numbering, Don
     timeline_.tell(cards.empty() ? 0ms : 300ms, [=] { done(result); });
 }
 
-void Computer::locate(const std::vector<int>& pids, Done<Whereabouts> done) {
-    Whereabouts where;
+void Computer::locate(const std::vector<int>& pids, Callback<DeviceUse> done) {
+    DeviceUse where;
     if (const auto found = processes.find(pids.at(0)); found != processes.end()) {
         const Process& process = found->second;
         where = {process.cards, process.app.card_memory_bytes, !process.hung || process.spinning};
@@ -107,22 +107,22 @@ HostInfo Computer::describe() {
 }
 
 // The load counts as having been what it is now since the last look.
-void Computer::sense(const Senses& senses, Done<Sensed> done) {
-    looks.push_back(senses);
+void Computer::read_activity(const ActivityQuery& query, Callback<ActivityReading> done) {
+    looks.push_back(query);
     const MonoTime now = timeline_.now().mono;
-    Sensed sensed{.on_battery = senses.power && on_battery, .in_container = in_container};
-    if (senses.input && last_input) {
-        sensed.idle_for = std::max(now - *last_input, Seconds());
-        sensed.idle_source = "the desktop";
+    ActivityReading activity{.on_battery = query.power && on_battery, .in_container = in_container};
+    if (query.input && last_input) {
+        activity.idle_for = std::max(now - *last_input, Seconds());
+        activity.idle_source = "the desktop";
     }
-    if (senses.load) {
+    if (query.load) {
         const double all = now.time_since_epoch().count() * cpus;
-        sensed.cpu = cpu_times_ = {all, cpu_times_.outside + (all - cpu_times_.all) * outside_load};
+        activity.cpu = cpu_times_ = {all, cpu_times_.outside + (all - cpu_times_.all) * outside_load};
     }
-    for (const std::string& name : senses.programs) {
-        if (programs.contains(name)) sensed.programs.push_back(name);
+    for (const std::string& name : query.programs) {
+        if (programs.contains(name)) activity.programs.push_back(name);
     }
-    timeline_.tell(1ms, [=] { done(sensed); });
+    timeline_.tell(1ms, [=] { done(activity); });
 }
 
 void Computer::sleep(Seconds time, bool with_notice) {

@@ -104,7 +104,7 @@ void Disk::link_file(const std::string& directory, const FileRef& ref) {
     files[directory + "/" + ref.open_name] = "a link to " + ref.file_name;
 }
 
-void Disk::move_project(const std::string& from, const std::string& to, Done<Status> done) {
+void Disk::move_project(const std::string& from, const std::string& to, Callback<Status> done) {
     timeline_.effect();
     for (const auto& [name, content] : std::exchange(files, {})) {
         files[name.starts_with(from + "/") ? to + name.substr(from.size()) : name] = content;
@@ -112,7 +112,7 @@ void Disk::move_project(const std::string& from, const std::string& to, Done<Sta
     timeline_.tell(1ms, [done] { done({}); });
 }
 
-void Disk::prepare(const SlotPlan& plan, bool fresh, Done<Prepared> done) {
+void Disk::prepare(const SlotPlan& plan, bool fresh, Callback<Prepared> done) {
     timeline_.effect();
     Prepared result;
     for (const auto* group : {&plan.programs, &plan.inputs}) {
@@ -131,7 +131,7 @@ void Disk::prepare(const SlotPlan& plan, bool fresh, Done<Prepared> done) {
     timeline_.tell(copying + timeline_.between(1ms, 50ms), [=] { done(result); });
 }
 
-void Disk::collect(const SlotPlan& plan, CollectOptions options, Done<Result<Collected>> done) {
+void Disk::collect(const SlotPlan& plan, CollectOptions options, Callback<Result<Collected>> done) {
     timeline_.effect();
     Result<Collected> result = Collected{.stderr_text = slots[plan.slot].stderr_text};
     for (const SlotFile& output : options.outputs ? plan.outputs : std::vector<SlotFile>()) {
@@ -147,7 +147,7 @@ void Disk::collect(const SlotPlan& plan, CollectOptions options, Done<Result<Col
     timeline_.tell(timeline_.between(1ms, 200ms), [=] { done(result); });
 }
 
-void Disk::verify(const SlotPlan& plan, Done<Result<std::vector<std::string>>> done) {
+void Disk::verify(const SlotPlan& plan, Callback<Result<std::vector<std::string>>> done) {
     Result<std::vector<std::string>> damaged;
     for (const auto* group : {&plan.programs, &plan.inputs}) {
         for (const SlotFile& file : *group) {
@@ -158,7 +158,7 @@ void Disk::verify(const SlotPlan& plan, Done<Result<std::vector<std::string>>> d
     timeline_.tell(timeline_.between(1ms, 50ms), [=] { done(damaged); });
 }
 
-void Disk::measure(const SlotPlan& plan, Done<double> bytes) {
+void Disk::measure(const SlotPlan& plan, Callback<double> bytes) {
     timeline_.tell(1ms, [bytes, size = slot_bytes + slots[plan.slot].junk_bytes] { bytes(size); });
 }
 

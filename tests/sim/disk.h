@@ -19,7 +19,7 @@ struct Slot {
     double junk_bytes = 0;
 };
 
-class Disk final : public Store, public Workspace {
+class Disk final : public Store, public Slots {
 public:
     explicit Disk(Timeline& timeline) : timeline_(timeline) {}
 
@@ -38,11 +38,11 @@ public:
     void remove_project(const std::string& directory) override;
     void remove_file(const std::string& directory, const std::string& name) override;
     void link_file(const std::string& directory, const FileRef& ref) override;
-    void move_project(const std::string& from, const std::string& to, Done<Status> done) override;
-    void prepare(const SlotPlan& plan, bool fresh, Done<Prepared> done) override;
-    void collect(const SlotPlan& plan, CollectOptions options, Done<Result<Collected>> done) override;
-    void verify(const SlotPlan& plan, Done<Result<std::vector<std::string>>> done) override;
-    void measure(const SlotPlan& plan, Done<double> bytes) override;
+    void move_project(const std::string& from, const std::string& to, Callback<Status> done) override;
+    void prepare(const SlotPlan& plan, bool fresh, Callback<Prepared> done) override;
+    void collect(const SlotPlan& plan, CollectOptions options, Callback<Result<Collected>> done) override;
+    void verify(const SlotPlan& plan, Callback<Result<std::vector<std::string>>> done) override;
+    void measure(const SlotPlan& plan, Callback<double> bytes) override;
     void clear(int slot) override;
     void note(int slot, const std::string& line) override;
     std::string stderr_so_far(int slot) const override {

@@ -102,7 +102,7 @@ TEST_F(Extras, TheListOfProjectsIsFetchedOnlyOnRequestAndNeverUnderNoInfoFetch) 
 TEST_F(Extras, ATrickleOutlivesTheClientAndIsSentUntilAcknowledged) {
     Site& site = begin({{.tasks = 1, .duration = 20h, .checkpoint_every = 1h}});
     const Process& process = wait_for_work(0);
-    computer.postbox->trickled(process.id, "<step>1</step>");
+    computer.app_listener->trickled(process.id, "<step>1</step>");
     kill_client();
     start_client();
     run_for(1h);
@@ -115,18 +115,19 @@ TEST_F(Extras, ATrickleOutlivesTheClientAndIsSentUntilAcknowledged) {
     };
     update();
     EXPECT_TRUE(client().state().projects.at(project()).trickles.empty());
-    EXPECT_THAT(computer.letters, ElementsAre(AllOf(Field(&Letter::subject, "77"), Field(&Letter::text, "down"))));
+    EXPECT_THAT(computer.letters,
+                ElementsAre(AllOf(Field(&AppMessage::subject, "77"), Field(&AppMessage::text, "down"))));
 }
 
 TEST_F(Extras, TricklesThatWaitAndLinesOfTheLogAreBounded) {
     Site& site = begin({{.tasks = 1, .duration = 20h}});
     const TaskId id = wait_for_work(0).id;
     site.down = true;
-    for (int count = 0; count < 10; ++count) computer.postbox->trickled(id, std::string(1'000'000, 't'));
+    for (int count = 0; count < 10; ++count) computer.app_listener->trickled(id, std::string(1'000'000, 't'));
     EXPECT_EQ(client().state().projects.at(project()).trickles.size(), 8U);
     EXPECT_EQ(count_in_log("8 MiB of them are waiting"), 2);
 
-    for (int count = 0; count < 2500; ++count) client().say(std::to_string(count), Severity::info);
+    for (int count = 0; count < 2500; ++count) client().log(std::to_string(count), Severity::info);
     EXPECT_EQ(client().messages().size(), 2000U);
     EXPECT_EQ(client().messages().front().text, "500");
 }
@@ -137,7 +138,7 @@ TEST_F(Extras, ATrickleAlsoGoesToTheOtherRecipientsThatTheProjectNames) {
     Site& site = add_site({{.tasks = 1}});
     site.edit_reply = [&](SchedulerReply& reply) { reply.trickle_urls = {other.url + "trickles"}; };
     start_client();
-    computer.postbox->trickled(wait_for_work(0).id, "<step>1</step>");
+    computer.app_listener->trickled(wait_for_work(0).id, "<step>1</step>");
     run_for(10s);
     ASSERT_EQ(other.requests.size(), 1U);
     EXPECT_THAT(other.requests[0].project.trickles, ElementsAre(Field(&Trickle::body, "<step>1</step>")));
@@ -149,14 +150,14 @@ TEST_F(Extras, AnEarlyUploadIsSentOnceThoughTheClientIsKilled) {
     const Process& process = wait_for_work(0);
     disk.files["project.test/app_0_out"] = "early";
     site.down = true;
-    computer.postbox->output_ready(process.id, "app_0_out");
+    computer.app_listener->output_ready(process.id, "app_0_out");
     run_for(10s);
     kill_client();
     site.down = false;
     start_client();
     run_for(30min);
     EXPECT_EQ(site.uploads["app_0_out"], "early");
-    EXPECT_THAT(computer.letters, ElementsAre(Field(&Letter::text, "<status>0</status>\n")));
+    EXPECT_THAT(computer.letters, ElementsAre(Field(&AppMessage::text, "<status>0</status>\n")));
     EXPECT_FALSE(disk.files.contains("project.test/app_0_out"));
     ASSERT_TRUE(finish());
     EXPECT_EQ(site.uploads["app_0_out"], "early");

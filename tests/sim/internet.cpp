@@ -78,7 +78,7 @@ MonoTime Internet::not_before(const std::string& url) const {
     return {};
 }
 
-void Internet::fetch_master(const std::string& url, Done<Result<std::vector<std::string>>> done) {
+void Internet::fetch_master(const std::string& url, Callback<Result<std::vector<std::string>>> done) {
     timeline_.effect();
     timeline_.tell(100ms, [=, this] {
         if (portal && portal_blocks_all) return done(fail("it names no scheduler"));
@@ -187,7 +187,7 @@ SchedulerReply Internet::answer(Site& site, const SchedulerRequest& request) {
     return reply;
 }
 
-void Internet::contact(const std::string& url, const SchedulerRequest& request, Done<Result<SchedulerReply>> done) {
+void Internet::contact(const std::string& url, const SchedulerRequest& request, Callback<Result<SchedulerReply>> done) {
     timeline_.effect();
     Site& site = site_at(url);
     Result<SchedulerReply> reply = fail("the reply was cut off");
@@ -197,7 +197,7 @@ void Internet::contact(const std::string& url, const SchedulerRequest& request, 
 }
 
 void Internet::transfer(FileId id, const std::string& url, const std::function<TransferEnd(Site&)>& act,
-                        const Done<TransferEnd>& done) {
+                        const Callback<TransferEnd>& done) {
     timeline_.effect();
     transfers_[id] = ++last_transfer_;
     timeline_.tell(timeline_.between(20ms, 1s), [=, this, serial = last_transfer_] {
@@ -209,7 +209,7 @@ void Internet::transfer(FileId id, const std::string& url, const std::function<T
     });
 }
 
-void Internet::download(const Download& order, Done<TransferEnd> done) {
+void Internet::download(const Download& order, Callback<TransferEnd> done) {
     transfer(
         order.id, order.url,
         [this, order](Site& site) -> TransferEnd {
@@ -226,7 +226,7 @@ void Internet::download(const Download& order, Done<TransferEnd> done) {
         done);
 }
 
-void Internet::upload(const Upload& order, Done<TransferEnd> done) {
+void Internet::upload(const Upload& order, Callback<TransferEnd> done) {
     transfer(
         order.id, order.url,
         [this, order](Site& site) -> TransferEnd {

@@ -93,10 +93,11 @@ public:
     Internet(Timeline& timeline, Disk& disk) : timeline_(timeline), disk_(disk) {}
 
     void configure(const Settings& /*settings*/) override {}
-    void fetch_master(const std::string& url, Done<Result<std::vector<std::string>>> done) override;
-    void contact(const std::string& url, const SchedulerRequest& request, Done<Result<SchedulerReply>> done) override;
-    void download(const Download& order, Done<TransferEnd> done) override;
-    void upload(const Upload& order, Done<TransferEnd> done) override;
+    void fetch_master(const std::string& url, Callback<Result<std::vector<std::string>>> done) override;
+    void contact(const std::string& url, const SchedulerRequest& request,
+                 Callback<Result<SchedulerReply>> done) override;
+    void download(const Download& order, Callback<TransferEnd> done) override;
+    void upload(const Upload& order, Callback<TransferEnd> done) override;
     void cancel(FileId transfer) override { transfers_.erase(transfer); }
     std::optional<TransferProgress> progress(FileId /*transfer*/) const override { return std::nullopt; }
 
@@ -120,7 +121,7 @@ private:
     void make_tasks(Site& site, const SchedulerRequest& request, SchedulerReply& reply);
     void offer(Site& site, const std::string& task, SchedulerReply& reply);
     void transfer(FileId id, const std::string& url, const std::function<TransferEnd(Site&)>& act,
-                  const Done<TransferEnd>& done);
+                  const Callback<TransferEnd>& done);
 
     Timeline& timeline_;
     Disk& disk_;

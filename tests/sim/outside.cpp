@@ -2,30 +2,30 @@
 
 namespace holdfast::sim {
 
-void Outside::fetch_project_config(const std::string& url, Done<OrRefusal<ProjectConfig>> done) {
+void Outside::fetch_project_config(const std::string& url, Callback<OrRefusal<ProjectConfig>> done) {
     answer(url, done, ProjectConfig{.master_url = url});
 }
 
-void Outside::find_account(const AccountQuery& query, Done<OrRefusal<std::string>> key) {
+void Outside::find_account(const AccountQuery& query, Callback<OrRefusal<std::string>> key) {
     answer(query.url, key, "key of " + query.login);
 }
 
-void Outside::ask_manager(const ManagerRequest& request, Done<OrRefusal<ManagerReply>> done) {
+void Outside::ask_manager(const ManagerRequest& request, Callback<OrRefusal<ManagerReply>> done) {
     manager_requests.push_back(request);
     answer(request.manager.url, done, manager_reply);
 }
 
-void Outside::fetch_feed(const std::string& url, Done<Result<std::vector<Notice>>> done) {
+void Outside::fetch_feed(const std::string& url, Callback<Result<std::vector<Notice>>> done) {
     answer(url, done, feed_items);
 }
 
-void Outside::fetch_project_list(const std::string& url, Done<OrRefusal<std::vector<ListedProject>>> done) {
+void Outside::fetch_project_list(const std::string& url, Callback<OrRefusal<std::vector<ListedProject>>> done) {
     kept_list = {{{.name = "Listed"}}, timeline_.now().wall};
     answer(url, done, kept_list->projects);
 }
 
 void Outside::fetch_newer_version(const std::string& url, const std::string& /*platform*/,
-                                  Done<OrRefusal<std::string>> done) {
+                                  Callback<OrRefusal<std::string>> done) {
     answer(url, done, std::string("9.0.0"));
 }
 
@@ -34,7 +34,7 @@ Status Outside::keep(const WebPreferences& preferences) {
     return {};
 }
 
-Status Outside::keep(const AccountManager& manager) {
+Status Outside::keep(const AccountManagerInfo& manager) {
     manager_files = manager.url.empty() ? std::nullopt : std::optional(manager);
     return {};
 }
@@ -54,7 +54,7 @@ void Outside::forget(const std::string& project_url) {
     if (init_file && init_file->url == project_url) init_file.reset();
 }
 
-void Outside::measure(Done<DirectorySizes> done) {
+void Outside::measure(Callback<DirectorySizes> done) {
     timeline_.tell(1ms, [done, found = sizes] { done(found); });
 }
 

@@ -7,25 +7,25 @@
 
 namespace holdfast::sim {
 
-class Outside final : public Sites, public Archive {
+class Outside final : public WebRpc, public BoincFiles {
 public:
     Outside(Timeline& timeline, Internet& internet) : timeline_(timeline), internet_(internet) {}
 
     void set_route(const Route& given) override { route = given; }
     Traffic take_traffic() override { return {.down = std::exchange(internet_.bytes_down, 0)}; }
-    void fetch_project_config(const std::string& url, Done<OrRefusal<ProjectConfig>> done) override;
-    void find_account(const AccountQuery& query, Done<OrRefusal<std::string>> key) override;
-    void ask_manager(const ManagerRequest& request, Done<OrRefusal<ManagerReply>> done) override;
-    void fetch_feed(const std::string& url, Done<Result<std::vector<Notice>>> done) override;
-    void fetch_project_list(const std::string& url, Done<OrRefusal<std::vector<ListedProject>>> done) override;
+    void fetch_project_config(const std::string& url, Callback<OrRefusal<ProjectConfig>> done) override;
+    void find_account(const AccountQuery& query, Callback<OrRefusal<std::string>> key) override;
+    void ask_manager(const ManagerRequest& request, Callback<OrRefusal<ManagerReply>> done) override;
+    void fetch_feed(const std::string& url, Callback<Result<std::vector<Notice>>> done) override;
+    void fetch_project_list(const std::string& url, Callback<OrRefusal<std::vector<ListedProject>>> done) override;
     void fetch_newer_version(const std::string& url, const std::string& platform,
-                             Done<OrRefusal<std::string>> done) override;
+                             Callback<OrRefusal<std::string>> done) override;
     std::optional<KeptList> kept_project_list() override { return kept_list; }
 
     Result<std::optional<WebPreferences>> web_preferences() override { return preferences_file; }
     Status keep(const WebPreferences& preferences) override;
-    Result<std::optional<AccountManager>> manager() override { return manager_files; }
-    Status keep(const AccountManager& manager) override;
+    Result<std::optional<AccountManagerInfo>> manager() override { return manager_files; }
+    Status keep(const AccountManagerInfo& manager) override;
     Result<std::optional<ProjectInit>> project_init() override { return init_file; }
     Status write_statistics(const Project& project) override;
     Status log_job(const Project& project, const Task& task, Seconds estimate, WallTime now) override;
@@ -39,7 +39,7 @@ public:
         protected_slots = count;
         return {};
     }
-    void measure(Done<DirectorySizes> done) override;
+    void measure(Callback<DirectorySizes> done) override;
 
     OrRefusal<ManagerReply> manager_reply = ManagerReply{.name = "Manager", .signing_key = "key"};
     std::vector<Notice> feed_items;
@@ -50,7 +50,7 @@ public:
     std::vector<ManagerRequest> manager_requests;
     std::optional<KeptList> kept_list;
     std::optional<WebPreferences> preferences_file;
-    std::optional<AccountManager> manager_files;
+    std::optional<AccountManagerInfo> manager_files;
     std::optional<ProjectInit> init_file;
     std::map<std::string, std::vector<CreditDay>> statistics;
     std::vector<std::string> job_log;
@@ -60,7 +60,7 @@ public:
 
 private:
     template <class T, class Value>
-    void answer(const std::string& url, const Done<T>& done, const Value& value) {
+    void answer(const std::string& url, const Callback<T>& done, const Value& value) {
         fetched.push_back(url);
         timeline_.tell(100ms, [done, value] { done(value); });
     }

@@ -282,7 +282,7 @@ TEST_F(Courtesy, OnlyWhatAPreferenceNeedsIsLookedAtAndNothingWithoutWork) {
     begin({{.tasks = 2}});
     ASSERT_TRUE(finish());
     EXPECT_NEAR(static_cast<int>(computer.looks.size()), 11, 1);
-    for (const Senses& look : computer.looks) EXPECT_TRUE(look.power && !look.input && !look.load);
+    for (const ActivityQuery& look : computer.looks) EXPECT_TRUE(look.power && !look.input && !look.load);
     preferences = {};
     save_settings();
     computer.looks.clear();

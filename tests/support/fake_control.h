@@ -77,7 +77,7 @@ public:
         ended_filter = filter;
         return EndedPage{ended, std::ssize(ended)};
     }
-    std::vector<Spell> spells() const override { return {}; }
+    std::vector<BusyPeriod> spells() const override { return {}; }
     std::string stderr_of(const Task& task) const override { return or_default(stderr_texts, task.id); }
 
     const Project* find_project(std::string_view url) const override {

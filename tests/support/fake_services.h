@@ -26,17 +26,17 @@ public:
     // "config URL", "look up URL LOGIN HASH", "create URL LOGIN HASH NAME CONSENT", "join URL LOGIN HASH", and so on.
     std::vector<std::string> asked;
 
-    void fetch_project_config(const std::string& url, Done<OrRefusal<ProjectConfig>> done) override {
+    void fetch_project_config(const std::string& url, Callback<OrRefusal<ProjectConfig>> done) override {
         answer("config " + url, done, config);
     }
-    void find_account(const AccountQuery& query, Done<OrRefusal<std::string>> key) override {
+    void find_account(const AccountQuery& query, Callback<OrRefusal<std::string>> key) override {
         const std::string who = fmt::format("{} {} {}", query.url, query.login, query.password_hash);
         answer(query.create ? fmt::format("create {} {} {}", who, query.user_name, query.consent_through)
                             : "look up " + who,
                key, account_key);
     }
-    void list_projects(Done<OrRefusal<std::vector<ListedProject>>> done) override { answer("list", done, listed); }
-    void find_newer_version(Done<OrRefusal<std::string>> done) override { answer("version", done, newer_version); }
+    void list_projects(Callback<OrRefusal<std::vector<ListedProject>>> done) override { answer("list", done, listed); }
+    void find_newer_version(Callback<OrRefusal<std::string>> done) override { answer("version", done, newer_version); }
     void join_manager(const std::string& url, const std::string& login, const std::string& password_hash,
                       ManagerDone done) override {
         answer(fmt::format("join {} {} {}", url, login, password_hash), done, manager_messages);
@@ -48,7 +48,7 @@ public:
     const std::deque<ReportedLately>& reported_lately() const override { return reported; }
     ProjectInit project_init() const override { return init; }
     Proxy proxy() const override { return chosen_proxy; }
-    void measure_disk(Done<DiskReport> done) override { answer("disk", done, disk); }
+    void measure_disk(Callback<DiskReport> done) override { answer("disk", done, disk); }
     DiskReport last_disk_report() const override { return disk; }
 
     Status command(FileId file, TransferCommand what) override {
@@ -71,7 +71,7 @@ private:
     }
 
     template <class T>
-    void answer(std::string question, const Done<T>& done, const T& value) {
+    void answer(std::string question, const Callback<T>& done, const T& value) {
         asked.push_back(std::move(question));
         loop_.defer([done, value] { done(value); });
     }

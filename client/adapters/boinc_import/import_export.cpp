@@ -88,7 +88,7 @@ public:
             status = withdraw_stock_files(directory_, own ? folder_ / exported_name : Path(), slots_in_use(*state));
         if (status) status = remove_plain_file(folder_ / receipt_name);
         if (!status) return fail(status);
-        collect_loose_files(directory_, *state);
+        collect_side_files(directory_, *state);
         bar_stock_client(directory_, true);
         if (own && unchanged) *unchanged = std::move(*state);
         return std::move(notes_);
@@ -127,7 +127,7 @@ private:
             notes_.push_back({"client_state.xml is damaged or missing, so " + found.state_name + " was read instead",
                               Severity::notice});
         }
-        const auto restarted = gather_loose_state(directory_, merged, find_cards_);
+        const auto restarted = read_side_files(directory_, merged, find_cards_);
         if (merged.host_taken) venue_ = theirs->extras.venue;
 
         Status status = make_folder(folder_);
@@ -195,12 +195,12 @@ Status check_not_migrating(const Path& directory) {
     return {};
 }
 
-Result<HandoverNotes> take_baton(const Path& directory, Store& store, Now now, const FindCards& find_cards,
-                                 std::optional<State>* unchanged) {
+Result<HandoverNotes> import_boinc_state(const Path& directory, Store& store, Now now, const FindCards& find_cards,
+                                         std::optional<State>* unchanged) {
     return Taker(directory, store, now, find_cards).run(unchanged);
 }
 
-Result<HandoverNotes> give_baton(const Path& directory, const State& state, Now now) {
+Result<HandoverNotes> export_boinc_state(const Path& directory, const State& state, Now now) {
     const Path folder = directory / folder_name;
     const StockExtras extras{venue_in_preferences(directory),
                              read_remainder_file(read_plain_file(folder / remainder_name).value_or(""))};
@@ -220,7 +220,7 @@ Result<HandoverNotes> give_baton(const Path& directory, const State& state, Now 
 
     Status status = make_folder(folder);
     if (status) status = write_file(folder / receipt_name, digest_of(files, state) + '\n' + extras.venue, Sync::yes);
-    if (status) status = scatter_loose_state(directory, state);
+    if (status) status = write_side_files(directory, state);
     if (status) status = set_venue_in_preferences(directory, "");
     if (status) status = publish_stock_files(directory, files);
     if (!status) {
@@ -239,12 +239,12 @@ Result<HandoverNotes> export_directory(const Path& directory) {
     const auto store = open_store(directory);
     if (!store) return fail(store);
     const Now now{mono_now(), wall_now()};
-    auto notes = take_baton(directory, **store, now);
+    auto notes = import_boinc_state(directory, **store, now);
     if (!notes) return notes;
     if (*repaired) notes->push_back({**repaired, Severity::notice});
     const auto state = (*store)->load(now);
     if (!state) return fail(state);
-    auto more = give_baton(directory, *state, now);
+    auto more = export_boinc_state(directory, *state, now);
     if (!more) return more;
     notes->insert(notes->end(), more->begin(), more->end());
     notes->push_back(

@@ -18,11 +18,11 @@ Status check_not_migrating(const Path& directory);
 // Imports the stock client's state unless it is our last export, and takes it away. If it cannot be read, nothing is
 // changed. Safe to repeat after a crash, as is the next. If it has loaded the store and had nothing to add, it
 // leaves that state in `unchanged`.
-Result<HandoverNotes> take_baton(const Path& directory, Store& store, Now now, const FindCards& find_cards = {},
-                                 std::optional<State>* unchanged = nullptr);
+Result<HandoverNotes> import_boinc_state(const Path& directory, Store& store, Now now, const FindCards& find_cards = {},
+                                         std::optional<State>* unchanged = nullptr);
 
 // No server may be spoken to from then on.
-Result<HandoverNotes> give_baton(const Path& directory, const State& state, Now now);
+Result<HandoverNotes> export_boinc_state(const Path& directory, const State& state, Now now);
 
 // Both in turn, for a directory in which no client is running.
 Result<HandoverNotes> export_directory(const Path& directory);

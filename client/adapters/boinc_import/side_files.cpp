@@ -155,7 +155,7 @@ Status scatter_trickles(const Path& home, const Project& project) {
 
 }  // namespace
 
-std::vector<std::string> gather_loose_state(const Path& directory, Merged& merged, const FindCards& find_cards) {
+std::vector<std::string> read_side_files(const Path& directory, Merged& merged, const FindCards& find_cards) {
     State& state = merged.state;
     if (merged.host_taken) gather_for_host(directory, state.client);
     for (const ProjectId id : merged.taken) gather_for_project(directory, state.projects.at(id));
@@ -175,7 +175,7 @@ std::vector<std::string> gather_loose_state(const Path& directory, Merged& merge
     return restarted;
 }
 
-void collect_loose_files(const Path& directory, const State& state) {
+void collect_side_files(const Path& directory, const State& state) {
     for (const auto& [id, project] : state.projects) {
         for (const auto& [path, trickle] : trickle_files(home_of(directory, project))) (void)remove_plain_file(path);
     }
@@ -187,7 +187,7 @@ void collect_loose_files(const Path& directory, const State& state) {
     }
 }
 
-Status scatter_loose_state(const Path& directory, const State& state) {
+Status write_side_files(const Path& directory, const State& state) {
     for (const auto& [id, project] : state.projects) {
         if (Status written = scatter_trickles(home_of(directory, project), project); !written) return written;
     }

@@ -14,12 +14,12 @@ using FindCards = std::function<std::vector<Card>()>;
 
 // Adds it to what has been taken over. A task whose slot has been emptied, or given to another, starts again; gives
 // the names of those. Cards are looked for only if a task has a checkpoint that was made on one.
-std::vector<std::string> gather_loose_state(const Path& directory, Merged& merged, const FindCards& find_cards);
+std::vector<std::string> read_side_files(const Path& directory, Merged& merged, const FindCards& find_cards);
 
 // Once the state is ours, takes away the trickles and moves unfinished downloads to where we continue them.
-void collect_loose_files(const Path& directory, const State& state);
+void collect_side_files(const Path& directory, const State& state);
 
-Status scatter_loose_state(const Path& directory, const State& state);
+Status write_side_files(const Path& directory, const State& state);
 
 // We keep the host's venue in global_prefs.xml. The stock client sends that file to schedulers, which refuse it so.
 std::string venue_in_preferences(const Path& directory);

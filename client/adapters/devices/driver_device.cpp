@@ -53,21 +53,21 @@ void each_field(OpenClInfo& opencl, const Visit& visit) {
 }
 
 template <class Visit>
-void each_field(Sighting& sighting, const Visit& visit) {
-    visit("name", sighting.name);
-    visit("uuid", sighting.uuid);
-    visit("pci", sighting.pci_address);
-    visit("driver", sighting.driver_version);
-    visit("memory", sighting.memory_bytes);
-    visit("exclusive", sighting.exclusive_mode);
-    visit("cpu", sighting.cpu);
-    visit("major", sighting.major);
-    visit("minor", sighting.minor);
-    visit("lanes", sighting.lanes);
-    visit("serial", sighting.serial);
-    visit("node", sighting.node);
-    if (sighting.cuda) each_field(*sighting.cuda, visit);
-    if (sighting.opencl) each_field(*sighting.opencl, visit);
+void each_field(DriverDevice& driver_device, const Visit& visit) {
+    visit("name", driver_device.name);
+    visit("uuid", driver_device.uuid);
+    visit("pci", driver_device.pci_address);
+    visit("driver", driver_device.driver_version);
+    visit("memory", driver_device.memory_bytes);
+    visit("exclusive", driver_device.exclusive_mode);
+    visit("cpu", driver_device.cpu);
+    visit("major", driver_device.major);
+    visit("minor", driver_device.minor);
+    visit("lanes", driver_device.lanes);
+    visit("serial", driver_device.serial);
+    visit("node", driver_device.node);
+    if (driver_device.cuda) each_field(*driver_device.cuda, visit);
+    if (driver_device.opencl) each_field(*driver_device.opencl, visit);
 }
 
 struct Write {
@@ -91,33 +91,33 @@ struct Read {
 
 }  // namespace
 
-Record to_record(const Sighting& sighting) {
+Record to_record(const DriverDevice& driver_device) {
     Record record{"card"};
-    Sighting copy = sighting;
+    DriverDevice copy = driver_device;
     each_field(copy, Write{record});
     return record;
 }
 
-Sighting to_sighting(const Record& record) {
-    Sighting sighting;
-    if (record.fields.contains("cuda_ordinal")) sighting.cuda.emplace();
-    if (record.fields.contains("opencl_index")) sighting.opencl.emplace();
-    each_field(sighting, Read{record});
-    return sighting;
+DriverDevice to_driver_device(const Record& record) {
+    DriverDevice driver_device;
+    if (record.fields.contains("cuda_ordinal")) driver_device.cuda.emplace();
+    if (record.fields.contains("opencl_index")) driver_device.opencl.emplace();
+    each_field(driver_device, Read{record});
+    return driver_device;
 }
 
-Resource resource_of(const Sighting& sighting) {
-    if (sighting.cpu) return Resource(resource::opencl_cpu);
-    if (!sighting.opencl) return Resource(resource::nvidia);
+Resource resource_of(const DriverDevice& driver_device) {
+    if (driver_device.cpu) return Resource(resource::opencl_cpu);
+    if (!driver_device.opencl) return Resource(resource::nvidia);
     // The tests by which an application's BOINC library tells the vendors apart.
-    const std::string& vendor = sighting.opencl->vendor;
+    const std::string& vendor = driver_device.opencl->vendor;
     if (contains(to_lower(vendor), "nvidia")) return Resource(resource::nvidia);
     if (contains(vendor, "AMD") || contains(vendor, "Advanced Micro Devices")) return Resource(resource::amd);
     if (contains(to_lower(vendor), "intel")) return Resource(resource::intel);
     return vendor.empty() ? "OpenCL" : vendor;
 }
 
-bool same_card(const Sighting& a, const Sighting& b) {
+bool same_card(const DriverDevice& a, const DriverDevice& b) {
     if (a.opencl && b.opencl && a.opencl->platform_name != b.opencl->platform_name) return false;
     if (a.uuid != b.uuid || a.pci_address != b.pci_address) {
         // A card that moved to another slot is still that card; two cards with one UUID are not.

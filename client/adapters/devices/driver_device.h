@@ -10,7 +10,7 @@
 
 namespace holdfast::device {
 
-struct Sighting {
+struct DriverDevice {
     std::string name;
     std::string uuid;
     std::string pci_address;
@@ -27,12 +27,12 @@ struct Sighting {
     std::optional<OpenClInfo> opencl;
 };
 
-Record to_record(const Sighting& sighting);
-Sighting to_sighting(const Record& record);
+Record to_record(const DriverDevice& driver_device);
+DriverDevice to_driver_device(const Record& record);
 
-Resource resource_of(const Sighting& sighting);
+Resource resource_of(const DriverDevice& driver_device);
 
 // Whether one driver, in two processes, means the same card. A position counts only where there is nothing better.
-bool same_card(const Sighting& a, const Sighting& b);
+bool same_card(const DriverDevice& a, const DriverDevice& b);
 
 }  // namespace holdfast::device

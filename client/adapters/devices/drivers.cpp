@@ -44,7 +44,7 @@ public:
 
     void listen(Listener& listener) override { listener_ = &listener; }
 
-    void discover(const Search& search, Done<Discovery> done) override {
+    void discover(const Search& search, Callback<Discovery> done) override {
         opencl_ = search.opencl;
         std::vector<Source> sources = {{Api::cuda}, {Api::nvml}};
         if (search.opencl) {
@@ -57,20 +57,20 @@ public:
         if (!inherited_masks(environment_).empty()) {
             for (const Source& source : sources) questions.push_back(question_for(source, no_masks(environment_)));
         }
-        prober_.ask(questions,
-                    [this, search, sources, done = std::move(done)](const std::vector<Report>& reports) mutable {
-                        for (std::size_t i = 0; i < sources.size(); ++i) {
-                            const Report& unmasked = reports[reports.size() - sources.size() + i];
-                            sources[i].report = reports[i];
-                            sources[i].unmasked = (unmasked.sightings.empty() ? reports[i] : unmasked).sightings;
-                            // A mask that hides every card is no fault of the driver's.
-                            if (unmasked.fault.empty() && !reports[i].hung) sources[i].report.fault.clear();
-                        }
-                        done(conclude(sources, search));
-                    });
+        prober_.ask(
+            questions, [this, search, sources, done = std::move(done)](const std::vector<Report>& reports) mutable {
+                for (std::size_t i = 0; i < sources.size(); ++i) {
+                    const Report& unmasked = reports[reports.size() - sources.size() + i];
+                    sources[i].report = reports[i];
+                    sources[i].unmasked = (unmasked.driver_devices.empty() ? reports[i] : unmasked).driver_devices;
+                    // A mask that hides every card is no fault of the driver's.
+                    if (unmasked.fault.empty() && !reports[i].hung) sources[i].report.fault.clear();
+                }
+                done(conclude(sources, search));
+            });
     }
 
-    void probe(const DeviceId& card, Done<ProbeResult> done) override {
+    void probe(const DeviceId& card, Callback<ProbeResult> done) override {
         if (!known_.contains(card)) return later([=] { done({ProbeResult::Verdict::failed, never_seen(card)}); });
         // Under its own mask a card starts sooner, and without regard to a dead neighbour. But masks can fail too.
         const KnownCard known = known_.at(card);
@@ -80,7 +80,7 @@ public:
         });
     }
 
-    void view(const std::vector<DeviceId>& cards, Numbering numbering, Done<Result<CardView>> done) override {
+    void view(const std::vector<DeviceId>& cards, Numbering numbering, Callback<Result<CardView>> done) override {
         ViewRequest request{{}, numbering, environment_, opencl_, has_nvidia(), root_};
         for (const DeviceId& card : cards) {
             if (!known_.contains(card)) return later([=] { done(Failure(Error{never_seen(card)})); });
@@ -89,7 +89,7 @@ public:
         find_view(prober_, std::move(request), std::move(done));
     }
 
-    void locate(const std::vector<int>& pids, Done<Whereabouts> done) override {
+    void locate(const std::vector<int>& pids, Callback<DeviceUse> done) override {
         Record question{"locate"};
         for (const int pid : pids) question.fields["pids"] += fmt::format("{},", pid);
         watcher_.ask(question,
@@ -146,7 +146,7 @@ private:
         Question question{Api::cuda, masks, {}, known.cuda};
         if (!known.cuda) {
             const Showing& chosen = known.opencl.front();
-            question = {Api::opencl, combined(masks, only(chosen.icd)), chosen.icd.library, chosen.sighting};
+            question = {Api::opencl, combined(masks, only(chosen.icd)), chosen.icd.library, chosen.driver_device};
         }
         prober_.ask({question}, [done = std::move(done)](const std::vector<Report>& reports) { done(reports[0]); });
     }
@@ -176,8 +176,8 @@ private:
         return nullptr;
     }
 
-    Whereabouts whereabouts(const std::vector<Record>& places) const {
-        Whereabouts found;
+    DeviceUse whereabouts(const std::vector<Record>& places) const {
+        DeviceUse found;
         for (const Record& place : places) {
             // A card that discovery left out is still not the task's own, and the caller must hear of it.
             const DeviceId* card = card_in(place);

@@ -40,9 +40,9 @@ std::vector<Changes> candidates(const ViewRequest& request) {
     return all;
 }
 
-const Sighting* among(const Report& report, const Sighting& wanted) {
-    for (const Sighting& sighting : report.sightings) {
-        if (same_card(sighting, wanted)) return &sighting;
+const DriverDevice* among(const Report& report, const DriverDevice& wanted) {
+    for (const DriverDevice& driver_device : report.driver_devices) {
+        if (same_card(driver_device, wanted)) return &driver_device;
     }
     return nullptr;
 }
@@ -67,7 +67,7 @@ struct Trial {
 
 class ViewSearch : public std::enable_shared_from_this<ViewSearch> {
 public:
-    ViewSearch(Prober& prober, ViewRequest request, Done<Result<CardView>> done)
+    ViewSearch(Prober& prober, ViewRequest request, Callback<Result<CardView>> done)
         : prober_(prober), request_(std::move(request)), done_(std::move(done)), candidates_(candidates(request_)) {
         const auto& cards = request_.cards;
         cuda_ = cards.empty() || std::any_of(cards.begin(), cards.end(), [](auto& known) { return known.cuda; });
@@ -127,8 +127,8 @@ private:
         Trial trial{.view = {.environment = environment}};
         for (const KnownCard& known : request_.cards) {
             const bool has_opencl = opencl_ && !known.opencl.empty();
-            const Sighting* in_cuda = known.cuda ? among(cuda, *known.cuda) : nullptr;
-            const Sighting* in_opencl = has_opencl ? among(opencl, known.opencl.front().sighting) : nullptr;
+            const DriverDevice* in_cuda = known.cuda ? among(cuda, *known.cuda) : nullptr;
+            const DriverDevice* in_opencl = has_opencl ? among(opencl, known.opencl.front().driver_device) : nullptr;
             if (known.cuda && !in_cuda) return not_shown(known, "CUDA", cuda);
             if (!in_opencl && (has_opencl || !in_cuda)) return not_shown(known, "OpenCL", opencl);
             if (trial.view.device_numbers.empty() && in_opencl) {
@@ -144,14 +144,14 @@ private:
     void count_excess(const Report& cuda, const Report& opencl, Trial& trial) const {
         const auto& cards = request_.cards;
         const std::string platform = opencl_ && !cards.empty() ? cards.front().card.opencl->platform_name : "";
-        int other_cards = std::max(0, static_cast<int>(cuda.sightings.size()) - static_cast<int>(cards.size()));
+        int other_cards = std::max(0, static_cast<int>(cuda.driver_devices.size()) - static_cast<int>(cards.size()));
         int other_platforms = 0;
-        for (const Sighting& sighting : opencl.sightings) {
-            if (sighting.cpu) continue;
-            if (!cards.empty() && sighting.opencl->platform_name != platform) {
+        for (const DriverDevice& driver_device : opencl.driver_devices) {
+            if (driver_device.cpu) continue;
+            if (!cards.empty() && driver_device.opencl->platform_name != platform) {
                 ++other_platforms;
             } else if (std::none_of(cards.begin(), cards.end(), [&](const KnownCard& known) {
-                           return !known.opencl.empty() && same_card(known.opencl.front().sighting, sighting);
+                           return !known.opencl.empty() && same_card(known.opencl.front().driver_device, driver_device);
                        })) {
                 ++other_cards;
             }
@@ -180,7 +180,7 @@ private:
 
     Prober& prober_;
     ViewRequest request_;
-    Done<Result<CardView>> done_;
+    Callback<Result<CardView>> done_;
     std::vector<Changes> candidates_;
     std::size_t next_ = 0;
     bool cuda_ = false;
@@ -192,7 +192,7 @@ private:
 
 }  // namespace
 
-void find_view(Prober& prober, ViewRequest request, Done<Result<CardView>> done) {
+void find_view(Prober& prober, ViewRequest request, Callback<Result<CardView>> done) {
     std::make_shared<ViewSearch>(prober, std::move(request), std::move(done))->try_next();
 }
 

@@ -16,6 +16,6 @@ struct ViewRequest {
     Path root = "/";           // holds dev/
 };
 
-void find_view(Prober& prober, ViewRequest request, Done<Result<CardView>> done);
+void find_view(Prober& prober, ViewRequest request, Callback<Result<CardView>> done);
 
 }  // namespace holdfast::device

@@ -20,22 +20,23 @@ std::string slug(std::string_view text) {
 
 // Lower is better: applications are tested on the vendor's own driver.
 int rank(const Showing& showing) {
-    const std::string name = to_lower(showing.sighting.opencl->platform_name);
+    const std::string name = to_lower(showing.driver_device.opencl->platform_name);
     if (contains(name, "rusticl")) return 1;
     return contains(name, "clover") || contains(name, "portable computing") ? 2 : 0;
 }
 
-std::string positional_id(const Sighting& sighting) {
-    if (sighting.cuda) return slug(fmt::format("cuda-{}-{}", sighting.name, sighting.cuda->ordinal));
-    return slug(fmt::format("{}-{}-{}", sighting.opencl->platform_name, sighting.name, sighting.opencl->index));
+std::string positional_id(const DriverDevice& driver_device) {
+    if (driver_device.cuda) return slug(fmt::format("cuda-{}-{}", driver_device.name, driver_device.cuda->ordinal));
+    return slug(
+        fmt::format("{}-{}-{}", driver_device.opencl->platform_name, driver_device.name, driver_device.opencl->index));
 }
 
 // The same sighting with the position that it has when no mask is set.
-Sighting without_masks(const Source& source, const Sighting& sighting) {
-    for (const Sighting& other : source.unmasked) {
-        if (same_card(other, sighting)) return other;
+DriverDevice without_masks(const Source& source, const DriverDevice& driver_device) {
+    for (const DriverDevice& other : source.unmasked) {
+        if (same_card(other, driver_device)) return other;
     }
-    return sighting;
+    return driver_device;
 }
 
 // ocl-icd puts first the platforms that have most GPUs.
@@ -56,23 +57,23 @@ public:
     Merger(const std::vector<BusCard>& bus, const Search& search) : bus_(bus), search_(search) {}
 
     void add_cuda(const Source& source) {
-        for (const Sighting& sighting : source.report.sightings) {
-            KnownCard& known = add(sighting, sighting.pci_address);
-            known.cuda = without_masks(source, sighting);
+        for (const DriverDevice& driver_device : source.report.driver_devices) {
+            KnownCard& known = add(driver_device, driver_device.pci_address);
+            known.cuda = without_masks(source, driver_device);
         }
     }
 
     void add_opencl(const Source& source, int first_platform_index, bool anonymous) {
-        for (const Sighting& seen : source.report.sightings) {
+        for (const DriverDevice& seen : source.report.driver_devices) {
             Showing showing{source.icd, without_masks(source, seen)};
             const Resource kind = resource_of(seen);
             const std::string address = seen.pci_address.empty() ? only_address(kind) : seen.pci_address;
             if ((seen.cpu && !search_.cpu_opencl) || anonymous != (address.empty() && seen.uuid.empty())) continue;
             showing.among_its_vendor = static_cast<int>(
-                std::count_if(source.unmasked.begin(), source.unmasked.end(), [&](const Sighting& other) {
-                    return resource_of(other) == kind && other.opencl->index < showing.sighting.opencl->index;
+                std::count_if(source.unmasked.begin(), source.unmasked.end(), [&](const DriverDevice& other) {
+                    return resource_of(other) == kind && other.opencl->index < showing.driver_device.opencl->index;
                 }));
-            showing.sighting.opencl->platform_index += first_platform_index;
+            showing.driver_device.opencl->platform_index += first_platform_index;
             KnownCard* known = find(showing, address);
             // A card that this platform cannot name is most likely one that another platform has named.
             if (!known && anonymous && has_card_elsewhere(kind, source.icd)) continue;
@@ -82,15 +83,15 @@ public:
 
     // NVML adds to cards but makes none: it obeys no mask, and nothing can compute through it.
     void add_nvml(const Source& source) {
-        for (const Sighting& sighting : source.report.sightings) {
+        for (const DriverDevice& driver_device : source.report.driver_devices) {
             for (KnownCard& known : merged_.cards) {
                 Card& card = known.card;
-                if (!matches(card, sighting.uuid, sighting.pci_address)) continue;
-                if (card.uuid.empty()) card.uuid = sighting.uuid;
-                if (card.pci_address.empty()) card.pci_address = sighting.pci_address;
-                card.driver_version = sighting.driver_version;
-                card.exclusive_mode = card.exclusive_mode || sighting.exclusive_mode;
-                if (!sighting.node.empty()) known.nodes.push_back(sighting.node);
+                if (!matches(card, driver_device.uuid, driver_device.pci_address)) continue;
+                if (card.uuid.empty()) card.uuid = driver_device.uuid;
+                if (card.pci_address.empty()) card.pci_address = driver_device.pci_address;
+                card.driver_version = driver_device.driver_version;
+                card.exclusive_mode = card.exclusive_mode || driver_device.exclusive_mode;
+                if (!driver_device.node.empty()) known.nodes.push_back(driver_device.node);
             }
         }
     }
@@ -113,8 +114,8 @@ private:
         return (!address.empty() && address == card.pci_address) || (uuid.starts_with("GPU-") && uuid == card.uuid);
     }
 
-    KnownCard& add(const Sighting& sighting, const std::string& address) {
-        Card card{.resource = resource_of(sighting), .uuid = sighting.uuid, .pci_address = address};
+    KnownCard& add(const DriverDevice& driver_device, const std::string& address) {
+        Card card{.resource = resource_of(driver_device), .uuid = driver_device.uuid, .pci_address = address};
         for (const KnownCard& known : merged_.cards) card.stock_number += known.card.resource == card.resource ? 1 : 0;
         return merged_.cards.emplace_back(KnownCard{.card = std::move(card)});
     }
@@ -122,12 +123,12 @@ private:
     // Two devices of one driver stay apart even at one address, as the tiles of a large card do.
     KnownCard* find(const Showing& showing, const std::string& address) {
         for (KnownCard& known : merged_.cards) {
-            bool same = matches(known.card, showing.sighting.uuid, address);
+            bool same = matches(known.card, showing.driver_device.uuid, address);
             bool sibling = false;
             for (const Showing& other : known.opencl) {
-                same = same || same_card(other.sighting, showing.sighting);
-                sibling = sibling || (other.icd == showing.icd &&
-                                      other.sighting.opencl->platform_index == showing.sighting.opencl->platform_index);
+                same = same || same_card(other.driver_device, showing.driver_device);
+                sibling = sibling || (other.icd == showing.icd && other.driver_device.opencl->platform_index ==
+                                                                      showing.driver_device.opencl->platform_index);
             }
             if (same && !sibling) return &known;
         }
@@ -161,7 +162,7 @@ private:
         } else if (!card.pci_address.empty()) {
             card.id = fmt::format("{}-{}", card.pci_address, slug(model));
         } else {
-            card.id = positional_id(known.cuda ? *known.cuda : known.opencl.front().sighting);
+            card.id = positional_id(known.cuda ? *known.cuda : known.opencl.front().driver_device);
         }
     }
 
@@ -169,7 +170,7 @@ private:
         for (const PlatformChoice& choice : search_.platforms) {
             if (choice.platform.empty() || !names_card(choice.card, known.card, known.card.stock_number)) continue;
             const auto chosen = std::find_if(known.opencl.begin(), known.opencl.end(), [&](const Showing& showing) {
-                return contains(to_lower(showing.sighting.opencl->platform_name), to_lower(choice.platform));
+                return contains(to_lower(showing.driver_device.opencl->platform_name), to_lower(choice.platform));
             });
             if (chosen != known.opencl.end()) {
                 std::rotate(known.opencl.begin(), chosen, chosen + 1);
@@ -183,7 +184,7 @@ private:
 
     static void describe(KnownCard& known) {
         Card& card = known.card;
-        const Sighting& main = known.cuda ? *known.cuda : known.opencl.front().sighting;
+        const DriverDevice& main = known.cuda ? *known.cuda : known.opencl.front().driver_device;
         card.name = main.name;
         card.memory_bytes = static_cast<double>(main.memory_bytes);
         card.peak_flops = peak_flops(main);
@@ -192,12 +193,12 @@ private:
         card.cuda = main.cuda;
         if (known.opencl.empty()) return;
 
-        const Sighting& chosen = known.opencl.front().sighting;
+        const DriverDevice& chosen = known.opencl.front().driver_device;
         card.opencl = chosen.opencl;
         if (!card.uuid.starts_with("GPU-")) card.uuid = chosen.uuid;  // what a task on that platform will see
         if (card.driver_version.empty()) card.driver_version = chosen.driver_version;
         for (const Showing& showing : known.opencl) {
-            const std::string& name = showing.sighting.opencl->platform_name;
+            const std::string& name = showing.driver_device.opencl->platform_name;
             auto& others = card.other_platforms;
             if (name != card.opencl->platform_name && std::count(others.begin(), others.end(), name) == 0) {
                 others.push_back(name);

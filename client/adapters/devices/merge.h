@@ -14,21 +14,21 @@ namespace holdfast::device {
 struct Source {
     Api api = Api::cuda;
     Icd icd;
-    Report report;                   // under the masks that we inherited
-    std::vector<Sighting> unmasked;  // without them
+    Report report;                       // under the masks that we inherited
+    std::vector<DriverDevice> unmasked;  // without them
 };
 
 // A card on one OpenCL platform, counted with no mask set.
 struct Showing {
     Icd icd;
-    Sighting sighting;
+    DriverDevice driver_device;
     int among_its_vendor = 0;
 };
 
 // A card, and what it takes to find it again.
 struct KnownCard {
     Card card;
-    std::optional<Sighting> cuda;
+    std::optional<DriverDevice> cuda;
     std::vector<Showing> opencl;     // the chosen platform first
     std::vector<std::string> nodes;  // names of its files in /dev and /dev/dri
 };

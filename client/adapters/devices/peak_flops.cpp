@@ -19,32 +19,32 @@ int nvidia_flops_per_cycle(int major, int minor) {
     return cores * 2;
 }
 
-double reckon(const Sighting& sighting) {
-    if (const auto& cuda = sighting.cuda) {
+double reckon(const DriverDevice& driver_device) {
+    if (const auto& cuda = driver_device.cuda) {
         return 1e3 * cuda->clock_khz * cuda->multiprocessors * nvidia_flops_per_cycle(cuda->major, cuda->minor);
     }
-    if (!sighting.opencl) return 0;
-    const OpenClInfo& opencl = *sighting.opencl;
-    const Resource kind = resource_of(sighting);
+    if (!driver_device.opencl) return 0;
+    const OpenClInfo& opencl = *driver_device.opencl;
+    const Resource kind = resource_of(driver_device);
     int per_cycle = contains(to_lower(kind), "qualcomm") ? 128 : 8;
-    if (kind == resource::nvidia) per_cycle = nvidia_flops_per_cycle(sighting.major, sighting.minor);
-    if (kind == resource::amd) per_cycle = sighting.lanes > 0 ? sighting.lanes * 2 : 80;
+    if (kind == resource::nvidia) per_cycle = nvidia_flops_per_cycle(driver_device.major, driver_device.minor);
+    if (kind == resource::amd) per_cycle = driver_device.lanes > 0 ? driver_device.lanes * 2 : 80;
     const double hertz = opencl.clock_mhz == 1 ? 1e9 : 1e6 * opencl.clock_mhz;  // 1 stands for unknown
     return hertz * opencl.compute_units * per_cycle;
 }
 
 }  // namespace
 
-double peak_flops(const Sighting& sighting) {
-    return speed_warning(sighting).empty() ? reckon(sighting) : guessed_flops;
+double peak_flops(const DriverDevice& driver_device) {
+    return speed_warning(driver_device).empty() ? reckon(driver_device) : guessed_flops;
 }
 
-std::string speed_warning(const Sighting& sighting) {
-    const double flops = reckon(sighting);
-    const double megahertz = sighting.cuda     ? sighting.cuda->clock_khz / 1e3
-                             : sighting.opencl ? sighting.opencl->clock_mhz
-                                               : 0;
-    const bool odd_clock = (megahertz < 10 && (sighting.cuda || megahertz != 1)) || megahertz > 10'000;
+std::string speed_warning(const DriverDevice& driver_device) {
+    const double flops = reckon(driver_device);
+    const double megahertz = driver_device.cuda     ? driver_device.cuda->clock_khz / 1e3
+                             : driver_device.opencl ? driver_device.opencl->clock_mhz
+                                                    : 0;
+    const bool odd_clock = (megahertz < 10 && (driver_device.cuda || megahertz != 1)) || megahertz > 10'000;
     if (!odd_clock && flops > 0 && flops <= 1e15) return {};
     return fmt::format(
         "its driver gives {}, so its speed is taken to be {:.0f} GFLOPS",

@@ -5,9 +5,9 @@
 
 namespace holdfast::device {
 
-double peak_flops(const Sighting& sighting);
+double peak_flops(const DriverDevice& driver_device);
 
 // Why that is only a guess; empty if it is not.
-std::string speed_warning(const Sighting& sighting);
+std::string speed_warning(const DriverDevice& driver_device);
 
 }  // namespace holdfast::device

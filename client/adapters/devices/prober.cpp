@@ -49,7 +49,7 @@ Report read_report(const std::string& subject, const Captured& captured) {
     for (const std::string_view line : split(captured.out, '\n')) {
         const Record record = Record::parse(line);
         if (record.kind == "card") {
-            report.sightings.push_back(to_sighting(record));
+            report.driver_devices.push_back(to_driver_device(record));
         } else if (record.kind == "fault" || record.kind == "absent") {
             report.installed = record.kind == "fault";
             report.fault = fmt::format("{} {}: {}.", subject, report.installed ? "failed" : "is not installed",
@@ -66,7 +66,7 @@ Report read_report(const std::string& subject, const Captured& captured) {
 Prober::Prober(Loop& loop, Path helper, Changes environment, Seconds deadline)
     : loop_(loop), helper_(std::move(helper)), environment_(std::move(environment)), deadline_(deadline) {}
 
-void Prober::ask(const std::vector<Question>& questions, Done<std::vector<Report>> done) {
+void Prober::ask(const std::vector<Question>& questions, Callback<std::vector<Report>> done) {
     const auto batch = batches_.emplace(batches_.end());
     batch->reports.resize(questions.size());
     batch->awaited = questions.size();

@@ -19,12 +19,12 @@ struct Question {
     Api api = Api::cuda;
     Changes environment;
     std::string library;                    // the OpenCL driver that the environment selects, if it selects one
-    std::optional<Sighting> test;           // test this card instead of listing them all
+    std::optional<DriverDevice> test;       // test this card instead of listing them all
     std::vector<std::string> denied_nodes;  // if there are any, it is asked in a sandbox that hides them
 };
 
 struct Report {
-    std::vector<Sighting> sightings;
+    std::vector<DriverDevice> driver_devices;
     std::optional<ProbeResult> result;  // of a test, if the driver showed the card
     std::string fault;                  // a sentence
     bool installed = true;
@@ -36,7 +36,7 @@ public:
     Prober(Loop& loop, Path helper, Changes environment, Seconds deadline);
 
     // Answers on a later turn, in the order of the questions. There may be none.
-    void ask(const std::vector<Question>& questions, Done<std::vector<Report>> done);
+    void ask(const std::vector<Question>& questions, Callback<std::vector<Report>> done);
 
 private:
     struct Batch {

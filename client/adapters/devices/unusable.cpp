@@ -12,8 +12,8 @@ namespace {
 
 std::string name_of(const BusCard& card, const std::vector<Source>& sources) {
     for (const Source& source : sources) {
-        for (const Sighting& sighting : source.unmasked) {
-            if (sighting.pci_address == card.address && !sighting.name.empty()) return sighting.name;
+        for (const DriverDevice& driver_device : source.unmasked) {
+            if (driver_device.pci_address == card.address && !driver_device.name.empty()) return driver_device.name;
         }
     }
     const char* maker = card.resource == resource::nvidia ? "NVIDIA" : card.resource == resource::amd ? "AMD" : "Intel";

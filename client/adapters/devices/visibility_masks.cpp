@@ -25,7 +25,7 @@ constexpr const char* mesa_mask = "RUSTICL_ENABLE";
 
 const Showing* on_platform(const KnownCard& known, std::string_view part) {
     for (const Showing& showing : known.opencl) {
-        if (contains(showing.sighting.opencl->platform_name, part)) return &showing;
+        if (contains(showing.driver_device.opencl->platform_name, part)) return &showing;
     }
     return nullptr;
 }
@@ -35,12 +35,12 @@ std::string entry_for(const KnownCard& known, MaskBy by) {
     const Resource& kind = known.card.resource;
     if (kind == resource::nvidia && by == MaskBy::uuid && !known.card.uuid.empty()) return known.card.uuid;
     if (known.cuda) return std::to_string(known.cuda->cuda->ordinal);
-    const std::string& serial = known.opencl.front().sighting.serial;
+    const std::string& serial = known.opencl.front().driver_device.serial;
     if (by == MaskBy::uuid && !serial.empty()) return "GPU-" + serial;
     const Showing* own = on_platform(known, kind == resource::nvidia ? "NVIDIA"
                                             : kind == resource::amd  ? "AMD"
                                                                      : "Intel");
-    return own ? std::to_string(own->sighting.opencl->index) : "";
+    return own ? std::to_string(own->driver_device.opencl->index) : "";
 }
 
 std::optional<std::string> vendor_list(const std::vector<KnownCard>& cards, std::string_view kind, MaskBy by) {

@@ -31,7 +31,7 @@ void Watcher::expect(const std::string& uuid) {
     reconcile();
 }
 
-void Watcher::ask(const Record& question, Done<std::vector<Record>> done) {
+void Watcher::ask(const Record& question, Callback<std::vector<Record>> done) {
     asked_.push_back({question.line(), std::move(done)});
     if (ready_ && asked_.size() == 1) send_next();
     reconcile();
@@ -104,7 +104,7 @@ void Watcher::take(const Record& record) {
     } else if (record.kind != "end") {
         answer_.push_back(record);
     } else if (!asked_.empty()) {
-        const Done<std::vector<Record>> done = std::move(asked_.front().done);
+        const Callback<std::vector<Record>> done = std::move(asked_.front().done);
         std::vector<Record> answer = std::exchange(answer_, {});
         asked_.pop_front();
         send_next();

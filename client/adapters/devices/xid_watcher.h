@@ -32,12 +32,12 @@ public:
     void expect(const std::string& uuid);
 
     // Answers on a later turn, within the deadline; with nothing if the child fails.
-    void ask(const Record& question, Done<std::vector<Record>> done);
+    void ask(const Record& question, Callback<std::vector<Record>> done);
 
 private:
     struct Asked {
         std::string line;
-        Done<std::vector<Record>> done;
+        Callback<std::vector<Record>> done;
     };
 
     void reconcile();

@@ -176,7 +176,7 @@ private:
 
 class Fetch final : public Transfer, public std::enable_shared_from_this<Fetch> {
 public:
-    Fetch(Http& http, Worker& worker, std::shared_ptr<Job> job, Done<TransferEnd> done)
+    Fetch(Http& http, Worker& worker, std::shared_ptr<Job> job, Callback<TransferEnd> done)
         : http_(http), worker_(worker), job_(std::move(job)), done_(std::move(done)) {}
     Fetch(const Fetch&) = delete;
     Fetch& operator=(const Fetch&) = delete;
@@ -309,7 +309,7 @@ private:
     Http& http_;
     Worker& worker_;
     std::shared_ptr<Job> job_;
-    Done<TransferEnd> done_;
+    Callback<TransferEnd> done_;
     OpenFile part_;
     std::int64_t asked_from_ = 0;
     bool wrong_range_ = false;
@@ -327,7 +327,7 @@ private:
 }  // namespace
 
 std::shared_ptr<Transfer> start_download(Http& http, Worker& worker, const Download& order, ProjectFiles files,
-                                         Done<TransferEnd> done) {
+                                         Callback<TransferEnd> done) {
     const auto fetch =
         std::make_shared<Fetch>(http, worker, std::make_shared<Job>(order, std::move(files)), std::move(done));
     fetch->start();

@@ -23,7 +23,7 @@ constexpr std::size_t max_scheduler_reply_bytes = std::size_t{64} << 20;
 // A transfer that cannot start, and says so on the next turn of the loop.
 class FalseStart final : public Transfer {
 public:
-    FalseStart(Loop& loop, TransferEnd end, Done<TransferEnd> done)
+    FalseStart(Loop& loop, TransferEnd end, Callback<TransferEnd> done)
         : timer_(Watch::timer(loop, [end = std::move(end), done = std::move(done)] { done(end); })) {
         timer_.fire_after(Seconds(0));
     }
@@ -48,13 +48,14 @@ public:
         http_.configure(limits);
     }
 
-    void fetch_master(const std::string& url, Done<Result<std::vector<std::string>>> done) override {
+    void fetch_master(const std::string& url, Callback<Result<std::vector<std::string>>> done) override {
         ask({.url = url, .max_reply_bytes = max_master_page_bytes}, [done = std::move(done)](const HttpReply& reply) {
             done(reply.error.empty() ? read_master_page(reply.body) : fail("{}", reply.error));
         });
     }
 
-    void contact(const std::string& url, const SchedulerRequest& request, Done<Result<SchedulerReply>> done) override {
+    void contact(const std::string& url, const SchedulerRequest& request,
+                 Callback<Result<SchedulerReply>> done) override {
         ask({.url = url,
              .post = HttpBody{write_scheduler_request(request)},
              .max_reply_bytes = max_scheduler_reply_bytes},
@@ -66,14 +67,14 @@ public:
             });
     }
 
-    void download(const Download& order, Done<TransferEnd> done) override {
+    void download(const Download& order, Callback<TransferEnd> done) override {
         done = forgetting(order.id, std::move(done));
         auto files = ProjectFiles::locate(data_directory_, order.project_directory, order.spec.name);
         if (!files) return end_soon(order.id, {How::refused, files.error().message}, std::move(done));
         transfers_[order.id] = start_download(http_, worker_, order, std::move(*files), std::move(done));
     }
 
-    void upload(const Upload& order, Done<TransferEnd> done) override {
+    void upload(const Upload& order, Callback<TransferEnd> done) override {
         done = forgetting(order.id, std::move(done));
         auto files = ProjectFiles::locate(data_directory_, order.project_directory, order.spec.name);
         if (!files) return end_soon(order.id, {How::refused, files.error().message}, std::move(done));
@@ -98,14 +99,14 @@ private:
         });
     }
 
-    Done<TransferEnd> forgetting(FileId id, Done<TransferEnd> done) {
+    Callback<TransferEnd> forgetting(FileId id, Callback<TransferEnd> done) {
         return [this, id, done = std::move(done)](TransferEnd end) {
             transfers_.erase(id);
             done(std::move(end));
         };
     }
 
-    void end_soon(FileId id, TransferEnd end, Done<TransferEnd> done) {
+    void end_soon(FileId id, TransferEnd end, Callback<TransferEnd> done) {
         transfers_[id] = std::make_shared<FalseStart>(loop_, std::move(end), std::move(done));
     }
 

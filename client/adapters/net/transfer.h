@@ -20,8 +20,8 @@ public:
 };
 
 std::shared_ptr<Transfer> start_download(Http& http, Worker& worker, const Download& order, ProjectFiles files,
-                                         Done<TransferEnd> done);
+                                         Callback<TransferEnd> done);
 std::shared_ptr<Transfer> start_upload(Http& http, Worker& worker, const Upload& order, ProjectFiles files,
-                                       Done<TransferEnd> done);
+                                       Callback<TransferEnd> done);
 
 }  // namespace holdfast

@@ -51,7 +51,7 @@ Checked open_and_check(const ProjectFiles& files, const Upload& order, const std
 
 class Send final : public Transfer, public std::enable_shared_from_this<Send> {
 public:
-    Send(Http& http, Upload order, Done<TransferEnd> done)
+    Send(Http& http, Upload order, Callback<TransferEnd> done)
         : http_(http), order_(std::move(order)), done_(std::move(done)) {}
     Send(const Send&) = delete;
     Send& operator=(const Send&) = delete;
@@ -126,7 +126,7 @@ private:
     Http& http_;
     Upload order_;
     OpenFile file_;
-    Done<TransferEnd> done_;
+    Callback<TransferEnd> done_;
     double offset_ = 0;
     MonoTime began_;
     double head_bytes_ = 0;  // 0 until the sending begins
@@ -137,7 +137,7 @@ private:
 }  // namespace
 
 std::shared_ptr<Transfer> start_upload(Http& http, Worker& worker, const Upload& order, ProjectFiles files,
-                                       Done<TransferEnd> done) {
+                                       Callback<TransferEnd> done) {
     const auto send = std::make_shared<Send>(http, order, std::move(done));
     send->start(worker, std::move(files));
     return send;

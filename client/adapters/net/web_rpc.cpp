@@ -17,7 +17,7 @@ constexpr std::size_t max_answer_bytes = std::size_t{4} << 20;
 constexpr long person_waits_seconds = 60;
 constexpr long manager_waits_seconds = 20;  // boinccmd gives up after 30
 
-class HttpSites final : public Sites {
+class HttpSites final : public WebRpc {
 public:
     HttpSites(Http& http, const Path& data_directory)
         : http_(http),
@@ -27,29 +27,29 @@ public:
     void set_route(const Route& route) override { http_.set_route({route, authorities_}); }
     Traffic take_traffic() override { return http_.take_traffic(); }
 
-    void fetch_project_config(const std::string& url, Done<OrRefusal<ProjectConfig>> done) override {
+    void fetch_project_config(const std::string& url, Callback<OrRefusal<ProjectConfig>> done) override {
         // The answer says where the password goes, so it must not come over a weaker link than was asked for.
         ask({.url = url + "get_project_config.php", .secret = true, .limit_seconds = person_waits_seconds},
             read_project_config, std::move(done));
     }
 
-    void find_account(const AccountQuery& query, Done<OrRefusal<std::string>> key) override {
+    void find_account(const AccountQuery& query, Callback<OrRefusal<std::string>> key) override {
         ask({.url = account_url(query), .secret = true, .limit_seconds = person_waits_seconds}, read_account_key,
             std::move(key));
     }
 
-    void ask_manager(const ManagerRequest& request, Done<OrRefusal<ManagerReply>> done) override {
+    void ask_manager(const ManagerRequest& request, Callback<OrRefusal<ManagerReply>> done) override {
         ask({.url = request.manager.url + "rpc.php", .post = HttpBody{write_manager_request(request)}},
             read_manager_reply, std::move(done));
     }
 
-    void fetch_feed(const std::string& url, Done<Result<std::vector<Notice>>> done) override {
+    void fetch_feed(const std::string& url, Callback<Result<std::vector<Notice>>> done) override {
         start({.url = url, .secret = true}, [done = std::move(done)](const HttpReply& reply) {
             done(reply.error.empty() ? read_feed(reply.body) : fail("{}", reply.error));
         });
     }
 
-    void fetch_project_list(const std::string& url, Done<OrRefusal<std::vector<ListedProject>>> done) override {
+    void fetch_project_list(const std::string& url, Callback<OrRefusal<std::vector<ListedProject>>> done) override {
         const auto read_and_keep = [this](std::string_view bytes) {
             auto list = read_project_list(bytes);
             if (list) (void)write_file(list_path_, bytes);  // a list that cannot be kept is fetched again
@@ -59,7 +59,7 @@ public:
     }
 
     void fetch_newer_version(const std::string& url, const std::string& platform,
-                             Done<OrRefusal<std::string>> done) override {
+                             Callback<OrRefusal<std::string>> done) override {
         ask(
             {.url = url, .limit_seconds = manager_waits_seconds},
             [platform](std::string_view bytes) { return read_newer_version(bytes, platform); }, std::move(done));
@@ -84,7 +84,7 @@ private:
     }
 
     template <class T, class Read>
-    void ask(HttpRequest request, Read read, Done<OrRefusal<T>> done) {
+    void ask(HttpRequest request, Read read, Callback<OrRefusal<T>> done) {
         start(std::move(request), [read = std::move(read), done = std::move(done)](const HttpReply& reply) {
             if (reply.error.empty()) return done(read(reply.body));
             done(refuse(reply.hopeless ? refusal_code::invalid_url : refusal_code::unreachable, reply.error));
@@ -99,7 +99,7 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Sites> make_sites(Http& http, const Path& data_directory) {
+std::unique_ptr<WebRpc> make_web_rpc(Http& http, const Path& data_directory) {
     return std::make_unique<HttpSites>(http, data_directory);
 }
 

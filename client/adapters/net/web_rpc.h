@@ -11,6 +11,6 @@ namespace holdfast {
 class Http;
 
 // `http` must outlive it.
-std::unique_ptr<Sites> make_sites(Http& http, const Path& data_directory);
+std::unique_ptr<WebRpc> make_web_rpc(Http& http, const Path& data_directory);
 
 }  // namespace holdfast

@@ -19,7 +19,7 @@ public:
     // Before a start. Reads a program through once, and again only when it looks different.
     std::vector<std::string> changed_programs(const SlotPlan& plan);
 
-    // After a failure, as Workspace::verify. Reads all, since bit rot changes no date.
+    // After a failure, as Slots::verify. Reads all, since bit rot changes no date.
     Result<std::vector<std::string>> damaged_files(const SlotPlan& plan);
 
 private:

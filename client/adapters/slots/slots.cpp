@@ -74,7 +74,7 @@ std::string lane_of(int slot) {
     return fmt::format("/slot {}", slot);
 }
 
-class Directories final : public Workspace {
+class Directories final : public Slots {
 public:
     Directories(Worker& worker, Path data, Warn warn)
         : worker_(worker), data_(std::move(data)), warn_(std::move(warn)) {}
@@ -112,7 +112,7 @@ public:
               [path = project_path(data_, directory), directory, ref] { return write_link(path, directory, ref); });
     }
 
-    void move_project(const std::string& from, const std::string& to, Done<Status> done) override {
+    void move_project(const std::string& from, const std::string& to, Callback<Status> done) override {
         const auto move = [from = project_path(data_, from), to = project_path(data_, to)]() -> Status {
             if (::rename(from.c_str(), to.c_str()) == 0) return {};
             const Failure failure = fail_errno("cannot rename {} to {}", from.native(), to.native());
@@ -122,7 +122,7 @@ public:
         run(from, move, std::move(done));
     }
 
-    void prepare(const SlotPlan& plan, bool fresh, Done<Prepared> done) override {
+    void prepare(const SlotPlan& plan, bool fresh, Callback<Prepared> done) override {
         const auto work = [data = data_, check = check_, plan, fresh] {
             Prepared changed{.missing = check->changed_programs(plan)};
             return changed.missing.empty() ? prepare_slot(data, plan, fresh) : changed;
@@ -130,16 +130,16 @@ public:
         in_slot(plan.slot, work, std::move(done));
     }
 
-    void collect(const SlotPlan& plan, CollectOptions options, Done<Result<Collected>> done) override {
+    void collect(const SlotPlan& plan, CollectOptions options, Callback<Result<Collected>> done) override {
         in_slot(
             plan.slot, [data = data_, plan, options] { return collect_slot(data, plan, options); }, std::move(done));
     }
 
-    void verify(const SlotPlan& plan, Done<Result<std::vector<std::string>>> done) override {
+    void verify(const SlotPlan& plan, Callback<Result<std::vector<std::string>>> done) override {
         in_slot(plan.slot, [check = check_, plan] { return check->damaged_files(plan); }, std::move(done));
     }
 
-    void measure(const SlotPlan& plan, Done<double> bytes) override {
+    void measure(const SlotPlan& plan, Callback<double> bytes) override {
         run(lane_of(plan.slot), [data = data_, plan] { return task_bytes(data, plan); }, std::move(bytes));
     }
 
@@ -230,7 +230,7 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Workspace> make_workspace(Worker& worker, const Path& data_directory, Warn warn) {
+std::unique_ptr<Slots> make_slots(Worker& worker, const Path& data_directory, Warn warn) {
     return std::make_unique<Directories>(worker, data_directory, std::move(warn));
 }
 

@@ -11,6 +11,6 @@ namespace holdfast {
 
 class Worker;
 
-std::unique_ptr<Workspace> make_workspace(Worker& worker, const Path& data_directory, Warn warn = {});
+std::unique_ptr<Slots> make_slots(Worker& worker, const Path& data_directory, Warn warn = {});
 
 }  // namespace holdfast

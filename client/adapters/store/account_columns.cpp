@@ -17,7 +17,7 @@ void describe_feed(Cells& cells, Feed& feed) {
     cells("interval", feed.interval);
 }
 
-void describe_manager(Cells& cells, AccountManager& manager) {
+void describe_manager(Cells& cells, AccountManagerInfo& manager) {
     cells("url", manager.url);
     cells("name", manager.name);
     cells("login", manager.login);
@@ -53,7 +53,7 @@ void describe_proxy(Cells& cells, Proxy& proxy) {
 
 }  // namespace
 
-void describe_dealings(Cells& row, ClientRecord& client) {
+void describe_account_columns(Cells& row, ClientRecord& client) {
     packed(row, "manager", client.manager, describe_manager);
     row("no_project_notices", client.manager.no_project_notices);
     row("manager_credit", client.manager.credit);
@@ -83,7 +83,7 @@ void describe_dealings(Cells& row, ClientRecord& client) {
     });
 }
 
-void describe_dealings(Cells& row, Project& project) {
+void describe_account_columns(Cells& row, Project& project) {
     row("detach_when_done", project.detach_when_done);
     row("moved_to", project.moved_to);
     row("former_urls", project.former_urls);

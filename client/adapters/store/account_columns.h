@@ -6,7 +6,7 @@
 
 namespace holdfast {
 
-void describe_dealings(Cells& row, ClientRecord& client);
-void describe_dealings(Cells& row, Project& project);
+void describe_account_columns(Cells& row, ClientRecord& client);
+void describe_account_columns(Cells& row, Project& project);
 
 }  // namespace holdfast

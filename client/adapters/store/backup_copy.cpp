@@ -19,7 +19,7 @@ constexpr Seconds most_saved_up(200);
 constexpr Seconds burst(3);
 
 Status copy(const Path& database) {
-    const Path part = spare_copy_of(database) += ".part";
+    const Path part = backup_copy_of(database) += ".part";
     unlink(part.c_str());
     Status status = open_file(part, O_WRONLY | O_CREAT | O_EXCL, 0600).map([](const Fd&) {});
     if (status) {
@@ -28,7 +28,7 @@ Status copy(const Path& database) {
     }
     if (status) status = verify_database(part);
     if (status) status = sync_path(part);
-    if (status && rename(part.c_str(), spare_copy_of(database).c_str()) == 0) return {};
+    if (status && rename(part.c_str(), backup_copy_of(database).c_str()) == 0) return {};
     unlink(part.c_str());
     return status;
 }
@@ -45,13 +45,13 @@ Seconds pause_for(const Path& database) {
 
 }  // namespace
 
-Path spare_copy_of(const Path& database) {
+Path backup_copy_of(const Path& database) {
     return Path(database) += ".copy";
 }
 
-SpareCopy::SpareCopy(Path database) : database_(std::move(database)), thread_([this] { keep_up(); }) {}
+BackupCopy::BackupCopy(Path database) : database_(std::move(database)), thread_([this] { keep_up(); }) {}
 
-SpareCopy::~SpareCopy() {
+BackupCopy::~BackupCopy() {
     {
         const std::lock_guard lock(mutex_);
         closing_ = true;
@@ -60,12 +60,12 @@ SpareCopy::~SpareCopy() {
     thread_.join();
 }
 
-void SpareCopy::changed() {
+void BackupCopy::changed() {
     const std::lock_guard lock(mutex_);
     if (!std::exchange(stale_, true)) news_.notify_one();
 }
 
-void SpareCopy::keep_up() {
+void BackupCopy::keep_up() {
     sigset_t all;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, nullptr);

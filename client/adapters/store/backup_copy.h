@@ -9,12 +9,12 @@
 
 namespace holdfast {
 
-Path spare_copy_of(const Path& database);
+Path backup_copy_of(const Path& database);
 
-class SpareCopy {
+class BackupCopy {
 public:
-    explicit SpareCopy(Path database);
-    ~SpareCopy();  // brings the copy up to date
+    explicit BackupCopy(Path database);
+    ~BackupCopy();  // brings the copy up to date
 
     // The larger the database, the longer a change waits for its copy, so that the disk's wear stays the same.
     void changed();

@@ -68,7 +68,7 @@ DirectorySizes measure_directory(const Path& data) {
     return sizes;
 }
 
-class SideFiles final : public Archive {
+class SideFiles final : public BoincFiles {
 public:
     SideFiles(Loop& loop, Path data) : loop_(loop), data_(std::move(data)) {}
 
@@ -88,7 +88,7 @@ public:
         return write_file(data_ / preferences_file, out.take(), Sync::yes);
     }
 
-    Result<std::optional<AccountManager>> manager() override {
+    Result<std::optional<AccountManagerInfo>> manager() override {
         const auto url = read(manager_url_file);
         const auto login = read(manager_login_file);
         if (!url || !login) return fail(url ? login : url);
@@ -97,7 +97,7 @@ public:
         return read_manager_files({*url, *login});
     }
 
-    Status keep(const AccountManager& manager) override {
+    Status keep(const AccountManagerInfo& manager) override {
         if (manager.url.empty()) return remove(manager_login_file).and_then([&] { return remove(manager_url_file); });
         const ManagerFiles files = write_manager_files(manager);
         // The old login goes first, so that no crash can leave it beside another manager's address.
@@ -164,7 +164,7 @@ public:
     }
 
     // On a thread of its own, because a task's start may be waiting for the common worker.
-    void measure(Done<DirectorySizes> done) override {
+    void measure(Callback<DirectorySizes> done) override {
         if (!measurer_) measurer_.emplace(loop_);
         measurer_->run([data = data_] { return measure_directory(data); }, std::move(done));
     }
@@ -191,7 +191,7 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Archive> make_archive(Loop& loop, const Path& data_directory) {
+std::unique_ptr<BoincFiles> make_boinc_files(Loop& loop, const Path& data_directory) {
     return std::make_unique<SideFiles>(loop, data_directory);
 }
 

@@ -10,6 +10,6 @@ namespace holdfast {
 
 class Loop;
 
-std::unique_ptr<Archive> make_archive(Loop& loop, const Path& data_directory);
+std::unique_ptr<BoincFiles> make_boinc_files(Loop& loop, const Path& data_directory);
 
 }  // namespace holdfast

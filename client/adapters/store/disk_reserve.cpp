@@ -14,15 +14,15 @@ constexpr std::int64_t first_portion = 256 << 10;
 
 }  // namespace
 
-Reserve::Reserve(const Path& database) : path_(Path(database) += ".reserve") {
+DiskReserve::DiskReserve(const Path& database) : path_(Path(database) += ".reserve") {
     ::unlink(path_.c_str());
 }
 
-Reserve::~Reserve() {
+DiskReserve::~DiskReserve() {
     ::unlink(path_.c_str());
 }
 
-Status Reserve::fill() {
+Status DiskReserve::fill() {
     if (portion_ == first_portion && bytes_ == most_bytes) return {};
     std::error_code error;
     const auto room = static_cast<std::int64_t>(std::filesystem::space(path_.parent_path(), error).available);
@@ -36,7 +36,7 @@ Status Reserve::fill() {
     return {};
 }
 
-bool Reserve::release_some() {
+bool DiskReserve::release_some() {
     if (bytes_ == 0) return false;
     bytes_ = std::max<std::int64_t>(bytes_ - portion_, 0);
     portion_ *= 2;

@@ -7,12 +7,12 @@
 
 namespace holdfast {
 
-class Reserve {
+class DiskReserve {
 public:
-    explicit Reserve(const Path& database);
-    Reserve(const Reserve&) = delete;
-    Reserve& operator=(const Reserve&) = delete;
-    ~Reserve();
+    explicit DiskReserve(const Path& database);
+    DiskReserve(const DiskReserve&) = delete;
+    DiskReserve& operator=(const DiskReserve&) = delete;
+    ~DiskReserve();
 
     Status fill();
     // Gives a little back, and more each time, since whatever filled the disk may take that too.

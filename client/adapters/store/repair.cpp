@@ -174,7 +174,7 @@ Result<Path> fall_back(const Path& directory, const Path& source) {
 using Repaired = Result<std::optional<std::string>>;
 
 Repaired use_copy(const Path& directory, const std::string& trouble) {
-    const Path copy = spare_copy_of(directory / database_name);
+    const Path copy = backup_copy_of(directory / database_name);
     if (const Status usable = verify_database(copy); !usable)
         return fail("{}. Its copy is of no use either: {}. Move both away to start afresh", trouble,
                     printable(usable.error().message));
@@ -197,7 +197,7 @@ Repaired undo_rollback(const Path& directory) {
         "{} has been rolled back to an earlier state: its write-ahead log was lost or damaged, or a backup was "
         "restored",
         database.native());
-    const Path copy = spare_copy_of(database);
+    const Path copy = backup_copy_of(database);
     if (commits_of(copy) > commits && verify_database(copy)) return use_copy(directory, trouble);
     const auto aside = fall_back(directory, database);
     if (!aside) return fail("{}. It could not be mended: {}", trouble, aside.error().message);
@@ -209,7 +209,7 @@ Repaired undo_rollback(const Path& directory) {
 
 Result<std::optional<std::string>> repair_store(const Path& data_directory) {
     const Path database = data_directory / database_name;
-    const Path copy = spare_copy_of(database);
+    const Path copy = backup_copy_of(database);
     std::error_code error;
     if (!fs::exists(database, error)) {
         // `migrate --undo` parks it on purpose.

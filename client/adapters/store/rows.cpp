@@ -142,7 +142,7 @@ void describe_row(Cells& cells, ClientRecord& client) {
     cells("total_gpu_active_seconds", client.availability.total_gpu_active);
     cells("uptime_seconds", client.availability.uptime);
     cells("running", client.running);
-    describe_dealings(cells, client);
+    describe_account_columns(cells, client);
 }
 
 void describe_row(Cells& cells, Project& project) {
@@ -185,7 +185,7 @@ void describe_row(Cells& cells, Project& project) {
     cells("recent_work", project.recent_work);
     cells("recent_work_time", project.recent_work_time);
     describe_refs(cells, "project_files", project.project_files);
-    describe_dealings(cells, project);
+    describe_account_columns(cells, project);
 }
 
 void describe_row(Cells& cells, AppVersion& version) {

@@ -218,9 +218,9 @@ private:
     std::optional<sql::Statement> begin_, commit_;
     std::optional<bool> syncing_;
     std::optional<EndedTasks> ended_;
-    std::optional<SpareCopy> spare_;
+    std::optional<BackupCopy> spare_;
     std::optional<CommitLog> log_;
-    std::optional<Reserve> reserve_;  // last, so that its room is free for the last copy
+    std::optional<DiskReserve> reserve_;  // last, so that its room is free for the last copy
 };
 
 }  // namespace

@@ -54,11 +54,11 @@ void AppChannel::restart_wait() {
     if (unread_since_) unread_since_ = mono_now();
 }
 
-void AppChannel::announce(Letter::Kind kind) {
-    (kind == Letter::Kind::trickle ? unannounced_.trickle : unannounced_.upload) = true;
+void AppChannel::announce(AppMessage::Kind kind) {
+    (kind == AppMessage::Kind::trickle ? unannounced_.trickle : unannounced_.upload) = true;
 }
 
-AppChannel::Mail AppChannel::exchange_mail() {
+AppChannel::Trickles AppChannel::exchange_mail() {
     const std::string news = std::string(unannounced_.trickle ? "<have_trickle_down/>\n" : "") +
                              (unannounced_.upload ? "<upload_file_status/>\n" : "");
     if (!news.empty() && memory_.send(Channel::trickle_down, news)) unannounced_ = {};

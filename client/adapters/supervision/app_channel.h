@@ -24,13 +24,13 @@ public:
     AppStatus take_status(Seconds tree_cpu);
     bool has_spoken() const { return spoken_; }
 
-    struct Mail {
+    struct Trickles {
         bool trickle = false;
         bool upload = false;
     };
 
-    void announce(Letter::Kind kind);  // at the next exchange
-    Mail exchange_mail();              // gives what the application has announced
+    void announce(AppMessage::Kind kind);  // at the next exchange
+    Trickles exchange_mail();              // gives what the application has announced
 
 private:
     SharedMemory memory_;
@@ -40,7 +40,7 @@ private:
     bool ending_ = false;
     std::deque<Order> waiting_;
     bool suspended_ = false;
-    Mail unannounced_;
+    Trickles unannounced_;
     std::optional<MonoTime> unread_since_;
 };
 

@@ -22,29 +22,29 @@ constexpr std::size_t longest_cue = 100;
 
 }  // namespace
 
-FinishCues::FinishCues(Loop& loop, std::function<void(TaskId)> finishing)
+FinishWatch::FinishWatch(Loop& loop, std::function<void(TaskId)> finishing)
     : finishing_(std::move(finishing)),
       inotify_(inotify_init1(IN_NONBLOCK | IN_CLOEXEC)),
       later_(Watch::timer(loop, [this] { look_at_unwatched(); })) {
     if (inotify_) events_ = Watch::readable(loop, inotify_.get(), [this] { read_events(); });
 }
 
-void FinishCues::follow(TaskId task, int pid, const Path& file, std::int64_t offset) {
+void FinishWatch::follow(TaskId task, int pid, const Path& file, std::int64_t offset) {
     Result<Fd> opened = open_regular(file, O_RDONLY);
     if (!opened) return;
     followed_[task] = {.pid = pid, .path = file, .file = std::move(*opened), .offset = offset};
     later_.fire_after(Seconds(0));
 }
 
-void FinishCues::forget(TaskId task) {
+void FinishWatch::forget(TaskId task) {
     if (const auto node = followed_.extract(task)) unwatch(node.mapped());
 }
 
-void FinishCues::unwatch(Followed& followed) const {
+void FinishWatch::unwatch(Followed& followed) const {
     if (followed.watch >= 0) inotify_rm_watch(inotify_.get(), std::exchange(followed.watch, -1));
 }
 
-void FinishCues::read_events() {
+void FinishWatch::read_events() {
     alignas(inotify_event) char events[4096];
     const ssize_t count = read(inotify_.get(), events, sizeof events);
     std::set<int> watches;
@@ -68,7 +68,7 @@ void FinishCues::read_events() {
     for (const TaskId task : written) look(task);
 }
 
-void FinishCues::look_at_unwatched() {
+void FinishWatch::look_at_unwatched() {
     std::vector<TaskId> unwatched;
     for (auto& [task, followed] : followed_) {
         if (followed.watch >= 0) continue;
@@ -81,14 +81,14 @@ void FinishCues::look_at_unwatched() {
     for (const TaskId task : unwatched) look(task);
 }
 
-void FinishCues::look(TaskId task) {
+void FinishWatch::look(TaskId task) {
     const auto found = followed_.find(task);
     if (found == followed_.end() || !has_cue(found->second)) return;
     forget(task);
     finishing_(task);
 }
 
-bool FinishCues::has_cue(Followed& followed) {
+bool FinishWatch::has_cue(Followed& followed) {
     const std::int64_t size = size_of(followed.file);
     const std::int64_t from = std::max(size < followed.offset ? 0 : followed.offset, size - most_read_bytes);
     const std::string added = read_part(followed.file, from, size - from);

@@ -10,11 +10,11 @@
 
 namespace holdfast {
 
-class FinishCues {
+class FinishWatch {
 public:
-    FinishCues(Loop& loop, std::function<void(TaskId)> finishing);
-    FinishCues(const FinishCues&) = delete;
-    FinishCues& operator=(const FinishCues&) = delete;
+    FinishWatch(Loop& loop, std::function<void(TaskId)> finishing);
+    FinishWatch(const FinishWatch&) = delete;
+    FinishWatch& operator=(const FinishWatch&) = delete;
 
     // Tells once, on a later turn, if that process writes the line at or after the offset.
     void follow(TaskId task, int pid, const Path& file, std::int64_t offset);

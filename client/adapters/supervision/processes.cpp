@@ -37,19 +37,19 @@ public:
                   .cues = cues_,
                   .warn_once = [this](const std::string& text) { warn_once(text); },
                   .ended = [this](TaskId task, const ProcessEnd& end) { ended(task, end); }},
-          wishes_(loop, locks, [this] { report_wishes(); }),
+          device_requests_(loop, locks, [this] { report_wishes(); }),
           ticker_(Watch::timer(loop, [this] { tick(); })),
           reporter_(Watch::timer(loop, [this] { report_wishes(); })),
           withdrawer_(Watch::timer(loop, [this] { withdraw_idle_wishes(); })) {}
 
     void listen(Listener& listener) override { around_.listener = &listener; }
 
-    void post_to(Postbox& postbox) override { around_.postbox = &postbox; }
+    void listen_to_apps(AppListener& app_listener) override { around_.app_listener = &app_listener; }
 
-    Status deliver(TaskId task, int slot, const Letter& letter) override {
-        const char* const prefix = letter.kind == Letter::Kind::trickle ? "trickle_down_" : "boinc_ufs_";
+    Status deliver(TaskId task, int slot, const AppMessage& letter) override {
+        const char* const prefix = letter.kind == AppMessage::Kind::trickle ? "trickle_down_" : "boinc_ufs_";
         const Status put = put_in_slot(slot_path(data_, slot), prefix + letter.subject, letter.text);
-        if (TaskRun* const run = find(task); run && put) run->announce(letter.kind);
+        if (TaskProcess* const run = find(task); run && put) run->announce(letter.kind);
         return put;
     }
 
@@ -62,7 +62,7 @@ public:
     }
 
     void start(const Launch& launch) override {
-        TaskRun& run = add_run(launch.task.id, launch.task.slot.value_or(0));
+        TaskProcess& run = add_run(launch.task.id, launch.task.slot.value_or(0));
         Result<LaunchPlan> plan = plan_launch(launch, data_, locks_);
         if (!plan) return run.refuse(not_started(plan.error()));
         const bool personal = launch.settings.personal;
@@ -83,20 +83,20 @@ public:
     void adopt(TaskId task, int slot) override { add_run(task, slot).adopt(); }
 
     void order(TaskId task, Order order) override {
-        if (TaskRun* const run = find(task)) run->order(order);
+        if (TaskProcess* const run = find(task)) run->order(order);
     }
 
     void rest(TaskId task, bool resting) override {
-        if (TaskRun* const run = find(task)) run->rest(resting);
+        if (TaskProcess* const run = find(task)) run->rest(resting);
     }
 
     void release_cards(TaskId task) override {
-        if (TaskRun* const run = find(task)) run->release_cards();
+        if (TaskProcess* const run = find(task)) run->release_cards();
         withdraw_soon();
     }
 
     void set_share(TaskId task, Share share) override {
-        if (TaskRun* const run = find(task)) run->set_share(share);
+        if (TaskProcess* const run = find(task)) run->set_share(share);
     }
 
     void protect_programs(const std::string& directory, const std::vector<std::string>& names) override {
@@ -105,7 +105,7 @@ public:
     }
 
     std::optional<TreeUsage> usage(TaskId task) override {
-        TaskRun* const run = find(task);
+        TaskProcess* const run = find(task);
         return run ? run->usage() : std::nullopt;
     }
 
@@ -123,12 +123,12 @@ private:
         return status;
     }
 
-    TaskRun& add_run(TaskId task, int slot) {
+    TaskProcess& add_run(TaskId task, int slot) {
         assert(around_.listener != nullptr && !runs_.contains(task));
         return runs_.try_emplace(task, around_, task, slot_path(data_, slot)).first->second;
     }
 
-    TaskRun* find(TaskId task) {
+    TaskProcess* find(TaskId task) {
         const auto found = runs_.find(task);
         return found == runs_.end() ? nullptr : &found->second;
     }
@@ -152,14 +152,14 @@ private:
     }
 
     void watch(const DeviceId& card) {
-        if (const Status watching = wishes_.watch(card); !watching)
+        if (const Status watching = device_requests_.watch(card); !watching)
             warn_once(fmt::format("Other programs cannot ask for a card: {}.", watching.error().message));
     }
 
     bool may_take(const DeviceId& card, bool personal) {
         watch(card);
-        if (!personal) return !wishes_.wanted_by_another(card);
-        if (!wishes_.wish(card)) return false;
+        if (!personal) return !device_requests_.wanted_by_another(card);
+        if (!device_requests_.wish(card)) return false;
         wished_.insert(card);
         return true;
     }
@@ -172,7 +172,7 @@ private:
         std::erase_if(wished_, [this](const DeviceId& card) {
             const auto holds = [&](const auto& entry) { return entry.second.holds(card); };
             if (std::any_of(runs_.begin(), runs_.end(), holds)) return false;
-            wishes_.withdraw(card);
+            device_requests_.withdraw(card);
             return true;
         });
     }
@@ -180,7 +180,7 @@ private:
     void report_wishes() {
         if (around_.listener == nullptr) return;
         for (const DeviceId& card : std::vector(watched_)) {  // the listener may change the list
-            const bool wanted = wishes_.wanted_by_another(card);
+            const bool wanted = device_requests_.wanted_by_another(card);
             const bool changed = wanted ? told_wanted_.insert(card).second : told_wanted_.erase(card) > 0;
             if (changed) around_.listener->card_wanted(card, wanted);
         }
@@ -188,15 +188,15 @@ private:
 
     Path data_;
     LockDirectory locks_;
-    FinishCues cues_;
+    FinishWatch cues_;
     RunSurroundings around_;
-    Wishes wishes_;
+    DeviceRequests device_requests_;
     std::vector<DeviceId> watched_;
     std::set<DeviceId> told_wanted_;
     std::set<std::string> warned_;
     std::set<DeviceId> wished_;
     std::map<std::string, ProgramList> programs_;  // by the project's directory
-    std::map<TaskId, TaskRun> runs_;
+    std::map<TaskId, TaskProcess> runs_;
     Watch ticker_;
     Watch reporter_;
     Watch withdrawer_;

@@ -28,31 +28,31 @@ ProcessEnd not_started(const Error& error) {
     return {.how = ProcessEnd::How::not_started, .code = error.system_code, .detail = error.message};
 }
 
-TaskRun::TaskRun(const RunSurroundings& around, TaskId task, Path slot)
+TaskProcess::TaskProcess(const RunSurroundings& around, TaskId task, Path slot)
     : around_(around), task_(task), slot_(std::move(slot)), timer_(Watch::timer(around.loop, [this] {
           if (verdict_) return finish(ProcessEnd(*verdict_));
           enter_slot();
       })) {}
 
-TaskRun::~TaskRun() {
+TaskProcess::~TaskProcess() {
     around_.cues.forget(task_);
 }
 
-void TaskRun::start(LaunchPlan plan) {
+void TaskProcess::start(LaunchPlan plan) {
     plan_ = std::move(plan);
     enter_slot();
 }
 
-void TaskRun::adopt() {
+void TaskProcess::adopt() {
     enter_slot();
 }
 
-void TaskRun::refuse(ProcessEnd end) {
+void TaskProcess::refuse(ProcessEnd end) {
     verdict_ = std::move(end);
     timer_.fire_after(Seconds(0));
 }
 
-void TaskRun::enter_slot() {
+void TaskProcess::enter_slot() {
     const bool from_loop = std::exchange(tried_slot_, true);  // else the listener may not be called
     const Result<Fd> slot = open_directory(slot_);
     if (!slot) return refuse(plan_ ? not_started(slot.error()) : ProcessEnd());
@@ -77,7 +77,7 @@ void TaskRun::enter_slot() {
 }
 
 // The supervisor inherits the slot's lock, so at no moment could it run unseen by the next client.
-Status TaskRun::launch(const Fd& slot) {
+Status TaskProcess::launch(const Fd& slot) {
     Result<ReadySlot> ready = ready_slot(slot_, slot, std::exchange(plan_->init_data, {}));
     if (!ready) return fail(ready);
     stderr_offset_ = size_of(ready->stderr_file);
@@ -100,7 +100,7 @@ Status TaskRun::launch(const Fd& slot) {
     return {};
 }
 
-void TaskRun::started(int pid) {
+void TaskProcess::started(int pid) {
     const StartReport& report = process_->report();
     if (!report.gap.empty()) around_.warn_once(report.gap);
     tree_.emplace(process_->supervisor_pid(), report.broker, pid);
@@ -109,7 +109,7 @@ void TaskRun::started(int pid) {
     around_.listener->process_started(task_, pid);
 }
 
-void TaskRun::over(const LinkMessage& outcome) {
+void TaskProcess::over(const LinkMessage& outcome) {
     if (outcome.kind == Kind::ended || outcome.kind == Kind::failed) {
         const EndRecord record{.wait_status = outcome.number, .stderr_offset = stderr_offset_};
         ProcessEnd end =
@@ -123,13 +123,13 @@ void TaskRun::over(const LinkMessage& outcome) {
     finish({.how = ProcessEnd::How::card_busy, .detail = plan_->cards.at(outcome.number)});
 }
 
-void TaskRun::finish(const ProcessEnd& end) {
+void TaskProcess::finish(const ProcessEnd& end) {
     report_status();
     if (channel_) forward_mail({.trickle = true, .upload = true});  // it may have gone before it could say so
     around_.ended(task_, end);
 }
 
-void TaskRun::order(Order order) {
+void TaskProcess::order(Order order) {
     if (!plan_ || verdict_) return;  // an adopted task is being stopped already
     if (tree_ && order != Order::kill) {
         channel_->order(order);
@@ -148,44 +148,44 @@ void TaskRun::order(Order order) {
 }
 
 // By signal, since BOINC's library sleeps in whole seconds when a message suspends it.
-void TaskRun::rest(bool resting) {
+void TaskProcess::rest(bool resting) {
     resting_ = resting && tree_;
     update_freeze();
 }
 
 // A message suspends only the thread that reads it, and no child or script.
-void TaskRun::update_freeze() {
+void TaskProcess::update_freeze() {
     if (!tree_) return;
     const bool frozen =
         resting_ || (suspended_since_ && mono_now() - *suspended_since_ >= around_.options.freeze_after);
     if (std::exchange(frozen_, frozen) != frozen) frozen ? tree_->freeze() : tree_->thaw();
 }
 
-void TaskRun::set_share(Share share) {
+void TaskProcess::set_share(Share share) {
     if (!plan_ || plan_->supervisor.claims.size() != 1) return;
     Share& claimed = plan_->supervisor.claims.front().share;
     claimed = std::clamp<Share>(share, 1, whole_card);
     if (process_) process_->set_share(claimed);
 }
 
-void TaskRun::release_cards() {
+void TaskProcess::release_cards() {
     if (!process_ || process_->pid() == 0) return;
     released_ = true;
     process_->release_cards();
 }
 
-bool TaskRun::holds(const DeviceId& card) const {
+bool TaskProcess::holds(const DeviceId& card) const {
     return plan_ && !released_ && std::count(plan_->cards.begin(), plan_->cards.end(), card) > 0;
 }
 
-TreeUsage TaskRun::measure() {
+TreeUsage TaskProcess::measure() {
     TreeUsage usage = tree_ ? tree_->measure() : TreeUsage();
     tree_cpu_ = std::max(tree_cpu_, usage.cpu);
     memory_bytes_ = usage.memory_bytes;
     return usage;
 }
 
-std::optional<TreeUsage> TaskRun::usage() {
+std::optional<TreeUsage> TaskProcess::usage() {
     if (!tree_) return std::nullopt;
     TreeUsage usage = measure();
     if (usage.pids.empty()) return std::nullopt;
@@ -193,7 +193,7 @@ std::optional<TreeUsage> TaskRun::usage() {
     return usage;
 }
 
-void TaskRun::tick() {
+void TaskProcess::tick() {
     if (process_) process_->wake();
     if (!tree_) return;
     update_freeze();
@@ -214,7 +214,7 @@ void TaskRun::tick() {
     watch_finish_file();
 }
 
-void TaskRun::watch_finish_file() {
+void TaskProcess::watch_finish_file() {
     const MonoTime now = mono_now();
     if (!read_finish_status(slot_)) return finish_file_seen_.reset();
     // It cannot write its outputs while it is frozen.
@@ -229,29 +229,29 @@ void TaskRun::watch_finish_file() {
         around_.listener->process_lingering(task_);
 }
 
-void TaskRun::report_status() {
+void TaskProcess::report_status() {
     if (!channel_) return;
     const AppStatus status = channel_->take_status(plan_ ? plan_->checkpoint_cpu + tree_cpu_ : Seconds(0));
     if (tree_ || channel_->has_spoken()) around_.listener->process_status(task_, status);
 }
 
-void TaskRun::announce(Letter::Kind kind) {
+void TaskProcess::announce(AppMessage::Kind kind) {
     if (channel_) channel_->announce(kind);
 }
 
-void TaskRun::forward_mail(AppChannel::Mail mail) {
-    Processes::Postbox* const postbox = around_.postbox;
-    if (postbox == nullptr) return;
+void TaskProcess::forward_mail(AppChannel::Trickles mail) {
+    Processes::AppListener* const app_listener = around_.app_listener;
+    if (app_listener == nullptr) return;
     if (mail.trickle) {
-        const Status taken = take_trickle(slot_, [&](const std::string& body) { postbox->trickled(task_, body); });
+        const Status taken = take_trickle(slot_, [&](const std::string& body) { app_listener->trickled(task_, body); });
         if (!taken) warn(fmt::format("A task's message to its project was dropped: {}.", taken.error().message));
     }
     if (!mail.upload) return;
     const std::vector<std::string> outputs = plan_ ? plan_->output_names : std::vector<std::string>();
-    for (const std::string& name : take_upload_requests(slot_, outputs)) postbox->output_ready(task_, name);
+    for (const std::string& name : take_upload_requests(slot_, outputs)) app_listener->output_ready(task_, name);
 }
 
-void TaskRun::warn(const std::string& text) const {
+void TaskProcess::warn(const std::string& text) const {
     if (around_.options.warn) around_.options.warn(text);
 }
 

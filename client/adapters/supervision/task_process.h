@@ -14,21 +14,21 @@ namespace holdfast {
 struct RunSurroundings {
     Loop& loop;
     ProcessOptions options;
-    FinishCues& cues;
+    FinishWatch& cues;
     Warn warn_once;
     std::function<void(TaskId, const ProcessEnd&)> ended;  // destroys the run
     Processes::Listener* listener = nullptr;
-    Processes::Postbox* postbox = nullptr;
+    Processes::AppListener* app_listener = nullptr;
     double memory_limit_bytes = 0;
     bool network_suspended = false;
 };
 
-class TaskRun {
+class TaskProcess {
 public:
-    TaskRun(const RunSurroundings& around, TaskId task, Path slot);
-    TaskRun(const TaskRun&) = delete;
-    TaskRun& operator=(const TaskRun&) = delete;
-    ~TaskRun();
+    TaskProcess(const RunSurroundings& around, TaskId task, Path slot);
+    TaskProcess(const TaskProcess&) = delete;
+    TaskProcess& operator=(const TaskProcess&) = delete;
+    ~TaskProcess();
 
     // Each run has one of these three.
     void start(LaunchPlan plan);
@@ -40,7 +40,7 @@ public:
     void release_cards();
     void set_share(Share share);
     std::optional<TreeUsage> usage();
-    void announce(Letter::Kind kind);
+    void announce(AppMessage::Kind kind);
     void tick();  // each second
 
     bool holds(const DeviceId& card) const;
@@ -55,7 +55,7 @@ private:
     void update_freeze();
     void watch_finish_file();
     void report_status();
-    void forward_mail(AppChannel::Mail mail);
+    void forward_mail(AppChannel::Trickles mail);
     void warn(const std::string& text) const;
 
     const RunSurroundings& around_;

@@ -16,26 +16,27 @@ void update(Parts& parts, Project& project) {
 }
 
 void replace_key(Parts& parts, Project& project, std::string_view key) {
-    parts.contacts.hang_up(project.id);
+    parts.scheduler_rpc.cancel(project.id);
     project.authenticator = key;
     project.key_refused = false;
     project.master_wanted = true;
     project.contact = {};
     project.contact_error = project.scheduler_message = {};
     update(parts, project);
-    parts.context.say(project.id, "The account key has been replaced");
+    parts.context.log(project.id, "The account key has been replaced");
 }
 
 // The engine completes it when the last process has gone.
 void leave(Parts& parts, Project& project, Leaving how) {
     project.leaving = std::max(project.leaving, how);
     project.trickles.clear();
-    parts.contacts.hang_up(project.id);
+    parts.scheduler_rpc.cancel(project.id);
     std::vector<TaskId> tasks;
-    for (const auto& [name, id] : parts.context.ledger.holdings(project.id).tasks) tasks.push_back(id);
+    for (const auto& [name, id] : parts.context.indexed.holdings(project.id).tasks) tasks.push_back(id);
     for (const TaskId id : tasks) {
         if (parts.context.runs.contains(id)) {
-            parts.aftermath.give_up(id, {ReportState::aborted, exit_code::aborted_by_user, "its project was removed"});
+            parts.exit_handler.give_up(id,
+                                       {ReportState::aborted, exit_code::aborted_by_user, "its project was removed"});
         } else {
             parts.lifecycle.forget(id);
         }
@@ -68,24 +69,24 @@ Status attach_project(Parts& parts, std::string_view url, std::string_view authe
         if (other.leaving != Leaving::no ||
             !(other.key_refused || other.authenticator.empty() || (never_answered && other.contact.failures > 0)))
             return fail("already attached to {}", other.url);
-        Project& project = context.ledger.edit(id);
+        Project& project = context.indexed.edit(id);
         if (never_answered && directory_name(other.url) == directory)
             project.url = *canonical;  // perhaps another scheme
         replace_key(parts, project, trim(authenticator));
         return {};
     }
-    const ProjectId id = context.ledger.add(Project{.url = *canonical,
-                                                    .authenticator = std::string(trim(authenticator)),
-                                                    .name = std::string(trim(name)),
-                                                    .update_wanted = true});
-    context.ports.workspace.add_project(directory);
-    context.say(id, "Attached to " + *canonical);
+    const ProjectId id = context.indexed.add(Project{.url = *canonical,
+                                                     .authenticator = std::string(trim(authenticator)),
+                                                     .name = std::string(trim(name)),
+                                                     .update_wanted = true});
+    context.ports.slot_files.add_project(directory);
+    context.log(id, "Attached to " + *canonical);
     return {};
 }
 
-Status obey(Parts& parts, ProjectId id, ProjectCommand command) {
+Status apply(Parts& parts, ProjectId id, ProjectCommand command) {
     if (!parts.context.state().projects.contains(id)) return fail("there is no such project");
-    Project& project = parts.context.ledger.edit(id);
+    Project& project = parts.context.indexed.edit(id);
     switch (command) {
         case ProjectCommand::update: update(parts, project); break;
         case ProjectCommand::suspend:
@@ -110,17 +111,17 @@ Status obey(Parts& parts, ProjectId id, ProjectCommand command) {
     return {};
 }
 
-Status obey(Parts& parts, TaskId id, TaskCommand command) {
+Status apply(Parts& parts, TaskId id, TaskCommand command) {
     if (!parts.context.state().tasks.contains(id)) return fail("there is no such task");
     const Task& task = parts.context.task(id);
     if (command != TaskCommand::abort) return parts.timed_pauses.set(id, command == TaskCommand::suspend);
     if (task.stage > Stage::computing) return fail("task {} has already ended", printable(task.spec.name));
-    parts.aftermath.give_up(id, {ReportState::aborted, exit_code::aborted_by_user, "aborted by the user"});
+    parts.exit_handler.give_up(id, {ReportState::aborted, exit_code::aborted_by_user, "aborted by the user"});
     return {};
 }
 
 void change_mode(Parts& parts, ModeOf what, std::optional<RunMode> mode, std::optional<Seconds> duration) {
-    ClientRecord& client = parts.context.ledger.edit_client();
+    ClientRecord& client = parts.context.indexed.edit_client();
     ModeSetting& setting = what == ModeOf::computing ? client.computing
                            : what == ModeOf::gpus    ? client.gpus
                                                      : client.network;
@@ -136,12 +137,12 @@ void change_mode(Parts& parts, ModeOf what, std::optional<RunMode> mode, std::op
 Status change_mode(Parts& parts, const DeviceId& card, DeviceMode mode, std::optional<Seconds> duration) {
     Context& context = parts.context;
     if (!context.state().devices.contains(card)) return fail("there is no card {}", printable(card));
-    Device& device = context.ledger.edit(card);
+    Device& device = context.indexed.edit(card);
     const bool timed = duration && mode != DeviceMode::automatic;
     device.mode = mode;
     if (!timed) device.lasting_mode = mode;
     device.mode_until = timed ? std::optional(context.now().mono + *duration) : std::nullopt;
-    context.say(fmt::format("{} is now {}{}", label(device),
+    context.log(fmt::format("{} is now {}{}", label(device),
                             mode == DeviceMode::automatic ? "in use again" : name_of(mode),
                             timed ? ", for " + describe(*duration) : ""));
     return {};

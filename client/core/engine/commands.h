@@ -9,8 +9,8 @@ namespace holdfast {
 const Project* project_at(const State& state, std::string_view url);
 
 Status attach_project(Parts& parts, std::string_view url, std::string_view authenticator, std::string_view name);
-Status obey(Parts& parts, ProjectId id, ProjectCommand command);
-Status obey(Parts& parts, TaskId id, TaskCommand command);
+Status apply(Parts& parts, ProjectId id, ProjectCommand command);
+Status apply(Parts& parts, TaskId id, TaskCommand command);
 void change_mode(Parts& parts, ModeOf what, std::optional<RunMode> mode, std::optional<Seconds> duration);
 Status change_mode(Parts& parts, const DeviceId& card, DeviceMode mode, std::optional<Seconds> duration);
 

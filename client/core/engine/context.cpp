@@ -21,24 +21,24 @@ std::optional<Reason> by_mode(const ModeSetting& mode, MonoTime now, Why if_off,
 }  // namespace
 
 Context::Context(const Ports& all_ports, State state, Settings first_settings)
-    : ports(all_ports), ledger(std::move(state)), settings(std::move(first_settings)), started(ports.clock.now()) {}
+    : ports(all_ports), indexed(std::move(state)), settings(std::move(first_settings)), started(ports.clock.now()) {}
 
 Snapshot Context::snapshot() const {
-    Snapshot snapshot{state(), ledger.queue(), runs, gave_way, settings, host, now()};
+    Snapshot snapshot{state(), indexed.queue(), runs, preempted, settings, host, now()};
     const MonoTime time = snapshot.now.mono;
     const ClientRecord& client = state().client;
-    snapshot.computing_stopped = quitting || handing_back
-                                     ? Reason{Why::stopping}
-                                     : by_mode(client.computing, time, Why::computing_suspended, yielding.computing);
+    snapshot.computing_stopped =
+        quitting || handing_back ? Reason{Why::stopping}
+                                 : by_mode(client.computing, time, Why::computing_suspended, suspend_reasons.computing);
     // Load pauses tasks for a while only, so the disk comes before it.
     const bool no_space = disk_state >= DiskState::low;
     if (no_space && (!snapshot.computing_stopped || snapshot.computing_stopped->why == Why::cpu_load))
         snapshot.computing_stopped = Reason{Why::no_disk_space};
     snapshot.gpus_stopped =
-        going_to_sleep ? Reason{Why::asleep} : by_mode(client.gpus, time, Why::gpus_suspended, yielding.gpus);
-    snapshot.user_active = yielding.user_active;
+        going_to_sleep ? Reason{Why::asleep} : by_mode(client.gpus, time, Why::gpus_suspended, suspend_reasons.gpus);
+    snapshot.user_active = suspend_reasons.user_active;
     snapshot.disk_room = disk_room;
-    snapshot.best_cards = &ledger.best_cards();
+    snapshot.best_cards = &indexed.best_cards();
     snapshot.trial = trial ? &*trial : nullptr;
     snapshot.copying = &copying;
     snapshot.uploads_stuck = &uploads_stuck;
@@ -64,85 +64,86 @@ std::optional<Reason> Context::network_stopped() const {
     if (quota_spent && !store_failing_ && state().client.network.at(now().mono) == RunMode::automatic) {
         return Reason{Why::network_quota};
     }
-    return store_failing_ ? store_failing_
-                          : by_mode(state().client.network, now().mono, Why::network_suspended, yielding.network);
+    return store_failing_
+               ? store_failing_
+               : by_mode(state().client.network, now().mono, Why::network_suspended, suspend_reasons.network);
 }
 
-void Context::poke() {
-    poked_ = true;
+void Context::replan_now() {
+    replan_due_ = true;
     ports.clock.wake_at(now().mono);
 }
 
-void Context::nudge() {
-    nudged_ = true;
+void Context::replan_soon() {
+    replan_wanted_ = true;
     ports.clock.wake_at(now().mono);
 }
 
 Status Context::save(Survives survives) {
-    if (ledger.changes().empty() && survives == Survives::a_kill) return {};
-    Status status = ports.store.commit(state(), ledger.changes(), survives, now());
+    if (indexed.changes().empty() && survives == Survives::a_kill) return {};
+    Status status = ports.store.commit(state(), indexed.changes(), survives, now());
     if (!status) {
         if (!store_failing_) {
-            say("Work is paused, because the state cannot be saved: " + status.error().message, Severity::error);
-            poke();
+            log("Work is paused, because the state cannot be saved: " + status.error().message, Severity::error);
+            replan_now();
         }
         store_failing_ = Reason{Why::storage_failing, {}, status.error().message};
         return status;
     }
-    ledger.saved();
+    indexed.saved();
     if (std::exchange(store_failing_, std::nullopt)) {
-        say("The state can be saved again");
-        poke();
+        log("The state can be saved again");
+        replan_now();
     }
     return {};
 }
 
-Status Context::saved(const Status& obeyed) {
-    poke();
-    return obeyed ? save(Survives::a_power_cut) : obeyed;
+Status Context::saved(const Status& applied) {
+    replan_now();
+    return applied ? save(Survives::a_power_cut) : applied;
 }
 
 void Context::once_saved(std::function<void()> action) {
     after_save_.push_back(std::move(action));
-    nudge();
+    replan_soon();
 }
 
 void Context::begin_turn() {
     turn_ = ports.clock.now();
-    poked_ = nudged_ = false;
+    replan_due_ = replan_wanted_ = false;
 }
 
-void Context::save_turn(Agenda& agenda) {
+void Context::save_turn(NextWake& next_wake) {
     if (save(after_save_.empty() && !store_failing_ ? Survives::a_kill : Survives::a_power_cut)) {
         for (const auto& action : std::exchange(after_save_, {})) action();
     } else {
-        agenda.at(now().mono + 10s);
+        next_wake.at(now().mono + 10s);
     }
 }
 
-void Context::note_waits(Agenda& agenda) const {
+void Context::note_waits(NextWake& next_wake) const {
     const Snapshot current = snapshot();
-    if (current.starts_stopped) agenda.at(current.starts_stopped->until);
+    if (current.starts_stopped) next_wake.at(current.starts_stopped->until);
     for (const ModeSetting* mode : {&state().client.computing, &state().client.gpus, &state().client.network}) {
-        if (mode->temporary_until > current.now.mono) agenda.at(mode->temporary_until);
+        if (mode->temporary_until > current.now.mono) next_wake.at(mode->temporary_until);
     }
 }
 
-void Context::end_turn(Agenda agenda) {
-    ports.clock.wake_at(poked_ || nudged_ ? now().mono : agenda.next);
+void Context::end_turn(NextWake next_wake) {
+    ports.clock.wake_at(replan_due_ || replan_wanted_ ? now().mono : next_wake.next);
     turn_.reset();
 }
 
 void Context::pause_starts(const Error& cause) {
     slots_failing_ = Reason{why_starts_fail(cause.system_code), {}, cause.message, now().mono + 30s};
-    poke();
+    replan_now();
 }
 
-void Context::say(std::string text, Severity severity) {
+void Context::log(std::string text, Severity severity) {
     write({}, std::move(text), severity);
 }
 
-void Context::say(ProjectId id, std::string text, Severity severity) {
+void Context::log(ProjectId id, std::string text, Severity severity) {
     write(project(id).title(), std::move(text), severity);
 }
 
@@ -158,7 +159,7 @@ void Context::write(std::string title, std::string text, Severity severity) {
 
 void Context::record(Incident incident) {
     incident.time = now().wall;
-    ledger.record(std::move(incident));
+    indexed.record(std::move(incident));
 }
 
 }  // namespace holdfast

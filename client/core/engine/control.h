@@ -90,7 +90,7 @@ public:
     virtual std::vector<Incident> incidents(const IncidentFilter& filter) const = 0;  // newest first
 
     virtual Result<EndedPage> ended_tasks(const EndedFilter& filter) const = 0;
-    virtual std::vector<Spell> spells() const = 0;              // the latest 2,000 since the client started
+    virtual std::vector<BusyPeriod> spells() const = 0;         // the latest 2,000 since the client started
     virtual std::string stderr_of(const Task& task) const = 0;  // its end, so far
 
     virtual const Project* find_project(std::string_view url) const = 0;  // by any spelling

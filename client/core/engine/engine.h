@@ -17,7 +17,7 @@ public:
     virtual void wake() = 0;
 
     virtual void configure(Settings settings) = 0;
-    virtual void say(std::string text, Severity severity) = 0;
+    virtual void log(std::string text, Severity severity) = 0;
     virtual void retract(const std::string& text) = 0;  // a notice that no longer holds
     virtual Services& services() = 0;
 

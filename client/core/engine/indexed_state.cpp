@@ -21,7 +21,7 @@ Record& insert(std::map<Id, Record>& table, std::set<Id>& changed, Record record
 
 }  // namespace
 
-Ledger::Ledger(State state) : state_(std::move(state)) {
+IndexedState::IndexedState(State state) : state_(std::move(state)) {
     last_id_ = std::max(
         {highest_id(state_.projects), highest_id(state_.versions), highest_id(state_.files), highest_id(state_.tasks)});
     for (const auto& [id, project] : state_.projects) holdings_[id];
@@ -30,30 +30,30 @@ Ledger::Ledger(State state) : state_(std::move(state)) {
     for (const auto& [id, task] : state_.tasks) index(task);
 }
 
-int Ledger::tasks_of(VersionId id) const {
+int IndexedState::tasks_of(VersionId id) const {
     const auto found = task_counts_.find(id);
     return found == task_counts_.end() ? 0 : found->second;
 }
 
-int Ledger::free_slot() const {
+int IndexedState::free_slot() const {
     int slot = 0;
     while (slots_.contains(slot) || reserved_slots_.contains(slot)) ++slot;
     return slot;
 }
 
-const Task* Ledger::find_task(ProjectId project, std::string_view name) const {
+const Task* IndexedState::find_task(ProjectId project, std::string_view name) const {
     const auto& tasks = holdings(project).tasks;
     const auto found = tasks.find(name);
     return found == tasks.end() ? nullptr : &state_.tasks.at(found->second);
 }
 
-const File* Ledger::find_file(ProjectId project, std::string_view name) const {
+const File* IndexedState::find_file(ProjectId project, std::string_view name) const {
     const auto& files = holdings(project).files;
     const auto found = files.find(name);
     return found == files.end() || !found->second.id ? nullptr : &state_.files.at(*found->second.id);
 }
 
-void Ledger::count_uses(ProjectId project, const std::vector<FileRef>& refs, int step) {
+void IndexedState::count_uses(ProjectId project, const std::vector<FileRef>& refs, int step) {
     auto& files = holdings_.at(project).files;
     for (const FileRef& ref : refs) {
         const auto entry = files.try_emplace(ref.file_name).first;
@@ -62,23 +62,23 @@ void Ledger::count_uses(ProjectId project, const std::vector<FileRef>& refs, int
     }
 }
 
-void Ledger::count_uses(const AppVersion& version, int step) {
+void IndexedState::count_uses(const AppVersion& version, int step) {
     count_uses(version.project, version.spec.files, step);
     if (version.displaced) count_uses(version.project, version.displaced->files, step);
 }
 
-void Ledger::index(const AppVersion& version) {
+void IndexedState::index(const AppVersion& version) {
     holdings_.at(version.project).versions[version.spec.key] = version.id;
     count_uses(version, 1);
 }
 
-void Ledger::index(const File& file) {
+void IndexedState::index(const File& file) {
     Holdings& holdings = holdings_.at(file.project);
     holdings.files[file.spec.name].id = file.id;
     if (file.sticky_until) holdings.expiring.insert(file.id);
 }
 
-void Ledger::index(const Task& task) {
+void IndexedState::index(const Task& task) {
     holdings_.at(task.project).tasks[task.spec.name] = task.id;
     ++task_counts_[task.version];
     count_uses(task.project, task.spec.inputs, 1);
@@ -86,84 +86,84 @@ void Ledger::index(const Task& task) {
     enter_stage(task);
 }
 
-void Ledger::enter_stage(const Task& task) {
+void IndexedState::enter_stage(const Task& task) {
     queue_.add(task);
     if (task.stage == Stage::reporting) holdings_.at(task.project).reporting.insert(task.id);
     if (task.slot) slots_.insert(*task.slot);
 }
 
-void Ledger::leave_stage(const Task& task) {
+void IndexedState::leave_stage(const Task& task) {
     queue_.remove(task);
     if (task.stage == Stage::reporting) holdings_.at(task.project).reporting.erase(task.id);
     if (task.slot) slots_.erase(*task.slot);
 }
 
-ProjectId Ledger::add(Project project) {
+ProjectId IndexedState::add(Project project) {
     const ProjectId id = insert(state_.projects, changes_.projects, std::move(project), ++last_id_).id;
     holdings_[id];
     return id;
 }
 
-VersionId Ledger::add(AppVersion version) {
+VersionId IndexedState::add(AppVersion version) {
     const AppVersion& added = insert(state_.versions, changes_.versions, std::move(version), ++last_id_);
     index(added);
     return added.id;
 }
 
-FileId Ledger::add(File file) {
+FileId IndexedState::add(File file) {
     const File& added = insert(state_.files, changes_.files, std::move(file), ++last_id_);
     index(added);
     return added.id;
 }
 
-TaskId Ledger::add(Task task) {
+TaskId IndexedState::add(Task task) {
     const Task& added = insert(state_.tasks, changes_.tasks, std::move(task), ++last_id_);
     index(added);
     return added.id;
 }
 
-ClientRecord& Ledger::edit_client() {
+ClientRecord& IndexedState::edit_client() {
     changes_.client = true;
     return state_.client;
 }
 
-Project& Ledger::edit(ProjectId id) {
+Project& IndexedState::edit(ProjectId id) {
     changes_.projects.insert(id);
     return state_.projects.at(id);
 }
 
-AppVersion& Ledger::edit(VersionId id) {
+AppVersion& IndexedState::edit(VersionId id) {
     changes_.versions.insert(id);
     return state_.versions.at(id);
 }
 
-File& Ledger::edit(FileId id) {
+File& IndexedState::edit(FileId id) {
     changes_.files.insert(id);
     return state_.files.at(id);
 }
 
-Device& Ledger::edit(const DeviceId& id) {
+Device& IndexedState::edit(const DeviceId& id) {
     changes_.devices.insert(id);
     best_cards_.clear();
     return state_.devices[id];
 }
 
-Device& Ledger::observe(const DeviceId& id) {
+Device& IndexedState::observe(const DeviceId& id) {
     best_cards_.clear();
     return state_.devices.at(id);
 }
 
-Pairing& Ledger::edit(const PairingKey& key) {
+Pairing& IndexedState::edit(const PairingKey& key) {
     changes_.pairings.insert(key);
     return state_.pairings[key];
 }
 
-void Ledger::edit(TaskId id, const std::function<void(Task&)>& change) {
+void IndexedState::edit(TaskId id, const std::function<void(Task&)>& change) {
     changes_.tasks.insert(id);
     observe(id, change);
 }
 
-void Ledger::respecify(VersionId id, VersionSpec spec, std::optional<VersionSpec> displaced) {
+void IndexedState::respecify(VersionId id, VersionSpec spec, std::optional<VersionSpec> displaced) {
     AppVersion& version = edit(id);
     assert(spec.key == version.spec.key);
     count_uses(version, -1);
@@ -175,7 +175,7 @@ void Ledger::respecify(VersionId id, VersionSpec spec, std::optional<VersionSpec
     count_uses(version, 1);
 }
 
-void Ledger::stick_until(FileId id, std::optional<MonoTime> end) {
+void IndexedState::stick_until(FileId id, std::optional<MonoTime> end) {
     File& file = edit(id);
     file.sticky_until = end;
     std::set<FileId>& expiring = holdings_.at(file.project).expiring;
@@ -186,14 +186,14 @@ void Ledger::stick_until(FileId id, std::optional<MonoTime> end) {
     }
 }
 
-void Ledger::observe(TaskId id, const std::function<void(Task&)>& change) {
+void IndexedState::observe(TaskId id, const std::function<void(Task&)>& change) {
     Task& task = state_.tasks.at(id);
     leave_stage(task);
     change(task);
     enter_stage(task);
 }
 
-void Ledger::remove_pairings(const std::function<bool(const PairingKey&)>& matches) {
+void IndexedState::remove_pairings(const std::function<bool(const PairingKey&)>& matches) {
     std::erase_if(state_.pairings, [&](const auto& entry) {
         if (!matches(entry.first)) return false;
         changes_.pairings.insert(entry.first);
@@ -201,26 +201,26 @@ void Ledger::remove_pairings(const std::function<bool(const PairingKey&)>& match
     });
 }
 
-void Ledger::remove(ProjectId id) {
+void IndexedState::remove(ProjectId id) {
     assert(holdings(id).tasks.empty() && holdings(id).files.empty() && holdings(id).versions.empty());
     changes_.projects.insert(id);
     holdings_.erase(id);
     state_.projects.erase(id);
 }
 
-void Ledger::remove(VersionId id) {
+void IndexedState::remove(VersionId id) {
     assert(tasks_of(id) == 0);
     const AppVersion& version = state_.versions.at(id);
     holdings_.at(version.project).versions.erase(version.spec.key);
     count_uses(version, -1);
     remove_pairings([&](const PairingKey& key) { return key.first == id; });
     task_counts_.erase(id);
-    queue_.habits.erase(id);
+    queue_.typical_tasks.erase(id);
     changes_.versions.insert(id);
     state_.versions.erase(id);
 }
 
-void Ledger::remove(FileId id) {
+void IndexedState::remove(FileId id) {
     const File& file = state_.files.at(id);
     auto& files = holdings_.at(file.project).files;
     assert(files.at(file.spec.name).uses == 0);
@@ -230,7 +230,7 @@ void Ledger::remove(FileId id) {
     state_.files.erase(id);
 }
 
-void Ledger::remove(TaskId id) {
+void IndexedState::remove(TaskId id) {
     const Task& task = state_.tasks.at(id);
     leave_stage(task);
     holdings_.at(task.project).tasks.erase(task.spec.name);
@@ -241,7 +241,7 @@ void Ledger::remove(TaskId id) {
     state_.tasks.erase(id);
 }
 
-void Ledger::remove(const DeviceId& id) {
+void IndexedState::remove(const DeviceId& id) {
     remove_pairings([&](const PairingKey& key) { return key.second == id; });
     changes_.devices.insert(id);
     best_cards_.clear();

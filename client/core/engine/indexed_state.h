@@ -11,7 +11,7 @@
 
 namespace holdfast {
 
-class Ledger {
+class IndexedState {
 public:
     struct FileEntry {
         std::optional<FileId> id;  // none if the name is used but the file was refused
@@ -27,7 +27,7 @@ public:
         std::set<FileId> expiring;  // those with a sticky_until
     };
 
-    explicit Ledger(State state);
+    explicit IndexedState(State state);
 
     const State& state() const { return state_; }
     const Queue& queue() const { return queue_; }

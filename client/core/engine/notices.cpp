@@ -4,7 +4,7 @@
 
 namespace holdfast {
 
-void Noticeboard::post(Notice notice) {
+void Notices::post(Notice notice) {
     constexpr std::size_t notices_kept = 500;
     const auto is_same = [&](const Notice& other) {
         return other.project == notice.project && other.guid == notice.guid && other.text == notice.text;

@@ -8,7 +8,7 @@
 
 namespace holdfast {
 
-class Noticeboard {
+class Notices {
 public:
     const std::deque<Notice>& all() const { return notices_; }
 

@@ -22,24 +22,24 @@ struct Parts {
     Parts(const Ports& ports, State state, Settings settings) : context(ports, std::move(state), std::move(settings)) {}
 
     Context context;
-    Vigils vigils{context};
-    Fleet fleet{context};
-    Lifecycle lifecycle{context};
-    Aftermath aftermath{context, vigils, fleet, lifecycle};
-    Launcher launcher{context, vigils, fleet, lifecycle, aftermath};
-    DiskGuard disk_guard{context, vigils};
-    Tracker tracker{context, vigils, aftermath, fleet, disk_guard};
-    Inspector inspector{context, vigils, fleet, lifecycle, aftermath};
-    Contacts contacts{context, fleet, lifecycle, aftermath};
-    Chronicle chronicle{context};
-    ProjectSettings project_settings{context, lifecycle};
-    Lookout lookout{context};
-    Throttle throttle{context, vigils};
-    Timesheet timesheet{context};
-    TimedPauses timed_pauses{context};
-    Departure departure{context, aftermath, contacts};
-    Overdue overdue{context, aftermath};
-    DiskGauge disk_gauge{context};
+    ActiveTasks active_tasks{context};
+    DeviceHealth device_health{context};
+    TaskLifecycle lifecycle{context};
+    ExitHandler exit_handler{context, active_tasks, device_health, lifecycle};
+    TaskLauncher launcher{context, active_tasks, device_health, lifecycle, exit_handler};
+    DiskFullGuard disk_guard{context, active_tasks};
+    ProcessEvents process_events{context, active_tasks, exit_handler, device_health, disk_guard};
+    TaskWatchdog watchdog{context, active_tasks, device_health, lifecycle, exit_handler};
+    SchedulerRpc scheduler_rpc{context, device_health, lifecycle, exit_handler};
+    TaskHistory task_history{context};
+    AnonymousPlatform anonymous_platform{context, lifecycle};
+    HostActivity host_activity{context};
+    CpuThrottle throttle{context, active_tasks};
+    TimeStats time_stats{context};
+    TimedSuspensions timed_pauses{context};
+    ExitConditions exit_conditions{context, exit_handler, scheduler_rpc};
+    OverdueTasks overdue{context, exit_handler};
+    DiskAllowance disk_allowance{context};
     Plan plan;  // the latest, for its reasons
 };
 

@@ -39,16 +39,16 @@ public:
     virtual ~Services() = default;
 
     // These ask a web site at once, even while the network is suspended.
-    virtual void fetch_project_config(const std::string& url, Done<OrRefusal<ProjectConfig>> done) = 0;
-    virtual void find_account(const AccountQuery& query, Done<OrRefusal<std::string>> key) = 0;
+    virtual void fetch_project_config(const std::string& url, Callback<OrRefusal<ProjectConfig>> done) = 0;
+    virtual void find_account(const AccountQuery& query, Callback<OrRefusal<std::string>> key) = 0;
 
     // Fetched on request only, and kept for two weeks. Under no_info_fetch, only a kept list is given.
-    virtual void list_projects(Done<OrRefusal<std::vector<ListedProject>>> done) = 0;
+    virtual void list_projects(Callback<OrRefusal<std::vector<ListedProject>>> done) = 0;
     // The newest release at client_version_check_url if it is newer than the protocol that we speak; else empty.
-    virtual void find_newer_version(Done<OrRefusal<std::string>> version) = 0;
+    virtual void find_newer_version(Callback<OrRefusal<std::string>> version) = 0;
 
     // Each gives the manager's messages. Its projects stay attached after leaving it.
-    using ManagerDone = Done<OrRefusal<std::vector<std::string>>>;
+    using ManagerDone = Callback<OrRefusal<std::vector<std::string>>>;
     virtual void join_manager(const std::string& url, const std::string& login, const std::string& password_hash,
                               ManagerDone done) = 0;
     virtual void synchronise_manager(ManagerDone done) = 0;
@@ -58,7 +58,7 @@ public:
     virtual const std::deque<ReportedLately>& reported_lately() const = 0;  // the latest 2,000, oldest first
     virtual ProjectInit project_init() const = 0;
     virtual Proxy proxy() const = 0;  // the manager's or cc_config.xml's
-    virtual void measure_disk(Done<DiskReport> done) = 0;
+    virtual void measure_disk(Callback<DiskReport> done) = 0;
     virtual DiskReport last_disk_report() const = 0;
 
     // A command that succeeds has been saved. Aborting a transfer fails the tasks that need it.

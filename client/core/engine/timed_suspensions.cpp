@@ -2,27 +2,27 @@
 
 namespace holdfast {
 
-TimedPauses::TimedPauses(Context& context) : context_(context) {
+TimedSuspensions::TimedSuspensions(Context& context) : context_(context) {
     for (const auto& [id, task] : context.state().tasks) {
         if (task.suspended_until) tasks_.insert(id);
     }
 }
 
-std::optional<MonoTime> TimedPauses::end_of(std::optional<Seconds> duration) const {
+std::optional<MonoTime> TimedSuspensions::end_of(std::optional<Seconds> duration) const {
     return duration ? std::optional(context_.now().mono + *duration) : std::nullopt;
 }
 
-Status TimedPauses::set(ProjectId id, bool suspended, std::optional<Seconds> duration) {
+Status TimedSuspensions::set(ProjectId id, bool suspended, std::optional<Seconds> duration) {
     if (!context_.state().projects.contains(id)) return fail("there is no such project");
-    Project& project = context_.ledger.edit(id);
+    Project& project = context_.indexed.edit(id);
     project.suspended = suspended;
     project.suspended_until = end_of(duration);
     return {};
 }
 
-Status TimedPauses::set(TaskId id, bool suspended, std::optional<Seconds> duration) {
+Status TimedSuspensions::set(TaskId id, bool suspended, std::optional<Seconds> duration) {
     if (!context_.state().tasks.contains(id)) return fail("there is no such task");
-    context_.ledger.edit(id, [&](Task& task) {
+    context_.indexed.edit(id, [&](Task& task) {
         task.suspended = suspended;
         task.suspended_until = end_of(duration);
     });
@@ -30,10 +30,10 @@ Status TimedPauses::set(TaskId id, bool suspended, std::optional<Seconds> durati
     return {};
 }
 
-void TimedPauses::step(Agenda& agenda) {
+void TimedSuspensions::step(NextWake& next_wake) {
     const auto review = [&](const auto& subject) {
         if (subject.suspended_until && *subject.suspended_until <= context_.now().mono) (void)set(subject.id, false);
-        agenda.at(subject.suspended_until);
+        next_wake.at(subject.suspended_until);
         return subject.suspended_until.has_value();
     };
     for (const auto& [id, project] : context_.state().projects) review(project);

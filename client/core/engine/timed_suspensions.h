@@ -8,15 +8,15 @@
 
 namespace holdfast {
 
-class TimedPauses {
+class TimedSuspensions {
 public:
-    explicit TimedPauses(Context& context);
+    explicit TimedSuspensions(Context& context);
 
     // Each replaces the earlier order, and its end.
     Status set(ProjectId id, bool suspended, std::optional<Seconds> duration = std::nullopt);
     Status set(TaskId id, bool suspended, std::optional<Seconds> duration = std::nullopt);
 
-    void step(Agenda& agenda);
+    void step(NextWake& next_wake);
 
 private:
     std::optional<MonoTime> end_of(std::optional<Seconds> duration) const;

@@ -21,7 +21,7 @@ Reason why_unreported(const Parts& parts, const Project& project) {
 
 // For a card that waits for downloads.
 Reason why_no_downloads(const Parts& parts, const Device& device) {
-    for (const auto& [id, backlog] : parts.context.ledger.queue().backlogs) {
+    for (const auto& [id, backlog] : parts.context.indexed.queue().backlogs) {
         const AppVersion& version = parts.context.version(id);
         if (version.spec.usage.resource != device.card.resource || backlog.tasks == std::ssize(backlog.ready)) continue;
         if (auto trouble = parts.lifecycle.transfers().trouble(version.project, false)) return *trouble;
@@ -30,7 +30,7 @@ Reason why_no_downloads(const Parts& parts, const Device& device) {
 }
 
 Reason why_waiting(const Parts& parts, const Task& task) {
-    const Transfers& transfers = parts.lifecycle.transfers();
+    const FileTransfers& transfers = parts.lifecycle.transfers();
     if (task.stage == Stage::reporting) return why_unreported(parts, parts.context.project(task.project));
     if (task.stage == Stage::uploading) return transfers.trouble(task.project, true).value_or(Reason{Why::uploading});
     if (task.suspended) return {Why::task_suspended, {}, {}, task.suspended_until};
@@ -72,17 +72,17 @@ ClientView view_of(const Parts& parts) {
             context.started.wall,
             usable_cpus(snapshot),
             card_groups(snapshot),
-            parts.fleet.inventory().unusable(),
-            parts.fleet.inventory().driver_faults(),
+            parts.device_health.discovery().unusable(),
+            parts.device_health.discovery().driver_faults(),
             snapshot.computing_stopped,
             snapshot.gpus_stopped,
             context.network_stopped(),
-            !parts.fleet.inventory().has_looked(),
+            !parts.device_health.discovery().has_looked(),
             parts.lifecycle.transfers().progress()};
 }
 
 ProjectView view_of(const Parts& parts, const Project& project) {
-    return {parts.contacts.is_contacting(project.id), std::max(project.contact.until, project.server_delay_until),
+    return {parts.scheduler_rpc.is_contacting(project.id), std::max(project.contact.until, project.server_delay_until),
             refusals(parts).at(project.id), parts.lifecycle.transfers().outage_until(project.id, false),
             parts.lifecycle.transfers().outage_until(project.id, true)};
 }
@@ -102,7 +102,7 @@ DeviceView view_of(const Parts& parts, const Device& device) {
     }
     if (computing) return view;
     view.reason =
-        parts.fleet.inventory().has_looked() ? closed(parts.context.snapshot(), device) : Reason{Why::starting};
+        parts.device_health.discovery().has_looked() ? closed(parts.context.snapshot(), device) : Reason{Why::starting};
     if (!view.reason) view.reason = held;
     if (!view.reason) {
         const auto planned = parts.plan.idle.find(device.card.id);

@@ -6,7 +6,7 @@
 
 namespace holdfast {
 
-inline bool has_login(const AccountManager& manager) {
+inline bool has_login(const AccountManagerInfo& manager) {
     return !manager.authenticator.empty() || (!manager.login.empty() && !manager.password_hash.empty());
 }
 
@@ -28,7 +28,7 @@ struct ManagerRequest {
         bool running = false;
     };
 
-    AccountManager manager;
+    AccountManagerInfo manager;
     HostInfo host;
     std::vector<CardGroup> cards;
     Preferences preferences;

@@ -117,7 +117,7 @@ struct CardView {
 };
 
 // Where some processes really compute. What a driver does not tell is left out.
-struct Whereabouts {
+struct DeviceUse {
     std::vector<DeviceId> cards;
     std::optional<double> memory_bytes;  // the most that they hold on one card
     std::optional<bool> busy;

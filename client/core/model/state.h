@@ -25,7 +25,7 @@ struct ModeSetting {
 };
 
 // The account manager that this host has joined.
-struct AccountManager {
+struct AccountManagerInfo {
     std::string url;  // empty: there is none
     std::string name;
     std::string login;
@@ -72,7 +72,7 @@ struct ClientRecord {
     ModeSetting gpus;
     ModeSetting network;
     Availability availability;
-    AccountManager manager;
+    AccountManagerInfo manager;
     Proxy proxy;  // a manager's, which beats cc_config.xml's while it is in use
     std::string language;
     HostLabels labels;

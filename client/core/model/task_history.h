@@ -55,7 +55,7 @@ struct EndedPage {
 };
 
 // A time for which a task computed on a card without a break.
-struct Spell {
+struct BusyPeriod {
     DeviceId device;
     TaskId task{};
     std::string task_name;

@@ -128,10 +128,10 @@ Seconds work_due_by(const Snapshot& snapshot, const Forecast& forecast, const Dr
 double sure_part(const Snapshot& snapshot, const Forecast& forecast, const AppVersion& version, const Drain& drain) {
     if (version.spec.usage.on_cards()) return 1;
     double taken = 0;
-    for (const auto& [id, habit] : snapshot.queue.habits) {
+    for (const auto& [id, typical] : snapshot.queue.typical_tasks) {
         const AppVersion& other = snapshot.version(id);
         const Usage usage = tuning_of(snapshot, other).usage;
-        if (!usage.on_cards() || snapshot.now.wall - habit.received > habit.turnaround) continue;
+        if (!usage.on_cards() || snapshot.now.wall - typical.received > typical.turnaround) continue;
         const Drain on_cards = drain_of(snapshot, forecast.lanes, other);
         if (!on_cards.outlets.empty()) taken = std::max(taken, on_cards.at_once() * usage.cpus);
     }
@@ -184,24 +184,25 @@ Urgency urgency_of(const Snapshot& snapshot, const Forecast& forecast, const Tas
     return spare.cautious < wait * caution || in_line.cautious < 0s ? Urgency::at_risk : Urgency::calm;
 }
 
-Leeway leeway_for(const Snapshot& snapshot, const Forecast& forecast, const AppVersion& version, const Drain& drain) {
-    const Habit& habit = snapshot.queue.habits.at(version.id);
+DeadlineSlack deadline_slack(const Snapshot& snapshot, const Forecast& forecast, const AppVersion& version,
+                             const Drain& drain) {
+    const TypicalTask& typical = snapshot.queue.typical_tasks.at(version.id);
     const double part = sure_part(snapshot, forecast, version, drain);
     const auto usable = [&](WallTime deadline) {
         return (deadline - snapshot.now.wall - margin(deadline - snapshot.now.wall)) * part / caution;
     };
-    const WallTime deadline = snapshot.now.wall + habit.turnaround;
+    const WallTime deadline = snapshot.now.wall + typical.turnaround;
     Seconds total{};
-    Leeway leeway{.room = Seconds::max()};
+    DeadlineSlack slack{.room = Seconds::max()};
     for (const auto& [due, time] : demands(snapshot, forecast, version, drain)) {
         total += time;
-        if (due <= deadline) leeway.ahead = total;
-        if (due > deadline) leeway.room = std::min(leeway.room, usable(due) - total);
+        if (due <= deadline) slack.ahead = total;
+        if (due > deadline) slack.room = std::min(slack.room, usable(due) - total);
     }
     // Tasks are no fluid: the last one runs alone, and a server sends a whole one for whatever is left to fill.
-    const Seconds one_task(habit.fpops / drain.rate * drain.at_once());
-    leeway.room = std::min(leeway.room - one_task / drain.at_once(), usable(deadline) - leeway.ahead - one_task);
-    return leeway;
+    const Seconds one_task(typical.fpops / drain.rate * drain.at_once());
+    slack.room = std::min(slack.room - one_task / drain.at_once(), usable(deadline) - slack.ahead - one_task);
+    return slack;
 }
 
 }  // namespace holdfast

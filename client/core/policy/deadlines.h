@@ -19,11 +19,12 @@ Urgency urgency_of(const Snapshot& snapshot, const Forecast& forecast, const Tas
 bool cannot_wait(const Snapshot& snapshot, const Task& task, Seconds wait);
 
 // For new tasks of one version, if tasks ran in the order of their deadlines.
-struct Leeway {
+struct DeadlineSlack {
     Seconds ahead{};  // the work that would go before them
     Seconds room{};   // the time that they may take, on all that the version can use, with nothing made late
 };
 
-Leeway leeway_for(const Snapshot& snapshot, const Forecast& forecast, const AppVersion& version, const Drain& drain);
+DeadlineSlack deadline_slack(const Snapshot& snapshot, const Forecast& forecast, const AppVersion& version,
+                             const Drain& drain);
 
 }  // namespace holdfast

@@ -76,7 +76,7 @@ std::optional<Reason> withdrawn(const Snapshot& snapshot, const Device& device) 
     return std::nullopt;
 }
 
-std::optional<Reason> unwell(const Snapshot& snapshot, const Device& device) {
+std::optional<Reason> unhealthy(const Snapshot& snapshot, const Device& device) {
     switch (device.health) {
         case Health::absent: return about(Why::card_absent, device, device.health_detail);
         case Health::out: return about(Why::card_out, device, device.health_detail);
@@ -91,7 +91,7 @@ std::optional<Reason> unwell(const Snapshot& snapshot, const Device& device) {
 std::optional<Reason> closed(const Snapshot& snapshot, const Device& device) {
     if (auto reason = ruled_out(snapshot, device)) return reason;
     if (auto reason = withdrawn(snapshot, device)) return reason;
-    return unwell(snapshot, device);
+    return unhealthy(snapshot, device);
 }
 
 std::optional<Reason> unsuited(const Snapshot& snapshot, const AppVersion& version, const Device& device) {

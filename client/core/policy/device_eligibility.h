@@ -18,7 +18,7 @@ std::optional<Reason> ruled_out(const Snapshot& snapshot, const Device& device);
 std::optional<Reason> withdrawn(const Snapshot& snapshot, const Device& device);
 
 // Why the card cannot be relied on. Tasks that still run on it may go on.
-std::optional<Reason> unwell(const Snapshot& snapshot, const Device& device);
+std::optional<Reason> unhealthy(const Snapshot& snapshot, const Device& device);
 
 // Why no task may start on it now: any of the three above.
 std::optional<Reason> closed(const Snapshot& snapshot, const Device& device);

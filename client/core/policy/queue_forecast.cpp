@@ -23,7 +23,7 @@ constexpr Seconds short_wait = 10min;
 std::optional<Reason> stalled_downloads(const Snapshot& snapshot, const AppVersion& version) {
     const auto backlog = snapshot.queue.backlogs.find(version.id);
     if (backlog == snapshot.queue.backlogs.end() || !backlog->second.ready.empty()) return std::nullopt;
-    const Seconds since = std::chrono::abs(snapshot.now.wall - snapshot.queue.habits.at(version.id).received);
+    const Seconds since = std::chrono::abs(snapshot.now.wall - snapshot.queue.typical_tasks.at(version.id).received);
     return since > short_wait ? std::optional(Reason{Why::downloading}) : std::nullopt;
 }
 
@@ -94,14 +94,14 @@ std::vector<Seat> add_begun(const Snapshot& snapshot, std::vector<Lane>& lanes) 
 }
 
 void take_seats(const Snapshot& snapshot, const Forecast& forecast, const std::vector<Seat>& seats) {
-    for (const bool gave_way : {false, true}) {
+    for (const bool preempted : {false, true}) {
         for (const auto& [task, lane, instances] : seats) {
-            if (snapshot.gave_way.contains(task->id) != gave_way || task->not_before > snapshot.now.mono) continue;
+            if (snapshot.preempted.contains(task->id) != preempted || task->not_before > snapshot.now.mono) continue;
             if (!is_computing(snapshot, task->id) &&
                 places_left(snapshot, forecast, snapshot.version(task->version)) == 0)
                 continue;
             // One that waits for more CPUs than are free fills none. On a card, what is free is being kept for it.
-            if (gave_way && !lane->device && lane->filled + instances > lane->instances + slack) continue;
+            if (preempted && !lane->device && lane->filled + instances > lane->instances + slack) continue;
             lane->filled = std::min(lane->instances, lane->filled + instances);
         }
     }
@@ -110,14 +110,14 @@ void take_seats(const Snapshot& snapshot, const Forecast& forecast, const std::v
 // Leaves out the cards on which a task could not safely be done in the time that the project gives.
 void drop_slow_outlets(const Snapshot& snapshot, const std::vector<Lane>& lanes, const AppVersion& version,
                        Drain& drain) {
-    const auto habit = snapshot.queue.habits.find(version.id);
-    if (habit == snapshot.queue.habits.end() || drain.outlets.size() < 2) return;
+    const auto typical = snapshot.queue.typical_tasks.find(version.id);
+    if (typical == snapshot.queue.typical_tasks.end() || drain.outlets.size() < 2) return;
     const auto time = [&](const Outlet& outlet) {
-        return Seconds(habit->second.fpops / outlet.rate / outlet.per_task);
+        return Seconds(typical->second.fpops / outlet.rate / outlet.per_task);
     };
     Seconds shortest = Seconds::max();
     for (const Outlet& outlet : drain.outlets) shortest = std::min(shortest, time(outlet));
-    const Seconds allowed = habit->second.turnaround / stretch(snapshot, version.spec.usage.resource);
+    const Seconds allowed = typical->second.turnaround / stretch(snapshot, version.spec.usage.resource);
     std::erase_if(drain.outlets, [&](const Outlet& outlet) {
         if (shortest > allowed || time(outlet) * caution <= allowed || time(outlet) <= shortest * 1.25) return false;
         drain.restriction = Reason{Why::card_too_slow, label(*lanes[outlet.lane].device)};

@@ -141,8 +141,8 @@ double work_of_turn(const Snapshot& snapshot, const Run& run) {
     return charged_flops(snapshot, run) * std::min(time_left(snapshot, task, card), time_slice(snapshot)).count();
 }
 
-Standings standings(const Snapshot& snapshot) {
-    Standings work;
+ProjectPriorities project_priorities(const Snapshot& snapshot) {
+    ProjectPriorities work;
     for (const auto& [id, project] : snapshot.state.projects) {
         work[id] = 1 + recent_work(snapshot.settings, project, snapshot.now.wall);
     }

@@ -43,13 +43,13 @@ double share_fraction(const State& state, const Project& project);
 Seconds time_slice(const Snapshot& snapshot);
 
 // Work for each unit of resource share. The project with the least goes first.
-using Standings = std::map<ProjectId, double>;
+using ProjectPriorities = std::map<ProjectId, double>;
 double per_share(const Project& project, double operations);
 
 // What a task is expected to do in its next time slice.
 double work_of_turn(const Snapshot& snapshot, const Run& run);
 
 // By recent work, and the coming turn of each run that is not paused.
-Standings standings(const Snapshot& snapshot);
+ProjectPriorities project_priorities(const Snapshot& snapshot);
 
 }  // namespace holdfast

@@ -22,8 +22,8 @@ WallTime quarter_of(WallTime time) {
 }  // namespace
 
 void Queue::add(const Task& task) {
-    if (Habit& habit = habits[task.version]; task.id >= habit.task)
-        habit = {task.id, task.received, task.spec.deadline - task.received, task.spec.fpops_estimate};
+    if (TypicalTask& typical = typical_tasks[task.version]; task.id >= typical.task)
+        typical = {task.id, task.received, task.spec.deadline - task.received, task.spec.fpops_estimate};
     if (task.suspended && task.stage <= Stage::computing) suspended.insert(task.id);
     if (!is_queued(task)) return;
     if (is_begun(task)) {

@@ -30,7 +30,7 @@ struct Backlog {
 };
 
 // What the latest task of one version was like, and so what the next will be.
-struct Habit {
+struct TypicalTask {
     TaskId task{};
     WallTime received;
     Seconds turnaround{};  // until its deadline
@@ -43,7 +43,7 @@ struct Queue {
     std::set<TaskId> begun;      // the others: they have run, tried to, or are tied to one card
     std::set<TaskId> suspended;  // by the user; they are in neither
 
-    std::map<VersionId, Habit> habits;  // these outlast the tasks
+    std::map<VersionId, TypicalTask> typical_tasks;  // these outlast the tasks
 
     void add(const Task& task);
     void remove(const Task& task);
@@ -53,7 +53,7 @@ struct Queue {
 using BestCards = std::map<Resource, const Device*, std::less<>>;
 
 // The driver is being tried without a task that is suspected of bringing it down, and then with it. See outages.h.
-struct OutageTrial {
+struct DriverResetTrial {
     TaskId task{};
     MonoTime quiet_until;          // the task waits until then
     std::set<VersionId> versions;  // of all suspects
@@ -63,7 +63,7 @@ struct Snapshot {
     const State& state;
     const Queue& queue;
     const std::map<TaskId, Run>& runs;
-    const std::set<TaskId>& gave_way;  // begun tasks that were stopped for another, and wait for their turn
+    const std::set<TaskId>& preempted;  // begun tasks that were stopped for another, and wait for their turn
     const Settings& settings;
     const HostInfo& host;
     Now now;
@@ -73,7 +73,7 @@ struct Snapshot {
     bool user_active = false;
     double disk_room = 1;  // the bytes that the preferences still allow
     BestCards* best_cards = nullptr;
-    const OutageTrial* trial = nullptr;
+    const DriverResetTrial* trial = nullptr;
     std::optional<Reason> network_stopped;
     const std::set<ProjectId>* uploads_stuck = nullptr;  // more results of theirs would only pile up
     const std::set<TaskId>* copying = nullptr;           // tasks whose large files are being copied into their slots
@@ -88,7 +88,7 @@ struct Snapshot {
 inline constexpr const char* cpu_device = "CPU";
 
 // The earliest of some times at which something will have to be looked at again.
-struct Agenda {
+struct NextWake {
     std::optional<MonoTime> next;
 
     void at(std::optional<MonoTime> time) {

@@ -16,17 +16,17 @@ struct DirectorySizes {
 };
 
 // A file that is absent gives nothing, and one that is damaged an error.
-class Archive {
+class BoincFiles {
 public:
-    virtual ~Archive() = default;
+    virtual ~BoincFiles() = default;
 
     // global_prefs.xml. Writing it is what changes the settings.
     virtual Result<std::optional<WebPreferences>> web_preferences() = 0;
     virtual Status keep(const WebPreferences& preferences) = 0;
 
     // acct_mgr_url.xml and acct_mgr_login.xml. A manager without an address removes them.
-    virtual Result<std::optional<AccountManager>> manager() = 0;
-    virtual Status keep(const AccountManager& manager) = 0;
+    virtual Result<std::optional<AccountManagerInfo>> manager() = 0;
+    virtual Status keep(const AccountManagerInfo& manager) = 0;
 
     virtual Result<std::optional<ProjectInit>> project_init() = 0;
 
@@ -43,7 +43,7 @@ public:
     // Has a stock client that is started after a crash leave so many slots alone.
     virtual Status protect_slots(int count) = 0;
 
-    virtual void measure(Done<DirectorySizes> done) = 0;
+    virtual void measure(Callback<DirectorySizes> done) = 0;
 };
 
 }  // namespace holdfast

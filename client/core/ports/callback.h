@@ -8,6 +8,6 @@ namespace holdfast {
 // Called once, on the engine's thread, and never from inside the call that was given it.
 // Not called at all if the adapter is destroyed first.
 template <class T>
-using Done = std::function<void(T)>;
+using Callback = std::function<void(T)>;
 
 }  // namespace holdfast

@@ -50,14 +50,14 @@ public:
     virtual void listen(Listener& listener) = 0;
 
     // The calls below take identities from any earlier discovery.
-    virtual void discover(const Search& search, Done<Discovery> done) = 0;
-    virtual void probe(const DeviceId& card, Done<ProbeResult> done) = 0;
+    virtual void discover(const Search& search, Callback<Discovery> done) = 0;
+    virtual void probe(const DeviceId& card, Callback<ProbeResult> done) = 0;
 
     // The narrowest view that a probe shows to hold these cards; with no cards, one that hides them all.
     // An error if not even the widest shows them. Probes on each call, so keep the answer until the cards change.
-    virtual void view(const std::vector<DeviceId>& cards, Numbering numbering, Done<Result<CardView>> done) = 0;
+    virtual void view(const std::vector<DeviceId>& cards, Numbering numbering, Callback<Result<CardView>> done) = 0;
 
-    virtual void locate(const std::vector<int>& pids, Done<Whereabouts> done) = 0;
+    virtual void locate(const std::vector<int>& pids, Callback<DeviceUse> done) = 0;
     virtual void watch(Watching level) = 0;
 };
 

@@ -36,7 +36,7 @@ public:
 };
 
 // What to find out. Each costs something, so only what a preference needs is asked for.
-struct Senses {
+struct ActivityQuery {
     bool input = false;
     bool power = false;
     bool load = false;
@@ -51,7 +51,7 @@ struct CpuTimes {
 };
 
 // What was not asked for, or cannot be known, is empty.
-struct Sensed {
+struct ActivityReading {
     std::optional<Seconds> idle_for;
     std::string idle_source;  // "the desktop, through logind"
     bool on_battery = false;
@@ -78,7 +78,7 @@ public:
     virtual void ready_to_sleep() = 0;
 
     // Answers within a few seconds, whatever the desktop does. One question at a time.
-    virtual void sense(const Senses& senses, Done<Sensed> done) = 0;
+    virtual void read_activity(const ActivityQuery& query, Callback<ActivityReading> done) = 0;
     virtual Seconds utc_offset(WallTime time) const = 0;
 };
 

@@ -10,8 +10,8 @@
 
 namespace holdfast {
 
-class Archive;
-class Sites;
+class BoincFiles;
+class WebRpc;
 
 struct Ports {
     Clock& clock;
@@ -20,11 +20,11 @@ struct Ports {
     Machine& machine;
     Store& store;
     Servers& servers;
-    Workspace& workspace;
+    Slots& slot_files;
     Processes& processes;
     Drivers& drivers;
-    Sites& sites;
-    Archive& archive;
+    WebRpc& web_rpc;
+    BoincFiles& boinc_files;
 };
 
 }  // namespace holdfast

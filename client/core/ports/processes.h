@@ -55,7 +55,7 @@ enum class Order {
 };
 
 // For an application, from its project or about an early upload.
-struct Letter {
+struct AppMessage {
     enum class Kind { trickle, upload_status };
 
     Kind kind = Kind::trickle;
@@ -95,9 +95,9 @@ public:
     };
 
     // Hears what applications want passed on to their projects. Likewise never called from inside a call.
-    class Postbox {
+    class AppListener {
     public:
-        virtual ~Postbox() = default;
+        virtual ~AppListener() = default;
 
         virtual void trickled(TaskId task, const std::string& body) = 0;
         virtual void output_ready(TaskId task, const std::string& slot_name) = 0;
@@ -105,8 +105,8 @@ public:
 
     virtual ~Processes() = default;
 
-    virtual void post_to(Postbox& postbox) = 0;
-    virtual Status deliver(TaskId task, int slot, const Letter& letter) = 0;  // whether or not it is running
+    virtual void listen_to_apps(AppListener& app_listener) = 0;
+    virtual Status deliver(TaskId task, int slot, const AppMessage& letter) = 0;  // whether or not it is running
 
     virtual void listen(Listener& listener) = 0;
     virtual void watch_cards(const std::vector<DeviceId>& cards) = 0;  // tells of those already wanted, too

@@ -63,16 +63,16 @@ public:
     virtual void configure(const Settings& settings) = 0;
 
     // The schedulers that the master page names: at least one.
-    virtual void fetch_master(const std::string& url, Done<Result<std::vector<std::string>>> done) = 0;
+    virtual void fetch_master(const std::string& url, Callback<Result<std::vector<std::string>>> done) = 0;
 
     // A garbled or cut-off reply is an error.
     virtual void contact(const std::string& url, const SchedulerRequest& request,
-                         Done<Result<SchedulerReply>> done) = 0;
+                         Callback<Result<SchedulerReply>> done) = 0;
 
     // The file appears under its name only once it is checked, synced and, if it should be, executable.
     // A part is resumed and a damaged copy dropped. A sound copy that is already in place is accepted with no request.
-    virtual void download(const Download& order, Done<TransferEnd> done) = 0;
-    virtual void upload(const Upload& order, Done<TransferEnd> done) = 0;
+    virtual void download(const Download& order, Callback<TransferEnd> done) = 0;
+    virtual void upload(const Upload& order, Callback<TransferEnd> done) = 0;
 
     virtual void cancel(FileId transfer) = 0;  // its `done` is not called
     virtual std::optional<TransferProgress> progress(FileId transfer) const = 0;

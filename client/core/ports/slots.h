@@ -56,27 +56,27 @@ struct DiskUse {
     double free_bytes = 0;
 };
 
-class Workspace {
+class Slots {
 public:
-    virtual ~Workspace() = default;
+    virtual ~Slots() = default;
 
     virtual void add_project(const std::string& directory) = 0;
     virtual void remove_project(const std::string& directory) = 0;
     virtual void remove_file(const std::string& directory, const std::string& name) = 0;  // and any part of it
     virtual void link_file(const std::string& directory, const FileRef& ref) = 0;  // replaces nothing but another link
-    virtual void move_project(const std::string& from, const std::string& to, Done<Status> done) = 0;
+    virtual void move_project(const std::string& from, const std::string& to, Callback<Status> done) = 0;
 
     // Makes the links and copies that the slot lacks. With `fresh`, first empties it and removes old outputs.
-    virtual void prepare(const SlotPlan& plan, bool fresh, Done<Prepared> done) = 0;
+    virtual void prepare(const SlotPlan& plan, bool fresh, Callback<Prepared> done) = 0;
 
     // Moves, checks, compresses, hashes and syncs the outputs. Safe to repeat after being killed at any point.
     // An error is our own disk's, and worth another try.
-    virtual void collect(const SlotPlan& plan, CollectOptions options, Done<Result<Collected>> done) = 0;
+    virtual void collect(const SlotPlan& plan, CollectOptions options, Callback<Result<Collected>> done) = 0;
 
     // Reads the programs and inputs through, and gives those that are damaged. A damaged copy in the slot is removed.
     // An error if nothing can be written in the slot.
-    virtual void verify(const SlotPlan& plan, Done<Result<std::vector<std::string>>> done) = 0;
-    virtual void measure(const SlotPlan& plan, Done<double> bytes) = 0;  // the slot and the outputs so far
+    virtual void verify(const SlotPlan& plan, Callback<Result<std::vector<std::string>>> done) = 0;
+    virtual void measure(const SlotPlan& plan, Callback<double> bytes) = 0;  // the slot and the outputs so far
     virtual void clear(int slot) = 0;
 
     // Adds a line of ours to the stderr that the project will receive, before anything that a later start writes.

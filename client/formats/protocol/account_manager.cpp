@@ -32,7 +32,7 @@ void write_markup(xml::Writer& out, std::string_view name, const std::string& ma
     out.close();
 }
 
-void write_login(xml::Writer& out, const AccountManager& manager, std::string_view login_tag) {
+void write_login(xml::Writer& out, const AccountManagerInfo& manager, std::string_view login_tag) {
     if (!manager.authenticator.empty()) return out.text("authenticator", manager.authenticator);
     out.text(login_tag, manager.login);
     out.text("password_hash", manager.password_hash);
@@ -122,7 +122,7 @@ Assignment read_assignment(xml::Element account, std::string_view key) {
 }  // namespace
 
 std::string write_manager_request(const ManagerRequest& request) {
-    const AccountManager& manager = request.manager;
+    const AccountManagerInfo& manager = request.manager;
     xml::Writer out;
     out.raw(R"(<?xml version="1.0" encoding="UTF-8" ?>)");
     out.open("acct_mgr_request");
@@ -192,7 +192,7 @@ OrRefusal<ManagerReply> read_manager_reply(std::string_view bytes) {
     return reply;
 }
 
-ManagerFiles write_manager_files(const AccountManager& manager) {
+ManagerFiles write_manager_files(const AccountManagerInfo& manager) {
     xml::Writer out;
     out.open("acct_mgr");
     out.text("name", manager.name);
@@ -212,7 +212,7 @@ ManagerFiles write_manager_files(const AccountManager& manager) {
     return files;
 }
 
-Result<AccountManager> read_manager_files(const ManagerFiles& files) {
+Result<AccountManagerInfo> read_manager_files(const ManagerFiles& files) {
     const auto site = xml::Document::parse(files.url, manager_options());
     const auto account = xml::Document::parse(files.login, manager_options());
     if (!site) return fail("acct_mgr_url.xml: {}", site.error().message);
@@ -220,18 +220,18 @@ Result<AccountManager> read_manager_files(const ManagerFiles& files) {
     const auto url = canonical_url(site->root().text("url"));
     if (!url) return fail("acct_mgr_url.xml: {}", url.error().message);
     const xml::Element login = account->root();
-    AccountManager manager{.url = *url,
-                           .name = site->root().text("name"),
-                           .login = login.text("login"),
-                           .password_hash = login.text("password_hash"),
-                           .authenticator = login.text("authenticator"),
-                           .user_name = login.text("user_name"),
-                           .signing_key = std::string(trim(site->root().child("signing_key").inner())),
-                           .opaque = std::string(trim(login.child("opaque").inner())),
-                           .keywords = std::string(trim(login.child("user_keywords").inner())),
-                           .previous_host_id = login.text("previous_host_cpid"),
-                           .dynamic = login.flag("dynamic"),
-                           .no_project_notices = login.flag("no_project_notices")};
+    AccountManagerInfo manager{.url = *url,
+                               .name = site->root().text("name"),
+                               .login = login.text("login"),
+                               .password_hash = login.text("password_hash"),
+                               .authenticator = login.text("authenticator"),
+                               .user_name = login.text("user_name"),
+                               .signing_key = std::string(trim(site->root().child("signing_key").inner())),
+                               .opaque = std::string(trim(login.child("opaque").inner())),
+                               .keywords = std::string(trim(login.child("user_keywords").inner())),
+                               .previous_host_id = login.text("previous_host_cpid"),
+                               .dynamic = login.flag("dynamic"),
+                               .no_project_notices = login.flag("no_project_notices")};
     manager.team_name = login.text("team_name");
     if (!files.login.empty() && !has_login(manager)) {
         return fail("acct_mgr_login.xml holds neither <authenticator> nor <login> and <password_hash>");

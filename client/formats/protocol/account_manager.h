@@ -14,7 +14,7 @@ struct ManagerFiles {
     std::string login;  // acct_mgr_login.xml; empty if only the other is there
 };
 
-ManagerFiles write_manager_files(const AccountManager& manager);
-Result<AccountManager> read_manager_files(const ManagerFiles& files);
+ManagerFiles write_manager_files(const AccountManagerInfo& manager);
+Result<AccountManagerInfo> read_manager_files(const ManagerFiles& files);
 
 }  // namespace holdfast

@@ -23,7 +23,7 @@ void append_from(const Fd& pipe, Watch& watch, std::string& text) {
 
 }  // namespace
 
-Capture::Capture(Loop& loop, Spawn plan, Seconds deadline, Done done)
+Capture::Capture(Loop& loop, Spawn plan, Seconds deadline, Callback done)
     : done_(std::move(done)), timer_(Watch::timer(loop, [this] { finish(); })) {
     const Status started = start(loop, std::move(plan));
     // What the answer will be if the timer gives it.
@@ -76,7 +76,7 @@ void Capture::finish() {
         stream->pipe.reset();
     }
     timer_.cancel();
-    const Done done = std::move(done_);
+    const Callback done = std::move(done_);
     done(std::move(captured_));
 }
 

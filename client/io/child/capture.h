@@ -23,10 +23,10 @@ struct Captured {
 // Destroying it kills the program, and nothing is called.
 class Capture {
 public:
-    using Done = std::function<void(Captured)>;  // called once, on a later turn, and may destroy the Capture
+    using Callback = std::function<void(Captured)>;  // called once, on a later turn, and may destroy the Capture
 
     // At the deadline the program is killed and the answer comes at once, whether it dies or not.
-    Capture(Loop& loop, Spawn plan, Seconds deadline, Done done);
+    Capture(Loop& loop, Spawn plan, Seconds deadline, Callback done);
     Capture(const Capture&) = delete;
     Capture& operator=(const Capture&) = delete;
 
@@ -41,7 +41,7 @@ private:
     void read_err();
     void finish();
 
-    Done done_;
+    Callback done_;
     Captured captured_;
     Stream out_;
     Stream err_;

@@ -22,8 +22,8 @@ public:
     // Calls `work()` on a thread, and then `done(its result)` on the loop.
     // Jobs of one lane run one at a time, in order. Those of other lanes may overtake them.
     // The lane "a" includes "a/b" and "a/c", as a directory does.
-    template <class Work, class Done>
-    void run(std::string lane, Work work, Done done) {
+    template <class Work, class Callback>
+    void run(std::string lane, Work work, Callback done) {
         auto result = std::make_shared<std::optional<std::invoke_result_t<Work>>>();
         enqueue(
             std::move(lane), [result, work = std::move(work)]() mutable { result->emplace(work()); },
@@ -31,8 +31,8 @@ public:
     }
 
     // With no lane, it runs alone: after all earlier jobs, and before all later ones.
-    template <class Work, class Done>
-    void run(Work work, Done done) {
+    template <class Work, class Callback>
+    void run(Work work, Callback done) {
         run({}, std::move(work), std::move(done));
     }
 

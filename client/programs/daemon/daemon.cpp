@@ -57,10 +57,10 @@ public:
         if (Status started = start_engine_on_adapters(); !started) return started;
         const Status status = flags_.is_errand() ? run_errand() : serve(ready);
         // The loop never turns again, so no server hears of anything newer than this.
-        const auto notes = give_baton(directory_, engine_->state(), system_.now());
+        const auto notes = export_boinc_state(directory_, engine_->state(), system_.now());
         if (notes) tell(*notes);
         if (!status || !notes) return status ? fail(notes) : status;
-        if (!flags_.is_errand()) engine_->say("Stopped", Severity::info);
+        if (!flags_.is_errand()) engine_->log("Stopped", Severity::info);
         return {};
     }
 
@@ -99,7 +99,7 @@ private:
     }
 
     void take(const Settings& settings, const std::vector<SettingsProblem>& problems) {
-        engine_->say("Read the settings again", Severity::info);
+        engine_->log("Read the settings again", Severity::info);
         tell(problems);
         engine_->configure(settings);
     }
@@ -114,18 +114,18 @@ private:
             if (std::count(standing_.begin(), standing_.end(), old) == 0) engine_->retract(describe(old));
         }
         for (const SettingsProblem& problem : problems) {
-            engine_->say(describe(problem),
+            engine_->log(describe(problem),
                          problem.kind == SettingsProblem::Kind::mistake ? Severity::notice : Severity::info);
         }
     }
 
     void tell(const HandoverNotes& notes) {
-        for (const HandoverNote& note : notes) engine_->say(note.text, note.severity);
+        for (const HandoverNote& note : notes) engine_->log(note.text, note.severity);
     }
 
     Status start_engine_on_adapters() {
         const auto warn = [this](const std::string& text) {
-            loop_.defer([this, text] { engine_->say(text, Severity::notice); });
+            loop_.defer([this, text] { engine_->log(text, Severity::notice); });
         };
         if (Status whole = check_not_migrating(directory_); !whole) return whole;
         for (const std::string& change : restore_secret_modes(directory_)) warn(change);
@@ -138,25 +138,25 @@ private:
         auto processes = make_processes(loop_, directory_, {.warn = warn});
         if (!processes) return fail(processes);
         processes_ = std::move(*processes);
-        workspace_ = make_workspace(worker_, directory_, warn);
+        slot_files_ = make_slots(worker_, directory_, warn);
         servers_ = make_servers(loop_, worker_, http_, directory_);
-        sites_ = make_sites(http_, directory_);
-        archive_ = make_archive(loop_, directory_);
+        web_rpc_ = make_web_rpc(http_, directory_);
+        boinc_files_ = make_boinc_files(loop_, directory_);
         drivers_ = make_drivers(loop_);
         machine_ = make_machine(loop_, files_.settings().options.skip_cpu_benchmarks);
 
         std::optional<State> loaded;
-        const auto notes =
-            take_baton(directory_, *store_, system_.now(), [this] { return find_cards(files_.settings()); }, &loaded);
+        const auto notes = import_boinc_state(
+            directory_, *store_, system_.now(), [this] { return find_cards(files_.settings()); }, &loaded);
         if (!notes) return fail(notes);
         files_.reload();  // the host's venue has been put into global_prefs.xml
 
-        auto engine = start_engine({system_, system_, system_, *machine_, *store_, *servers_, *workspace_, *processes_,
-                                    *drivers_, *sites_, *archive_},
+        auto engine = start_engine({system_, system_, system_, *machine_, *store_, *servers_, *slot_files_, *processes_,
+                                    *drivers_, *web_rpc_, *boinc_files_},
                                    files_.settings(), std::move(loaded));
         if (!engine) return fail(engine);
         engine_ = std::move(*engine);
-        engine_->say(fmt::format("Holdfast {} is starting in {}", version(), directory_.native()), Severity::info);
+        engine_->log(fmt::format("Holdfast {} is starting in {}", version(), directory_.native()), Severity::info);
         tell(*notes);
         tell(files_.problems());
         if (const Status imported = import_timed_pauses(directory_, *engine_); !imported)
@@ -168,7 +168,7 @@ private:
         const auto password = read_or_create_rpc_password(directory_);
         if (!password) return fail(password);
         if (password->empty())
-            engine_->say("gui_rpc_auth.cfg is empty, so whoever can connect can control this client", Severity::notice);
+            engine_->log("gui_rpc_auth.cfg is empty, so whoever can connect can control this client", Severity::notice);
         if (!flags_.no_gui_rpc) {
             auto server = serve_gui_rpc(loop_, *engine_, engine_->services(), managed_files_,
                                         {directory_, *password, flags_.gui_rpc_port, flags_.gui_rpc_unix_domain,
@@ -176,7 +176,7 @@ private:
             if (!server) return fail(server);
             gui_rpc_ = std::move(*server);
             if (gui_rpc_->port() != 0)
-                engine_->say(fmt::format("Managers can connect to port {}", gui_rpc_->port()), Severity::info);
+                engine_->log(fmt::format("Managers can connect to port {}", gui_rpc_->port()), Severity::info);
         }
         return open_api(*password);
     }
@@ -198,7 +198,7 @@ private:
         if (!standard && !flags_.web_port && flags_.web_address.empty()) return {};
         const auto url = api_->listen(flags_.web_address.empty() ? "127.0.0.1" : flags_.web_address,
                                       flags_.web_port.value_or(standard_web_port));
-        engine_->say(
+        engine_->log(
             url ? "The web manager is at " + *url
                 : fmt::format("The web manager has no port: {}. `holdfast web` opens another", url.error().message),
             url ? Severity::info : Severity::notice);
@@ -232,10 +232,10 @@ private:
 
     void obey_flags() {
         const auto complain = [this](const Status& status) {
-            if (!status) engine_->say("Could not follow a flag: " + status.error().message, Severity::error);
+            if (!status) engine_->log("Could not follow a flag: " + status.error().message, Severity::error);
         };
         if (!flags_.without_effect.empty())
-            engine_->say("These flags have no effect: " + join(flags_.without_effect, " "), Severity::info);
+            engine_->log("These flags have no effect: " + join(flags_.without_effect, " "), Severity::info);
         for (const auto& [url, key] : flags_.attach) {
             if (!engine_->find_project(url)) complain(engine_->attach(url, key, ""));
         }
@@ -257,11 +257,11 @@ private:
     ManagedFiles managed_files_{directory_, [this] { read_settings_now(); }};
     std::unique_ptr<Store> store_;
     std::unique_ptr<Processes> processes_;
-    std::unique_ptr<Workspace> workspace_;
+    std::unique_ptr<Slots> slot_files_;
     Http http_{loop_};
     std::unique_ptr<Servers> servers_;
-    std::unique_ptr<Sites> sites_;
-    std::unique_ptr<Archive> archive_;
+    std::unique_ptr<WebRpc> web_rpc_;
+    std::unique_ptr<BoincFiles> boinc_files_;
     std::unique_ptr<Drivers> drivers_;
     std::unique_ptr<Machine> machine_;
     std::unique_ptr<Engine> engine_;

@@ -33,8 +33,8 @@ struct Cast {
     std::vector<Json> cards;  // those that will take part
 };
 
-Result<Cast> start(const Stage& stage, const std::string& backend) {
-    auto local = cli::start_local(stage.data_directory());
+Result<Cast> start(const ScratchClient& scratch, const std::string& backend) {
+    auto local = cli::start_local(scratch.data_directory());
     if (!local) return fail(local);
     const auto found = local->client.get("devices");
     if (!found) return fail(found);
@@ -43,14 +43,14 @@ Result<Cast> start(const Stage& stage, const std::string& backend) {
     return Cast{std::move(*local), std::move(cards)};
 }
 
-Result<Cast> assemble(const Stage& stage, const std::string& backend) {
-    auto cast = start(stage, backend);
+Result<Cast> assemble(const ScratchClient& scratch, const std::string& backend) {
+    auto cast = start(scratch, backend);
     if (cast && cast->cards.empty() && backend == "opencl") {
         print_line("No card offers OpenCL, so an OpenCL driver for the CPU stands in for one.");
-        if (const auto stopped = cli::stop_local(stage.data_directory()); !stopped) return fail(stopped);
-        cast = write_file(stage.data_directory() / "holdfast.xml",
+        if (const auto stopped = cli::stop_local(scratch.data_directory()); !stopped) return fail(stopped);
+        cast = write_file(scratch.data_directory() / "holdfast.xml",
                           "<holdfast><use_cpu_opencl>1</use_cpu_opencl></holdfast>\n")
-                   .and_then([&] { return start(stage, backend); });
+                   .and_then([&] { return start(scratch, backend); });
     }
     if (!cast) return cast;
     if (cast->cards.empty() && !backend.empty() && backend != "cpu") return fail("no device here offers {}", backend);
@@ -59,13 +59,13 @@ Result<Cast> assemble(const Stage& stage, const std::string& backend) {
     return cast;
 }
 
-Result<std::size_t> size_job(const Stage& stage, const Cast& cast, std::string backend) {
+Result<std::size_t> size_job(const ScratchClient& scratch, const Cast& cast, std::string backend) {
     if (backend.empty()) {
         const bool cuda =
             std::any_of(cast.cards.begin(), cast.cards.end(), [](const Json& card) { return !card["cuda"].is_null(); });
         backend = cast.cards.empty() ? "cpu" : cuda && local::check_backend("cuda") ? "cuda" : "opencl";
     }
-    const auto one = measure_rate(stage, backend);
+    const auto one = measure_rate(scratch, backend);
     if (!one) return fail(one);
     const double rate = *one * static_cast<double>(std::max<std::size_t>(cast.cards.size(), 1));
     const Seconds standard_time(static_cast<double>(standard_points * standard_points) / rate);
@@ -80,20 +80,20 @@ Result<std::size_t> size_job(const Stage& stage, const Cast& cast, std::string b
     return static_cast<std::size_t>(std::ceil(points / 1024)) * 1024;
 }
 
-Result<std::vector<std::string>> perform(const Stage& stage, const Options& options) {
-    const auto cast = assemble(stage, options.backend);
+Result<std::vector<std::string>> perform(const ScratchClient& scratch, const Options& options) {
+    const auto cast = assemble(scratch, options.backend);
     if (!cast) return fail(cast);
-    const auto count = options.points > 0 ? options.points : size_job(stage, *cast, options.backend);
+    const auto count = options.points > 0 ? options.points : size_job(scratch, *cast, options.backend);
     if (!count) return fail(count);
     const std::vector<Point> points = sample_points(*count);
-    if (const Status written = write_file(stage.file("points.npy"), as_npy(points)); !written) return fail(written);
+    if (const Status written = write_file(scratch.file("points.npy"), as_npy(points)); !written) return fail(written);
 
     const cli::Submission submission{
         .application = "pairsum",
         .arguments = {"points.npy", "out.npy", "--kernel", "wave", "--k", fmt::format("{}", wave_number)},
         .backend = options.backend,
         .parts = std::max(1, units_per_card * static_cast<int>(cast->cards.size())),
-        .directory = stage.file(".")};
+        .directory = scratch.file(".")};
     print_line(fmt::format("Submitting {} points: holdfast submit --parts {} pairsum {}{}", *count, submission.parts,
                            join(submission.arguments, " "),
                            options.backend.empty() ? "" : " --backend " + options.backend));
@@ -104,11 +104,11 @@ Result<std::vector<std::string>> perform(const Stage& stage, const Options& opti
     if (!recovery) return fail(recovery);
     const Seconds taken = mono_now() - submitted;
     const auto accuracy =
-        read_file(stage.file("out.npy")).and_then([&](const std::string& out) { return check_sums(points, out); });
+        read_file(scratch.file("out.npy")).and_then([&](const std::string& out) { return check_sums(points, out); });
     if (!accuracy) return fail(accuracy);
-    const auto prime = test_a_prime(stage, cast->local, options.backend);
+    const auto prime = test_a_prime(scratch, cast->local, options.backend);
     if (!prime) return fail(prime);
-    const auto picture = denoise_a_picture(stage, cast->local, options.backend);
+    const auto picture = denoise_a_picture(scratch, cast->local, options.backend);
     if (!picture) return fail(picture);
 
     const double pairs = static_cast<double>(*count) * static_cast<double>(*count);
@@ -125,8 +125,8 @@ Result<std::vector<std::string>> perform(const Stage& stage, const Options& opti
          {"Denoise", *picture}});
 }
 
-void quote_log(const Stage& stage) {
-    const std::string log = read_file(stage.data_directory() / "holdfastd.log").value_or("");
+void quote_log(const ScratchClient& scratch) {
+    const std::string log = read_file(scratch.data_directory() / "holdfastd.log").value_or("");
     if (log.empty()) return;
     const std::size_t start = log.size() > quoted_log_bytes ? log.find('\n', log.size() - quoted_log_bytes) + 1 : 0;
     cli::print_lines("The end of the client's log:\n" + log.substr(start), stderr);
@@ -135,11 +135,11 @@ void quote_log(const Stage& stage) {
 }  // namespace
 
 Status run(const Options& options) {
-    Stage stage;
-    if (const Status set = stage.set(); !set) return set;
-    const auto summary = perform(stage, options);
-    if (!summary && cli::exit_for(summary.error()) != cli::Exit::interrupted) quote_log(stage);
-    Status cleared = stage.clear();
+    ScratchClient scratch;
+    if (const Status set = scratch.set(); !set) return set;
+    const auto summary = perform(scratch, options);
+    if (!summary && cli::exit_for(summary.error()) != cli::Exit::interrupted) quote_log(scratch);
+    Status cleared = scratch.clear();
     if (!summary) {
         if (!cleared) print_line(cleared.error().message, stderr);
         return fail(summary);

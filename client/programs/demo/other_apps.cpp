@@ -70,25 +70,26 @@ double noise_in(const Picture& picture) {
 
 }  // namespace
 
-Result<std::string> test_a_prime(const Stage& stage, const cli::Local& local, const std::string& backend) {
+Result<std::string> test_a_prime(const ScratchClient& scratch, const cli::Local& local, const std::string& backend) {
     auto said = see_through(local, {.application = "lucas",
                                     .arguments = {std::string(exponent)},
                                     .backend = backend,
-                                    .directory = stage.file(".")});
+                                    .directory = scratch.file(".")});
     if (!said || *said == fmt::format("M{} is prime", exponent)) return said;
     return fail("M{} is known to be prime, but the result is \"{}\"", exponent, *said);
 }
 
-Result<std::string> denoise_a_picture(const Stage& stage, const cli::Local& local, const std::string& backend) {
+Result<std::string> denoise_a_picture(const ScratchClient& scratch, const cli::Local& local,
+                                      const std::string& backend) {
     const Picture noisy = chessboard(17);
-    if (const Status saved = save(stage.file("noisy.png"), noisy); !saved) return fail(saved);
+    if (const Status saved = save(scratch.file("noisy.png"), noisy); !saved) return fail(saved);
     const auto said = see_through(local, {.application = "denoise",
                                           .arguments = {"noisy.png", "clean.png", "--h", "10"},
                                           .backend = backend,
                                           .parts = 1,
-                                          .directory = stage.file(".")});
+                                          .directory = scratch.file(".")});
     if (!said) return fail(said);
-    const auto cleaned = load(stage.file("clean.png"));
+    const auto cleaned = load(scratch.file("clean.png"));
     if (!cleaned) return fail(cleaned);
     if (cleaned->size() != noisy.size()) return fail("the denoised picture has another size");
     const double before = noise_in(noisy);

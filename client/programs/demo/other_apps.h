@@ -7,7 +7,8 @@
 namespace holdfast::demo {
 
 // Each gives a line for the summary.
-Result<std::string> test_a_prime(const Stage& stage, const cli::Local& local, const std::string& backend);
-Result<std::string> denoise_a_picture(const Stage& stage, const cli::Local& local, const std::string& backend);
+Result<std::string> test_a_prime(const ScratchClient& scratch, const cli::Local& local, const std::string& backend);
+Result<std::string> denoise_a_picture(const ScratchClient& scratch, const cli::Local& local,
+                                      const std::string& backend);
 
 }  // namespace holdfast::demo

@@ -29,12 +29,12 @@ Status rest(Seconds duration) {
     return cli::fail_with(cli::Exit::interrupted, "interrupted");
 }
 
-Stage::Stage() {
+ScratchClient::ScratchClient() {
     const sigset_t signals = interruptions();
     ::sigprocmask(SIG_BLOCK, &signals, nullptr);
 }
 
-Status Stage::set() {
+Status ScratchClient::set() {
     std::error_code error;
     std::string name = std::filesystem::absolute(std::filesystem::temp_directory_path(error) / "holdfast-demo-XXXXXX");
     if (error) return fail_system(error.value(), "there is no directory for temporary files");
@@ -46,7 +46,7 @@ Status Stage::set() {
     });
 }
 
-Status Stage::clear() {
+Status ScratchClient::clear() {
     if (root_.empty()) return {};
     const auto stopped = cli::stop_local(data_directory());
     const Path root = std::exchange(root_, {});

@@ -10,12 +10,12 @@ namespace holdfast::demo {
 Status rest(Seconds duration);
 
 // From its making, Ctrl-C only makes `rest` fail, so that the demo always gets to clear up.
-class Stage {
+class ScratchClient {
 public:
-    Stage();
-    Stage(const Stage&) = delete;
-    Stage& operator=(const Stage&) = delete;
-    ~Stage() { (void)clear(); }
+    ScratchClient();
+    ScratchClient(const ScratchClient&) = delete;
+    ScratchClient& operator=(const ScratchClient&) = delete;
+    ~ScratchClient() { (void)clear(); }
 
     Status set();
     Status clear();  // stops what runs there, and deletes it all

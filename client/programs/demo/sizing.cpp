@@ -19,14 +19,14 @@ constexpr std::size_t first_size = 16384;
 constexpr std::size_t last_size = std::size_t{1} << 23;
 constexpr Seconds long_enough{1};  // beyond the start-up, which varies by tenths of a second
 
-Result<Seconds> time_alone(const Stage& stage, const std::string& backend, std::size_t points) {
-    if (const Status written = write_file(stage.file("trial.npy"), as_npy(sample_points(points))); !written)
+Result<Seconds> time_alone(const ScratchClient& scratch, const std::string& backend, std::size_t points) {
+    if (const Status written = write_file(scratch.file("trial.npy"), as_npy(sample_points(points))); !written)
         return fail(written);
-    const auto log = open_file(stage.file("trial.log"), O_WRONLY | O_CREAT | O_TRUNC);
+    const auto log = open_file(scratch.file("trial.log"), O_WRONLY | O_CREAT | O_TRUNC);
     if (!log) return fail(log);
     const MonoTime start = mono_now();
     const auto pid = spawn({.program = program_directory() / "holdfast-pairsum",
-                            .arguments = {stage.file("trial.npy"), stage.file("trial-out.npy"), "--kernel", "wave",
+                            .arguments = {scratch.file("trial.npy"), scratch.file("trial-out.npy"), "--kernel", "wave",
                                           "--k", std::to_string(wave_number), "--backend", backend},
                             .descriptors = {{STDERR_FILENO, log->get()}}});
     if (!pid) return fail(pid);
@@ -39,20 +39,20 @@ Result<Seconds> time_alone(const Stage& stage, const std::string& backend, std::
         return fail(rested);
     }
     if (status == 0) return mono_now() - start;
-    const std::string said = read_file(stage.file("trial.log")).value_or("");
+    const std::string said = read_file(scratch.file("trial.log")).value_or("");
     return fail("holdfast-pairsum {}:\n{}", describe_wait_status(status), trim(said));
 }
 
 }  // namespace
 
-Result<double> measure_rate(const Stage& stage, const std::string& backend) {
+Result<double> measure_rate(const ScratchClient& scratch, const std::string& backend) {
     // The first run also loads the driver and fills its compiler's cache.
-    const auto start_up = time_alone(stage, backend, tiny).and_then([&](Seconds first) {
-        return time_alone(stage, backend, tiny).map([&](Seconds second) { return std::min(first, second); });
+    const auto start_up = time_alone(scratch, backend, tiny).and_then([&](Seconds first) {
+        return time_alone(scratch, backend, tiny).map([&](Seconds second) { return std::min(first, second); });
     });
     if (!start_up) return fail(start_up);
     for (std::size_t points = first_size;;) {
-        const auto whole = time_alone(stage, backend, points);
+        const auto whole = time_alone(scratch, backend, points);
         if (!whole) return fail(whole);
         const Seconds computing = std::max(*whole - *start_up, Seconds(0.001));
         // A run counts once the computing outweighs the start-up, which it then cannot be mistaken for.

@@ -8,6 +8,6 @@
 namespace holdfast::demo {
 
 // In pairs of points a second, from the application run alone on ever larger samples.
-Result<double> measure_rate(const Stage& stage, const std::string& backend);
+Result<double> measure_rate(const ScratchClient& scratch, const std::string& backend);
 
 }  // namespace holdfast::demo

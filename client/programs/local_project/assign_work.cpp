@@ -196,8 +196,8 @@ bool outgrows_its_cards(const OpenJob& open, const std::vector<Processor>& proce
     return any;
 }
 
-std::vector<Task> allot(std::int64_t host, std::vector<Processor> processors, const std::vector<OpenJob>& jobs,
-                        WallTime now) {
+std::vector<Task> assign_work(std::int64_t host, std::vector<Processor> processors, const std::vector<OpenJob>& jobs,
+                              WallTime now) {
     return Allotment(host, std::move(processors), jobs, now).make();
 }
 

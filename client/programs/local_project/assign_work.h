@@ -31,7 +31,7 @@ struct Processor {
 bool outgrows_its_cards(const OpenJob& open, const std::vector<Processor>& processors);
 
 // The new tasks.
-std::vector<Task> allot(std::int64_t host, std::vector<Processor> processors, const std::vector<OpenJob>& jobs,
-                        WallTime now);
+std::vector<Task> assign_work(std::int64_t host, std::vector<Processor> processors, const std::vector<OpenJob>& jobs,
+                              WallTime now);
 
 }  // namespace holdfast::local

@@ -163,7 +163,7 @@ private:
     }
 
     Status hand_out() {
-        for (const Task& task : allot(host_, request_.processors, jobs_, wall_now())) {
+        for (const Task& task : assign_work(host_, request_.processors, jobs_, wall_now())) {
             OpenJob& open =
                 *std::find_if(jobs_.begin(), jobs_.end(), [&](const OpenJob& one) { return one.job.id == task.job; });
             const Processor& processor =
@@ -186,7 +186,7 @@ private:
     bool more_if_asked() const {
         std::vector<Processor> processors = request_.processors;
         for (Processor& processor : processors) processor.asking = true;
-        return !allot(host_, std::move(processors), jobs_, wall_now()).empty();
+        return !assign_work(host_, std::move(processors), jobs_, wall_now()).empty();
     }
 
     Store& store_;

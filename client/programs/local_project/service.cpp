@@ -183,7 +183,7 @@ private:
         return http::error_reply(http::Problem::not_found, "the local project has no such command");
     }
 
-    void nudge() {
+    void replan_soon() {
         if (options_.client.empty()) return;
         worker_.run(
             [client = options_.client, url = master_url(identity_.port)] { return ask_for_update(client, url); },
@@ -197,8 +197,8 @@ private:
     Identity identity_;
     Loop loop_;
     Worker worker_{loop_};
-    Watch nudge_ = Watch::timer(loop_, [this] { nudge(); });
-    Watch overdue_ = Watch::timer(loop_, [this] { nudge(); });
+    Watch nudge_ = Watch::timer(loop_, [this] { replan_soon(); });
+    Watch overdue_ = Watch::timer(loop_, [this] { replan_soon(); });
     Watch quit_ = Watch::timer(loop_, [this] { loop_.stop(); });
     Jobs jobs_{loop_, store_, identity_, [this] { nudge_.fire_after(Seconds(0)); }};
 };

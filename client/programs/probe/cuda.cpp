@@ -47,7 +47,7 @@ public:
         return {};
     }
 
-    const std::vector<device::Sighting>& cards() const override { return cards_; }
+    const std::vector<device::DriverDevice>& cards() const override { return cards_; }
 
     Status make_context(std::size_t card) override {
         exclusive_ = cards_[card].exclusive_mode;
@@ -93,13 +93,13 @@ private:
         return Failure(std::move(error));
     }
 
-    device::Sighting describe(int handle, int ordinal) const {
+    device::DriverDevice describe(int handle, int ordinal) const {
         const auto attribute = [&](int which) {
             int value = 0;
             library_.call("cuDeviceGetAttribute", &value, which, handle);
             return value;
         };
-        device::Sighting card;
+        device::DriverDevice card;
         std::array<char, 256> text{};
         if (call("cuDeviceGetName", text.data(), 255, handle)) card.name = text.data();
         if (call("cuDeviceGetPCIBusId", text.data(), 255, handle)) card.pci_address = pci_text(text.data());
@@ -133,7 +133,7 @@ private:
 
     Library library_;
     std::vector<int> handles_;
-    std::vector<device::Sighting> cards_;
+    std::vector<device::DriverDevice> cards_;
     bool exclusive_ = false;
     void* context_ = nullptr;
     std::uintptr_t memory_ = 0;

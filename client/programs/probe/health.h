@@ -17,7 +17,7 @@ class ComputeApi {
 public:
     virtual ~ComputeApi() = default;
 
-    virtual const std::vector<device::Sighting>& cards() const = 0;
+    virtual const std::vector<device::DriverDevice>& cards() const = 0;
 
     virtual Status make_context(std::size_t card) = 0;
     virtual Status allocate(std::size_t bytes) = 0;

@@ -37,18 +37,18 @@ void report(const Output& output, const Error& error) {
 void list_nvml(const Output& output) {
     const Result<Nvml> nvml = Nvml::open();
     if (!nvml) return report(output, nvml.error());
-    for (const device::Sighting& card : nvml->cards()) output.write(to_record(card));
+    for (const device::DriverDevice& card : nvml->cards()) output.write(to_record(card));
 }
 
 void list(const Output& output, const ComputeApi& api, const std::string& library) {
-    for (const device::Sighting& card : api.cards()) output.write(to_record(card));
+    for (const device::DriverDevice& card : api.cards()) output.write(to_record(card));
     if (!api.cards().empty() || library.empty()) return;
     // The loader passes in silence over a driver that it cannot load.
     if (const Result<Library> loaded = Library::open(library); !loaded) report(output, Error{loaded.error().message});
 }
 
 void test(const Output& output, ComputeApi& api, const std::string& card) {
-    const device::Sighting wanted = to_sighting(device::Record::parse(card));
+    const device::DriverDevice wanted = to_driver_device(device::Record::parse(card));
     for (std::size_t i = 0; i < api.cards().size(); ++i) {
         if (same_card(api.cards()[i], wanted)) return output.write(test_card(api, i));
     }

@@ -84,7 +84,7 @@ std::optional<Nvml::Unit> Nvml::describe(unsigned index) const {
         !told("nvmlDeviceGetUUID", unit.handle, text.data(), 127U)) {
         return std::nullopt;
     }
-    device::Sighting& card = unit.card;
+    device::DriverDevice& card = unit.card;
     card.uuid = text.data();
     if (told("nvmlDeviceGetName", unit.handle, text.data(), 127U)) card.name = text.data();
     if (told("nvmlSystemGetDriverVersion", text.data(), 127U)) card.driver_version = text.data();
@@ -96,8 +96,8 @@ std::optional<Nvml::Unit> Nvml::describe(unsigned index) const {
     return unit;
 }
 
-std::vector<device::Sighting> Nvml::cards() const {
-    std::vector<device::Sighting> all;
+std::vector<device::DriverDevice> Nvml::cards() const {
+    std::vector<device::DriverDevice> all;
     all.reserve(units_.size());
     for (const Unit& unit : units_) all.push_back(unit.card);
     return all;

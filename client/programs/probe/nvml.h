@@ -15,7 +15,7 @@ class Nvml {
 public:
     static Result<Nvml> open();  // with the cards that answer
 
-    std::vector<device::Sighting> cards() const;
+    std::vector<device::DriverDevice> cards() const;
     Result<std::vector<device::Record>> samples() const;
     Result<std::vector<device::Record>> places(const std::set<int>& pids) const;
 
@@ -25,7 +25,7 @@ public:
 private:
     struct Unit {
         void* handle = nullptr;
-        device::Sighting card;
+        device::DriverDevice card;
     };
 
     explicit Nvml(Library library) : library_(library) {}

@@ -49,7 +49,7 @@ class DeviceReader {
 public:
     DeviceReader(decltype(&clGetDeviceInfo) query, cl_device_id device) : query_(query), device_(device) {}
 
-    device::Sighting read(OpenClInfo info, bool cpu) const {
+    device::DriverDevice read(OpenClInfo info, bool cpu) const {
         info.name = text(CL_DEVICE_NAME);
         info.vendor = text(CL_DEVICE_VENDOR);
         info.vendor_id = value<cl_uint>(CL_DEVICE_VENDOR_ID);
@@ -65,11 +65,11 @@ public:
         info.local_memory_bytes = value<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE);
         info.clock_mhz = value<cl_uint>(CL_DEVICE_MAX_CLOCK_FREQUENCY);
         info.compute_units = value<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS);
-        device::Sighting card{.name = info.name,
-                              .driver_version = info.driver_version,
-                              .memory_bytes = info.global_memory_bytes,
-                              .cpu = cpu,
-                              .opencl = info};
+        device::DriverDevice card{.name = info.name,
+                                  .driver_version = info.driver_version,
+                                  .memory_bytes = info.global_memory_bytes,
+                                  .cpu = cpu,
+                                  .opencl = info};
         if (!cpu) read_extensions(card);
         return card;
     }
@@ -88,7 +88,7 @@ private:
         return get(what, out) ? out : T{};
     }
 
-    void read_extensions(device::Sighting& card) const {
+    void read_extensions(device::DriverDevice& card) const {
         const auto has = [&](const char* extension) { return contains(card.opencl->extensions, extension); };
         if (has("cl_khr_device_uuid")) card.uuid = uuid_text(value<UuidBytes>(CL_DEVICE_UUID_KHR));
         if (has("cl_nv_device_attribute_query")) read_nvidia(card);
@@ -99,7 +99,7 @@ private:
         if (resource_of(card) == resource::amd) card.serial = amd_serial(card.pci_address);
     }
 
-    void read_nvidia(device::Sighting& card) const {
+    void read_nvidia(device::DriverDevice& card) const {
         if (!card.uuid.empty()) card.uuid = "GPU-" + card.uuid;
         card.major = value<cl_int>(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV);
         card.minor = value<cl_int>(CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV);
@@ -109,7 +109,7 @@ private:
         }
     }
 
-    void read_amd(device::Sighting& card) const {
+    void read_amd(device::DriverDevice& card) const {
         // The device's own name is only that of its architecture, such as "gfx1030".
         if (const std::string board = text(CL_DEVICE_BOARD_NAME_AMD); !board.empty()) {
             card.name = card.opencl->name = board;
@@ -146,7 +146,7 @@ public:
         return status_of("clGetPlatformIDs", code);
     }
 
-    const std::vector<device::Sighting>& cards() const override { return cards_; }
+    const std::vector<device::DriverDevice>& cards() const override { return cards_; }
 
     Status make_context(std::size_t card) override {
         const auto [platform, device] = handles_[card];
@@ -196,7 +196,7 @@ private:
 
     Library loader_;
     std::vector<std::pair<cl_platform_id, cl_device_id>> handles_;
-    std::vector<device::Sighting> cards_;
+    std::vector<device::DriverDevice> cards_;
     cl_context context_ = nullptr;
     cl_command_queue queue_ = nullptr;
     cl_mem buffer_ = nullptr;

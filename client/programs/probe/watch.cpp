@@ -58,7 +58,7 @@ void watch(const Output& output, bool use_nvml) {
         if (Result<Nvml> opened = Nvml::open()) nvml = std::move(*opened);
     }
     if (nvml) {
-        for (const device::Sighting& card : nvml->cards()) output.write({"watching", {{"uuid", card.uuid}}});
+        for (const device::DriverDevice& card : nvml->cards()) output.write({"watching", {{"uuid", card.uuid}}});
     }
     if (nvml && nvml->subscribe()) {
         std::thread([&] {

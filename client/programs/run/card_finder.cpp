@@ -33,7 +33,7 @@ std::string labels(const std::vector<Card>& cards) {
 template <class T>
 class Answer {
 public:
-    Done<T> receiver() const {
+    Callback<T> receiver() const {
         return [value = value_](T given) { *value = std::move(given); };
     }
 
@@ -53,7 +53,7 @@ CardFinder::CardFinder(Foreground& foreground, Drivers& drivers, const LockDirec
       drivers_(drivers),
       locks_(locks),
       request_(request),
-      wishes_(foreground.loop(), locks, [this] { stirred_ = true; }),
+      device_requests_(foreground.loop(), locks, [this] { stirred_ = true; }),
       line_(locks) {
     // A stopped run must not hold up those behind it.
     foreground.before_suspension([this] {
@@ -106,7 +106,7 @@ void CardFinder::discover() {
         if (vendor_ && vendor_ != card.resource) continue;
         std::erase_if(known_, [&](const Card& old) { return old.id == card.id; });
         known_.push_back(card);
-        if (const Status watching = wishes_.watch(card.id); !watching) {
+        if (const Status watching = device_requests_.watch(card.id); !watching) {
             say_once(fmt::format("Clients cannot be asked to give way: {}.", watching.error().message));
         }
     }
@@ -172,7 +172,7 @@ bool CardFinder::is_behind(const Card& card) const {
 // As many as were asked for, or none.
 std::vector<Card> CardFinder::choose(std::vector<Card> cards) const {
     std::erase_if(cards, [&](const Card& card) {
-        return troubles_.contains(card.id) || wishes_.wanted_by_another(card.id) || is_behind(card) ||
+        return troubles_.contains(card.id) || device_requests_.wanted_by_another(card.id) || is_behind(card) ||
                (holding_on() && !wished_.contains(card.id));
     });
     if (std::ssize(cards) < request_.gpus) return {};
@@ -191,11 +191,11 @@ bool CardFinder::wish_for(const std::vector<Card>& cards) {
     std::set<DeviceId> wanted;
     for (const Card& card : cards) wanted.insert(card.id);
     const bool granted =
-        std::all_of(wanted.begin(), wanted.end(), [&](const DeviceId& id) { return wishes_.wish(id); });
+        std::all_of(wanted.begin(), wanted.end(), [&](const DeviceId& id) { return device_requests_.wish(id); });
     wished_.insert(wanted.begin(), wanted.end());
     std::erase_if(wished_, [&](const DeviceId& id) {
         if (granted && wanted.contains(id)) return false;
-        wishes_.withdraw(id);
+        device_requests_.withdraw(id);
         return true;
     });
     return granted;
@@ -255,7 +255,7 @@ void CardFinder::record(const DeviceId& card, const ProbeResult& result) {
 void CardFinder::bar(const std::vector<Card>& cards) {
     // Of several, any may be the misfit. The last is the slowest, and so likely the oldest design.
     barred_models_.insert(cards.back().name);
-    for (const DeviceId& id : std::exchange(wished_, {})) wishes_.withdraw(id);
+    for (const DeviceId& id : std::exchange(wished_, {})) device_requests_.withdraw(id);
 }
 
 // A lock file that cannot be opened is left for the supervisor to complain of.
@@ -273,7 +273,7 @@ void CardFinder::explain_wait(const std::vector<Card>& cards) {
             say_once(fmt::format("{}, which {}. {}", waiting,
                                  result.verdict == Verdict::failed ? "fails its test" : "another program occupies",
                                  result.detail));
-        } else if (wishes_.wanted_by_another(card.id) && !holding_on() && wished_.empty()) {
+        } else if (device_requests_.wanted_by_another(card.id) && !holding_on() && wished_.empty()) {
             say_once(waiting + ", which another run or job is using.");
         } else if (is_behind(card) && wished_.empty() && mono_now() - began_ > quiet_wait) {
             say_once(waiting + ", which an earlier run is waiting for.");

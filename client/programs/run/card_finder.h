@@ -56,8 +56,8 @@ private:
     Drivers& drivers_;
     const LockDirectory& locks_;
     const RunRequest& request_;
-    Wishes wishes_;
-    WaitingLine line_;
+    DeviceRequests device_requests_;
+    WaitQueue line_;
 
     Discovery latest_;
     std::vector<Card> known_;  // a card stays here while its driver is away

@@ -57,12 +57,12 @@ void Foreground::wait(const std::function<bool()>& condition, std::optional<Seco
 }
 
 bool Foreground::asked_to_stop() const {
-    return terminated_ || (nudged_ && mono_now() - *nudged_ < stop_request_lasts);
+    return terminated_ || (replan_wanted_ && mono_now() - *replan_wanted_ < stop_request_lasts);
 }
 
 void Foreground::take(int signal) {
     const bool ending = signal == SIGHUP || signal == SIGINT || signal == SIGQUIT || signal == SIGTERM;
-    if (ending) nudged_ = mono_now();
+    if (ending) replan_wanted_ = mono_now();
     if (signal == SIGTERM) terminated_ = true;
     if (signal == SIGCONT) continued_ = mono_now();
     if (forward_) {

@@ -42,7 +42,7 @@ private:
     std::function<void()> before_suspension_;
     int interrupted_ = 0;
     bool terminated_ = false;
-    std::optional<MonoTime> nudged_;
+    std::optional<MonoTime> replan_wanted_;
     MonoTime continued_;
 };
 

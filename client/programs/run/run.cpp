@@ -111,7 +111,7 @@ private:
         // The watcher answers only once it listens, so an Xid in the program's first moment is heard too.
         drivers_->watch(Watching::events);
         const auto listening = std::make_shared<bool>(false);
-        drivers_->locate({}, [listening](const Whereabouts&) { *listening = true; });
+        drivers_->locate({}, [listening](const DeviceUse&) { *listening = true; });
         foreground_.wait([&] { return *listening; });
         return {};
     }

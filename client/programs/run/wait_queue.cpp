@@ -6,10 +6,10 @@
 
 namespace holdfast::run {
 
-WaitingLine::WaitingLine(const LockDirectory& locks)
+WaitQueue::WaitQueue(const LockDirectory& locks)
     : locks_(locks), arrival_(std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count()) {}
 
-void WaitingLine::wait_for(const std::set<DeviceId>& cards) {
+void WaitQueue::wait_for(const std::set<DeviceId>& cards) {
     std::erase_if(places_, [&](const auto& place) { return !cards.contains(place.first); });
     for (const DeviceId& card : cards) {
         if (places_.contains(card)) continue;
@@ -19,7 +19,7 @@ void WaitingLine::wait_for(const std::set<DeviceId>& cards) {
     }
 }
 
-bool WaitingLine::has_earlier_run(const DeviceId& card) const {
+bool WaitQueue::has_earlier_run(const DeviceId& card) const {
     const auto place = places_.find(card);
     struct flock earlier{.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = 0, .l_len = arrival_};
     return place != places_.end() && fcntl(place->second.get(), F_OFD_GETLK, &earlier) == 0 &&

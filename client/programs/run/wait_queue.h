@@ -11,9 +11,9 @@ namespace holdfast::run {
 
 // A place in a card's line is a lock on one byte of its queue file, at the time of arrival. So it dies with its
 // process. Where that file cannot be used, runs still get cards, in no fixed order.
-class WaitingLine {
+class WaitQueue {
 public:
-    explicit WaitingLine(const LockDirectory& locks);
+    explicit WaitQueue(const LockDirectory& locks);
 
     void wait_for(const std::set<DeviceId>& cards);  // and for no others; the time of arrival stays
     bool has_earlier_run(const DeviceId& card) const;

@@ -9,7 +9,7 @@ namespace holdfast::guirpc {
 namespace {
 
 template <class T>
-Done<OrRefusal<T>> await(Awaited<T>& place) {
+Callback<OrRefusal<T>> await(Awaited<T>& place) {
     place = std::make_shared<std::optional<OrRefusal<T>>>();
     return [place](OrRefusal<T> answer) { *place = std::move(answer); };
 }
@@ -167,7 +167,7 @@ void poll_attach(Call& call) {
 }
 
 void write_manager(Call& call) {
-    const AccountManager& manager = call.backend.control.state().client.manager;
+    const AccountManagerInfo& manager = call.backend.control.state().client.manager;
     call.out.open("acct_mgr_info");
     call.out.text("acct_mgr_url", manager.url);
     write_short(call.out, "acct_mgr_name", manager.name);

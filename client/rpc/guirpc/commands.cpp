@@ -14,13 +14,13 @@ Result<ProjectId> named_project(const Control& control, xml::Element request) {
 
 }  // namespace
 
-Status steer_project(Backend& backend, xml::Element request, ProjectCommand command) {
+Status command_project(Backend& backend, xml::Element request, ProjectCommand command) {
     const auto project = named_project(backend.control, request);
     if (!project) return fail(project);
     return backend.control.command(*project, command);
 }
 
-Status steer_task(Backend& backend, xml::Element request, TaskCommand command) {
+Status command_task(Backend& backend, xml::Element request, TaskCommand command) {
     const auto project = named_project(backend.control, request);
     if (!project) return fail(project);
     const Task* const task = backend.control.find_task(*project, request.text("name"));
@@ -40,7 +40,7 @@ Status set_mode(Backend& backend, xml::Element request, ModeOf what) {
     return fail("Missing mode");
 }
 
-Status steer_transfer(Backend& backend, xml::Element request, TransferCommand command) {
+Status command_transfer(Backend& backend, xml::Element request, TransferCommand command) {
     const auto project = named_project(backend.control, request);
     if (!project) return fail(project);
     const File* const file = backend.control.find_file(*project, request.text("filename"));

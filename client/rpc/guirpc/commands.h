@@ -5,10 +5,10 @@
 
 namespace holdfast::guirpc {
 
-Status steer_project(Backend& backend, xml::Element request, ProjectCommand command);
-Status steer_task(Backend& backend, xml::Element request, TaskCommand command);
+Status command_project(Backend& backend, xml::Element request, ProjectCommand command);
+Status command_task(Backend& backend, xml::Element request, TaskCommand command);
 Status set_mode(Backend& backend, xml::Element request, ModeOf what);
-Status steer_transfer(Backend& backend, xml::Element request, TransferCommand command);
+Status command_transfer(Backend& backend, xml::Element request, TransferCommand command);
 Status retry_network(Backend& backend, xml::Element request);
 Status run_benchmarks(Backend& backend, xml::Element request);
 Status run_graphics(Backend& backend, xml::Element request);

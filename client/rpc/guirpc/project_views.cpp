@@ -85,7 +85,7 @@ void ProjectWriter::write(const Project& project) const {
 
 void ProjectWriter::write_account(const Project& project) const {
     const Account& account = project.account;
-    const AccountManager& manager = control_.state().client.manager;
+    const AccountManagerInfo& manager = control_.state().client.manager;
     // A dynamic manager's accounts at projects have made-up names.
     const bool as_manager = project.management.assigned && manager.dynamic && !manager.user_name.empty();
     write_short(out_, "user_name", as_manager ? manager.user_name : account.user_name);

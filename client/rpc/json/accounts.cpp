@@ -13,7 +13,8 @@ using http::text_or_null;
 
 // Answers when the web site has. `ask` starts the request, and `show` turns a good answer into JSON.
 template <class Answer>
-Reply from_site(Call& call, std::function<void(Services&, Done<OrRefusal<Answer>>)> ask, Json (*show)(const Answer&)) {
+Reply from_site(Call& call, std::function<void(Services&, Callback<OrRefusal<Answer>>)> ask,
+                Json (*show)(const Answer&)) {
     Services* const services = call.services();
     if (call.failed()) return call.failure();
     return {.later = [services, ask = std::move(ask), show](const std::shared_ptr<http::Exchange>& exchange) {
@@ -106,7 +107,7 @@ Reply find_account(Call& call) {
 }
 
 Reply get_manager(Call& call) {
-    const AccountManager& manager = call.control.state().client.manager;
+    const AccountManagerInfo& manager = call.control.state().client.manager;
     const Json joined = Json::object({{"url", manager.url},
                                       {"name", manager.name.empty() ? manager.url : manager.name},
                                       {"user_name", text_or_null(manager.user_name)},

@@ -52,23 +52,23 @@ bool names_this_machine(std::string_view host, const std::string& machine) {
 
 }  // namespace
 
-Reply not_let_in() {
+Reply unauthorized_reply() {
     return http::error_reply(Problem::unauthorized,
                              "the password is wrong or missing: it is the first line of gui_rpc_auth.cfg");
 }
 
-Gate::Gate(const Control& clock, std::string password)
+Auth::Auth(const Control& clock, std::string password)
     : clock_(clock), password_(std::move(password)), machine_name_(own_name()) {}
 
-void Gate::set_port(int port) {
+void Auth::set_port(int port) {
     cookie_name_ = fmt::format("holdfast_{}", port);
 }
 
-MonoTime Gate::now() const {
+MonoTime Auth::now() const {
     return clock_.now().mono;
 }
 
-std::optional<Reply> Gate::check_source(const http::Request& request) const {
+std::optional<Reply> Auth::check_source(const http::Request& request) const {
     const std::string host = to_lower(request.header("host"));
     if (!names_this_machine(host, machine_name_)) {
         return http::error_reply(
@@ -80,16 +80,16 @@ std::optional<Reply> Gate::check_source(const http::Request& request) const {
     return http::error_reply(Problem::forbidden, fmt::format("a page from {} may not use this client", origin));
 }
 
-std::optional<Reply> Gate::check_credentials(const http::Request& request) {
+std::optional<Reply> Auth::check_credentials(const http::Request& request) {
     if (!request.header("authorization").empty()) return check_guess(request.peer, http::bears(request, password_));
-    if (find(sessions_, cookie_in(request)) == sessions_.end()) return not_let_in();
+    if (find(sessions_, cookie_in(request)) == sessions_.end()) return unauthorized_reply();
     if (request.method == "GET" || !request.header("origin").empty()) return std::nullopt;
     return http::error_reply(Problem::forbidden, "a command that relies on the cookie needs an Origin header");
 }
 
 // While an address waits, the right password is refused too, or else waiting would not slow guessing down. Nor does a
 // success clear its failures: on loopback the guesser shares the address with the owner.
-std::optional<Reply> Gate::check_guess(const std::string& peer, bool right) {
+std::optional<Reply> Auth::check_guess(const std::string& peer, bool right) {
     std::erase_if(guessers_, [&](const auto& entry) { return now() - entry.second.last > failures_remembered; });
     const std::string key = guessers_.size() < most_guessers || guessers_.contains(peer) ? peer : "the rest";
     if (const auto known = guessers_.find(key); known != guessers_.end() && known->second.failures >= free_failures) {
@@ -104,15 +104,15 @@ std::optional<Reply> Gate::check_guess(const std::string& peer, bool right) {
     if (right) return std::nullopt;
     Guesser& guesser = guessers_[key];
     guesser = {guesser.failures + 1, now()};
-    return not_let_in();
+    return unauthorized_reply();
 }
 
-Reply Gate::log_in_by_password(const http::Request& request, std::string_view password) {
+Reply Auth::log_in_by_password(const http::Request& request, std::string_view password) {
     auto refusal = check_guess(request.peer, same_secret(trim(password), password_));
     return refusal ? std::move(*refusal) : open_session();
 }
 
-Reply Gate::log_in_by_token(std::string_view token) {
+Reply Auth::log_in_by_token(std::string_view token) {
     const auto found = find(tokens_, token);
     if (found == tokens_.end()) {
         return http::error_reply(Problem::unauthorized,
@@ -122,40 +122,40 @@ Reply Gate::log_in_by_token(std::string_view token) {
     return open_session();
 }
 
-Reply Gate::log_out(const http::Request& request) {
+Reply Auth::log_out(const http::Request& request) {
     if (const auto found = find(sessions_, cookie_in(request)); found != sessions_.end()) sessions_.erase(found);
     Reply reply = http::status_reply({});
     reply.headers["Set-Cookie"] = cookie_name_ + "=; Path=/api/v1; Max-Age=0";
     return reply;
 }
 
-std::function<bool()> Gate::lasting_admission(const http::Request& request) {
+std::function<bool()> Auth::lasting_admission(const http::Request& request) {
     if (!request.header("authorization").empty()) return [] { return true; };
     return [this, session = std::string(cookie_in(request))] { return find(sessions_, session) != sessions_.end(); };
 }
 
-std::string Gate::new_token() {
+std::string Auth::new_token() {
     return issue(tokens_, token_life);
 }
 
-Reply Gate::open_session() {
+Reply Auth::open_session() {
     Reply reply = http::status_reply({});
     reply.headers["Set-Cookie"] = fmt::format("{}={}; Path=/api/v1; Max-Age={}; HttpOnly; SameSite=Strict",
                                               cookie_name_, issue(sessions_, session_life), session_life.count());
     return reply;
 }
 
-std::string Gate::issue(std::deque<Secret>& secrets, Seconds life) {
+std::string Auth::issue(std::deque<Secret>& secrets, Seconds life) {
     if (secrets.size() == most_secrets) secrets.pop_front();
     return secrets.emplace_back(Secret{random_hex(24).value(), now() + life}).text;
 }
 
-std::deque<Gate::Secret>::iterator Gate::find(std::deque<Secret>& secrets, std::string_view text) {
+std::deque<Auth::Secret>::iterator Auth::find(std::deque<Secret>& secrets, std::string_view text) {
     return std::find_if(secrets.begin(), secrets.end(),
                         [&](const Secret& secret) { return same_secret(text, secret.text) && now() < secret.until; });
 }
 
-std::string_view Gate::cookie_in(const http::Request& request) const {
+std::string_view Auth::cookie_in(const http::Request& request) const {
     for (const std::string_view pair : split(request.header("cookie"), ';')) {
         if (trim(pair).starts_with(cookie_name_ + "=")) return trim(pair).substr(cookie_name_.size() + 1);
     }

@@ -16,11 +16,11 @@ class Control;
 
 namespace holdfast::web {
 
-http::Reply not_let_in();
+http::Reply unauthorized_reply();
 
-class Gate {
+class Auth {
 public:
-    Gate(const Control& clock, std::string password);
+    Auth(const Control& clock, std::string password);
 
     void set_port(int port);  // browsers share cookies between ports, so each port's has a name of its own
 

@@ -18,16 +18,16 @@ namespace holdfast::web {
 using http::Json;
 using http::Reply;
 
-class Feed;
+class EventStream;
 class FirstAnswers;
-class Gate;
+class Auth;
 
 // All that a route can reach.
 struct Surroundings {
     Control& control;
     const ApiSetup& setup;
-    Gate& gate;
-    Feed& feed;
+    Auth& auth;
+    EventStream& event_stream;
     FirstAnswers& first_answers;
     std::function<Result<std::string>()> page_url;  // opens a port on loopback if none is open
     std::function<void()> quit;

@@ -26,34 +26,34 @@ std::string event(Topic topic, std::string_view json) {
 
 }  // namespace
 
-Feed::Feed(Loop& loop, Control& control)
+EventStream::EventStream(Loop& loop, Control& control)
     : control_(control), soon_(Watch::timer(loop, [this] { push(); })), tick_(Watch::timer(loop, [this] { tick(); })) {}
 
-void Feed::forget_the_gone() {
+void EventStream::forget_the_gone() {
     std::erase_if(followers_,
                   [](const Follower& follower) { return !follower.exchange->is_open() || !follower.is_admitted(); });
 }
 
-bool Feed::is_full() {
+bool EventStream::is_full() {
     forget_the_gone();
     return followers_.size() >= most_followers;
 }
 
-void Feed::add(std::shared_ptr<http::Exchange> exchange, std::function<bool()> is_admitted, std::set<Topic> topics,
-               std::int64_t after_message) {
+void EventStream::add(std::shared_ptr<http::Exchange> exchange, std::function<bool()> is_admitted,
+                      std::set<Topic> topics, std::int64_t after_message) {
     exchange->begin_stream(
         {.content_type = "text/event-stream", .body = "retry: 1000\n\n", .headers = {{"Cache-Control", "no-store"}}});
     followers_.push_back({std::move(exchange), std::move(is_admitted), std::move(topics), after_message});
     tick();
 }
 
-void Feed::changed() {
+void EventStream::changed() {
     if (followers_.empty()) return;
     changed_ = true;
     if (!soon_.pending()) soon_.fire_after(std::max(gathering, last_push_ + shortest_gap - mono_now()));
 }
 
-void Feed::tick() {
+void EventStream::tick() {
     push();
     bool wanted = false;
     for (const Follower& follower : followers_) {
@@ -63,7 +63,7 @@ void Feed::tick() {
     if (wanted) tick_.fire_after(tick_period);
 }
 
-void Feed::push() {
+void EventStream::push() {
     forget_the_gone();
     const bool changed = std::exchange(changed_, false);
     if (changed) last_push_ = mono_now();
@@ -85,7 +85,7 @@ void Feed::push() {
     }
 }
 
-std::string Feed::document(Topic topic) const {
+std::string EventStream::document(Topic topic) const {
     if (topic == Topic::status) return status_json(control_).dump();
     if (topic == Topic::devices) return devices_json(control_).dump();
     std::vector<http::Json> tasks;
@@ -95,7 +95,7 @@ std::string Feed::document(Topic topic) const {
     return http::Json::object({{"tasks", tasks}}).dump();
 }
 
-std::string Feed::messages_for(Follower& follower) const {
+std::string EventStream::messages_for(Follower& follower) const {
     const auto& all = control_.messages();
     auto next = std::partition_point(all.begin(), all.end(),
                                      [&](const Message& message) { return message.number <= follower.last_message; });

@@ -20,9 +20,9 @@ inline constexpr Words<Topic, 5> topic_words{{{Topic::status, "status"},
                                               {Topic::message, "message"},
                                               {Topic::changed, "changed"}}};
 
-class Feed {
+class EventStream {
 public:
-    Feed(Loop& loop, Control& control);
+    EventStream(Loop& loop, Control& control);
 
     bool is_full();
 

@@ -66,7 +66,7 @@ Reply get_spells(Call& call) {
     const auto since = static_cast<double>(call.count("since", 0, std::numeric_limits<std::int64_t>::max()));
     if (call.failed()) return call.failure();
     std::vector<Json> spells;
-    for (const Spell& spell : call.control.spells()) {
+    for (const BusyPeriod& spell : call.control.spells()) {
         if ((!device.empty() && spell.device != device) || (spell.to && unix_seconds(*spell.to) < since)) continue;
         spells.push_back(Json::object({{"device_id", spell.device},
                                        {"task_id", static_cast<std::int64_t>(spell.task)},

@@ -19,17 +19,17 @@ class Server final : public ApiServer {
 public:
     Server(Loop& loop, Control& control, ApiSetup setup)
         : setup_(std::move(setup)),
-          gate_(control, setup_.password),
+          auth_(control, setup_.password),
           quit_(Watch::timer(loop, [&control] { control.quit(); })),
           local_(loop, max_body_bytes, [this](const http::Request& request) { return answer_on_socket(request); }),
           tcp_(loop, max_body_bytes, [this](const http::Request& request) { return answer_on_tcp(request); }),
-          feed_(loop, control),
+          event_stream_(loop, control),
           first_answers_(loop, control),
           // Quitting waits for a later turn of the loop, so that the reply is on its way before the loop can end.
           around_{control,
                   setup_,
-                  gate_,
-                  feed_,
+                  auth_,
+                  event_stream_,
                   first_answers_,
                   [this] { return page_url(); },
                   [this] { quit_.fire_after({}); }} {}
@@ -43,13 +43,13 @@ public:
         if (!listener) return fail(listener);
         const int bound = http::port_of(*listener);
         if (const Status accepting = tcp_.accept_on(std::move(*listener)); !accepting) return fail(accepting);
-        gate_.set_port(bound);
+        auth_.set_port(bound);
         const std::string host = address == "0.0.0.0" ? "127.0.0.1" : address == "::" ? "::1" : address;
         return url_ = fmt::format("http://{}:{}/", contains(host, ":") ? "[" + host + "]" : host, bound);
     }
 
     void changed() override {
-        feed_.changed();
+        event_stream_.changed();
         first_answers_.changed();
     }
 
@@ -58,27 +58,27 @@ private:
 
     // No browser reaches the socket, and its mode keeps guessers out.
     http::Reply answer_on_socket(const http::Request& request) {
-        if (!http::bears(request, setup_.password)) return web::not_let_in();
+        if (!http::bears(request, setup_.password)) return web::unauthorized_reply();
         web::Call call(around_, request);
         return web::route(call);
     }
 
     http::Reply answer_on_tcp(const http::Request& request) {
-        if (auto refusal = gate_.check_source(request)) return std::move(*refusal);
+        if (auto refusal = auth_.check_source(request)) return std::move(*refusal);
         if (auto page = web::page_reply(request)) return std::move(*page);
         if (!request.path_matches("api/v1/login")) {
-            if (auto refusal = gate_.check_credentials(request)) return std::move(*refusal);
+            if (auto refusal = auth_.check_credentials(request)) return std::move(*refusal);
         }
         web::Call call(around_, request);
         return web::route(call);
     }
 
     ApiSetup setup_;
-    web::Gate gate_;
+    web::Auth auth_;
     Watch quit_;
     http::Server local_;
     http::Server tcp_;
-    web::Feed feed_;
+    web::EventStream event_stream_;
     web::FirstAnswers first_answers_;
     web::Surroundings around_;
     std::string url_;

@@ -17,8 +17,8 @@ Facts behaviour_under(const Control& control, const Settings& chosen) {
     const Queue queue;
     const std::map<TaskId, Run> runs;
     const HostInfo host = control.view().host;
-    const std::set<TaskId> gave_way;
-    const Snapshot snapshot{control.state(), queue, runs, gave_way, chosen, host, control.now()};
+    const std::set<TaskId> preempted;
+    const Snapshot snapshot{control.state(), queue, runs, preempted, chosen, host, control.now()};
     Facts facts{{"CPUs to use", std::to_string(usable_cpus(snapshot))}};
     for (const auto& [id, device] : control.state().devices) {
         const auto excuse = ruled_out(snapshot, device);

@@ -61,7 +61,7 @@ TEST(Accounts, ListsOfProjectsAndReleases) {
     EXPECT_EQ(read_newer_version(releases, "q").value(), "");
 }
 
-TEST(Feeds, ARealFeedBecomesPlainText) {
+TEST(NoticeFeeds, ARealFeedBecomesPlainText) {
     const Notice notice = read_feed(capture("42-notices")).value().at(0);
     EXPECT_EQ(notice.title, "New work & new cards");
     EXPECT_EQ(notice.text, "A new batch is out. 1 < 2.");
@@ -86,7 +86,7 @@ TEST(Manager, ReadsAReplyThatTheStockClientAccepted) {
 }
 
 TEST(Manager, GetsOnlyTheKeysOfItsOwnAccountsAndItsFilesComeBack) {
-    const AccountManager manager{
+    const AccountManagerInfo manager{
         .url = "https://m/", .name = "M & <co>", .login = "zoe", .password_hash = "1f", .opaque = "<a>1</a>"};
     const std::string request =
         write_manager_request({.manager = manager,
@@ -94,7 +94,7 @@ TEST(Manager, GetsOnlyTheKeysOfItsOwnAccountsAndItsFilesComeBack) {
                                             {{.authenticator = "managed", .management = {.assigned = true}}}}});
     EXPECT_THAT(request, AllOf(HasSubstr("<account_key>managed<"), Not(HasSubstr("private")),
                                HasSubstr("<opaque>\n<a>1</a>\n")));
-    const AccountManager again = read_manager_files(write_manager_files(manager)).value();
+    const AccountManagerInfo again = read_manager_files(write_manager_files(manager)).value();
     EXPECT_EQ(std::tie(again.url, again.name, again.login, again.password_hash, again.opaque),
               std::tie(manager.url, manager.name, manager.login, manager.password_hash, manager.opaque));
     EXPECT_THAT(read_manager_files({write_manager_files(manager).url, "<acct_mgr_login/>"}).error().message,

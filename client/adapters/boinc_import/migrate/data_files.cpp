@@ -150,7 +150,7 @@ Status move_contents(const Fd& from, const Fd& to, const std::string& name) {
 
 }  // namespace
 
-Result<double> cargo_bytes(const OwnedDirectory& from) {
+Result<double> data_file_bytes(const OwnedDirectory& from) {
     const auto cargo = list_cargo(from);
     if (!cargo) return fail(cargo);
     const AsOwner owner(from);
@@ -163,7 +163,7 @@ Result<double> cargo_bytes(const OwnedDirectory& from) {
     return bytes;
 }
 
-Status copy_cargo(const OwnedDirectory& from, const OwnedDirectory& to) {
+Status copy_data_files(const OwnedDirectory& from, const OwnedDirectory& to) {
     const auto cargo = list_cargo(from);
     if (!cargo) return fail(cargo);
     const auto incoming = as_owner(to, [&]() -> Result<Fd> {
@@ -177,7 +177,7 @@ Status copy_cargo(const OwnedDirectory& from, const OwnedDirectory& to) {
     return incoming ? Copier(from, to).copy_all(*cargo, *incoming, from.path, 0) : fail(incoming);
 }
 
-Status remove_cargo(const OwnedDirectory& from) {
+Status remove_data_files(const OwnedDirectory& from) {
     const auto cargo = list_cargo(from);
     if (!cargo) return fail(cargo);
     const AsOwner owner(from);
@@ -187,7 +187,7 @@ Status remove_cargo(const OwnedDirectory& from) {
     return {};
 }
 
-Status unpack_cargo(const OwnedDirectory& to) {
+Status unpack_data_files(const OwnedDirectory& to) {
     const AsOwner owner(to);
     const auto top = open_directory(to.path);
     const auto incoming = top ? list(top->get(), incoming_name) : fail(top);

@@ -5,14 +5,14 @@
 
 namespace holdfast {
 
-Result<double> cargo_bytes(const OwnedDirectory& from);
+Result<double> data_file_bytes(const OwnedDirectory& from);
 
 // Into `to`'s folder for what is incoming, which is made anew. The state and the accounts are left to the caller.
-Status copy_cargo(const OwnedDirectory& from, const OwnedDirectory& to);
+Status copy_data_files(const OwnedDirectory& from, const OwnedDirectory& to);
 
-Status remove_cargo(const OwnedDirectory& from);
+Status remove_data_files(const OwnedDirectory& from);
 
 // Moves the cargo and the accounts from that folder into the directory itself.
-Status unpack_cargo(const OwnedDirectory& to);
+Status unpack_data_files(const OwnedDirectory& to);
 
 }  // namespace holdfast

@@ -147,7 +147,7 @@ private:
             return fail("{} has {} of its own in {}; let it finish and detach from them first", to_.client,
                         describe_holdings(*there), to_.path().native());
         }
-        const auto bytes = cargo_bytes(from_.data());
+        const auto bytes = data_file_bytes(from_.data());
         if (!bytes) return fail(bytes);
         show_plan(*held, *bytes);
         std::error_code error;
@@ -249,7 +249,7 @@ private:
             return fail("{} has no current client_state.xml; start {} once to renew it", from_.path().native(),
                         from_.client);
         Status status = check_containers(stock->state);
-        if (status) status = copy_cargo(from_.data(), to_.data());
+        if (status) status = copy_data_files(from_.data(), to_.data());
         if (status) status = write_carried_settings(to_.place, settings());
         const AsOwner owner(to_.data());
         if (status && !containers_in(stock->state).empty()) {
@@ -279,12 +279,12 @@ private:
         });
         if (status)
             status = as_owner(to_.data(), [&] { return write_file(incoming_ / withdrawn_name, "", Sync::yes); });
-        return status ? remove_cargo(from_.data()) : status;
+        return status ? remove_data_files(from_.data()) : status;
     }
 
     // The database that was parked has what only Holdfast knows, and the state is merged into it at the next start.
     Status install() const {
-        Status status = unpack_cargo(to_.data());
+        Status status = unpack_data_files(to_.data());
         const AsOwner owner(to_.data());
         if (status && !request_.undo) status = move_database(to_.path(), parked_database, database_name);
         return status ? promote_stock_state(to_.path(), incoming_ / stock_state_name) : status;

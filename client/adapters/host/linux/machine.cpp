@@ -40,11 +40,11 @@ public:
         if (sleep_) sleep_->ready();
     }
 
-    void sense(const Senses& senses, Done<Sensed> done) override {
-        const auto answer = [this, senses, done = std::move(done)](std::optional<Seconds> desktop) {
-            done(look(senses, desktop));
+    void read_activity(const ActivityQuery& query, Callback<ActivityReading> done) override {
+        const auto answer = [this, query, done = std::move(done)](std::optional<Seconds> desktop) {
+            done(look(query, desktop));
         };
-        if (!senses.input) {
+        if (!query.input) {
             soon_ = Watch::timer(loop_, [answer] { answer(std::nullopt); });
             return soon_.fire_after(Seconds(0));
         }
@@ -55,19 +55,19 @@ public:
     Seconds utc_offset(WallTime time) const override { return Seconds(utc_offset_seconds(time)); }
 
 private:
-    Sensed look(const Senses& senses, std::optional<Seconds> desktop) const {
-        Sensed sensed{.in_container = is_container(root_)};
-        if (senses.input) sensed.idle_for = terminal_silence(root_, senses.ignored_terminals, wall_now());
+    ActivityReading look(const ActivityQuery& query, std::optional<Seconds> desktop) const {
+        ActivityReading activity{.in_container = is_container(root_)};
+        if (query.input) activity.idle_for = terminal_silence(root_, query.ignored_terminals, wall_now());
         if (desktop) {
-            sensed.idle_for = std::min(*desktop, sensed.idle_for.value_or(*desktop));
-            sensed.idle_source = "the desktop, through logind, and terminals";
-        } else if (sensed.idle_for) {
-            sensed.idle_source = "terminals only, as no desktop reports to logind";
+            activity.idle_for = std::min(*desktop, activity.idle_for.value_or(*desktop));
+            activity.idle_source = "the desktop, through logind, and terminals";
+        } else if (activity.idle_for) {
+            activity.idle_source = "terminals only, as no desktop reports to logind";
         }
-        sensed.on_battery = senses.power && is_on_battery(root_);
-        if (senses.load) sensed.cpu = cpu_times(root_);
-        if (!senses.programs.empty()) sensed.programs = running_programs(root_, senses.programs);
-        return sensed;
+        activity.on_battery = query.power && is_on_battery(root_);
+        if (query.load) activity.cpu = cpu_times(root_);
+        if (!query.programs.empty()) activity.programs = running_programs(root_, query.programs);
+        return activity;
     }
 
     Loop& loop_;

@@ -19,7 +19,7 @@ bool is_deleted(const Fd& file) {
 
 }  // namespace
 
-Wishes::Wishes(Loop& loop, LockDirectory directory, std::function<void()> stirred)
+DeviceRequests::DeviceRequests(Loop& loop, LockDirectory directory, std::function<void()> stirred)
     : directory_(std::move(directory)),
       stirred_(std::move(stirred)),
       inotify_(inotify_init1(IN_NONBLOCK | IN_CLOEXEC)),
@@ -28,7 +28,7 @@ Wishes::Wishes(Loop& loop, LockDirectory directory, std::function<void()> stirre
     if (inotify_) events_ = Watch::readable(loop, inotify_.get(), [this] { read_events(); });
 }
 
-Status Wishes::watch(const DeviceId& card) {
+Status DeviceRequests::watch(const DeviceId& card) {
     if (cards_.contains(card)) return {};
     const Path path = directory_.wish_file(card);
     Result<Fd> file = open_lock_file(path);
@@ -41,12 +41,12 @@ Status Wishes::watch(const DeviceId& card) {
     return {};
 }
 
-bool Wishes::wanted_by_another(const DeviceId& card) const {
+bool DeviceRequests::wanted_by_another(const DeviceId& card) const {
     const auto found = cards_.find(card);
     return found != cards_.end() && free_share(found->second.file) < whole_card;
 }
 
-bool Wishes::wish(const DeviceId& card) {
+bool DeviceRequests::wish(const DeviceId& card) {
     const auto found = cards_.find(card);
     if (found == cards_.end() || found->second.ours) return true;
     Entry& entry = found->second;
@@ -55,14 +55,14 @@ bool Wishes::wish(const DeviceId& card) {
     return entry.ours;
 }
 
-void Wishes::withdraw(const DeviceId& card) {
+void DeviceRequests::withdraw(const DeviceId& card) {
     const auto found = cards_.find(card);
     if (found == cards_.end() || !std::exchange(found->second.ours, false)) return;
     unlock_share(found->second.file);
     futimens(found->second.file.get(), nullptr);
 }
 
-void Wishes::read_events() {
+void DeviceRequests::read_events() {
     alignas(inotify_event) char events[4096];
     const ssize_t count = read(inotify_.get(), events, sizeof events);
     for (ssize_t at = 0; at < count;) {
@@ -80,7 +80,7 @@ void Wishes::read_events() {
     stirred_();
 }
 
-void Wishes::replace_deleted() {
+void DeviceRequests::replace_deleted() {
     std::map<DeviceId, bool> lost;
     for (const auto& [card, entry] : cards_) {
         if (is_deleted(entry.file)) lost[card] = entry.ours;
@@ -92,7 +92,7 @@ void Wishes::replace_deleted() {
     stirred_();
 }
 
-void Wishes::look_again() {
+void DeviceRequests::look_again() {
     again_after_ = std::min(again_after_ * 8, Seconds(10));
     if (polling_) {
         again_.fire_after(Seconds(1));

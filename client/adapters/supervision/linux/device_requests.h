@@ -12,12 +12,12 @@ namespace holdfast {
 
 // A wish is a lock on the card's wish file, so a card has one wisher at a time and a wish dies with its process.
 // The wisher touches the file at each change, and dying closes it; inotify tells the others of both.
-class Wishes {
+class DeviceRequests {
 public:
     // `stirred` is called when another's wish may have begun or ended.
-    Wishes(Loop& loop, LockDirectory directory, std::function<void()> stirred);
-    Wishes(const Wishes&) = delete;
-    Wishes& operator=(const Wishes&) = delete;
+    DeviceRequests(Loop& loop, LockDirectory directory, std::function<void()> stirred);
+    DeviceRequests(const DeviceRequests&) = delete;
+    DeviceRequests& operator=(const DeviceRequests&) = delete;
 
     // The calls below need this first. After an error nobody can wish for the card, and it counts as free.
     Status watch(const DeviceId& card);

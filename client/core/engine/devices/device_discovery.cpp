@@ -24,18 +24,18 @@ std::string particulars(const Card& card) {
 
 }  // namespace
 
-Inventory::Inventory(Context& context, std::function<void(const std::vector<DeviceId>&)> changed)
+DeviceDiscovery::DeviceDiscovery(Context& context, std::function<void(const std::vector<DeviceId>&)> changed)
     : context_(context), changed_(std::move(changed)) {
     for (const auto& [id, device] : context.state().devices)
-        context.ledger.observe(id).unwell_since = context.started.mono;
+        context.indexed.observe(id).unwell_since = context.started.mono;
 }
 
-void Inventory::look_again() {
+void DeviceDiscovery::look_again() {
     wanted_ = true;
-    context_.poke();
+    context_.replan_now();
 }
 
-Search Inventory::search() const {
+Search DeviceDiscovery::search() const {
     Search search{!context_.settings.options.no_opencl, context_.settings.own.use_cpu_opencl};
     for (const auto& [id, device] : context_.state().devices) {
         const std::string platform = setting_for(context_.settings, device).opencl_platform;
@@ -44,11 +44,11 @@ Search Inventory::search() const {
     return search;
 }
 
-std::optional<MonoTime> Inventory::next_search(const std::set<Resource>& work_waits_for) const {
+std::optional<MonoTime> DeviceDiscovery::next_search(const std::set<Resource>& work_waits_for) const {
     if (!last_search_) return context_.started.mono;
     if (wanted_ || search() != searched_) return *last_search_ + 500ms;
 
-    Agenda next;
+    NextWake next;
     std::set<Resource> unknown = work_waits_for;
     bool lacking = context_.state().devices.empty() || !unusable_.empty() || !driver_faults_.empty();
     for (const auto& [id, device] : context_.state().devices) {
@@ -66,17 +66,17 @@ std::optional<MonoTime> Inventory::next_search(const std::set<Resource>& work_wa
     return next.next;
 }
 
-void Inventory::step(const std::set<Resource>& work_waits_for, Agenda& agenda) {
+void DeviceDiscovery::step(const std::set<Resource>& work_waits_for, NextWake& next_wake) {
     if (searching_ || context_.quitting || context_.going_to_sleep) return;
     const auto due = next_search(work_waits_for);
-    if (!due || *due > context_.now().mono) return agenda.at(due);
+    if (!due || *due > context_.now().mono) return next_wake.at(due);
     searching_ = true;
     wanted_ = false;
     searched_ = search();
     context_.ports.drivers.discover(searched_, [this](const Discovery& discovery) { found(discovery); });
 }
 
-void Inventory::found(const Discovery& discovery) {
+void DeviceDiscovery::found(const Discovery& discovery) {
     std::vector<DeviceId> changed;
     for (const auto& [id, device] : context_.state().devices) {
         const bool seen = std::any_of(discovery.cards.begin(), discovery.cards.end(),
@@ -93,30 +93,30 @@ void Inventory::found(const Discovery& discovery) {
         adopt(card);
         changed.push_back(card.id);
     }
-    if (!has_looked() && discovery.cards.empty()) context_.say("No usable GPU was found. Holdfast will keep looking");
+    if (!has_looked() && discovery.cards.empty()) context_.log("No usable GPU was found. Holdfast will keep looking");
     report_faults(discovery);
     searching_ = false;
     last_search_ = context_.now().mono;
     std::erase_if(changed, [&](const DeviceId& id) { return !context_.state().devices.contains(id); });
     changed_(changed);
-    context_.poke();
+    context_.replan_now();
 }
 
-void Inventory::lose(const Device& device, const Discovery& discovery) {
-    Device& lost = context_.ledger.observe(device.card.id);
+void DeviceDiscovery::lose(const Device& device, const Discovery& discovery) {
+    Device& lost = context_.indexed.observe(device.card.id);
     if (lost.health == Health::usable) lost.unwell_since = context_.now().mono;
     lost.health = Health::absent;
     lost.health_detail.clear();
     for (const UnusableCard& card : discovery.unusable) {
         if (card.pci_address == device.card.pci_address) lost.health_detail = card.failed_step;
     }
-    context_.say(fmt::format("No driver shows {}. Its tasks are kept, and Holdfast will keep looking", label(device)),
+    context_.log(fmt::format("No driver shows {}. Its tasks are kept, and Holdfast will keep looking", label(device)),
                  Severity::notice);
     context_.record({.device = device.card.id, .happened = "no driver shows the card", .done = "its tasks are kept"});
 }
 
 // A new card in the place of one that has gone takes over its number.
-std::optional<int> Inventory::retire_predecessor(const Card& card) {
+std::optional<int> DeviceDiscovery::retire_predecessor(const Card& card) {
     for (const auto& [id, old] : context_.state().devices) {
         if (old.health != Health::absent || card.pci_address.empty() || old.card.pci_address != card.pci_address)
             continue;
@@ -125,42 +125,42 @@ std::optional<int> Inventory::retire_predecessor(const Card& card) {
             return std::any_of(claims.begin(), claims.end(), [&](const Claim& claim) { return claim.card == old_id; });
         });
         if (in_use || old.card.resource != card.resource) continue;
-        context_.say(fmt::format("{} has been replaced by {}. Settings that name the number {} now mean the new card",
+        context_.log(fmt::format("{} has been replaced by {}. Settings that name the number {} now mean the new card",
                                  label(old), card.name, old.number),
                      Severity::notice);
         const int number = old.number;
-        context_.ledger.remove(DeviceId(id));
+        context_.indexed.remove(DeviceId(id));
         return number;
     }
     return std::nullopt;
 }
 
-void Inventory::adopt(const Card& card) {
+void DeviceDiscovery::adopt(const Card& card) {
     const bool is_new = !context_.state().devices.contains(card.id);
     std::optional<int> number;
     if (is_new) number = retire_predecessor(card);
     if (is_new && !number) number = number_for(card, context_.state().devices);
 
-    Device& device = context_.ledger.edit(card.id);
+    Device& device = context_.indexed.edit(card.id);
     device.card = card;
     device.number = number.value_or(device.number);
     if (is_new) device.unwell_since = context_.now().mono;
     if (device.health == Health::absent) device.health = Health::suspect;
-    context_.say(fmt::format("Found {}: {}", label(device), particulars(card)));
+    context_.log(fmt::format("Found {}: {}", label(device), particulars(card)));
     if (device.number != card.stock_number) {
-        context_.say(fmt::format("{} keeps its number, though the driver's order would now make it {}", label(device),
+        context_.log(fmt::format("{} keeps its number, though the driver's order would now make it {}", label(device),
                                  card.stock_number));
     }
 }
 
-void Inventory::report_faults(const Discovery& discovery) {
+void DeviceDiscovery::report_faults(const Discovery& discovery) {
     for (const UnusableCard& card : discovery.unusable) {
         if (std::count(unusable_.begin(), unusable_.end(), card) > 0) continue;
-        context_.say(fmt::format("{} at {} cannot be used: {}", card.name, card.pci_address, card.failed_step),
+        context_.log(fmt::format("{} at {} cannot be used: {}", card.name, card.pci_address, card.failed_step),
                      Severity::notice);
     }
     for (const std::string& fault : discovery.driver_faults) {
-        if (std::count(driver_faults_.begin(), driver_faults_.end(), fault) == 0) context_.say(fault);
+        if (std::count(driver_faults_.begin(), driver_faults_.end(), fault) == 0) context_.log(fault);
     }
     unusable_ = discovery.unusable;
     driver_faults_ = discovery.driver_faults;

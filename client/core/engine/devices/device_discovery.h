@@ -5,17 +5,17 @@
 
 namespace holdfast {
 
-class Inventory {
+class DeviceDiscovery {
 public:
     // `changed` hears of the cards that a search found newly, or found to differ, or missed.
-    Inventory(Context& context, std::function<void(const std::vector<DeviceId>&)> changed);
+    DeviceDiscovery(Context& context, std::function<void(const std::vector<DeviceId>&)> changed);
 
     bool has_looked() const { return last_search_.has_value(); }
     const std::vector<UnusableCard>& unusable() const { return unusable_; }
     const std::vector<std::string>& driver_faults() const { return driver_faults_; }
 
     void look_again();
-    void step(const std::set<Resource>& work_waits_for, Agenda& agenda);
+    void step(const std::set<Resource>& work_waits_for, NextWake& next_wake);
 
 private:
     Search search() const;

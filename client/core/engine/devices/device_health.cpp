@@ -17,19 +17,19 @@ constexpr Seconds sample_life = 15s;
 
 }  // namespace
 
-Fleet::Fleet(Context& context)
+DeviceHealth::DeviceHealth(Context& context)
     : context_(context),
-      inventory_(context, [this](const std::vector<DeviceId>& cards) { inventory_changed(cards); }),
+      discovery_(context, [this](const std::vector<DeviceId>& cards) { discovery_changed(cards); }),
       time_asleep_(context.ports.clock.time_asleep()) {
     context.ports.drivers.listen(*this);
 }
 
-void Fleet::inventory_changed(const std::vector<DeviceId>& cards) {
+void DeviceHealth::discovery_changed(const std::vector<DeviceId>& cards) {
     if (cards.empty()) return;
     views_.clear();
     ++views_edition_;
     for (const DeviceId& card : cards) {
-        care_[card].was_unwell |= context_.device(card).health == Health::absent;
+        cards_[card].was_unhealthy |= context_.device(card).health == Health::absent;
         suspect(card);
         if (settled_ && context_.device(card).health == Health::absent) note_outage(card);
     }
@@ -38,50 +38,50 @@ void Fleet::inventory_changed(const std::vector<DeviceId>& cards) {
     context_.ports.processes.watch_cards(all);
 }
 
-void Fleet::suspect(const DeviceId& card) {
-    care_[card].probe_wanted = true;
-    Device& device = context_.ledger.observe(card);
+void DeviceHealth::suspect(const DeviceId& card) {
+    cards_[card].probe_wanted = true;
+    Device& device = context_.indexed.observe(card);
     if (device.health == Health::usable) {
         device.health = Health::suspect;
         device.unwell_since = context_.now().mono;
     }
-    context_.poke();
+    context_.replan_now();
 }
 
-void Fleet::note_outage(const DeviceId& card) {
+void DeviceHealth::note_outage(const DeviceId& card) {
     outages_[context_.device(card).card.resource] = context_.now().mono;
 }
 
-std::optional<MonoTime> Fleet::last_outage(const Resource& resource) const {
+std::optional<MonoTime> DeviceHealth::last_outage(const Resource& resource) const {
     const auto found = outages_.find(resource);
     return found == outages_.end() ? std::nullopt : std::optional(found->second);
 }
 
-void Fleet::watch_closely(const Resource& resource, MonoTime until, Seconds interval) {
+void DeviceHealth::watch_closely(const Resource& resource, MonoTime until, Seconds interval) {
     close_watch_ = {resource, until, interval};
 }
 
-bool Fleet::is_watched_closely(const Device& device) const {
+bool DeviceHealth::is_watched_closely(const Device& device) const {
     return context_.now().mono < close_watch_.until && device.card.resource == close_watch_.resource;
 }
 
-void Fleet::test(const std::vector<DeviceId>& cards, Done<ProbeResult> done) {
+void DeviceHealth::test(const std::vector<DeviceId>& cards, Callback<ProbeResult> done) {
     struct Tally {
         std::size_t left;
         ProbeResult worst;
-        Done<ProbeResult> done;
+        Callback<ProbeResult> done;
     };
     const auto tally = std::make_shared<Tally>(Tally{cards.size(), {Verdict::passed}, std::move(done)});
     for (const DeviceId& card : cards) {
         suspect(card);
-        care_[card].askers.emplace_back([tally](const ProbeResult& result) {
+        cards_[card].askers.emplace_back([tally](const ProbeResult& result) {
             if (result.verdict > tally->worst.verdict) tally->worst = result;
             if (--tally->left == 0) tally->done(tally->worst);
         });
     }
 }
 
-std::set<std::string_view> Fleet::cards_in_use() const {
+std::set<std::string_view> DeviceHealth::cards_in_use() const {
     std::set<std::string_view> cards;
     for (const auto& [id, run] : context_.runs) {
         if (run.phase == Phase::judging) continue;
@@ -90,9 +90,9 @@ std::set<std::string_view> Fleet::cards_in_use() const {
     return cards;
 }
 
-std::set<Resource> Fleet::resources_with_work() const {
+std::set<Resource> DeviceHealth::resources_with_work() const {
     std::set<Resource> resources;
-    const Queue& queue = context_.ledger.queue();
+    const Queue& queue = context_.indexed.queue();
     for (const auto& [id, backlog] : queue.backlogs) resources.insert(context_.version(id).spec.usage.resource);
     for (const TaskId id : queue.begun)
         resources.insert(context_.version(context_.task(id).version).spec.usage.resource);
@@ -100,45 +100,47 @@ std::set<Resource> Fleet::resources_with_work() const {
     return resources;
 }
 
-std::optional<MonoTime> Fleet::next_probe(const Device& device, bool work_waits) const {
-    const auto found = care_.find(device.card.id);
-    if (found == care_.end() || found->second.probing) return std::nullopt;
-    const Care& care = found->second;
-    if (!care.askers.empty()) return MonoTime();
-    if (device.health == Health::usable && !care.probe_wanted && !is_watched_closely(device)) return std::nullopt;
+std::optional<MonoTime> DeviceHealth::next_probe(const Device& device, bool work_waits) const {
+    const auto found = cards_.find(device.card.id);
+    if (found == cards_.end() || found->second.probing) return std::nullopt;
+    const CardState& card_state = found->second;
+    if (!card_state.askers.empty()) return MonoTime();
+    if (device.health == Health::usable && !card_state.probe_wanted && !is_watched_closely(device)) return std::nullopt;
     // A card that is lent out is left alone: in exclusive mode a probe could take the place of the user's program.
     const Snapshot snapshot = context_.snapshot();
-    if (context_.quitting || context_.going_to_sleep || care.stuck || device.health == Health::absent)
+    if (context_.quitting || context_.going_to_sleep || card_state.stuck || device.health == Health::absent)
         return std::nullopt;
     if (ruled_out(snapshot, device) || (device.wanted_elsewhere && !context_.settings.personal)) return std::nullopt;
-    if (care.probe_wanted) return MonoTime();
+    if (card_state.probe_wanted) return MonoTime();
     if (device.health != Health::out && cards_in_use().contains(device.card.id)) return std::nullopt;
-    if (device.health == Health::usable) return care.probed + close_watch_.interval;
-    if (care.view_failures > 1) return care.probed + 1min;
-    const Seconds interval = probe_interval(care.probed - device.unwell_since);
-    return care.probed + (work_waits ? interval : interval * 10);
+    if (device.health == Health::usable) return card_state.probed + close_watch_.interval;
+    if (card_state.view_failures > 1) return card_state.probed + 1min;
+    const Seconds interval = probe_interval(card_state.probed - device.unwell_since);
+    return card_state.probed + (work_waits ? interval : interval * 10);
 }
 
-void Fleet::probe(const DeviceId& card) {
-    Care& care = care_[card];
-    care.probe_wanted = false;
-    const auto answer = [this, card, askers = std::exchange(care.askers, {})](const ProbeResult& result) {
-        care_[card].probing = false;
-        care_[card].probed = context_.now().mono;
+void DeviceHealth::probe(const DeviceId& card) {
+    CardState& card_state = cards_[card];
+    card_state.probe_wanted = false;
+    const auto answer = [this, card, askers = std::exchange(card_state.askers, {})](const ProbeResult& result) {
+        cards_[card].probing = false;
+        cards_[card].probed = context_.now().mono;
         if (context_.state().devices.contains(card)) set_health(card, result);
         for (const auto& asker : askers) asker(result);
-        context_.poke();
+        context_.replan_now();
     };
     if (context_.device(card).health == Health::absent) return answer({Verdict::failed, "no driver shows it"});
-    care.probing = true;
+    card_state.probing = true;
     context_.ports.drivers.probe(card, answer);
 }
 
-void Fleet::set_health(const DeviceId& card, const ProbeResult& result) {
-    Device& device = context_.ledger.observe(card);
-    Care& care = care_[card];
+void DeviceHealth::set_health(const DeviceId& card, const ProbeResult& result) {
+    Device& device = context_.indexed.observe(card);
+    CardState& card_state = cards_[card];
     const Health before = device.health;
-    if (before == Health::absent || (result.verdict != Verdict::failed && (care.stuck || care.probe_wanted))) return;
+    if (before == Health::absent ||
+        (result.verdict != Verdict::failed && (card_state.stuck || card_state.probe_wanted)))
+        return;
     if (before == Health::usable) device.unwell_since = context_.now().mono;
     device.health = result.verdict == Verdict::passed     ? Health::usable
                     : result.verdict == Verdict::occupied ? Health::occupied
@@ -147,9 +149,9 @@ void Fleet::set_health(const DeviceId& card, const ProbeResult& result) {
     if (device.health == before) return;
 
     if (device.health == Health::out) {
-        care.was_unwell = true;
+        card_state.was_unhealthy = true;
         note_outage(card);
-        context_.say(fmt::format("{} is out: {}{} Its tasks are kept, and resume when it answers", label(device),
+        context_.log(fmt::format("{} is out: {}{} Its tasks are kept, and resume when it answers", label(device),
                                  result.detail, result.detail.ends_with('.') ? "" : "."),
                      Severity::notice);
         context_.record(
@@ -158,157 +160,157 @@ void Fleet::set_health(const DeviceId& card, const ProbeResult& result) {
         for (const auto& [id, other] : context_.state().devices) {
             if (other.card.resource == device.card.resource && other.health == Health::usable) suspect(id);
         }
-        inventory_.look_again();
-    } else if (device.health == Health::usable && std::exchange(care.was_unwell, false)) {
+        discovery_.look_again();
+    } else if (device.health == Health::usable && std::exchange(card_state.was_unhealthy, false)) {
         const std::string away = describe(context_.now().mono - device.unwell_since);
-        context_.say(fmt::format("{} passed its test, and is back after {}", label(device), away));
+        context_.log(fmt::format("{} passed its test, and is back after {}", label(device), away));
         context_.record(
             {.device = card, .happened = "the card passed its test after " + away, .done = "it takes tasks again"});
-        if (before == Health::out) inventory_.look_again();  // the driver may be a new one
+        if (before == Health::out) discovery_.look_again();  // the driver may be a new one
     }
 }
 
-void Fleet::set_stuck(const DeviceId& card, bool stuck) {
-    care_[card].stuck = stuck;
+void DeviceHealth::set_stuck(const DeviceId& card, bool stuck) {
+    cards_[card].stuck = stuck;
     if (!stuck) return suspect(card);
     set_health(card, {Verdict::failed, "a task's process is stuck in its driver and cannot be killed"});
 }
 
-const CardView* Fleet::view(const std::vector<DeviceId>& cards, Numbering numbering) {
+const CardView* DeviceHealth::view(const std::vector<DeviceId>& cards, Numbering numbering) {
     const auto [entry, added] = views_.try_emplace({cards, numbering});
     if (!added) return entry->second ? &*entry->second : nullptr;
     context_.ports.drivers.view(cards, numbering,
                                 [this, key = entry->first, edition = views_edition_](const Result<CardView>& found) {
                                     if (edition == views_edition_) view_found(key, found);
-                                    context_.poke();
+                                    context_.replan_now();
                                 });
     return nullptr;
 }
 
-void Fleet::view_found(const ViewKey& key, const Result<CardView>& found) {
+void DeviceHealth::view_found(const ViewKey& key, const Result<CardView>& found) {
     const std::vector<DeviceId>& cards = key.first;
     if (!found && !cards.empty()) {
         views_.erase(key);
         for (const DeviceId& card : cards) {
-            ++care_[card].view_failures;
-            care_[card].probed = context_.now().mono;
+            ++cards_[card].view_failures;
+            cards_[card].probed = context_.now().mono;
             set_health(card, {Verdict::failed, found.error().message});
         }
         return;
     }
     const CardView& view = views_[key].emplace(found.value_or(CardView()));
-    for (const DeviceId& card : cards) care_[card].view_failures = 0;
+    for (const DeviceId& card : cards) cards_[card].view_failures = 0;
     if (!view.weakened.empty() && !cards.empty() && key.second == Numbering::view) {
-        context_.say(fmt::format("Tasks on {} will see more than their own card: {}", label(context_.device(cards[0])),
+        context_.log(fmt::format("Tasks on {} will see more than their own card: {}", label(context_.device(cards[0])),
                                  view.weakened));
     }
 }
 
-void Fleet::card_xid(const DeviceId& card, int xid) {
+void DeviceHealth::card_xid(const DeviceId& card, int xid) {
     const XidKind kind = kind_of_xid(xid);
     if (kind == XidKind::harmless || !context_.state().devices.contains(card)) return;
     const std::string text = describe_xid(xid);
-    context_.say(fmt::format("The driver raised {} on {}", text, label(context_.device(card))),
+    context_.log(fmt::format("The driver raised {} on {}", text, label(context_.device(card))),
                  kind == XidKind::application ? Severity::info : Severity::notice);
     context_.record({.device = card,
                      .happened = "the driver raised " + text,
                      .done = kind == XidKind::warning ? "nothing, as it is only a warning" : "the card is tested"});
-    context_.poke();
+    context_.replan_now();
     if (kind == XidKind::warning) return;
     if (!is_program_fault(xid)) note_outage(card);
-    care_[card].xid = text;
-    care_[card].xid_time = context_.now().mono;
+    cards_[card].xid = text;
+    cards_[card].xid_time = context_.now().mono;
     suspect(card);
 }
 
-std::string Fleet::xid_since(const DeviceId& card, MonoTime time) const {
-    const auto care = care_.find(card);
-    return care != care_.end() && care->second.xid_time >= time ? care->second.xid : std::string();
+std::string DeviceHealth::xid_since(const DeviceId& card, MonoTime time) const {
+    const auto card_state = cards_.find(card);
+    return card_state != cards_.end() && card_state->second.xid_time >= time ? card_state->second.xid : std::string();
 }
 
-void Fleet::card_telemetry(const std::vector<Telemetry>& samples) {
+void DeviceHealth::card_telemetry(const std::vector<Telemetry>& samples) {
     for (const Telemetry& sample : samples) {
         if (!context_.state().devices.contains(sample.card)) continue;
-        Device& device = context_.ledger.observe(sample.card);
+        Device& device = context_.indexed.observe(sample.card);
         device.telemetry = sample;
-        care_[sample.card].sampled = context_.now().mono;
+        cards_[sample.card].sampled = context_.now().mono;
 
         const double limit = setting_for(context_.settings, device).temperature_limit;
         const double heat = sample.temperature_celsius.value_or(0);
         const bool too_hot = limit > 0 && (device.too_hot ? heat > limit - degrees_to_cool : heat >= limit);
         if (std::exchange(device.too_hot, too_hot) == too_hot) continue;
-        context_.say(too_hot ? fmt::format("{} has reached {:.0f} °C. Its tasks pause until it has cooled to {:.0f} °C",
+        context_.log(too_hot ? fmt::format("{} has reached {:.0f} °C. Its tasks pause until it has cooled to {:.0f} °C",
                                            label(device), heat, limit - degrees_to_cool)
                              : fmt::format("{} takes work again", label(device)));
-        context_.poke();
+        context_.replan_now();
     }
 }
 
-void Fleet::cards_changed() {
-    inventory_.look_again();
+void DeviceHealth::cards_changed() {
+    discovery_.look_again();
     for (const auto& [id, device] : context_.state().devices) {
         if (device.health == Health::out) suspect(id);
     }
 }
 
-void Fleet::look() {
+void DeviceHealth::look() {
     looked_at_until_ = context_.now().mono + 10s;
-    if (watching_ != Watching::telemetry) context_.poke();
+    if (watching_ != Watching::telemetry) context_.replan_now();
 }
 
-void Fleet::notice_sleep() {
+void DeviceHealth::notice_sleep() {
     const Seconds asleep = context_.ports.clock.time_asleep();
     const Seconds slept = asleep - std::exchange(time_asleep_, asleep);
     if (slept < 1s) return;
-    context_.say(fmt::format("The computer slept for {}. Testing its cards", describe(slept)));
-    inventory_.look_again();
+    context_.log(fmt::format("The computer slept for {}. Testing its cards", describe(slept)));
+    discovery_.look_again();
     for (const auto& [id, device] : context_.state().devices) suspect(id);
 }
 
-void Fleet::set_watch(Agenda& agenda) {
+void DeviceHealth::set_watch(NextWake& next_wake) {
     const MonoTime now = context_.now().mono;
     const std::set<std::string_view> used = cards_in_use();
     Watching level = Watching::nothing;
     for (const auto& [id, device] : context_.state().devices) {
-        if (device.telemetry && now >= care_[id].sampled + sample_life) {
-            context_.ledger.observe(id).telemetry.reset();
-            context_.ledger.observe(id).too_hot = false;
+        if (device.telemetry && now >= cards_[id].sampled + sample_life) {
+            context_.indexed.observe(id).telemetry.reset();
+            context_.indexed.observe(id).too_hot = false;
         }
-        if (device.telemetry) agenda.at(care_[id].sampled + sample_life);
+        if (device.telemetry) next_wake.at(cards_[id].sampled + sample_life);
         // Holding a failing driver open would keep it from being reloaded.
         if (device.health == Health::out || device.health == Health::absent) continue;
         const bool in_use = used.contains(id);
         const bool limited = (in_use || device.too_hot) && setting_for(context_.settings, device).temperature_limit > 0;
-        const bool awaited = device.health == Health::suspect && watching_ != Watching::nothing && care_[id].probing;
+        const bool awaited = device.health == Health::suspect && watching_ != Watching::nothing && cards_[id].probing;
         if (limited || now < looked_at_until_) level = Watching::telemetry;
         if (in_use || awaited || is_watched_closely(device)) level = std::max(level, Watching::events);
     }
-    if (now < looked_at_until_) agenda.at(looked_at_until_);
+    if (now < looked_at_until_) next_wake.at(looked_at_until_);
     if (std::exchange(watching_, level) != level) context_.ports.drivers.watch(level);
 }
 
-void Fleet::step(Agenda& agenda) {
+void DeviceHealth::step(NextWake& next_wake) {
     notice_sleep();
     const std::set<Resource> with_work = resources_with_work();
-    inventory_.step(with_work, agenda);
-    if (!inventory_.has_looked()) return;
+    discovery_.step(with_work, next_wake);
+    if (!discovery_.has_looked()) return;
 
     bool testing = false;
     for (const auto& [id, device] : context_.state().devices) {
         if (device.mode_until && *device.mode_until <= context_.now().mono) {
-            context_.ledger.edit(id).mode = device.lasting_mode;
-            context_.ledger.edit(id).mode_until.reset();
+            context_.indexed.edit(id).mode = device.lasting_mode;
+            context_.indexed.edit(id).mode_until.reset();
         }
         const auto due = next_probe(device, with_work.contains(device.card.resource));
         if (due && *due <= context_.now().mono) {
             probe(id);
         } else {
-            agenda.at(due);
+            next_wake.at(due);
         }
-        testing |= care_[id].probing;
+        testing |= cards_[id].probing;
     }
-    if (!testing && !std::exchange(settled_, true)) context_.poke();
-    set_watch(agenda);
+    if (!testing && !std::exchange(settled_, true)) context_.replan_now();
+    set_watch(next_wake);
 }
 
 }  // namespace holdfast

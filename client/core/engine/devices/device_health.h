@@ -5,17 +5,17 @@
 
 namespace holdfast {
 
-class Fleet final : private Drivers::Listener {
+class DeviceHealth final : private Drivers::Listener {
 public:
-    explicit Fleet(Context& context);
+    explicit DeviceHealth(Context& context);
 
-    const Inventory& inventory() const { return inventory_; }
+    const DeviceDiscovery& discovery() const { return discovery_; }
 
     // Whether the cards that were there at the start have all been found and tested.
     bool is_settled() const { return settled_; }
 
     // Keeps new tasks off the cards, tests them afresh, and gives the worst result.
-    void test(const std::vector<DeviceId>& cards, Done<ProbeResult> done);
+    void test(const std::vector<DeviceId>& cards, Callback<ProbeResult> done);
 
     // The latest Xid that hit the card's contexts since that time. Empty if none did.
     std::string xid_since(const DeviceId& card, MonoTime time) const;
@@ -33,18 +33,18 @@ public:
     const CardView* view(const std::vector<DeviceId>& cards, Numbering numbering);
 
     void look();
-    void step(Agenda& agenda);
+    void step(NextWake& next_wake);
 
 private:
-    struct Care {
+    struct CardState {
         bool probing = false;
         bool probe_wanted = false;
         bool stuck = false;
-        bool was_unwell = false;  // and the volunteer has been told
+        bool was_unhealthy = false;  // and the volunteer has been told
         int view_failures = 0;
         MonoTime probed;
         MonoTime sampled;
-        std::vector<Done<ProbeResult>> askers;  // they wait for a probe that has not yet begun
+        std::vector<Callback<ProbeResult>> askers;  // they wait for a probe that has not yet begun
         std::string xid;
         MonoTime xid_time;
     };
@@ -60,7 +60,7 @@ private:
     void card_telemetry(const std::vector<Telemetry>& samples) override;
     void cards_changed() override;
 
-    void inventory_changed(const std::vector<DeviceId>& cards);
+    void discovery_changed(const std::vector<DeviceId>& cards);
     void suspect(const DeviceId& card);
     void note_outage(const DeviceId& card);
     bool is_watched_closely(const Device& device) const;
@@ -69,13 +69,13 @@ private:
     void set_health(const DeviceId& card, const ProbeResult& result);
     void view_found(const ViewKey& key, const Result<CardView>& found);
     void notice_sleep();
-    void set_watch(Agenda& agenda);
+    void set_watch(NextWake& next_wake);
     std::set<std::string_view> cards_in_use() const;
     std::set<Resource> resources_with_work() const;
 
     Context& context_;
-    Inventory inventory_;
-    std::map<DeviceId, Care> care_;
+    DeviceDiscovery discovery_;
+    std::map<DeviceId, CardState> cards_;
     std::map<Resource, MonoTime> outages_;
     CloseWatch close_watch_;
     std::map<ViewKey, std::optional<CardView>> views_;

@@ -5,42 +5,42 @@
 namespace holdfast {
 
 // On the first card both numberings say 0.
-bool Numberings::tells_them_apart(const Run& run) const {
+bool DeviceNumbering::tells_them_apart(const Run& run) const {
     return !run.claims.empty() && context_.device(run.claims.front().card).card.stock_number != 0;
 }
 
-Numbering Numberings::for_run(const Run& run) const {
+Numbering DeviceNumbering::for_run(const Run& run) const {
     const AppVersion& version = version_of(run);
     const auto trial = trials_.find(version.id);
     const bool on_trial = trial != trials_.end() && trial->second == Trial::on && tells_them_apart(run);
     return !run.claims.empty() && (version.host_numbering || on_trial) ? Numbering::host : Numbering::view;
 }
 
-void Numberings::worked(const Run& run) {
+void DeviceNumbering::worked(const Run& run) {
     const AppVersion& version = version_of(run);
     if (!tells_them_apart(run) || version.host_numbering) return;
     trials_[version.id] = Trial::over;
-    if (vigils_.of(run.task).numbering == Numbering::view) return;
-    context_.ledger.edit(version.id).host_numbering = true;
-    context_.say(version.project,
+    if (active_tasks_.of(run.task).numbering == Numbering::view) return;
+    context_.indexed.edit(version.id).host_numbering = true;
+    context_.log(version.project,
                  fmt::format("{} works with the host's card numbers, and is given them from now on", label(version)));
 }
 
-bool Numberings::strayed(const Run& run) {
+bool DeviceNumbering::strayed(const Run& run) {
     const AppVersion& version = version_of(run);
-    if (vigils_.of(run.task).numbering == Numbering::view) {
-        context_.ledger.edit(version.id).host_numbering = true;
+    if (active_tasks_.of(run.task).numbering == Numbering::view) {
+        context_.indexed.edit(version.id).host_numbering = true;
         return true;
     }
     trials_[version.id] = Trial::over;
     return !version.host_numbering;
 }
 
-bool Numberings::failed(const Run& run) {
+bool DeviceNumbering::failed(const Run& run) {
     const AppVersion& version = version_of(run);
     if (!tells_them_apart(run)) return false;
     const auto trial = trials_.find(version.id);
-    if (vigils_.of(run.task).numbering == Numbering::host) {
+    if (active_tasks_.of(run.task).numbering == Numbering::host) {
         trials_[version.id] = Trial::over;
         return !version.host_numbering;
     }

@@ -6,9 +6,9 @@
 
 namespace holdfast {
 
-class Numberings {
+class DeviceNumbering {
 public:
-    Numberings(Context& context, Vigils& vigils) : context_(context), vigils_(vigils) {}
+    DeviceNumbering(Context& context, ActiveTasks& active_tasks) : context_(context), active_tasks_(active_tasks) {}
 
     Numbering for_run(const Run& run) const;
 
@@ -25,7 +25,7 @@ private:
     bool tells_them_apart(const Run& run) const;
 
     Context& context_;
-    Vigils& vigils_;
+    ActiveTasks& active_tasks_;
     std::map<VersionId, Trial> trials_;
 };
 

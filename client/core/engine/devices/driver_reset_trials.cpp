@@ -6,11 +6,11 @@ namespace holdfast {
 
 using namespace std::chrono_literals;
 
-const Resource& OutageTrials::resource_of(const Task& task) const {
+const Resource& DriverResetTrials::resource_of(const Task& task) const {
     return context_.version(task.version).spec.usage.resource;
 }
 
-bool OutageTrials::admit(const Task& task) {
+bool DriverResetTrials::admit(const Task& task) {
     if (kept_out_by_trial(context_.snapshot(), task)) return false;
     if (!is_suspect(task.attempts)) return true;
     const bool may_start = quiet_seen_.contains(task.id);
@@ -18,49 +18,49 @@ bool OutageTrials::admit(const Task& task) {
     return may_start;
 }
 
-void OutageTrials::begin(const Task& task, Seconds quiet) {
+void DriverResetTrials::begin(const Task& task, Seconds quiet) {
     began_ = context_.now().mono;
     ends_ = began_ + quiet + trial_time(task.attempts);
     cards_were_idle_ = true;
     context_.trial = {task.id, began_ + quiet};
-    for (const TaskId id : context_.ledger.queue().begun) {
+    for (const TaskId id : context_.indexed.queue().begun) {
         if (is_suspect(context_.task(id).attempts)) context_.trial->versions.insert(context_.task(id).version);
     }
-    context_.poke();
+    context_.replan_now();
     if (quiet == 0s) return;
-    fleet_.watch_closely(resource_of(task), began_ + quiet, std::max<Seconds>(500ms, quiet / 100));
-    context_.say(
+    device_health_.watch_closely(resource_of(task), began_ + quiet, std::max<Seconds>(500ms, quiet / 100));
+    context_.log(
         task.project,
         fmt::format("Task {} has met {} driver faults without advancing. The driver is watched for {} without it",
                     task.spec.name, task.attempts.outages_since, describe(quiet)));
 }
 
-void OutageTrials::end() {
+void DriverResetTrials::end() {
     context_.trial.reset();
-    fleet_.watch_closely({}, {}, {});
+    device_health_.watch_closely({}, {}, {});
 }
 
-TrialRecord OutageTrials::conclude(TaskId task) {
+TrialRecord DriverResetTrials::conclude(TaskId task) {
     const auto seen = quiet_seen_.extract(task);
     const bool alone = context_.trial && context_.trial->task == task;
     if (alone) end();
     return {seen ? seen.mapped() : 0s, alone};
 }
 
-void OutageTrials::clear_all(const Resource& resource) {
-    context_.say("The driver failed with no task on its cards, so no task is the cause");
-    for (const TaskId id : std::set(context_.ledger.queue().begun)) {
+void DriverResetTrials::clear_all(const Resource& resource) {
+    context_.log("The driver failed with no task on its cards, so no task is the cause");
+    for (const TaskId id : std::set(context_.indexed.queue().begun)) {
         const Task& task = context_.task(id);
         if (task.attempts.outages_since > 0 && resource_of(task) == resource)
-            context_.ledger.edit(id, [](Task& edited) { clear_suspicion(edited.attempts); });
+            context_.indexed.edit(id, [](Task& edited) { clear_suspicion(edited.attempts); });
     }
 }
 
-void OutageTrials::watch_quiet(const Task& task) {
+void DriverResetTrials::watch_quiet(const Task& task) {
     const Resource& resource = resource_of(task);
     cards_were_idle_ &= std::none_of(context_.runs.begin(), context_.runs.end(),
                                      [&](const auto& entry) { return entry.second.usage.resource == resource; });
-    if (fleet_.last_outage(resource) >= began_) {
+    if (device_health_.last_outage(resource) >= began_) {
         end();
         if (cards_were_idle_) return clear_all(resource);
         quiet_seen_[task.id] = 0s;
@@ -69,7 +69,7 @@ void OutageTrials::watch_quiet(const Task& task) {
     }
 }
 
-void OutageTrials::step(Agenda& agenda) {
+void DriverResetTrials::step(NextWake& next_wake) {
     const auto is_over = [&](TaskId id) {
         const auto task = context_.state().tasks.find(id);
         return task == context_.state().tasks.end() || task->second.outcome || !is_suspect(task->second.attempts);
@@ -80,7 +80,7 @@ void OutageTrials::step(Agenda& agenda) {
     const MonoTime now = context_.now().mono;
     if (is_over(id) || now >= ends_ || context_.task(id).suspended) return end();
     if (!quiet_seen_.contains(id)) watch_quiet(context_.task(id));
-    if (context_.trial) agenda.at(now < context_.trial->quiet_until ? context_.trial->quiet_until : ends_);
+    if (context_.trial) next_wake.at(now < context_.trial->quiet_until ? context_.trial->quiet_until : ends_);
 }
 
 }  // namespace holdfast

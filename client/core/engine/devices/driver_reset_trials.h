@@ -8,9 +8,10 @@
 
 namespace holdfast {
 
-class OutageTrials {
+class DriverResetTrials {
 public:
-    OutageTrials(Context& context, Fleet& fleet) : context_(context), fleet_(fleet) {}
+    DriverResetTrials(Context& context, DeviceHealth& device_health)
+        : context_(context), device_health_(device_health) {}
 
     // For a task that the plan would start. False if it has to wait for a trial, its own or another's.
     bool admit(const Task& task);
@@ -18,7 +19,7 @@ public:
     // For a run that has ended in a driver fault.
     TrialRecord conclude(TaskId task);
 
-    void step(Agenda& agenda);  // before the plan
+    void step(NextWake& next_wake);  // before the plan
 
 private:
     const Resource& resource_of(const Task& task) const;
@@ -28,7 +29,7 @@ private:
     void end();
 
     Context& context_;
-    Fleet& fleet_;
+    DeviceHealth& device_health_;
     std::map<TaskId, Seconds> quiet_seen_;  // suspects that may start; 0 if another task's outage spoilt the trial
     MonoTime began_;
     MonoTime ends_;

@@ -13,18 +13,18 @@ std::vector<DeviceId> devices_of(const Run& run) {
 
 }  // namespace
 
-void PairingScores::succeeded(const Run& run) {
+void VersionStats::succeeded(const Run& run) {
     const Task& task = context_.task(run.task);
     const AppVersion& version = context_.version(task.version);
     if (!version.has_succeeded) {
-        AppVersion& proven = context_.ledger.edit(version.id);
+        AppVersion& proven = context_.indexed.edit(version.id);
         proven.has_succeeded = true;
         proven.denied.clear();
     }
     for (const DeviceId& card : devices_of(run)) {
         const double expected =
             seconds_per_flop(context_.snapshot(), version, run.claims.empty() ? nullptr : &context_.device(card));
-        Pairing& pairing = context_.ledger.edit(PairingKey{task.version, card});
+        Pairing& pairing = context_.indexed.edit(PairingKey{task.version, card});
         pairing.failures_in_a_row = 0;
         holds_in_a_row_.erase({task.version, card});
         pairing.held_until = context_.now().mono;
@@ -32,36 +32,36 @@ void PairingScores::succeeded(const Run& run) {
     }
 }
 
-void PairingScores::failed(const Run& run) {
+void VersionStats::failed(const Run& run) {
     const Task& task = context_.task(run.task);
     for (const DeviceId& card : devices_of(run)) {
-        Pairing& pairing = context_.ledger.edit(PairingKey{task.version, card});
-        const Seconds hold = note_failure(pairing, holds_in_a_row_[{task.version, card}], vigils_.of(run.task).began,
-                                          context_.now().mono);
+        Pairing& pairing = context_.indexed.edit(PairingKey{task.version, card});
+        const Seconds hold = note_failure(pairing, holds_in_a_row_[{task.version, card}],
+                                          active_tasks_.of(run.task).began, context_.now().mono);
         if (hold == Seconds()) continue;
         const std::string happened = fmt::format("{} tasks of {} failed in a row", pairing.failures_in_a_row,
                                                  label(context_.version(task.version)));
         const std::string done = "it is held back for " + describe(hold);
         const bool on_card = !run.claims.empty();
-        context_.say(task.project,
+        context_.log(task.project,
                      fmt::format("{} on {}; {}", happened, on_card ? label(context_.device(card)) : "the CPU", done),
                      Severity::notice);
         context_.record({.device = on_card ? card : DeviceId(), .happened = happened, .done = done});
     }
 }
 
-void PairingScores::take_back_failure(VersionId version, const DeviceId& card) {
+void VersionStats::take_back_failure(VersionId version, const DeviceId& card) {
     if (!context_.state().devices.contains(card)) return;
-    int& failures = context_.ledger.edit(PairingKey{version, card}).failures_in_a_row;
+    int& failures = context_.indexed.edit(PairingKey{version, card}).failures_in_a_row;
     failures = std::max(0, failures - 1);
 }
 
-void PairingScores::bar(const AppVersion& version, const DeviceId& card, const std::string& evidence) {
+void VersionStats::bar(const AppVersion& version, const DeviceId& card, const std::string& evidence) {
     const Device& device = context_.device(card);
-    Pairing& pairing = context_.ledger.edit(PairingKey{version.id, card});
+    Pairing& pairing = context_.indexed.edit(PairingKey{version.id, card});
     pairing.barred = evidence;
     pairing.barred_with_driver = device.card.driver_version;
-    context_.say(version.project,
+    context_.log(version.project,
                  fmt::format("{} does not suit {}: {}. Its tasks will use another card if there is one", label(version),
                              label(device), evidence),
                  Severity::notice);

@@ -5,9 +5,9 @@
 
 namespace holdfast {
 
-class PairingScores {
+class VersionStats {
 public:
-    PairingScores(Context& context, Vigils& vigils) : context_(context), vigils_(vigils) {}
+    VersionStats(Context& context, ActiveTasks& active_tasks) : context_(context), active_tasks_(active_tasks) {}
 
     void succeeded(const Run& run);
     void failed(const Run& run);
@@ -18,7 +18,7 @@ public:
 
 private:
     Context& context_;
-    Vigils& vigils_;
+    ActiveTasks& active_tasks_;
     std::map<PairingKey, int> holds_in_a_row_;
 };
 

@@ -8,7 +8,7 @@ using namespace std::chrono_literals;
 
 // Files that are still to be downloaded count, since their room is as good as taken. New ones are added as they come.
 // Those that have gone are noticed by a full count, which is seldom worth its time unless space is short.
-void DiskGauge::step(Agenda& agenda) {
+void DiskAllowance::step(NextWake& next_wake) {
     const MonoTime now = context_.now().mono;
     const auto& files = context_.state().files;
     if (now >= next_count_ - (context_.disk_room <= 0 ? 59min : 0min)) {
@@ -21,17 +21,17 @@ void DiskGauge::step(Agenda& agenda) {
         newest_counted_ = file->first;
     }
     double used = file_bytes_ + context_.disk_usage.unlisted_bytes();
-    for (const TaskId id : context_.ledger.queue().begun) used += context_.task(id).disk_bytes;
+    for (const TaskId id : context_.indexed.queue().begun) used += context_.task(id).disk_bytes;
 
-    const DiskUse disk = context_.ports.workspace.disk();
+    const DiskUse disk = context_.ports.slot_files.disk();
     context_.host.disk_bytes = disk.total_bytes;
     context_.host.disk_free_bytes = disk.free_bytes;
     const bool had_room = context_.disk_room > 0;
     context_.disk_room = disk_room(context_.settings.preferences, disk.total_bytes, disk.free_bytes, used);
     if (context_.disk_room > 0) return;
-    agenda.at(now + 1min);
+    next_wake.at(now + 1min);
     if (had_room && !context_.state().projects.empty())
-        context_.say("The preferences allow no more disk space. No work is fetched, and new tasks start one at a time");
+        context_.log("The preferences allow no more disk space. No work is fetched, and new tasks start one at a time");
 }
 
 }  // namespace holdfast

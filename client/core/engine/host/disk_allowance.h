@@ -5,11 +5,11 @@
 
 namespace holdfast {
 
-class DiskGauge {
+class DiskAllowance {
 public:
-    explicit DiskGauge(Context& context) : context_(context) {}
+    explicit DiskAllowance(Context& context) : context_(context) {}
 
-    void step(Agenda& agenda);
+    void step(NextWake& next_wake);
 
 private:
     Context& context_;

@@ -5,21 +5,21 @@
 
 namespace holdfast {
 
-class DiskGuard {
+class DiskFullGuard {
 public:
-    DiskGuard(Context& context, Vigils& vigils) : context_(context), vigils_(vigils) {}
+    DiskFullGuard(Context& context, ActiveTasks& active_tasks) : context_(context), active_tasks_(active_tasks) {}
 
     // Sets Context::disk_state. Kills what was writing when the disk filled, and has tasks measured when it shrinks.
     void check();
     void check_if_stale();  // for events that come anyway, such as a task's status
 
-    void step(bool downloading, Agenda& agenda);
+    void step(bool downloading, NextWake& next_wake);
 
 private:
     void follow(Run& run, double free_bytes);
 
     Context& context_;
-    Vigils& vigils_;
+    ActiveTasks& active_tasks_;
     MonoTime checked_;
     Seconds gap_{};
 };

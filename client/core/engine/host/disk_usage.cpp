@@ -51,7 +51,7 @@ void DiskUsage::step() {
     if (!measured_ || context_.now().mono >= *measured_ + std::max(usual, gap_per_entry * entries_)) start();
 }
 
-void DiskUsage::measure(Done<DiskReport> done) {
+void DiskUsage::measure(Callback<DiskReport> done) {
     askers_.push_back(std::move(done));
     start();
 }
@@ -66,7 +66,7 @@ bool DiskUsage::is_ready_for_request() {
 
 void DiskUsage::start() {
     if (std::exchange(measuring_, true)) return;
-    context_.ports.archive.measure([this](DirectorySizes sizes) { take(std::move(sizes)); });
+    context_.ports.boinc_files.measure([this](DirectorySizes sizes) { take(std::move(sizes)); });
 }
 
 void DiskUsage::take(DirectorySizes sizes) {
@@ -85,12 +85,12 @@ void DiskUsage::take(DirectorySizes sizes) {
         listed += task.disk_bytes;
     }
     const double before = std::exchange(unlisted_bytes_, std::max(sizes.all - listed, 0.0));
-    if (request_waits_ || std::abs(unlisted_bytes_ - before) > bytes_worth_a_plan) context_.poke();
+    if (request_waits_ || std::abs(unlisted_bytes_ - before) > bytes_worth_a_plan) context_.replan_now();
     for (const auto& done : std::exchange(askers_, {})) done(report());
 }
 
 DiskReport DiskUsage::report() const {
-    const DiskUse disk = context_.ports.workspace.disk();
+    const DiskUse disk = context_.ports.slot_files.disk();
     const double room = disk_room(context_.settings.preferences, disk.total_bytes, disk.free_bytes, all_bytes_);
     DiskReport report{disk.total_bytes, disk.free_bytes, std::max(all_bytes_ + room, 0.0), all_bytes_};
     for (const auto& [id, project] : context_.state().projects) {

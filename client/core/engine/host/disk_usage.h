@@ -15,7 +15,7 @@ public:
     explicit DiskUsage(Context& context) : context_(context) {}
 
     void step();  // measures now and then, and never wakes the client for it
-    void measure(Done<DiskReport> done);
+    void measure(Callback<DiskReport> done);
 
     // Whether a scheduler request may go out with the figures at hand. If not, a turn follows when it may.
     bool is_ready_for_request();
@@ -35,7 +35,7 @@ private:
     std::optional<MonoTime> measured_;
     bool measuring_ = false;
     bool request_waits_ = false;
-    std::vector<Done<DiskReport>> askers_;
+    std::vector<Callback<DiskReport>> askers_;
 };
 
 }  // namespace holdfast

@@ -5,23 +5,23 @@
 
 namespace holdfast {
 
-class Departure {
+class ExitConditions {
 public:
-    Departure(Context& context, Aftermath& aftermath, const Contacts& contacts)
-        : context_(context), aftermath_(aftermath), contacts_(contacts) {}
+    ExitConditions(Context& context, ExitHandler& exit_handler, const SchedulerRpc& scheduler_rpc)
+        : context_(context), exit_handler_(exit_handler), scheduler_rpc_(scheduler_rpc) {}
 
     // Someone has asked the client to exit. Returns whether tasks are being handed back first; never twice.
     bool postpone();
 
-    bool is_due(Agenda& agenda);
+    bool is_due(NextWake& next_wake);
 
 private:
     bool is_idle() const;
     bool has_finished_a_task() const;
 
     Context& context_;
-    Aftermath& aftermath_;
-    const Contacts& contacts_;
+    ExitHandler& exit_handler_;
+    const SchedulerRpc& scheduler_rpc_;
     MonoTime hand_back_by_;
 };
 

@@ -5,12 +5,12 @@
 
 namespace holdfast {
 
-class Lookout {
+class HostActivity {
 public:
-    explicit Lookout(Context& context) : context_(context) {}
+    explicit HostActivity(Context& context) : context_(context) {}
 
     // Brings Context::yielding up to date.
-    void step(Agenda& agenda);
+    void step(NextWake& next_wake);
 
     // What was seen may no longer answer what is asked.
     void settings_changed() { asked_ = {}; }
@@ -23,10 +23,10 @@ private:
         std::optional<MonoTime> programs;
     };
 
-    void forget_unwatched(const Cadence& cadence);
-    void ask(const Cadence& cadence, Agenda& agenda);
-    void take(const Senses& senses, const Sensed& sensed);
-    void tell_limits(const Senses& senses, const Sensed& sensed);
+    void forget_unwatched(const PollIntervals& intervals);
+    void ask(const PollIntervals& intervals, NextWake& next_wake);
+    void take(const ActivityQuery& query, const ActivityReading& activity);
+    void tell_limits(const ActivityQuery& query, const ActivityReading& activity);
     bool judge();  // whether anything changed
 
     Context& context_;

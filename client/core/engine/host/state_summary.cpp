@@ -10,7 +10,7 @@ namespace holdfast {
 using namespace std::chrono_literals;
 
 // A change of who or what is attached is written at once, and one of credit within a minute.
-void StateSummary::step(Agenda& agenda) {
+void StateSummary::step(NextWake& next_wake) {
     protect_slots();
     const State& state = context_.state();
     const HostInfo& host = context_.host;
@@ -29,23 +29,23 @@ void StateSummary::step(Agenda& agenda) {
     }
     const Now now = context_.now();
     if (identity == identity_ && figures == figures_) return;
-    if (identity == identity_ && now.mono < written_ + 1min) return agenda.at(written_ + 1min);
+    if (identity == identity_ && now.mono < written_ + 1min) return next_wake.at(written_ + 1min);
     identity_ = std::move(identity);
     figures_ = std::move(figures);
     written_ = now.mono;
-    const Status written = context_.ports.archive.write_summary(state, host, card_groups(context_.snapshot()), now);
-    if (!written) context_.say("Could not write client_state.xml for other programs: " + written.error().message);
+    const Status written = context_.ports.boinc_files.write_summary(state, host, card_groups(context_.snapshot()), now);
+    if (!written) context_.log("Could not write client_state.xml for other programs: " + written.error().message);
 }
 
 // With room to spare, so that this is rare and comes before a slot holds any work.
 void StateSummary::protect_slots() {
     int highest = -1;
-    for (const TaskId id : context_.ledger.queue().begun)
+    for (const TaskId id : context_.indexed.queue().begun)
         highest = std::max(highest, context_.task(id).slot.value_or(-1));
     for (const auto& [id, run] : context_.runs) highest = std::max(highest, context_.task(id).slot.value_or(-1));
     if (highest < protected_slots_) return;
     const auto count = static_cast<int>(std::bit_ceil(static_cast<unsigned>(highest) + 8));
-    if (context_.ports.archive.protect_slots(count)) protected_slots_ = count;
+    if (context_.ports.boinc_files.protect_slots(count)) protected_slots_ = count;
 }
 
 }  // namespace holdfast

@@ -9,7 +9,7 @@ class StateSummary {
 public:
     explicit StateSummary(Context& context) : context_(context) {}
 
-    void step(Agenda& agenda);
+    void step(NextWake& next_wake);
 
 private:
     void protect_slots();

@@ -17,7 +17,7 @@ void blend(double& average, double value, Seconds time) {
 
 }  // namespace
 
-Timesheet::Timesheet(Context& context)
+TimeStats::TimeStats(Context& context)
     : context_(context),
       now_(context.state().client.availability),
       counted_(context.started.mono),
@@ -29,10 +29,10 @@ Timesheet::Timesheet(Context& context)
     if (now_.first_started == WallTime()) now_.first_started = context.started.wall;
     now_.previous_uptime = std::exchange(now_.uptime, {});
     now_.session_active = now_.session_gpu_active = {};
-    context.ledger.edit_client().availability = now_;
+    context.indexed.edit_client().availability = now_;
 }
 
-void Timesheet::step(Agenda& agenda) {
+void TimeStats::step(NextWake& next_wake) {
     const Snapshot snapshot = context_.snapshot();
     const MonoTime now = snapshot.now.mono;
     const Seconds passed = now - std::exchange(counted_, now);
@@ -56,9 +56,9 @@ void Timesheet::step(Agenda& agenda) {
 
     if (now - saved_ >= std::clamp<Seconds>((now - context_.started.mono) / 4, 1s, 10min) || context_.quitting) {
         saved_ = now;
-        context_.ledger.edit_client().availability = now_;
+        context_.indexed.edit_client().availability = now_;
     }
-    agenda.at(saved_ + 1h);  // or a power cut would turn idle days into absent ones
+    next_wake.at(saved_ + 1h);  // or a power cut would turn idle days into absent ones
 }
 
 }  // namespace holdfast

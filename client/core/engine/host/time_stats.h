@@ -5,11 +5,11 @@
 
 namespace holdfast {
 
-class Timesheet {
+class TimeStats {
 public:
-    explicit Timesheet(Context& context);
+    explicit TimeStats(Context& context);
 
-    void step(Agenda& agenda);
+    void step(NextWake& next_wake);
 
 private:
     Context& context_;

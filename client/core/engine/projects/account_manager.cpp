@@ -25,32 +25,32 @@ Seconds doubling(int times) {
 
 }  // namespace
 
-void Steward::resume() {
-    auto filed = context_.ports.archive.manager();
+void AccountManager::resume() {
+    auto filed = context_.ports.boinc_files.manager();
     if (!filed)
-        return context_.say("The account manager's files are not used: " + filed.error().message, Severity::notice);
-    const AccountManager& held = context_.state().client.manager;
+        return context_.log("The account manager's files are not used: " + filed.error().message, Severity::notice);
+    const AccountManagerInfo& held = context_.state().client.manager;
     // Our own files hold no password once there is a key, so one that is there has been put there to be used.
     const bool news = *filed && ((*filed)->url != held.url || (*filed)->password_hash != held.password_hash ||
                                  (*filed)->authenticator != held.authenticator);
     if (!news || (!has_login(**filed) && !held.url.empty())) return;
     if ((*filed)->signing_key.empty() && (*filed)->url == held.url) (*filed)->signing_key = held.signing_key;
-    context_.say("Using the account manager at " + (*filed)->url);
-    context_.ledger.edit_client().manager = std::move(**filed);
+    context_.log("Using the account manager at " + (*filed)->url);
+    context_.indexed.edit_client().manager = std::move(**filed);
 }
 
-OrRefusal<void> Steward::join(const std::string& url, const std::string& login, const std::string& password_hash,
-                              Services::ManagerDone done) {
+OrRefusal<void> AccountManager::join(const std::string& url, const std::string& login, const std::string& password_hash,
+                                     Services::ManagerDone done) {
     const auto canonical = canonical_url(url);
     if (!canonical) return refuse(refusal_code::invalid_url, canonical.error().message);
     if (context_.settings.options.disallow_attach) {
         return refuse(refusal_code::other, "<disallow_attach> in cc_config.xml forbids adding an account manager");
     }
     if (asking_) return refuse(refusal_code::busy, "a request to the account manager is under way");
-    const AccountManager& held = context_.state().client.manager;
+    const AccountManagerInfo& held = context_.state().client.manager;
     const bool same = same_project(held.url, *canonical);
     if (!same && has_login(held)) return refuse(refusal_code::other, fmt::format("leave {} first", held.url));
-    AccountManager manager = same ? held : AccountManager();
+    AccountManagerInfo manager = same ? held : AccountManagerInfo();
     manager.url = *canonical;
     manager.login = login;
     manager.password_hash = password_hash;
@@ -60,28 +60,28 @@ OrRefusal<void> Steward::join(const std::string& url, const std::string& login, 
     return {};
 }
 
-OrRefusal<void> Steward::synchronise(Services::ManagerDone done) {
-    const AccountManager& held = context_.state().client.manager;
+OrRefusal<void> AccountManager::synchronise(Services::ManagerDone done) {
+    const AccountManagerInfo& held = context_.state().client.manager;
     if (!has_login(held)) return refuse(refusal_code::other, "this host has no account manager");
     if (asking_) return refuse(refusal_code::busy, "a request to the account manager is under way");
     ask(held, false, std::move(done));
     return {};
 }
 
-Status Steward::leave() {
+Status AccountManager::leave() {
     if (context_.state().client.manager.url.empty()) return {};
     // The files go first, or a crash would leave them to join it again.
-    if (Status removed = context_.ports.archive.keep(AccountManager()); !removed) return removed;
-    context_.say("Left the account manager at " + std::exchange(context_.ledger.edit_client().manager, {}).url);
+    if (Status removed = context_.ports.boinc_files.keep(AccountManagerInfo()); !removed) return removed;
+    context_.log("Left the account manager at " + std::exchange(context_.indexed.edit_client().manager, {}).url);
     for (const auto& [id, project] : context_.state().projects) {
-        if (project.management.assigned) set_management(context_.ledger.edit(id), false, {}, {});
+        if (project.management.assigned) set_management(context_.indexed.edit(id), false, {}, {});
     }
     context_.notices.withdraw([](const Notice& notice) { return notice.text.starts_with(failure_notice); });
     ++departures_;
     return {};
 }
 
-bool Steward::is_starved() const {
+bool AccountManager::is_starved() const {
     const auto lacks_work = [](const auto& entry) { return entry.second.why == Why::no_tasks; };
     return !context_.snapshot().computing_stopped &&
            (context_.state().tasks.empty() ||
@@ -89,27 +89,27 @@ bool Steward::is_starved() const {
 }
 
 // Those that wait to be detached until the manager has been told of their last work.
-std::vector<ProjectId> Steward::finished_projects() const {
+std::vector<ProjectId> AccountManager::finished_projects() const {
     std::vector<ProjectId> finished;
     for (const auto& [id, project] : context_.state().projects) {
         if (project.detach_when_done && project.management.assigned && project.leaving == Leaving::no &&
-            context_.ledger.holdings(id).tasks.empty() && !parts_.contacts.is_contacting(id))
+            context_.indexed.holdings(id).tasks.empty() && !parts_.scheduler_rpc.is_contacting(id))
             finished.push_back(id);
     }
     return finished;
 }
 
-void Steward::detach_finished(const std::map<ProjectId, int>& told) {
+void AccountManager::detach_finished(const std::map<ProjectId, int>& told) {
     for (const ProjectId id : finished_projects()) {
         const Totals& totals = context_.project(id).totals;
         if (told.contains(id) && told.at(id) == totals.succeeded + totals.failed)
-            context_.ledger.edit(id).leaving = Leaving::detach;
+            context_.indexed.edit(id).leaving = Leaving::detach;
     }
 }
 
-void Steward::step(Agenda& agenda) {
-    const AccountManager& manager = context_.state().client.manager;
-    if (!has_login(manager) || asking_ || context_.network_stopped() || !parts_.fleet.is_settled()) return;
+void AccountManager::step(NextWake& next_wake) {
+    const AccountManagerInfo& manager = context_.state().client.manager;
+    if (!has_login(manager) || asking_ || context_.network_stopped() || !parts_.device_health.is_settled()) return;
     const MonoTime now = context_.now().mono;
     if (!manager.dynamic || manager.failures > 0 || !is_starved()) {
         starved_until_.reset();
@@ -119,12 +119,12 @@ void Steward::step(Agenda& agenda) {
     }
     MonoTime due = std::min(manager.next_contact, starved_until_.value_or(manager.next_contact));
     if (manager.failures == 0 && !finished_projects().empty()) due = std::min(due, last_asked_ + 1min);
-    if (due > now) return agenda.at(due);
+    if (due > now) return next_wake.at(due);
     starved_until_.reset();
     ask(manager, false, {});
 }
 
-ManagerRequest Steward::compose(AccountManager manager) const {
+ManagerRequest AccountManager::compose(AccountManagerInfo manager) const {
     const Snapshot snapshot = context_.snapshot();
     const State& state = snapshot.state;
     ManagerRequest request{std::move(manager),       context_.host,
@@ -137,7 +137,7 @@ ManagerRequest Steward::compose(AccountManager manager) const {
     for (const auto& [id, project] : state.projects) {
         ManagerRequest::Attached& attached = request.projects.emplace_back(ManagerRequest::Attached{
             .project = project, .disk_bytes = disk.project_bytes.at(id), .disk_share_bytes = disk.share_bytes.at(id)});
-        for (const auto& [name, task_id] : context_.ledger.holdings(id).tasks) {
+        for (const auto& [name, task_id] : context_.indexed.holdings(id).tasks) {
             const Task& task = state.tasks.at(task_id);
             const Seconds left = time_left(snapshot, task, likely_card(snapshot, task));
             (task.started ? attached.in_progress : attached.not_started) += left;
@@ -154,9 +154,9 @@ ManagerRequest Steward::compose(AccountManager manager) const {
     return request;
 }
 
-void Steward::ask(AccountManager manager, bool joining, Services::ManagerDone done) {
+void AccountManager::ask(AccountManagerInfo manager, bool joining, Services::ManagerDone done) {
     asking_ = true;
-    context_.say("Contacting the account manager at " + manager.url);
+    context_.log("Contacting the account manager at " + manager.url);
     last_asked_ = context_.now().mono;
     std::map<ProjectId, int> told;  // how many tasks have ended
     for (const auto& [id, project] : context_.state().projects)
@@ -164,37 +164,37 @@ void Steward::ask(AccountManager manager, bool joining, Services::ManagerDone do
     const auto answered = [this, manager, joining, told, done = std::move(done),
                            departures = departures_](OrRefusal<ManagerReply> reply) {
         asking_ = false;
-        context_.poke();
+        context_.replan_now();
         OrRefusal<std::vector<std::string>> outcome =
             refuse(refusal_code::other, "this host has left the account manager");
         if (departures == departures_) {
             outcome = reply.and_then([&](const ManagerReply& sound) { return take(manager, sound); });
             if (outcome) detach_finished(told);
             if (!outcome && joining)
-                context_.say("Could not join the account manager: " + outcome.error().message, Severity::error);
+                context_.log("Could not join the account manager: " + outcome.error().message, Severity::error);
             if (!outcome && !joining) failed(outcome.error());
         }
         if (done) done(std::move(outcome));
     };
-    context_.ports.sites.ask_manager(compose(std::move(manager)), answered);
+    context_.ports.web_rpc.ask_manager(compose(std::move(manager)), answered);
 }
 
-void Steward::failed(const Refusal& refusal) {
-    AccountManager& manager = context_.ledger.edit_client().manager;
+void AccountManager::failed(const Refusal& refusal) {
+    AccountManagerInfo& manager = context_.indexed.edit_client().manager;
     const Seconds delay = doubling(manager.failures++) * (0.5 + context_.ports.random.uniform() / 2);
     manager.next_contact = context_.now().mono + delay;
     manager.error = refusal.message;
-    context_.say(fmt::format("The request to the account manager failed: {}. Trying again in {}", refusal.message,
+    context_.log(fmt::format("The request to the account manager failed: {}. Trying again in {}", refusal.message,
                              describe(delay)),
                  Severity::error);
     manager.login_refused = refusal.code == refusal_code::bad_password || refusal.code == refusal_code::not_found;
     if (manager.login_refused) {
-        context_.say(fmt::format("{}: {}. Join it again with your present password", failure_notice, refusal.message),
+        context_.log(fmt::format("{}: {}. Join it again with your present password", failure_notice, refusal.message),
                      Severity::notice);
     }
 }
 
-OrRefusal<std::vector<std::string>> Steward::take(AccountManager manager, ManagerReply reply) {
+OrRefusal<std::vector<std::string>> AccountManager::take(AccountManagerInfo manager, ManagerReply reply) {
     // The key decides which projects may run programs here, so a reply under another one is not the manager's.
     if (reply.signing_key.empty()) return refuse(refusal_code::other, "its reply has no signing key");
     if (!manager.signing_key.empty() && manager.signing_key != reply.signing_key) {
@@ -227,7 +227,7 @@ OrRefusal<std::vector<std::string>> Steward::take(AccountManager manager, Manage
     manager.failures = 0;
     manager.error.clear();
     manager.login_refused = false;
-    context_.ledger.edit_client().manager = manager;
+    context_.indexed.edit_client().manager = manager;
     context_.notices.withdraw([](const Notice& notice) { return notice.text.starts_with(failure_notice); });
 
     for (const Assignment& assignment : reply.assignments) {
@@ -236,10 +236,10 @@ OrRefusal<std::vector<std::string>> Steward::take(AccountManager manager, Manage
         if (!followed)
             reply.messages.push_back(fmt::format("Left out {}: {}", assignment.url, followed.error().message));
     }
-    for (const std::string& message : reply.messages) context_.say(fmt::format("{}: {}", manager.name, message));
+    for (const std::string& message : reply.messages) context_.log(fmt::format("{}: {}", manager.name, message));
     consider_web_preferences(context_, {manager.url, manager.url, std::move(reply.web_preferences), reply.venue});
     const Status saved =
-        context_.save(Survives::a_power_cut).and_then([&] { return context_.ports.archive.keep(manager); });
+        context_.save(Survives::a_power_cut).and_then([&] { return context_.ports.boinc_files.keep(manager); });
     if (!saved) return refuse(refusal_code::other, saved.error().message);
     return std::move(reply.messages);
 }

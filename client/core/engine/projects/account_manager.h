@@ -7,9 +7,9 @@
 
 namespace holdfast {
 
-class Steward {
+class AccountManager {
 public:
-    explicit Steward(Parts& parts) : parts_(parts), context_(parts.context) {}
+    explicit AccountManager(Parts& parts) : parts_(parts), context_(parts.context) {}
 
     void resume();  // takes up a manager that the stock client's files name
 
@@ -19,15 +19,15 @@ public:
     OrRefusal<void> synchronise(Services::ManagerDone done);
     Status leave();
 
-    void step(Agenda& agenda);
+    void step(NextWake& next_wake);
 
 private:
     bool is_starved() const;
     std::vector<ProjectId> finished_projects() const;
     void detach_finished(const std::map<ProjectId, int>& told);
-    ManagerRequest compose(AccountManager manager) const;
-    void ask(AccountManager manager, bool joining, Services::ManagerDone done);
-    OrRefusal<std::vector<std::string>> take(AccountManager manager, ManagerReply reply);
+    ManagerRequest compose(AccountManagerInfo manager) const;
+    void ask(AccountManagerInfo manager, bool joining, Services::ManagerDone done);
+    OrRefusal<std::vector<std::string>> take(AccountManagerInfo manager, ManagerReply reply);
     void failed(const Refusal& refusal);
 
     Parts& parts_;

@@ -19,8 +19,8 @@ VersionKey key_of(const Context& context, const AppInfo::Version& listed) {
 
 class Follower {
 public:
-    Follower(Context& context, Lifecycle& lifecycle, ProjectId project)
-        : context_(context), ledger_(context.ledger), lifecycle_(lifecycle), project_(project) {}
+    Follower(Context& context, TaskLifecycle& lifecycle, ProjectId project)
+        : context_(context), indexed_(context.indexed), lifecycle_(lifecycle), project_(project) {}
 
     void follow(const AppInfo* info) {
         if (info) {
@@ -28,11 +28,11 @@ public:
             for (const AppInfo::Version& listed : info->versions) {
                 // An empty record, which is filled in below as any other is.
                 VersionSpec spec{.key = key_of(context_, listed)};
-                if (!ledger_.holdings(project_).versions.contains(spec.key))
-                    ledger_.add(AppVersion{.project = project_, .spec = std::move(spec), .own = true});
+                if (!indexed_.holdings(project_).versions.contains(spec.key))
+                    indexed_.add(AppVersion{.project = project_, .spec = std::move(spec), .own = true});
             }
         }
-        for (const auto& [key, id] : ledger_.holdings(project_).versions) {
+        for (const auto& [key, id] : indexed_.holdings(project_).versions) {
             const AppVersion& version = context_.version(id);
             set_lacking(version, info ? take_listed(version, *info) : restore(version));
         }
@@ -42,11 +42,11 @@ public:
 private:
     void claim(const FileSpec& named) {
         if (!check_file_name(named.name)) return;
-        const File* known = ledger_.find_file(project_, named.name);
+        const File* known = indexed_.find_file(project_, named.name);
         if (known && (known->own || !known->spec.upload_urls.empty())) return;
-        const FileId id = known ? known->id : ledger_.add(File{.project = project_, .spec = {.name = named.name}});
+        const FileId id = known ? known->id : indexed_.add(File{.project = project_, .spec = {.name = named.name}});
         lifecycle_.transfers().drop(id);
-        File& file = ledger_.edit(id);
+        File& file = indexed_.edit(id);
         file.own = file.signature_checked = true;
         file.state = FileState::present;
         file.spec.executable |= named.executable;
@@ -71,7 +71,7 @@ private:
         const AppInfo::Version* listed = entry_for(version.spec.key, info);
         if (!listed) return "it lists no version of that application and plan class";
         if (!listed->defect.empty()) return listed->defect;
-        if (version.spec.usage.on_cards() && !listed->spec.usage.on_cards() && ledger_.tasks_of(version.id) > 0)
+        if (version.spec.usage.on_cards() && !listed->spec.usage.on_cards() && indexed_.tasks_of(version.id) > 0)
             return "these tasks were sent for a card, and its <app_version> has no <coproc>";
 
         VersionSpec spec = listed->spec;
@@ -80,8 +80,8 @@ private:
         if (spec.flops <= 0)
             spec.flops = context_.host.cpu_flops * (spec.usage.cpus + spec.usage.cards * cpus_per_card);
         if (version.own && spec == version.spec) return {};
-        ledger_.respecify(version.id, std::move(spec), version.own ? version.displaced : version.spec);
-        ledger_.edit(version.id).own = changed_ = true;
+        indexed_.respecify(version.id, std::move(spec), version.own ? version.displaced : version.spec);
+        indexed_.edit(version.id).own = changed_ = true;
         return {};
     }
 
@@ -89,24 +89,24 @@ private:
     std::string restore(const AppVersion& version) {
         if (!version.own) return {};
         if (!version.displaced) return version.spec.files.empty() ? "the file has been removed" : "";
-        ledger_.respecify(version.id, *version.displaced, std::nullopt);
-        ledger_.edit(version.id).own = false;
+        indexed_.respecify(version.id, *version.displaced, std::nullopt);
+        indexed_.edit(version.id).own = false;
         changed_ = true;
         return {};
     }
 
     void set_lacking(const AppVersion& version, std::string cause) {
         if (cause == version.lacking) return;
-        ledger_.edit(version.id).lacking = std::move(cause);
-        context_.poke();
+        indexed_.edit(version.id).lacking = std::move(cause);
+        context_.replan_now();
         if (version.lacking.empty()) return;
         std::vector<std::string_view> names;
-        for (const auto& [name, id] : ledger_.holdings(project_).tasks) {
+        for (const auto& [name, id] : indexed_.holdings(project_).tasks) {
             const Task& task = context_.task(id);
             if (task.version == version.id && task.stage <= Stage::computing) names.push_back(name);
         }
         if (names.empty()) return;
-        context_.say(project_,
+        context_.log(project_,
                      fmt::format("Task {}{} must wait, and nothing is deleted: {}", names.front(),
                                  names.size() > 1 ? fmt::format(" and {} more", names.size() - 1) : "",
                                  describe(Reason{Why::no_program, label(version), version.lacking}, {})),
@@ -116,24 +116,24 @@ private:
     // The files that they need have changed.
     void advance_tasks() {
         std::vector<TaskId> waiting;
-        for (const auto& [name, id] : ledger_.holdings(project_).tasks) {
+        for (const auto& [name, id] : indexed_.holdings(project_).tasks) {
             const Task& task = context_.task(id);
             if (!task.outcome && !task.running && !context_.runs.contains(id)) waiting.push_back(id);
         }
         for (const TaskId id : waiting) lifecycle_.advance(id);
-        context_.poke();
+        context_.replan_now();
     }
 
     Context& context_;
-    Ledger& ledger_;
-    Lifecycle& lifecycle_;
+    IndexedState& indexed_;
+    TaskLifecycle& lifecycle_;
     ProjectId project_;
     bool changed_ = false;
 };
 
 }  // namespace
 
-void follow_app_info(Context& context, Lifecycle& lifecycle, ProjectId project) {
+void follow_app_info(Context& context, TaskLifecycle& lifecycle, ProjectId project) {
     Follower(context, lifecycle, project).follow(app_info_of(context.settings, context.project(project)));
 }
 
@@ -145,16 +145,16 @@ bool is_on_offer(const Context& context, const AppVersion& version) {
                        [&](const auto& listed) { return key_of(context, listed) == version.spec.key; });
 }
 
-void ProjectSettings::settings_changed() {
+void AnonymousPlatform::settings_changed() {
     for (const auto& [id, project] : context_.state().projects) follow_app_info(context_, lifecycle_, id);
 }
 
 // Before their download begins, so that no task ever has a chance to change them.
-void ProjectSettings::protect_programs() {
+void AnonymousPlatform::protect_programs() {
     std::erase_if(protected_, [&](const auto& entry) { return !context_.state().projects.contains(entry.first); });
     for (const auto& [id, project] : context_.state().projects) {
         std::set<std::string_view> names;
-        for (const auto& [key, version] : context_.ledger.holdings(id).versions) {
+        for (const auto& [key, version] : context_.indexed.holdings(id).versions) {
             for (const FileRef& file : context_.version(version).spec.files) names.insert(file.file_name);
         }
         auto& [url, told] = protected_[id];
@@ -165,32 +165,32 @@ void ProjectSettings::protect_programs() {
     }
 }
 
-void ProjectSettings::step() {
+void AnonymousPlatform::step() {
     follow_settings();
     protect_programs();
 }
 
-void ProjectSettings::follow_settings() {
+void AnonymousPlatform::follow_settings() {
     const Settings& settings = context_.settings;
     if (settings.app_infos.empty() && settings.app_configs.empty()) return;
     for (const auto& [id, project] : context_.state().projects) {
         if (project.leaving != Leaving::no) continue;
         // So it is after an attachment or a reset.
-        if (context_.ledger.holdings(id).versions.empty()) follow_app_info(context_, lifecycle_, id);
+        if (context_.indexed.holdings(id).versions.empty()) follow_app_info(context_, lifecycle_, id);
         const auto config = settings.app_configs.find(directory_name(project.url));
         if (config != settings.app_configs.end()) point_out_unknown_apps(project, config->second);
     }
 }
 
-void ProjectSettings::point_out_unknown_apps(const Project& project, const AppConfig& config) {
+void AnonymousPlatform::point_out_unknown_apps(const Project& project, const AppConfig& config) {
     std::vector<std::string> known;
-    for (const auto& [key, id] : context_.ledger.holdings(project.id).versions) {
+    for (const auto& [key, id] : context_.indexed.holdings(project.id).versions) {
         if (known.empty() || known.back() != key.app) known.push_back(key.app);
     }
     const auto check = [&](const std::string& name) {
         if (known.empty() || std::count(known.begin(), known.end(), name) > 0) return;
         if (!told_unknown_.emplace(project.id, name).second) return;
-        context_.say(project.id,
+        context_.log(project.id,
                      fmt::format("app_config.xml names the application \"{}\", which is not known yet. Its settings "
                                  "apply if it arrives. Known: {}",
                                  name, join(known, ", ")),

@@ -6,16 +6,16 @@
 namespace holdfast {
 
 // Brings the project's versions and files into line with its app_info.xml, or with its having none. Safe to repeat.
-void follow_app_info(Context& context, Lifecycle& lifecycle, ProjectId project);
+void follow_app_info(Context& context, TaskLifecycle& lifecycle, ProjectId project);
 
 // Whether the project's server may be told of this version, and so send work for it.
 bool is_on_offer(const Context& context, const AppVersion& version);
 
 // Follows each project's app_info.xml, and points out the applications in app_config.xml that it does not have.
 // It also names the files that the project's tasks must not change.
-class ProjectSettings {
+class AnonymousPlatform {
 public:
-    ProjectSettings(Context& context, Lifecycle& lifecycle) : context_(context), lifecycle_(lifecycle) {}
+    AnonymousPlatform(Context& context, TaskLifecycle& lifecycle) : context_(context), lifecycle_(lifecycle) {}
 
     void settings_changed();
     void step();
@@ -26,7 +26,7 @@ private:
     void point_out_unknown_apps(const Project& project, const AppConfig& config);
 
     Context& context_;
-    Lifecycle& lifecycle_;
+    TaskLifecycle& lifecycle_;
     std::set<std::pair<ProjectId, std::string>> told_unknown_;
     std::map<ProjectId, std::pair<std::string, std::vector<std::string>>> protected_;  // the address, and the names
 };

@@ -21,8 +21,12 @@ Status check_sent_name(const std::string& name) {
 
 class Intake {
 public:
-    Intake(Context& context, Lifecycle& lifecycle, Aftermath& aftermath, ProjectId project)
-        : context_(context), ledger_(context.ledger), lifecycle_(lifecycle), aftermath_(aftermath), project_(project) {}
+    Intake(Context& context, TaskLifecycle& lifecycle, ExitHandler& exit_handler, ProjectId project)
+        : context_(context),
+          indexed_(context.indexed),
+          lifecycle_(lifecycle),
+          exit_handler_(exit_handler),
+          project_(project) {}
 
     std::map<VersionId, int> take(SchedulerReply reply) {
         // What is new comes first, so that a file that passes from an old task to a new one is kept.
@@ -39,7 +43,7 @@ public:
         }
 
         for (const std::string& name : reply.acknowledged) {
-            const Task* task = ledger_.find_task(project_, name);
+            const Task* task = indexed_.find_task(project_, name);
             if (!task || task->stage != Stage::reporting) continue;
             record_report(context_, *task);
             lifecycle_.forget(task->id);
@@ -47,7 +51,7 @@ public:
         for (const std::string& name : reply.abort) abort(name, true);
         for (const std::string& name : reply.abort_if_not_started) abort(name, false);
         for (const std::string& name : reply.release_files) {
-            if (const File* file = ledger_.find_file(project_, name)) ledger_.edit(file->id).spec.sticky = false;
+            if (const File* file = indexed_.find_file(project_, name)) indexed_.edit(file->id).spec.sticky = false;
             lifecycle_.drop_if_unused(project_, name);
         }
         lifecycle_.drop_old_versions(project_);
@@ -57,15 +61,15 @@ public:
 private:
     void take_version(VersionSpec spec) {
         if (!spec.usage.on_cards() || spec.usage.resource == resource::cpu) spec.usage = {.cpus = spec.usage.cpus};
-        const auto& known = ledger_.holdings(project_).versions;
+        const auto& known = indexed_.holdings(project_).versions;
         const auto found = known.find(spec.key);
         if (found == known.end()) {
-            ledger_.add(AppVersion{.project = project_, .spec = std::move(spec)});
+            indexed_.add(AppVersion{.project = project_, .spec = std::move(spec)});
             return;
         }
         if (const AppVersion& version = context_.version(found->second); version.own)
-            return ledger_.respecify(version.id, version.spec, std::move(spec));
-        VersionSpec& held = ledger_.edit(found->second).spec;
+            return indexed_.respecify(version.id, version.spec, std::move(spec));
+        VersionSpec& held = indexed_.edit(found->second).spec;
         if (spec.flops > held.flops) fix_time_limits(found->second);
         if (held.usage.resource == spec.usage.resource) held.usage = spec.usage;
         if (spec.flops > 0) held.flops = spec.flops;
@@ -77,23 +81,23 @@ private:
 
     // For tasks that were imported, and so have none yet.
     void fix_time_limits(VersionId version) {
-        for (const auto& [name, id] : ledger_.holdings(project_).tasks) {
+        for (const auto& [name, id] : indexed_.holdings(project_).tasks) {
             const Task& task = context_.task(id);
             if (task.version != version || task.time_limit > Seconds()) continue;
             const Seconds limit = time_limit(snapshot_, task, nullptr);
-            ledger_.edit(id, [&](Task& edited) { edited.time_limit = limit; });
+            indexed_.edit(id, [&](Task& edited) { edited.time_limit = limit; });
         }
     }
 
     void take_task(OfferedTask offer) {
-        if (const Task* held = ledger_.find_task(project_, offer.spec.name)) {
-            ledger_.edit(held->id, [&](Task& task) { task.spec.deadline = offer.spec.deadline; });
+        if (const Task* held = indexed_.find_task(project_, offer.spec.name)) {
+            indexed_.edit(held->id, [&](Task& task) { task.spec.deadline = offer.spec.deadline; });
             return;
         }
-        const auto& versions = ledger_.holdings(project_).versions;
+        const auto& versions = indexed_.holdings(project_).versions;
         const auto version = versions.find(offer.version);
         if (version == versions.end()) {
-            context_.say(
+            context_.log(
                 project_,
                 fmt::format("Left out task {}: the project did not describe its application version", offer.spec.name),
                 Severity::error);
@@ -105,7 +109,7 @@ private:
             .project = project_, .version = version->second, .spec = std::move(offer.spec), .received = now_.wall};
         task.time_limit = time_limit(snapshot_, task, nullptr);
         task.awaits_move = !context_.project(project_).moved_to.empty();
-        added_.push_back(ledger_.add(std::move(task)));
+        added_.push_back(indexed_.add(std::move(task)));
         ++counts_[version->second];
     }
 
@@ -113,32 +117,32 @@ private:
     std::vector<FileRef> take_project_files(std::vector<FileRef> refs) {
         std::erase_if(refs, [&](const FileRef& ref) {
             const Status named = check_names({ref}).and_then([&] { return check_sent_name(ref.slot_name()); });
-            if (!named) context_.say(project_, "Refused a file: " + named.error().message, Severity::error);
+            if (!named) context_.log(project_, "Refused a file: " + named.error().message, Severity::error);
             return !named;
         });
-        Project& project = ledger_.edit(project_);
+        Project& project = indexed_.edit(project_);
         for (const FileRef& ref : refs) {
             const bool known = std::count(project.project_files.begin(), project.project_files.end(), ref) > 0;
             if (!known && ref.slot_name() != ref.file_name)
-                context_.ports.workspace.link_file(directory_name(project.url), ref);
+                context_.ports.slot_files.link_file(directory_name(project.url), ref);
         }
         return std::exchange(project.project_files, std::move(refs));
     }
 
     void take_file(FileSpec spec) {
         if (const Status named = check_sent_name(spec.name); !named) {
-            return context_.say(project_, "Refused a file: " + named.error().message, Severity::error);
+            return context_.log(project_, "Refused a file: " + named.error().message, Severity::error);
         }
-        const File* file = ledger_.find_file(project_, spec.name);
+        const File* file = indexed_.find_file(project_, spec.name);
         const bool kept = lifecycle_.is_kept(project_, spec);
         const Seconds lifetime = spec.sticky_lifetime;
         if (file) {
-            refresh(ledger_.edit(file->id), std::move(spec));
-        } else if (kept || ledger_.holdings(project_).files.contains(spec.name)) {
-            file = &context_.state().files.at(ledger_.add(File{.project = project_, .spec = std::move(spec)}));
+            refresh(indexed_.edit(file->id), std::move(spec));
+        } else if (kept || indexed_.holdings(project_).files.contains(spec.name)) {
+            file = &context_.state().files.at(indexed_.add(File{.project = project_, .spec = std::move(spec)}));
         }
         if (file)
-            ledger_.stick_until(file->id, lifetime > Seconds() ? std::optional(now_.mono + lifetime) : std::nullopt);
+            indexed_.stick_until(file->id, lifetime > Seconds() ? std::optional(now_.mono + lifetime) : std::nullopt);
         if (file && kept && awaits_download(*file)) {
             lifecycle_.transfers().download(file->id, false);
         }
@@ -182,7 +186,7 @@ private:
             return fail("its application version has no main program");
         }
         for (const FileRef& ref : task.spec.outputs) {
-            const File* file = ledger_.find_file(project_, ref.file_name);
+            const File* file = indexed_.find_file(project_, ref.file_name);
             if (!file) return fail("the project did not describe its output {}", printable(ref.file_name));
             if (!file->spec.download_urls.empty() || file->state != FileState::absent) {
                 return fail("its output would overwrite the file {}", printable(ref.file_name));
@@ -200,17 +204,18 @@ private:
     }
 
     void abort(const std::string& name, bool even_if_started) {
-        const Task* task = ledger_.find_task(project_, name);
+        const Task* task = indexed_.find_task(project_, name);
         if (!task || (task->started && !even_if_started)) return;
-        aftermath_.give_up(task->id, {ReportState::aborted, exit_code::aborted_by_project, "aborted by the project"});
+        exit_handler_.give_up(task->id,
+                              {ReportState::aborted, exit_code::aborted_by_project, "aborted by the project"});
     }
 
     Context& context_;
     const Now now_ = context_.now();
     const Snapshot snapshot_ = context_.snapshot();
-    Ledger& ledger_;
-    Lifecycle& lifecycle_;
-    Aftermath& aftermath_;
+    IndexedState& indexed_;
+    TaskLifecycle& lifecycle_;
+    ExitHandler& exit_handler_;
     ProjectId project_;
     std::vector<TaskId> added_;
     std::map<VersionId, int> counts_;
@@ -218,9 +223,9 @@ private:
 
 }  // namespace
 
-std::map<VersionId, int> take_in(Context& context, Lifecycle& lifecycle, Aftermath& aftermath, ProjectId project,
-                                 SchedulerReply reply) {
-    return Intake(context, lifecycle, aftermath, project).take(std::move(reply));
+std::map<VersionId, int> apply_reply(Context& context, TaskLifecycle& lifecycle, ExitHandler& exit_handler,
+                                     ProjectId project, SchedulerReply reply) {
+    return Intake(context, lifecycle, exit_handler, project).take(std::move(reply));
 }
 
 }  // namespace holdfast

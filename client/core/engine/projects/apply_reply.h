@@ -6,7 +6,7 @@
 namespace holdfast {
 
 // Gives the number of new tasks of each version.
-std::map<VersionId, int> take_in(Context& context, Lifecycle& lifecycle, Aftermath& aftermath, ProjectId project,
-                                 SchedulerReply reply);
+std::map<VersionId, int> apply_reply(Context& context, TaskLifecycle& lifecycle, ExitHandler& exit_handler,
+                                     ProjectId project, SchedulerReply reply);
 
 }  // namespace holdfast

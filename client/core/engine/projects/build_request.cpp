@@ -21,7 +21,7 @@ WorkRequest request_for(const Wants& wants, const Resource& resource) {
 ReportedTask report_of(const Context& context, const Task& task) {
     ReportedTask report{task.spec.name, context.version(task.version).spec.key, task.saved, *task.outcome};
     for (const FileRef& ref : task.spec.outputs) {
-        const File* file = context.ledger.find_file(task.project, ref.file_name);
+        const File* file = context.indexed.find_file(task.project, ref.file_name);
         if (file && file->state == FileState::uploaded) report.uploaded.push_back(file->spec);
     }
     return report;
@@ -29,13 +29,13 @@ ReportedTask report_of(const Context& context, const Task& task) {
 
 void list_tasks(const Context& context, ProjectId project, SchedulerRequest& request) {
     std::map<VersionId, std::size_t> places;
-    for (const auto& [key, id] : context.ledger.holdings(project).versions) {
+    for (const auto& [key, id] : context.indexed.holdings(project).versions) {
         const bool offered = is_on_offer(context, context.version(id));
         places[id] = offered ? request.versions.size() : SIZE_MAX;
         if (offered) request.versions.push_back(context.version(id).spec);
     }
     const int most = context.settings.options.max_tasks_reported;
-    request.held.reserve(context.ledger.holdings(project).tasks.size());
+    request.held.reserve(context.indexed.holdings(project).tasks.size());
     for (const auto& [id, task] : context.state().tasks) {
         if (task.project != project) continue;
         if (task.stage == Stage::reporting && (most <= 0 || std::ssize(request.reported) < most)) {
@@ -71,7 +71,7 @@ void add_share_fractions(const Context& context, const Project& project, Schedul
     double runnable = 0;
     double potential = 0;
     for (const auto& [id, other] : context.state().projects) {
-        const bool has_tasks = !context.ledger.holdings(id).tasks.empty();
+        const bool has_tasks = !context.indexed.holdings(id).tasks.empty();
         const bool counts = id == project.id || (!other.suspended && !other.non_cpu_intensive);
         if (counts && (id == project.id || has_tasks)) runnable += other.preferences.resource_share;
         if (counts && (id == project.id || has_tasks || !other.no_new_work))
@@ -93,7 +93,7 @@ std::vector<QueuedTask> workload(const Snapshot& snapshot) {
 
 }  // namespace
 
-SchedulerRequest compose_request(const Context& context, const Project& project, const Wants& wants) {
+SchedulerRequest build_request(const Context& context, const Project& project, const Wants& wants) {
     SchedulerRequest request{.project = project,
                              .host = context.host,
                              .preferences = context.settings.preferences,
@@ -102,7 +102,7 @@ SchedulerRequest compose_request(const Context& context, const Project& project,
                              .cpu = request_for(wants, Resource(resource::cpu)),
                              .cards = card_groups(context.snapshot())};
     for (CardGroup& group : request.cards) group.request = request_for(wants, group.best.resource);
-    if (const AccountManager& manager = context.state().client.manager; has_login(manager))
+    if (const AccountManagerInfo& manager = context.state().client.manager; has_login(manager))
         request.keywords = manager.keywords;
     request.availability = context.state().client.availability;
     request.net_stats = context.state().client.net_stats;

@@ -7,6 +7,6 @@
 namespace holdfast {
 
 // Walks all of the project's tasks: one that a request does not list is taken for lost.
-SchedulerRequest compose_request(const Context& context, const Project& project, const Wants& wants);
+SchedulerRequest build_request(const Context& context, const Project& project, const Wants& wants);
 
 }  // namespace holdfast

@@ -28,11 +28,11 @@ std::string user_cpid(const State& state, const Project& project) {
 // Two hosts with one identifier would go on taking each other's record, and the server would cancel their tasks.
 void renew_host_cpid(Context& context, const Project& project, const SchedulerReply& reply) {
     if (!reply.host_id || project.host_id == 0) return;
-    std::string& id = context.ledger.edit_client().cross_project_id;
+    std::string& id = context.indexed.edit_client().cross_project_id;
     id.clear();
     while (id.size() < 32) id += "0123456789abcdef"[static_cast<int>(context.ports.random.uniform() * 16)];
     context.host.cross_project_id = id;
-    context.say(project.id, "The project has taken this host for a copy of another, so it has a new identifier: " + id);
+    context.log(project.id, "The project has taken this host for a copy of another, so it has a new identifier: " + id);
 }
 
 }  // namespace holdfast

@@ -24,25 +24,25 @@ int error_code(How how) {
 
 }  // namespace
 
-Transfers::Transfers(Context& context, std::function<void(FileId)> settled)
+FileTransfers::FileTransfers(Context& context, std::function<void(FileId)> settled)
     : context_(context), settled_(std::move(settled)) {}
 
-void Transfers::download(FileId id, bool must_be_signed) {
+void FileTransfers::download(FileId id, bool must_be_signed) {
     enqueue(id, Way::down).must_be_signed |= must_be_signed;
 }
 
-void Transfers::upload(FileId id, bool from_start) {
+void FileTransfers::upload(FileId id, bool from_start) {
     enqueue(id, Way::up).from_start = from_start;
 }
 
-Transfers::Job& Transfers::enqueue(FileId id, Way way) {
+FileTransfers::Job& FileTransfers::enqueue(FileId id, Way way) {
     const File& file = context_.state().files.at(id);
     const auto [job, added] = jobs_.try_emplace(id, Job{{file.project, way}});
     if (added) lines_[job->second.line].waiting.emplace(file.retry_at, id);
     return job->second;
 }
 
-void Transfers::interrupt(FileId id) {
+void FileTransfers::interrupt(FileId id) {
     Job& job = jobs_.at(id);
     Line& line = lines_.at(job.line);
     context_.ports.servers.cancel(id);
@@ -52,7 +52,7 @@ void Transfers::interrupt(FileId id) {
     line.waiting.emplace(context_.state().files.at(id).retry_at, id);
 }
 
-void Transfers::drop(FileId id) {
+void FileTransfers::drop(FileId id) {
     const auto job = jobs_.find(id);
     if (job == jobs_.end()) return;
     if (job->second.active) interrupt(id);
@@ -61,49 +61,49 @@ void Transfers::drop(FileId id) {
     jobs_.erase(job);
 }
 
-void Transfers::retry_now(ProjectId project) {
+void FileTransfers::retry_now(ProjectId project) {
     for (auto& [key, line] : lines_) {
         if (key.first != project) continue;
         line.outage = {};
         for (const auto& [time, id] : std::exchange(line.waiting, {})) {
-            if (time != MonoTime()) context_.ledger.edit(id).retry_at = {};
+            if (time != MonoTime()) context_.indexed.edit(id).retry_at = {};
             line.waiting.emplace(MonoTime(), id);
         }
     }
 }
 
-void Transfers::retry_now(FileId id) {
+void FileTransfers::retry_now(FileId id) {
     const Job& job = jobs_.at(id);
     if (job.active) return;
     lines_.at(job.line).outage = {};
     retry_at(id, {});
 }
 
-void Transfers::retry_at(FileId id, MonoTime time) {
+void FileTransfers::retry_at(FileId id, MonoTime time) {
     Line& line = lines_.at(jobs_.at(id).line);
-    line.waiting.erase({std::exchange(context_.ledger.edit(id).retry_at, time), id});
+    line.waiting.erase({std::exchange(context_.indexed.edit(id).retry_at, time), id});
     line.waiting.emplace(time, id);
 }
 
-void Transfers::abandon(FileId id) {
+void FileTransfers::abandon(FileId id) {
     constexpr int transfer_aborted = -197;
-    File& file = context_.ledger.edit(id);
+    File& file = context_.indexed.edit(id);
     file.error_code = transfer_aborted;
     file.error = "the user aborted the transfer";
-    context_.say(file.project, "Aborted the transfer of " + file.spec.name);
+    context_.log(file.project, "Aborted the transfer of " + file.spec.name);
     settle(id, FileState::failed);
 }
 
-void Transfers::settle(FileId id, FileState state) {
+void FileTransfers::settle(FileId id, FileState state) {
     drop(id);
-    File& file = context_.ledger.edit(id);
+    File& file = context_.indexed.edit(id);
     file.state = state;
     file.failures = file.damaged_copies = 0;
     file.retry_at = {};
     settled_(id);
 }
 
-std::optional<Reason> Transfers::trouble(ProjectId project, bool uploads) const {
+std::optional<Reason> FileTransfers::trouble(ProjectId project, bool uploads) const {
     if (auto stopped = context_.network_stopped()) return stopped;
     if (!uploads && context_.disk_state != DiskState::roomy) return Reason{Why::no_disk_space};
     const auto found = lines_.find({project, uploads ? Way::up : Way::down});
@@ -115,17 +115,17 @@ std::optional<Reason> Transfers::trouble(ProjectId project, bool uploads) const 
                   std::max(line.outage.until, line.waiting.begin()->first)};
 }
 
-bool Transfers::awaits_contact(ProjectId project) const {
+bool FileTransfers::awaits_contact(ProjectId project) const {
     const auto line = lines_.find({project, Way::down});
     return line != lines_.end() && std::any_of(line->second.in_doubt.begin(), line->second.in_doubt.end(),
                                                [&](FileId id) { return wants_contact(jobs_.at(id).bad); });
 }
 
-void Transfers::scheduler_answered(ProjectId project, MonoTime asked) {
+void FileTransfers::scheduler_answered(ProjectId project, MonoTime asked) {
     project_reached(project, asked, false);
 }
 
-void Transfers::project_reached(ProjectId project, MonoTime asked, bool by_a_file) {
+void FileTransfers::project_reached(ProjectId project, MonoTime asked, bool by_a_file) {
     const auto line = lines_.find({project, Way::down});
     if (line == lines_.end()) return;
     const MonoTime now = context_.now().mono;
@@ -137,7 +137,7 @@ void Transfers::project_reached(ProjectId project, MonoTime asked, bool by_a_fil
         bad.other_file_arrived |= by_a_file;
         const File& file = context_.state().files.at(id);
         if (is_projects_fault(bad)) {
-            context_.say(project, fmt::format("Gave up downloading {}: {}", file.spec.name, file.error),
+            context_.log(project, fmt::format("Gave up downloading {}: {}", file.spec.name, file.error),
                          Severity::error);
             settle(id, FileState::failed);
             continue;
@@ -147,18 +147,18 @@ void Transfers::project_reached(ProjectId project, MonoTime asked, bool by_a_fil
     }
 }
 
-MonoTime Transfers::outage_until(ProjectId project, bool uploads) const {
+MonoTime FileTransfers::outage_until(ProjectId project, bool uploads) const {
     const auto line = lines_.find({project, uploads ? Way::up : Way::down});
     return line == lines_.end() ? MonoTime() : line->second.outage.until;
 }
 
-std::map<FileId, TransferProgress> Transfers::progress() const {
+std::map<FileId, TransferProgress> FileTransfers::progress() const {
     std::map<FileId, TransferProgress> all;
     for (const FileId id : active_) all[id] = context_.ports.servers.progress(id).value_or(TransferProgress());
     return all;
 }
 
-void Transfers::note_stuck_uploads() {
+void FileTransfers::note_stuck_uploads() {
     constexpr int tasks_each = 4;  // of a CPU or card; a task may have several files
     const std::size_t most = tasks_each * std::max<std::size_t>(context_.host.cpus, context_.state().devices.size());
     std::set<ProjectId> stuck;
@@ -168,10 +168,10 @@ void Transfers::note_stuck_uploads() {
     }
     if (stuck == context_.uploads_stuck) return;
     context_.uploads_stuck = std::move(stuck);
-    context_.poke();
+    context_.replan_now();
 }
 
-void Transfers::step(Agenda& agenda) {
+void FileTransfers::step(NextWake& next_wake) {
     const bool stopped = context_.network_stopped().has_value();
     const bool no_room = context_.disk_state != DiskState::roomy;
     if (stopped || no_room) {
@@ -191,7 +191,7 @@ void Transfers::step(Agenda& agenda) {
                active[key.second] < std::max(1, options.max_file_xfers)) {
             const auto [retry_at, id] = *line.waiting.begin();
             if (const MonoTime due = std::max(retry_at, line.outage.until); due > now) {
-                agenda.at(due);
+                next_wake.at(due);
                 break;
             }
             line.waiting.erase(line.waiting.begin());
@@ -202,7 +202,7 @@ void Transfers::step(Agenda& agenda) {
     }
 }
 
-void Transfers::begin(FileId id) {
+void FileTransfers::begin(FileId id) {
     const File& file = context_.state().files.at(id);
     const Project& project = context_.project(file.project);
     Job& job = jobs_.at(id);
@@ -224,7 +224,7 @@ void Transfers::begin(FileId id) {
     context_.ports.servers.download({id, directory_name(project.url), file.spec, url, key}, done);
 }
 
-void Transfers::note_bad_answer(FileId id, const TransferEnd& end) {
+void FileTransfers::note_bad_answer(FileId id, const TransferEnd& end) {
     Job& job = jobs_.at(id);
     Line& line = lines_.at(job.line);
     line.in_doubt.erase(id);
@@ -232,7 +232,7 @@ void Transfers::note_bad_answer(FileId id, const TransferEnd& end) {
         job.bad = {};
         return;
     }
-    File& file = context_.ledger.edit(id);
+    File& file = context_.indexed.edit(id);
     file.error_code = error_code(end.how);
     job.bad.last = context_.now().mono;
     if (job.bad.count++ == 0) job.bad.first = job.bad.last;
@@ -241,8 +241,8 @@ void Transfers::note_bad_answer(FileId id, const TransferEnd& end) {
     if (job.bad.count >= std::ssize(file.spec.download_urls)) line.in_doubt.insert(id);  // each mirror has been tried
 }
 
-void Transfers::retry(FileId id, const TransferEnd& end) {
-    File& file = context_.ledger.edit(id);
+void FileTransfers::retry(FileId id, const TransferEnd& end) {
+    File& file = context_.indexed.edit(id);
     const Job& job = jobs_.at(id);
     Line& line = lines_.at(job.line);
     const MonoTime now = context_.now().mono;
@@ -258,13 +258,13 @@ void Transfers::retry(FileId id, const TransferEnd& end) {
     line.error = end.message;
     const Seconds delay = std::max(at_once ? 0s : transfer_backoff(file.failures, random.uniform()), asked - now);
     retry_at(id, now + delay);
-    context_.say(file.project, fmt::format("Could not {} {}: {}. Trying again {}",
+    context_.log(file.project, fmt::format("Could not {} {}: {}. Trying again {}",
                                            job.line.second == Way::down ? "download" : "upload", file.spec.name,
                                            end.message, delay > 0s ? "in " + describe(delay) : "now"));
 }
 
-void Transfers::ended(FileId id, const TransferEnd& end) {
-    context_.nudge();
+void FileTransfers::ended(FileId id, const TransferEnd& end) {
+    context_.replan_soon();
     Job& job = jobs_.at(id);
     Line& line = lines_.at(job.line);
     const bool down = job.line.second == Way::down;
@@ -273,7 +273,7 @@ void Transfers::ended(FileId id, const TransferEnd& end) {
     active_.erase(id);
     record_transfer(context_, end, !down);
 
-    File& file = context_.ledger.edit(id);
+    File& file = context_.indexed.edit(id);
     const ProjectId project = file.project;
     file.error = end.message;
     file.transfer_time += end.elapsed;
@@ -284,7 +284,7 @@ void Transfers::ended(FileId id, const TransferEnd& end) {
         file.signature_checked = job.checking_signature;
         if (down) file.spec.bytes = end.bytes;
         if (down && file.spec.md5.empty()) file.spec.md5 = end.md5;
-        context_.say(project, fmt::format("{} {}", down ? "Downloaded" : "Uploaded", file.spec.name));
+        context_.log(project, fmt::format("{} {}", down ? "Downloaded" : "Uploaded", file.spec.name));
         const MonoTime began = job.began;
         settle(id, down ? FileState::present : FileState::uploaded);
         if (down && end.moved_bytes > 0) project_reached(project, began, true);
@@ -297,7 +297,7 @@ void Transfers::ended(FileId id, const TransferEnd& end) {
         const char* const verb = end.how == How::lost ? "Could not upload"
                                  : down               ? "Gave up downloading"
                                                       : "Gave up uploading";
-        context_.say(project, fmt::format("{} {}: {}", verb, file.spec.name, end.message), Severity::error);
+        context_.log(project, fmt::format("{} {}: {}", verb, file.spec.name, end.message), Severity::error);
         return settle(id, FileState::failed);
     }
     if (down) note_bad_answer(id, end);

@@ -6,10 +6,10 @@
 
 namespace holdfast {
 
-class Transfers {
+class FileTransfers {
 public:
     // `settled` hears of each file that has arrived, been sent, or failed for good.
-    Transfers(Context& context, std::function<void(FileId)> settled);
+    FileTransfers(Context& context, std::function<void(FileId)> settled);
 
     void download(FileId id, bool must_be_signed);
     void upload(FileId id, bool from_start);
@@ -30,7 +30,7 @@ public:
     bool awaits_contact(ProjectId project) const;
     void scheduler_answered(ProjectId project, MonoTime asked);
 
-    void step(Agenda& agenda);
+    void step(NextWake& next_wake);
 
 private:
     enum class Way { down, up };

@@ -27,17 +27,17 @@ WebPreferences adopted(const Context& context, const PreferenceNews& news) {
 }  // namespace
 
 void load_web_preferences(Context& context) {
-    auto kept = context.ports.archive.web_preferences();
+    auto kept = context.ports.boinc_files.web_preferences();
     // An empty block from a manager, once kept, would switch off what it does not name. This removes the file.
     if (kept && *kept && (*kept)->body.empty() && !(*kept)->source_project.empty() &&
-        context.ports.archive.keep(WebPreferences()))
+        context.ports.boinc_files.keep(WebPreferences()))
         return;
     if (kept) context.web_preferences = std::move(*kept);
-    if (!kept) context.say("The preferences will be fetched again, because of " + kept.error().message);
+    if (!kept) context.log("The preferences will be fetched again, because of " + kept.error().message);
 }
 
 void consider_web_preferences(Context& context, PreferenceNews news) {
-    const AccountManager& manager = context.state().client.manager;
+    const AccountManagerInfo& manager = context.state().client.manager;
     const std::optional<WebPreferences>& held = context.web_preferences;
     // Some managers send the block with nothing in it.
     const bool offered = news.preferences && !news.preferences->body.empty();
@@ -57,11 +57,11 @@ void consider_web_preferences(Context& context, PreferenceNews news) {
         held && next.body == held->body && next.venue == held->venue && next.source_project == held->source_project;
     if (unchanged && next.mod_time == held->mod_time) return;
 
-    if (const Status kept = context.ports.archive.keep(next); !kept) {
-        return context.say("Could not keep the preferences from the web: " + kept.error().message, Severity::error);
+    if (const Status kept = context.ports.boinc_files.keep(next); !kept) {
+        return context.log("Could not keep the preferences from the web: " + kept.error().message, Severity::error);
     }
     if (!unchanged) {
-        context.say(fmt::format("Using the preferences from {}{}", next.source_project,
+        context.log(fmt::format("Using the preferences from {}{}", next.source_project,
                                 next.venue.empty() ? "" : ", for the location " + next.venue));
     }
     context.web_preferences = std::move(next);

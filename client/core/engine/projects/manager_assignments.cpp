@@ -16,21 +16,21 @@ bool is_weak(const std::string& key) {
 
 void abort_unstarted(Parts& parts, ProjectId project) {
     std::vector<TaskId> tasks;
-    for (const auto& [name, id] : parts.context.ledger.holdings(project).tasks) {
+    for (const auto& [name, id] : parts.context.indexed.holdings(project).tasks) {
         if (!parts.context.task(id).started) tasks.push_back(id);
     }
     for (const TaskId id : tasks) {
-        parts.aftermath.give_up(
+        parts.exit_handler.give_up(
             id, {ReportState::aborted, exit_code::aborted_by_project, "aborted by the account manager"});
     }
 }
 
 Status steer(Parts& parts, ProjectId id, const Assignment& assignment) {
-    Project& project = parts.context.ledger.edit(id);
+    Project& project = parts.context.indexed.edit(id);
     if (assignment.detach) {
         if (!project.management.assigned) return {};
         set_management(project, false, {}, {});
-        return obey(parts, id, ProjectCommand::detach);
+        return apply(parts, id, ProjectCommand::detach);
     }
     if (!assignment.authenticator.empty() && assignment.authenticator != project.authenticator) {
         const bool lost = project.authenticator.empty() && project.management.assigned;
@@ -54,7 +54,7 @@ Status steer(Parts& parts, ProjectId id, const Assignment& assignment) {
         project.suspended_until.reset();
     }
     if (assignment.abort_not_started) abort_unstarted(parts, id);
-    return assignment.update ? obey(parts, id, ProjectCommand::update) : Status();
+    return assignment.update ? apply(parts, id, ProjectCommand::update) : Status();
 }
 
 }  // namespace
@@ -68,7 +68,7 @@ Status follow_assignment(Parts& parts, const Assignment& assignment) {
     if (auto attached = attach_project(parts, assignment.url, assignment.authenticator, ""); !attached) return attached;
     const ProjectId id = project_at(parts.context.state(), assignment.url)->id;
     // The manager takes the difference from the totals that it last heard.
-    if (parts.context.state().client.manager.dynamic) parts.context.ledger.edit(id).totals = assignment.totals;
+    if (parts.context.state().client.manager.dynamic) parts.context.indexed.edit(id).totals = assignment.totals;
     return steer(parts, id, assignment);
 }
 

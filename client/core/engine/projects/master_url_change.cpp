@@ -8,7 +8,7 @@ namespace holdfast {
 
 using namespace std::chrono_literals;
 
-Status Moves::check_free(const Project& project, const std::string& url) const {
+Status MasterUrlChange::check_free(const Project& project, const std::string& url) const {
     for (const auto& [id, other] : context_.state().projects) {
         const bool is_there = same_project(other.url, url) || directory_name(other.url) == directory_name(url);
         if (is_there || (id != project.id && is_known_as(other, url)))
@@ -17,7 +17,7 @@ Status Moves::check_free(const Project& project, const std::string& url) const {
     return {};
 }
 
-void Moves::announced(Project& project, const std::string& master_url) {
+void MasterUrlChange::announced(Project& project, const std::string& master_url) {
     const auto url = canonical_url(master_url);
     if (!url) return;
     const bool secure = project.url.starts_with("https://");
@@ -40,40 +40,40 @@ void Moves::announced(Project& project, const std::string& master_url) {
 }
 
 // Projects do announce names that work only inside their own network.
-void Moves::check_site(ProjectId id, const std::string& url) {
+void MasterUrlChange::check_site(ProjectId id, const std::string& url) {
     answered_[id] = false;
     context_.ports.servers.fetch_master(url, [this, id, url](const Result<std::vector<std::string>>& page) {
         if (!context_.state().projects.contains(id) || context_.project(id).moved_to != url) return;
-        context_.poke();
+        context_.replan_now();
         if (!page) return call_off(id, url, page.error());
         answered_[id] = true;
-        context_.say(id, fmt::format("The project has moved to {}. This host follows once its tasks are done", url));
+        context_.log(id, fmt::format("The project has moved to {}. This host follows once its tasks are done", url));
     });
 }
 
-void Moves::call_off(ProjectId id, const std::string& url, const Error& cause) {
-    context_.say(id, fmt::format("The project gives its address as {}, which is not followed: {}", url, cause.message));
+void MasterUrlChange::call_off(ProjectId id, const std::string& url, const Error& cause) {
+    context_.log(id, fmt::format("The project gives its address as {}, which is not followed: {}", url, cause.message));
     if (context_.project(id).moved_to != url) return;
-    context_.ledger.edit(id).moved_to.clear();
+    context_.indexed.edit(id).moved_to.clear();
     release_tasks(id);
 }
 
-void Moves::release_tasks(ProjectId id) {
+void MasterUrlChange::release_tasks(ProjectId id) {
     answered_.erase(id);
     std::vector<TaskId> waiting;
-    for (const auto& [name, task] : context_.ledger.holdings(id).tasks) {
+    for (const auto& [name, task] : context_.indexed.holdings(id).tasks) {
         if (context_.task(task).awaits_move) waiting.push_back(task);
     }
     for (const TaskId task : waiting) {
-        context_.ledger.edit(task, [](Task& edited) { edited.awaits_move = false; });
+        context_.indexed.edit(task, [](Task& edited) { edited.awaits_move = false; });
         if (!context_.task(task).outcome) lifecycle_.advance(task);
     }
 }
 
-bool Moves::begin_if_due(const Project& project) {
+bool MasterUrlChange::begin_if_due(const Project& project) {
     if (project.moved_to.empty()) return false;
     if (!answered_.contains(project.id)) check_site(project.id, project.moved_to);  // the client has restarted
-    const auto& tasks = context_.ledger.holdings(project.id).tasks;
+    const auto& tasks = context_.indexed.holdings(project.id).tasks;
     const auto waits = [&](const auto& entry) { return context_.task(entry.second).awaits_move; };
     if (!answered_.at(project.id) || !std::all_of(tasks.begin(), tasks.end(), waits)) return false;
     for (const auto& [file, progress] : lifecycle_.transfers().progress()) {
@@ -85,30 +85,30 @@ bool Moves::begin_if_due(const Project& project) {
         const Status free =
             context_.state().projects.contains(id) ? check_free(context_.project(id), to) : fail("gone");
         if (!free) return moved(id, free);
-        context_.ports.workspace.move_project(directory_name(from), directory_name(to),
-                                              [this, id](const Status& renamed) { moved(id, renamed); });
+        context_.ports.slot_files.move_project(directory_name(from), directory_name(to),
+                                               [this, id](const Status& renamed) { moved(id, renamed); });
     });
     return true;
 }
 
-void Moves::moved(ProjectId id, const Status& renamed) {
+void MasterUrlChange::moved(ProjectId id, const Status& renamed) {
     moving_.erase(id);
-    context_.poke();
+    context_.replan_now();
     if (!context_.state().projects.contains(id)) return;
-    Project& project = context_.ledger.edit(id);
+    Project& project = context_.indexed.edit(id);
     const std::string url = project.moved_to;
     if (!renamed) return call_off(id, url, renamed.error());
     // Two addresses that each announce the other would otherwise keep the host from work.
     ignored_until_[directory_name(project.url)] = MonoTime::max();
-    context_.ports.archive.forget(project.url);
-    context_.say(id, fmt::format("The project's address is now {}. Change any setting that names {}", url, project.url),
+    context_.ports.boinc_files.forget(project.url);
+    context_.log(id, fmt::format("The project's address is now {}. Change any setting that names {}", url, project.url),
                  Severity::notice);
     std::erase_if(project.former_urls, [&](const std::string& former) { return same_project(former, url); });
     project.former_urls.push_back(std::exchange(project.url, std::exchange(project.moved_to, {})));
     project.master_wanted = project.update_wanted = true;
     project.no_work.clear();
     for (const FileRef& ref : project.project_files) {
-        if (ref.slot_name() != ref.file_name) context_.ports.workspace.link_file(directory_name(url), ref);
+        if (ref.slot_name() != ref.file_name) context_.ports.slot_files.link_file(directory_name(url), ref);
     }
     release_tasks(id);
     (void)context_.save(Survives::a_power_cut);  // after a failure it is kept for the next try

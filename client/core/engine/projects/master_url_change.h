@@ -7,9 +7,9 @@ namespace holdfast {
 
 // The tasks that were there before the news run in the old directory. Those that came with it or later wait, and run
 // in the new one, since their command lines may name it.
-class Moves {
+class MasterUrlChange {
 public:
-    Moves(Context& context, Lifecycle& lifecycle) : context_(context), lifecycle_(lifecycle) {}
+    MasterUrlChange(Context& context, TaskLifecycle& lifecycle) : context_(context), lifecycle_(lifecycle) {}
 
     void announced(Project& project, const std::string& master_url);
 
@@ -25,7 +25,7 @@ private:
     void moved(ProjectId id, const Status& renamed);
 
     Context& context_;
-    Lifecycle& lifecycle_;
+    TaskLifecycle& lifecycle_;
     std::map<std::string, MonoTime> ignored_until_;  // by directory name
     std::map<ProjectId, bool> answered_;             // whether the new address, which has been asked, has a master page
     std::set<ProjectId> moving_;

@@ -54,8 +54,8 @@ std::optional<Reason> why_not_contacted(const Parts& parts, const Project& proje
     if (auto stopped = parts.context.network_stopped()) return stopped;
     if (project.authenticator.empty()) return Reason{Why::key_refused, project.title(), "this host has none for it"};
     if (project.key_refused) return Reason{Why::key_refused, project.title(), project.scheduler_message};
-    if (!parts.fleet.is_settled()) return Reason{Why::starting};
-    if (parts.contacts.is_contacting(project.id)) return std::nullopt;
+    if (!parts.device_health.is_settled()) return Reason{Why::starting};
+    if (parts.scheduler_rpc.is_contacting(project.id)) return std::nullopt;
     auto barred = contact_barred(project, parts.context.now().mono);
     if (barred && barred->why == Why::server_delay) barred->detail = project.contact_error;
     return barred;

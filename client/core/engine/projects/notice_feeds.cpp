@@ -9,7 +9,7 @@ namespace holdfast {
 
 using namespace std::chrono_literals;
 
-void Feeds::follow_state() {
+void NoticeFeeds::follow_state() {
     std::set<std::string_view> wanted;
     const auto want = [&](const std::vector<Feed>& feeds, const std::string& owner) {
         for (const Feed& feed : feeds) {
@@ -29,23 +29,23 @@ void Feeds::follow_state() {
         [&](const Notice& notice) { return !notice.feed.empty() && !wanted.contains(notice.feed); });
 }
 
-void Feeds::step(Agenda& agenda) {
+void NoticeFeeds::step(NextWake& next_wake) {
     follow_state();
     if (context_.network_stopped()) return;
     for (auto& [url, poll] : polls_) {
         if (poll.under_way) continue;
         if (poll.next > context_.now().mono) {
-            agenda.at(poll.next);
+            next_wake.at(poll.next);
             continue;
         }
         poll.under_way = true;
-        context_.ports.sites.fetch_feed(
+        context_.ports.web_rpc.fetch_feed(
             url, [this, feed = url](Result<std::vector<Notice>> items) { fetched(feed, std::move(items)); });
     }
 }
 
-void Feeds::fetched(const std::string& url, Result<std::vector<Notice>> items) {
-    context_.poke();
+void NoticeFeeds::fetched(const std::string& url, Result<std::vector<Notice>> items) {
+    context_.replan_now();
     const auto found = polls_.find(url);
     if (found == polls_.end()) return;
     Poll& poll = found->second;
@@ -55,7 +55,7 @@ void Feeds::fetched(const std::string& url, Result<std::vector<Notice>> items) {
         poll.next =
             now.mono + std::min(poll.interval, 10 * contact_backoff(++poll.failures, context_.ports.random.uniform()));
         if (poll.failures == 1)
-            context_.say(fmt::format("Could not get {}'s notices: {}", poll.owner, items.error().message));
+            context_.log(fmt::format("Could not get {}'s notices: {}", poll.owner, items.error().message));
         return;
     }
     poll.failures = 0;

@@ -5,11 +5,11 @@
 
 namespace holdfast {
 
-class Feeds {
+class NoticeFeeds {
 public:
-    explicit Feeds(Context& context) : context_(context) {}
+    explicit NoticeFeeds(Context& context) : context_(context) {}
 
-    void step(Agenda& agenda);
+    void step(NextWake& next_wake);
 
 private:
     struct Poll {

@@ -69,32 +69,33 @@ Wants refused(Wants wants, const Reason& reason) {
 
 }  // namespace
 
-Contacts::Contacts(Context& context, Fleet& fleet, Lifecycle& lifecycle, Aftermath& aftermath)
-    : context_(context), fleet_(fleet), lifecycle_(lifecycle), aftermath_(aftermath) {}
+SchedulerRpc::SchedulerRpc(Context& context, DeviceHealth& device_health, TaskLifecycle& lifecycle,
+                           ExitHandler& exit_handler)
+    : context_(context), device_health_(device_health), lifecycle_(lifecycle), exit_handler_(exit_handler) {}
 
-void Contacts::user_asked() {
+void SchedulerRpc::user_asked() {
     user_asked_until_ = context_.now().mono + 5min;
 }
 
-bool Contacts::is_asking_for_work() const {
+bool SchedulerRpc::is_asking_for_work() const {
     return std::any_of(calls_.begin(), calls_.end(),
                        [](const auto& entry) { return asks_for_work(entry.second.wants); });
 }
 
 // When there is something to tell the project, whether or not work is wanted.
-std::optional<MonoTime> Contacts::due(const Project& project) const {
+std::optional<MonoTime> SchedulerRpc::due(const Project& project) const {
     const MonoTime now = context_.now().mono;
     if (project.update_wanted) return now;
     if (project.suspended) return std::nullopt;
 
     if (lifecycle_.transfers().awaits_contact(project.id)) return now;
-    const bool is_done_with = project.no_new_work && context_.ledger.holdings(project.id).tasks.empty();
-    Agenda due{is_done_with ? std::nullopt : project.next_contact};
+    const bool is_done_with = project.no_new_work && context_.indexed.holdings(project.id).tasks.empty();
+    NextWake due{is_done_with ? std::nullopt : project.next_contact};
     if (!project.trickles.empty()) {
         const auto wait = trickles_wait_until_.find(project.id);
         due.at(wait == trickles_wait_until_.end() ? now : wait->second);
     }
-    const std::set<TaskId>& reporting = context_.ledger.holdings(project.id).reporting;
+    const std::set<TaskId>& reporting = context_.indexed.holdings(project.id).reporting;
     if (reporting.size() >= reports_worth_a_request) return now;
     if (reporting.empty()) return due.next;
     const Snapshot snapshot = context_.snapshot();
@@ -102,21 +103,21 @@ std::optional<MonoTime> Contacts::due(const Project& project) const {
     return due.next;
 }
 
-bool Contacts::is_free(const Project& project) const {
-    return !is_contacting(project.id) && project.leaving == Leaving::no && !moves_.is_moving(project.id) &&
+bool SchedulerRpc::is_free(const Project& project) const {
+    return !is_contacting(project.id) && project.leaving == Leaving::no && !url_change_.is_moving(project.id) &&
            !project.authenticator.empty() && (project.update_wanted || !context_.network_stopped());
 }
 
-bool Contacts::is_time(const Project& project, std::optional<MonoTime> time, Agenda& agenda) const {
+bool SchedulerRpc::is_time(const Project& project, std::optional<MonoTime> time, NextWake& next_wake) const {
     if (!time) return false;
     const MonoTime allowed = std::max({*time, project.contact.until, project.server_delay_until});
-    if (allowed > context_.now().mono) agenda.at(allowed);
+    if (allowed > context_.now().mono) next_wake.at(allowed);
     return allowed <= context_.now().mono;
 }
 
-void Contacts::step(const Forecast& forecast, Agenda& agenda) {
+void SchedulerRpc::step(const Forecast& forecast, NextWake& next_wake) {
     // A request that described the host without its cards would draw the wrong work.
-    if (!fleet_.is_settled()) return;
+    if (!device_health_.is_settled()) return;
     const MonoTime now = context_.now().mono;
     const std::optional<Reason> stopped = context_.network_stopped();
     if (stopped && (now >= user_asked_until_ || stopped->why == Why::stopping || stopped->why == Why::storage_failing))
@@ -125,18 +126,18 @@ void Contacts::step(const Forecast& forecast, Agenda& agenda) {
     std::set<ProjectId> to_tell;
     for (const auto& [id, project] : context_.state().projects) {
         if (!is_free(project)) continue;
-        if (!moves_.begin_if_due(project) && is_time(project, due(project), agenda)) to_tell.insert(id);
+        if (!url_change_.begin_if_due(project) && is_time(project, due(project), next_wake)) to_tell.insert(id);
     }
     const Snapshot snapshot = context_.snapshot();
-    if (const Seconds sated = sated_for(snapshot, forecast); sated > 0s) {
-        if (!context_.runs.empty()) agenda.at(now + sated);
+    if (const Seconds sated = buffer_full_for(snapshot, forecast); sated > 0s) {
+        if (!context_.runs.empty()) next_wake.at(now + sated);
         if (to_tell.empty()) return;
     }
     // Some refusals give way when a device is about to run dry.
     for (const Lane& lane : forecast.lanes) {
         Seconds dry = lane.busy;
         for (const Lane::Rest& rest : lane.rests) dry = rest.time > 3min ? std::min(dry, rest.time) : dry;
-        if (dry > 3min && !context_.runs.empty()) agenda.at(now + std::max<Seconds>(dry - 2min, 1min));
+        if (dry > 3min && !context_.runs.empty()) next_wake.at(now + std::max<Seconds>(dry - 2min, 1min));
     }
     for (auto& [id, wants] : wants_from_all(snapshot, forecast)) {
         const Project& project = context_.project(id);
@@ -145,10 +146,10 @@ void Contacts::step(const Forecast& forecast, Agenda& agenda) {
         if (stopped || is_asking_for_work()) wants = refused(std::move(wants), stopped.value_or(Reason{Why::asking}));
         bool pressing = false;
         for (const auto& [resource, want] : wants) {
-            if (want.refusal) agenda.at(want.refusal->until);
+            if (want.refusal) next_wake.at(want.refusal->until);
             pressing |= want.pressing;
         }
-        if (!to_tell.contains(id) && !(pressing && is_time(project, now, agenda))) continue;
+        if (!to_tell.contains(id) && !(pressing && is_time(project, now, next_wake))) continue;
         if (project.master_wanted || project.schedulers.empty()) {
             fetch_master(project, fed_for(wants));
         } else if (context_.disk_usage.is_ready_for_request()) {
@@ -157,19 +158,19 @@ void Contacts::step(const Forecast& forecast, Agenda& agenda) {
     }
 }
 
-std::optional<Contacts::Call> Contacts::end_call(ProjectId project, std::int64_t serial) {
-    context_.poke();
+std::optional<SchedulerRpc::Call> SchedulerRpc::end_call(ProjectId project, std::int64_t serial) {
+    context_.replan_now();
     const auto call = calls_.find(project);
     if (call == calls_.end() || call->second.serial != serial) return std::nullopt;
     return std::move(calls_.extract(call).mapped());
 }
 
-void Contacts::fetch_master(const Project& project, Seconds fed) {
+void SchedulerRpc::fetch_master(const Project& project, Seconds fed) {
     calls_[project.id] = {++last_serial_};
     context_.ports.servers.fetch_master(
         project.url, [this, fed, id = project.id, serial = last_serial_](Result<std::vector<std::string>> urls) {
             if (!end_call(id, serial)) return;
-            Project& edited = context_.ledger.edit(id);
+            Project& edited = context_.indexed.edit(id);
             // Schedulers that are already known may work though the page does not.
             edited.master_wanted = false;
             if (!urls)
@@ -182,23 +183,23 @@ void Contacts::fetch_master(const Project& project, Seconds fed) {
         });
 }
 
-void Contacts::send_request(ProjectId id, Wants wanted) {
+void SchedulerRpc::send_request(ProjectId id, Wants wanted) {
     // What it sends must be kept, whatever fills the disk meanwhile.
     if (const Status room = asks_for_work(wanted) ? context_.ports.store.reserve() : Status(); !room)
         return context_.pause_starts(room.error());
     lifecycle_.drop_expired(id);
     // A server takes a number lower than the last that it saw for a copied host, so this one must be on the disk first.
-    ++context_.ledger.edit(id).rpc_seqno;
+    ++context_.indexed.edit(id).rpc_seqno;
     if (!context_.save(Survives::a_power_cut)) return;
 
-    Project& project = context_.ledger.edit(id);
-    const SchedulerRequest request = compose_request(context_, project, wanted);
-    context_.say(id, purpose(wanted, request.reported.size()));
+    Project& project = context_.indexed.edit(id);
+    const SchedulerRequest request = build_request(context_, project, wanted);
+    context_.log(id, purpose(wanted, request.reported.size()));
     Call& call =
         calls_[id] = {++last_serial_,          std::move(wanted),  {}, std::exchange(project.update_wanted, false),
                       project.trickles.size(), context_.now().mono};
     for (const ReportedTask& report : request.reported)
-        call.reported.push_back(context_.ledger.find_task(id, report.name)->id);
+        call.reported.push_back(context_.indexed.find_task(id, report.name)->id);
 
     context_.ports.servers.contact(
         project.schedulers.front(), request,
@@ -206,36 +207,36 @@ void Contacts::send_request(ProjectId id, Wants wanted) {
             const auto ended = end_call(id, serial);
             if (!ended) return;
             if (reply) return replied(id, *ended, std::move(*reply));
-            context_.ledger.edit(id).update_wanted |= ended->update_wanted;
+            context_.indexed.edit(id).update_wanted |= ended->update_wanted;
             failed(id, reply.error().message, fed_for(ended->wants), context_.ports.servers.not_before(url));
         });
 }
 
-void Contacts::failed(ProjectId id, const std::string& cause, Seconds fed, MonoTime not_before) {
-    Project& project = context_.ledger.edit(id);
+void SchedulerRpc::failed(ProjectId id, const std::string& cause, Seconds fed, MonoTime not_before) {
+    Project& project = context_.indexed.edit(id);
     const double chance = context_.ports.random.uniform();
     const int failures = ++project.contact.failures;
-    if (context_.ledger.holdings(id).versions.empty()) fed = Seconds::max();  // it has never had work for this host
-    const Seconds delay = std::max(while_hungry(contact_backoff(failures, chance), failures, fed, chance),
+    if (context_.indexed.holdings(id).versions.empty()) fed = Seconds::max();  // it has never had work for this host
+    const Seconds delay = std::max(backoff_while_idle(contact_backoff(failures, chance), failures, fed, chance),
                                    not_before - context_.now().mono);
     project.contact.until = context_.now().mono + delay;
     project.contact_error = cause;
     project.master_wanted |= project.contact.failures % failures_per_master_fetch == 0;
     if (!project.schedulers.empty())
         std::rotate(project.schedulers.begin(), project.schedulers.begin() + 1, project.schedulers.end());
-    context_.say(id, fmt::format("The request failed: {}. Trying again in {}", cause, describe(delay)),
+    context_.log(id, fmt::format("The request failed: {}. Trying again in {}", cause, describe(delay)),
                  Severity::error);
 }
 
-void Contacts::replied(ProjectId id, const Call& call, SchedulerReply reply) {
-    Project& project = context_.ledger.edit(id);
+void SchedulerRpc::replied(ProjectId id, const Call& call, SchedulerReply reply) {
+    Project& project = context_.indexed.edit(id);
     const Now now = context_.now();
     if (!reply.project_name.empty() && !reply.project_is_down) project.name = reply.project_name;
     take_messages(project, call, reply);
     project.scheduler_message = words_of(reply);
 
     // Every request lists every task, so a host with very many makes fewer of them.
-    const Seconds own_pace = 1ms * static_cast<double>(context_.ledger.holdings(id).tasks.size()) + 100ms;
+    const Seconds own_pace = 1ms * static_cast<double>(context_.indexed.holdings(id).tasks.size()) + 100ms;
     project.server_delay_until =
         now.mono + std::clamp(reply.request_delay.value_or(1s), own_pace, std::max(own_pace, longest_server_delay));
     if (reply.project_is_down) {
@@ -247,12 +248,12 @@ void Contacts::replied(ProjectId id, const Call& call, SchedulerReply reply) {
     project.key_refused = reply.key_refused;
     if (reply.key_refused) return failed(id, "the project does not accept the account key", Seconds::max());
     take_account(project, reply);
-    take_mail(project, call, reply);
+    take_trickles(project, call, reply);
     project.last_contact = now.wall;
     project.next_contact =
         reply.next_contact_delay > 0s ? std::optional(now.mono + *reply.next_contact_delay) : std::nullopt;
 
-    const std::map<VersionId, int> received = take_in(context_, lifecycle_, aftermath_, id, std::move(reply));
+    const std::map<VersionId, int> received = apply_reply(context_, lifecycle_, exit_handler_, id, std::move(reply));
 
     weigh_answer(project, call, received);
     lifecycle_.transfers().scheduler_answered(id, call.sent);
@@ -267,7 +268,7 @@ void Contacts::replied(ProjectId id, const Call& call, SchedulerReply reply) {
     (void)context_.save(Survives::a_power_cut);
 }
 
-void Contacts::take_account(Project& project, const SchedulerReply& reply) {
+void SchedulerRpc::take_account(Project& project, const SchedulerReply& reply) {
     renew_host_cpid(context_, project, reply);
     if (reply.host_id) {
         project.host_id = *reply.host_id;
@@ -304,10 +305,10 @@ void Contacts::take_account(Project& project, const SchedulerReply& reply) {
     if (reply.trickle_urls) project.trickle_urls = *reply.trickle_urls;
     consider_web_preferences(context_,
                              {project.url, project.schedulers.front(), reply.web_preferences, project.account.venue});
-    moves_.announced(project, reply.master_url);
+    url_change_.announced(project, reply.master_url);
 }
 
-void Contacts::take_messages(const Project& project, const Call& call, const SchedulerReply& reply) {
+void SchedulerRpc::take_messages(const Project& project, const Call& call, const SchedulerReply& reply) {
     // Most notices are about why no work was sent, so only a request for work can show that one is out of date.
     if (asks_for_work(call.wants) && !reply.project_is_down) {
         context_.notices.withdraw([&](const Notice& notice) {
@@ -325,13 +326,13 @@ void Contacts::take_messages(const Project& project, const Call& call, const Sch
                                    .published = now,
                                    .arrived = now});
         }
-        context_.say(project.id, message.text, message.notice ? Severity::notice : Severity::info);
+        context_.log(project.id, message.text, message.notice ? Severity::notice : Severity::info);
     }
-    for (const std::string& problem : reply.problems) context_.say(project.id, problem, Severity::error);
+    for (const std::string& problem : reply.problems) context_.log(project.id, problem, Severity::error);
 }
 
-void Contacts::take_mail(Project& project, const Call& call, const SchedulerReply& reply) {
-    for (const Trickle& trickle : reply.trickles) mail_.deliver(project.id, trickle);
+void SchedulerRpc::take_trickles(Project& project, const Call& call, const SchedulerReply& reply) {
+    for (const Trickle& trickle : reply.trickles) trickles_.deliver(project.id, trickle);
     if (call.trickles == 0) return;
     if (reply.trickles_acknowledged) {
         project.trickles.erase(project.trickles.begin(),
@@ -343,13 +344,14 @@ void Contacts::take_mail(Project& project, const Call& call, const SchedulerRepl
     }
 }
 
-void Contacts::weigh_answer(Project& project, const Call& call, const std::map<VersionId, int>& received) {
+void SchedulerRpc::weigh_answer(Project& project, const Call& call, const std::map<VersionId, int>& received) {
     const Forecast outlook = forecast(context_.snapshot());
     const MonoTime now = context_.now().mono;
     const auto back_off = [&](Backoff& backoff, Seconds fed) {
         const double chance = context_.ports.random.uniform();
         ++backoff.failures;
-        backoff.until = now + while_hungry(no_work_backoff(backoff.failures, chance), backoff.failures, fed, chance);
+        backoff.until =
+            now + backoff_while_idle(no_work_backoff(backoff.failures, chance), backoff.failures, fed, chance);
     };
     int total = 0;
     for (const auto& [resource, want] : call.wants) {
@@ -372,14 +374,14 @@ void Contacts::weigh_answer(Project& project, const Call& call, const std::map<V
         if (unrestricted) project.no_other_work.erase(resource);
         if (want.refusal || project.update_wanted) continue;
         // Only a project that has had such work before is worth asking often.
-        const auto& versions = context_.ledger.holdings(project.id).versions;
+        const auto& versions = context_.indexed.holdings(project.id).versions;
         const bool has_had = std::any_of(versions.begin(), versions.end(), [&, &kind = resource](const auto& entry) {
             return context_.version(entry.second).spec.usage.resource == kind;
         });
         if (!any) back_off(project.no_work[resource], has_had ? want.fed_for : Seconds::max());
         if (want.hoping_for_other && !unrestricted) back_off(project.no_other_work[resource], Seconds::max());
     }
-    if (asks_for_work(call.wants) || total > 0) context_.say(project.id, "Got " + counted(total, "new task"));
+    if (asks_for_work(call.wants) || total > 0) context_.log(project.id, "Got " + counted(total, "new task"));
 }
 
 }  // namespace holdfast

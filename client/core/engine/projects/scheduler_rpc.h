@@ -8,14 +8,14 @@
 
 namespace holdfast {
 
-class Contacts {
+class SchedulerRpc {
 public:
-    Contacts(Context& context, Fleet& fleet, Lifecycle& lifecycle, Aftermath& aftermath);
+    SchedulerRpc(Context& context, DeviceHealth& device_health, TaskLifecycle& lifecycle, ExitHandler& exit_handler);
 
-    void step(const Forecast& forecast, Agenda& agenda);
+    void step(const Forecast& forecast, NextWake& next_wake);
 
     // Drops the answer to a request that is under way.
-    void hang_up(ProjectId project) { calls_.erase(project); }
+    void cancel(ProjectId project) { calls_.erase(project); }
 
     // For a few minutes, an update goes out even while the user has network use suspended.
     void user_asked();
@@ -34,7 +34,7 @@ private:
 
     std::optional<MonoTime> due(const Project& project) const;
     bool is_free(const Project& project) const;
-    bool is_time(const Project& project, std::optional<MonoTime> time, Agenda& agenda) const;
+    bool is_time(const Project& project, std::optional<MonoTime> time, NextWake& next_wake) const;
     bool is_asking_for_work() const;
     std::optional<Call> end_call(ProjectId project, std::int64_t serial);
     void fetch_master(const Project& project, Seconds fed);
@@ -42,17 +42,17 @@ private:
     void replied(ProjectId id, const Call& call, SchedulerReply reply);
     void take_account(Project& project, const SchedulerReply& reply);
     void take_messages(const Project& project, const Call& call, const SchedulerReply& reply);
-    void take_mail(Project& project, const Call& call, const SchedulerReply& reply);
+    void take_trickles(Project& project, const Call& call, const SchedulerReply& reply);
     void weigh_answer(Project& project, const Call& call, const std::map<VersionId, int>& received);
     // `fed`: for so long, its devices have work.
     void failed(ProjectId id, const std::string& cause, Seconds fed, MonoTime not_before = {});
 
     Context& context_;
-    Fleet& fleet_;
-    Lifecycle& lifecycle_;
-    Aftermath& aftermath_;
-    Mail mail_{context_, lifecycle_};
-    Moves moves_{context_, lifecycle_};
+    DeviceHealth& device_health_;
+    TaskLifecycle& lifecycle_;
+    ExitHandler& exit_handler_;
+    Trickles trickles_{context_, lifecycle_};
+    MasterUrlChange url_change_{context_, lifecycle_};
     MonoTime user_asked_until_;
     std::map<ProjectId, MonoTime> trickles_wait_until_;
     std::map<ProjectId, Call> calls_;

@@ -17,15 +17,15 @@ void add_to_totals(const Context& context, const Task& task, Seconds elapsed, To
     }
 }
 
-void tally_end(Context& context, const Task& task, bool succeeded) {
-    Project& project = context.ledger.edit(task.project);
+void record_task_end(Context& context, const Task& task, bool succeeded) {
+    Project& project = context.indexed.edit(task.project);
     ++(succeeded ? project.totals.succeeded : project.totals.failed);
     add_to_totals(context, task, task.saved.elapsed, project.totals);
     if (!succeeded) return;
     const double flops = context.version(task.version).spec.flops;
     const Seconds estimate(task.spec.fpops_estimate / (flops > 0 ? flops : context.host.cpu_flops));
-    const Status logged = context.ports.archive.log_job(project, task, estimate, context.now().wall);
-    if (!logged) context.say(project.id, "Could not add to the job log: " + logged.error().message);
+    const Status logged = context.ports.boinc_files.log_job(project, task, estimate, context.now().wall);
+    if (!logged) context.log(project.id, "Could not add to the job log: " + logged.error().message);
 }
 
 void record_report(Context& context, const Task& task) {
@@ -46,8 +46,8 @@ void record_credit(Context& context, Project& project) {
         {today, account.user_credit, account.user_recent_credit, account.host_credit, account.host_recent_credit});
     const auto surplus = std::ssize(history) - std::max(context.settings.options.save_stats_days, 1);
     if (surplus > 0) history.erase(history.begin(), history.begin() + surplus);
-    const Status written = context.ports.archive.write_statistics(project);
-    if (!written) context.say(project.id, "Could not write the statistics: " + written.error().message);
+    const Status written = context.ports.boinc_files.write_statistics(project);
+    if (!written) context.log(project.id, "Could not write the statistics: " + written.error().message);
 }
 
 }  // namespace holdfast

@@ -6,7 +6,7 @@
 namespace holdfast {
 
 void add_to_totals(const Context& context, const Task& task, Seconds elapsed, Totals& totals);
-void tally_end(Context& context, const Task& task, bool succeeded);
+void record_task_end(Context& context, const Task& task, bool succeeded);
 void record_report(Context& context, const Task& task);  // when it has been acknowledged
 void record_credit(Context& context, Project& project);
 

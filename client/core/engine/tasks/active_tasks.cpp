@@ -9,55 +9,55 @@ namespace holdfast {
 
 using namespace std::chrono_literals;
 
-Run& Vigils::open(TaskId task, Phase phase, Usage usage, std::vector<Claim> claims) {
+Run& ActiveTasks::open(TaskId task, Phase phase, Usage usage, std::vector<Claim> claims) {
     assert(!context_.runs.contains(task));
     const MonoTime now = context_.now().mono;
     const Progress& saved = context_.task(task).saved;
-    vigils_[task] = {.serial = ++last_serial_,
-                     .began = now,
-                     .asleep_before = context_.ports.clock.time_asleep(),
-                     .elapsed_before = saved.elapsed,
-                     .last_sign = saved.elapsed,
-                     .last_sign_time = now};
-    context_.gave_way.erase(task);
+    active_tasks_[task] = {.serial = ++last_serial_,
+                           .began = now,
+                           .asleep_before = context_.ports.clock.time_asleep(),
+                           .elapsed_before = saved.elapsed,
+                           .last_sign = saved.elapsed,
+                           .last_sign_time = now};
+    context_.preempted.erase(task);
     Run& run = context_.runs[task] = {task, phase, std::move(claims), std::move(usage), saved, now};
     run.turn_began = saved.elapsed;
     return run;
 }
 
-void Vigils::charge(Run& run) {
+void ActiveTasks::charge(Run& run) {
     const Now now = context_.now();
     const Seconds elapsed = run.elapsed(now.mono);
     if (const Seconds ran = elapsed - std::exchange(run.turn_began, elapsed); ran > 0s) {
         const double work = charged_flops(context_.snapshot(), run) * ran.count();
-        Project& project = context_.ledger.edit(context_.task(run.task).project);
+        Project& project = context_.indexed.edit(context_.task(run.task).project);
         project.recent_work = recent_work(context_.settings, project, now.wall) + work;
         project.recent_work_time = now.wall;
     }
 }
 
-void Vigils::resume(Run& run) {
+void ActiveTasks::resume(Run& run) {
     charge(run);
     set_phase(run, Phase::running);
     run.held.reset();
-    context_.gave_way.erase(run.task);
+    context_.preempted.erase(run.task);
     context_.ports.processes.order(run.task, Order::resume);
-    context_.poke();
+    context_.replan_now();
 }
 
-void Vigils::close(TaskId task) {
+void ActiveTasks::close(TaskId task) {
     Run& run = context_.runs.at(task);
     charge(run);
-    run.phase == Phase::judging ? context_.nudge() : context_.poke();  // its devices were free already
+    run.phase == Phase::judging ? context_.replan_soon() : context_.replan_now();  // its devices were free already
     context_.runs.erase(task);
-    vigils_.erase(task);
+    active_tasks_.erase(task);
 }
 
-bool Vigils::has_slept(TaskId task) const {
-    return context_.ports.clock.time_asleep() - vigils_.at(task).asleep_before >= 1s;
+bool ActiveTasks::has_slept(TaskId task) const {
+    return context_.ports.clock.time_asleep() - active_tasks_.at(task).asleep_before >= 1s;
 }
 
-void Vigils::rest(Run& run, bool resting) {
+void ActiveTasks::rest(Run& run, bool resting) {
     if (run.resting == resting) return;
     const MonoTime now = context_.now().mono;
     run.progress.elapsed = run.elapsed(now);
@@ -66,7 +66,7 @@ void Vigils::rest(Run& run, bool resting) {
     context_.ports.processes.rest(run.task, resting);
 }
 
-void Vigils::set_phase(Run& run, Phase phase) {
+void ActiveTasks::set_phase(Run& run, Phase phase) {
     rest(run, false);
     const MonoTime now = context_.now().mono;
     run.progress.elapsed = run.elapsed(now);
@@ -74,20 +74,20 @@ void Vigils::set_phase(Run& run, Phase phase) {
     run.phase = phase;
 }
 
-void Vigils::stop(Run& run, Order order, std::optional<Reason> reason) {
-    Vigil& vigil = of(run.task);
+void ActiveTasks::stop(Run& run, Order order, std::optional<Reason> reason) {
+    ActiveTask& active = of(run.task);
     const MonoTime now = context_.now().mono;
-    if (vigil.asked == Asked::nothing) vigil.asked = Asked::to_stop;
+    if (active.asked == Asked::nothing) active.asked = Asked::to_stop;
     if (run.phase != Phase::finishing) set_phase(run, Phase::stopping);
     if (reason) run.held = std::move(reason);
     if (order == Order::kill) {
-        vigil.kill_at.reset();
-        if (!vigil.killed) vigil.killed = now;
-    } else if (!vigil.kill_at) {
-        vigil.kill_at = now + 10s;
+        active.kill_at.reset();
+        if (!active.killed) active.killed = now;
+    } else if (!active.kill_at) {
+        active.kill_at = now + 10s;
     }
     context_.ports.processes.order(run.task, order);
-    context_.poke();
+    context_.replan_now();
 }
 
 std::vector<DeviceId> cards_of(const Run& run) {

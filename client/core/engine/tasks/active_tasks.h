@@ -6,7 +6,7 @@
 
 namespace holdfast {
 
-struct Vigil {
+struct ActiveTask {
     std::int64_t serial = 0;  // tells this run from the task's others
     MonoTime began;
     Seconds asleep_before{};
@@ -39,14 +39,14 @@ struct Vigil {
     bool checkpoint_doubtful = false;  // it has checkpointed since
 };
 
-class Vigils {
+class ActiveTasks {
 public:
-    explicit Vigils(Context& context) : context_(context) {}
+    explicit ActiveTasks(Context& context) : context_(context) {}
 
     Run& open(TaskId task, Phase phase, Usage usage, std::vector<Claim> claims);
     void close(TaskId task);  // charges the project for it
 
-    Vigil& of(TaskId task) { return vigils_.at(task); }
+    ActiveTask& of(TaskId task) { return active_tasks_.at(task); }
     bool has_slept(TaskId task) const;
 
     void resume(Run& run);  // from a pause, for a new turn
@@ -58,19 +58,19 @@ public:
 
     // Wraps the answer to a question about a run, so that it is dropped if that run is over.
     template <class T, class Action>
-    Done<T> answer(TaskId task, const Action& action) {
+    Callback<T> answer(TaskId task, const Action& action) {
         return observation<T>(task, [this, action](Run& run, const T& value) {
             action(run, value);
-            context_.poke();
+            context_.replan_now();
         });
     }
 
     // The same for an answer that mostly changes nothing, and so does not wake the engine by itself.
     template <class T, class Action>
-    Done<T> observation(TaskId task, const Action& action) {
+    Callback<T> observation(TaskId task, const Action& action) {
         return [this, task, serial = of(task).serial, action](const T& value) {
-            const auto vigil = vigils_.find(task);
-            if (vigil != vigils_.end() && vigil->second.serial == serial) action(context_.runs.at(task), value);
+            const auto active = active_tasks_.find(task);
+            if (active != active_tasks_.end() && active->second.serial == serial) action(context_.runs.at(task), value);
         };
     }
 
@@ -78,7 +78,7 @@ private:
     void charge(Run& run);
 
     Context& context_;
-    std::map<TaskId, Vigil> vigils_;
+    std::map<TaskId, ActiveTask> active_tasks_;
     std::int64_t last_serial_ = 0;
 };
 

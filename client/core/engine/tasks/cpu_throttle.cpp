@@ -19,7 +19,7 @@ bool is_exempt(const Context& context, TaskId id) {
 
 }  // namespace
 
-void Throttle::step(Agenda& agenda) {
+void CpuThrottle::step(NextWake& next_wake) {
     const double duty = duty_cycle(context_.snapshot());
     std::vector<Run*> on_cpus;
     std::vector<Run*> on_cards;
@@ -27,7 +27,7 @@ void Throttle::step(Agenda& agenda) {
         if (duty < 1 && run.phase == Phase::running && !is_exempt(context_, id)) {
             (run.usage.on_cards() ? on_cards : on_cpus).push_back(&run);
         } else {
-            vigils_.rest(run, false);
+            active_tasks_.rest(run, false);
             owed_.erase(id);
         }
     }
@@ -38,18 +38,18 @@ void Throttle::step(Agenda& agenda) {
         deal(std::move(on_cpus), duty);
         deal(std::move(on_cards), duty);
     }
-    agenda.at(next_beat_);
+    next_wake.at(next_beat_);
 }
 
 // Those that are owed the most compute in this beat, as many as come nearest to what all are owed together.
-void Throttle::deal(std::vector<Run*> runs, double duty) {
+void CpuThrottle::deal(std::vector<Run*> runs, double duty) {
     double budget = 0;
     for (const Run* run : runs) budget += (owed_[run->task] += duty) * weight_of(*run);
     std::stable_sort(runs.begin(), runs.end(), [&](Run* a, Run* b) { return owed_[a->task] > owed_[b->task]; });
     bool room = true;
     for (Run* run : runs) {
         room = room && budget >= weight_of(*run) / 2;
-        vigils_.rest(*run, !room);
+        active_tasks_.rest(*run, !room);
         if (!room) continue;
         budget -= weight_of(*run);
         owed_[run->task] -= 1;

@@ -6,17 +6,17 @@
 
 namespace holdfast {
 
-class Throttle {
+class CpuThrottle {
 public:
-    Throttle(Context& context, Vigils& vigils) : context_(context), vigils_(vigils) {}
+    CpuThrottle(Context& context, ActiveTasks& active_tasks) : context_(context), active_tasks_(active_tasks) {}
 
-    void step(Agenda& agenda);
+    void step(NextWake& next_wake);
 
 private:
     void deal(std::vector<Run*> runs, double duty);
 
     Context& context_;
-    Vigils& vigils_;
+    ActiveTasks& active_tasks_;
     std::map<TaskId, double> owed_;  // in beats
     MonoTime next_beat_;
 };

@@ -10,13 +10,13 @@
 
 namespace holdfast {
 
-class Aftermath {
+class ExitHandler {
 public:
-    Aftermath(Context& context, Vigils& vigils, Fleet& fleet, Lifecycle& lifecycle);
+    ExitHandler(Context& context, ActiveTasks& active_tasks, DeviceHealth& device_health, TaskLifecycle& lifecycle);
 
-    Numberings& numberings() { return numberings_; }
-    PairingScores& scores() { return scores_; }
-    OutageTrials& trials() { return trials_; }
+    DeviceNumbering& numberings() { return numberings_; }
+    VersionStats& scores() { return scores_; }
+    DriverResetTrials& trials() { return trials_; }
 
     void ended(Run& run, const ProcessEnd& end);
 
@@ -29,7 +29,7 @@ public:
     // Puts a restart or a move on record: in the log, the history, and the stderr that the project receives.
     void note(const Run& run, const std::string& happened, const std::string& done);
 
-    void step(Agenda& agenda);
+    void step(NextWake& next_wake);
 
 private:
     // A project's sandbox settings, and since when they have been so.
@@ -38,10 +38,10 @@ private:
         MonoTime since;
     };
 
-    Circumstances circumstances_of(const Run& run);
+    FailureFacts facts_of(const Run& run);
     void examine(Run& run, const Ending& ending);
     void decide(Run& run, const Ending& ending, std::optional<ProbeResult> probe);
-    void carry_out(Run& run, const Ending& ending, const Circumstances& known, const Verdict& verdict);
+    void carry_out(Run& run, const Ending& ending, const FailureFacts& known, const Verdict& verdict);
     void hold_for_sandbox(const AppVersion& version, const std::string& denial);
     void follow_sandbox_settings();
     void requeue(Run& run, Seconds delay, const std::string& cause);
@@ -50,12 +50,12 @@ private:
     void collected(Run& run, Outcome outcome, const Collected& found);
 
     Context& context_;
-    Vigils& vigils_;
-    Fleet& fleet_;
-    Lifecycle& lifecycle_;
-    Numberings numberings_{context_, vigils_};
-    PairingScores scores_{context_, vigils_};
-    OutageTrials trials_{context_, fleet_};
+    ActiveTasks& active_tasks_;
+    DeviceHealth& device_health_;
+    TaskLifecycle& lifecycle_;
+    DeviceNumbering numberings_{context_, active_tasks_};
+    VersionStats scores_{context_, active_tasks_};
+    DriverResetTrials trials_{context_, device_health_};
     std::map<TaskId, MonoTime> collect_again_;
     std::map<TaskId, int> last_errors_;  // exit statuses
     std::map<ProjectId, Sandboxing> sandboxings_;

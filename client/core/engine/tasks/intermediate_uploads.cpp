@@ -1,11 +1,11 @@
-// The part of Lifecycle that sends an output while its task still runs.
+// The part of TaskLifecycle that sends an output while its task still runs.
 #include <algorithm>
 
 #include "client/core/engine/tasks/task_lifecycle.h"
 
 namespace holdfast {
 
-void Lifecycle::upload_early(TaskId id, const std::string& slot_name) {
+void TaskLifecycle::upload_early(TaskId id, const std::string& slot_name) {
     const Task& task = context_.task(id);
     if (!task.slot || task.outcome) return;
     SlotPlan plan = slot_plan(task);
@@ -13,43 +13,43 @@ void Lifecycle::upload_early(TaskId id, const std::string& slot_name) {
     if (plan.outputs.empty() || plan.outputs.front().spec.upload_urls.empty()) {
         return answer_early(task, slot_name, exit_code::output_absent);
     }
-    const File& file = *context_.ledger.find_file(task.project, plan.outputs.front().spec.name);
+    const File& file = *context_.indexed.find_file(task.project, plan.outputs.front().spec.name);
     // A task that went back to a checkpoint asks again.
     if (file.state == FileState::uploaded || file.state == FileState::failed) return settle_early(task, file);
     if (file.state == FileState::to_upload) return;
-    context_.ports.workspace.collect(plan, {}, [this, id, slot_name](const Result<Collected>& found) {
+    context_.ports.slot_files.collect(plan, {}, [this, id, slot_name](const Result<Collected>& found) {
         if (context_.state().tasks.contains(id)) begin_early(context_.task(id), slot_name, found);
     });
 }
 
-void Lifecycle::begin_early(const Task& task, const std::string& slot_name, const Result<Collected>& found) {
+void TaskLifecycle::begin_early(const Task& task, const std::string& slot_name, const Result<Collected>& found) {
     if (task.outcome) return;
     if (!found || found->outputs.empty() || context_.disk_state == DiskState::full) {
         const bool faulty = found && !found->faults.empty();
         return answer_early(task, slot_name, faulty ? found->faults.front().code : exit_code::output_absent);
     }
     const CollectedFile& output = found->outputs.front();
-    File& file = context_.ledger.edit(context_.ledger.find_file(task.project, output.name)->id);
+    File& file = context_.indexed.edit(context_.indexed.find_file(task.project, output.name)->id);
     if (file.state != FileState::absent) return;
     file.spec.bytes = output.bytes;
     file.spec.md5 = output.md5;
     file.state = FileState::to_upload;
     context_.once_saved([this, id = task.id] {
         if (context_.state().tasks.contains(id)) resume_early(context_.task(id));
-        context_.poke();
+        context_.replan_now();
     });
 }
 
-void Lifecycle::resume_early(const Task& task) {
+void TaskLifecycle::resume_early(const Task& task) {
     for (const FileRef& ref : task.spec.outputs) {
-        const File* file = context_.ledger.find_file(task.project, ref.file_name);
+        const File* file = context_.indexed.find_file(task.project, ref.file_name);
         if (!file || file->state != FileState::to_upload) continue;
         early_[file->id] = task.id;
         transfers_.upload(file->id, task.attempts.uploaded_before);
     }
 }
 
-void Lifecycle::settle_early(const Task& task, const File& file) {
+void TaskLifecycle::settle_early(const Task& task, const File& file) {
     const auto ref = std::find_if(task.spec.outputs.begin(), task.spec.outputs.end(),
                                   [&](const FileRef& output) { return output.file_name == file.spec.name; });
     const bool sent = file.state == FileState::uploaded;
@@ -57,23 +57,24 @@ void Lifecycle::settle_early(const Task& task, const File& file) {
     if (!sent || file.spec.sticky) return;
     // Projects that upload as they go count on the space coming back.
     context_.once_saved([this, directory = directory_name(context_.project(task.project).url), name = file.spec.name] {
-        context_.ports.workspace.remove_file(directory, name);
+        context_.ports.slot_files.remove_file(directory, name);
     });
 }
 
-void Lifecycle::answer_early(const Task& task, const std::string& slot_name, int status) {
+void TaskLifecycle::answer_early(const Task& task, const std::string& slot_name, int status) {
     if (!task.slot) return;
     const Status told = context_.ports.processes.deliver(
-        task.id, *task.slot, {Letter::Kind::upload_status, slot_name, fmt::format("<status>{}</status>\n", status)});
+        task.id, *task.slot,
+        {AppMessage::Kind::upload_status, slot_name, fmt::format("<status>{}</status>\n", status)});
     if (!told)
-        context_.say(task.project,
+        context_.log(task.project,
                      fmt::format("Could not tell task {} about its upload: {}", task.spec.name, told.error().message));
 }
 
-SlotPlan Lifecycle::final_plan(const Task& task) const {
+SlotPlan TaskLifecycle::final_plan(const Task& task) const {
     SlotPlan plan = slot_plan(task);
     std::erase_if(plan.outputs, [&](const SlotFile& output) {
-        const FileState state = context_.ledger.find_file(task.project, output.spec.name)->state;
+        const FileState state = context_.indexed.find_file(task.project, output.spec.name)->state;
         return state == FileState::to_upload || state == FileState::uploaded;
     });
     return plan;

@@ -41,11 +41,11 @@ const Reason* find(const std::map<Id, Reason>& reasons, Id id) {
 
 }  // namespace
 
-Seconds Overdue::uptime() const {
+Seconds OverdueTasks::uptime() const {
     return context_.now().mono.time_since_epoch() + context_.ports.clock.time_asleep();
 }
 
-void Overdue::note_arrivals() {
+void OverdueTasks::note_arrivals() {
     const auto& tasks = context_.state().tasks;
     if (tasks.empty()) return arrivals_.clear();
     arrivals_.erase(arrivals_.begin(), arrivals_.lower_bound(tasks.begin()->first));
@@ -53,23 +53,23 @@ void Overdue::note_arrivals() {
         arrivals_[last] = uptime();
 }
 
-bool Overdue::is_surely_late(const Task& task, Seconds grace, Agenda& agenda) const {
+bool OverdueTasks::is_surely_late(const Task& task, Seconds grace, NextWake& next_wake) const {
     const Now now = context_.now();
     const Seconds turnaround = task.spec.deadline - task.received;
     if (turnaround <= 0s) return false;
     if (now.wall < task.spec.deadline + grace) {
-        agenda.at(now.to_mono(task.spec.deadline + grace) + 1s);
+        next_wake.at(now.to_mono(task.spec.deadline + grace) + 1s);
         return false;
     }
     // The server agrees with our clock if it has since given as much time for another task.
-    const Habit& latest = context_.ledger.queue().habits.at(task.version);
+    const TypicalTask& latest = context_.indexed.queue().typical_tasks.at(task.version);
     if (latest.received >= task.spec.deadline + grace && latest.turnaround > turnaround * 0.9) return true;
     const Seconds unproven = turnaround + grace - (uptime() - arrivals_.lower_bound(task.id)->second);
-    if (unproven > 0s) agenda.at(now.mono + unproven + 1s);
+    if (unproven > 0s) next_wake.at(now.mono + unproven + 1s);
     return unproven <= 0s;
 }
 
-void Overdue::step(const Plan& plan, Agenda& agenda) {
+void OverdueTasks::step(const Plan& plan, NextWake& next_wake) {
     note_arrivals();
     std::vector<std::pair<TaskId, Outcome>> late;
     const auto weigh = [&](const Task& task, const Reason* reason) {
@@ -77,18 +77,18 @@ void Overdue::step(const Plan& plan, Agenda& agenda) {
         const double days = context_.settings.options.max_overdue_days;
         if (task.outcome) return true;
         if (reason && (is_hopeless(reason) || wasted)) {
-            if (!is_surely_late(task, 0s, agenda) || awaits_repair(context_.snapshot(), task)) return false;
+            if (!is_surely_late(task, 0s, next_wake) || awaits_repair(context_.snapshot(), task)) return false;
             late.push_back({task.id,
                             {ReportState::aborted, exit_code::unstarted_late,
                              "its deadline passed before it could run: " + describe(*reason, context_.now().mono)}});
-        } else if (task.started && days >= 0 && is_surely_late(task, days * 24h, agenda)) {
+        } else if (task.started && days >= 0 && is_surely_late(task, days * 24h, next_wake)) {
             late.push_back({task.id,
                             {ReportState::aborted, exit_code::aborted_by_client,
                              "it was further past its deadline than <max_overdue_days> allows"}});
         }
         return !late.empty() && late.back().first == task.id;
     };
-    const Queue& queue = context_.ledger.queue();
+    const Queue& queue = context_.indexed.queue();
     for (const TaskId id : queue.begun)
         weigh(context_.task(id), context_.runs.contains(id) ? nullptr : find(plan.waiting, id));
     for (const auto& [version, backlog] : queue.backlogs) {
@@ -96,7 +96,7 @@ void Overdue::step(const Plan& plan, Agenda& agenda) {
             if (!context_.runs.contains(id) && !weigh(context_.task(id), find(plan.backlog_waiting, version))) break;
         }
     }
-    for (auto& [id, outcome] : late) aftermath_.give_up(id, std::move(outcome));
+    for (auto& [id, outcome] : late) exit_handler_.give_up(id, std::move(outcome));
 }
 
 }  // namespace holdfast

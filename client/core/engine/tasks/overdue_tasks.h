@@ -6,20 +6,20 @@
 
 namespace holdfast {
 
-class Overdue {
+class OverdueTasks {
 public:
-    Overdue(Context& context, Aftermath& aftermath) : context_(context), aftermath_(aftermath) {}
+    OverdueTasks(Context& context, ExitHandler& exit_handler) : context_(context), exit_handler_(exit_handler) {}
 
     // The last plan says why tasks wait.
-    void step(const Plan& plan, Agenda& agenda);
+    void step(const Plan& plan, NextWake& next_wake);
 
 private:
     Seconds uptime() const;  // sleep included
     void note_arrivals();
-    bool is_surely_late(const Task& task, Seconds grace, Agenda& agenda) const;
+    bool is_surely_late(const Task& task, Seconds grace, NextWake& next_wake) const;
 
     Context& context_;
-    Aftermath& aftermath_;
+    ExitHandler& exit_handler_;
     std::map<TaskId, Seconds> arrivals_;  // the last task of each batch, and the uptime at which it was first seen
 };
 

@@ -6,12 +6,13 @@
 
 namespace holdfast {
 
-class Tracker final : private Processes::Listener {
+class ProcessEvents final : private Processes::Listener {
 public:
-    Tracker(Context& context, Vigils& vigils, Aftermath& aftermath, Fleet& fleet, DiskGuard& disk);
+    ProcessEvents(Context& context, ActiveTasks& active_tasks, ExitHandler& exit_handler, DeviceHealth& device_health,
+                  DiskFullGuard& disk);
 
     // Deals with processes that outstay a handover, an order or a kill.
-    void step(Agenda& agenda);
+    void step(NextWake& next_wake);
 
 private:
     void process_started(TaskId id, int pid) override;
@@ -30,10 +31,10 @@ private:
     void declare_stuck(const Run& run);
 
     Context& context_;
-    Vigils& vigils_;
-    Aftermath& aftermath_;
-    Fleet& fleet_;
-    DiskGuard& disk_;
+    ActiveTasks& active_tasks_;
+    ExitHandler& exit_handler_;
+    DeviceHealth& device_health_;
+    DiskFullGuard& disk_;
 };
 
 }  // namespace holdfast

@@ -5,7 +5,7 @@
 namespace holdfast {
 
 // With many cards, one answer does for several starts, as long as it foresaw those and the tasks that are next now.
-bool Foresight::lasts(const Snapshot& snapshot, const Plan& plan, const std::vector<TaskId>& running) const {
+bool SlotPrefetch::lasts(const Snapshot& snapshot, const Plan& plan, const std::vector<TaskId>& running) const {
     constexpr int plenty = 4;
     const auto left = std::count_if(next_.begin(), next_.end(), [&](TaskId id) {
         const auto task = snapshot.state.tasks.find(id);
@@ -19,7 +19,7 @@ bool Foresight::lasts(const Snapshot& snapshot, const Plan& plan, const std::vec
 }
 
 // Which tasks come next changes when one starts on a card, or when others become ready.
-std::vector<TaskId> Foresight::step(const Snapshot& snapshot, const Plan& plan, const Forecast& forecast) {
+std::vector<TaskId> SlotPrefetch::step(const Snapshot& snapshot, const Plan& plan, const Forecast& forecast) {
     std::vector<TaskId> running;
     for (const auto& [id, run] : snapshot.runs) {
         if (run.phase == Phase::running && !run.claims.empty()) running.push_back(id);

@@ -5,7 +5,7 @@
 
 namespace holdfast {
 
-class Foresight {
+class SlotPrefetch {
 public:
     // The tasks whose slots to prepare now; none while the last answer holds.
     std::vector<TaskId> step(const Snapshot& snapshot, const Plan& plan, const Forecast& forecast);

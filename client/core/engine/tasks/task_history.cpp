@@ -17,23 +17,23 @@ void record_end(Context& context, TaskId id) {
     const Outcome& outcome = *task.outcome;
     const std::string& text = outcome.stderr_text;
     const std::size_t kept = outcome.succeeded() ? stderr_kept_of_success : stderr_kept_of_failure;
-    context.ledger.record(EndedTask{.project_url = project.url,
-                                    .name = task.spec.name,
-                                    .project = project.title(),
-                                    .application = label(context.version(task.version)),
-                                    .device = task.home.empty() ? DeviceId() : task.home.front(),
-                                    .received = task.received,
-                                    .ended = outcome.time,
-                                    .progress = task.saved,
-                                    .restarts = task.attempts.restarts,
-                                    .state = outcome.state,
-                                    .exit_status = outcome.exit_status,
-                                    .cause = outcome.message,
-                                    .stderr_tail = text.substr(text.size() - std::min(text.size(), kept))});
+    context.indexed.record(EndedTask{.project_url = project.url,
+                                     .name = task.spec.name,
+                                     .project = project.title(),
+                                     .application = label(context.version(task.version)),
+                                     .device = task.home.empty() ? DeviceId() : task.home.front(),
+                                     .received = task.received,
+                                     .ended = outcome.time,
+                                     .progress = task.saved,
+                                     .restarts = task.attempts.restarts,
+                                     .state = outcome.state,
+                                     .exit_status = outcome.exit_status,
+                                     .cause = outcome.message,
+                                     .stderr_tail = text.substr(text.size() - std::min(text.size(), kept))});
 }
 
 // Both the runs and the open spells are in the order of their tasks, so one walk compares them.
-void Chronicle::step() {
+void TaskHistory::step() {
     const WallTime now = context_.now().wall;
     auto spell = open_.begin();
     const auto close_one = [&] {
@@ -47,15 +47,15 @@ void Chronicle::step() {
         for (const Claim& claim : run.claims) {
             while (spell != open_.end() && spell->first == id && spell->second.device != claim.card) close_one();
             if (spell == open_.end() || spell->first != id)
-                spell = open_.emplace_hint(spell, id, Spell{claim.card, id, context_.task(id).spec.name, now});
+                spell = open_.emplace_hint(spell, id, BusyPeriod{claim.card, id, context_.task(id).spec.name, now});
             ++spell;
         }
     }
     while (spell != open_.end()) close_one();
 }
 
-std::vector<Spell> Chronicle::spells() const {
-    std::vector<Spell> all(closed_.begin(), closed_.end());
+std::vector<BusyPeriod> TaskHistory::spells() const {
+    std::vector<BusyPeriod> all(closed_.begin(), closed_.end());
     for (const auto& [id, spell] : open_) all.push_back(spell);
     return all;
 }

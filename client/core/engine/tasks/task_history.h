@@ -11,17 +11,17 @@ namespace holdfast {
 // For a task that has its outcome. A later entry for the same task replaces an earlier one.
 void record_end(Context& context, TaskId id);
 
-class Chronicle {
+class TaskHistory {
 public:
-    explicit Chronicle(const Context& context) : context_(context) {}
+    explicit TaskHistory(const Context& context) : context_(context) {}
 
     void step();  // opens and closes spells to match what runs now
-    std::vector<Spell> spells() const;
+    std::vector<BusyPeriod> spells() const;
 
 private:
     const Context& context_;
-    std::multimap<TaskId, Spell> open_;
-    std::deque<Spell> closed_;
+    std::multimap<TaskId, BusyPeriod> open_;
+    std::deque<BusyPeriod> closed_;
 };
 
 }  // namespace holdfast

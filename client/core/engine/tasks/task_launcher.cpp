@@ -28,10 +28,15 @@ double bytes_to_read(const SlotPlan& plan, bool programs_checked) {
 
 }  // namespace
 
-Launcher::Launcher(Context& context, Vigils& vigils, Fleet& fleet, Lifecycle& lifecycle, Aftermath& aftermath)
-    : context_(context), vigils_(vigils), fleet_(fleet), lifecycle_(lifecycle), aftermath_(aftermath) {}
+TaskLauncher::TaskLauncher(Context& context, ActiveTasks& active_tasks, DeviceHealth& device_health,
+                           TaskLifecycle& lifecycle, ExitHandler& exit_handler)
+    : context_(context),
+      active_tasks_(active_tasks),
+      device_health_(device_health),
+      lifecycle_(lifecycle),
+      exit_handler_(exit_handler) {}
 
-void Launcher::resume() {
+void TaskLauncher::resume() {
     std::vector<TaskId> unfinished;
     for (const auto& [id, task] : context_.state().tasks) {
         if (task.running || (task.outcome && task.stage <= Stage::computing)) unfinished.push_back(id);
@@ -39,7 +44,7 @@ void Launcher::resume() {
     for (const TaskId id : unfinished) {
         const Task& task = context_.task(id);
         if (!task.running) {
-            aftermath_.give_up(id, *task.outcome);
+            exit_handler_.give_up(id, *task.outcome);
             continue;
         }
         const Usage usage = tuning_of(context_.snapshot(), context_.version(task.version)).usage;
@@ -48,26 +53,26 @@ void Launcher::resume() {
             if (!context_.state().devices.contains(card)) continue;
             claims.push_back({card, share_of(usage, setting_for(context_.settings, context_.device(card)))});
         }
-        Run& run = vigils_.open(id, Phase::stopping, usage, std::move(claims));
+        Run& run = active_tasks_.open(id, Phase::stopping, usage, std::move(claims));
         run.held = Reason{Why::starting};
         run.locked = false;
-        vigils_.of(id).adopted = true;
-        vigils_.of(id).killed = context_.now().mono + 10s;  // by its supervisor, at the latest
+        active_tasks_.of(id).adopted = true;
+        active_tasks_.of(id).killed = context_.now().mono + 10s;  // by its supervisor, at the latest
         context_.ports.processes.adopt(id, *task.slot);
     }
 }
 
-void Launcher::carry_out(const Plan& plan) {
+void TaskLauncher::carry_out(const Plan& plan) {
     for (const Plan::Hold& entry : plan.holds) hold(entry);
-    for (const TaskId id : plan.resumes) vigils_.resume(context_.runs.at(id));
+    for (const TaskId id : plan.resumes) active_tasks_.resume(context_.runs.at(id));
     for (auto& [id, run] : context_.runs) {
         const auto waiting = plan.waiting.find(id);
-        if (waiting != plan.waiting.end() && !context_.gave_way.contains(id)) run.held = waiting->second;
+        if (waiting != plan.waiting.end() && !context_.preempted.contains(id)) run.held = waiting->second;
     }
-    std::erase_if(context_.gave_way, [&](TaskId id) { return !context_.ledger.queue().begun.contains(id); });
+    std::erase_if(context_.preempted, [&](TaskId id) { return !context_.indexed.queue().begun.contains(id); });
     for (const Plan::Start& start : plan.starts) {
-        if (aftermath_.trials().admit(context_.task(start.task)))
-            vigils_.open(start.task, Phase::preparing, start.usage, start.claims);
+        if (exit_handler_.trials().admit(context_.task(start.task)))
+            active_tasks_.open(start.task, Phase::preparing, start.usage, start.claims);
     }
 
     std::vector<TaskId> preparing;
@@ -83,50 +88,50 @@ void Launcher::carry_out(const Plan& plan) {
     std::erase_if(programs_, [&](const auto& entry) { return !slots_.contains(entry.first); });
 }
 
-void Launcher::refit() {
+void TaskLauncher::apply_usage_changes() {
     if (!refitting_) return;
-    const Refit refit = refit_runs(context_.snapshot());
-    refitting_ = refit.unfinished;
-    for (const Refit::Change& change : refit.changes) {
+    const UsageChange apply_usage_changes = usage_changes(context_.snapshot());
+    refitting_ = apply_usage_changes.unfinished;
+    for (const UsageChange::Change& change : apply_usage_changes.changes) {
         Run& run = context_.runs.at(change.task);
         if (run.phase != Phase::preparing && run.claims != change.claims)
             context_.ports.processes.set_share(run.task, change.claims.front().share);
         run.usage = change.usage;
         run.claims = change.claims;
     }
-    for (const TaskId id : refit.stops) {
+    for (const TaskId id : apply_usage_changes.stops) {
         const std::vector<DeviceId> cards = cards_of(context_.runs.at(id));
         hold({id, cards.empty() ? Reason{Why::queued} : Reason{Why::card_full, label(context_.device(cards.front()))},
               false});
     }
 }
 
-void Launcher::hold(const Plan::Hold& hold) {
+void TaskLauncher::hold(const Plan::Hold& hold) {
     Run& run = context_.runs.at(hold.task);
-    if (run.phase == Phase::preparing) return vigils_.close(hold.task);
+    if (run.phase == Phase::preparing) return active_tasks_.close(hold.task);
     if (hold.in_memory && run.phase != Phase::running) {  // it is paused already, or can be once it has started
         run.held = hold.reason;
         return;
     }
     const Task& task = context_.task(hold.task);
-    context_.say(task.project, fmt::format("{} {}: {}", hold.in_memory ? "Pausing" : "Stopping", task.spec.name,
+    context_.log(task.project, fmt::format("{} {}: {}", hold.in_memory ? "Pausing" : "Stopping", task.spec.name,
                                            describe(hold.reason, context_.now().mono)));
     if (hold.reason.why == Why::memory_in_use)
-        context_.ledger.observe(task.id, [&](Task& edited) { edited.memory_bytes = run.memory_bytes; });
+        context_.indexed.observe(task.id, [&](Task& edited) { edited.memory_bytes = run.memory_bytes; });
     if (hold.reason.why == Why::others_turn || hold.reason.why == Why::deadline_first)
-        context_.gave_way.insert(task.id);
-    if (!hold.in_memory) return vigils_.stop(run, Order::quit, hold.reason);
-    vigils_.set_phase(run, Phase::paused);
+        context_.preempted.insert(task.id);
+    if (!hold.in_memory) return active_tasks_.stop(run, Order::quit, hold.reason);
+    active_tasks_.set_phase(run, Phase::paused);
     run.held = hold.reason;
     context_.ports.processes.order(hold.task, Order::suspend);
-    context_.poke();
+    context_.replan_now();
 }
 
-void Launcher::prepare(const std::vector<TaskId>& tasks) {
+void TaskLauncher::prepare(const std::vector<TaskId>& tasks) {
     for (const TaskId id : tasks) is_slot_ready(id);
 }
 
-bool Launcher::is_slot_ready(TaskId id) {
+bool TaskLauncher::is_slot_ready(TaskId id) {
     const Task& task = context_.task(id);
     const std::vector<FileRef>& programs = context_.version(task.version).spec.files;
     if (const auto known = slots_.find(id); known != slots_.end()) {
@@ -138,10 +143,10 @@ bool Launcher::is_slot_ready(TaskId id) {
     const bool may_copy = context_.copying.size() - passed_over_.size() < most_slow_copies;
     if (is_slow && (may_copy || passed_over_.size() < most_passed_over)) {
         context_.copying.insert(id);
-        context_.ledger.observe(id, [&](Task& edited) {
+        context_.indexed.observe(id, [&](Task& edited) {
             edited.delay_cause = may_copy ? "its files are being copied" : "its files wait their turn to be copied";
         });
-        context_.poke();
+        context_.replan_now();
         if (!may_copy) {
             passed_over_.insert(id);
             return false;
@@ -149,50 +154,50 @@ bool Launcher::is_slot_ready(TaskId id) {
     }
     programs_[id] = programs;
     if (!task.slot) {
-        const int slot = context_.ledger.free_slot();
-        context_.ledger.edit(id, [&](Task& edited) { edited.slot = slot; });
+        const int slot = context_.indexed.free_slot();
+        context_.indexed.edit(id, [&](Task& edited) { edited.slot = slot; });
     }
     slots_[id] = Slot::preparing;
-    context_.ports.workspace.prepare(lifecycle_.slot_plan(task), !task.started,
-                                     [this, id, version = task.version](const Prepared& result) {
-                                         if (result.missing.empty()) checked_versions_.insert(version);
-                                         prepared(id, result);
-                                     });
+    context_.ports.slot_files.prepare(lifecycle_.slot_plan(task), !task.started,
+                                      [this, id, version = task.version](const Prepared& result) {
+                                          if (result.missing.empty()) checked_versions_.insert(version);
+                                          prepared(id, result);
+                                      });
     return false;
 }
 
-bool Launcher::is_slow_to_prepare(Task task) const {
+bool TaskLauncher::is_slow_to_prepare(Task task) const {
     task.slot = task.slot.value_or(0);
     return bytes_to_read(lifecycle_.slot_plan(task), checked_versions_.contains(task.version)) > slow_copy_bytes;
 }
 
-void Launcher::prepared(TaskId id, const Prepared& result) {
+void TaskLauncher::prepared(TaskId id, const Prepared& result) {
     const bool was_slow = context_.copying.erase(id) > 0;
     if (was_slow) {
         for (const TaskId next : std::exchange(passed_over_, {})) context_.copying.erase(next);
     }
-    was_slow || context_.runs.contains(id) ? context_.poke() : context_.nudge();
+    was_slow || context_.runs.contains(id) ? context_.replan_now() : context_.replan_soon();
     slots_[id] = Slot::ready;
     if (result.missing.empty() && result.error.empty()) return;
     slots_.erase(id);
     if (!context_.state().tasks.contains(id) || context_.task(id).outcome) return;
 
     const Task& task = context_.task(id);
-    if (context_.runs.contains(id)) vigils_.close(id);
+    if (context_.runs.contains(id)) active_tasks_.close(id);
     const std::string cause =
         result.missing.empty() ? result.error : "missing or changed: " + join(result.missing, ", ");
-    context_.say(task.project, fmt::format("Could not set up {}: {}", task.spec.name, cause), Severity::error);
+    context_.log(task.project, fmt::format("Could not set up {}: {}", task.spec.name, cause), Severity::error);
 
     const int code = result.missing.empty() && result.error_code == 0 ? EINVAL : result.error_code;
     const Verdict verdict = judge_setup(cause, code, misses_own_file(task, result.missing), task.attempts);
-    context_.ledger.edit(id, [&](Task& edited) {
+    context_.indexed.edit(id, [&](Task& edited) {
         edited.attempts = verdict.attempts;
         if (verdict.delay == 0s) return;
         edited.not_before = context_.now().mono + verdict.delay;
         edited.delay_cause = cause;
     });
     if (verdict.action == Verdict::Action::report) {
-        aftermath_.give_up(id, {ReportState::compute_error, verdict.exit_status, verdict.cause});
+        exit_handler_.give_up(id, {ReportState::compute_error, verdict.exit_status, verdict.cause});
     } else if (verdict.action == Verdict::Action::pause_starts) {
         context_.pause_starts({cause, code});
     } else if (verdict.action == Verdict::Action::fetch_again) {
@@ -202,40 +207,41 @@ void Launcher::prepared(TaskId id, const Prepared& result) {
 }
 
 // Only the user can bring such a file back, so the task waits for as long as that takes.
-bool Launcher::misses_own_file(const Task& task, const std::vector<std::string>& missing) const {
+bool TaskLauncher::misses_own_file(const Task& task, const std::vector<std::string>& missing) const {
     return std::any_of(missing.begin(), missing.end(), [&](const std::string& name) {
-        const File* file = context_.ledger.find_file(task.project, name);
+        const File* file = context_.indexed.find_file(task.project, name);
         return file && file->own && (context_.version(task.version).own || file->spec.download_urls.empty());
     });
 }
 
-void Launcher::try_launch(Run& run) {
+void TaskLauncher::try_launch(Run& run) {
     const std::vector<DeviceId> cards = cards_of(run);
     const Snapshot snapshot = context_.snapshot();
-    const auto is_unwell = [&](const DeviceId& card) { return unwell(snapshot, context_.device(card)).has_value(); };
-    if (snapshot.starts_stopped || std::any_of(cards.begin(), cards.end(), is_unwell)) return vigils_.close(run.task);
+    const auto is_unwell = [&](const DeviceId& card) { return unhealthy(snapshot, context_.device(card)).has_value(); };
+    if (snapshot.starts_stopped || std::any_of(cards.begin(), cards.end(), is_unwell))
+        return active_tasks_.close(run.task);
 
-    const Numbering numbering = aftermath_.numberings().for_run(run);
-    vigils_.of(run.task).numbering = numbering;
-    const CardView* view = fleet_.view(cards, numbering);
+    const Numbering numbering = exit_handler_.numberings().for_run(run);
+    active_tasks_.of(run.task).numbering = numbering;
+    const CardView* view = device_health_.view(cards, numbering);
     const bool ready = is_slot_ready(run.task);
-    if (context_.copying.contains(run.task)) return vigils_.close(run.task);
+    if (context_.copying.contains(run.task)) return active_tasks_.close(run.task);
     if (ready && view) launch(run, *view);
 }
 
-void Launcher::launch(Run& run, const CardView& view) {
+void TaskLauncher::launch(Run& run, const CardView& view) {
     const Task& task = context_.task(run.task);
     const bool was_started = task.started;
-    context_.ledger.edit(task.id, [](Task& edited) { edited.started = edited.running = true; });
+    context_.indexed.edit(task.id, [](Task& edited) { edited.started = edited.running = true; });
     if (!context_.save(Survives::a_kill)) {
-        context_.ledger.edit(task.id, [&](Task& edited) {
+        context_.indexed.edit(task.id, [&](Task& edited) {
             edited.started = was_started;
             edited.running = false;
         });
-        return vigils_.close(task.id);
+        return active_tasks_.close(task.id);
     }
     slots_.erase(task.id);
-    vigils_.set_phase(run, Phase::starting);
+    active_tasks_.set_phase(run, Phase::starting);
 
     const Snapshot snapshot = context_.snapshot();
     const Project& project = context_.project(task.project);

@@ -6,9 +6,10 @@
 
 namespace holdfast {
 
-class Launcher {
+class TaskLauncher {
 public:
-    Launcher(Context& context, Vigils& vigils, Fleet& fleet, Lifecycle& lifecycle, Aftermath& aftermath);
+    TaskLauncher(Context& context, ActiveTasks& active_tasks, DeviceHealth& device_health, TaskLifecycle& lifecycle,
+                 ExitHandler& exit_handler);
 
     // Takes over what an earlier client left running, or left half given up.
     void resume();
@@ -20,7 +21,7 @@ public:
 
     // Brings the running tasks into line with the settings, over the next turns.
     void settings_changed() { refitting_ = true; }
-    void refit();
+    void apply_usage_changes();
 
 private:
     enum class Slot { preparing, ready };
@@ -34,10 +35,10 @@ private:
     void launch(Run& run, const CardView& view);
 
     Context& context_;
-    Vigils& vigils_;
-    Fleet& fleet_;
-    Lifecycle& lifecycle_;
-    Aftermath& aftermath_;
+    ActiveTasks& active_tasks_;
+    DeviceHealth& device_health_;
+    TaskLifecycle& lifecycle_;
+    ExitHandler& exit_handler_;
     bool refitting_ = false;
     std::map<TaskId, Slot> slots_;
     std::set<TaskId> passed_over_;  // those of Context::copying whose copies have yet to begin

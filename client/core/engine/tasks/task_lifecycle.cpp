@@ -12,12 +12,12 @@
 
 namespace holdfast {
 
-Lifecycle::Lifecycle(Context& context)
+TaskLifecycle::TaskLifecycle(Context& context)
     : context_(context), transfers_(context, [this](FileId id) { file_settled(id); }) {}
 
-void Lifecycle::resume() {
+void TaskLifecycle::resume() {
     for (const auto& [id, project] : context_.state().projects) {
-        context_.ports.workspace.add_project(directory_name(project.url));
+        context_.ports.slot_files.add_project(directory_name(project.url));
     }
     std::vector<TaskId> tasks;
     for (const auto& [id, task] : context_.state().tasks) {
@@ -30,7 +30,7 @@ void Lifecycle::resume() {
     }
 }
 
-void Lifecycle::file_settled(FileId id) {
+void TaskLifecycle::file_settled(FileId id) {
     if (const auto found = distrusted_.find(id); found != distrusted_.end()) found->second = context_.now().mono;
     if (const auto early = early_.extract(id))
         settle_early(context_.task(early.mapped()), context_.state().files.at(id));
@@ -41,7 +41,7 @@ void Lifecycle::file_settled(FileId id) {
     }
 }
 
-void Lifecycle::advance(TaskId id) {
+void TaskLifecycle::advance(TaskId id) {
     const Task& task = context_.task(id);
     if (task.awaits_move && !task.outcome) return;
     if (task.stage <= Stage::computing) {
@@ -51,11 +51,11 @@ void Lifecycle::advance(TaskId id) {
     }
 }
 
-void Lifecycle::advance_downloads(const Task& task) {
+void TaskLifecycle::advance_downloads(const Task& task) {
     std::vector<FileFault> faults;
     std::vector<std::pair<FileId, bool>> wanted;
     const auto check = [&](const FileRef& ref, bool is_program) {
-        const File* file = context_.ledger.find_file(task.project, ref.file_name);
+        const File* file = context_.indexed.find_file(task.project, ref.file_name);
         const bool sound = file && (file->state == FileState::present || file->state == FileState::uploaded);
         if (sound && (file->signature_checked || !is_program)) return;
         if (file && file->state == FileState::failed) {
@@ -79,18 +79,18 @@ void Lifecycle::advance_downloads(const Task& task) {
     }
     const Stage stage = wanted.empty() ? Stage::computing : Stage::downloading;
     if (task.stage == stage) return;
-    context_.ledger.observe(task.id, [&](Task& edited) { edited.stage = stage; });
+    context_.indexed.observe(task.id, [&](Task& edited) { edited.stage = stage; });
     // While others like it are waiting, no device waits for this one.
-    const auto& backlogs = context_.ledger.queue().backlogs;
+    const auto& backlogs = context_.indexed.queue().backlogs;
     const auto backlog = backlogs.find(task.version);
-    if (task.started || backlog == backlogs.end() || backlog->second.ready.size() <= 1) context_.poke();
+    if (task.started || backlog == backlogs.end() || backlog->second.ready.size() <= 1) context_.replan_now();
 }
 
-void Lifecycle::advance_uploads(const Task& task) {
+void TaskLifecycle::advance_uploads(const Task& task) {
     std::vector<FileFault> faults;
     bool waiting = false;
     for (const FileRef& ref : task.spec.outputs) {
-        const File& file = *context_.ledger.find_file(task.project, ref.file_name);
+        const File& file = *context_.indexed.find_file(task.project, ref.file_name);
         if (file.state == FileState::failed) faults.push_back({ref.file_name, file.error_code, file.error});
         if (file.state != FileState::to_upload) continue;
         waiting = true;
@@ -100,8 +100,8 @@ void Lifecycle::advance_uploads(const Task& task) {
     if (should_recompute(faults, task.attempts)) return recompute(task, faults.front());
     if (waiting) return;
     // A project that had no work may have some now. Not asking sooner lets the report share the request.
-    context_.ledger.edit(task.project).no_work.erase(context_.version(task.version).spec.usage.resource);
-    context_.ledger.edit(task.id, [&](Task& edited) {
+    context_.indexed.edit(task.project).no_work.erase(context_.version(task.version).spec.usage.resource);
+    context_.indexed.edit(task.id, [&](Task& edited) {
         edited.stage = Stage::reporting;
         if (faults.empty()) return;
         edited.outcome->state = ReportState::upload_failed;
@@ -113,21 +113,21 @@ void Lifecycle::advance_uploads(const Task& task) {
 }
 
 // All its outputs are made and sent again, since those of two runs may not fit together.
-void Lifecycle::recompute(const Task& task, const FileFault& fault) {
+void TaskLifecycle::recompute(const Task& task, const FileFault& fault) {
     const std::string cause =
         fmt::format("its output {} was lost before the upload: {}", fault.file_name, fault.message);
-    context_.say(task.project, fmt::format("Task {} runs again, since {}", task.spec.name, cause));
+    context_.log(task.project, fmt::format("Task {} runs again, since {}", task.spec.name, cause));
     context_.record(
         {.task = task.spec.name, .happened = cause, .done = "it runs again", .work_lost = task.saved.elapsed});
     for (const FileRef& ref : task.spec.outputs) {
-        File& file = context_.ledger.edit(context_.ledger.find_file(task.project, ref.file_name)->id);
+        File& file = context_.indexed.edit(context_.indexed.find_file(task.project, ref.file_name)->id);
         transfers_.drop(file.id);
         file = {.id = file.id, .project = file.project, .spec = file.spec};
         file.spec.bytes = 0;
         file.spec.md5.clear();
     }
-    --context_.ledger.edit(task.project).totals.succeeded;
-    context_.ledger.edit(task.id, [](Task& edited) {
+    --context_.indexed.edit(task.project).totals.succeeded;
+    context_.indexed.edit(task.id, [](Task& edited) {
         edited.outcome.reset();
         edited.stage = Stage::downloading;
         edited.started = false;
@@ -136,44 +136,44 @@ void Lifecycle::recompute(const Task& task, const FileFault& fault) {
         edited.attempts.uploaded_before = true;
     });
     advance_downloads(task);
-    context_.poke();
+    context_.replan_now();
 }
 
 // A slot may be emptied, or given to another task, only when no crash can bring its last task back.
-void Lifecycle::release_slot(const Task& task) {
+void TaskLifecycle::release_slot(const Task& task) {
     if (!task.slot) return;
     context_.once_saved([this, slot = *task.slot] {
-        context_.ports.workspace.clear(slot);
-        context_.ledger.unreserve_slot(slot);
+        context_.ports.slot_files.clear(slot);
+        context_.indexed.unreserve_slot(slot);
     });
-    context_.ledger.reserve_slot(*task.slot);
+    context_.indexed.reserve_slot(*task.slot);
 }
 
-void Lifecycle::conclude(TaskId id, Outcome outcome, const std::vector<CollectedFile>& outputs) {
+void TaskLifecycle::conclude(TaskId id, Outcome outcome, const std::vector<CollectedFile>& outputs) {
     const Task& task = context_.task(id);
     if (context_.project(task.project).leaving != Leaving::no) return forget(id);
 
     outcome.time = context_.now().wall;
     const bool succeeded = outcome.succeeded();
-    context_.say(task.project,
+    context_.log(task.project,
                  succeeded ? fmt::format("Finished {} in {}", task.spec.name, describe(task.saved.elapsed))
                            : fmt::format("Task {} ended without a result: {}", task.spec.name, outcome.message),
                  succeeded || outcome.state == ReportState::aborted ? Severity::info : Severity::error);
-    Backoff& downloads = context_.ledger.edit(task.project).failed_downloads;
+    Backoff& downloads = context_.indexed.edit(task.project).failed_downloads;
     if (succeeded) downloads = {};
     if (outcome.state == ReportState::download_failed && downloads.until <= context_.now().mono) {
         downloads.until = context_.now().mono + contact_backoff(++downloads.failures, context_.ports.random.uniform());
     }
-    tally_end(context_, task, succeeded);
+    record_task_end(context_, task, succeeded);
     for (const CollectedFile& output : outputs) {
-        File& file = context_.ledger.edit(context_.ledger.find_file(task.project, output.name)->id);
+        File& file = context_.indexed.edit(context_.indexed.find_file(task.project, output.name)->id);
         if (file.state == FileState::to_upload || file.state == FileState::uploaded) continue;  // it went early
         file.spec.bytes = output.bytes;
         file.spec.md5 = output.md5;
         file.state = file.spec.upload_urls.empty() ? FileState::present : FileState::to_upload;
     }
     release_slot(task);
-    context_.ledger.edit(id, [&](Task& edited) {
+    context_.indexed.edit(id, [&](Task& edited) {
         edited.outcome = std::move(outcome);
         edited.stage = succeeded ? Stage::uploading : Stage::reporting;
         edited.slot.reset();
@@ -183,38 +183,38 @@ void Lifecycle::conclude(TaskId id, Outcome outcome, const std::vector<Collected
     // No byte may be sent of a file that a crash could have computed again.
     context_.once_saved([this, id] {
         if (context_.state().tasks.contains(id)) advance(id);
-        context_.nudge();
+        context_.replan_soon();
     });
 }
 
-void Lifecycle::start_over(TaskId id) {
+void TaskLifecycle::start_over(TaskId id) {
     const Task& task = context_.task(id);
-    context_.ports.workspace.clear(*task.slot);
+    context_.ports.slot_files.clear(*task.slot);
     const bool sent_early = std::any_of(task.spec.outputs.begin(), task.spec.outputs.end(), [&](const FileRef& ref) {
-        return context_.ledger.find_file(task.project, ref.file_name)->state != FileState::absent;
+        return context_.indexed.find_file(task.project, ref.file_name)->state != FileState::absent;
     });
-    context_.ledger.edit(id, [&](Task& edited) {
+    context_.indexed.edit(id, [&](Task& edited) {
         edited.started = sent_early;  // a new start would remove those outputs
         edited.saved = {};
         edited.disk_bytes = 0;
     });
 }
 
-void Lifecycle::distrust(ProjectId project, const std::vector<std::string>& file_names) {
+void TaskLifecycle::distrust(ProjectId project, const std::vector<std::string>& file_names) {
     for (const std::string& name : file_names) {
-        const File* known = context_.ledger.find_file(project, name);
+        const File* known = context_.indexed.find_file(project, name);
         if (!known || known->state == FileState::failed) continue;
-        File& file = context_.ledger.edit(known->id);
+        File& file = context_.indexed.edit(known->id);
         if (std::exchange(file.state, FileState::absent) != FileState::absent) distrusted_[file.id] = MonoTime::max();
         if (std::exchange(file.own, false)) file.signature_checked = false;  // the project's copy takes its place
     }
 }
 
-std::vector<std::string> Lifecycle::replaced_files(const Task& task, MonoTime since) const {
+std::vector<std::string> TaskLifecycle::replaced_files(const Task& task, MonoTime since) const {
     std::vector<std::string> names;
     for (const auto* refs : {&context_.version(task.version).spec.files, &task.spec.inputs}) {
         for (const FileRef& ref : *refs) {
-            const File* file = context_.ledger.find_file(task.project, ref.file_name);
+            const File* file = context_.indexed.find_file(task.project, ref.file_name);
             const auto found = file ? distrusted_.find(file->id) : distrusted_.end();
             if (found != distrusted_.end() && found->second >= since) names.push_back(ref.file_name);
         }
@@ -222,72 +222,73 @@ std::vector<std::string> Lifecycle::replaced_files(const Task& task, MonoTime si
     return names;
 }
 
-void Lifecycle::forget(TaskId id) {
+void TaskLifecycle::forget(TaskId id) {
     const Task task = context_.task(id);
     release_slot(task);
     std::erase_if(early_, [&](const auto& entry) { return entry.second == id; });
-    context_.ledger.remove(id);
+    context_.indexed.remove(id);
     for (const auto* refs : {&task.spec.inputs, &task.spec.outputs}) {
         for (const FileRef& ref : *refs) drop_if_unused(task.project, ref.file_name);
     }
 }
 
-void Lifecycle::drop_if_unused(ProjectId project, std::string_view file_name) {
-    const File* file = context_.ledger.find_file(project, file_name);
-    if (!file || context_.ledger.holdings(project).files.find(file_name)->second.uses > 0) return;
+void TaskLifecycle::drop_if_unused(ProjectId project, std::string_view file_name) {
+    const File* file = context_.indexed.find_file(project, file_name);
+    if (!file || context_.indexed.holdings(project).files.find(file_name)->second.uses > 0) return;
     const bool lasting = file->own || (is_kept(project, file->spec) && file->state != FileState::failed);
     if (lasting && context_.project(project).leaving == Leaving::no) return;
-    if (file->own) return context_.ledger.remove(file->id);
+    if (file->own) return context_.indexed.remove(file->id);
     transfers_.drop(file->id);
     waiters_.erase(file->id);
     distrusted_.erase(file->id);
-    context_.once_saved([this, project, directory = directory_name(context_.project(project).url),
-                         name = file->spec.name] {
-        const bool sent_again = context_.state().projects.contains(project) && context_.ledger.find_file(project, name);
-        if (!sent_again) context_.ports.workspace.remove_file(directory, name);
-    });
-    context_.ledger.remove(file->id);
+    context_.once_saved(
+        [this, project, directory = directory_name(context_.project(project).url), name = file->spec.name] {
+            const bool sent_again =
+                context_.state().projects.contains(project) && context_.indexed.find_file(project, name);
+            if (!sent_again) context_.ports.slot_files.remove_file(directory, name);
+        });
+    context_.indexed.remove(file->id);
 }
 
-bool Lifecycle::is_kept(ProjectId project, const FileSpec& file) const {
+bool TaskLifecycle::is_kept(ProjectId project, const FileSpec& file) const {
     const std::vector<FileRef>& listed = context_.project(project).project_files;
     return file.sticky ||
            std::any_of(listed.begin(), listed.end(), [&](const FileRef& ref) { return ref.file_name == file.name; });
 }
 
-void Lifecycle::drop_expired(ProjectId project) {
+void TaskLifecycle::drop_expired(ProjectId project) {
     std::vector<FileId> expired;
-    for (const FileId id : context_.ledger.holdings(project).expiring) {
+    for (const FileId id : context_.indexed.holdings(project).expiring) {
         if (context_.state().files.at(id).sticky_until <= context_.now().mono) expired.push_back(id);
     }
     for (const FileId id : expired) {
-        File& file = context_.ledger.edit(id);
+        File& file = context_.indexed.edit(id);
         file.spec.sticky = false;
-        context_.ledger.stick_until(id, std::nullopt);
+        context_.indexed.stick_until(id, std::nullopt);
         drop_if_unused(project, std::string(file.spec.name));
     }
 }
 
-void Lifecycle::drop(VersionId id) {
+void TaskLifecycle::drop(VersionId id) {
     const AppVersion version = context_.version(id);
-    context_.ledger.remove(id);
+    context_.indexed.remove(id);
     for (const FileRef& ref : version.spec.files) drop_if_unused(version.project, ref.file_name);
 }
 
-void Lifecycle::drop_old_versions(ProjectId project) {
-    const auto versions = context_.ledger.holdings(project).versions;
+void TaskLifecycle::drop_old_versions(ProjectId project) {
+    const auto versions = context_.indexed.holdings(project).versions;
     for (const auto& [key, id] : versions) {
         const bool replaced = std::any_of(versions.begin(), versions.end(), [&old = key](const auto& other) {
             const VersionKey& next = other.first;
             return next.app == old.app && next.platform == old.platform && next.plan_class == old.plan_class &&
                    next.number > old.number;
         });
-        if (replaced && !context_.version(id).own && context_.ledger.tasks_of(id) == 0) drop(id);
+        if (replaced && !context_.version(id).own && context_.indexed.tasks_of(id) == 0) drop(id);
     }
 }
 
-void Lifecycle::finish_leaving(ProjectId id) {
-    const Ledger::Holdings& holdings = context_.ledger.holdings(id);
+void TaskLifecycle::finish_leaving(ProjectId id) {
+    const IndexedState::Holdings& holdings = context_.indexed.holdings(id);
     if (!holdings.tasks.empty()) return;
     const auto& files = context_.state().files;
     const bool holds_own = app_info_of(context_.settings, context_.project(id)) != nullptr ||
@@ -297,36 +298,36 @@ void Lifecycle::finish_leaving(ProjectId id) {
     while (!holdings.versions.empty()) drop(holdings.versions.begin()->second);
     while (!holdings.files.empty()) drop_if_unused(id, std::string(holdings.files.begin()->first));
 
-    Project& project = context_.ledger.edit(id);
-    context_.say(id, project.leaving == Leaving::reset ? "The project has been reset" : "Detached from the project");
+    Project& project = context_.indexed.edit(id);
+    context_.log(id, project.leaving == Leaving::reset ? "The project has been reset" : "Detached from the project");
     if (std::exchange(project.leaving, Leaving::no) == Leaving::reset) {
         project.update_wanted = project.master_wanted = true;
         project.project_files.clear();
-        return context_.poke();
+        return context_.replan_now();
     }
     context_.notices.withdraw([&](const Notice& notice) { return notice.project == project.title(); });
-    context_.ports.archive.forget(project.url);
+    context_.ports.boinc_files.forget(project.url);
     if (holds_own) {
-        context_.say(id, fmt::format("Your own programs are left in projects/{}", directory_name(project.url)));
-        return context_.ledger.remove(id);
+        context_.log(id, fmt::format("Your own programs are left in projects/{}", directory_name(project.url)));
+        return context_.indexed.remove(id);
     }
     context_.once_saved([this, directory = directory_name(project.url)] {
         const auto& projects = context_.state().projects;
         const bool attached_again = std::any_of(projects.begin(), projects.end(), [&](const auto& entry) {
             return directory_name(entry.second.url) == directory;
         });
-        if (!attached_again) context_.ports.workspace.remove_project(directory);
+        if (!attached_again) context_.ports.slot_files.remove_project(directory);
     });
-    context_.ledger.remove(id);
+    context_.indexed.remove(id);
 }
 
-SlotPlan Lifecycle::slot_plan(const Task& task) const {
+SlotPlan TaskLifecycle::slot_plan(const Task& task) const {
     const VersionSpec& version = context_.version(task.version).spec;
     const auto resolve = [&](const std::vector<FileRef>& refs) {
         std::vector<SlotFile> files;
         files.reserve(refs.size());
         for (const FileRef& ref : refs) {
-            const File* file = context_.ledger.find_file(task.project, ref.file_name);
+            const File* file = context_.indexed.find_file(task.project, ref.file_name);
             files.push_back({ref, file ? file->spec : FileSpec{.name = ref.file_name}});
             if (!file || !file->own) continue;
             FileSpec& spec = files.back().spec;  // the user may replace it at any time

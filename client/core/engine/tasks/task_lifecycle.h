@@ -5,12 +5,12 @@
 
 namespace holdfast {
 
-class Lifecycle {
+class TaskLifecycle {
 public:
-    explicit Lifecycle(Context& context);
+    explicit TaskLifecycle(Context& context);
 
-    Transfers& transfers() { return transfers_; }
-    const Transfers& transfers() const { return transfers_; }
+    FileTransfers& transfers() { return transfers_; }
+    const FileTransfers& transfers() const { return transfers_; }
 
     void resume();  // after loading
 
@@ -55,7 +55,7 @@ private:
     void release_slot(const Task& task);
 
     Context& context_;
-    Transfers transfers_;
+    FileTransfers transfers_;
     std::map<FileId, std::set<TaskId>> waiters_;
     std::map<FileId, TaskId> early_;
     std::map<FileId, MonoTime> distrusted_;  // until when; for ever while no new copy has come

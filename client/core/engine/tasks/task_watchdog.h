@@ -5,12 +5,13 @@
 
 namespace holdfast {
 
-class Inspector {
+class TaskWatchdog {
 public:
-    Inspector(Context& context, Vigils& vigils, Fleet& fleet, Lifecycle& lifecycle, Aftermath& aftermath);
+    TaskWatchdog(Context& context, ActiveTasks& active_tasks, DeviceHealth& device_health, TaskLifecycle& lifecycle,
+                 ExitHandler& exit_handler);
 
     // `changed` tells that more has happened than the passing of time, and the tasks' own progress.
-    void step(bool changed, Agenda& agenda);
+    void step(bool changed, NextWake& next_wake);
 
 private:
     struct Examination {
@@ -20,7 +21,7 @@ private:
     };
 
     // Times are the task's elapsed time, so that a pause counts for nothing.
-    struct Round {
+    struct Schedule {
         std::int64_t serial = 0;
         Seconds next_location{};
         Seconds location_gap{};
@@ -32,22 +33,22 @@ private:
         Seconds next_silence{};  // it cannot count as stalled before then, unless something changes
     };
 
-    std::optional<Seconds> inspect(Run& run, Round& round);
+    std::optional<Seconds> inspect(Run& run, Schedule& round);
     void measure(const Run& run);
     Seconds time_allowed(const Run& run);
-    bool check_limits(Run& run, Round& round, Seconds elapsed);
-    void locate(const Run& run, Done<Whereabouts> done);
-    void located(Run& run, const Whereabouts& where);
-    std::optional<Seconds> check_silence(Run& run, Round& round, Seconds elapsed);
-    void judge_silence(Run& run, const Whereabouts& where);
+    bool check_limits(Run& run, Schedule& round, Seconds elapsed);
+    void locate(const Run& run, Callback<DeviceUse> done);
+    void located(Run& run, const DeviceUse& where);
+    std::optional<Seconds> check_silence(Run& run, Schedule& round, Seconds elapsed);
+    void judge_silence(Run& run, const DeviceUse& where);
     bool is_card_in_trouble(const Run& run);
 
     Context& context_;
-    Vigils& vigils_;
-    Fleet& fleet_;
-    Lifecycle& lifecycle_;
-    Aftermath& aftermath_;
-    std::map<TaskId, Round> rounds_;
+    ActiveTasks& active_tasks_;
+    DeviceHealth& device_health_;
+    TaskLifecycle& lifecycle_;
+    ExitHandler& exit_handler_;
+    std::map<TaskId, Schedule> schedules_;
 };
 
 }  // namespace holdfast

@@ -4,46 +4,46 @@
 
 namespace holdfast {
 
-Mail::Mail(Context& context, Lifecycle& lifecycle) : context_(context), lifecycle_(lifecycle) {
-    context.ports.processes.post_to(*this);
+Trickles::Trickles(Context& context, TaskLifecycle& lifecycle) : context_(context), lifecycle_(lifecycle) {
+    context.ports.processes.listen_to_apps(*this);
 }
 
-void Mail::deliver(ProjectId project, const Trickle& trickle) {
-    const Task* task = context_.ledger.find_task(project, trickle.task);
+void Trickles::deliver(ProjectId project, const Trickle& trickle) {
+    const Task* task = context_.indexed.find_task(project, trickle.task);
     Status delivered = fail("it is not under way");
     if (task && task->slot && task->started) {
         delivered = context_.ports.processes.deliver(
             task->id, *task->slot,
-            {Letter::Kind::trickle, fmt::format("{:.0f}", unix_seconds(trickle.time)), trickle.body});
+            {AppMessage::Kind::trickle, fmt::format("{:.0f}", unix_seconds(trickle.time)), trickle.body});
     }
     if (!delivered) {
-        context_.say(project,
+        context_.log(project,
                      fmt::format("Dropped a message for task {}: {}", trickle.task, delivered.error().message));
     }
 }
 
-void Mail::trickled(TaskId id, const std::string& body) {
+void Trickles::trickled(TaskId id, const std::string& body) {
     constexpr std::size_t most_waiting_bytes = std::size_t{8} << 20;
     const Task& task = context_.task(id);
-    Project& project = context_.ledger.edit(task.project);
+    Project& project = context_.indexed.edit(task.project);
     std::size_t bytes = body.size();
     for (const Trickle& waiting : project.trickles) bytes += waiting.body.size() + sizeof(Trickle);
     if (bytes > most_waiting_bytes) {
-        return context_.say(
+        return context_.log(
             project.id,
             fmt::format("Dropped a message from task {}: 8 MiB of them are waiting to be sent", task.spec.name),
             Severity::error);
     }
     project.trickles.push_back({task.spec.name, context_.now().wall, body});
     (void)context_.save(Survives::a_kill);  // after a failure it is kept for the next try
-    context_.poke();
+    context_.replan_now();
     send_copies(project);
 }
 
 // As the stock client does: once, and only to a recipient that is not still busy with the last.
-void Mail::send_copies(const Project& project) {
+void Trickles::send_copies(const Project& project) {
     if (project.trickle_urls.empty() || context_.network_stopped()) return;
-    SchedulerRequest request = compose_request(context_, project, {});
+    SchedulerRequest request = build_request(context_, project, {});
     request.project.trickles = {project.trickles.back()};
     for (ReportedTask& task : std::exchange(request.reported, {}))
         request.held.push_back({std::move(task.name), SIZE_MAX});
@@ -54,7 +54,7 @@ void Mail::send_copies(const Project& project) {
     }
 }
 
-void Mail::output_ready(TaskId id, const std::string& slot_name) {
+void Trickles::output_ready(TaskId id, const std::string& slot_name) {
     lifecycle_.upload_early(id, slot_name);
 }
 

@@ -5,9 +5,9 @@
 
 namespace holdfast {
 
-class Mail final : private Processes::Postbox {
+class Trickles final : private Processes::AppListener {
 public:
-    Mail(Context& context, Lifecycle& lifecycle);
+    Trickles(Context& context, TaskLifecycle& lifecycle);
 
     void deliver(ProjectId project, const Trickle& trickle);
 
@@ -18,7 +18,7 @@ private:
     void send_copies(const Project& project);
 
     Context& context_;
-    Lifecycle& lifecycle_;
+    TaskLifecycle& lifecycle_;
     std::set<std::string> busy_recipients_;
 };
 

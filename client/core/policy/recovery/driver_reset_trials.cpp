@@ -62,7 +62,7 @@ void clear_suspicion(Attempts& attempts) {
 }
 
 std::optional<Reason> kept_out_by_trial(const Snapshot& snapshot, const Task& task) {
-    const OutageTrial* trial = snapshot.trial;
+    const DriverResetTrial* trial = snapshot.trial;
     if (!trial || !snapshot.state.tasks.contains(trial->task)) return std::nullopt;
     const bool quiet = snapshot.now.mono < trial->quiet_until;
     const bool waits = task.id == trial->task

@@ -56,18 +56,17 @@ Ending read_exit(const ProcessEnd& end, bool on_cards) {
             .lacks_library = is_loader_error(end.stderr_tail)};
 }
 
-std::string cause_of(const Ending& ending, const Circumstances& circumstances) {
+std::string cause_of(const Ending& ending, const FailureFacts& facts) {
     std::string cause = "the application " + ending.what;
     if (!contains(cause, ending.hint.line)) cause += fmt::format(" (\"{}\")", ending.hint.line);
-    if (!circumstances.xid.empty()) cause += ", and the driver raised " + circumstances.xid;
+    if (!facts.xid.empty()) cause += ", and the driver raised " + facts.xid;
     return cause;
 }
 
 class Judge {
 public:
-    Judge(const Ending& ending, const Circumstances& circumstances, Attempts attempts)
-        : ending_(ending), known_(circumstances) {
-        verdict_.cause = cause_of(ending, circumstances);
+    Judge(const Ending& ending, const FailureFacts& facts, Attempts attempts) : ending_(ending), known_(facts) {
+        verdict_.cause = cause_of(ending, facts);
         verdict_.exit_status = ending.exit_status;
         verdict_.attempts = std::move(attempts);
     }
@@ -260,7 +259,7 @@ private:
     }
 
     const Ending& ending_;
-    const Circumstances& known_;
+    const FailureFacts& known_;
     Verdict verdict_;
 };
 
@@ -312,18 +311,18 @@ Ending read_ending(const ProcessEnd& end, Asked asked, RunKind kind) {
     return ending;
 }
 
-Verdict judge(const Ending& ending, const Circumstances& circumstances, Attempts attempts) {
-    return Judge(ending, circumstances, std::move(attempts)).decide();
+Verdict judge(const Ending& ending, const FailureFacts& facts, Attempts attempts) {
+    return Judge(ending, facts, std::move(attempts)).decide();
 }
 
-bool needs_probe(const Ending& ending, const Circumstances& circumstances) {
-    return !circumstances.card.empty() && circumstances.disk_trouble.empty() && ending.kind != Kind::not_started &&
+bool needs_probe(const Ending& ending, const FailureFacts& facts) {
+    return !facts.card.empty() && facts.disk_trouble.empty() && ending.kind != Kind::not_started &&
            ending.kind != Kind::cut_short;
 }
 
-bool may_have_taken_wrong_card(const Ending& ending, const Circumstances& circumstances) {
-    return circumstances.probe && circumstances.probe->verdict == ProbeResult::Verdict::passed &&
-           ending.kind == Kind::error && !circumstances.checkpointed;
+bool may_have_taken_wrong_card(const Ending& ending, const FailureFacts& facts) {
+    return facts.probe && facts.probe->verdict == ProbeResult::Verdict::passed && ending.kind == Kind::error &&
+           !facts.checkpointed;
 }
 
 Verdict judge_setup(const std::string& cause, int system_code, bool needs_user, Attempts attempts) {

@@ -53,7 +53,7 @@ struct RunKind {
 Ending read_ending(const ProcessEnd& end, Asked asked, RunKind kind);
 
 // What else is known of a run that did not end well, or cannot be believed.
-struct Circumstances {
+struct FailureFacts {
     std::optional<ProbeResult> probe;  // the worst of its cards'; none for a CPU task
     std::string xid;                   // that one of its cards raised during the run
     bool slept = false;                // the computer, during the run
@@ -102,13 +102,13 @@ struct Verdict {
 };
 
 // Whether the verdict depends on a test of the task's cards.
-bool needs_probe(const Ending& ending, const Circumstances& circumstances);
+bool needs_probe(const Ending& ending, const FailureFacts& facts);
 
 // An application that exports its number as its own mask may die at once on another card than it was given.
-bool may_have_taken_wrong_card(const Ending& ending, const Circumstances& circumstances);
+bool may_have_taken_wrong_card(const Ending& ending, const FailureFacts& facts);
 
 // For all but a success, a stop and a busy card; and for those too, after trouble with the disk.
-Verdict judge(const Ending& ending, const Circumstances& circumstances, Attempts attempts);
+Verdict judge(const Ending& ending, const FailureFacts& facts, Attempts attempts);
 
 // For a slot that could not be set up. `system_code` is 0 if files were missing.
 Verdict judge_setup(const std::string& cause, int system_code, bool needs_user, Attempts attempts);

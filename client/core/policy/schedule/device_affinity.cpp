@@ -55,34 +55,34 @@ Freedom freedom_from(const Snapshot& snapshot, const Task& task, const Device& h
 
 }  // namespace
 
-bool Homing::is_home(const Device& device) const {
+bool DeviceAffinity::is_home(const Device& device) const {
     return device.card.id != avoid && std::count(task->home.begin(), task->home.end(), device.card.id) > 0;
 }
 
-bool Homing::allows(const Device& device) const {
+bool DeviceAffinity::allows(const Device& device) const {
     if (device.card.id == avoid) return false;
     return range == Range::any || is_home(device) || (range == Range::same_model && device.card.name == model);
 }
 
-Homing homing_of(const Snapshot& snapshot, const Task& task) {
-    Homing homing{.task = &task};
+DeviceAffinity affinity_of(const Snapshot& snapshot, const Task& task) {
+    DeviceAffinity affinity{.task = &task};
     const auto& devices = snapshot.state.devices;
     const auto is_known = [&](const DeviceId& id) { return devices.contains(id); };
-    if (!task.spec.only_device.empty()) return homing;
-    if (task.home.empty() || !std::all_of(task.home.begin(), task.home.end(), is_known)) return homing;
+    if (!task.spec.only_device.empty()) return affinity;
+    if (task.home.empty() || !std::all_of(task.home.begin(), task.home.end(), is_known)) return affinity;
 
     const MonoTime now = snapshot.now.mono;
     const Device& first = devices.at(task.home.front());
-    homing.model = first.card.name;
+    affinity.model = first.card.name;
     if (task.attempts.avoid == first.card.id && has_twin(snapshot, task, first)) {
-        homing.avoid = first.card.id;
-        homing.range = Range::same_model;
-        return homing;
+        affinity.avoid = first.card.id;
+        affinity.range = Range::same_model;
+        return affinity;
     }
-    if (task.saved.elapsed == Seconds()) return homing;  // no checkpoint, so nothing ties it
+    if (task.saved.elapsed == Seconds()) return affinity;  // no checkpoint, so nothing ties it
 
-    Agenda same_model;
-    Agenda any;
+    NextWake same_model;
+    NextWake any;
     for (const DeviceId& id : task.home) {
         const Freedom freedom = freedom_from(snapshot, task, devices.at(id));
         same_model.at(freedom.same_model);
@@ -92,13 +92,13 @@ Homing homing_of(const Snapshot& snapshot, const Task& task) {
         any.at(std::max(latest, std::max(task.not_before, devices.at(id).unwell_since) + patience));
     }
     // One that ran on several models at once is tied to none.
-    const auto is_other_model = [&](const DeviceId& id) { return devices.at(id).card.name != homing.model; };
+    const auto is_other_model = [&](const DeviceId& id) { return devices.at(id).card.name != affinity.model; };
     if (std::any_of(task.home.begin(), task.home.end(), is_other_model)) any.at(same_model.next);
-    if (any.next <= now) return homing;
-    homing.range = same_model.next && *same_model.next <= now ? Range::same_model : Range::home;
-    if (homing.range == Range::home) any.at(same_model.next);
-    homing.widens = any.next;
-    return homing;
+    if (any.next <= now) return affinity;
+    affinity.range = same_model.next && *same_model.next <= now ? Range::same_model : Range::home;
+    if (affinity.range == Range::home) any.at(same_model.next);
+    affinity.widens = any.next;
+    return affinity;
 }
 
 }  // namespace holdfast

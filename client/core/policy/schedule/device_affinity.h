@@ -7,7 +7,7 @@ namespace holdfast {
 
 enum class Range { home, same_model, any };
 
-struct Homing {
+struct DeviceAffinity {
     const Task* task = nullptr;
     Range range = Range::any;
     std::string model;               // the name of its home card
@@ -18,6 +18,6 @@ struct Homing {
     bool allows(const Device& device) const;
 };
 
-Homing homing_of(const Snapshot& snapshot, const Task& task);
+DeviceAffinity affinity_of(const Snapshot& snapshot, const Task& task);
 
 }  // namespace holdfast

@@ -44,9 +44,9 @@ int remoteness(const Reason& reason) {
 
 }  // namespace
 
-Rooms::Rooms(const Snapshot& snapshot, Agenda& review) : snapshot_(snapshot), review_(review) {
+DeviceAllocator::DeviceAllocator(const Snapshot& snapshot, NextWake& review) : snapshot_(snapshot), review_(review) {
     for (const auto& [id, device] : snapshot.state.devices) {
-        Room& room = rooms_[id];
+        Room& room = allocator_[id];
         room.device = &device;
         room.setting = setting_for(snapshot.settings, device);
         room.closed = closed(snapshot, device);
@@ -58,12 +58,12 @@ Rooms::Rooms(const Snapshot& snapshot, Agenda& review) : snapshot_(snapshot), re
     for (const auto& [id, run] : snapshot.runs) {
         if (run.phase != Phase::judging || !run.held || run.held->why != Why::being_judged) continue;
         for (const Claim& claim : run.claims) {
-            if (Room& room = rooms_.at(claim.card); !room.closed) room.closed = run.held;
+            if (Room& room = allocator_.at(claim.card); !room.closed) room.closed = run.held;
         }
     }
 }
 
-void Rooms::enter(Room& room, const AppVersion& version, Share share, Seconds time) {
+void DeviceAllocator::enter(Room& room, const AppVersion& version, Share share, Seconds time) {
     room.processes += 1;
     room.memory_bytes += card_memory(version);
     if (share == 0) return;
@@ -72,61 +72,62 @@ void Rooms::enter(Room& room, const AppVersion& version, Share share, Seconds ti
     room.busy_for = std::max(room.busy_for, time);
 }
 
-void Rooms::occupy(const Run& run) {
+void DeviceAllocator::occupy(const Run& run) {
     if (run.phase == Phase::judging) return;
     const Task& task = snapshot_.task(run.task);
     for (const Claim& claim : run.claims) {
-        Room& room = rooms_.at(claim.card);
+        Room& room = allocator_.at(claim.card);
         enter(room, snapshot_.version(task.version), run.holds_cards() ? claim.share : 0,
               time_left(snapshot_, task, room.device));
     }
 }
 
-void Rooms::expect(const std::vector<DeviceId>& cards) {
+void DeviceAllocator::expect(const std::vector<DeviceId>& cards) {
     for (const DeviceId& card : cards) {
-        if (const auto room = rooms_.find(card); room != rooms_.end()) room->second.expected = true;
+        if (const auto room = allocator_.find(card); room != allocator_.end()) room->second.expected = true;
     }
 }
 
-bool Rooms::has_slow_card_free(const Resource& resource) const {
-    return std::any_of(rooms_.begin(), rooms_.end(), [&](const auto& entry) {
+bool DeviceAllocator::has_slow_card_free(const Resource& resource) const {
+    return std::any_of(allocator_.begin(), allocator_.end(), [&](const auto& entry) {
         const Room& room = entry.second;
         return room.device->card.resource == resource && room.used < whole_card && room.refusal &&
                room.refusal->why == Why::card_too_slow;
     });
 }
 
-std::optional<Reason> Rooms::forbids(const Room& room, const Applicant& applicant) const {
+std::optional<Reason> DeviceAllocator::forbids(const Room& room, const AllocationRequest& candidate) const {
     const Device& device = *room.device;
     if (room.closed) return room.closed;
-    if (auto reason = unsuited(snapshot_, applicant.version, device)) return reason;
-    if (!applicant.homing.allows(device)) {
-        const Why why = applicant.homing.avoid.empty() ? Why::waiting_for_own_card : Why::trying_another_card;
-        return Reason{why, label(snapshot_.state.devices.at(applicant.task.home.front()))};
+    if (auto reason = unsuited(snapshot_, candidate.version, device)) return reason;
+    if (!candidate.affinity.allows(device)) {
+        const Why why = candidate.affinity.avoid.empty() ? Why::waiting_for_own_card : Why::trying_another_card;
+        return Reason{why, label(snapshot_.state.devices.at(candidate.task.home.front()))};
     }
-    if (mode_of(device, snapshot_.now.mono) == DeviceMode::draining && !applicant.homing.is_home(device)) {
+    if (mode_of(device, snapshot_.now.mono) == DeviceMode::draining && !candidate.affinity.is_home(device)) {
         return Reason{Why::card_draining, label(device), {}, device.mode_until};
     }
-    const MonoTime held_until = snapshot_.pairing(applicant.version.id, device.card.id).held_until;
-    if (held_until > snapshot_.now.mono && !applicant.task.started)
-        return Reason{Why::version_held, label(device), label(applicant.version), held_until};
-    if (applicant.task.started || !applicant.task.spec.only_device.empty()) return std::nullopt;
-    return outclassed(snapshot_, applicant.version, device);
+    const MonoTime held_until = snapshot_.pairing(candidate.version.id, device.card.id).held_until;
+    if (held_until > snapshot_.now.mono && !candidate.task.started)
+        return Reason{Why::version_held, label(device), label(candidate.version), held_until};
+    if (candidate.task.started || !candidate.task.spec.only_device.empty()) return std::nullopt;
+    return outclassed(snapshot_, candidate.version, device);
 }
 
-std::optional<Reason> Rooms::crowds(const Room& room, const Applicant& applicant, Seconds time) const {
+std::optional<Reason> DeviceAllocator::crowds(const Room& room, const AllocationRequest& candidate,
+                                              Seconds time) const {
     const Card& card = room.device->card;
     const auto because = [&](Why why) { return Reason{why, label(*room.device)}; };
-    if (room.used + share_of(applicant.usage, room.setting) > whole_card ||
+    if (room.used + share_of(candidate.usage, room.setting) > whole_card ||
         (room.setting.max_tasks > 0 && room.tasks >= room.setting.max_tasks) ||
         (card.exclusive_mode && room.processes > 0)) {
         return because(Why::card_full);
     }
-    const int most = snapshot_.pairing(applicant.version.id, card.id).most_at_once;
+    const int most = snapshot_.pairing(candidate.version.id, card.id).most_at_once;
     if (most > 0 && room.processes >= most) return because(Why::sharing_less);
     // What was measured says only how much it likes to take, so alone it may always try.
     if (room.processes > 0 && card.memory_bytes > 0 &&
-        room.memory_bytes + card_memory(applicant.version) > card.memory_bytes) {
+        room.memory_bytes + card_memory(candidate.version) > card.memory_bytes) {
         return because(Why::card_memory_in_use);
     }
     if (room.reserved_for && time > *room.reserved_for * 1.05) return because(Why::card_reserved);
@@ -134,40 +135,41 @@ std::optional<Reason> Rooms::crowds(const Room& room, const Applicant& applicant
 }
 
 // Best first.
-std::vector<Rooms::Offer> Rooms::offers(const Applicant& applicant, bool home_only) {
+std::vector<DeviceAllocator::Offer> DeviceAllocator::offers(const AllocationRequest& candidate, bool home_only) {
     const Seconds allowed =
-        (applicant.task.spec.deadline - snapshot_.now.wall) / stretch(snapshot_, applicant.usage.resource);
+        (candidate.task.spec.deadline - snapshot_.now.wall) / stretch(snapshot_, candidate.usage.resource);
     std::vector<Offer> found;
     Seconds soonest = Seconds::max();  // at which it could be done, after waiting for a card
     Seconds shortest = Seconds::max();
-    for (auto& [id, room] : rooms_) {
-        if (room.device->card.resource != applicant.usage.resource) continue;
-        if (const DeviceId& only = applicant.task.spec.only_device; !only.empty() && only != id) continue;
+    for (auto& [id, room] : allocator_) {
+        if (room.device->card.resource != candidate.usage.resource) continue;
+        if (const DeviceId& only = candidate.task.spec.only_device; !only.empty() && only != id) continue;
 
-        Offer offer{&room, forbids(room, applicant), {}};
+        Offer offer{&room, forbids(room, candidate), {}};
         // A card that is being tested is about to answer. At the client's start, all are.
-        if (!offer.obstacle || (offer.obstacle->why == Why::card_suspect && applicant.homing.allows(*room.device) &&
-                                !unsuited(snapshot_, applicant.version, *room.device))) {
-            offer.time = time_left(snapshot_, applicant.task, room.device);
+        if (!offer.obstacle || (offer.obstacle->why == Why::card_suspect && candidate.affinity.allows(*room.device) &&
+                                !unsuited(snapshot_, candidate.version, *room.device))) {
+            offer.time = time_left(snapshot_, candidate.task, room.device);
             soonest = std::min(soonest, room.busy_for + offer.time);
             shortest = std::min(shortest, offer.time);
         }
         found.push_back(std::move(offer));
     }
     if (home_only)
-        std::erase_if(found, [&](const Offer& offer) { return !applicant.homing.is_home(*offer.room->device); });
+        std::erase_if(found, [&](const Offer& offer) { return !candidate.affinity.is_home(*offer.room->device); });
     for (Offer& offer : found) {
         if (offer.obstacle) continue;
         // If it is short of time, the faster card will be cleared for it.
         const bool risky = offer.time * caution > allowed && offer.time > std::min(soonest, shortest * 1.25);
-        const bool too_slow = risky && shortest <= allowed && card_count(applicant.usage) == 1;
+        const bool too_slow = risky && shortest <= allowed && card_count(candidate.usage) == 1;
         offer.obstacle = too_slow ? Reason{Why::card_too_slow, label(*offer.room->device)}
-                                  : crowds(*offer.room, applicant, offer.time);
+                                  : crowds(*offer.room, candidate, offer.time);
     }
     const auto rank = [&](const Offer& offer) {
         const Room& room = *offer.room;
-        return std::tuple(!applicant.homing.allows(*room.device), offer.obstacle ? 1 + remoteness(*offer.obstacle) : 0,
-                          !applicant.homing.is_home(*room.device), room.device->card.name != applicant.homing.model,
+        return std::tuple(!candidate.affinity.allows(*room.device),
+                          offer.obstacle ? 1 + remoteness(*offer.obstacle) : 0,
+                          !candidate.affinity.is_home(*room.device), room.device->card.name != candidate.affinity.model,
                           offer.obstacle ? room.busy_for : Seconds(), room.expected, room.used,
                           -room.device->card.peak_flops, room.processes, room.device->number);
     };
@@ -175,9 +177,9 @@ std::vector<Rooms::Offer> Rooms::offers(const Applicant& applicant, bool home_on
     return found;
 }
 
-Reason Rooms::refuse(const Applicant& applicant, std::vector<Offer>& offers) {
-    const auto count = static_cast<std::size_t>(card_count(applicant.usage));
-    if (offers.empty()) return {Why::no_such_card, applicant.usage.resource, applicant.task.spec.only_device};
+Reason DeviceAllocator::refuse(const AllocationRequest& candidate, std::vector<Offer>& offers) {
+    const auto count = static_cast<std::size_t>(card_count(candidate.usage));
+    if (offers.empty()) return {Why::no_such_card, candidate.usage.resource, candidate.task.spec.only_device};
     Reason reason =
         offers.size() < count ? Reason{Why::too_few_cards, std::to_string(count)} : *offers[count - 1].obstacle;
     for (const Offer& offer : offers) {
@@ -196,35 +198,35 @@ Reason Rooms::refuse(const Applicant& applicant, std::vector<Offer>& offers) {
         if (!offer.room->reserved_for) offer.room->reserved_for = wait;
         if (!offer.obstacle) offer.room->refusal = Reason{Why::card_reserved, label(*offer.room->device)};
     }
-    return reason.why == Why::card_full && applicant.task.home.empty() ? Reason{Why::queued} : reason;
+    return reason.why == Why::card_full && candidate.task.home.empty() ? Reason{Why::queued} : reason;
 }
 
-tl::expected<std::vector<Claim>, Reason> Rooms::place(const Applicant& applicant, bool home_only) {
-    std::vector<Offer> found = offers(applicant, home_only);
-    const auto count = static_cast<std::size_t>(card_count(applicant.usage));
+tl::expected<std::vector<Claim>, Reason> DeviceAllocator::place(const AllocationRequest& candidate, bool home_only) {
+    std::vector<Offer> found = offers(candidate, home_only);
+    const auto count = static_cast<std::size_t>(card_count(candidate.usage));
     if (found.size() < count || found[count - 1].obstacle) {
         if (home_only) return tl::unexpected(Reason{Why::queued});
-        review_.at(applicant.homing.widens);
-        return tl::unexpected(refuse(applicant, found));
+        review_.at(candidate.affinity.widens);
+        return tl::unexpected(refuse(candidate, found));
     }
     std::vector<Claim> claims;
     for (std::size_t i = 0; i < count; ++i) {
         Room& room = *found[i].room;
-        claims.push_back({room.device->card.id, share_of(applicant.usage, room.setting)});
-        enter(room, applicant.version, claims.back().share, found[i].time);
+        claims.push_back({room.device->card.id, share_of(candidate.usage, room.setting)});
+        enter(room, candidate.version, claims.back().share, found[i].time);
     }
     return claims;
 }
 
-void Rooms::explain(const Resource& resource, const Reason& reason) {
-    for (auto& [id, room] : rooms_) {
+void DeviceAllocator::explain(const Resource& resource, const Reason& reason) {
+    for (auto& [id, room] : allocator_) {
         if (room.device->card.resource == resource && !room.refusal) room.refusal = reason;
     }
 }
 
-std::map<DeviceId, Reason> Rooms::idle_reasons() const {
+std::map<DeviceId, Reason> DeviceAllocator::idle_reasons() const {
     std::map<DeviceId, Reason> reasons;
-    for (const auto& [id, room] : rooms_) {
+    for (const auto& [id, room] : allocator_) {
         if (room.closed) {
             reasons[id] = *room.closed;
         } else if (mode_of(*room.device, snapshot_.now.mono) == DeviceMode::draining) {

@@ -9,16 +9,16 @@
 namespace holdfast {
 
 // A task that wants cards.
-struct Applicant {
+struct AllocationRequest {
     const Task& task;
     const AppVersion& version;
     const Usage& usage;
-    Homing homing;
+    DeviceAffinity affinity;
 };
 
-class Rooms {
+class DeviceAllocator {
 public:
-    Rooms(const Snapshot& snapshot, Agenda& review);
+    DeviceAllocator(const Snapshot& snapshot, NextWake& review);
 
     void occupy(const Run& run);
 
@@ -26,7 +26,7 @@ public:
     void expect(const std::vector<DeviceId>& cards);
 
     // Takes the cards if all that it needs are free. With `home_only`, a refusal leaves no trace.
-    tl::expected<std::vector<Claim>, Reason> place(const Applicant& applicant, bool home_only);
+    tl::expected<std::vector<Claim>, Reason> place(const AllocationRequest& candidate, bool home_only);
 
     // Whether a card has turned a task away only because it is too slow for that task's deadline.
     bool has_slow_card_free(const Resource& resource) const;
@@ -57,15 +57,15 @@ private:
         Seconds time;  // that the task would need there
     };
 
-    std::optional<Reason> forbids(const Room& room, const Applicant& applicant) const;
-    std::optional<Reason> crowds(const Room& room, const Applicant& applicant, Seconds time) const;
-    std::vector<Offer> offers(const Applicant& applicant, bool home_only);
-    Reason refuse(const Applicant& applicant, std::vector<Offer>& offers);
+    std::optional<Reason> forbids(const Room& room, const AllocationRequest& candidate) const;
+    std::optional<Reason> crowds(const Room& room, const AllocationRequest& candidate, Seconds time) const;
+    std::vector<Offer> offers(const AllocationRequest& candidate, bool home_only);
+    Reason refuse(const AllocationRequest& candidate, std::vector<Offer>& offers);
     void enter(Room& room, const AppVersion& version, Share share, Seconds time);
 
     const Snapshot& snapshot_;
-    Agenda& review_;
-    std::map<DeviceId, Room> rooms_;
+    NextWake& review_;
+    std::map<DeviceId, Room> allocator_;
 };
 
 }  // namespace holdfast

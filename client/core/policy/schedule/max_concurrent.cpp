@@ -89,10 +89,10 @@ int places_left(const Snapshot& snapshot, const Forecast& forecast, const AppVer
 
 double places_for_cards(const Snapshot& snapshot, const Forecast& forecast, const Project& project) {
     double most = 0;
-    for (const auto& [id, habit] : snapshot.queue.habits) {
+    for (const auto& [id, typical] : snapshot.queue.typical_tasks) {
         const AppVersion& version = snapshot.version(id);
         if (version.project != project.id || !version.spec.usage.on_cards()) continue;
-        if (snapshot.now.wall - habit.received < habit.turnaround)
+        if (snapshot.now.wall - typical.received < typical.turnaround)
             most = std::max(most, drain_of(snapshot, forecast.lanes, version).at_once());
     }
     return most;

@@ -25,15 +25,18 @@ double memory_needed(const Task& task) {
 
 class Planner {
 public:
-    Planner(const Snapshot& snapshot, const Forecast& forecast, Standings standings)
-        : snapshot_(snapshot), forecast_(forecast), rooms_(snapshot, plan_.review), standings_(std::move(standings)) {}
+    Planner(const Snapshot& snapshot, const Forecast& forecast, ProjectPriorities project_priorities)
+        : snapshot_(snapshot),
+          forecast_(forecast),
+          allocator_(snapshot, plan_.review),
+          standings_(std::move(project_priorities)) {}
 
     Plan whole() {
         for (const bool on_cards : {true, false}) {
             keep_runs(on_cards);
             start_tasks(on_cards);
         }
-        plan_.idle = rooms_.idle_reasons();
+        plan_.idle = allocator_.idle_reasons();
         return std::move(plan_);
     }
 
@@ -59,7 +62,7 @@ private:
         if (urgency(task) < Urgency::calm)
             return {!task.spec.own_job, urgency(task), 0, false, task.spec.deadline, task.id};
         const bool begun = snapshot_.queue.begun.contains(task.id);
-        const bool interrupted = begun && !snapshot_.gave_way.contains(task.id);
+        const bool interrupted = begun && !snapshot_.preempted.contains(task.id);
         return {!task.spec.own_job, urgency(task), interrupted ? 0 : standings_.at(task.project), !begun,
                 task.spec.deadline, task.id};
     }
@@ -164,7 +167,7 @@ private:
         }
         for (const Run* run : runs) {
             const Task& task = snapshot_.task(run->task);
-            rooms_.occupy(*run);
+            allocator_.occupy(*run);
             if (run->phase == Phase::finishing) continue;
             memory_bytes_ += run->memory_bytes > 0 ? run->memory_bytes : memory_needed(task);
             const auto reason = run->phase == Phase::stopping ? std::nullopt : must_leave(task, *run);
@@ -229,10 +232,10 @@ private:
         std::vector<Claim> claims;
         std::optional<Reason> refusal =
             paused == snapshot_.runs.end() ? obstacle(task, usage) : over_limit(task, usage);
-        if (refusal && usage.on_cards()) rooms_.explain(usage.resource, *refusal);
+        if (refusal && usage.on_cards()) allocator_.explain(usage.resource, *refusal);
         if (!refusal && usage.on_cards()) {
-            auto placed =
-                rooms_.place({task, snapshot_.version(task.version), usage, homing_of(snapshot_, task)}, home_only);
+            auto placed = allocator_.place({task, snapshot_.version(task.version), usage, affinity_of(snapshot_, task)},
+                                           home_only);
             if (placed) claims = std::move(*placed);
             if (!placed) refusal = placed.error();
         }
@@ -302,7 +305,8 @@ private:
         if (!reason) return true;
         plan_.backlog_waiting.try_emplace(task.version, *reason);
         // A card that is too slow for the first may do for the last, which has the most time.
-        return !std::exchange(line.backwards, true) && rooms_.has_slow_card_free(tuning(task.version).usage.resource);
+        return !std::exchange(line.backwards, true) &&
+               allocator_.has_slow_card_free(tuning(task.version).usage.resource);
     }
 
     void start_tasks(bool on_cards) {
@@ -312,7 +316,7 @@ private:
             const Task& task = snapshot_.task(id);
             if (tuning(task.version).usage.on_cards() != on_cards) continue;
             begun.push_back(&task);
-            rooms_.expect(task.home);
+            allocator_.expect(task.home);
         }
         std::vector<Line> backlogs = lines(on_cards);
         std::vector<const Task*> away;  // unless they have no time to lose, everyone who can go home goes first
@@ -341,7 +345,7 @@ private:
         }
         for (const auto& [id, backlog] : snapshot_.queue.backlogs) {
             if (on_cards && backlog.tasks > std::ssize(backlog.ready))
-                rooms_.explain(tuning(id).usage.resource, {Why::downloading});
+                allocator_.explain(tuning(id).usage.resource, {Why::downloading});
         }
     }
 
@@ -352,8 +356,8 @@ private:
     const Snapshot& snapshot_;
     const Forecast& forecast_;
     Plan plan_;
-    Rooms rooms_;
-    Standings standings_;
+    DeviceAllocator allocator_;
+    ProjectPriorities standings_;
     mutable std::map<TaskId, Urgency> urgencies_;
     std::vector<const Task*> paused_for_others_;
     std::set<std::tuple<VersionId, Urgency, std::vector<DeviceId>>> rival_kinds_;
@@ -371,13 +375,13 @@ private:
 
 }  // namespace
 
-Plan make_plan(const Snapshot& snapshot, const Forecast& forecast, Standings standings) {
-    return Planner(snapshot, forecast, std::move(standings)).whole();
+Plan make_plan(const Snapshot& snapshot, const Forecast& forecast, ProjectPriorities project_priorities) {
+    return Planner(snapshot, forecast, std::move(project_priorities)).whole();
 }
 
 std::vector<TaskId> next_on_cards(const Snapshot& snapshot, const Forecast& forecast) {
     std::vector<TaskId> next;
-    for (const Plan::Start& start : Planner(snapshot, forecast, standings(snapshot)).with_cards_empty().starts)
+    for (const Plan::Start& start : Planner(snapshot, forecast, project_priorities(snapshot)).with_cards_empty().starts)
         next.push_back(start.task);
     return next;
 }

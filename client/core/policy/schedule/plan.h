@@ -37,11 +37,11 @@ struct Plan {
     std::map<TaskId, Reason> waiting;             // tasks that have begun
     std::map<VersionId, Reason> backlog_waiting;  // all the others
     std::map<DeviceId, Reason> idle;              // for every card, why nothing more starts on it
-    Agenda review;
+    NextWake review;
 };
 
 // Cards are filled first, and tasks on CPUs make room for them. Other turns are for turns.h.
-Plan make_plan(const Snapshot& snapshot, const Forecast& forecast, Standings standings);
+Plan make_plan(const Snapshot& snapshot, const Forecast& forecast, ProjectPriorities project_priorities);
 
 // The tasks that would start if those on the cards ended now, whose slots are worth preparing.
 std::vector<TaskId> next_on_cards(const Snapshot& snapshot, const Forecast& forecast);

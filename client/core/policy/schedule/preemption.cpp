@@ -30,7 +30,7 @@ public:
     Usher(const Snapshot& snapshot, const Forecast& forecast, Plan& plan, bool on_cards)
         : snapshot_(snapshot), forecast_(forecast), plan_(plan), on_cards_(on_cards) {}
 
-    void make_way() {
+    void preempt() {
         std::vector<const Plan::Rival*> rivals;
         for (const Plan::Rival& rival : plan_.rivals) {
             if (rival.on_cards == on_cards_) rivals.push_back(&rival);
@@ -59,7 +59,7 @@ private:
         };
         return std::none_of(plan_.holds.begin(), plan_.holds.end(), is_leaving) &&
                std::none_of(snapshot_.runs.begin(), snapshot_.runs.end(), [&](const auto& entry) {
-                   return entry.second.phase == Phase::stopping && snapshot_.gave_way.contains(entry.first);
+                   return entry.second.phase == Phase::stopping && snapshot_.preempted.contains(entry.first);
                });
     }
 
@@ -115,13 +115,13 @@ private:
 
     Plan plan_without(const std::map<TaskId, Why>& open) const {
         std::map<TaskId, Run> runs = snapshot_.runs;
-        std::set<TaskId> gave_way = snapshot_.gave_way;
-        Standings order = standings(snapshot_);
+        std::set<TaskId> preempted = snapshot_.preempted;
+        ProjectPriorities order = project_priorities(snapshot_);
         for (const auto& [id, why] : open) {
             Run& run = runs.at(id);
             const Project& project = snapshot_.project(snapshot_.task(id).project);
             order.at(project.id) -= per_share(project, work_of_turn(snapshot_, run));
-            gave_way.insert(id);
+            preempted.insert(id);
             if (!stays_in_memory(run)) {
                 runs.erase(id);
                 continue;
@@ -131,7 +131,7 @@ private:
         }
         const Snapshot& real = snapshot_;
         return make_plan(
-            {real.state, real.queue, runs, gave_way, real.settings, real.host, real.now, real.computing_stopped,
+            {real.state, real.queue, runs, preempted, real.settings, real.host, real.now, real.computing_stopped,
              real.gpus_stopped, real.starts_stopped, real.user_active, real.disk_room, real.best_cards},
             forecast_, std::move(order));
     }
@@ -195,8 +195,8 @@ private:
 
 }  // namespace
 
-void make_way(const Snapshot& snapshot, const Forecast& forecast, Plan& plan) {
-    for (const bool on_cards : {true, false}) Usher(snapshot, forecast, plan, on_cards).make_way();
+void preempt(const Snapshot& snapshot, const Forecast& forecast, Plan& plan) {
+    for (const bool on_cards : {true, false}) Usher(snapshot, forecast, plan, on_cards).preempt();
 }
 
 bool is_awaited(const Snapshot& snapshot, const Plan& plan, const Run& run) {
@@ -205,13 +205,13 @@ bool is_awaited(const Snapshot& snapshot, const Plan& plan, const Run& run) {
     if (!slice_is_over && std::none_of(plan.rivals.begin(), plan.rivals.end(), is_urgent)) return false;
     if (run.phase != Phase::running || !is_just_saved(snapshot, run)) return false;
     const Task& task = snapshot.task(run.task);
-    Standings order;
+    ProjectPriorities order;
     for (const Plan::Rival& rival : plan.rivals) {
         if (rival.on_cards != run.usage.on_cards() || !snapshot.state.tasks.contains(rival.task)) continue;
         const Task& waiting = snapshot.task(rival.task);
         if (goes_before(rival, waiting, task)) return true;
         if (!slice_is_over || waiting.project == task.project) continue;
-        if (order.empty()) order = standings(snapshot);
+        if (order.empty()) order = project_priorities(snapshot);
         if (order.at(waiting.project) < order.at(task.project)) return true;
     }
     return false;

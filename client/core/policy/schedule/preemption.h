@@ -6,7 +6,7 @@
 namespace holdfast {
 
 // Adds the holds that would let a more deserving task start, having tried them on a copy of the plan.
-void make_way(const Snapshot& snapshot, const Forecast& forecast, Plan& plan);
+void preempt(const Snapshot& snapshot, const Forecast& forecast, Plan& plan);
 
 // Whether the run has just checkpointed, and a task of the last plan may be waiting for that.
 bool is_awaited(const Snapshot& snapshot, const Plan& plan, const Run& run);

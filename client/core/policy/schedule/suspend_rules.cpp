@@ -18,7 +18,7 @@ std::optional<Reason> if_running(const std::vector<std::string>& names, const Co
     return found == names.end() ? std::nullopt : std::optional(Reason{Why::exclusive_app, *found});
 }
 
-std::optional<Reason> if_outside(const HoursNow& hours, const char* subject, Now now, Agenda& review) {
+std::optional<Reason> if_outside(const HoursNow& hours, const char* subject, Now now, NextWake& review) {
     // A timer knows nothing of summer time, or of the clock being set.
     if (hours.limited) review.at(now.mono + std::min<Seconds>(hours.changes_in.value_or(24h) + 1ms, 15min));
     if (hours.allowed) return std::nullopt;
@@ -60,7 +60,8 @@ std::optional<Seconds> input_cadence(const Snapshot& snapshot, const Conditions&
 
 }  // namespace
 
-Yielding yielding_to(const Settings& settings, const Conditions& conditions, Now now, Seconds utc_offset) {
+SuspendReasons suspend_reasons_for(const Settings& settings, const Conditions& conditions, Now now,
+                                   Seconds utc_offset) {
     const Preferences& given = settings.preferences;
     const bool active = conditions.idle_for && *conditions.idle_for < given.idle_time_to_run * 1min;
     const bool forsaken = conditions.idle_for && given.suspend_if_no_recent_input > 0 &&
@@ -71,8 +72,8 @@ Yielding yielding_to(const Settings& settings, const Conditions& conditions, Now
     const std::string load = fmt::format("they take {:.0f} %", conditions.overload.value_or(0) * 100);
     const WallTime local = now.wall + utc_offset;
 
-    Agenda review;
-    Yielding result{.user_active = active};
+    NextWake review;
+    SuspendReasons result{.user_active = active};
     result.computing = first_of({when(conditions.on_battery && !given.run_on_batteries, {Why::on_battery}), for_user,
                                  if_outside(computing_hours(given, local), "computing", now, review),
                                  when(forsaken, {Why::no_recent_input}), for_program,
@@ -85,7 +86,7 @@ Yielding yielding_to(const Settings& settings, const Conditions& conditions, Now
     return result;
 }
 
-Cadence cadence_of(const Snapshot& snapshot, const Conditions& conditions) {
+PollIntervals poll_intervals(const Snapshot& snapshot, const Conditions& conditions) {
     const ClientRecord& client = snapshot.state.client;
     const RunMode mode = client.computing.at(snapshot.now.mono);
     if ((snapshot.queue.backlogs.empty() && snapshot.queue.begun.empty()) || mode == RunMode::never) return {};
@@ -93,14 +94,14 @@ Cadence cadence_of(const Snapshot& snapshot, const Conditions& conditions) {
     const bool gpus_yield = client.gpus.at(snapshot.now.mono) == RunMode::automatic && !snapshot.state.devices.empty();
     const Options& options = snapshot.settings.options;
 
-    Cadence cadence;
+    PollIntervals intervals;
     if ((computing_yields && !options.exclusive_apps.empty()) || (gpus_yield && !options.exclusive_gpu_apps.empty()))
-        cadence.programs = 5s;
-    if (snapshot.settings.personal) return cadence;
-    cadence.input = input_cadence(snapshot, conditions, computing_yields, gpus_yield);
-    if (computing_yields && !snapshot.settings.preferences.run_on_batteries) cadence.power = 10s;
-    if (computing_yields && load_limit(snapshot) > 0) cadence.load = 10s;
-    return cadence;
+        intervals.programs = 5s;
+    if (snapshot.settings.personal) return intervals;
+    intervals.input = input_cadence(snapshot, conditions, computing_yields, gpus_yield);
+    if (computing_yields && !snapshot.settings.preferences.run_on_batteries) intervals.power = 10s;
+    if (computing_yields && load_limit(snapshot) > 0) intervals.load = 10s;
+    return intervals;
 }
 
 double load_limit(const Snapshot& snapshot) {

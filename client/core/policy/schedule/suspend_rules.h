@@ -18,7 +18,7 @@ struct Conditions {
 };
 
 // What the preferences ask. A mode of `always` sets its own one aside.
-struct Yielding {
+struct SuspendReasons {
     std::optional<Reason> computing;
     std::optional<Reason> gpus;
     std::optional<Reason> network;
@@ -26,17 +26,17 @@ struct Yielding {
     std::optional<MonoTime> review;  // when the time of day may change this
 };
 
-Yielding yielding_to(const Settings& settings, const Conditions& conditions, Now now, Seconds utc_offset);
+SuspendReasons suspend_reasons_for(const Settings& settings, const Conditions& conditions, Now now, Seconds utc_offset);
 
 // How often each thing must be looked at. None: not at all.
-struct Cadence {
+struct PollIntervals {
     std::optional<Seconds> input;
     std::optional<Seconds> power;
     std::optional<Seconds> load;
     std::optional<Seconds> programs;
 };
 
-Cadence cadence_of(const Snapshot& snapshot, const Conditions& conditions);
+PollIntervals poll_intervals(const Snapshot& snapshot, const Conditions& conditions);
 
 // The preference or its not-in-use twin, whichever applies now.
 double load_limit(const Snapshot& snapshot);  // a share of the CPUs; 0 for none

@@ -8,7 +8,7 @@
 
 namespace holdfast {
 
-Refit refit_runs(const Snapshot& snapshot) {
+UsageChange usage_changes(const Snapshot& snapshot) {
     struct Load {
         Share held = 0;
         Share wanted = 0;
@@ -24,10 +24,10 @@ Refit refit_runs(const Snapshot& snapshot) {
     std::stable_sort(runs.begin(), runs.end(),
                      [&](const Run* a, const Run* b) { return a->elapsed(now) > b->elapsed(now); });
 
-    Refit refit;
+    UsageChange apply_usage_changes;
     for (const Run* run : runs) {
-        Refit::Change change{run->task, tuning_of(snapshot, snapshot.version(snapshot.task(run->task).version)).usage,
-                             run->claims};
+        UsageChange::Change change{
+            run->task, tuning_of(snapshot, snapshot.version(snapshot.task(run->task).version)).usage, run->claims};
         bool fits = card_count(change.usage) == std::ssize(run->claims) && change.usage.resource == run->usage.resource;
         if (fits && change.claims.size() == 1) {
             Claim& claim = change.claims.front();
@@ -40,15 +40,15 @@ Refit refit_runs(const Snapshot& snapshot) {
             const bool can_change =
                 run->phase != Phase::starting && run->locked && load.held + share - claim.share <= whole_card;
             if (fits && can_change) load.held += share - std::exchange(claim.share, share);
-            refit.unfinished |= fits && claim.share != share;
+            apply_usage_changes.unfinished |= fits && claim.share != share;
         }
         if (!fits) {
-            refit.stops.push_back(run->task);
+            apply_usage_changes.stops.push_back(run->task);
         } else if (change.usage != run->usage || change.claims != run->claims) {
-            refit.changes.push_back(std::move(change));
+            apply_usage_changes.changes.push_back(std::move(change));
         }
     }
-    return refit;
+    return apply_usage_changes;
 }
 
 Seconds time_limit_of_run(const Snapshot& snapshot, const Run& run) {

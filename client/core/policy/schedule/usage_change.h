@@ -7,7 +7,7 @@
 
 namespace holdfast {
 
-struct Refit {
+struct UsageChange {
     struct Change {
         TaskId task;
         Usage usage;
@@ -19,7 +19,7 @@ struct Refit {
     bool unfinished = false;      // some task has yet to get its new share
 };
 
-Refit refit_runs(const Snapshot& snapshot);
+UsageChange usage_changes(const Snapshot& snapshot);
 
 // The elapsed time after which it is given up. It never shrinks, and grows where the volunteer gives the task a slower
 // card or less of a card or the CPUs than its project reckons with. A task that is not CPU-intensive has none.

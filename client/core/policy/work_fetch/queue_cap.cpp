@@ -26,7 +26,7 @@ double instances_of(const Snapshot& snapshot, const AppVersion& version, const D
 
 }  // namespace
 
-Ceiling::Ceiling(const Snapshot& snapshot, const Forecast& forecast, const Resource& resource, Seconds buffer)
+QueueCap::QueueCap(const Snapshot& snapshot, const Forecast& forecast, const Resource& resource, Seconds buffer)
     : snapshot_(snapshot), forecast_(forecast) {
     for (const Lane& lane : forecast.lanes) {
         if (lane.resource != resource) continue;
@@ -58,7 +58,7 @@ Ceiling::Ceiling(const Snapshot& snapshot, const Forecast& forecast, const Resou
     }
 }
 
-double Ceiling::cost_of(const AppVersion& version, const Drain& drain) const {
+double QueueCap::cost_of(const AppVersion& version, const Drain& drain) const {
     double sum = 0;
     for (const Outlet& outlet : drain.outlets) {
         const Lane& lane = forecast_.lanes[outlet.lane];
@@ -67,9 +67,9 @@ double Ceiling::cost_of(const AppVersion& version, const Drain& drain) const {
     return sum / static_cast<double>(drain.outlets.size()) * stretch(snapshot_, version.spec.usage.resource);
 }
 
-double Ceiling::room_for(const AppVersion& version, const Drain& drain) const {
+double QueueCap::room_for(const AppVersion& version, const Drain& drain) const {
     const double cost = cost_of(version, drain);
-    const double fpops = snapshot_.queue.habits.at(version.id).fpops;
+    const double fpops = snapshot_.queue.typical_tasks.at(version.id).fpops;
     const double room = room_ + devices_ * std::max(longest_, fpops * cost);
     return room / (cost * instances_of(snapshot_, version, drain) * allowance_for(snapshot_, version)) - fpops;
 }

@@ -6,9 +6,9 @@
 namespace holdfast {
 
 // Cards differ, so work is counted as the operations that they could do at their peak in the time.
-class Ceiling {
+class QueueCap {
 public:
-    Ceiling(const Snapshot& snapshot, const Forecast& forecast, const Resource& resource, Seconds buffer);
+    QueueCap(const Snapshot& snapshot, const Forecast& forecast, const Resource& resource, Seconds buffer);
 
     bool is_reached() const { return room_ + devices_ * longest_ < 0; }
 

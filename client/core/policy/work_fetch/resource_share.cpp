@@ -11,9 +11,9 @@ using namespace std::chrono_literals;
 
 constexpr Seconds lately = 3 * 24h;
 
-bool is_current(const Snapshot& snapshot, VersionId version, const Habit& habit) {
+bool is_current(const Snapshot& snapshot, VersionId version, const TypicalTask& typical) {
     const auto is_of_version = [&](TaskId task) { return snapshot.task(task).version == version; };
-    return snapshot.now.wall - habit.received < lately || snapshot.queue.backlogs.contains(version) ||
+    return snapshot.now.wall - typical.received < lately || snapshot.queue.backlogs.contains(version) ||
            std::any_of(snapshot.queue.begun.begin(), snapshot.queue.begun.end(), is_of_version);
 }
 
@@ -36,18 +36,18 @@ double reach_of(const Snapshot& snapshot, const Forecast& forecast, const AppVer
 double lead_of(const Snapshot& snapshot, const Forecast& forecast, const Project& project, const Resource& resource) {
     std::map<ProjectId, double> reaches;
     double own_reach = 0;
-    for (const auto& [id, habit] : snapshot.queue.habits) {
+    for (const auto& [id, typical] : snapshot.queue.typical_tasks) {
         const AppVersion& version = snapshot.version(id);
         const Project& other = snapshot.project(version.project);
         if (version.spec.usage.resource != resource) continue;
         if (other.id == project.id) own_reach = std::max(own_reach, reach_of(snapshot, forecast, version));
         if (other.id == project.id || other.suspended || other.preferences.resource_share <= 0 ||
-            !is_current(snapshot, id, habit))
+            !is_current(snapshot, id, typical))
             continue;
         reaches[other.id] = std::max(reaches[other.id], reach_of(snapshot, forecast, version));
     }
     if (reaches.empty()) return 0;
-    const Standings per_share = standings(snapshot);
+    const ProjectPriorities per_share = project_priorities(snapshot);
     const double own_work = per_share.at(project.id) * project.preferences.resource_share;
     double work = own_work;
     double shares = project.preferences.resource_share;
@@ -73,11 +73,12 @@ double lead_of(const Snapshot& snapshot, const Forecast& forecast, const Project
 }  // namespace
 
 bool supplies_lately(const Snapshot& snapshot, const Project& project, const Resource& resource) {
-    return std::any_of(snapshot.queue.habits.begin(), snapshot.queue.habits.end(), [&](const auto& entry) {
-        const AppVersion& version = snapshot.version(entry.first);
-        return version.project == project.id && version.spec.usage.resource == resource &&
-               is_current(snapshot, entry.first, entry.second);
-    });
+    return std::any_of(snapshot.queue.typical_tasks.begin(), snapshot.queue.typical_tasks.end(),
+                       [&](const auto& entry) {
+                           const AppVersion& version = snapshot.version(entry.first);
+                           return version.project == project.id && version.spec.usage.resource == resource &&
+                                  is_current(snapshot, entry.first, entry.second);
+                       });
 }
 
 bool is_ahead(const Snapshot& snapshot, const Forecast& forecast, const Project& project, const Resource& resource) {

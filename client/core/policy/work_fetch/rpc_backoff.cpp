@@ -58,7 +58,7 @@ Seconds transfer_backoff(int failures, double chance) {
     return doubled(60s, failures, 6h) * (0.5 + chance / 2);
 }
 
-Seconds while_hungry(Seconds wait, int failures, Seconds fed_for, double chance) {
+Seconds backoff_while_idle(Seconds wait, int failures, Seconds fed_for, double chance) {
     constexpr int patience = 100;
     return failures > patience ? wait : std::min(wait, std::max<Seconds>(fed_for, 1h * (0.5 + chance / 2)));
 }

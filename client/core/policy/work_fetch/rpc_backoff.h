@@ -18,6 +18,6 @@ Seconds no_work_backoff(int failures, double chance);
 Seconds transfer_backoff(int failures, double chance);
 
 // Shortens a wait that would leave a device without work. After about three days of failures it no longer does.
-Seconds while_hungry(Seconds wait, int failures, Seconds fed_for, double chance);
+Seconds backoff_while_idle(Seconds wait, int failures, Seconds fed_for, double chance);
 
 }  // namespace holdfast

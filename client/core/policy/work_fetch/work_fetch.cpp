@@ -87,7 +87,7 @@ Want want_of(const Snapshot& snapshot, const Forecast& forecast, const Project& 
     if (is_local(project) && snapshot.state.projects.size() > 1) {
         if (auto want = want_of_own_jobs(snapshot, forecast, project, resource)) return *want;
     }
-    if (!project.non_cpu_intensive) return appetite(snapshot, forecast, project, resource, share);
+    if (!project.non_cpu_intensive) return work_request_for(snapshot, forecast, project, resource, share);
     if (resource != resource::cpu) return {.refusal = Reason{Why::project_has_no_apps, project.title()}};
     if (has_work(snapshot, project)) return {.refusal = Reason{Why::one_at_a_time, project.title()}};
     return {.request = {.work = 1s}, .pressing = true, .fed_for = Seconds::max()};
@@ -102,9 +102,9 @@ bool is_any_owed_a_turn(const Snapshot& snapshot, const Forecast& forecast, cons
 
 // Queued work counts, or one project would be asked over and over. But it counts for little, or a project with long
 // deadlines would pay for ever for holding the buffer.
-Standings standings_with_queues(const Snapshot& snapshot, const Forecast& forecast) {
+ProjectPriorities standings_with_queues(const Snapshot& snapshot, const Forecast& forecast) {
     constexpr double weight = 0.1;
-    Standings all = standings(snapshot);
+    ProjectPriorities all = project_priorities(snapshot);
     const auto charge = [&](const AppVersion& version, const Device* card, Seconds time) {
         const Usage usage = tuning_of(snapshot, version).usage;
         const double flops = usage.cpus * snapshot.host.cpu_flops + (card ? usage.cards * card->card.peak_flops : 0);
@@ -173,14 +173,14 @@ std::vector<std::pair<ProjectId, Wants>> wants_from_all(const Snapshot& snapshot
         }
     }
     if (all.size() < 2) return all;
-    const Standings order = standings_with_queues(snapshot, forecast);
+    const ProjectPriorities order = standings_with_queues(snapshot, forecast);
     std::stable_sort(all.begin(), all.end(),
                      [&](const auto& a, const auto& b) { return order.at(a.first) < order.at(b.first); });
     for (const Resource& resource : resources) divide(snapshot, resource, all);
     return all;
 }
 
-Seconds sated_for(const Snapshot& snapshot, const Forecast& forecast) {
+Seconds buffer_full_for(const Snapshot& snapshot, const Forecast& forecast) {
     for (const auto& [id, project] : snapshot.state.projects) {
         if (project.non_cpu_intensive && !has_work(snapshot, project)) return {};
     }

@@ -12,6 +12,6 @@ using Wants = std::map<Resource, Want>;
 std::vector<std::pair<ProjectId, Wants>> wants_from_all(const Snapshot& snapshot, const Forecast& forecast);
 
 // The time before which no want can be pressing, if tasks keep to their estimates. It costs far less than the wants.
-Seconds sated_for(const Snapshot& snapshot, const Forecast& forecast);
+Seconds buffer_full_for(const Snapshot& snapshot, const Forecast& forecast);
 
 }  // namespace holdfast

@@ -36,7 +36,7 @@ int unseen_limit(const Snapshot& snapshot, const Project& project) {
             return version.project == project.id && version.spec.key.app == app.name;
         };
         if (app.max_concurrent > 0 && (limit == 0 || app.max_concurrent < limit) &&
-            std::none_of(snapshot.queue.habits.begin(), snapshot.queue.habits.end(), is_its))
+            std::none_of(snapshot.queue.typical_tasks.begin(), snapshot.queue.typical_tasks.end(), is_its))
             limit = app.max_concurrent;
     }
     return limit;
@@ -45,7 +45,7 @@ int unseen_limit(const Snapshot& snapshot, const Project& project) {
 // A version that the project has sent lately, and may send again.
 struct Offering {
     const AppVersion* version;
-    const Habit* habit;
+    const TypicalTask* typical;
     Drain drain;
     Seconds waiting{};  // as `drain.time`, for the tasks that have begun and wait for a place
 };
@@ -122,22 +122,22 @@ private:
     void find_offerings() {
         WallTime latest;
         TaskId latest_usable{};
-        for (const auto& [id, habit] : snapshot_.queue.habits) {
+        for (const auto& [id, typical] : snapshot_.queue.typical_tasks) {
             const AppVersion& version = snapshot_.version(id);
             if (version.project != project_.id || version.spec.usage.resource != resource_) continue;
             if (tuning_of(snapshot_, version).light) continue;
             const auto known = forecast_.drains.find(id);
             offerings_.push_back(
-                {&version, &habit,
+                {&version, &typical,
                  known == forecast_.drains.end() ? drain_of(snapshot_, forecast_.lanes, version) : known->second});
             count_waiting(offerings_.back());
-            latest = std::max(latest, habit.received);
-            if (!offerings_.back().drain.outlets.empty()) latest_usable = std::max(latest_usable, habit.task);
+            latest = std::max(latest, typical.received);
+            if (!offerings_.back().drain.outlets.empty()) latest_usable = std::max(latest_usable, typical.task);
         }
         std::erase_if(offerings_, [&](const Offering& offering) {
             // What cannot run here says nothing of what will come, once the project has sent something else.
-            if (unrunnable(*offering.version) && offering.habit->task < latest_usable) return true;
-            return offering.habit->received < latest - 7 * 24h && !forecast_.drains.contains(offering.version->id);
+            if (unrunnable(*offering.version) && offering.typical->task < latest_usable) return true;
+            return offering.typical->received < latest - 7 * 24h && !forecast_.drains.contains(offering.version->id);
         });
     }
 
@@ -297,11 +297,11 @@ private:
 
     std::optional<Reason> respect_deadlines(const Offering& offering) {
         // It was overdue when it came, so one of the two clocks is wrong, and nothing can be told.
-        if (offering.habit->turnaround <= 0s) return std::nullopt;
-        const Leeway leeway = leeway_for(snapshot_, forecast_, *offering.version, offering.drain);
-        if (want_.request.idle_instances == 0) want_.request.delay = std::max(want_.request.delay, leeway.ahead);
-        limit_to(offering, leeway.room);
-        if (leeway.room > 0s) return std::nullopt;
+        if (offering.typical->turnaround <= 0s) return std::nullopt;
+        const DeadlineSlack slack = deadline_slack(snapshot_, forecast_, *offering.version, offering.drain);
+        if (want_.request.idle_instances == 0) want_.request.delay = std::max(want_.request.delay, slack.ahead);
+        limit_to(offering, slack.room);
+        if (slack.room > 0s) return std::nullopt;
         // A task that starts at once makes no other late.
         if (fills_a_gap(offering)) {
             want_.request.delay = {};
@@ -316,7 +316,7 @@ private:
         if (share >= 1) return std::nullopt;
         // Tasks with short deadlines go first whatever the shares, so only fetching fewer can hold them back.
         const Seconds full = buffer_of(snapshot_.settings.preferences).most;
-        const auto is_hasty = [&](const Offering& one) { return one.habit->turnaround < 2 * caution * full; };
+        const auto is_hasty = [&](const Offering& one) { return one.typical->turnaround < 2 * caution * full; };
         if (std::any_of(offerings_.begin(), offerings_.end(), is_hasty) &&
             is_ahead(snapshot_, forecast_, project_, resource_)) {
             if (!running_low_) return Reason{Why::share_met, project_.title()};
@@ -337,8 +337,8 @@ private:
                     (usage.on_cards() ? usage.cards : usage.cpus) / instances;
         }
         for (const Offering& one : offerings_) {
-            if (one.drain.outlets.empty() || one.habit->turnaround <= 0s) continue;
-            const Seconds room = one.habit->turnaround / caution * share - held;
+            if (one.drain.outlets.empty() || one.typical->turnaround <= 0s) continue;
+            const Seconds room = one.typical->turnaround / caution * share - held;
             limit_to(one, room * instances / one.drain.instances);
             if (room <= 0s && !running_low_) return Reason{Why::share_met, project_.title()};
         }
@@ -377,7 +377,7 @@ private:
     }
 
     std::optional<Reason> respect_ceiling() {
-        const Ceiling ceiling(snapshot_, forecast_, resource_, buffer_of(snapshot_.settings.preferences).most);
+        const QueueCap ceiling(snapshot_, forecast_, resource_, buffer_of(snapshot_.settings.preferences).most);
         bool reached = ceiling.is_reached();
         bool needed = offerings_.empty() && running_dry_;
         for (const Offering& one : offerings_) {
@@ -396,8 +396,8 @@ private:
         if (cap <= 0) return std::nullopt;
         int queued = 0;
         for (const auto& [id, backlog] : snapshot_.queue.backlogs) queued += backlog.tasks;
-        if (offering.habit->fpops > 0)
-            limit_to(offering, Seconds((cap - queued) * offering.habit->fpops / offering.drain.rate));
+        if (offering.typical->fpops > 0)
+            limit_to(offering, Seconds((cap - queued) * offering.typical->fpops / offering.drain.rate));
         if (queued < cap || want_.request.idle_instances > 0) return std::nullopt;
         return Reason{Why::too_many_tasks, std::to_string(queued)};
     }
@@ -421,8 +421,8 @@ Buffer buffer_of(const Preferences& preferences) {
     return {least, least + std::max(0.0, preferences.work_buf_additional_days) * 24h};
 }
 
-Want appetite(const Snapshot& snapshot, const Forecast& forecast, const Project& project, const Resource& resource,
-              double share) {
+Want work_request_for(const Snapshot& snapshot, const Forecast& forecast, const Project& project,
+                      const Resource& resource, double share) {
     return Appetite(snapshot, forecast, project, resource).want(share);
 }
 

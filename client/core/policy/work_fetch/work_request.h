@@ -22,8 +22,8 @@ struct Want {
 };
 
 // `share` is its part among the projects that are likely to have such work.
-Want appetite(const Snapshot& snapshot, const Forecast& forecast, const Project& project, const Resource& resource,
-              double share);
+Want work_request_for(const Snapshot& snapshot, const Forecast& forecast, const Project& project,
+                      const Resource& resource, double share);
 
 // While it lasts, the project is not asked for that resource.
 std::optional<Reason> waiting_out(const std::map<Resource, Backoff>& backoffs, const Resource& resource, Why why,

@@ -49,11 +49,11 @@ protected:
         });
     }
 
-    HandoverNotes give() const { return must(give_baton(data, stored(), this_moment())); }
+    HandoverNotes give() const { return must(export_boinc_state(data, stored(), this_moment())); }
 
     std::string refusal() const {
         const auto before = picture_of(data);
-        const auto taken = take_baton(data, *must(open_store(data)), this_moment());
+        const auto taken = import_boinc_state(data, *must(open_store(data)), this_moment());
         EXPECT_EQ(picture_of(data), before);
         return taken ? "it was taken" : taken.error().message;
     }

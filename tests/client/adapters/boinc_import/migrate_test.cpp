@@ -200,7 +200,7 @@ bool holdfast_would_speak(const Path& directory) {
     const TempDir copy;
     fs::copy(directory, copy.path(), fs::copy_options::recursive);
     if (!check_not_migrating(copy.path())) return false;
-    const bool starts = take_baton(copy.path(), *must(open_store(copy.path())), this_moment()).has_value();
+    const bool starts = import_boinc_state(copy.path(), *must(open_store(copy.path())), this_moment()).has_value();
     const State state = stored_in(copy.path());
     EXPECT_TRUE(!starts || state.projects.empty() || is_whole_host(state));
     return starts && !state.projects.empty();

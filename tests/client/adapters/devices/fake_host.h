@@ -44,7 +44,7 @@ struct FakeHost : Drivers::Listener {
     }
 
     template <class T>
-    T await(const std::function<void(Done<T>)>& call) {
+    T await(const std::function<void(Callback<T>)>& call) {
         std::optional<T> answer;
         call([&](T given) { answer = std::move(given); });
         EXPECT_FALSE(answer) << "answered from inside the call";
@@ -53,17 +53,17 @@ struct FakeHost : Drivers::Listener {
     }
 
     Discovery discover(const Search& search = {}) {
-        return await<Discovery>([&](Done<Discovery> done) { drivers->discover(search, std::move(done)); });
+        return await<Discovery>([&](Callback<Discovery> done) { drivers->discover(search, std::move(done)); });
     }
     ProbeResult probe(const DeviceId& card) {
-        return await<ProbeResult>([&](Done<ProbeResult> done) { drivers->probe(card, std::move(done)); });
+        return await<ProbeResult>([&](Callback<ProbeResult> done) { drivers->probe(card, std::move(done)); });
     }
     Result<CardView> view(const std::vector<DeviceId>& cards, Numbering numbering = Numbering::view) {
         return await<Result<CardView>>(
-            [&](Done<Result<CardView>> done) { drivers->view(cards, numbering, std::move(done)); });
+            [&](Callback<Result<CardView>> done) { drivers->view(cards, numbering, std::move(done)); });
     }
-    Whereabouts locate(const std::vector<int>& pids) {
-        return await<Whereabouts>([&](Done<Whereabouts> done) { drivers->locate(pids, std::move(done)); });
+    DeviceUse locate(const std::vector<int>& pids) {
+        return await<DeviceUse>([&](Callback<DeviceUse> done) { drivers->locate(pids, std::move(done)); });
     }
 
     // A command as a task would run it, with these changes to the client's environment.

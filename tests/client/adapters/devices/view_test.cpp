@@ -16,8 +16,9 @@ Lines opencl_shows(const FakeHost& host, const CardView& view) {
     const Ended listed = run(host.as_task(view.environment, {program("holdfast-probe"), "list", "opencl"}));
     Lines shown;
     for (const std::string_view line : split(listed.out, '\n')) {
-        const device::Sighting sighting = to_sighting(device::Record::parse(line));
-        if (sighting.opencl) shown.push_back(sighting.opencl->platform_name.substr(0, 3) + " " + sighting.pci_address);
+        const device::DriverDevice driver_device = to_driver_device(device::Record::parse(line));
+        if (driver_device.opencl)
+            shown.push_back(driver_device.opencl->platform_name.substr(0, 3) + " " + driver_device.pci_address);
     }
     return shown;
 }

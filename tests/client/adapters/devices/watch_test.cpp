@@ -82,7 +82,7 @@ TEST(Locating, AsksNvmlFirst) {
     host.discover();
     const auto task = host.user({}, 1, 99);
     host.gpus.set_load(1, 80);
-    const Whereabouts alone = host.locate({1, task->pid()});
+    const DeviceUse alone = host.locate({1, task->pid()});
     EXPECT_EQ(alone.cards, std::vector{uuid_of(1)});
     EXPECT_EQ(alone.memory_bytes, 100 * mebibyte);
     EXPECT_EQ(alone.busy, true);
@@ -102,7 +102,7 @@ TEST(Locating, ReadsFdinfoAndCountsEachClientOnce) {
               "drm-pdev:\t0000:01:00.0\ndrm-client-id:\t8\ndrm-memory-vram:\t2048 KiB");
     open_node(host, 77, 4, "/dev/dri/renderD129", used);
     open_node(host, 78, 4, "/dev/dri/renderD129", used);
-    const Whereabouts where = host.locate({77, 78});
+    const DeviceUse where = host.locate({77, 78});
     EXPECT_EQ(where.cards, std::vector{in_slot(found, 1).id});
     EXPECT_EQ(where.memory_bytes, 300 * mebibyte);
     EXPECT_EQ(where.busy, std::nullopt);

@@ -33,11 +33,11 @@ struct Sensing : testing::Test, PrivateBus {
                                           static_cast<std::uint64_t>(unix_seconds(self.changed) * 1e6));
     }
 
-    Sensed sense(const Senses& senses) {
-        std::optional<Sensed> sensed;
-        machine->sense(senses, [&](const Sensed& answer) { sensed = answer; });
-        EXPECT_TRUE(serve_until([&] { return sensed.has_value(); }));
-        return sensed.value_or(Sensed());
+    ActivityReading read_activity(const ActivityQuery& query) {
+        std::optional<ActivityReading> activity;
+        machine->read_activity(query, [&](const ActivityReading& answer) { activity = answer; });
+        EXPECT_TRUE(serve_until([&] { return activity.has_value(); }));
+        return activity.value_or(ActivityReading());
     }
 
     TempDir root;
@@ -49,44 +49,44 @@ struct Sensing : testing::Test, PrivateBus {
 };
 
 TEST_F(Sensing, TerminalsStandInWhereThereIsNoLogind) {
-    EXPECT_EQ(sense({.input = true}).idle_for, std::nullopt);
+    EXPECT_EQ(read_activity({.input = true}).idle_for, std::nullopt);
     type_on("dev/tty2", 20h);
     type_on("dev/pts/3", 1h);
     for (const char* other : {"dev/ttyS0", "dev/tty", "dev/pts/ptmx"}) type_on(other, 0s);
-    const Sensed sensed = sense({.input = true});
-    EXPECT_NEAR(sensed.idle_for.value() / 1h, 1, 0.1);
-    EXPECT_THAT(sensed.idle_source, HasSubstr("terminals only"));
-    EXPECT_NEAR(sense({.input = true, .ignored_terminals = {"/dev/pts"}}).idle_for.value() / 1h, 20, 0.1);
+    const ActivityReading activity = read_activity({.input = true});
+    EXPECT_NEAR(activity.idle_for.value() / 1h, 1, 0.1);
+    EXPECT_THAT(activity.idle_source, HasSubstr("terminals only"));
+    EXPECT_NEAR(read_activity({.input = true, .ignored_terminals = {"/dev/pts"}}).idle_for.value() / 1h, 20, 0.1);
 }
 
 TEST_F(Sensing, ADesktopCountsOnceItHasReportedAndASilentLogindBlocksNothing) {
     ASSERT_NO_FATAL_FAILURE(start_logind(answer, this));
     silent = true;
-    EXPECT_EQ(sense({.input = true}).idle_for, std::nullopt);
+    EXPECT_EQ(read_activity({.input = true}).idle_for, std::nullopt);
     silent = false;
-    EXPECT_EQ(sense({.input = true}).idle_for, std::nullopt);
+    EXPECT_EQ(read_activity({.input = true}).idle_for, std::nullopt);
     since_microseconds = 1;
-    EXPECT_TRUE(eventually([&] { return sense({.input = true}).idle_for == 0s; }));
+    EXPECT_TRUE(eventually([&] { return read_activity({.input = true}).idle_for == 0s; }));
     idle = 1;
     const Seconds uptime = mono_now().time_since_epoch();
-    EXPECT_TRUE(eventually([&] { return sense({.input = true}).idle_for > uptime - 1s; }));
-    EXPECT_THAT(sense({.input = true}).idle_source, HasSubstr("the desktop"));
+    EXPECT_TRUE(eventually([&] { return read_activity({.input = true}).idle_for > uptime - 1s; }));
+    EXPECT_THAT(read_activity({.input = true}).idle_source, HasSubstr("the desktop"));
 }
 
 TEST_F(Sensing, AHintThatHasSaidInUseAllDayIsNotTrusted) {
     ASSERT_NO_FATAL_FAILURE(start_logind(answer, this));
     since_microseconds = 1;
-    EXPECT_TRUE(eventually([&] { return sense({.input = true}).idle_for == 0s; }));
+    EXPECT_TRUE(eventually([&] { return read_activity({.input = true}).idle_for == 0s; }));
     changed -= 9h;
-    EXPECT_TRUE(eventually([&] { return sense({.input = true}).idle_for == std::nullopt; }));
+    EXPECT_TRUE(eventually([&] { return read_activity({.input = true}).idle_for == std::nullopt; }));
     idle = 1;
-    EXPECT_TRUE(eventually([&] { return sense({.input = true}).idle_for > 0s; }));
+    EXPECT_TRUE(eventually([&] { return read_activity({.input = true}).idle_for > 0s; }));
 }
 
 TEST_F(Sensing, OnlyTheComputersOwnBatteryCounts) {
     const auto supply = [&](const std::string& name, const std::map<std::string, std::string>& files) {
         for (const auto& [file, text] : files) spit(root / "sys/class/power_supply" / name / file, text + "\n");
-        return sense({.power = true}).on_battery;
+        return read_activity({.power = true}).on_battery;
     };
     EXPECT_FALSE(supply("mouse", {{"type", "Battery"}, {"scope", "Device"}, {"status", "Discharging"}}));
     EXPECT_FALSE(supply("AC", {{"type", "Mains"}, {"online", "0"}}));
@@ -116,10 +116,10 @@ TEST_F(Sensing, ProgramsAreFoundByNameInAnyCase) {
     process("5000003", "vi", "vi kdenlive");
     process("5000004", "zombie", "");
     process(std::to_string(getpid()), "holdfastd", "holdfastd");
-    EXPECT_THAT(
-        sense({.programs = {"blender", "cyberpunk2077.exe", "Cyberpunk2077.editor", "kdenlive", "zombie", "holdfastd"}})
-            .programs,
-        testing::ElementsAre("blender", "cyberpunk2077.exe"));
+    EXPECT_THAT(read_activity({.programs = {"blender", "cyberpunk2077.exe", "Cyberpunk2077.editor", "kdenlive",
+                                            "zombie", "holdfastd"}})
+                    .programs,
+                testing::ElementsAre("blender", "cyberpunk2077.exe"));
 }
 
 }  // namespace

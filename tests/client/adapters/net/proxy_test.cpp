@@ -86,7 +86,7 @@ protected:
     Worker thread{loop};
     test::WebServer web{loop};
     Http http{loop};
-    std::unique_ptr<Sites> sites = make_sites(http, data.path());
+    std::unique_ptr<WebRpc> sites = make_web_rpc(http, data.path());
     Fd listener{socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)};
     int port = 0;
     bool serving = false;

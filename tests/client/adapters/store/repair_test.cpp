@@ -74,7 +74,7 @@ protected:
 TEST_F(Repair, ASoundDatabaseIsLeftAloneAndItsCopyIsPrivate) {
     EXPECT_EQ(repair_store(directory.path()).value(), std::nullopt);
     EXPECT_TRUE(aside().empty());
-    EXPECT_EQ(std::filesystem::status(spare_copy_of(file())).permissions(), std::filesystem::perms(0600));
+    EXPECT_EQ(std::filesystem::status(backup_copy_of(file())).permissions(), std::filesystem::perms(0600));
 }
 
 TEST_F(Repair, OneChangedLetterIsNoticedAndTheCopyTakesOver) {
@@ -142,9 +142,9 @@ TEST_F(Repair, WhatTheStockClientHasDoneSinceStaysForTheImport) {
 TEST_F(Repair, WithNoSoundCopyNothingIsTouched) {
     spoil_key();
     const std::string damaged = slurp(file());
-    spit(spare_copy_of(file()), "garbage");
+    spit(backup_copy_of(file()), "garbage");
     EXPECT_THAT(repair_store(directory.path()).error().message, HasSubstr("Its copy is of no use"));
-    std::filesystem::remove(spare_copy_of(file()));
+    std::filesystem::remove(backup_copy_of(file()));
     EXPECT_THAT(repair_store(directory.path()).error().message, HasSubstr("There is no copy"));
     EXPECT_TRUE(slurp(file()) == damaged && aside().empty());
 }
@@ -159,7 +159,7 @@ TEST_F(Repair, ANewerFormatIsNoDamage) {
 TEST_F(Repair, DamageNeverReachesTheCopy) {
     spoil_key();
     ASSERT_TRUE(open_store(directory.path(), Copies::kept).value()->commit(state, {}, Survives::a_power_cut, noon));
-    EXPECT_THAT(slurp(spare_copy_of(file())), HasSubstr("the-account-key"));
+    EXPECT_THAT(slurp(backup_copy_of(file())), HasSubstr("the-account-key"));
 }
 
 TEST_F(Repair, TheCopyTakesOverFromADeletedDatabase) {
@@ -175,7 +175,7 @@ TEST_F(Repair, TheCopyOfADatabaseThatMigrateHasParkedIsNotUsed) {
     std::filesystem::rename(file(), directory / "holdfast.db.migrated");
     EXPECT_EQ(repair_store(directory.path()).value(), std::nullopt);
     EXPECT_TRUE(load().projects.empty());
-    EXPECT_FALSE(std::filesystem::exists(spare_copy_of(file())));
+    EXPECT_FALSE(std::filesystem::exists(backup_copy_of(file())));
 }
 
 // Leaves the files as a kill would, after task10's report was acknowledged.

@@ -129,7 +129,7 @@ TEST_F(Hostile, MeasuringFollowsNoLinkAndEndsInAnyTree) {
         level = Fd(openat(level.get(), "d", O_RDONLY));
     }
     Loop loop;
-    const auto archive = make_archive(loop, data.path());
+    const auto archive = make_boinc_files(loop, data.path());
     std::optional<DirectorySizes> sizes;
     archive->measure([&](DirectorySizes found) { sizes = std::move(found); });
     while (!sizes) loop.run_once();
@@ -140,10 +140,10 @@ TEST_F(Hostile, MeasuringFollowsNoLinkAndEndsInAnyTree) {
 TEST(AccountManagersKey, IsInAPrivateFile) {
     const TempDir data;
     Loop loop;
-    AccountManager manager;
+    AccountManagerInfo manager;
     manager.url = "https://manager.test/";
     manager.authenticator = "manager-key";
-    ASSERT_TRUE(make_archive(loop, data.path())->keep(manager));
+    ASSERT_TRUE(make_boinc_files(loop, data.path())->keep(manager));
     EXPECT_THAT(slurp(data / "acct_mgr_login.xml"), HasSubstr("manager-key"));
     EXPECT_EQ(status(data / "acct_mgr_login.xml").permissions(), fs::perms(0600));
     EXPECT_THAT(slurp(data / "acct_mgr_url.xml"), testing::Not(HasSubstr("manager-key")));

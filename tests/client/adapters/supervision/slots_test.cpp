@@ -24,9 +24,9 @@ std::string gunzip(const Path& path) {
     return gzdirect(file.get()) ? "not compressed" : text;
 }
 
-class Slots : public testing::Test {
+class SlotFiles : public testing::Test {
 protected:
-    Slots() {
+    SlotFiles() {
         spit(project / "program", "code");
         spit(project / "table", "data");
     }
@@ -58,8 +58,8 @@ protected:
     Loop loop;
     Worker worker{loop};
     std::vector<std::string> warnings;
-    std::unique_ptr<Workspace> workspace =
-        make_workspace(worker, data.path(), [this](const std::string& text) { warnings.push_back(text); });
+    std::unique_ptr<Slots> workspace =
+        make_slots(worker, data.path(), [this](const std::string& text) { warnings.push_back(text); });
     SlotPlan plan{
         .slot = 3,
         .project_directory = "p",
@@ -68,7 +68,7 @@ protected:
         .outputs = {{{"result", "out"}}}};
 };
 
-TEST_F(Slots, AreNotGivenAProgramThatHasChanged) {
+TEST_F(SlotFiles, AreNotGivenAProgramThatHasChanged) {
     plan.programs[0].spec.md5 = md5_hex("code");
     EXPECT_THAT(prepare(true).missing, ElementsAre());
     spit(project / "other", "evil");
@@ -76,7 +76,7 @@ TEST_F(Slots, AreNotGivenAProgramThatHasChanged) {
     EXPECT_THAT(prepare(true).missing, ElementsAre("program"));
 }
 
-TEST_F(Slots, RotThatChangesNoDateIsFoundAfterAFailureAndARottenCopyIsMadeAgain) {
+TEST_F(SlotFiles, RotThatChangesNoDateIsFoundAfterAFailureAndARottenCopyIsMadeAgain) {
     const KeyPair keys = generate_key_pair().value();
     plan.code_sign_key = keys.public_key;
     plan.programs[0].spec.signature = sign(md5_hex("code"), keys.private_key).value();
@@ -97,7 +97,7 @@ TEST_F(Slots, RotThatChangesNoDateIsFoundAfterAFailureAndARottenCopyIsMadeAgain)
     EXPECT_EQ(slurp(slot / "program"), "code");
 }
 
-TEST_F(Slots, GetLinkFilesAndRealCopies) {
+TEST_F(SlotFiles, GetLinkFilesAndRealCopies) {
     spit(slot / "checkpoint", "of another task");
     spit(project / "result", "old");
     ASSERT_EQ(prepare(true).error, "");
@@ -109,7 +109,7 @@ TEST_F(Slots, GetLinkFilesAndRealCopies) {
     EXPECT_FALSE(exists(slot / "checkpoint") || exists(project / "result"));
 }
 
-TEST_F(Slots, KeepTheirWorkOnRestart) {
+TEST_F(SlotFiles, KeepTheirWorkOnRestart) {
     prepare(true);
     spit(slot / "copy", "changed");
     spit(slot / "out", "");
@@ -122,7 +122,7 @@ TEST_F(Slots, KeepTheirWorkOnRestart) {
     EXPECT_TRUE(exists(slot / "data/table.dat"));
 }
 
-TEST_F(Slots, APrefixCopiesInputsAndOutputsButNotPrograms) {
+TEST_F(SlotFiles, APrefixCopiesInputsAndOutputsButNotPrograms) {
     plan.file_prefix = "shared";
     prepare(true);
     EXPECT_EQ(slurp(slot / "shared/data/table.dat"), "data");
@@ -138,7 +138,7 @@ TEST_F(Slots, APrefixCopiesInputsAndOutputsButNotPrograms) {
     EXPECT_EQ(slurp(project / "result"), "abc");
 }
 
-TEST_F(Slots, MissingFilesAreNamedAndNothingIsTouched) {
+TEST_F(SlotFiles, MissingFilesAreNamedAndNothingIsTouched) {
     spit(project / "program", "cut");
     fs::remove(project / "table");
     spit(slot / "checkpoint", "");
@@ -146,7 +146,7 @@ TEST_F(Slots, MissingFilesAreNamedAndNothingIsTouched) {
     EXPECT_TRUE(exists(slot / "checkpoint"));
 }
 
-TEST_F(Slots, NoNameOrLinkLeadsOutside) {
+TEST_F(SlotFiles, NoNameOrLinkLeadsOutside) {
     spit(data / "outside/out", "secret");
     plan.outputs = {{{.file_name = "result", .open_name = "data/out", .copy = true}}, {{"linked"}}, {{"fifo"}}};
     prepare(true);
@@ -171,7 +171,7 @@ TEST_F(Slots, NoNameOrLinkLeadsOutside) {
     EXPECT_EQ(warnings.size(), 3U);
 }
 
-TEST_F(Slots, OutputsAreChecked) {
+TEST_F(SlotFiles, OutputsAreChecked) {
     plan.outputs = {{{"absent"}}, {{.file_name = "spare", .optional = true}}, {{"big"}, {.max_bytes = 3}}};
     spit(project / "big", "four");
     const Collected collected = collect();
@@ -182,7 +182,7 @@ TEST_F(Slots, OutputsAreChecked) {
     EXPECT_TRUE(collect({.outputs = false}).faults.empty());
 }
 
-TEST_F(Slots, AnOutputIsCompressedOnceWhereverThatWasInterrupted) {
+TEST_F(SlotFiles, AnOutputIsCompressedOnceWhereverThatWasInterrupted) {
     plan.outputs[0].spec = {.max_bytes = 5, .gzip_when_done = true};
     spit(project / "result", "plain");
     spit(project / ".result.packed~", "cut off");
@@ -195,7 +195,7 @@ TEST_F(Slots, AnOutputIsCompressedOnceWhereverThatWasInterrupted) {
     EXPECT_EQ(gunzip(project / "result"), "plain");
 }
 
-TEST_F(Slots, StderrIsCutToItsEndOrItsStart) {
+TEST_F(SlotFiles, StderrIsCutToItsEndOrItsStart) {
     spit(slot / "stderr.txt", "first" + std::string(70000, '.') + "last");
     spit(slot / "deep/er/file", "12");
     spit(project / "result", "123");
@@ -204,7 +204,7 @@ TEST_F(Slots, StderrIsCutToItsEndOrItsStart) {
     EXPECT_THAT(collect({.stderr_head = true}).stderr_text, testing::StartsWith("first"));
 }
 
-TEST_F(Slots, ANoteFollowsEarlierJobsAndPrecedesAnyStart) {
+TEST_F(SlotFiles, ANoteFollowsEarlierJobsAndPrecedesAnyStart) {
     std::string at_start;
     workspace->prepare(plan, true, [&](const Prepared&) { at_start = slurp(slot / "stderr.txt"); });
     workspace->note(3, "one");
@@ -217,7 +217,7 @@ TEST_F(Slots, ANoteFollowsEarlierJobsAndPrecedesAnyStart) {
     EXPECT_EQ(slurp(slot / "stderr.txt"), "unfinished\nthree\n");
 }
 
-TEST_F(Slots, AreClearedHoweverDeepOrReadOnly) {
+TEST_F(SlotFiles, AreClearedHoweverDeepOrReadOnly) {
     spit(slot / "locked/file", "");
     fs::permissions(slot / "locked", fs::perms::none);
     Fd level = open_file(slot, O_RDONLY).value();
@@ -231,7 +231,7 @@ TEST_F(Slots, AreClearedHoweverDeepOrReadOnly) {
     EXPECT_THAT(warnings, testing::IsEmpty());
 }
 
-TEST_F(Slots, FilesGoWithTheirPartsAndProjectsWithTheirFiles) {
+TEST_F(SlotFiles, FilesGoWithTheirPartsAndProjectsWithTheirFiles) {
     spit(project / ".parts/table", "da");
     workspace->remove_file("p", "table");
     workspace->remove_file("p", "never there");

@@ -7,7 +7,7 @@
 namespace holdfast::test {
 
 TaskHost::TaskHost(const TempDir& machine, ProcessOptions options)
-    : diary(machine / "events"), workspace(make_workspace(worker, data.path())), options_(std::move(options)) {
+    : diary(machine / "events"), workspace(make_slots(worker, data.path())), options_(std::move(options)) {
     setenv("HOLDFAST_LOCK_DIR", (machine / "locks").c_str(), 1);
     setenv(app_events_variable, diary.c_str(), 1);
     if (options_.helper_directory.empty()) options_.helper_directory = program("holdfast-task").parent_path();
@@ -72,10 +72,10 @@ ProcessEnd TaskHost::wait_for_end(int task) {
 
 // The timer is for conditions that no event of the loop announces.
 void TaskHost::until(const std::function<bool()>& condition) {
-    Watch nudge = Watch::timer(loop, [] {});
+    Watch replan_soon = Watch::timer(loop, [] {});
     for (const MonoTime limit = mono_now() + Seconds(60); !condition(); loop.run_once()) {
         if (mono_now() > limit) throw std::runtime_error("what the test waited for did not happen");
-        nudge.fire_after(Seconds(0.02));
+        replan_soon.fire_after(Seconds(0.02));
     }
 }
 

@@ -56,7 +56,7 @@ public:
     Path diary;
     Loop loop;
     Worker worker{loop};
-    std::unique_ptr<Workspace> workspace;
+    std::unique_ptr<Slots> workspace;
     std::unique_ptr<Processes> processes;
 
 private:

@@ -55,7 +55,7 @@ TEST(FailureRules, ReadAnEnd) {
 struct Row {
     const char* name;
     ProcessEnd end;
-    Circumstances known;
+    FailureFacts known;
     Action first;
     int runs;
 };

@@ -21,7 +21,7 @@ protected:
     // "JOB.UNIT RESOURCE BACKEND"
     std::vector<std::string> ask(const std::vector<Processor>& processors) {
         std::vector<std::string> given;
-        for (const Task& task : allot(1, processors, jobs, now)) {
+        for (const Task& task : assign_work(1, processors, jobs, now)) {
             jobs.at(task.job - 1).tasks.push_back(task);
             given.push_back(fmt::format("{}.{} {} {}", task.job, task.unit, task.resource, task.backend));
         }

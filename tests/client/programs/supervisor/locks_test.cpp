@@ -67,17 +67,17 @@ TEST(LockDirectory, DoesNotFollowAPlantedLink) {
     EXPECT_FALSE(exists(dir / "victim"));
 }
 
-TEST(Wishes, AreHeardQueueUpAndDieWithTheWisher) {
+TEST(DeviceRequests, AreHeardQueueUpAndDieWithTheWisher) {
     const test::TempDir dir;
     Loop loop;
     bool heard = false;
-    Wishes mine(loop, {dir.path()}, [&] { heard = mine.wanted_by_another("card"); });
+    DeviceRequests mine(loop, {dir.path()}, [&] { heard = mine.wanted_by_another("card"); });
     ASSERT_TRUE(mine.watch("card"));
 
     const int wisher = fork();
     if (wisher == 0) {
         Loop own;
-        Wishes theirs(own, {dir.path()}, [] {});
+        DeviceRequests theirs(own, {dir.path()}, [] {});
         if (theirs.watch("card") && theirs.wish("card")) pause();
         _exit(1);
     }
