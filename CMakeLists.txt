@@ -18,6 +18,10 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# Most of a small file's compile time goes on its headers, so a target's files are compiled ten at a time. Names in
+# anonymous namespaces must therefore differ within a target.
+option(CMAKE_UNITY_BUILD "Compile several source files as one" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 10)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 find_package(Threads REQUIRED)
@@ -42,6 +46,8 @@ target_compile_options(holdfast_common INTERFACE
     $<$<COMPILE_LANGUAGE:CXX>:-Wno-missing-field-initializers>
     # GCC 12 reports impossible overlaps inside std::string (GCC bug 105329).
     $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>
+    # In a unity build, GCC takes every source file for a header.
+    $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>
     $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${HOLDFAST_WERROR}>>:-Werror>)
 
 # holdfast_library(NAME SOURCES file... [PUBLIC target...] [PRIVATE target...]): one folder's code.

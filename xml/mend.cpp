@@ -13,9 +13,6 @@
 namespace holdfast::xml {
 namespace {
 
-using Kind = Mend::Kind;
-constexpr std::size_t npos = std::string_view::npos;
-
 bool is_void(std::string_view name) {
     constexpr std::array<std::string_view, 6> names{"br", "BR", "hr", "HR", "img", "IMG"};
     return std::find(names.begin(), names.end(), name) != names.end();
@@ -37,7 +34,7 @@ std::string excerpt(std::string_view text) {
 // Copies the reference at the front for pugixml to decode, and returns its length, or 0 if there is none.
 std::size_t copy_reference(std::string_view text, std::string& out) {
     const std::size_t end = text.substr(0, 12).find(';');
-    if (end == npos) return 0;
+    if (end == std::string_view::npos) return 0;
     const std::string_view body = text.substr(1, end - 1);
     if (body.starts_with('#')) {
         const bool hex = body.starts_with("#x");
@@ -75,7 +72,8 @@ public:
                 case Token::Kind::empty: open(token); break;
                 case Token::Kind::close: close(token); break;
                 case Token::Kind::broken_comment:
-                    note(Kind::broken_tag, token.begin, "!--", "the comment has no end, so it covers only this line");
+                    note(Mend::Kind::broken_tag, token.begin, "!--",
+                         "the comment has no end, so it covers only this line");
                     break;
                 default: text(token); break;
             }
@@ -105,14 +103,14 @@ private:
     bool at_top() const { return stack_.size() == 1; }
 
     // `format` may use the subject as {0} and the innermost open element as {1}.
-    void note(Kind kind, std::size_t offset, std::string_view subject, std::string_view format) {
+    void note(Mend::Kind kind, std::size_t offset, std::string_view subject, std::string_view format) {
         if (counts_[static_cast<std::size_t>(kind)]++ >= max_mends_per_kind) return;
         out_.mends.push_back({kind, line(offset), std::string(subject),
                               fmt::format(fmt::runtime(format), subject, stack_.back().tag->name)});
     }
 
     void note_stray(std::string_view stray) {
-        note(Kind::stray_text, offset_of(stray), excerpt(stray),
+        note(Mend::Kind::stray_text, offset_of(stray), excerpt(stray),
              "the text \"{0}\" belongs to no element and is skipped");
     }
 
@@ -133,22 +131,24 @@ private:
         if (rest[0] == '&') {
             if (const std::size_t length = kind == Token::Kind::cdata ? 0 : copy_reference(rest, out_.text))
                 return length;
-            if (kind == Token::Kind::text) note(Kind::bare_ampersand, offset_of(rest), "&", "an & is read as text");
+            if (kind == Token::Kind::text)
+                note(Mend::Kind::bare_ampersand, offset_of(rest), "&", "an & is read as text");
             out_.text += "&amp;";
         } else if (rest[0] == '<') {
             if (kind == Token::Kind::text) {
-                note(Kind::bare_bracket, offset_of(rest), excerpt(rest), "\"{0}\" is not a tag and is read as text");
+                note(Mend::Kind::bare_bracket, offset_of(rest), excerpt(rest),
+                     "\"{0}\" is not a tag and is read as text");
             }
             out_.text += "&lt;";
         } else if (rest[0] == '"') {
             out_.text += "&quot;";
         } else if (rest[0] == '\0') {
-            note(Kind::encoding, offset_of(rest), "", "a NUL byte is skipped");
+            note(Mend::Kind::encoding, offset_of(rest), "", "a NUL byte is skipped");
         } else if (const std::size_t length = utf8_length(rest)) {
             out_.text += rest.substr(0, length);
             return length;
         } else {
-            note(Kind::encoding, offset_of(rest), "", "a byte that is not UTF-8 is read as Latin-1");
+            note(Mend::Kind::encoding, offset_of(rest), "", "a byte that is not UTF-8 is read as Latin-1");
             append_utf8(out_.text, static_cast<unsigned char>(rest[0]));
         }
         return 1;
@@ -160,7 +160,7 @@ private:
         Open& parent = stack_.back();
         const std::string_view solid = content == "\n" ? "" : trim_space(content);
         // 0xA0 alone is the no-break space of Latin-1.
-        if (solid.empty() || solid.find_first_not_of("\xA0 \t\r\n") == npos) {
+        if (solid.empty() || solid.find_first_not_of("\xA0 \t\r\n") == std::string_view::npos) {
             if (parent.has_children && parent.text.empty()) return;
         } else if (parent.has_children || at_top()) {
             note_stray(solid);
@@ -173,7 +173,7 @@ private:
 
     // Takes values in either quotes or in none.
     void copy_attributes(std::string_view rest) {
-        for (std::size_t equals = 0; (equals = rest.find('=')) != npos;) {
+        for (std::size_t equals = 0; (equals = rest.find('=')) != std::string_view::npos;) {
             std::string_view key = trim_space(rest.substr(0, equals));
             key.remove_prefix(std::find_if_not(key.rbegin(), key.rend(), is_name_character).base() - key.begin());
             rest = trim_space(rest.substr(equals + 1));
@@ -219,7 +219,7 @@ private:
 
     void pop_unclosed(std::size_t end) {
         const Token& tag = *stack_.back().tag;
-        note(Kind::unclosed, tag.begin, tag.name, "<{0}> is never closed");
+        note(Mend::Kind::unclosed, tag.begin, tag.name, "<{0}> is never closed");
         pop(end, end, false);
     }
 
@@ -247,14 +247,14 @@ private:
         const bool is_void_tag = unpaired && is_void(tag.name);
         while (!is_void_tag && !stack_.back().tag->paired && ends_before(stack_.back(), tag)) {
             if (unpaired && stack_.back().tag->name == tag.name && !value_follows(tag)) {
-                note(Kind::missing_slash, tag.begin, tag.name, "<{0}> is read as </{0}>");
+                note(Mend::Kind::missing_slash, tag.begin, tag.name, "<{0}> is read as </{0}>");
                 return pop(tag.begin, tag.end, false);
             }
             pop_unclosed(tag.begin);
         }
         Open& parent = stack_.back();
         if (is_void_tag) {
-            note(Kind::void_tag, tag.begin, tag.name, "<{0}> is read as <{0}/>");
+            note(Mend::Kind::void_tag, tag.begin, tag.name, "<{0}> is read as <{0}/>");
         } else if (!parent.has_children) {
             if (!parent.text.empty()) note_stray(parent.text);
             parent.has_children = true;
@@ -264,17 +264,17 @@ private:
     }
 
     void close(const Token& tag) {
-        if (tag.lacks_bracket) note(Kind::broken_tag, tag.begin, tag.name, "</{0} lacks its >");
+        if (tag.lacks_bracket) note(Mend::Kind::broken_tag, tag.begin, tag.name, "</{0} lacks its >");
         std::size_t depth = stack_.size() - 1;
         while (depth > 0 && stack_[depth].tag->name != tag.name) --depth;
         // A slip of the pen: the innermost element has no closing tag, and this one is not needed elsewhere.
         const bool spare = depth == 0 || (depth + 1 < stack_.size() && tag.spare_follows);
         const bool would_end_root_early = stack_.size() == 2 && tokens_.data() + tokens_.size() - &tag > 2;
         if (spare && !stack_.back().tag->paired && !would_end_root_early) {
-            note(Kind::wrong_close, tag.begin, tag.name, "</{0}> is read as </{1}>");
+            note(Mend::Kind::wrong_close, tag.begin, tag.name, "</{0}> is read as </{1}>");
             pop(tag.begin, tag.end, false);
         } else if (depth == 0) {
-            note(Kind::stray_close, tag.begin, tag.name, "</{0}> closes nothing and is skipped");
+            note(Mend::Kind::stray_close, tag.begin, tag.name, "</{0}> closes nothing and is skipped");
         } else {
             while (stack_.size() > depth + 1) pop_unclosed(tag.begin);
             pop(tag.begin, tag.end, true);
@@ -284,7 +284,7 @@ private:
     std::string_view source_;
     std::vector<Token> tokens_;
     std::vector<Open> stack_;
-    std::array<std::size_t, static_cast<std::size_t>(Kind::stray_close) + 1> counts_{};
+    std::array<std::size_t, static_cast<std::size_t>(Mend::Kind::stray_close) + 1> counts_{};
     Mended out_;
 };
 
@@ -292,7 +292,7 @@ private:
 
 Lines::Lines(std::string_view source) {
     const auto add_after = [&](char end) {
-        for (std::size_t at = 0; (at = source.find(end, at)) != npos;) {
+        for (std::size_t at = 0; (at = source.find(end, at)) != std::string_view::npos;) {
             ++at;
             if (end == '\n' || !source.substr(at).starts_with('\n')) starts_.push_back(static_cast<std::uint32_t>(at));
         }

@@ -11,7 +11,6 @@ namespace holdfast::xml {
 namespace {
 
 using Kind = Token::Kind;
-constexpr std::size_t npos = std::string_view::npos;
 
 constexpr bool starts_name(char character) {
     return (character >= 'a' && character <= 'z') || (character >= 'A' && character <= 'Z') || character == '_';
@@ -53,7 +52,7 @@ public:
         tokens_.reserve(
             std::min<std::size_t>(2 * std::count(source_.begin(), source_.end(), '<') + 1, source_.size() / 4));
         std::size_t at = 0;
-        while ((at = source_.find('<', at)) != npos) at = markup(at) ? text_begin_ : at + 1;
+        while ((at = source_.find('<', at)) != std::string_view::npos) at = markup(at) ? text_begin_ : at + 1;
         skip(source_.size(), source_.size());
         return std::move(tokens_);
     }
@@ -84,7 +83,7 @@ private:
         const std::string_view rest = source_.substr(at);
         if (rest.starts_with("<![CDATA[")) {
             const std::size_t end = cdata_end_.from(at + 9);
-            return end != npos && take(Kind::cdata, at, end + 3);
+            return end != std::string_view::npos && take(Kind::cdata, at, end + 3);
         }
         if (opaque_end_) {
             if (at != opaque_end_->from(at)) return false;
@@ -94,7 +93,7 @@ private:
         if (rest.starts_with("</")) return closing_tag(at);
         if (rest.starts_with("<!--")) {
             const std::size_t end = comment_end_.from(at + 4);
-            if (end != npos) return skip(at, end + 3);
+            if (end != std::string_view::npos) return skip(at, end + 3);
             return take(Kind::broken_comment, at, std::min(source_.find_first_of("\r\n", at), source_.size()));
         }
         if (rest.starts_with("<?") || rest.starts_with("<!")) {
@@ -137,7 +136,7 @@ private:
     // The > that ends a tag, passing over any in quoted values.
     std::size_t tag_end(std::size_t at) const {
         char quote = 0;
-        std::size_t first = npos;
+        std::size_t first = std::string_view::npos;
         for (; at < source_.size() && source_[at] != '<'; ++at) {
             const char character = source_[at];
             if (character == '>' && !quote) return at;
@@ -157,13 +156,13 @@ private:
         if (name.empty() || after == source_.size()) return false;
         if (source_[after] != '>' && source_[after] != '/' && !space_length(source_.substr(after))) return false;
         const std::size_t end = tag_end(after);
-        if (end == npos) return false;
+        if (end == std::string_view::npos) return false;
         if (source_[end - 1] == '/') return take(Kind::empty, at, end + 1, name);
         take(Kind::open, at, end + 1, name);
         const auto opaque = std::find(options_.opaque.begin(), options_.opaque.end(), name);
         if (opaque != options_.opaque.end()) {
             Finder& finder = opaque_ends_[opaque - options_.opaque.begin()];
-            if (finder.from(end + 1) != npos) opaque_end_ = &finder;
+            if (finder.from(end + 1) != std::string_view::npos) opaque_end_ = &finder;
         }
         return true;
     }

@@ -107,7 +107,7 @@ Status split_work(const Request& request, const Work& work) {
     if (work.jobs.empty()) {
         return fail("every test in {} has its result in {}", request.worktodo.native(), request.results.native());
     }
-    return split(work.jobs, *request.split);
+    return split_jobs(work.jobs, *request.split);
 }
 
 Status join_results(const Request& request) {

@@ -46,7 +46,7 @@ Result<Report> read_result(const Path& file, const std::string& command_line) {
 
 }  // namespace
 
-Status split(std::span<const Job> jobs, const Path& directory) {
+Status split_jobs(std::span<const Job> jobs, const Path& directory) {
     JobPlan plan;
     for (const Job& job : jobs) plan.units.push_back(plan_unit(job, plan.units.size() + 1));
     return make_directories(directory).and_then(

@@ -8,7 +8,7 @@
 namespace holdfast::lucas {
 
 // A test cannot be cut up, as each squaring needs the one before.
-Status split(std::span<const Job> jobs, const Path& directory);
+Status split_jobs(std::span<const Job> jobs, const Path& directory);
 
 // In the order of the jobs.
 Result<std::vector<Report>> join(const Path& directory);

@@ -90,7 +90,7 @@ int run(int argc, char** argv) {
     }
 
     const Job& job = arguments.job;
-    if (app.count("--split") > 0) return exit_status(split(job, arguments.split_directory, arguments.parts));
+    if (app.count("--split") > 0) return exit_status(split_job(job, arguments.split_directory, arguments.parts));
     if (app.count("--join") > 0) {
         return exit_status(
             join(job, arguments.join_directory).map([](const auto& line) { fmt::print("{}\n", printable(line)); }));

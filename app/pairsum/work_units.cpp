@@ -47,7 +47,7 @@ PlannedUnit plan_unit(const Job& job, std::size_t points, Part part) {
 }  // namespace
 
 std::optional<Part> parse_part(std::string_view text) {
-    const auto fields = holdfast::split(text, '/');
+    const auto fields = split(text, '/');
     if (fields.size() != 2) return {};
     const std::uint64_t number = parse_integer(fields[0]).value_or(0);
     const std::uint64_t count = parse_integer(fields[1]).value_or(0);
@@ -94,7 +94,7 @@ Status add_share(const Path& file, const std::string& identity, std::vector<doub
     return {};
 }
 
-Status split(const Job& job, const Path& directory, std::uint64_t wished_parts) {
+Status split_job(const Job& job, const Path& directory, std::uint64_t wished_parts) {
     if (Status usable = check_output(job, job.out); !usable) return usable;
     const auto points = read_points(job, job.points);
     if (!points) return fail(points);

@@ -27,7 +27,7 @@ Status write_part(const Path& file, const std::string& identity, std::span<const
 // Reads what write_part wrote, and adds it to `sums`.
 Status add_share(const Path& file, const std::string& identity, std::vector<double>& sums);
 
-Status split(const Job& job, const Path& directory, std::uint64_t wished_parts);
+Status split_job(const Job& job, const Path& directory, std::uint64_t wished_parts);
 
 // Returns a line for the submitter.
 Result<std::string> join(const Job& job, const Path& directory);

@@ -39,5 +39,6 @@ function(holdfast_kernel target name)
     list(TRANSFORM binary REPLACE "(.+)" ".incbin \"\\1\"" OUTPUT_VARIABLE include_binary)
     configure_file(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/code.cpp.in ${name}.cpp @ONLY)
     target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
-    set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp PROPERTIES OBJECT_DEPENDS "${files};${binary}")
+    set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp PROPERTIES OBJECT_DEPENDS "${files};${binary}"
+        SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()

@@ -1,3 +1,5 @@
+set(CMAKE_UNITY_BUILD OFF)  # a benchmark is compiled as its peer is
+
 holdfast_library(bench_pairsum SOURCES pairsum_entrants.cpp PUBLIC runtime test_pairsum_reference)
 target_compile_options(bench_pairsum PRIVATE -O2 -fno-tree-vectorize -fno-math-errno)  # for the scalar peer
 holdfast_kernel(bench_pairsum peer_distance SOURCES tiled_peer.cl DEFINES WAVE=0 SOURCES_AT_ONCE=16)

@@ -1,3 +1,5 @@
+set(CMAKE_UNITY_BUILD OFF)  # each file stands for a library of its own
+
 # One library, which FakeGpus copies under the name of each driver that it stands for.
 add_library(fake_driver MODULE world.cpp cuda.cpp nvml.cpp opencl.cpp)
 target_link_libraries(fake_driver PRIVATE holdfast_common ${CMAKE_DL_LIBS})

@@ -5,12 +5,12 @@ namespace holdfast::sim {
 namespace {
 
 using HostTrouble = Scenario;
-using How = TransferEnd::How;
 
 TEST_F(HostTrouble, ACaptivePortalFailsNoTaskWhateverItAnswers) {
     Site& site = begin({{.tasks = 0}});
-    for (const auto& [answer, blocks_all, time] :
-         {std::tuple{How::foreign, false, 1800s}, {How::damaged, false, 20s}, {How::refused, true, 36000s}}) {
+    for (const auto& [answer, blocks_all, time] : {std::tuple{TransferEnd::How::foreign, false, 1800s},
+                                                   {TransferEnd::How::damaged, false, 20s},
+                                                   {TransferEnd::How::refused, true, 36000s}}) {
         site.apps[0].tasks += 5;
         site.edit_reply = [&, kind = answer, all = blocks_all](SchedulerReply&) {
             internet.portal = kind;
@@ -29,7 +29,7 @@ TEST_F(HostTrouble, ACaptivePortalFailsNoTaskWhateverItAnswers) {
 
 TEST_F(HostTrouble, AFileThatTheProjectLacksFailsOnceTheProjectIsKnownToAnswer) {
     Site& site = begin({{.tasks = 3}});
-    site.file_faults = {{"app_0_in", How::refused}, {"app_1_in", How::foreign}};
+    site.file_faults = {{"app_0_in", TransferEnd::How::refused}, {"app_1_in", TransferEnd::How::foreign}};
     ASSERT_TRUE(run_until([&] { return site.reported.contains("app_0"); }, 1min));
     EXPECT_EQ(site.reported.at("app_0").outcome.state, ReportState::download_failed);
     run_for(55min);

@@ -61,9 +61,11 @@ def build_with(bug: Bug, folder: Path) -> Path:
     text = source.read_text()
     if text.count(bug.right) != 1:
         sys.exit(f"{bug.file} no longer holds `{bug.right}` once")
-    (folder / "bug.cpp").write_text(text.replace(bug.right, bug.wrong))
+    (folder / "planted.cpp").write_text(text.replace(bug.right, bug.wrong))
     entries = json.loads((BUILD / "compile_commands.json").read_text())
-    words = shlex.split(next(entry["command"] for entry in entries if entry["file"] == str(source)))
+    unit = next(entry for entry in entries if str(source) in Path(entry["file"]).read_text())
+    (folder / "bug.cpp").write_text(Path(unit["file"]).read_text().replace(str(source), "planted.cpp"))
+    words = shlex.split(unit["command"])
     subprocess.run([*words[:words.index("-o")], "-O0", "-w", "-c", "bug.cpp"], cwd=folder, check=True)
 
     # An object that comes first keeps its namesake in the library from being linked.

@@ -12,7 +12,7 @@ namespace {
 using Access = local::Database::Access;
 using testing::HasSubstr;
 
-constexpr int newest_format = 2;
+constexpr int newest_project_format = 2;
 
 // The real local project, stopped, with the fixture in place of its own directory.
 class StoredProject : public testing::TestWithParam<int>, public ToySite {
@@ -75,7 +75,8 @@ TEST_P(StoredProject, OpensWithAllThatItHeld) {
     auto database = sql::Database::open(directory / "project.db").value();
     auto format = database.prepare("PRAGMA user_version").value();
     ASSERT_TRUE(format.next_row());
-    EXPECT_EQ(format.integer(0), newest_format) << "A new format needs a fixture: see tests/data/stored/README.md";
+    EXPECT_EQ(format.integer(0), newest_project_format)
+        << "A new format needs a fixture: see tests/data/stored/README.md";
 }
 
 TEST_P(StoredProject, FinishesItsJobWithoutRepeatingAUnit) {
@@ -93,7 +94,7 @@ TEST_P(StoredProject, FinishesItsJobWithoutRepeatingAUnit) {
 
 TEST_P(StoredProject, IsRefusedUntouchedOnceALaterReleaseHasHadIt) {
     for (const char* journal : {"WAL", "DELETE"}) {
-        change(fmt::format("PRAGMA journal_mode = {}; PRAGMA user_version = {}", journal, newest_format + 1));
+        change(fmt::format("PRAGMA journal_mode = {}; PRAGMA user_version = {}", journal, newest_project_format + 1));
         const std::string before = slurp(directory / "project.db");
         ASSERT_FALSE(local::Store::open(directory, Access::write));  // or the program would run for good
         const Ended ended = run({{program("holdfast-project"), "--dir", directory}});
@@ -104,7 +105,7 @@ TEST_P(StoredProject, IsRefusedUntouchedOnceALaterReleaseHasHadIt) {
     }
 }
 
-INSTANTIATE_TEST_SUITE_P(Format, StoredProject, testing::Range(1, newest_format + 1),
+INSTANTIATE_TEST_SUITE_P(Format, StoredProject, testing::Range(1, newest_project_format + 1),
                          testing::PrintToStringParamName());
 
 }  // namespace

@@ -13,7 +13,7 @@ namespace holdfast {
 namespace {
 
 // Some 10,000 tasks. With the file before it, that reaches further back than the database's copy does.
-constexpr std::int64_t most_bytes = 1 << 20;
+constexpr std::int64_t most_log_bytes = 1 << 20;
 
 Path log_of(const Path& database) {
     return Path(database) += ".commits";
@@ -57,7 +57,7 @@ void CommitLog::note(const State& state, const Changes& changes) {
 }
 
 void CommitLog::write(std::int64_t commit) {
-    if (file_ && ::lseek(file_.get(), 0, SEEK_END) > most_bytes) {
+    if (file_ && ::lseek(file_.get(), 0, SEEK_END) > most_log_bytes) {
         file_.reset();
         std::rename(path_.c_str(), older(path_).c_str());
     }

@@ -9,7 +9,7 @@ namespace holdfast {
 namespace {
 
 constexpr std::int64_t least_bytes = 1 << 20;
-constexpr std::int64_t most_bytes = 32 << 20;  // a reply with 10,000 tasks, in the log and in the database
+constexpr std::int64_t most_reserved_bytes = 32 << 20;  // a reply with 10,000 tasks, in the log and in the database
 constexpr std::int64_t first_portion = 256 << 10;
 
 }  // namespace
@@ -23,10 +23,10 @@ DiskReserve::~DiskReserve() {
 }
 
 Status DiskReserve::fill() {
-    if (portion_ == first_portion && bytes_ == most_bytes) return {};
+    if (portion_ == first_portion && bytes_ == most_reserved_bytes) return {};
     std::error_code error;
     const auto room = static_cast<std::int64_t>(std::filesystem::space(path_.parent_path(), error).available);
-    const std::int64_t bytes = std::max(bytes_, std::clamp((bytes_ + room) / 8, least_bytes, most_bytes));
+    const std::int64_t bytes = std::max(bytes_, std::clamp((bytes_ + room) / 8, least_bytes, most_reserved_bytes));
     const Result<Fd> file = open_file(path_, O_WRONLY | O_CREAT | O_NOFOLLOW, 0600);
     if (!file) return fail(file);
     if (const int code = ::posix_fallocate(file->get(), 0, bytes); code != 0)

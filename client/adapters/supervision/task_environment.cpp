@@ -86,7 +86,7 @@ bool is_known(std::string_view name, std::string_view value) {
            (is_among(name, general_names) || is_among(name, driver_names) || is_among(name, loader_names));
 }
 
-std::pair<std::string, std::string> cut(std::string_view entry) {
+std::pair<std::string, std::string> name_and_value(std::string_view entry) {
     const std::size_t mark = std::min(entry.find('='), entry.size());
     return {std::string(entry.substr(0, mark)), std::string(entry.substr(std::min(mark + 1, entry.size())))};
 }
@@ -102,13 +102,13 @@ EnvironmentChanges environment_of(const Launch& launch, const std::string& direc
     const bool own = launch.task.spec.own_job && !launch.task.spec.environment.empty();
     EnvironmentChanges changes;
     for (char** entry = environ; *entry != nullptr; ++entry) {
-        const auto [name, value] = cut(*entry);
+        const auto [name, value] = name_and_value(*entry);
         const bool kept = own ? is_among(name, loader_names) : !sandbox.on || is_known(name, value);
         if (!kept && !is_allowed(name)) changes[name] = std::nullopt;
     }
     std::vector<std::string> libraries{"../../projects/" + directory, ".", "../.."};
     for (const std::string& entry : own ? launch.task.spec.environment : std::vector<std::string>()) {
-        const auto [name, value] = cut(entry);
+        const auto [name, value] = name_and_value(entry);
         if (name == library_path) libraries.push_back(value);
         const bool personal = sandbox.on && is_among(name, personal_names) && !is_allowed(name);
         if (!personal && !(is_among(name, loader_names) && !variable(name.c_str()).empty())) changes[name] = value;

@@ -15,7 +15,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr double slack = 1e-6;
+constexpr double rounding_error = 1e-6;
 
 // A wait that is not worth fetching other work for.
 constexpr Seconds short_wait = 10min;
@@ -51,7 +51,7 @@ double instances_per_task(const Snapshot& snapshot, const Usage& usage, const La
 double free_cpus(const Snapshot& snapshot) {
     double taken = 0;
     for (const auto& [id, run] : snapshot.runs) taken += run.usage.on_cards() && run.holds_cards() ? run.usage.cpus : 0;
-    return std::max(1.0, usable_cpus(snapshot) - std::floor(taken + slack));
+    return std::max(1.0, usable_cpus(snapshot) - std::floor(taken + rounding_error));
 }
 
 // Calls `use` with each lane in which a task that has begun will go on, and the instances that it takes there.
@@ -101,7 +101,7 @@ void take_seats(const Snapshot& snapshot, const Forecast& forecast, const std::v
                 places_left(snapshot, forecast, snapshot.version(task->version)) == 0)
                 continue;
             // One that waits for more CPUs than are free fills none. On a card, what is free is being kept for it.
-            if (preempted && !lane->device && lane->filled + instances > lane->instances + slack) continue;
+            if (preempted && !lane->device && lane->filled + instances > lane->instances + rounding_error) continue;
             lane->filled = std::min(lane->instances, lane->filled + instances);
         }
     }
@@ -150,7 +150,8 @@ void pour_tasks(const Snapshot& snapshot, const AppVersion& version, Forecast& f
     for (const Outlet& outlet : drain.outlets) {
         Lane& lane = forecast.lanes[outlet.lane];
         const double room = (lane.instances - lane.filled) / outlet.per_task;
-        const double taken = std::min(places, !lane.device && outlet.per_task > 1 ? std::floor(room + slack) : room);
+        const double taken =
+            std::min(places, !lane.device && outlet.per_task > 1 ? std::floor(room + rounding_error) : room);
         lane.filled += taken * outlet.per_task;
         places -= taken;
         if (places > 0 && lane.idle() > 0 && !drain.restriction) drain.restriction = Reason{Why::cpus_busy};
@@ -215,7 +216,7 @@ Drain drain_of(const Snapshot& snapshot, const std::vector<Lane>& lanes, const A
     if (limited) drain.restriction = Reason{Why::max_concurrent, version.spec.key.app};
     // Threads that do not divide the CPUs leave some over.
     const double allowed = limited        ? drain.limit * cards * per_task
-                           : per_task > 1 ? std::floor(drain.instances / per_task + slack) * per_task
+                           : per_task > 1 ? std::floor(drain.instances / per_task + rounding_error) * per_task
                                           : drain.instances;
     drain.rate *= allowed / drain.instances;
     drain.instances = allowed;

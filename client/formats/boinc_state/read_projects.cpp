@@ -19,9 +19,7 @@ namespace {
 
 using namespace stock;
 
-constexpr int largest_number = std::numeric_limits<int>::max();
-
-Result<xml::Document> parse_whole(std::string_view bytes) {
+Result<xml::Document> parse_state_file(std::string_view bytes) {
     if (!is_whole_stock_state(bytes)) {
         return contains(bytes.substr(0, 256), "<client_state>")
                    ? fail("client_state.xml is cut off after {} bytes", bytes.size())
@@ -105,11 +103,11 @@ void read_record_of_work(xml::Element element, Project& project) {
 }
 
 // Back-offs are not read, since the stock client drops them at each start too.
-Result<Project> read_project(xml::Element element, Now now) {
+Result<Project> read_stored_project(xml::Element element, Now now) {
     const auto url = canonical_url(element.text("master_url"));
     if (!url) return damaged(element, url.error().message);
-    const auto host_id = exact(element, "hostid", 0, largest_number);
-    const auto next_request = exact(element, "rpc_seqno", 0, largest_number);
+    const auto host_id = exact(element, "hostid", 0, std::numeric_limits<int>::max());
+    const auto next_request = exact(element, "rpc_seqno", 0, std::numeric_limits<int>::max());
     if (!host_id || !next_request) return fail(host_id ? next_request : host_id);
     Project project{.url = *url,
                     .name = element.text("project_name"),
@@ -144,7 +142,7 @@ Result<Project> read_project(xml::Element element, Now now) {
     return project;
 }
 
-ProjectId add(State& state, Project project) {
+ProjectId add_project(State& state, Project project) {
     const ProjectId id{std::ssize(state.projects) + 1};
     project.id = id;
     state.projects.emplace(id, std::move(project));
@@ -167,11 +165,12 @@ Status read_projects(xml::Element root, StockState& into, Now now) {
             return damaged(element, fmt::format("<{}> follows no project", name));
         if (name != "project") continue;
         if (element.text("master_url") == placeholder_url) continue;
-        auto project = read_project(element, now);
+        auto project = read_stored_project(element, now);
         if (!project) return fail(project);
         if (project_at(into.state, project->url)) return damaged(element, project->url + " is there twice");
         keep_project_remainder(into.extras.remainder, project->url, element);
-        if (Status read = read_work(element, add(into.state, std::move(*project)), into, now); !read) return read;
+        if (Status read = read_work(element, add_project(into.state, std::move(*project)), into, now); !read)
+            return read;
     }
     return {};
 }
@@ -212,7 +211,8 @@ Status read_account_file(std::string_view bytes, State& state) {
 
     Project* project = project_at(state, *url);
     if (!project) {
-        const ProjectId id = add(state, {.url = *url, .name = root.text("project_name"), .update_wanted = true});
+        const ProjectId id =
+            add_project(state, {.url = *url, .name = root.text("project_name"), .update_wanted = true});
         project = &state.projects.at(id);
     }
     if (!project->authenticator.empty()) return {};  // a copy under another name
@@ -272,7 +272,7 @@ std::string account_file_name(std::string_view project_url) {
 Result<StockState> read_stock_state(const StockFiles& files, Now now) {
     StockState stock;
     if (!files.state.empty()) {
-        const auto document = parse_whole(files.state);
+        const auto document = parse_state_file(files.state);
         if (!document) return fail(document);
         const xml::Element root = document->root();
         read_client(root, stock);

@@ -12,8 +12,7 @@
 namespace holdfast::stock {
 namespace {
 
-constexpr int largest_number = std::numeric_limits<int>::max();
-constexpr std::size_t most_workunit_bytes = std::size_t{256} << 20;
+constexpr std::size_t most_stored_workunit_bytes = std::size_t{256} << 20;
 
 template <class Id, class Record>
 Record& add(std::map<Id, Record>& table, Record record) {
@@ -87,7 +86,7 @@ private:
         auto spec = read_file_info(element);
         const Status named = spec ? check_file_name(spec->name) : fail(spec);
         if (!named) return refuse(element, "name", named.error());
-        const auto status = exact(element, "status", -largest_number, largest_number);
+        const auto status = exact(element, "status", -std::numeric_limits<int>::max(), std::numeric_limits<int>::max());
         if (!status) return fail(status);
         if (!files_.insert(spec->name).second) return {};
         spec->download_gzipped |= element.flag("download_gzipped");
@@ -144,8 +143,8 @@ private:
         if (workunit == workunits_.end()) return fail("its workunit is missing");
         // Each task gets a copy of its workunit, so tasks that share one could multiply it.
         workunit_bytes_ += workunit->second.outer().size();
-        if (workunit_bytes_ > most_workunit_bytes)
-            return fail("the project's tasks come to more than {} MiB", most_workunit_bytes >> 20);
+        if (workunit_bytes_ > most_stored_workunit_bytes)
+            return fail("the project's tasks come to more than {} MiB", most_stored_workunit_bytes >> 20);
         auto task = read_task(result, workunit->second, {});
         if (!task) return task;
         for (const auto* refs : {&task->spec.inputs, &task->spec.outputs}) {
@@ -164,7 +163,8 @@ private:
         auto described = describe_task(result);
         if (!described) return refuse(result, "name", described.error());
         const auto state = exact(result, "state", 0, static_cast<int>(ReportState::upload_failed));
-        const auto exit_status = exact(result, "exit_status", -largest_number - 1, largest_number);
+        const auto exit_status =
+            exact(result, "exit_status", -std::numeric_limits<int>::max() - 1, std::numeric_limits<int>::max());
         if (!state || !exit_status) return fail(state ? exit_status : state);
         if (!tasks_.insert(described->spec.name).second) return {};
 

@@ -12,7 +12,7 @@ namespace {
 
 using namespace stock;
 
-void write_host(xml::Writer& out, const ClientRecord& client, const Remainder& remainder) {
+void write_stored_host(xml::Writer& out, const ClientRecord& client, const Remainder& remainder) {
     out.open("host_info");
     out.text("host_cpid", client.cross_project_id);
     write_remainder(out, remainder, remainder_key("host_info"));
@@ -134,7 +134,7 @@ StockFiles write_stock_state(const State& state, const StockExtras& extras, Now 
     StockFiles files;
     xml::Writer out;
     out.open("client_state");
-    write_host(out, state.client, extras.remainder);
+    write_stored_host(out, state.client, extras.remainder);
     for (const auto& [id, project] : state.projects) {
         if (project.leaving == Leaving::detach) continue;
         if (!project.authenticator.empty()) files.accounts[account_file_name(project.url)] = account_text(project);

@@ -13,14 +13,13 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::size_t npos = std::string_view::npos;
 constexpr std::size_t most_feeds = 8;
 constexpr std::size_t most_items = 50;
 constexpr std::size_t longest_text = 16384;
 
 // "Fri, 25 Dec 2026 11:55:51 GMT", or with "+0100". The epoch if it is anything else.
 WallTime read_date(std::string_view text) {
-    if (const std::size_t comma = text.find(','); comma != npos) text = trim(text.substr(comma + 1));
+    if (const std::size_t comma = text.find(','); comma != std::string_view::npos) text = trim(text.substr(comma + 1));
     const auto words = split(text, ' ');
     if (words.size() < 4 || words[1].size() != 3) return {};
     const std::size_t month = std::string_view("JanFebMarAprMayJunJulAugSepOctNovDec").find(words[1]);
@@ -29,7 +28,7 @@ WallTime read_date(std::string_view text) {
     };
     const std::chrono::year_month_day date =
         std::chrono::year(number(words[2])) / static_cast<int>(month / 3 + 1) / number(words[0]);
-    if (month == npos || !date.ok()) return {};
+    if (month == std::string_view::npos || !date.ok()) return {};
     WallTime time = std::chrono::sys_days(date);
     Seconds unit = 1h;
     for (const std::string_view part : split(words[3], ':')) time += std::exchange(unit, unit / 60) * number(part);
@@ -43,7 +42,7 @@ WallTime read_date(std::string_view text) {
 // The tag without its brackets.
 std::string link_in(std::string_view tag) {
     const std::size_t at = to_lower(tag).find("href=");
-    if (at == npos) return {};
+    if (at == std::string_view::npos) return {};
     tag.remove_prefix(at + 5);
     if (tag.starts_with('"') || tag.starts_with('\'')) tag.remove_prefix(1);
     return web_address(tag.substr(0, tag.find_first_of("\"' ")));
@@ -54,7 +53,8 @@ std::string without_references(std::string text) {
     constexpr std::array<std::pair<std::string_view, std::string_view>, 3> html_only{
         {{"&nbsp;", " "}, {"<", "&lt;"}, {"\n", "&#10;"}}};
     for (const auto& [from, to] : html_only) {
-        for (std::size_t at = 0; (at = text.find(from, at)) != npos; at += to.size()) text.replace(at, from.size(), to);
+        for (std::size_t at = 0; (at = text.find(from, at)) != std::string_view::npos; at += to.size())
+            text.replace(at, from.size(), to);
     }
     const auto document = xml::Document::parse("<t>" + text + "</t>");
     return document ? document->root().text() : std::string();

@@ -14,8 +14,6 @@
 namespace holdfast {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
-
 // A tag costs far more memory than its bytes. A task takes about 50.
 constexpr std::ptrdiff_t most_tags = 4'000'000;
 
@@ -33,12 +31,14 @@ Result<xml::Document> parse_whole(std::string_view bytes) {
     constexpr std::string_view closing = "</scheduler_reply>";
     const std::size_t begin = bytes.find("<scheduler_reply>");
     if (trim(bytes).empty()) return fail("the scheduler's reply is empty");
-    if (begin == npos)
+    if (begin == std::string_view::npos)
         return fail("the answer is not a scheduler's reply: it starts \"{}\"", printable(trim(bytes).substr(0, 60)));
     const std::size_t end = bytes.rfind(closing);
-    if (end == npos || end < begin) return fail("the scheduler's reply is cut off after {} bytes", bytes.size());
+    if (end == std::string_view::npos || end < begin)
+        return fail("the scheduler's reply is cut off after {} bytes", bytes.size());
     bytes = bytes.substr(begin, end + closing.size() - begin);
-    if (bytes.find('\0') != npos) return fail("the scheduler's reply is garbled: it holds a NUL byte");
+    if (bytes.find('\0') != std::string_view::npos)
+        return fail("the scheduler's reply is garbled: it holds a NUL byte");
     if (std::count(bytes.begin(), bytes.end(), '<') > most_tags) {
         return fail("the scheduler's reply has more than {} tags", most_tags);
     }
@@ -61,9 +61,9 @@ Result<xml::Document> parse_whole(std::string_view bytes) {
 // _("…") marks text that a manager could translate.
 std::string without_translation_marks(std::string_view text) {
     std::string out;
-    for (std::size_t begin = 0; (begin = text.find("_(\"")) != npos;) {
+    for (std::size_t begin = 0; (begin = text.find("_(\"")) != std::string_view::npos;) {
         const std::size_t end = text.find("\")", begin + 3);
-        if (end == npos) break;
+        if (end == std::string_view::npos) break;
         out.append(text.substr(0, begin)).append(text.substr(begin + 3, end - begin - 3));
         text.remove_prefix(end + 2);
     }
@@ -114,7 +114,7 @@ std::optional<Account> read_account(xml::Element root, Account account) {
     return mentioned ? std::optional(std::move(account)) : std::nullopt;
 }
 
-void read_key(xml::Element root, std::string_view held, SchedulerReply& reply) {
+void read_code_sign_key(xml::Element root, std::string_view held, SchedulerReply& reply) {
     const std::string_view key = trim(root.child("code_sign_key").inner());
     if (key.empty() || key == held) return;
     Status trusted = check_public_key(key);
@@ -235,7 +235,7 @@ Result<SchedulerReply> read_scheduler_reply(std::string_view bytes, const Schedu
                 fmt::format("The project's preferences were left out because {}.", preferences.error().message));
         }
     }
-    read_key(root, trim(request.project.code_sign_key), reply);
+    read_code_sign_key(root, trim(request.project.code_sign_key), reply);
     reply.without_apps = ruled_out(root, "_apps");
     read_offered_work(root, request, reply);
     name_sporadic_apps(root, reply);

@@ -17,7 +17,7 @@ enum Code {
 };
 
 constexpr std::uint64_t xid_events = 8;
-constexpr int exclusive_process_mode = 3;
+constexpr int nvml_exclusive_process = 3;
 constexpr std::uint64_t not_available = ~std::uint64_t{0};
 
 struct PciInfo {
@@ -92,7 +92,7 @@ std::optional<Nvml::Unit> Nvml::describe(unsigned index) const {
     if (PciInfo pci{}; told("nvmlDeviceGetPciInfo_v3", unit.handle, &pci))
         card.pci_address = pci_text(pci.address.data());
     int mode = 0;
-    card.exclusive_mode = told("nvmlDeviceGetComputeMode", unit.handle, &mode) && mode == exclusive_process_mode;
+    card.exclusive_mode = told("nvmlDeviceGetComputeMode", unit.handle, &mode) && mode == nvml_exclusive_process;
     return unit;
 }
 

@@ -27,7 +27,7 @@ constexpr Seconds token_life = 60s;
 constexpr std::size_t most_secrets = 64;
 
 constexpr int free_failures = 5;
-constexpr Seconds longest_wait = 60s;
+constexpr Seconds longest_lockout = 60s;
 constexpr Seconds failures_remembered = 15min;
 constexpr std::size_t most_guessers = 1024;
 
@@ -93,7 +93,7 @@ std::optional<Reply> Auth::check_guess(const std::string& peer, bool right) {
     std::erase_if(guessers_, [&](const auto& entry) { return now() - entry.second.last > failures_remembered; });
     const std::string key = guessers_.size() < most_guessers || guessers_.contains(peer) ? peer : "the rest";
     if (const auto known = guessers_.find(key); known != guessers_.end() && known->second.failures >= free_failures) {
-        const Seconds wait = std::min(longest_wait, Seconds(std::exp2(known->second.failures - free_failures)));
+        const Seconds wait = std::min(longest_lockout, Seconds(std::exp2(known->second.failures - free_failures)));
         if (const double left = std::ceil((known->second.last + wait - now()).count()); left > 0) {
             Reply reply = http::error_reply(Problem::too_many_requests,
                                             fmt::format("too many wrong passwords: try again in {} s", left));

@@ -8,9 +8,10 @@
 namespace holdfast::web {
 namespace {
 
-using Order = EndedFilter::Order;
+using EndedOrder = EndedFilter::Order;
 
-constexpr Words<Order, 3> order_words{{{Order::ended, "ended"}, {Order::name, "name"}, {Order::elapsed, "elapsed"}}};
+constexpr Words<EndedOrder, 3> ended_order_words{
+    {{EndedOrder::ended, "ended"}, {EndedOrder::name, "name"}, {EndedOrder::elapsed, "elapsed"}}};
 
 DeviceId device_asked_for(Call& call) {
     const auto selector = call.parameter("device_id");
@@ -32,7 +33,7 @@ Reply get_history(Call& call) {
 
 Reply get_ended_tasks(Call& call) {
     const Page page = call.page();
-    const auto [order, descending] = call.sorting(order_words, "-ended");
+    const auto [order, descending] = call.sorting(ended_order_words, "-ended");
     EndedFilter filter{.device = device_asked_for(call),
                        .search = to_lower(call.parameter("search")),
                        .order = order,

@@ -9,16 +9,16 @@
 namespace holdfast::web {
 namespace {
 
-enum class Order { received, name, project, state, progress, elapsed, remaining, deadline };
+enum class TaskOrder { received, name, project, state, progress, elapsed, remaining, deadline };
 
-constexpr Words<Order, 8> order_words{{{Order::received, "received"},
-                                       {Order::name, "name"},
-                                       {Order::project, "project"},
-                                       {Order::state, "state"},
-                                       {Order::progress, "progress"},
-                                       {Order::elapsed, "elapsed"},
-                                       {Order::remaining, "remaining"},
-                                       {Order::deadline, "deadline"}}};
+constexpr Words<TaskOrder, 8> task_order_words{{{TaskOrder::received, "received"},
+                                                {TaskOrder::name, "name"},
+                                                {TaskOrder::project, "project"},
+                                                {TaskOrder::state, "state"},
+                                                {TaskOrder::progress, "progress"},
+                                                {TaskOrder::elapsed, "elapsed"},
+                                                {TaskOrder::remaining, "remaining"},
+                                                {TaskOrder::deadline, "deadline"}}};
 
 constexpr Words<bool, 2> flag_words{{{true, "true"}, {false, "false"}}};
 
@@ -73,16 +73,16 @@ struct Keyed {
     const Task* task = nullptr;
 };
 
-Keyed keyed(const Control& control, const Task& task, Order order) {
+Keyed keyed(const Control& control, const Task& task, TaskOrder order) {
     switch (order) {
-        case Order::name: return {0, task.spec.name, &task};
-        case Order::project: return {0, control.state().projects.at(task.project).title(), &task};
-        case Order::state: return {static_cast<double>(state_rank(task)), {}, &task};
-        case Order::progress: return {control.view(task).progress.fraction, {}, &task};
-        case Order::elapsed: return {control.view(task).progress.elapsed.count(), {}, &task};
-        case Order::remaining: return {control.view(task).remaining.count(), {}, &task};
-        case Order::deadline: return {unix_seconds(task.spec.deadline), {}, &task};
-        case Order::received: break;
+        case TaskOrder::name: return {0, task.spec.name, &task};
+        case TaskOrder::project: return {0, control.state().projects.at(task.project).title(), &task};
+        case TaskOrder::state: return {static_cast<double>(state_rank(task)), {}, &task};
+        case TaskOrder::progress: return {control.view(task).progress.fraction, {}, &task};
+        case TaskOrder::elapsed: return {control.view(task).progress.elapsed.count(), {}, &task};
+        case TaskOrder::remaining: return {control.view(task).remaining.count(), {}, &task};
+        case TaskOrder::deadline: return {unix_seconds(task.spec.deadline), {}, &task};
+        case TaskOrder::received: break;
     }
     return {0, {}, &task};
 }
@@ -90,7 +90,7 @@ Keyed keyed(const Control& control, const Task& task, Order order) {
 // Only the page is put in order, and the rest on its proper side. Ties go by arrival, so that pages fit together.
 std::vector<Keyed> find_tasks(Call& call, const Page& page) {
     const TaskFilter filter = read_filter(call);
-    const std::pair<Order, bool> sorting = call.sorting(order_words, "received");
+    const std::pair<TaskOrder, bool> sorting = call.sorting(task_order_words, "received");
     std::vector<Keyed> found;
     if (call.failed()) return found;
     for (const auto& [id, task] : call.control.state().tasks) {

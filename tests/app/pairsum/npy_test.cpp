@@ -24,7 +24,7 @@ std::string npy(const std::string& type, const std::string& order, const std::st
     return bytes;
 }
 
-std::string complaint(const std::string& bytes) {
+std::string npy_complaint(const std::string& bytes) {
     const auto points = read_npy(bytes, Interaction::distance);
     return points ? "accepted" : points.error().message;
 }
@@ -41,13 +41,13 @@ TEST(Npy, ReadsBothTypesAndOrders) {
 }
 
 TEST(Npy, SaysWhatIsWrong) {
-    EXPECT_THAT(complaint(npy<int>("<i4", "False", "(1, 4)", {1, 2, 3, 4})), HasSubstr("type is <i4"));
-    EXPECT_THAT(complaint(npy<float>("<f4", "False", "(4,)", {1, 2, 3, 4})), HasSubstr("one row for each point"));
-    EXPECT_THAT(complaint(npy<float>("<f4", "False", "(4, 1)", {1, 2, 3, 4})), HasSubstr("transposing"));
-    EXPECT_THAT(complaint(npy<float>("<f4", "False", "(1, 4)", {1, NAN, 3, 4})), HasSubstr("row 1: y is nan"));
-    EXPECT_THAT(complaint(npy<float>("<f4", "False", "(4611686018427387904, 4)", {})), HasSubstr("cut off"));
+    EXPECT_THAT(npy_complaint(npy<int>("<i4", "False", "(1, 4)", {1, 2, 3, 4})), HasSubstr("type is <i4"));
+    EXPECT_THAT(npy_complaint(npy<float>("<f4", "False", "(4,)", {1, 2, 3, 4})), HasSubstr("one row for each point"));
+    EXPECT_THAT(npy_complaint(npy<float>("<f4", "False", "(4, 1)", {1, 2, 3, 4})), HasSubstr("transposing"));
+    EXPECT_THAT(npy_complaint(npy<float>("<f4", "False", "(1, 4)", {1, NAN, 3, 4})), HasSubstr("row 1: y is nan"));
+    EXPECT_THAT(npy_complaint(npy<float>("<f4", "False", "(4611686018427387904, 4)", {})), HasSubstr("cut off"));
     const std::string sound = npy<float>("<f4", "False", "(1, 4)", {1, 2, 3, 4});
-    for (std::size_t size = 0; size < sound.size(); ++size) EXPECT_NE(complaint(sound.substr(0, size)), "accepted");
+    for (std::size_t size = 0; size < sound.size(); ++size) EXPECT_NE(npy_complaint(sound.substr(0, size)), "accepted");
 }
 
 TEST(Npy, PointsSurviveBeingWritten) {

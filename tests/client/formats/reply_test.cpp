@@ -6,7 +6,7 @@
 #include "client/formats/protocol/master_page.h"
 #include "client/formats/protocol/scheduler.h"
 #include "client/formats/protocol/upload_handler.h"
-#include "tests/support/places.h"
+#include "tests/client/formats/samples.h"
 
 namespace holdfast {
 namespace {
@@ -15,16 +15,8 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-std::string capture(const std::string& name) {
-    return test::slurp(test::data_file("server/" + name));
-}
-
 SchedulerReply reply_of(const std::string& name, const SchedulerRequest& request = {}) {
     return read_scheduler_reply(capture(name + ".reply.xml"), request).value();
-}
-
-std::string replaced(std::string text, std::string_view from, std::string_view to) {
-    return text.replace(text.find(from), from.size(), to);
 }
 
 std::string project_key() {

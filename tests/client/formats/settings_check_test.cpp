@@ -3,7 +3,7 @@
 
 #include <gmock/gmock.h>
 
-#include "tests/support/places.h"
+#include "tests/client/formats/samples.h"
 
 namespace holdfast {
 namespace {
@@ -12,11 +12,7 @@ using testing::Contains;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-std::string sample(const std::string& name) {
-    return test::slurp(test::data_file("settings/" + name));
-}
-
-std::string told(const SettingsReading& reading) {
+std::string problems_of(const SettingsReading& reading) {
     std::string all;
     for (const SettingsProblem& problem : reading.problems) all += describe(problem) + "\n";
     return all;
@@ -35,7 +31,7 @@ TEST(AppInfo, AsPeopleWriteIt) {
              {"type-cuda", ""}, {"close-without-slash", "<app_version>"}, {"no-api-version", "no <api_version>"}}) {
         SCOPED_TRACE(name);
         AppInfo info;
-        const std::string said = told(read_app_info(sample("ai-" + name + "/app_info.xml"), info, only_sieve));
+        const std::string said = problems_of(read_app_info(sample("ai-" + name + "/app_info.xml"), info, only_sieve));
         EXPECT_EQ(said.empty(), warning.empty()) << said;
         EXPECT_THAT(said, HasSubstr(warning));
         ASSERT_EQ(info.versions.size(), 1U);
@@ -61,7 +57,7 @@ TEST(AppInfo, ASlipThatCouldMakeTasksFailHoldsItsVersion) {
              {good.substr(0, good.find("</app_version>")), "the file ends inside"}}) {
         SCOPED_TRACE(warning);
         AppInfo info;
-        EXPECT_THAT(told(read_app_info(text, info, only_sieve)), HasSubstr(warning));
+        EXPECT_THAT(problems_of(read_app_info(text, info, only_sieve)), HasSubstr(warning));
         ASSERT_EQ(info.versions.size(), 1U);
         EXPECT_NE(info.versions[0].defect, "");
         EXPECT_EQ(info.files.at(0).name, "sieve_gpu");
@@ -76,7 +72,7 @@ TEST(AppInfo, HarmlessSlipsAreNamedAndTheVersionRuns) {
              {with(good, "<executable/>", "<url>http://127.0.0.1/x</url>"), "nothing in this file is downloaded"},
              {good + good, "an earlier one has the same"}}) {
         AppInfo info;
-        EXPECT_THAT(told(read_app_info(text, info, only_sieve)), HasSubstr(warning));
+        EXPECT_THAT(problems_of(read_app_info(text, info, only_sieve)), HasSubstr(warning));
         ASSERT_EQ(info.versions.size(), 1U);
         EXPECT_EQ(info.versions[0].defect, "") << warning;
     }
@@ -111,7 +107,7 @@ TEST(Effects, AreToldInSentences) {
 TEST(Effects, AnUnknownApplicationIsNamedAndItsBlockKept) {
     const std::string file = sample("ac-unknown-app/app_config.xml");
     const SettingsCheck check = check_settings("app_config.xml", file, {.apps = {"sieve", "fold"}}).value();
-    EXPECT_THAT(told(check.reading), HasSubstr("line 2: No application \"retired_search\""));
+    EXPECT_THAT(problems_of(check.reading), HasSubstr("line 2: No application \"retired_search\""));
     EXPECT_EQ(check.reading.problems.size(), 1U);
     EXPECT_EQ(check.effects.size(), 2U);
 }

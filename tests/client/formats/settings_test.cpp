@@ -3,16 +3,12 @@
 #include <gtest/gtest.h>
 
 #include "api/base/text.h"
-#include "tests/support/places.h"
+#include "tests/client/formats/samples.h"
 
 #define EXPECT_SAYS(text, part) EXPECT_PRED2(contains, text, part)
 
 namespace holdfast {
 namespace {
-
-std::string sample(const std::string& name) {
-    return test::slurp(test::data_file("settings/" + name));
-}
 
 std::string told(const SettingsReading& reading, SettingsProblem::Kind kind = SettingsProblem::Kind::mistake) {
     std::string all;

@@ -8,31 +8,28 @@
 #include "client/formats/protocol/notice_feeds.h"
 #include "client/formats/protocol/scheduler.h"
 #include "client/formats/settings/reader.h"
-#include "tests/support/places.h"
+#include "tests/client/formats/samples.h"
 
 namespace holdfast {
 namespace {
 
+std::string captured_reply(const std::string& name) {
+    return capture(name + ".reply.xml");
+}
+
 using testing::HasSubstr;
 using testing::Not;
 
-std::string capture(const std::string& name) {
-    return test::slurp(test::data_file("server/" + name + ".reply.xml"));
-}
-
-std::string replaced(std::string text, std::string_view from, std::string_view to) {
-    return text.replace(text.find(from), from.size(), to);
-}
-
 TEST(Accounts, ReadsARealSitesAnswers) {
-    const ProjectConfig config = read_project_config(capture("02-project-config")).value();
+    const ProjectConfig config = read_project_config(captured_reply("02-project-config")).value();
     EXPECT_EQ(config.name, "Test@home");
     EXPECT_EQ(config.accounts_url, "http://127.0.0.1:8000/test/");
     EXPECT_EQ(config.min_password_length, 6);
     EXPECT_EQ(config.platforms.at(1).plan_class, "cuda");
-    EXPECT_EQ(read_account_key(capture("03-create-account")).value().size(), 32U);
-    EXPECT_EQ(read_account_key(capture("04-create-account-taken")).error().code, -137);
-    EXPECT_EQ(read_account_key(capture("06-lookup-account-bad-password")).error().code, refusal_code::bad_password);
+    EXPECT_EQ(read_account_key(captured_reply("03-create-account")).value().size(), 32U);
+    EXPECT_EQ(read_account_key(captured_reply("04-create-account-taken")).error().code, -137);
+    EXPECT_EQ(read_account_key(captured_reply("06-lookup-account-bad-password")).error().code,
+              refusal_code::bad_password);
     EXPECT_THAT(read_project_config("<html>Down</html>").error().message, HasSubstr("may be down"));
     EXPECT_THAT(read_account_key("<account_out><authenticator>12").error().message, HasSubstr("cut off"));
 }
@@ -62,25 +59,25 @@ TEST(Accounts, ListsOfProjectsAndReleases) {
 }
 
 TEST(NoticeFeeds, ARealFeedBecomesPlainText) {
-    const Notice notice = read_feed(capture("42-notices")).value().at(0);
+    const Notice notice = read_feed(captured_reply("42-notices")).value().at(0);
     EXPECT_EQ(notice.title, "New work & new cards");
     EXPECT_EQ(notice.text, "A new batch is out. 1 < 2.");
     EXPECT_EQ(describe_utc(notice.published), "2026-12-25 11:55:51");
     EXPECT_EQ(
         html_to_text("<script>x()</script>See <a href='https://a/b'>this</a><br/>or <a href=javascript:y>not</a><img"),
         "See this (https://a/b)\nor not");
-    EXPECT_FALSE(read_feed(capture("42-notices").substr(0, 400)));
+    EXPECT_FALSE(read_feed(captured_reply("42-notices").substr(0, 400)));
     EXPECT_EQ(html_to_text("caf&#233; No&#195;&#171;l é"), "café Noël é");
 }
 
 TEST(Manager, ReadsAReplyThatTheStockClientAccepted) {
-    const ManagerReply reply = read_manager_reply(capture("41-manager-first")).value();
+    const ManagerReply reply = read_manager_reply(captured_reply("41-manager-first")).value();
     EXPECT_TRUE(reply.dynamic);
     EXPECT_EQ(reply.opaque, "<host>7</host>");
     EXPECT_EQ(reply.repeat, Seconds(43200));
     EXPECT_TRUE(reply.assignments.at(0).url_is_signed);
     EXPECT_EQ(reply.assignments[0].share, 50);
-    const auto forged = read_manager_reply(replaced(capture("41-manager-first"), ":8000/test/", ":8000/evil/"));
+    const auto forged = read_manager_reply(replaced(captured_reply("41-manager-first"), ":8000/test/", ":8000/evil/"));
     EXPECT_FALSE(forged.value().assignments.at(0).url_is_signed);
     EXPECT_EQ(read_manager_reply("<acct_mgr_reply><error>No</error></acct_mgr_reply>").error().message, "No");
 }
@@ -102,7 +99,7 @@ TEST(Manager, GetsOnlyTheKeysOfItsOwnAccountsAndItsFilesComeBack) {
 }
 
 TEST(SideBlocks, PreferencesReachTheSettingsWithTheirVenue) {
-    const SchedulerReply reply = read_scheduler_reply(capture("13-preferences-venue"), {}).value();
+    const SchedulerReply reply = read_scheduler_reply(captured_reply("13-preferences-venue"), {}).value();
     EXPECT_EQ(reply.links.value().size(), 3U);
     EXPECT_THAT(reply.feeds.value().at(0).url, HasSubstr("userid=1&auth="));
     WebPreferences web = reply.web_preferences.value();
@@ -116,7 +113,7 @@ TEST(SideBlocks, PreferencesReachTheSettingsWithTheirVenue) {
 }
 
 TEST(SideBlocks, DamagedPreferencesCostNothingElse) {
-    const std::string bytes = replaced(capture("13-preferences-venue"), "</run_on_batteries>", "");
+    const std::string bytes = replaced(captured_reply("13-preferences-venue"), "</run_on_batteries>", "");
     const SchedulerReply reply = read_scheduler_reply(bytes, {}).value();
     EXPECT_FALSE(reply.web_preferences);
     EXPECT_THAT(reply.problems, testing::ElementsAre(HasSubstr("run_on_batteries")));
@@ -124,7 +121,7 @@ TEST(SideBlocks, DamagedPreferencesCostNothingElse) {
 }
 
 TEST(SideBlocks, TricklesGoBothWaysAndStayInTheirElement) {
-    const Trickle down = read_scheduler_reply(capture("22-trickle-down"), {}).value().trickles.at(0);
+    const Trickle down = read_scheduler_reply(captured_reply("22-trickle-down"), {}).value().trickles.at(0);
     EXPECT_EQ(down.task, "trickle_a_0");
     EXPECT_EQ(unix_seconds(down.time), 1798200065);
     EXPECT_THAT(down.body, AllOf(HasSubstr("<step>0</step>\n"), Not(HasSubstr("result_name"))));

@@ -56,7 +56,7 @@ Sabotage flip_at(std::uint64_t squaring, Register where, unsigned bit) {
     return once_at(squaring, where, [bit](const Number& value) { return flipped(value, bit); });
 }
 
-constexpr std::uint32_t exponent = 21'961;
+constexpr std::uint32_t small_exponent = 21'961;
 
 class Testing : public test::OnBackend {
 protected:
@@ -99,10 +99,10 @@ protected:
 
     // The Jacobi check sees only half of all errors. This is the first flip at that iteration which it does see.
     static unsigned visible_flip(std::uint64_t iteration) {
-        const Number value = test::iterate(4, exponent, iteration, -2);
+        const Number value = test::iterate(4, small_exponent, iteration, -2);
         for (unsigned bit = 0;; ++bit) {
-            const Number next = test::iterate(flipped(value, bit), exponent, 1, -2) - 2;
-            if (mpz_jacobi(next.get_mpz_t(), test::modulus_of(exponent).get_mpz_t()) == 1) return bit;
+            const Number next = test::iterate(flipped(value, bit), small_exponent, 1, -2) - 2;
+            if (mpz_jacobi(next.get_mpz_t(), test::modulus_of(small_exponent).get_mpz_t()) == 1) return bit;
         }
     }
 
@@ -114,7 +114,7 @@ protected:
 };
 
 TEST_P(Testing, GerbiczCatchesEveryFlip) {
-    const Task task{exponent, Method::prp, 410};  // blocks of 20, so it runs on to 420
+    const Task task{small_exponent, Method::prp, 410};  // blocks of 20, so it runs on to 420
     for (const Register where : {Register::value, Register::product}) {
         for (const std::uint64_t squaring : {1, 200, 409, 410, 420}) {
             sabotage = flip_at(squaring, where, static_cast<unsigned>(squaring * 37));
@@ -127,13 +127,13 @@ TEST_P(Testing, GerbiczCatchesEveryFlip) {
 
 TEST_P(Testing, JacobiCatchesAFlip) {
     sabotage = flip_at(200, Register::value, visible_flip(200));
-    expect_recovery({exponent, Method::lucas_lehmer, 400}, "the Jacobi check failed; going back to iteration 0");
+    expect_recovery({small_exponent, Method::lucas_lehmer, 400}, "the Jacobi check failed; going back to iteration 0");
 }
 
 TEST_P(Testing, JacobiGoesBackOnlyToTheLastGoodCheck) {
     jacobi_period = std::chrono::seconds(0);
     sabotage = flip_at(200, Register::value, visible_flip(200));
-    expect_recovery({exponent, Method::lucas_lehmer, 400}, "the Jacobi check failed");
+    expect_recovery({small_exponent, Method::lucas_lehmer, 400}, "the Jacobi check failed");
     EXPECT_THAT(said.at(0), testing::Not(testing::EndsWith("iteration 0")));
 }
 
@@ -141,14 +141,14 @@ TEST_P(Testing, AnEarlyZeroIsAFault) {
     for (const Method method : {Method::lucas_lehmer, Method::prp}) {
         for (const std::uint64_t squaring : {100, 400}) {
             sabotage = once_at(squaring, Register::value, [](const Number&) { return Number(0); });
-            expect_recovery({exponent, method, 400}, "zero too early");
+            expect_recovery({small_exponent, method, 400}, "zero too early");
         }
     }
 }
 
 TEST_P(Testing, AnErrorInACheckpointIsUndoneAfterResuming) {
     for (const Method method : {Method::lucas_lehmer, Method::prp}) {
-        const Task task{exponent, method, 400};
+        const Task task{small_exponent, method, 400};
         sabotage = flip_at(200, Register::value, visible_flip(200));
         const auto first = make(task);
         ASSERT_TRUE(first->start() && first->advance(200) && first->advance(33));

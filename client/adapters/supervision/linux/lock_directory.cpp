@@ -22,7 +22,7 @@ std::string file_stem(std::string_view card) {
     return stem.size() <= longest ? stem : fmt::format("{}.{:016x}", stem.substr(0, longest), stable_hash(card));
 }
 
-Path variable(const char* name, const char* otherwise) {
+Path path_variable(const char* name, const char* otherwise) {
     const char* const value = std::getenv(name);
     std::error_code ignored;
     return std::filesystem::absolute(value != nullptr && *value != '\0' ? value : otherwise, ignored);
@@ -40,7 +40,7 @@ Status prepare(const Path& path, unsigned mode) {
 
 Result<Path> own_directory() {
     // Not XDG_RUNTIME_DIR: a service and a login of the same user must find the same place.
-    Path path = variable("TMPDIR", "/tmp") / fmt::format("{}{}", own_prefix, geteuid());
+    Path path = path_variable("TMPDIR", "/tmp") / fmt::format("{}{}", own_prefix, geteuid());
     if (const Status ready = prepare(path, 0700); !ready) return fail(ready);
     struct stat facts{};
     if (lstat(path.c_str(), &facts) != 0 || !S_ISDIR(facts.st_mode) || facts.st_uid != geteuid()) {
@@ -89,7 +89,7 @@ Path LockDirectory::wish_file(std::string_view card) const {
 }
 
 Result<LockDirectory> find_lock_directory() {
-    const Path shared = variable("HOLDFAST_LOCK_DIR", "/run/lock/holdfast");
+    const Path shared = path_variable("HOLDFAST_LOCK_DIR", "/run/lock/holdfast");
     const Status ready = prepare(shared, 01777);
     if (ready) return LockDirectory{.path = shared};
     const Result<Path> own = own_directory();

@@ -10,7 +10,6 @@ namespace holdfast {
 namespace {
 
 using namespace std::chrono_literals;
-using Verdict = ProbeResult::Verdict;
 
 constexpr double degrees_to_cool = 5;
 constexpr Seconds sample_life = 15s;
@@ -71,7 +70,7 @@ void DeviceHealth::test(const std::vector<DeviceId>& cards, Callback<ProbeResult
         ProbeResult worst;
         Callback<ProbeResult> done;
     };
-    const auto tally = std::make_shared<Tally>(Tally{cards.size(), {Verdict::passed}, std::move(done)});
+    const auto tally = std::make_shared<Tally>(Tally{cards.size(), {ProbeResult::Verdict::passed}, std::move(done)});
     for (const DeviceId& card : cards) {
         suspect(card);
         cards_[card].askers.emplace_back([tally](const ProbeResult& result) {
@@ -129,7 +128,7 @@ void DeviceHealth::probe(const DeviceId& card) {
         for (const auto& asker : askers) asker(result);
         context_.replan_now();
     };
-    if (context_.device(card).health == Health::absent) return answer({Verdict::failed, "no driver shows it"});
+    if (context_.device(card).health == Health::absent) return answer({ProbeResult::Verdict::failed, "no driver shows it"});
     card_state.probing = true;
     context_.ports.drivers.probe(card, answer);
 }
@@ -139,11 +138,11 @@ void DeviceHealth::set_health(const DeviceId& card, const ProbeResult& result) {
     CardState& card_state = cards_[card];
     const Health before = device.health;
     if (before == Health::absent ||
-        (result.verdict != Verdict::failed && (card_state.stuck || card_state.probe_wanted)))
+        (result.verdict != ProbeResult::Verdict::failed && (card_state.stuck || card_state.probe_wanted)))
         return;
     if (before == Health::usable) device.unwell_since = context_.now().mono;
-    device.health = result.verdict == Verdict::passed     ? Health::usable
-                    : result.verdict == Verdict::occupied ? Health::occupied
+    device.health = result.verdict == ProbeResult::Verdict::passed     ? Health::usable
+                    : result.verdict == ProbeResult::Verdict::occupied ? Health::occupied
                                                           : Health::out;
     device.health_detail = result.detail;
     if (device.health == before) return;
@@ -173,7 +172,7 @@ void DeviceHealth::set_health(const DeviceId& card, const ProbeResult& result) {
 void DeviceHealth::set_stuck(const DeviceId& card, bool stuck) {
     cards_[card].stuck = stuck;
     if (!stuck) return suspect(card);
-    set_health(card, {Verdict::failed, "a task's process is stuck in its driver and cannot be killed"});
+    set_health(card, {ProbeResult::Verdict::failed, "a task's process is stuck in its driver and cannot be killed"});
 }
 
 const CardView* DeviceHealth::view(const std::vector<DeviceId>& cards, Numbering numbering) {
@@ -194,7 +193,7 @@ void DeviceHealth::view_found(const ViewKey& key, const Result<CardView>& found)
         for (const DeviceId& card : cards) {
             ++cards_[card].view_failures;
             cards_[card].probed = context_.now().mono;
-            set_health(card, {Verdict::failed, found.error().message});
+            set_health(card, {ProbeResult::Verdict::failed, found.error().message});
         }
         return;
     }

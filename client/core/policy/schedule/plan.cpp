@@ -13,7 +13,7 @@
 namespace holdfast {
 namespace {
 
-constexpr double slack = 1e-6;
+constexpr double cpu_tolerance = 1e-6;
 constexpr Seconds short_pause = std::chrono::minutes(10);
 
 // Placing a task looks at every card, so preparing one for each would cost their number squared.
@@ -99,11 +99,11 @@ private:
         // A task that wants more than cards leave over may run when it is the only one. If they leave nothing, it
         // still may once it is short of time.
         const bool alone = task_cpus_ == 0 && (free_cpus() > 0 || urgency(task) < Urgency::calm);
-        if (usage.cpus > free_cpus() + slack && !alone) return Reason{Why::cpus_busy};
+        if (usage.cpus > free_cpus() + cpu_tolerance && !alone) return Reason{Why::cpus_busy};
         return std::nullopt;
     }
 
-    double free_cpus() const { return usable_cpus(snapshot_) - std::floor(card_cpus_ + slack) - task_cpus_; }
+    double free_cpus() const { return usable_cpus(snapshot_) - std::floor(card_cpus_ + cpu_tolerance) - task_cpus_; }
 
     void count(const Task& task, const Usage& usage) {
         ++project_tasks_[task.project];
@@ -160,7 +160,7 @@ private:
             std::stable_partition(runs.begin(), runs.end(), [](const Run* run) { return run->phase != Phase::paused; });
         double cpus = 0;
         for (auto run = runs.begin(); run != paused; ++run) cpus += (*run)->usage.cpus;
-        if (!on_cards && cpus > free_cpus() + slack) {
+        if (!on_cards && cpus > free_cpus() + cpu_tolerance) {
             std::stable_sort(runs.begin(), paused, [&](const Run* a, const Run* b) {
                 return urgency(snapshot_.task(a->task)) < urgency(snapshot_.task(b->task));
             });
@@ -262,7 +262,7 @@ private:
         if (std::count(std::begin(crowding), std::end(crowding), why) == 0) return;
         if (!rival_kinds_.emplace(task.version, urgency(task), task.home).second) return;  // the first speaks for them
         const bool passed_over =
-            why == Why::cpus_busy && !std::exchange(cpus_refused_, true) && free_cpus() >= 1 - slack;
+            why == Why::cpus_busy && !std::exchange(cpus_refused_, true) && free_cpus() >= 1 - cpu_tolerance;
         plan_.rivals.push_back({task.id, urgency(task), usage.on_cards(), usage.cpus, passed_over});
     }
 

@@ -59,8 +59,8 @@ void take_environment(const SupervisorPlan& plan) {
         setpgid(0, 0);  // some applications signal their whole group
     }
     if (plan.idle_policy) {
-        const sched_param none{};
-        sched_setscheduler(0, SCHED_IDLE, &none);
+        const sched_param no_priority{};
+        sched_setscheduler(0, SCHED_IDLE, &no_priority);
     }
     // A priority that we may not have is no reason not to run.
     if (plan.nice) setpriority(PRIO_PROCESS, 0, *plan.nice);

@@ -161,8 +161,8 @@ Status drop_privileges(const std::optional<TaskUser>& user) {
     if (user && (setresgid(user->gid, user->gid, user->gid) != 0 || setresuid(user->uid, user->uid, user->uid) != 0))
         return fail_errno("cannot become user {}", user->uid);
     __user_cap_header_struct header{.version = _LINUX_CAPABILITY_VERSION_3, .pid = 0};
-    __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3]{};
-    if (syscall(SYS_capset, &header, none) != 0) return fail_errno("cannot drop its capabilities");
+    __user_cap_data_struct empty_sets[_LINUX_CAPABILITY_U32S_3]{};
+    if (syscall(SYS_capset, &header, empty_sets) != 0) return fail_errno("cannot drop its capabilities");
     return {};
 }
 

@@ -16,22 +16,22 @@ using test::slurp;
 using test::spit;
 using testing::HasSubstr;
 
-constexpr Now noon{MonoTime(5000s), WallTime(1'800'000'000s)};
-constexpr ProjectId project{1};
+constexpr Now repair_time{MonoTime(5000s), WallTime(1'800'000'000s)};
+constexpr ProjectId project_id{1};
 
 class Repair : public testing::Test {
 protected:
     // The tasks are named after their identifiers, from 10. The first two have the slots 0 and 1.
     void SetUp() override {
-        state.projects[project] = {
-            .id = project, .url = "http://a.test/", .authenticator = "the-account-key", .rpc_seqno = 7};
-        state.versions[VersionId{2}] = {VersionId{2}, project};
-        Changes changes{true, {project}, {VersionId{2}}};
+        state.projects[project_id] = {
+            .id = project_id, .url = "http://a.test/", .authenticator = "the-account-key", .rpc_seqno = 7};
+        state.versions[VersionId{2}] = {VersionId{2}, project_id};
+        Changes changes{true, {project_id}, {VersionId{2}}};
         for (int number = 10; number < 310; ++number) {
             const std::string name = fmt::format("task{}", number);
             Task& task = state.tasks[TaskId{number}] = {
                 TaskId{number},
-                project,
+                project_id,
                 VersionId{2},
                 {.name = name, .outputs = {{(number == 13 ? "d/" : "") + name + "_out"}}}};
             task.stage = Stage::computing;
@@ -39,8 +39,9 @@ protected:
             task.started = task.slot.has_value();
             changes.tasks.insert(task.id);
         }
-        ASSERT_TRUE(
-            open_store(directory.path(), Copies::kept).value()->commit(state, changes, Survives::a_power_cut, noon));
+        ASSERT_TRUE(open_store(directory.path(), Copies::kept)
+                        .value()
+                        ->commit(state, changes, Survives::a_power_cut, repair_time));
     }
 
     void fill_slot(int slot, const std::string& task, const std::string& key = "the-account-key") {
@@ -65,7 +66,7 @@ protected:
     }
 
     Path file() const { return directory / database_name; }
-    State load() const { return open_store(directory.path()).value()->load(noon).value(); }
+    State load() const { return open_store(directory.path()).value()->load(repair_time).value(); }
 
     test::TempDir directory;
     State state;
@@ -84,8 +85,8 @@ TEST_F(Repair, OneChangedLetterIsNoticedAndTheCopyTakesOver) {
     EXPECT_TRUE(slurp(aside() / database_name) == damaged);
     const State loaded = load();
     EXPECT_EQ(loaded.tasks.size(), 300U);
-    EXPECT_EQ(loaded.projects.at(project).authenticator, "the-account-key");
-    EXPECT_GT(loaded.projects.at(project).rpc_seqno, 10'000);
+    EXPECT_EQ(loaded.projects.at(project_id).authenticator, "the-account-key");
+    EXPECT_GT(loaded.projects.at(project_id).rpc_seqno, 10'000);
     EXPECT_TRUE(verify_database(file()));
 }
 
@@ -158,7 +159,8 @@ TEST_F(Repair, ANewerFormatIsNoDamage) {
 
 TEST_F(Repair, DamageNeverReachesTheCopy) {
     spoil_key();
-    ASSERT_TRUE(open_store(directory.path(), Copies::kept).value()->commit(state, {}, Survives::a_power_cut, noon));
+    ASSERT_TRUE(
+        open_store(directory.path(), Copies::kept).value()->commit(state, {}, Survives::a_power_cut, repair_time));
     EXPECT_THAT(slurp(backup_copy_of(file())), HasSubstr("the-account-key"));
 }
 
@@ -188,10 +190,11 @@ protected:
             const auto store = open_store(directory.path(), Copies::kept).value();
             state.client.running = true;
             for (const int number : {8, 200'000}) {
-                state.projects.at(project).rpc_seqno = number;
-                state.projects.at(project).host_id = 42;
+                state.projects.at(project_id).rpc_seqno = number;
+                state.projects.at(project_id).host_id = 42;
                 state.tasks.erase(TaskId{10});
-                ASSERT_TRUE(store->commit(state, {true, {project}, {}, {}, {TaskId{10}}}, Survives::a_power_cut, noon));
+                ASSERT_TRUE(
+                    store->commit(state, {true, {project_id}, {}, {}, {TaskId{10}}}, Survives::a_power_cut, repair_time));
             }
             for (const char* name : names) spit(saved / name, slurp(directory / name), 0600);
         }
@@ -202,8 +205,8 @@ protected:
         EXPECT_THAT(repair_store(directory.path()).value().value_or(""),
                     HasSubstr("write-ahead log was lost or damaged"));
         const State loaded = load();
-        EXPECT_GT(loaded.projects.at(project).rpc_seqno, 200'000);
-        EXPECT_EQ(loaded.projects.at(project).host_id, 42);
+        EXPECT_GT(loaded.projects.at(project_id).rpc_seqno, 200'000);
+        EXPECT_EQ(loaded.projects.at(project_id).host_id, 42);
         EXPECT_FALSE(loaded.tasks.contains(TaskId{10})) << "it would be run and reported again";
         EXPECT_EQ(loaded.tasks.size(), 299U);
         for (const auto& [id, task] : loaded.tasks)
@@ -219,7 +222,7 @@ protected:
 TEST_F(AfterAKill, AWholeLogNeedsNoRepairAndTheHistoryTellsOfTheKill) {
     EXPECT_THAT(read_history(directory.path()).value().incidents.at(0).happened, HasSubstr("was killed"));
     EXPECT_EQ(repair_store(directory.path()).value(), std::nullopt);
-    EXPECT_EQ(load().projects.at(project).rpc_seqno, 200'000);
+    EXPECT_EQ(load().projects.at(project_id).rpc_seqno, 200'000);
 }
 
 TEST_F(AfterAKill, ALostWriteAheadLogIsNoticedAndChangesNoOutcome) {
