@@ -1,2 +1,2 @@
-holdfast_library(base SOURCES files.cpp log.cpp lookup.cpp result.cpp secrets.cpp streaming.cpp text.cpp time.cpp version.cpp)
+holdfast_library(base SOURCES secrets.cpp text.cpp time.cpp version.cpp)
 set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS HOLDFAST_VERSION="${PROJECT_VERSION}")

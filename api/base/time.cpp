@@ -15,14 +15,6 @@ std::string two_units(long long count, long long ratio, const char* large, const
 
 }  // namespace
 
-MonoTime mono_now() {
-    return std::chrono::steady_clock::now();
-}
-
-WallTime wall_now() {
-    return std::chrono::system_clock::now();
-}
-
 std::string describe(Seconds duration) {
     const double exact = std::clamp(duration.count(), 0.0, 1e15);
     if (exact < 0.9995) return fmt::format("{:.0f} ms", exact * 1000);

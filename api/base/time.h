@@ -19,9 +19,6 @@ struct Now {
     MonoTime to_mono(WallTime time) const { return mono + (time - wall); }
 };
 
-MonoTime mono_now();
-WallTime wall_now();
-
 inline double unix_seconds(WallTime time) {
     return time.time_since_epoch().count();
 }

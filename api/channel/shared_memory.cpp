@@ -24,17 +24,17 @@ off_t offset_of(Channel channel) {
 Result<SharedMemory> SharedMemory::create(const Path& slot) {
     const Path path = slot / slot_file::shared_memory;
     unlink(path.c_str());
-    Result<Fd> file = open_regular(path, O_RDWR | O_CREAT | O_EXCL);
+    Result<Fd> file = open_regular(path, Open::read | Open::write | Open::create | Open::exclusive);
     if (!file) return fail(file);
     // Written out, so that a full disk shows here and not as a crash in the application.
     if (const Status zeroed = write_all(*file, std::string(channel_count * channel_bytes, '\0')); !zeroed) {
-        return fail_system(zeroed.error().system_code, "cannot write " + path.native());
+        return fail_system(zeroed.error(), "cannot write " + to_utf8(path));
     }
     return SharedMemory(std::move(*file));
 }
 
 Result<SharedMemory> SharedMemory::open(const Path& slot) {
-    Result<Fd> file = open_regular(slot / slot_file::shared_memory, O_RDWR);
+    Result<Fd> file = open_regular(slot / slot_file::shared_memory, Open::read | Open::write);
     if (!file) return fail(file);
     return SharedMemory(std::move(*file));
 }

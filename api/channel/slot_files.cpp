@@ -1,9 +1,5 @@
 #include "api/channel/slot_files.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <utility>
 
@@ -12,44 +8,13 @@
 namespace holdfast {
 namespace {
 
-Result<Fd> open_regular_at(int directory, const Path& path, int flags) {
-    Fd file(openat(directory, path.c_str(), flags | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC, 0644));
-    struct stat facts{};
-    if (!file && errno != ELOOP && errno != ENXIO) return fail_errno("cannot open {}", path.native());
-    if (!file || fstat(file.get(), &facts) != 0 || !S_ISREG(facts.st_mode)) {
-        return fail("{} is not an ordinary file", path.native());
-    }
-    if (facts.st_nlink > 1) return fail("{} is a hard link", path.native());
-    fcntl(file.get(), F_SETFL, flags & O_APPEND);
-    return file;
-}
-
 std::optional<std::string> read_short_file(const Path& path) {
-    const Result<Fd> file = open_regular(path, O_RDONLY);
+    const Result<Fd> file = open_regular(path, Open::read);
     if (!file) return std::nullopt;
     return read_part(*file, 0, 1024);
 }
 
 }  // namespace
-
-Result<Fd> open_regular(const Path& path, int flags) {
-    return open_regular_at(AT_FDCWD, path, flags);
-}
-
-Result<Fd> open_regular(const Fd& directory, const Path& name, int flags) {
-    return open_regular_at(directory.get(), name, flags);
-}
-
-std::int64_t size_of(const Fd& file) {
-    struct stat facts{};
-    return fstat(file.get(), &facts) == 0 ? facts.st_size : 0;
-}
-
-std::string read_part(const Fd& file, std::int64_t offset, std::size_t most_bytes) {
-    std::string bytes(most_bytes, '\0');
-    bytes.resize(std::max<ssize_t>(0, pread(file.get(), bytes.data(), bytes.size(), offset)));
-    return bytes;
-}
 
 std::string path_from_slot(std::string_view project_directory, std::string_view name) {
     return fmt::format("../../projects/{}/{}", project_directory, name);

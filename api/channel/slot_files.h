@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "api/base/files.h"
 #include "api/base/time.h"
+#include "api/os/files.h"
 
 namespace holdfast {
 
@@ -19,15 +19,6 @@ inline constexpr const char* lock = "boinc_lockfile";
 inline constexpr const char* finish = "boinc_finish_called";
 inline constexpr const char* temporary_exit = "boinc_temporary_exit";
 }  // namespace slot_file
-
-// Opens a regular file only: it follows no link at the last step, refuses a hard link, and never blocks on a FIFO.
-Result<Fd> open_regular(const Path& path, int flags);
-Result<Fd> open_regular(const Fd& directory, const Path& name, int flags);
-
-std::int64_t size_of(const Fd& file);
-
-// As much of that part as there is.
-std::string read_part(const Fd& file, std::int64_t offset, std::size_t most_bytes);
 
 // How a slot refers to a project's file: "../../projects/DIRECTORY/NAME".
 std::string path_from_slot(std::string_view project_directory, std::string_view name);

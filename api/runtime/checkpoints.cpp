@@ -5,25 +5,25 @@
 namespace holdfast::runtime {
 
 Checkpoints::Checkpoints(const Path& base, std::string identity)
-    : files_{base.native() + ".a", base.native() + ".b"}, identity_(std::move(identity)) {}
+    : files_{to_utf8(base) + ".a", to_utf8(base) + ".b"}, identity_(std::move(identity)) {}
 
 Result<LoadedCheckpoint> Checkpoints::load() {
     LoadedCheckpoint loaded;
     for (std::size_t i = 0; i < files_.size(); ++i) {
         const auto bytes = read_file(files_[i], largest_record_bytes);
         if (!bytes) {
-            if (bytes.error().system_code != ENOENT) loaded.complaints.push_back(bytes.error().message);
+            if (bytes.error().kind != ErrorKind::not_found) loaded.complaints.push_back(bytes.error().message);
             continue;
         }
         auto record = unseal(*bytes);
         if (!record) {
             loaded.complaints.push_back(
-                fmt::format("the checkpoint {} {}", files_[i].native(), record.error().message));
+                fmt::format("the checkpoint {} {}", to_utf8(files_[i]), record.error().message));
         } else if (record->identity != identity_) {
             return fail(
                 "the checkpoint {} belongs to another job ({}), not to this one ({}); delete it, or choose "
                 "another place with --checkpoint",
-                files_[i].native(), record->identity, identity_);
+                to_utf8(files_[i]), record->identity, identity_);
         } else if (record->sequence > sequence_) {
             sequence_ = record->sequence;
             next_file_ = 1 - i;

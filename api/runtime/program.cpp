@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "api/base/text.h"
+#include "api/os/posix/error.h"
 
 namespace holdfast::runtime {
 
@@ -22,13 +23,13 @@ Status check_writable(const Path& file) {
     namespace fs = std::filesystem;
     std::error_code ignored;
     const fs::file_status status = fs::status(file, ignored);
-    if (fs::is_directory(status)) return fail("the output {} is a folder, not a file", file.native());
+    if (fs::is_directory(status)) return fail("the output {} is a folder, not a file", to_utf8(file));
     // /dev/stdout is such a link, and may lead to an ordinary file.
-    const bool is_stream = fs::read_symlink(file, ignored).native().starts_with("/proc/");
+    const bool is_stream = to_utf8(fs::read_symlink(file, ignored)).starts_with("/proc/");
     if (is_stream || (fs::exists(status) && !fs::is_regular_file(status)))
-        return fail("the output {} is not an ordinary file", file.native());
+        return fail("the output {} is not an ordinary file", to_utf8(file));
     if (::access((file.has_parent_path() ? file.parent_path() / "." : ".").c_str(), W_OK) != 0)
-        return fail_errno("cannot write {}", file.native());
+        return fail_errno("cannot write {}", to_utf8(file));
     return {};
 }
 

@@ -1,7 +1,7 @@
 // What the main() of every application needs.
 #pragma once
 
-#include "api/base/files.h"
+#include "api/os/files.h"
 
 namespace holdfast::runtime {
 

@@ -3,6 +3,7 @@
 #include <cfenv>
 
 #include "api/base/plural.h"
+#include "api/os/clock.h"
 #include "api/runtime/checkpoints.h"
 #include "api/runtime/host.h"
 #include "api/runtime/slicer.h"
@@ -86,7 +87,7 @@ private:
         host_.show_progress(1);
         if (const Status finished = computation_->finish(); !finished) {
             // A full disk should not cost the work as well.
-            if (finished.error().system_code != 0) (void)checkpoint();
+            if (finished.error().kind != ErrorKind::none) (void)checkpoint();
             return failed(finished.error());
         }
         if (!keep_checkpoints_) checkpoints_->remove();

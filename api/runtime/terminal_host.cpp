@@ -6,6 +6,7 @@
 #include <cstdio>
 
 #include "api/base/text.h"
+#include "api/os/clock.h"
 #include "api/runtime/host.h"
 #include "api/runtime/program.h"
 #include "kernels/cpu/workers.h"

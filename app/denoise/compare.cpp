@@ -12,7 +12,7 @@ Result<Image> read_result(const Frame& frame, const Path& directory) {
     Format expected = frame.piece.format;
     expected.height = frame.piece.rows.count;
     if (result->piece.format != expected) {
-        return fail("the result {} belongs to another job: its size or depth is not this one's", file.native());
+        return fail("the result {} belongs to another job: its size or depth is not this one's", to_utf8(file));
     }
     return read_image(*result);
 }

@@ -18,14 +18,14 @@ Result<PngFile> open_png(const Path& file, std::shared_ptr<const std::string> by
         bytes = std::make_shared<const std::string>(std::move(*read));
     }
     auto outline = outline_png(*bytes);
-    if (!outline) return fail("{} {}", file.native(), outline.error().message);
+    if (!outline) return fail("{} {}", to_utf8(file), outline.error().message);
     return PngFile{std::move(bytes), std::move(*outline)};
 }
 
 Result<PngFile> reopen_png(const Frame& frame) {
     auto file = open_png(frame.in, frame.bytes);
     if (file && (file->outline.fingerprint != frame.fingerprint || file->outline.format != frame.piece.format)) {
-        return fail("{} changed after the job began", frame.in.native());
+        return fail("{} changed after the job began", to_utf8(frame.in));
     }
     return file;
 }
@@ -51,7 +51,7 @@ Result<Image> read_image(const Frame& frame) {
     auto file = reopen_png(frame);
     if (!file) return fail(file);
     auto image = decode_png(*file->bytes, std::move(file->outline));
-    if (!image) return fail("{} {}", frame.in.native(), image.error().message);
+    if (!image) return fail("{} {}", to_utf8(frame.in), image.error().message);
     return image;
 }
 

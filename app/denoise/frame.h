@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "api/base/files.h"
+#include "api/os/files.h"
 #include "app/denoise/image.h"
 
 namespace holdfast::denoise {

@@ -14,7 +14,7 @@ namespace {
 namespace fs = std::filesystem;
 
 bool has_png_name(const Path& file) {
-    return to_lower(file.extension().native()) == ".png";
+    return to_lower(to_utf8(file.extension())) == ".png";
 }
 
 Status check_window(const char* flag, std::int64_t width, std::int64_t most) {
@@ -33,26 +33,26 @@ Result<std::vector<Path>> png_names_in(const Path& folder) {
     for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
         const Path name = entry->path().filename();
         std::error_code ignored;
-        if (has_png_name(name) && !name.native().starts_with('.') && !entry->is_directory(ignored))
+        if (has_png_name(name) && !to_utf8(name).starts_with('.') && !entry->is_directory(ignored))
             names.push_back(name);
     }
-    if (error) return fail_system(error.value(), "cannot read the folder " + folder.native());
-    if (names.empty()) return fail("the folder {} holds no .png files", folder.native());
+    if (error) return fail_system(error, "cannot read the folder " + to_utf8(folder));
+    if (names.empty()) return fail("the folder {} holds no .png files", to_utf8(folder));
     std::sort(names.begin(), names.end());
     return names;
 }
 
 Status check_apart(const Path& in, const Path& out) {
     std::error_code ignored;
-    if (fs::equivalent(in, out, ignored)) return fail("the output {} would overwrite the input", out.native());
+    if (fs::equivalent(in, out, ignored)) return fail("the output {} would overwrite the input", to_utf8(out));
     return {};
 }
 
 Result<std::vector<Frame>> find_in_folder(const Path& in, const Path& out) {
     std::error_code ignored;
     if (!fs::is_directory(out, ignored) && (fs::exists(out, ignored) || has_png_name(out))) {
-        return fail("the input {} is a folder, so the output must be one too, and {} is not", in.native(),
-                    out.native());
+        return fail("the input {} is a folder, so the output must be one too, and {} is not", to_utf8(in),
+                    to_utf8(out));
     }
     const auto names = png_names_in(in);
     if (!names) return fail(names);
@@ -92,7 +92,7 @@ std::string identity_of(const Settings& settings, std::span<const Frame> frames)
 
 Status check_output(const Path& name, const Path& file) {
     if (Status writable = runtime::check_writable(file); !writable) return writable;
-    if (!has_png_name(name)) return fail("the output's name must end in .png, and {} does not", name.native());
+    if (!has_png_name(name)) return fail("the output's name must end in .png, and {} does not", to_utf8(name));
 
     return {};
 }

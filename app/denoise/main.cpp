@@ -76,7 +76,7 @@ int compute(Arguments& arguments) {
     std::error_code ignored;
     if (options.checkpoint.empty()) {
         options.checkpoint = std::filesystem::is_directory(job.in, ignored) ? job.out / ".checkpoint"
-                                                                            : Path(job.out.native() + ".checkpoint");
+                                                                            : Path(to_utf8(job.out) + ".checkpoint");
     }
     const bool is_unit = arguments.unit.frames > 0;  // a client counts on it to leave the other processors alone
     const unsigned file_threads = is_unit ? 1 : options.threads != 0 ? options.threads : kernels::usable_processors();

@@ -38,9 +38,9 @@ Result<std::vector<Output>> read_manifest(const Path& directory, const Settings&
     const auto bytes = read_file(file, runtime::largest_record_bytes);
     if (!bytes) return fail(bytes);
     const auto record = runtime::unseal(*bytes);
-    if (!record) return fail("{} {}", file.native(), record.error().message);
+    if (!record) return fail("{} {}", to_utf8(file), record.error().message);
     if (record->identity != flags_for(settings)) {
-        return fail("{} belongs to another job ({}), not to this one ({})", directory.native(), record->identity,
+        return fail("{} belongs to another job ({}), not to this one ({})", to_utf8(directory), record->identity,
                     flags_for(settings));
     }
     std::vector<Output> outputs;
@@ -49,7 +49,7 @@ Result<std::vector<Output>> read_manifest(const Path& directory, const Settings&
         Output& output = outputs.emplace_back();
         if (!take_list(rest, output.name) || !take_list(rest, output.shares) || output.shares.empty() ||
             Path(output.name).has_parent_path()) {
-            return fail("{} is damaged", file.native());
+            return fail("{} is damaged", to_utf8(file));
         }
     } while (!rest.empty());
     return outputs;

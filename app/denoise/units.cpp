@@ -24,7 +24,7 @@ constexpr double max_unit_bytes = 1e9;
 constexpr double frames_under_way = 4;
 
 std::string numbered(const Path& stem, std::size_t number) {
-    return fmt::format("{}_{}.png", stem.native(), number);
+    return fmt::format("{}_{}.png", to_utf8(stem), number);
 }
 
 std::string unit_name(std::size_t index) {
@@ -133,7 +133,7 @@ Result<std::vector<Frame>> survey_results(const Output& output, const Path& dire
         auto result = survey_frame(file, out);
         if (!result) return fail(result);
         if (result->piece.format != share.format) {
-            return fail("the result {} belongs to another job: its size or depth is not this one's", file.native());
+            return fail("the result {} belongs to another job: its size or depth is not this one's", to_utf8(file));
         }
         results.push_back(std::move(*result));
     }
@@ -151,7 +151,7 @@ Status assemble(std::span<const Frame> results) {
         const auto strip = read_image(result);
         if (!strip) return fail(strip);
         if (strip->alpha.empty() != whole->alpha.empty()) {
-            return fail("the result {} belongs to another job: it and the first differ in alpha", result.in.native());
+            return fail("the result {} belongs to another job: it and the first differ in alpha", to_utf8(result.in));
         }
         whole->format.height += strip->format.height;
         whole->pixels.insert(whole->pixels.end(), strip->pixels.begin(), strip->pixels.end());
@@ -170,7 +170,7 @@ Result<std::vector<Frame>> find_frames(const Job& job, const Unit& unit, const r
         Frame& frame = frames.emplace_back(found->front());
         const Rows rows = unit.rows.value_or(frame.piece.rows);
         if (rows.count == 0 || std::uint64_t{rows.first} + rows.count > frame.piece.format.height) {
-            return fail("--rows {} {} does not fit {}, which has {} rows", rows.first, rows.count, frame.in.native(),
+            return fail("--rows {} {} does not fit {}, which has {} rows", rows.first, rows.count, to_utf8(frame.in),
                         frame.piece.format.height);
         }
         frame.piece.rows = rows;
@@ -190,7 +190,7 @@ Status split(const Job& job, const Path& directory, std::uint64_t wished_units) 
     for (const Frame& frame : *frames) {
         auto shares = dealer.deal(frame);
         if (!shares) return fail(shares);
-        outputs.push_back({frame.out == job.out ? "" : frame.out.filename().native(), std::move(*shares)});
+        outputs.push_back({frame.out == job.out ? "" : to_utf8(frame.out.filename()), std::move(*shares)});
     }
     return write_manifest(directory, job.settings, outputs).and_then([&] {
         return write_file(directory / job_plan_file, write_job_plan(dealer.plan()), Sync::yes);
@@ -213,8 +213,8 @@ Result<std::string> join(const Job& job, const Path& directory) {
     for (const std::vector<Frame>& results : all_results) {
         if (const Status written = assemble(results); !written) return fail(written);
     }
-    if (!folder) return fmt::format("Wrote {}.", job.out.native());
-    return fmt::format("Wrote {} to {}.", counted(outputs->size(), "frame"), job.out.native());
+    if (!folder) return fmt::format("Wrote {}.", to_utf8(job.out));
+    return fmt::format("Wrote {} to {}.", counted(outputs->size(), "frame"), to_utf8(job.out));
 }
 
 }  // namespace holdfast::denoise

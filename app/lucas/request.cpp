@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include "api/base/text.h"
+#include "api/os/clock.h"
 #include "api/runtime/host.h"
 #include "api/runtime/program.h"
 #include "api/runtime/run.h"
@@ -39,7 +40,7 @@ Result<Work> read_work(const Request& request) {
         const auto text = read_file(request.worktodo, max_worktodo_bytes);
         if (!text) return fail(text);
         const Worktodo worktodo = read_worktodo(*text, request.iterations);
-        const std::string& name = request.worktodo.native();
+        const std::string& name = to_utf8(request.worktodo);
         for (const std::string& note : worktodo.notes) runtime::say(fmt::format("{}, {}", name, note));
         for (const std::string& error : worktodo.errors) runtime::say(fmt::format("{}, {}", name, error));
         if (worktodo.jobs.empty()) return fail("{} has no Test=, DoubleCheck= or PRP= line that can be run", name);
@@ -62,7 +63,7 @@ Result<Work> work_to_do(const Request& request) {
     }
     if (request.results.empty()) return work;
     if (std::error_code ignored; equivalent(request.results, request.worktodo, ignored)) {
-        return fail("the results cannot go into {}, which is the list of work", request.results.native());
+        return fail("the results cannot go into {}, which is the list of work", to_utf8(request.results));
     }
     const auto finished = open_results(request.results);
     if (!finished) return fail(finished);
@@ -105,7 +106,7 @@ int run_job(const Request& request, const Job& job, bool several) {
 Status split_work(const Request& request, const Work& work) {
     if (work.bad_lines) return fail("nothing was submitted; mend or remove those lines");
     if (work.jobs.empty()) {
-        return fail("every test in {} has its result in {}", request.worktodo.native(), request.results.native());
+        return fail("every test in {} has its result in {}", to_utf8(request.worktodo), to_utf8(request.results));
     }
     return split_jobs(work.jobs, *request.split);
 }
@@ -148,7 +149,7 @@ int carry_out(Request request) {
 
     if (work->jobs.empty()) {
         runtime::say(
-            fmt::format("every test in {} has its result in {}", request.worktodo.native(), request.results.native()));
+            fmt::format("every test in {} has its result in {}", to_utf8(request.worktodo), to_utf8(request.results)));
     }
     for (const Job& job : work->jobs) {
         if (const int status = run_job(request, job, work->jobs.size() > 1); status != 0) return status;

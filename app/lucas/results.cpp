@@ -9,6 +9,7 @@
 
 #include "api/base/text.h"
 #include "api/base/version.h"
+#include "api/os/posix/error.h"
 
 namespace holdfast::lucas {
 namespace {
@@ -80,8 +81,9 @@ std::optional<Report> parse_report(std::string_view text) {
 }
 
 Result<std::vector<Report>> open_results(const Path& file) {
-    const auto text =
-        open_file(file, O_RDWR | O_CREAT).and_then([&](const Fd&) { return read_file(file, largest_results_bytes); });
+    const auto text = open_file(file, Open::read | Open::write | Open::create).and_then([&](const Fd&) {
+        return read_file(file, largest_results_bytes);
+    });
     if (!text) return fail(text);
     std::vector<Report> reports;
     for (const std::string_view line : split(*text, '\n')) {
@@ -101,14 +103,14 @@ std::vector<Job> without_finished(std::vector<Job> jobs, const std::vector<Repor
 }
 
 Status append_result(const Path& file, const Report& report) {
-    const auto fd = open_file(file, O_RDWR | O_CREAT | O_APPEND);
+    const auto fd = open_file(file, Open::read | Open::write | Open::create | Open::append);
     if (!fd) return fail(fd);
     // A crash or an editor may have left the last line open.
     char last = '\n';
     const off_t size = lseek(fd->get(), 0, SEEK_END);
-    if (size > 0 && pread(fd->get(), &last, 1, size - 1) != 1) return fail_errno("cannot read {}", file.native());
+    if (size > 0 && pread(fd->get(), &last, 1, size - 1) != 1) return fail_errno("cannot read {}", to_utf8(file));
     const Status written = write_all(*fd, (last == '\n' ? "" : "\n") + as_json(report) + '\n');
-    if (!written) return fail_system(written.error().system_code, "cannot write " + file.native());
+    if (!written) return fail_system(written.error(), "cannot write " + to_utf8(file));
     return sync_path(file);
 }
 

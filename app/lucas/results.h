@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "api/base/files.h"
+#include "api/os/files.h"
 #include "app/lucas/job.h"
 
 namespace holdfast::lucas {

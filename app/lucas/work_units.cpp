@@ -37,9 +37,9 @@ Result<Report> read_result(const Path& file, const std::string& command_line) {
     const auto text = read_file(file, largest_results_bytes);
     if (!text) return fail(text);
     auto report = parse_report(*text);
-    if (!report) return fail("the result {} is damaged", file.native());
+    if (!report) return fail("the result {} is damaged", to_utf8(file));
     if (!command_line.starts_with(command_line_of(report->job))) {
-        return fail("the result {} belongs to another job ({})", file.native(), identity_of(report->job.task));
+        return fail("the result {} belongs to another job ({})", to_utf8(file), identity_of(report->job.task));
     }
     return std::move(*report);
 }

@@ -17,7 +17,7 @@ namespace {
 constexpr std::size_t largest_file_bytes = kernels::pairsum::max_points * 40 + (1 << 20);
 
 std::string extension_of(const Path& name) {
-    return to_lower(name.extension().native());
+    return to_lower(to_utf8(name.extension()));
 }
 
 Result<std::vector<Point>> parse_points(const Job& job, std::string_view bytes) {
@@ -42,14 +42,14 @@ Result<std::vector<Point>> read_points(const Job& job, const Path& file) {
     const auto bytes = read_file(file, largest_file_bytes);
     if (!bytes) return fail(bytes);
     auto points = parse_points(job, *bytes);
-    if (!points) return fail("{}: {}", job.points.native(), points.error().message);
+    if (!points) return fail("{}: {}", to_utf8(job.points), points.error().message);
     return points;
 }
 
 Result<Problem> prepare(const Job& job, std::vector<Point> points) {
     if (!std::isfinite(job.k)) return fail("--k must be a finite number");
     auto problem = kernels::pairsum::prepare(std::move(points), job.interaction, job.k, job.precision);
-    if (!problem) return fail("{}: {}", job.points.native(), problem.error());
+    if (!problem) return fail("{}: {}", to_utf8(job.points), problem.error());
     return std::move(*problem);
 }
 
@@ -60,11 +60,11 @@ std::string identity_of(const Job& job, std::span<const Point> points) {
 
 Status check_output(const Job& job, const Path& file) {
     if (extension_of(job.out) != ".npy" && extension_of(job.out) != ".csv") {
-        return fail("the output's name must end in .npy or .csv, and {} does not", job.out.native());
+        return fail("the output's name must end in .npy or .csv, and {} does not", to_utf8(job.out));
     }
     std::error_code ignored;
     if (std::filesystem::equivalent(job.points, job.out, ignored)) {
-        return fail("the output {} would overwrite the points", job.out.native());
+        return fail("the output {} would overwrite the points", to_utf8(job.out));
     }
     return runtime::check_writable(file);
 }

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "api/base/files.h"
+#include "api/os/files.h"
 #include "kernels/pairsum/problem.h"
 
 namespace holdfast::pairsum {

@@ -99,7 +99,7 @@ int run(int argc, char** argv) {
         return exit_status(
             compare(job, arguments.part.value_or(Part{}), arguments.compared.first, arguments.compared.second));
     }
-    if (arguments.options.checkpoint.empty()) arguments.options.checkpoint = job.out.native() + ".checkpoint";
+    if (arguments.options.checkpoint.empty()) arguments.options.checkpoint = to_utf8(job.out) + ".checkpoint";
     return runtime::run(arguments.options, [&](const runtime::Resolve& resolve) {
         return make_computation(job, arguments.part, resolve);
     });

@@ -79,16 +79,16 @@ Status add_share(const Path& file, const std::string& identity, std::vector<doub
     const auto bytes = read_file(file, runtime::largest_record_bytes);
     if (!bytes) return fail(bytes);
     const auto record = runtime::unseal(*bytes);
-    if (!record) return fail("the result {} {}", file.native(), record.error().message);
+    if (!record) return fail("the result {} {}", to_utf8(file), record.error().message);
     if (record->identity != identity) {
-        return fail("the result {} belongs to another job ({}), not to this one ({})", file.native(), record->identity,
+        return fail("the result {} belongs to another job ({}), not to this one ({})", to_utf8(file), record->identity,
                     identity);
     }
     std::string_view payload = record->payload;
     double unit = 0;
     std::vector<float> share(sums.size());
     if (!runtime::take(payload, unit) || !runtime::take(payload, std::span(share)) || !payload.empty()) {
-        return fail("the result {} has the wrong length", file.native());
+        return fail("the result {} has the wrong length", to_utf8(file));
     }
     for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += share[i] * unit;
     return {};
@@ -129,7 +129,7 @@ Result<std::string> join(const Job& job, const Path& directory) {
         if (const Status added = add_share(file, identity_of(whole_job, part), sums); !added) return fail(added);
     }
     if (const Status written = write_results(job, job.out, sums); !written) return fail(written);
-    return fmt::format("Wrote {} sums to {}.", points->size(), job.out.native());
+    return fmt::format("Wrote {} sums to {}.", points->size(), to_utf8(job.out));
 }
 
 }  // namespace holdfast::pairsum

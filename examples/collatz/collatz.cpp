@@ -116,7 +116,7 @@ int main(int argc, char** argv) try {
     runtime::add_options(app, options);
     CLI11_PARSE(app, argc, argv);
 
-    if (options.checkpoint.empty()) options.checkpoint = out.native() + ".checkpoint";
+    if (options.checkpoint.empty()) options.checkpoint = to_utf8(out) + ".checkpoint";
     return runtime::run(options, [&](const runtime::Resolve& resolve) -> Result<std::unique_ptr<runtime::Computation>> {
         return std::make_unique<Collatz>(limit, resolve(out));
     });

@@ -5,12 +5,12 @@ set(kit_libraries ${CMAKE_INSTALL_LIBDIR}/holdfast)
 set(kit_headers ${CMAKE_INSTALL_INCLUDEDIR}/holdfast)
 set(kit_cmake ${CMAKE_INSTALL_LIBDIR}/cmake/Holdfast)
 
-set(archives runtime channel xml kernels_cpu kernels_gpu base)  # in the order of linking
+set(archives runtime channel xml kernels_cpu kernels_gpu os base)  # in the order of linking
 install(TARGETS ${archives} ARCHIVE DESTINATION ${kit_libraries} COMPONENT kit)
 
-foreach(folder api/base api/channel api/runtime kernels/cpu kernels/gpu)
+foreach(folder api/base api/os api/channel api/runtime kernels/cpu kernels/gpu)
     install(DIRECTORY ${PROJECT_SOURCE_DIR}/${folder}/ DESTINATION ${kit_headers}/${folder} COMPONENT kit
-        FILES_MATCHING PATTERN *.h PATTERN drivers.h EXCLUDE)
+        FILES_MATCHING PATTERN *.h PATTERN drivers.h EXCLUDE PATTERN posix EXCLUDE PATTERN linux EXCLUDE)
 endforeach()
 
 get_property(nvcc GLOBAL PROPERTY HOLDFAST_NVCC)

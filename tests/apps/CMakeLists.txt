@@ -1,4 +1,4 @@
-holdfast_library(app_events SOURCES app_events.cpp PUBLIC base)
+holdfast_library(app_events SOURCES app_events.cpp PUBLIC os)
 
 find_package(OpenCL REQUIRED)
 find_path(BOINC_INCLUDE_DIR boinc_api.h PATH_SUFFIXES boinc REQUIRED)

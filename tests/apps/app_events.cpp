@@ -11,9 +11,8 @@ void append_app_event(const Path& file, const AppEvent& event) {
     const std::string line =
         fmt::format("{:.6f}\t{}\t{}\t{}\t{}\t{}\n", event.time.time_since_epoch().count(), event.what, event.task,
                     event.step, outer_pid(pid_teller_of(file)), event.card);
-    write_all(open_file(file, O_WRONLY | O_CREAT | O_APPEND).value(), line).map_error([](const Error& error) {
-        throw std::runtime_error(error.message);
-    });
+    write_all(open_file(file, Open::write | Open::create | Open::append).value(), line)
+        .map_error([](const Error& error) { throw std::runtime_error(error.message); });
 }
 
 std::vector<AppEvent> read_app_events(const Path& file, std::string_view what) {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "api/base/files.h"
 #include "api/base/time.h"
+#include "api/os/files.h"
 
 namespace holdfast::test {
 

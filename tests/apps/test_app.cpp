@@ -11,6 +11,7 @@
 #include <thread>
 
 #include "api/base/text.h"
+#include "api/os/clock.h"
 #include "tests/apps/app_card.h"
 #include "tests/apps/app_events.h"
 #include "tests/apps/app_options.h"

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "api/base/text.h"
+#include "api/os/clock.h"
 #include "client/formats/protocol/crypto.h"
 #include "tests/bench/client_subject.h"
 #include "tests/e2e/stock_client.h"

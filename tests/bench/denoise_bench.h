@@ -1,7 +1,7 @@
 // The denoising tables of the kernel benchmark.
 #pragma once
 
-#include "api/base/files.h"
+#include "api/os/files.h"
 
 namespace holdfast::bench {
 

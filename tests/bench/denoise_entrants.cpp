@@ -7,6 +7,7 @@
 #include <ctime>
 #include <functional>
 
+#include "api/os/clock.h"
 #include "api/runtime/slicer.h"
 #include "tests/support/must.h"
 

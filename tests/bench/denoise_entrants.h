@@ -1,8 +1,8 @@
 // Times our denoising and its peers, each with the picture already in place.
 #pragma once
 
-#include "api/base/files.h"
 #include "api/base/time.h"
+#include "api/os/files.h"
 #include "kernels/denoise/engine.h"
 #include "tests/kernels/denoise/reference.h"
 

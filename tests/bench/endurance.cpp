@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "api/base/text.h"
+#include "api/os/clock.h"
 #include "tests/bench/process_costs.h"
 #include "tests/e2e/test_client.h"
 #include "tests/fake_driver/fake_gpus.h"

@@ -1,7 +1,7 @@
 // The Lucas-Lehmer tables of the kernel benchmark. Each function says whether all residues were right.
 #pragma once
 
-#include "api/base/files.h"
+#include "api/os/files.h"
 
 namespace holdfast::bench {
 

@@ -4,6 +4,7 @@
 #include <ctime>
 
 #include "api/base/text.h"
+#include "api/os/clock.h"
 #include "api/runtime/slicer.h"
 #include "tests/support/child.h"
 #include "tests/support/must.h"

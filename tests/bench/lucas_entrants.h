@@ -4,8 +4,8 @@
 #include <map>
 #include <vector>
 
-#include "api/base/files.h"
 #include "api/base/time.h"
+#include "api/os/files.h"
 #include "kernels/lucas/tester.h"
 
 namespace holdfast::bench {

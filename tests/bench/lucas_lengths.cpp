@@ -2,6 +2,7 @@
 #include <cstdio>
 #include <optional>
 
+#include "api/os/clock.h"
 #include "kernels/cpu/workers.h"
 #include "tests/bench/lucas_bench.h"
 #include "tests/bench/lucas_entrants.h"

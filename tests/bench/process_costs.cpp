@@ -1,7 +1,7 @@
 #include "tests/bench/process_costs.h"
 
-#include "api/base/files.h"
 #include "api/base/text.h"
+#include "api/os/files.h"
 
 namespace holdfast::test {
 namespace {

@@ -46,7 +46,7 @@ TEST_F(HostFaults, AProgramThatRotsWithNoChangeOfDateIsFetchedAgain) {
     ASSERT_EQ(valid_results(), 1);
     const Path program = project_directory() / "app";
     const auto date = fs::last_write_time(program);
-    ASSERT_TRUE(write_all(open_file(program, O_WRONLY).value(), "rot!"));
+    ASSERT_TRUE(write_all(open_file(program, Open::write).value(), "rot!"));
     fs::last_write_time(program, date);
 
     project.make_more(6);
@@ -113,7 +113,7 @@ protected:
 
     // In one step, as far as the client can see.
     static void fill_disk(const Path& directory) {
-        const Fd file = open_file(directory / "filler", O_WRONLY | O_CREAT).value();
+        const Fd file = open_file(directory / "filler", Open::write | Open::create).value();
         static_cast<void>(posix_fallocate(file.get(), 0, static_cast<off_t>(fs::space(directory).available)));
         lseek(file.get(), 0, SEEK_END);
         while (write_all(file, std::string(4096, 'x'))) {

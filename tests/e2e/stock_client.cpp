@@ -10,6 +10,8 @@
 
 #include <csignal>
 
+#include "api/os/posix/error.h"
+
 namespace holdfast::test {
 namespace {
 
@@ -39,7 +41,7 @@ Status enter_private_network() {
         if (unshare(CLONE_NEWUSER | CLONE_NEWNET) != 0) return fail_errno("cannot make a network namespace");
         for (const auto& [name, text] :
              {std::pair<const char*, std::string>{"uid_map", user}, {"setgroups", "deny"}, {"gid_map", group}}) {
-            const auto file = open_file(Path("/proc/self") / name, O_WRONLY);
+            const auto file = open_file(Path("/proc/self") / name, Open::write);
             if (const Status written = file ? write_all(*file, text) : fail(file); !written) return written;
         }
     }

@@ -1,4 +1,4 @@
-holdfast_library(fuzz_support SOURCES target.cpp PUBLIC base xml)
+holdfast_library(fuzz_support SOURCES target.cpp PUBLIC os xml)
 
 if(HOLDFAST_SANITIZE STREQUAL fuzz)
     # The applications' parsers alone: their kernels would take longer to compile than all the rest.
@@ -7,13 +7,13 @@ if(HOLDFAST_SANITIZE STREQUAL fuzz)
         app/pairsum/checkpoint)
     list(TRANSFORM parsers REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/\\1.cpp")
     find_package(PNG REQUIRED)
-    holdfast_library(fuzz_applications SOURCES ${parsers} PUBLIC base xml PkgConfig::Gmp PNG::PNG ZLIB::ZLIB ${CSV_LIBRARY})
+    holdfast_library(fuzz_applications SOURCES ${parsers} PUBLIC os xml PkgConfig::Gmp PNG::PNG ZLIB::ZLIB ${CSV_LIBRARY})
     add_library(fuzz_main INTERFACE)
     target_link_options(fuzz_main INTERFACE -fsanitize=fuzzer)
 else()
     add_library(fuzz_applications INTERFACE)
     target_link_libraries(fuzz_applications INTERFACE app_denoise app_lucas app_pairsum)
-    holdfast_library(fuzz_main SOURCES replay.cpp PUBLIC base)
+    holdfast_library(fuzz_main SOURCES replay.cpp PUBLIC os)
 endif()
 
 # holdfast_fuzzer(NAME library...): the program fuzz-NAME. Without libFuzzer it is a test, of its seeds and findings.

@@ -1,7 +1,7 @@
 // Stands in for libFuzzer in the ordinary build: gives a target every file under the folders named.
 #include <cstdio>
 
-#include "api/base/files.h"
+#include "api/os/files.h"
 #include "tests/fuzz/target.h"
 
 int main(int count, char** arguments) {  // NOLINT(bugprone-exception-escape): an exception is a failed test

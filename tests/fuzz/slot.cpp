@@ -42,7 +42,7 @@ class Slot {
 public:
     Slot() {
         for (const char* name : {slot_file::finish, slot_file::temporary_exit, EndRecord::file_name}) {
-            files_.push_back(open_file(directory_ / name, O_WRONLY | O_CREAT).value());
+            files_.push_back(open_file(directory_ / name, Open::write | Open::create).value());
         }
     }
 

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <numeric>
 
+#include "api/os/clock.h"
 #include "kernels/gpu/gpu.h"
 #include "tests/apps/app_events.h"
 

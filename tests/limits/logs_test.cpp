@@ -35,19 +35,20 @@ TEST(LogLimits, TheDaemonRotatesBothFilesByItsOptions) {
 TEST(LogLimits, BothStreamsFollowASharedFileAndAnyOtherIsLeftAlone) {
     const TempDir directory;
     for (const char* name : {"holdfastd.log", "chosen.txt"}) {
-        ASSERT_EQ(within_mib(16,
-                             [&] {
-                                 const Fd log =
-                                     open_file(directory / name, O_WRONLY | O_CREAT | O_APPEND, 0600).value();
-                                 ::dup2(log.get(), STDOUT_FILENO);
-                                 ::dup2(log.get(), STDERR_FILENO);
-                                 for (int line = 0; line < 8; ++line) {
-                                     ::dprintf(line % 2 == 0 ? STDOUT_FILENO : STDERR_FILENO, "%d\n", line);
-                                     rotate_logs(directory.path(), {.max_stdout_file_size = 5});
-                                 }
-                                 return "written";
-                             }),
-                  "written");
+        ASSERT_EQ(
+            within_mib(16,
+                       [&] {
+                           const Fd log =
+                               open_file(directory / name, Open::write | Open::create | Open::append, 0600).value();
+                           ::dup2(log.get(), STDOUT_FILENO);
+                           ::dup2(log.get(), STDERR_FILENO);
+                           for (int line = 0; line < 8; ++line) {
+                               ::dprintf(line % 2 == 0 ? STDOUT_FILENO : STDERR_FILENO, "%d\n", line);
+                               rotate_logs(directory.path(), {.max_stdout_file_size = 5});
+                           }
+                           return "written";
+                       }),
+            "written");
     }
     EXPECT_EQ(slurp(directory / "holdfastd.log.old"), "3\n4\n5\n");
     EXPECT_EQ(slurp(directory / "holdfastd.log"), "6\n7\n");

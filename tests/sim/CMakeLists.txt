@@ -11,4 +11,4 @@ holdfast_test(sim_test
     PRIVATE sim_world settings)
 
 add_executable(soak soak.cpp)
-target_link_libraries(soak PRIVATE sim_world)
+target_link_libraries(soak PRIVATE os sim_world)

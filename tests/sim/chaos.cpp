@@ -276,8 +276,7 @@ void misfortune(World& world) {
         case 4: dice.skew = dice.between(-48h, 48h); return;
         case 5:
             return for_a_while(
-                world,
-                std::next(world.internet.sites.begin(), dice.below(world.internet.sites.size()))->second.down);
+                world, std::next(world.internet.sites.begin(), dice.below(world.internet.sites.size()))->second.down);
         case 6:
         case 7:
         case 8: return meddle(world);

@@ -129,8 +129,8 @@ public:
     std::vector<Gpu> gpus;
     bool driver_down = false;
     bool driver_upgraded = false;  // new contexts fail, and live ones go on
-    int start_error = 0;           // an errno
-    bool tells_memory = true;      // that a process holds on its card
+    ErrorKind start_error = ErrorKind::none;
+    bool tells_memory = true;  // that a process holds on its card
     int cpus = 2;
     Seconds stride = 1s;  // the longest step in which applications advance
     double process_memory_bytes = 1e7;

@@ -11,7 +11,7 @@ namespace {
 using How = ProcessEnd::How;
 
 ProcessEnd killed() {
-    return {.how = How::signalled, .code = 9, .killed_from_outside = true};
+    return {.how = How::signalled, .code = 9, .killed_from_outside = true, .signal = 9};
 }
 
 bool is_on(const Process& process, const DeviceId& card) {
@@ -79,10 +79,10 @@ void Computer::start(const Launch& launch) {
     require(!site.uploads.contains(name + "_out") || disk_.lost_outputs.contains(name + "_out"),
             name + " is computed again after its upload");
     slot.end.reset();
-    if (start_error != 0) {
+    if (start_error != ErrorKind::none) {
         return timeline_.tell(1ms, [this, id = launch.task.id, code = start_error] {
-            process_listener_->process_ended(id,
-                                             {.how = How::not_started, .code = code, .detail = "the system refused"});
+            process_listener_->process_ended(
+                id, {.how = How::not_started, .detail = "the system refused", .start_error = code});
         });
     }
     if (!lock(launch)) return;
@@ -154,7 +154,7 @@ void Computer::advance(Process& process) {
     if (process.paused || process.hung || process.cue) return;
 
     if (process.rotten && process.app.hides_bad_input) return exit(process, {.how = How::exited, .finish_status = 0});
-    if (process.rotten) return exit(process, {.how = How::signalled, .code = 4});
+    if (process.rotten) return exit(process, {.how = How::signalled, .code = 4, .signal = 4});
     if (process.program == "unlinked") return exit(process, {.how = How::exited, .code = 127});
     if (process.program == "denied")
         return exit(

@@ -1,5 +1,7 @@
 #include "tests/sim/disk.h"
 
+#include "api/os/posix/error.h"
+
 namespace holdfast::sim {
 namespace {
 
@@ -56,7 +58,7 @@ Status Disk::commit(const State& state, const Changes& changes, Survives survive
 }
 
 Status Disk::reserve() {
-    if (is_full()) return fail_system(ENOSPC, "no room can be set aside");
+    if (is_full()) return fail(ErrorKind::no_space, "no room can be set aside: No space left on device");
     reserved_commits_ = 20;
     return {};
 }
@@ -121,7 +123,7 @@ void Disk::prepare(const SlotPlan& plan, bool fresh, Callback<Prepared> done) {
                 result.missing.push_back(file.spec.name);
         }
     }
-    if (full) result = {.error = "No space left on device", .error_code = ENOSPC};
+    if (full) result = {.error = "No space left on device", .error_kind = ErrorKind::no_space};
     if (fresh && result.missing.empty() && !full) {
         slots[plan.slot] = {};
         for (const SlotFile& file : plan.outputs) files.erase(plan.project_directory + "/" + file.spec.name);
@@ -143,7 +145,7 @@ void Disk::collect(const SlotPlan& plan, CollectOptions options, Callback<Result
             result->outputs.push_back({output.spec.name, static_cast<double>(file->second.size()), file->second});
         }
     }
-    if (full) result = fail_system(ENOSPC, "cannot flush");
+    if (full) result = fail(ErrorKind::no_space, "cannot flush: No space left on device");
     timeline_.tell(timeline_.between(1ms, 200ms), [=] { done(result); });
 }
 
@@ -154,7 +156,7 @@ void Disk::verify(const SlotPlan& plan, Callback<Result<std::vector<std::string>
             if (rotten.contains(plan.project_directory + "/" + file.spec.name)) damaged->push_back(file.spec.name);
         }
     }
-    if (full) damaged = fail_system(ENOSPC, "cannot write");
+    if (full) damaged = fail(ErrorKind::no_space, "cannot write: No space left on device");
     timeline_.tell(timeline_.between(1ms, 50ms), [=] { done(damaged); });
 }
 

@@ -111,7 +111,7 @@ Doubt about_host(const Grounds& at, const Reason& reason) {
         case Why::network_quota: return unless(given.daily_xfer_limit_mb > 0);
         case Why::storage_failing: return unless(at.disk.failing || at.disk.is_full());
         case Why::no_disk_space: return unless(at.disk.disk().free_bytes < 1e8, next_look);
-        case Why::out_of_resources: return unless(computer.start_error != 0, 5min);
+        case Why::out_of_resources: return unless(computer.start_error != ErrorKind::none, 5min);
         case Why::on_battery: return unless(computer.on_battery, next_look);
         case Why::user_active: return unless(computer.last_input && silence < given.idle_time_to_run * 1min, next_look);
         case Why::no_recent_input:

@@ -72,7 +72,7 @@ TEST_F(Reasons, AResultThatCannotBeUploadedSaysWhy) {
 }
 
 TEST_F(Reasons, RunningOutOfDescriptorsIsNotCalledAFullDisk) {
-    computer.start_error = EMFILE;
+    computer.start_error = ErrorKind::out_of_descriptors;
     begin({{}});
     run_for(10s);
     EXPECT_EQ(idle_because(0), Why::out_of_resources);

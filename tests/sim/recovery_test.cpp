@@ -161,11 +161,11 @@ TEST_F(Recovery, ACpuTaskThatCrashesIsReportedAtOnce) {
 }
 
 TEST_F(Recovery, AHostThatIsOutOfProcessesFailsNoTaskButAProgramThatCannotStartDoes) {
-    computer.start_error = EAGAIN;
+    computer.start_error = ErrorKind::try_again;
     const Site& site = begin({{.tasks = 1}});
     run_for(5h);
     EXPECT_TRUE(site.reported.empty());
-    computer.start_error = ENOEXEC;
+    computer.start_error = ErrorKind::not_executable;
     ASSERT_TRUE(finish(2min));
     EXPECT_EQ(site.reported.at("app_0").outcome.exit_status, exit_code::not_started);
 }

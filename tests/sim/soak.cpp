@@ -4,6 +4,8 @@
 #include "api/base/text.h"
 #include "tests/sim/chaos.h"
 
+#include "api/os/clock.h"
+
 int main(int count, char** arguments) {
     using namespace holdfast;
     const auto clock = static_cast<std::int64_t>(unix_seconds(wall_now()));

@@ -8,6 +8,7 @@
 #include <csignal>
 #include <stdexcept>
 
+#include "api/os/clock.h"
 #include "tests/support/places.h"
 
 namespace holdfast::test {

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "api/base/files.h"
 #include "api/base/time.h"
+#include "api/os/files.h"
 
 namespace holdfast::test {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "api/base/files.h"
+#include "api/os/files.h"
 
 namespace holdfast::test {
 

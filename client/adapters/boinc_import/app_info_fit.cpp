@@ -39,7 +39,7 @@ Fitted fitted_to_app_infos(const Path& directory, const State& state) {
     std::vector<std::string> doomed;
     for (const auto& [id, version] : state.versions) {
         const Path home = project_path(directory, directory_name(state.projects.at(version.project).url));
-        const Result<Fd> file = open_regular(home / "app_info.xml", O_RDONLY);
+        const Result<Fd> file = open_regular(home / "app_info.xml", Open::read);
         const std::string bytes = file ? read_all(*file, 1 << 24).value_or("") : "";
         if (bytes.empty() && !version.own) continue;
         if (!fitted) fitted = state;

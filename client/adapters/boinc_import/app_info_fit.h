@@ -1,7 +1,7 @@
 // Makes a state agree with the projects' app_info.xml files as strictly as the stock client demands.
 #pragma once
 
-#include "api/base/files.h"
+#include "api/os/files.h"
 #include "client/core/model/state.h"
 
 namespace holdfast {

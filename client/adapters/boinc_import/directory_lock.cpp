@@ -8,6 +8,7 @@
 
 #include "api/base/text.h"
 #include "api/channel/slot_files.h"
+#include "api/os/posix/files.h"
 
 namespace holdfast {
 namespace {
@@ -17,7 +18,7 @@ constexpr unsigned usual_mode = 0660;
 
 Failure in_use(const Path& directory, std::int64_t pid) {
     return fail("another client{} is already using {}", pid > 0 ? fmt::format(" (process {})", pid) : "",
-                directory.native());
+                to_utf8(directory));
 }
 
 std::optional<int> holder_of(const Fd& file) {
@@ -30,7 +31,7 @@ std::optional<int> holder_of(const Fd& file) {
 std::optional<std::int64_t> stock_client_in(const Path& directory) {
     std::error_code error;
     for (std::filesystem::directory_iterator entry("/proc", error), end; entry != end; entry.increment(error)) {
-        const auto pid = parse_integer(entry->path().filename().native());
+        const auto pid = parse_integer(to_utf8(entry->path().filename()));
         std::error_code hidden;
         if (!pid || *pid == ::getpid() || !equivalent(entry->path() / "cwd", directory, hidden)) continue;
         const std::string name = read_symlink(entry->path() / "exe", hidden).filename();
@@ -42,8 +43,8 @@ std::optional<std::int64_t> stock_client_in(const Path& directory) {
 Result<Fd> open_lock(const Path& directory) {
     constexpr int flags = O_RDWR | O_CREAT | O_NOFOLLOW | O_NONBLOCK;
     auto file = open_file(directory / lock_name, flags, usual_mode);
-    if (file || file.error().system_code != EACCES) return file;
-    const auto barred = open_regular(directory / lock_name, O_RDONLY);
+    if (file || file.error().kind != ErrorKind::denied) return file;
+    const auto barred = open_regular(directory / lock_name, Open::read);
     if (!barred) return file;
     if (const auto pid = holder_of(*barred)) return in_use(directory, *pid);
     bar_stock_client(directory, false);
@@ -57,7 +58,7 @@ Result<Fd> lock_directory(const Path& directory) {
     if (!file) return file;
     struct flock lock{.l_type = F_WRLCK, .l_whence = SEEK_SET};
     if (::fcntl(file->get(), F_SETLK, &lock) != 0) {
-        if (errno != EACCES && errno != EAGAIN) return fail_errno("cannot lock {}", directory.native());
+        if (errno != EACCES && errno != EAGAIN) return fail_errno("cannot lock {}", to_utf8(directory));
         return in_use(directory, holder_of(*file).value_or(0));
     }
     if (const auto pid = stock_client_in(directory)) return in_use(directory, *pid);

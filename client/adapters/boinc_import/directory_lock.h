@@ -1,7 +1,7 @@
 // Keeping two clients, of either kind, out of one data directory.
 #pragma once
 
-#include "api/base/files.h"
+#include "api/os/files.h"
 
 namespace holdfast {
 

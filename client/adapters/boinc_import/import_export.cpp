@@ -6,6 +6,8 @@
 
 #include "api/base/plural.h"
 #include "api/base/text.h"
+#include "api/os/clock.h"
+#include "api/os/posix/error.h"
 #include "client/adapters/boinc_import/app_info_fit.h"
 #include "client/adapters/boinc_import/directory_lock.h"
 #include "client/adapters/boinc_import/state_files.h"
@@ -30,7 +32,7 @@ constexpr const char* receipt_name = "receipt";  // from an export until the nex
 constexpr int unrecorded_requests = 100;
 
 Status make_folder(const Path& folder) {
-    if (::mkdir(folder.c_str(), 0700) != 0 && errno != EEXIST) return fail_errno("cannot create {}", folder.native());
+    if (::mkdir(folder.c_str(), 0700) != 0 && errno != EEXIST) return fail_errno("cannot create {}", to_utf8(folder));
     return {};
 }
 
@@ -96,7 +98,7 @@ public:
 
 private:
     Failure refuse(const Error& error) const {
-        return fail("cannot take over from BOINC in {}: {}. Nothing has been changed", directory_.native(),
+        return fail("cannot take over from BOINC in {}: {}. Nothing has been changed", to_utf8(directory_),
                     error.message);
     }
 
@@ -190,7 +192,7 @@ private:
 Status check_not_migrating(const Path& directory) {
     for (const auto& [name, flag] : {std::pair{incoming_name, ""}, {outgoing_name, " --undo"}}) {
         if (entry_exists(directory / name))
-            return fail("`holdfast migrate{}` has not finished with {}; run it again", flag, directory.native());
+            return fail("`holdfast migrate{}` has not finished with {}; run it again", flag, to_utf8(directory));
     }
     return {};
 }
@@ -248,7 +250,7 @@ Result<HandoverNotes> export_directory(const Path& directory) {
     if (!more) return more;
     notes->insert(notes->end(), more->begin(), more->end());
     notes->push_back(
-        {fmt::format("Wrote {} with {}", (directory / stock_state_name).native(), describe_holdings(*state))});
+        {fmt::format("Wrote {} with {}", to_utf8(directory / stock_state_name), describe_holdings(*state))});
     return notes;
 }
 

@@ -27,7 +27,7 @@ constexpr const char* traffic_name = "daily_xfer_history.xml";
 // Applications can write most of these files, and none is worth refusing the rest of the state for.
 std::string contents(const Path& path) {
     constexpr std::size_t largest_file = std::size_t{8} << 20;
-    const auto file = open_regular(path, O_RDONLY);
+    const auto file = open_regular(path, Open::read);
     return file ? read_all(*file, largest_file).value_or("") : "";
 }
 
@@ -39,7 +39,7 @@ std::map<Path, Trickle> trickle_files(const Path& home) {
     std::map<Path, Trickle> found;
     std::error_code error;
     for (fs::directory_iterator entry(home, error), end; !error && entry != end; entry.increment(error)) {
-        if (auto trickle = trickle_named(entry->path().filename().native())) found[entry->path()] = std::move(*trickle);
+        if (auto trickle = trickle_named(to_utf8(entry->path().filename()))) found[entry->path()] = std::move(*trickle);
     }
     return found;
 }
@@ -133,7 +133,7 @@ std::string stock_part(const File& file) {
 void move_part(const Path& home, const std::string& from, const std::string& to, double below) {
     struct stat facts{};
     if (::lstat((home / from).c_str(), &facts) != 0 || !S_ISREG(facts.st_mode)) return;
-    const auto root = open_file(home, O_RDONLY | O_DIRECTORY);
+    const auto root = open_file(home, Open::read | Open::directory);
     if (!root || static_cast<double>(facts.st_size) >= below || entry_exists(home / to)) return;
     const auto source = find_place(*root, from, Parents::existing);
     const auto target = find_place(*root, to, Parents::create);

@@ -10,6 +10,7 @@
 
 #include "api/base/text.h"
 #include "api/channel/slot_files.h"
+#include "api/os/posix/error.h"
 #include "client/formats/protocol/crypto.h"
 
 namespace holdfast {
@@ -36,21 +37,21 @@ Result<std::vector<std::string>> account_names(const Path& directory) {
         if (is_named_like(name, "account_", ".xml") && name != account_file_name(placeholder_url))
             names.push_back(std::move(name));
     }
-    if (error) return fail_system(error.value(), "cannot list " + directory.native());
+    if (error) return fail_system(error, "cannot list " + to_utf8(directory));
     return names;
 }
 
 Status rename_file(const Path& from, const Path& to) {
     if (::rename(from.c_str(), to.c_str()) != 0)
-        return fail_errno("cannot rename {} to {}", from.native(), to.native());
+        return fail_errno("cannot rename {} to {}", to_utf8(from), to_utf8(to));
     return {};
 }
 
 Status make_empty(const Path& folder) {
     std::error_code error;
     fs::remove_all(folder, error);
-    if (error) return fail_system(error.value(), "cannot empty " + folder.native());
-    if (::mkdir(folder.c_str(), 0700) != 0) return fail_errno("cannot create {}", folder.native());
+    if (error) return fail_system(error, "cannot empty " + to_utf8(folder));
+    if (::mkdir(folder.c_str(), 0700) != 0) return fail_errno("cannot create {}", to_utf8(folder));
     return {};
 }
 
@@ -87,13 +88,13 @@ Status choose_state(const Path& directory, FoundFiles& found) {
 }  // namespace
 
 Result<std::string> read_plain_file(const Path& path) {
-    const auto file = open_regular(path, O_RDONLY);
-    if (!file && file.error().system_code == ENOENT) return std::string();
+    const auto file = open_regular(path, Open::read);
+    if (!file && file.error().kind == ErrorKind::not_found) return std::string();
     return file ? read_all(*file, largest_file) : fail(file);
 }
 
 Status remove_plain_file(const Path& path) {
-    if (::unlink(path.c_str()) != 0 && errno != ENOENT) return fail_errno("cannot remove {}", path.native());
+    if (::unlink(path.c_str()) != 0 && errno != ENOENT) return fail_errno("cannot remove {}", to_utf8(path));
     return {};
 }
 

@@ -1,7 +1,7 @@
 // The stock client's state files in a directory, and how they come and go so that no crash leaves a stale set in force.
 #pragma once
 
-#include "api/base/files.h"
+#include "api/os/files.h"
 #include "client/formats/boinc_state/placeholder.h"
 
 namespace holdfast {

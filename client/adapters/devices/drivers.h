@@ -6,8 +6,8 @@
 #include <optional>
 #include <string>
 
-#include "api/base/files.h"
 #include "api/base/time.h"
+#include "api/os/files.h"
 #include "client/core/ports/drivers.h"
 
 namespace holdfast {

@@ -53,7 +53,7 @@ std::vector<std::string> nodes_of_others(const ViewRequest& request) {
     if (request.numbering == Numbering::host && !request.cards.empty()) return nodes;
     for (const Path& node : card_nodes(request.root)) {
         const auto owns = [&](const KnownCard& known) {
-            return std::count(known.nodes.begin(), known.nodes.end(), node.filename().native()) > 0;
+            return std::count(known.nodes.begin(), known.nodes.end(), to_utf8(node.filename())) > 0;
         };
         if (std::none_of(request.cards.begin(), request.cards.end(), owns)) nodes.push_back(node);
     }

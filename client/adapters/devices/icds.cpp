@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "api/base/lookup.h"
 #include "api/base/text.h"
+#include "api/os/lookup.h"
 #include "client/adapters/devices/linux/pci_bus.h"
 
 namespace holdfast::device {
@@ -32,8 +32,8 @@ std::vector<Icd> installed_icds(const Environment& environment) {
         }
     } else if (vendors.extension() == ".icd") {
         add_file(std::filesystem::exists(directory / vendors, ignored) ? directory / vendors : vendors);
-    } else if (contains(vendors.filename().native(), ".so")) {
-        add(vendors.native(), {});
+    } else if (contains(to_utf8(vendors.filename()), ".so")) {
+        add(to_utf8(vendors), {});
     }
     const std::string libraries = environment.get("OCL_ICD_FILENAMES").value_or("");
     for (const std::string_view library : split(libraries, ':')) add(library, {});

@@ -28,9 +28,9 @@ ProbeResult result_of(const Record& record) {
 }
 
 // These say nothing of the card or its driver.
-const char* shortage(int error) {
-    if (error == EMFILE || error == ENFILE) return "file descriptors";
-    return error == EAGAIN ? "processes" : error == ENOMEM ? "memory" : nullptr;
+const char* shortage(ErrorKind error) {
+    if (error == ErrorKind::out_of_descriptors) return "file descriptors";
+    return error == ErrorKind::try_again ? "processes" : error == ErrorKind::out_of_memory ? "memory" : nullptr;
 }
 
 Report read_report(const std::string& subject, const Captured& captured) {

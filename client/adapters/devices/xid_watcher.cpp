@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <array>
 
+#include "api/os/clock.h"
+
 namespace holdfast::device {
 namespace {
 

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "api/base/text.h"
+#include "api/os/posix/error.h"
 
 namespace holdfast::local {
 namespace {
@@ -22,9 +23,9 @@ bool is_application(std::string_view name) {
 Result<Path> runnable(const Path& program) {
     std::error_code error;
     if (::access(program.c_str(), R_OK | X_OK) != 0)
-        return fail_errno("cannot run {}", program.lexically_normal().native());
+        return fail_errno("cannot run {}", to_utf8(program.lexically_normal()));
     if (!std::filesystem::is_regular_file(program, error))
-        return fail("{} is not a program", program.lexically_normal().native());
+        return fail("{} is not a program", to_utf8(program.lexically_normal()));
     return program;
 }
 
@@ -36,7 +37,7 @@ bool is_path(std::string_view name) {
 
 std::string short_name(std::string_view name) {
     constexpr std::size_t longest = 40;
-    std::string text = to_lower(Path(name).filename().native()).substr(0, longest);
+    std::string text = to_lower(to_utf8(Path(name).filename())).substr(0, longest);
     std::replace_if(text.begin(), text.end(), [](char c) { return (c < 'a' || c > 'z') && (c < '0' || c > '9'); }, '_');
     return text;
 }
@@ -55,7 +56,7 @@ Result<Path> find_application(std::string_view name) {
     std::sort(known.begin(), known.end());
     return fail(
         "there is no application called \"{}\" in {}; it has {}. Name a program of your own by its path, as in ./{}",
-        name, program_directory().native(), known.empty() ? "none" : join(known, ", "), name);
+        name, to_utf8(program_directory()), known.empty() ? "none" : join(known, ", "), name);
 }
 
 Status check_backend(std::string_view backend) {

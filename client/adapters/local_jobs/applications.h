@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "api/base/files.h"
+#include "api/os/files.h"
 
 namespace holdfast::local {
 

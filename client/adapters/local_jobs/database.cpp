@@ -7,7 +7,7 @@ Database::Database(Path file, Access access, sql::Database database)
 
 Result<Database> Database::open(const Path& file, Access access) {
     auto opened = sql::Database::open(file, access == Access::write ? sql::IfMissing::create : sql::IfMissing::fail);
-    if (!opened) return fail("cannot use {}: {}", file.native(), opened.error().message);
+    if (!opened) return fail("cannot use {}: {}", to_utf8(file), opened.error().message);
     Database database(file, access, std::move(*opened));
     database.script("PRAGMA busy_timeout = 30000");
 
@@ -16,7 +16,7 @@ Result<Database> Database::open(const Path& file, Access access) {
 }
 
 void Database::note(const Error& error) {
-    if (status_) status_ = fail("cannot use {}: {}", file_.native(), error.message);
+    if (status_) status_ = fail("cannot use {}: {}", to_utf8(file_), error.message);
 }
 
 void Database::script(const char* statements) {

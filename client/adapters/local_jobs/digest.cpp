@@ -2,13 +2,14 @@
 
 #include <fcntl.h>
 
-#include "api/base/streaming.h"
+#include "api/os/files.h"
+#include "api/os/posix/error.h"
 #include "client/formats/protocol/crypto.h"
 
 namespace holdfast::local {
 
 Result<Digest> digest_of(const Path& path) {
-    const auto file = open_file(path, O_RDONLY);
+    const auto file = open_file(path, Open::read);
     if (!file) return fail(file);
     Md5 md5;
     std::int64_t bytes = 0;
@@ -17,7 +18,8 @@ Result<Digest> digest_of(const Path& path) {
         bytes += std::ssize(block);
         return true;
     };
-    if (!read_through(*file, add)) return fail_errno("cannot read {}", path.native());
+    if (const auto read = read_through(*file, add); !read)
+        return fail_system(read.error(), "cannot read " + to_utf8(path));
     return Digest{bytes, md5.finish()};
 }
 

@@ -38,7 +38,7 @@ Result<std::vector<Json>> read_jobs(const Path& directory, std::optional<std::in
     std::vector<Json> jobs;
     if (!Store::exists(directory)) return jobs;
     auto store = Store::open(directory, Database::Access::read);
-    if (!store && store.error().system_code == EAGAIN) return jobs;
+    if (!store && store.error().kind == ErrorKind::try_again) return jobs;
     if (!store) return fail(store);
     const Status read = store->transaction([&] {
         if (!only) {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "api/base/files.h"
+#include "api/os/files.h"
 #include "client/adapters/local_jobs/applications.h"
 #include "client/formats/protocol/local_project.h"
 #include "client/io/http/json.h"

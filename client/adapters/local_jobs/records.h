@@ -8,6 +8,7 @@
 
 #include "api/base/time.h"
 #include "api/channel/job_plan.h"
+#include "api/os/clock.h"
 #include "client/core/model/ids.h"
 
 namespace holdfast::local {

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "api/base/text.h"
+#include "api/os/posix/error.h"
 
 namespace holdfast::local {
 namespace {
@@ -71,7 +72,7 @@ Result<std::int64_t> known_version(Database& database, const Path& file) {
     std::int64_t version = 0;
     database.run("PRAGMA user_version", {}, [&](Row row) { version = row.integer(); });
     if (version > std::ssize(steps) || version < 0) {
-        return fail("{} was written by a later Holdfast (format {}; this one reads up to {})", file.native(), version,
+        return fail("{} was written by a later Holdfast (format {}; this one reads up to {})", to_utf8(file), version,
                     steps.size());
     }
     return version;
@@ -82,7 +83,7 @@ Status bring_up_to_date(Database& database, const Path& file, Database::Access a
     if (!stored) return fail(stored);
     std::int64_t version = *stored;
     if (version < std::ssize(steps) && access == Database::Access::read) {
-        if (version == 0) return fail_system(EAGAIN, file.native() + " has yet to be set up by the local project");
+        if (version == 0) return fail_system(EAGAIN, to_utf8(file) + " has yet to be set up by the local project");
         database.script(views.at(version - 1));
         return {};
     }

@@ -7,8 +7,10 @@
 #include <atomic>
 #include <variant>
 
-#include "api/base/streaming.h"
 #include "api/base/text.h"
+#include "api/os/clock.h"
+#include "api/os/files.h"
+#include "api/os/posix/error.h"
 #include "client/adapters/net/transfer.h"
 #include "client/core/model/file_rules.h"
 #include "client/formats/protocol/crypto.h"
@@ -121,7 +123,7 @@ private:
             md5.update(block);
             return !cancelled;
         };
-        if (read_through(file, add)) return md5.finish();
+        if (read_through(file, add).value_or(false)) return md5.finish();
         return cancelled ? fail("it was cancelled") : fail_errno("cannot read the file");
     }
 

@@ -14,6 +14,8 @@
 
 #include "api/base/text.h"
 #include "api/base/version.h"
+#include "api/os/clock.h"
+#include "api/os/posix/error.h"
 #include "client/adapters/net/proxy.h"
 #include "client/core/model/host.h"
 #include "client/io/loop/loop.h"

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "api/base/text.h"
+#include "api/os/posix/error.h"
 #include "client/core/model/file.h"
 #include "client/core/model/file_rules.h"
 
@@ -16,10 +17,10 @@ namespace {
 Result<OpenFile> open_plain(const Fd& directory, const std::string& name, int flags) {
     OpenFile file{Fd(::openat(directory.get(), name.c_str(), flags | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0644))};
     struct stat facts{};
-    if (!file.fd && errno == ELOOP) return Failure(Error{fmt::format("{} is a link", printable(name)), ELOOP});
+    if (!file.fd && errno == ELOOP) return fail(ErrorKind::not_a_regular_file, "{} is a link", printable(name));
     if (!file.fd || ::fstat(file.fd.get(), &facts) != 0) return fail_errno("cannot open {}", printable(name));
-    if (!S_ISREG(facts.st_mode)) return Failure(Error{fmt::format("{} is not a plain file", printable(name)), EINVAL});
-    if (facts.st_nlink > 1) return Failure(Error{fmt::format("{} is a hard link", printable(name)), EMLINK});
+    if (!S_ISREG(facts.st_mode)) return fail(ErrorKind::not_a_regular_file, "{} is not a plain file", printable(name));
+    if (facts.st_nlink > 1) return fail(ErrorKind::other, "{} is a hard link", printable(name));
     file.bytes = facts.st_size;
     return file;
 }
@@ -39,7 +40,7 @@ Result<ProjectFiles> ProjectFiles::locate(const Path& data_directory, const std:
 
 Result<ProjectFiles::Entry> ProjectFiles::find(Copy copy, bool create) const {
     if (const Status made = create ? make_directories(directory_) : Status(); !made) return fail(made);
-    auto directory = open_file(directory_, O_RDONLY | O_DIRECTORY);
+    auto directory = open_file(directory_, Open::read | Open::directory);
     if (!directory) return fail(directory);
     auto steps = split(copy == Copy::unpacked ? parts_directory : name_, '/');
     if (copy != Copy::finished) steps.insert(steps.begin(), parts_directory);

@@ -1,11 +1,13 @@
 // An upload: check the file, ask how much the server has, and stream the rest from the disk.
+#include "api/os/clock.h"
+#include "api/os/posix/error.h"
 #include "client/formats/protocol/upload_handler.h"
 
 #include <algorithm>
 #include <atomic>
 #include <variant>
 
-#include "api/base/streaming.h"
+#include "api/os/files.h"
 #include "client/adapters/net/transfer.h"
 #include "client/formats/protocol/crypto.h"
 #include "client/io/loop/worker.h"
@@ -26,8 +28,9 @@ Checked open_and_check(const ProjectFiles& files, const Upload& order, const std
     const FileSpec& spec = order.spec;
     auto file = files.read(ProjectFiles::Copy::finished);
     if (!file) {
-        const int code = file.error().system_code;
-        const bool gone = code == ENOENT || code == ENOTDIR || code == ELOOP || code == EINVAL || code == ENXIO;
+        const ErrorKind kind = file.error().kind;
+        const bool gone =
+            kind == ErrorKind::not_found || kind == ErrorKind::not_a_directory || kind == ErrorKind::not_a_regular_file;
         return TransferEnd{gone ? How::lost : How::transient, file.error().message};
     }
     if (spec.bytes > 0 && spec.bytes != static_cast<double>(file->bytes)) {
@@ -40,9 +43,9 @@ Checked open_and_check(const ProjectFiles& files, const Upload& order, const std
         md5.update(block);
         return !cancelled;
     };
-    if (!read_through(file->fd, add)) {
-        const Error error = fail_errno("cannot read the file").value();
-        const bool bad_sector = error.system_code == EIO && order.failures >= 3;
+    if (const auto read = read_through(file->fd, add); !read) {
+        const Error error = fail_system(read.error(), "cannot read the file").value();
+        const bool bad_sector = error.kind == ErrorKind::io && order.failures >= 3;
         return TransferEnd{bad_sector ? How::lost : How::transient, error.message};
     }
     if (md5.finish() != spec.md5) return TransferEnd{How::lost, "the file has changed since the task wrote it"};

@@ -1,7 +1,7 @@
 // Projects' directories, as the settings files need to know them.
 #pragma once
 
-#include "api/base/files.h"
+#include "api/os/files.h"
 #include "client/formats/settings/app_info.h"
 
 namespace holdfast {

@@ -1,7 +1,7 @@
 #include "client/adapters/settings/sandbox_advice.h"
 
-#include "api/base/lookup.h"
 #include "api/base/text.h"
+#include "api/os/lookup.h"
 #include "client/adapters/supervision/linux/real_path.h"
 #include "client/adapters/supervision/linux/sandbox.h"
 #include "client/core/model/project.h"
@@ -21,7 +21,7 @@ std::string concern(const Path& path, const Path& data, const std::string& url) 
     distrusted.insert(distrusted.end(), {own, data / "slots"});
     if (!real_path(path, distrusted))
         return fmt::format("grants nothing, as it leads through a link that a task could have made. Name {} instead.",
-                           real.native());
+                           to_utf8(real));
     const std::string who = url.empty() ? "all tasks" : "tasks of " + url;
     if (lies_within(data, real))
         return fmt::format("opens the data directory to {}, with the RPC password and every account key.", who);

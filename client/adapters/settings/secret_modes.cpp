@@ -4,8 +4,9 @@
 
 #include <algorithm>
 
-#include "api/base/lookup.h"
 #include "api/base/text.h"
+#include "api/os/lookup.h"
+#include "api/os/posix/error.h"
 
 namespace holdfast {
 namespace {
@@ -49,7 +50,7 @@ std::vector<std::string> restore_secret_modes(const Path& data_directory) {
                                                            : S_IRUSR;
         const mode_t after = (before & ~forbidden) | needed;
         if (forbidden == 0 || after == before) continue;
-        const std::string name = printable(file.filename().native());
+        const std::string name = printable(to_utf8(file.filename()));
         if (chmod(file.c_str(), after) != 0) {
             told.push_back(fail_errno("{} holds secrets, but its mode cannot be changed", name).value().message);
         } else {

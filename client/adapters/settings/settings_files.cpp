@@ -10,6 +10,7 @@
 
 #include "api/base/text.h"
 #include "api/channel/slot_files.h"
+#include "api/os/posix/error.h"
 #include "client/adapters/settings/project_folder.h"
 #include "client/adapters/settings/sandbox_advice.h"
 #include "client/formats/settings/check.h"
@@ -32,9 +33,9 @@ bool is_settings_file(std::string_view name) {
 
 // Tasks can write there, and could put a pipe or a link to a secret in the file's place.
 Result<std::string> read_from_project(const Path& path) {
-    const Result<Fd> file = open_regular(path, O_RDONLY);
+    const Result<Fd> file = open_regular(path, Open::read);
     if (file) return read_all(*file, largest_settings_file);
-    if (file.error().system_code != 0) return fail(file);
+    if (file.error().kind != ErrorKind::not_a_regular_file) return fail(file);
     return fail("it is not an ordinary file, and no link in a project's folder is followed");
 }
 
@@ -207,7 +208,7 @@ void SettingsFiles::load_copies() {
     const Path top = directory_ / copies_directory;
     std::error_code error;
     for (fs::recursive_directory_iterator at(top, error), end; !error && at != end; at.increment(error)) {
-        if (!is_settings_name(at->path().filename().native())) continue;
+        if (!is_settings_name(to_utf8(at->path().filename()))) continue;
         if (auto bytes = read_file(at->path(), largest_settings_file))
             whole_[at->path().lexically_relative(top)] = std::move(*bytes);
     }

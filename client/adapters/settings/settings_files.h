@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "api/base/files.h"
+#include "api/os/files.h"
 #include "client/formats/settings/check.h"
 #include "client/io/loop/loop.h"
 

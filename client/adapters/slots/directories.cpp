@@ -12,6 +12,7 @@
 
 #include "api/base/text.h"
 #include "api/channel/slot_files.h"
+#include "api/os/posix/error.h"
 #include "client/core/model/file.h"
 
 namespace holdfast {
@@ -98,7 +99,7 @@ bool copy_bytes(const Fd& source, const Fd& target) {
 }  // namespace
 
 Result<Fd> open_directory(const Path& path) {
-    return open_file(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
+    return open_file(path, Open::read | Open::directory | Open::no_follow);
 }
 
 Result<std::vector<std::string>> names_in(const Fd& directory) {
@@ -127,14 +128,14 @@ Result<Fd> open_new_slot(const Path& path) {
     if (!old) return old;
     if (const Status emptied = empty_directory(*old); !emptied) return fail(emptied);
     // One that is a mount point has to stay.
-    if (rmdir(path.c_str()) != 0 && errno != EBUSY) return fail_errno("cannot remove {}", path.native());
+    if (rmdir(path.c_str()) != 0 && errno != EBUSY) return fail_errno("cannot remove {}", to_utf8(path));
     return open_own_slot(path);
 }
 
 Result<Fd> open_own_project(const Path& path) {
     if (const Status made = make_directories(path); !made) return fail(made);
     if (access(path.c_str(), R_OK | W_OK | X_OK) != 0) chmod(path.c_str(), 0755);
-    return open_file(path, O_RDONLY | O_DIRECTORY);
+    return open_file(path, Open::read | Open::directory);
 }
 
 Result<Place> find_place(const Fd& root, const std::string& relative, Parents parents) {
@@ -198,8 +199,8 @@ bool is_named_elsewhere(const Fd& file, const Fd& slot, const Fd& project) {
 Status copy_to(const Fd& source, const Place& target, unsigned mode) {
     const std::string aside = ".copying~";
     if (Status removed = remove_entry(target.directory, aside); !removed) return removed;
-    const Result<Fd> copy = open_regular(target.directory, aside, O_WRONLY | O_CREAT | O_EXCL);
-    if (!copy) return fail_system(copy.error().system_code, "cannot copy " + target.name);
+    const Result<Fd> copy = open_regular(target.directory, aside, Open::write | Open::create | Open::exclusive);
+    if (!copy) return fail_system(copy.error(), "cannot copy " + target.name);
     const int directory = target.directory.get();
     if (copy_bytes(source, *copy) && fchmod(copy->get(), mode) == 0 && fsync(copy->get()) == 0 &&
         renameat(directory, aside.c_str(), directory, target.name.c_str()) == 0) {

@@ -4,8 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "api/base/streaming.h"
 #include "api/channel/slot_files.h"
+#include "api/os/files.h"
 #include "client/adapters/slots/directories.h"
 #include "client/adapters/slots/slot_layout.h"
 #include "client/formats/protocol/crypto.h"
@@ -45,7 +45,7 @@ bool is_damaged(const Path& path, const FileSpec& spec, const std::string& key) 
 
 Status try_writing_in(const Fd& directory, const std::string& name) {
     if (Status cleared = remove_entry(directory, name); !cleared) return cleared;
-    const Result<Fd> file = open_regular(directory, name, O_WRONLY | O_CREAT | O_EXCL);
+    const Result<Fd> file = open_regular(directory, name, Open::write | Open::create | Open::exclusive);
     if (!file) return fail(file);
     ::unlinkat(directory.get(), name.c_str(), 0);
     return write_all(*file, std::string(4096, 'x'));  // a shorter file may fit in its inode
@@ -102,11 +102,12 @@ Result<std::vector<std::string>> FileCheck::damaged_files(const SlotPlan& plan) 
 Status try_writing(const Path& data_directory, const SlotPlan& plan, const Fd& slot) {
     const std::string name = fmt::format("holdfast_write_test_{}", plan.slot);
     if (Status written = try_writing_in(slot, name); !written) return written;
-    const Result<Fd> project = open_file(project_path(data_directory, plan.project_directory), O_RDONLY | O_DIRECTORY);
+    const Result<Fd> project =
+        open_file(project_path(data_directory, plan.project_directory), Open::read | Open::directory);
     const Status written = project ? try_writing_in(*project, name) : Status();
     // Other errors there are a task's doing, and show when its outputs are collected.
-    const int code = written ? 0 : written.error().system_code;
-    return code == ENOSPC || code == EDQUOT || code == EROFS || code == EIO ? written : Status();
+    const ErrorKind kind = written ? ErrorKind::none : written.error().kind;
+    return kind == ErrorKind::no_space || kind == ErrorKind::read_only || kind == ErrorKind::io ? written : Status();
 }
 
 }  // namespace holdfast

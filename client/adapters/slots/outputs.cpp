@@ -8,8 +8,10 @@
 #include <algorithm>
 #include <memory>
 
-#include "api/base/streaming.h"
 #include "api/channel/slot_files.h"
+#include "api/os/file_info.h"
+#include "api/os/files.h"
+#include "api/os/posix/error.h"
 #include "client/adapters/slots/directories.h"
 #include "client/adapters/slots/file_check.h"
 #include "client/adapters/slots/slot_layout.h"
@@ -27,7 +29,7 @@ Result<std::string> md5_of(const Fd& file, const std::string& name) {
         hash.update(block);
         return true;
     };
-    if (!read_through(file, add)) return fail_errno("cannot read {}", name);
+    if (const auto read = read_through(file, add); !read) return fail_system(read.error(), "cannot read " + name);
     return hash.finish();
 }
 
@@ -39,7 +41,7 @@ bool compress_file(const Fd& source, const Fd& target) {
     const auto add = [&](std::string_view block) {
         return gzwrite(stream.get(), block.data(), static_cast<unsigned>(block.size())) > 0;
     };
-    return read_through(source, add) && gzclose(stream.release()) == Z_OK && fsync(target.get()) == 0;
+    return read_through(source, add).value_or(false) && gzclose(stream.release()) == Z_OK && fsync(target.get()) == 0;
 }
 
 bool exists(const Fd& directory, const std::string& name) {
@@ -54,9 +56,9 @@ bool is_regular(const Place& place) {
 
 // What the application did to its files, as against what is wrong with our disk or our limits.
 bool is_applications_doing(const Error& error) {
-    const int code = error.system_code;
-    return code == 0 || code == ENOENT || code == ENOTDIR || code == ELOOP || code == EACCES || code == EISDIR ||
-           code == ENOTEMPTY || code == EEXIST || code == ENAMETOOLONG;
+    using enum ErrorKind;
+    return is_one_of(error.kind, {none, not_found, not_a_directory, not_a_regular_file, denied, is_a_directory,
+                                  not_empty, exists, name_too_long});
 }
 
 // One output on its way into the project's directory.
@@ -120,8 +122,8 @@ public:
 private:
     // An application may link an output into place. A link to anything else could be to a secret.
     Result<Fd> open_ours(const Place& place) const {
-        if (Result<Fd> plain = open_regular(place.directory, place.name, O_RDONLY);
-            plain || plain.error().system_code != 0)
+        if (Result<Fd> plain = open_regular(place.directory, place.name, Open::read);
+            plain || plain.error().kind != ErrorKind::not_a_regular_file)
             return plain;
         Fd file(openat(place.directory.get(), place.name.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
         struct stat facts{};
@@ -134,11 +136,11 @@ private:
 
     // Only a file with one name is uploaded, so one with several is replaced by a copy.
     Result<Fd> open_alone() const {
-        if (Result<Fd> plain = open_regular(target_.directory, target_.name, O_RDONLY)) return plain;
+        if (Result<Fd> plain = open_regular(target_.directory, target_.name, Open::read)) return plain;
         const Result<Fd> linked = open_ours(target_);
         if (!linked) return fail(linked);
         if (const Status copied = copy_to(*linked, target_, 0644); !copied) return fail(copied);
-        return open_regular(target_.directory, target_.name, O_RDONLY);
+        return open_regular(target_.directory, target_.name, Open::read);
     }
 
     // Its content cannot tell whether a file has been packed, since an output may be gzip data to begin with.
@@ -148,20 +150,21 @@ private:
         const int directory = target_.directory.get();
         if (!marked) {
             if (const Status cleared = remove_entry(target_.directory, aside); !cleared) return fail(cleared);
-            const Result<Fd> packed = open_regular(target_.directory, aside, O_WRONLY | O_CREAT | O_EXCL);
+            const Result<Fd> packed =
+                open_regular(target_.directory, aside, Open::write | Open::create | Open::exclusive);
             if (!packed || !compress_file(plain, *packed) || fsync(directory) != 0) {
                 const Failure failure = fail_errno("cannot compress {}", file_.ref.file_name);
                 unlinkat(directory, aside.c_str(), 0);
                 return failure;
             }
-            const Result<Fd> mark = open_regular(slot_, packed_mark_, O_WRONLY | O_CREAT);
+            const Result<Fd> mark = open_regular(slot_, packed_mark_, Open::write | Open::create);
             if (!mark) return fail(mark);
         }
         if (fsync(slot_.get()) != 0 ||
             (renameat(directory, aside.c_str(), directory, target_.name.c_str()) != 0 && errno != ENOENT)) {
             return fail_errno("cannot compress {}", file_.ref.file_name);
         }
-        return open_regular(target_.directory, target_.name, O_RDONLY);
+        return open_regular(target_.directory, target_.name, Open::read);
     }
 
     const Fd& slot_;
@@ -210,7 +213,7 @@ Status collect_outputs(const Path& data_directory, const Fd& slot, const SlotPla
 }
 
 std::string read_stderr(const Fd& slot, bool head) {
-    const Result<Fd> file = open_regular(slot, slot_file::stderr_text, O_RDONLY);
+    const Result<Fd> file = open_regular(slot, slot_file::stderr_text, Open::read);
     if (!file) return "";
     const std::int64_t bytes = std::min(size_of(*file), most_stderr_bytes);
     return read_part(*file, head ? 0 : size_of(*file) - bytes, bytes);

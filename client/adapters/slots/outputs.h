@@ -1,7 +1,7 @@
 // Takes what a task has produced out of its slot.
 #pragma once
 
-#include "api/base/files.h"
+#include "api/os/files.h"
 #include "client/core/ports/slots.h"
 
 namespace holdfast {

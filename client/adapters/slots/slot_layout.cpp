@@ -26,7 +26,7 @@ Status check_names(const SlotPlan& plan) {
 // Through no link, since an earlier task may have put one to a secret in the file's place.
 Result<Fd> open_in_project(const Fd& project, const SlotFile& file) {
     const Result<Place> place = find_place(project, file.ref.file_name, Parents::existing);
-    return place ? open_regular(place->directory, place->name, O_RDONLY) : fail(place);
+    return place ? open_regular(place->directory, place->name, Open::read) : fail(place);
 }
 
 // A link counts if we need not read it: a volunteer may keep a large file, or a program of their own, somewhere else.
@@ -107,12 +107,12 @@ private:
             if (!S_ISREG(facts.st_mode) || facts.st_size > 0) return {};
             unlinkat(directory, place.name.c_str(), 0);
         }
-        const Result<Fd> link = open_regular(place.directory, place.name, O_WRONLY | O_CREAT | O_EXCL);
+        const Result<Fd> link = open_regular(place.directory, place.name, Open::write | Open::create | Open::exclusive);
         if (!link) return fail(link);
         const Status written = write_all(*link, link_file_text(plan_.project_directory, file.ref.file_name));
         if (written) return {};
         unlinkat(directory, place.name.c_str(), 0);
-        return fail_system(written.error().system_code, "cannot write " + place.name);
+        return fail_system(written.error(), "cannot write " + place.name);
     }
 
     const SlotPlan& plan_;
@@ -156,7 +156,7 @@ Prepared prepare_slot(const Path& data_directory, const SlotPlan& plan, bool fre
     if (done) done = furnish(data_directory, plan, fresh, prepared.missing);
     if (done) return prepared;
     prepared.error = fmt::format("cannot prepare slot {}: {}", plan.slot, done.error().message);
-    prepared.error_code = done.error().system_code;
+    prepared.error_kind = done.error().kind;
     return prepared;
 }
 
@@ -164,7 +164,8 @@ Status remove_project_file(const Fd& project, const std::string& name) {
     for (const std::string& relative : {name, fmt::format("{}/{}", parts_directory, name)}) {
         const Result<Place> place = find_place(project, relative, Parents::existing);
         // With a link or a file in place of its directory, there is no such file of ours.
-        if (!place && (place.error().system_code == ENOENT || place.error().system_code == ENOTDIR)) continue;
+        if (!place && (place.error().kind == ErrorKind::not_found || place.error().kind == ErrorKind::not_a_directory))
+            continue;
         if (!place) return fail(place);
         if (Status removed = remove_entry(place->directory, place->name); !removed) return removed;
     }

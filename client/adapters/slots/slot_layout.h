@@ -1,7 +1,7 @@
 // Puts a task's files, or links to them, into its slot.
 #pragma once
 
-#include "api/base/files.h"
+#include "api/os/files.h"
 #include "client/core/ports/slots.h"
 
 namespace holdfast {

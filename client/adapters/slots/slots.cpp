@@ -8,9 +8,11 @@
 #include <map>
 #include <mutex>
 
-#include "api/base/lookup.h"
 #include "api/base/text.h"
 #include "api/channel/slot_files.h"
+#include "api/os/file_info.h"
+#include "api/os/lookup.h"
+#include "api/os/posix/error.h"
 #include "client/adapters/slots/directories.h"
 #include "client/adapters/slots/file_check.h"
 #include "client/adapters/slots/outputs.h"
@@ -34,7 +36,8 @@ private:
     Status append() const {
         const Result<Fd> slot = open_own_slot(slot_);
         if (!slot) return fail(slot);
-        const Result<Fd> file = open_regular(*slot, slot_file::stderr_text, O_RDWR | O_CREAT | O_APPEND);
+        const Result<Fd> file =
+            open_regular(*slot, slot_file::stderr_text, Open::read | Open::write | Open::create | Open::append);
         if (!file) return fail(file);
         const bool mid_line = size_of(*file) > 0 && read_part(*file, size_of(*file) - 1, 1) != "\n";
         return write_all(*file, mid_line ? "\n" + line_ : line_);
@@ -47,11 +50,11 @@ private:
 };
 
 Status write_link(const Path& project_directory, const std::string& directory, const FileRef& ref) {
-    const Result<Fd> project = open_file(project_directory, O_RDONLY | O_DIRECTORY);
+    const Result<Fd> project = open_file(project_directory, Open::read | Open::directory);
     if (!project) return fail(project);
     const Result<Place> place = find_place(*project, ref.open_name, Parents::create);
     if (!place) return fail(place);
-    const Result<Fd> file = open_regular(place->directory, place->name, O_RDWR | O_CREAT);
+    const Result<Fd> file = open_regular(place->directory, place->name, Open::read | Open::write | Open::create);
     if (!file) return fail(file);
     const std::string text = link_file_text(directory, ref.file_name);
     const std::string old = read_part(*file, 0, text.size() + 1);
@@ -93,7 +96,7 @@ public:
         chore(directory, "A project's files could not be removed",
               [projects = data_ / "projects", directory]() -> Status {
                   if (Status safe = check_file_name(directory); !safe) return safe;
-                  const Result<Fd> parent = open_file(projects, O_RDONLY | O_DIRECTORY);
+                  const Result<Fd> parent = open_file(projects, Open::read | Open::directory);
                   return parent ? remove_entry(*parent, directory) : unless_absent(parent);
               });
     }
@@ -102,7 +105,7 @@ public:
         chore(directory + "/" + name, "A file could not be removed",
               [path = project_path(data_, directory), directory, name]() -> Status {
                   if (Status safe = check_file_name(directory); !safe) return safe;
-                  const Result<Fd> project = open_file(path, O_RDONLY | O_DIRECTORY);
+                  const Result<Fd> project = open_file(path, Open::read | Open::directory);
                   return project ? remove_project_file(*project, name) : unless_absent(project);
               });
     }
@@ -115,7 +118,7 @@ public:
     void move_project(const std::string& from, const std::string& to, Callback<Status> done) override {
         const auto move = [from = project_path(data_, from), to = project_path(data_, to)]() -> Status {
             if (::rename(from.c_str(), to.c_str()) == 0) return {};
-            const Failure failure = fail_errno("cannot rename {} to {}", from.native(), to.native());
+            const Failure failure = fail_errno("cannot rename {} to {}", to_utf8(from), to_utf8(to));
             // A client that was killed after the rename makes the old directory again, empty.
             return ::rmdir(from.c_str()) == 0 ? Status() : failure;
         };
@@ -181,7 +184,7 @@ private:
     };
 
     static Status unless_absent(const Result<Fd>& failed) {
-        return failed.error().system_code == ENOENT ? Status() : fail(failed);
+        return failed.error().kind == ErrorKind::not_found ? Status() : fail(failed);
     }
 
     template <class Work, class Then>

@@ -7,6 +7,7 @@
 #include <csignal>
 
 #include "api/base/time.h"
+#include "api/os/clock.h"
 #include "client/adapters/store/integrity.h"
 
 namespace holdfast {
@@ -21,7 +22,7 @@ constexpr Seconds burst(3);
 Status copy(const Path& database) {
     const Path part = backup_copy_of(database) += ".part";
     unlink(part.c_str());
-    Status status = open_file(part, O_WRONLY | O_CREAT | O_EXCL, 0600).map([](const Fd&) {});
+    Status status = open_file(part, Open::write | Open::create | Open::exclusive, 0600).map([](const Fd&) {});
     if (status) {
         status =
             sql::Database::open_to_read(database).and_then([&](sql::Database source) { return source.copy_to(part); });

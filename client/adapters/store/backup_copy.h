@@ -5,7 +5,7 @@
 #include <mutex>
 #include <thread>
 
-#include "api/base/files.h"
+#include "api/os/files.h"
 
 namespace holdfast {
 

@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "api/base/text.h"
+#include "api/os/posix/error.h"
 #include "client/formats/boinc_state/placeholder.h"
 #include "client/formats/protocol/account_manager.h"
 #include "client/formats/protocol/crypto.h"
@@ -132,7 +133,7 @@ public:
         if (std::error_code error; fs::file_size(path, error) > largest_job_log && !error) {
             fs::rename(path, Path(path).replace_extension(".old"), error);
         }
-        const auto file = open_file(path, O_WRONLY | O_CREAT | O_APPEND);
+        const auto file = open_file(path, Open::write | Open::create | Open::append);
         if (!file) return fail(file);
         // Readers split the line at its spaces.
         std::string name = printable(task.spec.name);
@@ -176,7 +177,7 @@ private:
 
     Result<std::string> read(const char* name) const {
         auto bytes = read_file(data_ / name, largest_file);
-        return !bytes && bytes.error().system_code == ENOENT ? std::string() : bytes;
+        return !bytes && bytes.error().kind == ErrorKind::not_found ? std::string() : bytes;
     }
 
     Status remove(const std::string& name) const {

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "api/base/files.h"
+#include "api/os/files.h"
 #include "client/core/ports/boinc_files.h"
 
 namespace holdfast {

@@ -61,7 +61,8 @@ void CommitLog::write(std::int64_t commit) {
         file_.reset();
         std::rename(path_.c_str(), older(path_).c_str());
     }
-    if (!file_) file_ = open_file(path_, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW, 0600).value_or(Fd());
+    if (!file_)
+        file_ = open_file(path_, Open::write | Open::create | Open::append | Open::no_follow, 0600).value_or(Fd());
     std::string line = fmt::format("\n{}{}", commit, removed_);
     for (const auto& [id, word] : projects_) line += word;
     if (!write_all(file_, line + " .")) return;  // the next line tells it all

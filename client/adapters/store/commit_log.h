@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string>
 
-#include "api/base/files.h"
+#include "api/os/files.h"
 #include "client/core/ports/store.h"
 
 namespace holdfast {

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "api/os/posix/error.h"
+
 namespace holdfast {
 namespace {
 
@@ -27,7 +29,7 @@ Status DiskReserve::fill() {
     std::error_code error;
     const auto room = static_cast<std::int64_t>(std::filesystem::space(path_.parent_path(), error).available);
     const std::int64_t bytes = std::max(bytes_, std::clamp((bytes_ + room) / 8, least_bytes, most_reserved_bytes));
-    const Result<Fd> file = open_file(path_, O_WRONLY | O_CREAT | O_NOFOLLOW, 0600);
+    const Result<Fd> file = open_file(path_, Open::write | Open::create | Open::no_follow, 0600);
     if (!file) return fail(file);
     if (const int code = ::posix_fallocate(file->get(), 0, bytes); code != 0)
         return fail_system(code, "no room can be set aside for new tasks");

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "api/base/files.h"
+#include "api/os/files.h"
 
 namespace holdfast {
 

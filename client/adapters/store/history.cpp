@@ -1,5 +1,6 @@
 #include "client/adapters/store/history.h"
 
+#include "api/os/clock.h"
 #include "client/adapters/store/ended_tasks.h"
 #include "client/adapters/store/rows.h"
 #include "client/adapters/store/store.h"
@@ -52,7 +53,7 @@ Result<StoredHistory> read_history(const Path& data_directory, const IncidentFil
             .map([&](EndedPage page) { history.ended = std::move(page.tasks); });
     };
     const Status status = sql::Database::open_to_read(path).and_then(read);
-    if (!status) return fail("cannot read {}: {}", path.native(), status.error().message);
+    if (!status) return fail("cannot read {}: {}", to_utf8(path), status.error().message);
     return history;
 }
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "api/base/files.h"
+#include "api/os/files.h"
 #include "client/core/model/event_log.h"
 #include "client/core/model/task_history.h"
 

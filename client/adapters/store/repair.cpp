@@ -7,6 +7,8 @@
 #include <algorithm>
 
 #include "api/base/text.h"
+#include "api/os/clock.h"
+#include "api/os/posix/error.h"
 #include "client/adapters/store/backup_copy.h"
 #include "client/adapters/store/commit_log.h"
 #include "client/adapters/store/integrity.h"
@@ -25,7 +27,7 @@ constexpr std::int64_t requests_since_copy = 100'000;
 
 // The task whose work is in a slot. The task itself can write there, so this reads with care.
 Task* owner_of(const Path& slot, State& state) {
-    const auto file = open_file(slot / "init_data.xml", O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+    const auto file = open_file(slot / "init_data.xml", Open::read | Open::no_follow | Open::no_wait);
     const auto document = xml::Document::parse(file ? read_all(*file, 1 << 20).value_or("") : "");
     if (!document) return nullptr;
     const std::string name = document->root().text("result_name");
@@ -46,15 +48,15 @@ Status match_slots(const Path& directory, const Path& aside, State& state) {
     std::error_code error;
     for (fs::directory_iterator entry(directory / "slots", error), end; !error && entry != end;
          entry.increment(error)) {
-        const auto number = parse_integer(entry->path().filename().native());
+        const auto number = parse_integer(to_utf8(entry->path().filename()));
         const Task* task = number && *number >= 0 && *number <= INT32_MAX ? owner_of(entry->path(), state) : nullptr;
         std::error_code ignored;
         if (task && task->stage <= Stage::computing && held.emplace(task->id, *number).second) continue;
         if (!fs::is_empty(entry->path(), ignored)) unclaimed.push_back(entry->path());
     }
     for (const Path& slot : unclaimed) {
-        if (rename(slot.c_str(), (aside / ("slot " + slot.filename().native())).c_str()) != 0)
-            return fail_errno("cannot move {}", slot.native());
+        if (rename(slot.c_str(), (aside / ("slot " + to_utf8(slot.filename()))).c_str()) != 0)
+            return fail_errno("cannot move {}", to_utf8(slot));
     }
     for (auto& [id, task] : state.tasks) {
         if (task.stage > Stage::computing) continue;
@@ -76,7 +78,7 @@ void keep_outputs(const Path& directory, const Path& aside, const State& state) 
             fs::canonical(directory / "projects" / directory_name(state.projects.at(task.project).url), error);
         if (error) continue;
         for (const FileRef& ref : task.spec.outputs) {
-            const Path kept = aside / fmt::format("output {}", Path(ref.file_name).filename().native());
+            const Path kept = aside / fmt::format("output {}", to_utf8(Path(ref.file_name).filename()));
             const Path path = project / ref.file_name;
             const bool through_link = fs::canonical(path.parent_path(), error) != path.parent_path();
             if (check_file_name(ref.file_name) && !through_link) rename(path.c_str(), kept.c_str());
@@ -119,7 +121,7 @@ void drop_removed(const LaterCommits& later, State& state, Changes& changes) {
 // Makes the database that is to take over, in `work`.
 Status rebuild(const Path& directory, const Path& source, const Path& aside, const Path& work) {
     const Path target = work / database_name;
-    const Status copied = open_file(target, O_WRONLY | O_CREAT | O_EXCL, 0600)
+    const Status copied = open_file(target, Open::write | Open::create | Open::exclusive, 0600)
                               .and_then([&](const Fd&) { return sql::Database::open_to_read(source); })
                               .and_then([&](sql::Database database) { return database.copy_to(target); });
     if (!copied) return fail("cannot copy it: {}", copied.error().message);
@@ -151,8 +153,8 @@ Status rebuild(const Path& directory, const Path& source, const Path& aside, con
 
 // The damaged file keeps its name until the last step, so that a repair that is cut short is done again.
 Result<Path> fall_back(const Path& directory, const Path& source) {
-    std::string name = (directory / "damaged-XXXXXX").native();
-    if (!mkdtemp(name.data())) return fail_errno("cannot make a folder in {}", directory.native());
+    std::string name = to_utf8(directory / "damaged-XXXXXX");
+    if (!mkdtemp(name.data())) return fail_errno("cannot make a folder in {}", to_utf8(directory));
     const Path aside = name;
     const Path work = aside / "new";
     const Path database = directory / database_name;
@@ -166,7 +168,7 @@ Result<Path> fall_back(const Path& directory, const Path& source) {
     }
     if (!error) (void)sync_path(directory);  // the old log must never meet the new file
     if (!error) fs::rename(work / database_name, database, error);
-    if (error) return fail_system(error.value(), "cannot put it in place");
+    if (error) return fail_system(error, "cannot put it in place");
     rmdir(work.c_str());
     return sync_path(directory).map([&] { return Path(aside); });
 }
@@ -185,7 +187,7 @@ Repaired use_copy(const Path& directory, const std::string& trouble) {
     return fmt::format(
         "{}. Holdfast goes on from its copy of {} UTC. What was there, and work that the copy does not know of, are "
         "kept in {}",
-        trouble, describe_utc(from_unix_seconds(static_cast<double>(made.st_mtime))), aside->native());
+        trouble, describe_utc(from_unix_seconds(static_cast<double>(made.st_mtime))), to_utf8(*aside));
 }
 
 // The database is sound, but may be older than what servers have been told.
@@ -196,13 +198,13 @@ Repaired undo_rollback(const Path& directory) {
     const std::string trouble = fmt::format(
         "{} has been rolled back to an earlier state: its write-ahead log was lost or damaged, or a backup was "
         "restored",
-        database.native());
+        to_utf8(database));
     const Path copy = backup_copy_of(database);
     if (commits_of(copy) > commits && verify_database(copy)) return use_copy(directory, trouble);
     const auto aside = fall_back(directory, database);
     if (!aside) return fail("{}. It could not be mended: {}", trouble, aside.error().message);
     return fmt::format("{}. Holdfast goes on, and reports nothing twice. Work that it no longer knows of is kept in {}",
-                       trouble, aside->native());
+                       trouble, to_utf8(*aside));
 }
 
 }  // namespace
@@ -214,7 +216,7 @@ Result<std::optional<std::string>> repair_store(const Path& data_directory) {
     if (!fs::exists(database, error)) {
         // `migrate --undo` parks it on purpose.
         if (fs::exists(copy, error) && !fs::exists(Path(database) += ".migrated", error))
-            return use_copy(data_directory, database.native() + " is missing");
+            return use_copy(data_directory, to_utf8(database) + " is missing");
         fs::rename(copy, Path(copy) += ".old", error);  // it is no copy of the database that will be made
         remove_commit_log(database);
         return std::nullopt;
@@ -222,7 +224,7 @@ Result<std::optional<std::string>> repair_store(const Path& data_directory) {
     const Status sound = verify_database(database);
     if (sound) return undo_rollback(data_directory);
     if (!sql::is_damage(sound.error())) return std::nullopt;
-    const std::string damage = fmt::format("{} is damaged: {}", database.native(), printable(sound.error().message));
+    const std::string damage = fmt::format("{} is damaged: {}", to_utf8(database), printable(sound.error().message));
     if (fs::exists(copy, error)) return use_copy(data_directory, damage);
     if (sound.error().message != empty_database)
         return fail("{}. There is no copy of it. Move it away to start afresh", damage);

@@ -24,11 +24,11 @@ int open_handle(const Path& path, sqlite3*& handle, int mode) {
 }  // namespace
 
 Failure damage(std::string message) {
-    return Failure(Error{std::move(message), EBADMSG});
+    return Failure(Error{std::move(message), ErrorKind::damaged});
 }
 
 bool is_damage(const Error& error) {
-    return error.system_code == EBADMSG;
+    return error.kind == ErrorKind::damaged;
 }
 
 Statement::Statement(sqlite3_stmt* handle) : handle_(handle, sqlite3_finalize) {}
@@ -93,8 +93,8 @@ Result<Database> Database::open(const Path& path, IfMissing if_missing) {
     // It holds account keys. SQLite gives the log that it keeps beside a database the same mode.
     // A file that exists is left to SQLite: closing a descriptor of ours would drop this process's locks on it.
     if (if_missing == IfMissing::create) {
-        const auto created = open_file(path, O_RDWR | O_CREAT | O_EXCL, 0600);
-        if (!created && created.error().system_code != EEXIST) return fail(created);
+        const auto created = open_file(path, Open::read | Open::write | Open::create | Open::exclusive, 0600);
+        if (!created && created.error().kind != ErrorKind::exists) return fail(created);
     }
     sqlite3* handle = nullptr;
     const int code = open_handle(path, handle, SQLITE_OPEN_READWRITE);
@@ -127,7 +127,7 @@ Status Database::copy_to(const Path& empty_file) {
     if (auto set = execute("PRAGMA busy_timeout = 2000; PRAGMA cache_size = -256"); !set) return set;
     auto copy = prepare("VACUUM INTO ?");
     if (!copy) return fail(copy);
-    copy->bind(0, std::filesystem::absolute(empty_file).native());
+    copy->bind(0, to_utf8(std::filesystem::absolute(empty_file)));
     return copy->run();
 }
 

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "api/base/files.h"
+#include "api/os/files.h"
 
 struct sqlite3;
 struct sqlite3_stmt;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "api/os/clock.h"
 #include "client/adapters/store/backup_copy.h"
 #include "client/adapters/store/commit_log.h"
 #include "client/adapters/store/disk_reserve.h"

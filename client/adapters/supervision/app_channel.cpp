@@ -4,6 +4,7 @@
 
 #include "api/base/text.h"
 #include "api/channel/messages.h"
+#include "api/os/clock.h"
 
 namespace holdfast {
 namespace {

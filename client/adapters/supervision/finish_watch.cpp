@@ -9,6 +9,8 @@
 
 #include "api/base/text.h"
 #include "api/channel/slot_files.h"
+#include "api/os/clock.h"
+#include "api/os/file_info.h"
 
 namespace holdfast {
 namespace {
@@ -30,7 +32,7 @@ FinishWatch::FinishWatch(Loop& loop, std::function<void(TaskId)> finishing)
 }
 
 void FinishWatch::follow(TaskId task, int pid, const Path& file, std::int64_t offset) {
-    Result<Fd> opened = open_regular(file, O_RDONLY);
+    Result<Fd> opened = open_regular(file, Open::read);
     if (!opened) return;
     followed_[task] = {.pid = pid, .path = file, .file = std::move(*opened), .offset = offset};
     later_.fire_after(Seconds(0));

@@ -4,7 +4,7 @@
 #include <functional>
 #include <map>
 
-#include "api/base/files.h"
+#include "api/os/files.h"
 #include "client/core/model/ids.h"
 #include "client/io/loop/loop.h"
 

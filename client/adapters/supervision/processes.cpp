@@ -6,6 +6,7 @@
 #include <cassert>
 #include <set>
 
+#include "api/os/posix/error.h"
 #include "client/adapters/slots/directories.h"
 #include "client/adapters/supervision/linux/device_requests.h"
 #include "client/adapters/supervision/linux/kernel_support.h"
@@ -207,13 +208,13 @@ private:
 Result<std::unique_ptr<Processes>> make_processes(Loop& loop, const Path& data_directory, ProcessOptions options) {
     std::error_code error;
     const Path data = std::filesystem::weakly_canonical(std::filesystem::absolute(data_directory, error), error);
-    if (error) return fail_system(error.value(), "cannot find " + data_directory.native());
+    if (error) return fail_system(error, "cannot find " + to_utf8(data_directory));
     options.helper_directory = options.helper_directory.empty()
                                    ? program_directory()
                                    : std::filesystem::absolute(options.helper_directory, error);
     // Found out now, and not by failing every task.
     const Path supervisor = options.helper_directory / supervisor_program;
-    if (access(supervisor.c_str(), X_OK) != 0) return fail_errno("cannot run {}", supervisor.native());
+    if (access(supervisor.c_str(), X_OK) != 0) return fail_errno("cannot run {}", to_utf8(supervisor));
     const Result<LockDirectory> locks = find_lock_directory();
     if (!locks) return fail(locks);
     if (!locks->warning.empty() && options.warn) options.warn(locks->warning);

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "api/base/files.h"
+#include "api/os/files.h"
 #include "client/adapters/slots/warn.h"
 #include "client/adapters/supervision/linux/sandbox.h"
 #include "client/core/ports/processes.h"

@@ -8,6 +8,7 @@
 #include <csignal>
 
 #include "api/channel/slot_files.h"
+#include "api/os/file_info.h"
 #include "client/adapters/slots/directories.h"
 #include "client/adapters/supervision/linux/finish_file.h"
 #include "client/adapters/supervision/linux/process_tree.h"
@@ -20,7 +21,7 @@ constexpr std::int64_t tail_bytes = 8192;
 // The kernel names the living holder of the application's lock, so this pid, unlike a stored one, can be trusted.
 bool evict_application(const Fd& slot) {
     // A link is refused, since it may be to some other program's lock.
-    const Result<Fd> file = open_regular(slot, slot_file::lock, O_RDONLY);
+    const Result<Fd> file = open_regular(slot, slot_file::lock, Open::read);
     if (!file) return true;
     struct flock holder{};
     holder.l_type = F_WRLCK;
@@ -34,7 +35,7 @@ bool evict_application(const Fd& slot) {
 }
 
 std::string read_stderr_tail(const Path& slot, std::int64_t offset) {
-    const Result<Fd> file = open_regular(slot / slot_file::stderr_text, O_RDONLY);
+    const Result<Fd> file = open_regular(slot / slot_file::stderr_text, Open::read);
     if (!file) return "";
     const std::int64_t size = size_of(*file);
     return read_part(*file, std::max({offset > size ? 0 : offset, size - tail_bytes, std::int64_t{0}}), tail_bytes);
@@ -59,10 +60,12 @@ Result<ReadySlot> ready_slot(const Path& path, const Fd& slot, const std::string
     if (const Status marked = mark_boot(path); !marked) return fail(marked);
     Result<SharedMemory> memory = SharedMemory::create(path);
     if (!memory) return fail(memory);
-    constexpr int appending = O_WRONLY | O_CREAT | O_APPEND;
+    constexpr Open appending = Open::write | Open::create | Open::append;
     Result<Fd> stderr_file = open_regular(slot, slot_file::stderr_text, appending);
-    const int code = stderr_file ? -1 : stderr_file.error().system_code;
-    if ((code == 0 || code == EISDIR || code == EACCES) && free_name(slot, slot_file::stderr_text)) {
+    const bool is_taken =
+        !stderr_file && is_one_of(stderr_file.error().kind,
+                                  {ErrorKind::not_a_regular_file, ErrorKind::is_a_directory, ErrorKind::denied});
+    if (is_taken && free_name(slot, slot_file::stderr_text)) {
         stderr_file = open_regular(slot, slot_file::stderr_text, appending);
     }
     if (!stderr_file) return fail(stderr_file);
@@ -76,7 +79,8 @@ ProcessEnd end_from_status(int wait_status) {
             .code = wait_status,
             .detail = describe_wait_status(wait_status),
             .killed_from_outside =
-                number == SIGHUP || number == SIGINT || number == SIGQUIT || number == SIGKILL || number == SIGTERM};
+                number == SIGHUP || number == SIGINT || number == SIGQUIT || number == SIGKILL || number == SIGTERM,
+            .signal = number};
 }
 
 ProcessEnd read_missed_end(const Path& slot) {

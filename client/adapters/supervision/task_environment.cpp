@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <span>
 
-#include "api/base/lookup.h"
 #include "api/base/text.h"
+#include "api/os/lookup.h"
 #include "client/core/policy/sandbox_settings.h"
 
 namespace holdfast {

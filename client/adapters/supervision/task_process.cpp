@@ -7,6 +7,9 @@
 
 #include "api/channel/messages.h"
 #include "api/channel/slot_files.h"
+#include "api/os/clock.h"
+#include "api/os/file_info.h"
+#include "api/os/posix/error.h"
 #include "client/adapters/slots/directories.h"
 #include "client/adapters/supervision/slot_handover.h"
 #include "client/adapters/supervision/trickle_files.h"
@@ -25,7 +28,7 @@ constexpr Seconds long_wait(30);
 }  // namespace
 
 ProcessEnd not_started(const Error& error) {
-    return {.how = ProcessEnd::How::not_started, .code = error.system_code, .detail = error.message};
+    return {.how = ProcessEnd::How::not_started, .detail = error.message, .start_error = error.kind};
 }
 
 TaskProcess::TaskProcess(const RunSurroundings& around, TaskId task, Path slot)
@@ -59,7 +62,7 @@ void TaskProcess::enter_slot() {
     if (!take_slot(*slot)) {
         const Seconds waited = mono_now() - began_;
         if (waited > long_wait && !std::exchange(told_waiting_, true)) {
-            warn(fmt::format("An earlier process in {} has not ended. Its task waits for it.", slot_.native()));
+            warn(fmt::format("An earlier process in {} has not ended. Its task waits for it.", to_utf8(slot_)));
         }
         if (!plan_ && from_loop && read_finish_status(slot_) && !std::exchange(told_finish_file_, true))
             around_.listener->process_wrote_finish_file(task_);
@@ -84,7 +87,7 @@ Status TaskProcess::launch(const Fd& slot) {
     plan_->supervisor.slot = slot.get();
     const auto stuck = [this] {
         warn(fmt::format("A process in {} will not die, which points to a hung driver or disk. Its card stays locked.",
-                         slot_.native()));
+                         to_utf8(slot_)));
     };
     Spawn surroundings{.program = around_.options.helper_directory / supervisor_program,
                        .descriptors = {{STDERR_FILENO, ready->stderr_file.get()}}};
@@ -112,8 +115,8 @@ void TaskProcess::started(int pid) {
 void TaskProcess::over(const LinkMessage& outcome) {
     if (outcome.kind == Kind::ended || outcome.kind == Kind::failed) {
         const EndRecord record{.wait_status = outcome.number, .stderr_offset = stderr_offset_};
-        ProcessEnd end =
-            outcome.kind == Kind::ended ? read_end(slot_, record) : not_started({outcome.text, outcome.number});
+        ProcessEnd end = outcome.kind == Kind::ended ? read_end(slot_, record)
+                                                     : not_started({outcome.text, kind_of_errno(outcome.number)});
         end.sandboxed = plan_->supervisor.sandbox.has_value();
         tree_cpu_ = std::max(tree_cpu_, process_->final_cpu());
         return finish(end);

@@ -1,6 +1,7 @@
 // One run of one task, from waiting for its slot until its last process has gone.
 #pragma once
 
+#include "api/os/clock.h"
 #include "client/adapters/supervision/app_channel.h"
 #include "client/adapters/supervision/finish_watch.h"
 #include "client/adapters/supervision/launch_command.h"

@@ -5,8 +5,9 @@
 
 #include <algorithm>
 
-#include "api/base/lookup.h"
 #include "api/base/text.h"
+#include "api/os/lookup.h"
+#include "api/os/posix/error.h"
 #include "client/adapters/slots/directories.h"
 #include "client/core/policy/sandbox_settings.h"
 
@@ -45,7 +46,7 @@ Path mps_directory(const EnvironmentChanges& environment, const SandboxChoice& c
     struct stat facts{};
     std::error_code absent;
     if (lstat(directory.c_str(), &facts) != 0 || !fs::is_socket(directory / "control", absent)) return {};
-    const bool granted = std::count(choice.writable.begin(), choice.writable.end(), directory.native()) > 0;
+    const bool granted = std::count(choice.writable.begin(), choice.writable.end(), to_utf8(directory)) > 0;
     return granted || !named.empty() || facts.st_uid == 0 || facts.st_uid != geteuid() ? directory : Path();
 }
 
@@ -56,14 +57,14 @@ Status write_program_list(const Path& data_directory, const std::string& directo
     const Path path = program_list(data_directory, directory);
     const std::string bytes = join(names, std::string(1, '\0'));
     if (read_file(path) == bytes) return {};
-    const Path aside = path.native() + "~";
+    const Path aside = to_utf8(path) + "~";
     if (Status written = make_directories(path.parent_path()).and_then([&] { return write_file(aside, bytes); });
         !written)
         return written;
     // Under root the broker is another user, and must be able to read the list at every moment.
     chmod(path.parent_path().c_str(), 0755);
     chmod(aside.c_str(), 0644);
-    if (rename(aside.c_str(), path.c_str()) != 0) return fail_errno("cannot write {}", path.native());
+    if (rename(aside.c_str(), path.c_str()) != 0) return fail_errno("cannot write {}", to_utf8(path));
     return {};
 }
 

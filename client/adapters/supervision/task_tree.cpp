@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <csignal>
 
-#include "api/base/lookup.h"
 #include "api/base/text.h"
+#include "api/os/lookup.h"
 #include "client/adapters/supervision/linux/process_tree.h"
 #include "client/adapters/supervision/linux/supervised.h"
 

@@ -5,7 +5,7 @@
 #include <set>
 #include <string>
 
-#include "api/base/files.h"
+#include "api/os/files.h"
 #include "client/core/ports/processes.h"
 
 namespace holdfast {

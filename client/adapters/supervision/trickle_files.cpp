@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "api/channel/slot_files.h"
+#include "api/os/posix/error.h"
 #include "client/adapters/slots/directories.h"
 
 namespace holdfast {
@@ -15,8 +16,8 @@ constexpr std::string_view upload_request = "boinc_ufr_";
 constexpr int most_names_read = 10000;  // on the loop's thread
 
 Status hand_over(const Fd& slot, const std::function<void(const std::string&)>& take) {
-    const Result<Fd> file = open_regular(slot, taken_trickle, O_RDONLY);
-    if (!file && file.error().system_code == ENOENT) return {};
+    const Result<Fd> file = open_regular(slot, taken_trickle, Open::read);
+    if (!file && file.error().kind == ErrorKind::not_found) return {};
     const Result<std::string> text = file ? read_all(*file, largest_trickle) : fail(file);
     if (text && !text->empty()) take(*text);
     const Status removed = free_name(slot, taken_trickle);
@@ -59,7 +60,7 @@ Status put_in_slot(const Path& slot, const std::string& name, std::string_view t
     const Result<Fd> directory = open_directory(slot);
     if (!directory) return fail(directory);
     if (Status cleared = free_name(*directory, aside); !cleared) return cleared;
-    const Result<Fd> file = open_regular(*directory, aside, O_WRONLY | O_CREAT | O_EXCL);
+    const Result<Fd> file = open_regular(*directory, aside, Open::write | Open::create | Open::exclusive);
     if (!file) return fail(file);
     if (Status written = write_all(*file, text); !written) return written;
     if (::renameat(directory->get(), aside, directory->get(), name.c_str()) != 0) return fail_errno("cannot name it");

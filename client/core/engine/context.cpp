@@ -135,7 +135,7 @@ void Context::end_turn(NextWake next_wake) {
 }
 
 void Context::pause_starts(const Error& cause) {
-    slots_failing_ = Reason{why_starts_fail(cause.system_code), {}, cause.message, now().mono + 30s};
+    slots_failing_ = Reason{why_starts_fail(cause.kind), {}, cause.message, now().mono + 30s};
     replan_now();
 }
 

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "api/base/result.h"
 #include "api/base/time.h"
 
 namespace holdfast {
@@ -16,8 +17,8 @@ struct TemporaryExit {
 struct ProcessEnd {
     enum class How {
         exited,       // `code` is the exit code
-        signalled,    // `code` is the raw wait status
-        not_started,  // `detail` says why
+        signalled,    // `code` is what BOINC reports for `signal`
+        not_started,  // `detail` and `start_error` say why
         card_busy,    // another program holds the lock of the card that `detail` identifies; nothing ran
         unknown,      // no record, as after a power cut
     };
@@ -31,6 +32,8 @@ struct ProcessEnd {
     std::optional<int> finish_status;  // there is a finish file; an empty one gives 0
     std::optional<TemporaryExit> temporary_exit;
     std::string stderr_tail;  // the last few KiB that this run wrote
+    ErrorKind start_error = ErrorKind::none;
+    int signal = 0;
 };
 
 }  // namespace holdfast

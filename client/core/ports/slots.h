@@ -29,7 +29,7 @@ struct SlotPlan {
 struct Prepared {
     std::vector<std::string> missing;  // programs and inputs that are absent or changed; nothing was set up
     std::string error;                 // any other failure
-    int error_code = 0;                // its errno
+    ErrorKind error_kind = ErrorKind::none;
 };
 
 struct CollectedFile {

@@ -29,7 +29,7 @@ Capture::Capture(Loop& loop, Spawn plan, Seconds deadline, Callback done)
     // What the answer will be if the timer gives it.
     captured_.how = started ? Captured::How::timed_out : Captured::How::not_started;
     captured_.failure = started ? "did not finish within " + describe(deadline) : started.error().message;
-    captured_.start_error = started ? 0 : started.error().system_code;
+    captured_.start_error = started ? ErrorKind::none : started.error().kind;
     timer_.fire_after(started ? deadline : Seconds(0));
 }
 

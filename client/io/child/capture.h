@@ -17,7 +17,7 @@ struct Captured {
     std::string failure;  // empty if it exited with 0; else "exited with status 3", "did not finish within 5 s", ...
     std::string out;      // the first 4 MiB, also when it timed out
     std::string err;      // the last 64 KiB
-    int start_error = 0;  // errno
+    ErrorKind start_error = ErrorKind::none;
 };
 
 // Destroying it kills the program, and nothing is called.

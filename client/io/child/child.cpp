@@ -25,7 +25,7 @@ Status wait_in_background(int pid, int flags, Fd to_close) {
             }
         }).detach();
     } catch (const std::system_error& error) {
-        status = fail_system(error.code().value(), "cannot watch a child process");
+        status = fail_system(error.code(), "cannot watch a child process");
     }
     pthread_sigmask(SIG_SETMASK, &before, nullptr);
     return status;

@@ -2,7 +2,8 @@
 
 #include <cstdlib>
 
-#include "api/base/files.h"
+#include "api/os/files.h"
+#include "api/os/posix/error.h"
 
 namespace holdfast {
 
@@ -11,11 +12,11 @@ Status offer_application_libraries() {
     const Path folder = program_directory() / "application-libraries";
     std::error_code ignored;
     if (!std::filesystem::is_directory(folder, ignored)) return {};
-    if (folder.native().find_first_of(":;") != std::string::npos) {
-        return fail("{} cannot go into {}; move Holdfast to a path without ':' or ';'", folder.native(), variable);
+    if (to_utf8(folder).find_first_of(":;") != std::string::npos) {
+        return fail("{} cannot go into {}; move Holdfast to a path without ':' or ';'", to_utf8(folder), variable);
     }
     const char* const given = std::getenv(variable);
-    const std::string path = given != nullptr && *given != '\0' ? given + (':' + folder.native()) : folder.native();
+    const std::string path = given != nullptr && *given != '\0' ? given + (':' + to_utf8(folder)) : to_utf8(folder);
     if (::setenv(variable, path.c_str(), 1) != 0) return fail_errno("cannot set {}", variable);
     return {};
 }

@@ -9,6 +9,8 @@
 #include <csignal>
 #include <cstring>
 
+#include "api/os/posix/error.h"
+
 namespace holdfast {
 namespace {
 

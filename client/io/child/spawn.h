@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "api/base/files.h"
+#include "api/os/files.h"
 
 namespace holdfast {
 

@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include "api/os/posix/error.h"
 #include "client/io/http/socket.h"
 
 namespace holdfast::http {
@@ -42,19 +43,19 @@ Result<Json> json_of(const JsonPeer& peer, const Result<Answer>& answer) {
     auto json = Json::parse(answer->body);
     if (!json) {
         return fail("{} answered with HTTP status {} and no JSON",
-                    peer.socket.empty() ? peer.origin : peer.socket.native(), answer->status);
+                    peer.socket.empty() ? peer.origin : to_utf8(peer.socket), answer->status);
     }
     if (answer->status != 200) return fail("{}", (*json)["error"]["message"].text());
     return json;
 }
 
 Failure failure_of(CURL* curl, CURLcode code, const Call& call) {
-    const std::string& peer = call.socket.empty() ? call.url : call.socket.native();
+    const std::string& peer = call.socket.empty() ? call.url : to_utf8(call.socket);
     long system_code = 0;
     curl_easy_getinfo(curl, CURLINFO_OS_ERRNO, &system_code);
     if (code == CURLE_OPERATION_TIMEDOUT) system_code = ETIMEDOUT;
     if (system_code != 0) return fail_system(static_cast<int>(system_code), "no answer from " + peer);
-    return Failure(Error{fmt::format("no answer from {}: {}", peer, curl_easy_strerror(code)), EIO});
+    return Failure(Error{fmt::format("no answer from {}: {}", peer, curl_easy_strerror(code)), ErrorKind::io});
 }
 
 }  // namespace
@@ -65,7 +66,7 @@ Result<Answer> perform(const Call& call) {
     std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers(curl_slist_append(nullptr, "Expect:"),
                                                                curl_slist_free_all);
     const std::unique_ptr<CURL, void (*)(CURL*)> owner(curl_easy_init(), curl_easy_cleanup);
-    if (!owner || !headers) return fail_system(ENOMEM, "cannot start libcurl");
+    if (!owner || !headers) return fail(ErrorKind::out_of_memory, "cannot start libcurl");
     for (const std::string& header : call.headers) curl_slist_append(headers.get(), header.c_str());
 
     Answer answer;
@@ -130,7 +131,7 @@ Status JsonPeer::follow(std::string_view path, const std::function<bool(std::str
     const Result<Answer> answer = perform(request);
     if (!wanted) return {};
     if (answer && answer->status != 200) return fail(json_of(*this, answer));
-    return answer || !name.empty() ? Failure(Error{"the client has gone", ECONNRESET}) : fail(answer);
+    return answer || !name.empty() ? Failure(Error{"the client has gone", ErrorKind::disconnected}) : fail(answer);
 }
 
 }  // namespace holdfast::http

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "api/base/files.h"
 #include "api/base/time.h"
+#include "api/os/files.h"
 #include "client/io/http/json.h"
 
 namespace holdfast::http {

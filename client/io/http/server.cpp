@@ -11,6 +11,7 @@
 
 #include "api/base/secrets.h"
 #include "api/base/text.h"
+#include "api/os/posix/error.h"
 #include "client/io/http/connections.h"
 #include "client/io/http/exchange.h"
 #include "client/io/http/socket.h"

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "api/base/files.h"
+#include "api/os/files.h"
 
 struct evhttp;
 

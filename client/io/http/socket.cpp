@@ -11,6 +11,8 @@
 
 #include <memory>
 
+#include "api/os/posix/files.h"
+
 namespace holdfast::http {
 namespace {
 
@@ -34,10 +36,10 @@ sockaddr* generic(Address& address) {
 }  // namespace
 
 Result<SocketName> short_name(const Path& socket) {
-    if (socket.native().size() < sizeof(sockaddr_un::sun_path)) return SocketName{.name = socket};
+    if (to_utf8(socket).size() < sizeof(sockaddr_un::sun_path)) return SocketName{.name = socket};
     auto directory = open_file(socket.parent_path(), O_PATH | O_DIRECTORY);
     if (!directory) return fail(directory);
-    std::string name = fmt::format("/proc/self/fd/{}/{}", directory->get(), socket.filename().native());
+    std::string name = fmt::format("/proc/self/fd/{}/{}", directory->get(), to_utf8(socket.filename()));
     return SocketName{std::move(*directory), std::move(name)};
 }
 
@@ -47,13 +49,13 @@ Result<Fd> connect_unix(const Path& socket) {
     sockaddr_un address = address_of(*name);
     Fd connection = new_socket(AF_UNIX);
     if (!connection || ::connect(connection.get(), generic(address), sizeof address) != 0) {
-        return fail_errno("cannot connect to {}", socket.native());
+        return fail_errno("cannot connect to {}", to_utf8(socket));
     }
     return connection;
 }
 
 Result<Fd> listen_unix(const Path& socket, unsigned mode) {
-    if (connect_unix(socket)) return fail("another program already answers at {}", socket.native());
+    if (connect_unix(socket)) return fail("another program already answers at {}", to_utf8(socket));
     const auto name = short_name(socket);
     if (!name) return fail(name);
     sockaddr_un address = address_of(*name);
@@ -62,7 +64,7 @@ Result<Fd> listen_unix(const Path& socket, unsigned mode) {
     // Nobody can connect before listen, so the mode is in place in time.
     if (!listener || ::bind(listener.get(), generic(address), sizeof address) != 0 ||
         ::chmod(socket.c_str(), mode) != 0 || ::listen(listener.get(), backlog) != 0) {
-        return fail_errno("cannot listen at {}", socket.native());
+        return fail_errno("cannot listen at {}", to_utf8(socket));
     }
     return listener;
 }

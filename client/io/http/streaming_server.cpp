@@ -9,6 +9,7 @@
 #include <csignal>
 
 #include "api/base/text.h"
+#include "api/os/posix/error.h"
 #include "client/io/http/connections.h"
 #include "client/io/http/exchange.h"
 

@@ -11,7 +11,7 @@
 #include <thread>
 #include <vector>
 
-#include "api/base/files.h"
+#include "api/os/files.h"
 #include "client/io/loop/loop.h"
 
 namespace holdfast {

@@ -20,7 +20,7 @@ Result<Client> client_for_projects(const Invocation& invocation) {
     return fail_with(Exit::unreachable,
                      "the service in {} is not running. Start it with `sudo systemctl start holdfast`, or name another "
                      "client with --dir",
-                     system.native());
+                     to_utf8(system));
 }
 
 struct Membership {

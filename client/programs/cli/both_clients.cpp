@@ -46,7 +46,7 @@ Status on_either_client(Action action, const Invocation& invocation) {
 Status on_own_client(Action action, const Invocation& invocation) {
     if (both_run(invocation)) {
         print_line(fmt::format("This is your own client. The service is running too: --dir {} reaches it.",
-                               invocation.system_directory.native()),
+                               to_utf8(invocation.system_directory)),
                    stderr);
     }
     return action(invocation);

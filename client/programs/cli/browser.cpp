@@ -5,7 +5,7 @@
 
 #include <array>
 
-#include "api/base/lookup.h"
+#include "api/os/lookup.h"
 #include "client/programs/cli/commands.h"
 #include "client/programs/shared/api_client.h"
 #include "client/programs/shared/terminal.h"

@@ -59,7 +59,7 @@ Result<std::string> read_settings(const Path& path) {
     // A task may have put it there, and this may run as root.
     if (fs::absolute(path, ignored).lexically_normal().parent_path().parent_path().filename() == "projects") {
         if (is_link(path)) return fail("the client follows no link in a project's folder. Put a copy there");
-        return open_regular(path, O_RDONLY).and_then([](const Fd& file) {
+        return open_regular(path, Open::read).and_then([](const Fd& file) {
             return read_all(file, largest_settings_file);
         });
     }
@@ -150,9 +150,9 @@ Status check(const Invocation& invocation) {
         const Path directory = invocation.directory.empty() ? usual_directory() : invocation.directory;
         std::error_code error;
         if (const fs::directory_iterator opened(directory, error); error)
-            return fail("cannot look in {}: {}; name the files, or give --dir", directory.native(), error.message());
+            return fail("cannot look in {}: {}; name the files, or give --dir", to_utf8(directory), error.message());
         files = settings_in(directory);
-        if (files.empty()) print_line(fmt::format("{} has no settings files.", directory.native()));
+        if (files.empty()) print_line(fmt::format("{} has no settings files.", to_utf8(directory)));
     }
     std::ptrdiff_t mistakes = 0;
     for (const Path& path : files) {
@@ -162,7 +162,7 @@ Status check(const Invocation& invocation) {
             print_line(describe(problem));
             mistakes += problem.kind == SettingsProblem::Kind::mistake ? 1 : 0;
         }
-        if (!checked.effects.empty()) print_line(fmt::format("The effect of {}:", path.native()));
+        if (!checked.effects.empty()) print_line(fmt::format("The effect of {}:", to_utf8(path)));
         for (const std::string& effect : checked.effects) print_line("  " + effect);
     }
     std::fflush(stdout);

@@ -236,7 +236,7 @@ Status quit(const Invocation& invocation) {
     if (!directory) return fail(directory);
     const auto stopped = stop_local(*directory);
     if (!stopped) return fail(stopped);
-    print_line(stopped->empty() ? fmt::format("Nothing is running in {}.", directory->native())
+    print_line(stopped->empty() ? fmt::format("Nothing is running in {}.", to_utf8(*directory))
                                 : fmt::format("Stopped {}.", *stopped));
     return {};
 }

@@ -9,6 +9,7 @@
 
 #include "api/base/plural.h"
 #include "api/base/text.h"
+#include "api/os/clock.h"
 #include "client/adapters/supervision/linux/kernel_support.h"
 #include "client/programs/cli/commands.h"
 #include "client/programs/shared/api_client.h"
@@ -159,7 +160,7 @@ void check_permissions(const Path& directory, Findings& found) {
     const fs::perms mode = fs::status(password, error).permissions();
     if (!directory.empty() && !error && (mode & fs::perms::others_read) != fs::perms::none) {
         found.push_back({"permissions", Verdict::warning, "the client's password is readable by every user",
-                         fmt::format("Run `chmod o-r {}`.", password.native())});
+                         fmt::format("Run `chmod o-r {}`.", to_utf8(password))});
     }
 }
 
@@ -191,7 +192,7 @@ void check_disk(const Path& directory, Findings& found) {
     const Verdict verdict = free < too_little_disk_bytes ? Verdict::problem
                             : free < little_disk_bytes   ? Verdict::warning
                                                          : Verdict::ok;
-    found.push_back({"disk", verdict, fmt::format("{} are free for {}", gibibytes(free), directory.native()),
+    found.push_back({"disk", verdict, fmt::format("{} are free for {}", gibibytes(free), to_utf8(directory)),
                      verdict == Verdict::ok ? "" : "Free some space there."});
     if ((facts.f_flag & (ST_NOEXEC | ST_RDONLY)) != 0) {
         found.push_back({"disk", Verdict::problem, "it is mounted noexec or read-only, so tasks cannot run",

@@ -128,7 +128,7 @@ Result<std::unique_ptr<PastSource>> find_past(const Invocation& invocation) {
         directory = invocation.system_directory;
     }
     if (may_be_running(directory) || last_ran(directory) == std::filesystem::file_time_type::min()) return fail(client);
-    print_line(fmt::format("No client is running in {}. This is what it left.", directory.native()), stderr);
+    print_line(fmt::format("No client is running in {}. This is what it left.", to_utf8(directory)), stderr);
     return std::make_unique<StoredPast>(directory);
 }
 

@@ -3,6 +3,7 @@
 
 #include "api/base/plural.h"
 #include "api/base/text.h"
+#include "api/os/posix/error.h"
 #include "client/adapters/local_jobs/job_list.h"
 #include "client/programs/cli/commands.h"
 #include "client/programs/shared/launch.h"
@@ -90,13 +91,13 @@ Status show_help_of(const std::string& application) {
     const auto program = local::find_application(application);
     if (!program) return fail(program);
     ::execl(program->c_str(), program->c_str(), "--help", nullptr);
-    return fail_errno("cannot start {}", program->native());
+    return fail_errno("cannot start {}", to_utf8(*program));
 }
 
 Result<Json> chosen_job(const Path& directory, const std::optional<std::string>& name) {
     const auto jobs = local_jobs(directory);
     if (!jobs) return fail(jobs);
-    if (jobs->empty()) return fail_with(Exit::no_match, "no job has been submitted in {}", directory.native());
+    if (jobs->empty()) return fail_with(Exit::no_match, "no job has been submitted in {}", to_utf8(directory));
     if (!name) return jobs->back();
     std::vector<Named> choices;
     for (const Json& job : *jobs) choices.push_back(named(Kind::job, job));

@@ -391,7 +391,7 @@ private:
         const auto add_path = [&](const char* flag, Path& path, const std::string& help) {
             command
                 .add_option_function<std::string>(
-                    flag, [&path](const std::string& given) { path = given; }, help + "; by default " + path.native())
+                    flag, [&path](const std::string& given) { path = given; }, help + "; by default " + to_utf8(path))
                 ->type_name("DIR");
         };
         add_path("--boinc-dir", migration_.stock_directory, "The stock client's data directory");

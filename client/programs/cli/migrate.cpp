@@ -25,7 +25,7 @@ Status export_state(const Invocation& invocation) {
     if (!directory) return fail(directory);
     const AsOwner owner(*directory);
     if (!entry_exists(directory->path / database_name))
-        return fail("Holdfast has never run in {}, so there is nothing to export", directory->path.native());
+        return fail("Holdfast has never run in {}, so there is nothing to export", to_utf8(directory->path));
     const auto lock = lock_directory(directory->path);
     if (!lock) return fail("{}; stop it first. Holdfast exports whenever it stops", lock.error().message);
     const auto notes = export_directory(directory->path);

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "api/base/plural.h"
+#include "api/os/clock.h"
 #include "client/programs/cli/commands.h"
 #include "client/programs/shared/launch.h"
 #include "client/programs/shared/names.h"

@@ -35,7 +35,7 @@ Result<Picture> take_picture(const Client& client) {
 }
 
 Json json_of(const Client& client, const Picture& picture) {
-    return Json::object({{"directory", http::text_or_null(client.directory().native())},
+    return Json::object({{"directory", http::text_or_null(to_utf8(client.directory()))},
                          {"status", picture.status},
                          {"devices", picture.cards["devices"]},
                          {"projects", picture.projects},

@@ -5,6 +5,8 @@
 
 #include <array>
 
+#include "api/os/posix/error.h"
+
 namespace holdfast {
 namespace {
 
@@ -32,7 +34,7 @@ Status Background::enter() {
     }
     parent_ = std::move(parent);
     ::setsid();
-    const auto nothing = open_file("/dev/null", O_RDWR);
+    const auto nothing = open_file("/dev/null", Open::read | Open::write);
     if (!nothing) return fail(nothing);
     for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) ::dup2(nothing->get(), stream);
     return {};

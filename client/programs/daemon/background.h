@@ -1,7 +1,7 @@
 // --daemon: leaving the terminal, once it is known whether the client has started.
 #pragma once
 
-#include "api/base/files.h"
+#include "api/os/files.h"
 
 namespace holdfast {
 

@@ -156,7 +156,7 @@ private:
                                    files_.settings(), std::move(loaded));
         if (!engine) return fail(engine);
         engine_ = std::move(*engine);
-        engine_->log(fmt::format("Holdfast {} is starting in {}", version(), directory_.native()), Severity::info);
+        engine_->log(fmt::format("Holdfast {} is starting in {}", version(), to_utf8(directory_)), Severity::info);
         tell(*notes);
         tell(files_.problems());
         if (const Status imported = import_timed_pauses(directory_, *engine_); !imported)

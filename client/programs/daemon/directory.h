@@ -1,7 +1,7 @@
 // Taking possession of a data directory.
 #pragma once
 
-#include "api/base/files.h"
+#include "api/os/files.h"
 
 namespace holdfast {
 

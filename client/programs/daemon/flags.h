@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "api/base/files.h"
+#include "api/os/files.h"
 #include "client/core/model/settings.h"
 
 namespace holdfast {

@@ -34,7 +34,7 @@ void rotate(const Path& directory, const LogFile& log, const struct stat& full) 
     const Path path = directory / log.name;
     const Path old = directory / log.old_name;
     if (std::rename(path.c_str(), old.c_str()) != 0) return;
-    const auto fresh = open_file(path, O_WRONLY | O_CREAT | O_APPEND, full.st_mode & 0777);
+    const auto fresh = open_file(path, Open::write | Open::create | Open::append, full.st_mode & 0777);
     if (!fresh) {
         (void)std::rename(old.c_str(), path.c_str());
         return;

@@ -1,7 +1,7 @@
 // Keeps the files that our output goes to from growing without end.
 #pragma once
 
-#include "api/base/files.h"
+#include "api/os/files.h"
 #include "client/core/model/settings.h"
 
 namespace holdfast {

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "api/base/files.h"
+#include "api/os/files.h"
 #include "client/rpc/guirpc/settings_access.h"
 
 namespace holdfast {

@@ -6,6 +6,8 @@
 #include <csignal>
 #include <optional>
 
+#include "api/os/posix/error.h"
+
 namespace holdfast {
 namespace {
 

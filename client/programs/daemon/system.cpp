@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <ctime>
 
-#include "api/base/log.h"
+#include "api/os/clock.h"
+#include "api/os/log.h"
 #include "client/programs/daemon/journal.h"
 
 namespace holdfast {

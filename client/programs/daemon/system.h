@@ -3,6 +3,7 @@
 
 #include <random>
 
+#include "api/os/clock.h"
 #include "client/core/ports/machine.h"
 #include "client/io/loop/loop.h"
 

@@ -18,7 +18,7 @@ Status end_after(Control& control, const Record* record, Seconds left, Command r
 Status import_timed_pauses(const Path& directory, Control& control) {
     const Path file = directory / "timed_pauses.json";
     const auto stored = read_file(file).and_then(http::Json::parse);
-    if (!stored) return stored.error().system_code == ENOENT ? Status() : fail(stored);
+    if (!stored) return stored.error().kind == ErrorKind::not_found ? Status() : fail(stored);
     // A wait comes back no longer than it was, whatever the clock did.
     const double since = std::max(unix_seconds(control.now().wall), (*stored)["time"].number());
     for (const http::Json& pause : (*stored)["pauses"].items()) {
@@ -33,7 +33,7 @@ Status import_timed_pauses(const Path& directory, Control& control) {
     }
     std::error_code error;
     std::filesystem::remove(file, error);
-    return error ? fail_system(error.value(), "cannot delete it") : sync_path(directory);
+    return error ? fail_system(error, "cannot delete it") : sync_path(directory);
 }
 
 }  // namespace holdfast

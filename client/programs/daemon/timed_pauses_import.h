@@ -1,7 +1,7 @@
 // Release 0.1.0 kept the ends of timed pauses in timed_pauses.json. The engine takes them over, once.
 #pragma once
 
-#include "api/base/files.h"
+#include "api/os/files.h"
 #include "client/core/engine/control.h"
 
 namespace holdfast {

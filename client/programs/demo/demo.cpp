@@ -5,6 +5,7 @@
 
 #include "api/base/plural.h"
 #include "api/base/text.h"
+#include "api/os/clock.h"
 #include "client/adapters/local_jobs/applications.h"
 #include "client/programs/demo/interrupt.h"
 #include "client/programs/demo/other_apps.h"

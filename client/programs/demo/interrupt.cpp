@@ -4,6 +4,8 @@
 #include <csignal>
 
 #include "api/base/text.h"
+#include "api/os/clock.h"
+#include "api/os/posix/error.h"
 #include "client/programs/demo/scratch_client.h"
 #include "client/programs/shared/progress.h"
 #include "client/programs/shared/submission.h"

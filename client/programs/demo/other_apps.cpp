@@ -48,7 +48,7 @@ Picture chessboard(int noise) {
 Status save(const Path& file, const Picture& picture) {
     png_image image{.version = PNG_IMAGE_VERSION, .width = width, .height = height, .format = PNG_FORMAT_GRAY};
     if (png_image_write_to_file(&image, file.c_str(), 0, picture.data(), 0, nullptr) != 0) return {};
-    return fail("cannot write {}: {}", file.native(), image.message);
+    return fail("cannot write {}: {}", to_utf8(file), image.message);
 }
 
 Result<Picture> load(const Path& file) {
@@ -58,7 +58,7 @@ Result<Picture> load(const Path& file) {
         Picture picture(static_cast<std::size_t>(image.width) * image.height);
         if (png_image_finish_read(&image, nullptr, picture.data(), 0, nullptr) != 0) return picture;
     }
-    return fail("cannot read {}: {}", file.native(), image.message);
+    return fail("cannot read {}: {}", to_utf8(file), image.message);
 }
 
 double noise_in(const Picture& picture) {

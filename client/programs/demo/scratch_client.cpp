@@ -3,6 +3,7 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "api/os/posix/error.h"
 #include "client/programs/shared/local_services.h"
 
 namespace holdfast::demo {
@@ -37,7 +38,7 @@ ScratchClient::ScratchClient() {
 Status ScratchClient::set() {
     std::error_code error;
     std::string name = std::filesystem::absolute(std::filesystem::temp_directory_path(error) / "holdfast-demo-XXXXXX");
-    if (error) return fail_system(error.value(), "there is no directory for temporary files");
+    if (error) return fail_system(error, "there is no directory for temporary files");
     if (::mkdtemp(name.data()) == nullptr) return fail_errno("cannot create {}", name);
     root_ = name;
     ::setenv("HOLDFAST_LOCK_DIR", file("locks").c_str(), 1);
@@ -50,10 +51,10 @@ Status ScratchClient::clear() {
     if (root_.empty()) return {};
     const auto stopped = cli::stop_local(data_directory());
     const Path root = std::exchange(root_, {});
-    if (!stopped) return fail("{}; its files are left in {}", stopped.error().message, root.native());
+    if (!stopped) return fail("{}; its files are left in {}", stopped.error().message, to_utf8(root));
     std::error_code error;
     std::filesystem::remove_all(root, error);
-    return error ? fail_system(error.value(), "cannot delete " + root.native()) : Status();
+    return error ? fail_system(error, "cannot delete " + to_utf8(root)) : Status();
 }
 
 }  // namespace holdfast::demo

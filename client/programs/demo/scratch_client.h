@@ -1,8 +1,8 @@
 // Where the demo plays: a temporary directory with a client and a project of its own.
 #pragma once
 
-#include "api/base/files.h"
 #include "api/base/time.h"
+#include "api/os/files.h"
 
 namespace holdfast::demo {
 

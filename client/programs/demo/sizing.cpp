@@ -8,6 +8,7 @@
 #include <csignal>
 
 #include "api/base/text.h"
+#include "api/os/clock.h"
 #include "client/io/child/spawn.h"
 #include "client/programs/demo/sample.h"
 
@@ -22,7 +23,7 @@ constexpr Seconds long_enough{1};  // beyond the start-up, which varies by tenth
 Result<Seconds> time_alone(const ScratchClient& scratch, const std::string& backend, std::size_t points) {
     if (const Status written = write_file(scratch.file("trial.npy"), as_npy(sample_points(points))); !written)
         return fail(written);
-    const auto log = open_file(scratch.file("trial.log"), O_WRONLY | O_CREAT | O_TRUNC);
+    const auto log = open_file(scratch.file("trial.log"), Open::write | Open::create | Open::truncate);
     if (!log) return fail(log);
     const MonoTime start = mono_now();
     const auto pid = spawn({.program = program_directory() / "holdfast-pairsum",

@@ -11,7 +11,7 @@ Status write_environment(const Path& job_directory, const std::vector<std::strin
 
 Result<std::vector<std::string>> read_environment(const Path& job_directory) {
     const Result<std::string> bytes = read_file(job_directory / environment_file);
-    if (!bytes && bytes.error().system_code != ENOENT) return fail(bytes);
+    if (!bytes && bytes.error().kind != ErrorKind::not_found) return fail(bytes);
     if (!bytes || bytes->empty()) return {};
     const auto variables = split(*bytes, '\0');
     return std::vector<std::string>(variables.begin(), variables.end());

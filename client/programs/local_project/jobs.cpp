@@ -4,9 +4,11 @@
 
 #include <set>
 
-#include "api/base/log.h"
-#include "api/base/lookup.h"
 #include "api/base/text.h"
+#include "api/os/clock.h"
+#include "api/os/log.h"
+#include "api/os/lookup.h"
+#include "api/os/posix/error.h"
 #include "client/adapters/local_jobs/applications.h"
 #include "client/adapters/local_jobs/digest.h"
 #include "client/formats/protocol/crypto.h"
@@ -243,7 +245,7 @@ void Jobs::check_split(std::int64_t id, const Path& scratch) {
 
 Status Jobs::adopt_plan(Job& job, const Path& scratch, const Split& split) {
     const Path work = store_.work_directory(job.id);
-    if (::rename(scratch.c_str(), work.c_str()) != 0) return fail_errno("cannot create {}", work.native());
+    if (::rename(scratch.c_str(), work.c_str()) != 0) return fail_errno("cannot create {}", to_utf8(work));
     if (const Status made = make_directories(store_.upload_directory(job.id)); !made) return made;
     for (const Path& path : {work / job_plan_file, work, store_.directory_of(job.id), store_.jobs_directory()}) {
         if (const Status synced = sync_path(path); !synced) return synced;

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "api/base/text.h"
+#include "api/os/posix/error.h"
 
 namespace holdfast::local {
 namespace {
@@ -67,8 +68,8 @@ Result<std::string> command_line_of(const Job& job) {
 Status check_output(const Path& path) {
     std::error_code error;
     if (fs::exists(path, error) && !fs::is_regular_file(path, error))
-        return fail("the output {} would replace something that is not an ordinary file", path.native());
-    if (::access(path.parent_path().c_str(), W_OK | X_OK) != 0) return fail_errno("cannot write {}", path.native());
+        return fail("the output {} would replace something that is not an ordinary file", to_utf8(path));
+    if (::access(path.parent_path().c_str(), W_OK | X_OK) != 0) return fail_errno("cannot write {}", to_utf8(path));
     return {};
 }
 
@@ -76,8 +77,8 @@ Status copy_whole(const Path& from, const Path& to) {
     std::error_code error;
     const Path aside = to.parent_path() / fmt::format(".holdfast-{}.part", ::getpid());
     fs::copy_file(from, aside, fs::copy_options::overwrite_existing, error);
-    Status copied = error ? fail_system(error.value(), "cannot write " + to.native()) : sync_path(aside);
-    if (copied && ::rename(aside.c_str(), to.c_str()) != 0) copied = fail_errno("cannot write {}", to.native());
+    Status copied = error ? fail_system(error, "cannot write " + to_utf8(to)) : sync_path(aside);
+    if (copied && ::rename(aside.c_str(), to.c_str()) != 0) copied = fail_errno("cannot write {}", to_utf8(to));
     if (copied) return sync_path(to.parent_path());
     fs::remove(aside, error);
     return copied;
@@ -99,7 +100,7 @@ Status plan_one_task(const Job& job, const Path& directory) {
         if (::access(path.c_str(), R_OK) != 0) return fail_errno("cannot read {}", input);
         if (!fs::is_regular_file(path, error)) return fail("the input {} is not an ordinary file", input);
         const std::string kept = fmt::format("input_{}", unit.inputs.size());
-        if (!fs::copy_file(path, directory / kept, error)) return fail_system(error.value(), "cannot copy " + input);
+        if (!fs::copy_file(path, directory / kept, error)) return fail_system(error, "cannot copy " + input);
         unit.inputs.push_back({kept, open_name(input)});
     }
     return write_file(directory / job_plan_file, write_job_plan({{unit}}));

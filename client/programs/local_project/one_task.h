@@ -1,7 +1,7 @@
 // Splits and joins on behalf of a program that knows nothing of either: its job is one task, with the named files.
 #pragma once
 
-#include "api/base/files.h"
+#include "api/os/files.h"
 #include "client/adapters/local_jobs/records.h"
 
 namespace holdfast::local {

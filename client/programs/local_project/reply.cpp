@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "api/base/text.h"
+#include "api/os/clock.h"
 #include "client/adapters/local_jobs/job_list.h"
 
 namespace holdfast::local {

@@ -4,8 +4,9 @@
 
 #include <algorithm>
 
-#include "api/base/log.h"
 #include "api/base/secrets.h"
+#include "api/os/clock.h"
+#include "api/os/log.h"
 #include "client/programs/local_project/environment.h"
 #include "client/programs/local_project/reply.h"
 #include "client/programs/local_project/request.h"
@@ -124,7 +125,7 @@ private:
             ::unlink(to.c_str());
             std::error_code error;
             if (::link(from.c_str(), to.c_str()) != 0) std::filesystem::copy_file(from, to, error);
-            if (error) return fail_system(error.value(), "cannot write " + to.native());
+            if (error) return fail_system(error, "cannot write " + to_utf8(to));
             if (const Status synced = sync_path(to); !synced) return synced;
         }
         for (const Path& directory : {results / unit.name, results, results.parent_path()}) {

@@ -8,9 +8,11 @@
 #include <algorithm>
 #include <csignal>
 
-#include "api/base/log.h"
 #include "api/base/secrets.h"
 #include "api/base/text.h"
+#include "api/os/clock.h"
+#include "api/os/log.h"
+#include "api/os/posix/error.h"
 #include "client/adapters/local_jobs/job_list.h"
 #include "client/formats/protocol/crypto.h"
 #include "client/io/http/json_reply.h"
@@ -205,10 +207,10 @@ private:
 
 Result<Fd> claim(const Path& directory) {
     if (const Status made = make_directories(directory); !made) return fail(made);
-    if (::chmod(directory.c_str(), 0700) != 0) return fail_errno("cannot make {} private", directory.native());
-    auto lock = open_file(directory / "lock", O_RDWR | O_CREAT, 0600);
+    if (::chmod(directory.c_str(), 0700) != 0) return fail_errno("cannot make {} private", to_utf8(directory));
+    auto lock = open_file(directory / "lock", Open::read | Open::write | Open::create, 0600);
     if (lock && ::flock(lock->get(), LOCK_EX | LOCK_NB) != 0) {
-        return fail("another local project is running in {}", directory.native());
+        return fail("another local project is running in {}", to_utf8(directory));
     }
     return lock;
 }
@@ -233,7 +235,7 @@ Result<Fd> open_site(Store& store, Identity& identity) {
             identity = std::move(*fresh);
         }
         listener = http::listen_loopback(identity.port);
-        if (!listener && listener.error().system_code == EADDRINUSE) {
+        if (!listener && listener.error().kind == ErrorKind::address_in_use) {
             log_line(stdout, "---", listener.error().message + "; moving to another port");
             listener = http::listen_loopback(0);
             // The client may have told them to whoever has the old port.

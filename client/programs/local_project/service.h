@@ -1,7 +1,7 @@
 // The running local project: its site on loopback, and its socket for the command line.
 #pragma once
 
-#include "api/base/files.h"
+#include "api/os/files.h"
 
 namespace holdfast::local {
 

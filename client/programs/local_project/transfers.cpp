@@ -6,8 +6,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "api/base/lookup.h"
 #include "api/base/text.h"
+#include "api/os/lookup.h"
+#include "api/os/posix/error.h"
 #include "client/formats/protocol/crypto.h"
 #include "xml/reader.h"
 #include "xml/writer.h"
@@ -33,8 +34,9 @@ std::optional<std::pair<std::int64_t, std::int64_t>> range_in(std::string_view h
 
 http::Reply send_file(const Status& looked_up, const Path& path, std::string_view range_header) {
     if (!looked_up) return {.status = 503, .body = looked_up.error().message + '\n'};
-    auto file = open_file(path, O_RDONLY);
-    if (!file) return {.status = file.error().system_code == ENOENT ? 404 : 503, .body = "The file is not here.\n"};
+    auto file = open_file(path, Open::read);
+    if (!file)
+        return {.status = file.error().kind == ErrorKind::not_found ? 404 : 503, .body = "The file is not here.\n"};
     const std::int64_t size = ::lseek(file->get(), 0, SEEK_END);
     http::Reply reply{.content_type = "application/octet-stream",
                       .headers = {{"Accept-Ranges", "bytes"}},
@@ -142,9 +144,9 @@ private:
         if (offset > size_of(path_)) return verdict(Verdict::try_again, "The bytes before the offset are missing.");
         store_.upload_digests.erase(path_);
         if (offset == 0) md5_.emplace();
-        auto file = open_file(path_, O_WRONLY | O_CREAT, 0600);
+        auto file = open_file(path_, Open::write | Open::create, 0600);
         if (file && (::ftruncate(file->get(), offset) != 0 || ::lseek(file->get(), offset, SEEK_SET) < 0))
-            file = fail_errno("cannot write {}", path_.native());
+            file = fail_errno("cannot write {}", to_utf8(path_));
         if (!file) return verdict(Verdict::try_again, file.error().message);
         file_ = std::move(*file);
         bytes_left_ = whole - offset;
@@ -162,7 +164,7 @@ private:
             written = sync_path(path_);
         }
         if (!written)
-            reply_ = verdict(Verdict::try_again, fmt::format("{}: {}", path_.native(), written.error().message));
+            reply_ = verdict(Verdict::try_again, fmt::format("{}: {}", to_utf8(path_), written.error().message));
     }
 
     Store& store_;

@@ -1,4 +1,4 @@
-holdfast_library(manual SOURCES completion.cpp page.cpp PUBLIC base)
+holdfast_library(manual SOURCES completion.cpp page.cpp PUBLIC os)
 
 # Each program writes its own pages and completion, from the definitions by which it reads its command line.
 set(out ${PROJECT_BINARY_DIR}/manual)

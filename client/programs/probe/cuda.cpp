@@ -88,8 +88,8 @@ private:
         library_.call("cuGetErrorName", code, &name);
         Error error{fmt::format("{} gave {} ({})", function, name ? name : "an error", code)};
         if (code == 803 || code == 804) error.message += ", as it does after a driver upgrade until the next reboot";
-        if (code == out_of_memory) error.system_code = ENOMEM;
-        if (code == device_unavailable && exclusive_) error.system_code = EBUSY;
+        if (code == out_of_memory) error.kind = ErrorKind::out_of_memory;
+        if (code == device_unavailable && exclusive_) error.kind = ErrorKind::busy;
         return Failure(std::move(error));
     }
 

@@ -11,8 +11,8 @@
 
 namespace holdfast::probe {
 
-// CUDA or OpenCL. An error is a clause that names the call and the driver's answer. Its system_code is ENOMEM for a
-// full card and EBUSY for one that another process holds in exclusive mode.
+// CUDA or OpenCL. An error is a clause that names the call and the driver's answer. Its kind is out_of_memory for a
+// full card and busy for one that another process holds in exclusive mode.
 class ComputeApi {
 public:
     virtual ~ComputeApi() = default;

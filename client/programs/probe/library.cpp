@@ -10,7 +10,7 @@ Result<Library> Library::open(const std::string& name) {
     if (void* handle = dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL)) return Library(handle);
     const std::string message = dlerror();
     const bool absent = message.starts_with(name + ":") && message.ends_with("No such file or directory");
-    return Failure(absent ? Error{name + " was not found", ENOENT} : Error{message});
+    return Failure(absent ? Error{name + " was not found", ErrorKind::not_found} : Error{message});
 }
 
 void* Library::symbol(const char* name) const {

@@ -13,7 +13,7 @@ class Library {
 public:
     static constexpr int missing = -1'000'000;  // what a call to a missing function returns
 
-    // The error's system_code is ENOENT if the library itself, and not one that it needs, is not installed.
+    // The error's kind is not_found if the library itself, and not one that it needs, is not installed.
     static Result<Library> open(const std::string& name);
 
     void* symbol(const char* name) const;

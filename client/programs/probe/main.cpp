@@ -8,6 +8,7 @@
 
 #include "api/base/text.h"
 #include "api/base/version.h"
+#include "api/os/posix/error.h"
 #include "client/adapters/supervision/linux/kernel_support.h"
 #include "client/adapters/supervision/linux/path_grants.h"
 #include "client/programs/probe/health.h"
@@ -31,7 +32,7 @@ Holdfast's helper for GPU drivers. It prints a line for each finding.
 constexpr unsigned orphan_limit_seconds = 600;
 
 void report(const Output& output, const Error& error) {
-    output.write({error.system_code == ENOENT ? "absent" : "fault", {{"text", error.message}}});
+    output.write({error.kind == ErrorKind::not_found ? "absent" : "fault", {{"text", error.message}}});
 }
 
 void list_nvml(const Output& output) {

@@ -33,7 +33,7 @@ Status status_of(const char* function, cl_int code) {
     if (code == CL_OUT_OF_RESOURCES) name = "CL_OUT_OF_RESOURCES";
     if (code == CL_OUT_OF_HOST_MEMORY) name = "CL_OUT_OF_HOST_MEMORY";
     return Failure(Error{fmt::format("{} gave {} ({})", function, name, code),
-                         code == CL_MEM_OBJECT_ALLOCATION_FAILURE ? ENOMEM : 0});
+                         code == CL_MEM_OBJECT_ALLOCATION_FAILURE ? ErrorKind::out_of_memory : ErrorKind::none});
 }
 
 template <class Query, class Subject>

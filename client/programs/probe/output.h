@@ -1,7 +1,7 @@
 // The probe's channel to the client.
 #pragma once
 
-#include "api/base/files.h"
+#include "api/os/files.h"
 #include "client/adapters/devices/probe_protocol.h"
 
 namespace holdfast::probe {

@@ -7,6 +7,8 @@
 #include <cstdlib>
 
 #include "api/base/text.h"
+#include "api/os/clock.h"
+#include "api/os/posix/error.h"
 #include "client/adapters/supervision/linux/supervised.h"
 #include "client/programs/run/output_relay.h"
 

@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "api/base/text.h"
+#include "api/os/clock.h"
 #include "client/adapters/supervision/linux/share_lock.h"
 #include "client/core/policy/recovery/error_patterns.h"
 #include "client/programs/run/card_choice.h"

@@ -7,6 +7,7 @@
 #include <cstdio>
 
 #include "api/base/text.h"
+#include "api/os/clock.h"
 
 namespace holdfast::run {
 namespace {

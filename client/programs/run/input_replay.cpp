@@ -11,8 +11,9 @@
 #include <array>
 #include <thread>
 
-#include "api/base/lookup.h"
 #include "api/base/text.h"
+#include "api/os/lookup.h"
+#include "api/os/posix/files.h"
 #include "client/io/child/spawn.h"
 
 namespace holdfast::run {

@@ -12,6 +12,8 @@
 #include <mutex>
 #include <thread>
 
+#include "api/os/clock.h"
+#include "api/os/posix/files.h"
 #include "client/io/child/spawn.h"
 
 namespace holdfast::run {

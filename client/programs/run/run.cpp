@@ -8,6 +8,8 @@
 #include <csignal>
 
 #include "api/base/plural.h"
+#include "api/os/clock.h"
+#include "api/os/posix/error.h"
 #include "client/adapters/devices/drivers.h"
 #include "client/core/policy/recovery/run_restart.h"
 #include "client/programs/run/attempt.h"
@@ -40,8 +42,8 @@ int own_failure(const std::string& text) {
 
 int cannot_run(const Error& error) {
     say(error.message + ".");
-    if (error.system_code == 0) return exited_with(exit_own_failure);
-    return exited_with(error.system_code == ENOENT ? exit_not_found : exit_cannot_run);
+    if (error.kind == ErrorKind::none) return exited_with(exit_own_failure);
+    return exited_with(error.kind == ErrorKind::not_found ? exit_not_found : exit_cannot_run);
 }
 
 bool was_told_to_end(int wait_status) {
@@ -131,7 +133,7 @@ private:
         if (outcome.kind == Kind::busy && foreground_.asked_to_stop()) return W_EXITCODE(0, SIGTERM);
         if (outcome.kind == Kind::busy) return std::nullopt;
         if (outcome.kind == Kind::unlockable) return own_failure("The card cannot be locked: " + outcome.text + ".");
-        if (outcome.kind == Kind::failed) return cannot_run({outcome.text, outcome.number});
+        if (outcome.kind == Kind::failed) return cannot_run({outcome.text, kind_of_errno(outcome.number)});
         if (attempt.output_loss) return own_failure(attempt.output_loss->message + ".");
         const int status = attempt.stalled && outcome.number != 0 ? exited_with(exit_stalled) : outcome.number;
         if (status == 0 || was_told_to_end(status) || foreground_.asked_to_stop()) return status;

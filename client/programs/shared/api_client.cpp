@@ -7,6 +7,7 @@
 
 #include "api/base/secrets.h"
 #include "api/base/text.h"
+#include "api/os/posix/error.h"
 #include "client/io/http/socket.h"
 #include "client/rpc/json/address.h"
 
@@ -23,8 +24,8 @@ Path absolute_variable(const char* name) {
 
 bool nobody_there(const Result<Fd>& connection) {
     if (connection) return false;
-    const int code = connection.error().system_code;
-    return code == ENOENT || code == ECONNREFUSED || code == ENOTDIR;
+    const ErrorKind kind = connection.error().kind;
+    return kind == ErrorKind::not_found || kind == ErrorKind::refused || kind == ErrorKind::not_a_directory;
 }
 
 bool is_loopback(std::string_view host) {
@@ -59,8 +60,8 @@ Result<http::JsonPeer> remote_peer(const Invocation& invocation) {
 
 template <class T>
 Result<T> with_exit_status(Result<T> answer, std::string_view origin) {
-    if (answer || answer.error().system_code == 0) return answer;
-    const bool may_lack_tls = answer.error().system_code == EIO && origin.starts_with("https://");
+    if (answer || answer.error().kind == ErrorKind::none) return answer;
+    const bool may_lack_tls = answer.error().kind == ErrorKind::io && origin.starts_with("https://");
     return fail_with(Exit::unreachable, "{}{}", answer.error().message,
                      may_lack_tls ? ". With no TLS proxy in front of that client, use an SSH tunnel, or --host "
                                     "http://HOST:PORT to send the password in clear"
@@ -73,7 +74,7 @@ Result<Path> own_directory(const Path& given) {
     if (!given.empty()) {
         std::error_code error;
         Path absolute = std::filesystem::absolute(given, error);
-        if (error) return fail_system(error.value(), "cannot find " + given.native());
+        if (error) return fail_system(error, "cannot find " + to_utf8(given));
         return absolute;
     }
     if (const Path state = absolute_variable("XDG_STATE_HOME"); !state.empty()) return state / "holdfast";
@@ -83,7 +84,7 @@ Result<Path> own_directory(const Path& given) {
 
 bool is_listening(const Path& socket) {
     const auto connection = http::connect_unix(socket);
-    return connection || connection.error().system_code == EAGAIN;
+    return connection || connection.error().kind == ErrorKind::try_again;
 }
 
 bool may_be_running(const Path& directory) {
@@ -93,7 +94,7 @@ bool may_be_running(const Path& directory) {
 Status make_private_directory(const Path& directory) {
     const Path plain = directory.has_filename() ? directory : directory.parent_path();
     if (const Status made = make_directories(plain.parent_path()); !made) return made;
-    if (::mkdir(plain.c_str(), 0700) != 0 && errno != EEXIST) return fail_errno("cannot create {}", plain.native());
+    if (::mkdir(plain.c_str(), 0700) != 0 && errno != EEXIST) return fail_errno("cannot create {}", to_utf8(plain));
     return {};
 }
 
@@ -103,15 +104,15 @@ Result<Path> choose_directory(const Path& user, const Path& system) {
     return fail_with(Exit::unreachable,
                      "no client is running in {} or in {}; `sudo systemctl start holdfast` starts the service, and "
                      "`holdfast submit` one of your own",
-                     user.empty() ? "your state directory" : user.native(), system.native());
+                     user.empty() ? "your state directory" : to_utf8(user), to_utf8(system));
 }
 
 Result<Client> Client::at(const Path& directory) {
     if (!may_be_running(directory)) {
-        return fail_with(Exit::unreachable, "no client is running in {}", directory.native());
+        return fail_with(Exit::unreachable, "no client is running in {}", to_utf8(directory));
     }
     auto peer = api_peer(directory);
-    if (!peer && peer.error().system_code == EACCES) {
+    if (!peer && peer.error().kind == ErrorKind::denied) {
         return fail_with(Exit::unreachable,
                          "the client's password is needed: {}. Use sudo, or for the service join the group holdfast",
                          peer.error().message);
@@ -143,7 +144,7 @@ Status Client::follow(std::string_view path, const std::function<bool(const Json
 }
 
 std::string Client::whereabouts() const {
-    return directory_.empty() ? "at " + peer_.origin : "in " + directory_.native();
+    return directory_.empty() ? "at " + peer_.origin : "in " + to_utf8(directory_);
 }
 
 Result<TaskList> Client::tasks(std::string_view filter, std::size_t most) const {

@@ -14,14 +14,14 @@ enum class Exit {
     interrupted = 130,
 };
 
-// The status travels as a negative system code, which no errno is.
 template <class... Args>
 Failure fail_with(Exit exit, fmt::format_string<Args...> format, Args&&... args) {
-    return Failure(Error{fmt::format(format, std::forward<Args>(args)...), -static_cast<int>(exit)});
+    return Failure(
+        Error{.message = fmt::format(format, std::forward<Args>(args)...), .exit_status = static_cast<int>(exit)});
 }
 
 inline Exit exit_for(const Error& error) {
-    return error.system_code < 0 ? static_cast<Exit>(-error.system_code) : Exit::failed;
+    return error.exit_status != 0 ? static_cast<Exit>(error.exit_status) : Exit::failed;
 }
 
 }  // namespace holdfast::cli

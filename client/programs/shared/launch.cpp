@@ -6,8 +6,10 @@
 
 #include <csignal>
 
-#include "api/base/lookup.h"
 #include "api/base/text.h"
+#include "api/os/clock.h"
+#include "api/os/lookup.h"
+#include "api/os/posix/error.h"
 #include "client/programs/shared/api_client.h"
 
 namespace holdfast::cli {
@@ -37,7 +39,7 @@ constexpr std::size_t quoted_log_bytes = 2000;
 }
 
 Result<int> start_detached(const Service& service) {
-    const auto log = open_file(service.log, O_WRONLY | O_CREAT | O_APPEND, 0600);
+    const auto log = open_file(service.log, Open::write | Open::create | Open::append, 0600);
     if (!log) return fail(log);
     std::vector<std::string> words{program_directory() / service.program};
     words.insert(words.end(), service.arguments.begin(), service.arguments.end());
@@ -61,7 +63,7 @@ bool is_gone(int pid) {
 Status ensure_running(const Service& service) {
     if (is_listening(service.socket)) return {};
     if (size_of(service.log) > largest_log_bytes)
-        ::rename(service.log.c_str(), (service.log.native() + ".old").c_str());
+        ::rename(service.log.c_str(), (to_utf8(service.log) + ".old").c_str());
     std::int64_t logged = 0;
     // One that is just ending, or that someone else is just starting, holds the directory and makes ours give up.
     for (int start = 0; start < most_starts; ++start) {
@@ -72,13 +74,13 @@ Status ensure_running(const Service& service) {
         for (const MonoTime end = mono_now() + longest_start; !is_gone(*pid); sleep_for(glance)) {
             if (is_listening(service.socket)) return {};
             if (mono_now() > end)
-                return fail("{} has started but does not answer; see {}", service.program, service.log.native());
+                return fail("{} has started but does not answer; see {}", service.program, to_utf8(service.log));
         }
         if (is_listening(service.socket)) return {};
     }
     std::string said = read_file(service.log).value_or("");
     said.erase(0, std::max<std::size_t>(logged, said.size() - std::min(said.size(), quoted_log_bytes)));
-    return fail("{} would not start. From {}:\n{}", service.program, service.log.native(), trim(said));
+    return fail("{} would not start. From {}:\n{}", service.program, to_utf8(service.log), trim(said));
 }
 
 bool wait_until_gone(int pid, Seconds limit) {
@@ -86,10 +88,6 @@ bool wait_until_gone(int pid, Seconds limit) {
         if (mono_now() > end) return false;
     }
     return true;
-}
-
-void sleep_for(Seconds duration) {
-    ::usleep(static_cast<useconds_t>(duration.count() * 1e6));
 }
 
 }  // namespace holdfast::cli

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "api/base/files.h"
 #include "api/base/time.h"
+#include "api/os/files.h"
 
 namespace holdfast::cli {
 
@@ -21,7 +21,5 @@ Status ensure_running(const Service& service);
 
 // True once the process has ended, even if nobody has collected its status.
 bool wait_until_gone(int pid, Seconds limit);
-
-void sleep_for(Seconds duration);
 
 }  // namespace holdfast::cli

@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 #include "api/base/text.h"
+#include "api/os/clock.h"
+#include "api/os/posix/error.h"
 #include "client/adapters/local_jobs/job_list.h"
 #include "client/programs/shared/launch.h"
 #include "client/rpc/json/server.h"
@@ -42,8 +44,8 @@ http::JsonPeer project_peer(const Path& directory) {
 
 // Held while starting or stopping.
 Result<Fd> take_turn(const Path& directory) {
-    auto lock = open_file(directory / "holdfast-start.lock", O_RDWR | O_CREAT, 0600);
-    if (lock && ::flock(lock->get(), LOCK_EX) != 0) return fail_errno("cannot lock {}", directory.native());
+    auto lock = open_file(directory / "holdfast-start.lock", Open::read | Open::write | Open::create, 0600);
+    if (lock && ::flock(lock->get(), LOCK_EX) != 0) return fail_errno("cannot lock {}", to_utf8(directory));
     return lock;
 }
 
@@ -156,7 +158,7 @@ Result<std::vector<Json>> local_jobs(const Path& directory) {
 Result<Json> local_job(const Path& directory, std::int64_t id) {
     const auto jobs = local::read_jobs(project_directory(directory), id);
     if (!jobs) return fail(jobs);
-    if (jobs->empty()) return fail("job {} is no longer in {}", id, project_directory(directory).native());
+    if (jobs->empty()) return fail("job {} is no longer in {}", id, to_utf8(project_directory(directory)));
     return jobs->front();
 }
 

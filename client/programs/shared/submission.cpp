@@ -83,7 +83,7 @@ Json request_for(const Submission& submission, const std::vector<Named>& cards, 
                          {"arguments", escaped(submission.arguments)},
                          {"inputs", escaped(submission.inputs)},
                          {"outputs", escaped(submission.outputs)},
-                         {"directory", http::url_escaped(submission.directory.native())},
+                         {"directory", http::url_escaped(to_utf8(submission.directory))},
                          {"parts", submission.parts > 0 ? submission.parts : usual_parts},
                          {"backend", submission.backend},
                          {"environment", escaped(own_environment())},
@@ -155,7 +155,7 @@ Result<Submission> read_submission(const Invocation& invocation) {
                           .json = invocation.json,
                           .parts = invocation.parts,
                           .directory = std::filesystem::current_path(error)};
-    if (error) return fail_system(error.value(), "cannot tell the working directory");
+    if (error) return fail_system(error, "cannot tell the working directory");
     const bool own_program = local::is_path(submission.application);
     if (own_program) submission.application = submission.directory / words.front();
     if (const auto program = local::find_application(submission.application); !program) {

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "api/base/text.h"
+#include "api/os/clock.h"
 
 namespace holdfast::guirpc {
 namespace {

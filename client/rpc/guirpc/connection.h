@@ -6,7 +6,8 @@
 #include <memory>
 #include <string>
 
-#include "api/base/files.h"
+#include "api/os/clock.h"
+#include "api/os/files.h"
 #include "client/io/loop/loop.h"
 #include "client/rpc/guirpc/session.h"
 

@@ -7,6 +7,8 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "api/os/posix/files.h"
+
 namespace holdfast::guirpc {
 namespace {
 
@@ -40,11 +42,11 @@ Result<Listener> listen_on_file(const Path& path) {
     const auto directory = open_file(path.has_parent_path() ? path.parent_path() : ".", O_PATH | O_DIRECTORY);
     if (!directory) return fail(directory);
     sockaddr_un address{.sun_family = AF_UNIX};
-    fmt::format("/proc/self/fd/{}/{}", directory->get(), path.filename().native())
+    fmt::format("/proc/self/fd/{}/{}", directory->get(), to_utf8(path.filename()))
         .copy(address.sun_path, sizeof address.sun_path - 1);
     ::unlink(path.c_str());
     Fd socket(::socket(AF_UNIX, stream, 0));
-    if (!listen_at(socket, address)) return fail_errno("cannot listen for managers on {}", path.native());
+    if (!listen_at(socket, address)) return fail_errno("cannot listen for managers on {}", to_utf8(path));
     return Listener{std::move(socket)};
 }
 

@@ -1,7 +1,7 @@
 // The sockets on which GUI RPC listens.
 #pragma once
 
-#include "api/base/files.h"
+#include "api/os/files.h"
 
 namespace holdfast::guirpc {
 

@@ -8,7 +8,7 @@ namespace holdfast {
 Result<std::string> read_or_create_rpc_password(const Path& data_directory) {
     const Path path = data_directory / "gui_rpc_auth.cfg";
     const auto text = read_file(path, std::size_t{1} << 20);
-    if (!text && text.error().system_code != ENOENT) return fail(text);
+    if (!text && text.error().kind != ErrorKind::not_found) return fail(text);
     if (text) {
         // Debian's boinc-client links to an empty file, which would let any task control the client.
         std::error_code gone;

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "api/base/lookup.h"
 #include "api/base/text.h"
+#include "api/os/lookup.h"
 #include "client/rpc/json/history_records.h"
 
 namespace holdfast {
@@ -16,7 +16,7 @@ constexpr std::size_t longest_text_bytes = 8192;
 constexpr std::size_t most_read = 1000;
 
 Path older(const Path& path) {
-    return path.native() + ".old";
+    return to_utf8(path) + ".old";
 }
 
 }  // namespace
@@ -31,7 +31,7 @@ void EventLog::append(const Message& message) {
         file_.reset();
     }
     if (!file_) {
-        file_ = open_file(path_, O_WRONLY | O_CREAT | O_APPEND, 0640).value_or(Fd());
+        file_ = open_file(path_, Open::write | Open::create | Open::append, 0640).value_or(Fd());
         bytes_ = size_of(path_);
         if (bytes_ > 0) line.insert(0, "\n");  // the last line may have been cut off
     }
@@ -44,7 +44,7 @@ Result<std::vector<Message>> read_event_log(const Path& directory) {
     for (const Path& path : {directory / event_log_name, older(directory / event_log_name)}) {
         if (messages.size() == most_read) break;
         const Result<std::string> text = read_file(path, 16 * largest_file_bytes);
-        if (!text && text.error().system_code == ENOENT) continue;
+        if (!text && text.error().kind == ErrorKind::not_found) continue;
         if (!text) return fail(text);
         const auto lines = split(*text, '\n');
         for (auto line = lines.rbegin(); line != lines.rend() && messages.size() < most_read; ++line) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "api/os/clock.h"
 #include "client/rpc/json/records.h"
 
 namespace holdfast::web {

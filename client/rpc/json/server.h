@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "api/base/files.h"
+#include "api/os/files.h"
 #include "client/core/model/event_log.h"
 
 namespace holdfast {

@@ -49,7 +49,7 @@ Result<Path> real_path(const Call& call, const std::string& path) {
     if (!fs::is_symlink(place, error)) return place;
     if (path.starts_with("projects/")) return fail("{} is a link, so it can be edited only by hand", path);
     Path target = fs::canonical(place, error);
-    if (error) return fail_system(error.value(), fmt::format("cannot follow the link {}", path));
+    if (error) return fail_system(error, fmt::format("cannot follow the link {}", path));
     return target;
 }
 
@@ -91,7 +91,7 @@ Result<std::string> read_settings_text(const Call& call, const std::string& path
     if (!error && !fs::is_regular_file(status)) return fail("{} is not an ordinary file", path);
     // A task may swap the file after it was looked at.
     const Result<Fd> file =
-        path.starts_with("projects/") ? open_regular(*place, O_RDONLY) : open_file(*place, O_RDONLY);
+        path.starts_with("projects/") ? open_regular(*place, Open::read) : open_file(*place, Open::read);
     return file ? read_all(*file, largest_file).map(as_utf8) : fail(file);
 }
 
@@ -101,9 +101,9 @@ Status write_settings_text(const Call& call, const std::string& path, const std:
     struct stat old{};
     const unsigned mode = settings_mode(text, ::stat(place->c_str(), &old) == 0 ? old.st_mode & 0777U : 0644U);
     Status written = write_file(*place, text, Sync::yes, mode);
-    if (!written && written.error().system_code == EACCES && !path.starts_with("projects/")) {
+    if (!written && written.error().kind == ErrorKind::denied && !path.starts_with("projects/")) {
         // In /etc the client may write the file, but not its directory.
-        if (const Result<Fd> file = open_file(*place, O_WRONLY | O_TRUNC))
+        if (const Result<Fd> file = open_file(*place, Open::write | Open::truncate))
             written = write_all(*file, text).and_then([&] { return sync_path(*place); });
     }
     if (written) call.around.setup.settings.reload();

@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
-#include "api/base/files.h"
 #include "api/base/text.h"
 #include "api/base/time.h"
+#include "api/os/files.h"
 #include "tests/support/places.h"
 
 namespace holdfast {
@@ -39,7 +39,7 @@ TEST(Files, WritingReplacesALinkInsteadOfFollowingIt) {
 TEST(Files, ErrorsNameTheFileAndTheCause) {
     const test::TempDir dir;
     const auto missing = read_file(dir / "absent");
-    EXPECT_EQ(missing.error().system_code, ENOENT);
+    EXPECT_EQ(missing.error().kind, ErrorKind::not_found);
     EXPECT_TRUE(contains(missing.error().message, "absent: No such file"));
     test::spit(dir / "long", "12345");
     EXPECT_TRUE(contains(read_file(dir / "long", 4).error().message, "long: larger than 4 bytes"));

@@ -7,6 +7,7 @@
 #include "api/channel/messages.h"
 #include "api/channel/shared_memory.h"
 #include "api/channel/slot_files.h"
+#include "api/os/file_info.h"
 #include "tests/support/places.h"
 
 namespace holdfast {

@@ -10,6 +10,8 @@
 
 #include "api/base/text.h"
 #include "api/channel/slot_files.h"
+#include "api/os/file_info.h"
+#include "api/os/posix/error.h"
 #include "client/adapters/boinc_import/state_files.h"
 #include "client/adapters/slots/directories.h"
 
@@ -62,7 +64,7 @@ Result<Listing> list_cargo(const OwnedDirectory& from) {
         std::error_code ignored;
         if (is_symlink(from.path / path, ignored)) {
             return fail("{} is a link, which is not followed; put what it leads to in its place",
-                        printable((from.path / path).native()));
+                        printable(to_utf8(from.path / path)));
         }
     }
     return top;
@@ -73,11 +75,11 @@ public:
     Copier(const OwnedDirectory& from, const OwnedDirectory& to) : from_(from), to_(to) {}
 
     Status copy_all(const Listing& source, const Fd& target, const Path& where, int depth) const {
-        if (depth > deepest) return fail("{} is nested too deeply", printable(where.native()));
+        if (depth > deepest) return fail("{} is nested too deeply", printable(to_utf8(where)));
         for (const std::string& name : source.names) {
             if (Status copied = copy(source.directory, target, where / name, depth); !copied) return copied;
         }
-        return ::fsync(target.get()) == 0 ? Status() : fail_errno("cannot flush {}", printable(where.native()));
+        return ::fsync(target.get()) == 0 ? Status() : fail_errno("cannot flush {}", printable(to_utf8(where)));
     }
 
 private:
@@ -95,7 +97,7 @@ private:
             const unsigned mode = depth == 0 && holds_a_key(name) ? secret_mode : (facts.st_mode & 0755) | 0600;
             status = copy_file(source, target, name, mode);
         }
-        return status ? status : fail("cannot copy {}: {}", printable(path.native()), status.error().message);
+        return status ? status : fail("cannot copy {}: {}", printable(to_utf8(path)), status.error().message);
     }
 
     Status copy_directory(const Fd& source, const Fd& target, const Path& path, int depth) const {
@@ -106,7 +108,7 @@ private:
             return list(target.get(), name);
         });
         if (inner && made) return copy_all(*inner, made->directory, path, depth + 1);
-        return fail("cannot copy {}: {}", printable(path.native()), (inner ? made : inner).error().message);
+        return fail("cannot copy {}: {}", printable(to_utf8(path)), (inner ? made : inner).error().message);
     }
 
     Status copy_link(const Fd& source, const Fd& target, const std::string& name) const {
@@ -120,7 +122,7 @@ private:
     }
 
     Status copy_file(const Fd& source, const Fd& target, const std::string& name, unsigned mode) const {
-        const auto file = as_owner(from_, [&] { return open_regular(source, name, O_RDONLY); });
+        const auto file = as_owner(from_, [&] { return open_regular(source, name, Open::read); });
         if (!file) return fail(file);
         const AsOwner owner(to_);
         return copy_to(*file, {Fd(::fcntl(target.get(), F_DUPFD_CLOEXEC, 0)), name}, mode);
@@ -157,7 +159,7 @@ Result<double> data_file_bytes(const OwnedDirectory& from) {
     double bytes = 0;
     for (const std::string& name : cargo->names) {
         if (const auto folder = list(cargo->directory.get(), name)) bytes += bytes_under(folder->directory);
-        if (const auto file = open_regular(cargo->directory, name, O_RDONLY))
+        if (const auto file = open_regular(cargo->directory, name, Open::read))
             bytes += static_cast<double>(size_of(*file));
     }
     return bytes;
@@ -171,7 +173,7 @@ Status copy_data_files(const OwnedDirectory& from, const OwnedDirectory& to) {
             open_directory(to.path).and_then([](const Fd& top) { return remove_entry(top, incoming_name); });
         if (!removed) return fail(removed);
         if (::mkdir((to.path / incoming_name).c_str(), 0700) != 0)
-            return fail_errno("cannot write in {}", to.path.native());
+            return fail_errno("cannot write in {}", to_utf8(to.path));
         return open_directory(to.path / incoming_name);
     });
     return incoming ? Copier(from, to).copy_all(*cargo, *incoming, from.path, 0) : fail(incoming);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "api/base/text.h"
+#include "api/os/clock.h"
 #include "client/adapters/boinc_import/directory_lock.h"
 #include "client/adapters/boinc_import/import_export.h"
 #include "client/adapters/boinc_import/migrate/data_files.h"
@@ -39,7 +40,7 @@ Now time_now() {
 
 Result<StockState> read_state_in(const Path& directory, const StockFiles& files) {
     auto stock = read_stock_state(files, time_now());
-    if (!stock) return fail("in {}, {}", directory.native(), stock.error().message);
+    if (!stock) return fail("in {}, {}", to_utf8(directory), stock.error().message);
     return stock;
 }
 
@@ -47,12 +48,12 @@ Result<StockState> read_state_in(const Path& directory, const StockFiles& files)
 Result<State> holdings_of(const Side& side) {
     const AsOwner owner(side.data());
     const auto found = find_stock_files(side.path());
-    if (!found) return fail("in {}, {}", side.path().native(), found.error().message);
+    if (!found) return fail("in {}, {}", to_utf8(side.path()), found.error().message);
     auto stock = read_state_in(side.path(), found->files);
     if (!stock) return fail(stock);
     if (!stock->state.projects.empty() || !entry_exists(side.path() / database_name)) return std::move(stock->state);
     if (const Status sound = verify_database(side.path() / database_name); !sound)
-        return fail("cannot use {}: {}. Start Holdfast once to mend it", (side.path() / database_name).native(),
+        return fail("cannot use {}: {}. Start Holdfast once to mend it", to_utf8((side.path() / database_name)),
                     sound.error().message);
     const auto store = open_store(side.path());
     return store ? (*store)->load(time_now()) : fail(store);
@@ -79,7 +80,7 @@ Status move_database(const Path& directory, std::string_view from, std::string_v
     if (!status) return status;
     std::error_code error;
     fs::rename(directory / from, directory / to, error);
-    return error ? fail_system(error.value(), fmt::format("cannot rename {}", from)) : sync_path(directory);
+    return error ? fail_system(error, fmt::format("cannot rename {}", from)) : sync_path(directory);
 }
 
 class Migration {
@@ -108,7 +109,7 @@ public:
         if (status) status = to_.service.command("start");
         if (!status) return status;
         user_.tell(fmt::format("{} has the work now, in {}. `holdfast migrate{}` moves it back.", to_.client,
-                               to_.path().native(), request_.undo ? "" : " --undo"));
+                               to_utf8(to_.path()), request_.undo ? "" : " --undo"));
         return {};
     }
 
@@ -129,14 +130,14 @@ private:
             return fail("`holdfast migrate{}` has not finished; run that first", request_.undo ? "" : " --undo");
         if (is_under_way()) {
             leg_ = Leg::under_way;
-            user_.tell(fmt::format("An earlier move to {} was interrupted. This will finish it.", to_.path().native()));
+            user_.tell(fmt::format("An earlier move to {} was interrupted. This will finish it.", to_utf8(to_.path())));
             return {};
         }
         const auto held = holdings_of(from_);
         const auto there = holdings_of(to_);
         if (!held || !there) return fail(held ? there : held);
         if (held->projects.empty()) {
-            if (there->projects.empty()) return fail("{} has no project in {}", from_.client, from_.path().native());
+            if (there->projects.empty()) return fail("{} has no project in {}", from_.client, to_utf8(from_.path()));
             leg_ = Leg::arrived;
             user_.tell(fmt::format("{} has the work already.", to_.client));
             if (!request_.no_services)
@@ -145,7 +146,7 @@ private:
         }
         if (!there->projects.empty()) {
             return fail("{} has {} of its own in {}; let it finish and detach from them first", to_.client,
-                        describe_holdings(*there), to_.path().native());
+                        describe_holdings(*there), to_utf8(to_.path()));
         }
         const auto bytes = data_file_bytes(from_.data());
         if (!bytes) return fail(bytes);
@@ -153,7 +154,7 @@ private:
         std::error_code error;
         const auto room = static_cast<double>(fs::space(to_.path(), error).available);
         if (!error && room < *bytes && !has(to_, incoming_name))
-            return fail("the copy needs {:.0f} MB in {}, where {:.0f} MB are free", *bytes / 1e6, to_.path().native(),
+            return fail("the copy needs {:.0f} MB in {}, where {:.0f} MB are free", *bytes / 1e6, to_utf8(to_.path()),
                         room / 1e6);
         return check_containers(*held);
     }
@@ -163,13 +164,13 @@ private:
     }
 
     void show_plan(const State& held, double bytes) const {
-        user_.tell(fmt::format("{} has {} in {}:", from_.client, describe_holdings(held), from_.path().native()));
+        user_.tell(fmt::format("{} has {} in {}:", from_.client, describe_holdings(held), to_utf8(from_.path())));
         for (const auto& [id, project] : held.projects)
             user_.tell(fmt::format("  {} ({})", project.title(), project.url));
         user_.tell("This will:");
         if (!request_.no_services)
             user_.tell(fmt::format("  stop and disable {}; its tasks keep their checkpoints", from_.unit));
-        user_.tell(fmt::format("  move them, with {:.1f} MB of files, to {}", bytes / 1e6, to_.path().native()));
+        user_.tell(fmt::format("  move them, with {:.1f} MB of files, to {}", bytes / 1e6, to_utf8(to_.path())));
         const CarriedSettings carried = settings();
         for (const auto& [name, text] : carried.files)
             user_.tell(fmt::format("  give {} a copy of {}", to_.client, name));
@@ -246,7 +247,7 @@ private:
         auto stock = found ? read_state_in(from_.path(), found->files) : fail(found);
         if (!stock) return fail(stock);
         if (found->fell_back() || found->state_name.empty())
-            return fail("{} has no current client_state.xml; start {} once to renew it", from_.path().native(),
+            return fail("{} has no current client_state.xml; start {} once to renew it", to_utf8(from_.path()),
                         from_.client);
         Status status = check_containers(stock->state);
         if (status) status = copy_data_files(from_.data(), to_.data());

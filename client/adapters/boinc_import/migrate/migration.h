@@ -4,7 +4,7 @@
 #include <functional>
 #include <string>
 
-#include "api/base/files.h"
+#include "api/os/files.h"
 
 namespace holdfast {
 

@@ -13,12 +13,12 @@ namespace holdfast {
 Result<OwnedDirectory> find_owned_directory(const Path& path) {
     std::error_code error;
     const Path real = std::filesystem::canonical(path, error);
-    if (error) return fail_system(error.value(), "cannot find " + path.native());
+    if (error) return fail_system(error, "cannot find " + to_utf8(path));
     struct stat facts{};
     if (::stat(real.c_str(), &facts) != 0 || !S_ISDIR(facts.st_mode))
-        return fail("{} is not a directory", path.native());
+        return fail("{} is not a directory", to_utf8(path));
     if (::geteuid() != 0 && ::geteuid() != facts.st_uid)
-        return fail("{} belongs to another user; run this with sudo", path.native());
+        return fail("{} belongs to another user; run this with sudo", to_utf8(path));
     return OwnedDirectory{real, facts.st_uid, facts.st_gid};
 }
 
@@ -29,7 +29,7 @@ AsOwner::AsOwner(const OwnedDirectory& directory) {
     groups_.resize(std::max(::getgroups(static_cast<int>(groups_.size()), groups_.data()), 0));
     changed_ = true;
     if (::setgroups(0, nullptr) == 0 && ::setegid(directory.group) == 0 && ::seteuid(directory.user) == 0) return;
-    throw std::system_error(errno, std::generic_category(), "cannot act as the owner of " + directory.path.native());
+    throw std::system_error(errno, std::generic_category(), "cannot act as the owner of " + to_utf8(directory.path));
 }
 
 void AsOwner::restore() {

@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "api/base/files.h"
+#include "api/os/files.h"
 
 namespace holdfast {
 

@@ -7,6 +7,8 @@
 #include <array>
 #include <cstdio>
 
+#include "api/os/posix/error.h"
+
 namespace holdfast {
 
 // It keeps our terminal, so that the user sees what it says.

@@ -33,11 +33,11 @@ Status write_one(const SettingsPlace& to, const std::string& name, const std::st
     const unsigned mode = settings_mode(bytes, settings_mode(old, usual));
     const Path own = to.data.path / name;
     if (!old.empty()) {
-        if (Status kept = write_file(own.native() + ".previous", old, Sync::yes, mode); !kept) return kept;
+        if (Status kept = write_file(to_utf8(own) + ".previous", old, Sync::yes, mode); !kept) return kept;
     }
     if (path == own) return write_file(path, bytes, Sync::yes, mode);
     // The stock client may write the files in /etc, but not their directory.
-    const auto file = open_regular(path, O_WRONLY | O_TRUNC);
+    const auto file = open_regular(path, Open::write | Open::truncate);
     return file ? write_all(*file, bytes).and_then([&] { return sync_path(path); }) : fail(file);
 }
 

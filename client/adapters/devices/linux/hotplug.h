@@ -1,7 +1,7 @@
 // Notices, without polling, that a card or its driver came or went.
 #pragma once
 
-#include "api/base/files.h"
+#include "api/os/files.h"
 #include "client/io/loop/loop.h"
 
 namespace holdfast::device {

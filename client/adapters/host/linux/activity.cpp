@@ -8,8 +8,8 @@
 #include <array>
 #include <set>
 
-#include "api/base/lookup.h"
 #include "api/base/text.h"
+#include "api/os/lookup.h"
 #include "client/adapters/supervision/linux/process_tree.h"
 
 namespace holdfast {

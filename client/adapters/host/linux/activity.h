@@ -1,7 +1,7 @@
 // What /dev, /proc and /sys tell of the computer's use. `root` holds them. Nothing here opens a device or a display.
 #pragma once
 
-#include "api/base/files.h"
+#include "api/os/files.h"
 #include "client/core/ports/machine.h"
 
 namespace holdfast {

@@ -3,7 +3,7 @@
 
 #include <limits>
 
-#include "api/base/files.h"
+#include "api/os/files.h"
 
 namespace holdfast {
 

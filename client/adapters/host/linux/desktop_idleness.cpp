@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "api/os/clock.h"
+
 namespace holdfast {
 namespace {
 

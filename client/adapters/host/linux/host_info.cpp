@@ -13,6 +13,7 @@
 #include <ctime>
 
 #include "api/base/text.h"
+#include "api/os/clock.h"
 #include "client/adapters/host/linux/cgroup.h"
 
 namespace holdfast {

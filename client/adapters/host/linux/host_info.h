@@ -1,7 +1,7 @@
 // What Linux says about the machine, in the forms that servers' plan classes parse.
 #pragma once
 
-#include "api/base/files.h"
+#include "api/os/files.h"
 #include "client/core/model/host.h"
 
 namespace holdfast {

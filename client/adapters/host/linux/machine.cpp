@@ -1,5 +1,6 @@
 #include "client/adapters/host/linux/machine.h"
 
+#include "api/os/clock.h"
 #include "client/adapters/host/cpu_benchmark.h"
 #include "client/adapters/host/linux/activity.h"
 #include "client/adapters/host/linux/desktop_idleness.h"

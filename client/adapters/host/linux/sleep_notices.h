@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "api/base/files.h"
+#include "api/os/files.h"
 #include "client/adapters/host/linux/system_bus.h"
 
 namespace holdfast {

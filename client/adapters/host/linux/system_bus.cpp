@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "api/os/clock.h"
+
 namespace holdfast {
 namespace {
 

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "api/channel/slot_files.h"
+#include "api/os/posix/files.h"
 
 namespace holdfast {
 namespace {
@@ -52,7 +53,7 @@ Status flush_output(const Path& slot, const Path& output) {
 }  // namespace
 
 Status mark_boot(const Path& slot) {
-    const Result<Fd> file = open_regular(slot / boot_mark, O_WRONLY | O_CREAT | O_EXCL);
+    const Result<Fd> file = open_regular(slot / boot_mark, Open::write | Open::create | Open::exclusive);
     return file ? write_all(*file, boot_id()) : fail(file);
 }
 
@@ -63,13 +64,13 @@ Status flush_finished(const Path& slot, const std::vector<Path>& outputs) {
     }
     // The slot names outputs too, so it is flushed both before and after the mark.
     if (Status flushed = sync_path(slot); !flushed) return flushed;
-    const Result<Fd> mark = open_regular(slot / flushed_mark, O_WRONLY | O_CREAT);
+    const Result<Fd> mark = open_regular(slot / flushed_mark, Open::write | Open::create);
     return mark ? sync_path(slot) : fail(mark);
 }
 
 bool is_finish_sound(const Path& slot, bool end_recorded) {
-    if (open_regular(slot / flushed_mark, O_RDONLY)) return true;
-    const Result<Fd> file = open_regular(slot / boot_mark, O_RDONLY);
+    if (open_regular(slot / flushed_mark, Open::read)) return true;
+    const Result<Fd> file = open_regular(slot / boot_mark, Open::read);
     if (!file) return is_newer_than_boot(slot / slot_file::finish);
     const std::string boot = read_part(*file, 0, 100);
     return end_recorded && !boot.empty() && boot == boot_id();

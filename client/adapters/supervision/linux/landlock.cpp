@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "api/os/posix/error.h"
 #include "client/adapters/supervision/linux/real_path.h"
 
 namespace holdfast {

@@ -7,6 +7,8 @@
 #include <cstdint>
 #include <cstdlib>
 
+#include "api/os/posix/files.h"
+
 namespace holdfast {
 namespace {
 

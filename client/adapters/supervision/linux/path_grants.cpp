@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "api/base/lookup.h"
 #include "api/base/text.h"
+#include "api/os/lookup.h"
 #include "client/adapters/supervision/linux/real_path.h"
 
 namespace holdfast {

@@ -7,8 +7,8 @@
 #include <map>
 #include <set>
 
-#include "api/base/files.h"
 #include "api/base/text.h"
+#include "api/os/files.h"
 
 namespace holdfast {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "api/base/lookup.h"
 #include "api/base/text.h"
+#include "api/os/lookup.h"
 
 namespace holdfast {
 

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "api/os/posix/error.h"
+
 namespace holdfast {
 namespace {
 

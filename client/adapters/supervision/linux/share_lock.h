@@ -1,7 +1,7 @@
 // A share of a card is that many bytes of its lock file, locked for as long as the file stays open.
 #pragma once
 
-#include "api/base/files.h"
+#include "api/os/files.h"
 #include "client/core/model/card.h"
 
 namespace holdfast {

@@ -8,6 +8,7 @@
 #include <csignal>
 
 #include "api/base/text.h"
+#include "api/os/posix/error.h"
 
 namespace holdfast {
 

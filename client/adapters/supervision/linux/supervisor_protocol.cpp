@@ -170,7 +170,7 @@ Status write_end_record(const Path& slot, const EndRecord& record) {
 }
 
 std::optional<EndRecord> read_end_record(const Path& slot) {
-    const Result<Fd> file = open_regular(slot / EndRecord::file_name, O_RDONLY);
+    const Result<Fd> file = open_regular(slot / EndRecord::file_name, Open::read);
     if (!file) return std::nullopt;
     const std::string text = read_part(*file, 0, 100);
     const std::vector<std::string_view> fields = split(text, ' ');

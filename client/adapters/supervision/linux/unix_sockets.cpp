@@ -1,7 +1,7 @@
 #include "client/adapters/supervision/linux/unix_sockets.h"
 
-#include "api/base/files.h"
 #include "api/base/text.h"
+#include "api/os/files.h"
 
 namespace holdfast {
 

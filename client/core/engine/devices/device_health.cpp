@@ -128,7 +128,8 @@ void DeviceHealth::probe(const DeviceId& card) {
         for (const auto& asker : askers) asker(result);
         context_.replan_now();
     };
-    if (context_.device(card).health == Health::absent) return answer({ProbeResult::Verdict::failed, "no driver shows it"});
+    if (context_.device(card).health == Health::absent)
+        return answer({ProbeResult::Verdict::failed, "no driver shows it"});
     card_state.probing = true;
     context_.ports.drivers.probe(card, answer);
 }
@@ -143,7 +144,7 @@ void DeviceHealth::set_health(const DeviceId& card, const ProbeResult& result) {
     if (before == Health::usable) device.unwell_since = context_.now().mono;
     device.health = result.verdict == ProbeResult::Verdict::passed     ? Health::usable
                     : result.verdict == ProbeResult::Verdict::occupied ? Health::occupied
-                                                          : Health::out;
+                                                                       : Health::out;
     device.health_detail = result.detail;
     if (device.health == before) return;
 

@@ -59,7 +59,8 @@ void HostActivity::ask(const PollIntervals& intervals, NextWake& next_wake) {
     }
     if (!query.input && !query.power && !query.load && query.programs.empty()) return;
     waiting_ = true;
-    context_.ports.machine.read_activity(query, [this, query](const ActivityReading& activity) { take(query, activity); });
+    context_.ports.machine.read_activity(query,
+                                         [this, query](const ActivityReading& activity) { take(query, activity); });
 }
 
 void HostActivity::take(const ActivityQuery& query, const ActivityReading& activity) {

@@ -120,7 +120,7 @@ void ExitHandler::decide(Run& run, const Ending& ending, std::optional<ProbeResu
             lifecycle_.distrust(checked.project, *damaged);
             // Also those that another task has had replaced already.
             all.damaged_files = lifecycle_.replaced_files(checked, active_tasks_.of(same.task).began);
-        } else if (damaged.error().system_code != 0) {
+        } else if (damaged.error().kind != ErrorKind::none) {
             all.disk_trouble = damaged.error().message;
             context_.pause_starts(damaged.error());
         }
@@ -148,7 +148,7 @@ void ExitHandler::carry_out(Run& run, const Ending& ending, const FailureFacts& 
             return collect(run, outcome);
         }
         case Action::start_over: lifecycle_.start_over(run.task); break;
-        case Action::pause_starts: context_.pause_starts({"a program " + ending.what, ending.system_code}); break;
+        case Action::pause_starts: context_.pause_starts({"a program " + ending.what, ending.start_error}); break;
         case Action::hold_for_sandbox: hold_for_sandbox(context_.version(task.version), ending.denial); break;
         case Action::bar_card:
             for (const Claim& claim : run.claims)

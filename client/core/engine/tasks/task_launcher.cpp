@@ -188,8 +188,9 @@ void TaskLauncher::prepared(TaskId id, const Prepared& result) {
         result.missing.empty() ? result.error : "missing or changed: " + join(result.missing, ", ");
     context_.log(task.project, fmt::format("Could not set up {}: {}", task.spec.name, cause), Severity::error);
 
-    const int code = result.missing.empty() && result.error_code == 0 ? EINVAL : result.error_code;
-    const Verdict verdict = judge_setup(cause, code, misses_own_file(task, result.missing), task.attempts);
+    const ErrorKind kind =
+        result.missing.empty() && result.error_kind == ErrorKind::none ? ErrorKind::other : result.error_kind;
+    const Verdict verdict = judge_setup(cause, kind, misses_own_file(task, result.missing), task.attempts);
     context_.indexed.edit(id, [&](Task& edited) {
         edited.attempts = verdict.attempts;
         if (verdict.delay == 0s) return;
@@ -199,7 +200,7 @@ void TaskLauncher::prepared(TaskId id, const Prepared& result) {
     if (verdict.action == Verdict::Action::report) {
         exit_handler_.give_up(id, {ReportState::compute_error, verdict.exit_status, verdict.cause});
     } else if (verdict.action == Verdict::Action::pause_starts) {
-        context_.pause_starts({cause, code});
+        context_.pause_starts({cause, kind});
     } else if (verdict.action == Verdict::Action::fetch_again) {
         lifecycle_.distrust(task.project, result.missing);
         lifecycle_.advance(id);

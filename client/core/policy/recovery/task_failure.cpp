@@ -1,7 +1,6 @@
 #include "client/core/policy/recovery/task_failure.h"
 
 #include <algorithm>
-#include <cerrno>
 #include <cmath>
 
 #include "api/base/text.h"
@@ -23,13 +22,10 @@ constexpr std::size_t most_restarts = 10;
 constexpr int not_found = 127;      // the exit code of the dynamic loader, and of shells
 constexpr int caught_signal = 193;  // the BOINC library's
 
-bool is_one_of(int code, std::initializer_list<int> codes) {
-    return std::find(codes.begin(), codes.end(), code) != codes.end();
-}
-
 // The host's fault, which the next task would meet as well.
-bool is_host_trouble(int code) {
-    return is_one_of(code, {ENOSPC, EDQUOT, EAGAIN, ENOMEM, EMFILE, ENFILE, EIO, EROFS, ESTALE, ETXTBSY});
+bool is_host_trouble(ErrorKind error) {
+    using enum ErrorKind;
+    return is_one_of(error, {no_space, try_again, out_of_memory, out_of_descriptors, io, read_only, busy});
 }
 
 bool is_loader_error(std::string_view text) {
@@ -127,7 +123,7 @@ private:
 
     std::optional<Verdict> cannot_run_here() {
         const bool not_started = ending_.kind == Kind::not_started;
-        if (not_started && is_host_trouble(ending_.system_code))
+        if (not_started && is_host_trouble(ending_.start_error))
             return give(Action::pause_starts, "no task starts for a while, and this is not counted");
         if (is_denied() || !(not_started || ending_.lacks_library || ending_.exit_status == not_found))
             return std::nullopt;
@@ -137,7 +133,9 @@ private:
                         "it waits, since the program comes from app_info.xml and only its user can mend it");
         }
         const bool host_changed =
-            not_started ? is_one_of(ending_.system_code, {EACCES, EPERM, ENOENT, ENOEXEC}) : ending_.lacks_library;
+            not_started ? is_one_of(ending_.start_error, {ErrorKind::denied, ErrorKind::not_permitted,
+                                                          ErrorKind::not_found, ErrorKind::not_executable})
+                        : ending_.lacks_library;
         if (!host_changed || !known_.has_succeeded) return std::nullopt;
         verdict_.blames = true;
         verdict_.delay = 1min;
@@ -272,8 +270,8 @@ Ending read_ending(const ProcessEnd& end, Asked asked, RunKind kind) {
         return {.kind = Kind::not_started,
                 .what = "could not be started: " + end.detail,
                 .exit_status = exit_code::not_started,
-                .system_code = end.code,
-                .denial = end.sandboxed && end.code == EACCES ? end.detail : ""};
+                .start_error = end.start_error,
+                .denial = end.sandboxed && end.start_error == ErrorKind::denied ? end.detail : ""};
     }
     // An empty finish file reads as status 0, so an exit code or a crash of its own still overrules it.
     const bool own_error =
@@ -300,9 +298,9 @@ Ending read_ending(const ProcessEnd& end, Asked asked, RunKind kind) {
     } else if (end.how == How::exited) {
         ending = read_exit(end, on_cards);
     } else if (end.killed_from_outside) {
-        return {Kind::early_exit, fmt::format("was killed by signal {}", end.code & 0x7f), exit_code::too_many_exits};
+        return {Kind::early_exit, fmt::format("was killed by signal {}", end.signal), exit_code::too_many_exits};
     } else {
-        ending = {Kind::error, fmt::format("crashed with signal {}", end.code & 0x7f), end.code};
+        ending = {Kind::error, fmt::format("crashed with signal {}", end.signal), end.code};
         ending.crashed = true;
     }
     if (on_cards && ending.hint.hint == Hint::none) ending.hint = hint_from_text(end.stderr_tail);
@@ -325,13 +323,14 @@ bool may_have_taken_wrong_card(const Ending& ending, const FailureFacts& facts) 
            !facts.checkpointed;
 }
 
-Verdict judge_setup(const std::string& cause, int system_code, bool needs_user, Attempts attempts) {
+Verdict judge_setup(const std::string& cause, ErrorKind error, bool needs_user, Attempts attempts) {
     if (needs_user) return {.delay = 2min, .cause = cause, .attempts = std::move(attempts)};
-    if (is_host_trouble(system_code) || is_one_of(system_code, {EACCES, EPERM}))
+    if (is_host_trouble(error) || is_one_of(error, {ErrorKind::denied, ErrorKind::not_permitted}))
         return {.action = Action::pause_starts, .delay = 30s, .cause = cause, .attempts = std::move(attempts)};
     if (++attempts.early_exits_since > most_failed_setups)
         return {Action::report, {}, exit_code::not_started, "could not be set up: " + cause, {}, std::move(attempts)};
-    if (system_code == 0) return {.action = Action::fetch_again, .cause = cause, .attempts = std::move(attempts)};
+    if (error == ErrorKind::none)
+        return {.action = Action::fetch_again, .cause = cause, .attempts = std::move(attempts)};
     return {.delay = 2min, .cause = cause, .attempts = std::move(attempts)};
 }
 
@@ -352,9 +351,11 @@ bool should_recompute(const std::vector<FileFault>& upload_faults, const Attempt
     return !upload_faults.empty() && std::ranges::all_of(upload_faults, is_lost) && attempts.repairs < most_repairs;
 }
 
-Why why_starts_fail(int system_code) {
-    if (is_one_of(system_code, {ENOSPC, EDQUOT})) return Why::no_disk_space;
-    return is_one_of(system_code, {EAGAIN, ENOMEM, EMFILE, ENFILE}) ? Why::out_of_resources : Why::storage_failing;
+Why why_starts_fail(ErrorKind error) {
+    if (error == ErrorKind::no_space) return Why::no_disk_space;
+    return is_one_of(error, {ErrorKind::try_again, ErrorKind::out_of_memory, ErrorKind::out_of_descriptors})
+               ? Why::out_of_resources
+               : Why::storage_failing;
 }
 
 bool note_checkpoint(Attempts& attempts, bool fraction_grew, Seconds ran) {

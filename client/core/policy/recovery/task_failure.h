@@ -37,10 +37,10 @@ struct Ending {
     bool deliberate = false;  // it called boinc_finish with an error
     Seconds delay{};          // that it asked for
     TextHint hint;
-    int system_code = 0;         // why it could not be started
-    bool crashed = false;        // by a signal of its own
-    std::string denial;          // a sign that the sandbox was in its way
-    bool lacks_library = false;  // the dynamic loader said so
+    ErrorKind start_error = ErrorKind::none;  // why it could not be started
+    bool crashed = false;                     // by a signal of its own
+    std::string denial;                       // a sign that the sandbox was in its way
+    bool lacks_library = false;               // the dynamic loader said so
 };
 
 // How the task was being run.
@@ -110,8 +110,8 @@ bool may_have_taken_wrong_card(const Ending& ending, const FailureFacts& facts);
 // For all but a success, a stop and a busy card; and for those too, after trouble with the disk.
 Verdict judge(const Ending& ending, const FailureFacts& facts, Attempts attempts);
 
-// For a slot that could not be set up. `system_code` is 0 if files were missing.
-Verdict judge_setup(const std::string& cause, int system_code, bool needs_user, Attempts attempts);
+// For a slot that could not be set up. `error` is none if files were missing.
+Verdict judge_setup(const std::string& cause, ErrorKind error, bool needs_user, Attempts attempts);
 
 // Whether a run that finished with a missing or oversized output is run again: its files were damaged, or it
 // ended under an earlier client and anything may have happened to its outputs since.
@@ -126,8 +126,8 @@ bool may_have_cut_outputs(Seconds since_end, bool unwitnessed);
 // Whether a task that succeeded is computed again, since outputs were lost before their upload and nothing else failed.
 bool should_recompute(const std::vector<FileFault>& upload_faults, const Attempts& attempts);
 
-// What to tell the volunteer when starts are paused for this errno.
-Why why_starts_fail(int system_code);
+// What to tell the volunteer when starts are paused for this error.
+Why why_starts_fail(ErrorKind error);
 
 // `fraction_grew` since the last checkpoint. Returns whether it has advanced: some checkpoint again at the same point.
 bool note_checkpoint(Attempts& attempts, bool fraction_grew, Seconds ran);

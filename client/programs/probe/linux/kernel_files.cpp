@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "api/base/lookup.h"
 #include "api/base/text.h"
+#include "api/os/lookup.h"
 #include "client/adapters/devices/linux/pci_bus.h"
 #include "client/adapters/supervision/linux/process_tree.h"
 

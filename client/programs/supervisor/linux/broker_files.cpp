@@ -206,7 +206,7 @@ void truncate_file(Broker& broker, Call call, std::uint64_t length) {
     if (!file) return call.refuse(errno);
     const Access access = broker.policy.access_to(real_path_of(file));
     if (access != Access::direct && access != Access::brokered) return call.refuse(EACCES);
-    call.answer(truncate(descriptor_path(file).c_str(), static_cast<off_t>(length)));
+    call.answer(::truncate(descriptor_path(file).c_str(), static_cast<off_t>(length)));
 }
 
 std::uint64_t split_length(Call call) {

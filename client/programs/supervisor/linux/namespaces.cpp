@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <csignal>
 
+#include "api/os/posix/files.h"
 #include "client/adapters/supervision/linux/real_path.h"
 
 namespace holdfast {

@@ -10,8 +10,9 @@
 #include <csignal>
 #include <cstdlib>
 
-#include "api/base/lookup.h"
 #include "api/base/text.h"
+#include "api/os/lookup.h"
+#include "api/os/posix/error.h"
 #include "client/programs/supervisor/linux/sandbox_init.h"
 
 namespace holdfast {
@@ -103,7 +104,7 @@ int next_sender(const Fd& reports) {
 Result<int> fork_program(const SupervisorPlan& plan, bool namespaces, const Fd& reports, const Fd& to_supervisor) {
     if (plan.sandbox) {
         const auto failed = [&](const Error& error) {
-            give_up(reports, {"cannot set up its sandbox: " + error.message, error.system_code});
+            give_up(reports, {"cannot set up its sandbox: " + error.message, error.kind, error.system_code});
         };
         return start_sandbox({*plan.sandbox, namespaces, to_supervisor,
                               [&](const std::string& gap) { become(plan, reports, gap); }, failed, plan.nice,
@@ -128,7 +129,9 @@ Status try_start(const SupervisorPlan& plan, bool namespaces, Program& program) 
     Status status = fail("its process ended before it could run the program");
     while (const int sender = next_sender(reports->ours)) {
         const LinkMessage report = receive_message(reports->ours).value_or(LinkMessage());
-        status = report.kind == Kind::started ? Status() : Failure(Error{report.text, report.number});
+        status = report.kind == Kind::started
+                     ? Status()
+                     : Failure(Error{report.text, kind_of_errno(report.number), report.number});
         if (status) program = {sender, {report.number, plan.sandbox ? *child : 0, report.text}};
     }
     if (!status) waitpid(*child, nullptr, 0);

@@ -15,8 +15,9 @@
 #include <csignal>
 #include <cstring>
 
-#include "api/base/lookup.h"
 #include "api/base/text.h"
+#include "api/os/lookup.h"
+#include "api/os/posix/error.h"
 #include "client/adapters/supervision/linux/kernel_support.h"
 #include "client/adapters/supervision/linux/process_tree.h"
 #include "client/programs/supervisor/linux/namespaces.h"

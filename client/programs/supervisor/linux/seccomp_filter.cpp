@@ -19,6 +19,8 @@
 #include <memory>
 
 #include "api/channel/slot_files.h"
+#include "api/os/file_info.h"
+#include "api/os/posix/error.h"
 
 namespace holdfast {
 namespace {

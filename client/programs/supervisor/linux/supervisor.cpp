@@ -15,6 +15,8 @@
 #include "api/channel/messages.h"
 #include "api/channel/shared_memory.h"
 #include "api/channel/slot_files.h"
+#include "api/os/clock.h"
+#include "api/os/posix/error.h"
 #include "client/adapters/supervision/linux/device_lock.h"
 #include "client/adapters/supervision/linux/finish_file.h"
 #include "client/adapters/supervision/linux/process_tree.h"

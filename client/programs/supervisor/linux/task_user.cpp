@@ -11,7 +11,8 @@
 
 #include <algorithm>
 
-#include "api/base/lookup.h"
+#include "api/os/lookup.h"
+#include "api/os/posix/error.h"
 #include "client/adapters/supervision/linux/real_path.h"
 
 namespace holdfast {

@@ -7,7 +7,7 @@
 #include <optional>
 #include <string>
 
-#include "api/base/files.h"
+#include "api/os/files.h"
 
 namespace holdfast {
 

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <csignal>
 
+#include "api/os/clock.h"
 #include "client/adapters/boinc_import/directory_lock.h"
 #include "client/formats/boinc_state/side_files.h"
 #include "tests/client/adapters/boinc_import/stock_directory.h"

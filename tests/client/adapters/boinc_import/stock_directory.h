@@ -6,6 +6,7 @@
 
 #include <cstdlib>
 
+#include "api/os/clock.h"
 #include "client/adapters/boinc_import/import_export.h"
 #include "client/adapters/boinc_import/state_files.h"
 #include "client/adapters/store/store.h"

@@ -6,6 +6,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "api/os/clock.h"
 #include "client/adapters/net/http.h"
 #include "client/adapters/net/servers.h"
 #include "client/formats/protocol/crypto.h"

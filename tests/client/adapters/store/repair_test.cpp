@@ -193,8 +193,8 @@ protected:
                 state.projects.at(project_id).rpc_seqno = number;
                 state.projects.at(project_id).host_id = 42;
                 state.tasks.erase(TaskId{10});
-                ASSERT_TRUE(
-                    store->commit(state, {true, {project_id}, {}, {}, {TaskId{10}}}, Survives::a_power_cut, repair_time));
+                ASSERT_TRUE(store->commit(state, {true, {project_id}, {}, {}, {TaskId{10}}}, Survives::a_power_cut,
+                                          repair_time));
             }
             for (const char* name : names) spit(saved / name, slurp(directory / name), 0600);
         }

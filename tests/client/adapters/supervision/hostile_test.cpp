@@ -123,7 +123,7 @@ TEST_F(Hostile, MeasuringFollowsNoLinkAndEndsInAnyTree) {
     fs::create_directory_symlink("/", slot / "root");
     mkfifo((slot / "pipe").c_str(), 0600);
     spit(slot / "file", "12345");
-    Fd level = open_file(slot, O_RDONLY).value();
+    Fd level = open_file(slot, Open::read).value();
     for (int depth = 0; depth < 200; ++depth) {
         ASSERT_EQ(mkdirat(level.get(), "d", 0755), 0);
         level = Fd(openat(level.get(), "d", O_RDONLY));

@@ -83,7 +83,7 @@ TEST_F(Tasks, EachWayOfEndingIsToldAndLeavesNothingForTheNextRun) {
 
     end = host.run(1, "--trouble signal:11");
     EXPECT_EQ(end.how, How::signalled);
-    EXPECT_EQ(end.code & 0x7f, SIGSEGV);
+    EXPECT_EQ(end.signal, SIGSEGV);
     EXPECT_FALSE(end.killed_from_outside);
     EXPECT_TRUE(host.run(1, "--trouble signal:15").killed_from_outside);
     EXPECT_THAT(slurp(host.slot(1) / "stderr.txt"), testing::StartsWith("first\n"));

@@ -5,7 +5,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "api/base/lookup.h"
+#include "api/os/lookup.h"
 #include "client/adapters/supervision/linux/kernel_support.h"
 #include "tests/client/adapters/supervision/task_host.h"
 #include "tests/support/child.h"

@@ -7,7 +7,7 @@
 
 #include <thread>
 
-#include "api/base/lookup.h"
+#include "api/os/lookup.h"
 #include "client/adapters/supervision/linux/kernel_support.h"
 #include "tests/client/adapters/supervision/sandbox_fixture.h"
 #include "tests/fake_driver/fake_gpus.h"
@@ -180,7 +180,7 @@ TEST_P(Sandboxed, AProgramThatIsOutsideIsRefusedByName) {
     fs::create_symlink(surroundings.top() / "test-app", host.project_directory() / "app");
     const ProcessEnd end = host.run(1, "");
     EXPECT_EQ(end.how, ProcessEnd::How::not_started);
-    EXPECT_EQ(end.code, EACCES);
+    EXPECT_EQ(end.start_error, ErrorKind::denied);
     EXPECT_TRUE(end.sandboxed);
 }
 

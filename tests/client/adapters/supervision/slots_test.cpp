@@ -220,7 +220,7 @@ TEST_F(SlotFiles, ANoteFollowsEarlierJobsAndPrecedesAnyStart) {
 TEST_F(SlotFiles, AreClearedHoweverDeepOrReadOnly) {
     spit(slot / "locked/file", "");
     fs::permissions(slot / "locked", fs::perms::none);
-    Fd level = open_file(slot, O_RDONLY).value();
+    Fd level = open_file(slot, Open::read).value();
     for (int depth = 0; depth < 200; ++depth) {
         ASSERT_EQ(mkdirat(level.get(), "deep", 0755), 0);
         level = Fd(openat(level.get(), "deep", O_RDONLY));

@@ -4,6 +4,8 @@
 
 #include <stdexcept>
 
+#include "api/os/clock.h"
+
 namespace holdfast::test {
 
 TaskHost::TaskHost(const TempDir& machine, ProcessOptions options)
@@ -19,7 +21,7 @@ TaskHost::TaskHost(const TempDir& machine, ProcessOptions options)
     settings.own.writable = {diary, pid_teller_of(diary)};
     settings.own.variables = {app_events_variable};
     if (!exists(pid_teller_of(diary))) teller_.emplace(pid_teller_of(diary));
-    open_file(diary, O_WRONLY | O_CREAT).value();
+    open_file(diary, Open::write | Open::create).value();
     spit(project_directory() / "input", "hello\n");
     std::filesystem::create_symlink(test_program("test-app"), project_directory() / "app");
     restart();

@@ -23,8 +23,8 @@ ProcessEnd exited(int code, std::string said = {}) {
     return {.how = How::exited, .code = code, .sandboxed = true, .stderr_tail = std::move(said)};
 }
 
-ProcessEnd not_started(int code) {
-    return {.how = How::not_started, .code = code, .detail = "refused"};
+ProcessEnd not_started(ErrorKind error) {
+    return {.how = How::not_started, .detail = "refused", .start_error = error};
 }
 
 TEST(FailureRules, ReadAnEnd) {
@@ -109,10 +109,10 @@ TEST(FailureRules, ReportOnlyOnEvidenceAgainstTheTask) {
          Action::start_over,
          0},
         {"damages its own input", exited(193), {.damaged_files = {"in"}}, Action::fetch_again, 6},
-        {"out of descriptors", not_started(EMFILE), {}, Action::pause_starts, 0},
-        {"read-only disk", not_started(EROFS), {}, Action::pause_starts, 0},
-        {"no program for this host", not_started(ENOEXEC), {}, Action::restart, 3},
-        {"program that used to start", not_started(EACCES), {.has_succeeded = true}, Action::restart, 0},
+        {"out of descriptors", not_started(ErrorKind::out_of_descriptors), {}, Action::pause_starts, 0},
+        {"read-only disk", not_started(ErrorKind::read_only), {}, Action::pause_starts, 0},
+        {"no program for this host", not_started(ErrorKind::not_executable), {}, Action::restart, 3},
+        {"program that used to start", not_started(ErrorKind::denied), {.has_succeeded = true}, Action::restart, 0},
         {"own program lacks a library", exited(127), {.own_program = true}, Action::restart, 0},
         {"sandbox", denied, {}, Action::hold_for_sandbox, 0},
         {"Apptainer", exited(1, "Failed to create user namespace: not allowed"), {}, Action::hold_for_sandbox, 0},
@@ -177,11 +177,12 @@ TEST(FailureRules, CheckpointingAgainAtTheSamePointIsNoAdvance) {
 
 TEST(FailureRules, ASlotThatTheHostCannotSetUpCountsAgainstNoTask) {
     const Attempts worn{.early_exits_since = 10};
-    for (const int code : {ENOSPC, EMFILE, EIO, EROFS, EACCES})
-        EXPECT_EQ(judge_setup("", code, false, worn).action, Action::pause_starts) << code;
-    EXPECT_EQ(judge_setup("", 0, true, worn).action, Action::restart);
-    EXPECT_EQ(judge_setup("", 0, false, {}).action, Action::fetch_again);
-    EXPECT_EQ(judge_setup("", ENAMETOOLONG, false, worn).action, Action::report);
+    for (const ErrorKind code :
+         {ErrorKind::no_space, ErrorKind::out_of_descriptors, ErrorKind::io, ErrorKind::read_only, ErrorKind::denied})
+        EXPECT_EQ(judge_setup("", code, false, worn).action, Action::pause_starts) << static_cast<int>(code);
+    EXPECT_EQ(judge_setup("", ErrorKind::none, true, worn).action, Action::restart);
+    EXPECT_EQ(judge_setup("", ErrorKind::none, false, {}).action, Action::fetch_again);
+    EXPECT_EQ(judge_setup("", ErrorKind::name_too_long, false, worn).action, Action::report);
 }
 
 TEST(FailureRules, ALostOutputIsComputedAgainButNotForEver) {

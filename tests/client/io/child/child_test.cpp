@@ -57,7 +57,7 @@ TEST(Capture, AnswersAtTheDeadlineDespiteAFlood) {
 TEST(Spawn, GivesTheChosenSurroundings) {
     const test::TempDir dir;
     test::spit(dir / "in", "passed");
-    const Fd passed = *open_file(dir / "in", O_RDONLY);
+    const Fd passed = *open_file(dir / "in", Open::read);
     const Fd stray(fcntl(passed.get(), F_DUPFD, 40));
     setenv("UNWANTED", "1", 1);
     Spawn plan = shell("cat <&5; echo \" $ADDED ${UNWANTED-gone} $(pwd -P)\"; ! test -e /proc/$$/fd/40");

@@ -5,8 +5,9 @@
 #include <atomic>
 #include <csignal>
 
-#include "api/base/lookup.h"
 #include "api/base/text.h"
+#include "api/os/clock.h"
+#include "api/os/lookup.h"
 #include "client/io/http/json.h"
 #include "client/rpc/json/event_log.h"
 #include "tests/e2e/fixture.h"
@@ -141,7 +142,7 @@ TEST(EventLog, IsBoundedAndPassesOverALineThatWasCutOff) {
 TEST_F(Daemon, WorksAndStopsWhileNobodyReadsItsOutput) {
     const TempDir temp;
     ASSERT_EQ(::mkfifo((temp / "full").c_str(), 0600), 0);
-    const Fd pipe = open_file(temp / "full", O_RDWR | O_NONBLOCK).value();
+    const Fd pipe = open_file(temp / "full", Open::read | Open::write | Open::no_wait).value();
     while (write_all(pipe, std::string(4096, '.'))) {
     }
     project.add({.command_line = "--steps 10 --quick-finish", .tasks = 2});

@@ -102,7 +102,7 @@ TEST_F(Runs, AClosedPipeEndsTheProgramAndLostOutputIsAFailure) {
 
 TEST_F(Runs, SignalsArriveEvenWhileTheOutputIsBlockedAndIgnoredOnesStayIgnored) {
     ASSERT_EQ(mkfifo((machine / "unread").c_str(), 0600), 0);
-    const Fd unread = open_file(machine / "unread", O_RDWR).value();
+    const Fd unread = open_file(machine / "unread", Open::read | Open::write).value();
     Child running(
         shell("trap '' HUP; exec holdfast run -- sh -c 'trap \"touch got\" USR1; kill -HUP $$; "
               "head -c 100000 /dev/zero; touch up; while sleep .01; do :; done' > unread"));

@@ -31,7 +31,7 @@ TEST(Landlock, EachVersionLeavesOpenOnlyWhatTheBrokerTakesOver) {
             ASSERT_TRUE(rules.grant(canonical(inside.path()), Right::all) && rules.enforce());
             EXPECT_FALSE(read_file(outside / "file")) << abi;
             EXPECT_EQ(rename((inside / "a/file").c_str(), (inside / "file").c_str()), 0) << abi;
-            EXPECT_EQ(truncate((outside / "file").c_str(), 0) == 0, abi < 3) << abi;
+            EXPECT_EQ(::truncate((outside / "file").c_str(), 0) == 0, abi < 3) << abi;
             EXPECT_EQ(kill(outsider.pid(), 0) == 0, abi < 6) << abi;
         }).join();
     }

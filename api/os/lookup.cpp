@@ -1,4 +1,4 @@
-#include "api/base/lookup.h"
+#include "api/os/lookup.h"
 
 #include <algorithm>
 #include <cstdlib>

@@ -1,4 +1,4 @@
-#include "api/base/log.h"
+#include "api/os/log.h"
 
 #include <fmt/core.h>
 
@@ -6,13 +6,12 @@
 #include <ctime>
 
 #include "api/base/text.h"
+#include "api/os/clock.h"
 
 namespace holdfast {
 
 void log_line(std::FILE* stream, std::string_view source, std::string_view text) {
-    const std::time_t now = std::time(nullptr);
-    std::tm local{};
-    localtime_r(&now, &local);
+    const std::tm local = local_calendar(wall_now());
     std::array<char, 32> stamp{};
     std::strftime(stamp.data(), stamp.size(), "%F %T", &local);
     const std::string line = fmt::format("{} [{}] {}\n", stamp.data(), printable(source), printable(text));
