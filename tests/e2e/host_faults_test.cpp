@@ -111,10 +111,11 @@ protected:
         umount2(client.directory().c_str(), MNT_DETACH);
     }
 
-    // In one step, as far as the client can see.
+    // In one step, as far as the client can see. The allocation leaves a margin for what a task writes meanwhile: one
+    // that does not fit fills the disk for a moment and is then undone.
     static void fill_disk(const Path& directory) {
         const Fd file = open_file(directory / "filler", Open::write | Open::create).value();
-        static_cast<void>(posix_fallocate(file.get(), 0, static_cast<off_t>(fs::space(directory).available)));
+        ASSERT_TRUE(allocate(file, static_cast<std::int64_t>(fs::space(directory).available) - 2'000'000));
         lseek(file.get(), 0, SEEK_END);
         while (write_all(file, std::string(4096, 'x'))) {
         }
