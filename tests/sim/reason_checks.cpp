@@ -156,6 +156,16 @@ Doubt about_card(const Grounds& at, Why why) {
     }
 }
 
+bool lacks_a_file(const Grounds& at, const Task& task) {
+    const State& state = at.client.state();
+    const auto lacks = [&](const FileRef& ref) {
+        const std::string path = directory_name(state.projects.at(task.project).url) + "/" + ref.file_name;
+        return !at.disk.files.contains(path) || at.disk.rotten.contains(path) || !at.computer.orders ||
+               at.client.find_file(task.project, ref.file_name)->state == FileState::absent;
+    };
+    return any(task.spec.inputs, lacks) || any(state.versions.at(task.version).spec.files, lacks);
+}
+
 Doubt about_tasks(const Grounds& at, Why why) {
     const Control& client = at.client;
     const State& state = client.state();
@@ -170,15 +180,8 @@ Doubt about_tasks(const Grounds& at, Why why) {
     };
     switch (why) {
         case Why::downloading:
-            return if_no_task([&](const Task& task) {
-                const auto lacks = [&](const FileRef& ref) {
-                    const std::string path = directory_name(state.projects.at(task.project).url) + "/" + ref.file_name;
-                    return !at.disk.files.contains(path) || at.disk.rotten.contains(path) || !at.computer.orders ||
-                           client.find_file(task.project, ref.file_name)->state == FileState::absent;
-                };
-                return task.stage == Stage::downloading &&
-                       (any(task.spec.inputs, lacks) || any(version(task).spec.files, lacks));
-            });
+            return if_no_task(
+                [&](const Task& task) { return task.stage == Stage::downloading && lacks_a_file(at, task); });
         case Why::task_suspended:
             return unless_ordered(at, any_task(client, [](const Task& task) { return task.suspended; }),
                                   [&](const Orders& orders) { return any_lasts(at, orders.suspended_tasks); });

@@ -215,7 +215,7 @@ Result<std::optional<std::string>> repair_store(const Path& data_directory) {
     std::error_code error;
     if (!fs::exists(database, error)) {
         // `migrate --undo` parks it on purpose.
-        if (fs::exists(copy, error) && !fs::exists(Path(database) += ".migrated", error))
+        if (fs::exists(copy, error) && !fs::exists(to_utf8(database) + ".migrated", error))
             return use_copy(data_directory, to_utf8(database) + " is missing");
         fs::rename(copy, Path(copy) += ".old", error);  // it is no copy of the database that will be made
         remove_commit_log(database);

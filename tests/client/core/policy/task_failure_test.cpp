@@ -16,8 +16,13 @@ using How = ProcessEnd::How;
 using Kind = Ending::Kind;
 
 const ProbeResult passed{ProbeResult::Verdict::passed};
-const ProbeResult failed{ProbeResult::Verdict::failed, "no context"};
-const ProbeResult occupied{ProbeResult::Verdict::occupied, "full"};
+
+ProbeResult failed_probe() {
+    return {ProbeResult::Verdict::failed, "no context"};
+}
+ProbeResult occupied_probe() {
+    return {ProbeResult::Verdict::occupied, "full"};
+}
 
 ProcessEnd exited(int code, std::string said = {}) {
     return {.how = How::exited, .code = code, .sandboxed = true, .stderr_tail = std::move(said)};
@@ -80,15 +85,15 @@ TEST(FailureRules, ReportOnlyOnEvidenceAgainstTheTask) {
         {"crash on a card", exited(193), {passed}, Action::restart, 3},
         {"bad access in a kernel", exited(1, "an illegal memory access"), {passed}, Action::restart, 3},
         {"own job's error", exited(3), {.probe = passed, .plain_program = true}, Action::report, 1},
-        {"outage", exited(1), {failed}, Action::await_card, 0},
+        {"outage", exited(1), {failed_probe()}, Action::await_card, 0},
         {"reset", reset, {passed}, Action::restart, 0},
         {"driver back before the test", exited(1), {.probe = passed, .driver_unsettled = true}, Action::restart, 0},
         {"outage after each quiet trial",
          exited(1),
-         {.probe = failed, .ran = 2s, .trial = {16s, true}},
+         {.probe = failed_probe(), .ran = 2s, .trial = {16s, true}},
          Action::await_card,
          4},
-        {"card filled by another", exited(1), {occupied}, Action::await_card, 0},
+        {"card filled by another", exited(1), {occupied_probe()}, Action::await_card, 0},
         {"a game holds the card's memory", no_memory, {used(0.8)}, Action::restart, 0},
         {"too large for an empty card", no_memory, {.probe = used(0.05), .has_succeeded = true}, Action::restart, 3},
         {"the driver does not tell", no_memory, {.probe = passed, .has_succeeded = true}, Action::restart, 101},
