@@ -4,7 +4,7 @@
 
 #include "api/base/text.h"
 #include "client/core/policy/device_eligibility.h"
-#include "client/core/policy/recovery/error_patterns.h"
+#include "client/core/policy/recovery/device_health.h"
 
 namespace holdfast {
 namespace {

@@ -4,14 +4,13 @@
 #include <memory>
 
 #include "client/core/policy/device_eligibility.h"
-#include "client/core/policy/recovery/error_patterns.h"
+#include "client/core/policy/recovery/device_health.h"
 
 namespace holdfast {
 namespace {
 
 using namespace std::chrono_literals;
 
-constexpr double degrees_to_cool = 5;
 constexpr Seconds sample_life = 15s;
 
 }  // namespace
@@ -39,11 +38,7 @@ void DeviceHealth::discovery_changed(const std::vector<DeviceId>& cards) {
 
 void DeviceHealth::suspect(const DeviceId& card) {
     cards_[card].probe_wanted = true;
-    Device& device = context_.indexed.observe(card);
-    if (device.health == Health::usable) {
-        device.health = Health::suspect;
-        device.unwell_since = context_.now().mono;
-    }
+    mark_suspect(context_.indexed.observe(card), context_.now().mono);
     context_.replan_now();
 }
 
@@ -74,7 +69,7 @@ void DeviceHealth::test(const std::vector<DeviceId>& cards, Callback<ProbeResult
     for (const DeviceId& card : cards) {
         suspect(card);
         cards_[card].askers.emplace_back([tally](const ProbeResult& result) {
-            if (result.verdict > tally->worst.verdict) tally->worst = result;
+            tally->worst = worse_of(tally->worst, result);
             if (--tally->left == 0) tally->done(tally->worst);
         });
     }
@@ -114,8 +109,7 @@ std::optional<MonoTime> DeviceHealth::next_probe(const Device& device, bool work
     if (device.health != Health::out && cards_in_use().contains(device.card.id)) return std::nullopt;
     if (device.health == Health::usable) return card_state.probed + close_watch_.interval;
     if (card_state.view_failures > 1) return card_state.probed + 1min;
-    const Seconds interval = probe_interval(card_state.probed - device.unwell_since);
-    return card_state.probed + (work_waits ? interval : interval * 10);
+    return next_probe_time(device, card_state.probed, work_waits);
 }
 
 void DeviceHealth::probe(const DeviceId& card) {
@@ -141,11 +135,7 @@ void DeviceHealth::set_health(const DeviceId& card, const ProbeResult& result) {
     if (before == Health::absent ||
         (result.verdict != ProbeResult::Verdict::failed && (card_state.stuck || card_state.probe_wanted)))
         return;
-    if (before == Health::usable) device.unwell_since = context_.now().mono;
-    device.health = result.verdict == ProbeResult::Verdict::passed     ? Health::usable
-                    : result.verdict == ProbeResult::Verdict::occupied ? Health::occupied
-                                                                       : Health::out;
-    device.health_detail = result.detail;
+    apply_probe_result(device, result, context_.now().mono);
     if (device.health == before) return;
 
     if (device.health == Health::out) {
@@ -237,10 +227,10 @@ void DeviceHealth::card_telemetry(const std::vector<Telemetry>& samples) {
 
         const double limit = setting_for(context_.settings, device).temperature_limit;
         const double heat = sample.temperature_celsius.value_or(0);
-        const bool too_hot = limit > 0 && (device.too_hot ? heat > limit - degrees_to_cool : heat >= limit);
+        const bool too_hot = is_too_hot(heat, limit, device.too_hot);
         if (std::exchange(device.too_hot, too_hot) == too_hot) continue;
         context_.log(too_hot ? fmt::format("{} has reached {:.0f} °C. Its tasks pause until it has cooled to {:.0f} °C",
-                                           label(device), heat, limit - degrees_to_cool)
+                                           label(device), heat, resume_temperature(limit))
                              : fmt::format("{} takes work again", label(device)));
         context_.replan_now();
     }

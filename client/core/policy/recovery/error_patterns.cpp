@@ -1,7 +1,5 @@
 #include "client/core/policy/recovery/error_patterns.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <span>
 
@@ -119,41 +117,6 @@ Hint hint_from_line(std::string_view line) {
     return Hint::none;
 }
 
-struct Xid {
-    int number;
-    XidKind kind;
-    std::string_view meaning;
-};
-
-constexpr Xid xids[] = {
-    {8, XidKind::application, "stopped processing"},
-    {11, XidKind::application, "bad command stream"},
-    {13, XidKind::application, "engine exception"},
-    {31, XidKind::application, "memory fault"},
-    {32, XidKind::card, "PCIe transfer fault"},
-    {43, XidKind::application, "software fault"},
-    {45, XidKind::harmless, "clean-up"},
-    {48, XidKind::card, "double-bit memory error"},
-    {62, XidKind::card, "controller halt"},
-    {63, XidKind::warning, "memory remapped"},
-    {64, XidKind::card, "memory remapping failed"},
-    {74, XidKind::card, "NVLink error"},
-    {79, XidKind::card, "fallen off the bus"},
-    {92, XidKind::warning, "many corrected memory errors"},
-    {94, XidKind::application, "contained memory error"},
-    {95, XidKind::card, "uncontained memory error"},
-    {109, XidKind::application, "context switch timeout"},
-    {119, XidKind::card, "firmware timeout"},
-    {120, XidKind::card, "firmware error"},
-    {140, XidKind::card, "unrecovered memory error"},
-};
-
-const Xid* find_xid(int number) {
-    const auto* found =
-        std::find_if(std::begin(xids), std::end(xids), [&](const Xid& x) { return x.number == number; });
-    return found == std::end(xids) ? nullptr : found;
-}
-
 }  // namespace
 
 TextHint hint_from_text(std::string_view output) {
@@ -174,24 +137,6 @@ std::string sign_of_denial(std::string_view output) {
         if (has_any(to_lower(line), denial_texts)) found = line;
     }
     return printable(trim(found).substr(0, 200));
-}
-
-XidKind kind_of_xid(int xid) {
-    const Xid* known = find_xid(xid);
-    return known ? known->kind : XidKind::application;
-}
-
-bool is_program_fault(int xid) {
-    return xid == 13 || xid == 31 || xid == 43;
-}
-
-std::string describe_xid(int xid) {
-    const Xid* known = find_xid(xid);
-    return known ? fmt::format("Xid {} ({})", xid, known->meaning) : fmt::format("Xid {}", xid);
-}
-
-Seconds probe_interval(Seconds unwell_for) {
-    return unwell_for < Seconds(60) ? Seconds(2) : std::min(unwell_for / 15, Seconds(60));
 }
 
 }  // namespace holdfast

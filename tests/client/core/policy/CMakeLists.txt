@@ -1,1 +1,1 @@
-holdfast_test(policy_test SOURCES task_failure_test.cpp error_patterns_test.cpp PRIVATE policy)
+holdfast_test(policy_test SOURCES device_health_test.cpp error_patterns_test.cpp task_failure_test.cpp PRIVATE policy)
