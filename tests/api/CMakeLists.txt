@@ -1,3 +1,4 @@
 add_subdirectory(base)
+add_subdirectory(os)
 add_subdirectory(channel)
 add_subdirectory(runtime)

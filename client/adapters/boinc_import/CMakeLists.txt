@@ -1,5 +1,6 @@
 holdfast_library(boinc_import
     SOURCES app_info_fit.cpp directory_lock.cpp import_export.cpp merge.cpp side_files.cpp state_files.cpp
+            linux/stock_client.cpp
     PUBLIC ports
     PRIVATE channel formats slots store supervisor_link xml)
 holdfast_library(migrate

@@ -1,10 +1,7 @@
 #include "client/adapters/boinc_import/app_info_fit.h"
 
-#include "api/channel/slot_files.h"
 #include "client/adapters/slots/directories.h"
 #include "client/formats/settings/app_info.h"
-
-#include <fcntl.h>
 
 namespace holdfast {
 namespace {

@@ -1,6 +1,8 @@
 // Keeping two clients, of either kind, out of one data directory.
 #pragma once
 
+#include <optional>
+
 #include "api/os/files.h"
 
 namespace holdfast {
@@ -10,5 +12,8 @@ Result<Fd> lock_directory(const Path& directory);
 
 // The stock client does not start if it cannot write the lock's file.
 void bar_stock_client(const Path& directory, bool barred);
+
+// The process id of a stock client that has this as its working directory.
+std::optional<std::int64_t> stock_client_in(const Path& directory);
 
 }  // namespace holdfast

@@ -1,13 +1,10 @@
 #include "client/adapters/boinc_import/import_export.h"
 
-#include <sys/stat.h>
-
 #include <algorithm>
 
 #include "api/base/plural.h"
 #include "api/base/text.h"
 #include "api/os/clock.h"
-#include "api/os/posix/error.h"
 #include "client/adapters/boinc_import/app_info_fit.h"
 #include "client/adapters/boinc_import/directory_lock.h"
 #include "client/adapters/boinc_import/state_files.h"
@@ -30,11 +27,6 @@ constexpr const char* receipt_name = "receipt";  // from an export until the nex
 
 // More requests than the stock client could have made since it last but one wrote its state. Servers mind no gap.
 constexpr int unrecorded_requests = 100;
-
-Status make_folder(const Path& folder) {
-    if (::mkdir(folder.c_str(), 0700) != 0 && errno != EEXIST) return fail_errno("cannot create {}", to_utf8(folder));
-    return {};
-}
 
 // It covers our state too, so that a database that has been lost or put back is not taken for the export's source.
 std::string digest_of(const StockFiles& files, const State& state) {
@@ -83,12 +75,12 @@ public:
         if (!nothing_there && !own) state = import_state(*found, *state, !receipt.empty());
         if (!state) return fail(state);
 
-        Status status = make_folder(folder_);
+        Status status = ensure_directory(folder_, 0700);
         if (status) status = upgrade_remainder(nothing_there ? nullptr : &*state);
         if (status && venue_) status = set_venue_in_preferences(directory_, *venue_);
         if (status && (!nothing_there || found->state_name.empty()))
             status = withdraw_stock_files(directory_, own ? folder_ / exported_name : Path(), slots_in_use(*state));
-        if (status) status = remove_plain_file(folder_ / receipt_name);
+        if (status) status = remove_file(folder_ / receipt_name);
         if (!status) return fail(status);
         collect_side_files(directory_, *state);
         bar_stock_client(directory_, true);
@@ -132,7 +124,7 @@ private:
         const auto restarted = read_side_files(directory_, merged, find_cards_);
         if (merged.host_taken) venue_ = theirs->extras.venue;
 
-        Status status = make_folder(folder_);
+        Status status = ensure_directory(folder_, 0700);
         if (status && (provenance.describes_host || !merged.taken.empty() || !merged.stale.empty()))
             status = keep_aside(std::move(theirs->extras.remainder), merged);
         if (status) status = store_.commit(merged.state, replacing(ours, merged.state), Survives::a_power_cut, now_);
@@ -220,7 +212,7 @@ Result<HandoverNotes> export_boinc_state(const Path& directory, const State& sta
     }
     const StockFiles files = write_stock_state(fitted ? *fitted : state, extras, now);
 
-    Status status = make_folder(folder);
+    Status status = ensure_directory(folder, 0700);
     if (status) status = write_file(folder / receipt_name, digest_of(files, state) + '\n' + extras.venue, Sync::yes);
     if (status) status = write_side_files(directory, state);
     if (status) status = set_venue_in_preferences(directory, "");

@@ -1,12 +1,10 @@
 #include "client/adapters/boinc_import/side_files.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-
 #include <algorithm>
 
 #include "api/channel/init_data.h"
 #include "api/channel/slot_files.h"
+#include "api/os/lookup.h"
 #include "client/adapters/boinc_import/state_files.h"
 #include "client/adapters/slots/directories.h"
 #include "client/adapters/supervision/linux/supervisor_protocol.h"
@@ -37,9 +35,8 @@ Path home_of(const Path& directory, const Project& project) {
 
 std::map<Path, Trickle> trickle_files(const Path& home) {
     std::map<Path, Trickle> found;
-    std::error_code error;
-    for (fs::directory_iterator entry(home, error), end; !error && entry != end; entry.increment(error)) {
-        if (auto trickle = trickle_named(to_utf8(entry->path().filename()))) found[entry->path()] = std::move(*trickle);
+    for (const std::string& name : names_in(home)) {
+        if (auto trickle = trickle_named(name)) found[home / name] = std::move(*trickle);
     }
     return found;
 }
@@ -95,7 +92,7 @@ public:
             task.saved = noted->saved;
         // It finished after the stock client had gone. The engine judges it as it does a task that outlived us.
         task.running = read_finish_status(slot).has_value();
-        if (task.running) (void)remove_plain_file(slot / EndRecord::file_name);
+        if (task.running) (void)remove_file(slot / EndRecord::file_name);
         if (usage.on_cards() && usage.cards <= 1 && task.saved.elapsed > Seconds()) find_home(task, init_data);
         return true;
     }
@@ -131,14 +128,13 @@ std::string stock_part(const File& file) {
 
 // Only a plain file of fewer bytes than `below`, and never onto another. If this fails, the download starts again.
 void move_part(const Path& home, const std::string& from, const std::string& to, double below) {
-    struct stat facts{};
-    if (::lstat((home / from).c_str(), &facts) != 0 || !S_ISREG(facts.st_mode)) return;
+    const Result<FileInfo> info = link_info(home / from);
+    if (!info || !info->is_regular()) return;
     const auto root = open_file(home, Open::read | Open::directory);
-    if (!root || static_cast<double>(facts.st_size) >= below || entry_exists(home / to)) return;
-    const auto source = find_place(*root, from, Parents::existing);
-    const auto target = find_place(*root, to, Parents::create);
-    if (source && target)
-        ::renameat(source->directory.get(), source->name.c_str(), target->directory.get(), target->name.c_str());
+    if (!root || static_cast<double>(info->bytes) >= below || entry_exists(home / to)) return;
+    const auto source = find_checked_entry(*root, from, Parents::existing);
+    const auto target = find_checked_entry(*root, to, Parents::create);
+    if (source && target) (void)rename_entry(source->directory, source->name, target->directory, target->name);
 }
 
 Status scatter_trickles(const Path& home, const Project& project) {
@@ -177,7 +173,7 @@ std::vector<std::string> read_side_files(const Path& directory, Merged& merged, 
 
 void collect_side_files(const Path& directory, const State& state) {
     for (const auto& [id, project] : state.projects) {
-        for (const auto& [path, trickle] : trickle_files(home_of(directory, project))) (void)remove_plain_file(path);
+        for (const auto& [path, trickle] : trickle_files(home_of(directory, project))) (void)remove_file(path);
     }
     for (const auto& [id, file] : state.files) {
         if (!awaits_download(file)) continue;
@@ -199,7 +195,7 @@ Status write_side_files(const Path& directory, const State& state) {
     }
     // We have judged that end, and decided to run the task again. The stock client would report it.
     for (const auto& [id, task] : state.tasks) {
-        if (task.slot && !task.running) (void)remove_plain_file(slot_path(directory, *task.slot) / slot_file::finish);
+        if (task.slot && !task.running) (void)remove_file(slot_path(directory, *task.slot) / slot_file::finish);
     }
     if (state.client.traffic.empty()) return {};
     xml::Writer out;

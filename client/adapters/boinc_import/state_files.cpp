@@ -2,21 +2,12 @@
 // file is what changes its mind, and everything else happens while the placeholder is in force.
 #include "client/adapters/boinc_import/state_files.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
 
-#include "api/base/text.h"
-#include "api/channel/slot_files.h"
-#include "api/os/posix/error.h"
 #include "client/formats/protocol/crypto.h"
 
 namespace holdfast {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr const char* next_name = "client_state_next.xml";
 constexpr const char* previous_name = stock_previous_state_name;
@@ -24,35 +15,24 @@ constexpr std::size_t largest_file = std::size_t{1} << 30;
 
 // The stock client makes a directory for every project that it finds.
 Status remove_placeholder_project(const Path& directory) {
-    ::rmdir((directory / "projects" / directory_name(placeholder_url)).c_str());
-    return remove_plain_file(directory / account_file_name(placeholder_url));
+    (void)remove_empty_directory(directory / "projects" / directory_name(placeholder_url));
+    return remove_file(directory / account_file_name(placeholder_url));
 }
 
 // The placeholder's is no account.
 Result<std::vector<std::string>> account_names(const Path& directory) {
-    std::vector<std::string> names;
-    std::error_code error;
-    for (fs::directory_iterator entry(directory, error), end; !error && entry != end; entry.increment(error)) {
-        std::string name = entry->path().filename();
-        if (is_named_like(name, "account_", ".xml") && name != account_file_name(placeholder_url))
-            names.push_back(std::move(name));
-    }
-    if (error) return fail_system(error, "cannot list " + to_utf8(directory));
+    auto names = open_file(directory, Open::read | Open::directory).and_then([](const Fd& it) { return names_in(it); });
+    if (!names) return fail_system(names.error(), "cannot list " + to_utf8(directory));
+    std::erase_if(*names, [](const std::string& name) {
+        return !is_named_like(name, "account_", ".xml") || name == account_file_name(placeholder_url);
+    });
     return names;
-}
-
-Status rename_file(const Path& from, const Path& to) {
-    if (::rename(from.c_str(), to.c_str()) != 0)
-        return fail_errno("cannot rename {} to {}", to_utf8(from), to_utf8(to));
-    return {};
 }
 
 Status make_empty(const Path& folder) {
     std::error_code error;
-    fs::remove_all(folder, error);
-    if (error) return fail_system(error, "cannot empty " + to_utf8(folder));
-    if (::mkdir(folder.c_str(), 0700) != 0) return fail_errno("cannot create {}", to_utf8(folder));
-    return {};
+    std::filesystem::remove_all(folder, error);
+    return error ? fail_system(error, "cannot empty " + to_utf8(folder)) : make_directory(folder, 0700);
 }
 
 bool contains_own_project(std::string_view state) {
@@ -91,16 +71,6 @@ Result<std::string> read_plain_file(const Path& path) {
     const auto file = open_regular(path, Open::read);
     if (!file && file.error().kind == ErrorKind::not_found) return std::string();
     return file ? read_all(*file, largest_file) : fail(file);
-}
-
-Status remove_plain_file(const Path& path) {
-    if (::unlink(path.c_str()) != 0 && errno != ENOENT) return fail_errno("cannot remove {}", to_utf8(path));
-    return {};
-}
-
-bool entry_exists(const Path& path) {
-    struct stat facts{};
-    return ::lstat(path.c_str(), &facts) == 0;
 }
 
 bool is_named_like(std::string_view name, std::string_view prefix, std::string_view suffix) {
@@ -156,21 +126,20 @@ Status withdraw_stock_files(const Path& directory, const Path& folder, int slots
     if (status && !folder.empty()) status = make_empty(folder);
     for (const std::string& name : *names) {
         if (status)
-            status =
-                folder.empty() ? remove_plain_file(directory / name) : rename_file(directory / name, folder / name);
+            status = folder.empty() ? remove_file(directory / name) : rename_path(directory / name, folder / name);
     }
     if (status && !names->empty()) status = sync_path(directory);
     // As the last of the three, it gives way to any state that is put there. A crash that undoes this loses nothing.
-    return status ? rename_file(directory / next_name, directory / previous_name) : status;
+    return status ? rename_path(directory / next_name, directory / previous_name) : status;
 }
 
 Status promote_stock_state(const Path& directory, const Path& state_file) {
     Status status = sync_path(directory);
-    if (status) status = rename_file(state_file, directory / stock_state_name);
+    if (status) status = rename_path(state_file, directory / stock_state_name);
     if (status) status = sync_path(directory);
-    if (status) status = remove_plain_file(directory / next_name);
+    if (status) status = remove_file(directory / next_name);
     if (status) status = remove_placeholder_project(directory);
-    return status ? remove_plain_file(directory / previous_name) : status;
+    return status ? remove_file(directory / previous_name) : status;
 }
 
 Status publish_stock_files(const Path& directory, const StockFiles& files) {

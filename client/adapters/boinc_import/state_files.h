@@ -1,7 +1,7 @@
 // The stock client's state files in a directory, and how they come and go so that no crash leaves a stale set in force.
 #pragma once
 
-#include "api/os/files.h"
+#include "api/os/directory.h"
 #include "client/formats/boinc_state/placeholder.h"
 
 namespace holdfast {
@@ -14,8 +14,6 @@ inline constexpr const char* outgoing_name = "migration.outgoing";
 
 // Follows no link at the last step. A file that is not there is empty.
 Result<std::string> read_plain_file(const Path& path);
-Status remove_plain_file(const Path& path);
-bool entry_exists(const Path& path);
 
 // The stock client's names for its files start and end so.
 bool is_named_like(std::string_view name, std::string_view prefix, std::string_view suffix);

@@ -1,10 +1,9 @@
-// Work on directories that an application has had its hands on. No link in them is ever followed.
+// Opens slots and project directories, whatever an application has done to them.
 #pragma once
 
 #include <string>
-#include <vector>
 
-#include "api/os/files.h"
+#include "api/os/directory.h"
 
 namespace holdfast {
 
@@ -21,9 +20,6 @@ inline Path project_path(const Path& data_directory, const std::string& director
     return data_directory / "projects" / directory;
 }
 
-Result<Fd> open_directory(const Path& path);
-Result<std::vector<std::string>> names_in(const Fd& directory);
-
 // First makes it a directory that we can use, whatever has become of it.
 Result<Fd> open_own_slot(const Path& path);
 
@@ -34,30 +30,7 @@ Result<Fd> open_new_slot(const Path& path);
 // As open_own_slot, except that it may be a link: no sandboxed task can make that one.
 Result<Fd> open_own_project(const Path& path);
 
-// A name, and the open directory in which it lies.
-struct Place {
-    Fd directory;
-    std::string name;
-};
-
-enum class Parents { existing, create };
-
-// `relative` may have several parts. It is refused if it could lead out of the root.
-Result<Place> find_place(const Fd& root, const std::string& relative, Parents parents);
-
-// Whatever it is, with all that is in it. It is no error if there is nothing.
-Status remove_entry(const Fd& directory, const std::string& name);
-Status empty_directory(const Fd& directory);
-
-// For the loop's thread, which a large tree must not hold up: a directory is only renamed, and goes with the slot.
-Status free_name(const Fd& directory, const std::string& name);
-
-double bytes_under(const Fd& directory);
-
-// Whether the file has names besides those under these directories.
-bool is_named_elsewhere(const Fd& file, const Fd& slot, const Fd& project);
-
-// The copy is flushed to the disk before it takes its name.
-Status copy_to(const Fd& source, const Place& target, unsigned mode);
+// As find_entry, for a name that a project chose.
+Result<DirectoryEntry> find_checked_entry(const Fd& root, const std::string& relative, Parents parents);
 
 }  // namespace holdfast

@@ -1,14 +1,8 @@
 #include "client/adapters/slots/file_check.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include "api/channel/slot_files.h"
-#include "api/os/files.h"
 #include "client/adapters/slots/directories.h"
+#include "client/adapters/slots/file_md5.h"
 #include "client/adapters/slots/slot_layout.h"
-#include "client/formats/protocol/crypto.h"
 
 namespace holdfast {
 namespace {
@@ -20,34 +14,29 @@ bool can_be_checked(const FileSpec& spec) {
 }
 
 // Through a symlink too, since a volunteer may keep a large file elsewhere. Nothing that is read leaves the client.
-Fd open_to_check(const Path& path, struct stat& facts) {
-    Fd file(::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
-    return file && ::fstat(file.get(), &facts) == 0 && S_ISREG(facts.st_mode) ? std::move(file) : Fd();
+Result<Fd> open_to_check(const Path& path) {
+    Result<Fd> file = open_file(path, Open::read | Open::no_wait);
+    const Result<FileInfo> info = file ? file_info(*file) : fail(file);
+    if (!info || !info->is_regular()) return fail("{} is not a regular file", to_utf8(path));
+    return file;
 }
 
 bool is_intact(const Fd& file, const FileSpec& spec, const std::string& key) {
-    Md5 hash;
-    const auto add = [&](std::string_view block) {
-        hash.update(block);
-        return true;
-    };
-    if (!read_through(file, add)) return false;
-    const std::string md5 = hash.finish();
-    return spec.md5.empty() ? check_signature(md5, spec.signature, key).has_value() : md5 == spec.md5;
+    const Result<std::string> md5 = file_md5(file);
+    return md5 && (spec.md5.empty() ? check_signature(*md5, spec.signature, key).has_value() : *md5 == spec.md5);
 }
 
 // One that is absent is not: an application may remove its input, and the next start puts it back.
 bool is_damaged(const Path& path, const FileSpec& spec, const std::string& key) {
-    struct stat facts{};
-    const Fd file = open_to_check(path, facts);
-    return file && !is_intact(file, spec, key);
+    const Result<Fd> file = open_to_check(path);
+    return file && !is_intact(*file, spec, key);
 }
 
 Status try_writing_in(const Fd& directory, const std::string& name) {
-    if (Status cleared = remove_entry(directory, name); !cleared) return cleared;
+    if (Status cleared = remove_tree(directory, name); !cleared) return cleared;
     const Result<Fd> file = open_regular(directory, name, Open::write | Open::create | Open::exclusive);
     if (!file) return fail(file);
-    ::unlinkat(directory.get(), name.c_str(), 0);
+    (void)unlink_entry(directory, name);
     return write_all(*file, std::string(4096, 'x'));  // a shorter file may fit in its inode
 }
 
@@ -58,13 +47,13 @@ std::vector<std::string> FileCheck::changed_programs(const SlotPlan& plan) {
     for (const SlotFile& program : plan.programs) {
         if (!can_be_checked(program.spec) || !check_file_name(program.ref.file_name)) continue;
         const Path path = project_path(data_, plan.project_directory) / program.ref.file_name;
-        struct stat facts{};
-        const Fd file = open_to_check(path, facts);
-        if (!file) continue;  // setting the slot up finds that
-        const std::string stamp = fmt::format("{} {} {}.{} {}", facts.st_ino, facts.st_size, facts.st_mtim.tv_sec,
-                                              facts.st_mtim.tv_nsec, program.spec.md5);
+        const Result<Fd> file = open_to_check(path);
+        if (!file) continue;  // preparing the slot reports that
+        const FileInfo info = file_info(*file).value_or(FileInfo());
+        const std::string stamp =
+            fmt::format("{} {} {} {}", info.identity.number, info.bytes, info.modified.count(), program.spec.md5);
         if (const std::lock_guard lock(mutex_); checked_[path] == stamp) continue;
-        if (!is_intact(file, program.spec, plan.code_sign_key)) {
+        if (!is_intact(*file, program.spec, plan.code_sign_key)) {
             changed.push_back(program.ref.file_name);
             continue;
         }
@@ -90,8 +79,9 @@ Result<std::vector<std::string>> FileCheck::damaged_files(const SlotPlan& plan) 
         const bool is_program = file.ref.main_program || file.spec.executable;
         const bool bad_copy = !copy_name.empty() && (bad_original || is_program) &&
                               is_damaged(slot_directory / copy_name, file.spec, plan.code_sign_key);
-        if (const Result<Place> place = find_place(*slot, copy_name, Parents::existing); bad_copy && place)
-            (void)remove_entry(place->directory, place->name);
+        if (const Result<DirectoryEntry> place = find_checked_entry(*slot, copy_name, Parents::existing);
+            bad_copy && place)
+            (void)remove_tree(place->directory, place->name);
         if (bad_original || bad_copy) damaged.push_back(file.ref.file_name);
     };
     for (const SlotFile& file : plan.programs) check(file, file.ref.copy ? file.ref.slot_name() : "");

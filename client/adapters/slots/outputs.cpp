@@ -1,57 +1,52 @@
 #include "client/adapters/slots/outputs.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 #include <zlib.h>
 
 #include <algorithm>
 #include <memory>
 
 #include "api/channel/slot_files.h"
-#include "api/os/file_info.h"
-#include "api/os/files.h"
-#include "api/os/posix/error.h"
 #include "client/adapters/slots/directories.h"
 #include "client/adapters/slots/file_check.h"
+#include "client/adapters/slots/file_md5.h"
 #include "client/adapters/slots/slot_layout.h"
 #include "client/adapters/supervision/linux/finish_file.h"
-#include "client/formats/protocol/crypto.h"
 
 namespace holdfast {
 namespace {
 
 constexpr std::int64_t most_stderr_bytes = std::int64_t{63} << 10;
 
-Result<std::string> md5_of(const Fd& file, const std::string& name) {
-    Md5 hash;
-    const auto add = [&](std::string_view block) {
-        hash.update(block);
-        return true;
+// Writes the gzip format, and fsyncs it.
+Status compress_file(const Fd& source, const Fd& target) {
+    constexpr int gzip_window_bits = 15 + 16;
+    z_stream stream{};
+    if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, gzip_window_bits, 8, Z_DEFAULT_STRATEGY) != Z_OK)
+        return fail(ErrorKind::out_of_memory, "there is too little memory");
+    const std::unique_ptr<z_stream, int (*)(z_stream*)> owner(&stream, deflateEnd);
+    std::string packed(std::size_t{64} << 10, '\0');
+    Status written;
+    const auto add = [&](std::string_view block) {  // an empty one ends the stream
+        stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(block.data()));
+        stream.avail_in = static_cast<uInt>(block.size());
+        do {
+            stream.next_out = reinterpret_cast<Bytef*>(packed.data());
+            stream.avail_out = static_cast<uInt>(packed.size());
+            deflate(&stream, block.empty() ? Z_FINISH : Z_NO_FLUSH);
+            written = write_all(target, {packed.data(), packed.size() - stream.avail_out});
+        } while (written && stream.avail_out == 0);
+        return written.has_value();
     };
-    if (const auto read = read_through(file, add); !read) return fail_system(read.error(), "cannot read " + name);
-    return hash.finish();
+    if (const Result<bool> read = read_through(source, add); !read) return fail(read);
+    return written && add({}) ? sync_file(target) : written;
 }
 
-bool compress_file(const Fd& source, const Fd& target) {
-    Fd copy(fcntl(target.get(), F_DUPFD_CLOEXEC, 0));
-    std::unique_ptr<gzFile_s, int (*)(gzFile)> stream(gzdopen(copy.get(), "wb"), gzclose);
-    if (!stream) return false;
-    copy.release();
-    const auto add = [&](std::string_view block) {
-        return gzwrite(stream.get(), block.data(), static_cast<unsigned>(block.size())) > 0;
-    };
-    return read_through(source, add).value_or(false) && gzclose(stream.release()) == Z_OK && fsync(target.get()) == 0;
-}
-
-bool exists(const Fd& directory, const std::string& name) {
-    return faccessat(directory.get(), name.c_str(), F_OK, AT_SYMLINK_NOFOLLOW) == 0;
-}
-
-bool is_regular(const Place& place) {
-    struct stat facts{};
-    return fstatat(place.directory.get(), place.name.c_str(), &facts, AT_SYMLINK_NOFOLLOW) == 0 &&
-           S_ISREG(facts.st_mode);
+// Whether the file has hard links besides those under these directories.
+bool is_named_elsewhere(const FileInfo& file, const Fd& slot, const Fd& project) {
+    std::uint64_t found = 0;
+    for (const Fd* directory : {&slot, &project})
+        visit_tree(*directory, [&](const FileInfo& each) { found += each.identity == file.identity ? 1 : 0; });
+    return found < file.links;
 }
 
 // What the application did to its files, as against what is wrong with our disk or our limits.
@@ -64,7 +59,7 @@ bool is_applications_doing(const Error& error) {
 // One output on its way into the project's directory.
 class Output {
 public:
-    Output(const Fd& slot, const Fd& project, const SlotFile& file, Place target)
+    Output(const Fd& slot, const Fd& project, const SlotFile& file, DirectoryEntry target)
         : slot_(slot),
           project_(project),
           file_(file),
@@ -72,38 +67,39 @@ public:
           packed_mark_("holdfast_packed_" + md5_hex(file.ref.file_name)) {}
 
     Status move_from(const std::string& name_in_slot) const {
-        const Result<Place> source = find_place(slot_, name_in_slot, Parents::existing);
+        const Result<DirectoryEntry> source = find_checked_entry(slot_, name_in_slot, Parents::existing);
         if (!source) return is_applications_doing(source.error()) ? Status() : fail(source);
-        if (!is_regular(*source)) return {};
-        if (Status cleared = remove_entry(target_.directory, target_.name); !cleared) return cleared;
-        const int from = source->directory.get();
-        if (faccessat(from, ".", W_OK, 0) != 0) fchmod(from, 0755);
-        if (renameat(from, source->name.c_str(), target_.directory.get(), target_.name.c_str()) == 0) return {};
-        if (errno != EXDEV) return fail_errno("cannot move {}", name_in_slot);
-        const Result<Fd> original = open_ours(*source);
-        if (!original) return fail(original);
-        if (Status copied = copy_to(*original, target_, 0644); !copied) return copied;
-        if (fsync(target_.directory.get()) != 0) return fail_errno("cannot flush {}", file_.ref.file_name);
-        return remove_entry(source->directory, source->name);
+        const Result<FileInfo> info = link_info(source->directory, source->name);
+        if (!info || !info->is_regular()) return {};
+        if (Status cleared = remove_tree(target_.directory, target_.name); !cleared) return cleared;
+        // The application may have made the directory read-only.
+        if ((file_info(source->directory).value_or(FileInfo()).mode & 0200) == 0)
+            (void)set_mode(source->directory, 0755);
+        Status moved = rename_entry(source->directory, source->name, target_.directory, target_.name);
+        if (moved) return moved;
+        if (moved.error().kind != ErrorKind::other_file_system)
+            return fail_system(moved.error(), "cannot move " + name_in_slot);
+        moved = open_ours(*source).and_then([&](const Fd& original) { return copy_to_target(original); });
+        if (moved) moved = explained(sync_file(target_.directory), "flush");
+        return moved ? remove_tree(source->directory, source->name) : moved;
     }
 
     Status add_to(Collected& collected) const {
         const std::string& name = file_.ref.file_name;
-        if (!is_regular(target_)) {
-            const bool odd = exists(target_.directory, target_.name);
+        const Result<FileInfo> info = link_info(target_.directory, target_.name);
+        if (!info || !info->is_regular()) {
             if (!file_.ref.optional) {
-                collected.faults.push_back({name, exit_code::output_absent,
-                                            odd ? "the output is not an ordinary file" : "the output was not written"});
+                collected.faults.push_back(
+                    {name, exit_code::output_absent,
+                     info ? "the output is not an ordinary file" : "the output was not written"});
             }
             return {};
         }
-        if (faccessat(target_.directory.get(), target_.name.c_str(), R_OK, 0) != 0) {
-            fchmodat(target_.directory.get(), target_.name.c_str(), 0600, AT_SYMLINK_NOFOLLOW);
-        }
+        if ((info->mode & 0400) == 0) (void)set_mode(target_.directory, target_.name, 0600);
         Result<Fd> file = open_alone();
         if (!file) return fail(file);
         const auto bytes = static_cast<double>(size_of(*file));
-        const bool packed = file_.spec.gzip_when_done && exists(slot_, packed_mark_);
+        const bool packed = file_.spec.gzip_when_done && link_info(slot_, packed_mark_);
         if (!packed && file_.spec.max_bytes > 0 && bytes > file_.spec.max_bytes) {
             collected.faults.push_back({name, exit_code::output_too_big,
                                         fmt::format("the output has {:.0f} bytes, and the project allows {:.0f}", bytes,
@@ -112,24 +108,30 @@ public:
         }
         if (file_.spec.gzip_when_done) file = pack(*file, packed);
         if (!file) return fail(file);
-        const Result<std::string> md5 = md5_of(*file, name);
-        if (!md5) return fail(md5);
-        if (fsync(file->get()) != 0 || fsync(target_.directory.get()) != 0) return fail_errno("cannot flush {}", name);
+        const Result<std::string> md5 = file_md5(*file);
+        if (!md5) return explained(fail(md5), "read");
+        const Status synced = sync_file(*file).and_then([&] { return sync_file(target_.directory); });
+        if (!synced) return explained(synced, "flush");
         collected.outputs.push_back({name, static_cast<double>(size_of(*file)), *md5});
         return {};
     }
 
 private:
+    Status explained(const Status& status, std::string_view verb) const {
+        return status ? status : fail_system(status.error(), fmt::format("cannot {} {}", verb, file_.ref.file_name));
+    }
+
+    Status copy_to_target(const Fd& source) const { return copy_into(source, target_.directory, target_.name, 0644); }
+
     // An application may link an output into place. A link to anything else could be to a secret.
-    Result<Fd> open_ours(const Place& place) const {
+    Result<Fd> open_ours(const DirectoryEntry& place) const {
         if (Result<Fd> plain = open_regular(place.directory, place.name, Open::read);
             plain || plain.error().kind != ErrorKind::not_a_regular_file)
             return plain;
-        Fd file(openat(place.directory.get(), place.name.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
-        struct stat facts{};
-        if (!file || fstat(file.get(), &facts) != 0 || !S_ISREG(facts.st_mode))
-            return fail("the output is not an ordinary file");
-        if (is_named_elsewhere(file, slot_, project_))
+        Result<Fd> file = open_entry(place.directory, place.name, Open::read);
+        const Result<FileInfo> info = file ? file_info(*file) : fail(file);
+        if (!info || !info->is_regular()) return fail("the output is not an ordinary file");
+        if (is_named_elsewhere(*info, slot_, project_))
             return fail("the output is a hard link to a file outside the task's directories");
         return file;
     }
@@ -139,7 +141,7 @@ private:
         if (Result<Fd> plain = open_regular(target_.directory, target_.name, Open::read)) return plain;
         const Result<Fd> linked = open_ours(target_);
         if (!linked) return fail(linked);
-        if (const Status copied = copy_to(*linked, target_, 0644); !copied) return fail(copied);
+        if (const Status copied = copy_to_target(*linked); !copied) return fail(copied);
         return open_regular(target_.directory, target_.name, Open::read);
     }
 
@@ -147,49 +149,40 @@ private:
     // So a mark in the slot says that the packed file is complete, before that takes the output's name.
     Result<Fd> pack(const Fd& plain, bool marked) const {
         const std::string aside = fmt::format(".{:.200}.packed~", target_.name);
-        const int directory = target_.directory.get();
+        const Fd& directory = target_.directory;
         if (!marked) {
-            if (const Status cleared = remove_entry(target_.directory, aside); !cleared) return fail(cleared);
-            const Result<Fd> packed =
-                open_regular(target_.directory, aside, Open::write | Open::create | Open::exclusive);
-            if (!packed || !compress_file(plain, *packed) || fsync(directory) != 0) {
-                const Failure failure = fail_errno("cannot compress {}", file_.ref.file_name);
-                unlinkat(directory, aside.c_str(), 0);
-                return failure;
+            if (const Status cleared = remove_tree(directory, aside); !cleared) return fail(cleared);
+            const Result<Fd> packed = open_regular(directory, aside, Open::write | Open::create | Open::exclusive);
+            Status written = packed ? compress_file(plain, *packed) : fail(packed);
+            if (written) written = sync_file(directory);
+            if (!written) {
+                (void)unlink_entry(directory, aside);
+                return fail(explained(written, "compress"));
             }
             const Result<Fd> mark = open_regular(slot_, packed_mark_, Open::write | Open::create);
             if (!mark) return fail(mark);
         }
-        if (fsync(slot_.get()) != 0 ||
-            (renameat(directory, aside.c_str(), directory, target_.name.c_str()) != 0 && errno != ENOENT)) {
-            return fail_errno("cannot compress {}", file_.ref.file_name);
-        }
+        // An earlier try may have renamed it already.
+        const Status placed =
+            sync_file(slot_).and_then([&] { return rename_entry(directory, aside, directory, target_.name); });
+        if (!placed && placed.error().kind != ErrorKind::not_found) return fail(explained(placed, "compress"));
         return open_regular(target_.directory, target_.name, Open::read);
     }
 
     const Fd& slot_;
     const Fd& project_;
     const SlotFile& file_;
-    Place target_;
+    DirectoryEntry target_;
     std::string packed_mark_;
 };
 
 Status collect_output(const Fd& project, const Fd& slot, const SlotPlan& plan, const SlotFile& file,
                       Collected& collected) {
-    Result<Place> target = find_place(project, file.ref.file_name, Parents::create);
+    Result<DirectoryEntry> target = find_checked_entry(project, file.ref.file_name, Parents::create);
     if (!target) return fail(target);
     const Output output(slot, project, file, std::move(*target));
     const Status moved = is_copied(plan, file) ? output.move_from(name_in_slot(plan, file)) : Status();
     return moved ? output.add_to(collected) : moved;
-}
-
-// The directories above an output, which may be as new as it is.
-Status flush_parents(const Fd& project, const std::string& name) {
-    for (Path path = Path(name).parent_path(); !path.empty(); path = path.parent_path()) {
-        const Result<Place> place = find_place(project, path, Parents::existing);
-        if (place && fsync(place->directory.get()) != 0) return fail_errno("cannot flush the directory of {}", name);
-    }
-    return {};
 }
 
 Status collect_outputs(const Path& data_directory, const Fd& slot, const SlotPlan& plan, Collected& collected) {
@@ -203,7 +196,9 @@ Status collect_outputs(const Path& data_directory, const Fd& slot, const SlotPla
     }
     for (const SlotFile& file : plan.outputs) {
         Status done = collect_output(*project, slot, plan, file, collected);
-        if (done) done = flush_parents(*project, file.ref.file_name);
+        // The directories above an output may be as new as it is.
+        const Path parent = Path(file.ref.file_name).parent_path();
+        if (done && !parent.empty()) done = sync_along(*project, parent.parent_path());
         if (done) continue;
         // To try again for ever would let one task stop all others.
         if (!is_applications_doing(done.error())) return done;
@@ -245,11 +240,11 @@ std::string slot_stderr(const Path& data_directory, int slot) {
 
 double task_bytes(const Path& data_directory, const SlotPlan& plan) {
     const Result<Fd> slot = open_directory(slot_path(data_directory, plan.slot));
-    double bytes = slot ? bytes_under(*slot) : 0;
+    double bytes = slot ? tree_size(*slot).bytes : 0;
     for (const SlotFile& file : plan.outputs) {
         const Path path = project_path(data_directory, plan.project_directory) / file.ref.file_name;
-        struct stat facts{};
-        if (lstat(path.c_str(), &facts) == 0 && S_ISREG(facts.st_mode)) bytes += static_cast<double>(facts.st_size);
+        if (const Result<FileInfo> info = link_info(path); info && info->is_regular())
+            bytes += static_cast<double>(info->bytes);
     }
     return bytes;
 }

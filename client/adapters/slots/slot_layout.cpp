@@ -1,9 +1,5 @@
 #include "client/adapters/slots/slot_layout.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "api/channel/slot_files.h"
@@ -25,23 +21,24 @@ Status check_names(const SlotPlan& plan) {
 
 // Through no link, since an earlier task may have put one to a secret in the file's place.
 Result<Fd> open_in_project(const Fd& project, const SlotFile& file) {
-    const Result<Place> place = find_place(project, file.ref.file_name, Parents::existing);
+    const Result<DirectoryEntry> place = find_checked_entry(project, file.ref.file_name, Parents::existing);
     return place ? open_regular(place->directory, place->name, Open::read) : fail(place);
 }
 
 // A link counts if we need not read it: a volunteer may keep a large file, or a program of their own, somewhere else.
-bool is_there(const Fd& project, const SlotFile& file, bool copied) {
-    struct stat facts{};
-    return fstatat(project.get(), file.ref.file_name.c_str(), &facts, 0) == 0 && S_ISREG(facts.st_mode) &&
-           (file.spec.bytes <= 0 || file.spec.bytes == static_cast<double>(facts.st_size)) &&
+bool is_there(const Path& project_directory, const Fd& project, const SlotFile& file, bool copied) {
+    const Result<FileInfo> info = file_info(project_directory / file.ref.file_name);
+    return info && info->is_regular() &&
+           (file.spec.bytes <= 0 || file.spec.bytes == static_cast<double>(info->bytes)) &&
            (!copied || open_in_project(project, file));
 }
 
-std::vector<std::string> missing_files(const Fd& project, const SlotPlan& plan) {
+std::vector<std::string> missing_files(const Path& project_directory, const Fd& project, const SlotPlan& plan) {
     std::vector<std::string> missing;
     const auto check = [&](const SlotFile& file, bool copied) {
         const std::string& name = file.ref.file_name;
-        if (!is_there(project, file, copied) && std::count(missing.begin(), missing.end(), name) == 0) {
+        if (!is_there(project_directory, project, file, copied) &&
+            std::count(missing.begin(), missing.end(), name) == 0) {
             missing.push_back(name);
         }
     };
@@ -75,43 +72,41 @@ public:
 private:
     // If this fails, so does the start, and says why.
     void make_executable(const SlotFile& file) const {
-        if (faccessat(project_.get(), file.ref.file_name.c_str(), X_OK, 0) == 0) return;
-        if (const Result<Fd> program = open_in_project(project_, file)) fchmod(program->get(), 0755);
+        const Result<Fd> program = open_in_project(project_, file);
+        if (program && (file_info(*program).value_or(FileInfo()).mode & 0100) == 0) (void)set_mode(*program, 0755);
     }
 
     Status add(const SlotFile& file, const std::string& name, bool copy) const {
         const bool executable = file.spec.executable || file.ref.main_program;
         if (executable) make_executable(file);
-        const Result<Place> place = find_place(slot_, name, Parents::create);
+        const Result<DirectoryEntry> place = find_checked_entry(slot_, name, Parents::create);
         if (!place) return fail(place);
         if (!copy) return add_link(file, *place);
-        if (faccessat(place->directory.get(), place->name.c_str(), F_OK, AT_SYMLINK_NOFOLLOW) == 0) return {};
+        if (link_info(place->directory, place->name)) return {};
         const Result<Fd> original = open_in_project(project_, file);
         if (!original) return fail(original);
-        return copy_to(*original, *place, executable ? 0755 : 0644);
+        return copy_into(*original, place->directory, place->name, executable ? 0755 : 0644);
     }
 
     Status add_output(const SlotFile& file) const {
-        const Result<Place> target = find_place(project_, file.ref.file_name, Parents::create);
+        const Result<DirectoryEntry> target = find_checked_entry(project_, file.ref.file_name, Parents::create);
         if (!target) return fail(target);
-        const Result<Place> place = find_place(slot_, name_in_slot(plan_, file), Parents::create);
+        const Result<DirectoryEntry> place = find_checked_entry(slot_, name_in_slot(plan_, file), Parents::create);
         if (!place) return fail(place);
         return is_copied(plan_, file) ? Status() : add_link(file, *place);
     }
 
     // Link files are not flushed, so a power cut can leave an empty one. Anything else that is there stays.
-    Status add_link(const SlotFile& file, const Place& place) const {
-        const int directory = place.directory.get();
-        struct stat facts{};
-        if (fstatat(directory, place.name.c_str(), &facts, AT_SYMLINK_NOFOLLOW) == 0) {
-            if (!S_ISREG(facts.st_mode) || facts.st_size > 0) return {};
-            unlinkat(directory, place.name.c_str(), 0);
+    Status add_link(const SlotFile& file, const DirectoryEntry& place) const {
+        if (const Result<FileInfo> info = link_info(place.directory, place.name)) {
+            if (!info->is_regular() || info->bytes > 0) return {};
+            (void)unlink_entry(place.directory, place.name);
         }
         const Result<Fd> link = open_regular(place.directory, place.name, Open::write | Open::create | Open::exclusive);
         if (!link) return fail(link);
         const Status written = write_all(*link, link_file_text(plan_.project_directory, file.ref.file_name));
         if (written) return {};
-        unlinkat(directory, place.name.c_str(), 0);
+        (void)unlink_entry(place.directory, place.name);
         return fail_system(written.error(), "cannot write " + place.name);
     }
 
@@ -121,9 +116,10 @@ private:
 };
 
 Status furnish(const Path& data_directory, const SlotPlan& plan, bool fresh, std::vector<std::string>& missing) {
-    const Result<Fd> project = open_own_project(project_path(data_directory, plan.project_directory));
+    const Path project_directory = project_path(data_directory, plan.project_directory);
+    const Result<Fd> project = open_own_project(project_directory);
     if (!project) return fail(project);
-    missing = missing_files(*project, plan);
+    missing = missing_files(project_directory, *project, plan);
     if (!missing.empty()) return {};
     Result<Fd> directory = (fresh ? open_new_slot : open_own_slot)(slot_path(data_directory, plan.slot));
     if (!directory) return fail(directory);
@@ -162,12 +158,12 @@ Prepared prepare_slot(const Path& data_directory, const SlotPlan& plan, bool fre
 
 Status remove_project_file(const Fd& project, const std::string& name) {
     for (const std::string& relative : {name, fmt::format("{}/{}", parts_directory, name)}) {
-        const Result<Place> place = find_place(project, relative, Parents::existing);
+        const Result<DirectoryEntry> place = find_checked_entry(project, relative, Parents::existing);
         // With a link or a file in place of its directory, there is no such file of ours.
         if (!place && (place.error().kind == ErrorKind::not_found || place.error().kind == ErrorKind::not_a_directory))
             continue;
         if (!place) return fail(place);
-        if (Status removed = remove_entry(place->directory, place->name); !removed) return removed;
+        if (Status removed = remove_tree(place->directory, place->name); !removed) return removed;
     }
     return {};
 }

@@ -1,18 +1,12 @@
 #include "client/adapters/slots/slots.h"
 
-#include <fcntl.h>
-#include <sys/statvfs.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <map>
 #include <mutex>
 
 #include "api/base/text.h"
 #include "api/channel/slot_files.h"
-#include "api/os/file_info.h"
 #include "api/os/lookup.h"
-#include "api/os/posix/error.h"
 #include "client/adapters/slots/directories.h"
 #include "client/adapters/slots/file_check.h"
 #include "client/adapters/slots/outputs.h"
@@ -52,7 +46,7 @@ private:
 Status write_link(const Path& project_directory, const std::string& directory, const FileRef& ref) {
     const Result<Fd> project = open_file(project_directory, Open::read | Open::directory);
     if (!project) return fail(project);
-    const Result<Place> place = find_place(*project, ref.open_name, Parents::create);
+    const Result<DirectoryEntry> place = find_checked_entry(*project, ref.open_name, Parents::create);
     if (!place) return fail(place);
     const Result<Fd> file = open_regular(place->directory, place->name, Open::read | Open::write | Open::create);
     if (!file) return fail(file);
@@ -60,17 +54,13 @@ Status write_link(const Path& project_directory, const std::string& directory, c
     const std::string old = read_part(*file, 0, text.size() + 1);
     if (old == text) return {};
     if (!old.empty() && !old.starts_with("<soft_link>")) return fail("{} is another file", printable(ref.open_name));
-    if (::ftruncate(file->get(), 0) != 0) return fail_errno("cannot write {}", printable(ref.open_name));
-    return write_all(*file, text);
+    const Status written = truncate(*file, 0).and_then([&] { return write_all(*file, text); });
+    return written ? written : fail_system(written.error(), "cannot write " + printable(ref.open_name));
 }
 
 DiskUse disk_of(const Path& path) {
-    struct statvfs facts{};
-    if (statvfs(path.c_str(), &facts) != 0) return {};
-    const auto block = static_cast<double>(facts.f_frsize);
-    const bool out_of_inodes = facts.f_files > 0 && facts.f_favail == 0;
-    return {static_cast<double>(facts.f_blocks) * block,
-            out_of_inodes ? 0 : static_cast<double>(facts.f_bavail) * block};
+    const DiskSpace space = disk_space(path).value_or(DiskSpace());
+    return {space.total_bytes, space.free_bytes};
 }
 
 std::string lane_of(int slot) {
@@ -97,7 +87,7 @@ public:
               [projects = data_ / "projects", directory]() -> Status {
                   if (Status safe = check_file_name(directory); !safe) return safe;
                   const Result<Fd> parent = open_file(projects, Open::read | Open::directory);
-                  return parent ? remove_entry(*parent, directory) : unless_absent(parent);
+                  return parent ? remove_tree(*parent, directory) : unless_absent(parent);
               });
     }
 
@@ -117,10 +107,9 @@ public:
 
     void move_project(const std::string& from, const std::string& to, Callback<Status> done) override {
         const auto move = [from = project_path(data_, from), to = project_path(data_, to)]() -> Status {
-            if (::rename(from.c_str(), to.c_str()) == 0) return {};
-            const Failure failure = fail_errno("cannot rename {} to {}", to_utf8(from), to_utf8(to));
+            const Status renamed = rename_path(from, to);
             // A client that was killed after the rename makes the old directory again, empty.
-            return ::rmdir(from.c_str()) == 0 ? Status() : failure;
+            return renamed || remove_empty_directory(from) ? Status() : renamed;
         };
         run(from, move, std::move(done));
     }

@@ -1,25 +1,15 @@
 #include "client/adapters/boinc_import/migrate/data_files.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
-#include <climits>
 
 #include "api/base/text.h"
-#include "api/channel/slot_files.h"
-#include "api/os/file_info.h"
-#include "api/os/posix/error.h"
 #include "client/adapters/boinc_import/state_files.h"
-#include "client/adapters/slots/directories.h"
 
 namespace holdfast {
 namespace {
 
 constexpr int deepest = 64;
-constexpr int directory_flags = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
 
 bool is_cargo_folder(std::string_view name) {
     return name == "projects" || name == "slots" || name == "notices";
@@ -42,22 +32,24 @@ struct Listing {
     std::vector<std::string> names;
 };
 
-Result<Listing> list(int parent, const std::string& name) {
-    Fd directory(::openat(parent, name.c_str(), directory_flags));
-    if (!directory) return fail_errno("cannot open {}", printable(name));
-    auto names = names_in(directory);
+Result<Listing> list(Result<Fd> directory) {
+    auto names = directory ? names_in(*directory) : fail(directory);
     if (!names) return fail(names);
-    return Listing{std::move(directory), std::move(*names)};
+    return Listing{std::move(*directory), std::move(*names)};
+}
+
+Result<Listing> list(const Fd& parent, const std::string& name) {
+    return list(open_directory(parent, name));
 }
 
 // A link here stands for something that would be left behind, or for something that is not the client's at all.
 Result<Listing> list_cargo(const OwnedDirectory& from) {
     const AsOwner owner(from);
-    auto top = list(AT_FDCWD, from.path);
+    auto top = list(open_directory(from.path));
     if (!top) return top;
     std::erase_if(top->names, [](const std::string& name) { return !is_cargo(name); });
     std::vector<Path> paths(top->names.begin(), top->names.end());
-    if (const auto projects = list(top->directory.get(), "projects")) {
+    if (const auto projects = list(top->directory, "projects")) {
         for (const std::string& name : projects->names) paths.push_back(Path("projects") / name);
     }
     for (const Path& path : paths) {
@@ -79,53 +71,42 @@ public:
         for (const std::string& name : source.names) {
             if (Status copied = copy(source.directory, target, where / name, depth); !copied) return copied;
         }
-        return ::fsync(target.get()) == 0 ? Status() : fail_errno("cannot flush {}", printable(to_utf8(where)));
+        const Status synced = sync_file(target);
+        return synced ? synced : fail_system(synced.error(), "cannot flush " + printable(to_utf8(where)));
     }
 
 private:
     // Sockets, pipes and devices hold nothing.
     Status copy(const Fd& source, const Fd& target, const Path& path, int depth) const {
-        const std::string name = path.filename();
-        struct stat facts{};
-        Status status = as_owner(from_, [&]() -> Status {
-            if (::fstatat(source.get(), name.c_str(), &facts, AT_SYMLINK_NOFOLLOW) == 0) return {};
-            return fail_errno("cannot examine it");
-        });
-        if (status && S_ISDIR(facts.st_mode)) return copy_directory(source, target, path, depth);
-        if (status && S_ISLNK(facts.st_mode)) status = copy_link(source, target, name);
-        if (status && S_ISREG(facts.st_mode)) {
-            const unsigned mode = depth == 0 && holds_a_key(name) ? secret_mode : (facts.st_mode & 0755) | 0600;
+        const std::string name = to_utf8(path.filename());
+        const Result<FileInfo> info = as_owner(from_, [&] { return link_info(source, name); });
+        Status status = info ? Status() : fail(info);
+        if (info && info->is_directory()) return copy_directory(source, target, path, depth);
+        if (info && info->is_symlink()) status = copy_symlink(source, target, name);
+        if (info && info->is_regular()) {
+            const unsigned mode = depth == 0 && holds_a_key(name) ? secret_mode : (info->mode & 0755) | 0600;
             status = copy_file(source, target, name, mode);
         }
         return status ? status : fail("cannot copy {}: {}", printable(to_utf8(path)), status.error().message);
     }
 
     Status copy_directory(const Fd& source, const Fd& target, const Path& path, int depth) const {
-        const std::string name = path.filename();
-        const auto inner = as_owner(from_, [&] { return list(source.get(), name); });
-        const auto made = as_owner(to_, [&]() -> Result<Listing> {
-            if (::mkdirat(target.get(), name.c_str(), 0755) != 0) return fail_errno("cannot create the directory");
-            return list(target.get(), name);
-        });
-        if (inner && made) return copy_all(*inner, made->directory, path, depth + 1);
-        return fail("cannot copy {}: {}", printable(to_utf8(path)), (inner ? made : inner).error().message);
+        const std::string name = to_utf8(path.filename());
+        const auto inner = as_owner(from_, [&] { return list(source, name); });
+        const auto made = as_owner(
+            to_, [&] { return make_directory(target, name).and_then([&] { return open_directory(target, name); }); });
+        if (inner && made) return copy_all(*inner, *made, path, depth + 1);
+        return fail("cannot copy {}: {}", printable(to_utf8(path)), (inner ? made.error() : inner.error()).message);
     }
 
-    Status copy_link(const Fd& source, const Fd& target, const std::string& name) const {
-        std::string text(PATH_MAX, '\0');
-        const ssize_t length =
-            as_owner(from_, [&] { return ::readlinkat(source.get(), name.c_str(), text.data(), text.size() - 1); });
-        if (length <= 0) return fail("the link cannot be read");
-        const AsOwner owner(to_);
-        return ::symlinkat(text.c_str(), target.get(), name.c_str()) == 0 ? Status()
-                                                                          : fail_errno("cannot make the link");
+    Status copy_symlink(const Fd& source, const Fd& target, const std::string& name) const {
+        const auto text = as_owner(from_, [&] { return symlink_target(source, name); });
+        return text ? as_owner(to_, [&] { return create_symlink(target, name, *text); }) : fail(text);
     }
 
     Status copy_file(const Fd& source, const Fd& target, const std::string& name, unsigned mode) const {
         const auto file = as_owner(from_, [&] { return open_regular(source, name, Open::read); });
-        if (!file) return fail(file);
-        const AsOwner owner(to_);
-        return copy_to(*file, {Fd(::fcntl(target.get(), F_DUPFD_CLOEXEC, 0)), name}, mode);
+        return file ? as_owner(to_, [&] { return copy_into(*file, target, name, mode); }) : fail(file);
     }
 
     const OwnedDirectory& from_;
@@ -133,21 +114,19 @@ private:
 };
 
 Status move_entry(const Fd& from, const Fd& to, const std::string& name) {
-    if (Status removed = remove_entry(to, name); !removed) return removed;
-    if (::renameat(from.get(), name.c_str(), to.get(), name.c_str()) == 0) return {};
-    return fail_errno("cannot put {} in place", printable(name));
+    return remove_tree(to, name).and_then([&] { return rename_entry(from, name, to, name); });
 }
 
 // What else is in the folder stays, such as the user's own programs for a project that has been detached.
 Status move_contents(const Fd& from, const Fd& to, const std::string& name) {
-    const auto target = list(to.get(), name);
+    const auto target = list(to, name);
     if (!target) return move_entry(from, to, name);
-    const auto source = list(from.get(), name);
+    const auto source = list(from, name);
     if (!source) return fail(source);
     for (const std::string& each : source->names) {
         if (Status moved = move_entry(source->directory, target->directory, each); !moved) return moved;
     }
-    return ::fsync(target->directory.get()) == 0 ? Status() : fail_errno("cannot flush {}", name);
+    return sync_file(target->directory);
 }
 
 }  // namespace
@@ -157,11 +136,7 @@ Result<double> data_file_bytes(const OwnedDirectory& from) {
     if (!cargo) return fail(cargo);
     const AsOwner owner(from);
     double bytes = 0;
-    for (const std::string& name : cargo->names) {
-        if (const auto folder = list(cargo->directory.get(), name)) bytes += bytes_under(folder->directory);
-        if (const auto file = open_regular(cargo->directory, name, Open::read))
-            bytes += static_cast<double>(size_of(*file));
-    }
+    for (const std::string& name : cargo->names) bytes += tree_size(cargo->directory, name).bytes;
     return bytes;
 }
 
@@ -170,10 +145,10 @@ Status copy_data_files(const OwnedDirectory& from, const OwnedDirectory& to) {
     if (!cargo) return fail(cargo);
     const auto incoming = as_owner(to, [&]() -> Result<Fd> {
         const Status removed =
-            open_directory(to.path).and_then([](const Fd& top) { return remove_entry(top, incoming_name); });
+            open_directory(to.path).and_then([](const Fd& top) { return remove_tree(top, incoming_name); });
         if (!removed) return fail(removed);
-        if (::mkdir((to.path / incoming_name).c_str(), 0700) != 0)
-            return fail_errno("cannot write in {}", to_utf8(to.path));
+        if (const Status made = make_directory(to.path / incoming_name, 0700); !made)
+            return fail_system(made.error(), "cannot write in " + to_utf8(to.path));
         return open_directory(to.path / incoming_name);
     });
     return incoming ? Copier(from, to).copy_all(*cargo, *incoming, from.path, 0) : fail(incoming);
@@ -184,7 +159,7 @@ Status remove_data_files(const OwnedDirectory& from) {
     if (!cargo) return fail(cargo);
     const AsOwner owner(from);
     for (const std::string& name : cargo->names) {
-        if (Status removed = remove_entry(cargo->directory, name); !removed) return removed;
+        if (Status removed = remove_tree(cargo->directory, name); !removed) return removed;
     }
     return {};
 }
@@ -192,7 +167,7 @@ Status remove_data_files(const OwnedDirectory& from) {
 Status unpack_data_files(const OwnedDirectory& to) {
     const AsOwner owner(to);
     const auto top = open_directory(to.path);
-    const auto incoming = top ? list(top->get(), incoming_name) : fail(top);
+    const auto incoming = top ? list(*top, incoming_name) : fail(top);
     if (!incoming) return fail(incoming);
     for (const std::string& name : incoming->names) {
         Status moved;

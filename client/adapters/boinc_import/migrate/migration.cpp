@@ -12,7 +12,6 @@
 #include "client/adapters/boinc_import/migrate/service.h"
 #include "client/adapters/boinc_import/migrate/settings.h"
 #include "client/adapters/boinc_import/state_files.h"
-#include "client/adapters/slots/directories.h"
 #include "client/adapters/store/integrity.h"
 #include "client/adapters/store/store.h"
 
@@ -70,17 +69,15 @@ bool is_withdrawn(const Side& side) {
 }
 
 Status remove_from(const Path& directory, const std::string& name) {
-    return open_directory(directory).and_then([&](const Fd& top) { return remove_entry(top, name); });
+    return open_directory(directory).and_then([&](const Fd& top) { return remove_tree(top, name); });
 }
 
 // A database that was closed has no log, and one that was not is being replaced.
 Status move_database(const Path& directory, std::string_view from, std::string_view to) {
     if (!entry_exists(directory / from)) return {};
-    Status status = remove_plain_file(directory / fmt::format("{}-wal", to));
-    if (!status) return status;
-    std::error_code error;
-    fs::rename(directory / from, directory / to, error);
-    return error ? fail_system(error, fmt::format("cannot rename {}", from)) : sync_path(directory);
+    Status status = remove_file(directory / fmt::format("{}-wal", to));
+    if (status) status = rename_path(directory / from, directory / to);
+    return status ? sync_path(directory) : status;
 }
 
 class Migration {
@@ -101,7 +98,7 @@ public:
         }
         status = user_.consent();
         if (status && leg_ != Leg::arrived) status = move();
-        if (status) status = as_owner(from_.data(), [&] { return remove_plain_file(from_.path() / outgoing_name); });
+        if (status) status = as_owner(from_.data(), [&] { return remove_file(from_.path() / outgoing_name); });
         if (status) status = as_owner(to_.data(), [&] { return remove_from(to_.path(), incoming_name); });
         if (status) status = from_.service.command("stop");
         if (status) status = from_.service.command("disable");
@@ -220,7 +217,7 @@ private:
             if (status) status = copy();
             if (!status) {
                 as_owner(to_.data(), [&] { (void)remove_from(to_.path(), incoming_name); });
-                as_owner(from_.data(), [&] { (void)remove_plain_file(from_.path() / outgoing_name); });
+                as_owner(from_.data(), [&] { (void)remove_file(from_.path() / outgoing_name); });
                 return status;
             }
             leg_ = Leg::under_way;
@@ -230,7 +227,7 @@ private:
 
     Status export_own() const {
         const AsOwner owner(from_.data());
-        Status status = remove_plain_file(from_.path() / outgoing_name);
+        Status status = remove_file(from_.path() / outgoing_name);
         if (status && entry_exists(from_.path() / database_name)) {
             const auto notes = export_directory(from_.path());
             if (!notes) return fail(notes);

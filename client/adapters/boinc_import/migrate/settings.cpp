@@ -1,10 +1,6 @@
 #include "client/adapters/boinc_import/migrate/settings.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-
 #include "api/base/text.h"
-#include "api/channel/slot_files.h"
 #include "client/adapters/boinc_import/state_files.h"
 #include "client/formats/settings/file_mode.h"
 
@@ -27,9 +23,8 @@ Status write_one(const SettingsPlace& to, const std::string& name, const std::st
     const Path path = locate(to, name);
     const std::string old = read_plain_file(path).value_or("");
     if (old == bytes) return {};
-    struct stat facts{};
-    const bool there = ::lstat(path.c_str(), &facts) == 0 && S_ISREG(facts.st_mode);
-    const unsigned usual = there ? facts.st_mode & 0666 : name == password_name ? 0640 : 0644;
+    const Result<FileInfo> info = link_info(path);
+    const unsigned usual = info && info->is_regular() ? info->mode & 0666 : name == password_name ? 0640 : 0644;
     const unsigned mode = settings_mode(bytes, settings_mode(old, usual));
     const Path own = to.data.path / name;
     if (!old.empty()) {

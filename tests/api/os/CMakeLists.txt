@@ -1,0 +1,1 @@
+holdfast_test(directory_test SOURCES directory_test.cpp)
