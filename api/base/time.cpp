@@ -1,6 +1,6 @@
 #include "api/base/time.h"
 
-#include <fmt/core.h>
+#include <fmt/chrono.h>
 
 #include <algorithm>
 #include <cmath>
@@ -26,13 +26,9 @@ std::string describe(Seconds duration) {
 }
 
 std::string describe_utc(WallTime time) {
-    const auto second = std::chrono::floor<std::chrono::seconds>(time);
-    const auto day = std::chrono::floor<std::chrono::days>(second);
-    const std::chrono::year_month_day date(day);
-    const std::chrono::hh_mm_ss clock(second - day);
-    return fmt::format("{}-{:02}-{:02} {:02}:{:02}:{:02}", static_cast<int>(date.year()),
-                       static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()), clock.hours().count(),
-                       clock.minutes().count(), clock.seconds().count());
+    constexpr double end_of_year_9999 = 253402300799;  // a server may send any number, and fmt::gmtime throws
+    const double seconds = std::fmin(std::fmax(unix_seconds(time), 0), end_of_year_9999);
+    return fmt::format("{:%F %T}", fmt::gmtime(static_cast<std::time_t>(seconds)));
 }
 
 }  // namespace holdfast
