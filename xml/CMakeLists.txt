@@ -1,1 +1,3 @@
-holdfast_library(xml SOURCES encoding.cpp mend.cpp reader.cpp tokens.cpp writer.cpp PRIVATE pugixml::pugixml)
+find_package(utf8cpp REQUIRED)
+
+holdfast_library(xml SOURCES mend.cpp reader.cpp spaces.cpp tokens.cpp writer.cpp PRIVATE pugixml::pugixml utf8cpp)

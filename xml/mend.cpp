@@ -2,12 +2,13 @@
 #include "xml/mend.h"
 
 #include <fmt/core.h>
+#include <utf8.h>
 
 #include <algorithm>
 #include <array>
 #include <charconv>
 
-#include "xml/encoding.h"
+#include "xml/spaces.h"
 #include "xml/tokens.h"
 
 namespace holdfast::xml {
@@ -20,19 +21,14 @@ bool is_void(std::string_view name) {
 
 // The first line of some text, short enough for a message.
 std::string excerpt(std::string_view text) {
-    text = text.substr(0, 60);
-    text = trim_space(text.substr(0, text.find_first_of("\r\n")));
-    std::string out;
-    while (!text.empty()) {
-        const std::size_t length = utf8_length(text);
-        out += length ? text.substr(0, length) : "\uFFFD";
-        text.remove_prefix(std::max<std::size_t>(length, 1));
-    }
-    return out;
+    text = text.substr(0, 64);
+    const std::string valid = utf8::replace_invalid(text.substr(0, text.find_first_of("\r\n")));
+    const std::string_view start = std::string_view(valid).substr(0, 60);
+    return std::string(trim_space(start.substr(0, utf8::find_invalid(start))));  // without half a character
 }
 
 // Copies the reference at the front for pugixml to decode, and returns its length, or 0 if there is none.
-std::size_t copy_reference(std::string_view text, std::string& out) {
+std::size_t copy_reference(std::string_view text, bool byte_references, std::string& out) {
     const std::size_t end = text.substr(0, 12).find(';');
     if (end == std::string_view::npos) return 0;
     const std::string_view body = text.substr(1, end - 1);
@@ -42,7 +38,7 @@ std::size_t copy_reference(std::string_view text, std::string& out) {
         unsigned code = 0;
         const auto [stop, error] = std::from_chars(digits.data(), digits.data() + digits.size(), code, hex ? 16 : 10);
         if (error != std::errc() || stop != digits.data() + digits.size() || code == 0 || code > 0x10FFFF) return 0;
-        if (!hex && code >= 0x80 && code <= 0xFF) {
+        if (byte_references && !hex && code >= 0x80 && code <= 0xFF) {
             out += static_cast<char>(code);
             return end + 1;
         }
@@ -55,7 +51,8 @@ std::size_t copy_reference(std::string_view text, std::string& out) {
 
 class Mender {
 public:
-    Mender(std::string_view source, const Options& options) : source_(source), tokens_(tokenize(source, options)) {
+    Mender(std::string_view source, const Options& options)
+        : source_(source), byte_references_(options.byte_references), tokens_(tokenize(source, options)) {
         out_.lines = Lines(source);
         out_.text.reserve(source.size() + 16);
         out_.spans.reserve(1 + std::count_if(tokens_.begin(), tokens_.end(), [](const Token& token) {
@@ -115,9 +112,7 @@ private:
     }
 
     void copy_text(std::string_view rest, Token::Kind kind) {
-        const auto ordinary = [](char c) {
-            return c != '&' && c != '<' && c != '"' && static_cast<signed char>(c) > 0;
-        };
+        const auto ordinary = [](char c) { return c != '&' && c != '<' && c != '"' && c != '\0'; };
         while (true) {
             const std::size_t run = std::find_if_not(rest.begin(), rest.end(), ordinary) - rest.begin();
             out_.text += rest.substr(0, run);
@@ -129,7 +124,8 @@ private:
 
     std::size_t copy_special(std::string_view rest, Token::Kind kind) {
         if (rest[0] == '&') {
-            if (const std::size_t length = kind == Token::Kind::cdata ? 0 : copy_reference(rest, out_.text))
+            if (const std::size_t length =
+                    kind == Token::Kind::cdata ? 0 : copy_reference(rest, byte_references_, out_.text))
                 return length;
             if (kind == Token::Kind::text)
                 note(Mend::Kind::bare_ampersand, offset_of(rest), "&", "an & is read as text");
@@ -142,14 +138,8 @@ private:
             out_.text += "&lt;";
         } else if (rest[0] == '"') {
             out_.text += "&quot;";
-        } else if (rest[0] == '\0') {
-            note(Mend::Kind::encoding, offset_of(rest), "", "a NUL byte is skipped");
-        } else if (const std::size_t length = utf8_length(rest)) {
-            out_.text += rest.substr(0, length);
-            return length;
         } else {
-            note(Mend::Kind::encoding, offset_of(rest), "", "a byte that is not UTF-8 is read as Latin-1");
-            append_utf8(out_.text, static_cast<unsigned char>(rest[0]));
+            note(Mend::Kind::nul_byte, offset_of(rest), "", "a NUL byte is skipped");
         }
         return 1;
     }
@@ -159,8 +149,7 @@ private:
         if (token.kind == Token::Kind::cdata) content = content.substr(9, content.size() - 12);
         Open& parent = stack_.back();
         const std::string_view solid = content == "\n" ? "" : trim_space(content);
-        // 0xA0 alone is the no-break space of Latin-1.
-        if (solid.empty() || solid.find_first_not_of("\xA0 \t\r\n") == std::string_view::npos) {
+        if (solid.empty()) {
             if (parent.has_children && parent.text.empty()) return;
         } else if (parent.has_children || at_top()) {
             note_stray(solid);
@@ -282,6 +271,7 @@ private:
     }
 
     std::string_view source_;
+    bool byte_references_;
     std::vector<Token> tokens_;
     std::vector<Open> stack_;
     std::array<std::size_t, static_cast<std::size_t>(Mend::Kind::stray_close) + 1> counts_{};

@@ -6,8 +6,8 @@
 #include <cmath>
 #include <pugixml.hpp>
 
-#include "xml/encoding.h"
 #include "xml/mend.h"
+#include "xml/spaces.h"
 
 namespace holdfast::xml {
 
@@ -158,7 +158,7 @@ void Children::skip_others() {
 tl::expected<Document, Error> Document::parse(std::string_view bytes, const Options& options) {
     if (bytes.size() > max_bytes) return tl::unexpected(Error{"the document is larger than 256 MiB", 1});
     auto tree = std::make_unique<Tree>();
-    tree->source = from_any_encoding(bytes);
+    tree->source = bytes;
     auto mended = mend(tree->source, options);
     if (!mended) return tl::unexpected(mended.error());
     tree->mended = std::move(*mended);

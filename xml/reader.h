@@ -23,7 +23,7 @@ struct Error {
 struct Mend {
     enum class Kind {
         // These lose nothing and need no warning.
-        encoding,        // a byte that is not UTF-8 was read as Latin-1, or a NUL was dropped
+        nul_byte,        // dropped
         bare_ampersand,  // read as text
         void_tag,        // <br> was read as <br/>
         // These deserve one.
@@ -47,6 +47,8 @@ struct Mend {
 struct Options {
     // Elements that hold foreign text. Up to their closing tag, what looks like markup is part of their text.
     std::vector<std::string_view> opaque;
+    // To BOINC, "&#233;" is one byte of UTF-8. To everyone else it is a letter.
+    bool byte_references = true;
 };
 
 struct Tree;
@@ -64,9 +66,9 @@ public:
     std::string_view attribute(std::string_view key) const;
     int line() const;
 
-    // Its own text, decoded and trimmed of any kind of space. "&#N;" below 256 is one byte, as in BOINC.
+    // Its own text, decoded and trimmed of any kind of space. Bytes that are not UTF-8 stay as they are.
     std::string text() const;
-    // The bytes between its tags, and the same with the tags, exactly as they came (UTF-16 becomes UTF-8).
+    // The bytes between its tags, and the same with the tags, exactly as they came.
     std::string_view inner() const;
     std::string_view outer() const;
 
@@ -122,6 +124,8 @@ private:
 class Document {
 public:
     // Fails only on input that is too deep or too large. Anything else gives a document, perhaps without a root.
+    // It converts no encoding, since BOINC's servers declare ISO-8859-1 and send UTF-8. Give it a person's file after
+    // decode_text.
     static tl::expected<Document, Error> parse(std::string_view bytes, const Options& options = {});
 
     Document(Document&&) noexcept;

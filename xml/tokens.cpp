@@ -5,7 +5,7 @@
 #include <array>
 #include <unordered_map>
 
-#include "xml/encoding.h"
+#include "xml/spaces.h"
 
 namespace holdfast::xml {
 namespace {

@@ -1,14 +1,14 @@
 // Writes BOINC's dialect.
 #include "xml/writer.h"
 
+#include <utf8.h>
+
 #include <algorithm>
 #include <array>
 #include <cassert>
 #include <charconv>
 #include <cmath>
 #include <utility>
-
-#include "xml/encoding.h"
 
 namespace holdfast::xml {
 namespace {
@@ -22,43 +22,46 @@ bool is_ordinary(char character) {
            character != '"';
 }
 
-std::size_t append_special(std::string& out, std::string_view rest, Place place) {
-    const auto byte = static_cast<unsigned char>(rest[0]);
-    const std::size_t length = utf8_length(rest);
-    const bool line_end = byte == '\n' || byte == '\r';
-    const bool control = byte < ' ' && byte != '\t' && !line_end;
-    const bool illegal = length == 0 || rest.starts_with("\xEF\xBF\xBE") || rest.starts_with("\xEF\xBF\xBF");
-    const bool literal = place == Place::unescaped;
-    if (control || (illegal && literal)) {
+// For what no XML document can hold. BOINC reads the references back as the same bytes.
+void append_illegal(std::string& out, std::string_view bytes, Place place) {
+    if (place == Place::unescaped) {
         out += "\uFFFD";
-        return std::max<std::size_t>(length, 1);
+        return;
     }
-    if (illegal || (line_end && place != Place::lines && !literal)) {
-        out += "&#" + std::to_string(byte) + ';';
-        return 1;
+    for (const unsigned char byte : bytes) out += "&#" + std::to_string(byte) + ';';
+}
+
+void append_byte(std::string& out, char byte, Place place) {
+    const bool line_end = byte == '\n' || byte == '\r';
+    if (static_cast<unsigned char>(byte) < ' ' && byte != '\t' && !line_end) {
+        out += "\uFFFD";
+    } else if (place == Place::unescaped) {
+        out += byte;
+    } else if (line_end && place != Place::lines) {
+        out += byte == '\n' ? "&#10;" : "&#13;";
+    } else if (byte == '<' || byte == '>' || byte == '&' || (byte == '"' && place == Place::attribute)) {
+        out += byte == '<' ? "&lt;" : byte == '>' ? "&gt;" : byte == '&' ? "&amp;" : "&quot;";
+    } else {
+        out += byte;
     }
-    if (literal) {
-        out += rest.substr(0, length);
-        return length;
-    }
-    switch (byte) {
-        case '<': out += "&lt;"; break;
-        case '>': out += "&gt;"; break;
-        case '&': out += "&amp;"; break;
-        case '"': out += place == Place::attribute ? "&quot;" : "\""; break;
-        default: out += rest.substr(0, length); break;
-    }
-    return length;
 }
 
 void append_text(std::string& out, std::string_view rest, Place place) {
-    while (true) {
-        std::size_t run = 0;
-        while (run < rest.size() && is_ordinary(rest[run])) ++run;
-        out += rest.substr(0, run);
-        rest.remove_prefix(run);
+    while (!rest.empty()) {
+        const std::string_view valid = rest.substr(0, utf8::find_invalid(rest));
+        for (std::size_t at = 0; at < valid.size(); ++at) {
+            const std::string_view three = valid.substr(at, 3);
+            if (three == "\xEF\xBF\xBE" || three == "\xEF\xBF\xBF") {  // U+FFFE and U+FFFF
+                append_illegal(out, three, place);
+                at += 2;
+            } else {
+                append_byte(out, valid[at], place);
+            }
+        }
+        rest.remove_prefix(valid.size());
         if (rest.empty()) return;
-        rest.remove_prefix(append_special(out, rest, place));
+        append_illegal(out, rest.substr(0, 1), place);
+        rest.remove_prefix(1);
     }
 }
 

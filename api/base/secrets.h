@@ -6,10 +6,10 @@
 
 namespace holdfast {
 
-// Takes as long whatever is guessed.
+// Compares in constant time.
 bool same_secret(std::string_view guess, std::string_view secret);
 
-// From the text of a gui_rpc_auth.cfg, as the stock client reads it.
-std::string password_in(std::string_view text);
+// From the bytes of a gui_rpc_auth.cfg, as the stock client reads it.
+std::string password_in(std::string_view bytes);
 
 }  // namespace holdfast

@@ -1,6 +1,7 @@
 #include "api/base/text.h"
 
 #include <fmt/core.h>
+#include <utf8.h>
 
 #include <charconv>
 #include <cmath>
@@ -17,22 +18,6 @@ std::optional<Number> parse_number(std::string_view text) {
     const auto [end, error] = std::from_chars(std::to_address(text.begin()), last, value);
     if (error != std::errc() || end != last) return std::nullopt;
     return value;
-}
-
-// Length of the character that starts the text, or 0 if it is not valid UTF-8 (RFC 3629, section 4).
-std::size_t utf8_length(std::string_view text) {
-    const auto byte = [&](std::size_t i) { return static_cast<unsigned char>(text[i]); };
-    const unsigned lead = byte(0);
-    if (lead < 0x80) return 1;
-    const std::size_t length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-    if (lead < 0xC2 || lead > 0xF4 || text.size() < length) return 0;
-    const unsigned low = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
-    const unsigned high = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
-    if (byte(1) < low || byte(1) > high) return 0;
-    for (std::size_t i = 2; i < length; ++i) {
-        if ((byte(i) & 0xC0) != 0x80) return 0;
-    }
-    return length;
 }
 
 }  // namespace
@@ -85,14 +70,7 @@ std::optional<double> parse_real(std::string_view text) {
 }
 
 std::string valid_utf8(std::string_view text) {
-    std::string valid;
-    valid.reserve(text.size());
-    while (!text.empty()) {
-        const std::size_t length = utf8_length(text);
-        valid += length != 0 ? text.substr(0, length) : "\xEF\xBF\xBD";
-        text.remove_prefix(length != 0 ? length : 1);
-    }
-    return valid;
+    return utf8::replace_invalid(text);
 }
 
 std::string printable(std::string_view text) {

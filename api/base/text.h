@@ -21,7 +21,11 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
 std::optional<std::int64_t> parse_integer(std::string_view text);
 std::optional<double> parse_real(std::string_view text);
 
-// Replaces each byte that is not part of valid UTF-8 by U+FFFD.
+// The text of a file that a person saved, as UTF-8 without a byte-order mark. A mark, or else an XML declaration, gives
+// the encoding, and the declaration then says UTF-8. All other bytes stay as they are, valid or not.
+std::string decode_text(std::string_view bytes);
+
+// Replaces each sequence that is not valid UTF-8 by U+FFFD.
 std::string valid_utf8(std::string_view text);
 
 // Foreign text made safe for one line of a terminal or log: valid UTF-8 with control characters spelt as \xNN.

@@ -52,8 +52,8 @@ Result<Job> read_job(Method method, std::string_view value, std::optional<std::u
 
 }  // namespace
 
-Worktodo read_worktodo(std::string_view text, std::optional<std::uint64_t> most_iterations) {
-    if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+Worktodo read_worktodo(std::string_view bytes, std::optional<std::uint64_t> most_iterations) {
+    const std::string text = decode_text(bytes);
     Worktodo worktodo;
     std::size_t number = 0;
     for (std::string_view line : split(text, '\n')) {

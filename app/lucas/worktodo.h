@@ -14,6 +14,6 @@ struct Worktodo {
     std::vector<std::string> errors;  // about lines that cannot be run
 };
 
-Worktodo read_worktodo(std::string_view text, std::optional<std::uint64_t> most_iterations);
+Worktodo read_worktodo(std::string_view bytes, std::optional<std::uint64_t> most_iterations);
 
 }  // namespace holdfast::lucas

@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "api/base/text.h"
-#include "xml/encoding.h"
+#include "xml/spaces.h"
 
 namespace holdfast::pairsum {
 namespace {

@@ -7,7 +7,7 @@
 #include "api/base/text.h"
 #include "app/pairsum/csv_columns.h"
 #include "app/pairsum/csv_numbers.h"
-#include "xml/encoding.h"
+#include "xml/spaces.h"
 
 namespace holdfast::pairsum {
 namespace {
@@ -102,7 +102,7 @@ std::optional<char> separator_of(Splitter& splitter, std::string_view line) {
 }  // namespace
 
 Result<Table> read_table(std::string_view bytes) {
-    const std::string text = xml::from_any_encoding(bytes);
+    const std::string text = decode_text(bytes);
     if (text.find('\0') != std::string::npos) return fail("this is neither CSV text nor a .npy file");
     const std::vector<Line> lines = lines_of(text);
     for (const Line& each : lines) {

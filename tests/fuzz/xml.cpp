@@ -3,8 +3,8 @@
 #include <set>
 
 #include "tests/fuzz/target.h"
-#include "xml/encoding.h"
 #include "xml/reader.h"
+#include "xml/spaces.h"
 #include "xml/writer.h"
 
 namespace holdfast::fuzz {
@@ -29,7 +29,7 @@ void check_children(xml::Element parent) {
             "a closed element has two tags", outer);
         require(child.line() >= line, "lines do not go back");
         require(!child.integer() || child.real(), "an integer is a number", outer);
-        require(child.attribute("name").size() <= 2 * outer.size(), "a value grows by Latin-1 at most", outer);
+        require(child.attribute("name").size() <= outer.size(), "a value does not grow", outer);
         line = child.line();
         rest.remove_prefix(outer.data() + outer.size() - rest.data());
         check_children(child);

@@ -28,7 +28,7 @@ std::string shape(Element parent) {
 
 TEST(XmlReader, MendsOneSlipWithOneWarningAndKeepsTheNeighbours) {
     struct Case {
-        const char* input;
+        std::string input;
         const char* shape;
         Kind kind;
         const char* subject;
@@ -51,7 +51,7 @@ TEST(XmlReader, MendsOneSlipWithOneWarningAndKeepsTheNeighbours) {
         {"<r><a>x?a=1&b=2</a></r>", "r(a=x?a=1&b=2)", Kind::bare_ampersand, "&", 1},
         {"<r><a>1 < 2</a></r>", "r(a=1 < 2)", Kind::bare_bracket, "< 2", 1},
         {"<r><a>x<br>y</a><b>2</b></r>", "r(a(br=) b=2)", Kind::void_tag, "br", 1},
-        {"<r><a>Zo\xEB</a></r>", "r(a=Zoë)", Kind::encoding, "", 1},
+        {"<r><a>1\0</a></r>"s, "r(a=1)", Kind::nul_byte, "", 1},
     };
     for (const Case& each : cases) {
         SCOPED_TRACE(each.input);
@@ -88,20 +88,17 @@ TEST(XmlReader, DecodesReferencesByByte) {
     EXPECT_EQ(read("<a>Zo&#195;&#171; &#0; &nbsp;</a>").root().text(), "Zoë &#0; &nbsp;");
 }
 
-TEST(XmlReader, ReadsUtf16AndByteOrderMarks) {
-    const std::string little = "<\0a\0>\0\xEB\0\x3D\xD8\x00\xDE<\0/\0a\0>\0"s;
-    std::string big = little;
-    for (std::size_t at = 0; at < big.size(); at += 2) std::swap(big[at], big[at + 1]);
-    for (const std::string& bytes : {little, big, "\xFF\xFE" + little, "\xFE\xFF" + big, "\uFEFF<a>ë😀</a>"s}) {
-        EXPECT_EQ(shape(read(bytes).top()), "a=ë😀");
-    }
+TEST(XmlReader, PassesOnBytesWhateverIsDeclared) {
+    const Document document = read("\uFEFF<?xml version='1.0' encoding='ISO-8859-1'?><a>Zoë Zo\xEB</a>");
+    EXPECT_TRUE(document.mends().empty());
+    EXPECT_EQ(document.root().text(), "Zoë Zo\xEB");
 }
 
 TEST(XmlReader, KeepsTheBytesOfOpaqueElements) {
     const std::string inner = "\r\n <b>a</r> &amp; \xE9<p>\n";
     const Document document = read("<r><m>" + inner + "</m><n>1</n></r>", {.opaque = {"m"}});
     EXPECT_EQ(document.root().child("m").inner(), inner);
-    EXPECT_EQ(document.root().text("m"), "<b>a</r> & é<p>");
+    EXPECT_EQ(document.root().text("m"), "<b>a</r> & \xE9<p>");
     EXPECT_EQ(document.root().child("n").outer(), "<n>1</n>");
 }
 

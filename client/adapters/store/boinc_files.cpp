@@ -114,7 +114,7 @@ public:
         const auto bytes = read(project_init_file);
         if (!bytes) return fail(bytes);
         if (bytes->empty()) return std::nullopt;
-        const auto document = xml::Document::parse(*bytes);
+        const auto document = xml::Document::parse(decode_text(*bytes));
         if (!document) return fail("{}: {}", project_init_file, document.error().message);
         const xml::Element root = document->root();
         const auto url = canonical_url(root.text("url"));

@@ -201,7 +201,8 @@ Status read_active_tasks(xml::Element set, State& state) {
 
 // An account that the state does not know is a project to which the host has yet to speak.
 Status read_account_file(std::string_view bytes, State& state) {
-    const auto document = xml::Document::parse(bytes, {.opaque = {"project_preferences", "gui_urls", "project_name"}});
+    const auto document =
+        xml::Document::parse(decode_text(bytes), {.opaque = {"project_preferences", "gui_urls", "project_name"}});
     if (!document) return fail("{}", document.error().message);
     const xml::Element root = document->top().child("account");
     if (!root.closed()) return fail("it has no complete <account>");

@@ -213,8 +213,8 @@ ManagerFiles write_manager_files(const AccountManagerInfo& manager) {
 }
 
 Result<AccountManagerInfo> read_manager_files(const ManagerFiles& files) {
-    const auto site = xml::Document::parse(files.url, manager_options());
-    const auto account = xml::Document::parse(files.login, manager_options());
+    const auto site = xml::Document::parse(decode_text(files.url), manager_options());
+    const auto account = xml::Document::parse(decode_text(files.login), manager_options());
     if (!site) return fail("acct_mgr_url.xml: {}", site.error().message);
     if (!account) return fail("acct_mgr_login.xml: {}", account.error().message);
     const auto url = canonical_url(site->root().text("url"));

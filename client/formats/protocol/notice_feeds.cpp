@@ -2,11 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <iomanip>
+#include <sstream>
 
 #include "api/base/text.h"
 #include "client/formats/protocol/crypto.h"
 #include "client/formats/protocol/web_rpc_reply.h"
-#include "xml/encoding.h"
 
 namespace holdfast {
 namespace {
@@ -20,23 +21,14 @@ constexpr std::size_t longest_text = 16384;
 // "Fri, 25 Dec 2026 11:55:51 GMT", or with "+0100". The epoch if it is anything else.
 WallTime read_date(std::string_view text) {
     if (const std::size_t comma = text.find(','); comma != std::string_view::npos) text = trim(text.substr(comma + 1));
-    const auto words = split(text, ' ');
-    if (words.size() < 4 || words[1].size() != 3) return {};
-    const std::size_t month = std::string_view("JanFebMarAprMayJunJulAugSepOctNovDec").find(words[1]);
-    const auto number = [](std::string_view word) {
-        return static_cast<int>(std::clamp<std::int64_t>(parse_integer(word).value_or(0), 0, 9999));
-    };
-    const std::chrono::year_month_day date =
-        std::chrono::year(number(words[2])) / static_cast<int>(month / 3 + 1) / number(words[0]);
-    if (month == std::string_view::npos || !date.ok()) return {};
-    WallTime time = std::chrono::sys_days(date);
-    Seconds unit = 1h;
-    for (const std::string_view part : split(words[3], ':')) time += std::exchange(unit, unit / 60) * number(part);
-    if (words.size() > 4 && words[4].size() == 5) {
-        const Seconds zone = 1h * number(words[4].substr(1, 2)) + 1min * number(words[4].substr(3));
-        time += words[4][0] == '-' ? zone : -zone;
-    }
-    return time;
+    std::istringstream in{std::string(text)};
+    std::tm at{};
+    if (!(in >> std::get_time(&at, "%d %b %Y %H:%M"))) return {};
+    if (in.peek() == ':') in >> std::get_time(&at, ":%S");
+    int zone = 0;  // as hhmm; a name gives 0
+    in >> zone;
+    const std::chrono::sys_days day = std::chrono::year(at.tm_year + 1900) / (at.tm_mon + 1) / at.tm_mday;
+    return day + 1h * (at.tm_hour - zone / 100) + 1min * (at.tm_min - zone % 100) + 1s * at.tm_sec;
 }
 
 // The tag without its brackets.
@@ -56,20 +48,8 @@ std::string without_references(std::string text) {
         for (std::size_t at = 0; (at = text.find(from, at)) != std::string_view::npos; at += to.size())
             text.replace(at, from.size(), to);
     }
-    const auto document = xml::Document::parse("<t>" + text + "</t>");
+    const auto document = xml::Document::parse("<t>" + text + "</t>", {.byte_references = false});
     return document ? document->root().text() : std::string();
-}
-
-// To BOINC, &#233; is one byte of UTF-8, and to HTML it is a letter.
-std::string mend_latin1(std::string_view text) {
-    std::string out;
-    while (!text.empty()) {
-        const std::size_t length = xml::utf8_length(text);
-        if (length == 0) xml::append_utf8(out, static_cast<unsigned char>(text.front()));
-        out += text.substr(0, length);
-        text.remove_prefix(std::max<std::size_t>(length, 1));
-    }
-    return out;
 }
 
 }  // namespace
@@ -98,7 +78,7 @@ std::string html_to_text(std::string_view html) {
         if (name == "/a" && !link.empty() && !text.ends_with(link)) text += fmt::format(" ({})", link);
         if (name == "a" || name == "/a") link = link_in(tag);
     }
-    return mend_latin1(without_references(std::move(text)));
+    return valid_utf8(without_references(std::move(text)));
 }
 
 std::vector<Feed> read_feed_list(xml::Element rss_feeds) {
@@ -114,7 +94,7 @@ std::vector<Feed> read_feed_list(xml::Element rss_feeds) {
 }
 
 Result<std::vector<Notice>> read_feed(std::string_view bytes) {
-    const auto document = xml::Document::parse(bytes, {.opaque = {"description", "title"}});
+    const auto document = xml::Document::parse(bytes, {.opaque = {"description", "title"}, .byte_references = false});
     if (!document) return fail("it is garbled: {}", document.error().message);
     const xml::Element root = document->top().child("rss");
     if (!root || !root.closed()) return fail("the answer is not a whole RSS feed");

@@ -60,7 +60,7 @@ bool is_settings_name(std::string_view name) {
 }
 
 std::string_view settings_name_for(std::string_view bytes) {
-    const auto document = xml::Document::parse(bytes);
+    const auto document = xml::Document::parse(decode_text(bytes));
     const std::string root = document ? to_lower(document->root().name()) : "";
     for (const Kind& kind : kinds) {
         if (kind.root == root) return kind.name;

@@ -6,7 +6,7 @@
 #include "client/core/model/project.h"
 #include "client/formats/settings/table_walk.h"
 #include "client/formats/settings/values.h"
-#include "xml/encoding.h"
+#include "xml/spaces.h"
 
 namespace holdfast {
 namespace {

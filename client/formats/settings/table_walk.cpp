@@ -10,6 +10,7 @@ namespace holdfast::settings {
 namespace {
 
 constexpr std::size_t most_names_to_compare = 200;
+constexpr std::string_view not_utf8 = "holds a byte that is not UTF-8. Save the file as UTF-8.";
 
 std::size_t edit_distance(std::string_view a, std::string_view b) {
     std::vector<std::size_t> row(b.size() + 1);
@@ -53,9 +54,10 @@ std::string suggestion(std::string_view written, const std::vector<std::string>&
 }
 
 SettingsReading Walk::read(std::string_view bytes, const Scope& scope) {
-    const auto document = xml::Document::parse(bytes, {.opaque = {"cmdline"}});
+    const std::string text = decode_text(bytes);
+    const auto document = xml::Document::parse(text, {.opaque = {"cmdline"}});
     // An empty file is more often a save that failed than a wish for the defaults.
-    if (!document || trim(bytes).empty()) {
+    if (!document || trim(text).empty()) {
         const xml::Error error = document ? xml::Error{"it is empty"} : document.error();
         mistake(error.line, fmt::format("The file cannot be read: {}.", error.message));
         reading_.understood = false;
@@ -88,6 +90,7 @@ void Walk::conclude(const xml::Document& document) {
         if (mend.harmless()) continue;
         std::string sentence = printable(mend.message) + ".";
         if (sentence.starts_with("the ")) sentence[0] = 'T';
+        if (contains(mend.subject, "\uFFFD")) sentence += fmt::format(" It {}", not_utf8);
         mistake(mend.line, std::move(sentence));
     }
     auto& problems = reading_.problems;
@@ -164,6 +167,8 @@ void Walk::read_option(xml::Element element, const Option& option, bool doubtful
     bool* const* is_switch = std::get_if<bool*>(&option.target);
     const bool is_text = std::holds_alternative<std::string*>(option.target);
     const std::string text = is_switch && element.self_closing() ? "1" : element.text();
+    // The value is still taken, byte for byte as in BOINC: it may be a file's name or a password.
+    if (valid_utf8(text) != text) mistake(element, fmt::format("<{}> {}", element.name(), not_utf8));
     // Stock reads <x></x> as 0. Anything else without a value is more likely a file that was cut off.
     if (text.empty() && (!element.closed() || (element.self_closing() && !is_text))) {
         return lose(element, fmt::format("<{}> is skipped: it has no value.", element.name()));

@@ -23,8 +23,7 @@ std::optional<std::string> read_line() {
     while (line.size() < longest_line && (count = ::read(STDIN_FILENO, &byte, 1)) == 1 && byte != '\n') line += byte;
     if (count < 0 || (count == 0 && line.empty())) return std::nullopt;
     if (line.ends_with('\r')) line.pop_back();
-    if (line.starts_with("\xEF\xBB\xBF")) line.erase(0, 3);
-    return line;
+    return decode_text(line);
 }
 
 // Ctrl-C only breaks the read off meanwhile, so that the terminal gets its echo back.

@@ -9,19 +9,14 @@ namespace {
 
 constexpr std::size_t max_file_bytes = std::size_t{1} << 20;
 
-// Editors on Windows start a file with a byte-order mark.
-std::vector<std::string_view> lines_of(std::string_view text) {
-    return split(text.starts_with("\uFEFF") ? text.substr(3) : text, '\n');
-}
-
 }  // namespace
 
 namespace guirpc {
 
 std::vector<std::string> remote_hosts(const Path& data_directory) {
-    const std::string text = read_file(data_directory / "remote_hosts.cfg", max_file_bytes).value_or("");
+    const std::string text = decode_text(read_file(data_directory / "remote_hosts.cfg", max_file_bytes).value_or(""));
     std::vector<std::string> hosts;
-    for (const std::string_view line : lines_of(text)) {
+    for (const std::string_view line : split(text, '\n')) {
         const std::string_view host = trim(line);
         if (!host.empty() && host[0] != '#' && host[0] != ';') hosts.emplace_back(host);
     }

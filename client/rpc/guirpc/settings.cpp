@@ -77,7 +77,7 @@ Status write_file_text(Call& call, SettingsFile file) {
         write_global_preferences(call.out, preferences);
         return {};
     }
-    const auto document = xml::Document::parse(*text, {.opaque = {"cmdline"}});
+    const auto document = xml::Document::parse(decode_text(*text), {.opaque = {"cmdline"}});
     if (!document) return fail("{}: {}", place->name, document.error().message);
     call.out.open(place->root);
     if (file == SettingsFile::cc_config) {

@@ -92,7 +92,7 @@ Result<std::string> read_settings_text(const Call& call, const std::string& path
     // A task may swap the file after it was looked at.
     const Result<Fd> file =
         path.starts_with("projects/") ? open_regular(*place, Open::read) : open_file(*place, Open::read);
-    return file ? read_all(*file, largest_file).map(as_utf8) : fail(file);
+    return file ? read_all(*file, largest_file).map(decode_text) : fail(file);
 }
 
 Status write_settings_text(const Call& call, const std::string& path, const std::string& text) {

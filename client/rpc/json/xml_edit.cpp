@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "api/base/text.h"
-#include "xml/encoding.h"
 #include "xml/reader.h"
 #include "xml/writer.h"
 
@@ -159,18 +158,6 @@ Result<std::string> with_value(std::string text, const std::vector<XmlStep>& ste
     if (present.empty() && value && depth == 0) editor.append_root(new_lines(steps, 0, markup));
     if (present.empty() && value && depth > 0) editor.append(parents.back(), new_lines(steps, depth, markup));
     return editor.take();
-}
-
-std::string as_utf8(std::string_view bytes) {
-    const std::string mostly = xml::from_any_encoding(bytes);
-    std::string text;
-    for (std::string_view rest = mostly; !rest.empty();) {
-        const std::size_t length = xml::utf8_length(rest);
-        if (length == 0) xml::append_utf8(text, static_cast<unsigned char>(rest.front()));
-        text += rest.substr(0, length);
-        rest.remove_prefix(std::max<std::size_t>(length, 1));
-    }
-    return text;
 }
 
 }  // namespace holdfast::web

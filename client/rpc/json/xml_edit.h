@@ -24,7 +24,4 @@ struct XmlStep {
 Result<std::string> with_value(std::string text, const std::vector<XmlStep>& steps, const std::string& name,
                                const std::optional<std::string>& value);
 
-// UTF-16 and Latin-1 become UTF-8, so that the text can be edited and written back without loss.
-std::string as_utf8(std::string_view bytes);
-
 }  // namespace holdfast::web

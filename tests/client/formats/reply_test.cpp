@@ -85,6 +85,13 @@ TEST(SchedulerReply, MergesWorkunitAndResult) {
     EXPECT_THAT(reply.files[3].upload_certificate, testing::EndsWith("b5bf\n."));
 }
 
+TEST(SchedulerReply, AStrayByteLosesNoWork) {
+    const std::string bytes = replaced(capture("09-cpu-work.reply.xml"), "1 200", "1 200 caf\xE9");
+    const SchedulerReply reply = read_scheduler_reply(replaced(bytes, "<result>", "\xFF<result>"), {}).value();
+    ASSERT_EQ(reply.tasks.size(), 1U);
+    EXPECT_EQ(reply.tasks[0].spec.command_line, "1 200 caf\xE9");
+}
+
 TEST(SchedulerReply, ReadsCardsAndOrders) {
     const Usage usage = reply_of("11-cuda-work").versions.at(0).usage;
     EXPECT_EQ(usage.resource, "NVIDIA");

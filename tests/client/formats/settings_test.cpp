@@ -106,6 +106,11 @@ TEST(Settings, PreferencesAsPeopleWriteThem) {
 TEST(Settings, ValuesKeepTheirStockMeaningAndSlipsAreNamed) {
     const std::vector<Case<Options>> cases = {
         {"<no_gpus/><no_opencl>7</no_opencl><ncpus>0x10</ncpus>", {.ncpus = 16, .no_gpus = true, .no_opencl = true}},
+        {"<!-- caf\xE9 --><ncpus>2</ncpus>", {.ncpus = 2}},
+        {"<device_name>Zo\xEB</device_name>",
+         {.device_name = "Zo\xEB"},
+         "line 3: <device_name> holds a byte that is not"},
+        {"\xA0<ncpus>2</ncpus>", {.ncpus = 2}, "It holds a byte that is not UTF-8"},
         {"<ncpus>010</ncpus>", {.ncpus = 8}, "\"010\" is read as 8"},
         {"<ncpus>4.0</ncpus>", {.ncpus = 4}, "is read as 4"},
         {"<ncpus>4.5</ncpus>", {}, "not a whole number"},

@@ -67,7 +67,14 @@ TEST(NoticeFeeds, ARealFeedBecomesPlainText) {
         html_to_text("<script>x()</script>See <a href='https://a/b'>this</a><br/>or <a href=javascript:y>not</a><img"),
         "See this (https://a/b)\nor not");
     EXPECT_FALSE(read_feed(captured_reply("42-notices").substr(0, 400)));
-    EXPECT_EQ(html_to_text("caf&#233; No&#195;&#171;l é"), "café Noël é");
+    EXPECT_EQ(html_to_text("caf&#233; No&#xEB;l é \xE9"), "café Noël é \uFFFD");
+    const auto published = [](const std::string& date) {
+        const std::string feed = "<rss><channel><item><pubDate>" + date + "</pubDate></item></channel></rss>";
+        return describe_utc(read_feed(feed).value().at(0).published);
+    };
+    EXPECT_EQ(published("Fri, 4 Dec 2026 00:15:00 +0130"), "2026-12-03 22:45:00");
+    EXPECT_EQ(published("04 Dec 2026 00:15 -0800"), "2026-12-04 08:15:00");
+    EXPECT_EQ(published("soon"), "1970-01-01 00:00:00");
 }
 
 TEST(Manager, ReadsAReplyThatTheStockClientAccepted) {

@@ -32,7 +32,7 @@ TEST_F(SettingsApi, AChangeTouchesOnlyItsOwnElement) {
         R"({"name": "ncpus", "value": 3}, {"name": "no_gpus", "value": null}, {"name": "device_name", "value": "a<b&"})");
     EXPECT_EQ(slurp(directory / "cc_config.xml"),
               "<!-- mine -->\r\n<cc_config>\r\n\t<options>\r\n\t\t<!-- <ncpus>9</ncpus> -->\r\n"
-              "\t\t<ncpus>3</ncpus><!-- café -->\r\n\t\t<theirs/>\r\n\t\t<device_name>a&lt;b&amp;</device_name>\r\n"
+              "\t\t<ncpus>3</ncpus><!-- caf\xe9 -->\r\n\t\t<theirs/>\r\n\t\t<device_name>a&lt;b&amp;</device_name>\r\n"
               "\t</options>\r\n</cc_config>\r\n");
     EXPECT_EQ(control.chosen.options.ncpus, 3);
     EXPECT_EQ(control.chosen.options.device_name, "a<b&");
