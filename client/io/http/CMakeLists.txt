@@ -1,3 +1,3 @@
-holdfast_library(http SOURCES client.cpp connections.cpp exchange.cpp json.cpp json_reply.cpp server.cpp socket.cpp
-    streaming_server.cpp
-    PUBLIC loop nlohmann_json::nlohmann_json PRIVATE CURL::libcurl)
+holdfast_library(http
+    SOURCES client.cpp connections.cpp exchange.cpp json.cpp json_reply.cpp server.cpp streaming_server.cpp
+    PUBLIC sockets nlohmann_json::nlohmann_json PRIVATE CURL::libcurl)

@@ -4,8 +4,7 @@
 
 #include <memory>
 
-#include "api/os/posix/error.h"
-#include "client/io/http/socket.h"
+#include "api/os/socket.h"
 
 namespace holdfast::http {
 namespace {
@@ -51,17 +50,19 @@ Result<Json> json_of(const JsonPeer& peer, const Result<Answer>& answer) {
 
 Failure failure_of(CURL* curl, CURLcode code, const Call& call) {
     const std::string& peer = call.socket.empty() ? call.url : to_utf8(call.socket);
-    long system_code = 0;
-    curl_easy_getinfo(curl, CURLINFO_OS_ERRNO, &system_code);
-    if (code == CURLE_OPERATION_TIMEDOUT) system_code = ETIMEDOUT;
-    if (system_code != 0) return fail_system(static_cast<int>(system_code), "no answer from " + peer);
+    long number = 0;
+    curl_easy_getinfo(curl, CURLINFO_OS_ERRNO, &number);
+    const std::error_code cause = code == CURLE_OPERATION_TIMEDOUT
+                                      ? std::make_error_code(std::errc::timed_out)
+                                      : std::error_code(static_cast<int>(number), std::system_category());
+    if (cause) return fail_system(cause, "no answer from " + peer);
     return Failure(Error{fmt::format("no answer from {}: {}", peer, curl_easy_strerror(code)), ErrorKind::io});
 }
 
 }  // namespace
 
 Result<Answer> perform(const Call& call) {
-    const auto socket = short_name(call.socket);
+    const auto socket = short_socket_name(call.socket);
     if (!socket) return fail(socket);
     std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers(curl_slist_append(nullptr, "Expect:"),
                                                                curl_slist_free_all);

@@ -30,7 +30,7 @@ struct Answer {
     std::string body;
 };
 
-// Never goes through a proxy. Every failure has a system code.
+// Never goes through a proxy. Every failure has an ErrorKind.
 Result<Answer> perform(const Call& call);
 
 std::string url_escaped(std::string_view text);
@@ -43,7 +43,7 @@ struct JsonPeer {
     Seconds limit{30};
     std::string origin = "http://localhost";  // where it is, if there is no socket
 
-    // If the peer answered with an error, that is the failure, and it has no system code.
+    // If the peer answered with an error, that is the failure, and it has no ErrorKind.
     Result<Json> call(std::string_view method, std::string_view path, const Json& body = {}) const;
     Result<Json> get(std::string_view path) const { return call("GET", path); }
 

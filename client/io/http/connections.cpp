@@ -2,20 +2,12 @@
 
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
-#include <sys/socket.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 
+#include "api/os/socket.h"
+
 namespace holdfast::http {
-namespace {
-
-ino_t inode_of(int socket) {
-    struct stat facts{};
-    return ::fstat(socket, &facts) == 0 && S_ISSOCK(facts.st_mode) ? facts.st_ino : 0;
-}
-
-}  // namespace
 
 Connections::Connections(Loop& loop, std::size_t most_unread_bytes)
     : loop_(loop),
@@ -43,15 +35,16 @@ void Connections::admit_arrivals() {
     if (arrivals_.empty()) return;
     for (const auto& channel : arrivals_) {
         const int socket = bufferevent_getfd(channel.get());
-        peers_.push_back({socket, inode_of(socket), bufferevent_get_input(channel.get())});
+        peers_.push_back({socket, socket_identity(socket), bufferevent_get_input(channel.get())});
     }
     arrivals_.clear();
-    peers_.remove_if([](const Peer& peer) { return peer.inode == 0 || inode_of(peer.socket) != peer.inode; });
+    peers_.remove_if(
+        [](const Peer& peer) { return peer.identity == 0 || socket_identity(peer.socket) != peer.identity; });
     for (auto peer = peers_.begin(); peer != peers_.end() && peers_.size() > most_connections;) {
         if (peer->waits) {
             ++peer;
         } else {
-            ::shutdown(peer->socket, SHUT_RDWR);  // libevent then fails the connection, and frees it
+            shut_down_socket(peer->socket, Shutdown::both);  // libevent then fails the connection, and frees it
             peer = peers_.erase(peer);
         }
     }
@@ -59,8 +52,9 @@ void Connections::admit_arrivals() {
 
 void Connections::note_request(bufferevent* channel, bool waits) {
     admit_arrivals();
-    const ino_t inode = inode_of(bufferevent_getfd(channel));
-    const auto peer = std::find_if(peers_.begin(), peers_.end(), [&](const Peer& each) { return each.inode == inode; });
+    const std::uint64_t identity = socket_identity(bufferevent_getfd(channel));
+    const auto peer =
+        std::find_if(peers_.begin(), peers_.end(), [&](const Peer& each) { return each.identity == identity; });
     if (peer == peers_.end()) return;
     peer->waits = waits;
     peers_.splice(peers_.end(), peers_, peer);
@@ -68,7 +62,8 @@ void Connections::note_request(bufferevent* channel, bool waits) {
 
 void Connections::drop_owner_of(const evbuffer* input) {
     for (const Peer& peer : peers_) {
-        if (peer.input == input && inode_of(peer.socket) == peer.inode) ::shutdown(peer.socket, SHUT_RDWR);
+        if (peer.input == input && socket_identity(peer.socket) == peer.identity)
+            shut_down_socket(peer.socket, Shutdown::both);
     }
 }
 

@@ -1,8 +1,7 @@
 // Bounds how many connections a server has, and what each may make it hold. libevent 2.1 does neither.
 #pragma once
 
-#include <sys/types.h>
-
+#include <cstdint>
 #include <list>
 #include <memory>
 #include <vector>
@@ -27,10 +26,10 @@ public:
     void note_request(bufferevent* channel, bool waits);
 
 private:
-    // libevent does not say when it closes a socket, and the number is used again; so the inode is kept beside it.
+    // libevent does not say when it closes a socket, and the number is used again; so its identity is kept beside it.
     struct Peer {
         int socket = -1;
-        ino_t inode = 0;
+        std::uint64_t identity = 0;
         const evbuffer* input = nullptr;  // only compared
         bool waits = false;
     };

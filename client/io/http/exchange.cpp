@@ -4,9 +4,10 @@
 #include <event2/bufferevent.h>
 #include <event2/event.h>
 #include <event2/http.h>
-#include <sys/socket.h>
 
 #include <utility>
+
+#include "api/os/socket.h"
 
 namespace holdfast::http {
 namespace {
@@ -93,7 +94,8 @@ void Exchange::send(std::string_view piece) {
     if (!is_open() || piece.empty()) return;
     bufferevent* const channel = channel_of(request_);
     if (evbuffer_get_length(bufferevent_get_output(channel)) > most_unread_bytes) {
-        ::shutdown(bufferevent_getfd(channel), SHUT_RDWR);  // libevent then fails the connection, and frees it
+        shut_down_socket(bufferevent_getfd(channel),
+                         Shutdown::both);  // libevent then fails the connection, and frees it
         return;
     }
     const std::unique_ptr<evbuffer, void (*)(evbuffer*)> chunk(evbuffer_new(), evbuffer_free);

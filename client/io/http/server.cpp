@@ -3,18 +3,15 @@
 #include <event2/buffer.h>
 #include <event2/http.h>
 #include <event2/keyvalq_struct.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
 #include <cstdlib>
 
 #include "api/base/secrets.h"
 #include "api/base/text.h"
-#include "api/os/posix/error.h"
+#include "api/os/socket.h"
 #include "client/io/http/connections.h"
 #include "client/io/http/exchange.h"
-#include "client/io/http/socket.h"
 #include "client/io/loop/loop.h"
 
 namespace holdfast::http {
@@ -97,7 +94,7 @@ Server::Server(Loop& loop, std::size_t max_body_bytes, Handler handler)
       connections_(std::make_unique<Connections>(loop, max_body_bytes + read_ahead_bytes)),
       http_(evhttp_new(loop.base()), evhttp_free) {
     if (!http_) throw std::bad_alloc();
-    std::signal(SIGPIPE, SIG_IGN);
+    ignore_socket_sigpipe();
     evhttp_set_allowed_methods(http_.get(), EVHTTP_REQ_GET | EVHTTP_REQ_POST | EVHTTP_REQ_PUT | EVHTTP_REQ_DELETE);
     evhttp_set_max_headers_size(http_.get(), max_header_bytes);
     evhttp_set_max_body_size(http_.get(), static_cast<ev_ssize_t>(max_body_bytes));
@@ -117,13 +114,13 @@ Server::Server(Loop& loop, std::size_t max_body_bytes, Handler handler)
 }
 
 Server::~Server() {
-    for (const Path& socket : sockets_) ::unlink(socket.c_str());
+    for (const Path& socket : sockets_) (void)remove_file(socket);
 }
 
 Status Server::accept_on(Fd listener) {
     // libevent closes the listener from now on, and marks what it accepts close-on-exec.
     if (evhttp_accept_socket_with_handle(http_.get(), listener.get()) == nullptr) {
-        return fail_errno("cannot accept connections");
+        return fail(ErrorKind::out_of_memory, "cannot accept connections");
     }
     listener.release();
     return {};

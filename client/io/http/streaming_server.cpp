@@ -2,14 +2,11 @@
 
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
-#include <event2/listener.h>
-#include <sys/socket.h>
+#include <event2/event.h>
 
 #include <algorithm>
-#include <csignal>
 
 #include "api/base/text.h"
-#include "api/os/posix/error.h"
 #include "client/io/http/connections.h"
 #include "client/io/http/exchange.h"
 
@@ -108,7 +105,7 @@ private:
     // The peer hangs up first, so that one that is still sending hears the answer.
     void written() const {
         if (!answered_) return;
-        ::shutdown(bufferevent_getfd(channel_.get()), SHUT_WR);
+        shut_down_socket(bufferevent_getfd(channel_.get()), Shutdown::sending);
         bufferevent_set_timeouts(channel_.get(), &silence_limit, nullptr);
     }
 
@@ -124,31 +121,23 @@ private:
 };
 
 StreamingServer::StreamingServer(Loop& loop, Handler handler)
-    : loop_(loop), handler_(std::move(handler)), listener_(nullptr, evconnlistener_free) {
-    std::signal(SIGPIPE, SIG_IGN);
+    : loop_(loop),
+      handler_(std::move(handler)),
+      listener_(loop, [this](Fd socket, const std::string&) { admit(std::move(socket)); }) {
+    ignore_socket_sigpipe();
 }
 
 StreamingServer::~StreamingServer() = default;
 
-Status StreamingServer::accept_on(Fd listener) {
-    const auto accepted = [](evconnlistener*, evutil_socket_t socket, sockaddr*, int, void* self) {
-        static_cast<StreamingServer*>(self)->admit(socket);
-    };
-    listener_.reset(evconnlistener_new(loop_.base(), accepted, this, LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC, 0,
-                                       listener.get()));
-    if (!listener_) return fail_errno("cannot accept connections");
-    listener.release();
-    return {};
-}
-
-void StreamingServer::admit(int socket) {
+void StreamingServer::admit(Fd socket) {
     if (connections_.size() >= most_connections) {
         const auto idle = std::find_if(connections_.begin(), connections_.end(),
                                        [](const auto& connection) { return !connection->is_at_work(); });
         connections_.erase(idle != connections_.end() ? idle : connections_.begin());
     }
-    bufferevent* const channel = bufferevent_socket_new(loop_.base(), socket, BEV_OPT_CLOSE_ON_FREE);
+    bufferevent* const channel = bufferevent_socket_new(loop_.base(), socket.get(), BEV_OPT_CLOSE_ON_FREE);
     if (channel == nullptr) throw std::bad_alloc();
+    socket.release();
     connections_.push_back(std::make_unique<Connection>(*this, channel));
 }
 

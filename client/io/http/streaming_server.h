@@ -7,8 +7,7 @@
 #include <variant>
 
 #include "client/io/http/server.h"
-
-struct evconnlistener;
+#include "client/io/socket/listener.h"
 
 namespace holdfast::http {
 
@@ -32,17 +31,17 @@ public:
     StreamingServer& operator=(const StreamingServer&) = delete;
     ~StreamingServer();
 
-    Status accept_on(Fd listener);
+    Status accept_on(Fd listening) { return listener_.accept_on(std::move(listening)); }
 
 private:
     class Connection;
 
-    void admit(int socket);
+    void admit(Fd socket);
 
     Loop& loop_;
     Handler handler_;
     std::list<std::unique_ptr<Connection>> connections_;  // the oldest first
-    std::unique_ptr<evconnlistener, void (*)(evconnlistener*)> listener_;
+    Listener listener_;
 };
 
 }  // namespace holdfast::http

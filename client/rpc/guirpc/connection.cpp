@@ -1,24 +1,19 @@
-// Uses send(2) itself, because a bufferevent's writes would raise SIGPIPE when a peer has gone.
+// Sends by itself, because a bufferevent's writes would raise SIGPIPE when a peer has gone.
 #include "client/rpc/guirpc/connection.h"
 
 #include <event2/event.h>
-#include <sys/socket.h>
 
 #include <array>
 #include <utility>
 
 #include "api/base/text.h"
-#include "api/os/clock.h"
+#include "api/os/socket.h"
 
 namespace holdfast::guirpc {
 namespace {
 
 constexpr char terminator = '\x03';
-constexpr timeval patience_with_reader{60, 0};
-
-bool would_block() {
-    return errno == EAGAIN || errno == EINTR;
-}
+constexpr timeval write_timeout{60, 0};
 
 }  // namespace
 
@@ -44,7 +39,7 @@ void Connection::wait_for(short what) {
     };
     event_.reset(event_new(loop_.base(), socket_.get(), what, ready, this));
     if (!event_) throw std::bad_alloc();
-    event_add(event_.get(), what == EV_WRITE ? &patience_with_reader : nullptr);
+    event_add(event_.get(), what == EV_WRITE ? &write_timeout : nullptr);
 }
 
 // Answers one request at most, so that a peer that sends many cannot hold up the loop.
@@ -67,10 +62,10 @@ void Connection::step(bool timed_out) {
 bool Connection::receive() {
     if (input_.find(terminator) != std::string::npos) return true;
     std::array<char, 16384> buffer;
-    const ssize_t count = ::recv(socket_.get(), buffer.data(), buffer.size(), 0);
-    if (count <= 0) return count < 0 && would_block();
-    input_.append(buffer.data(), count);
-    return true;
+    const Result<std::size_t> count = receive_some(socket_, buffer);
+    if (!count) return count.error().kind == ErrorKind::try_again;
+    input_.append(buffer.data(), *count);
+    return *count > 0;
 }
 
 bool Connection::answer() {
@@ -99,9 +94,9 @@ void Connection::pass_on(std::string_view piece) {
 }
 
 std::size_t Connection::send_some(std::string_view bytes) {
-    const ssize_t count = ::send(socket_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
-    broken_ |= count < 0 && !would_block();
-    return std::max<ssize_t>(count, 0);
+    const Result<std::size_t> count = holdfast::send_some(socket_, bytes);
+    broken_ |= !count && count.error().kind != ErrorKind::try_again;
+    return count.value_or(0);
 }
 
 bool Connection::send() {

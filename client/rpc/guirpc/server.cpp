@@ -1,18 +1,15 @@
 // Admits peers, and keeps what they can cost within bounds.
 #include "client/rpc/guirpc/server.h"
 
-#include <netinet/tcp.h>
-#include <sys/socket.h>
-#include <unistd.h>
-
+#include <algorithm>
 #include <map>
 #include <optional>
 
+#include "api/base/text.h"
 #include "client/io/loop/worker.h"
+#include "client/io/socket/listener.h"
 #include "client/rpc/guirpc/call.h"
 #include "client/rpc/guirpc/connection.h"
-#include "client/rpc/guirpc/listener.h"
-#include "client/rpc/guirpc/remote_hosts.h"
 
 namespace holdfast::guirpc {
 namespace {
@@ -21,52 +18,68 @@ constexpr std::size_t max_connections = 64;
 constexpr std::size_t max_look_ups = 8;
 constexpr std::size_t max_held_bytes = std::size_t{64} << 20;
 
-Path socket_path(const GuiRpcOptions& options) {
-    return options.data_directory / "boinc_socket";
+// The names and addresses in remote_hosts.cfg; none if it cannot be read.
+std::vector<std::string> remote_hosts(SettingsAccess& files) {
+    const std::string text = decode_text(files.read("remote_hosts.cfg").value_or(""));
+    std::vector<std::string> hosts;
+    for (const std::string_view line : split(text, '\n')) {
+        const std::string_view host = trim(line);
+        if (!host.empty() && host[0] != '#' && host[0] != ';') hosts.emplace_back(host);
+    }
+    return hosts;
+}
+
+// Addresses come first, so that they do not wait for a name server.
+bool is_listed(const std::string& peer, const std::vector<std::string>& hosts) {
+    for (const NameLookup lookup : {NameLookup::no, NameLookup::yes}) {
+        for (const std::string& host : hosts) {
+            if (std::ranges::count(ipv4_addresses_of(host, lookup), peer) > 0) return true;
+        }
+    }
+    return false;
 }
 
 class Server final : public GuiRpcServer {
 public:
-    Server(Loop& loop, Backend backend, GuiRpcOptions options, Listener listener)
-        : loop_(loop), backend_(std::move(backend)), options_(std::move(options)), listener_(std::move(listener)) {
-        listen();
-    }
+    Server(Loop& loop, Backend backend, GuiRpcOptions options)
+        : loop_(loop),
+          backend_(std::move(backend)),
+          options_(std::move(options)),
+          listener_(loop, [this](Fd socket, const std::string& peer) { screen(std::move(socket), peer); }) {}
     Server(const Server&) = delete;
     Server& operator=(const Server&) = delete;
     ~Server() override {
-        if (options_.unix_socket) ::unlink(socket_path(options_).c_str());
+        if (!socket_file_.empty()) (void)remove_file(socket_file_);
     }
 
-    int port() const override { return listener_.port; }
+    // IPv4 only, as the stock front ends expect.
+    Status listen() {
+        const Path file = options_.data_directory / "boinc_socket";
+        const bool remote = options_.allow_remote || !remote_hosts(backend_.files).empty();
+        Result<Fd> socket = options_.unix_socket ? listen_unix(file, std::nullopt)
+                                                 : listen_tcp(loop_, remote ? "0.0.0.0" : "127.0.0.1", options_.port);
+        if (!socket) {
+            const std::string place = options_.unix_socket ? to_utf8(file) : fmt::format("port {}", options_.port);
+            return fail_system(socket.error(), "cannot listen for managers on " + place);
+        }
+        if (options_.unix_socket) {
+            socket_file_ = file;
+        } else {
+            port_ = port_of(*socket);
+        }
+        return listener_.accept_on(std::move(*socket));
+    }
+
+    int port() const override { return port_; }
 
 private:
-    void listen() {
-        watch_ = Watch::readable(loop_, listener_.socket.get(), [this] { accept(); });
-    }
-
-    void accept() {
-        sockaddr_in peer{};
-        socklen_t size = sizeof peer;
-        Fd socket(
-            ::accept4(listener_.socket.get(), reinterpret_cast<sockaddr*>(&peer), &size, SOCK_NONBLOCK | SOCK_CLOEXEC));
-        if (!socket) {
-            if (errno == EAGAIN || errno == EINTR || errno == ECONNABORTED) return;
-            // With no descriptor to spare, the listener would stay readable and the loop would spin.
-            watch_ = Watch::timer(loop_, [this] { listen(); });
-            return watch_.fire_after(Seconds(1));
-        }
-        const int yes = 1;
-        if (!options_.unix_socket) ::setsockopt(socket.get(), IPPROTO_TCP, TCP_NODELAY, &yes, sizeof yes);
-        const bool local = options_.unix_socket || peer.sin_addr.s_addr == htonl(INADDR_LOOPBACK);
+    void screen(Fd socket, const std::string& peer) {
+        const bool local = options_.unix_socket || peer == "127.0.0.1";
         if (local || options_.allow_remote) return admit(std::move(socket), local);
-        admit_if_listed(std::move(socket), peer.sin_addr);
-    }
-
-    void admit_if_listed(Fd socket, in_addr peer) {
         if (look_ups_ >= max_look_ups) return;
         ++look_ups_;
         if (!resolver_) resolver_.emplace(loop_);
-        resolver_->run([peer, directory = options_.data_directory] { return is_listed(peer, directory); },
+        resolver_->run([peer, hosts = remote_hosts(backend_.files)] { return is_listed(peer, hosts); },
                        [this, waiting = std::make_shared<Fd>(std::move(socket))](bool listed) {
                            --look_ups_;
                            if (listed) admit(std::move(*waiting), false);
@@ -118,7 +131,8 @@ private:
     Backend backend_;
     GuiRpcOptions options_;
     Listener listener_;
-    Watch watch_;
+    Path socket_file_;
+    int port_ = 0;
     std::map<std::uint64_t, Connection> connections_;
     std::uint64_t last_id_ = 0;
     std::size_t look_ups_ = 0;
@@ -132,12 +146,10 @@ namespace holdfast {
 
 Result<std::unique_ptr<GuiRpcServer>> serve_gui_rpc(Loop& loop, Control& control, Services& services,
                                                     SettingsAccess& files, const GuiRpcOptions& options) {
-    const bool remote = options.allow_remote || !guirpc::remote_hosts(options.data_directory).empty();
-    auto listener = options.unix_socket ? guirpc::listen_on_file(guirpc::socket_path(options))
-                                        : guirpc::listen_on_tcp(options.port, remote);
-    if (!listener) return fail(listener);
-    return std::make_unique<guirpc::Server>(loop, guirpc::Backend{control, services, files, options.data_directory},
-                                            options, std::move(*listener));
+    auto server = std::make_unique<guirpc::Server>(
+        loop, guirpc::Backend{control, services, files, to_utf8(options.data_directory)}, options);
+    if (const Status listening = server->listen(); !listening) return fail(listening);
+    return server;
 }
 
 }  // namespace holdfast

@@ -33,7 +33,6 @@ public:
     virtual int port() const = 0;  // 0 on a Unix socket
 };
 
-// The caller must hold the data directory's lock, because a socket file that is there is replaced.
 Result<std::unique_ptr<GuiRpcServer>> serve_gui_rpc(Loop& loop, Control& control, Services& services,
                                                     SettingsAccess& files, const GuiRpcOptions& options);
 

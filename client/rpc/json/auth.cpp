@@ -1,19 +1,15 @@
 #include "client/rpc/json/auth.h"
 
-#include <arpa/inet.h>
-#include <sys/random.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <system_error>
 
 #include "api/base/secrets.h"
 #include "api/base/text.h"
+#include "api/os/this_process.h"
 #include "client/core/engine/control.h"
 #include "client/formats/protocol/crypto.h"
 #include "client/io/http/json_reply.h"
+#include "client/io/socket/listener.h"
 
 namespace holdfast::web {
 namespace {
@@ -31,23 +27,12 @@ constexpr Seconds longest_lockout = 60s;
 constexpr Seconds failures_remembered = 15min;
 constexpr std::size_t most_guessers = 1024;
 
-std::string own_name() {
-    std::array<char, 256> name{};
-    ::gethostname(name.data(), name.size() - 1);
-    return to_lower(name.data());
-}
-
-bool is_address(int family, std::string_view text) {
-    in6_addr room{};
-    return ::inet_pton(family, std::string(text).c_str(), &room) == 1;
-}
-
-// A page can reach us under its own site's name by having that name resolve to our address. It cannot under these.
+// DNS rebinding lets a page reach us under its own site's name, but not under these.
 bool names_this_machine(std::string_view host, const std::string& machine) {
-    if (host.starts_with('[')) return is_address(AF_INET6, host.substr(1, host.find(']') - 1));
+    if (host.starts_with('[')) return is_ip_address(std::string(host.substr(1, host.find(']') - 1)));
     const std::string_view name = host.substr(0, host.find(':'));
     if (name.empty()) return false;
-    return name == "localhost" || name == machine || name == machine + ".local" || is_address(AF_INET, name);
+    return name == "localhost" || name == machine || name == machine + ".local" || is_ip_address(std::string(name));
 }
 
 }  // namespace
@@ -58,7 +43,7 @@ Reply unauthorized_reply() {
 }
 
 Auth::Auth(const Control& clock, std::string password)
-    : clock_(clock), password_(std::move(password)), machine_name_(own_name()) {}
+    : clock_(clock), password_(std::move(password)), machine_name_(to_lower(host_name())) {}
 
 void Auth::set_port(int port) {
     cookie_name_ = fmt::format("holdfast_{}", port);

@@ -1,7 +1,5 @@
 #include "client/rpc/json/event_log.h"
 
-#include <fcntl.h>
-
 #include <algorithm>
 
 #include "api/base/text.h"
@@ -26,8 +24,7 @@ void EventLog::append(const Message& message) {
     clipped.text = message.text.substr(0, longest_text_bytes);
     std::string line = web::to_json(clipped).dump() + '\n';
     if (bytes_ > largest_file_bytes) {
-        std::error_code ignored;
-        std::filesystem::rename(path_, older(path_), ignored);
+        (void)rename_path(path_, older(path_));
         file_.reset();
     }
     if (!file_) {

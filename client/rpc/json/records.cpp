@@ -1,11 +1,10 @@
 #include "client/rpc/json/records.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <tuple>
 
 #include "api/base/version.h"
+#include "api/os/this_process.h"
 #include "client/rpc/json/enum_names.h"
 
 namespace holdfast::web {
@@ -153,7 +152,7 @@ Json status_json(const Control& control) {
     const Now now = control.now();
     return Json::object({
         {"version", version()},
-        {"pid", ::getpid()},
+        {"pid", current_process_id()},
         {"personal", control.settings().personal},
         {"time", date(now.wall)},
         {"started_at", date(view.started)},

@@ -1,8 +1,7 @@
 #include "client/rpc/json/server.h"
 
 #include "api/base/text.h"
-#include "client/io/http/socket.h"
-#include "client/io/loop/loop.h"
+#include "client/io/socket/listener.h"
 #include "client/rpc/json/auth.h"
 #include "client/rpc/json/event_stream.h"
 #include "client/rpc/json/first_answers.h"
@@ -18,7 +17,8 @@ constexpr unsigned socket_mode = 0660;  // the client's group may be given the p
 class Server final : public ApiServer {
 public:
     Server(Loop& loop, Control& control, ApiSetup setup)
-        : setup_(std::move(setup)),
+        : loop_(loop),
+          setup_(std::move(setup)),
           auth_(control, setup_.password),
           quit_(Watch::timer(loop, [&control] { control.quit(); })),
           local_(loop, max_body_bytes, [this](const http::Request& request) { return answer_on_socket(request); }),
@@ -39,9 +39,9 @@ public:
     Result<std::string> listen(const std::string& address, int port) override {
         const bool loopback = address.starts_with("127.") || address == "::1";
         if (!loopback && setup_.password.empty()) return fail("other machines are let in only with a password");
-        auto listener = http::listen_tcp(address, port);
+        auto listener = listen_tcp(loop_, address, port);
         if (!listener) return fail(listener);
-        const int bound = http::port_of(*listener);
+        const int bound = port_of(*listener);
         if (const Status accepting = tcp_.accept_on(std::move(*listener)); !accepting) return fail(accepting);
         auth_.set_port(bound);
         const std::string host = address == "0.0.0.0" ? "127.0.0.1" : address == "::" ? "::1" : address;
@@ -73,6 +73,7 @@ private:
         return web::route(call);
     }
 
+    Loop& loop_;
     ApiSetup setup_;
     web::Auth auth_;
     Watch quit_;

@@ -123,7 +123,7 @@ TEST_F(Transport, AnEmptyPasswordNeedsNoLoginAndNoWebPageCanUseThat) {
 
 TEST_F(Transport, ARemotePeerMustBeListedAndLogInForEverything) {
     EXPECT_TRUE(hung_up(connect("127.0.0.2")));
-    test::spit(data / "remote_hosts.cfg", "# 127.0.0.3\r\n 127.0.0.2 \r\n");
+    files.texts["remote_hosts.cfg"] = "# 127.0.0.3\r\n 127.0.0.2 \r\n";
     EXPECT_TRUE(hung_up(connect("127.0.0.3")));
     const Fd peer = connect("127.0.0.2");
     EXPECT_THAT(ask(peer, "<get_state/>"), HasSubstr("<unauthorized/>"));

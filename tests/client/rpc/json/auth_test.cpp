@@ -5,7 +5,7 @@
 #include <future>
 
 #include "api/base/text.h"
-#include "client/io/http/socket.h"
+#include "api/os/socket.h"
 #include "client/rpc/json/address.h"
 #include "tests/client/rpc/json/fixture.h"
 #include "tests/support/child.h"
@@ -148,7 +148,7 @@ TEST_F(Tcp, MetricsKeepForeignTextInsideItsLabel) {
 class Events : public Api {
 protected:
     Fd follow(const std::string& query) {
-        Fd socket = http::connect_unix(directory / "holdfast.sock").value();
+        Fd socket = connect_unix(directory / "holdfast.sock").value();
         EXPECT_TRUE(
             write_all(socket, "GET /api/v1/events" + query + " HTTP/1.1\r\nAuthorization: Bearer sesame\r\n\r\n"));
         return socket;

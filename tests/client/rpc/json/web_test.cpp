@@ -1,4 +1,4 @@
-#include "client/io/http/socket.h"
+#include "api/os/socket.h"
 #include "tests/client/rpc/json/fixture.h"
 
 namespace holdfast::test {
@@ -182,7 +182,7 @@ TEST_F(Api, PeersThatStallOrHangUpHarmNoOther) {
     const std::string large = "GET /api/v1/messages?limit=1000 HTTP/1.1\r\nAuthorization: Bearer sesame\r\n\r\n";
     std::vector<Fd> peers;
     for (const std::string& bytes : {large, large, large.substr(0, 20), std::string("nonsense\r\n\r\n")}) {
-        peers.push_back(http::connect_unix(directory / "holdfast.sock").value());
+        peers.push_back(connect_unix(directory / "holdfast.sock").value());
         ASSERT_TRUE(write_all(peers.back(), bytes));
     }
     EXPECT_EQ(ask(*this, "GET", "status").status, 200);
@@ -205,7 +205,7 @@ TEST(ApiSocket, ReplacesADeadSocketButNotALiveOne) {
     EXPECT_EQ(ask(fake, "GET", "status").status, 200);
 
     fake.server.reset();
-    ASSERT_TRUE(http::listen_unix(fake.directory / "holdfast.sock", 0600));
+    ASSERT_TRUE(listen_unix(fake.directory / "holdfast.sock", 0600));
     fake.server = serve_api(fake.loop, fake.control, {fake.directory, "sesame"}).value();
     EXPECT_EQ(ask(fake, "GET", "status").status, 200);
 }

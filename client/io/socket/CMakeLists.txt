@@ -1,0 +1,1 @@
+holdfast_library(sockets SOURCES listener.cpp PUBLIC loop)
