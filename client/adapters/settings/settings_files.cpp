@@ -90,9 +90,7 @@ private:
         const bool overridden = read_into(local, unused, read_preferences_override);
         const std::string overrides = overridden ? good.at(local) : "";
         read_into("global_prefs.xml", settings.preferences, [&](std::string_view bytes, Preferences& into) {
-            std::string venue = venue_in_override(overrides);
-            if (venue.empty()) venue = venue_in_override(bytes);  // where the client noted the source project's
-            return read_global_preferences(bytes, venue, into);
+            return read_global_preferences(bytes, venue_in_force(overrides, bytes), into);
         });
         read_preferences_override(overrides, settings.preferences);
         settings.preferences.override_file_present = overridden;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "client/formats/settings/writer.h"
+
 namespace holdfast {
 namespace {
 
@@ -20,34 +22,11 @@ void write_global_preferences(xml::Writer& out, const Preferences& preferences) 
     out.open("global_preferences");
     out.text("source_project", preferences.source_project);
     out.real("mod_time", preferences.mod_time);
-    out.boolean("run_on_batteries", preferences.run_on_batteries);
-    out.boolean("run_if_user_active", preferences.run_if_user_active);
-    out.boolean("run_gpu_if_user_active", preferences.run_gpu_if_user_active);
-    out.real("idle_time_to_run", preferences.idle_time_to_run);
-    out.real("suspend_cpu_usage", preferences.suspend_cpu_usage);
-    out.real("max_ncpus_pct", preferences.max_ncpus_pct);
-    out.real("cpu_usage_limit", preferences.cpu_usage_limit);
-    out.real("niu_suspend_cpu_usage", preferences.niu_suspend_cpu_usage.value_or(preferences.suspend_cpu_usage));
-    out.real("niu_max_ncpus_pct", preferences.niu_max_ncpus_pct.value_or(preferences.max_ncpus_pct));
-    out.real("niu_cpu_usage_limit", preferences.niu_cpu_usage_limit.value_or(preferences.cpu_usage_limit));
-    out.real("suspend_if_no_recent_input", preferences.suspend_if_no_recent_input);
-    write_hours(out, "", preferences.computing_hours);
-    write_hours(out, "net_", preferences.network_hours);
-    out.boolean("leave_apps_in_memory", preferences.leave_apps_in_memory);
-    out.real("cpu_scheduling_period_minutes", preferences.cpu_scheduling_period_minutes);
-    out.real("disk_interval", preferences.disk_interval);
-    out.real("work_buf_min_days", preferences.work_buf_min_days);
-    out.real("work_buf_additional_days", preferences.work_buf_additional_days);
-    out.real("disk_max_used_gb", preferences.disk_max_used_gb);
-    out.real("disk_max_used_pct", preferences.disk_max_used_pct);
-    out.real("disk_min_free_gb", preferences.disk_min_free_gb);
-    out.real("ram_max_used_busy_pct", preferences.ram_max_used_busy_pct);
-    out.real("ram_max_used_idle_pct", preferences.ram_max_used_idle_pct);
-    out.real("vm_max_used_pct", preferences.vm_max_used_pct);
-    out.real("daily_xfer_limit_mb", preferences.daily_xfer_limit_mb);
-    out.integer("daily_xfer_period_days", preferences.daily_xfer_period_days);
-    out.real("max_bytes_sec_up", preferences.max_bytes_sec_up);
-    out.real("max_bytes_sec_down", preferences.max_bytes_sec_down);
+    Preferences complete = preferences;
+    complete.niu_suspend_cpu_usage = preferences.niu_suspend_cpu_usage.value_or(preferences.suspend_cpu_usage);
+    complete.niu_max_ncpus_pct = preferences.niu_max_ncpus_pct.value_or(preferences.max_ncpus_pct);
+    complete.niu_cpu_usage_limit = preferences.niu_cpu_usage_limit.value_or(preferences.cpu_usage_limit);
+    write_preference_values(out, std::move(complete));
     out.boolean("override_file_present", preferences.override_file_present);
     // For phones and modems, and of no effect here.
     out.real("battery_charge_min_pct", 90);

@@ -1,27 +1,11 @@
 #include "client/formats/settings/check.h"
 
-#include <algorithm>
-
 #include "api/base/text.h"
 #include "client/formats/settings/effects.h"
 #include "xml/reader.h"
 
 namespace holdfast {
 namespace {
-
-struct Kind {
-    std::string_view name;
-    std::string_view root;
-};
-
-constexpr Kind kinds[] = {
-    {"cc_config.xml", "cc_config"},
-    {"holdfast.xml", "holdfast"},
-    {"app_config.xml", "app_config"},
-    {"app_info.xml", "app_info"},
-    {"global_prefs_override.xml", "global_preferences"},
-    {"global_prefs.xml", "global_preferences"},
-};
 
 template <class Record, class Reader>
 SettingsCheck checked(Reader reader, const std::string& venue = {}) {
@@ -55,15 +39,12 @@ Result<SettingsCheck> check_settings(std::string_view name, std::string_view byt
     return fail("no settings file is called {}", printable(name));
 }
 
-bool is_settings_name(std::string_view name) {
-    return std::any_of(std::begin(kinds), std::end(kinds), [&](const Kind& kind) { return kind.name == name; });
-}
-
 std::string_view settings_name_for(std::string_view bytes) {
     const auto document = xml::Document::parse(decode_text(bytes));
     const std::string root = document ? to_lower(document->root().name()) : "";
-    for (const Kind& kind : kinds) {
-        if (kind.root == root) return kind.name;
+    if (root == "global_preferences") return "global_prefs_override.xml";  // the other is written by servers
+    for (const SettingsFileName& file : settings_file_names) {
+        if (file.root == root) return file.name;
     }
     return {};
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "client/formats/settings/app_info.h"
+#include "client/formats/settings/file_names.h"
 
 namespace holdfast {
 
@@ -24,8 +25,6 @@ struct SettingsPreview {
 
 // `name` is the file's own, such as "cc_config.xml". Fails if no settings file is called so.
 Result<SettingsCheck> check_settings(std::string_view name, std::string_view bytes, const ProjectFacts& project = {});
-
-bool is_settings_name(std::string_view name);
 
 // The name that a file with this root element should have; empty if there is none.
 std::string_view settings_name_for(std::string_view bytes);

@@ -228,6 +228,11 @@ std::string venue_in_override(std::string_view bytes) {
     return venue;
 }
 
+std::string venue_in_force(std::string_view override_bytes, std::string_view global_bytes) {
+    std::string venue = venue_in_override(override_bytes);
+    return venue.empty() ? venue_in_override(global_bytes) : venue;
+}
+
 std::vector<SettingFlag> setting_flags() {
     Settings unused;
     std::vector<SettingFlag> flags;

@@ -48,6 +48,9 @@ SettingsReading read_app_config_of(const std::vector<std::string>& apps, std::st
 SettingsReading read_global_preferences(std::string_view bytes, std::string_view venue, Preferences& preferences);
 std::string venue_in_override(std::string_view bytes);
 
+// The one that the override names, or else the one that the client noted in global_prefs.xml.
+std::string venue_in_force(std::string_view override_bytes, std::string_view global_bytes);
+
 // An option of cc_config.xml or holdfast.xml, as a command-line flag.
 struct SettingFlag {
     std::string_view name;

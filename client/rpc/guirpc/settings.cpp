@@ -1,9 +1,8 @@
 #include "client/rpc/guirpc/settings.h"
 
-#include <algorithm>
-
 #include "api/base/text.h"
 #include "client/formats/protocol/preference_blocks.h"
+#include "client/formats/settings/file_names.h"
 #include "client/formats/settings/reader.h"
 #include "client/formats/settings/writer.h"
 #include "client/rpc/guirpc/reply.h"
@@ -12,101 +11,51 @@ namespace holdfast::guirpc {
 namespace {
 
 struct Place {
-    std::string name;
-    std::string_view root;
+    std::string path;
     std::string_view absent;  // the error when there is no such file; empty if that is none
 };
 
 Result<Place> place_of(const Call& call, SettingsFile file) {
     switch (file) {
-        case SettingsFile::cc_config: return Place{"cc_config.xml", "cc_config"};
-        case SettingsFile::web_preferences: return Place{"global_prefs.xml", "global_preferences", "no prefs file"};
-        case SettingsFile::local_preferences:
-            return Place{"global_prefs_override.xml", "global_preferences", "no prefs override file"};
+        case SettingsFile::cc_config: return Place{"cc_config.xml"};
+        case SettingsFile::web_preferences: return Place{"global_prefs.xml", "no prefs file"};
+        case SettingsFile::local_preferences: return Place{"global_prefs_override.xml", "no prefs override file"};
         case SettingsFile::app_config: break;
     }
     const Project* const project = call.backend.control.find_project(call.request.text("url"));
     if (project == nullptr) return fail("No such project");
-    return Place{fmt::format("projects/{}/app_config.xml", directory_name(project->url)), "app_config",
-                 "app_config.xml not found"};
-}
-
-bool is_plain_name(std::string_view name) {
-    const std::string lower = to_lower(name);
-    return !name.empty() && lower.find_first_not_of("abcdefghijklmnopqrstuvwxyz_0123456789") == std::string::npos &&
-           lower.front() > '9' && !contains(lower, "unauthorized") && !contains(lower, "boinc_gui_rpc");
-}
-
-// A file as people write it would stop a strict parser, and a line scanner too.
-void write_mended(xml::Writer& out, xml::Element element) {
-    const std::string_view name = element.name();
-    if (!is_plain_name(name)) return;
-    if (!element.first_child()) return element.self_closing() ? out.flag(name) : out.text(name, element.text());
-    const std::string_view label = element.attribute("name");
-    label.empty() ? out.open(name) : out.open(name, "name", label);
-    for (const xml::Element child : element.children()) write_mended(out, child);
-    out.close();
-}
-
-// A manager sends all this back when it saves, so flags are left out, and what only BOINC would use is kept.
-void write_cc_config(Call& call, std::string_view text, xml::Element root) {
-    Options options;
-    if (!read_cc_config(text, options).understood && !text.empty()) options = call.backend.control.settings().options;
-    for (const std::string_view block : {"log_flags", "options"}) {
-        call.out.open(block);
-        if (block == "options") write_options(call.out, options);
-        for (const xml::Element child : root.child(block).children()) {
-            if (is_inert_option(block, child.name())) write_mended(call.out, child);
-        }
-        call.out.close();
-    }
+    return Place{app_config_path(*project), "app_config.xml not found"};
 }
 
 Status write_file_text(Call& call, SettingsFile file) {
     const auto place = place_of(call, file);
     if (!place) return fail(place);
-    const auto text = call.backend.files.read(place->name);
+    const auto text = call.backend.files.read(place->path);
     if (!text) return fail(text);
     if (text->empty() && !place->absent.empty()) return fail("{}", place->absent);
-    if (file == SettingsFile::web_preferences) {
-        Preferences preferences;
-        const std::string local = call.backend.files.read("global_prefs_override.xml").value_or("");
-        const std::string venue = venue_in_override(local);
-        if (!read_global_preferences(*text, venue.empty() ? venue_in_override(*text) : venue, preferences).understood)
-            return fail("{} cannot be read", place->name);
-        write_global_preferences(call.out, preferences);
-        return {};
-    }
-    const auto document = xml::Document::parse(decode_text(*text), {.opaque = {"cmdline"}});
-    if (!document) return fail("{}: {}", place->name, document.error().message);
-    call.out.open(place->root);
-    if (file == SettingsFile::cc_config) {
-        write_cc_config(call, *text, document->root());
-        return {};
-    }
-    for (const xml::Element top : document->top().children()) {
-        if (to_lower(top.name()) != place->root) {
-            write_mended(call.out, top);
-            continue;
-        }
-        for (const xml::Element child : top.children()) write_mended(call.out, child);
-    }
+    if (file != SettingsFile::web_preferences)
+        return write_as_understood(call.out, place->path, *text, call.backend.control.settings().options);
+    const std::string venue = venue_in_force(call.backend.files.read("global_prefs_override.xml").value_or(""), *text);
+    Preferences preferences;
+    if (!read_global_preferences(*text, venue, preferences).understood) return fail("{} cannot be read", place->path);
+    write_global_preferences(call.out, preferences);
     return {};
 }
 
 Status replace_file(Call& call, SettingsFile file) {
     const auto place = place_of(call, file);
     if (!place) return fail(place);
-    const xml::Element body = call.request.child(place->root);
+    const std::string_view root = root_element_of(place->path);
+    const xml::Element body = call.request.child(root);
     // An empty request removes the file, so one that was cut off or misnamed must not pass for it.
     const xml::Element first = call.request.first_child();
     const bool only_url = file == SettingsFile::app_config && first.name() == "url" && !first.next_sibling();
     const bool empty = only_url || trim(call.request.inner()).empty();
     if (!call.request.closed() || (body ? !body.closed() : !empty)) {
-        return fail("The request holds no whole <{}>, so {} stays as it is", place->root, place->name);
+        return fail("The request holds no whole <{}>, so {} stays as it is", root, place->path);
     }
     const std::string_view text = file == SettingsFile::app_config ? body.outer() : trim(call.request.inner());
-    return call.backend.files.write(place->name, body ? std::string(text) + '\n' : "");
+    return call.backend.files.write(place->path, body ? std::string(text) + '\n' : "");
 }
 
 }  // namespace

@@ -12,7 +12,6 @@
 #include "client/rpc/json/card_demand.h"
 #include "client/rpc/json/handlers.h"
 #include "client/rpc/json/settings_changes.h"
-#include "client/rpc/json/xml_edit.h"
 
 namespace holdfast::web {
 namespace {
@@ -71,10 +70,6 @@ void check_app_names(const Control& control, const std::string& path, const std:
 }
 
 }  // namespace
-
-std::string app_config_path(const Project& project) {
-    return fmt::format("projects/{}/app_config.xml", directory_name(project.url));
-}
 
 std::vector<std::string> editable_paths(const Control& control) {
     std::vector<std::string> paths{"global_prefs_override.xml", "cc_config.xml", "holdfast.xml"};

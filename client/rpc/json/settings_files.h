@@ -6,7 +6,6 @@
 
 namespace holdfast::web {
 
-std::string app_config_path(const Project& project);
 std::vector<std::string> editable_paths(const Control& control);
 
 Result<std::string> read_settings_text(const Call& call, const std::string& path);  // empty if there is no such file

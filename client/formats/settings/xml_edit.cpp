@@ -1,4 +1,4 @@
-#include "client/rpc/json/xml_edit.h"
+#include "client/formats/settings/xml_edit.h"
 
 #include <algorithm>
 
@@ -6,12 +6,12 @@
 #include "xml/reader.h"
 #include "xml/writer.h"
 
-namespace holdfast::web {
+namespace holdfast::settings {
 namespace {
 
 constexpr std::string_view usual_indent = "    ";
 
-std::vector<xml::Element> named(xml::Element parent, std::string_view name) {
+std::vector<xml::Element> children_named(xml::Element parent, std::string_view name) {
     std::vector<xml::Element> found;
     for (const xml::Element child : parent.children()) {
         if (to_lower(child.name()) == name) found.push_back(child);
@@ -22,7 +22,7 @@ std::vector<xml::Element> named(xml::Element parent, std::string_view name) {
 std::vector<xml::Element> matching(const std::vector<xml::Element>& parents, const XmlStep& step) {
     std::vector<xml::Element> found;
     for (const xml::Element parent : parents) {
-        for (const xml::Element child : named(parent, step.name)) {
+        for (const xml::Element child : children_named(parent, step.name)) {
             if (step.key.empty() || step.matches(child.text(step.key))) found.push_back(child);
         }
     }
@@ -41,9 +41,9 @@ std::string comments_in(std::string_view markup) {
 }
 
 // Edits go from the end of the text towards its start, so that the document's positions stay true.
-class Editor {
+class TextEditor {
 public:
-    Editor(std::string text, const xml::Document& document)
+    TextEditor(std::string text, const xml::Document& document)
         : text_(std::move(text)),
           start_(document.top().outer().data()),
           line_end_(contains(text_, "\r\n") ? "\r\n" : "\n") {}
@@ -117,7 +117,7 @@ private:
     std::string line_end_;
 };
 
-std::string element(std::string_view name, std::string_view value) {
+std::string markup_of(std::string_view name, std::string_view value) {
     return fmt::format("<{0}>{1}</{0}>", name, xml::escape(value));
 }
 
@@ -126,7 +126,7 @@ std::vector<std::string> new_lines(const std::vector<XmlStep>& steps, std::size_
     if (first == steps.size()) return {markup};
     const XmlStep& step = steps[first];
     std::vector<std::string> lines{"<" + step.name + ">"};
-    if (!step.key.empty()) lines.push_back("\t" + element(step.key, step.new_key));
+    if (!step.key.empty()) lines.push_back("\t" + markup_of(step.key, step.new_key));
     for (const std::string& line : new_lines(steps, first + 1, markup)) lines.push_back("\t" + line);
     lines.push_back("</" + step.name + ">");
     return lines;
@@ -150,8 +150,8 @@ Result<std::string> with_value(std::string text, const std::vector<XmlStep>& ste
     }
     if (depth == 0 && document->root()) return fail("it lacks <{}> around its settings", steps.front().name);
 
-    Editor editor(std::move(text), *document);
-    const std::string markup = value ? element(name, *value) : "";
+    TextEditor editor(std::move(text), *document);
+    const std::string markup = value ? markup_of(name, *value) : "";
     auto present = depth == steps.size() ? matching(parents, {name}) : std::vector<xml::Element>();
     std::reverse(present.begin(), present.end());  // so that no edit moves the place of the next
     for (const xml::Element each : present) editor.replace(each, markup);
@@ -160,4 +160,4 @@ Result<std::string> with_value(std::string text, const std::vector<XmlStep>& ste
     return editor.take();
 }
 
-}  // namespace holdfast::web
+}  // namespace holdfast::settings

@@ -8,7 +8,7 @@
 
 #include "api/base/result.h"
 
-namespace holdfast::web {
+namespace holdfast::settings {
 
 // An element on the way from the root to the value.
 struct XmlStep {
@@ -24,4 +24,4 @@ struct XmlStep {
 Result<std::string> with_value(std::string text, const std::vector<XmlStep>& steps, const std::string& name,
                                const std::optional<std::string>& value);
 
-}  // namespace holdfast::web
+}  // namespace holdfast::settings
