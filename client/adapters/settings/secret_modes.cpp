@@ -1,26 +1,24 @@
 #include "client/adapters/settings/secret_modes.h"
 
-#include <sys/stat.h>
-
 #include <algorithm>
 
 #include "api/base/text.h"
+#include "api/os/file_info.h"
 #include "api/os/lookup.h"
-#include "api/os/posix/error.h"
 
 namespace holdfast {
 namespace {
 
-constexpr mode_t others = S_IRWXO;
-constexpr mode_t all_but_owner = S_IRWXG | S_IRWXO;
+constexpr unsigned others = 0007;
+constexpr unsigned all_but_owner = 0077;
 
 // How their names begin.
 constexpr std::string_view secrets[] = {"holdfast.db", "account_",      "acct_mgr_login.xml", "client_state_",
                                         "handover",    "local-project", "last_settings",      "damaged-"};
 
-// The rights that nobody should have.
-mode_t forbidden_for(const Path& file) {
-    const std::string name = file.filename();
+// The permission bits that it must not have.
+unsigned forbidden_for(const Path& file) {
+    const std::string name = to_utf8(file.filename());
     // An administrator may give these to a group.
     if (name == "gui_rpc_auth.cfg" || name == "project_init.xml") return others;
     if (name == "cc_config.xml" || name == "client_state.xml") {
@@ -40,19 +38,18 @@ mode_t forbidden_for(const Path& file) {
 std::vector<std::string> restore_secret_modes(const Path& data_directory) {
     std::vector<std::string> told;
     for (const Path& file : entries_of(data_directory)) {
-        struct stat facts{};
-        // A link leads to a file of some package's, such as the stock client's password in /etc.
-        if (lstat(file.c_str(), &facts) != 0 || !(S_ISREG(facts.st_mode) || S_ISDIR(facts.st_mode))) continue;
-        const mode_t forbidden = forbidden_for(file);
-        const mode_t before = facts.st_mode & ALLPERMS;
-        const mode_t needed = S_ISDIR(facts.st_mode)       ? S_IRWXU
-                              : forbidden == all_but_owner ? S_IRUSR | S_IWUSR
-                                                           : S_IRUSR;
-        const mode_t after = (before & ~forbidden) | needed;
+        const Result<FileInfo> info = link_info(file);
+        // A symlink leads to a package's file, such as the stock client's password in /etc.
+        if (!info || !(info->is_regular() || info->is_directory())) continue;
+        const unsigned forbidden = forbidden_for(file);
+        const unsigned before = info->mode;
+        const unsigned needed = info->is_directory() ? 0700 : forbidden == all_but_owner ? 0600 : 0400;
+        const unsigned after = (before & ~forbidden) | needed;
         if (forbidden == 0 || after == before) continue;
         const std::string name = printable(to_utf8(file.filename()));
-        if (chmod(file.c_str(), after) != 0) {
-            told.push_back(fail_errno("{} holds secrets, but its mode cannot be changed", name).value().message);
+        if (const Status changed = set_mode(file, after); !changed) {
+            told.push_back(
+                fail_system(changed.error(), name + " holds secrets, but its mode cannot be changed").value().message);
         } else {
             told.push_back(
                 fmt::format("{} holds secrets, so its mode was changed from {:o} to {:o}", name, before, after));

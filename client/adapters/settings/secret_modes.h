@@ -1,4 +1,4 @@
-// Closes the data directory's secrets again, whoever opened them.
+// Makes the files in the data directory that hold secrets private again.
 #pragma once
 
 #include <string>
@@ -8,7 +8,7 @@
 
 namespace holdfast {
 
-// Returns a sentence for each file that was open to others.
+// Returns a sentence for each file that was readable by others.
 std::vector<std::string> restore_secret_modes(const Path& data_directory);
 
 }  // namespace holdfast

@@ -1,16 +1,9 @@
 #include "client/adapters/settings/settings_files.h"
 
-#include <fcntl.h>
-#include <sys/inotify.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <array>
 
 #include "api/base/text.h"
-#include "api/channel/slot_files.h"
-#include "api/os/posix/error.h"
+#include "api/os/directory.h"
 #include "client/adapters/settings/project_folder.h"
 #include "client/adapters/settings/sandbox_advice.h"
 #include "client/formats/settings/check.h"
@@ -73,9 +66,7 @@ private:
     // While the file is there, however unreadable, the project's own programs must not take the place of the user's.
     void read_own_programs(const std::string& project) {
         const std::string name = "projects/" + project + "/app_info.xml";
-        std::error_code ignored;
-        if (fs::symlink_status(before_.directory_ / name, ignored).type() != fs::file_type::not_found)
-            settings.app_infos.try_emplace(project);
+        if (entry_exists(before_.directory_ / name)) settings.app_infos.try_emplace(project);
         AppInfo info;
         const auto reader = [&](std::string_view bytes, AppInfo& into) {
             return read_app_info(bytes, into, files_in(before_.directory_ / "projects" / project));
@@ -105,7 +96,7 @@ private:
     // Nothing if there is no such file.
     std::optional<Result<std::string>> bytes_of(const std::string& name) {
         const Path path = before_.directory_ / name;
-        point_out(name + ".txt", fmt::format("This file is not read. Rename it to {}.", path.filename().string()));
+        point_out(name + ".txt", fmt::format("This file is not read. Rename it to {}.", to_utf8(path.filename())));
         if (drafts_.contains(name)) return drafts_.at(name);
         std::error_code error;
         const fs::file_status status = fs::status(path, error);
@@ -157,9 +148,7 @@ private:
 
 SettingsFiles::SettingsFiles(Loop& loop, Path directory, Settings base, Changed changed)
     : directory_(std::move(directory)), base_(std::move(base)), changed_(std::move(changed)) {
-    events_.reset(inotify_init1(IN_NONBLOCK | IN_CLOEXEC));
-    watch_error_ = events_ ? 0 : errno;
-    if (events_) reader_ = Watch::readable(loop, events_.get(), [this] { read_events(); });
+    if (watch_) reader_ = Watch::readable(loop, watch_->descriptor().get(), [this] { read_events(); });
     settle_ = Watch::timer(loop, [this] {
         if (!std::exchange(awaits_return_, false) && has_lost_a_file()) {
             awaits_return_ = true;
@@ -172,12 +161,12 @@ SettingsFiles::SettingsFiles(Loop& loop, Path directory, Settings base, Changed 
 }
 
 std::optional<std::vector<SettingsProblem>> SettingsFiles::reload() {
-    watch_directories();  // first, so that no file can be saved unseen between the two
+    const Status watching = watch_directories();  // first, so that no file can be saved unseen between the two
     Pass pass(*this);
-    if (watch_error_ != 0) {
+    if (!watching) {
         const Failure cause =
-            fail_system(watch_error_, "Saved settings will not be noticed until they are read on request");
-        pass.problems.push_back({directory_, 0, cause.value().message + "."});
+            fail_system(watching.error(), "Saved settings will not be noticed until they are read on request");
+        pass.problems.push_back({to_utf8(directory_), 0, cause.value().message + "."});
     }
     std::vector<SettingsProblem> fresh;
     for (const SettingsProblem& problem : pass.problems) {
@@ -208,7 +197,7 @@ void SettingsFiles::load_copies() {
     for (fs::recursive_directory_iterator at(top, error), end; !error && at != end; at.increment(error)) {
         if (!is_settings_name(to_utf8(at->path().filename()))) continue;
         if (auto bytes = read_file(at->path(), largest_settings_file))
-            whole_[at->path().lexically_relative(top)] = std::move(*bytes);
+            whole_[to_utf8(at->path().lexically_relative(top))] = std::move(*bytes);
     }
     good_ = whole_;
 }
@@ -222,7 +211,7 @@ void SettingsFiles::save_copies(const std::map<std::string, std::string>& whole)
     }
     for (const auto& [name, bytes] : whole) {
         if (whole_.contains(name) && whole_.at(name) == bytes) continue;
-        mkdir(top.c_str(), 0700);  // cc_config.xml may hold a proxy's password
+        (void)ensure_directory(top, 0700);  // cc_config.xml may hold a proxy's password
         fs::create_directories((top / name).parent_path(), ignored);
         if (!write_file(top / name, bytes, Sync::no, 0600)) fs::remove(top / name, ignored);
     }
@@ -235,42 +224,38 @@ SettingsPreview SettingsFiles::preview(const std::string& name, const std::strin
     return {std::move(pass.settings), {understood, std::move(pass.problems)}};
 }
 
-void SettingsFiles::watch_directories() {
-    if (!events_) return;
-    watch_error_ = 0;
-    const auto watch = [this](const Path& path) {
-        constexpr unsigned kinds = IN_CLOSE_WRITE | IN_MOVE | IN_CREATE | IN_DELETE | IN_ATTRIB | IN_ONLYDIR;
-        if (inotify_add_watch(events_.get(), path.c_str(), kinds) < 0 && errno != ENOENT) watch_error_ = errno;
-    };
-    watch(directory_);
-    watch(directory_ / "projects");
-    for (const std::string& project : project_names(directory_)) watch(directory_ / "projects" / project);
+Status SettingsFiles::watch_directories() {
+    if (!watch_) return fail(watch_);
+    std::vector<Path> directories{directory_, directory_ / "projects"};
+    for (const std::string& project : project_names(directory_))
+        directories.push_back(directory_ / "projects" / project);
+    Status status;
+    for (const Path& directory : directories) {
+        using enum FileChange;
+        const Result<int> added =
+            watch_->add(directory, closed | moved_in | moved_out | created | deleted | attributes);
+        if (!added && added.error().kind != ErrorKind::not_found) status = fail(added);
+    }
+    return status;
 }
 
-// A file that has only just been created is still being written, unless it is a link.
-bool SettingsFiles::is_own_program(std::string_view name, unsigned event) const {
+// A file that has only just been created is still being written, unless it is a symlink.
+bool SettingsFiles::concerns_app_info(const FileEvent& event) const {
     for (const auto& [project, info] : settings_.app_infos) {
-        for (const FileSpec& file : info.files) {
-            std::error_code ignored;
-            if (file.name != name) continue;
-            if ((event & IN_CREATE) == 0 || fs::is_symlink(directory_ / "projects" / project / name, ignored))
-                return true;
-        }
+        const auto is_named = [&](const FileSpec& file) { return file.name == event.name; };
+        if (std::ranges::none_of(info.files, is_named)) continue;
+        const Path path = directory_ / "projects" / project / event.name;
+        if (!event.has(FileChange::created) || link_info(path).value_or(FileInfo()).is_symlink()) return true;
     }
     return false;
 }
 
 void SettingsFiles::read_events() {
-    alignas(inotify_event) std::array<char, 4096> buffer{};
-    const ssize_t size = ::read(events_.get(), buffer.data(), buffer.size());
-    for (ssize_t at = 0; at < size;) {
-        const auto* event = reinterpret_cast<const inotify_event*>(&buffer[at]);
-        const bool matters =
-            (event->mask & (IN_ISDIR | IN_Q_OVERFLOW)) != 0 ||
-            (event->len > 0 && (is_settings_file(event->name) || is_own_program(event->name, event->mask)));
+    for (const FileEvent& event : watch_->take_events()) {
+        const bool matters = event.is_directory || event.has(FileChange::lost) || is_settings_file(event.name) ||
+                             concerns_app_info(event);
         // Not put off by later events, which a task could cause without end.
         if (matters && !settle_.pending()) settle_.fire_after(settle_time);
-        at += static_cast<ssize_t>(sizeof(inotify_event) + event->len);
     }
 }
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "api/os/files.h"
+#include "api/os/folder_watch.h"
 #include "client/formats/settings/check.h"
 #include "client/io/loop/loop.h"
 
@@ -38,9 +38,9 @@ private:
     bool has_lost_a_file() const;
     void load_copies();
     void save_copies(const std::map<std::string, std::string>& whole) const;
-    void watch_directories();
+    Status watch_directories();
     void read_events();
-    bool is_own_program(std::string_view name, unsigned event) const;
+    bool concerns_app_info(const FileEvent& event) const;
 
     Path directory_;
     Settings base_;
@@ -51,8 +51,7 @@ private:
     std::map<std::string, std::string> good_;   // the last that were understood
     std::map<std::string, std::string> whole_;  // the last that were complete, too
     bool awaits_return_ = false;
-    Fd events_;
-    int watch_error_ = 0;
+    Result<FolderWatch> watch_ = FolderWatch::create();
     Watch reader_;
     Watch settle_;
 };

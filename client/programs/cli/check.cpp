@@ -1,10 +1,8 @@
 #include "client/programs/cli/check.h"
 
-#include <fcntl.h>
 #include <algorithm>
 
 #include "api/base/plural.h"
-#include "api/channel/slot_files.h"
 #include "client/adapters/devices/drivers.h"
 #include "client/adapters/settings/project_folder.h"
 #include "client/adapters/settings/sandbox_advice.h"
