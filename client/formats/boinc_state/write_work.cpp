@@ -131,25 +131,10 @@ private:
         out_.close();
     }
 
-    void write_key(const VersionKey& key) {
-        out_.integer("version_num", key.number);
-        out_.text("platform", key.platform);
-        text_if_any("plan_class", key.plan_class);
-    }
-
-    void write_version(const VersionSpec& version) {
-        out_.open("app_version");
-        out_.text("app_name", version.key.app);
-        write_key(version.key);
-        text_if_any("api_version", version.api_version);
-        text_if_any("cmdline", version.command_line);
-        if (check_file_name(version.file_prefix)) out_.text("file_prefix", version.file_prefix);
-        write_usage(out_, version.usage, version.flops);
-        write_refs(version.files);
-        out_.flag("dont_throttle", version.dont_throttle);
-        out_.flag("is_wrapper", version.is_wrapper);
-        out_.flag("needs_network", version.needs_network);
-        out_.close();
+    void write_version(VersionSpec version) {
+        if (!check_file_name(version.file_prefix)) version.file_prefix.clear();
+        std::erase_if(version.files, [](const FileRef& ref) { return !check_names({ref}); });
+        write_app_version(out_, version, WithFiles::yes);
     }
 
     void write_workunit(const Task& task) {
@@ -188,7 +173,7 @@ private:
         out_.text("name", task.spec.name);
         out_.text("wu_name", task.spec.workunit);
         out_.integer("state", state_number(task));
-        write_key(state_.versions.at(task.version).spec.key);
+        write_version_key(out_, state_.versions.at(task.version).spec.key);
         out_.real("report_deadline", unix_seconds(task.spec.deadline));
         out_.real("received_time", unix_seconds(task.received));
         out_.flag("suspended_via_gui", task.suspended && !task.suspended_until);

@@ -1,6 +1,7 @@
 // BOINC's signatures on OpenSSL: PKCS#1 v1.5 over the hex digits of an MD5, with no DigestInfo.
 #include "client/formats/protocol/crypto.h"
 
+#include <fmt/format.h>
 #include <openssl/bn.h>
 #include <openssl/core_names.h>
 #include <openssl/err.h>
@@ -56,9 +57,7 @@ const unsigned char* as_bytes(std::string_view text) {
 }
 
 std::string to_hex(std::span<const unsigned char> bytes) {
-    std::string text;
-    for (const unsigned char byte : bytes) text += fmt::format("{:02x}", byte);
-    return text;
+    return fmt::format("{:02x}", fmt::join(bytes, ""));
 }
 
 std::string to_hex_lines(std::span<const unsigned char> bytes) {

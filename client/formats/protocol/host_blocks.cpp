@@ -1,4 +1,4 @@
-// <host_info>, <coprocs> and <global_preferences>, with stock's element names.
+// <host_info>, <coprocs> and <app_version>, with stock's element names.
 #include "client/formats/protocol/host_blocks.h"
 
 #include <algorithm>
@@ -141,6 +141,17 @@ void write_group(xml::Writer& out, const CardGroup& group, WithRequests requests
     out.close();
 }
 
+void write_usage(xml::Writer& out, const Usage& usage, double flops) {
+    out.real("avg_ncpus", usage.cpus);
+    out.real("flops", flops);
+    if (!usage.on_cards()) return;
+    out.open("coproc");
+    out.text("type", usage.resource);
+    out.real("count", usage.cards);
+    out.close();
+    if (usage.card_memory_bytes > 0) out.real("gpu_ram", usage.card_memory_bytes);
+}
+
 }  // namespace
 
 void write_coprocs(xml::Writer& out, const std::vector<CardGroup>& cards, WithRequests requests) {
@@ -200,15 +211,10 @@ void write_client_version(xml::Writer& out, std::string_view prefix) {
     out.integer(fmt::format("{}release", prefix), boinc_release);
 }
 
-void write_usage(xml::Writer& out, const Usage& usage, double flops) {
-    out.real("avg_ncpus", usage.cpus);
-    out.real("flops", flops);
-    if (!usage.on_cards()) return;
-    out.open("coproc");
-    out.text("type", usage.resource);
-    out.real("count", usage.cards);
-    out.close();
-    if (usage.card_memory_bytes > 0) out.real("gpu_ram", usage.card_memory_bytes);
+void write_version_key(xml::Writer& out, const VersionKey& key) {
+    out.text("platform", key.platform);
+    out.integer("version_num", key.number);
+    if (!key.plan_class.empty()) out.text("plan_class", key.plan_class);
 }
 
 void write_file_ref(xml::Writer& out, const FileRef& ref) {

@@ -52,12 +52,6 @@ void write_host(xml::Writer& out, const SchedulerRequest& request) {
     if (!request.cards.empty()) write_coprocs(out, request.cards, WithRequests::yes);
 }
 
-void write_version_key(xml::Writer& out, const VersionKey& key) {
-    out.text("platform", key.platform);
-    out.integer("version_num", key.number);
-    if (!key.plan_class.empty()) out.text("plan_class", key.plan_class);
-}
-
 void write_report(xml::Writer& out, const ReportedTask& task) {
     out.open("result");
     out.text("name", task.name);

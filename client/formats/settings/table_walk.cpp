@@ -25,6 +25,19 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
     return row.back();
 }
 
+// Empty if none is that near. Case does not count.
+std::string_view nearest_name(std::string_view written, const std::vector<std::string_view>& names,
+                              std::size_t most_edits) {
+    std::string_view nearest;
+    std::size_t least = most_edits + 1;
+    for (const std::string_view name : names) {
+        const std::size_t distance = edit_distance(to_lower(written.substr(0, 60)), to_lower(name.substr(0, 60)));
+        if (distance < least) nearest = name;
+        least = std::min(least, distance);
+    }
+    return nearest;
+}
+
 // A manager writes out every stock setting. Only those that somebody has changed deserve a word.
 bool is_unusual(xml::Element element, std::string_view usual) {
     if (usual == "*") return false;
@@ -42,15 +55,10 @@ bool is_unusual(xml::Element element, std::string_view usual) {
 }  // namespace
 
 std::string suggestion(std::string_view written, const std::vector<std::string>& names) {
-    const std::string lower = to_lower(written.substr(0, 60));
-    std::string sentence;
-    std::size_t least = (lower.size() + 1) / 3 + 1;
-    for (std::size_t i = 0; i < std::min(names.size(), most_names_to_compare); ++i) {
-        const std::size_t distance = edit_distance(lower, to_lower(names[i].substr(0, 60)));
-        if (distance < least) sentence = fmt::format(" Did you mean {}?", in_quotes(names[i]));
-        least = std::min(least, distance);
-    }
-    return sentence;
+    const auto count = static_cast<std::ptrdiff_t>(std::min(names.size(), most_names_to_compare));
+    const std::size_t most_edits = (written.substr(0, 60).size() + 1) / 3;
+    const std::string_view nearest = nearest_name(written, {names.begin(), names.begin() + count}, most_edits);
+    return nearest.empty() ? "" : fmt::format(" Did you mean {}?", in_quotes(nearest));
 }
 
 SettingsReading Walk::read(std::string_view bytes, const Scope& scope) {
@@ -206,25 +214,15 @@ void Walk::report_unknown(xml::Element element) {
     if (const std::string home = home_of(name); !home.empty()) {
         return lose(element, fmt::format("<{}> is skipped: it belongs inside {}.", written, home));
     }
-    const std::string_view nearest = nearest_name(name);
+    std::vector<std::string_view> known;
+    for (const Scope* scope : scopes_) {
+        for (const Option& option : scope->options) known.push_back(option.name);
+        for (const Block& block : scope->blocks) known.push_back(block.name);
+    }
+    const std::string_view nearest = nearest_name(name, known, std::min<std::size_t>(name.size() / 3, 4));
     losses_ += !nearest.empty() || element.first_child() ? 1 : 0;
     mistake(element, fmt::format("<{}> is skipped: there is no such setting.{}", written,
                                  nearest.empty() ? "" : fmt::format(" Did you mean <{}>?", nearest)));
-}
-
-std::string_view Walk::nearest_name(std::string_view written) const {
-    std::string_view nearest;
-    std::size_t least = std::min<std::size_t>(written.size() / 3, 4) + 1;
-    const auto consider = [&](std::string_view name) {
-        const std::size_t distance = edit_distance(written.substr(0, 60), name);
-        if (distance < least) nearest = name;
-        least = std::min(least, distance);
-    };
-    for (const Scope* scope : scopes_) {
-        for (const Option& option : scope->options) consider(option.name);
-        for (const Block& block : scope->blocks) consider(block.name);
-    }
-    return nearest;
 }
 
 }  // namespace holdfast::settings

@@ -53,7 +53,6 @@ private:
     bool check_place(xml::Element element, std::string_view name, std::string_view home, std::string_view block);
     void read_option(xml::Element element, const Option& option, bool doubtful);
     void report_unknown(xml::Element element);
-    std::string_view nearest_name(std::string_view written) const;
     void conclude(const xml::Document& document);
 
     std::string file_;

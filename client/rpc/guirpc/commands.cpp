@@ -1,5 +1,5 @@
 // Front ends turn the wording of some errors into codes, so those keep stock's.
-#include "client/rpc/guirpc/commands.h"
+#include "client/rpc/guirpc/operations.h"
 
 namespace holdfast::guirpc {
 namespace {

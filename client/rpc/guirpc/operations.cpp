@@ -1,12 +1,7 @@
 // The table of operations.
 #include "client/rpc/guirpc/operations.h"
 
-#include "client/rpc/guirpc/accounts.h"
-#include "client/rpc/guirpc/commands.h"
-#include "client/rpc/guirpc/records.h"
 #include "client/rpc/guirpc/reply.h"
-#include "client/rpc/guirpc/settings.h"
-#include "client/rpc/guirpc/views.h"
 
 namespace holdfast::guirpc {
 namespace {

@@ -1,11 +1,9 @@
-// The operations served, besides the login.
+// The operations of GUI RPC, besides the login. operations.cpp gives each its name.
 #pragma once
 
-#include <string_view>
+#include "client/rpc/guirpc/call.h"
 
 namespace holdfast::guirpc {
-
-struct Call;
 
 struct Operation {
     std::string_view name;
@@ -13,5 +11,64 @@ struct Operation {
 };
 
 const Operation* find_operation(std::string_view name);
+
+// views.cpp: those that only read. Each writes the body of its reply.
+void exchange_versions(Call& call);
+void write_status(const Control& control, xml::Writer& out);
+void write_state(Call& call);
+void write_results(Call& call);
+void write_projects(Call& call);
+void write_simple_info(Call& call);
+void write_screensaver_tasks(Call& call);
+void write_transfers(const Control& control, xml::Writer& out);
+void write_host(const Control& control, xml::Writer& out);
+void write_preferences(const Control& control, xml::Writer& out);
+void write_messages(const Control& control, xml::Element request, xml::Writer& out);
+void write_message_count(const Control& control, xml::Writer& out);
+
+// history.cpp: notices, credit, reports, traffic and disk space.
+enum class Readers { anyone, owner };
+void write_notices(Call& call, Readers readers);
+void write_statistics(Call& call);
+void write_old_results(Call& call);
+void write_traffic(Call& call);
+void write_disk_usage(Call& call);
+void write_newer_version(Call& call);
+
+// commands.cpp: those that change something.
+Status command_project(Backend& backend, xml::Element request, ProjectCommand command);
+Status command_task(Backend& backend, xml::Element request, TaskCommand command);
+Status set_mode(Backend& backend, xml::Element request, ModeOf what);
+Status command_transfer(Backend& backend, xml::Element request, TransferCommand command);
+Status retry_network(Backend& backend, xml::Element request);
+Status run_benchmarks(Backend& backend, xml::Element request);
+Status run_graphics(Backend& backend, xml::Element request);
+Status quit(Backend& backend, xml::Element request);
+
+// settings.cpp: the settings files, the proxy, and what the host says of itself.
+enum class SettingsFile { cc_config, web_preferences, local_preferences, app_config };
+void get_file(Call& call, SettingsFile file);
+void set_file(Call& call, SettingsFile file);
+void read_files(Call& call);
+void write_proxy(Call& call);
+void set_proxy(Call& call);
+void set_language(Call& call);
+void set_host_info(Call& call);
+void reset_host_info(Call& call);
+
+// accounts.cpp: what the wizards need to find a project, log in, attach, and join an account manager.
+void list_projects(Call& call);
+void write_project_init(Call& call);
+void ask_for_config(Call& call);
+void poll_config(Call& call);
+void look_up_account(Call& call);
+void poll_look_up(Call& call);
+void create_account(Call& call);
+void poll_creation(Call& call);
+void attach(Call& call);
+void poll_attach(Call& call);
+void write_manager(Call& call);
+void ask_manager(Call& call);
+void poll_manager(Call& call);
 
 }  // namespace holdfast::guirpc

@@ -11,6 +11,18 @@
 
 namespace holdfast::guirpc {
 
+std::function<void(const Call::Body&)> Call::reply_later() {
+    put_off = true;
+    return [weak = std::weak_ptr(peer)](const Body& body) {
+        const auto waiting = weak.lock();
+        if (!waiting) return;
+        xml::Writer reply;
+        reply.open("boinc_gui_rpc_reply");
+        body(reply);
+        waiting->send(reply.take());
+    };
+}
+
 Session::Session(Backend& backend, std::string password, bool local)
     : backend_(backend), peer_(std::make_shared<Peer>()), password_(std::move(password)), local_(local) {}
 

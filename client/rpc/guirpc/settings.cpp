@@ -1,10 +1,10 @@
-#include "client/rpc/guirpc/settings.h"
-
+// The operations on settings. They only translate: formats/settings reads and writes the text.
 #include "api/base/text.h"
 #include "client/formats/protocol/preference_blocks.h"
 #include "client/formats/settings/file_names.h"
 #include "client/formats/settings/reader.h"
 #include "client/formats/settings/writer.h"
+#include "client/rpc/guirpc/operations.h"
 #include "client/rpc/guirpc/reply.h"
 
 namespace holdfast::guirpc {

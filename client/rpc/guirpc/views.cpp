@@ -1,22 +1,18 @@
 // Stock readers take the children of an unknown element for the parent's, so only stock's own elements appear here.
-#include "client/rpc/guirpc/views.h"
-
 #include <algorithm>
 
 #include "client/core/model/file_rules.h"
+#include "client/formats/boinc_state/records.h"
 #include "client/formats/protocol/host_blocks.h"
 #include "client/formats/protocol/host_statistics.h"
 #include "client/formats/protocol/preference_blocks.h"
+#include "client/rpc/guirpc/operations.h"
 #include "client/rpc/guirpc/project_views.h"
 #include "client/rpc/guirpc/reply.h"
 #include "client/rpc/guirpc/task_views.h"
 
 namespace holdfast::guirpc {
 namespace {
-
-int mode_number(RunMode mode) {
-    return mode == RunMode::always ? 1 : mode == RunMode::automatic ? 2 : 3;
-}
 
 // The nearest of stock's codes. For a reason that has none, each task's own text explains.
 int suspend_code(const std::optional<Reason>& reason) {
@@ -53,8 +49,8 @@ int suspend_code(const std::optional<Reason>& reason) {
 void write_mode(xml::Writer& out, const std::string& subject, const ModeSetting& mode,
                 const std::optional<Reason>& stopped, MonoTime now) {
     out.integer(subject + "_suspend_reason", suspend_code(stopped));
-    out.integer(subject + "_mode", mode_number(mode.at(now)));
-    out.integer(subject + "_mode_perm", mode_number(mode.lasting));
+    out.integer(subject + "_mode", stock::mode_number(mode.at(now)));
+    out.integer(subject + "_mode_perm", stock::mode_number(mode.lasting));
     out.real(subject + "_mode_delay", std::max((mode.temporary_until - now).count(), 0.0));
 }
 

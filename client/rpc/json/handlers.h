@@ -1,10 +1,13 @@
-// What the routes lead to.
+// The handlers of the routes.
 #pragma once
 
 #include "client/core/engine/services.h"
 #include "client/rpc/json/call.h"
 
 namespace holdfast::web {
+
+// routes.cpp: from a request that has been authorised to its reply, whichever listener it came by.
+Reply route(Call& call);
 
 // views.cpp and metrics.cpp
 Reply get_status(Call& call);
@@ -24,7 +27,7 @@ Reply get_task(Call& call);
 Reply get_task_stderr(Call& call);
 Reply command_tasks(Call& call);
 
-// past.cpp
+// history.cpp
 Reply get_history(Call& call);
 Reply get_ended_tasks(Call& call);
 Reply get_ended_task(Call& call);

@@ -1,5 +1,4 @@
-#include "client/rpc/json/routes.h"
-
+// The table of routes.
 #include "api/base/text.h"
 #include "client/rpc/json/handlers.h"
 

@@ -5,8 +5,8 @@
 #include "client/rpc/json/auth.h"
 #include "client/rpc/json/event_stream.h"
 #include "client/rpc/json/first_answers.h"
+#include "client/rpc/json/handlers.h"
 #include "client/rpc/json/page.h"
-#include "client/rpc/json/routes.h"
 
 namespace holdfast {
 namespace {

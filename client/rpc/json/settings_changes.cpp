@@ -1,11 +1,11 @@
-#include "client/rpc/json/settings_changes.h"
-
+// How the client would work differently under other settings, in words.
 #include <algorithm>
 #include <map>
 
 #include "client/core/policy/device_eligibility.h"
 #include "client/core/policy/resource_usage.h"
 #include "client/formats/settings/effects.h"
+#include "client/rpc/json/settings_files.h"
 
 namespace holdfast::web {
 namespace {

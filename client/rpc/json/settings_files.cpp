@@ -11,7 +11,6 @@
 #include "client/formats/settings/file_mode.h"
 #include "client/rpc/json/card_demand.h"
 #include "client/rpc/json/handlers.h"
-#include "client/rpc/json/settings_changes.h"
 
 namespace holdfast::web {
 namespace {

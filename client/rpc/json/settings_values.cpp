@@ -8,7 +8,6 @@
 #include "client/formats/settings/editor.h"
 #include "client/rpc/json/handlers.h"
 #include "client/rpc/json/records.h"
-#include "client/rpc/json/settings_changes.h"
 #include "client/rpc/json/settings_files.h"
 
 namespace holdfast::web {

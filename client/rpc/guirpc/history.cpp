@@ -1,9 +1,9 @@
-#include "client/rpc/guirpc/records.h"
-
+// The operations that show what has accumulated: notices, credit, reports, traffic and disk space.
 #include <algorithm>
 
 #include "api/base/text.h"
 #include "client/formats/protocol/statistics.h"
+#include "client/rpc/guirpc/operations.h"
 #include "client/rpc/guirpc/reply.h"
 
 namespace holdfast::guirpc {
