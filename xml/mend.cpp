@@ -256,7 +256,7 @@ private:
         if (tag.lacks_bracket) note(Mend::Kind::broken_tag, tag.begin, tag.name, "</{0} lacks its >");
         std::size_t depth = stack_.size() - 1;
         while (depth > 0 && stack_[depth].tag->name != tag.name) --depth;
-        // A slip of the pen: the innermost element has no closing tag, and this one is not needed elsewhere.
+        // A misspelt closing tag: the innermost element has no closing tag, and this one is not needed elsewhere.
         const bool spare = depth == 0 || (depth + 1 < stack_.size() && tag.spare_follows);
         const bool would_end_root_early = stack_.size() == 2 && tokens_.data() + tokens_.size() - &tag > 2;
         if (spare && !stack_.back().tag->paired && !would_end_root_early) {

@@ -72,7 +72,7 @@ void read_client(xml::Element root, StockState& into) {
     keep_client_remainder(remainder, root);
 }
 
-Account read_standing(xml::Element element) {
+Account read_account_and_credit(xml::Element element) {
     return {.user_id = element.integer("userid").value_or(0),
             .team_id = element.integer("teamid").value_or(0),
             .user_name = element.text("user_name"),
@@ -88,7 +88,7 @@ Account read_standing(xml::Element element) {
             .venue = element.text("host_venue")};
 }
 
-void read_identifiers_and_needs(xml::Element element, Project& project) {
+void read_cpids_and_requests(xml::Element element, Project& project) {
     project.account.external_cpid = element.text("external_cpid");
     project.account.cpid_time = date(element, "cpid_time");
     project.symbol_store = element.text("symstore");
@@ -96,7 +96,7 @@ void read_identifiers_and_needs(xml::Element element, Project& project) {
     project.send_full_workload = element.flag("send_full_workload");
 }
 
-void read_record_of_work(xml::Element element, Project& project) {
+void read_work_totals(xml::Element element, Project& project) {
     project.totals = read_totals(element);
     project.recent_work = amount(element, "rec") * operations_per_recent_credit();
     project.recent_work_time = date(element, "rec_time");
@@ -114,7 +114,7 @@ Result<Project> read_stored_project(xml::Element element, Now now) {
                     .host_id = *host_id,
                     .rpc_seqno = std::max(*next_request - 1, 0),
                     .code_sign_key = std::string(trim(element.child("code_sign_key").inner())),
-                    .account = read_standing(element),
+                    .account = read_account_and_credit(element),
                     .without_apps = ruled_out(element, "_apps"),
                     .ended = element.flag("ended"),
                     .non_cpu_intensive = element.flag("non_cpu_intensive"),
@@ -137,8 +137,8 @@ Result<Project> read_stored_project(xml::Element element, Now now) {
         if (const auto share = element.real("ams_resource_share_new"); share && *share >= 0)
             project.management.share = share;
     }
-    read_identifiers_and_needs(element, project);
-    read_record_of_work(element, project);
+    read_cpids_and_requests(element, project);
+    read_work_totals(element, project);
     return project;
 }
 
@@ -199,7 +199,7 @@ Status read_active_tasks(xml::Element set, State& state) {
     return {};
 }
 
-// An account that the state does not know is a project to which the host has yet to speak.
+// An account that the state does not know is a project that the host has not contacted yet.
 Status read_account_file(std::string_view bytes, State& state) {
     const auto document =
         xml::Document::parse(decode_text(bytes), {.opaque = {"project_preferences", "gui_urls", "project_name"}});
@@ -254,7 +254,7 @@ bool adopt_remainder(Remainder& remainder, State& state) {
     });
     for (auto& entry : state.projects) {
         adopt(remainder_key("project", entry.second.url), "<cpid_time>", [&](xml::Element element) {
-            read_identifiers_and_needs(element, entry.second);
+            read_cpids_and_requests(element, entry.second);
             keep_project_remainder(remainder, entry.second.url, element);
         });
     }

@@ -29,7 +29,7 @@ FileState state_of(const FileSpec& spec, int status, bool uploaded) {
 }
 
 // The stock client leaves a task whose download failed in the state that it had, and only marks it ready to report.
-std::optional<ReportState> ending_of(int state, int exit_status, bool ready) {
+std::optional<ReportState> final_state(int state, int exit_status, bool ready) {
     for (const ReportState ended : {ReportState::compute_error, ReportState::aborted, ReportState::upload_failed}) {
         if (state == static_cast<int>(ended)) return ended;
     }
@@ -109,9 +109,9 @@ private:
     Status read_app_version(xml::Element element) {
         const auto app = apps_.find(element.text("app_name"));
         auto spec = read_version(element, app == apps_.end() ? xml::Element() : app->second, {});
-        Status sound = spec ? check_names(spec->files) : fail(spec);
-        if (sound && !spec->file_prefix.empty()) sound = check_file_name(spec->file_prefix);
-        if (!sound) return refuse(element, "app_name", sound.error());
+        Status valid = spec ? check_names(spec->files) : fail(spec);
+        if (valid && !spec->file_prefix.empty()) valid = check_file_name(spec->file_prefix);
+        if (!valid) return refuse(element, "app_name", valid.error());
         if (versions_.contains(spec->key)) return {};
         if (spec->usage.resource == resource::cpu) spec->usage = {.cpus = spec->usage.cpus};
         spec->needs_network = element.flag("needs_network");
@@ -175,7 +175,7 @@ private:
                                             .stage = *state == task_downloaded ? Stage::computing : Stage::downloading,
                                             .suspended = result.flag("suspended_via_gui")});
         const bool ready = result.flag("ready_to_report") || result.flag("got_server_ack");
-        const auto ending = ending_of(*state, *exit_status, ready);
+        const auto ending = final_state(*state, *exit_status, ready);
         if (!ending) return {};
         Outcome& outcome = task.outcome.emplace(Outcome{*ending, *exit_status});
         read_stderr_out(result.child("stderr_out").inner(), outcome);

@@ -9,7 +9,7 @@
 
 namespace holdfast::stock {
 
-// The stock client keeps credit a day, averaged with a half-life of ten days. We keep the fading sum of operations.
+// The stock client keeps credit a day, averaged with a half-life of ten days. We keep the decaying sum of operations.
 double operations_per_recent_credit();
 
 // Its numbers for where a task or a file stands. A task that has ended has those of ReportState.
@@ -23,7 +23,7 @@ int state_number(const Task& task);
 int mode_number(RunMode mode);
 RunMode mode_numbered(xml::Element number);
 
-// Figures that only inform. The stock client has been known to write "nan" for them, which gives 0.
+// Figures that no decision depends on. The stock client has been known to write "nan" for them, which gives 0.
 double amount(xml::Element parent, std::string_view name);
 int count(xml::Element parent, std::string_view name);
 WallTime date(xml::Element parent, std::string_view name);

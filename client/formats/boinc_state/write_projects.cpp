@@ -21,7 +21,7 @@ void write_stored_host(xml::Writer& out, const ClientRecord& client, const Remai
     write_net_stats(out, client.net_stats);
 }
 
-void write_choices(xml::Writer& out, const ClientRecord& client, const StockExtras& extras) {
+void write_user_settings(xml::Writer& out, const ClientRecord& client, const StockExtras& extras) {
     out.integer("user_run_request", mode_number(client.computing.lasting));
     out.integer("user_gpu_request", mode_number(client.gpus.lasting));
     out.integer("user_network_request", mode_number(client.network.lasting));
@@ -31,7 +31,7 @@ void write_choices(xml::Writer& out, const ClientRecord& client, const StockExtr
     write_remainder(out, extras.remainder, remainder_key("client_state"));
 }
 
-void write_standing(xml::Writer& out, const Account& account) {
+void write_account_and_credit(xml::Writer& out, const Account& account) {
     out.text("user_name", account.user_name);
     out.text("team_name", account.team_name);
     out.text("host_venue", account.venue);
@@ -45,7 +45,7 @@ void write_flags(xml::Writer& out, const Project& project) {
     out.flag("non_cpu_intensive", project.non_cpu_intensive);
     out.flag("strict_memory_bound", project.strict_memory_bound);
     out.flag("send_full_workload", project.send_full_workload);
-    // The stock client has no pause that ends by itself.
+    // The stock client has no suspension that ends by itself.
     out.flag("suspended_via_gui", project.suspended && !project.suspended_until);
     out.flag("dont_request_more_work", project.no_new_work);
     out.flag("detach_when_done", project.detach_when_done);
@@ -65,7 +65,7 @@ void write_project(xml::Writer& out, const State& state, const Project& project,
     out.text("master_url", project.url);
     out.text("project_name", project.name);
     out.text("symstore", project.symbol_store);
-    write_standing(out, project.account);
+    write_account_and_credit(out, project.account);
     out.real("desired_disk_usage", project.desired_disk_bytes);
     out.integer("hostid", project.host_id);
     out.integer("rpc_seqno", project.rpc_seqno + 1);  // the stock client keeps the number of its next request
@@ -147,7 +147,7 @@ StockFiles write_stock_state(const State& state, const StockExtras& extras, Now 
             write_active_task(out, state, task);
     }
     out.close();
-    write_choices(out, state.client, extras);
+    write_user_settings(out, state.client, extras);
     files.state = out.take();
     return files;
 }

@@ -30,7 +30,7 @@ public:
             if (task.project != project.id) continue;
             tasks_.push_back(&task);
             note(inputs_, task.spec.inputs);
-            if (task.outcome) note(settled_outputs_, task.spec.outputs);
+            if (task.outcome) note(finished_outputs_, task.spec.outputs);
         }
     }
 
@@ -63,7 +63,8 @@ private:
         if (!value.empty()) out_.text(name, value);
     }
 
-    // A task with an unsound name or an output that was never described has failed. Either would spoil the whole state.
+    // A task with an invalid name or an output that was never described has failed. Either would make the whole state
+    // unreadable.
     void write_refs(const std::vector<FileRef>& refs, bool are_outputs = false) {
         for (const FileRef& ref : refs) {
             if (check_names({ref}) && (!are_outputs || written_.contains(ref.file_name))) write_file_ref(out_, ref);
@@ -111,7 +112,7 @@ private:
         if (!spec.signature.empty()) out_.lines("file_signature", spec.signature);
         for (const std::string& url : spec.download_urls) out_.text("download_url", url);
         // It would wait for ever to upload an optional output that the task did not write.
-        if (file.state != FileState::absent || !settled_outputs_.contains(spec.name)) {
+        if (file.state != FileState::absent || !finished_outputs_.contains(spec.name)) {
             for (const std::string& url : spec.upload_urls) out_.text("upload_url", url);
         }
         if (!spec.upload_certificate.empty()) out_.lines("xml_signature", spec.upload_certificate);
@@ -192,7 +193,7 @@ private:
     std::vector<const Task*> tasks_;
     NameSet programs_;
     NameSet inputs_;
-    NameSet settled_outputs_;
+    NameSet finished_outputs_;
     NameSet written_;  // files
 };
 

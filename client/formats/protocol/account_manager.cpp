@@ -38,7 +38,7 @@ void write_login(xml::Writer& out, const AccountManagerInfo& manager, std::strin
     out.text("password_hash", manager.password_hash);
 }
 
-void write_record_of_work(xml::Writer& out, const Project& project) {
+void write_work_totals(xml::Writer& out, const Project& project) {
     out.integer("nrpc_failures", project.contact.failures);
     write_totals(out, project.totals);
     for (const auto& [resource, backoff] : project.no_work) out.text("sched_req_no_work", resource);
@@ -60,8 +60,8 @@ void write_attached(xml::Writer& out, const ManagerRequest::Attached& attached, 
     out.real("resource_share", project.preferences.resource_share);
     out.real("disk_usage", attached.disk_bytes);
     out.real("disk_share", attached.disk_share_bytes);
-    if (dynamic) write_record_of_work(out, project);
-    // The keys of accounts that the user attached are none of its business.
+    if (dynamic) write_work_totals(out, project);
+    // It does not get the keys of accounts that the user attached.
     if (project.management.assigned) out.text("account_key", project.authenticator);
     out.close();
 }

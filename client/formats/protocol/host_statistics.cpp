@@ -10,7 +10,7 @@ namespace {
 using stock::amount;
 using stock::date;
 
-void write_lasting_times(xml::Writer& out, const Availability& time) {
+void write_stored_fractions(xml::Writer& out, const Availability& time) {
     // The stock client takes 0 for an error.
     const auto fraction = [&](std::string_view name, double value) { out.real(name, std::max(value, 1e-6)); };
     fraction("on_frac", time.on);
@@ -29,7 +29,7 @@ void write_lasting_times(xml::Writer& out, const Availability& time) {
 
 void write_time_stats(xml::Writer& out, const Availability& time, WallTime now) {
     out.open("time_stats");
-    write_lasting_times(out, time);
+    write_stored_fractions(out, time);
     out.real("now", unix_seconds(now));
     out.real("previous_uptime", time.previous_uptime.count());
     out.real("session_active_duration", time.session_active.count());
@@ -39,7 +39,7 @@ void write_time_stats(xml::Writer& out, const Availability& time, WallTime now) 
 
 void write_stored_time_stats(xml::Writer& out, const Availability& time) {
     out.open("time_stats");
-    write_lasting_times(out, time);
+    write_stored_fractions(out, time);
     out.real("previous_uptime", time.uptime.count());
     out.real("last_update", unix_seconds(time.measured));
     out.close();

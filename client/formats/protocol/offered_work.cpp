@@ -41,7 +41,7 @@ public:
     }
 
     template <class Record>
-    Result<Record> vouch_for(Record record) const {
+    Result<Record> checked(Record record) const {
         if (!fault_.empty()) return fail("{}", fault_);
         return record;
     }
@@ -149,7 +149,7 @@ Result<FileSpec> read_file_info(xml::Element info) {
     }
     file.download_gzipped = !gzipped.empty();
     if (file.download_gzipped) file.download_urls = std::move(gzipped);
-    return numbers.vouch_for(std::move(file));
+    return numbers.checked(std::move(file));
 }
 
 Result<VersionSpec> read_version(xml::Element element, xml::Element app, const HostInfo& host) {
@@ -183,7 +183,7 @@ Result<VersionSpec> read_version(xml::Element element, xml::Element app, const H
     if (std::max(version.usage.cpus, version.usage.cards) > most_processors) {
         return fail("it asks for more than {} processors", most_processors);
     }
-    return numbers.vouch_for(std::move(version));
+    return numbers.checked(std::move(version));
 }
 
 Result<OfferedTask> read_task(xml::Element result, xml::Element workunit, const HostInfo& host) {
@@ -208,7 +208,7 @@ Result<OfferedTask> read_task(xml::Element result, xml::Element workunit, const 
     spec.outputs = read_refs(result);
     task.version = {workunit.text("app_name"), platform_of(result, host), numbers.version(result),
                     result.text("plan_class")};
-    return numbers.vouch_for(std::move(task));
+    return numbers.checked(std::move(task));
 }
 
 std::vector<FileRef> read_refs(xml::Element parent) {

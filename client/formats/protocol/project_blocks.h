@@ -1,4 +1,4 @@
-// The blocks that a project's people write, as scheduler replies and account files both have them.
+// A project's preferences, links and account, as scheduler replies and account files both have them.
 #pragma once
 
 #include "client/core/model/project.h"

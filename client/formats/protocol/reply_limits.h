@@ -1,4 +1,4 @@
-// Holds what servers say within what the rest of the client can count with, store and show.
+// Limits on the numbers and texts in servers' replies, so that the client can compute with, store and show them.
 #pragma once
 
 #include <cstddef>

@@ -175,7 +175,7 @@ void read_side_blocks(xml::Element root, SchedulerReply& reply) {
 }
 
 // Such an application computes only when the client says that it may, which we never do.
-void name_sporadic_apps(xml::Element root, SchedulerReply& reply) {
+void report_sporadic_apps(xml::Element root, SchedulerReply& reply) {
     for (const xml::Element app : root.children("app")) {
         if (!app.flag("sporadic") || reply.problems.size() >= most_server_messages) continue;
         reply.problems.push_back(
@@ -238,7 +238,7 @@ Result<SchedulerReply> read_scheduler_reply(std::string_view bytes, const Schedu
     read_code_sign_key(root, trim(request.project.code_sign_key), reply);
     reply.without_apps = ruled_out(root, "_apps");
     read_offered_work(root, request, reply);
-    name_sporadic_apps(root, reply);
+    report_sporadic_apps(root, reply);
     read_side_blocks(root, reply);
     reply.acknowledged = task_names(root, "result_ack");
     reply.abort = task_names(root, "result_abort");

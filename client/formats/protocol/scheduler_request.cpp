@@ -102,7 +102,7 @@ int status_of(const File& file) {
     return file.state == FileState::absent ? 0 : 1;
 }
 
-void write_holdings(xml::Writer& out, const SchedulerRequest& request) {
+void write_files_and_other_results(xml::Writer& out, const SchedulerRequest& request) {
     for (const File& file : request.sticky_files) {
         out.open("file_info");
         out.text("name", file.spec.name);
@@ -160,7 +160,7 @@ std::string write_scheduler_request(const SchedulerRequest& request) {
     write_host(out, request);
     for (const ReportedTask& task : request.reported) write_report(out, task);
     for (const Trickle& trickle : request.project.trickles) write_trickle(out, trickle);
-    write_holdings(out, request);
+    write_files_and_other_results(out, request);
     if (request.project.send_full_workload) write_workload(out, request.workload);
     return out.take();
 }

@@ -11,7 +11,7 @@ namespace {
 constexpr std::size_t max_message_bytes = 8000;
 
 // Puts a space into whatever would end an enclosing block.
-std::string defuse(std::string_view foreign) {
+std::string break_closing_tags(std::string_view foreign) {
     const std::string text = xml::legal_characters(foreign);
     std::string out;
     for (std::size_t at = 0; at < text.size(); ++at) {
@@ -36,7 +36,8 @@ std::string shorten(std::string text, std::size_t max_bytes) {
 }
 
 std::string message_of(const Outcome& outcome) {
-    std::string text = outcome.message.empty() ? "" : shorten(defuse(outcome.message), max_message_bytes / 2) + '\n';
+    std::string text =
+        outcome.message.empty() ? "" : shorten(break_closing_tags(outcome.message), max_message_bytes / 2) + '\n';
     for (const FileFault& fault : outcome.file_faults) {
         xml::Writer out;
         out.open("file_xfer_error");
@@ -65,7 +66,7 @@ std::string stderr_out_body(const Outcome& outcome) {
     if (!outcome.stderr_text.empty()) {
         constexpr std::size_t closing_bytes = 128;  // and the client's version
         const std::size_t room = max_stderr_out_bytes - out.size() - closing_bytes;
-        out += "<stderr_txt>\n" + shorten(defuse(outcome.stderr_text), room) + "\n</stderr_txt>\n";
+        out += "<stderr_txt>\n" + shorten(break_closing_tags(outcome.stderr_text), room) + "\n</stderr_txt>\n";
     }
     return out + "]]>\n";
 }

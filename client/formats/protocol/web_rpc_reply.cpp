@@ -8,7 +8,7 @@
 namespace holdfast {
 namespace {
 
-std::string usual_words(int code) {
+std::string default_message(int code) {
     switch (code) {
         case refusal_code::not_found: return "there is no such account";
         case -137: return "there is already an account with that address";
@@ -30,7 +30,7 @@ std::optional<Refusal> refusal_in(xml::Element parent) {
     if (code == 0 && message.empty()) return std::nullopt;
     // A front end would poll for ever on the code that means "not yet".
     const bool usable = code != 0 && code != refusal_code::in_progress;
-    return Refusal{usable ? code : refusal_code::other, message.empty() ? usual_words(code) : message};
+    return Refusal{usable ? code : refusal_code::other, message.empty() ? default_message(code) : message};
 }
 
 }  // namespace
@@ -47,7 +47,7 @@ OrRefusal<xml::Document> read_answer(std::string_view bytes, std::string_view ro
     if (!document) return refuse(refusal_code::unreadable, "the answer is garbled: " + document.error().message);
     const xml::Element top = document->root();
     if (auto refusal = refusal_in(top)) return tl::unexpected(std::move(*refusal));
-    if (top.name() != root) return refuse(refusal_code::other, top.text().empty() ? usual_words(-1) : top.text());
+    if (top.name() != root) return refuse(refusal_code::other, top.text().empty() ? default_message(-1) : top.text());
     if (!top.closed()) return refuse(refusal_code::unreadable, "the answer is cut off");
     return std::move(*document);
 }
@@ -56,9 +56,9 @@ std::string web_address(std::string_view text) {
     text = trim(text);
     const std::string start = to_lower(text.substr(0, 8));
     const auto is_unsafe = [](unsigned char c) { return c <= ' ' || c == '"' || c == '\'' || c == '<' || c == '>'; };
-    const bool sound = (start.starts_with("http://") || start == "https://") && text.size() <= 2000 &&
+    const bool valid = (start.starts_with("http://") || start == "https://") && text.size() <= 2000 &&
                        std::none_of(text.begin(), text.end(), is_unsafe);
-    return sound ? std::string(text) : std::string();
+    return valid ? std::string(text) : std::string();
 }
 
 }  // namespace holdfast

@@ -13,7 +13,7 @@ Section make_section(std::string path, std::vector<XmlStep> steps, Table table) 
         const bool identifies =
             name == "source_project" || name == "mod_time" || name == "host_venue" || name == steps.back().key;
         const bool here = option.block == steps.back().name || option.block == "gpu_versions";
-        return identifies || !here || name == "ignore_cuda_dev" || std::holds_alternative<Inert>(option.target);
+        return identifies || !here || name == "ignore_cuda_dev" || std::holds_alternative<NoEffect>(option.target);
     });
     return {std::move(path), std::move(steps), std::move(table)};
 }

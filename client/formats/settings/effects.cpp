@@ -85,7 +85,7 @@ std::string cpu_share(double percent) {
     return percent <= 0 || percent >= 100 ? "all the CPUs" : fmt::format("{:g} % of the CPUs", percent);
 }
 
-void add_yielding(Sentences& out, const Preferences& now) {
+void add_suspend_rules(Sentences& out, const Preferences& now) {
     const Preferences usual;
     out.add(now.run_on_batteries, "Computing goes on when the computer is on battery.");
     out.add(!now.run_if_user_active, "Computing and transfers pause while the computer is in use.");
@@ -107,7 +107,7 @@ void add_yielding(Sentences& out, const Preferences& now) {
         out.add(*limit != now.cpu_usage_limit, "{}, each task computes for {:g} % of the time.", idle, *limit);
 }
 
-void add_room(Sentences& out, const Preferences& now) {
+void add_resource_limits(Sentences& out, const Preferences& now) {
     const Preferences usual;
     const auto changed = [&](auto... fields) { return ((now.*fields != usual.*fields) || ...); };
     using P = Preferences;
@@ -222,9 +222,9 @@ std::vector<std::string> effects_of(const AppInfo& info) {
 
 std::vector<std::string> effects_of(const Preferences& preferences) {
     Sentences out;
-    add_yielding(out, preferences);
+    add_suspend_rules(out, preferences);
     add_hours(out, preferences);
-    add_room(out, preferences);
+    add_resource_limits(out, preferences);
     return out.all;
 }
 

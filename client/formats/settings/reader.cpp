@@ -4,7 +4,7 @@
 
 #include "api/base/text.h"
 #include "client/core/model/project.h"
-#include "client/formats/settings/table_walk.h"
+#include "client/formats/settings/table_reader.h"
 #include "client/formats/settings/values.h"
 #include "xml/spaces.h"
 
@@ -26,14 +26,14 @@ std::string with_plain_spaces(std::string_view text) {
 
 // Reads one record and keeps it, unless it lacks the option that says what it is about.
 template <class Record>
-Record* add_record(Walk& walk, xml::Element element, std::vector<Record>& list, std::string Record::* key,
+Record* add_record(TableReader& reader, xml::Element element, std::vector<Record>& list, std::string Record::* key,
                    std::vector<Block> blocks = {}) {
     Record record;
     const Scope scope{table_of(record), std::move(blocks)};
     const Option& first = scope.options.front();
-    walk.read_record(element, first.block, scope);
+    reader.read_record(element, first.block, scope);
     if (!(record.*key).empty()) return &list.emplace_back(std::move(record));
-    walk.mistake(element, fmt::format("<{}> is skipped: it has no <{}>.", first.block, first.name));
+    reader.mistake(element, fmt::format("<{}> is skipped: it has no <{}>.", first.block, first.name));
     return nullptr;
 }
 
@@ -58,13 +58,13 @@ std::vector<std::string> drop_bad_grants(Grants& grants) {
     return mistakes;
 }
 
-void read_project(Walk& walk, xml::Element element, std::vector<ProjectSetting>& projects) {
+void read_project(TableReader& reader, xml::Element element, std::vector<ProjectSetting>& projects) {
     std::vector<ProjectEntry> entries;
-    ProjectEntry* entry = add_record(walk, element, entries, &ProjectEntry::url);
+    ProjectEntry* entry = add_record(reader, element, entries, &ProjectEntry::url);
     if (!entry) return;
     const Result<std::string> url = canonical_url(entry->url);
-    if (!url) return walk.mistake(element, fmt::format("<project> is skipped: {}.", printable(url.error().message)));
-    for (const std::string& mistake : drop_bad_grants(*entry)) walk.mistake(element, mistake);
+    if (!url) return reader.mistake(element, fmt::format("<project> is skipped: {}.", printable(url.error().message)));
+    for (const std::string& mistake : drop_bad_grants(*entry)) reader.mistake(element, mistake);
     ProjectSetting& setting =
         projects.emplace_back(ProjectSetting{*url, {}, entry->readable, entry->writable, entry->variables});
     for (const xml::Element child : element.children()) {
@@ -77,27 +77,27 @@ Preferences all_off() {
     return {.run_if_user_active = false, .niu_suspend_cpu_usage = std::nullopt};
 }
 
-void read_day(Walk& walk, xml::Element element, std::vector<DayPreferences>& days) {
+void read_day(TableReader& reader, xml::Element element, std::vector<DayPreferences>& days) {
     DayEntry entry;
-    const int losses_before = walk.losses();
-    walk.read_record(element, "day_prefs", {table_of(entry)});
-    if (entry.day < 0) return walk.mistake(element, "<day_prefs> is skipped: it has no <day_of_week>.");
+    const int skipped_before = reader.skipped();
+    reader.read_record(element, "day_prefs", {table_of(entry)});
+    if (entry.day < 0) return reader.mistake(element, "<day_prefs> is skipped: it has no <day_of_week>.");
     const auto window = [&](std::optional<double> start, std::optional<double> end) {
         // An end that is left out is midnight, but one that could not be read is unknown.
-        const bool known = walk.losses() == losses_before ? start || end : start && end;
+        const bool known = reader.skipped() == skipped_before ? start || end : start && end;
         return known ? std::optional(Hours{start.value_or(0), end.value_or(0)}) : std::nullopt;
     };
     days.push_back({entry.day, window(entry.start, entry.end), window(entry.net_start, entry.net_end)});
 }
 
-Scope venue_scope(Walk& walk, Preferences& preferences, std::string& venue) {
-    const auto day = [&walk, &preferences](xml::Element element) { read_day(walk, element, preferences.days); };
+Scope venue_scope(TableReader& reader, Preferences& preferences, std::string& venue) {
+    const auto day = [&reader, &preferences](xml::Element element) { read_day(reader, element, preferences.days); };
     return {table_of(preferences, venue), {{"day_prefs", "global_preferences", day}}};
 }
 
-Scope preferences_scope(Walk& walk, Preferences& preferences, std::string& venue,
+Scope preferences_scope(TableReader& reader, Preferences& preferences, std::string& venue,
                         std::function<void(xml::Element)> read_venue) {
-    Scope scope = venue_scope(walk, preferences, venue);
+    Scope scope = venue_scope(reader, preferences, venue);
     scope.blocks.insert(scope.blocks.begin(),
                         {{"global_preferences", ""}, {"venue", "global_preferences", std::move(read_venue)}});
     return scope;
@@ -122,40 +122,40 @@ std::string describe(const SettingsProblem& problem) {
 }
 
 SettingsReading read_cc_config(std::string_view bytes, Options& options) {
-    Walk walk("cc_config.xml");
+    TableReader reader("cc_config.xml");
     const auto read_exclusion = [&](xml::Element element) {
-        Exclusion* exclusion = add_record(walk, element, options.exclusions, &Exclusion::project_url);
+        Exclusion* exclusion = add_record(reader, element, options.exclusions, &Exclusion::project_url);
         if (!exclusion) return;
         const Resource kind = resource_as_typed(exclusion->resource);
         if (kind != exclusion->resource && exclusion->resource != "CUDA") {
-            walk.mistake(element, fmt::format("In <type>, {} is read as {}.", in_quotes(exclusion->resource), kind));
+            reader.mistake(element, fmt::format("In <type>, {} is read as {}.", in_quotes(exclusion->resource), kind));
         }
         exclusion->resource = kind;
     };
-    return walk.read(bytes, {table_of(options),
-                             {{"cc_config", ""},
-                              {"options", "cc_config"},
-                              {"log_flags", "cc_config"},
-                              {"proxy_info", "options"},
-                              {"exclude_gpu", "options", read_exclusion}}});
+    return reader.read(bytes, {table_of(options),
+                               {{"cc_config", ""},
+                                {"options", "cc_config"},
+                                {"log_flags", "cc_config"},
+                                {"proxy_info", "options"},
+                                {"exclude_gpu", "options", read_exclusion}}});
 }
 
 SettingsReading read_holdfast_xml(std::string_view bytes, OwnOptions& options) {
-    Walk walk("holdfast.xml");
+    TableReader reader("holdfast.xml");
     const auto read_device = [&](xml::Element element) {
-        DeviceSetting* device = add_record(walk, element, options.devices, &DeviceSetting::id);
+        DeviceSetting* device = add_record(reader, element, options.devices, &DeviceSetting::id);
         if (!device) return;
         device->id = with_plain_spaces(device->id);
         device->opencl_platform = with_plain_spaces(device->opencl_platform);
         if (parse_integer(device->id)) {
-            walk.mistake(element,
-                         fmt::format("<id>{0}</id> names no card. Write its UUID, its PCI address, or its kind "
-                                     "and number, such as \"NVIDIA {0}\".",
-                                     device->id));
+            reader.mistake(element,
+                           fmt::format("<id>{0}</id> names no card. Write its UUID, its PCI address, or its kind "
+                                       "and number, such as \"NVIDIA {0}\".",
+                                       device->id));
         }
     };
-    const auto project = [&](xml::Element element) { read_project(walk, element, options.projects); };
-    SettingsReading reading = walk.read(
+    const auto project = [&](xml::Element element) { read_project(reader, element, options.projects); };
+    SettingsReading reading = reader.read(
         bytes,
         {table_of(options), {{"holdfast", ""}, {"device", "holdfast", read_device}, {"project", "holdfast", project}}});
     for (std::string& mistake : drop_bad_grants(options)) reading.problems.push_back({"holdfast.xml", 0, mistake});
@@ -167,52 +167,52 @@ SettingsReading read_app_config(std::string_view bytes, AppConfig& config) {
 }
 
 SettingsReading read_app_config_of(const std::vector<std::string>& apps, std::string_view bytes, AppConfig& config) {
-    Walk walk("app_config.xml");
+    TableReader reader("app_config.xml");
     const auto check_name = [&](xml::Element element, const std::string& name) {
-        if (apps.empty() || walk.has_said_enough() || std::count(apps.begin(), apps.end(), name) > 0) return;
+        if (apps.empty() || reader.has_enough_problems() || std::count(apps.begin(), apps.end(), name) > 0) return;
         const std::string guess = suggestion(name, apps);
-        walk.mistake(element,
-                     fmt::format("No application {} is known yet; this applies if one arrives.{}", in_quotes(name),
-                                 guess.empty() ? " Known: " + printable(join(apps, ", ")) + "." : guess));
+        reader.mistake(element,
+                       fmt::format("No application {} is known yet; this applies if one arrives.{}", in_quotes(name),
+                                   guess.empty() ? " Known: " + printable(join(apps, ", ")) + "." : guess));
     };
     const auto read_app = [&](xml::Element element) {
-        const auto* app = add_record(walk, element, config.apps, &AppConfig::App::name, {{"gpu_versions", "app"}});
+        const auto* app = add_record(reader, element, config.apps, &AppConfig::App::name, {{"gpu_versions", "app"}});
         if (app) check_name(element, app->name);
     };
     const auto read_version = [&](xml::Element element) {
-        const auto* version = add_record(walk, element, config.versions, &AppConfig::Version::app_name);
+        const auto* version = add_record(reader, element, config.versions, &AppConfig::Version::app_name);
         if (version) check_name(element, version->app_name);
     };
-    return walk.read(
+    return reader.read(
         bytes, {table_of(config),
                 {{"app_config", ""}, {"app", "app_config", read_app}, {"app_version", "app_config", read_version}}});
 }
 
 SettingsReading read_preferences_override(std::string_view bytes, Preferences& preferences) {
-    Walk walk("global_prefs_override.xml");
+    TableReader reader("global_prefs_override.xml");
     std::string venue;
     const auto refuse_venue = [&](xml::Element element) {
-        walk.mistake(element, "<venue> is skipped: this file holds one set of preferences.");
+        reader.mistake(element, "<venue> is skipped: this file holds one set of preferences.");
     };
-    // As in BOINC, a not-in-use value that this file leaves out follows its twin, whatever the other file said.
+    // As in BOINC, a niu_ value that this file leaves out follows its in-use value, whatever the other file said.
     Preferences result = preferences;
     result.niu_suspend_cpu_usage = result.niu_max_ncpus_pct = result.niu_cpu_usage_limit = std::nullopt;
-    SettingsReading reading = walk.read(bytes, preferences_scope(walk, result, venue, refuse_venue));
+    SettingsReading reading = reader.read(bytes, preferences_scope(reader, result, venue, refuse_venue));
     if (reading.understood) preferences = std::move(result);
     return reading;
 }
 
 SettingsReading read_global_preferences(std::string_view bytes, std::string_view venue, Preferences& preferences) {
-    Walk walk("global_prefs.xml");
-    walk.allow_unknown_elements();  // servers write it, and add their own
+    TableReader reader("global_prefs.xml");
+    reader.allow_unknown_elements();  // servers write it, and add their own
     Preferences general = all_off();
     std::optional<Preferences> special;
     std::string unused;
     const auto read_venue = [&](xml::Element element) {
         if (element.attribute("name") != venue) return;
-        walk.read_record(element, "global_preferences", venue_scope(walk, special.emplace(all_off()), unused));
+        reader.read_record(element, "global_preferences", venue_scope(reader, special.emplace(all_off()), unused));
     };
-    SettingsReading reading = walk.read(bytes, preferences_scope(walk, general, unused, read_venue));
+    SettingsReading reading = reader.read(bytes, preferences_scope(reader, general, unused, read_venue));
     if (!reading.understood) return reading;
     preferences = special.value_or(general);
     preferences.source_project = general.source_project;
@@ -223,8 +223,8 @@ SettingsReading read_global_preferences(std::string_view bytes, std::string_view
 std::string venue_in_override(std::string_view bytes) {
     Preferences unused;
     std::string venue;
-    Walk walk("");
-    walk.read(bytes, preferences_scope(walk, unused, venue, [](xml::Element) {}));
+    TableReader reader("");
+    reader.read(bytes, preferences_scope(reader, unused, venue, [](xml::Element) {}));
     return venue;
 }
 
@@ -237,9 +237,10 @@ std::vector<SettingFlag> setting_flags() {
     Settings unused;
     std::vector<SettingFlag> flags;
     for (const Option& option : flag_table(unused)) {
-        const auto* inert = std::get_if<Inert>(&option.target);
-        flags.push_back(
-            {option.name, inert ? inert->takes_value : !std::holds_alternative<bool*>(option.target), option.meaning});
+        const auto* no_effect = std::get_if<NoEffect>(&option.target);
+        flags.push_back({option.name,
+                         no_effect ? no_effect->takes_value : !std::holds_alternative<bool*>(option.target),
+                         option.meaning});
     }
     return flags;
 }

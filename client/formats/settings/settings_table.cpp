@@ -14,7 +14,7 @@ constexpr Range priority{-1, 5};
 constexpr Range hour{0, 24};
 
 // Each word is NAME for a switch that is usually off, or NAME=USUAL for anything else.
-constexpr std::string_view inert_options =
+constexpr std::string_view options_without_effect =
     "allow_gui_rpc_get client_new_version_text= coproc= disallowed_wsl= dont_check_file_sizes dont_contact_ref_site "
     "dont_use_docker dont_use_podman dont_use_vbox dont_use_wsl exit_before_start fetch_on_update "
     "ignore_apple_dev= max_event_log_lines=2000 "
@@ -29,16 +29,16 @@ constexpr std::string_view log_flags =
     "rrsim_detail sched_op_debug scrsave_debug slot_debug sporadic_debug state_debug statefile_debug suspend_debug "
     "task_debug time_debug trickle_debug unparsed_xml work_fetch_debug";
 
-constexpr std::string_view inert_preferences =
+constexpr std::string_view preferences_without_effect =
     "battery_charge_min_pct=90 battery_max_temperature=40 confirm_before_connecting=1 dont_verify_images "
     "hangup_if_dialed host_specific max_cpus=0 network_wifi_only override_file_present=* source_scheduler=*";
 
-Table inert(std::string_view words) {
+Table no_effect(std::string_view words) {
     Table table;
     for (const std::string_view word : split(words, ' ')) {
         const std::size_t equals = word.find('=');
         const bool plain = equals == std::string_view::npos;
-        table.push_back({word.substr(0, equals), plain ? Inert{} : Inert{word.substr(equals + 1), true}});
+        table.push_back({word.substr(0, equals), plain ? NoEffect{} : NoEffect{word.substr(equals + 1), true}});
     }
     return table;
 }
@@ -117,11 +117,11 @@ Table network_options(Options& to) {
                              {"socks5_user_passwd", &proxy.socks5_user_passwd},
                              {"socks5_remote_dns", &proxy.socks5_remote_dns},
                              {"no_proxy", &proxy.no_proxy},
-                             {"no_autodetect", Inert{"*"}},
-                             {"socks_version", Inert{"*"}}});
+                             {"no_autodetect", NoEffect{"*"}},
+                             {"socks_version", NoEffect{"*"}}});
 }
 
-Table conduct_options(Options& to) {
+Table run_options(Options& to) {
     return {
         {"exclusive_app", &to.exclusive_apps, {}, "Pause everything while a program of this name runs"},
         {"exclusive_gpu_app", &to.exclusive_gpu_apps, {}, "Stop the cards while a program of this name runs"},
@@ -141,9 +141,9 @@ Table conduct_options(Options& to) {
 }  // namespace
 
 Table table_of(Options& options) {
-    return in("options",
-              card_options(options) + general_options(options) + conduct_options(options) + inert(inert_options)) +
-           network_options(options) + in("log_flags", inert(log_flags));
+    return in("options", card_options(options) + general_options(options) + run_options(options) +
+                             no_effect(options_without_effect)) +
+           network_options(options) + in("log_flags", no_effect(log_flags));
 }
 
 Table table_of(Exclusion& exclusion) {
@@ -243,7 +243,7 @@ Table table_of(Preferences& preferences, std::string& venue) {
         {"mod_time", &to.mod_time},
         {"host_venue", &venue},
     };
-    return in("global_preferences", table + inert(inert_preferences));
+    return in("global_preferences", table + no_effect(preferences_without_effect));
 }
 
 Table table_of(DayEntry& day) {
@@ -260,16 +260,16 @@ Table table_of(FileSpec& file) {
                                  {"executable", &file.executable},
                                  {"url", &file.download_urls},
                                  {"download_url", &file.download_urls}} +
-                               inert("sticky=* nbytes=* max_nbytes=* status=* md5_cksum=* signature_required=* "
-                                     "file_signature=*"));
+                               no_effect("sticky=* nbytes=* max_nbytes=* status=* md5_cksum=* signature_required=* "
+                                         "file_signature=*"));
 }
 
-Table table_of(OwnApp& app) {
+Table table_of(AppEntry& app) {
     return in("app", Table{{"name", &app.name},
                            {"user_friendly_name", &app.title},
                            {"non_cpu_intensive", &app.non_cpu_intensive},
                            {"fraction_done_exact", &app.fraction_done_exact}} +
-                         inert("sporadic"));
+                         no_effect("sporadic"));
 }
 
 Table table_of(VersionSpec& version) {
@@ -285,7 +285,7 @@ Table table_of(VersionSpec& version) {
                                    {"file_prefix", &version.file_prefix},
                                    {"dont_throttle", &version.dont_throttle},
                                    {"is_wrapper", &version.is_wrapper}} +
-                                 inert("max_ncpus=* needs_network")) +
+                                 no_effect("max_ncpus=* needs_network")) +
            in("coproc", {{"type", &version.usage.resource}, {"count", &version.usage.cards, {0, 64}}});
 }
 

@@ -1,4 +1,6 @@
 // Every setting: its name, where it belongs, what it may be and where its value goes.
+// To add one, give its record in client/core/model/settings.h a member with the default, and add a row to that record's
+// table in settings_table.cpp. The reader, the writer, the flags, the JSON API and `holdfast config` go by the row.
 #pragma once
 
 #include <limits>
@@ -11,8 +13,8 @@
 
 namespace holdfast::settings {
 
-// A stock setting that we do not act on. It is worth a word unless it has its usual value.
-struct Inert {
+// A stock setting that we do not act on. It is mentioned to the user unless it has its usual value.
+struct NoEffect {
     std::string_view usual = "0";  // "*": any
     bool takes_value = false;
 };
@@ -27,7 +29,7 @@ struct IgnoredCard {
     std::string_view resource;
 };
 
-using Target = std::variant<Inert, bool*, int*, double*, std::optional<double>*, std::string*,
+using Target = std::variant<NoEffect, bool*, int*, double*, std::optional<double>*, std::string*,
                             std::vector<std::string>*, CardName, IgnoredCard>;
 
 struct Range {
@@ -41,8 +43,8 @@ struct Option {
     std::string_view name;
     Target target;
     Range range = {};
-    std::string_view meaning = {};  // for flags
-    bool guarded = false;           // it lowers protection or discards work, so no repair may switch it on
+    std::string_view meaning = {};  // one line, for flags, forms and `holdfast check`
+    bool risky = false;             // it lowers protection or discards work, so no repair may switch it on
     std::string_view block = {};    // the element that it belongs in
     bool protects = false;          // no repair may switch it off
 };
@@ -66,7 +68,7 @@ struct ProjectEntry {
 };
 
 // <app> in app_info.xml.
-struct OwnApp {
+struct AppEntry {
     std::string name;
     std::string title;
     bool non_cpu_intensive = false;
@@ -89,7 +91,7 @@ Table table_of(DayEntry& day);
 
 // The elements of app_info.xml.
 Table table_of(FileSpec& file);
-Table table_of(OwnApp& app);
+Table table_of(AppEntry& app);
 Table table_of(VersionSpec& version);
 Table table_of(FileRef& ref);
 

@@ -94,7 +94,7 @@ struct Store {
         return number->repaired ? fmt::format("{} is read as {}", in_quotes(text), number->value) : "";
     }
 
-    Result<std::string> operator()(Inert) const { return {}; }
+    Result<std::string> operator()(NoEffect) const { return {}; }
     Result<std::string> operator()(bool* target) const { return store(target, read_switch(text)); }
     Result<std::string> operator()(int* target) const { return store(target, within_range(text, option, true)); }
     Result<std::string> operator()(double* target) const { return store(target, within_range(text, option, false)); }

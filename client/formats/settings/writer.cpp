@@ -17,7 +17,7 @@ struct Write {
     xml::Writer& out;
     std::string_view name;
 
-    void operator()(Inert) const {}
+    void operator()(NoEffect) const {}
     void operator()(const bool* value) const { out.boolean(name, *value); }
     void operator()(const int* value) const { out.integer(name, *value); }
     void operator()(const double* value) const { out.real(name, *value); }
@@ -77,7 +77,7 @@ void write_cc_config(xml::Writer& out, Options options, xml::Element root) {
         for (const xml::Element child : root.child(block).children()) {
             const auto has_no_effect = [&](const Option& option) {
                 return option.block == block && option.name == child.name() &&
-                       std::holds_alternative<Inert>(option.target);
+                       std::holds_alternative<NoEffect>(option.target);
             };
             if (std::ranges::any_of(table, has_no_effect)) write_mended(out, child);
         }

@@ -18,7 +18,7 @@ struct Receiver {
     CURL* curl;
     const Call& call;
     std::string& body;
-    bool satisfied = false;
+    bool stopped = false;
 };
 
 std::size_t receive(char* bytes, std::size_t size, std::size_t count, void* self) {
@@ -26,8 +26,8 @@ std::size_t receive(char* bytes, std::size_t size, std::size_t count, void* self
     long status = 0;
     curl_easy_getinfo(receiver.curl, CURLINFO_RESPONSE_CODE, &status);
     if (!receiver.call.take || status != 200) return collect(bytes, size, count, &receiver.body);
-    receiver.satisfied = !receiver.call.take({bytes, count});
-    return receiver.satisfied ? 0 : count;
+    receiver.stopped = !receiver.call.take({bytes, count});
+    return receiver.stopped ? 0 : count;
 }
 
 Call call_to(const JsonPeer& peer, std::string_view path) {
@@ -90,7 +90,7 @@ Result<Answer> perform(const Call& call) {
         curl_easy_setopt(curl, CURLOPT_POSTFIELDS, call.body.c_str());
         curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(call.body.size()));
     }
-    if (const CURLcode code = curl_easy_perform(curl); code != CURLE_OK && !receiver.satisfied)
+    if (const CURLcode code = curl_easy_perform(curl); code != CURLE_OK && !receiver.stopped)
         return failure_of(curl, code, call);
     long status = 0;
     curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);

@@ -12,32 +12,32 @@ namespace holdfast::http {
 Connections::Connections(Loop& loop, std::size_t most_unread_bytes)
     : loop_(loop),
       most_unread_bytes_(most_unread_bytes),
-      admission_(Watch::timer(loop, [this] { admit_arrivals(); })) {}
+      track_soon_(Watch::timer(loop, [this] { track_accepted(); })) {}
 
-// The channel gets its socket only after this, so it is looked at on the next turn, and kept alive until then.
-bufferevent* Connections::make_channel() {
-    bufferevent* const channel = bufferevent_socket_new(loop_.base(), -1, BEV_OPT_CLOSE_ON_FREE);
-    if (channel == nullptr) return nullptr;
+// The bufferevent gets its socket only after this, so it is looked at on the next turn, and kept alive until then.
+bufferevent* Connections::make_bufferevent() {
+    bufferevent* const stream = bufferevent_socket_new(loop_.base(), -1, BEV_OPT_CLOSE_ON_FREE);
+    if (stream == nullptr) return nullptr;
     const auto grown = [](evbuffer* input, const evbuffer_cb_info* change, void* self) {
         auto& connections = *static_cast<Connections*>(self);
         if (change->n_added > 0 && evbuffer_get_length(input) > connections.most_unread_bytes_) {
             connections.drop_owner_of(input);
         }
     };
-    evbuffer_add_cb(bufferevent_get_input(channel), grown, this);
-    bufferevent_incref(channel);
-    arrivals_.emplace_back(channel, bufferevent_decref);
-    admission_.fire_after(Seconds(0));
-    return channel;
+    evbuffer_add_cb(bufferevent_get_input(stream), grown, this);
+    bufferevent_incref(stream);
+    accepted_.emplace_back(stream, bufferevent_decref);
+    track_soon_.fire_after(Seconds(0));
+    return stream;
 }
 
-void Connections::admit_arrivals() {
-    if (arrivals_.empty()) return;
-    for (const auto& channel : arrivals_) {
-        const int socket = bufferevent_getfd(channel.get());
-        peers_.push_back({socket, socket_identity(socket), bufferevent_get_input(channel.get())});
+void Connections::track_accepted() {
+    if (accepted_.empty()) return;
+    for (const auto& stream : accepted_) {
+        const int socket = bufferevent_getfd(stream.get());
+        peers_.push_back({socket, socket_identity(socket), bufferevent_get_input(stream.get())});
     }
-    arrivals_.clear();
+    accepted_.clear();
     peers_.remove_if(
         [](const Peer& peer) { return peer.identity == 0 || socket_identity(peer.socket) != peer.identity; });
     for (auto peer = peers_.begin(); peer != peers_.end() && peers_.size() > most_connections;) {
@@ -50,9 +50,9 @@ void Connections::admit_arrivals() {
     }
 }
 
-void Connections::note_request(bufferevent* channel, bool waits) {
-    admit_arrivals();
-    const std::uint64_t identity = socket_identity(bufferevent_getfd(channel));
+void Connections::note_request(bufferevent* stream, bool waits) {
+    track_accepted();
+    const std::uint64_t identity = socket_identity(bufferevent_getfd(stream));
     const auto peer =
         std::find_if(peers_.begin(), peers_.end(), [&](const Peer& each) { return each.identity == identity; });
     if (peer == peers_.end()) return;

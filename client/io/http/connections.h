@@ -20,10 +20,10 @@ class Connections {
 public:
     Connections(Loop& loop, std::size_t most_unread_bytes);
 
-    bufferevent* make_channel();  // for a connection that is being accepted
+    bufferevent* make_bufferevent();  // for a connection that is being accepted
 
     // It has made a request. While it waits for a late or a streamed reply, it is not dropped to make room.
-    void note_request(bufferevent* channel, bool waits);
+    void note_request(bufferevent* stream, bool waits);
 
 private:
     // libevent does not say when it closes a socket, and the number is used again; so its identity is kept beside it.
@@ -34,14 +34,14 @@ private:
         bool waits = false;
     };
 
-    void admit_arrivals();
+    void track_accepted();
     void drop_owner_of(const evbuffer* input);
 
     Loop& loop_;
     std::size_t most_unread_bytes_;
-    std::vector<std::unique_ptr<bufferevent, int (*)(bufferevent*)>> arrivals_;
+    std::vector<std::unique_ptr<bufferevent, int (*)(bufferevent*)>> accepted_;
     std::list<Peer> peers_;  // the one that has been quiet longest first
-    Watch admission_;
+    Watch track_soon_;
 };
 
 }  // namespace holdfast::http

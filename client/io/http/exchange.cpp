@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::size_t most_unread_bytes = std::size_t{2} << 20;
 constexpr std::size_t most_unasked_bytes = 4096;
-constexpr timeval write_limit{.tv_sec = 60};
+constexpr timeval write_timeout{.tv_sec = 60};
 
 void add_headers(evhttp_request* request, const Reply& reply) {
     evkeyvalq* const headers = evhttp_request_get_output_headers(request);
@@ -23,7 +23,7 @@ void add_headers(evhttp_request* request, const Reply& reply) {
     for (const auto& [name, value] : reply.headers) evhttp_add_header(headers, name.c_str(), value.c_str());
 }
 
-bufferevent* channel_of(evhttp_request* request) {
+bufferevent* bufferevent_of(evhttp_request* request) {
     return evhttp_connection_get_bufferevent(evhttp_request_get_connection(request));
 }
 
@@ -83,18 +83,18 @@ void Exchange::begin_stream(const Reply& head) {
     evhttp_add_header(evhttp_request_get_output_headers(request_), "Connection", "close");
     evhttp_send_reply_start(request_, head.status, nullptr);
     // Reading goes on only to learn when the peer hangs up. It may be silent for good.
-    bufferevent* const channel = channel_of(request_);
-    bufferevent_set_timeouts(channel, nullptr, &write_limit);
-    bufferevent_setwatermark(channel, EV_READ, 0, most_unasked_bytes);
-    bufferevent_enable(channel, EV_READ);
+    bufferevent* const stream = bufferevent_of(request_);
+    bufferevent_set_timeouts(stream, nullptr, &write_timeout);
+    bufferevent_setwatermark(stream, EV_READ, 0, most_unasked_bytes);
+    bufferevent_enable(stream, EV_READ);
     send(head.body);
 }
 
 void Exchange::send(std::string_view piece) {
     if (!is_open() || piece.empty()) return;
-    bufferevent* const channel = channel_of(request_);
-    if (evbuffer_get_length(bufferevent_get_output(channel)) > most_unread_bytes) {
-        shut_down_socket(bufferevent_getfd(channel),
+    bufferevent* const stream = bufferevent_of(request_);
+    if (evbuffer_get_length(bufferevent_get_output(stream)) > most_unread_bytes) {
+        shut_down_socket(bufferevent_getfd(stream),
                          Shutdown::both);  // libevent then fails the connection, and frees it
         return;
     }

@@ -46,7 +46,7 @@ Json::Json(const std::vector<Json>& items) {
     value_ = std::move(array);
 }
 
-Json Json::holding(std::shared_ptr<const Value> value) {
+Json Json::wrapping(std::shared_ptr<const Value> value) {
     Json json;
     json.value_ = std::move(value);
     return json;
@@ -61,13 +61,13 @@ Json Json::object(const std::vector<Member>& members) {
     auto& fields = object->get_ref<Value::object_t&>();
     fields.reserve(members.size());  // growing would copy every member again
     for (const auto& [key, value] : members) fields.emplace_back(std::string(key), value.copy());
-    return holding(std::move(object));
+    return wrapping(std::move(object));
 }
 
 Result<Json> Json::parse(std::string_view text) {
     if (const Status shape = check_shape(text); !shape) return fail(shape);
     try {
-        return holding(std::make_shared<Value>(Value::parse(text.begin(), text.end())));
+        return wrapping(std::make_shared<Value>(Value::parse(text.begin(), text.end())));
     } catch (const Value::parse_error& error) {
         return fail("the text is not valid JSON, at byte {}", error.byte);
     } catch (const Value::exception&) {
@@ -98,7 +98,7 @@ bool Json::is_object() const {
 Json Json::operator[](std::string_view key) const {
     if (!is_object()) return {};
     for (const auto& [name, value] : value_->get_ref<const Value::object_t&>()) {
-        if (name == key) return holding({value_, &value});
+        if (name == key) return wrapping({value_, &value});
     }
     return {};
 }
@@ -113,7 +113,7 @@ std::vector<std::string> Json::keys() const {
 std::vector<Json> Json::items() const {
     std::vector<Json> list;
     if (!value_ || !value_->is_array()) return list;
-    for (const Value& item : *value_) list.push_back(holding({value_, &item}));
+    for (const Value& item : *value_) list.push_back(wrapping({value_, &item}));
     return list;
 }
 

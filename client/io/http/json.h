@@ -56,7 +56,7 @@ public:
 
 private:
     using Value = nlohmann::ordered_json;
-    static Json holding(std::shared_ptr<const Value> value);
+    static Json wrapping(std::shared_ptr<const Value> value);
     Value copy() const;
 
     std::shared_ptr<const Value> value_;

@@ -17,7 +17,7 @@
 namespace holdfast::http {
 namespace {
 
-constexpr int silence_limit_seconds = 60;
+constexpr int idle_timeout_seconds = 60;
 constexpr std::size_t read_ahead_bytes = std::size_t{64} << 10;  // of requests that follow the one in hand
 
 std::string_view or_empty(const char* text) {
@@ -83,7 +83,7 @@ std::string url_decoded(std::string_view text) {
     return decoded(text, false);
 }
 
-bool bears(const Request& request, std::string_view secret) {
+bool has_bearer_token(const Request& request, std::string_view secret) {
     const std::string_view value = trim(request.header("authorization"));
     const std::string_view scheme = value.substr(0, value.find(' '));
     return to_lower(scheme) == "bearer" && same_secret(trim(value.substr(scheme.size())), secret);
@@ -98,8 +98,8 @@ Server::Server(Loop& loop, std::size_t max_body_bytes, Handler handler)
     evhttp_set_allowed_methods(http_.get(), EVHTTP_REQ_GET | EVHTTP_REQ_POST | EVHTTP_REQ_PUT | EVHTTP_REQ_DELETE);
     evhttp_set_max_headers_size(http_.get(), max_header_bytes);
     evhttp_set_max_body_size(http_.get(), static_cast<ev_ssize_t>(max_body_bytes));
-    evhttp_set_flags(http_.get(), EVHTTP_SERVER_LINGERING_CLOSE);  // so that the sender of too much hears why
-    evhttp_set_timeout(http_.get(), silence_limit_seconds);
+    evhttp_set_flags(http_.get(), EVHTTP_SERVER_LINGERING_CLOSE);  // so that a peer that sends too much gets its 413
+    evhttp_set_timeout(http_.get(), idle_timeout_seconds);
     const auto answer = [](evhttp_request* raw, void* self) {
         Server& server = *static_cast<Server*>(self);
         Reply reply = server.handler_(read_request(raw));
@@ -109,8 +109,10 @@ Server::Server(Loop& loop, std::size_t max_body_bytes, Handler handler)
         Exchange(raw).answer(std::move(reply));
     };
     evhttp_set_gencb(http_.get(), answer, this);
-    const auto make_channel = [](event_base*, void* all) { return static_cast<Connections*>(all)->make_channel(); };
-    evhttp_set_bevcb(http_.get(), make_channel, connections_.get());
+    const auto make_bufferevent = [](event_base*, void* all) {
+        return static_cast<Connections*>(all)->make_bufferevent();
+    };
+    evhttp_set_bevcb(http_.get(), make_bufferevent, connections_.get());
 }
 
 Server::~Server() {

@@ -58,7 +58,7 @@ struct Reply {
 std::string url_decoded(std::string_view text);
 
 // Whether the request has `Authorization: Bearer SECRET`.
-bool bears(const Request& request, std::string_view secret);
+bool has_bearer_token(const Request& request, std::string_view secret);
 
 // Makes the process ignore SIGPIPE, with which a peer that hangs up would otherwise end it.
 class Server {

@@ -13,7 +13,7 @@
 namespace holdfast::http {
 namespace {
 
-constexpr timeval silence_limit{.tv_sec = 60};
+constexpr timeval idle_timeout{.tv_sec = 60};
 constexpr std::size_t largest_piece_bytes = std::size_t{256} << 10;
 
 // The views in it point into the head.
@@ -37,21 +37,21 @@ std::optional<Request> read_head(std::string_view head) {
 
 class StreamingServer::Connection {
 public:
-    Connection(StreamingServer& server, bufferevent* channel) : server_(server), channel_(channel, bufferevent_free) {
+    Connection(StreamingServer& server, bufferevent* stream) : server_(server), stream_(stream, bufferevent_free) {
         bufferevent_setcb(
-            channel, [](bufferevent*, void* self) { static_cast<Connection*>(self)->read(); },
+            stream, [](bufferevent*, void* self) { static_cast<Connection*>(self)->read(); },
             [](bufferevent*, void* self) { static_cast<Connection*>(self)->written(); },
             [](bufferevent*, short /*end*/, void* self) { static_cast<Connection*>(self)->close(); }, this);
-        bufferevent_set_timeouts(channel, &silence_limit, &silence_limit);
-        bufferevent_set_max_single_read(channel, largest_piece_bytes);
-        bufferevent_enable(channel, EV_READ | EV_WRITE);
+        bufferevent_set_timeouts(stream, &idle_timeout, &idle_timeout);
+        bufferevent_set_max_single_read(stream, largest_piece_bytes);
+        bufferevent_enable(stream, EV_READ | EV_WRITE);
     }
 
-    bool is_at_work() const { return reader_ != nullptr || evbuffer_get_length(output()) > 0; }
+    bool is_busy() const { return reader_ != nullptr || evbuffer_get_length(output()) > 0; }
 
 private:
-    evbuffer* input() const { return bufferevent_get_input(channel_.get()); }
-    evbuffer* output() const { return bufferevent_get_output(channel_.get()); }
+    evbuffer* input() const { return bufferevent_get_input(stream_.get()); }
+    evbuffer* output() const { return bufferevent_get_output(stream_.get()); }
 
     std::string_view first(std::size_t bytes) const {
         return {reinterpret_cast<const char*>(evbuffer_pullup(input(), static_cast<ev_ssize_t>(bytes))), bytes};
@@ -99,14 +99,14 @@ private:
         for (const auto& [name, value] : reply.headers) send(fmt::format("{}: {}\r\n", name, value));
         send("\r\n" + reply.body);
         if (reply.part.bytes > 0) append_file(output(), reply.part);  // the peer notices a body that falls short
-        bufferevent_set_timeouts(channel_.get(), nullptr, &silence_limit);
+        bufferevent_set_timeouts(stream_.get(), nullptr, &idle_timeout);
     }
 
     // The peer hangs up first, so that one that is still sending hears the answer.
     void written() const {
         if (!answered_) return;
-        shut_down_socket(bufferevent_getfd(channel_.get()), Shutdown::sending);
-        bufferevent_set_timeouts(channel_.get(), &silence_limit, nullptr);
+        shut_down_socket(bufferevent_getfd(stream_.get()), Shutdown::sending);
+        bufferevent_set_timeouts(stream_.get(), &idle_timeout, nullptr);
     }
 
     void close() {
@@ -114,7 +114,7 @@ private:
     }
 
     StreamingServer& server_;
-    std::unique_ptr<bufferevent, void (*)(bufferevent*)> channel_;
+    std::unique_ptr<bufferevent, void (*)(bufferevent*)> stream_;
     std::unique_ptr<BodyReader> reader_;
     std::int64_t bytes_left_ = 0;
     bool answered_ = false;
@@ -132,13 +132,13 @@ StreamingServer::~StreamingServer() = default;
 void StreamingServer::admit(Fd socket) {
     if (connections_.size() >= most_connections) {
         const auto idle = std::find_if(connections_.begin(), connections_.end(),
-                                       [](const auto& connection) { return !connection->is_at_work(); });
+                                       [](const auto& connection) { return !connection->is_busy(); });
         connections_.erase(idle != connections_.end() ? idle : connections_.begin());
     }
-    bufferevent* const channel = bufferevent_socket_new(loop_.base(), socket.get(), BEV_OPT_CLOSE_ON_FREE);
-    if (channel == nullptr) throw std::bad_alloc();
+    bufferevent* const stream = bufferevent_socket_new(loop_.base(), socket.get(), BEV_OPT_CLOSE_ON_FREE);
+    if (stream == nullptr) throw std::bad_alloc();
     socket.release();
-    connections_.push_back(std::make_unique<Connection>(*this, channel));
+    connections_.push_back(std::make_unique<Connection>(*this, stream));
 }
 
 }  // namespace holdfast::http

@@ -8,43 +8,43 @@ namespace holdfast::guirpc {
 namespace {
 
 template <class T>
-Callback<OrRefusal<T>> await(Awaited<T>& place) {
+Callback<OrRefusal<T>> await(PollResult<T>& place) {
     place = std::make_shared<std::optional<OrRefusal<T>>>();
     return [place](OrRefusal<T> answer) { *place = std::move(answer); };
 }
 
 // Gives the answer if it has come and is good, and otherwise writes why not.
 template <class T>
-const T* polled(xml::Writer& out, const Awaited<T>& place, std::string_view message_tag) {
+const T* polled(xml::Writer& out, const PollResult<T>& place, std::string_view message_tag) {
     if (place && *place && **place) return &***place;
     const Refusal refusal = !place   ? Refusal{refusal_code::other, "nothing has been asked"}
                             : *place ? (*place)->error()
                                      : Refusal{refusal_code::in_progress};
-    if (!refusal.message.empty()) write_short(out, message_tag, refusal.message);
+    if (!refusal.message.empty()) write_truncated(out, message_tag, refusal.message);
     out.integer("error_num", refusal.code);
     return nullptr;
 }
 
 void write_listed(xml::Writer& out, const ListedProject& project) {
     out.open(project.is_account_manager ? "account_manager" : "project");
-    write_short(out, "name", project.name);
+    write_truncated(out, "name", project.name);
     out.text("url", project.url);
     out.text("description", project.description);
     if (!project.is_account_manager) {
         out.text("web_url", project.web_url.empty() ? project.url : project.web_url);
-        write_short(out, "general_area", project.general_area);
-        write_short(out, "specific_area", project.specific_area);
-        write_short(out, "home", project.home);
-        write_short(out, "summary", project.summary);
+        write_truncated(out, "general_area", project.general_area);
+        write_truncated(out, "specific_area", project.specific_area);
+        write_truncated(out, "home", project.home);
+        write_truncated(out, "summary", project.summary);
         out.open("platforms");
-        for (const std::string& platform : project.platforms) write_short(out, "name", platform);
+        for (const std::string& platform : project.platforms) write_truncated(out, "name", platform);
         out.close();
     }
     out.close();
 }
 
 void write_config(xml::Writer& out, const ProjectConfig& config) {
-    write_short(out, "name", config.name);
+    write_truncated(out, "name", config.name);
     if (!config.master_url.empty()) out.text("master_url", config.master_url);
     if (!config.accounts_url.empty()) out.text("web_rpc_url_base", config.accounts_url);
     out.integer("min_passwd_length", config.min_password_length);
@@ -58,14 +58,14 @@ void write_config(xml::Writer& out, const ProjectConfig& config) {
     out.open("platforms");
     for (const ProjectConfig::Platform& platform : config.platforms) {
         out.open("platform");
-        write_short(out, "platform_name", platform.name);
-        if (!platform.plan_class.empty()) write_short(out, "plan_class", platform.plan_class);
+        write_truncated(out, "platform_name", platform.name);
+        if (!platform.plan_class.empty()) write_truncated(out, "plan_class", platform.plan_class);
         out.close();
     }
     out.close();
 }
 
-Status find_account(Call& call, AccountQuery query, Awaited<std::string>& place) {
+Status find_account(Call& call, AccountQuery query, PollResult<std::string>& place) {
     query.url = call.request.text("url");
     query.login = call.request.text("email_addr");
     query.password_hash = call.request.text("passwd_hash");
@@ -76,7 +76,7 @@ Status find_account(Call& call, AccountQuery query, Awaited<std::string>& place)
     return {};
 }
 
-void write_key(xml::Writer& out, const Awaited<std::string>& place) {
+void write_key(xml::Writer& out, const PollResult<std::string>& place) {
     out.open("account_out");
     if (const std::string* key = polled(out, place, "error_msg")) out.text("authenticator", *key);
     out.close();
@@ -110,7 +110,7 @@ void write_project_init(Call& call) {
     if (call.backend.control.find_project(init.url) != nullptr) init = {};
     call.out.open("get_project_init_status");
     call.out.text("url", init.url);
-    write_short(call.out, "name", init.name);
+    write_truncated(call.out, "name", init.name);
     call.out.flag("has_account_key", !init.account_key.empty());
 }
 
@@ -161,7 +161,7 @@ void attach(Call& call) {
 void poll_attach(Call& call) {
     const std::string& error = call.backend.attach_error;
     call.out.open("project_attach_reply");
-    if (!error.empty()) write_short(call.out, "message", error);
+    if (!error.empty()) write_truncated(call.out, "message", error);
     call.out.integer("error_num", error.empty() ? 0 : refusal_code::other);
 }
 
@@ -169,7 +169,7 @@ void write_manager(Call& call) {
     const AccountManagerInfo& manager = call.backend.control.state().client.manager;
     call.out.open("acct_mgr_info");
     call.out.text("acct_mgr_url", manager.url);
-    write_short(call.out, "acct_mgr_name", manager.name);
+    write_truncated(call.out, "acct_mgr_name", manager.name);
     call.out.flag("have_credentials", has_login(manager));
 }
 
@@ -197,7 +197,7 @@ void ask_manager(Call& call) {
 void poll_manager(Call& call) {
     call.out.open("acct_mgr_rpc_reply");
     if (const std::vector<std::string>* messages = polled(call.out, call.backend.manager, "message")) {
-        for (const std::string& message : *messages) write_short(call.out, "message", message);
+        for (const std::string& message : *messages) write_truncated(call.out, "message", message);
         call.out.integer("error_num", 0);
     }
 }

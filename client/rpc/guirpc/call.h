@@ -15,7 +15,7 @@ namespace holdfast::guirpc {
 
 // What a *_poll operation looks at. A new request replaces it, so a late answer to the last one goes nowhere.
 template <class T>
-using Awaited = std::shared_ptr<std::optional<OrRefusal<T>>>;
+using PollResult = std::shared_ptr<std::optional<OrRefusal<T>>>;
 
 // What all connections share.
 struct Backend {
@@ -24,18 +24,18 @@ struct Backend {
     SettingsAccess& files;
     std::string data_directory;
     std::string attach_error;  // of the last attempt
-    Awaited<std::vector<std::string>> manager;
+    PollResult<std::vector<std::string>> manager;
 };
 
 // What lasts as long as one connection.
 struct Peer {
     std::string program;  // as it named itself
-    Awaited<ProjectConfig> config;
-    Awaited<std::string> found_key;
-    Awaited<std::string> created_key;
+    PollResult<ProjectConfig> config;
+    PollResult<std::string> found_key;
+    PollResult<std::string> created_key;
     std::int64_t last_notice = 0;  // of the notices as it last saw them
     std::size_t notice_count = 0;
-    std::function<void(std::string)> send;  // a reply that was put off
+    std::function<void(std::string)> send;  // a deferred reply
 };
 
 struct Call {
@@ -45,7 +45,7 @@ struct Call {
     const std::shared_ptr<Peer>& peer;
     xml::Element request;
     xml::Writer& out;
-    bool put_off = false;
+    bool deferred = false;
 
     // The reply goes out when the result is called, on a later turn. If the peer has gone by then, so may the backend
     // have, and the body is not run.

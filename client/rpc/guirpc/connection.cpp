@@ -27,7 +27,7 @@ Connection::Connection(Loop& loop, Fd socket, Session session, std::function<voi
 void Connection::start() {
     session_.send_late_replies_to([this](std::string reply) {
         awaiting_reply_ = false;
-        hold(std::move(reply) + terminator);
+        queue(std::move(reply) + terminator);
         wait_for(EV_WRITE);
     });
     wait_for(EV_READ);
@@ -74,23 +74,23 @@ bool Connection::answer() {
     // A web page can make a browser send a request inside an HTTP body, but not without the HTTP head.
     if (end >= max_request_bytes || (!request.empty() && request[0] != '<')) return false;
     if (end == input_.size()) return true;
-    Answer reply = session_.answer(request, [this](std::string_view piece) { pass_on(piece); });
+    Answer reply = session_.answer(request, [this](std::string_view piece) { send_or_queue(piece); });
     input_.erase(0, end + 1);
-    if (!reply.text.empty()) hold(std::move(reply.text) + terminator);
+    if (!reply.text.empty()) queue(std::move(reply.text) + terminator);
     last_reply_ = reply.last;
-    awaiting_reply_ = reply.put_off;
+    awaiting_reply_ = reply.deferred;
     return true;
 }
 
-void Connection::hold(std::string piece) {
-    held_bytes_ += piece.size();
+void Connection::queue(std::string piece) {
+    queued_bytes_ += piece.size();
     reply_.push_back(std::move(piece));
 }
 
 // The peer reads the start of a long reply while the rest is written, and only what it is behind by takes memory.
-void Connection::pass_on(std::string_view piece) {
+void Connection::send_or_queue(std::string_view piece) {
     if (send() && reply_.empty()) piece.remove_prefix(send_some(piece));
-    if (!broken_ && !piece.empty()) hold(std::string(piece));
+    if (!broken_ && !piece.empty()) queue(std::string(piece));
 }
 
 std::size_t Connection::send_some(std::string_view bytes) {
@@ -103,7 +103,7 @@ bool Connection::send() {
     while (!broken_ && !reply_.empty()) {
         sent_ += send_some(std::string_view(reply_.front()).substr(sent_));
         if (sent_ < reply_.front().size()) break;
-        held_bytes_ -= std::exchange(sent_, 0);
+        queued_bytes_ -= std::exchange(sent_, 0);
         reply_.pop_front();
     }
     return !broken_;

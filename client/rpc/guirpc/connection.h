@@ -25,15 +25,15 @@ public:
 
     bool ended() const { return !socket_; }
     bool logged_in() const { return session_.logged_in(); }
-    std::size_t held_bytes() const { return held_bytes_; }
+    std::size_t queued_bytes() const { return queued_bytes_; }
     MonoTime last_active() const { return last_active_; }
 
 private:
     void step(bool timed_out);
     bool receive();
     bool answer();
-    void hold(std::string piece);
-    void pass_on(std::string_view piece);
+    void queue(std::string piece);
+    void send_or_queue(std::string_view piece);
     std::size_t send_some(std::string_view bytes);
     bool send();
     void wait_for(short what);
@@ -45,7 +45,7 @@ private:
     std::string input_;
     std::deque<std::string> reply_;  // the pieces that the peer has yet to take
     std::size_t sent_ = 0;           // of the first
-    std::size_t held_bytes_ = 0;
+    std::size_t queued_bytes_ = 0;
     bool broken_ = false;
     bool last_reply_ = false;
     bool awaiting_reply_ = false;

@@ -20,12 +20,12 @@ std::string as_html(std::string_view text) {
 
 void write_notice(xml::Writer& out, const Notice& notice) {
     out.open("notice");
-    write_short(out, "title", as_html(notice.title));
+    write_truncated(out, "title", as_html(notice.title));
     out.text("description", as_html(notice.text));
     out.real("create_time", unix_seconds(notice.published));
     out.real("arrival_time", unix_seconds(notice.arrived));
     out.boolean("is_private", notice.is_private);
-    write_short(out, "project_name", as_html(notice.project));
+    write_truncated(out, "project_name", as_html(notice.project));
     out.text("category", notice.from == Notice::From::client      ? "client"
                          : notice.from == Notice::From::scheduler ? "scheduler"
                                                                   : "");
@@ -36,7 +36,7 @@ void write_notice(xml::Writer& out, const Notice& notice) {
 
 }  // namespace
 
-void write_notices(Call& call, Readers readers) {
+void write_notices(Call& call, Audience audience) {
     const std::deque<Notice>& notices = call.backend.services.notices();
     Peer& peer = *call.peer;
     std::int64_t seen = call.request.integer("seqno").value_or(0);
@@ -48,7 +48,7 @@ void write_notices(Call& call, Readers readers) {
         seen = 0;
     }
     for (const Notice& notice : notices) {
-        if (notice.number > seen && (readers == Readers::owner || !notice.is_private)) write_notice(call.out, notice);
+        if (notice.number > seen && (audience == Audience::owner || !notice.is_private)) write_notice(call.out, notice);
     }
     peer.last_notice = notices.empty() ? 0 : notices.back().number;
     peer.notice_count = notices.size();
@@ -106,7 +106,7 @@ void write_newer_version(Call& call) {
     call.backend.services.find_newer_version([page, reply = call.reply_later()](const OrRefusal<std::string>& version) {
         reply([&](xml::Writer& out) {
             if (!version) return write_error(out, version.error().message);
-            write_short(out, "newer_version", *version);
+            write_truncated(out, "newer_version", *version);
             out.text("download_url", page);
         });
     });

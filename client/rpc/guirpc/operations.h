@@ -27,8 +27,8 @@ void write_messages(const Control& control, xml::Element request, xml::Writer& o
 void write_message_count(const Control& control, xml::Writer& out);
 
 // history.cpp: notices, credit, reports, traffic and disk space.
-enum class Readers { anyone, owner };
-void write_notices(Call& call, Readers readers);
+enum class Audience { anyone, owner };
+void write_notices(Call& call, Audience audience);
 void write_statistics(Call& call);
 void write_old_results(Call& call);
 void write_traffic(Call& call);

@@ -17,8 +17,8 @@ void write_links(xml::Writer& out, const std::vector<Link>& links) {
     out.open("gui_urls");
     for (const Link& link : links) {
         out.open("gui_url");
-        write_short(out, "name", link.name);
-        write_short(out, "description", link.description);
+        write_truncated(out, "name", link.name);
+        write_truncated(out, "description", link.description);
         out.text("url", link.url);
         out.close();
     }
@@ -63,8 +63,8 @@ void ProjectWriter::write_all() const {
 void ProjectWriter::write(const Project& project) const {
     out_.open("project");
     out_.text("master_url", project.url);
-    write_short(out_, "project_name", project.name);
-    write_short(out_, "symstore", project.symbol_store);
+    write_truncated(out_, "project_name", project.name);
+    write_truncated(out_, "symstore", project.symbol_store);
     write_account(project);
     write_contact(project);
     write_shares(project);
@@ -88,10 +88,10 @@ void ProjectWriter::write_account(const Project& project) const {
     const AccountManagerInfo& manager = control_.state().client.manager;
     // A dynamic manager's accounts at projects have made-up names.
     const bool as_manager = project.management.assigned && manager.dynamic && !manager.user_name.empty();
-    write_short(out_, "user_name", as_manager ? manager.user_name : account.user_name);
-    write_short(out_, "team_name", as_manager ? manager.team_name : account.team_name);
-    write_short(out_, "host_venue", account.venue);
-    if (!account.venue.empty()) write_short(out_, "venue", account.venue);
+    write_truncated(out_, "user_name", as_manager ? manager.user_name : account.user_name);
+    write_truncated(out_, "team_name", as_manager ? manager.team_name : account.team_name);
+    write_truncated(out_, "host_venue", account.venue);
+    if (!account.venue.empty()) write_truncated(out_, "venue", account.venue);
     write_ids_and_credit(out_, account);
     out_.integer("hostid", project.host_id);
 }
@@ -101,8 +101,8 @@ void ProjectWriter::write_contact(const Project& project) const {
     out_.integer("rpc_seqno", project.rpc_seqno);
     out_.integer("nrpc_failures", project.contact.failures);
     out_.integer("master_fetch_failures", project.schedulers.empty() ? project.contact.failures : 0);
-    out_.real("min_rpc_time", upcoming(now_, view.earliest_contact));
-    out_.real("next_rpc_time", project.next_contact ? upcoming(now_, *project.next_contact) : 0);
+    out_.real("min_rpc_time", future_time(now_, view.earliest_contact));
+    out_.real("next_rpc_time", project.next_contact ? future_time(now_, *project.next_contact) : 0);
     out_.real("last_rpc_time", unix_seconds(project.last_contact));
     out_.integer("sched_rpc_pending", project.update_wanted ? 1 : 0);  // 1: requested by the user
     out_.flag("scheduler_rpc_in_progress", view.contacting);
@@ -143,15 +143,15 @@ void ProjectWriter::write_resource(const Project& project, const Resource& resou
     const Backoff backoff = found == project.no_work.end() ? Backoff() : found->second;
     const auto figure = [&](std::string_view name, double value) {
         out_.open(name);
-        write_short(out_, "name", resource);
+        write_truncated(out_, "name", resource);
         out_.real("value", value);
         out_.close();
     };
-    figure("rsc_backoff_time", upcoming(now_, backoff.until));
+    figure("rsc_backoff_time", future_time(now_, backoff.until));
     figure("rsc_backoff_interval", backoff.failures > 0 ? no_work_backoff(backoff.failures, 0.5).count() : 0);
 
     const auto name_if_in = [&](std::string_view name, const std::vector<Resource>& list) {
-        if (std::count(list.begin(), list.end(), resource) > 0) write_short(out_, name, resource);
+        if (std::count(list.begin(), list.end(), resource) > 0) write_truncated(out_, name, resource);
     };
     const Management& management = project.management;
     name_if_in("no_rsc_ams", management.unwanted);
@@ -162,7 +162,7 @@ void ProjectWriter::write_resource(const Project& project, const Resource& resou
         return entry.second.card.resource == resource && !is_excluded(control_.settings(), project, entry.second);
     };
     if (resource != resource::cpu && std::none_of(devices.begin(), devices.end(), is_allowed))
-        write_short(out_, "no_rsc_config", resource);
+        write_truncated(out_, "no_rsc_config", resource);
 }
 
 }  // namespace holdfast::guirpc

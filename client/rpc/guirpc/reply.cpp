@@ -3,7 +3,7 @@
 
 namespace holdfast::guirpc {
 
-void write_short(xml::Writer& out, std::string_view name, std::string_view text) {
+void write_truncated(xml::Writer& out, std::string_view name, std::string_view text) {
     constexpr std::size_t max_bytes = 232;
     constexpr std::size_t worst_growth = 6;  // "&#255;"
     if (text.size() * worst_growth <= max_bytes || xml::escape(text).size() <= max_bytes) return out.text(name, text);
@@ -13,7 +13,7 @@ void write_short(xml::Writer& out, std::string_view name, std::string_view text)
     out.text(name, std::string(text.substr(0, size)) + "...");
 }
 
-double upcoming(const Now& now, MonoTime time) {
+double future_time(const Now& now, MonoTime time) {
     return time > now.mono ? unix_seconds(now.to_wall(time)) : 0;
 }
 
@@ -22,7 +22,7 @@ void write_wait(xml::Writer& out, std::string_view name, const Now& now, MonoTim
 }
 
 void write_error(xml::Writer& out, std::string_view message) {
-    write_short(out, "error", message);
+    write_truncated(out, "error", message);
 }
 
 void write_outcome(xml::Writer& out, const Status& status) {

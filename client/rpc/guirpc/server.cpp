@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::size_t max_connections = 64;
 constexpr std::size_t max_look_ups = 8;
-constexpr std::size_t max_held_bytes = std::size_t{64} << 20;
+constexpr std::size_t max_queued_bytes = std::size_t{64} << 20;
 
 // The names and addresses in remote_hosts.cfg; none if it cannot be read.
 std::vector<std::string> remote_hosts(SettingsAccess& files) {
@@ -45,7 +45,7 @@ public:
         : loop_(loop),
           backend_(std::move(backend)),
           options_(std::move(options)),
-          listener_(loop, [this](Fd socket, const std::string& peer) { screen(std::move(socket), peer); }) {}
+          listener_(loop, [this](Fd socket, const std::string& peer) { check_address(std::move(socket), peer); }) {}
     Server(const Server&) = delete;
     Server& operator=(const Server&) = delete;
     ~Server() override {
@@ -73,7 +73,7 @@ public:
     int port() const override { return port_; }
 
 private:
-    void screen(Fd socket, const std::string& peer) {
+    void check_address(Fd socket, const std::string& peer) {
         const bool local = options_.unix_socket || peer == "127.0.0.1";
         if (local || options_.allow_remote) return admit(std::move(socket), local);
         if (look_ups_ >= max_look_ups) return;
@@ -87,43 +87,46 @@ private:
     }
 
     void admit(Fd socket, bool local) {
-        // Strangers make room, so that they cannot lock the owner out.
+        // Peers that have not logged in make room, so that they cannot lock the owner out.
         if (connections_.size() >= max_connections &&
-            !drop_stalest([](const Connection& each) { return !each.logged_in(); })) {
+            !drop_least_recent([](const Connection& each) { return !each.logged_in(); })) {
             return;
         }
         const std::uint64_t id = ++last_id_;
-        const auto added = connections_.try_emplace(
-            id, loop_, std::move(socket), Session(backend_, options_.password, local), [this, id] { tidy(id); });
+        const auto added =
+            connections_.try_emplace(id, loop_, std::move(socket), Session(backend_, options_.password, local),
+                                     [this, id] { connection_changed(id); });
         added.first->second.start();
     }
 
-    void tidy(std::uint64_t id) {
+    void connection_changed(std::uint64_t id) {
         const Connection& changed = connections_.at(id);
         if (changed.ended()) {
             connections_.erase(id);
             return;
         }
-        const auto other_holder = [&](const Connection& each) { return &each != &changed && each.held_bytes() > 0; };
-        while (held_bytes() > max_held_bytes && drop_stalest(other_holder)) {
+        const auto other_with_queue = [&](const Connection& each) {
+            return &each != &changed && each.queued_bytes() > 0;
+        };
+        while (queued_bytes() > max_queued_bytes && drop_least_recent(other_with_queue)) {
         }
     }
 
-    std::size_t held_bytes() const {
+    std::size_t queued_bytes() const {
         std::size_t total = 0;
-        for (const auto& [id, connection] : connections_) total += connection.held_bytes();
+        for (const auto& [id, connection] : connections_) total += connection.queued_bytes();
         return total;
     }
 
-    bool drop_stalest(const std::function<bool(const Connection&)>& eligible) {
-        auto stalest = connections_.end();
+    bool drop_least_recent(const std::function<bool(const Connection&)>& eligible) {
+        auto oldest = connections_.end();
         for (auto each = connections_.begin(); each != connections_.end(); ++each) {
-            const bool staler =
-                stalest == connections_.end() || each->second.last_active() < stalest->second.last_active();
-            if (staler && eligible(each->second)) stalest = each;
+            const bool older =
+                oldest == connections_.end() || each->second.last_active() < oldest->second.last_active();
+            if (older && eligible(each->second)) oldest = each;
         }
-        if (stalest == connections_.end()) return false;
-        connections_.erase(stalest);
+        if (oldest == connections_.end()) return false;
+        connections_.erase(oldest);
         return true;
     }
 

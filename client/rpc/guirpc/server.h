@@ -1,4 +1,4 @@
-// BOINC's GUI RPC, through which stock managers watch and steer the client.
+// BOINC's GUI RPC, through which stock managers watch and control the client.
 #pragma once
 
 #include <memory>
@@ -13,7 +13,7 @@ class Loop;
 class Services;
 class SettingsAccess;
 
-// The first line of gui_rpc_auth.cfg, trimmed. A missing file, or a link to an empty one, gets a random password.
+// The first line of gui_rpc_auth.cfg, trimmed. A missing file, or a symlink to an empty one, gets a random password.
 // An empty password means that nobody has to log in, which deserves a warning.
 Result<std::string> read_or_create_rpc_password(const Path& data_directory);
 

@@ -12,7 +12,7 @@
 namespace holdfast::guirpc {
 
 std::function<void(const Call::Body&)> Call::reply_later() {
-    put_off = true;
+    deferred = true;
     return [weak = std::weak_ptr(peer)](const Body& body) {
         const auto waiting = weak.lock();
         if (!waiting) return;
@@ -37,20 +37,20 @@ Answer Session::answer(std::string_view request, std::function<void(std::string_
     xml::Writer out;
     out.stream_to(std::move(outlet));
     out.open("boinc_gui_rpc_reply");
-    bool goes_on = true;
+    bool keep_open = true;
     if (document) {
-        goes_on = dispatch(document->root().first_child(), out);
+        keep_open = dispatch(document->root().first_child(), out);
     } else {
         write_error(out, "The request cannot be read: " + document.error().message);
     }
-    if (std::exchange(put_off_, false)) return {.put_off = true};
+    if (std::exchange(deferred_, false)) return {.deferred = true};
     out.stream_to({});  // so the text holds at least the closing tag
-    return {out.take(), !goes_on};
+    return {out.take(), !keep_open};
 }
 
 bool Session::dispatch(xml::Element request, xml::Writer& out) {
     if (request.name() == "auth1") return challenge(out);
-    if (request.name() == "auth2") return check_proof(request, out);
+    if (request.name() == "auth2") return check_nonce_hash(request, out);
     const Operation* const operation = find_operation(request.name());
     // A task is a local peer too, so nothing that tells of the host or its accounts is open.
     const bool open_to_peer = local_ && request.name() == "exchange_versions";
@@ -63,7 +63,7 @@ bool Session::dispatch(xml::Element request, xml::Writer& out) {
     } else {
         Call call{backend_, peer_, request, out};
         operation->serve(call);
-        put_off_ = call.put_off;
+        deferred_ = call.deferred;
     }
     return true;
 }
@@ -78,10 +78,10 @@ bool Session::challenge(xml::Writer& out) {
     return std::exchange(nonce_, *nonce).empty() || logged_in_;
 }
 
-bool Session::check_proof(xml::Element request, xml::Writer& out) {
+bool Session::check_nonce_hash(xml::Element request, xml::Writer& out) {
     const std::string nonce = std::exchange(nonce_, {});
-    const bool proven = password_.empty() || same_secret(request.text("nonce_hash"), md5_hex(nonce + password_));
-    logged_in_ = !nonce.empty() && proven;
+    const bool matches = password_.empty() || same_secret(request.text("nonce_hash"), md5_hex(nonce + password_));
+    logged_in_ = !nonce.empty() && matches;
     out.flag(logged_in_ ? "authorized" : "unauthorized");
     return logged_in_;
 }

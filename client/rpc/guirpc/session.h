@@ -1,4 +1,4 @@
-// One peer's conversation: its login, and what it may therefore ask.
+// One peer's session: its login, and which operations it may use.
 #pragma once
 
 #include <functional>
@@ -15,9 +15,9 @@ struct Backend;
 struct Peer;
 
 struct Answer {
-    std::string text;      // empty: this request gets no reply
-    bool last = false;     // hang up after it
-    bool put_off = false;  // it comes later
+    std::string text;       // empty: this request gets no reply
+    bool last = false;      // hang up after it
+    bool deferred = false;  // it comes later
 };
 
 class Session {
@@ -31,14 +31,14 @@ public:
     bool logged_in() const { return logged_in_; }
 
 private:
-    // Each returns whether the conversation goes on.
+    // Each returns whether the connection stays open.
     bool dispatch(xml::Element request, xml::Writer& out);
     bool challenge(xml::Writer& out);
-    bool check_proof(xml::Element request, xml::Writer& out);
+    bool check_nonce_hash(xml::Element request, xml::Writer& out);
 
     Backend& backend_;
     std::shared_ptr<Peer> peer_;
-    bool put_off_ = false;
+    bool deferred_ = false;
     std::string password_;
     bool local_;
     std::string nonce_;  // given out and not yet used

@@ -71,7 +71,7 @@ std::string describe_usage(const Usage& usage) {
     return fmt::format("{} + {:.3g} {} GPU{}", text, usage.cards, kind, usage.cards == 1 ? "" : "s");
 }
 
-void write_origin(xml::Writer& out, const State& state, const Task& task) {
+void write_version_and_project(xml::Writer& out, const State& state, const Task& task) {
     const VersionKey& key = state.versions.at(task.version).spec.key;
     out.text("platform", key.platform);
     out.integer("version_num", key.number);
@@ -79,7 +79,7 @@ void write_origin(xml::Writer& out, const State& state, const Task& task) {
     out.text("project_url", state.projects.at(task.project).url);
 }
 
-// A long queue is not in the processor's caches, so the next task is fetched while this one is written.
+// A long queue is not in the processor's caches, so the next task is prefetched while this one is written.
 template <class Visit>
 void for_each_task(const State& state, const Visit& visit) {
     constexpr std::size_t cache_line = 64;
@@ -96,14 +96,14 @@ void for_each_task(const State& state, const Visit& visit) {
 }  // namespace
 
 template <class Key, class Write>
-void TaskWriter::write_once(Recent<Key>& recent, const Key& key, const Write& write) {
-    if (recent.key != key) {
+void TaskWriter::write_cached(Cached<Key>& cached, const Key& key, const Write& write) {
+    if (cached.key != key) {
         xml::Writer part;
-        part.reserve(recent.markup.size());
+        part.reserve(cached.markup.size());
         write(part);
-        recent = {key, part.take()};
+        cached = {key, part.take()};
     }
-    out_.raw(recent.markup);
+    out_.raw(cached.markup);
 }
 
 void TaskWriter::write_results(Which which) {
@@ -121,8 +121,8 @@ void TaskWriter::write_work_of(ProjectId project) {
         if (version.project != project || !apps.insert(version.spec.key.app).second) continue;
         out_.open("app");
         out_.text("name", version.spec.key.app);
-        write_short(out_, "user_friendly_name",
-                    version.spec.app_title.empty() ? version.spec.key.app : version.spec.app_title);
+        write_truncated(out_, "user_friendly_name",
+                        version.spec.app_title.empty() ? version.spec.key.app : version.spec.app_title);
         out_.boolean("non_cpu_intensive", version.spec.non_cpu_intensive);
         out_.close();
     }
@@ -141,9 +141,9 @@ void TaskWriter::write_workunit(const Task& task) {
     out_.open("workunit");
     out_.text("name", workunit_name(task));
     const TaskSpec& spec = task.spec;
-    const Demands demands{task.version, spec.fpops_estimate, spec.fpops_bound, spec.memory_bound_bytes,
-                          spec.disk_bound_bytes};
-    write_once(demands_, demands, [&](xml::Writer& part) {
+    const Bounds bounds{task.version, spec.fpops_estimate, spec.fpops_bound, spec.memory_bound_bytes,
+                        spec.disk_bound_bytes};
+    write_cached(bounds_, bounds, [&](xml::Writer& part) {
         const VersionKey& key = state_.versions.at(task.version).spec.key;
         part.text("app_name", key.app);
         part.integer("version_num", key.number);
@@ -161,22 +161,22 @@ void TaskWriter::write_result(const Task& task, const TaskView& view) {
     out_.open("result");
     out_.text("name", task.spec.name);
     out_.text("wu_name", workunit_name(task));
-    write_once(origin_, task.version, [&](xml::Writer& part) { write_origin(part, state_, task); });
-    const Standing standing{.cpu = task.outcome ? task.saved.cpu : Seconds(),
-                            .elapsed = task.outcome ? task.saved.elapsed : Seconds(),
-                            .exit_status = task.outcome ? task.outcome->exit_status : 0,
-                            .state = result_state(task),
-                            .deadline = task.spec.deadline,
-                            .received = task.received,
-                            .remaining = view.remaining};
-    write_once(standing_, standing, [&](xml::Writer& part) {
-        part.real("final_cpu_time", standing.cpu.count());
-        part.real("final_elapsed_time", standing.elapsed.count());
-        part.integer("exit_status", standing.exit_status);
-        part.integer("state", standing.state);
-        part.real("report_deadline", unix_seconds(standing.deadline));
-        part.real("received_time", unix_seconds(standing.received));
-        part.real("estimated_cpu_time_remaining", standing.remaining.count());
+    write_cached(origin_, task.version, [&](xml::Writer& part) { write_version_and_project(part, state_, task); });
+    const Figures figures{.cpu = task.outcome ? task.saved.cpu : Seconds(),
+                          .elapsed = task.outcome ? task.saved.elapsed : Seconds(),
+                          .exit_status = task.outcome ? task.outcome->exit_status : 0,
+                          .state = result_state(task),
+                          .deadline = task.spec.deadline,
+                          .received = task.received,
+                          .remaining = view.remaining};
+    write_cached(figures_, figures, [&](xml::Writer& part) {
+        part.real("final_cpu_time", figures.cpu.count());
+        part.real("final_elapsed_time", figures.elapsed.count());
+        part.integer("exit_status", figures.exit_status);
+        part.integer("state", figures.state);
+        part.real("report_deadline", unix_seconds(figures.deadline));
+        part.real("received_time", unix_seconds(figures.received));
+        part.real("estimated_cpu_time_remaining", figures.remaining.count());
     });
     out_.flag("ready_to_report", task.stage == Stage::reporting);
     if (task.outcome && task.stage == Stage::reporting) out_.real("completed_time", unix_seconds(task.outcome->time));
@@ -191,10 +191,10 @@ void TaskWriter::write_result(const Task& task, const TaskView& view) {
 }
 
 void TaskWriter::write_reason(const Reason& reason) {
-    write_once(reason_, reason, [&](xml::Writer& part) {
+    write_cached(reason_, reason, [&](xml::Writer& part) {
         part.flag("coproc_missing", reason.why == Why::no_such_card || reason.why == Why::card_absent);
         part.flag("scheduler_wait");
-        write_short(part, "scheduler_wait_reason", describe(reason, now_.mono));
+        write_truncated(part, "scheduler_wait_reason", describe(reason, now_.mono));
     });
 }
 
@@ -242,10 +242,11 @@ void TaskWriter::write_resources(const TaskView& view) {
         cards.push_back(fmt::format("device {}: {}", device->second.number, device->second.card.name));
     }
     if (!cards.empty()) {
-        return write_short(out_, "resources", fmt::format("{} ({})", describe_usage(view.usage), join(cards, ", ")));
+        return write_truncated(out_, "resources",
+                               fmt::format("{} ({})", describe_usage(view.usage), join(cards, ", ")));
     }
-    write_once(resources_, view.usage,
-               [&](xml::Writer& part) { write_short(part, "resources", describe_usage(view.usage)); });
+    write_cached(resources_, view.usage,
+                 [&](xml::Writer& part) { write_truncated(part, "resources", describe_usage(view.usage)); });
 }
 
 }  // namespace holdfast::guirpc

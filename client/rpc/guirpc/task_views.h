@@ -32,34 +32,34 @@ private:
 
     // Long queues repeat the same few texts, so the last of each is kept as written.
     template <class Key>
-    struct Recent {
+    struct Cached {
         std::optional<Key> key;
         std::string markup;
     };
 
     template <class Key, class Write>
-    void write_once(Recent<Key>& recent, const Key& key, const Write& write);
+    void write_cached(Cached<Key>& cached, const Key& key, const Write& write);
 
-    struct Standing {
+    struct Figures {
         Seconds cpu, elapsed;
         int exit_status, state;
         WallTime deadline, received;
         Seconds remaining;
 
-        bool operator==(const Standing&) const = default;
+        bool operator==(const Figures&) const = default;
     };
-    using Demands = std::tuple<VersionId, double, double, double, double>;
+    using Bounds = std::tuple<VersionId, double, double, double, double>;
 
     const Control& control_;
     const State& state_;
     const std::string& data_directory_;
     Now now_;
     xml::Writer& out_;
-    Recent<VersionId> origin_;
-    Recent<Standing> standing_;
-    Recent<Demands> demands_;
-    Recent<Reason> reason_;
-    Recent<Usage> resources_;
+    Cached<VersionId> origin_;
+    Cached<Figures> figures_;
+    Cached<Bounds> bounds_;
+    Cached<Reason> reason_;
+    Cached<Usage> resources_;
 };
 
 }  // namespace holdfast::guirpc

@@ -60,7 +60,7 @@ void write_transfer(const Control& control, const File& file, const TransferProg
     const bool upload = file.state == FileState::to_upload;
     out.open("file_transfer");
     out.text("project_url", project.url);
-    write_short(out, "project_name", project.title());
+    write_truncated(out, "project_name", project.title());
     out.text("name", file.spec.name);
     out.real("nbytes", file.spec.bytes);
     out.real("max_nbytes", file.spec.max_bytes);
@@ -68,7 +68,7 @@ void write_transfer(const Control& control, const File& file, const TransferProg
     out.open("persistent_file_xfer");
     out.integer("num_retries", file.failures);
     out.real("first_request_time", unix_seconds(file.first_tried));
-    out.real("next_request_time", upcoming(control.now(), file.retry_at));
+    out.real("next_request_time", future_time(control.now(), file.retry_at));
     out.real("time_so_far", (file.transfer_time + (progress ? progress->elapsed : Seconds())).count());
     out.real("last_bytes_xferred", progress ? progress->bytes : file.transferred_bytes);
     out.boolean("is_upload", upload);
@@ -145,7 +145,7 @@ void write_state(Call& call) {
     for (const std::string& platform : view.host.platforms) out.text("platform", platform);
     write_preferences(control, out);
     const Project* const source = control.find_project(control.settings().preferences.source_project);
-    if (source && !source->account.venue.empty()) write_short(out, "host_venue", source->account.venue);
+    if (source && !source->account.venue.empty()) write_truncated(out, "host_venue", source->account.venue);
     out.close();
 }
 

@@ -13,8 +13,8 @@ using http::text_or_null;
 
 // Answers when the web site has. `ask` starts the request, and `show` turns a good answer into JSON.
 template <class Answer>
-Reply from_site(Call& call, std::function<void(Services&, Callback<OrRefusal<Answer>>)> ask,
-                Json (*show)(const Answer&)) {
+Reply web_rpc_reply(Call& call, std::function<void(Services&, Callback<OrRefusal<Answer>>)> ask,
+                    Json (*show)(const Answer&)) {
     Services* const services = call.services();
     if (call.failed()) return call.failure();
     return {.later = [services, ask = std::move(ask), show](const std::shared_ptr<http::Exchange>& exchange) {
@@ -27,12 +27,12 @@ Reply from_site(Call& call, std::function<void(Services&, Callback<OrRefusal<Ans
 
 std::string url_field(Call& call) {
     const auto url = canonical_url(call.text_field("url"));
-    if (!url) call.complain(http::Problem::bad_request, url.error().message);
+    if (!url) call.reject(http::Problem::bad_request, url.error().message);
     return url.value_or("");
 }
 
 // Many projects that answer on https still name themselves with http, where the password and the key would go in clear.
-void keep_encrypted(const std::string& asked, ProjectConfig& config) {
+void keep_https(const std::string& asked, ProjectConfig& config) {
     constexpr std::string_view clear = "http://";
     if (asked.starts_with(clear)) return;
     for (std::string* address : {&config.master_url, &config.accounts_url}) {
@@ -78,18 +78,18 @@ Json manager_messages_json(const std::vector<std::string>& messages) {
 }  // namespace
 
 Reply get_project_list(Call& call) {
-    return from_site<std::vector<ListedProject>>(
+    return web_rpc_reply<std::vector<ListedProject>>(
         call, [](Services& services, auto done) { services.list_projects(std::move(done)); }, list_json);
 }
 
 // A POST, because it makes the client fetch an address of the caller's choosing.
 Reply fetch_project_config(Call& call) {
     const std::string url = url_field(call);
-    return from_site<ProjectConfig>(
+    return web_rpc_reply<ProjectConfig>(
         call,
         [url](Services& services, const auto& done) {
             services.fetch_project_config(url, [url, done](OrRefusal<ProjectConfig> config) {
-                if (config) keep_encrypted(url, *config);
+                if (config) keep_https(url, *config);
                 done(std::move(config));
             });
         },
@@ -102,7 +102,7 @@ Reply find_account(Call& call) {
     query.create = call.flag_field("create");
     if (query.create) query.user_name = call.text_field("user_name");
     if (call.flag_field("accepts_terms")) query.consent_through = "Holdfast";
-    return from_site<std::string>(
+    return web_rpc_reply<std::string>(
         call, [query](Services& services, auto done) { services.find_account(query, std::move(done)); }, key_json);
 }
 
@@ -122,13 +122,13 @@ Reply join_manager(Call& call) {
     const std::string url = url_field(call);
     const std::string login(trim(call.text_field("login")));
     const std::string hash = password_hash(call.text_field("password"), login);
-    return from_site<std::vector<std::string>>(
+    return web_rpc_reply<std::vector<std::string>>(
         call, [=](Services& services, auto done) { services.join_manager(url, login, hash, std::move(done)); },
         manager_messages_json);
 }
 
 Reply synchronise_manager(Call& call) {
-    return from_site<std::vector<std::string>>(
+    return web_rpc_reply<std::vector<std::string>>(
         call, [](Services& services, auto done) { services.synchronise_manager(std::move(done)); },
         manager_messages_json);
 }
@@ -159,7 +159,7 @@ Reply command_transfer(Call& call, TransferCommand command) {
     const FileId id{parse_integer(call.subject()).value_or(0)};
     const auto file = call.control.state().files.find(id);
     if (file == call.control.state().files.end() || !awaits_transfer(file->second))
-        call.complain(http::Problem::not_found, fmt::format("no transfer has the id \"{}\"", call.subject()));
+        call.reject(http::Problem::not_found, fmt::format("no transfer has the id \"{}\"", call.subject()));
     Services* const services = call.services();
     return call.failed() ? call.failure() : http::status_reply(services->command(id, command));
 }

@@ -25,7 +25,7 @@ constexpr std::size_t most_secrets = 64;
 constexpr int free_failures = 5;
 constexpr Seconds longest_lockout = 60s;
 constexpr Seconds failures_remembered = 15min;
-constexpr std::size_t most_guessers = 1024;
+constexpr std::size_t most_addresses = 1024;
 
 // DNS rebinding lets a page reach us under its own site's name, but not under these.
 bool names_this_machine(std::string_view host, const std::string& machine) {
@@ -66,18 +66,20 @@ std::optional<Reply> Auth::check_source(const http::Request& request) const {
 }
 
 std::optional<Reply> Auth::check_credentials(const http::Request& request) {
-    if (!request.header("authorization").empty()) return check_guess(request.peer, http::bears(request, password_));
+    if (!request.header("authorization").empty())
+        return check_password(request.peer, http::has_bearer_token(request, password_));
     if (find(sessions_, cookie_in(request)) == sessions_.end()) return unauthorized_reply();
     if (request.method == "GET" || !request.header("origin").empty()) return std::nullopt;
     return http::error_reply(Problem::forbidden, "a command that relies on the cookie needs an Origin header");
 }
 
 // While an address waits, the right password is refused too, or else waiting would not slow guessing down. Nor does a
-// success clear its failures: on loopback the guesser shares the address with the owner.
-std::optional<Reply> Auth::check_guess(const std::string& peer, bool right) {
-    std::erase_if(guessers_, [&](const auto& entry) { return now() - entry.second.last > failures_remembered; });
-    const std::string key = guessers_.size() < most_guessers || guessers_.contains(peer) ? peer : "the rest";
-    if (const auto known = guessers_.find(key); known != guessers_.end() && known->second.failures >= free_failures) {
+// success clear its failures: on loopback an attacker shares the address with the owner.
+std::optional<Reply> Auth::check_password(const std::string& peer, bool right) {
+    std::erase_if(failed_logins_, [&](const auto& entry) { return now() - entry.second.last > failures_remembered; });
+    const std::string key = failed_logins_.size() < most_addresses || failed_logins_.contains(peer) ? peer : "the rest";
+    if (const auto known = failed_logins_.find(key);
+        known != failed_logins_.end() && known->second.failures >= free_failures) {
         const Seconds wait = std::min(longest_lockout, Seconds(std::exp2(known->second.failures - free_failures)));
         if (const double left = std::ceil((known->second.last + wait - now()).count()); left > 0) {
             Reply reply = http::error_reply(Problem::too_many_requests,
@@ -87,13 +89,13 @@ std::optional<Reply> Auth::check_guess(const std::string& peer, bool right) {
         }
     }
     if (right) return std::nullopt;
-    Guesser& guesser = guessers_[key];
-    guesser = {guesser.failures + 1, now()};
+    FailedLogins& record = failed_logins_[key];
+    record = {record.failures + 1, now()};
     return unauthorized_reply();
 }
 
 Reply Auth::log_in_by_password(const http::Request& request, std::string_view password) {
-    auto refusal = check_guess(request.peer, same_secret(trim(password), password_));
+    auto refusal = check_password(request.peer, same_secret(trim(password), password_));
     return refusal ? std::move(*refusal) : open_session();
 }
 
@@ -114,7 +116,7 @@ Reply Auth::log_out(const http::Request& request) {
     return reply;
 }
 
-std::function<bool()> Auth::lasting_admission(const http::Request& request) {
+std::function<bool()> Auth::still_authorised(const http::Request& request) {
     if (!request.header("authorization").empty()) return [] { return true; };
     return [this, session = std::string(cookie_in(request))] { return find(sessions_, session) != sessions_.end(); };
 }

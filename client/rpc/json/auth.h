@@ -1,4 +1,4 @@
-// Who is let in on TCP, where other users' programs and any web page in the user's browser can knock.
+// Authentication on TCP, which other users' programs and any web page in the user's browser can reach.
 #pragma once
 
 #include <deque>
@@ -33,8 +33,8 @@ public:
     http::Reply log_in_by_token(std::string_view token);
     http::Reply log_out(const http::Request& request);
 
-    // Whether a request that was let in would still be.
-    std::function<bool()> lasting_admission(const http::Request& request);
+    // For a stream, which must end when its session does.
+    std::function<bool()> still_authorised(const http::Request& request);
 
     std::string new_token();
 
@@ -43,7 +43,7 @@ private:
         std::string text;
         MonoTime until;
     };
-    struct Guesser {
+    struct FailedLogins {
         int failures = 0;
         MonoTime last;
     };
@@ -52,7 +52,7 @@ private:
     std::string issue(std::deque<Secret>& secrets, Seconds life);
     std::deque<Secret>::iterator find(std::deque<Secret>& secrets, std::string_view text);
     std::string_view cookie_in(const http::Request& request) const;
-    std::optional<http::Reply> check_guess(const std::string& peer, bool right);
+    std::optional<http::Reply> check_password(const std::string& peer, bool right);
     http::Reply open_session();
 
     const Control& clock_;
@@ -61,7 +61,7 @@ private:
     std::string cookie_name_ = "holdfast";
     std::deque<Secret> sessions_;
     std::deque<Secret> tokens_;
-    std::map<std::string, Guesser> guessers_;
+    std::map<std::string, FailedLogins> failed_logins_;
 };
 
 }  // namespace holdfast::web

@@ -28,13 +28,13 @@ std::string_view Call::subject() const {
 
 const Task* Call::task(std::string_view id) {
     const Task* const found = by_id(control.state().tasks, id);
-    if (found == nullptr) complain(Problem::not_found, fmt::format("no task has the id \"{}\"", id));
+    if (found == nullptr) reject(Problem::not_found, fmt::format("no task has the id \"{}\"", id));
     return found;
 }
 
 const Project* Call::project(std::string_view id) {
     const Project* const found = by_id(control.state().projects, id);
-    if (found == nullptr) complain(Problem::not_found, fmt::format("no project has the id \"{}\"", id));
+    if (found == nullptr) reject(Problem::not_found, fmt::format("no project has the id \"{}\"", id));
     return found;
 }
 
@@ -45,7 +45,7 @@ const Device* Call::device(std::string_view selector) {
         if (known.health != Health::absent) return &known;
         absent = &known;
     }
-    if (absent == nullptr) complain(Problem::not_found, fmt::format("no card is called \"{}\"", selector));
+    if (absent == nullptr) reject(Problem::not_found, fmt::format("no card is called \"{}\"", selector));
     return absent;
 }
 
@@ -58,13 +58,13 @@ std::int64_t Call::count(std::string_view name, std::int64_t otherwise, std::int
     if (!request.query.contains(name)) return otherwise;
     const auto number = parse_integer(parameter(name));
     if (number && *number >= 0 && *number <= most) return *number;
-    complain(Problem::bad_request, fmt::format("{} must be a whole number from 0 to {}", name, most));
+    reject(Problem::bad_request, fmt::format("{} must be a whole number from 0 to {}", name, most));
     return otherwise;
 }
 
 std::string Call::text_field(std::string_view name) {
     std::string text = body[name].text();
-    if (text.empty()) complain(Problem::bad_request, fmt::format("the request needs \"{}\", as a string", name));
+    if (text.empty()) reject(Problem::bad_request, fmt::format("the request needs \"{}\", as a string", name));
     return text;
 }
 
@@ -72,13 +72,13 @@ std::optional<Seconds> Call::duration_field() {
     const Json duration = body["duration_seconds"];
     if (duration.is_null()) return std::nullopt;
     if (duration.number() > 0 && duration.number() <= longest_duration_seconds) return Seconds(duration.number());
-    complain(Problem::bad_request, "duration_seconds must be a number above 0, and no more than a year");
+    reject(Problem::bad_request, "duration_seconds must be a number above 0, and no more than a year");
     return std::nullopt;
 }
 
 Services* Call::services() {
-    if (around.setup.services == nullptr) complain(Problem::refused, "this client offers no accounts or notices");
-    return around.setup.services;
+    if (backend.setup.services == nullptr) reject(Problem::refused, "this client offers no accounts or notices");
+    return backend.setup.services;
 }
 
 Page Call::page() {
@@ -88,7 +88,7 @@ Page Call::page() {
 bool Call::flag_field(std::string_view name) {
     const Json value = body[name];
     if (!value.is_null() && !value.is_flag())
-        complain(Problem::bad_request, fmt::format("{} must be true or false", name));
+        reject(Problem::bad_request, fmt::format("{} must be true or false", name));
     return value.flag();
 }
 
@@ -96,14 +96,14 @@ bool Call::flag_field(std::string_view name) {
 void Call::refuse_unknown(std::string_view name, std::string_view known) {
     const auto names = split(known, ' ');
     if (!name.empty() && std::find(names.begin(), names.end(), name) != names.end()) return;
-    complain(Problem::bad_request,
-             fmt::format("\"{}\" means nothing here; this takes: {}", name, known.empty() ? "nothing" : known));
+    reject(Problem::bad_request,
+           fmt::format("\"{}\" means nothing here; this takes: {}", name, known.empty() ? "nothing" : known));
 }
 
-void Call::complain(Problem problem, std::string message) {
+void Call::reject(Problem problem, std::string message) {
     if (failed()) return;
     problem_ = problem;
-    complaint_ = std::move(message);
+    message_ = std::move(message);
 }
 
 }  // namespace holdfast::web

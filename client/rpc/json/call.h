@@ -19,16 +19,16 @@ using http::Json;
 using http::Reply;
 
 class EventStream;
-class FirstAnswers;
+class PendingAttaches;
 class Auth;
 
 // All that a route can reach.
-struct Surroundings {
+struct Backend {
     Control& control;
     const ApiSetup& setup;
     Auth& auth;
     EventStream& event_stream;
-    FirstAnswers& first_answers;
+    PendingAttaches& pending_attaches;
     std::function<Result<std::string>()> page_url;  // opens a port on loopback if none is open
     std::function<void()> quit;
 };
@@ -45,14 +45,14 @@ struct Page {
     }
 };
 
-// A reader that meets something wrong returns nothing and keeps the first complaint, so a handler reads all that it
+// A reader that meets something wrong returns nothing and keeps the first error, so a handler reads all that it
 // needs and then checks once.
 class Call {
 public:
-    Call(const Surroundings& reach, const http::Request& asked)
-        : around(reach), control(reach.control), request(asked) {}
+    Call(const Backend& shared, const http::Request& asked)
+        : backend(shared), control(shared.control), request(asked) {}
 
-    const Surroundings& around;
+    const Backend& backend;
     Control& control;
     const http::Request& request;
     Json body;
@@ -72,31 +72,31 @@ public:
     std::optional<Seconds> duration_field();
 
     template <class Value, std::size_t size>
-    Value choice(std::string_view what, std::string_view given, const Words<Value, size>& words) {
+    Value choice(std::string_view what, std::string_view given, const EnumNames<Value, size>& words) {
         std::string known;
         for (const auto& [value, word] : words) {
             if (word == given) return value;
             known += fmt::format("{}{}", known.empty() ? "" : ", ", word);
         }
-        complain(http::Problem::bad_request, fmt::format("{} cannot be \"{}\": it is one of {}", what, given, known));
+        reject(http::Problem::bad_request, fmt::format("{} cannot be \"{}\": it is one of {}", what, given, known));
         return {};
     }
 
     // What `sort` names, and whether a minus sign asks for the greatest first.
     template <class Order, std::size_t size>
-    std::pair<Order, bool> sorting(const Words<Order, size>& words, std::string_view otherwise) {
+    std::pair<Order, bool> sorting(const EnumNames<Order, size>& words, std::string_view otherwise) {
         const std::string_view word = parameter("sort").empty() ? otherwise : parameter("sort");
         return {choice("sort", word.substr(word.starts_with('-') ? 1 : 0), words), word.starts_with('-')};
     }
 
     void refuse_unknown(std::string_view name, std::string_view known);  // `known` is separated by spaces
-    void complain(http::Problem problem, std::string message);
-    bool failed() const { return complaint_.has_value(); }
-    Reply failure() const { return http::error_reply(problem_, complaint_.value_or("")); }
+    void reject(http::Problem problem, std::string message);
+    bool failed() const { return message_.has_value(); }
+    Reply failure() const { return http::error_reply(problem_, message_.value_or("")); }
 
 private:
     http::Problem problem_ = http::Problem::bad_request;
-    std::optional<std::string> complaint_;
+    std::optional<std::string> message_;
 };
 
 }  // namespace holdfast::web

@@ -1,6 +1,6 @@
-// The routes that steer projects, tasks, cards and modes.
-#include "client/rpc/json/first_answers.h"
+// The routes that control projects, tasks, cards and modes.
 #include "client/rpc/json/handlers.h"
+#include "client/rpc/json/pending_attaches.h"
 #include "client/rpc/json/records.h"
 
 namespace holdfast::web {
@@ -15,8 +15,8 @@ Reply attach(Call& call) {
     const Project* const project = call.control.find_project(canonical_url(url).value_or(url));
     if (project == nullptr) return http::json_reply(Json::object({}));
     if (!wait) return http::json_reply(to_json(call.control, *project));
-    FirstAnswers& answers = call.around.first_answers;
-    return {.later = [&answers, project](const auto& exchange) { answers.await(*project, exchange); }};
+    PendingAttaches& pending = call.backend.pending_attaches;
+    return {.later = [&pending, project](const auto& exchange) { pending.await(*project, exchange); }};
 }
 
 Reply command_project(Call& call, ProjectCommand command) {
@@ -61,16 +61,16 @@ Reply get_timed_pauses(Call& call) {
 }
 
 Reply set_mode(Call& call, ModeOf what) {
-    const auto mode = call.choice("mode", call.text_field("mode"), run_mode_words);
+    const auto mode = call.choice("mode", call.text_field("mode"), run_mode_names);
     const auto duration = call.duration_field();
-    if (duration && !mode) call.complain(http::Problem::bad_request, "\"restore\" takes no duration");
+    if (duration && !mode) call.reject(http::Problem::bad_request, "\"restore\" takes no duration");
     if (call.failed()) return call.failure();
     return http::status_reply(call.control.set_mode(what, mode, duration));
 }
 
 Reply set_device_mode(Call& call) {
     const Device* const device = call.device(call.subject());
-    const DeviceMode mode = call.choice("mode", call.text_field("mode"), device_mode_words);
+    const DeviceMode mode = call.choice("mode", call.text_field("mode"), device_mode_names);
     const auto duration = call.duration_field();
     if (call.failed()) return call.failure();
     const DeviceId id = device->card.id;
@@ -78,7 +78,7 @@ Reply set_device_mode(Call& call) {
 }
 
 Reply quit(Call& call) {
-    call.around.quit();
+    call.backend.quit();
     return http::status_reply({});
 }
 

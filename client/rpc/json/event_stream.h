@@ -1,4 +1,4 @@
-// Pushes changes to those who follow them, as server-sent events. With nobody following, it has no timer running.
+// Pushes changes to subscribers, as server-sent events. With no subscriber, it has no timer running.
 #pragma once
 
 #include <map>
@@ -14,11 +14,11 @@ namespace holdfast::web {
 
 enum class Topic { status, devices, active_tasks, message, changed };
 
-inline constexpr Words<Topic, 5> topic_words{{{Topic::status, "status"},
-                                              {Topic::devices, "devices"},
-                                              {Topic::active_tasks, "active_tasks"},
-                                              {Topic::message, "message"},
-                                              {Topic::changed, "changed"}}};
+inline constexpr EnumNames<Topic, 5> topic_names{{{Topic::status, "status"},
+                                                  {Topic::devices, "devices"},
+                                                  {Topic::active_tasks, "active_tasks"},
+                                                  {Topic::message, "message"},
+                                                  {Topic::changed, "changed"}}};
 
 class EventStream {
 public:
@@ -26,16 +26,16 @@ public:
 
     bool is_full();
 
-    // Messages begin after that number. The stream ends once its follower is no longer admitted.
-    void add(std::shared_ptr<http::Exchange> exchange, std::function<bool()> is_admitted, std::set<Topic> topics,
+    // Messages begin after that number. The stream ends once its subscriber is no longer authorised.
+    void add(std::shared_ptr<http::Exchange> exchange, std::function<bool()> is_authorised, std::set<Topic> topics,
              std::int64_t after_message);
-    void forget_the_gone();
+    void drop_closed();
     void changed();
 
 private:
-    struct Follower {
+    struct Subscriber {
         std::shared_ptr<http::Exchange> exchange;
-        std::function<bool()> is_admitted;
+        std::function<bool()> is_authorised;
         std::set<Topic> topics;
         std::int64_t last_message = 0;
         std::map<Topic, std::string> last_sent;
@@ -44,10 +44,10 @@ private:
     void tick();
     void push();
     std::string document(Topic topic) const;
-    std::string messages_for(Follower& follower) const;
+    std::string messages_for(Subscriber& subscriber) const;
 
     Control& control_;
-    std::vector<Follower> followers_;
+    std::vector<Subscriber> subscribers_;
     bool changed_ = false;
     MonoTime last_push_;
     Watch soon_;

@@ -1,4 +1,4 @@
-// The routes that look back: incidents, tasks that have ended, and the cards' spells of work.
+// The routes that look back: incidents, tasks that have ended, and the cards' busy periods.
 #include <limits>
 
 #include "api/base/text.h"
@@ -10,7 +10,7 @@ namespace {
 
 using EndedOrder = EndedFilter::Order;
 
-constexpr Words<EndedOrder, 3> ended_order_words{
+constexpr EnumNames<EndedOrder, 3> ended_order_names{
     {{EndedOrder::ended, "ended"}, {EndedOrder::name, "name"}, {EndedOrder::elapsed, "elapsed"}}};
 
 DeviceId device_asked_for(Call& call) {
@@ -33,7 +33,7 @@ Reply get_history(Call& call) {
 
 Reply get_ended_tasks(Call& call) {
     const Page page = call.page();
-    const auto [order, descending] = call.sorting(ended_order_words, "-ended");
+    const auto [order, descending] = call.sorting(ended_order_names, "-ended");
     EndedFilter filter{.device = device_asked_for(call),
                        .search = to_lower(call.parameter("search")),
                        .order = order,
@@ -41,7 +41,7 @@ Reply get_ended_tasks(Call& call) {
                        .offset = page.offset,
                        .most = page.limit};
     if (const auto word = call.parameter("outcome"); !word.empty())
-        filter.fate = call.choice("outcome", word, fate_words);
+        filter.fate = call.choice("outcome", word, fate_names);
     if (call.failed()) return call.failure();
     const Result<EndedPage> found = call.control.ended_tasks(filter);
     if (!found) return http::status_reply(fail(found));
@@ -67,13 +67,13 @@ Reply get_spells(Call& call) {
     const auto since = static_cast<double>(call.count("since", 0, std::numeric_limits<std::int64_t>::max()));
     if (call.failed()) return call.failure();
     std::vector<Json> spells;
-    for (const BusyPeriod& spell : call.control.spells()) {
-        if ((!device.empty() && spell.device != device) || (spell.to && unix_seconds(*spell.to) < since)) continue;
-        spells.push_back(Json::object({{"device_id", spell.device},
-                                       {"task_id", static_cast<std::int64_t>(spell.task)},
-                                       {"task_name", spell.task_name},
-                                       {"began_at", date(spell.from)},
-                                       {"ended_at", date(spell.to.value_or(WallTime()))}}));
+    for (const BusyPeriod& period : call.control.spells()) {
+        if ((!device.empty() && period.device != device) || (period.to && unix_seconds(*period.to) < since)) continue;
+        spells.push_back(Json::object({{"device_id", period.device},
+                                       {"task_id", static_cast<std::int64_t>(period.task)},
+                                       {"task_name", period.task_name},
+                                       {"began_at", date(period.from)},
+                                       {"ended_at", date(period.to.value_or(WallTime()))}}));
     }
     return http::json_reply(Json::object({{"spells", spells}}));
 }

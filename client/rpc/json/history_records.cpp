@@ -14,7 +14,7 @@ Json date(WallTime time) {
 Json to_json(const Message& message) {
     return Json::object({{"number", message.number},
                          {"time", date(message.time)},
-                         {"severity", word_for(severity_words, message.severity)},
+                         {"severity", enum_name(severity_names, message.severity)},
                          {"project_name", text_or_null(message.project)},
                          {"text", message.text}});
 }
@@ -24,7 +24,7 @@ Message message_from(const Json& record) {
                     .time = from_unix_seconds(record["time"].number()),
                     .project = record["project_name"].text(),
                     .text = record["text"].text()};
-    for (const auto& [severity, word] : severity_words) {
+    for (const auto& [severity, word] : severity_names) {
         if (word == record["severity"].text()) message.severity = severity;
     }
     return message;
@@ -48,7 +48,7 @@ Json to_json(const EndedTask& task, const Json& device_label, WithStderr with_st
                                       {"application", task.application},
                                       {"device_id", text_or_null(task.device)},
                                       {"device_label", device_label},
-                                      {"outcome", word_for(fate_words, fate_of(task))},
+                                      {"outcome", enum_name(fate_names, fate_of(task))},
                                       {"exit_status", task.exit_status},
                                       {"cause", text_or_null(task.cause)},
                                       {"fraction_done", task.progress.fraction},

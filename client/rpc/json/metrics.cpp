@@ -56,7 +56,7 @@ void add_client(const Control& control, Metrics& out) {
         ++stages[task.stage];
         running += task.running && control.view(task).activity == Activity::running ? 1 : 0;
     }
-    for (const auto& [stage, word] : stage_words)
+    for (const auto& [stage, word] : stage_names)
         out.add("tasks", "Tasks in each stage.", {label_pair("stage", word)}, stages[stage]);
     out.add("tasks_running", "Tasks that are computing now.", {}, running);
 
@@ -74,7 +74,7 @@ void add_device(const Control& control, const Device& device, Metrics& out) {
     const DeviceView view = control.view(device);
     out.add("device_info", "What the card is.",
             {id, label_pair("label", label(device)), label_pair("driver", device.card.driver_version)}, 1);
-    for (const auto& [health, word] : health_words)
+    for (const auto& [health, word] : health_names)
         out.add("device_health", "1 for the card's health.", {id, label_pair("health", word)}, device.health == health);
     if (view.reason)
         out.add("device_idle", "Why the card is idle.", {id, label_pair("reason", name_of(view.reason->why))}, 1);

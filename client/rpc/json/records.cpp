@@ -27,9 +27,9 @@ Json reason_json(const std::optional<Reason>& reason, const Now& now) {
 }
 
 Json mode_json(const ModeSetting& setting, const std::optional<Reason>& stopped, const Now& now) {
-    return Json::object({{"mode", word_for(run_mode_words, setting.at(now.mono))},
+    return Json::object({{"mode", enum_name(run_mode_names, setting.at(now.mono))},
                          {"mode_until", future_date(setting.temporary_until, now)},
-                         {"lasting_mode", word_for(run_mode_words, setting.lasting)},
+                         {"lasting_mode", enum_name(run_mode_names, setting.lasting)},
                          {"reason", reason_json(stopped, now)}});
 }
 
@@ -47,7 +47,7 @@ Json task_counts(const State& state) {
     std::map<Stage, int> counts;
     for (const auto& entry : state.tasks) ++counts[entry.second.stage];
     std::vector<Json::Member> members{{"total", state.tasks.size()}};
-    for (const auto& [stage, word] : stage_words) members.emplace_back(word, counts[stage]);
+    for (const auto& [stage, word] : stage_names) members.emplace_back(word, counts[stage]);
     return Json::object(members);
 }
 
@@ -187,9 +187,9 @@ Json to_json(const Control& control, const Device& device) {
         {"driver_version", text_or_null(card.driver_version)},
         {"cuda", cuda_json(card.cuda)},
         {"opencl", opencl_json(card.opencl)},
-        {"health", word_for(health_words, device.health)},
+        {"health", enum_name(health_names, device.health)},
         {"health_detail", text_or_null(device.health_detail)},
-        {"mode", word_for(device_mode_words, device.mode)},
+        {"mode", enum_name(device_mode_names, device.mode)},
         {"mode_until", future_date(device.mode_until, now)},
         {"reason", reason_json(view.reason, now)},
         {"task_ids", tasks},
@@ -209,8 +209,8 @@ Json to_json(const Control& control, const Task& task) {
         {"project_id", id_json(task.project)},
         {"project_name", project != state.projects.end() ? Json(project->second.title()) : Json()},
         {"application", application_json(state, task)},
-        {"stage", word_for(stage_words, task.stage)},
-        {"activity", word_for(activity_words, view.activity)},
+        {"stage", enum_name(stage_names, task.stage)},
+        {"activity", enum_name(activity_names, view.activity)},
         {"suspended", task.suspended},
         {"reason", reason_json(view.reason, control.now())},
         {"usage",

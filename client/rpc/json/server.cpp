@@ -4,9 +4,9 @@
 #include "client/io/socket/listener.h"
 #include "client/rpc/json/auth.h"
 #include "client/rpc/json/event_stream.h"
-#include "client/rpc/json/first_answers.h"
 #include "client/rpc/json/handlers.h"
 #include "client/rpc/json/page.h"
+#include "client/rpc/json/pending_attaches.h"
 
 namespace holdfast {
 namespace {
@@ -24,15 +24,15 @@ public:
           local_(loop, max_body_bytes, [this](const http::Request& request) { return answer_on_socket(request); }),
           tcp_(loop, max_body_bytes, [this](const http::Request& request) { return answer_on_tcp(request); }),
           event_stream_(loop, control),
-          first_answers_(loop, control),
+          pending_attaches_(loop, control),
           // Quitting waits for a later turn of the loop, so that the reply is on its way before the loop can end.
-          around_{control,
-                  setup_,
-                  auth_,
-                  event_stream_,
-                  first_answers_,
-                  [this] { return page_url(); },
-                  [this] { quit_.fire_after({}); }} {}
+          backend_{control,
+                   setup_,
+                   auth_,
+                   event_stream_,
+                   pending_attaches_,
+                   [this] { return page_url(); },
+                   [this] { quit_.fire_after({}); }} {}
 
     Status listen_on_socket() { return local_.accept_on(setup_.directory / api_socket_name, socket_mode); }
 
@@ -50,16 +50,16 @@ public:
 
     void changed() override {
         event_stream_.changed();
-        first_answers_.changed();
+        pending_attaches_.changed();
     }
 
 private:
     Result<std::string> page_url() { return url_.empty() ? listen("127.0.0.1", 0) : url_; }
 
-    // No browser reaches the socket, and its mode keeps guessers out.
+    // No browser reaches the socket, and its mode keeps other users out.
     http::Reply answer_on_socket(const http::Request& request) {
-        if (!http::bears(request, setup_.password)) return web::unauthorized_reply();
-        web::Call call(around_, request);
+        if (!http::has_bearer_token(request, setup_.password)) return web::unauthorized_reply();
+        web::Call call(backend_, request);
         return web::route(call);
     }
 
@@ -69,7 +69,7 @@ private:
         if (!request.path_matches("api/v1/login")) {
             if (auto refusal = auth_.check_credentials(request)) return std::move(*refusal);
         }
-        web::Call call(around_, request);
+        web::Call call(backend_, request);
         return web::route(call);
     }
 
@@ -80,8 +80,8 @@ private:
     http::Server local_;
     http::Server tcp_;
     web::EventStream event_stream_;
-    web::FirstAnswers first_answers_;
-    web::Surroundings around_;
+    web::PendingAttaches pending_attaches_;
+    web::Backend backend_;
     std::string url_;
 };
 

@@ -13,7 +13,7 @@ namespace {
 using Facts = std::map<std::string, std::string>;  // what each thing is, by its name in a sentence
 
 // By the rules that start tasks.
-Facts behaviour_under(const Control& control, const Settings& chosen) {
+Facts behaviour_with(const Control& control, const Settings& chosen) {
     const Queue queue;
     const std::map<TaskId, Run> runs;
     const HostInfo host = control.view().host;
@@ -21,12 +21,12 @@ Facts behaviour_under(const Control& control, const Settings& chosen) {
     const Snapshot snapshot{control.state(), queue, runs, preempted, chosen, host, control.now()};
     Facts facts{{"CPUs to use", std::to_string(usable_cpus(snapshot))}};
     for (const auto& [id, device] : control.state().devices) {
-        const auto excuse = ruled_out(snapshot, device);
-        facts[label(device)] = excuse ? "left out, because " + describe(*excuse, snapshot.now.mono) : "in use";
+        const auto reason = ruled_out(snapshot, device);
+        facts[label(device)] = reason ? "left out, because " + describe(*reason, snapshot.now.mono) : "in use";
         const DeviceSetting card = setting_for(chosen, device);
         for (const auto& [version_id, version] : control.state().versions) {
             const Tuning tuning = tuning_of(snapshot, version);
-            if (excuse || !tuning.usage.on_cards() || tuning.usage.resource != device.card.resource) continue;
+            if (reason || !tuning.usage.on_cards() || tuning.usage.resource != device.card.resource) continue;
             Share count = unsuited(snapshot, version, device) ? 0 : whole_card / share_of(tuning.usage, card);
             for (const int limit : {card.max_tasks, tuning.app_limit, tuning.project_limit}) {
                 if (limit > 0) count = std::min<Share>(count, limit);
@@ -53,8 +53,8 @@ std::vector<std::string> sentences_for(const Settings& chosen) {
 
 std::vector<std::string> changes_under(const Control& control, const Settings& next) {
     std::vector<std::string> changes;
-    const Facts before = behaviour_under(control, control.settings());
-    for (const auto& [name, value] : behaviour_under(control, next)) {
+    const Facts before = behaviour_with(control, control.settings());
+    for (const auto& [name, value] : behaviour_with(control, next)) {
         const auto old = before.find(name);
         if (old != before.end() && old->second != value)
             changes.push_back(fmt::format("{}: {} → {}", name, old->second, value));

@@ -20,29 +20,29 @@ using http::Problem;
 
 constexpr std::size_t largest_file = std::size_t{256} << 10;  // as JSON it must fit in a request
 
-constexpr Words<SettingsProblem::Kind, 3> problem_words{{{SettingsProblem::Kind::mistake, "mistake"},
-                                                         {SettingsProblem::Kind::no_effect, "no_effect"},
-                                                         {SettingsProblem::Kind::advice, "advice"}}};
+constexpr EnumNames<SettingsProblem::Kind, 3> problem_names{{{SettingsProblem::Kind::mistake, "mistake"},
+                                                             {SettingsProblem::Kind::no_effect, "no_effect"},
+                                                             {SettingsProblem::Kind::advice, "advice"}}};
 
 std::string checked_path(Call& call, std::string_view path) {
     const std::vector<std::string> known = editable_paths(call.control);
     if (std::find(known.begin(), known.end(), path) == known.end()) {
-        call.complain(Problem::not_found,
-                      fmt::format("\"{}\" is not a settings file; these are: {}", path, join(known, ", ")));
+        call.reject(Problem::not_found,
+                    fmt::format("\"{}\" is not a settings file; these are: {}", path, join(known, ", ")));
     }
     return std::string(path);
 }
 
 std::string text_in_body(Call& call) {
     const Json text = call.body["text"];
-    if (!text.is_text()) call.complain(Problem::bad_request, "the request needs \"text\", as a string");
-    if (text.text().size() > largest_file) call.complain(Problem::bad_request, "a settings file may have 256 KiB");
+    if (!text.is_text()) call.reject(Problem::bad_request, "the request needs \"text\", as a string");
+    if (text.text().size() > largest_file) call.reject(Problem::bad_request, "a settings file may have 256 KiB");
     return text.text();
 }
 
 // Debian links the client's own files to /etc. A project's folder is open to its programs, so a link there is refused.
 Result<Path> real_path(const Call& call, const std::string& path) {
-    Path place = call.around.setup.directory / path;
+    Path place = call.backend.setup.directory / path;
     std::error_code error;
     if (!fs::is_symlink(place, error)) return place;
     if (path.starts_with("projects/")) return fail("{} is a link, so it can be edited only by hand", path);
@@ -100,7 +100,7 @@ Status write_settings_text(const Call& call, const std::string& path, const std:
         if (const Result<Fd> file = open_file(*place, Open::write | Open::truncate))
             written = write_all(*file, text).and_then([&] { return sync_path(*place); });
     }
-    if (written) call.around.setup.settings.reload();
+    if (written) call.backend.setup.settings.reload();
     return written;
 }
 
@@ -126,7 +126,7 @@ Json problems_json(const std::vector<SettingsProblem>& problems) {
     for (const SettingsProblem& problem : problems) {
         list.push_back(Json::object({{"path", problem.file},
                                      {"line", problem.line > 0 ? Json(problem.line) : Json()},
-                                     {"kind", word_for(problem_words, problem.kind)},
+                                     {"kind", enum_name(problem_names, problem.kind)},
                                      {"message", problem.message}}));
     }
     return list;
@@ -143,7 +143,7 @@ Reply check_settings_file(Call& call) {
     const std::string path = checked_path(call, call.text_field("path"));
     const std::string text = text_in_body(call);
     if (call.failed()) return call.failure();
-    SettingsPreview preview = call.around.setup.settings.preview(path, text);
+    SettingsPreview preview = call.backend.setup.settings.preview(path, text);
     check_app_names(call.control, path, text, preview.reading);
     for (const SettingsProblem& problem : card_problems(call.control, preview.settings)) {
         if (problem.file == path) preview.reading.problems.push_back(problem);
@@ -162,7 +162,7 @@ Reply save_settings_file(Call& call) {
     if (!old) return http::status_reply(fail(old));
     if (md5_hex(*old) != revision)
         return http::status_reply(fail("{} has changed since you opened it, so nothing was saved", path));
-    const SettingsReading reading = call.around.setup.settings.preview(path, text).reading;
+    const SettingsReading reading = call.backend.setup.settings.preview(path, text).reading;
     if (!reading.understood) {
         return http::status_reply(
             fail("nothing was saved. {}", reading.problems.empty() ? "" : describe(reading.problems.back())));

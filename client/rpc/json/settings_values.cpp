@@ -96,7 +96,7 @@ std::vector<Section> sections_for(Call& call, Sections& sections, const Json& ch
         return device != nullptr ? sections_of(call.control, sections, *device) : std::vector<Section>();
     }
     if (change["project_id"].is_null()) {
-        if (!change["app"].is_null()) call.complain(Problem::bad_request, R"("app" needs "project_id")");
+        if (!change["app"].is_null()) call.reject(Problem::bad_request, R"("app" needs "project_id")");
         return sections.general();
     }
     const Project* const project = call.project(change["project_id"].dump());
@@ -125,7 +125,7 @@ void apply(Call& call, const Json& change, std::map<std::string, std::string>& t
     const std::vector<std::string> keys = change.keys();
     for (const std::string& key : keys) call.refuse_unknown(key, "name value device_id project_id app");
     if (!change["name"].is_text() || std::find(keys.begin(), keys.end(), "value") == keys.end())
-        call.complain(Problem::bad_request, R"(each change needs "name" and "value")");
+        call.reject(Problem::bad_request, R"(each change needs "name" and "value")");
     Sections sections(call.control.settings());
     const std::vector<Section> candidates = sections_for(call, sections, change);
     if (call.failed()) return;
@@ -134,14 +134,14 @@ void apply(Call& call, const Json& change, std::map<std::string, std::string>& t
         for (const Option& option : section.table) {
             if (option.name != name) continue;
             const Status applied = edit(call, section, option, change["value"], texts);
-            if (!applied) call.complain(Problem::refused, applied.error().message);
+            if (!applied) call.reject(Problem::refused, applied.error().message);
             return;
         }
     }
     const std::string place = settings::home_of(name);
-    call.complain(Problem::not_found, place.empty()
-                                          ? fmt::format("there is no setting \"{}\"", name)
-                                          : fmt::format("{} cannot be set here; it is part of {}", name, place));
+    call.reject(Problem::not_found, place.empty()
+                                        ? fmt::format("there is no setting \"{}\"", name)
+                                        : fmt::format("{} cannot be set here; it is part of {}", name, place));
 }
 
 }  // namespace
@@ -157,7 +157,7 @@ Reply get_settings(Call& call) {
     std::vector<Json> projects;
     for (const auto& entry : call.control.state().projects)
         projects.push_back(project_json(call.control, sections, entry.second));
-    std::vector<SettingsProblem> problems = call.around.setup.settings.problems();
+    std::vector<SettingsProblem> problems = call.backend.setup.settings.problems();
     for (const SettingsProblem& problem : card_problems(call.control, call.control.settings()))
         problems.push_back(problem);
     return http::json_reply(Json::object({{"values", values_json(sections.general())},
@@ -167,12 +167,12 @@ Reply get_settings(Call& call) {
                                           {"problems", problems_json(problems)}}));
 }
 
-// Nothing is written unless every change is sound.
+// Nothing is written unless every change is valid.
 Reply change_settings(Call& call) {
     const bool dry_run = call.flag_field("dry_run");
     const std::vector<Json> changes = call.body["changes"].items();
     if (changes.empty() || changes.size() > 200)
-        call.complain(Problem::bad_request, "\"changes\" must be a list of 1 to 200 changes");
+        call.reject(Problem::bad_request, "\"changes\" must be a list of 1 to 200 changes");
     std::map<std::string, std::string> texts;
     for (const Json& change : changes) {
         if (!call.failed()) apply(call, change, texts);
@@ -182,7 +182,7 @@ Reply change_settings(Call& call) {
     std::erase_if(texts, [&](const auto& file) { return read_settings_text(call, file.first) == file.second; });
     std::vector<std::string> effects;
     for (const auto& [path, text] : texts) {
-        const SettingsPreview preview = call.around.setup.settings.preview(path, text);
+        const SettingsPreview preview = call.backend.setup.settings.preview(path, text);
         if (!preview.reading.understood) return http::status_reply(fail("{} must be corrected by hand first", path));
         for (std::string& effect : changes_under(call.control, preview.settings)) effects.push_back(std::move(effect));
         for (const SettingsProblem& problem : card_problems(call.control, preview.settings)) {

@@ -11,16 +11,16 @@ namespace {
 
 enum class TaskOrder { received, name, project, state, progress, elapsed, remaining, deadline };
 
-constexpr Words<TaskOrder, 8> task_order_words{{{TaskOrder::received, "received"},
-                                                {TaskOrder::name, "name"},
-                                                {TaskOrder::project, "project"},
-                                                {TaskOrder::state, "state"},
-                                                {TaskOrder::progress, "progress"},
-                                                {TaskOrder::elapsed, "elapsed"},
-                                                {TaskOrder::remaining, "remaining"},
-                                                {TaskOrder::deadline, "deadline"}}};
+constexpr EnumNames<TaskOrder, 8> task_order_names{{{TaskOrder::received, "received"},
+                                                    {TaskOrder::name, "name"},
+                                                    {TaskOrder::project, "project"},
+                                                    {TaskOrder::state, "state"},
+                                                    {TaskOrder::progress, "progress"},
+                                                    {TaskOrder::elapsed, "elapsed"},
+                                                    {TaskOrder::remaining, "remaining"},
+                                                    {TaskOrder::deadline, "deadline"}}};
 
-constexpr Words<bool, 2> flag_words{{{true, "true"}, {false, "false"}}};
+constexpr EnumNames<bool, 2> flag_names{{{true, "true"}, {false, "false"}}};
 
 struct TaskFilter {
     const Project* project = nullptr;
@@ -36,12 +36,12 @@ TaskFilter read_filter(Call& call) {
     if (const auto id = call.parameter("project_id"); !id.empty()) filter.project = call.project(id);
     if (const auto id = call.parameter("device_id"); !id.empty()) filter.device = call.device(id);
     if (const auto word = call.parameter("stage"); !word.empty())
-        filter.stage = call.choice("stage", word, stage_words);
+        filter.stage = call.choice("stage", word, stage_names);
     if (const auto word = call.parameter("activity"); !word.empty()) {
-        filter.activity = call.choice("activity", word, activity_words);
+        filter.activity = call.choice("activity", word, activity_names);
     }
     if (const auto word = call.parameter("suspended"); !word.empty())
-        filter.suspended = call.choice("suspended", word, flag_words);
+        filter.suspended = call.choice("suspended", word, flag_names);
     return filter;
 }
 
@@ -67,13 +67,13 @@ int state_rank(const Task& task) {
     return task.stage == Stage::computing ? 4 : 5;
 }
 
-struct Keyed {
+struct SortKey {
     double number = 0;
     std::string_view text;
     const Task* task = nullptr;
 };
 
-Keyed keyed(const Control& control, const Task& task, TaskOrder order) {
+SortKey sort_key(const Control& control, const Task& task, TaskOrder order) {
     switch (order) {
         case TaskOrder::name: return {0, task.spec.name, &task};
         case TaskOrder::project: return {0, control.state().projects.at(task.project).title(), &task};
@@ -88,17 +88,17 @@ Keyed keyed(const Control& control, const Task& task, TaskOrder order) {
 }
 
 // Only the page is put in order, and the rest on its proper side. Ties go by arrival, so that pages fit together.
-std::vector<Keyed> find_tasks(Call& call, const Page& page) {
+std::vector<SortKey> find_tasks(Call& call, const Page& page) {
     const TaskFilter filter = read_filter(call);
-    const std::pair<TaskOrder, bool> sorting = call.sorting(task_order_words, "received");
-    std::vector<Keyed> found;
+    const std::pair<TaskOrder, bool> sorting = call.sorting(task_order_names, "received");
+    std::vector<SortKey> found;
     if (call.failed()) return found;
     for (const auto& [id, task] : call.control.state().tasks) {
-        if (passes(call.control, task, filter)) found.push_back(keyed(call.control, task, sorting.first));
+        if (passes(call.control, task, filter)) found.push_back(sort_key(call.control, task, sorting.first));
     }
-    const auto before = [descending = sorting.second](const Keyed& one, const Keyed& other) {
-        const Keyed& a = descending ? other : one;
-        const Keyed& b = descending ? one : other;
+    const auto before = [descending = sorting.second](const SortKey& one, const SortKey& other) {
+        const SortKey& a = descending ? other : one;
+        const SortKey& b = descending ? one : other;
         if (a.number != b.number) return a.number < b.number;
         const int by_text = a.text.compare(b.text);
         return by_text != 0 ? by_text < 0 : a.task->id < b.task->id;
@@ -114,16 +114,16 @@ std::vector<Keyed> find_tasks(Call& call, const Page& page) {
 
 Reply get_tasks(Call& call) {
     const Page page = call.page();
-    const std::vector<Keyed> found = find_tasks(call, page);
+    const std::vector<SortKey> found = find_tasks(call, page);
     if (call.failed()) return call.failure();
     std::vector<Json> tasks;
-    for (const Keyed& entry : page.of(found)) tasks.push_back(to_json(call.control, *entry.task));
+    for (const SortKey& entry : page.of(found)) tasks.push_back(to_json(call.control, *entry.task));
     return http::json_reply(Json::object({{"tasks", tasks}, {"total", found.size()}}));
 }
 
 Reply get_task_ids(Call& call) {
     std::vector<Json> ids;
-    for (const Keyed& entry : find_tasks(call, {0, std::numeric_limits<std::int64_t>::max()}))
+    for (const SortKey& entry : find_tasks(call, {0, std::numeric_limits<std::int64_t>::max()}))
         ids.emplace_back(static_cast<std::int64_t>(entry.task->id));
     return call.failed() ? call.failure() : http::json_reply(Json::object({{"ids", ids}}));
 }
@@ -139,18 +139,18 @@ Reply get_task_stderr(Call& call) {
 }
 
 Reply command_tasks(Call& call) {
-    const TaskCommand command = call.choice("command", call.text_field("command"), task_command_words);
+    const TaskCommand command = call.choice("command", call.text_field("command"), task_command_names);
     std::vector<TaskId> ids;
     bool whole = true;
     for (const Json& id : call.body["ids"].items()) {
         whole &= id.is_number() && id.number() == static_cast<double>(id.integer());
         ids.push_back(TaskId{id.integer()});
     }
-    if (ids.empty() || !whole) call.complain(http::Problem::bad_request, "\"ids\" must be a list of tasks' ids");
+    if (ids.empty() || !whole) call.reject(http::Problem::bad_request, "\"ids\" must be a list of tasks' ids");
     if (call.failed()) return call.failure();
-    const Result<int> obeyed = call.control.command_all(ids, command);
-    if (!obeyed) return http::status_reply(fail(obeyed));
-    return http::json_reply(Json::object({{"changed", *obeyed}, {"passed_over", std::ssize(ids) - *obeyed}}));
+    const Result<int> changed = call.control.command_all(ids, command);
+    if (!changed) return http::status_reply(fail(changed));
+    return http::json_reply(Json::object({{"changed", *changed}, {"passed_over", std::ssize(ids) - *changed}}));
 }
 
 }  // namespace holdfast::web

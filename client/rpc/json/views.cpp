@@ -12,10 +12,10 @@ namespace {
 
 enum class TransferOrder { state, name, size };
 
-constexpr Words<TransferOrder, 3> transfer_order_words{
+constexpr EnumNames<TransferOrder, 3> transfer_order_names{
     {{TransferOrder::state, "state"}, {TransferOrder::name, "name"}, {TransferOrder::size, "size"}}};
 
-constexpr Words<bool, 2> direction_words{{{false, "download"}, {true, "upload"}}};
+constexpr EnumNames<bool, 2> direction_names{{{false, "download"}, {true, "upload"}}};
 
 }  // namespace
 
@@ -62,12 +62,12 @@ Reply get_credit(Call& call) {
 
 Reply get_transfers(Call& call) {
     const Page page = call.page();
-    const auto sorting = call.sorting(transfer_order_words, "state");
+    const auto sorting = call.sorting(transfer_order_names, "state");
     const auto id = call.parameter("project_id");
     const Project* const project = id.empty() ? nullptr : call.project(id);
     std::optional<bool> uploads;
     if (const auto word = call.parameter("direction"); !word.empty())
-        uploads = call.choice("direction", word, direction_words);
+        uploads = call.choice("direction", word, direction_names);
     if (call.failed()) return call.failure();
 
     const auto moving = call.control.view().transfers;
@@ -95,7 +95,7 @@ Reply get_messages(Call& call) {
     const std::int64_t after = call.count("after", -1, std::numeric_limits<std::int64_t>::max());
     const std::int64_t limit = call.page().limit;
     const auto word = call.parameter("severity");
-    const Severity least = word.empty() ? Severity::info : call.choice("severity", word, severity_words);
+    const Severity least = word.empty() ? Severity::info : call.choice("severity", word, severity_names);
     const std::string search = to_lower(call.parameter("search"));
     const auto project = call.parameter("project_name");
     if (call.failed()) return call.failure();
@@ -108,7 +108,7 @@ Reply get_messages(Call& call) {
     };
     const auto& present = call.control.messages();
     if (present.empty() || present.front().number == 1) {  // or there would be a gap
-        for (const Message& message : call.around.setup.earlier_messages) consider(message);
+        for (const Message& message : call.backend.setup.earlier_messages) consider(message);
     }
     for (const Message& message : present) consider(message);
     // One who follows the log must miss nothing; anyone else wants its end.

@@ -12,7 +12,7 @@ namespace {
 namespace fs = std::filesystem;
 
 // An empty address stands for all projects.
-std::string concern(const Path& path, const Path& data, const std::string& url) {
+std::string advice_on(const Path& path, const Path& data, const std::string& url) {
     std::error_code absent;
     const Path real = fs::canonical(path, absent);
     if (absent) return fmt::format("grants nothing for now: {}.", absent.message());
@@ -43,7 +43,7 @@ std::vector<SettingsProblem> sandbox_advice(const OwnOptions& options, const Pat
         for (const auto& [tag, paths] :
              {std::pair{"allow_read", &project.readable}, {"allow_write", &project.writable}}) {
             for (const std::string& path : *paths) {
-                const std::string text = concern(path, data, project.url);
+                const std::string text = advice_on(path, data, project.url);
                 if (text.empty()) continue;
                 advice.push_back({"holdfast.xml", 0, printable(fmt::format("<{0}>{1}</{0}> {2}", tag, path, text)),
                                   SettingsProblem::Kind::advice});

@@ -67,7 +67,7 @@ TEST_F(Operations, APollSaysNotYetAndThenWhyNot) {
 }
 
 TEST_F(Operations, APeerThatLeavesBeforeItsReplyHarmsNobody) {
-    EXPECT_TRUE(guirpc::Session(backend, "", true).answer("<r><get_disk_usage/></r>").put_off);
+    EXPECT_TRUE(guirpc::Session(backend, "", true).answer("<r><get_disk_usage/></r>").deferred);
     services.disk = {.total_bytes = 9, .project_bytes = {{project.id, 5}}};
     DISK_USAGE usage;
     ASSERT_EQ(ask(&RPC_CLIENT::get_disk_usage, usage), 0);

@@ -1,4 +1,4 @@
-#include "client/formats/settings/table_walk.h"
+#include "client/formats/settings/table_reader.h"
 
 #include <algorithm>
 #include <numeric>
@@ -38,7 +38,7 @@ std::string_view nearest_name(std::string_view written, const std::vector<std::s
     return nearest;
 }
 
-// A manager writes out every stock setting. Only those that somebody has changed deserve a word.
+// A manager writes out every stock setting. Only those that somebody has changed are mentioned.
 bool is_unusual(xml::Element element, std::string_view usual) {
     if (usual == "*") return false;
     if (element.first_child()) {
@@ -61,10 +61,10 @@ std::string suggestion(std::string_view written, const std::vector<std::string>&
     return nearest.empty() ? "" : fmt::format(" Did you mean {}?", in_quotes(nearest));
 }
 
-SettingsReading Walk::read(std::string_view bytes, const Scope& scope) {
+SettingsReading TableReader::read(std::string_view bytes, const Scope& scope) {
     const std::string text = decode_text(bytes);
     const auto document = xml::Document::parse(text, {.opaque = {"cmdline"}});
-    // An empty file is more often a save that failed than a wish for the defaults.
+    // An empty file is more often a save that failed than a request for the defaults.
     if (!document || trim(text).empty()) {
         const xml::Error error = document ? xml::Error{"it is empty"} : document.error();
         mistake(error.line, fmt::format("The file cannot be read: {}.", error.message));
@@ -89,11 +89,11 @@ SettingsReading Walk::read(std::string_view bytes, const Scope& scope) {
         return mend.kind == xml::Mend::Kind::unclosed || mend.kind == xml::Mend::Kind::broken_tag;
     };
     reading_.whole = root_closed_ || std::none_of(document->mends().begin(), document->mends().end(), is_cut);
-    conclude(*document);
+    finish_problems(*document);
     return reading_;
 }
 
-void Walk::conclude(const xml::Document& document) {
+void TableReader::finish_problems(const xml::Document& document) {
     for (const xml::Mend& mend : document.mends()) {
         if (mend.harmless()) continue;
         std::string sentence = printable(mend.message) + ".";
@@ -112,64 +112,66 @@ void Walk::conclude(const xml::Document& document) {
                         SettingsProblem::Kind::no_effect});
 }
 
-void Walk::read_record(xml::Element record, std::string_view name, const Scope& scope) {
+void TableReader::read_record(xml::Element record, std::string_view name, const Scope& scope) {
     scopes_.push_back(&scope);
     read_children(record, name, false);
     scopes_.pop_back();
 }
 
-void Walk::mistake(int line, std::string message) {
+void TableReader::mistake(int line, std::string message) {
     reading_.problems.push_back({file_, line, std::move(message)});
 }
 
-void Walk::lose(xml::Element where, std::string message) {
-    ++losses_;
+void TableReader::skip(xml::Element where, std::string message) {
+    ++skipped_;
     mistake(where, std::move(message));
 }
 
-void Walk::read_children(xml::Element parent, std::string_view block, bool doubtful) {
-    for (const xml::Element child : parent.children()) read_element(child, block, doubtful);
+void TableReader::read_children(xml::Element parent, std::string_view block, bool after_repair) {
+    for (const xml::Element child : parent.children()) read_element(child, block, after_repair);
 }
 
-// `doubtful` says that only a repair has brought us to this element.
-void Walk::read_element(xml::Element element, std::string_view block, bool doubtful) {
+// `after_repair` says that only a repair has brought us to this element.
+void TableReader::read_element(xml::Element element, std::string_view block, bool after_repair) {
     const std::string name = to_lower(element.name());
     for (std::size_t depth = scopes_.size(); depth-- > 0;) {
         for (const Option& option : scopes_[depth]->options) {
             if (option.name != name) continue;
-            read_option(element, option, !check_place(element, option.name, option.block, block) || doubtful);
+            read_option(element, option, !check_place(element, option.name, option.block, block) || after_repair);
             // A missing closing tag can put the options that follow inside this one.
-            if (!element.closed() || !std::holds_alternative<Inert>(option.target)) read_children(element, block, true);
+            if (!element.closed() || !std::holds_alternative<NoEffect>(option.target))
+                read_children(element, block, true);
             return;
         }
         for (const Block& known : scopes_[depth]->blocks) {
             if (known.name != name) continue;
-            doubtful = !check_place(element, known.name, known.parent, block) || doubtful;
+            after_repair = !check_place(element, known.name, known.parent, block) || after_repair;
             if (known.parent.empty()) root_closed_ = element.closed();
             if (known.parent.empty() && std::exchange(root_seen_, true)) {
                 mistake(element, fmt::format("A second <{}> starts here, and is read too.", known.name));
-                doubtful = true;
+                after_repair = true;
             }
-            return known.read ? known.read(element) : read_children(element, known.name, doubtful);
+            return known.read ? known.read(element) : read_children(element, known.name, after_repair);
         }
     }
     if (!unknown_allowed_) report_unknown(element);
     if (!element.closed()) read_children(element, block, true);
 }
 
-bool Walk::check_place(xml::Element element, std::string_view name, std::string_view home, std::string_view block) {
+bool TableReader::check_place(xml::Element element, std::string_view name, std::string_view expected,
+                              std::string_view block) {
     recognised_ = true;
     const bool spelt = element.name() == name;
-    const bool placed = home == block || home.empty();
+    const bool placed = expected == block || expected.empty();
     if (!spelt) mistake(element, fmt::format("<{}> should be written <{}>.", element.name(), name));
-    if (!placed) mistake(element, fmt::format("<{}> belongs directly inside <{}>.", element.name(), home));
+    if (!placed) mistake(element, fmt::format("<{}> belongs directly inside <{}>.", element.name(), expected));
     return spelt && placed;
 }
 
-void Walk::read_option(xml::Element element, const Option& option, bool doubtful) {
-    if (const auto* inert = std::get_if<Inert>(&option.target)) {
+void TableReader::read_option(xml::Element element, const Option& option, bool after_repair) {
+    if (const auto* no_effect = std::get_if<NoEffect>(&option.target)) {
         const bool listed = std::count(without_effect_.begin(), without_effect_.end(), option.name) > 0;
-        if (!listed && is_unusual(element, inert->usual)) without_effect_.emplace_back(option.name);
+        if (!listed && is_unusual(element, no_effect->usual)) without_effect_.emplace_back(option.name);
         return;
     }
     bool* const* is_switch = std::get_if<bool*>(&option.target);
@@ -179,16 +181,16 @@ void Walk::read_option(xml::Element element, const Option& option, bool doubtful
     if (valid_utf8(text) != text) mistake(element, fmt::format("<{}> {}", element.name(), not_utf8));
     // Stock reads <x></x> as 0. Anything else without a value is more likely a file that was cut off.
     if (text.empty() && (!element.closed() || (element.self_closing() && !is_text))) {
-        return lose(element, fmt::format("<{}> is skipped: it has no value.", element.name()));
+        return skip(element, fmt::format("<{}> is skipped: it has no value.", element.name()));
     }
 
     if (text.empty() && option.name.ends_with("_port")) return;  // how templates leave a proxy unset
     const bool was_on = is_switch && **is_switch;
     const Result<std::string> remark = assign(option, text);
-    if (!remark) return lose(element, fmt::format("<{}> is skipped: {}.", element.name(), remark.error().message));
-    const bool repaired = doubtful || !remark->empty() || !element.closed() ||
+    if (!remark) return skip(element, fmt::format("<{}> is skipped: {}.", element.name(), remark.error().message));
+    const bool repaired = after_repair || !remark->empty() || !element.closed() ||
                           (open_comment_line_ && element.line() >= *open_comment_line_);
-    if (option.guarded && repaired && is_switch && **is_switch && !was_on) {
+    if (option.risky && repaired && is_switch && **is_switch && !was_on) {
         **is_switch = false;
         mistake(element, fmt::format("<{0}> stays off. It lowers protection or discards work, so it counts only as "
                                      "<{0}>1</{0}> inside "
@@ -204,15 +206,15 @@ void Walk::read_option(xml::Element element, const Option& option, bool doubtful
     }
 }
 
-void Walk::report_unknown(xml::Element element) {
-    if (has_said_enough()) {
-        ++losses_;
+void TableReader::report_unknown(xml::Element element) {
+    if (has_enough_problems()) {
+        ++skipped_;
         return;
     }
     const std::string name = to_lower(element.name());
     const std::string written = printable(element.name().substr(0, 60));
-    if (const std::string home = home_of(name); !home.empty()) {
-        return lose(element, fmt::format("<{}> is skipped: it belongs inside {}.", written, home));
+    if (const std::string expected = home_of(name); !expected.empty()) {
+        return skip(element, fmt::format("<{}> is skipped: it belongs inside {}.", written, expected));
     }
     std::vector<std::string_view> known;
     for (const Scope* scope : scopes_) {
@@ -220,7 +222,7 @@ void Walk::report_unknown(xml::Element element) {
         for (const Block& block : scope->blocks) known.push_back(block.name);
     }
     const std::string_view nearest = nearest_name(name, known, std::min<std::size_t>(name.size() / 3, 4));
-    losses_ += !nearest.empty() || element.first_child() ? 1 : 0;
+    skipped_ += !nearest.empty() || element.first_child() ? 1 : 0;
     mistake(element, fmt::format("<{}> is skipped: there is no such setting.{}", written,
                                  nearest.empty() ? "" : fmt::format(" Did you mean <{}>?", nearest)));
 }

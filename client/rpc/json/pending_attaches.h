@@ -10,9 +10,9 @@
 
 namespace holdfast::web {
 
-class FirstAnswers {
+class PendingAttaches {
 public:
-    FirstAnswers(Loop& loop, Control& control);
+    PendingAttaches(Loop& loop, Control& control);
 
     void await(const Project& project, std::shared_ptr<http::Exchange> exchange);
     void changed();
@@ -25,7 +25,7 @@ private:
         std::shared_ptr<http::Exchange> exchange;
     };
 
-    void review();
+    void answer_those_ready();
     std::optional<http::Reply> reply_for(const Waiter& waiter) const;
 
     Control& control_;

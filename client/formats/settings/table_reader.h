@@ -1,4 +1,4 @@
-// Walks a settings file against its tables, repairing what has one sensible reading and reporting the rest.
+// Reads a settings file by its tables, repairing what has one sensible reading and reporting the rest.
 #pragma once
 
 #include <functional>
@@ -10,7 +10,7 @@
 
 namespace holdfast::settings {
 
-inline constexpr std::size_t most_problems = 50;  // that are told of one file
+inline constexpr std::size_t most_problems = 50;  // reported for one file
 
 // An element that holds others.
 struct Block {
@@ -25,9 +25,9 @@ struct Scope {
     std::vector<Block> blocks = {};
 };
 
-class Walk {
+class TableReader {
 public:
-    explicit Walk(std::string_view file) : file_(file) {}
+    explicit TableReader(std::string_view file) : file_(file) {}
 
     SettingsReading read(std::string_view bytes, const Scope& scope);
 
@@ -36,11 +36,11 @@ public:
     void mistake(xml::Element where, std::string message) { mistake(where.line(), std::move(message)); }
 
     // A mistake by which something that was meant to count has been skipped.
-    void lose(xml::Element where, std::string message);
-    int losses() const { return losses_; }
+    void skip(xml::Element where, std::string message);
+    int skipped() const { return skipped_; }
 
     // Further mistakes will not be shown, so they are not worth a search for what was meant.
-    bool has_said_enough() const { return reading_.problems.size() > most_problems; }
+    bool has_enough_problems() const { return reading_.problems.size() > most_problems; }
 
     bool root_closed() const { return root_closed_; }
 
@@ -48,12 +48,12 @@ public:
 
 private:
     void mistake(int line, std::string message);
-    void read_children(xml::Element parent, std::string_view block, bool doubtful);
-    void read_element(xml::Element element, std::string_view block, bool doubtful);
-    bool check_place(xml::Element element, std::string_view name, std::string_view home, std::string_view block);
-    void read_option(xml::Element element, const Option& option, bool doubtful);
+    void read_children(xml::Element parent, std::string_view block, bool after_repair);
+    void read_element(xml::Element element, std::string_view block, bool after_repair);
+    bool check_place(xml::Element element, std::string_view name, std::string_view expected, std::string_view block);
+    void read_option(xml::Element element, const Option& option, bool after_repair);
     void report_unknown(xml::Element element);
-    void conclude(const xml::Document& document);
+    void finish_problems(const xml::Document& document);
 
     std::string file_;
     std::vector<const Scope*> scopes_;
@@ -64,7 +64,7 @@ private:
     bool recognised_ = false;
     bool root_seen_ = false;
     bool root_closed_ = false;
-    int losses_ = 0;
+    int skipped_ = 0;
 };
 
 // " Did you mean …?", or nothing if no name is near.

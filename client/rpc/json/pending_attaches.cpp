@@ -1,4 +1,4 @@
-#include "client/rpc/json/first_answers.h"
+#include "client/rpc/json/pending_attaches.h"
 
 #include "client/io/http/json_reply.h"
 #include "client/rpc/json/records.h"
@@ -14,19 +14,19 @@ http::Reply refusal(std::string_view message) {
 
 }  // namespace
 
-FirstAnswers::FirstAnswers(Loop& loop, Control& control)
-    : control_(control), timer_(Watch::timer(loop, [this] { review(); })) {}
+PendingAttaches::PendingAttaches(Loop& loop, Control& control)
+    : control_(control), timer_(Watch::timer(loop, [this] { answer_those_ready(); })) {}
 
-void FirstAnswers::await(const Project& project, std::shared_ptr<http::Exchange> exchange) {
+void PendingAttaches::await(const Project& project, std::shared_ptr<http::Exchange> exchange) {
     waiters_.push_back({project.id, project.last_contact, control_.now().mono + longest_wait, std::move(exchange)});
     changed();
 }
 
-void FirstAnswers::changed() {
+void PendingAttaches::changed() {
     if (!waiters_.empty()) timer_.fire_after(Seconds(0));
 }
 
-void FirstAnswers::review() {
+void PendingAttaches::answer_those_ready() {
     std::erase_if(waiters_, [this](const Waiter& waiter) {
         if (auto reply = reply_for(waiter)) waiter.exchange->answer(std::move(*reply));
         return !waiter.exchange->is_open();
@@ -34,7 +34,7 @@ void FirstAnswers::review() {
     if (!waiters_.empty()) timer_.fire_after(waiters_.front().give_up_at - control_.now().mono);
 }
 
-std::optional<http::Reply> FirstAnswers::reply_for(const Waiter& waiter) const {
+std::optional<http::Reply> PendingAttaches::reply_for(const Waiter& waiter) const {
     const auto found = control_.state().projects.find(waiter.project);
     if (found == control_.state().projects.end()) return refusal("the project was detached before it answered");
     const Project& project = found->second;
