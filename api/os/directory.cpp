@@ -113,6 +113,7 @@ TreeSize tree_size(const Fd& directory, const std::string& name) {
     const auto add = [&size](const FileInfo& info) {
         ++size.entries;
         if (info.is_regular()) size.bytes += static_cast<double>(info.bytes);
+        if (info.is_symlink()) size.symlink_bytes += static_cast<double>(info.bytes);
     };
     if (const Result<FileInfo> info = link_info(directory, name)) add(*info);
     if (const Result<Fd> inner = open_directory(directory, name)) visit_tree(*inner, add);

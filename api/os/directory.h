@@ -64,7 +64,8 @@ Status free_name(const Fd& directory, const std::string& name);
 void visit_tree(const Fd& directory, const std::function<void(const FileInfo&)>& visit);
 
 struct TreeSize {
-    double bytes = 0;  // of the regular files
+    double bytes = 0;          // of the regular files
+    double symlink_bytes = 0;  // of their own text
     std::int64_t entries = 0;
 };
 

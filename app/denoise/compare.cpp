@@ -27,7 +27,7 @@ Status compare_frame(const Frame& frame, const Path& one, const Path& other) {
     if (!first) return fail(first);
     const auto second = read_result(frame, other);
     if (!second) return fail(second);
-    const std::string name = frame.out.filename();
+    const std::string name = to_utf8(frame.out.filename());
     if (first->alpha != second->alpha) return fail("the results differ in the alpha of {}", name);
     for (std::size_t offset = 0; offset < first->pixels.size(); offset += first->format.sample_bytes) {
         const int levels = std::abs(sample_at(*first, offset) - sample_at(*second, offset));

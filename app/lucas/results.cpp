@@ -1,15 +1,12 @@
 #include "app/lucas/results.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <charconv>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "api/base/text.h"
 #include "api/base/version.h"
-#include "api/os/posix/error.h"
+#include "api/os/file_info.h"
 
 namespace holdfast::lucas {
 namespace {
@@ -106,10 +103,9 @@ Status append_result(const Path& file, const Report& report) {
     const auto fd = open_file(file, Open::read | Open::write | Open::create | Open::append);
     if (!fd) return fail(fd);
     // A crash or an editor may have left the last line open.
-    char last = '\n';
-    const off_t size = lseek(fd->get(), 0, SEEK_END);
-    if (size > 0 && pread(fd->get(), &last, 1, size - 1) != 1) return fail_errno("cannot read {}", to_utf8(file));
-    const Status written = write_all(*fd, (last == '\n' ? "" : "\n") + as_json(report) + '\n');
+    const std::int64_t size = size_of(*fd);
+    const bool mid_line = size > 0 && read_part(*fd, size - 1, 1) != "\n";
+    const Status written = write_all(*fd, (mid_line ? "\n" : "") + as_json(report) + '\n');
     if (!written) return fail_system(written.error(), "cannot write " + to_utf8(file));
     return sync_path(file);
 }

@@ -1,12 +1,11 @@
 #include "client/adapters/local_jobs/applications.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 
 #include "api/base/text.h"
-#include "api/os/posix/error.h"
+#include "api/os/file_info.h"
+#include "api/os/lookup.h"
 
 namespace holdfast::local {
 namespace {
@@ -21,11 +20,12 @@ bool is_application(std::string_view name) {
 }
 
 Result<Path> runnable(const Path& program) {
-    std::error_code error;
-    if (::access(program.c_str(), R_OK | X_OK) != 0)
-        return fail_errno("cannot run {}", to_utf8(program.lexically_normal()));
-    if (!std::filesystem::is_regular_file(program, error))
-        return fail("{} is not a program", to_utf8(program.lexically_normal()));
+    const std::string name = to_utf8(program.lexically_normal());
+    for (const Permission needed : {Permission::read, Permission::execute}) {
+        if (const Status allowed = check_access(program, needed); !allowed)
+            return fail_system(allowed.error(), "cannot run " + name);
+    }
+    if (const auto info = file_info(program); !info || !info->is_regular()) return fail("{} is not a program", name);
     return program;
 }
 
@@ -45,15 +45,12 @@ std::string short_name(std::string_view name) {
 Result<Path> find_application(std::string_view name) {
     if (name.starts_with('/')) return runnable(Path(name));
     Path program = program_directory() / fmt::format("{}{}", prefix, name);
-    if (is_application(name) && ::access(program.c_str(), X_OK) == 0) return program;
+    if (is_application(name) && check_access(program, Permission::execute)) return program;
     std::vector<std::string> known;
-    std::error_code error;
-    for (const auto& entry : std::filesystem::directory_iterator(program_directory(), error)) {
-        const std::string file = entry.path().filename();
+    for (const std::string& file : names_in(program_directory())) {
         if (file.starts_with(prefix) && is_application(file.substr(prefix.size())))
             known.push_back(file.substr(prefix.size()));
     }
-    std::sort(known.begin(), known.end());
     return fail(
         "there is no application called \"{}\" in {}; it has {}. Name a program of your own by its path, as in ./{}",
         name, to_utf8(program_directory()), known.empty() ? "none" : join(known, ", "), name);

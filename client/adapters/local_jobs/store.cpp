@@ -4,7 +4,6 @@
 #include <array>
 
 #include "api/base/text.h"
-#include "api/os/posix/error.h"
 
 namespace holdfast::local {
 namespace {
@@ -83,7 +82,8 @@ Status bring_up_to_date(Database& database, const Path& file, Database::Access a
     if (!stored) return fail(stored);
     std::int64_t version = *stored;
     if (version < std::ssize(steps) && access == Database::Access::read) {
-        if (version == 0) return fail_system(EAGAIN, to_utf8(file) + " has yet to be set up by the local project");
+        if (version == 0)
+            return fail(ErrorKind::try_again, "{} has yet to be set up by the local project", to_utf8(file));
         database.script(views.at(version - 1));
         return {};
     }

@@ -1,6 +1,4 @@
 // A download: look at what is on the disk, fetch the rest, check it, and put it in place.
-#include <sys/stat.h>
-#include <unistd.h>
 #include <zlib.h>
 
 #include <algorithm>
@@ -9,11 +7,9 @@
 
 #include "api/base/text.h"
 #include "api/os/clock.h"
-#include "api/os/files.h"
-#include "api/os/posix/error.h"
 #include "client/adapters/net/transfer.h"
+#include "client/adapters/slots/file_md5.h"
 #include "client/core/model/file_rules.h"
-#include "client/formats/protocol/crypto.h"
 #include "client/io/loop/worker.h"
 
 namespace holdfast {
@@ -117,16 +113,6 @@ struct Job {
     std::atomic<bool> cancelled = false;
 
 private:
-    Result<std::string> digest(const Fd& file) const {
-        Md5 md5;
-        const auto add = [&](std::string_view block) {
-            md5.update(block);
-            return !cancelled;
-        };
-        if (read_through(file, add).value_or(false)) return md5.finish();
-        return cancelled ? fail("it was cancelled") : fail_errno("cannot read the file");
-    }
-
     // A sound copy also gets its mode, and is synced.
     TransferEnd check(Copy copy) const {
         const FileSpec& spec = order.spec;
@@ -136,19 +122,17 @@ private:
         if (spec.bytes > 0 && bytes != spec.bytes) {
             return {How::damaged, fmt::format("it has {} bytes, not the {:.0f} announced", file->bytes, spec.bytes)};
         }
-        const auto md5 = digest(file->fd);
+        const auto md5 = file_md5(file->fd, cancelled);
         if (!md5) return disk_trouble(md5.error());
         if (!spec.md5.empty() && *md5 != spec.md5) return {How::damaged, "its MD5 is not the one announced"};
         if (order.signed_by) {
             const Status genuine = check_signature(*md5, spec.signature, *order.signed_by);
             if (!genuine) return {How::bad_signature, genuine.error().message};
         }
-        struct stat facts{};
-        const int fd = file->fd.get();
-        if (::fstat(fd, &facts) != 0 || (spec.executable && !(facts.st_mode & S_IXUSR) && ::fchmod(fd, 0755) != 0) ||
-            ::fsync(fd) != 0) {
-            return disk_trouble(fail_errno("cannot save the file").value());
-        }
+        const bool needs_mode = spec.executable && (file_info(file->fd).value_or(FileInfo()).mode & 0100) == 0;
+        Status saved = needs_mode ? set_mode(file->fd, 0755) : Status();
+        if (saved) saved = sync_file(file->fd);
+        if (!saved) return disk_trouble(fail_system(saved.error(), "cannot save the file").value());
         return {How::done, "", bytes, *md5};
     }
 
@@ -170,8 +154,8 @@ private:
             if (!written) return disk_trouble(written.error());
         }
         int code = Z_OK;
-        gzerror(packed.get(), &code);
-        if (code == Z_ERRNO) return disk_trouble(fail_errno("cannot read the file").value());
+        const char* const cause = gzerror(packed.get(), &code);
+        if (code == Z_ERRNO) return {How::transient, fmt::format("cannot read the file {}", cause)};
         return code == Z_OK ? TransferEnd{How::done} : TransferEnd{How::damaged, "its gzip data is damaged"};
     }
 };
@@ -217,7 +201,8 @@ private:
     }
 
     Status empty_part() {
-        if (::ftruncate(part_.fd.get(), 0) != 0) return fail_errno("cannot empty the unfinished file");
+        if (const Status emptied = truncate(part_.fd, 0); !emptied)
+            return fail_system(emptied.error(), "cannot empty the unfinished file");
         part_.bytes = 0;
         return {};
     }

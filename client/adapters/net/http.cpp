@@ -3,8 +3,6 @@
 
 #include <curl/curl.h>
 #include <event2/event.h>
-#include <fcntl.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -15,7 +13,6 @@
 #include "api/base/text.h"
 #include "api/base/version.h"
 #include "api/os/clock.h"
-#include "api/os/posix/error.h"
 #include "client/adapters/net/proxy.h"
 #include "client/core/model/host.h"
 #include "client/io/loop/loop.h"
@@ -37,7 +34,7 @@ bool succeeded(long status) {
 }
 
 int close_on_exec(void*, curl_socket_t socket, curlsocktype) {
-    return ::fcntl(socket, F_SETFD, FD_CLOEXEC) == 0 ? CURL_SOCKOPT_OK : CURL_SOCKOPT_ERROR;
+    return evutil_make_socket_closeonexec(socket) == 0 ? CURL_SOCKOPT_OK : CURL_SOCKOPT_ERROR;
 }
 
 }  // namespace
@@ -273,13 +270,14 @@ private:
         }
         const std::int64_t at = body.file_begin + static_cast<std::int64_t>(call.sent_ - body.text.size());
         if (at >= body.file_end) return 0;
-        const ssize_t count = ::pread(body.file, buffer, std::min<std::size_t>(room, body.file_end - at), at);
-        if (count <= 0) {
-            call.go_on(count < 0 ? fail_errno("cannot read the file") : fail("the file shrank while it was sent"));
+        const auto count = read_at(*body.file, at, {buffer, std::min<std::size_t>(room, body.file_end - at)});
+        if (count.value_or(0) == 0) {
+            call.go_on(count ? fail("the file shrank while it was sent")
+                             : fail_system(count.error(), "cannot read the file"));
             return CURL_READFUNC_ABORT;
         }
-        call.sent_ += count;
-        return count;
+        call.sent_ += *count;
+        return *count;
     }
 
     // After a redirect, the body is sent again.

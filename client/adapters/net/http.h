@@ -13,6 +13,7 @@
 
 namespace holdfast {
 
+class Fd;
 class Loop;
 struct HttpRoute;
 struct Traffic;
@@ -20,7 +21,7 @@ struct Traffic;
 // The body of a POST: some text, and then perhaps a range of an open file.
 struct HttpBody {
     std::string text;
-    int file = -1;
+    const Fd* file = nullptr;
     std::int64_t file_begin = 0;
     std::int64_t file_end = 0;
 };

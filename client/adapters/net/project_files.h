@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "api/os/files.h"
+#include "api/os/directory.h"
 
 namespace holdfast {
 
@@ -30,13 +30,8 @@ public:
     Status finish(Copy copy) const;  // renames it to NAME, for good
 
 private:
-    struct Entry {
-        Fd directory;
-        std::string name;
-    };
-
     ProjectFiles(Path directory, std::string name) : directory_(std::move(directory)), name_(std::move(name)) {}
-    Result<Entry> find(Copy copy, bool create) const;
+    Result<DirectoryEntry> find(Copy copy, bool create) const;
 
     Path directory_;
     std::string name_;

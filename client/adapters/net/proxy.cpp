@@ -1,11 +1,11 @@
 #include "client/adapters/net/proxy.h"
 
 #include <curl/curl.h>
-#include <unistd.h>
 
 #include <memory>
 
 #include "api/base/text.h"
+#include "api/os/file_info.h"
 
 namespace holdfast {
 namespace {
@@ -61,7 +61,7 @@ void apply_route(void* easy, const HttpRoute& way, const std::string& url) {
         apply_proxy(easy, way.route);
     }
     if (way.route.http_1_0) curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_0});
-    if (::access(way.authorities.c_str(), F_OK) == 0) curl_easy_setopt(easy, CURLOPT_CAINFO, way.authorities.c_str());
+    if (file_info(way.authorities)) curl_easy_setopt(easy, CURLOPT_CAINFO, to_utf8(way.authorities).c_str());
 }
 
 }  // namespace holdfast

@@ -1,12 +1,11 @@
 // Keeps the requests and transfers that are under way.
 #include "client/adapters/net/servers.h"
 
-#include <malloc.h>
-
 #include <algorithm>
 #include <list>
 #include <map>
 
+#include "api/os/this_process.h"
 #include "client/adapters/net/transfer.h"
 #include "client/formats/protocol/master_page.h"
 #include "client/formats/protocol/scheduler.h"
@@ -117,7 +116,7 @@ private:
     std::list<std::unique_ptr<HttpCall>> calls_;
     std::map<FileId, std::shared_ptr<Transfer>> transfers_;
     // A large request or reply, and saving it, take several times its size. The allocator would keep those pages.
-    Watch trim_ = Watch::timer(loop_, [] { ::malloc_trim(0); });
+    Watch trim_ = Watch::timer(loop_, release_free_memory);
 };
 
 }  // namespace

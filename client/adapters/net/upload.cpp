@@ -1,15 +1,12 @@
 // An upload: check the file, ask how much the server has, and stream the rest from the disk.
-#include "api/os/clock.h"
-#include "api/os/posix/error.h"
-#include "client/formats/protocol/upload_handler.h"
-
 #include <algorithm>
 #include <atomic>
 #include <variant>
 
-#include "api/os/files.h"
+#include "api/os/clock.h"
 #include "client/adapters/net/transfer.h"
-#include "client/formats/protocol/crypto.h"
+#include "client/adapters/slots/file_md5.h"
+#include "client/formats/protocol/upload_handler.h"
 #include "client/io/loop/worker.h"
 
 namespace holdfast {
@@ -38,17 +35,12 @@ Checked open_and_check(const ProjectFiles& files, const Upload& order, const std
             How::lost, fmt::format("the file now has {} bytes, but the task wrote {:.0f}", file->bytes, spec.bytes)};
     }
     if (spec.md5.empty()) return std::move(*file);
-    Md5 md5;
-    const auto add = [&](std::string_view block) {
-        md5.update(block);
-        return !cancelled;
-    };
-    if (const auto read = read_through(file->fd, add); !read) {
-        const Error error = fail_system(read.error(), "cannot read the file").value();
-        const bool bad_sector = error.kind == ErrorKind::io && order.failures >= 3;
-        return TransferEnd{bad_sector ? How::lost : How::transient, error.message};
+    const Result<std::string> md5 = file_md5(file->fd, cancelled);
+    if (!md5) {
+        const bool bad_sector = md5.error().kind == ErrorKind::io && order.failures >= 3;
+        return TransferEnd{bad_sector ? How::lost : How::transient, md5.error().message};
     }
-    if (md5.finish() != spec.md5) return TransferEnd{How::lost, "the file has changed since the task wrote it"};
+    if (*md5 != spec.md5) return TransferEnd{How::lost, "the file has changed since the task wrote it"};
     return std::move(*file);
 }
 
@@ -113,7 +105,7 @@ private:
         offset_ = static_cast<double>(offset);
         began_ = mono_now();
         head_bytes_ = static_cast<double>(head.size());
-        post({std::move(head), file_.fd.get(), offset, file_.bytes}, &Send::succeed);
+        post({std::move(head), &file_.fd, offset, file_.bytes}, &Send::succeed);
     }
 
     void succeed(const UploadReply&) { end({How::done, "", static_cast<double>(file_.bytes)}); }

@@ -1,9 +1,8 @@
 #include "client/adapters/net/web_rpc.h"
 
-#include <sys/stat.h>
-
 #include <list>
 
+#include "api/os/file_info.h"
 #include "client/adapters/net/http.h"
 #include "client/adapters/net/proxy.h"
 #include "client/formats/protocol/account_manager.h"
@@ -66,11 +65,11 @@ public:
     }
 
     std::optional<KeptList> kept_project_list() override {
-        struct stat facts{};
-        if (::stat(list_path_.c_str(), &facts) != 0) return std::nullopt;
+        const Result<FileInfo> info = file_info(list_path_);
+        if (!info) return std::nullopt;
         auto list = read_project_list(read_file(list_path_, max_answer_bytes).value_or(""));
         if (!list) return std::nullopt;
-        return KeptList{std::move(*list), from_unix_seconds(static_cast<double>(facts.st_mtime))};
+        return KeptList{std::move(*list), WallTime(std::chrono::floor<std::chrono::seconds>(info->modified))};
     }
 
 private:

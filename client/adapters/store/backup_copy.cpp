@@ -1,13 +1,10 @@
 #include "client/adapters/store/backup_copy.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <csignal>
 
 #include "api/base/time.h"
 #include "api/os/clock.h"
+#include "api/os/lookup.h"
 #include "client/adapters/store/integrity.h"
 
 namespace holdfast {
@@ -21,7 +18,7 @@ constexpr Seconds burst(3);
 
 Status copy(const Path& database) {
     const Path part = backup_copy_of(database) += ".part";
-    unlink(part.c_str());
+    (void)remove_file(part);
     Status status = open_file(part, Open::write | Open::create | Open::exclusive, 0600).map([](const Fd&) {});
     if (status) {
         status =
@@ -29,19 +26,14 @@ Status copy(const Path& database) {
     }
     if (status) status = verify_database(part);
     if (status) status = sync_path(part);
-    if (status && rename(part.c_str(), backup_copy_of(database).c_str()) == 0) return {};
-    unlink(part.c_str());
+    if (status) status = rename_path(part, backup_copy_of(database));
+    if (!status) (void)remove_file(part);
     return status;
 }
 
 Seconds pause_for(const Path& database) {
-    double bytes = 0;
-    for (const char* suffix : {"", "-wal"}) {
-        std::error_code error;
-        const auto size = std::filesystem::file_size(Path(database) += suffix, error);
-        if (!error) bytes = std::max(bytes, static_cast<double>(size));
-    }
-    return Seconds(bytes / bytes_per_second);
+    const std::int64_t bytes = std::max(size_of(database), size_of(Path(database) += "-wal"));
+    return Seconds(static_cast<double>(bytes) / bytes_per_second);
 }
 
 }  // namespace
@@ -67,9 +59,6 @@ void BackupCopy::changed() {
 }
 
 void BackupCopy::keep_up() {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, nullptr);
     MonoTime paid_until = mono_now() - most_saved_up;
     std::unique_lock lock(mutex_);
     for (;;) {

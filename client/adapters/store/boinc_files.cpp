@@ -1,14 +1,10 @@
 #include "client/adapters/store/boinc_files.h"
 
-#include <dirent.h>
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "api/base/text.h"
-#include "api/os/posix/error.h"
+#include "api/os/directory.h"
+#include "api/os/lookup.h"
 #include "client/formats/boinc_state/placeholder.h"
 #include "client/formats/protocol/account_manager.h"
 #include "client/formats/protocol/crypto.h"
@@ -20,39 +16,22 @@
 namespace holdfast {
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr std::size_t largest_file = 1 << 20;
-constexpr std::uintmax_t largest_job_log = 64 << 20;  // half a million tasks
+constexpr std::int64_t largest_job_log = 64 << 20;  // half a million tasks
 constexpr const char* preferences_file = "global_prefs.xml";
 constexpr const char* manager_url_file = "acct_mgr_url.xml";
 constexpr const char* manager_login_file = "acct_mgr_login.xml";
 constexpr const char* project_init_file = "project_init.xml";
 
-// Links are not followed, even one that a task swaps in meanwhile, and what vanishes is passed over.
-double bytes_of(int parent, const char* name, std::int64_t& entries, int depth = 0) {
-    ++entries;
-    struct stat facts{};
-    if (::fstatat(parent, name, &facts, AT_SYMLINK_NOFOLLOW) != 0) return 0;
-    if (!S_ISDIR(facts.st_mode)) return static_cast<double>(facts.st_size);
-    Fd directory(::openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
-    const std::unique_ptr<DIR, int (*)(DIR*)> listing(depth < 64 ? ::fdopendir(directory.get()) : nullptr, ::closedir);
-    if (!listing) return 0;
-    const int inner = directory.release();
-    double bytes = 0;
-    while (const dirent* const entry = ::readdir(listing.get())) {
-        const std::string_view each = entry->d_name;
-        if (each != "." && each != "..") bytes += bytes_of(inner, entry->d_name, entries, depth + 1);
-    }
-    return bytes;
-}
-
-std::map<std::string, double> bytes_of_each(const Path& directory, std::int64_t& entries) {
+std::map<std::string, double> bytes_of_each(const Path& path, std::int64_t& entries) {
     std::map<std::string, double> sizes;
-    std::error_code error;
-    for (fs::directory_iterator entry(directory, error), end; !error && entry != end; entry.increment(error)) {
-        const std::string name = entry->path().filename();
-        if (name != "projects" && name != "slots") sizes[name] = bytes_of(AT_FDCWD, entry->path().c_str(), entries);
+    const Result<Fd> directory = open_file(path, Open::read | Open::directory);
+    if (!directory) return sizes;
+    for (const std::string& name : names_in(*directory).value_or(std::vector<std::string>())) {
+        if (name == "projects" || name == "slots") continue;
+        const TreeSize size = tree_size(*directory, name);
+        sizes[name] = size.bytes + size.symlink_bytes;
+        entries += size.entries;
     }
     return sizes;
 }
@@ -130,9 +109,7 @@ public:
 
     Status log_job(const Project& project, const Task& task, Seconds estimate, WallTime now) override {
         const Path path = data_ / fmt::format("job_log_{}.txt", directory_name(project.url));
-        if (std::error_code error; fs::file_size(path, error) > largest_job_log && !error) {
-            fs::rename(path, Path(path).replace_extension(".old"), error);
-        }
+        if (size_of(path) > largest_job_log) (void)rename_path(path, Path(path).replace_extension(".old"));
         const auto file = open_file(path, Open::write | Open::create | Open::append);
         if (!file) return fail(file);
         // Readers split the line at its spaces.
@@ -180,10 +157,7 @@ private:
         return !bytes && bytes.error().kind == ErrorKind::not_found ? std::string() : bytes;
     }
 
-    Status remove(const std::string& name) const {
-        if (::unlink((data_ / name).c_str()) != 0 && errno != ENOENT) return fail_errno("cannot remove {}", name);
-        return {};
-    }
+    Status remove(const std::string& name) const { return remove_file(data_ / name); }
 
     Loop& loop_;
     Path data_;

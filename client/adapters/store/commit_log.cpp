@@ -1,13 +1,10 @@
 // A line is a commit's number, and then words: "p:ID:HOST:SEQNO" for a project, "t:ID" or "f:ID" for a removed record.
 #include "client/adapters/store/commit_log.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cstdio>
 
 #include "api/base/text.h"
+#include "api/os/file_info.h"
 
 namespace holdfast {
 namespace {
@@ -57,9 +54,9 @@ void CommitLog::note(const State& state, const Changes& changes) {
 }
 
 void CommitLog::write(std::int64_t commit) {
-    if (file_ && ::lseek(file_.get(), 0, SEEK_END) > most_log_bytes) {
+    if (file_ && size_of(file_) > most_log_bytes) {
         file_.reset();
-        std::rename(path_.c_str(), older(path_).c_str());
+        (void)rename_path(path_, older(path_));
     }
     if (!file_)
         file_ = open_file(path_, Open::write | Open::create | Open::append | Open::no_follow, 0600).value_or(Fd());
@@ -82,8 +79,8 @@ LaterCommits read_commit_log(const Path& database, std::int64_t after) {
 }
 
 void remove_commit_log(const Path& database) {
-    ::unlink(older(log_of(database)).c_str());
-    ::unlink(log_of(database).c_str());
+    (void)remove_file(older(log_of(database)));
+    (void)remove_file(log_of(database));
 }
 
 }  // namespace holdfast

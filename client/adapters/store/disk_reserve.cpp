@@ -1,11 +1,6 @@
 #include "client/adapters/store/disk_reserve.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
-
-#include "api/os/posix/error.h"
 
 namespace holdfast {
 namespace {
@@ -17,11 +12,11 @@ constexpr std::int64_t first_portion = 256 << 10;
 }  // namespace
 
 DiskReserve::DiskReserve(const Path& database) : path_(Path(database) += ".reserve") {
-    ::unlink(path_.c_str());
+    (void)remove_file(path_);
 }
 
 DiskReserve::~DiskReserve() {
-    ::unlink(path_.c_str());
+    (void)remove_file(path_);
 }
 
 Status DiskReserve::fill() {
@@ -31,8 +26,8 @@ Status DiskReserve::fill() {
     const std::int64_t bytes = std::max(bytes_, std::clamp((bytes_ + room) / 8, least_bytes, most_reserved_bytes));
     const Result<Fd> file = open_file(path_, Open::write | Open::create | Open::no_follow, 0600);
     if (!file) return fail(file);
-    if (const int code = ::posix_fallocate(file->get(), 0, bytes); code != 0)
-        return fail_system(code, "no room can be set aside for new tasks");
+    if (const Status allocated = allocate(*file, bytes); !allocated)
+        return fail_system(allocated.error(), "no room can be set aside for new tasks");
     bytes_ = bytes;
     portion_ = first_portion;
     return {};
@@ -42,7 +37,8 @@ bool DiskReserve::release_some() {
     if (bytes_ == 0) return false;
     bytes_ = std::max<std::int64_t>(bytes_ - portion_, 0);
     portion_ *= 2;
-    return ::truncate(path_.c_str(), bytes_) == 0;
+    const Result<Fd> file = open_file(path_, Open::write | Open::no_follow);
+    return file && truncate(*file, bytes_);
 }
 
 }  // namespace holdfast

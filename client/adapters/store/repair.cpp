@@ -1,14 +1,11 @@
 #include "client/adapters/store/repair.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "api/base/text.h"
 #include "api/os/clock.h"
-#include "api/os/posix/error.h"
+#include "api/os/directory.h"
+#include "api/os/lookup.h"
 #include "client/adapters/store/backup_copy.h"
 #include "client/adapters/store/commit_log.h"
 #include "client/adapters/store/integrity.h"
@@ -44,19 +41,14 @@ Task* owner_of(const Path& slot, State& state) {
 // Slots have changed hands since the copy was made, and no task may resume from another's checkpoint.
 Status match_slots(const Path& directory, const Path& aside, State& state) {
     std::map<TaskId, int> held;
-    std::vector<Path> unclaimed;
-    std::error_code error;
-    for (fs::directory_iterator entry(directory / "slots", error), end; !error && entry != end;
-         entry.increment(error)) {
-        const auto number = parse_integer(to_utf8(entry->path().filename()));
-        const Task* task = number && *number >= 0 && *number <= INT32_MAX ? owner_of(entry->path(), state) : nullptr;
-        std::error_code ignored;
+    for (const Path& slot : entries_of(directory / "slots")) {
+        const std::string name = to_utf8(slot.filename());
+        const auto number = parse_integer(name);
+        const Task* task = number && *number >= 0 && *number <= INT32_MAX ? owner_of(slot, state) : nullptr;
         if (task && task->stage <= Stage::computing && held.emplace(task->id, *number).second) continue;
-        if (!fs::is_empty(entry->path(), ignored)) unclaimed.push_back(entry->path());
-    }
-    for (const Path& slot : unclaimed) {
-        if (rename(slot.c_str(), (aside / ("slot " + to_utf8(slot.filename()))).c_str()) != 0)
-            return fail_errno("cannot move {}", to_utf8(slot));
+        if (std::error_code ignored; fs::is_empty(slot, ignored)) continue;
+        if (const Status moved = rename_path(slot, aside / ("slot " + name)); !moved)
+            return fail_system(moved.error(), "cannot move " + to_utf8(slot));
     }
     for (auto& [id, task] : state.tasks) {
         if (task.stage > Stage::computing) continue;
@@ -71,17 +63,15 @@ Status match_slots(const Path& directory, const Path& aside, State& state) {
 
 // A task that starts afresh removes its old outputs, and these may be results that were never uploaded.
 void keep_outputs(const Path& directory, const Path& aside, const State& state) {
+    const Result<Fd> kept = open_directory(aside);
     for (const auto& [id, task] : state.tasks) {
-        if (task.stage > Stage::computing || task.started) continue;
-        std::error_code error;
-        const Path project =
-            fs::canonical(directory / "projects" / directory_name(state.projects.at(task.project).url), error);
-        if (error) continue;
+        if (!kept || task.stage > Stage::computing || task.started) continue;
+        const Path path = directory / "projects" / directory_name(state.projects.at(task.project).url);
+        const Result<Fd> project = open_file(path, Open::read | Open::directory);
         for (const FileRef& ref : task.spec.outputs) {
-            const Path kept = aside / fmt::format("output {}", to_utf8(Path(ref.file_name).filename()));
-            const Path path = project / ref.file_name;
-            const bool through_link = fs::canonical(path.parent_path(), error) != path.parent_path();
-            if (check_file_name(ref.file_name) && !through_link) rename(path.c_str(), kept.c_str());
+            if (!project || !check_file_name(ref.file_name)) continue;
+            if (const auto output = find_entry(*project, ref.file_name, Parents::existing))
+                (void)rename_entry(output->directory, output->name, *kept, "output " + output->name);
         }
     }
 }
@@ -153,9 +143,9 @@ Status rebuild(const Path& directory, const Path& source, const Path& aside, con
 
 // The damaged file keeps its name until the last step, so that a repair that is cut short is done again.
 Result<Path> fall_back(const Path& directory, const Path& source) {
-    std::string name = to_utf8(directory / "damaged-XXXXXX");
-    if (!mkdtemp(name.data())) return fail_errno("cannot make a folder in {}", to_utf8(directory));
-    const Path aside = name;
+    const Result<Path> folder = make_temporary_directory(directory / "damaged-");
+    if (!folder) return fail(folder);
+    const Path& aside = *folder;
     const Path work = aside / "new";
     const Path database = directory / database_name;
     if (auto made = make_directories(work); !made) return fail(made);
@@ -169,7 +159,7 @@ Result<Path> fall_back(const Path& directory, const Path& source) {
     if (!error) (void)sync_path(directory);  // the old log must never meet the new file
     if (!error) fs::rename(work / database_name, database, error);
     if (error) return fail_system(error, "cannot put it in place");
-    rmdir(work.c_str());
+    (void)remove_empty_directory(work);
     return sync_path(directory).map([&] { return Path(aside); });
 }
 
@@ -180,14 +170,13 @@ Repaired use_copy(const Path& directory, const std::string& trouble) {
     if (const Status usable = verify_database(copy); !usable)
         return fail("{}. Its copy is of no use either: {}. Move both away to start afresh", trouble,
                     printable(usable.error().message));
-    struct stat made{};
-    stat(copy.c_str(), &made);
+    const WallTime made(std::chrono::floor<std::chrono::seconds>(file_info(copy).value_or(FileInfo()).modified));
     const auto aside = fall_back(directory, copy);
     if (!aside) return fail("{}. Its copy could not be used: {}", trouble, aside.error().message);
     return fmt::format(
         "{}. Holdfast goes on from its copy of {} UTC. What was there, and work that the copy does not know of, are "
         "kept in {}",
-        trouble, describe_utc(from_unix_seconds(static_cast<double>(made.st_mtime))), to_utf8(*aside));
+        trouble, describe_utc(made), to_utf8(*aside));
 }
 
 // The database is sound, but may be older than what servers have been told.

@@ -1,6 +1,5 @@
 #include "client/adapters/store/sqlite.h"
 
-#include <fcntl.h>
 #include <sqlite3.h>
 
 namespace holdfast::sql {
@@ -18,7 +17,7 @@ Failure last_error(sqlite3* database) {
 int open_handle(const Path& path, sqlite3*& handle, int mode) {
     // Its count of memory would take a lock for each value. This can only be set before SQLite is first used.
     [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
-    return sqlite3_open_v2(path.c_str(), &handle, mode | SQLITE_OPEN_NOMUTEX, nullptr);
+    return sqlite3_open_v2(to_utf8(path).c_str(), &handle, mode | SQLITE_OPEN_NOMUTEX, nullptr);
 }
 
 }  // namespace

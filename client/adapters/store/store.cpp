@@ -126,7 +126,7 @@ public:
             status =
                 pairings_->load(reader<PairingRow>([&](const PairingRow& row) { state.pairings.insert(row); }), now);
         if (status) status = check_references(state);
-        if (!status) return fail("cannot read {}: {}", path_.string(), status.error().message);
+        if (!status) return fail("cannot read {}: {}", to_utf8(path_), status.error().message);
         return state;
     }
 
@@ -229,10 +229,10 @@ private:
 Result<std::unique_ptr<Store>> open_store(const Path& data_directory, Copies copies, std::int64_t least_commits) {
     const Path path = data_directory / database_name;
     auto database = sql::Database::open(path);
-    if (!database) return fail("cannot open {}: {}", path.string(), database.error().message);
+    if (!database) return fail("cannot open {}: {}", to_utf8(path), database.error().message);
     auto store = std::make_unique<SqliteStore>(path, std::move(*database), least_commits);
     if (const Status opened = store->open(); !opened)
-        return fail("cannot use {}: {}", path.string(), opened.error().message);
+        return fail("cannot use {}: {}", to_utf8(path), opened.error().message);
     if (copies == Copies::kept) store->keep_copies();
     return store;
 }
