@@ -1,6 +1,8 @@
 // Databases as each release of the client wrote them.
 #include <gmock/gmock.h>
 
+#include "client/adapters/store/history.h"
+#include "client/adapters/store/repair.h"
 #include "client/adapters/store/rows.h"
 #include "client/adapters/store/sqlite.h"
 #include "client/adapters/store/store.h"
@@ -11,6 +13,7 @@
 namespace holdfast::test {
 namespace {
 
+constexpr int first_format = 3;
 constexpr int newest_format = 4;
 
 std::string dump(State state, std::vector<Incident> incidents, const std::vector<EndedTask>& ended) {
@@ -74,7 +77,28 @@ TEST_P(ClientDatabase, IsRefusedUntouchedOnceALaterReleaseHasHadIt) {
     }
 }
 
-INSTANTIATE_TEST_SUITE_P(Format, ClientDatabase, testing::Range(1, newest_format + 1),
+TEST_P(ClientDatabase, EndsUpWithTheTablesOfANewOne) {
+    const TempDir fresh;
+    ASSERT_TRUE(open_store(fresh.path()));
+    ASSERT_TRUE(open_store(directory.path()));
+    EXPECT_THAT(table_definitions(file), testing::SizeIs(10));
+    EXPECT_EQ(table_definitions(file), table_definitions(fresh / database_name));
+}
+
+TEST_P(ClientDatabase, IsRefusedUntouchedInAFormatThatWasNeverReleased) {
+    const auto refusal = testing::HasSubstr("before the first release");
+    for (int unreleased = 1; unreleased < first_format; ++unreleased) {
+        ASSERT_TRUE(sql::Database::open(file).value().execute(
+            fmt::format("PRAGMA journal_mode = DELETE; PRAGMA user_version = {}", unreleased)));
+        const std::string before = slurp(file);
+        EXPECT_EQ(repair_store(directory.path()).value(), std::nullopt);
+        EXPECT_THAT(open_store(directory.path()).error().message, refusal);
+        EXPECT_THAT(read_history(directory.path()).error().message, refusal);
+        EXPECT_TRUE(slurp(file) == before) << unreleased;
+    }
+}
+
+INSTANTIATE_TEST_SUITE_P(Format, ClientDatabase, testing::Range(first_format, newest_format + 1),
                          testing::PrintToStringParamName());
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "client/adapters/local_jobs/store.h"
 #include "client/formats/protocol/crypto.h"
 #include "tests/client/programs/local_project/toy_site.h"
+#include "tests/stored/samples.h"
 
 namespace holdfast::test {
 namespace {
@@ -12,6 +13,7 @@ namespace {
 using Access = local::Database::Access;
 using testing::HasSubstr;
 
+constexpr int first_project_format = 2;
 constexpr int newest_project_format = 2;
 
 // The real local project, stopped, with the fixture in place of its own directory.
@@ -105,7 +107,23 @@ TEST_P(StoredProject, IsRefusedUntouchedOnceALaterReleaseHasHadIt) {
     }
 }
 
-INSTANTIATE_TEST_SUITE_P(Format, StoredProject, testing::Range(1, newest_project_format + 1),
+TEST_P(StoredProject, EndsUpWithTheTablesOfANewOne) {
+    const TempDir fresh;
+    ASSERT_TRUE(local::Store::open(fresh.path(), Access::write));
+    ASSERT_TRUE(local::Store::open(directory, Access::write));
+    EXPECT_THAT(table_definitions(directory / "project.db"), testing::SizeIs(10));
+    EXPECT_EQ(table_definitions(directory / "project.db"), table_definitions(fresh / "project.db"));
+}
+
+TEST_P(StoredProject, IsRefusedUntouchedInAFormatThatWasNeverReleased) {
+    change("PRAGMA journal_mode = DELETE; PRAGMA user_version = 1");
+    const std::string before = slurp(directory / "project.db");
+    EXPECT_THAT(local::Store::open(directory, Access::write).error().message, HasSubstr("before the first release"));
+    EXPECT_THAT(local::read_jobs(directory).error().message, HasSubstr("before the first release"));
+    EXPECT_TRUE(slurp(directory / "project.db") == before);
+}
+
+INSTANTIATE_TEST_SUITE_P(Format, StoredProject, testing::Range(first_project_format, newest_project_format + 1),
                          testing::PrintToStringParamName());
 
 }  // namespace

@@ -1,6 +1,10 @@
 // Neighbouring fields have different values, so that a change in their order shows.
 #include "tests/stored/samples.h"
 
+#include <regex>
+
+#include "client/adapters/store/sqlite.h"
+
 namespace holdfast::test {
 namespace {
 
@@ -170,7 +174,7 @@ std::vector<Task> tasks() {
              .outcome = failure}};
 }
 
-State format_1() {
+State format_3() {
     State state{.client = client()};
     state.projects[alpha] = busy_project();
     state.projects[ProjectId{2}] = {.id = ProjectId{2},
@@ -200,10 +204,6 @@ State format_1() {
                                                .failures_in_a_row = 3,
                                                .held_until = mono + 90s,
                                                .seconds_per_flop = 1e-13};
-    return state;
-}
-
-void add_format_2(State& state) {
     state.client.manager.no_project_notices = true;
     state.client.manager.credit = 1234.5;
     state.client.manager.recent_credit = 67.25;
@@ -213,6 +213,7 @@ void add_format_2(State& state) {
     state.versions.at(VersionId{2}).displaced->non_cpu_intensive = true;
     state.versions.at(VersionId{2}).has_succeeded = true;
     state.versions.at(VersionId{3}).spec.non_cpu_intensive = true;
+    return state;
 }
 
 void add_format_4(State& state) {
@@ -255,8 +256,7 @@ void add_format_4(State& state) {
 }  // namespace
 
 State sample_state(int format) {
-    State state = format_1();
-    if (format >= 2) add_format_2(state);
+    State state = format_3();
     state.client.availability.cpu_and_network = state.client.availability.active;  // as the step to 4 sets it
     if (format < 4) state.versions.at(VersionId{2}).has_succeeded = false;         // likewise
     if (format >= 4) add_format_4(state);
@@ -287,6 +287,15 @@ Changes sample_changes(const State& state) {
                             "by the user",
                             "last words\n"}};
     return changes;
+}
+
+std::vector<std::string> table_definitions(const Path& file) {
+    auto database = sql::Database::open(file, sql::IfMissing::fail).value();
+    auto query = database.prepare("SELECT sql FROM sqlite_master WHERE sql NOT NULL ORDER BY name").value();
+    const std::regex layout("--.*|\\s");
+    std::vector<std::string> definitions;
+    while (query.next_row().value()) definitions.push_back(std::regex_replace(std::string(query.text(0)), layout, ""));
+    return definitions;
 }
 
 }  // namespace holdfast::test

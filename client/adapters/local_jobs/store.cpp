@@ -10,7 +10,10 @@ namespace {
 
 constexpr const char* file_name = "project.db";
 
-// A released format. To change it, add a step: step N takes user_version N to N + 1. Times are Unix seconds.
+// A format is SQLite's user_version. The one before this was never released.
+constexpr std::int64_t first_format = 2;
+
+// Step N leads to first_format + N. A released step never changes: add one instead. Times are Unix seconds.
 constexpr std::array steps{R"(
 CREATE TABLE identity(
     id INTEGER PRIMARY KEY CHECK (id = 1), port INTEGER NOT NULL, account_key TEXT NOT NULL,
@@ -24,7 +27,8 @@ CREATE TABLE jobs(
     directory BLOB NOT NULL, arguments BLOB NOT NULL, -- each is followed by a zero byte
     parts INTEGER NOT NULL, backend TEXT NOT NULL, resource TEXT NOT NULL, device TEXT NOT NULL,
     state TEXT NOT NULL, units INTEGER NOT NULL, units_done INTEGER NOT NULL, message TEXT NOT NULL,
-    submitted REAL NOT NULL, finished REAL NOT NULL);
+    submitted REAL NOT NULL, finished REAL NOT NULL,
+    input_paths BLOB NOT NULL DEFAULT '', output_paths BLOB NOT NULL DEFAULT ''); -- packed as the arguments are
 CREATE INDEX jobs_by_state ON jobs(state);
 CREATE TABLE plans(job INTEGER PRIMARY KEY, xml TEXT NOT NULL);
 CREATE TABLE inputs(
@@ -34,16 +38,9 @@ CREATE TABLE tasks(
     resource TEXT NOT NULL, backend TEXT NOT NULL, speed REAL NOT NULL, overdue REAL NOT NULL,
     state TEXT NOT NULL, error TEXT NOT NULL);
 CREATE INDEX tasks_by_job ON tasks(job);
-)",
-                           R"(
-ALTER TABLE jobs ADD COLUMN input_paths BLOB NOT NULL DEFAULT ''; -- packed as the arguments are
-ALTER TABLE jobs ADD COLUMN output_paths BLOB NOT NULL DEFAULT '';
 )"};
 
-// Only the project itself may upgrade its file, and an older one may still be running. So a reader of format N + 1
-// sees the present tables through these.
-constexpr std::array<const char*, steps.size() - 1> views{
-    "CREATE TEMP VIEW jobs AS SELECT *, '' AS input_paths, '' AS output_paths FROM main.jobs"};
+constexpr std::int64_t newest_format = first_format + std::ssize(steps) - 1;
 
 // In the order of the enumerations.
 constexpr std::array<std::string_view, 7> job_states{"splitting", "computing", "joining", "unjoined",
@@ -67,29 +64,30 @@ std::vector<std::string> unpacked(std::string_view bytes) {
     return {words.begin(), words.end() - 1};
 }
 
-Result<std::int64_t> known_version(Database& database, const Path& file) {
-    std::int64_t version = 0;
-    database.run("PRAGMA user_version", {}, [&](Row row) { version = row.integer(); });
-    if (version > std::ssize(steps) || version < 0) {
-        return fail("{} was written by a later Holdfast (format {}; this one reads up to {})", to_utf8(file), version,
-                    steps.size());
+// 0 if it has no tables yet.
+Result<std::int64_t> stored_format(Database& database, const Path& file) {
+    std::int64_t format = 0;
+    database.run("PRAGMA user_version", {}, [&](Row row) { format = row.integer(); });
+    if (format == 0 || (format >= first_format && format <= newest_format)) return format;
+    if (format > 0 && format < first_format) {
+        return fail(
+            "{} was written by a Holdfast from before the first release (format {}; this one reads from {}). Let "
+            "that build finish its jobs, and then move the folder away",
+            to_utf8(file), format, first_format);
     }
-    return version;
+    return fail("{} was written by a later Holdfast (format {}; this one reads up to {})", to_utf8(file), format,
+                newest_format);
 }
 
+// Only the project itself changes its file.
 Status bring_up_to_date(Database& database, const Path& file, Database::Access access) {
-    const auto stored = known_version(database, file);
+    const auto stored = stored_format(database, file);
     if (!stored) return fail(stored);
-    std::int64_t version = *stored;
-    if (version < std::ssize(steps) && access == Database::Access::read) {
-        if (version == 0)
-            return fail(ErrorKind::try_again, "{} has yet to be set up by the local project", to_utf8(file));
-        database.script(views.at(version - 1));
-        return {};
-    }
-    for (; version < std::ssize(steps); ++version) {
-        database.script(steps.at(version));
-        database.script(fmt::format("PRAGMA user_version = {}", version + 1).c_str());
+    if (*stored < newest_format && access == Database::Access::read)
+        return fail(ErrorKind::try_again, "{} has yet to be set up by the local project", to_utf8(file));
+    for (std::int64_t format = std::max(*stored + 1, first_format); format <= newest_format; ++format) {
+        database.script(steps.at(format - first_format));
+        database.script(fmt::format("PRAGMA user_version = {}", format).c_str());
     }
     return {};
 }
@@ -111,7 +109,7 @@ Result<Store> Store::open(const Path& directory, Database::Access access) {
     if (!database) return fail(database);
     if (access == Database::Access::write) {
         // Choosing the journal may write to the file, which must wait until its format is known to be ours.
-        if (const auto version = known_version(*database, file); !version) return fail(version);
+        if (const auto format = stored_format(*database, file); !format) return fail(format);
         database->script("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
     }
     const Status current = database->transaction([&] { return bring_up_to_date(*database, file, access); });

@@ -3,6 +3,7 @@
 #include "api/os/clock.h"
 #include "client/adapters/store/ended_tasks.h"
 #include "client/adapters/store/rows.h"
+#include "client/adapters/store/schema.h"
 #include "client/adapters/store/store.h"
 
 namespace holdfast {
@@ -35,8 +36,9 @@ Result<StoredHistory> read_history(const Path& data_directory, const IncidentFil
                                    const EndedFilter& ended) {
     const Path path = data_directory / database_name;
     StoredHistory history;
-    const auto read = [&](sql::Database database) {
+    const auto read = [&](sql::Database database) -> Status {
         database.leave_log_at_close();
+        if (const auto format = stored_format(database); !format) return fail(format);
         if (const auto time = unclean_stop(database); time && incidents.device.empty() && incidents.task.empty())
             history.incidents.push_back(
                 {.time = *time,

@@ -52,7 +52,6 @@ Status verify(sql::Database& database) {
         if (const auto row = answer->next_row(); !row) return fail(row);
         if (answer->text(0) != "ok") return sql::damage(std::string(answer->text(0)));
     }
-    if (*format < first_format_with_checksums) return {};
     for (const char* table : {"client", "projects", "versions", "files", "tasks", "devices", "pairings"}) {
         if (auto sound = verify_rows(database, table); !sound) return sound;
     }

@@ -1,11 +1,15 @@
 #include "client/adapters/store/schema.h"
 
+#include <algorithm>
 #include <iterator>
 
 namespace holdfast {
 namespace {
 
-// Step N leads to user_version N + 1. A released step never changes: add one instead.
+// A format is SQLite's user_version. Those before this one were never released.
+constexpr std::int64_t first_format = 3;
+
+// Step N leads to first_format + N. A released step never changes: add one instead.
 // A step that changes a row, or gives a column a default that is not blank, must set the row's checksum to null.
 // Times are Unix seconds. A column that holds a list is packed as cells.h describes.
 constexpr const char* steps[] = {R"(
@@ -15,7 +19,9 @@ CREATE TABLE client (
     on_fraction REAL, active_fraction REAL, gpu_active_fraction REAL, availability_time REAL,
     gpus INTEGER, gpus_for_now INTEGER, gpus_until REAL,
     network INTEGER, network_for_now INTEGER, network_until REAL,
-    manager TEXT, proxy TEXT, language TEXT, labels TEXT, traffic TEXT);
+    manager TEXT, proxy TEXT, language TEXT, labels TEXT, traffic TEXT,
+    no_project_notices INTEGER DEFAULT 0, manager_credit REAL DEFAULT 0, manager_recent_credit REAL DEFAULT 0,
+    checksum INTEGER);
 CREATE TABLE projects (
     id INTEGER PRIMARY KEY, saved_at REAL, url TEXT, authenticator TEXT, name TEXT, schedulers TEXT,
     host_id INTEGER, rpc_seqno INTEGER, code_sign_key TEXT,
@@ -28,19 +34,23 @@ CREATE TABLE projects (
     next_contact REAL, last_contact REAL, no_work TEXT, no_other_work TEXT,
     download_failures INTEGER, download_failures_until REAL, recent_work REAL, recent_work_time REAL,
     detach_when_done INTEGER, moved_to TEXT, links TEXT, feeds TEXT, project_files TEXT, management TEXT,
-    credit_history TEXT, totals TEXT, trickles TEXT);
+    credit_history TEXT, totals TEXT, trickles TEXT,
+    non_cpu_intensive INTEGER DEFAULT 0, strict_memory_bound INTEGER DEFAULT 0, trickle_urls TEXT DEFAULT '',
+    checksum INTEGER);
 CREATE TABLE versions (
     id INTEGER PRIMARY KEY, project INTEGER, app TEXT, platform TEXT, number INTEGER, plan_class TEXT,
     app_title TEXT, api_version TEXT, command_line TEXT, file_prefix TEXT,
     cpus REAL, resource TEXT, cards REAL, card_memory_bytes REAL, flops REAL, is_wrapper INTEGER, files TEXT,
     dont_throttle INTEGER, fraction_done_exact INTEGER, own INTEGER, displaced TEXT,
-    host_numbering INTEGER, cue_distrusted INTEGER, measured_card_memory_bytes REAL);
+    host_numbering INTEGER, cue_distrusted INTEGER, measured_card_memory_bytes REAL,
+    non_cpu_intensive INTEGER DEFAULT 0, displaced_non_cpu_intensive INTEGER DEFAULT 0,
+    has_succeeded INTEGER DEFAULT 0, checksum INTEGER);
 CREATE TABLE files (
     id INTEGER PRIMARY KEY, saved_at REAL, project INTEGER, name TEXT, download_urls TEXT, upload_urls TEXT,
     download_gzipped INTEGER, bytes REAL, max_bytes REAL, md5 TEXT, signature TEXT, upload_certificate TEXT,
     executable INTEGER, sticky INTEGER, gzip_when_done INTEGER,
     state INTEGER, signature_checked INTEGER, own INTEGER, error_code INTEGER, error TEXT,
-    failures INTEGER, damaged_copies INTEGER, retry_at REAL, first_tried REAL, sticky_until REAL);
+    failures INTEGER, damaged_copies INTEGER, retry_at REAL, first_tried REAL, sticky_until REAL, checksum INTEGER);
 CREATE TABLE tasks (
     id INTEGER PRIMARY KEY, saved_at REAL, project INTEGER, version INTEGER,
     name TEXT, workunit TEXT, command_line TEXT, deadline REAL, fpops_estimate REAL, fpops_bound REAL,
@@ -51,44 +61,24 @@ CREATE TABLE tasks (
     failures_since INTEGER, outages_since INTEGER, early_exits_since INTEGER, own_errors INTEGER, restarts INTEGER,
     recent_restarts TEXT, longest_silence REAL, busy_stall_at REAL, avoid TEXT,
     ended INTEGER, report_state INTEGER, exit_status INTEGER, message TEXT, stderr TEXT, file_faults TEXT,
-    peak_memory_bytes REAL, peak_disk_bytes REAL, end_time REAL);
+    peak_memory_bytes REAL, peak_disk_bytes REAL, end_time REAL, checksum INTEGER);
 CREATE TABLE devices (
     id TEXT PRIMARY KEY, saved_at REAL, resource TEXT, number INTEGER, name TEXT, uuid TEXT, pci_address TEXT,
     memory_bytes REAL, peak_flops REAL, driver_version TEXT, mode INTEGER, mode_until REAL,
-    lasting_mode INTEGER) WITHOUT ROWID;
+    lasting_mode INTEGER, checksum INTEGER) WITHOUT ROWID;
 CREATE TABLE pairings (
     version INTEGER, device TEXT, saved_at REAL, barred TEXT, barred_with_driver TEXT,
-    failures_in_a_row INTEGER, held_until REAL, seconds_per_flop REAL,
+    failures_in_a_row INTEGER, held_until REAL, seconds_per_flop REAL, checksum INTEGER,
     PRIMARY KEY (version, device)) WITHOUT ROWID;
 CREATE TABLE incidents (
-    id INTEGER PRIMARY KEY, time REAL, device TEXT, task TEXT, happened TEXT, done TEXT, work_lost_seconds REAL);
+    id INTEGER PRIMARY KEY, time REAL, device TEXT, task TEXT, happened TEXT, done TEXT, work_lost_seconds REAL,
+    checksum INTEGER);
 CREATE TABLE ended_tasks (
     id INTEGER PRIMARY KEY, project_url TEXT, name TEXT, project TEXT, application TEXT, device TEXT,
     received REAL, ended REAL, cpu_seconds REAL, elapsed_seconds REAL, fraction REAL, restarts INTEGER,
-    fate INTEGER, report_state INTEGER, exit_status INTEGER, cause TEXT, stderr TEXT, UNIQUE (project_url, name));
+    fate INTEGER, report_state INTEGER, exit_status INTEGER, cause TEXT, stderr TEXT, checksum INTEGER,
+    UNIQUE (project_url, name));
 CREATE INDEX ended_tasks_by_fate ON ended_tasks (fate);
-)",
-                                 R"(
-ALTER TABLE client ADD no_project_notices INTEGER DEFAULT 0;
-ALTER TABLE client ADD manager_credit REAL DEFAULT 0;
-ALTER TABLE client ADD manager_recent_credit REAL DEFAULT 0;
-ALTER TABLE projects ADD non_cpu_intensive INTEGER DEFAULT 0;
-ALTER TABLE projects ADD strict_memory_bound INTEGER DEFAULT 0;
-ALTER TABLE projects ADD trickle_urls TEXT DEFAULT '';
-ALTER TABLE versions ADD non_cpu_intensive INTEGER DEFAULT 0;
-ALTER TABLE versions ADD displaced_non_cpu_intensive INTEGER DEFAULT 0;
-ALTER TABLE versions ADD has_succeeded INTEGER DEFAULT 0;
-)",
-                                 R"(
-ALTER TABLE client ADD checksum INTEGER;
-ALTER TABLE projects ADD checksum INTEGER;
-ALTER TABLE versions ADD checksum INTEGER;
-ALTER TABLE files ADD checksum INTEGER;
-ALTER TABLE tasks ADD checksum INTEGER;
-ALTER TABLE devices ADD checksum INTEGER;
-ALTER TABLE pairings ADD checksum INTEGER;
-ALTER TABLE incidents ADD checksum INTEGER;
-ALTER TABLE ended_tasks ADD checksum INTEGER;
 )",
                                  R"(
 ALTER TABLE client ADD commits INTEGER DEFAULT 0;
@@ -135,6 +125,8 @@ UPDATE client SET cpu_and_network_fraction = active_fraction, checksum = NULL;
 UPDATE versions SET has_succeeded = 0, checksum = NULL;
 )"};
 
+constexpr std::int64_t newest_format = first_format + std::ssize(steps) - 1;
+
 }  // namespace
 
 Result<std::int64_t> stored_format(sql::Database& database) {
@@ -142,8 +134,14 @@ Result<std::int64_t> stored_format(sql::Database& database) {
     if (!query) return fail(query);
     if (const auto row = query->next_row(); !row) return fail(row);
     const std::int64_t format = query->integer(0);
-    if (format >= 0 && format <= std::ssize(steps)) return format;
-    return fail("it was written by a newer Holdfast (format {}; this one reads up to {})", format, std::ssize(steps));
+    if (format == 0 || (format >= first_format && format <= newest_format)) return format;
+    if (format > 0 && format < first_format) {
+        return fail(
+            "it was written by a Holdfast from before the first release (format {}; this one reads {} to {}). Run "
+            "`holdfast export` with that build, and then move the database and its copy away",
+            format, first_format, newest_format);
+    }
+    return fail("it was written by a newer Holdfast (format {}; this one reads up to {})", format, newest_format);
 }
 
 std::int64_t commits_in(sql::Database& database) {
@@ -155,8 +153,9 @@ Status bring_up_to_date(sql::Database& database) {
     const auto version = stored_format(database);
     if (!version) return fail(version);
     if (auto logged = database.execute("PRAGMA journal_mode = WAL"); !logged) return logged;
-    for (std::int64_t step = *version; step < std::ssize(steps); ++step) {
-        auto done = database.execute(fmt::format("BEGIN; {} PRAGMA user_version = {}; COMMIT", steps[step], step + 1));
+    for (std::int64_t format = std::max(*version + 1, first_format); format <= newest_format; ++format) {
+        const char* const step = steps[format - first_format];
+        auto done = database.execute(fmt::format("BEGIN; {} PRAGMA user_version = {}; COMMIT", step, format));
         if (!done) return done;
     }
     return {};
