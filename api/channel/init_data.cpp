@@ -102,19 +102,26 @@ std::string write_init_data(const InitData& data) {
     return out.take();
 }
 
-Result<AssignedDevice> read_assigned_device(std::string_view init_data) {
+Result<InitData> read_init_data(std::string_view init_data) {
     const auto document = xml::Document::parse(init_data, {.opaque = {"project_preferences"}});
     if (!document) return fail("init_data.xml, line {}: {}", document.error().line, document.error().message);
     const xml::Element root = document->top().child("app_init_data");
     if (!root || !root.closed()) return fail("init_data.xml has no complete <app_init_data> element");
-    return AssignedDevice{.gpu_type = root.text("gpu_type"),
-                          .gpu_device_num = index_in(root, "gpu_device_num"),
-                          .gpu_opencl_dev_index = index_in(root, "gpu_opencl_dev_index"),
-                          .gpu_usage = root.real("gpu_usage").value_or(0),
-                          .gpu_uuid = root.text("gpu_uuid"),
-                          .gpu_pci_address = root.text("gpu_pci_address"),
-                          .opencl_platform_name = root.text("opencl_platform_name"),
-                          .opencl_platform_index = index_in(root, "opencl_platform_index")};
+    return InitData{.project_dir = root.text("project_dir"),
+                    .result_name = root.text("result_name"),
+                    .device = {.gpu_type = root.text("gpu_type"),
+                               .gpu_device_num = index_in(root, "gpu_device_num"),
+                               .gpu_opencl_dev_index = index_in(root, "gpu_opencl_dev_index"),
+                               .gpu_usage = root.real("gpu_usage").value_or(0),
+                               .gpu_uuid = root.text("gpu_uuid"),
+                               .gpu_pci_address = root.text("gpu_pci_address"),
+                               .opencl_platform_name = root.text("opencl_platform_name"),
+                               .opencl_platform_index = index_in(root, "opencl_platform_index")},
+                    .authenticator = root.text("authenticator")};
+}
+
+Result<AssignedDevice> read_assigned_device(std::string_view init_data) {
+    return read_init_data(init_data).map([](const InitData& data) { return data.device; });
 }
 
 }  // namespace holdfast

@@ -77,7 +77,8 @@ struct InitData {
 
 std::string write_init_data(const InitData& data);
 
-// From any client's file.
+// From any client's file. Only result_name, project_dir, authenticator and the device are read.
+Result<InitData> read_init_data(std::string_view init_data);
 Result<AssignedDevice> read_assigned_device(std::string_view init_data);
 
 }  // namespace holdfast

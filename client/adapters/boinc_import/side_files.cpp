@@ -78,9 +78,9 @@ public:
     // Returns false if the slot no longer holds the task's work.
     bool examine(Task& task, const Usage& usage, bool from_stock) {
         const Path slot = slot_path(directory_, task.slot.value_or(0));
-        const std::string init_data = contents(slot / slot_file::init_data);
+        const InitData init_data = read_init_data(contents(slot / slot_file::init_data)).value_or(InitData());
         const auto noted = read_slot_state(contents(slot / "boinc_task_state.xml"));
-        std::string owner = task_in_init_data(init_data);
+        std::string owner = init_data.result_name;
         if (owner.empty() && noted) owner = noted->task;
         std::error_code error;
         const bool holds_it =
@@ -93,22 +93,21 @@ public:
         // It finished after the stock client had gone. The engine judges it as it does a task that outlived us.
         task.running = read_finish_status(slot).has_value();
         if (task.running) (void)remove_file(slot / EndRecord::file_name);
-        if (usage.on_cards() && usage.cards <= 1 && task.saved.elapsed > Seconds()) find_home(task, init_data);
+        if (usage.on_cards() && usage.cards <= 1 && task.saved.elapsed > Seconds()) find_home(task, init_data.device);
         return true;
     }
 
 private:
-    void find_home(Task& task, const std::string& init_data) {
-        const auto given = read_assigned_device(init_data);
-        if (!given || !find_cards_) return;
+    void find_home(Task& task, const AssignedDevice& given) {
+        if (given.gpu_type.empty() || !find_cards_) return;
         // Only we write these, and the number beside them counts the cards that the task could see.
-        const bool ours = !given->gpu_uuid.empty() || !given->gpu_pci_address.empty();
+        const bool ours = !given.gpu_uuid.empty() || !given.gpu_pci_address.empty();
         if (ours && !task.home.empty()) return;
         if (!cards_) cards_ = find_cards_();
         for (const Card& card : *cards_) {
-            const bool same = ours ? card.uuid == given->gpu_uuid && card.pci_address == given->gpu_pci_address
-                                   : card.stock_number == given->gpu_device_num;
-            if (same && card.resource == given->gpu_type) task.home = {card.id};
+            const bool same = ours ? card.uuid == given.gpu_uuid && card.pci_address == given.gpu_pci_address
+                                   : card.stock_number == given.gpu_device_num;
+            if (same && card.resource == given.gpu_type) task.home = {card.id};
         }
     }
 

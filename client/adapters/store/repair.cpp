@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "api/base/text.h"
+#include "api/channel/init_data.h"
+#include "api/channel/slot_files.h"
 #include "api/os/clock.h"
 #include "api/os/directory.h"
 #include "api/os/lookup.h"
@@ -12,7 +14,6 @@
 #include "client/adapters/store/schema.h"
 #include "client/adapters/store/store.h"
 #include "client/formats/boinc_state/placeholder.h"
-#include "xml/reader.h"
 
 namespace holdfast {
 namespace {
@@ -24,15 +25,14 @@ constexpr std::int64_t requests_since_copy = 100'000;
 
 // The task whose work is in a slot. The task itself can write there, so this reads with care.
 Task* owner_of(const Path& slot, State& state) {
-    const auto file = open_file(slot / "init_data.xml", Open::read | Open::no_follow | Open::no_wait);
-    const auto document = xml::Document::parse(file ? read_all(*file, 1 << 20).value_or("") : "");
-    if (!document) return nullptr;
-    const std::string name = document->root().text("result_name");
-    const std::string key = document->root().text("authenticator");  // which no other project's task can know
-    const Path directory = Path(document->root().text("project_dir")).filename();
+    const auto file = open_file(slot / slot_file::init_data, Open::read | Open::no_follow | Open::no_wait);
+    const auto data = read_init_data(file ? read_all(*file, 1 << 20).value_or("") : "");
+    if (!data) return nullptr;
     for (auto& [id, task] : state.tasks) {
         const Project& project = state.projects.at(task.project);
-        if (task.spec.name == name && directory == directory_name(project.url) && key == project.authenticator)
+        // No other project's task can know the account key.
+        if (task.spec.name == data->result_name && data->authenticator == project.authenticator &&
+            Path(data->project_dir).filename() == directory_name(project.url))
             return &task;
     }
     return nullptr;
