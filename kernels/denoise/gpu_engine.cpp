@@ -94,7 +94,7 @@ Program program_for(const Settings& settings, const Format& format, const Device
     }
     if (format.sample_bytes == 1 && block <= DENOISE_MAX_SMALL_BLOCK) {
         const bool folded = block == 5 && -exponents_for(settings, format).per_difference <= steepest_folded;
-        const std::uint32_t columns = DENOISE_COLUMNS(quick, format.channels, block);
+        const std::uint32_t columns = DENOISE_COLUMNS;
         const std::uint32_t rows = DENOISE_ROWS(quick, format.channels, block);
         const std::uint32_t panel = DENOISE_PANEL(quick);
         return {folded ? family.folded_5 : family.small.at(block / 2),
@@ -107,12 +107,6 @@ Program program_for(const Settings& settings, const Format& format, const Device
     return {format.sample_bytes == 1 ? family.any : family.deep,
             {DENOISE_ANY_WIDTH, DENOISE_ANY_HEIGHT, panel, band, quick ? 8 * units : units},
             sums_bytes * DENOISE_ANY_RUN};
-}
-
-Buffer upload(Gpu& gpu, std::span<const std::uint32_t> table) {
-    Buffer buffer = gpu.allocate(table.size_bytes());
-    gpu.write(buffer, table);
-    return buffer;
 }
 
 class GpuCanvas final : public Canvas {
@@ -131,8 +125,8 @@ public:
           out_(gpu.allocate(piece.result_bytes())),
           carry_(std::move(carry)) {
         const Mirror mirror(settings, piece);
-        columns_ = upload(gpu, mirror.columns);
-        rows_ = upload(gpu, mirror.rows);
+        columns_ = gpu.upload(mirror.columns);
+        rows_ = gpu.upload(mirror.rows);
     }
 
     Outcome<void> put(std::span<const std::byte> pixels) override { return gpu_.send(pixels_, pixels); }

@@ -9,7 +9,7 @@
 #define DENOISE_MAX_SMALL_BLOCK 11
 #define DENOISE_LANES 32
 // A thread's pixels.
-#define DENOISE_COLUMNS(quick, channels, block) 3
+#define DENOISE_COLUMNS 3
 #define DENOISE_ROWS(quick, channels, block) (!(quick) ? 4 : (channels) == 1 || (block) == 7 ? 8 : 7)
 // The longest side of the panel of offsets that one launch takes.
 #define DENOISE_PANEL(quick) ((quick) ? 28 : 21)

@@ -6,14 +6,10 @@
 #define QUICK (NVIDIA_CAPABILITY >= DENOISE_QUICK_CAPABILITY)
 #define LANES DENOISE_LANES
 #define PANEL DENOISE_PANEL(QUICK)
-#ifndef COLUMNS
-#define COLUMNS DENOISE_COLUMNS(QUICK, CHANNELS, BLOCK)
+#define COLUMNS DENOISE_COLUMNS
 #define ROWS DENOISE_ROWS(QUICK, CHANNELS, BLOCK)
-#endif
 // How many offsets, one below the other, share their loads.
-#ifndef RUN
 #define RUN (!QUICK ? 1 : CHANNELS == 1 && BLOCK <= 5 ? 7 : 3)
-#endif
 
 #define TALL (ROWS + BLOCK - 1)
 #define WIDE (COLUMNS + BLOCK - 1)

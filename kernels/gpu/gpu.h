@@ -96,6 +96,14 @@ public:
         if (finish() && !from.empty()) do_write(to, from.data(), from.size_bytes());
     }
 
+    // A new buffer that holds the values.
+    template <class T>
+    Buffer upload(const std::vector<T>& values) {
+        Buffer buffer = allocate(values.size() * sizeof(T));
+        write<T>(buffer, values);
+        return buffer;
+    }
+
     template <class T>
     Outcome<void> read(const Buffer& from, std::span<T> to) {
         if (finish() && !to.empty()) do_read(from, to.data(), to.size_bytes());

@@ -46,13 +46,13 @@ public:
           columns_(gpu.kernel(*shape.columns.code, "columns")),
           rows_(gpu.kernel(*shape.rows.code, "rows")),
           spectrum_(gpu.allocate(spectrum_bytes(shape))),
-          carries_(upload(std::vector<std::int64_t>(carry_count(shape)))),
-          status_(upload(std::vector<std::uint32_t>(STATUS_WORDS))),
-          column_twiddles_(upload(column_twiddles(shape))),
-          own_twiddles_(upload(own_row_twiddles(shape))),
-          common_twiddles_(upload(common_row_twiddles(shape))),
-          weights_(upload(weights(shape, exponent))),
-          phases_(upload(column_phases(shape, exponent))) {
+          carries_(gpu.upload(std::vector<std::int64_t>(carry_count(shape)))),
+          status_(gpu.upload(std::vector<std::uint32_t>(STATUS_WORDS))),
+          column_twiddles_(gpu.upload(column_twiddles(shape))),
+          own_twiddles_(gpu.upload(own_row_twiddles(shape))),
+          common_twiddles_(gpu.upload(common_row_twiddles(shape))),
+          weights_(gpu.upload(weights(shape, exponent))),
+          phases_(gpu.upload(column_phases(shape, exponent))) {
         columns_.starts_early = rows_.starts_early = true;
         set(Register::value, 0);
         pieces_ = launching.pieces ? *launching.pieces : measure_pieces();
@@ -119,13 +119,6 @@ public:
     }
 
 private:
-    template <class T>
-    Buffer upload(const std::vector<T>& values) {
-        Buffer buffer = gpu_.allocate(values.size() * sizeof(T));
-        gpu_.write<T>(buffer, values);
-        return buffer;
-    }
-
     const Buffer& at(Register which) {
         Buffer& buffer = registers_[static_cast<std::size_t>(which)];
         if (!buffer.memory) buffer = gpu_.allocate(residue_bytes(shape_));
@@ -141,7 +134,7 @@ private:
     void prepare_chain() {
         const std::string options = fmt::format("{} {}", shape_.columns.code->options, shape_.rows.code->options);
         chain_ = gpu_.kernel({chain_source(), options.c_str()}, "chain");
-        no_counts_ = upload(std::vector<std::uint32_t>(COUNT_WORDS));
+        no_counts_ = gpu_.upload(std::vector<std::uint32_t>(COUNT_WORDS));
         counts_ = gpu_.allocate(sizeof(std::uint32_t) * COUNT_WORDS);
     }
 

@@ -50,28 +50,27 @@ WavePoint on_grid(const Point& point, double spacing) {
 
 // The last block is filled up with weightless points.
 template <class Convert>
-Buffer upload(const Problem& problem, Gpu& gpu, Convert convert) {
+Buffer upload_as(const Problem& problem, Gpu& gpu, Convert convert) {
     using Record = std::invoke_result_t<Convert, Point>;
     std::vector<Record> records(problem.blocks() * block_points);
     std::transform(problem.points.begin(), problem.points.end(), records.begin(), convert);
-    Buffer buffer = gpu.allocate(records.size() * sizeof(Record));
-    gpu.write<Record>(buffer, records);
-    return buffer;
+    return gpu.upload(records);
 }
 
 Buffer upload_points(const Problem& problem, Gpu& gpu) {
     if (problem.form == Form::distance) {
-        return upload(problem, gpu, [](const Point& p) { return DistancePoint{narrow(p.place), narrow(p.weight)[0]}; });
+        return upload_as(problem, gpu,
+                         [](const Point& p) { return DistancePoint{narrow(p.place), narrow(p.weight)[0]}; });
     }
     if (problem.form == Form::wave) {
-        return upload(problem, gpu, [](const Point& p) { return WavePoint{narrow(p.place), narrow(p.weight)}; });
+        return upload_as(problem, gpu, [](const Point& p) { return WavePoint{narrow(p.place), narrow(p.weight)}; });
     }
     if (problem.form == Form::wave_double) {
-        return upload(problem, gpu, [](const Point& p) { return DoublePoint{p.place, narrow(p.weight)}; });
+        return upload_as(problem, gpu, [](const Point& p) { return DoublePoint{p.place, narrow(p.weight)}; });
     }
     // Any two places differ by at most 2^24 steps of this grid.
     const double spacing = std::ldexp(1.0, std::ilogb(std::max(problem.radius, 1.0)) - 22);
-    return upload(problem, gpu, [spacing](const Point& p) { return on_grid(p, spacing); });
+    return upload_as(problem, gpu, [spacing](const Point& p) { return on_grid(p, spacing); });
 }
 
 const Code& code_for(Form form) {
