@@ -1,8 +1,7 @@
 // holdfast-denoise: non-local means for a PNG file or a folder of them.
-#include <cstdio>
 
 #include "api/base/text.h"
-#include "api/runtime/command_line.h"
+#include "api/runtime/job_options.h"
 #include "api/runtime/program.h"
 #include "app/denoise/compare.h"
 #include "app/denoise/computation.h"
@@ -12,20 +11,15 @@ namespace holdfast::denoise {
 namespace {
 
 using runtime::exit_status;
+using runtime::usage_error;
 
-constexpr int usage_error = 2;
-
-struct Arguments {
+struct Arguments : runtime::JobOptions {
     Job job;
     double h = 0;
     std::int64_t search = Settings{}.search;
     std::int64_t block = Settings{}.block;
     runtime::Options options;
     Unit unit;
-    Path split_directory;
-    std::uint64_t parts = 1;
-    Path join_directory;
-    std::pair<Path, Path> compared;
 };
 
 // CLI11's own conversion takes 021 for octal.
@@ -47,27 +41,15 @@ void declare(CLI::App& app, Arguments& arguments) {
     add_window(app, "--block", arguments.block, "The width of the blocks that are compared");
     runtime::add_options(app, arguments.options);
 
-    const std::string group = "For projects";
-    auto* split = app.add_option("--split", arguments.split_directory, "Write work units into DIR");
-    split->type_name("DIR")->group(group);
-    app.add_option("--parts", arguments.parts, "About how many")
-        ->check(CLI::Range(1, 1'000'000))
-        ->needs(split)
-        ->group(group);
-    auto* join = app.add_option("--join", arguments.join_directory, "Make OUT from the results in DIR");
-    join->type_name("DIR")->excludes(split)->group(group);
     auto* frames = app.add_option("--frames", arguments.unit.frames, "A work unit: IN_0.png to OUT_0.png, and so on");
-    frames->check(CLI::Range(1U, max_unit_frames))->excludes(split, join)->group(group);
+    frames->check(CLI::Range(1U, max_unit_frames));
     using Pair = std::pair<std::uint32_t, std::uint32_t>;
     const auto set_rows = [&arguments](const Pair& rows) { arguments.unit.rows = {rows.first, rows.second}; };
     app.add_option_function<Pair>("--rows", set_rows, "Compute and write only these rows")
         ->type_name("FIRST COUNT")
         ->needs(frames)
-        ->group(group);
-    app.add_option("--compare", arguments.compared, "Check that two results of that unit agree")
-        ->type_name("DIR DIR")
-        ->needs(frames)
-        ->group(group);
+        ->group(runtime::project_group);
+    runtime::add_job_options(app, arguments, frames);
 }
 
 int compute(Arguments& arguments) {

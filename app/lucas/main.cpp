@@ -1,15 +1,12 @@
 // holdfast-lucas: tests Mersenne numbers for primality.
-#include <cstdio>
 
 #include "api/base/text.h"
-#include "api/runtime/command_line.h"
+#include "api/runtime/job_options.h"
 #include "api/runtime/program.h"
 #include "app/lucas/request.h"
 
 namespace holdfast::lucas {
 namespace {
-
-constexpr int usage_error = 2;
 
 void declare_tests(CLI::App& app, Request& request) {
     auto* exponents = app.add_option("P", request.exponents, fmt::format("Primes from 2 to {}", largest_exponent()));
@@ -39,7 +36,7 @@ void declare_tests(CLI::App& app, Request& request) {
 }
 
 void declare_projects(CLI::App& app, Request& request) {
-    const std::string group = "For projects";
+    const std::string group = runtime::project_group;
     auto* split = app.add_option("--split", request.split, "Write a work unit for each test into DIR");
     split->type_name("DIR")->group(group);
     app.add_option("--parts", "Has no effect, as a test cannot be cut up")->type_name("N")->needs(split)->group(group);
@@ -72,7 +69,7 @@ int run(int argc, char** argv) {
         app.parse(argc, argv);
         if (request.exponents.empty() && request.worktodo.empty()) throw CLI::RequiredError("P or --worktodo");
     } catch (const CLI::ParseError& error) {
-        return app.exit(error) == 0 ? 0 : usage_error;
+        return app.exit(error) == 0 ? 0 : runtime::usage_error;
     }
     return carry_out(std::move(request));
 }

@@ -1,8 +1,7 @@
 // holdfast-pairsum: for each point, a sum over all points.
-#include <cstdio>
 
 #include "api/base/text.h"
-#include "api/runtime/command_line.h"
+#include "api/runtime/job_options.h"
 #include "api/runtime/program.h"
 #include "app/pairsum/compare.h"
 #include "app/pairsum/computation.h"
@@ -11,17 +10,12 @@ namespace holdfast::pairsum {
 namespace {
 
 using runtime::exit_status;
+using runtime::usage_error;
 
-constexpr int usage_error = 2;
-
-struct Arguments {
+struct Arguments : runtime::JobOptions {
     Job job;
     runtime::Options options;
     std::optional<Part> part;
-    Path split_directory;
-    std::uint64_t parts = 1;
-    Path join_directory;
-    std::pair<Path, Path> compared;
 };
 
 template <class T, class Target>
@@ -57,25 +51,12 @@ void declare(CLI::App& app, Arguments& arguments) {
                      "The decimal mark of a CSV file that does not show it");
     runtime::add_options(app, arguments.options);
 
-    const std::string group = "For projects";
-    auto* split = app.add_option("--split", arguments.split_directory, "Write work units into DIR");
-    split->type_name("DIR")->group(group);
-    app.add_option("--parts", arguments.parts, "How many at most")
-        ->check(CLI::Range(1, 1'000'000))
-        ->needs(split)
-        ->group(group);
-    auto* join = app.add_option("--join", arguments.join_directory, "Make OUT from the results in DIR");
-    join->type_name("DIR")->excludes(split)->group(group);
     const auto set_part = [&arguments](const std::string& text) {
         arguments.part = parse_part(text);
         if (!arguments.part) throw CLI::ValidationError("--part", "it takes I/N, such as 2/8");
     };
     auto* part = app.add_option_function<std::string>("--part", set_part, "Compute one work unit");
-    part->type_name("I/N")->excludes(split, join)->group(group);
-    app.add_option("--compare", arguments.compared, "Check that two results of that unit agree")
-        ->type_name("DIR DIR")
-        ->needs(part)
-        ->group(group);
+    runtime::add_job_options(app, arguments, part->type_name("I/N"));
 }
 
 int run(int argc, char** argv) {
