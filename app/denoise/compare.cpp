@@ -1,6 +1,7 @@
-#include "app/denoise/compare.h"
-
+// Decides whether two results of a work unit agree.
 #include <cstdlib>
+
+#include "app/denoise/work_units.h"
 
 namespace holdfast::denoise {
 namespace {

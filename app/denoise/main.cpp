@@ -3,9 +3,8 @@
 #include "api/base/text.h"
 #include "api/runtime/job_options.h"
 #include "api/runtime/program.h"
-#include "app/denoise/compare.h"
 #include "app/denoise/computation.h"
-#include "app/denoise/units.h"
+#include "app/denoise/work_units.h"
 
 namespace holdfast::denoise {
 namespace {

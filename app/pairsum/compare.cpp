@@ -1,7 +1,8 @@
-#include "app/pairsum/compare.h"
-
+// Decides whether two results of a work unit agree.
 #include <algorithm>
 #include <cmath>
+
+#include "app/pairsum/work_units.h"
 
 namespace holdfast::pairsum {
 namespace {

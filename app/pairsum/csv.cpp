@@ -1,8 +1,7 @@
 #include "app/pairsum/csv.h"
 
 #include "app/pairsum/columns.h"
-#include "app/pairsum/csv_columns.h"
-#include "app/pairsum/csv_numbers.h"
+#include "app/pairsum/csv_table.h"
 
 namespace holdfast::pairsum {
 namespace {

@@ -1,11 +1,10 @@
-#include "app/pairsum/csv_columns.h"
-
+// Decides which column of a table is which.
 #include <algorithm>
 #include <cctype>
 
 #include "api/base/text.h"
 #include "app/pairsum/columns.h"
-#include "app/pairsum/csv_numbers.h"
+#include "app/pairsum/csv_table.h"
 
 namespace holdfast::pairsum {
 namespace {

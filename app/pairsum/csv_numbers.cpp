@@ -1,11 +1,11 @@
-#include "app/pairsum/csv_numbers.h"
-
+// Numbers as spreadsheets write them in any country.
 #include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
 
 #include "api/base/text.h"
+#include "app/pairsum/csv_table.h"
 #include "xml/spaces.h"
 
 namespace holdfast::pairsum {

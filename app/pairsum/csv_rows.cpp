@@ -1,12 +1,10 @@
-#include "app/pairsum/csv_rows.h"
-
+// Finds the table in a CSV file: its separator, its header and its rows.
 #include <csv.h>
 
 #include <algorithm>
 
 #include "api/base/text.h"
-#include "app/pairsum/csv_columns.h"
-#include "app/pairsum/csv_numbers.h"
+#include "app/pairsum/csv_table.h"
 #include "xml/spaces.h"
 
 namespace holdfast::pairsum {

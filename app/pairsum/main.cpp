@@ -3,7 +3,6 @@
 #include "api/base/text.h"
 #include "api/runtime/job_options.h"
 #include "api/runtime/program.h"
-#include "app/pairsum/compare.h"
 #include "app/pairsum/computation.h"
 
 namespace holdfast::pairsum {

@@ -24,9 +24,7 @@ constexpr const char* traffic_name = "daily_xfer_history.xml";
 
 // Applications can write most of these files, and none is worth refusing the rest of the state for.
 std::string contents(const Path& path) {
-    constexpr std::size_t largest_file = std::size_t{8} << 20;
-    const auto file = open_regular(path, Open::read);
-    return file ? read_all(*file, largest_file).value_or("") : "";
+    return read_plain_file(path, std::size_t{8} << 20).value_or("");
 }
 
 Path home_of(const Path& directory, const Project& project) {

@@ -11,7 +11,6 @@ namespace {
 
 constexpr const char* next_name = "client_state_next.xml";
 constexpr const char* previous_name = stock_previous_state_name;
-constexpr std::size_t largest_file = std::size_t{1} << 30;
 
 // The stock client makes a directory for every project that it finds.
 Status remove_placeholder_project(const Path& directory) {
@@ -67,10 +66,10 @@ Status choose_state(const Path& directory, FoundFiles& found) {
 
 }  // namespace
 
-Result<std::string> read_plain_file(const Path& path) {
+Result<std::string> read_plain_file(const Path& path, std::size_t max_bytes) {
     const auto file = open_regular(path, Open::read);
     if (!file && file.error().kind == ErrorKind::not_found) return std::string();
-    return file ? read_all(*file, largest_file) : fail(file);
+    return file ? read_all(*file, max_bytes) : fail(file);
 }
 
 bool is_named_like(std::string_view name, std::string_view prefix, std::string_view suffix) {

@@ -13,7 +13,7 @@ inline constexpr const char* incoming_name = "migration.incoming";
 inline constexpr const char* outgoing_name = "migration.outgoing";
 
 // Follows no link at the last step. A file that is not there is empty.
-Result<std::string> read_plain_file(const Path& path);
+Result<std::string> read_plain_file(const Path& path, std::size_t max_bytes = std::size_t{1} << 30);
 
 // The stock client's names for its files start and end so.
 bool is_named_like(std::string_view name, std::string_view prefix, std::string_view suffix);

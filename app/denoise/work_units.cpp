@@ -1,4 +1,4 @@
-#include "app/denoise/units.h"
+#include "app/denoise/work_units.h"
 
 #include <algorithm>
 #include <cmath>
