@@ -8,7 +8,7 @@ namespace {
 
 Result<Image> read_result(const Frame& frame, const Path& directory) {
     const Path file = directory / frame.out.filename();
-    const auto result = survey_frame(file, frame.out);
+    const auto result = inspect_frame(file, frame.out);
     if (!result) return fail(result);
     Format expected = frame.piece.format;
     expected.height = frame.piece.rows.count;

@@ -93,7 +93,7 @@ public:
 
 private:
     void next_frame() {
-        pipeline_->pass_on();
+        pipeline_->finish_current();
         frame_steps_done_ = 0;
         if (++frame_ < frames_.size()) schedule_ = engine_->schedule(frames_[frame_].piece);
     }

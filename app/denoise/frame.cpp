@@ -32,7 +32,7 @@ Result<PngFile> reopen_png(const Frame& frame) {
 
 }  // namespace
 
-Result<Frame> survey_frame(const Path& in, const Path& out, Keep keep) {
+Result<Frame> inspect_frame(const Path& in, const Path& out, Keep keep) {
     return open_png(in, nullptr).map([&](const PngFile& file) {
         const Format& format = file.outline.format;
         return Frame{in,

@@ -21,7 +21,7 @@ struct Frame {
 enum class Keep { nothing, bytes };
 
 // Vets the file without unpacking it. The piece is the whole picture.
-Result<Frame> survey_frame(const Path& in, const Path& out, Keep keep = Keep::nothing);
+Result<Frame> inspect_frame(const Path& in, const Path& out, Keep keep = Keep::nothing);
 
 // These fail if the file is no longer the one that was surveyed.
 Result<std::string> read_png(const Frame& frame);

@@ -58,7 +58,7 @@ Result<std::vector<Frame>> find_in_folder(const Path& in, const Path& out) {
     if (!names) return fail(names);
     std::vector<Frame> frames;
     for (const Path& name : *names) {
-        auto frame = check_apart(in / name, out / name).and_then([&] { return survey_frame(in / name, out / name); });
+        auto frame = check_apart(in / name, out / name).and_then([&] { return inspect_frame(in / name, out / name); });
         if (!frame) return fail(frame);
         frames.push_back(std::move(*frame));
     }
@@ -102,7 +102,7 @@ Result<std::vector<Frame>> find_frames(const Job& job, const runtime::Resolve& r
     const Path out = resolve(job.out);
     std::error_code ignored;
     if (fs::is_directory(in, ignored)) return find_in_folder(in, out);
-    auto frame = survey_frame(in, out, fs::is_regular_file(in, ignored) ? Keep::nothing : Keep::bytes);
+    auto frame = inspect_frame(in, out, fs::is_regular_file(in, ignored) ? Keep::nothing : Keep::bytes);
     if (!frame) return fail(frame);
     return check_apart(in, out).and_then([&] { return check_output(job.out, out); }).map([&] {
         return std::vector<Frame>{std::move(*frame)};

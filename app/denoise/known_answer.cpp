@@ -74,7 +74,7 @@ std::unique_ptr<kernels::denoise::Engine> make_engine(const Settings& settings, 
 }
 
 Status check_known_answer(Settings settings, const Format& like, const runtime::Processor& processor) {
-    settings = small_likeness_of(settings);
+    settings = with_small_window(settings);
     const Format format{width, height, like.channels, like.sample_bytes};
     const Chessboard board(settings, format);
     std::vector<std::byte> pixels(format.bytes());

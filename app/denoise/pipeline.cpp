@@ -26,68 +26,68 @@ Pipeline::Pipeline(std::span<const Frame> frames, Progress from, Engine& engine,
       written_(std::move(from)),
       next_to_load_(written_.frames) {}
 
-Status Pipeline::note(Slot& slot, kernels::Outcome<void> outcome) {
-    if (!outcome) slot.fault = outcome.error();
+Status Pipeline::note(Pending& pending, kernels::Outcome<void> outcome) {
+    if (!outcome) pending.fault = outcome.error();
     return runtime::to_result(std::move(outcome));
 }
 
-Status Pipeline::load(Slot& slot) {
-    auto image = read_image(*slot.frame);
+Status Pipeline::load(Pending& pending) {
+    auto image = read_image(*pending.frame);
     if (!image) return fail(image);
-    slot.image = std::move(*image);
-    return note(slot, slot.canvas->put(slot.image.pixels));
+    pending.image = std::move(*image);
+    return note(pending, pending.canvas->put(pending.image.pixels));
 }
 
 // The rows from before the canvas, and its first `rows`.
-Result<std::vector<std::byte>> Pipeline::result_rows(Slot& slot, std::uint32_t rows) {
-    std::vector<std::byte> pixels = slot.earlier_rows;
+Result<std::vector<std::byte>> Pipeline::result_rows(Pending& pending, std::uint32_t rows) {
+    std::vector<std::byte> pixels = pending.earlier_rows;
     if (rows == 0) return pixels;
-    pixels.resize(pixels.size() + rows * slot.piece.format.row_bytes());
-    return note(slot, slot.canvas->get(std::span(pixels).subspan(slot.earlier_rows.size()))).map([&] {
+    pixels.resize(pixels.size() + rows * pending.piece.format.row_bytes());
+    return note(pending, pending.canvas->get(std::span(pixels).subspan(pending.earlier_rows.size()))).map([&] {
         return std::move(pixels);
     });
 }
 
-Status Pipeline::store(Slot& slot) {
-    auto pixels = result_rows(slot, slot.piece.rows.count);
+Status Pipeline::store(Pending& pending) {
+    auto pixels = result_rows(pending, pending.piece.rows.count);
     if (!pixels) return fail(pixels);
-    return write_image(slot.frame->out, strip_of(slot.image, slot.frame->piece.rows, std::move(*pixels)));
+    return write_image(pending.frame->out, strip_of(pending.image, pending.frame->piece.rows, std::move(*pixels)));
 }
 
-Status Pipeline::wait_for(Slot& slot) {
-    if (slot.task.valid()) slot.status = slot.task.get();
-    if (slot.fault) gpu_->set_fault(*slot.fault);
-    return slot.status;
+Status Pipeline::wait_for(Pending& pending) {
+    if (pending.task.valid()) pending.status = pending.task.get();
+    if (pending.fault) gpu_->set_fault(*pending.fault);
+    return pending.status;
 }
 
 // A frame that could not be written stays, so that a checkpoint can still have its pixels.
 Status Pipeline::retire_oldest() {
-    Slot& slot = *storing_.front();
-    if (Status stored = wait_for(slot); !stored) return stored;
-    used_bytes_ -= slot.piece.format.bytes();
-    spares_.emplace_back(slot.piece, std::move(slot.canvas));
+    Pending& pending = *storing_.front();
+    if (Status stored = wait_for(pending); !stored) return stored;
+    used_bytes_ -= pending.piece.format.bytes();
+    spares_.emplace_back(pending.piece, std::move(pending.canvas));
     storing_.pop_front();
     ++written_.frames;
     return {};
 }
 
 Status Pipeline::start_loading() {
-    auto slot = std::make_unique<Slot>();
-    slot->frame = &frames_[next_to_load_];
-    slot->piece = rest_of(slot->frame->piece, written_);
-    std::erase_if(spares_, [&](const auto& spare) { return spare.first != slot->piece; });
+    auto pending = std::make_unique<Pending>();
+    pending->frame = &frames_[next_to_load_];
+    pending->piece = rest_of(pending->frame->piece, written_);
+    std::erase_if(spares_, [&](const auto& spare) { return spare.first != pending->piece; });
     if (spares_.empty()) {
-        auto canvas = runtime::to_result(engine_.make_canvas(slot->piece));
+        auto canvas = runtime::to_result(engine_.make_canvas(pending->piece));
         if (!canvas) return fail(canvas);
-        slot->canvas = std::move(*canvas);
+        pending->canvas = std::move(*canvas);
     } else {
-        slot->canvas = std::move(spares_.back().second);
+        pending->canvas = std::move(spares_.back().second);
         spares_.pop_back();
     }
-    slot->earlier_rows = std::exchange(written_.rows, {});
-    slot->task = std::async(std::launch::async, load, std::ref(*slot));
-    used_bytes_ += slot->piece.format.bytes();
-    loading_.push_back(std::move(slot));
+    pending->earlier_rows = std::exchange(written_.rows, {});
+    pending->task = std::async(std::launch::async, load, std::ref(*pending));
+    used_bytes_ += pending->piece.format.bytes();
+    loading_.push_back(std::move(pending));
     ++next_to_load_;
     return {};
 }
@@ -114,10 +114,10 @@ Result<Canvas*> Pipeline::current() {
     });
 }
 
-void Pipeline::pass_on() {
-    Slot& slot = *storing_.emplace_back(std::move(loading_.front()));
+void Pipeline::finish_current() {
+    Pending& pending = *storing_.emplace_back(std::move(loading_.front()));
     loading_.pop_front();
-    slot.task = std::async(std::launch::async, store, std::ref(slot));
+    pending.task = std::async(std::launch::async, store, std::ref(pending));
 }
 
 Status Pipeline::drain() {
@@ -130,10 +130,10 @@ Result<Progress> Pipeline::progress(std::uint32_t rows_done) {
     // A failure to write is reported when the work goes on.
     const bool drained = drain().has_value();
     if (drained && loading_.empty()) return written_;
-    Slot& slot = drained ? *loading_.front() : *storing_.front();
-    auto rows = result_rows(slot, drained ? rows_done : slot.piece.rows.count - 1);
+    Pending& pending = drained ? *loading_.front() : *storing_.front();
+    auto rows = result_rows(pending, drained ? rows_done : pending.piece.rows.count - 1);
     if (!rows) {
-        gpu_->set_fault(*slot.fault);
+        gpu_->set_fault(*pending.fault);
         return fail(rows);
     }
     return Progress{written_.frames, std::move(*rows)};

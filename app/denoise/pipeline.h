@@ -31,7 +31,7 @@ public:
     Result<Canvas*> current();
 
     // Says that the current frame's steps are done.
-    void pass_on();
+    void finish_current();
 
     // Waits until every frame that was passed on is written.
     Status drain();
@@ -40,7 +40,7 @@ public:
     Result<Progress> progress(std::uint32_t rows_done);
 
 private:
-    struct Slot {
+    struct Pending {
         const Frame* frame = nullptr;
         Piece piece;
         std::unique_ptr<Canvas> canvas;
@@ -50,14 +50,14 @@ private:
         Status status;
         std::future<Status> task;  // last, so that it is waited for before the rest goes
     };
-    using Slots = std::deque<std::unique_ptr<Slot>>;
+    using Queue = std::deque<std::unique_ptr<Pending>>;
 
-    static Status load(Slot& slot);
-    static Status store(Slot& slot);
-    static Status note(Slot& slot, kernels::Outcome<void> outcome);
-    static Result<std::vector<std::byte>> result_rows(Slot& slot, std::uint32_t rows);
+    static Status load(Pending& pending);
+    static Status store(Pending& pending);
+    static Status note(Pending& pending, kernels::Outcome<void> outcome);
+    static Result<std::vector<std::byte>> result_rows(Pending& pending, std::uint32_t rows);
 
-    Status wait_for(Slot& slot);
+    Status wait_for(Pending& pending);
     Status retire_oldest();
     Status feed();
     Status start_loading();
@@ -71,8 +71,8 @@ private:
     Progress written_;  // its rows move to their frame's slot
     std::size_t next_to_load_;
     std::vector<std::pair<Piece, std::unique_ptr<Canvas>>> spares_;
-    Slots loading_;
-    Slots storing_;
+    Queue loading_;
+    Queue storing_;
 };
 
 }  // namespace holdfast::denoise

@@ -36,23 +36,23 @@ double weights_in(const Settings& settings, const Piece& piece) {
 }
 
 // Deals frames, in order, into units of about `unit_weights` each, and writes the units' files.
-class Dealer {
+class UnitPlanner {
 public:
-    Dealer(const Settings& settings, Path directory, double unit_weights)
+    UnitPlanner(const Settings& settings, Path directory, double unit_weights)
         : settings_(settings), directory_(std::move(directory)), unit_weights_(unit_weights) {}
 
     const JobPlan& plan() const { return plan_; }
 
-    Result<std::vector<Share>> deal(const Frame& frame) {
+    Result<std::vector<Share>> add_frame(const Frame& frame) {
         const double wished = std::round(weights_in(settings_, frame.piece) / unit_weights_);
         const auto strips = static_cast<std::uint32_t>(
             std::min({wished, max_strips, std::floor(1.0 * frame.piece.format.height / row_step)}));
-        if (strips > 1) return deal_strips(frame, strips);
-        return deal_whole(frame).map([](const Share& share) { return std::vector{share}; });
+        if (strips > 1) return add_strips(frame, strips);
+        return add_whole(frame).map([](const Share& share) { return std::vector{share}; });
     }
 
 private:
-    Result<Share> deal_whole(const Frame& frame) {
+    Result<Share> add_whole(const Frame& frame) {
         const double weights = weights_in(settings_, frame.piece);
         if (!open_ || weights_ + weights / 2 > unit_weights_ || plan_.units.back().inputs.size() == max_unit_frames ||
             plan_.units.back().disk_bytes > max_unit_bytes) {
@@ -61,7 +61,7 @@ private:
         return read_png(frame).and_then([&](const std::string& png) { return add(png, frame.piece); });
     }
 
-    Result<std::vector<Share>> deal_strips(const Frame& frame, std::uint64_t strips) {
+    Result<std::vector<Share>> add_strips(const Frame& frame, std::uint64_t strips) {
         const auto image = read_image(frame);
         if (!image) return fail(image);
         const std::uint32_t height = image->format.height;
@@ -126,11 +126,11 @@ private:
     double weights_ = 0;  // in the last unit
 };
 
-Result<std::vector<Frame>> survey_results(const Output& output, const Path& directory, const Path& out) {
+Result<std::vector<Frame>> inspect_results(const Output& output, const Path& directory, const Path& out) {
     std::vector<Frame> results;
     for (const Share& share : output.shares) {
         const Path file = directory / job_results_directory / unit_name(share.unit) / numbered(unit_out, share.file);
-        auto result = survey_frame(file, out);
+        auto result = inspect_frame(file, out);
         if (!result) return fail(result);
         if (result->piece.format != share.format) {
             return fail("the result {} belongs to another job: its size or depth is not this one's", to_utf8(file));
@@ -184,16 +184,17 @@ Status split(const Job& job, const Path& directory, std::uint64_t wished_units) 
     if (Status made = make_directories(directory); !made) return made;
     double weights = 0;
     for (const Frame& frame : *frames) weights += weights_in(job.settings, frame.piece);
-    Dealer dealer(job.settings, directory, std::max(weights / static_cast<double>(wished_units), min_unit_weights));
+    UnitPlanner planner(job.settings, directory,
+                        std::max(weights / static_cast<double>(wished_units), min_unit_weights));
 
     std::vector<Output> outputs;
     for (const Frame& frame : *frames) {
-        auto shares = dealer.deal(frame);
+        auto shares = planner.add_frame(frame);
         if (!shares) return fail(shares);
         outputs.push_back({frame.out == job.out ? "" : to_utf8(frame.out.filename()), std::move(*shares)});
     }
     return write_manifest(directory, job.settings, outputs).and_then([&] {
-        return write_file(directory / job_plan_file, write_job_plan(dealer.plan()), Sync::yes);
+        return write_file(directory / job_plan_file, write_job_plan(planner.plan()), Sync::yes);
     });
 }
 
@@ -206,7 +207,7 @@ Result<std::string> join(const Job& job, const Path& directory) {
     std::vector<std::vector<Frame>> all_results;
     for (const Output& output : *outputs) {
         const Path out = folder ? job.out / output.name : job.out;
-        auto results = check_output(out, out).and_then([&] { return survey_results(output, directory, out); });
+        auto results = check_output(out, out).and_then([&] { return inspect_results(output, directory, out); });
         if (!results) return fail(results);
         all_results.push_back(std::move(*results));
     }

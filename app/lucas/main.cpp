@@ -71,7 +71,7 @@ int run(int argc, char** argv) {
     } catch (const CLI::ParseError& error) {
         return app.exit(error) == 0 ? 0 : runtime::usage_error;
     }
-    return carry_out(std::move(request));
+    return run_request(std::move(request));
 }
 
 }  // namespace

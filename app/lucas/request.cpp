@@ -134,7 +134,7 @@ Status join_results(const Request& request) {
 
 }  // namespace
 
-int carry_out(Request request) {
+int run_request(Request request) {
     if (!request.worktodo.empty() && request.results.empty()) {
         request.results = request.worktodo.parent_path() / "results.json.txt";
     }

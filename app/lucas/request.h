@@ -27,6 +27,6 @@ struct Request {
 };
 
 // Returns the exit status.
-int carry_out(Request request);
+int run_request(Request request);
 
 }  // namespace holdfast::lucas

@@ -94,16 +94,16 @@ public:
     }
 
     Result<std::string> save() override {
-        return sound_totals().map([&](auto totals) { return encode_progress({done_, std::move(totals)}); });
+        return finite_totals().map([&](auto totals) { return encode_progress({done_, std::move(totals)}); });
     }
 
     Status finish() override {
-        return sound_totals().and_then([&](const auto& totals) { return deliver_(values_of(problem_, totals)); });
+        return finite_totals().and_then([&](const auto& totals) { return deliver_(values_of(problem_, totals)); });
     }
 
 private:
     // The problem is scaled so that nothing can overflow.
-    Result<std::vector<Total>> sound_totals() {
+    Result<std::vector<Total>> finite_totals() {
         auto totals = to_result(summer_->totals());
         if (!totals) return totals;
         for (const Total& total : *totals) {

@@ -40,7 +40,7 @@ std::unique_ptr<Engine> make_gpu_engine(const Settings& settings, Gpu& gpu);
 std::unique_ptr<Engine> make_cpu_engine(const Settings& settings, Workers& workers);
 
 // Settings that select the same programs, with a search window that takes little time.
-Settings small_likeness_of(Settings settings);
+Settings with_small_window(Settings settings);
 
 // At most what an engine on any device needs besides its canvases.
 std::size_t gpu_carry_bytes(const Settings& settings, const Piece& piece);

@@ -191,7 +191,7 @@ std::unique_ptr<Engine> make_gpu_engine(const Settings& settings, Gpu& gpu) {
     return std::make_unique<GpuEngine>(settings, gpu);
 }
 
-Settings small_likeness_of(Settings settings) {
+Settings with_small_window(Settings settings) {
     constexpr std::uint32_t enough = 11;  // for a full run of offsets and a remainder
     settings.search = std::min(settings.search, fills_tensor_panels(settings) ? DENOISE_TENSOR_PANEL : enough);
     return settings;

@@ -57,7 +57,7 @@ TEST_F(StoredCheckpoint, ProbablePrime1) {
 TEST_F(StoredCheckpoint, Denoise1) {
     resume("holdfast-denoise", "denoise.png out.png --h 10 --checkpoint denoise-1", "20.0");
     const auto image = [&](const char* name) {
-        return denoise::survey_frame(directory / name, "").and_then(denoise::read_image).value();
+        return denoise::inspect_frame(directory / name, "").and_then(denoise::read_image).value();
     };
     const denoise::Image before = image("denoise.png");
     const denoise::Image after = image("out.png");

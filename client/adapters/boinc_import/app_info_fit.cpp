@@ -34,7 +34,7 @@ bool fit_to_app_info(AppVersion& version, const std::string& bytes) {
 
 Fitted fitted_to_app_infos(const Path& directory, const State& state) {
     std::optional<State> fitted;
-    std::vector<std::string> doomed;
+    std::vector<std::string> discarded;
     for (const auto& [id, version] : state.versions) {
         const Path home = project_path(directory, directory_name(state.projects.at(version.project).url));
         const std::string bytes = read_plain_file(home / "app_info.xml", 1 << 24).value_or("");
@@ -42,10 +42,10 @@ Fitted fitted_to_app_infos(const Path& directory, const State& state) {
         if (!fitted) fitted = state;
         if (fit_to_app_info(fitted->versions.at(id), bytes)) continue;
         for (const auto& [task_id, task] : state.tasks) {
-            if (task.version == id) doomed.push_back(task.spec.name);
+            if (task.version == id) discarded.push_back(task.spec.name);
         }
     }
-    return {std::move(fitted), std::move(doomed)};
+    return {std::move(fitted), std::move(discarded)};
 }
 
 }  // namespace holdfast

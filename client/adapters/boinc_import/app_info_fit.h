@@ -7,8 +7,8 @@
 namespace holdfast {
 
 struct Fitted {
-    std::optional<State> state;       // none where there is nothing to change, since it may be large
-    std::vector<std::string> doomed;  // tasks that the stock client will discard
+    std::optional<State> state;          // none where there is nothing to change, since it may be large
+    std::vector<std::string> discarded;  // tasks that the stock client will discard
 };
 
 Fitted fitted_to_app_infos(const Path& directory, const State& state);

@@ -18,10 +18,10 @@ Result<Fd> open_lock(const Path& directory) {
     constexpr Open flags = Open::read | Open::write | Open::create | Open::no_follow | Open::no_wait;
     auto file = open_file(directory / lock_name, flags, usual_mode);
     if (file || file.error().kind != ErrorKind::denied) return file;
-    const auto barred = open_regular(directory / lock_name, Open::read);
-    if (!barred) return file;
-    if (const auto pid = record_lock_holder(*barred)) return in_use(directory, *pid);
-    bar_stock_client(directory, false);
+    const auto locked_out = open_regular(directory / lock_name, Open::read);
+    if (!locked_out) return file;
+    if (const auto pid = record_lock_holder(*locked_out)) return in_use(directory, *pid);
+    lock_out_stock_client(directory, false);
     return open_file(directory / lock_name, flags, usual_mode);
 }
 
@@ -39,9 +39,9 @@ Result<Fd> lock_directory(const Path& directory) {
 }
 
 // By its name, since closing any descriptor of the file would drop the lock.
-void bar_stock_client(const Path& directory, bool barred) {
+void lock_out_stock_client(const Path& directory, bool locked_out) {
     if (const Result<Fd> parent = open_file(directory, Open::read | Open::directory))
-        (void)set_mode(*parent, lock_name, barred ? 0440 : usual_mode);
+        (void)set_mode(*parent, lock_name, locked_out ? 0440 : usual_mode);
 }
 
 }  // namespace holdfast

@@ -11,7 +11,7 @@ namespace holdfast {
 Result<Fd> lock_directory(const Path& directory);
 
 // The stock client does not start if it cannot write the lock's file.
-void bar_stock_client(const Path& directory, bool barred);
+void lock_out_stock_client(const Path& directory, bool locked_out);
 
 // The process id of a stock client that has this as its working directory.
 std::optional<std::int64_t> stock_client_in(const Path& directory);

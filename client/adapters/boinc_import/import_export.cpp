@@ -52,9 +52,9 @@ int slots_in_use(const State& state) {
     return slots;
 }
 
-class Taker {
+class Importer {
 public:
-    Taker(const Path& directory, Store& store, Now now, const FindCards& find_cards)
+    Importer(const Path& directory, Store& store, Now now, const FindCards& find_cards)
         : directory_(directory), folder_(directory / folder_name), store_(store), now_(now), find_cards_(find_cards) {}
 
     Result<HandoverNotes> run(std::optional<State>* unchanged) {
@@ -83,7 +83,7 @@ public:
         if (status) status = remove_file(folder_ / receipt_name);
         if (!status) return fail(status);
         collect_side_files(directory_, *state);
-        bar_stock_client(directory_, true);
+        lock_out_stock_client(directory_, true);
         if (own && unchanged) *unchanged = std::move(*state);
         return std::move(notes_);
     }
@@ -126,14 +126,14 @@ private:
 
         Status status = ensure_directory(folder_, 0700);
         if (status && (provenance.describes_host || !merged.taken.empty() || !merged.stale.empty()))
-            status = keep_aside(std::move(theirs->extras.remainder), merged);
+            status = back_up(std::move(theirs->extras.remainder), merged);
         if (status) status = store_.commit(merged.state, replacing(ours, merged.state), Survives::a_power_cut, now_);
         if (!status) return fail(status);
         tell(merged, restarted);
         return std::move(merged.state);
     }
 
-    Status keep_aside(Remainder remainder, const Merged& merged) const {
+    Status back_up(Remainder remainder, const Merged& merged) const {
         if (Status kept = back_up_stock_files(directory_, folder_ / imported_name); !kept) return kept;
         if (merged.taken.size() < merged.state.projects.size())
             remainder.merge(read_remainder_file(read_plain_file(folder_ / remainder_name).value_or("")));
@@ -146,7 +146,7 @@ private:
         };
         if (!merged.taken.empty()) {
             notes_.push_back({fmt::format("Took over from BOINC, and now holding {}. Its state is kept in {}/{}",
-                                          describe_holdings(merged.state), folder_name, imported_name)});
+                                          count_projects_and_tasks(merged.state), folder_name, imported_name)});
         }
         list(merged.stale, "client_state.xml is older than what Holdfast knows of these projects, and was not used",
              Severity::notice);
@@ -191,7 +191,7 @@ Status check_not_migrating(const Path& directory) {
 
 Result<HandoverNotes> import_boinc_state(const Path& directory, Store& store, Now now, const FindCards& find_cards,
                                          std::optional<State>* unchanged) {
-    return Taker(directory, store, now, find_cards).run(unchanged);
+    return Importer(directory, store, now, find_cards).run(unchanged);
 }
 
 Result<HandoverNotes> export_boinc_state(const Path& directory, const State& state, Now now) {
@@ -199,10 +199,10 @@ Result<HandoverNotes> export_boinc_state(const Path& directory, const State& sta
     const StockExtras extras{venue_in_preferences(directory),
                              read_remainder_file(read_plain_file(folder / remainder_name).value_or(""))};
     HandoverNotes notes;
-    const auto [fitted, doomed] = fitted_to_app_infos(directory, state);
-    if (!doomed.empty()) {
+    const auto [fitted, discarded] = fitted_to_app_infos(directory, state);
+    if (!discarded.empty()) {
         notes.push_back(
-            {"BOINC would discard these tasks, because app_info.xml lists no program for them: " + some_of(doomed),
+            {"BOINC would discard these tasks, because app_info.xml lists no program for them: " + some_of(discarded),
              Severity::notice});
     }
     for (const auto& [id, project] : state.projects) {
@@ -222,7 +222,7 @@ Result<HandoverNotes> export_boinc_state(const Path& directory, const State& sta
             "could not write the state for BOINC: {}. Holdfast has lost nothing, and `holdfast export` tries again",
             status.error().message);
     }
-    bar_stock_client(directory, false);
+    lock_out_stock_client(directory, false);
     return notes;
 }
 
@@ -242,11 +242,11 @@ Result<HandoverNotes> export_directory(const Path& directory) {
     if (!more) return more;
     notes->insert(notes->end(), more->begin(), more->end());
     notes->push_back(
-        {fmt::format("Wrote {} with {}", to_utf8(directory / stock_state_name), describe_holdings(*state))});
+        {fmt::format("Wrote {} with {}", to_utf8(directory / stock_state_name), count_projects_and_tasks(*state))});
     return notes;
 }
 
-std::string describe_holdings(const State& state) {
+std::string count_projects_and_tasks(const State& state) {
     return counted(state.projects.size(), "project") + " and " + counted(state.tasks.size(), "task");
 }
 

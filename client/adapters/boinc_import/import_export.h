@@ -27,7 +27,7 @@ Result<HandoverNotes> export_boinc_state(const Path& directory, const State& sta
 // Both in turn, for a directory in which no client is running.
 Result<HandoverNotes> export_directory(const Path& directory);
 
-std::string describe_holdings(const State& state);  // "2 projects and 14 tasks"
+std::string count_projects_and_tasks(const State& state);  // "2 projects and 14 tasks"
 std::vector<const Task*> unfinished_container_tasks(const State& state);
 
 }  // namespace holdfast

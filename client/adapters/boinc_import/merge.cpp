@@ -9,8 +9,8 @@ enum class Age { current, blank, stale };
 
 // A lower number alone is not stale: a request that failed told the server nothing, and attaching anew starts from 0.
 Age age_of(const Project& theirs, const Project& ours, const Provenance& provenance) {
-    const bool never_spoke = theirs.host_id == 0 && theirs.last_contact == WallTime();
-    if (never_spoke && (!provenance.describes_host || ours.host_id != 0 || ours.last_contact != WallTime()))
+    const bool never_contacted = theirs.host_id == 0 && theirs.last_contact == WallTime();
+    if (never_contacted && (!provenance.describes_host || ours.host_id != 0 || ours.last_contact != WallTime()))
         return Age::blank;
     const bool earlier = theirs.last_contact < ours.last_contact - Seconds(0.001);
     return earlier && (theirs.host_id != ours.host_id || theirs.rpc_seqno < ours.rpc_seqno) ? Age::stale : Age::current;

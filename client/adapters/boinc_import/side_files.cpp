@@ -27,7 +27,7 @@ std::string contents(const Path& path) {
     return read_plain_file(path, std::size_t{8} << 20).value_or("");
 }
 
-Path home_of(const Path& directory, const Project& project) {
+Path project_folder(const Path& directory, const Project& project) {
     return project_path(directory, directory_name(project.url));
 }
 
@@ -39,13 +39,13 @@ std::map<Path, Trickle> trickle_files(const Path& home) {
     return found;
 }
 
-void gather_for_project(const Path& directory, Project& project) {
+void read_project_files(const Path& directory, Project& project) {
     const std::string name = directory_name(project.url);
     auto history = read_statistics_file(contents(directory / fmt::format("statistics_{}.xml", name)));
     if (!history.empty()) project.credit_history = std::move(history);
     auto feeds = read_feeds_file(contents(directory / "notices" / fmt::format("feeds_{}.xml", name)));
     if (!feeds.empty()) project.feeds = std::move(feeds);
-    for (auto& [path, trickle] : trickle_files(home_of(directory, project))) {
+    for (auto& [path, trickle] : trickle_files(project_folder(directory, project))) {
         trickle.body = contents(path);
         if (!trickle.body.empty()) project.trickles.push_back(std::move(trickle));
     }
@@ -54,7 +54,7 @@ void gather_for_project(const Path& directory, Project& project) {
 }
 
 // Files that cannot be read are left for the engine, which says so.
-void gather_for_host(const Path& directory, ClientRecord& client) {
+void read_host_files(const Path& directory, ClientRecord& client) {
     auto traffic = read_traffic_file(contents(directory / traffic_name));
     if (!traffic.empty()) client.traffic = std::move(traffic);
     if (!entry_exists(directory / "acct_mgr_url.xml")) client.manager = {};
@@ -69,9 +69,10 @@ void gather_for_host(const Path& directory, ClientRecord& client) {
     client.manager = std::move(*filed);
 }
 
-class SlotSurvey {
+class SlotInspector {
 public:
-    SlotSurvey(const Path& directory, const FindCards& find_cards) : directory_(directory), find_cards_(find_cards) {}
+    SlotInspector(const Path& directory, const FindCards& find_cards)
+        : directory_(directory), find_cards_(find_cards) {}
 
     // Returns false if the slot no longer holds the task's work.
     bool examine(Task& task, const Usage& usage, bool from_stock) {
@@ -91,12 +92,13 @@ public:
         // It finished after the stock client had gone. The engine judges it as it does a task that outlived us.
         task.running = read_finish_status(slot).has_value();
         if (task.running) (void)remove_file(slot / EndRecord::file_name);
-        if (usage.on_cards() && usage.cards <= 1 && task.saved.elapsed > Seconds()) find_home(task, init_data.device);
+        if (usage.on_cards() && usage.cards <= 1 && task.saved.elapsed > Seconds())
+            recover_device(task, init_data.device);
         return true;
     }
 
 private:
-    void find_home(Task& task, const AssignedDevice& given) {
+    void recover_device(Task& task, const AssignedDevice& given) {
         if (given.gpu_type.empty() || !find_cards_) return;
         // Only we write these, and the number beside them counts the cards that the task could see.
         const bool ours = !given.gpu_uuid.empty() || !given.gpu_pci_address.empty();
@@ -134,7 +136,7 @@ void move_part(const Path& home, const std::string& from, const std::string& to,
     if (source && target) (void)rename_entry(source->directory, source->name, target->directory, target->name);
 }
 
-Status scatter_trickles(const Path& home, const Project& project) {
+Status write_trickle_files(const Path& home, const Project& project) {
     std::set<std::string> names;
     for (Trickle trickle : project.trickles) {
         std::replace(trickle.task.begin(), trickle.task.end(), '/', '_');
@@ -150,11 +152,11 @@ Status scatter_trickles(const Path& home, const Project& project) {
 
 std::vector<std::string> read_side_files(const Path& directory, Merged& merged, const FindCards& find_cards) {
     State& state = merged.state;
-    if (merged.host_taken) gather_for_host(directory, state.client);
-    for (const ProjectId id : merged.taken) gather_for_project(directory, state.projects.at(id));
+    if (merged.host_taken) read_host_files(directory, state.client);
+    for (const ProjectId id : merged.taken) read_project_files(directory, state.projects.at(id));
 
     std::vector<std::string> restarted;
-    SlotSurvey survey(directory, find_cards);
+    SlotInspector survey(directory, find_cards);
     for (const bool from_stock : {true, false}) {
         for (auto& [id, task] : state.tasks) {
             if (!task.slot || merged.taken.contains(task.project) != from_stock) continue;
@@ -170,24 +172,24 @@ std::vector<std::string> read_side_files(const Path& directory, Merged& merged, 
 
 void collect_side_files(const Path& directory, const State& state) {
     for (const auto& [id, project] : state.projects) {
-        for (const auto& [path, trickle] : trickle_files(home_of(directory, project))) (void)remove_file(path);
+        for (const auto& [path, trickle] : trickle_files(project_folder(directory, project))) (void)remove_file(path);
     }
     for (const auto& [id, file] : state.files) {
         if (!awaits_download(file)) continue;
         // One that has its full size stays, and is checked where it is.
-        move_part(home_of(directory, state.projects.at(file.project)), stock_part(file), our_part(file),
+        move_part(project_folder(directory, state.projects.at(file.project)), stock_part(file), our_part(file),
                   file.spec.bytes > 0 ? file.spec.bytes : 1e300);
     }
 }
 
 Status write_side_files(const Path& directory, const State& state) {
     for (const auto& [id, project] : state.projects) {
-        if (Status written = scatter_trickles(home_of(directory, project), project); !written) return written;
+        if (Status written = write_trickle_files(project_folder(directory, project), project); !written) return written;
     }
     // The stock client could take a part for the whole if it did not know the size.
     for (const auto& [id, file] : state.files) {
         if (awaits_download(file))
-            move_part(home_of(directory, state.projects.at(file.project)), our_part(file), stock_part(file),
+            move_part(project_folder(directory, state.projects.at(file.project)), our_part(file), stock_part(file),
                       file.spec.bytes);
     }
     // We have judged that end, and decided to run the task again. The stock client would report it.

@@ -80,7 +80,7 @@ Result<std::int64_t> stored_format(Database& database, const Path& file) {
 }
 
 // Only the project itself changes its file.
-Status bring_up_to_date(Database& database, const Path& file, Database::Access access) {
+Status migrate_schema(Database& database, const Path& file, Database::Access access) {
     const auto stored = stored_format(database, file);
     if (!stored) return fail(stored);
     if (*stored < newest_format && access == Database::Access::read)
@@ -112,7 +112,7 @@ Result<Store> Store::open(const Path& directory, Database::Access access) {
         if (const auto format = stored_format(*database, file); !format) return fail(format);
         database->script("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
     }
-    const Status current = database->transaction([&] { return bring_up_to_date(*database, file, access); });
+    const Status current = database->transaction([&] { return migrate_schema(*database, file, access); });
     if (!current) return fail(current);
     return Store(directory, std::move(*database));
 }

@@ -23,14 +23,14 @@ constexpr std::size_t block_bytes = std::size_t{256} << 10;
 // For a file whose size the project has not announced.
 constexpr double largest_unannounced_bytes = 64.0 * (1 << 30);
 constexpr double freely_unpacked_bytes = 64.0 * (1 << 20);
-constexpr double greatest_packing = 100;
+constexpr double max_compression_ratio = 100;
 
 // A sign-in page is smaller than this, and shows what it is within that.
 constexpr std::size_t largest_page_bytes = std::size_t{1} << 20;
-constexpr std::size_t telling_bytes = 1024;
+constexpr std::size_t sniffed_bytes = 1024;
 
 bool starts_as_html(std::string_view bytes) {
-    const std::string start = to_lower(trim(bytes.substr(0, telling_bytes)));
+    const std::string start = to_lower(trim(bytes.substr(0, sniffed_bytes)));
     return start.starts_with('<') && (contains(start, "<html") || contains(start, "<!doctype html"));
 }
 
@@ -40,18 +40,18 @@ TransferEnd web_page() {
 
 // Only "not found" and "gone" are about the file. The others are as likely to come from a proxy or a captive portal.
 How how_of(const HttpReply& reply) {
-    if (reply.hopeless || reply.status == 404 || reply.status == 410) return How::refused;
+    if (reply.bad_url || reply.status == 404 || reply.status == 410) return How::refused;
     const bool busy = reply.status == 408 || reply.status == 429;
     return reply.status >= 400 && reply.status < 500 && !busy ? How::foreign : How::transient;
 }
 
-TransferEnd disk_trouble(const Error& error) {
+TransferEnd disk_failure(const Error& error) {
     return {How::transient, error.message};
 }
 
 // The work on the disk. All but the flag is constant, since the worker's thread shares it with the loop's.
-struct Job {
-    Job(Download its_order, ProjectFiles its_files) : order(std::move(its_order)), files(std::move(its_files)) {}
+struct DiskWork {
+    DiskWork(Download its_order, ProjectFiles its_files) : order(std::move(its_order)), files(std::move(its_files)) {}
 
     // Either the download is over, or this part is to be continued.
     std::variant<TransferEnd, OpenFile> begin() const {
@@ -66,7 +66,7 @@ struct Job {
             }
         }
         auto part = files.append(Copy::part);
-        if (!part) return disk_trouble(part.error());
+        if (!part) return disk_failure(part.error());
         return std::move(*part);
     }
 
@@ -76,7 +76,7 @@ struct Job {
         TransferEnd end = copy == Copy::unpacked ? unpack() : TransferEnd{How::done};
         if (end.how == How::done) end = check(copy);
         if (end.how == How::done) {
-            if (const Status placed = files.finish(copy); !placed) end = disk_trouble(placed.error());
+            if (const Status placed = files.finish(copy); !placed) end = disk_failure(placed.error());
         }
         if (copy == Copy::unpacked) files.remove(Copy::unpacked);
         if (end.how != How::transient) files.remove(Copy::part);
@@ -96,14 +96,14 @@ struct Job {
 
     // Whether so few packed bytes may become so many.
     bool may_grow(double packed, double unpacked) const {
-        return order.spec.bytes > 0 || unpacked <= std::max(freely_unpacked_bytes, packed * greatest_packing);
+        return order.spec.bytes > 0 || unpacked <= std::max(freely_unpacked_bytes, packed * max_compression_ratio);
     }
 
     TransferEnd too_large() const {
         if (order.spec.bytes == 0) {
             return {How::damaged, fmt::format("no size was announced for it, and it is larger than {:.0f} GiB or "
                                               "unpacks to more than {} times its size",
-                                              largest_unannounced_bytes / (1 << 30), greatest_packing)};
+                                              largest_unannounced_bytes / (1 << 30), max_compression_ratio)};
         }
         return {How::damaged, fmt::format("it is larger than the {:.0f} bytes announced", order.spec.bytes)};
     }
@@ -117,13 +117,13 @@ private:
     TransferEnd check(Copy copy) const {
         const FileSpec& spec = order.spec;
         const auto file = files.read(copy);
-        if (!file) return disk_trouble(file.error());
+        if (!file) return disk_failure(file.error());
         const auto bytes = static_cast<double>(file->bytes);
         if (spec.bytes > 0 && bytes != spec.bytes) {
             return {How::damaged, fmt::format("it has {} bytes, not the {:.0f} announced", file->bytes, spec.bytes)};
         }
         const auto md5 = file_md5(file->fd, cancelled);
-        if (!md5) return disk_trouble(md5.error());
+        if (!md5) return disk_failure(md5.error());
         if (!spec.md5.empty() && *md5 != spec.md5) return {How::damaged, "its MD5 is not the one announced"};
         if (order.signed_by) {
             const Status genuine = check_signature(*md5, spec.signature, *order.signed_by);
@@ -132,7 +132,7 @@ private:
         const bool needs_mode = spec.executable && (file_info(file->fd).value_or(FileInfo()).mode & 0100) == 0;
         Status saved = needs_mode ? set_mode(file->fd, 0755) : Status();
         if (saved) saved = sync_file(file->fd);
-        if (!saved) return disk_trouble(fail_system(saved.error(), "cannot save the file").value());
+        if (!saved) return disk_failure(fail_system(saved.error(), "cannot save the file").value());
         return {How::done, "", bytes, *md5};
     }
 
@@ -140,7 +140,7 @@ private:
         files.remove(Copy::unpacked);
         auto from = files.read(Copy::part);
         const auto to = files.append(Copy::unpacked);
-        if (!from || !to) return disk_trouble(from ? to.error() : from.error());
+        if (!from || !to) return disk_failure(from ? to.error() : from.error());
         const std::unique_ptr<gzFile_s, int (*)(gzFile)> packed(gzdopen(from->fd.get(), "rb"), gzclose);
         if (!packed) return {How::transient, "there is too little memory to unpack it"};
         from->fd.release();
@@ -151,7 +151,7 @@ private:
             total += count;
             if (total > max_bytes() || !may_grow(static_cast<double>(from->bytes), total)) return too_large();
             const Status written = write_all(to->fd, {block.data(), static_cast<std::size_t>(count)});
-            if (!written) return disk_trouble(written.error());
+            if (!written) return disk_failure(written.error());
         }
         int code = Z_OK;
         const char* const cause = gzerror(packed.get(), &code);
@@ -160,17 +160,17 @@ private:
     }
 };
 
-class Fetch final : public Transfer, public std::enable_shared_from_this<Fetch> {
+class ActiveDownload final : public Transfer, public std::enable_shared_from_this<ActiveDownload> {
 public:
-    Fetch(Http& http, Worker& worker, std::shared_ptr<Job> job, Callback<TransferEnd> done)
-        : http_(http), worker_(worker), job_(std::move(job)), done_(std::move(done)) {}
-    Fetch(const Fetch&) = delete;
-    Fetch& operator=(const Fetch&) = delete;
-    ~Fetch() override { job_->cancelled = true; }
+    ActiveDownload(Http& http, Worker& worker, std::shared_ptr<DiskWork> disk, Callback<TransferEnd> done)
+        : http_(http), worker_(worker), disk_(std::move(disk)), done_(std::move(done)) {}
+    ActiveDownload(const ActiveDownload&) = delete;
+    ActiveDownload& operator=(const ActiveDownload&) = delete;
+    ~ActiveDownload() override { disk_->cancelled = true; }
 
     void start() {
         worker_.run(
-            job_->lane(), [job = job_] { return job->begin(); },
+            disk_->lane(), [disk = disk_] { return disk->begin(); },
             [weak = weak_from_this()](std::variant<TransferEnd, OpenFile> found) {
                 const auto self = weak.lock();
                 if (!self) return;
@@ -182,16 +182,16 @@ public:
 
     TransferProgress progress() const override {
         return {static_cast<double>(part_.bytes), call_ ? call_->bytes_per_second() : 0,
-                static_cast<double>(asked_from_), call_ ? mono_now() - began_ : elapsed_, job_->order.url};
+                static_cast<double>(asked_from_), call_ ? mono_now() - began_ : elapsed_, disk_->order.url};
     }
 
 private:
     void request() {
-        const FileSpec& spec = job_->order.spec;
+        const FileSpec& spec = disk_->order.spec;
         asked_from_ = part_.bytes;
         began_ = mono_now();
         call_ = http_.start(
-            {.url = job_->order.url,
+            {.url = disk_->order.url,
              .range_begin = asked_from_,
              .as_stored = spec.download_gzipped || spec.name.ends_with(".gz") || spec.name.ends_with(".tgz"),
              .limit = HttpRequest::Limit::download,
@@ -210,7 +210,7 @@ private:
     Status take_head(const HttpHead& head) {
         whole_ = head.status != 206;
         typed_html_ = head.is_html;
-        overflowed_ = static_cast<double>(head.bytes) > job_->max_packed_bytes();
+        overflowed_ = static_cast<double>(head.bytes) > disk_->max_packed_bytes();
         if (overflowed_) return fail("it is too large");
         if (whole_ && part_.bytes > 0) held_.emplace();
         wrong_range_ = !whole_ && head.range_begin != part_.bytes;
@@ -218,11 +218,11 @@ private:
     }
 
     Status take(std::string_view bytes) {
-        if (whole_ && start_.size() < telling_bytes) start_ += bytes.substr(0, telling_bytes);
-        const double limit = job_->order.spec.download_gzipped ? job_->max_packed_bytes() : job_->max_bytes();
+        if (whole_ && start_.size() < sniffed_bytes) start_ += bytes.substr(0, sniffed_bytes);
+        const double limit = disk_->order.spec.download_gzipped ? disk_->max_packed_bytes() : disk_->max_bytes();
         const auto total = static_cast<double>((held_ ? std::ssize(*held_) : part_.bytes) + std::ssize(bytes));
         overflowed_ =
-            total > limit || !job_->may_grow(static_cast<double>(asked_from_) + call_->bytes_received(), total);
+            total > limit || !disk_->may_grow(static_cast<double>(asked_from_) + call_->bytes_received(), total);
         if (overflowed_) return fail("it is too large");
         if (held_) return held_->append(bytes).size() > largest_page_bytes ? replace_part() : Status();
         part_.bytes += std::ssize(bytes);
@@ -243,11 +243,11 @@ private:
     }
 
     // Why an answer that has ended cannot be the file, as far as that shows without reading it through.
-    std::optional<TransferEnd> misfit(const HttpReply& reply) const {
-        const FileSpec& spec = job_->order.spec;
-        if (overflowed_) return seems_a_page() ? web_page() : job_->too_large();
+    std::optional<TransferEnd> early_rejection(const HttpReply& reply) const {
+        const FileSpec& spec = disk_->order.spec;
+        if (overflowed_) return seems_a_page() ? web_page() : disk_->too_large();
         if (!whole_) return std::nullopt;
-        const bool checkable = !spec.md5.empty() || job_->order.signed_by;
+        const bool checkable = !spec.md5.empty() || disk_->order.signed_by;
         const bool may_be_html = contains(to_lower(spec.name), ".htm");
         if (starts_as_html(start_) && !may_be_html && (!checkable || !reply.error.empty())) return web_page();
         if (!held_ || !reply.error.empty()) return std::nullopt;
@@ -265,24 +265,24 @@ private:
         if (asked_from_ > 0 && (reply.status == 416 || wrong_range_)) {
             wrong_range_ = false;
             const Status emptied = empty_part();
-            return emptied ? request() : end(disk_trouble(emptied.error()));
+            return emptied ? request() : end(disk_failure(emptied.error()));
         }
-        if (auto wrong = misfit(reply)) {
-            if (!whole_ || asked_from_ == 0) job_->files.remove(Copy::part);  // else it holds nothing of this answer
+        if (auto wrong = early_rejection(reply)) {
+            if (!whole_ || asked_from_ == 0) disk_->files.remove(Copy::part);  // else it holds nothing of this answer
             return end(std::move(*wrong));
         }
         const bool is_better = held_ && (reply.error.empty() || std::ssize(*held_) > part_.bytes);
-        if (const Status put = is_better ? replace_part() : Status(); !put) return end(disk_trouble(put.error()));
+        if (const Status put = is_better ? replace_part() : Status(); !put) return end(disk_failure(put.error()));
         part_.fd.reset();  // a program cannot be run while it is open for writing
         if (reply.error.empty()) {
             return worker_.run(
-                job_->lane(), [job = job_] { return job->complete(); },
+                disk_->lane(), [disk = disk_] { return disk->complete(); },
                 [weak = weak_from_this(), page = seems_a_page()](TransferEnd result) {
                     const bool wrong = result.how == How::damaged || result.how == How::bad_signature;
                     if (const auto self = weak.lock()) self->end(wrong && page ? web_page() : std::move(result));
                 });
         }
-        if (part_.bytes == 0) job_->files.remove(Copy::part);
+        if (part_.bytes == 0) disk_->files.remove(Copy::part);
         end({how_of(reply), reply.error});
     }
 
@@ -295,7 +295,7 @@ private:
 
     Http& http_;
     Worker& worker_;
-    std::shared_ptr<Job> job_;
+    std::shared_ptr<DiskWork> disk_;
     Callback<TransferEnd> done_;
     OpenFile part_;
     std::int64_t asked_from_ = 0;
@@ -315,8 +315,8 @@ private:
 
 std::shared_ptr<Transfer> start_download(Http& http, Worker& worker, const Download& order, ProjectFiles files,
                                          Callback<TransferEnd> done) {
-    const auto fetch =
-        std::make_shared<Fetch>(http, worker, std::make_shared<Job>(order, std::move(files)), std::move(done));
+    const auto fetch = std::make_shared<ActiveDownload>(
+        http, worker, std::make_shared<DiskWork>(order, std::move(files)), std::move(done));
     fetch->start();
     return fetch;
 }

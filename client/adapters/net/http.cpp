@@ -25,7 +25,7 @@ using Limit = HttpRequest::Limit;
 constexpr std::size_t max_head_bytes = std::size_t{256} << 10;  // of all redirects together
 
 // libcurl reads up to a hundred pieces at a go. On a slow disk, writing them all would keep managers waiting.
-constexpr std::chrono::milliseconds longest_go(3);
+constexpr std::chrono::milliseconds longest_read_burst(3);
 
 constexpr Seconds longest_retry_after = std::chrono::hours(24);
 
@@ -52,10 +52,10 @@ struct Http::Multi {
 
     Loop& loop;
     HttpLimits limits;
-    HttpRoute way;
+    HttpRoute routing;
     Traffic traffic;
     std::map<std::string, MonoTime> not_before;  // by address
-    std::chrono::steady_clock::time_point go_began;
+    std::chrono::steady_clock::time_point burst_began;
     Watch timer;
     std::map<curl_socket_t, std::unique_ptr<event, void (*)(event*)>> sockets;
     std::set<Call*> calls;
@@ -99,9 +99,9 @@ public:
 
     void finish(CURLcode code) {
         if (code == CURLE_OK && !head_taken_) take_head();
-        if (code == CURLE_OK && held_back_) reply_.error = "libcurl ended the request without its last bytes";
-        reply_.hopeless = code == CURLE_UNSUPPORTED_PROTOCOL || code == CURLE_URL_MALFORMAT;
-        if (reply_.hopeless) {
+        if (code == CURLE_OK && paused_) reply_.error = "libcurl ended the request without its last bytes";
+        reply_.bad_url = code == CURLE_UNSUPPORTED_PROTOCOL || code == CURLE_URL_MALFORMAT;
+        if (reply_.bad_url) {
             reply_.error = "the address, or one that it leads to, is not an http or https address that may be used";
         } else if (code != CURLE_OK && reply_.error.empty()) {
             reply_.error = printable(error_[0] ? error_.data() : curl_easy_strerror(code));
@@ -161,8 +161,8 @@ private:
         set(CURLOPT_HEADERFUNCTION, &Call::count_head);
         set(CURLOPT_HEADERDATA, this);
         set(CURLOPT_TIMEOUT, request_.limit_seconds);
-        apply_route(easy_.get(), multi_.way, request_.url);
-        if (std::string language = multi_.way.route.language; !language.empty()) {
+        apply_route(easy_.get(), multi_.routing, request_.url);
+        if (std::string language = multi_.routing.route.language; !language.empty()) {
             std::replace(language.begin(), language.end(), '_', '-');
             add_header("Accept-Language: " + language);
         }
@@ -187,7 +187,7 @@ private:
         set(CURLOPT_SEEKDATA, this);
     }
 
-    bool go_on(const Status& status) {
+    bool note_status(const Status& status) {
         if (!status) reply_.error = status.error().message;
         return status.has_value();
     }
@@ -210,7 +210,7 @@ private:
         curl_easy_getinfo(easy_.get(), CURLINFO_RESPONSE_CODE, &reply_.status);
         if (!succeeded(reply_.status)) {
             note_retry_after();
-            return go_on(fail("the server answered with HTTP status {}", reply_.status));
+            return note_status(fail("the server answered with HTTP status {}", reply_.status));
         }
         curl_off_t length = -1;
         curl_easy_getinfo(easy_.get(), CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &length);
@@ -222,14 +222,14 @@ private:
         head.is_html = contains(to_lower(header("Content-Type").value_or("")), "html");
         if (const auto range = header("Content-Range"); range && range->starts_with("bytes "))
             head.range_begin = parse_integer(split(range->substr(6), '-').front());
-        return go_on(request_.on_head(head));
+        return note_status(request_.on_head(head));
     }
 
     bool take(std::string_view bytes) {
         if (!head_taken_ && !take_head()) return false;
-        if (request_.on_bytes) return go_on(request_.on_bytes(bytes));
+        if (request_.on_bytes) return note_status(request_.on_bytes(bytes));
         if (reply_.body.size() + bytes.size() > request_.max_reply_bytes) {
-            return go_on(fail("the reply is larger than {} bytes", request_.max_reply_bytes));
+            return note_status(fail("the reply is larger than {} bytes", request_.max_reply_bytes));
         }
         reply_.body += bytes;
         return true;
@@ -237,8 +237,9 @@ private:
 
     static std::size_t write(char* bytes, std::size_t, std::size_t count, void* self) {
         Call& call = *static_cast<Call*>(self);
-        call.held_back_ = call.may_pause_ && std::chrono::steady_clock::now() - call.multi_.go_began > longest_go;
-        if (call.held_back_) {
+        call.paused_ =
+            call.may_pause_ && std::chrono::steady_clock::now() - call.multi_.burst_began > longest_read_burst;
+        if (call.paused_) {
             call.resumption_.fire_after({});
             return CURL_WRITEFUNC_PAUSE;
         }
@@ -246,7 +247,7 @@ private:
     }
 
     void resume() {
-        multi_.go_began = std::chrono::steady_clock::now();
+        multi_.burst_began = std::chrono::steady_clock::now();
         // This hands over what was held back, and older releases tell only us if that fails.
         if (const CURLcode code = curl_easy_pause(easy_.get(), CURLPAUSE_CONT); code != CURLE_OK) finish(code);
     }
@@ -256,7 +257,7 @@ private:
         Call& call = *static_cast<Call*>(self);
         call.head_bytes_ += count;
         if (call.head_bytes_ <= max_head_bytes) return count;
-        call.go_on(fail("the reply's headers are larger than {} KiB", max_head_bytes >> 10));
+        call.note_status(fail("the reply's headers are larger than {} KiB", max_head_bytes >> 10));
         return CURL_WRITEFUNC_ERROR;
     }
 
@@ -272,8 +273,8 @@ private:
         if (at >= body.file_end) return 0;
         const auto count = read_at(*body.file, at, {buffer, std::min<std::size_t>(room, body.file_end - at)});
         if (count.value_or(0) == 0) {
-            call.go_on(count ? fail("the file shrank while it was sent")
-                             : fail_system(count.error(), "cannot read the file"));
+            call.note_status(count ? fail("the file shrank while it was sent")
+                                   : fail_system(count.error(), "cannot read the file"));
             return CURL_READFUNC_ABORT;
         }
         call.sent_ += *count;
@@ -294,7 +295,7 @@ private:
     Traffic counted_;
     bool head_taken_ = false;
     bool may_pause_ = false;
-    bool held_back_ = false;
+    bool paused_ = false;
     Watch resumption_ = Watch::timer(multi_.loop, [this] { resume(); });
     std::size_t head_bytes_ = 0;
     std::size_t sent_ = 0;
@@ -348,7 +349,7 @@ int Http::Multi::set_timer(CURLM*, long milliseconds, void* self) {
 
 void Http::Multi::act(curl_socket_t socket, int events) {
     int count = 0;
-    go_began = std::chrono::steady_clock::now();
+    burst_began = std::chrono::steady_clock::now();
     curl_multi_socket_action(handle.get(), socket, events, &count);
     while (const CURLMsg* message = curl_multi_info_read(handle.get(), &count)) {
         if (message->msg != CURLMSG_DONE) continue;
@@ -379,7 +380,7 @@ void Http::configure(const HttpLimits& limits) {
 }
 
 void Http::set_route(const HttpRoute& route) {
-    multi_->way = route;
+    multi_->routing = route;
 }
 
 MonoTime Http::not_before(const std::string& url) const {

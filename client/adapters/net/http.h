@@ -53,8 +53,8 @@ struct HttpRequest {
 struct HttpReply {
     long status = 0;
     std::string body;
-    std::string error;      // empty only if a reply with a 2xx status came whole
-    bool hopeless = false;  // the address itself is unusable
+    std::string error;     // empty only if a reply with a 2xx status came whole
+    bool bad_url = false;  // the address itself is unusable
 };
 
 struct HttpLimits {

@@ -54,14 +54,14 @@ void apply_proxy(CURL* easy, const Route& route) {
 
 }  // namespace
 
-void apply_route(void* easy, const HttpRoute& way, const std::string& url) {
+void apply_route(void* easy, const HttpRoute& routing, const std::string& url) {
     if (on_loopback(url)) {
         curl_easy_setopt(easy, CURLOPT_NOPROXY, "*");
-    } else if (way.route.proxy.in_use()) {
-        apply_proxy(easy, way.route);
+    } else if (routing.route.proxy.in_use()) {
+        apply_proxy(easy, routing.route);
     }
-    if (way.route.http_1_0) curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_0});
-    if (file_info(way.authorities)) curl_easy_setopt(easy, CURLOPT_CAINFO, to_utf8(way.authorities).c_str());
+    if (routing.route.http_1_0) curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_0});
+    if (file_info(routing.ca_bundle)) curl_easy_setopt(easy, CURLOPT_CAINFO, to_utf8(routing.ca_bundle).c_str());
 }
 
 }  // namespace holdfast

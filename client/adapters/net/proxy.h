@@ -10,10 +10,10 @@ namespace holdfast {
 
 struct HttpRoute {
     Route route;
-    Path authorities;  // if this file is there, it replaces the system's certificates, as in the stock client
+    Path ca_bundle;  // if this file is there, it replaces the system's certificates, as in the stock client
 };
 
 // `easy` is libcurl's handle.
-void apply_route(void* easy, const HttpRoute& way, const std::string& url);
+void apply_route(void* easy, const HttpRoute& routing, const std::string& url);
 
 }  // namespace holdfast

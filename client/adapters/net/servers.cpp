@@ -20,9 +20,9 @@ constexpr std::size_t max_master_page_bytes = std::size_t{4} << 20;
 constexpr std::size_t max_scheduler_reply_bytes = std::size_t{64} << 20;
 
 // A transfer that cannot start, and says so on the next turn of the loop.
-class FalseStart final : public Transfer {
+class RefusedTransfer final : public Transfer {
 public:
-    FalseStart(Loop& loop, TransferEnd end, Callback<TransferEnd> done)
+    RefusedTransfer(Loop& loop, TransferEnd end, Callback<TransferEnd> done)
         : timer_(Watch::timer(loop, [end = std::move(end), done = std::move(done)] { done(end); })) {
         timer_.fire_after(Seconds(0));
     }
@@ -67,14 +67,14 @@ public:
     }
 
     void download(const Download& order, Callback<TransferEnd> done) override {
-        done = forgetting(order.id, std::move(done));
+        done = erasing_first(order.id, std::move(done));
         auto files = ProjectFiles::locate(data_directory_, order.project_directory, order.spec.name);
         if (!files) return end_soon(order.id, {How::refused, files.error().message}, std::move(done));
         transfers_[order.id] = start_download(http_, worker_, order, std::move(*files), std::move(done));
     }
 
     void upload(const Upload& order, Callback<TransferEnd> done) override {
-        done = forgetting(order.id, std::move(done));
+        done = erasing_first(order.id, std::move(done));
         auto files = ProjectFiles::locate(data_directory_, order.project_directory, order.spec.name);
         if (!files) return end_soon(order.id, {How::refused, files.error().message}, std::move(done));
         transfers_[order.id] = start_upload(http_, worker_, order, std::move(*files), std::move(done));
@@ -98,7 +98,7 @@ private:
         });
     }
 
-    Callback<TransferEnd> forgetting(FileId id, Callback<TransferEnd> done) {
+    Callback<TransferEnd> erasing_first(FileId id, Callback<TransferEnd> done) {
         return [this, id, done = std::move(done)](TransferEnd end) {
             transfers_.erase(id);
             done(std::move(end));
@@ -106,7 +106,7 @@ private:
     }
 
     void end_soon(FileId id, TransferEnd end, Callback<TransferEnd> done) {
-        transfers_[id] = std::make_shared<FalseStart>(loop_, std::move(end), std::move(done));
+        transfers_[id] = std::make_shared<RefusedTransfer>(loop_, std::move(end), std::move(done));
     }
 
     Loop& loop_;

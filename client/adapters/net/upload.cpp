@@ -15,7 +15,7 @@ namespace {
 using How = TransferEnd::How;
 using Verdict = UploadReply::Verdict;
 
-constexpr std::int64_t worth_asking_bytes = 8192;  // a smaller file costs less than the question
+constexpr std::int64_t min_size_query_bytes = 8192;  // a smaller file costs less than the question
 constexpr std::size_t max_reply_bytes = 65536;
 
 using Checked = std::variant<TransferEnd, OpenFile>;
@@ -44,13 +44,13 @@ Checked open_and_check(const ProjectFiles& files, const Upload& order, const std
     return std::move(*file);
 }
 
-class Send final : public Transfer, public std::enable_shared_from_this<Send> {
+class ActiveUpload final : public Transfer, public std::enable_shared_from_this<ActiveUpload> {
 public:
-    Send(Http& http, Upload order, Callback<TransferEnd> done)
+    ActiveUpload(Http& http, Upload order, Callback<TransferEnd> done)
         : http_(http), order_(std::move(order)), done_(std::move(done)) {}
-    Send(const Send&) = delete;
-    Send& operator=(const Send&) = delete;
-    ~Send() override { *cancelled_ = true; }
+    ActiveUpload(const ActiveUpload&) = delete;
+    ActiveUpload& operator=(const ActiveUpload&) = delete;
+    ~ActiveUpload() override { *cancelled_ = true; }
 
     void start(Worker& worker, ProjectFiles files) {
         worker.run(
@@ -73,11 +73,11 @@ private:
     void checked(Checked found) {
         if (auto* const failure = std::get_if<TransferEnd>(&found)) return end(std::move(*failure));
         file_ = std::move(std::get<OpenFile>(found));
-        if (file_.bytes < worth_asking_bytes || order_.from_start) return send_from(0);
-        post({write_size_query(order_.spec.name)}, &Send::take_size);
+        if (file_.bytes < min_size_query_bytes || order_.from_start) return send_from(0);
+        post({write_size_query(order_.spec.name)}, &ActiveUpload::take_size);
     }
 
-    void post(HttpBody body, void (Send::*accepted)(const UploadReply&)) {
+    void post(HttpBody body, void (ActiveUpload::*accepted)(const UploadReply&)) {
         const auto answered = [this, accepted](const HttpReply& http) {
             // A server may refuse and hang up before it has read everything, so look at the reply first.
             const UploadReply reply = read_upload_reply(http.body);
@@ -105,7 +105,7 @@ private:
         offset_ = static_cast<double>(offset);
         began_ = mono_now();
         head_bytes_ = static_cast<double>(head.size());
-        post({std::move(head), &file_.fd, offset, file_.bytes}, &Send::succeed);
+        post({std::move(head), &file_.fd, offset, file_.bytes}, &ActiveUpload::succeed);
     }
 
     void succeed(const UploadReply&) { end({How::done, "", static_cast<double>(file_.bytes)}); }
@@ -133,7 +133,7 @@ private:
 
 std::shared_ptr<Transfer> start_upload(Http& http, Worker& worker, const Upload& order, ProjectFiles files,
                                        Callback<TransferEnd> done) {
-    const auto send = std::make_shared<Send>(http, order, std::move(done));
+    const auto send = std::make_shared<ActiveUpload>(http, order, std::move(done));
     send->start(worker, std::move(files));
     return send;
 }

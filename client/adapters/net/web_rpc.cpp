@@ -13,27 +13,27 @@ namespace holdfast {
 namespace {
 
 constexpr std::size_t max_answer_bytes = std::size_t{4} << 20;
-constexpr long person_waits_seconds = 60;
-constexpr long manager_waits_seconds = 20;  // boinccmd gives up after 30
+constexpr long account_timeout_seconds = 60;
+constexpr long gui_rpc_timeout_seconds = 20;  // boinccmd gives up after 30
 
-class HttpSites final : public WebRpc {
+class HttpWebRpc final : public WebRpc {
 public:
-    HttpSites(Http& http, const Path& data_directory)
+    HttpWebRpc(Http& http, const Path& data_directory)
         : http_(http),
           list_path_(data_directory / "all_projects_list.xml"),
-          authorities_(data_directory / "ca-bundle.crt") {}
+          ca_bundle_(data_directory / "ca-bundle.crt") {}
 
-    void set_route(const Route& route) override { http_.set_route({route, authorities_}); }
+    void set_route(const Route& route) override { http_.set_route({route, ca_bundle_}); }
     Traffic take_traffic() override { return http_.take_traffic(); }
 
     void fetch_project_config(const std::string& url, Callback<OrRefusal<ProjectConfig>> done) override {
         // The answer says where the password goes, so it must not come over a weaker link than was asked for.
-        ask({.url = url + "get_project_config.php", .secret = true, .limit_seconds = person_waits_seconds},
+        ask({.url = url + "get_project_config.php", .secret = true, .limit_seconds = account_timeout_seconds},
             read_project_config, std::move(done));
     }
 
     void find_account(const AccountQuery& query, Callback<OrRefusal<std::string>> key) override {
-        ask({.url = account_url(query), .secret = true, .limit_seconds = person_waits_seconds}, read_account_key,
+        ask({.url = account_url(query), .secret = true, .limit_seconds = account_timeout_seconds}, read_account_key,
             std::move(key));
     }
 
@@ -54,13 +54,13 @@ public:
             if (list) (void)write_file(list_path_, bytes);  // a list that cannot be kept is fetched again
             return list;
         };
-        ask({.url = url, .secret = true, .limit_seconds = manager_waits_seconds}, read_and_keep, std::move(done));
+        ask({.url = url, .secret = true, .limit_seconds = gui_rpc_timeout_seconds}, read_and_keep, std::move(done));
     }
 
     void fetch_newer_version(const std::string& url, const std::string& platform,
                              Callback<OrRefusal<std::string>> done) override {
         ask(
-            {.url = url, .limit_seconds = manager_waits_seconds},
+            {.url = url, .limit_seconds = gui_rpc_timeout_seconds},
             [platform](std::string_view bytes) { return read_newer_version(bytes, platform); }, std::move(done));
     }
 
@@ -86,20 +86,20 @@ private:
     void ask(HttpRequest request, Read read, Callback<OrRefusal<T>> done) {
         start(std::move(request), [read = std::move(read), done = std::move(done)](const HttpReply& reply) {
             if (reply.error.empty()) return done(read(reply.body));
-            done(refuse(reply.hopeless ? refusal_code::invalid_url : refusal_code::unreachable, reply.error));
+            done(refuse(reply.bad_url ? refusal_code::invalid_url : refusal_code::unreachable, reply.error));
         });
     }
 
     Http& http_;
     Path list_path_;
-    Path authorities_;
+    Path ca_bundle_;
     std::list<std::unique_ptr<HttpCall>> calls_;
 };
 
 }  // namespace
 
 std::unique_ptr<WebRpc> make_web_rpc(Http& http, const Path& data_directory) {
-    return std::make_unique<HttpSites>(http, data_directory);
+    return std::make_unique<HttpWebRpc>(http, data_directory);
 }
 
 }  // namespace holdfast

@@ -15,21 +15,21 @@ Status make_usable_directory(const Path& path) {
 
 }  // namespace
 
-Result<Fd> open_own_slot(const Path& path) {
+Result<Fd> open_slot(const Path& path) {
     (void)remove_file(path);  // a symlink or a file in its place; a directory stays
     return make_usable_directory(path).and_then([&] { return open_directory(path); });
 }
 
 Result<Fd> open_new_slot(const Path& path) {
-    if (remove_empty_directory(path) || !entry_exists(path)) return open_own_slot(path);
-    Status removed = open_own_slot(path).and_then(empty_directory);
+    if (remove_empty_directory(path) || !entry_exists(path)) return open_slot(path);
+    Status removed = open_slot(path).and_then(empty_directory);
     if (!removed) return fail(removed);
     removed = remove_empty_directory(path);
     // One that is a mount point has to stay.
-    return removed || removed.error().kind == ErrorKind::busy ? open_own_slot(path) : fail(removed);
+    return removed || removed.error().kind == ErrorKind::busy ? open_slot(path) : fail(removed);
 }
 
-Result<Fd> open_own_project(const Path& path) {
+Result<Fd> open_project(const Path& path) {
     return make_usable_directory(path).and_then([&] { return open_file(path, Open::read | Open::directory); });
 }
 

@@ -21,14 +21,14 @@ inline Path project_path(const Path& data_directory, const std::string& director
 }
 
 // First makes it a directory that we can use, whatever has become of it.
-Result<Fd> open_own_slot(const Path& path);
+Result<Fd> open_slot(const Path& path);
 
 // An empty one that is not the same directory as before. A sandbox's rights go with the directory, and so a process
 // that has outlived its task has none in the new one.
 Result<Fd> open_new_slot(const Path& path);
 
 // As open_own_slot, except that it may be a link: no sandboxed task can make that one.
-Result<Fd> open_own_project(const Path& path);
+Result<Fd> open_project(const Path& path);
 
 // As find_entry, for a name that a project chose.
 Result<DirectoryEntry> find_checked_entry(const Fd& root, const std::string& relative, Parents parents);

@@ -66,7 +66,7 @@ std::vector<std::string> FileCheck::changed_programs(const SlotPlan& plan) {
 
 Result<std::vector<std::string>> FileCheck::damaged_files(const SlotPlan& plan) {
     const Path slot_directory = slot_path(data_, plan.slot);
-    const Result<Fd> slot = open_own_slot(slot_directory);
+    const Result<Fd> slot = open_slot(slot_directory);
     if (!slot) return fail(slot);
     if (const Status written = try_writing(data_, plan, *slot); !written) return fail(written);
 

@@ -24,16 +24,16 @@ Status compress_file(const Fd& source, const Fd& target) {
     if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, gzip_window_bits, 8, Z_DEFAULT_STRATEGY) != Z_OK)
         return fail(ErrorKind::out_of_memory, "there is too little memory");
     const std::unique_ptr<z_stream, int (*)(z_stream*)> owner(&stream, deflateEnd);
-    std::string packed(std::size_t{64} << 10, '\0');
+    std::string compressed(std::size_t{64} << 10, '\0');
     Status written;
     const auto add = [&](std::string_view block) {  // an empty one ends the stream
         stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(block.data()));
         stream.avail_in = static_cast<uInt>(block.size());
         do {
-            stream.next_out = reinterpret_cast<Bytef*>(packed.data());
-            stream.avail_out = static_cast<uInt>(packed.size());
+            stream.next_out = reinterpret_cast<Bytef*>(compressed.data());
+            stream.avail_out = static_cast<uInt>(compressed.size());
             deflate(&stream, block.empty() ? Z_FINISH : Z_NO_FLUSH);
-            written = write_all(target, {packed.data(), packed.size() - stream.avail_out});
+            written = write_all(target, {compressed.data(), compressed.size() - stream.avail_out});
         } while (written && stream.avail_out == 0);
         return written.has_value();
     };
@@ -42,7 +42,7 @@ Status compress_file(const Fd& source, const Fd& target) {
 }
 
 // Whether the file has hard links besides those under these directories.
-bool is_named_elsewhere(const FileInfo& file, const Fd& slot, const Fd& project) {
+bool has_hard_link_outside(const FileInfo& file, const Fd& slot, const Fd& project) {
     std::uint64_t found = 0;
     for (const Fd* directory : {&slot, &project})
         visit_tree(*directory, [&](const FileInfo& each) { found += each.identity == file.identity ? 1 : 0; });
@@ -50,7 +50,7 @@ bool is_named_elsewhere(const FileInfo& file, const Fd& slot, const Fd& project)
 }
 
 // What the application did to its files, as against what is wrong with our disk or our limits.
-bool is_applications_doing(const Error& error) {
+bool is_applications_fault(const Error& error) {
     using enum ErrorKind;
     return is_one_of(error.kind, {none, not_found, not_a_directory, not_a_regular_file, denied, is_a_directory,
                                   not_empty, exists, name_too_long});
@@ -64,11 +64,11 @@ public:
           project_(project),
           file_(file),
           target_(std::move(target)),
-          packed_mark_("holdfast_packed_" + md5_hex(file.ref.file_name)) {}
+          compressed_mark_("holdfast_packed_" + md5_hex(file.ref.file_name)) {}
 
     Status move_from(const std::string& name_in_slot) const {
         const Result<DirectoryEntry> source = find_checked_entry(slot_, name_in_slot, Parents::existing);
-        if (!source) return is_applications_doing(source.error()) ? Status() : fail(source);
+        if (!source) return is_applications_fault(source.error()) ? Status() : fail(source);
         const Result<FileInfo> info = link_info(source->directory, source->name);
         if (!info || !info->is_regular()) return {};
         if (Status cleared = remove_tree(target_.directory, target_.name); !cleared) return cleared;
@@ -79,7 +79,8 @@ public:
         if (moved) return moved;
         if (moved.error().kind != ErrorKind::other_file_system)
             return fail_system(moved.error(), "cannot move " + name_in_slot);
-        moved = open_ours(*source).and_then([&](const Fd& original) { return copy_to_target(original); });
+        moved =
+            open_if_all_links_inside(*source).and_then([&](const Fd& original) { return copy_to_target(original); });
         if (moved) moved = explained(sync_file(target_.directory), "flush");
         return moved ? remove_tree(source->directory, source->name) : moved;
     }
@@ -96,17 +97,17 @@ public:
             return {};
         }
         if ((info->mode & 0400) == 0) (void)set_mode(target_.directory, target_.name, 0600);
-        Result<Fd> file = open_alone();
+        Result<Fd> file = open_single_link();
         if (!file) return fail(file);
         const auto bytes = static_cast<double>(size_of(*file));
-        const bool packed = file_.spec.gzip_when_done && link_info(slot_, packed_mark_);
-        if (!packed && file_.spec.max_bytes > 0 && bytes > file_.spec.max_bytes) {
+        const bool compressed = file_.spec.gzip_when_done && link_info(slot_, compressed_mark_);
+        if (!compressed && file_.spec.max_bytes > 0 && bytes > file_.spec.max_bytes) {
             collected.faults.push_back({name, exit_code::output_too_big,
                                         fmt::format("the output has {:.0f} bytes, and the project allows {:.0f}", bytes,
                                                     file_.spec.max_bytes)});
             return {};
         }
-        if (file_.spec.gzip_when_done) file = pack(*file, packed);
+        if (file_.spec.gzip_when_done) file = compress_in_place(*file, compressed);
         if (!file) return fail(file);
         const Result<std::string> md5 = file_md5(*file);
         if (!md5) return explained(fail(md5), "read");
@@ -124,22 +125,22 @@ private:
     Status copy_to_target(const Fd& source) const { return copy_into(source, target_.directory, target_.name, 0644); }
 
     // An application may link an output into place. A link to anything else could be to a secret.
-    Result<Fd> open_ours(const DirectoryEntry& place) const {
+    Result<Fd> open_if_all_links_inside(const DirectoryEntry& place) const {
         if (Result<Fd> plain = open_regular(place.directory, place.name, Open::read);
             plain || plain.error().kind != ErrorKind::not_a_regular_file)
             return plain;
         Result<Fd> file = open_entry(place.directory, place.name, Open::read);
         const Result<FileInfo> info = file ? file_info(*file) : fail(file);
         if (!info || !info->is_regular()) return fail("the output is not an ordinary file");
-        if (is_named_elsewhere(*info, slot_, project_))
+        if (has_hard_link_outside(*info, slot_, project_))
             return fail("the output is a hard link to a file outside the task's directories");
         return file;
     }
 
     // Only a file with one name is uploaded, so one with several is replaced by a copy.
-    Result<Fd> open_alone() const {
+    Result<Fd> open_single_link() const {
         if (Result<Fd> plain = open_regular(target_.directory, target_.name, Open::read)) return plain;
-        const Result<Fd> linked = open_ours(target_);
+        const Result<Fd> linked = open_if_all_links_inside(target_);
         if (!linked) return fail(linked);
         if (const Status copied = copy_to_target(*linked); !copied) return fail(copied);
         return open_regular(target_.directory, target_.name, Open::read);
@@ -147,19 +148,19 @@ private:
 
     // Its content cannot tell whether a file has been packed, since an output may be gzip data to begin with.
     // So a mark in the slot says that the packed file is complete, before that takes the output's name.
-    Result<Fd> pack(const Fd& plain, bool marked) const {
+    Result<Fd> compress_in_place(const Fd& plain, bool marked) const {
         const std::string aside = fmt::format(".{:.200}.packed~", target_.name);
         const Fd& directory = target_.directory;
         if (!marked) {
             if (const Status cleared = remove_tree(directory, aside); !cleared) return fail(cleared);
-            const Result<Fd> packed = open_regular(directory, aside, Open::write | Open::create | Open::exclusive);
-            Status written = packed ? compress_file(plain, *packed) : fail(packed);
+            const Result<Fd> compressed = open_regular(directory, aside, Open::write | Open::create | Open::exclusive);
+            Status written = compressed ? compress_file(plain, *compressed) : fail(compressed);
             if (written) written = sync_file(directory);
             if (!written) {
                 (void)unlink_entry(directory, aside);
                 return fail(explained(written, "compress"));
             }
-            const Result<Fd> mark = open_regular(slot_, packed_mark_, Open::write | Open::create);
+            const Result<Fd> mark = open_regular(slot_, compressed_mark_, Open::write | Open::create);
             if (!mark) return fail(mark);
         }
         // An earlier try may have renamed it already.
@@ -173,7 +174,7 @@ private:
     const Fd& project_;
     const SlotFile& file_;
     DirectoryEntry target_;
-    std::string packed_mark_;
+    std::string compressed_mark_;
 };
 
 Status collect_output(const Fd& project, const Fd& slot, const SlotPlan& plan, const SlotFile& file,
@@ -186,13 +187,13 @@ Status collect_output(const Fd& project, const Fd& slot, const SlotPlan& plan, c
 }
 
 Status collect_outputs(const Path& data_directory, const Fd& slot, const SlotPlan& plan, Collected& collected) {
-    const Result<Fd> project = open_own_project(project_path(data_directory, plan.project_directory));
+    const Result<Fd> project = open_project(project_path(data_directory, plan.project_directory));
     if (!project) return fail(project);
     // Once an output has been moved or packed the task cannot go back to its checkpoint, so its finish must last.
     const auto is_changed = [&](const SlotFile& file) { return is_copied(plan, file) || file.spec.gzip_when_done; };
     if (std::any_of(plan.outputs.begin(), plan.outputs.end(), is_changed)) {
         Status flushed = flush_finished(slot_path(data_directory, plan.slot), output_places(plan));
-        if (!flushed && !is_applications_doing(flushed.error())) return flushed;
+        if (!flushed && !is_applications_fault(flushed.error())) return flushed;
     }
     for (const SlotFile& file : plan.outputs) {
         Status done = collect_output(*project, slot, plan, file, collected);
@@ -201,7 +202,7 @@ Status collect_outputs(const Path& data_directory, const Fd& slot, const SlotPla
         if (done && !parent.empty()) done = sync_along(*project, parent.parent_path());
         if (done) continue;
         // To try again for ever would let one task stop all others.
-        if (!is_applications_doing(done.error())) return done;
+        if (!is_applications_fault(done.error())) return done;
         collected.faults.push_back({file.ref.file_name, exit_code::output_absent, done.error().message});
     }
     return {};
@@ -218,13 +219,13 @@ std::string read_stderr(const Fd& slot, bool head) {
 
 Result<Collected> collect_slot(const Path& data_directory, const SlotPlan& plan, CollectOptions options) {
     if (const Status safe = check_file_name(plan.project_directory); !safe) return fail(safe);
-    const Result<Fd> slot = open_own_slot(slot_path(data_directory, plan.slot));
+    const Result<Fd> slot = open_slot(slot_path(data_directory, plan.slot));
     if (!slot) return fail(slot);
     Collected collected{.stderr_text = read_stderr(*slot, options.stderr_head),
                         .disk_bytes = task_bytes(data_directory, plan)};
     if (!options.outputs) return collected;
     if (const Status written = try_writing(data_directory, plan, *slot);
-        !written && !is_applications_doing(written.error())) {
+        !written && !is_applications_fault(written.error())) {
         collected.unwritable = written.error().message;
         return collected;
     }

@@ -26,7 +26,7 @@ Result<Fd> open_in_project(const Fd& project, const SlotFile& file) {
 }
 
 // A link counts if we need not read it: a volunteer may keep a large file, or a program of their own, somewhere else.
-bool is_there(const Path& project_directory, const Fd& project, const SlotFile& file, bool copied) {
+bool is_available(const Path& project_directory, const Fd& project, const SlotFile& file, bool copied) {
     const Result<FileInfo> info = file_info(project_directory / file.ref.file_name);
     return info && info->is_regular() &&
            (file.spec.bytes <= 0 || file.spec.bytes == static_cast<double>(info->bytes)) &&
@@ -37,7 +37,7 @@ std::vector<std::string> missing_files(const Path& project_directory, const Fd& 
     std::vector<std::string> missing;
     const auto check = [&](const SlotFile& file, bool copied) {
         const std::string& name = file.ref.file_name;
-        if (!is_there(project_directory, project, file, copied) &&
+        if (!is_available(project_directory, project, file, copied) &&
             std::count(missing.begin(), missing.end(), name) == 0) {
             missing.push_back(name);
         }
@@ -47,9 +47,9 @@ std::vector<std::string> missing_files(const Path& project_directory, const Fd& 
     return missing;
 }
 
-class Furnisher {
+class SlotBuilder {
 public:
-    Furnisher(const SlotPlan& plan, const Fd& project, Fd slot)
+    SlotBuilder(const SlotPlan& plan, const Fd& project, Fd slot)
         : plan_(plan), project_(project), slot_(std::move(slot)) {}
 
     Status run(bool fresh) const {
@@ -81,7 +81,7 @@ private:
         if (executable) make_executable(file);
         const Result<DirectoryEntry> place = find_checked_entry(slot_, name, Parents::create);
         if (!place) return fail(place);
-        if (!copy) return add_link(file, *place);
+        if (!copy) return add_link_file(file, *place);
         if (link_info(place->directory, place->name)) return {};
         const Result<Fd> original = open_in_project(project_, file);
         if (!original) return fail(original);
@@ -93,11 +93,11 @@ private:
         if (!target) return fail(target);
         const Result<DirectoryEntry> place = find_checked_entry(slot_, name_in_slot(plan_, file), Parents::create);
         if (!place) return fail(place);
-        return is_copied(plan_, file) ? Status() : add_link(file, *place);
+        return is_copied(plan_, file) ? Status() : add_link_file(file, *place);
     }
 
     // Link files are not flushed, so a power cut can leave an empty one. Anything else that is there stays.
-    Status add_link(const SlotFile& file, const DirectoryEntry& place) const {
+    Status add_link_file(const SlotFile& file, const DirectoryEntry& place) const {
         if (const Result<FileInfo> info = link_info(place.directory, place.name)) {
             if (!info->is_regular() || info->bytes > 0) return {};
             (void)unlink_entry(place.directory, place.name);
@@ -115,15 +115,15 @@ private:
     Fd slot_;
 };
 
-Status furnish(const Path& data_directory, const SlotPlan& plan, bool fresh, std::vector<std::string>& missing) {
+Status fill_slot(const Path& data_directory, const SlotPlan& plan, bool fresh, std::vector<std::string>& missing) {
     const Path project_directory = project_path(data_directory, plan.project_directory);
-    const Result<Fd> project = open_own_project(project_directory);
+    const Result<Fd> project = open_project(project_directory);
     if (!project) return fail(project);
     missing = missing_files(project_directory, *project, plan);
     if (!missing.empty()) return {};
-    Result<Fd> directory = (fresh ? open_new_slot : open_own_slot)(slot_path(data_directory, plan.slot));
+    Result<Fd> directory = (fresh ? open_new_slot : open_slot)(slot_path(data_directory, plan.slot));
     if (!directory) return fail(directory);
-    return Furnisher(plan, *project, std::move(*directory)).run(fresh);
+    return SlotBuilder(plan, *project, std::move(*directory)).run(fresh);
 }
 
 }  // namespace
@@ -149,7 +149,7 @@ std::vector<Path> output_places(const SlotPlan& plan) {
 Prepared prepare_slot(const Path& data_directory, const SlotPlan& plan, bool fresh) {
     Prepared prepared;
     Status done = check_names(plan);
-    if (done) done = furnish(data_directory, plan, fresh, prepared.missing);
+    if (done) done = fill_slot(data_directory, plan, fresh, prepared.missing);
     if (done) return prepared;
     prepared.error = fmt::format("cannot prepare slot {}: {}", plan.slot, done.error().message);
     prepared.error_kind = done.error().kind;

@@ -17,9 +17,9 @@ namespace holdfast {
 namespace {
 
 // A line for stderr.txt, written once by whichever thread comes to it first.
-class Note {
+class StderrLine {
 public:
-    Note(Path slot, const std::string& line) : slot_(std::move(slot)), line_(printable(line) + "\n") {}
+    StderrLine(Path slot, const std::string& line) : slot_(std::move(slot)), line_(printable(line) + "\n") {}
 
     Status write() {
         std::call_once(once_, [this] { written_ = append(); });
@@ -28,7 +28,7 @@ public:
 
 private:
     Status append() const {
-        const Result<Fd> slot = open_own_slot(slot_);
+        const Result<Fd> slot = open_slot(slot_);
         if (!slot) return fail(slot);
         const Result<Fd> file =
             open_regular(*slot, slot_file::stderr_text, Open::read | Open::write | Open::create | Open::append);
@@ -43,7 +43,7 @@ private:
     Status written_;
 };
 
-Status write_link(const Path& project_directory, const std::string& directory, const FileRef& ref) {
+Status write_link_file(const Path& project_directory, const std::string& directory, const FileRef& ref) {
     const Result<Fd> project = open_file(project_directory, Open::read | Open::directory);
     if (!project) return fail(project);
     const Result<DirectoryEntry> place = find_checked_entry(*project, ref.open_name, Parents::create);
@@ -67,10 +67,9 @@ std::string lane_of(int slot) {
     return fmt::format("/slot {}", slot);
 }
 
-class Directories final : public Slots {
+class DiskSlots final : public Slots {
 public:
-    Directories(Worker& worker, Path data, Warn warn)
-        : worker_(worker), data_(std::move(data)), warn_(std::move(warn)) {}
+    DiskSlots(Worker& worker, Path data, Warn warn) : worker_(worker), data_(std::move(data)), warn_(std::move(warn)) {}
 
     // At once as well, since a download may begin before the worker comes to it.
     void add_project(const std::string& directory) override {
@@ -78,31 +77,33 @@ public:
             return check_file_name(directory).and_then([&] { return make_directories(path); });
         };
         static_cast<void>(add());
-        chore(directory, "A project's directory could not be made",
-              [add, projects = data_ / "projects"] { return add().and_then([&] { return sync_path(projects); }); });
+        run_or_warn(directory, "A project's directory could not be made", [add, projects = data_ / "projects"] {
+            return add().and_then([&] { return sync_path(projects); });
+        });
     }
 
     void remove_project(const std::string& directory) override {
-        chore(directory, "A project's files could not be removed",
-              [projects = data_ / "projects", directory]() -> Status {
-                  if (Status safe = check_file_name(directory); !safe) return safe;
-                  const Result<Fd> parent = open_file(projects, Open::read | Open::directory);
-                  return parent ? remove_tree(*parent, directory) : unless_absent(parent);
-              });
+        run_or_warn(directory, "A project's files could not be removed",
+                    [projects = data_ / "projects", directory]() -> Status {
+                        if (Status safe = check_file_name(directory); !safe) return safe;
+                        const Result<Fd> parent = open_file(projects, Open::read | Open::directory);
+                        return parent ? remove_tree(*parent, directory) : unless_absent(parent);
+                    });
     }
 
     void remove_file(const std::string& directory, const std::string& name) override {
-        chore(directory + "/" + name, "A file could not be removed",
-              [path = project_path(data_, directory), directory, name]() -> Status {
-                  if (Status safe = check_file_name(directory); !safe) return safe;
-                  const Result<Fd> project = open_file(path, Open::read | Open::directory);
-                  return project ? remove_project_file(*project, name) : unless_absent(project);
-              });
+        run_or_warn(directory + "/" + name, "A file could not be removed",
+                    [path = project_path(data_, directory), directory, name]() -> Status {
+                        if (Status safe = check_file_name(directory); !safe) return safe;
+                        const Result<Fd> project = open_file(path, Open::read | Open::directory);
+                        return project ? remove_project_file(*project, name) : unless_absent(project);
+                    });
     }
 
     void link_file(const std::string& directory, const FileRef& ref) override {
-        chore(directory + "/" + ref.open_name, "A project's file could not be linked",
-              [path = project_path(data_, directory), directory, ref] { return write_link(path, directory, ref); });
+        run_or_warn(
+            directory + "/" + ref.open_name, "A project's file could not be linked",
+            [path = project_path(data_, directory), directory, ref] { return write_link_file(path, directory, ref); });
     }
 
     void move_project(const std::string& from, const std::string& to, Callback<Status> done) override {
@@ -137,17 +138,17 @@ public:
 
     void clear(int slot) override {
         in_slot(
-            slot, [path = slot_path(data_, slot)] { return open_own_slot(path).and_then(empty_directory); },
+            slot, [path = slot_path(data_, slot)] { return open_slot(path).and_then(empty_directory); },
             [this, slot](const Status& done) { warn_unless(done, fmt::format("Slot {} could not be emptied", slot)); });
     }
 
     // A start does not pass through the worker. So a note that must wait for the slot's jobs is written by the loop
     // before the last of them answers, unless the worker, which keeps it ahead of later jobs, has come to it already.
     void note(int slot, const std::string& line) override {
-        const auto note = std::make_shared<Note>(slot_path(data_, slot), line);
+        const auto note = std::make_shared<StderrLine>(slot_path(data_, slot), line);
         const auto busy = busy_slots_.find(slot);
         if (busy == busy_slots_.end()) return write(*note);
-        busy->second.notes.emplace(busy->second.given, note);
+        busy->second.notes.emplace(busy->second.queued, note);
         run(lane_of(slot), [note] { return note->write(); }, [](const Status&) {});
     }
 
@@ -167,9 +168,9 @@ public:
 
 private:
     struct BusySlot {
-        int given = 0;  // jobs
-        int answered = 0;
-        std::multimap<int, std::shared_ptr<Note>> notes;  // by the job that they follow
+        int queued = 0;  // jobs
+        int finished = 0;
+        std::multimap<int, std::shared_ptr<StderrLine>> notes;  // by the job that they follow
     };
 
     static Status unless_absent(const Result<Fd>& failed) {
@@ -186,27 +187,29 @@ private:
 
     template <class Work, class Then>
     void in_slot(int slot, Work work, Then then) {
-        ++busy_slots_[slot].given;
+        ++busy_slots_[slot].queued;
         run(lane_of(slot), std::move(work), [this, slot, then = std::move(then)](auto&& result) {
-            job_answered(slot);
+            job_finished(slot);
             then(std::forward<decltype(result)>(result));
         });
     }
 
-    void job_answered(int slot) {
+    void job_finished(int slot) {
         BusySlot& busy = busy_slots_.at(slot);
-        ++busy.answered;
-        while (!busy.notes.empty() && busy.notes.begin()->first == busy.answered) {
+        ++busy.finished;
+        while (!busy.notes.empty() && busy.notes.begin()->first == busy.finished) {
             write(*busy.notes.extract(busy.notes.begin()).mapped());
         }
-        if (busy.answered == busy.given) busy_slots_.erase(slot);
+        if (busy.finished == busy.queued) busy_slots_.erase(slot);
     }
 
-    void chore(std::string lane, const char* failure, std::function<Status()> work) {
+    void run_or_warn(std::string lane, const char* failure, std::function<Status()> work) {
         run(std::move(lane), std::move(work), [this, failure](const Status& done) { warn_unless(done, failure); });
     }
 
-    void write(Note& note) const { warn_unless(note.write(), "A line could not be added to a task's stderr.txt"); }
+    void write(StderrLine& note) const {
+        warn_unless(note.write(), "A line could not be added to a task's stderr.txt");
+    }
 
     void warn_unless(const Status& done, std::string_view failure) const {
         if (!done && warn_) warn_(fmt::format("{}: {}.", failure, done.error().message));
@@ -223,7 +226,7 @@ private:
 }  // namespace
 
 std::unique_ptr<Slots> make_slots(Worker& worker, const Path& data_directory, Warn warn) {
-    return std::make_unique<Directories>(worker, data_directory, std::move(warn));
+    return std::make_unique<DiskSlots>(worker, data_directory, std::move(warn));
 }
 
 }  // namespace holdfast

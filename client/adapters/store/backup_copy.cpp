@@ -13,7 +13,7 @@ namespace {
 constexpr double bytes_per_second = 5000;
 
 // Unused allowance adds up to a megabyte, so a small database is copied as soon as a burst of changes has ended.
-constexpr Seconds most_saved_up(200);
+constexpr Seconds max_allowance(200);
 constexpr Seconds burst(3);
 
 Status copy(const Path& database) {
@@ -42,33 +42,35 @@ Path backup_copy_of(const Path& database) {
     return Path(database) += ".copy";
 }
 
-BackupCopy::BackupCopy(Path database) : database_(std::move(database)), thread_([this] { keep_up(); }) {}
+BackupCopy::BackupCopy(Path database) : database_(std::move(database)), thread_([this] { run(); }) {}
 
 BackupCopy::~BackupCopy() {
     {
         const std::lock_guard lock(mutex_);
         closing_ = true;
     }
-    news_.notify_one();
+    wake_.notify_one();
     thread_.join();
 }
 
 void BackupCopy::changed() {
     const std::lock_guard lock(mutex_);
-    if (!std::exchange(stale_, true)) news_.notify_one();
+    if (!std::exchange(stale_, true)) wake_.notify_one();
 }
 
-void BackupCopy::keep_up() {
-    MonoTime paid_until = mono_now() - most_saved_up;
+void BackupCopy::run() {
+    MonoTime allowance_used_until = mono_now() - max_allowance;
     std::unique_lock lock(mutex_);
     for (;;) {
-        news_.wait(lock, [this] { return stale_ || closing_; });
+        wake_.wait(lock, [this] { return stale_ || closing_; });
         if (!stale_) return;
         const MonoTime first = mono_now();
-        paid_until = std::max(paid_until, first - most_saved_up);
-        const auto wait = [&] { return std::max(first + burst, paid_until + pause_for(database_)) - mono_now(); };
-        while (!closing_ && wait() > Seconds()) news_.wait_for(lock, wait());
-        paid_until += pause_for(database_);
+        allowance_used_until = std::max(allowance_used_until, first - max_allowance);
+        const auto wait = [&] {
+            return std::max(first + burst, allowance_used_until + pause_for(database_)) - mono_now();
+        };
+        while (!closing_ && wait() > Seconds()) wake_.wait_for(lock, wait());
+        allowance_used_until += pause_for(database_);
         stale_ = false;
         lock.unlock();
         // After a failure the older copy stays. A disk that is full or failing is reported by the store itself.

@@ -20,11 +20,11 @@ public:
     void changed();
 
 private:
-    void keep_up();
+    void run();
 
     const Path database_;
     std::mutex mutex_;
-    std::condition_variable news_;
+    std::condition_variable wake_;
     bool stale_ = false;
     bool closing_ = false;
     std::thread thread_;

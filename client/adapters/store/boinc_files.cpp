@@ -48,9 +48,9 @@ DirectorySizes measure_directory(const Path& data) {
     return sizes;
 }
 
-class SideFiles final : public BoincFiles {
+class DiskBoincFiles final : public BoincFiles {
 public:
-    SideFiles(Loop& loop, Path data) : loop_(loop), data_(std::move(data)) {}
+    DiskBoincFiles(Loop& loop, Path data) : loop_(loop), data_(std::move(data)) {}
 
     Result<std::optional<WebPreferences>> web_preferences() override {
         const auto bytes = read(preferences_file);
@@ -167,7 +167,7 @@ private:
 }  // namespace
 
 std::unique_ptr<BoincFiles> make_boinc_files(Loop& loop, const Path& data_directory) {
-    return std::make_unique<SideFiles>(loop, data_directory);
+    return std::make_unique<DiskBoincFiles>(loop, data_directory);
 }
 
 }  // namespace holdfast

@@ -21,7 +21,7 @@ public:
 private:
     Path path_;
     std::int64_t bytes_ = 0;
-    std::int64_t portion_ = 0;
+    std::int64_t next_release_bytes_ = 0;
 };
 
 }  // namespace holdfast

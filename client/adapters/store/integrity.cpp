@@ -35,7 +35,7 @@ Status verify_rows(sql::Database& database, std::string_view table) {
 }
 
 // Each gives "ok", or what is wrong.
-constexpr const char* questions[] = {
+constexpr const char* checks[] = {
     "PRAGMA quick_check(1)",
     R"(SELECT iif(EXISTS (SELECT 1 FROM versions WHERE project NOT IN (SELECT id FROM projects))
                OR EXISTS (SELECT 1 FROM files WHERE project NOT IN (SELECT id FROM projects))
@@ -46,14 +46,14 @@ Status verify(sql::Database& database) {
     const auto format = stored_format(database);
     if (!format) return fail(format);
     if (*format == 0) return sql::damage(std::string(empty_database));
-    for (const char* question : questions) {
+    for (const char* question : checks) {
         auto answer = database.prepare(question);
         if (!answer) return fail(answer);
         if (const auto row = answer->next_row(); !row) return fail(row);
         if (answer->text(0) != "ok") return sql::damage(std::string(answer->text(0)));
     }
     for (const char* table : {"client", "projects", "versions", "files", "tasks", "devices", "pairings"}) {
-        if (auto sound = verify_rows(database, table); !sound) return sound;
+        if (auto intact = verify_rows(database, table); !intact) return intact;
     }
     return {};
 }

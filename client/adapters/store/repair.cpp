@@ -142,7 +142,7 @@ Status rebuild(const Path& directory, const Path& source, const Path& aside, con
 }
 
 // The damaged file keeps its name until the last step, so that a repair that is cut short is done again.
-Result<Path> fall_back(const Path& directory, const Path& source) {
+Result<Path> replace_database(const Path& directory, const Path& source) {
     const Result<Path> folder = make_temporary_directory(directory / "damaged-");
     if (!folder) return fail(folder);
     const Path& aside = *folder;
@@ -171,7 +171,7 @@ Repaired use_copy(const Path& directory, const std::string& trouble) {
         return fail("{}. Its copy is of no use either: {}. Move both away to start afresh", trouble,
                     printable(usable.error().message));
     const WallTime made(std::chrono::floor<std::chrono::seconds>(file_info(copy).value_or(FileInfo()).modified));
-    const auto aside = fall_back(directory, copy);
+    const auto aside = replace_database(directory, copy);
     if (!aside) return fail("{}. Its copy could not be used: {}", trouble, aside.error().message);
     return fmt::format(
         "{}. Holdfast goes on from its copy of {} UTC. What was there, and work that the copy does not know of, are "
@@ -190,7 +190,7 @@ Repaired undo_rollback(const Path& directory) {
         to_utf8(database));
     const Path copy = backup_copy_of(database);
     if (commits_of(copy) > commits && verify_database(copy)) return use_copy(directory, trouble);
-    const auto aside = fall_back(directory, database);
+    const auto aside = replace_database(directory, database);
     if (!aside) return fail("{}. It could not be mended: {}", trouble, aside.error().message);
     return fmt::format("{}. Holdfast goes on, and reports nothing twice. Work that it no longer knows of is kept in {}",
                        trouble, to_utf8(*aside));
@@ -210,12 +210,12 @@ Result<std::optional<std::string>> repair_store(const Path& data_directory) {
         remove_commit_log(database);
         return std::nullopt;
     }
-    const Status sound = verify_database(database);
-    if (sound) return undo_rollback(data_directory);
-    if (!sql::is_damage(sound.error())) return std::nullopt;
-    const std::string damage = fmt::format("{} is damaged: {}", to_utf8(database), printable(sound.error().message));
+    const Status intact = verify_database(database);
+    if (intact) return undo_rollback(data_directory);
+    if (!sql::is_damage(intact.error())) return std::nullopt;
+    const std::string damage = fmt::format("{} is damaged: {}", to_utf8(database), printable(intact.error().message));
     if (fs::exists(copy, error)) return use_copy(data_directory, damage);
-    if (sound.error().message != empty_database)
+    if (intact.error().message != empty_database)
         return fail("{}. There is no copy of it. Move it away to start afresh", damage);
     if (read_commit_log(database, 0).last == 0) return std::nullopt;  // the first start was cut short
     remove_commit_log(database);

@@ -149,7 +149,7 @@ std::int64_t commits_in(sql::Database& database) {
     return query && query->next_row().value_or(false) ? query->integer(0) : 0;
 }
 
-Status bring_up_to_date(sql::Database& database) {
+Status migrate_schema(sql::Database& database) {
     const auto version = stored_format(database);
     if (!version) return fail(version);
     if (auto logged = database.execute("PRAGMA journal_mode = WAL"); !logged) return logged;

@@ -6,7 +6,7 @@
 namespace holdfast {
 
 // Creates or upgrades the tables. Refuses, and does not touch, a database in a format that it does not know.
-Status bring_up_to_date(sql::Database& database);
+Status migrate_schema(sql::Database& database);
 
 // 0 for a database that has no tables yet. An unreleased or a newer format is an error.
 Result<std::int64_t> stored_format(sql::Database& database);

@@ -54,14 +54,14 @@ Table::Row reader_into(std::map<Id, Record>& records) {
 
 Status check_references(const State& state) {
     const auto has_project = [&](const auto& entry) { return state.projects.contains(entry.second.project); };
-    const auto is_sound = [&](const auto& entry) {
+    const auto is_valid = [&](const auto& entry) {
         const Task& task = entry.second;
         return has_project(entry) && state.versions.contains(task.version) && (task.slot || !task.running) &&
                (task.outcome || task.stage <= Stage::computing);
     };
     if (std::all_of(state.versions.begin(), state.versions.end(), has_project) &&
         std::all_of(state.files.begin(), state.files.end(), has_project) &&
-        std::all_of(state.tasks.begin(), state.tasks.end(), is_sound)) {
+        std::all_of(state.tasks.begin(), state.tasks.end(), is_valid)) {
         return {};
     }
     return fail("its records do not agree with one another");
@@ -78,7 +78,7 @@ public:
             "PRAGMA busy_timeout = 2000; PRAGMA cache_size = -512; PRAGMA journal_size_limit = 4194304;"
             "PRAGMA wal_autocheckpoint = 256");  // so that a large reply is paid for at once, and not at some later
                                                  // turn
-        if (status) status = bring_up_to_date(database_);
+        if (status) status = migrate_schema(database_);
         const auto add = [&](std::optional<Table>& table, const char* name, const auto& blank, int key_size) {
             if (!status) return;
             auto opened = Table::open(database_, name, row_of(blank), key_size);
@@ -105,7 +105,7 @@ public:
     }
 
     void keep_copies() {
-        spare_.emplace(path_);
+        backup_.emplace(path_);
         log_.emplace(path_);
         reserve_.emplace(path_);
     }
@@ -135,11 +135,11 @@ public:
         commits_ += synced ? 1 : 0;
         Status status = try_commit(state, changes, synced, now);
         while (!status && reserve_ && reserve_->release_some()) status = try_commit(state, changes, synced, now);
-        if (!status || !spare_) return status;
+        if (!status || !backup_) return status;
         log_->note(state, changes);
         if (!synced) return status;
         log_->write(commits_);
-        spare_->changed();
+        backup_->changed();
         return status;
     }
 
@@ -219,7 +219,7 @@ private:
     std::optional<sql::Statement> begin_, commit_;
     std::optional<bool> syncing_;
     std::optional<EndedTasks> ended_;
-    std::optional<BackupCopy> spare_;
+    std::optional<BackupCopy> backup_;
     std::optional<CommitLog> log_;
     std::optional<DiskReserve> reserve_;  // last, so that its room is free for the last copy
 };

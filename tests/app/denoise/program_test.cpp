@@ -55,7 +55,7 @@ protected:
         spit(directory / name, encode_png(image).value());
     }
 
-    Image image(const Path& name) const { return survey_frame(directory / name, "").and_then(read_image).value(); }
+    Image image(const Path& name) const { return inspect_frame(directory / name, "").and_then(read_image).value(); }
 
     void expect_denoised(const Path& in, const Path& out, const Settings& settings = {}) const {
         const Image before = image(in);

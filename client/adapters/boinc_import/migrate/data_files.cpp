@@ -11,7 +11,7 @@ namespace {
 
 constexpr int deepest = 64;
 
-bool is_cargo_folder(std::string_view name) {
+bool is_data_folder(std::string_view name) {
     return name == "projects" || name == "slots" || name == "notices";
 }
 
@@ -19,10 +19,10 @@ bool holds_a_key(std::string_view name) {
     return name == "acct_mgr_login.xml" || name == "project_init.xml" || is_named_like(name, "sched_re", ".xml");
 }
 
-bool is_cargo(std::string_view name) {
+bool is_data_file(std::string_view name) {
     constexpr std::array<std::string_view, 5> files{"acct_mgr_url.xml", "all_projects_list.xml",
                                                     "daily_xfer_history.xml", "global_prefs.xml", "time_stats_log"};
-    return is_cargo_folder(name) || holds_a_key(name) || std::count(files.begin(), files.end(), name) > 0 ||
+    return is_data_folder(name) || holds_a_key(name) || std::count(files.begin(), files.end(), name) > 0 ||
            is_named_like(name, "statistics_", ".xml") || is_named_like(name, "master_", ".xml") ||
            is_named_like(name, "job_log_", ".txt");
 }
@@ -43,11 +43,11 @@ Result<Listing> list(const Fd& parent, const std::string& name) {
 }
 
 // A link here stands for something that would be left behind, or for something that is not the client's at all.
-Result<Listing> list_cargo(const OwnedDirectory& from) {
+Result<Listing> list_data_files(const OwnedDirectory& from) {
     const AsOwner owner(from);
     auto top = list(open_directory(from.path));
     if (!top) return top;
-    std::erase_if(top->names, [](const std::string& name) { return !is_cargo(name); });
+    std::erase_if(top->names, [](const std::string& name) { return !is_data_file(name); });
     std::vector<Path> paths(top->names.begin(), top->names.end());
     if (const auto projects = list(top->directory, "projects")) {
         for (const std::string& name : projects->names) paths.push_back(Path("projects") / name);
@@ -132,17 +132,17 @@ Status move_contents(const Fd& from, const Fd& to, const std::string& name) {
 }  // namespace
 
 Result<double> data_file_bytes(const OwnedDirectory& from) {
-    const auto cargo = list_cargo(from);
-    if (!cargo) return fail(cargo);
+    const auto listing = list_data_files(from);
+    if (!listing) return fail(listing);
     const AsOwner owner(from);
     double bytes = 0;
-    for (const std::string& name : cargo->names) bytes += tree_size(cargo->directory, name).bytes;
+    for (const std::string& name : listing->names) bytes += tree_size(listing->directory, name).bytes;
     return bytes;
 }
 
 Status copy_data_files(const OwnedDirectory& from, const OwnedDirectory& to) {
-    const auto cargo = list_cargo(from);
-    if (!cargo) return fail(cargo);
+    const auto listing = list_data_files(from);
+    if (!listing) return fail(listing);
     const auto incoming = as_owner(to, [&]() -> Result<Fd> {
         const Status removed =
             open_directory(to.path).and_then([](const Fd& top) { return remove_tree(top, incoming_name); });
@@ -151,15 +151,15 @@ Status copy_data_files(const OwnedDirectory& from, const OwnedDirectory& to) {
             return fail_system(made.error(), "cannot write in " + to_utf8(to.path));
         return open_directory(to.path / incoming_name);
     });
-    return incoming ? Copier(from, to).copy_all(*cargo, *incoming, from.path, 0) : fail(incoming);
+    return incoming ? Copier(from, to).copy_all(*listing, *incoming, from.path, 0) : fail(incoming);
 }
 
 Status remove_data_files(const OwnedDirectory& from) {
-    const auto cargo = list_cargo(from);
-    if (!cargo) return fail(cargo);
+    const auto listing = list_data_files(from);
+    if (!listing) return fail(listing);
     const AsOwner owner(from);
-    for (const std::string& name : cargo->names) {
-        if (Status removed = remove_tree(cargo->directory, name); !removed) return removed;
+    for (const std::string& name : listing->names) {
+        if (Status removed = remove_tree(listing->directory, name); !removed) return removed;
     }
     return {};
 }
@@ -171,9 +171,9 @@ Status unpack_data_files(const OwnedDirectory& to) {
     if (!incoming) return fail(incoming);
     for (const std::string& name : incoming->names) {
         Status moved;
-        if (is_cargo_folder(name)) {
+        if (is_data_folder(name)) {
             moved = move_contents(incoming->directory, *top, name);
-        } else if (is_cargo(name) || is_named_like(name, "account_", ".xml")) {
+        } else if (is_data_file(name) || is_named_like(name, "account_", ".xml")) {
             moved = move_entry(incoming->directory, *top, name);
         }
         if (!moved) return moved;

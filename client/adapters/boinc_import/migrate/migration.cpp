@@ -44,7 +44,7 @@ Result<StockState> read_state_in(const Path& directory, const StockFiles& files)
 }
 
 // While Holdfast runs, and after it was killed, only its database says.
-Result<State> holdings_of(const Side& side) {
+Result<State> load_state(const Side& side) {
     const AsOwner owner(side.data());
     const auto found = find_stock_files(side.path());
     if (!found) return fail("in {}, {}", to_utf8(side.path()), found.error().message);
@@ -97,7 +97,7 @@ public:
             return {};
         }
         status = user_.consent();
-        if (status && leg_ != Leg::arrived) status = move();
+        if (status && phase_ != Phase::finished) status = move();
         if (status) status = as_owner(from_.data(), [&] { return remove_file(from_.path() / outgoing_name); });
         if (status) status = as_owner(to_.data(), [&] { return remove_from(to_.path(), incoming_name); });
         if (status) status = from_.service.command("stop");
@@ -111,13 +111,13 @@ public:
     }
 
 private:
-    enum class Leg { at_home, under_way, arrived };
+    enum class Phase { not_started, withdrawn, finished };
 
     bool has(const Side& side, const Path& name) const {
         return as_owner(side.data(), [&] { return entry_exists(side.path() / name); });
     }
 
-    bool is_under_way() const {
+    bool was_interrupted() const {
         const Path folder = incoming_name;
         return has(to_, folder / stock_state_name) && (has(to_, folder / withdrawn_name) || is_withdrawn(from_));
     }
@@ -125,17 +125,17 @@ private:
     Status survey() {
         if (has(from_, incoming_name) || has(to_, outgoing_name))
             return fail("`holdfast migrate{}` has not finished; run that first", request_.undo ? "" : " --undo");
-        if (is_under_way()) {
-            leg_ = Leg::under_way;
+        if (was_interrupted()) {
+            phase_ = Phase::withdrawn;
             user_.tell(fmt::format("An earlier move to {} was interrupted. This will finish it.", to_utf8(to_.path())));
             return {};
         }
-        const auto held = holdings_of(from_);
-        const auto there = holdings_of(to_);
+        const auto held = load_state(from_);
+        const auto there = load_state(to_);
         if (!held || !there) return fail(held ? there : held);
         if (held->projects.empty()) {
             if (there->projects.empty()) return fail("{} has no project in {}", from_.client, to_utf8(from_.path()));
-            leg_ = Leg::arrived;
+            phase_ = Phase::finished;
             user_.tell(fmt::format("{} has the work already.", to_.client));
             if (!request_.no_services)
                 user_.tell(fmt::format("This will see that {} runs, and not {}.", to_.unit, from_.unit));
@@ -143,7 +143,7 @@ private:
         }
         if (!there->projects.empty()) {
             return fail("{} has {} of its own in {}; let it finish and detach from them first", to_.client,
-                        describe_holdings(*there), to_utf8(to_.path()));
+                        count_projects_and_tasks(*there), to_utf8(to_.path()));
         }
         const auto bytes = data_file_bytes(from_.data());
         if (!bytes) return fail(bytes);
@@ -156,19 +156,20 @@ private:
         return check_containers(*held);
     }
 
-    CarriedSettings settings() const {
-        return read_carried_settings(from_.place, request_.undo ? WithPassword::no : WithPassword::yes);
+    MigratedSettings settings() const {
+        return read_migrated_settings(from_.place, request_.undo ? WithPassword::no : WithPassword::yes);
     }
 
     void show_plan(const State& held, double bytes) const {
-        user_.tell(fmt::format("{} has {} in {}:", from_.client, describe_holdings(held), to_utf8(from_.path())));
+        user_.tell(
+            fmt::format("{} has {} in {}:", from_.client, count_projects_and_tasks(held), to_utf8(from_.path())));
         for (const auto& [id, project] : held.projects)
             user_.tell(fmt::format("  {} ({})", project.title(), project.url));
         user_.tell("This will:");
         if (!request_.no_services)
             user_.tell(fmt::format("  stop and disable {}; its tasks keep their checkpoints", from_.unit));
         user_.tell(fmt::format("  move them, with {:.1f} MB of files, to {}", bytes / 1e6, to_utf8(to_.path())));
-        const CarriedSettings carried = settings();
+        const MigratedSettings carried = settings();
         for (const auto& [name, text] : carried.files)
             user_.tell(fmt::format("  give {} a copy of {}", to_.client, name));
         for (const Task* task : containers_in(held)) {
@@ -202,7 +203,7 @@ private:
         }
         if (status) status = move_while_locked();
         if (status) return status;
-        if (leg_ == Leg::under_way)
+        if (phase_ == Phase::withdrawn)
             return fail("{}. Nothing is lost: run this again to finish the move", status.error().message);
         if (!stopped.empty()) (void)stopped.front()->service.command("start");
         return fail("{}. {} still has the work", status.error().message, from_.client);
@@ -212,7 +213,7 @@ private:
         const auto from_lock = as_owner(from_.data(), [&] { return lock_directory(from_.path()); });
         const auto to_lock = as_owner(to_.data(), [&] { return lock_directory(to_.path()); });
         if (!from_lock || !to_lock) return fail(from_lock ? to_lock : from_lock);
-        if (leg_ == Leg::at_home) {
+        if (phase_ == Phase::not_started) {
             Status status = request_.undo ? export_own() : Status();
             if (status) status = copy();
             if (!status) {
@@ -220,7 +221,7 @@ private:
                 as_owner(from_.data(), [&] { (void)remove_file(from_.path() / outgoing_name); });
                 return status;
             }
-            leg_ = Leg::under_way;
+            phase_ = Phase::withdrawn;
         }
         return withdraw().and_then([&] { return install(); });
     }
@@ -248,7 +249,7 @@ private:
                         from_.client);
         Status status = check_containers(stock->state);
         if (status) status = copy_data_files(from_.data(), to_.data());
-        if (status) status = write_carried_settings(to_.place, settings());
+        if (status) status = write_migrated_settings(to_.place, settings());
         const AsOwner owner(to_.data());
         if (status && !containers_in(stock->state).empty()) {
             abort_containers(stock->state);
@@ -293,7 +294,7 @@ private:
     Side from_;
     Side to_;
     Path incoming_;
-    Leg leg_ = Leg::at_home;
+    Phase phase_ = Phase::not_started;
 };
 
 }  // namespace

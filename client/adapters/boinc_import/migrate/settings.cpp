@@ -38,11 +38,11 @@ Status write_one(const SettingsPlace& to, const std::string& name, const std::st
 
 }  // namespace
 
-CarriedSettings read_carried_settings(const SettingsPlace& from, WithPassword password) {
+MigratedSettings read_migrated_settings(const SettingsPlace& from, WithPassword password) {
     const AsOwner owner(from.data);
     std::vector<std::string> names{"cc_config.xml", "global_prefs_override.xml", "remote_hosts.cfg"};
     if (password == WithPassword::yes) names.emplace_back(password_name);
-    CarriedSettings settings;
+    MigratedSettings settings;
     for (const std::string& name : names) {
         auto bytes = read_plain_file(locate(from, name));
         if (!bytes) settings.left.push_back(fmt::format("{} is left behind: {}.", name, bytes.error().message));
@@ -52,7 +52,7 @@ CarriedSettings read_carried_settings(const SettingsPlace& from, WithPassword pa
     return settings;
 }
 
-Status write_carried_settings(const SettingsPlace& to, const CarriedSettings& settings) {
+Status write_migrated_settings(const SettingsPlace& to, const MigratedSettings& settings) {
     const AsOwner owner(to.data);
     for (const auto& [name, bytes] : settings.files) {
         if (Status written = write_one(to, name, bytes); !written) return written;

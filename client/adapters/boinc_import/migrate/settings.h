@@ -13,16 +13,16 @@ struct SettingsPlace {
     Path linked_into;  // empty: no link is followed
 };
 
-struct CarriedSettings {
+struct MigratedSettings {
     std::vector<std::pair<std::string, std::string>> files;  // name and bytes
     std::vector<std::string> left;                           // a sentence for each that cannot be read
 };
 
 enum class WithPassword { no, yes };
 
-CarriedSettings read_carried_settings(const SettingsPlace& from, WithPassword password);
+MigratedSettings read_migrated_settings(const SettingsPlace& from, WithPassword password);
 
 // What they replace is kept as NAME.previous.
-Status write_carried_settings(const SettingsPlace& to, const CarriedSettings& settings);
+Status write_migrated_settings(const SettingsPlace& to, const MigratedSettings& settings);
 
 }  // namespace holdfast
