@@ -94,7 +94,7 @@ std::string write_job_plan(const JobPlan& plan) {
 Result<JobPlan> read_job_plan(std::string_view text) {
     const auto document = xml::Document::parse(text);
     if (!document) return fail("{}, line {}: {}", job_plan_file, document.error().line, document.error().message);
-    // A plan that was cut off and mended would silently lack units.
+    // A plan that was cut off and repaired would silently lack units.
     for (const xml::Mend& mend : document->mends()) {
         if (!mend.harmless()) return fail("{}, line {}: {}", job_plan_file, mend.line, mend.message);
     }

@@ -3,7 +3,7 @@
 //   PROGRAM ARGUMENTS... --split DIR --parts N   checks the job, and writes input files and plan.xml into DIR
 //   PROGRAM ARGUMENTS... --join DIR              reads DIR/results/UNIT/OPEN_NAME, and writes the job's output
 //
-// Both run in the submitter's working directory with the submitter's ARGUMENTS. N is a wish: a small job may have fewer
+// Both run in the submitter's working directory with the submitter's ARGUMENTS. N is a hint: a small job may have fewer
 // units. On failure they exit with a status other than 0 and say why on stderr. What --join prints is for the
 // submitter. A unit runs with its command line followed by `--backend cuda`, `--backend opencl` or `--backend cpu`.
 #pragma once

@@ -1,4 +1,4 @@
-// What is said in the shared memory. Both sides match by substring, so the spelling is exact.
+// The messages in the shared memory. Both sides match by substring, so the spelling is exact.
 #pragma once
 
 #include <optional>

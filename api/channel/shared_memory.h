@@ -1,4 +1,4 @@
-// The client's side of the eight one-message channels that it shares with an application.
+// The client's side of BOINC's shared memory: eight channels to and from an application, of one message each.
 #pragma once
 
 #include <optional>

@@ -20,10 +20,10 @@ struct Frame {
 
 enum class Keep { nothing, bytes };
 
-// Vets the file without unpacking it. The piece is the whole picture.
+// Checks the file without decoding it. The piece is the whole picture.
 Result<Frame> inspect_frame(const Path& in, const Path& out, Keep keep = Keep::nothing);
 
-// These fail if the file is no longer the one that was surveyed.
+// These fail if the file is no longer the one that was inspected.
 Result<std::string> read_png(const Frame& frame);
 Result<Image> read_image(const Frame& frame);
 

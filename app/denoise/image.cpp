@@ -13,7 +13,7 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "16-bit samples are swapped without asking");
 
-// Owns libpng's state, and turns its long jumps into results.
+// Owns libpng's state, and turns its longjmps into results.
 class Codec {
 public:
     enum class Direction { read, write };
@@ -147,7 +147,7 @@ Result<std::string> encode_png(const Image& image) {
         png_set_write_fn(png, &bytes, write_bytes, [](png_structp /*png*/) {});
         png_set_IHDR(png, info, format.width, format.height, static_cast<int>(8 * format.sample_bytes), type,
                      PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
-        // Packing takes far longer than denoising, and photographs gain little from a search for matches.
+        // Compression takes far longer than denoising, and photographs gain little from a search for matches.
         png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_SUB);
         png_set_compression_strategy(png, Z_RLE);
         png_set_compression_buffer_size(png, 1 << 16);

@@ -28,7 +28,7 @@ std::string identity_of(const Settings& settings, std::span<const Frame> frames)
 // Finds what would keep a picture from being written to `file`, which is where `name` really is.
 Status check_output(const Path& name, const Path& file);
 
-// Vets every input and output, and creates the folder for the outputs. A folder's frames are in order of name.
+// Checks every input and output, and creates the folder for the outputs. A folder's frames are in order of name.
 Result<std::vector<Frame>> find_frames(const Job& job, const runtime::Resolve& resolve);
 
 }  // namespace holdfast::denoise

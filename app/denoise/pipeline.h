@@ -1,4 +1,4 @@
-// Carries frames past an engine. While it works on one, other threads decode the next ones and copy them in, and copy
+// Feeds frames to an engine. While it works on one, other threads decode the next ones and copy them in, and copy
 // out, encode and write the earlier ones.
 #pragma once
 
@@ -33,7 +33,7 @@ public:
     // Says that the current frame's steps are done.
     void finish_current();
 
-    // Waits until every frame that was passed on is written.
+    // Waits until every finished frame is written.
     Status drain();
 
     // Drains first. `rows_done` counts on the current canvas.
@@ -68,7 +68,7 @@ private:
     unsigned threads_;
     std::size_t room_bytes_;
     std::size_t used_bytes_ = 0;
-    Progress written_;  // its rows move to their frame's slot
+    Progress written_;  // its rows move to their frame's Pending
     std::size_t next_to_load_;
     std::vector<std::pair<Piece, std::unique_ptr<Canvas>>> spares_;
     Queue loading_;

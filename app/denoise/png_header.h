@@ -1,4 +1,4 @@
-// What a PNG file holds, found without unpacking it, so that a folder is vetted before any work is done.
+// What a PNG file holds, found without decoding it, so that a folder is checked before any work is done.
 #pragma once
 
 #include <string>

@@ -20,7 +20,7 @@ constexpr const char* unit_out = "out";
 constexpr double min_unit_weights = 2e7;
 constexpr double max_strips = 10'000;
 constexpr double max_unit_bytes = 1e9;
-// A conveyor with one thread holds this many frames at most.
+// A pipeline with one thread holds this many frames at most.
 constexpr double frames_under_way = 4;
 
 std::string numbered(const Path& stem, std::size_t number) {
@@ -35,7 +35,7 @@ double weights_in(const Settings& settings, const Piece& piece) {
     return static_cast<double>(piece.format.width) * piece.rows.count * settings.search * settings.search;
 }
 
-// Deals frames, in order, into units of about `unit_weights` each, and writes the units' files.
+// Groups frames, in order, into units of about `unit_weights` each, and writes the units' files.
 class UnitPlanner {
 public:
     UnitPlanner(const Settings& settings, Path directory, double unit_weights)
@@ -100,7 +100,7 @@ private:
         const Format& format = piece.format;
         const auto bytes = static_cast<double>(format.bytes());
         const auto png_bytes = static_cast<double>(png.size());
-        // Alpha, the rows' filter bytes, packing that gains nothing, and notes as long as the whole input.
+        // Alpha, the rows' filter bytes, compression that gains nothing, and metadata as long as the whole input.
         const double result_bytes = 1.01 * (bytes + bytes / format.channels + format.height) + png_bytes + 4096;
         const double at_once = std::min(static_cast<double>(number + 1), frames_under_way);
         const auto carry_bytes = static_cast<double>(kernels::denoise::gpu_carry_bytes(settings_, piece));

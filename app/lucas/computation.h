@@ -1,4 +1,4 @@
-// A test as the runtime sees it.
+// A primality test as the runtime drives it.
 #pragma once
 
 #include "api/runtime/computation.h"

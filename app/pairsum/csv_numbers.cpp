@@ -28,7 +28,7 @@ std::string in_ascii(std::string_view cell) {
     return std::string(trim(plain));
 }
 
-// Removes marks that part the thousands, if they are all in the right places.
+// Removes thousands separators, if they are all in the right places.
 bool ungroup(std::string& number, char mark) {
     const std::size_t first = number.find_first_not_of("+-");
     std::size_t at = number.find_first_not_of(digits, first);

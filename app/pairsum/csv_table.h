@@ -37,7 +37,7 @@ bool names_axes(const std::vector<std::string>& cells);
 // By name if there is a header, else by position.
 Result<Columns> find_columns(const Table& table, Interaction interaction);
 
-// What a cell is worth with either decimal mark. The other mark may then part the thousands.
+// A cell's value with either decimal mark. The other mark may then separate the thousands.
 struct Readings {
     std::optional<double> with_point;
     std::optional<double> with_comma;

@@ -22,7 +22,7 @@ std::vector<std::uint32_t> mirrored(std::int64_t first, std::uint32_t count, std
 }  // namespace
 
 Exponents exponents_for(const Settings& settings, const Format& format) {
-    // Any difference at all makes the weight vanish by then; beyond it, zero times infinity lies in wait.
+    // Any difference at all makes the weight vanish by then; a larger factor would risk zero times infinity.
     constexpr double steepest = 256;
     const double h = settings.h * (format.sample_bytes == 1 ? 1 : 257);
     const double per_difference = std::numbers::log2e / (h * h * format.channels * settings.block * settings.block);

@@ -15,13 +15,13 @@ struct Health {
     // Beyond this a word may well have been rounded to the wrong integer.
     static constexpr double round_off_limit = 0.42;
 
-    double round_off = 0;  // the largest since the last time that all was not well
+    double round_off = 0;  // the largest since the last failure
     bool stalled = false;  // the device does not keep its groups in order; from now on they do not rely on that
 
     bool well() const { return round_off < round_off_limit && !stalled; }
 };
 
-// Operations are queued. Nothing that they give counts until settle() has said that all is well.
+// Operations are queued. Nothing that they give counts until settle() has found no error.
 class Arithmetic {
 public:
     virtual ~Arithmetic() = default;

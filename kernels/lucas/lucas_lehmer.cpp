@@ -27,7 +27,7 @@ struct Finding {
     Seconds cost{};
 };
 
-// The thread is left to itself, since a request to stop must not wait for it.
+// The thread is detached, since a request to stop must not wait for it.
 std::future<Finding> check_aside(State state, std::uint32_t exponent) {
     std::packaged_task<Finding()> check([state = std::move(state), exponent]() mutable {
         const Clock::time_point start = Clock::now();

@@ -1,4 +1,4 @@
-// Keeping two clients, of either kind, out of one data directory.
+// Keeps two clients, of either kind, out of one data directory.
 #pragma once
 
 #include <optional>

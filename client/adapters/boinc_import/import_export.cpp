@@ -25,7 +25,7 @@ constexpr const char* exported_name = "exported";
 constexpr const char* remainder_name = "remainder.xml";
 constexpr const char* receipt_name = "receipt";  // from an export until the next start: its digest, and the venue
 
-// More requests than the stock client could have made since it last but one wrote its state. Servers mind no gap.
+// More requests than the stock client can have made since client_state_prev.xml. A gap in rpc_seqno is harmless.
 constexpr int unrecorded_requests = 100;
 
 // It covers our state too, so that a database that has been lost or put back is not taken for the export's source.
@@ -64,7 +64,7 @@ public:
         const auto lines = split(receipt, '\n');
         if (lines.size() > 1) venue_ = lines[1];
 
-        // So it is after a kill, and in a new directory.
+        // This is the case after a kill, and in a new directory.
         const bool nothing_there =
             found->files.accounts.empty() &&
             (found->state_name.empty() || (found->fell_back() && found->stems_from_placeholder()));

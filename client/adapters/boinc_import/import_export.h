@@ -1,4 +1,5 @@
-// The stock state file as a baton: whoever holds it may speak to the projects. The caller holds the directory's lock.
+// Imports and exports BOINC's client_state.xml. Only the client that has the state may contact the projects.
+// The caller holds the directory's lock.
 #pragma once
 
 #include "client/adapters/boinc_import/side_files.h"
@@ -21,7 +22,7 @@ Status check_not_migrating(const Path& directory);
 Result<HandoverNotes> import_boinc_state(const Path& directory, Store& store, Now now, const FindCards& find_cards = {},
                                          std::optional<State>* unchanged = nullptr);
 
-// No server may be spoken to from then on.
+// No server may be contacted from then on.
 Result<HandoverNotes> export_boinc_state(const Path& directory, const State& state, Now now);
 
 // Both in turn, for a directory in which no client is running.

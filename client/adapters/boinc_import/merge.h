@@ -1,4 +1,4 @@
-// Joining the stock client's state to ours. Theirs says what work there is, and ours adds what only we know of it.
+// Merges the stock client's state into ours. Theirs says what work there is, and ours adds what only we know of it.
 #pragma once
 
 #include <functional>

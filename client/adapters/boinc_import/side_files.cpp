@@ -192,7 +192,7 @@ Status write_side_files(const Path& directory, const State& state) {
             move_part(project_folder(directory, state.projects.at(file.project)), our_part(file), stock_part(file),
                       file.spec.bytes);
     }
-    // We have judged that end, and decided to run the task again. The stock client would report it.
+    // We have seen that finish file, and decided to run the task again. The stock client would report the task.
     for (const auto& [id, task] : state.tasks) {
         if (task.slot && !task.running) (void)remove_file(slot_path(directory, *task.slot) / slot_file::finish);
     }

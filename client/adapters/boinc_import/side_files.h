@@ -12,11 +12,11 @@ namespace holdfast {
 
 using FindCards = std::function<std::vector<Card>()>;
 
-// Adds it to what has been taken over. A task whose slot has been emptied, or given to another, starts again; gives
+// Adds it to what has been imported. A task whose slot has been emptied, or given to another, starts again; gives
 // the names of those. Cards are looked for only if a task has a checkpoint that was made on one.
 std::vector<std::string> read_side_files(const Path& directory, Merged& merged, const FindCards& find_cards);
 
-// Once the state is ours, takes away the trickles and moves unfinished downloads to where we continue them.
+// After an import, removes the trickle files and moves unfinished downloads to where we continue them.
 void collect_side_files(const Path& directory, const State& state);
 
 Status write_side_files(const Path& directory, const State& state);

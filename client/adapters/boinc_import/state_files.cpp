@@ -1,5 +1,5 @@
 // The stock client reads the first whole one of three state files, and every account file. So one rename of a state
-// file is what changes its mind, and everything else happens while the placeholder is in force.
+// file is what switches between states, and everything else happens while the placeholder is in force.
 #include "client/adapters/boinc_import/state_files.h"
 
 #include <algorithm>
@@ -18,7 +18,7 @@ Status remove_placeholder_project(const Path& directory) {
     return remove_file(directory / account_file_name(placeholder_url));
 }
 
-// The placeholder's is no account.
+// Without the placeholder's account file.
 Result<std::vector<std::string>> account_names(const Path& directory) {
     auto names = open_file(directory, Open::read | Open::directory).and_then([](const Fd& it) { return names_in(it); });
     if (!names) return fail_system(names.error(), "cannot list " + to_utf8(directory));

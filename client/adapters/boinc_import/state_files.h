@@ -1,4 +1,4 @@
-// The stock client's state files in a directory, and how they come and go so that no crash leaves a stale set in force.
+// The stock client's state files in a directory, written and removed so that no crash leaves a stale set in force.
 #pragma once
 
 #include "api/os/directory.h"
@@ -12,7 +12,7 @@ inline constexpr unsigned secret_mode = 0600;
 inline constexpr const char* incoming_name = "migration.incoming";
 inline constexpr const char* outgoing_name = "migration.outgoing";
 
-// Follows no link at the last step. A file that is not there is empty.
+// Refuses a symlink as the last part. A file that is not there is empty.
 Result<std::string> read_plain_file(const Path& path, std::size_t max_bytes = std::size_t{1} << 30);
 
 // The stock client's names for its files start and end so.
@@ -22,7 +22,7 @@ struct FoundFiles {
     StockFiles files;
     std::string state_name;  // of the file that the stock client would read; empty if there is none
 
-    bool fell_back() const;  // it is the one before the last that was written
+    bool fell_back() const;  // to client_state_prev.xml
 
     // It is the placeholder, or what the stock client has made of it, and so says nothing of the projects that we had.
     bool stems_from_placeholder() const;

@@ -25,7 +25,7 @@ constexpr double largest_unannounced_bytes = 64.0 * (1 << 30);
 constexpr double freely_unpacked_bytes = 64.0 * (1 << 20);
 constexpr double max_compression_ratio = 100;
 
-// A sign-in page is smaller than this, and shows what it is within that.
+// A captive portal's page is smaller than the first, and can be told from its start, of the second size.
 constexpr std::size_t largest_page_bytes = std::size_t{1} << 20;
 constexpr std::size_t sniffed_bytes = 1024;
 
@@ -83,7 +83,7 @@ struct DiskWork {
         return end;
     }
 
-    // A file's own lane, except that a project has one name for whatever is being unpacked.
+    // The worker's queue for this file. Gzipped files share one, as a project has one temporary name to unpack into.
     std::string lane() const {
         return order.project_directory + "/" +
                (order.spec.download_gzipped ? std::string(parts_directory) : order.spec.name);
@@ -94,7 +94,7 @@ struct DiskWork {
     // Data that cannot be compressed grows a little in gzip.
     double max_packed_bytes() const { return max_bytes() * 1.1 + 65536; }
 
-    // Whether so few packed bytes may become so many.
+    // Guards against a gzip bomb where no size was announced.
     bool may_grow(double packed, double unpacked) const {
         return order.spec.bytes > 0 || unpacked <= std::max(freely_unpacked_bytes, packed * max_compression_ratio);
     }
@@ -113,7 +113,7 @@ struct DiskWork {
     std::atomic<bool> cancelled = false;
 
 private:
-    // A sound copy also gets its mode, and is synced.
+    // A good copy also gets its mode, and is fsynced.
     TransferEnd check(Copy copy) const {
         const FileSpec& spec = order.spec;
         const auto file = files.read(copy);

@@ -24,7 +24,7 @@ using Limit = HttpRequest::Limit;
 
 constexpr std::size_t max_head_bytes = std::size_t{256} << 10;  // of all redirects together
 
-// libcurl reads up to a hundred pieces at a go. On a slow disk, writing them all would keep managers waiting.
+// libcurl reads up to a hundred chunks in one call. On a slow disk, writing them all would stall the event loop.
 constexpr std::chrono::milliseconds longest_read_burst(3);
 
 constexpr Seconds longest_retry_after = std::chrono::hours(24);

@@ -1,4 +1,4 @@
-// Files in a project's directory. Applications can write there too, so no link in it is ever followed.
+// Files in a project's directory. Applications can write there too, so no symlink in it is ever followed.
 #pragma once
 
 #include <cstdint>
@@ -27,7 +27,7 @@ public:
     Result<OpenFile> read(Copy copy) const;
     Result<OpenFile> append(Copy copy) const;  // creates it, in place of anything but a plain file
     void remove(Copy copy) const;
-    Status finish(Copy copy) const;  // renames it to NAME, for good
+    Status finish(Copy copy) const;  // renames it to NAME, and fsyncs the directory
 
 private:
     ProjectFiles(Path directory, std::string name) : directory_(std::move(directory)), name_(std::move(name)) {}

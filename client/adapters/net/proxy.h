@@ -1,4 +1,4 @@
-// The way that a request takes: its proxy, its HTTP version and the authorities that it trusts.
+// A request's proxy, HTTP version and CA certificates.
 #pragma once
 
 #include <string>

@@ -1,4 +1,4 @@
-// Keeps the requests and transfers that are under way.
+// Scheduler RPCs, master pages and file transfers in progress.
 #include "client/adapters/net/servers.h"
 
 #include <algorithm>

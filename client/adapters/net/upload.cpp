@@ -15,12 +15,12 @@ namespace {
 using How = TransferEnd::How;
 using Verdict = UploadReply::Verdict;
 
-constexpr std::int64_t min_size_query_bytes = 8192;  // a smaller file costs less than the question
+constexpr std::int64_t min_size_query_bytes = 8192;  // sending a smaller file costs less than get_file_size
 constexpr std::size_t max_reply_bytes = 65536;
 
 using Checked = std::variant<TransferEnd, OpenFile>;
 
-// Runs on a worker thread. The file is lost if it is gone or changed, and not if it is only out of reach for now.
+// Runs on a worker thread. The file is lost if it is gone or changed, and not if it is only unreadable for now.
 Checked open_and_check(const ProjectFiles& files, const Upload& order, const std::atomic<bool>& cancelled) {
     const FileSpec& spec = order.spec;
     auto file = files.read(ProjectFiles::Copy::finished);

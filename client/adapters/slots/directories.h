@@ -20,14 +20,14 @@ inline Path project_path(const Path& data_directory, const std::string& director
     return data_directory / "projects" / directory;
 }
 
-// First makes it a directory that we can use, whatever has become of it.
+// Creates it if need be, in place of any file or symlink, and restores its permissions.
 Result<Fd> open_slot(const Path& path);
 
-// An empty one that is not the same directory as before. A sandbox's rights go with the directory, and so a process
-// that has outlived its task has none in the new one.
+// Removes the directory and makes a new one. Landlock rules attach to the inode, so a process that has outlived its
+// task has no access to the new slot.
 Result<Fd> open_new_slot(const Path& path);
 
-// As open_own_slot, except that it may be a link: no sandboxed task can make that one.
+// As open_slot, except that it may be a symlink, which only the user can have made.
 Result<Fd> open_project(const Path& path);
 
 // As find_entry, for a name that a project chose.

@@ -13,7 +13,7 @@ bool can_be_checked(const FileSpec& spec) {
     return !spec.md5.empty() || !spec.signature.empty();
 }
 
-// Through a symlink too, since a volunteer may keep a large file elsewhere. Nothing that is read leaves the client.
+// Follows symlinks, since a volunteer may keep a large file elsewhere. That is safe, as the file is only hashed.
 Result<Fd> open_to_check(const Path& path) {
     Result<Fd> file = open_file(path, Open::read | Open::no_wait);
     const Result<FileInfo> info = file ? file_info(*file) : fail(file);
@@ -26,7 +26,7 @@ bool is_intact(const Fd& file, const FileSpec& spec, const std::string& key) {
     return md5 && (spec.md5.empty() ? check_signature(*md5, spec.signature, key).has_value() : *md5 == spec.md5);
 }
 
-// One that is absent is not: an application may remove its input, and the next start puts it back.
+// A missing file is not damaged: an application may remove its input, and the next start puts it back.
 bool is_damaged(const Path& path, const FileSpec& spec, const std::string& key) {
     const Result<Fd> file = open_to_check(path);
     return file && !is_intact(*file, spec, key);
@@ -95,7 +95,7 @@ Status try_writing(const Path& data_directory, const SlotPlan& plan, const Fd& s
     const Result<Fd> project =
         open_file(project_path(data_directory, plan.project_directory), Open::read | Open::directory);
     const Status written = project ? try_writing_in(*project, name) : Status();
-    // Other errors there are a task's doing, and show when its outputs are collected.
+    // Other errors there are caused by a task, and show when its outputs are collected.
     const ErrorKind kind = written ? ErrorKind::none : written.error().kind;
     return kind == ErrorKind::no_space || kind == ErrorKind::read_only || kind == ErrorKind::io ? written : Status();
 }

@@ -16,19 +16,19 @@ class FileCheck {
 public:
     explicit FileCheck(Path data_directory) : data_(std::move(data_directory)) {}
 
-    // Before a start. Reads a program through once, and again only when it looks different.
+    // Before a start. Hashes a program once, and again only when its inode, size or mtime changes.
     std::vector<std::string> changed_programs(const SlotPlan& plan);
 
-    // After a failure, as Slots::verify. Reads all, since bit rot changes no date.
+    // After a failure, as Slots::verify. Hashes every file, since bit rot changes no mtime.
     Result<std::vector<std::string>> damaged_files(const SlotPlan& plan);
 
 private:
     Path data_;
     std::mutex mutex_;
-    std::map<Path, std::string> checked_;  // the inode, size, date and digest that each had then
+    std::map<Path, std::string> checked_;  // the inode, size, mtime and MD5 that each had then
 };
 
-// Fails if the disk, a quota or the file system's state keeps a small file out of the slot or the project's directory.
+// Fails if a small file cannot be written in the slot or the project's directory, as on a full or read-only disk.
 Status try_writing(const Path& data_directory, const SlotPlan& plan, const Fd& slot);
 
 }  // namespace holdfast

@@ -49,7 +49,7 @@ bool has_hard_link_outside(const FileInfo& file, const Fd& slot, const Fd& proje
     return found < file.links;
 }
 
-// What the application did to its files, as against what is wrong with our disk or our limits.
+// Whether the application caused this by what it did to its files, and not our disk or our limits.
 bool is_applications_fault(const Error& error) {
     using enum ErrorKind;
     return is_one_of(error.kind, {none, not_found, not_a_directory, not_a_regular_file, denied, is_a_directory,
@@ -124,7 +124,7 @@ private:
 
     Status copy_to_target(const Fd& source) const { return copy_into(source, target_.directory, target_.name, 0644); }
 
-    // An application may link an output into place. A link to anything else could be to a secret.
+    // An application may hard-link an output into place. A hard link to a file elsewhere could be to a secret.
     Result<Fd> open_if_all_links_inside(const DirectoryEntry& place) const {
         if (Result<Fd> plain = open_regular(place.directory, place.name, Open::read);
             plain || plain.error().kind != ErrorKind::not_a_regular_file)
@@ -137,7 +137,7 @@ private:
         return file;
     }
 
-    // Only a file with one name is uploaded, so one with several is replaced by a copy.
+    // A file with hard links is never uploaded, so it is replaced by a copy.
     Result<Fd> open_single_link() const {
         if (Result<Fd> plain = open_regular(target_.directory, target_.name, Open::read)) return plain;
         const Result<Fd> linked = open_if_all_links_inside(target_);
@@ -146,8 +146,8 @@ private:
         return open_regular(target_.directory, target_.name, Open::read);
     }
 
-    // Its content cannot tell whether a file has been packed, since an output may be gzip data to begin with.
-    // So a mark in the slot says that the packed file is complete, before that takes the output's name.
+    // Its content cannot tell whether a file has been compressed, since an output may be gzip data to begin with.
+    // So a mark in the slot says that the compressed file is complete, before that takes the output's name.
     Result<Fd> compress_in_place(const Fd& plain, bool marked) const {
         const std::string aside = fmt::format(".{:.200}.packed~", target_.name);
         const Fd& directory = target_.directory;
@@ -189,7 +189,7 @@ Status collect_output(const Fd& project, const Fd& slot, const SlotPlan& plan, c
 Status collect_outputs(const Path& data_directory, const Fd& slot, const SlotPlan& plan, Collected& collected) {
     const Result<Fd> project = open_project(project_path(data_directory, plan.project_directory));
     if (!project) return fail(project);
-    // Once an output has been moved or packed the task cannot go back to its checkpoint, so its finish must last.
+    // Once an output has been moved or compressed the task cannot go back to its checkpoint, so fsync its finish first.
     const auto is_changed = [&](const SlotFile& file) { return is_copied(plan, file) || file.spec.gzip_when_done; };
     if (std::any_of(plan.outputs.begin(), plan.outputs.end(), is_changed)) {
         Status flushed = flush_finished(slot_path(data_directory, plan.slot), output_places(plan));
@@ -201,7 +201,7 @@ Status collect_outputs(const Path& data_directory, const Fd& slot, const SlotPla
         const Path parent = Path(file.ref.file_name).parent_path();
         if (done && !parent.empty()) done = sync_along(*project, parent.parent_path());
         if (done) continue;
-        // To try again for ever would let one task stop all others.
+        // Retrying the application's own faults for ever would let one task stop all others.
         if (!is_applications_fault(done.error())) return done;
         collected.faults.push_back({file.ref.file_name, exit_code::output_absent, done.error().message});
     }

@@ -8,7 +8,7 @@ namespace holdfast {
 
 Result<Collected> collect_slot(const Path& data_directory, const SlotPlan& plan, CollectOptions options);
 
-std::string slot_stderr(const Path& data_directory, int slot);  // its end
+std::string slot_stderr(const Path& data_directory, int slot);  // its tail
 
 // The slot, and the outputs that lie in the project's directory.
 double task_bytes(const Path& data_directory, const SlotPlan& plan);

@@ -19,13 +19,13 @@ Status check_names(const SlotPlan& plan) {
     return safe;
 }
 
-// Through no link, since an earlier task may have put one to a secret in the file's place.
+// Follows no symlink, since an earlier task may have replaced the file by one that leads to a secret.
 Result<Fd> open_in_project(const Fd& project, const SlotFile& file) {
     const Result<DirectoryEntry> place = find_checked_entry(project, file.ref.file_name, Parents::existing);
     return place ? open_regular(place->directory, place->name, Open::read) : fail(place);
 }
 
-// A link counts if we need not read it: a volunteer may keep a large file, or a program of their own, somewhere else.
+// A symlink will do unless the file is to be copied: a volunteer may keep a large file or a program somewhere else.
 bool is_available(const Path& project_directory, const Fd& project, const SlotFile& file, bool copied) {
     const Result<FileInfo> info = file_info(project_directory / file.ref.file_name);
     return info && info->is_regular() &&
@@ -54,7 +54,7 @@ public:
 
     Status run(bool fresh) const {
         Status done;
-        // What the project's last task in this slot left there is no reason not to run.
+        // Failing to empty the last task's TMPDIR is no reason not to run.
         if (fresh) static_cast<void>(remove_project_file(project_, temporary_directory(plan_.slot)));
         for (const SlotFile& file : plan_.programs) {
             if (done) done = add(file, file.ref.slot_name(), file.ref.copy);
@@ -96,7 +96,7 @@ private:
         return is_copied(plan_, file) ? Status() : add_link_file(file, *place);
     }
 
-    // Link files are not flushed, so a power cut can leave an empty one. Anything else that is there stays.
+    // Link files are not fsynced, so a power cut can leave an empty one. Anything else that is there stays.
     Status add_link_file(const SlotFile& file, const DirectoryEntry& place) const {
         if (const Result<FileInfo> info = link_info(place.directory, place.name)) {
             if (!info->is_regular() || info->bytes > 0) return {};

@@ -1,4 +1,4 @@
-// Puts a task's files, or links to them, into its slot.
+// Puts a task's files, or BOINC's <soft_link> files for them, into its slot.
 #pragma once
 
 #include "api/os/files.h"
@@ -6,7 +6,7 @@
 
 namespace holdfast {
 
-// Where an input or output lies in the slot, and whether it is there in person.
+// Where an input or output lies in the slot, and whether it is copied, not linked.
 std::string name_in_slot(const SlotPlan& plan, const SlotFile& file);
 bool is_copied(const SlotPlan& plan, const SlotFile& file);
 

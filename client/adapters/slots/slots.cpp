@@ -71,7 +71,7 @@ class DiskSlots final : public Slots {
 public:
     DiskSlots(Worker& worker, Path data, Warn warn) : worker_(worker), data_(std::move(data)), warn_(std::move(warn)) {}
 
-    // At once as well, since a download may begin before the worker comes to it.
+    // Also on this thread, since a download may begin before the worker comes to it.
     void add_project(const std::string& directory) override {
         const auto add = [path = project_path(data_, directory), directory] {
             return check_file_name(directory).and_then([&] { return make_directories(path); });
@@ -142,8 +142,8 @@ public:
             [this, slot](const Status& done) { warn_unless(done, fmt::format("Slot {} could not be emptied", slot)); });
     }
 
-    // A start does not pass through the worker. So a note that must wait for the slot's jobs is written by the loop
-    // before the last of them answers, unless the worker, which keeps it ahead of later jobs, has come to it already.
+    // The line must come after the slot's queued jobs, and before both its later jobs and the next start, which does
+    // not use the worker. So it is queued on the worker, and also written here just before the last job's callback.
     void note(int slot, const std::string& line) override {
         const auto note = std::make_shared<StderrLine>(slot_path(data_, slot), line);
         const auto busy = busy_slots_.find(slot);
@@ -154,7 +154,7 @@ public:
 
     std::string stderr_so_far(int slot) const override { return slot_stderr(data_, slot); }
 
-    // Slots and projects may be linked to other disks. The fullest counts.
+    // Slots and projects may be symlinks to other disks. The fullest counts.
     DiskUse disk() const override {
         std::vector<Path> places = entries_of(data_ / "projects");
         places.push_back(data_ / "slots");

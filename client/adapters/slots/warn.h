@@ -1,4 +1,4 @@
-// How these adapters tell of trouble that no call can return.
+// How adapters report an error that has no caller to return to.
 #pragma once
 
 #include <functional>

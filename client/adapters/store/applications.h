@@ -1,4 +1,4 @@
-// A look into the database from outside, whether or not a client is using it.
+// Reads application names from the database, whether or not a client is using it.
 #pragma once
 
 #include <string>

@@ -1,4 +1,4 @@
-// Keeps a checked copy of the database, to fall back on. Copies are made on a thread of their own.
+// Keeps a verified backup of the database. Copies are made on a thread of their own.
 #pragma once
 
 #include <condition_variable>
@@ -16,7 +16,7 @@ public:
     explicit BackupCopy(Path database);
     ~BackupCopy();  // brings the copy up to date
 
-    // The larger the database, the longer a change waits for its copy, so that the disk's wear stays the same.
+    // The larger the database, the longer a change waits for its copy, which bounds the rate of writes to the disk.
     void changed();
 
 private:

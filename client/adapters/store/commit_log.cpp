@@ -62,7 +62,7 @@ void CommitLog::write(std::int64_t commit) {
         file_ = open_file(path_, Open::write | Open::create | Open::append | Open::no_follow, 0600).value_or(Fd());
     std::string line = fmt::format("\n{}{}", commit, removed_);
     for (const auto& [id, word] : projects_) line += word;
-    if (!write_all(file_, line + " .")) return;  // the next line tells it all
+    if (!write_all(file_, line + " .")) return;  // the next line repeats what this one had
     removed_.clear();
     projects_.clear();
 }

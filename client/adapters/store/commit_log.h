@@ -1,5 +1,5 @@
-// A small file beside the database that counts its synced commits, and notes what servers were told in each.
-// SQLite goes back in silence if its write-ahead log is lost. This is how that is noticed, and made harmless.
+// A small file beside the database that counts its fsynced commits, and notes what servers were told in each.
+// SQLite silently rolls back if its write-ahead log is lost. This is how that is noticed, and made harmless.
 #pragma once
 
 #include <cstdint>
@@ -10,13 +10,13 @@
 
 namespace holdfast {
 
-// It is not synced: after a power cut it may know less than the database, but never more.
+// It is not fsynced: after a power cut it may know less than the database, but never more.
 class CommitLog {
 public:
     explicit CommitLog(const Path& database);
 
     void note(const State& state, const Changes& changes);  // of every commit
-    void write(std::int64_t commit);                        // after a synced one
+    void write(std::int64_t commit);                        // after an fsynced one
 
 private:
     Path path_;

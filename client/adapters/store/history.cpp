@@ -23,7 +23,7 @@ Status read_rows(sql::Database& database, const char* name, const Keep& keep, co
     return table->load(read, {mono_now(), wall_now()}, filter, arguments);
 }
 
-// When it last saved. Database 3 does not tell.
+// When the client last saved, if it did not exit cleanly. Format 3 does not record that.
 std::optional<WallTime> unclean_stop(sql::Database& database) {
     auto query = database.prepare("SELECT saved_at FROM client WHERE running");
     if (!query || !query->next_row().value_or(false)) return std::nullopt;

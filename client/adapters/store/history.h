@@ -12,7 +12,7 @@
 namespace holdfast {
 
 struct StoredHistory {
-    std::vector<Incident> incidents;  // newest first, with the client's end if it did not stop in good order
+    std::vector<Incident> incidents;  // newest first, with one for the client itself if it did not exit cleanly
     std::vector<EndedTask> ended;     // newest first
     std::map<DeviceId, std::string> labels;
 };

@@ -1,4 +1,4 @@
-// Tells a damaged database from a sound one. SQLite checks its own structure, but not what the rows say.
+// Tells a damaged database from an intact one. SQLite checks its own structure, but not what the rows say.
 #pragma once
 
 #include "client/adapters/store/sqlite.h"

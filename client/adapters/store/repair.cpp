@@ -23,7 +23,7 @@ namespace fs = std::filesystem;
 // More than a host can have made since the copy. A lower number than a server has seen costs the host its identity.
 constexpr std::int64_t requests_since_copy = 100'000;
 
-// The task whose work is in a slot. The task itself can write there, so this reads with care.
+// The task whose work is in a slot. The task itself can write there, so this follows no symlink and never blocks.
 Task* owner_of(const Path& slot, State& state) {
     const auto file = open_file(slot / slot_file::init_data, Open::read | Open::no_follow | Open::no_wait);
     const auto data = read_init_data(file ? read_all(*file, 1 << 20).value_or("") : "");
@@ -38,7 +38,7 @@ Task* owner_of(const Path& slot, State& state) {
     return nullptr;
 }
 
-// Slots have changed hands since the copy was made, and no task may resume from another's checkpoint.
+// Other tasks may have taken over slots since the copy was made, and no task may resume from another's checkpoint.
 Status match_slots(const Path& directory, const Path& aside, State& state) {
     std::map<TaskId, int> held;
     for (const Path& slot : entries_of(directory / "slots")) {
@@ -179,7 +179,7 @@ Repaired use_copy(const Path& directory, const std::string& trouble) {
         trouble, describe_utc(made), to_utf8(*aside));
 }
 
-// The database is sound, but may be older than what servers have been told.
+// The database is intact, but may be older than what servers have been told.
 Repaired undo_rollback(const Path& directory) {
     const Path database = directory / database_name;
     const std::int64_t commits = commits_of(database);
@@ -203,7 +203,7 @@ Result<std::optional<std::string>> repair_store(const Path& data_directory) {
     const Path copy = backup_copy_of(database);
     std::error_code error;
     if (!fs::exists(database, error)) {
-        // `migrate --undo` parks it on purpose.
+        // `migrate --undo` renames it on purpose.
         if (fs::exists(copy, error) && !fs::exists(to_utf8(database) + ".migrated", error))
             return use_copy(data_directory, to_utf8(database) + " is missing");
         fs::rename(copy, Path(copy) += ".old", error);  // it is no copy of the database that will be made

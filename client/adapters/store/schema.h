@@ -11,7 +11,7 @@ Status migrate_schema(sql::Database& database);
 // 0 for a database that has no tables yet. An unreleased or a newer format is an error.
 Result<std::int64_t> stored_format(sql::Database& database);
 
-// The synced commits that it has had. 0 before database 4.
+// How many fsynced commits it has had. 0 before format 4.
 std::int64_t commits_in(sql::Database& database);
 
 }  // namespace holdfast

@@ -6,7 +6,7 @@ namespace holdfast::sql {
 
 namespace {
 
-// Our statements are sound, so a plain error means that a table or a column has gone.
+// Our statements are valid, so a plain error means that a table or a column has gone.
 Failure last_error(sqlite3* database) {
     const int code = sqlite3_errcode(database);
     if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR)

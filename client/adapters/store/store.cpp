@@ -74,10 +74,10 @@ public:
 
     Status open() {
         // `holdfast check` reads it while the client runs, and may hold it for a moment.
+        // Frequent WAL checkpoints make a large reply pay for its own writes, and not some later turn.
         Status status = database_.execute(
             "PRAGMA busy_timeout = 2000; PRAGMA cache_size = -512; PRAGMA journal_size_limit = 4194304;"
-            "PRAGMA wal_autocheckpoint = 256");  // so that a large reply is paid for at once, and not at some later
-                                                 // turn
+            "PRAGMA wal_autocheckpoint = 256");
         if (status) status = migrate_schema(database_);
         const auto add = [&](std::optional<Table>& table, const char* name, const auto& blank, int key_size) {
             if (!status) return;
@@ -165,7 +165,7 @@ private:
 
     Status try_commit(const State& state, const Changes& changes, bool synced, Now now) {
         Status status = begin(synced);
-        // A commit that wrote nothing would sync nothing, and this row always changes.
+        // A commit that wrote nothing would fsync nothing, and this row always changes.
         if (status && (changes.client || synced)) status = client_->put(client_row(state.client), now);
         if (status) status = write(*projects_, state.projects, changes.projects, now);
         if (status) status = write(*versions_, state.versions, changes.versions, now);
@@ -214,7 +214,7 @@ private:
 
     Path path_;
     sql::Database database_;
-    std::int64_t commits_;  // those that were synced
+    std::int64_t commits_;  // those that were fsynced
     std::optional<Table> client_, projects_, versions_, files_, tasks_, devices_, pairings_, incidents_;
     std::optional<sql::Statement> begin_, commit_;
     std::optional<bool> syncing_;

@@ -42,7 +42,7 @@ Result<Listing> list(const Fd& parent, const std::string& name) {
     return list(open_directory(parent, name));
 }
 
-// A link here stands for something that would be left behind, or for something that is not the client's at all.
+// Refuses symlinks at the top: their targets would be left behind, or may not be the client's at all.
 Result<Listing> list_data_files(const OwnedDirectory& from) {
     const AsOwner owner(from);
     auto top = list(open_directory(from.path));

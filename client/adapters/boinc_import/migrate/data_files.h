@@ -1,4 +1,4 @@
-// The projects, slots and records that go from one data directory to another. No link in them is followed.
+// The projects, slots and records that go from one data directory to another. No symlink in them is followed.
 #pragma once
 
 #include "client/adapters/boinc_import/migrate/owner.h"
@@ -12,7 +12,7 @@ Status copy_data_files(const OwnedDirectory& from, const OwnedDirectory& to);
 
 Status remove_data_files(const OwnedDirectory& from);
 
-// Moves the cargo and the accounts from that folder into the directory itself.
+// Moves the data files and the accounts from that folder into the directory itself.
 Status unpack_data_files(const OwnedDirectory& to);
 
 }  // namespace holdfast

@@ -43,7 +43,7 @@ Result<StockState> read_state_in(const Path& directory, const StockFiles& files)
     return stock;
 }
 
-// While Holdfast runs, and after it was killed, only its database says.
+// While Holdfast runs, and after it was killed, only its database has the state.
 Result<State> load_state(const Side& side) {
     const AsOwner owner(side.data());
     const auto found = find_stock_files(side.path());
@@ -281,7 +281,8 @@ private:
         return status ? remove_data_files(from_.data()) : status;
     }
 
-    // The database that was parked has what only Holdfast knows, and the state is merged into it at the next start.
+    // The database that --undo set aside has what only Holdfast knows, and the state is merged into it at the next
+    // start.
     Status install() const {
         Status status = unpack_data_files(to_.data());
         const AsOwner owner(to_.data());

@@ -1,4 +1,4 @@
-// Moving a host's projects and work from the stock service's directory to ours, or back.
+// Moves a host's projects and work from the stock service's directory to ours, or back.
 #pragma once
 
 #include <functional>

@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::string_view password_name = "gui_rpc_auth.cfg";
 
-// The file in /etc, if the name in the data directory is the known link to it. Else that name itself.
+// The file in /etc, if the name in the data directory is the known symlink to it. Else that name itself.
 Path locate(const SettingsPlace& place, const std::string& name) {
     Path own = place.data.path / name;
     if (place.linked_into.empty()) return own;

@@ -1,4 +1,4 @@
-// Taking the settings files along. Debian links the stock client's into /etc, and no other link is followed.
+// Migrates the settings files. Debian symlinks the stock client's into /etc, and no other symlink is followed.
 #pragma once
 
 #include <string>
@@ -10,7 +10,7 @@ namespace holdfast {
 
 struct SettingsPlace {
     OwnedDirectory data;
-    Path linked_into;  // empty: no link is followed
+    Path linked_into;  // empty: no symlink is followed
 };
 
 struct MigratedSettings {
