@@ -17,7 +17,8 @@ else()
 endif()
 set_property(GLOBAL PROPERTY HOLDFAST_NVCC "${nvcc}")
 
-holdfast_library(kernels_gpu SOURCES gpu.cpp opencl.cpp opencl_devices.cpp opencl_errors.cpp PRIVATE OpenCL::OpenCL)
+holdfast_library(kernels_gpu SOURCES gpu.cpp opencl.cpp opencl_devices.cpp opencl_errors.cpp linux/icd_loader.cpp
+    PRIVATE OpenCL::OpenCL)
 target_compile_definitions(kernels_gpu PRIVATE CL_TARGET_OPENCL_VERSION=120)
 if(nvcc)
     target_sources(kernels_gpu PRIVATE cuda.cpp)

@@ -10,6 +10,9 @@ namespace holdfast::kernels {
 Outcome<std::vector<DeviceInfo>> list_cuda_devices();
 Outcome<std::vector<DeviceInfo>> list_opencl_devices();
 
+// Before the first OpenCL call: has the loader take the drivers that OCL_ICD_FILENAMES names.
+void load_named_drivers();
+
 // A failure to open shows in fault().
 std::unique_ptr<Gpu> open_cuda(const DeviceInfo& device);
 std::unique_ptr<Gpu> open_opencl(const DeviceInfo& device);
