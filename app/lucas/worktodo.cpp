@@ -53,7 +53,11 @@ Result<Job> read_job(Method method, std::string_view value, std::optional<std::u
 }  // namespace
 
 Worktodo read_worktodo(std::string_view bytes, std::optional<std::uint64_t> most_iterations) {
-    const std::string text = decode_text(bytes);
+    std::string text = decode_text(bytes);
+    // A lone CR ends a line too. Otherwise the lines after it would pass for unused fields, and be dropped in silence.
+    for (std::size_t at = 0; (at = text.find('\r', at)) != std::string::npos; ++at) {
+        if (text[at + 1] != '\n') text[at] = '\n';
+    }
     Worktodo worktodo;
     std::size_t number = 0;
     for (std::string_view line : split(text, '\n')) {

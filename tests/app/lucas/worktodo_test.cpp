@@ -31,6 +31,12 @@ TEST(Worktodo, TakesEachKindOfLine) {
     EXPECT_THAT(worktodo.errors, IsEmpty());
 }
 
+TEST(Worktodo, LosesNoLineThatEndsInALoneCarriageReturn) {
+    const Worktodo worktodo = read_worktodo("Test=521,64,1\rTest=607\r\nFactor=1277\r", {});
+    EXPECT_EQ(worktodo.jobs.size(), 2U);
+    EXPECT_THAT(worktodo.notes, ElementsAre("line 3: Factor is work for another program"));
+}
+
 TEST(Worktodo, NamesWhatIsWrongWithALine) {
     for (const auto& [line, message] : std::vector<std::pair<std::string, const char*>>{
              {"Test=9691,60,1", "9691 is composite (11 x 881)"},
