@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 #include <zlib.h>
 
+#include <random>
+
 #include "client/formats/protocol/crypto.h"
 #include "client/io/loop/loop.h"
 #include "client/io/loop/worker.h"
@@ -19,8 +21,8 @@ using testing::HasSubstr;
 
 std::string gunzip(const Path& path) {
     const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(path.c_str(), "rb"), gzclose);
-    std::string text(1000, '\0');
-    text.resize(gzread(file.get(), text.data(), 1000));
+    std::string text(std::size_t{2} << 20, '\0');
+    text.resize(gzread(file.get(), text.data(), static_cast<unsigned>(text.size())));
     return gzdirect(file.get()) ? "not compressed" : text;
 }
 
@@ -193,6 +195,20 @@ TEST_F(SlotFiles, AnOutputIsCompressedOnceWhereverThatWasInterrupted) {
     spit(project / "result", "plain");
     EXPECT_EQ(collect().outputs.at(0).md5, md5);
     EXPECT_EQ(gunzip(project / "result"), "plain");
+}
+
+TEST_F(SlotFiles, CompressesEmptyOutputsAndThoseOfManyBlocks) {
+    plan.outputs[0].spec = {.gzip_when_done = true};
+    std::minstd_rand random;
+    std::string noise(1'000'000, '\0');
+    for (char& byte : noise) byte = static_cast<char>(random());
+    for (const std::string& bytes : {noise, std::string()}) {
+        fs::remove_all(slot);
+        spit(project / "result", bytes);
+        ASSERT_EQ(collect().outputs.size(), 1U);
+        EXPECT_TRUE(slurp(project / "result").starts_with("\x1f\x8b"));
+        EXPECT_TRUE(gunzip(project / "result") == bytes) << bytes.size();
+    }
 }
 
 TEST_F(SlotFiles, StderrIsCutToItsEndOrItsStart) {
