@@ -1,4 +1,4 @@
-// Taking and giving the baton in a copy of a real stock directory. The stock client's part is played by edits.
+// Import and export in a copy of a real stock directory. The stock client's part is played by edits.
 #include <fcntl.h>
 
 #include <sys/stat.h>
@@ -22,9 +22,9 @@ auto& named(Table& table, std::string_view name) {
     throw std::runtime_error(fmt::format("there is no {}", name));
 }
 
-class Baton : public testing::Test {
+class ImportExport : public testing::Test {
 protected:
-    Baton() { lay_out_stock_directory(data); }
+    ImportExport() { lay_out_stock_directory(data); }
 
     State stored() const { return stored_in(data); }
     Project project() const { return stored().projects.begin()->second; }
@@ -50,7 +50,7 @@ protected:
         });
     }
 
-    HandoverNotes give() const { return must(export_boinc_state(data, stored(), this_moment())); }
+    HandoverNotes export_state() const { return must(export_boinc_state(data, stored(), this_moment())); }
 
     std::string refusal() const {
         const auto before = picture_of(data);
@@ -65,7 +65,7 @@ protected:
     Path home = data / project_folder;
 };
 
-TEST_F(Baton, IsTakenWithEverythingAndKeptAside) {
+TEST_F(ImportExport, IsTakenWithEverythingAndKeptAside) {
     const std::string original = slurp(state_file);
     edit_file(data / "slots/1/boinc_task_state.xml", "<checkpoint_elapsed_time>", "16.044905", "99");
     spit(data / "slots/2/boinc_finish_called", "0\n");
@@ -85,9 +85,9 @@ TEST_F(Baton, IsTakenWithEverythingAndKeptAside) {
     EXPECT_TRUE(is_whole_host(stored()));
 }
 
-TEST_F(Baton, IsGivenBackAndKnownAgain) {
+TEST_F(ImportExport, IsGivenBackAndKnownAgain) {
     take_over(data);
-    give();
+    export_state();
     EXPECT_TRUE(is_whole_host(as_stock_sees(data)));
     EXPECT_THAT(slurp(state_file), AllOf(HasSubstr("<rpc_seqno>45<"), HasSubstr("<external_cpid>365fa"),
                                          HasSubstr("</active_task_set>"), HasSubstr("<host_venue>home<")));
@@ -101,15 +101,15 @@ TEST_F(Baton, IsGivenBackAndKnownAgain) {
     EXPECT_TRUE(exists(data / "handover/exported/client_state.xml"));
 }
 
-TEST_F(Baton, RestoresADatabaseThatWasLost) {
+TEST_F(ImportExport, RestoresADatabaseThatWasLost) {
     take_over(data);
-    give();
+    export_state();
     fs::remove(data / database_name);
     take_over(data);
     EXPECT_TRUE(is_whole_host(stored()));
 }
 
-TEST_F(Baton, KeepsWhatOnlyWeKnowThroughTheStockClient) {
+TEST_F(ImportExport, KeepsWhatOnlyWeKnowThroughTheStockClient) {
     take_over(data);
     const VersionId version = task("gpu_a_0").version;
     change([&](State& state) {
@@ -118,7 +118,7 @@ TEST_F(Baton, KeepsWhatOnlyWeKnowThroughTheStockClient) {
         state.versions.at(version).host_numbering = true;
         named(state.tasks, "gpu_b_0").attempts.restarts = 3;
     });
-    give();
+    export_state();
     edit_file(state_file, "<project>", "<rpc_seqno>45", "<suspended_via_gui/><rpc_seqno>48");
     edit_file(state_file, "<result>\n<name>queue_a_0", "queue_a_0", "queue_a_1");
     take_over(data);
@@ -132,7 +132,7 @@ TEST_F(Baton, KeepsWhatOnlyWeKnowThroughTheStockClient) {
     EXPECT_EQ(task("gpu_b_0").attempts.restarts, 3);
 }
 
-TEST_F(Baton, FindsTheCardOfACheckpoint) {
+TEST_F(ImportExport, FindsTheCardOfACheckpoint) {
     edit_file(data / "slots/0/init_data.xml", "<gpu_device_num>", "0", "1");
     take_over(data, [] {
         return std::vector<Card>{{.id = "first", .resource = "NVIDIA", .stock_number = 0},
@@ -142,7 +142,7 @@ TEST_F(Baton, FindsTheCardOfACheckpoint) {
     EXPECT_THAT(task("gpu_a_0").home, testing::ElementsAre("second"));
 }
 
-TEST_F(Baton, CarriesTricklesAndUnfinishedDownloadsBothWays) {
+TEST_F(ImportExport, CarriesTricklesAndUnfinishedDownloadsBothWays) {
     spit(home / "trickle_up_gpu_a_0_1798200000.sent", "<step>1</step>");
     edit_file(state_file, "<name>queue_a_in<", "<status>1", "<status>0");
     spit(home / "queue_a_in", "hello");
@@ -155,7 +155,7 @@ TEST_F(Baton, CarriesTricklesAndUnfinishedDownloadsBothWays) {
         std::vector<Trickle>& trickles = state.projects.begin()->second.trickles;
         trickles.push_back({"gpu_a_0", trickles[0].time, "<step>2</step>"});
     });
-    give();
+    export_state();
     EXPECT_EQ(slurp(home / "trickle_up_gpu_a_0_1798200000") + slurp(home / "trickle_up_gpu_a_0_1798200001"),
               "<step>1</step><step>2</step>");
     EXPECT_EQ(slurp(home / "queue_a_in"), "hello");
@@ -164,13 +164,13 @@ TEST_F(Baton, CarriesTricklesAndUnfinishedDownloadsBothWays) {
     EXPECT_TRUE(exists(home / ".parts/queue_a_in"));
 }
 
-TEST_F(Baton, FollowsTheAccountManagersFiles) {
+TEST_F(ImportExport, FollowsTheAccountManagersFiles) {
     spit(data / "acct_mgr_url.xml", "<acct_mgr><url>http://manager.example/</url></acct_mgr>");
     spit(data / "acct_mgr_login.xml",
          "<acct_mgr_login><authenticator>k</authenticator><opaque>7</opaque></acct_mgr_login>");
     take_over(data);
     EXPECT_EQ(stored().client.manager.opaque, "7");
-    give();
+    export_state();
     edit_file(state_file, "<project>", "<rpc_seqno>45", "<rpc_seqno>46");
     fs::remove(data / "acct_mgr_url.xml");
     fs::remove(data / "acct_mgr_login.xml");
@@ -178,47 +178,47 @@ TEST_F(Baton, FollowsTheAccountManagersFiles) {
     EXPECT_EQ(stored().client.manager.url, "");
 }
 
-TEST_F(Baton, NamesContainerTasksAndGivesThemBackWhole) {
+TEST_F(ImportExport, NamesContainerTasksAndGivesThemBackWhole) {
     edit_file(state_file, "<app_name>cards<", "<plan_class>cuda", "<plan_class>docker");
     for (const char* name : {"<name>gpu_a_0<", "<name>gpu_b_0<"}) edit_file(state_file, name, "cuda", "docker");
     edit_file(state_file, "<name>gpu_a<", "</workunit>", "<sub_appname>fold</sub_appname></workunit>");
     EXPECT_THAT(take_over(data), testing::ContainsRegex("need a container.*: gpu_a_0, gpu_b_0"));
-    give();
+    export_state();
     EXPECT_THAT(slurp(state_file), HasSubstr("<sub_appname>fold</sub_appname>\n</workunit>"));
     const State state = as_stock_sees(data);
     EXPECT_EQ(named(state.tasks, "gpu_a_0").slot, 0);
 }
 
-TEST_F(Baton, GivesTasksTheVersionThatAppInfoLists) {
+TEST_F(ImportExport, GivesTasksTheVersionThatAppInfoLists) {
     spit(home / "app_info.xml", R"(<app_info><app><name>letters</name></app>
         <file_info><name>mine</name><executable/></file_info>
         <app_version><app_name>letters</app_name><version_num>200</version_num>
         <file_ref><file_name>mine</file_name><main_program/></file_ref></app_version></app_info>)");
     take_over(data);
-    EXPECT_THAT(give().at(0).text, HasSubstr("lists no program for them: gpu_a_0, gpu_b_0"));
+    EXPECT_THAT(export_state().at(0).text, HasSubstr("lists no program for them: gpu_a_0, gpu_b_0"));
     const State state = as_stock_sees(data);
     EXPECT_EQ(state.versions.at(named(state.tasks, "queue_a_0").version).spec.key.number, 200);
 }
 
-TEST_F(Baton, IsGivenThoughATaskHasLeftAPipeAsItsAppInfo) {
+TEST_F(ImportExport, IsGivenThoughATaskHasLeftAPipeAsItsAppInfo) {
     take_over(data);
     const State before = stored();
 
     ASSERT_EQ(mkfifo((home / "app_info.xml").c_str(), 0600), 0);
-    give();
+    export_state();
     EXPECT_EQ(as_stock_sees(data).tasks.size(), before.tasks.size());
 }
 
-TEST_F(Baton, DropsAProjectThatTheStockClientDetached) {
+TEST_F(ImportExport, DropsAProjectThatTheStockClientDetached) {
     take_over(data);
-    give();
+    export_state();
     spit(state_file, "<client_state>\n</client_state>\n");
     fs::remove(data / account_file);
     EXPECT_THAT(take_over(data), HasSubstr("detached from these projects: Test@home"));
     EXPECT_TRUE(stored().projects.empty() && stored().files.empty());
 }
 
-TEST_F(Baton, KeepsTheWorkIfTheStockClientRanAfterWeWereKilled) {
+TEST_F(ImportExport, KeepsTheWorkIfTheStockClientRanAfterWeWereKilled) {
     take_over(data);
     for (const std::string& left :
          {slurp(data / "client_state_prev.xml"), std::string("<client_state>\n</client_state>")}) {
@@ -232,16 +232,16 @@ TEST_F(Baton, KeepsTheWorkIfTheStockClientRanAfterWeWereKilled) {
     }
 }
 
-TEST_F(Baton, PassesOverAnOlderState) {
+TEST_F(ImportExport, PassesOverAnOlderState) {
     take_over(data);
     speak_to_project();
-    give();
+    export_state();
     fs::copy(data / "handover/imported/client_state.xml", state_file, fs::copy_options::overwrite_existing);
     EXPECT_THAT(take_over(data), HasSubstr("older than what Holdfast knows of these projects, and was not used: Test"));
     EXPECT_EQ(project().rpc_seqno, 49);
 }
 
-TEST_F(Baton, TakesAnAccountFileThatWasPutThere) {
+TEST_F(ImportExport, TakesAnAccountFileThatWasPutThere) {
     take_over(data);
     spit(data / "account_other.example.xml",
          "<account><master_url>http://other.example/</master_url><authenticator>k</authenticator></account>");
@@ -250,13 +250,13 @@ TEST_F(Baton, TakesAnAccountFileThatWasPutThere) {
     EXPECT_EQ(stored().client.network.lasting, RunMode::automatic);
 }
 
-TEST_F(Baton, ReadsTheFileThatTheStockClientWould) {
+TEST_F(ImportExport, ReadsTheFileThatTheStockClientWould) {
     fs::copy(state_file, data / "client_state_next.xml");
     edit_file(data / "client_state_next.xml", "<project>", "<rpc_seqno>45", "<rpc_seqno>46");
     take_over(data);
     EXPECT_EQ(project().rpc_seqno, 45);
 
-    give();
+    export_state();
     fs::copy(state_file, data / "client_state_prev.xml");
     fs::resize_file(state_file, 4000);
     spit(data / "client_state_next.xml", "<client_state>\n");
@@ -265,7 +265,7 @@ TEST_F(Baton, ReadsTheFileThatTheStockClientWould) {
     EXPECT_EQ(fs::file_size(data / "handover/imported/client_state.xml"), 4000U);
 }
 
-TEST_F(Baton, IsRefusedWhenDamagedAndNothingIsTouched) {
+TEST_F(ImportExport, IsRefusedWhenDamagedAndNothingIsTouched) {
     const std::string whole = slurp(state_file);
     for (const std::size_t size : {0U, 9000U}) {
         spit(state_file, whole.substr(0, size));
@@ -277,30 +277,30 @@ TEST_F(Baton, IsRefusedWhenDamagedAndNothingIsTouched) {
     EXPECT_THAT(refusal(), HasSubstr("client_state.xml is cut off")) << "the placeholder is no copy of it";
 }
 
-TEST_F(Baton, KeepsAProjectWhoseAccountFileIsMissingUntilItIsBack) {
+TEST_F(ImportExport, KeepsAProjectWhoseAccountFileIsMissingUntilItIsBack) {
     spit(data / "account_other.example.xml",
          "<account><master_url>http://other.example/</master_url><authenticator>k</authenticator></account>");
     fs::rename(data / account_file, root / "account");
     EXPECT_THAT(take_over(data),
                 HasSubstr(fmt::format("{} is missing, so the account key for Test@home", account_file)));
     EXPECT_TRUE(stored().projects.size() == 2 && stored().tasks.size() == 7 && task("gpu_a_0").started);
-    EXPECT_THAT(give().at(0).text, HasSubstr("its account key is missing: Test@home"));
+    EXPECT_THAT(export_state().at(0).text, HasSubstr("its account key is missing: Test@home"));
     EXPECT_FALSE(exists(data / account_file));
     take_over(data);
-    give();
+    export_state();
     fs::rename(root / "account", data / account_file);
     take_over(data);
     EXPECT_TRUE(stored().tasks.size() == 7 && project().host_id == 1 && !project().authenticator.empty());
 }
 
-TEST_F(Baton, GivesOnlyPausesThatHaveNoEnd) {
+TEST_F(ImportExport, GivesOnlyPausesThatHaveNoEnd) {
     take_over(data);
     change([](State& state) {
         Project& paused = state.projects.begin()->second;
         paused.suspended = named(state.tasks, "gpu_a_0").suspended = named(state.tasks, "gpu_b_0").suspended = true;
         paused.suspended_until = named(state.tasks, "gpu_a_0").suspended_until = mono_now() + Seconds(7200);
     });
-    give();
+    export_state();
     const State seen = as_stock_sees(data);
     EXPECT_FALSE(seen.projects.begin()->second.suspended || named(seen.tasks, "gpu_a_0").suspended);
     EXPECT_TRUE(named(seen.tasks, "gpu_b_0").suspended);
@@ -308,7 +308,7 @@ TEST_F(Baton, GivesOnlyPausesThatHaveNoEnd) {
     EXPECT_TRUE(project().suspended && project().suspended_until);
 }
 
-TEST_F(Baton, PassesOverOurOwnSummary) {
+TEST_F(ImportExport, PassesOverOurOwnSummary) {
     take_over(data);
     const std::string summary = write_state_summary(stored(), {}, {}, this_moment());
     EXPECT_THAT(summary, AllOf(HasSubstr("<external_cpid>365fa"), Not(HasSubstr(project().authenticator))));
@@ -318,7 +318,7 @@ TEST_F(Baton, PassesOverOurOwnSummary) {
     EXPECT_TRUE(is_whole_host(stored()));
 }
 
-TEST_F(Baton, TakesUpWhatAnEarlierReleaseOnlyPassedOn) {
+TEST_F(ImportExport, TakesUpWhatAnEarlierReleaseOnlyPassedOn) {
     take_over(data);
     spit(data / "handover/remainder.xml",
          write_remainder_file({{"time_stats", "<total_duration>77</total_duration>\n"},
@@ -333,7 +333,7 @@ TEST_F(Baton, TakesUpWhatAnEarlierReleaseOnlyPassedOn) {
                 AllOf(HasSubstr("use_symlinks"), HasSubstr("user_cpids"), Not(HasSubstr("cpid_time"))));
 }
 
-TEST_F(Baton, IsExportedOnlyWhereNoClientRuns) {
+TEST_F(ImportExport, IsExportedOnlyWhereNoClientRuns) {
     const Command command{{program("holdfast"), "export", "--dir", data}};
     EXPECT_THAT(run(command).err, HasSubstr("Holdfast has never run in"));
     Fd lock = must(lock_directory(data));
@@ -346,8 +346,8 @@ TEST_F(Baton, IsExportedOnlyWhereNoClientRuns) {
     EXPECT_NE(fs::status(data / "lockfile").permissions() & fs::perms::owner_write, fs::perms::none);
 }
 
-// `holdfast export` takes the baton and gives it, so this passes through every step of both.
-TEST_F(Baton, IsNeverStaleOrLostWhereverWeAreKilled) {
+// `holdfast export` imports and then exports, so this passes through every step of both.
+TEST_F(ImportExport, IsNeverStaleOrLostWhereverWeAreKilled) {
     spit(home / "trickle_up_gpu_a_0_1798200000", "<step>1</step>");
     must(open_store(data));
     const InMemory in_memory;

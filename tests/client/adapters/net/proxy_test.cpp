@@ -35,12 +35,12 @@ protected:
                       getsockname(listener.get(), general, &size),
                   0);
         port = ntohs(address.sin_port);
-        sites->set_route({});
+        web_rpc->set_route({});
     }
 
     OrRefusal<ProjectConfig> fetch(const std::string& url) {
         std::optional<OrRefusal<ProjectConfig>> result;
-        sites->fetch_project_config(url, [&](auto value) { result = std::move(value); });
+        web_rpc->fetch_project_config(url, [&](auto value) { result = std::move(value); });
         while (!result || serving) loop.run_once();
         return *result;
     }
@@ -86,7 +86,7 @@ protected:
     Worker thread{loop};
     test::WebServer web{loop};
     Http http{loop};
-    std::unique_ptr<WebRpc> sites = make_web_rpc(http, data.path());
+    std::unique_ptr<WebRpc> web_rpc = make_web_rpc(http, data.path());
     Fd listener{socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)};
     int port = 0;
     bool serving = false;
@@ -94,22 +94,22 @@ protected:
 };
 
 TEST_F(Routes, AnHttpProxyGetsTheRequestAndItsLoginWhenItAsks) {
-    sites->set_route({.proxy = {true, true, "127.0.0.1", web_port(), "zoe", "p:w"}, .language = "de_DE"});
+    web_rpc->set_route({.proxy = {true, true, "127.0.0.1", web_port(), "zoe", "p:w"}, .language = "de_DE"});
     web.replies = {http_reply(407, "", "Proxy-Authenticate: Basic realm=\"r\"\r\n"), config_reply()};
     EXPECT_EQ(fetch(fmt::format("http://127.0.0.2:{}/", port)).value().name, "Far");
     EXPECT_THAT(web.requests.at(1).head,
                 AllOf(StartsWith("GET http://127.0.0.2:"), HasSubstr("Proxy-Authorization: Basic em9lOnA6dw=="),
                       HasSubstr("Accept-Language: de-DE\r\n")));
-    EXPECT_EQ(sites->take_traffic().down, 49);
-    EXPECT_EQ(sites->take_traffic().down, 0);
+    EXPECT_EQ(web_rpc->take_traffic().down, 49);
+    EXPECT_EQ(web_rpc->take_traffic().down, 0);
 }
 
 TEST_F(Routes, LoopbackAndListedHostsBypassTheProxy) {
-    sites->set_route({.proxy = {.use_http_proxy = true,
-                                .http_server_name = "127.0.0.1",
-                                .http_server_port = web_port(),
-                                .no_proxy = "127.0.0.2"},
-                      .http_1_0 = true});
+    web_rpc->set_route({.proxy = {.use_http_proxy = true,
+                                  .http_server_name = "127.0.0.1",
+                                  .http_server_port = web_port(),
+                                  .no_proxy = "127.0.0.2"},
+                        .http_1_0 = true});
     web.replies = {config_reply(), config_reply()};
     EXPECT_TRUE(fetch(web.url("")));
     EXPECT_THAT(web.requests.at(0).head, StartsWith("GET /get_project_config.php HTTP/1.0"));
@@ -119,11 +119,11 @@ TEST_F(Routes, LoopbackAndListedHostsBypassTheProxy) {
 
 TEST_F(Routes, ASocksProxyGetsTheLoginAndTheDestination) {
     using namespace std::string_literals;
-    sites->set_route({.proxy = {.use_socks_proxy = true,
-                                .socks_server_name = "127.0.0.1",
-                                .socks_server_port = port,
-                                .socks5_user_name = "zoe",
-                                .socks5_user_passwd = "secret"}});
+    web_rpc->set_route({.proxy = {.use_socks_proxy = true,
+                                  .socks_server_name = "127.0.0.1",
+                                  .socks_server_port = port,
+                                  .socks5_user_name = "zoe",
+                                  .socks5_user_passwd = "secret"}});
     serve_once([](int peer) {
         std::string said;
         for (const std::string& answer : {"\5\2"s, "\1\0"s, "\5\0\0\1\0\0\0\0\0\0"s, config_reply()}) {
