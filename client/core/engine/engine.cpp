@@ -2,10 +2,17 @@
 
 #include <algorithm>
 
-#include "client/core/engine/commands.h"
-#include "client/core/engine/host/net_stats.h"
+#include "client/core/engine/host/host_activity.h"
+#include "client/core/engine/host/shutdown.h"
+#include "client/core/engine/host/state_summary.h"
+#include "client/core/engine/host/time_stats.h"
 #include "client/core/engine/projects/account_services.h"
-#include "client/core/engine/tasks/slot_prefetch.h"
+#include "client/core/engine/projects/notice_feeds.h"
+#include "client/core/engine/tasks/cpu_throttle.h"
+#include "client/core/engine/tasks/overdue_tasks.h"
+#include "client/core/engine/tasks/process_events.h"
+#include "client/core/engine/tasks/task_launcher.h"
+#include "client/core/engine/tasks/task_watchdog.h"
 #include "client/core/engine/views.h"
 #include "client/core/policy/resource_usage.h"
 #include "client/core/policy/schedule/preemption.h"
@@ -15,267 +22,309 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Seconds longest_stop = 8s;     // container engines wait for 10. A supervisor sees to what is still running
 constexpr Seconds longest_plan = 20min;  // estimates and urgencies drift while tasks run
 
 // A plan's cost grows with the running tasks, so the gap between those that are not urgent does too.
 constexpr Seconds plan_gap_per_run = 10ms;
 constexpr Seconds longest_plan_gap = 1s;
 
-class Client final : public Engine, private Machine::Listener {
+// Makes the parts, and takes the turns. Each part is given what it uses in a struct of references, const where it only
+// reads. What the parts own reaches the policy, and parts that are made before them, through a Snapshot.
+class Client final : public Engine {
 public:
     Client(const Ports& ports, State state, Settings settings)
-        : parts_(ports, std::move(state), std::move(settings)), context_(parts_.context) {
-        if (context_.state().client.cross_project_id.empty()) {
-            std::string& id = context_.indexed.edit_client().cross_project_id;
-            while (id.size() < 32) id += "0123456789abcdef"[static_cast<int>(ports.random.uniform() * 16)];
+        : ports_(ports), state_(std::move(state)), settings_(std::move(settings)) {
+        if (std::exchange(state_.edit_client().running, true)) {
+            log_.record({.happened = "the last client was killed, or the computer went down",
+                         .done = "its tasks resume from their checkpoints"});
         }
-        if (std::exchange(context_.indexed.edit_client().running, true)) {
-            context_.record({.happened = "the last client was killed, or the computer went down",
-                             .done = "its tasks resume from their checkpoints"});
-        }
-        ports.machine.listen(*this);
         apply_settings();
-        parts_.lifecycle.resume();
-        parts_.launcher.resume();
-        account_services_.resume();
+        lifecycle_.resume();
+        launcher_.adopt_tasks();
+        global_prefs_.load();
+        account_manager_.load();
+        account_services_.attach_first_project();
     }
 
     void wake() override {
-        parts_.disk_guard.check_if_stale();
-        const bool replan_due = context_.is_replan_due();
-        const bool replan_wanted = context_.is_replan_wanted();
-        context_.begin_turn();
+        disk_guard_.check_if_stale();
+        const bool replan_due = clock_.is_replan_due();
+        const bool replan_wanted = clock_.is_replan_wanted();
+        clock_.begin_turn();
         const MonoTime time = now().mono;
         if (replan_wanted)
-            planned_.at(planned_at_ + std::min(plan_gap_per_run * context_.runs.size(), longest_plan_gap));
+            planned_.at(planned_at_ + std::min(plan_gap_per_run * active_tasks_.all().size(), longest_plan_gap));
         // Most turns only look at the running tasks, and whatever they find that matters brings another.
         if (replan_due || is_plan_stale()) {
             planned_ = {};
             planned_at_ = time;
-            asleep_at_plan_ = context_.ports.clock.time_asleep();
+            asleep_at_plan_ = clock_.time_asleep();
             replan(planned_);
         } else if (replan_wanted) {
-            meter_traffic(context_, planned_);
+            traffic_.count(planned_);
             run_transfers(planned_);
         }
         NextWake next_wake = planned_;
-        parts_.throttle.step(next_wake);
-        parts_.watchdog.step(replan_due, next_wake);
-        parts_.disk_guard.step(parts_.lifecycle.transfers().is_busy(), next_wake);
-        context_.save_turn(next_wake);
-        settle_sleep_and_stop(next_wake);
-        context_.end_turn(next_wake);
+        throttle_.step(next_wake);
+        watchdog_.step(replan_due, next_wake);
+        disk_guard_.step(transfers_.is_busy(), next_wake);
+        saver_.save_turn(next_wake);
+        shutdown_.finish(next_wake);
+        clock_.end_turn(next_wake);
     }
 
     void configure(Settings settings) override {
-        context_.settings = std::move(settings);
+        settings_ = std::move(settings);
         apply_settings();
     }
 
-    void log(std::string text, Severity severity) override { context_.log(std::move(text), severity); }
+    void log(std::string text, Severity severity) override { log_.write(std::move(text), severity); }
     void retract(const std::string& text) override {
-        context_.notices.withdraw([&](const Notice& notice) { return notice.project.empty() && notice.text == text; });
+        log_.notices().withdraw([&](const Notice& notice) { return notice.project.empty() && notice.text == text; });
     }
     Services& services() override { return account_services_; }
-    bool has_stopped() const override { return stopped_; }
+    bool has_stopped() const override { return shutdown_.has_stopped(); }
 
-    Now now() const override { return context_.now(); }
-    const State& state() const override { return context_.state(); }
-    const Settings& settings() const override { return context_.settings; }
-    const std::deque<Message>& messages() const override { return context_.messages(); }
+    Now now() const override { return clock_.now(); }
+    const State& state() const override { return state_.all(); }
+    const Settings& settings() const override { return settings_; }
+    const std::deque<Message>& messages() const override { return log_.messages(); }
     std::vector<Incident> incidents(const IncidentFilter& filter) const override {
-        return context_.ports.store.incidents(filter);
+        return ports_.store.incidents(filter);
     }
 
-    Result<EndedPage> ended_tasks(const EndedFilter& filter) const override {
-        return context_.ports.store.ended_tasks(filter);
-    }
-    std::vector<BusyPeriod> spells() const override { return parts_.task_history.spells(); }
+    Result<EndedPage> ended_tasks(const EndedFilter& filter) const override { return ports_.store.ended_tasks(filter); }
+    std::vector<BusyPeriod> spells() const override { return history_.busy_periods(); }
     std::string stderr_of(const Task& task) const override {
-        if (task.slot) return task.started ? context_.ports.slot_files.stderr_so_far(*task.slot) : "";
+        if (task.slot) return task.started ? ports_.slot_files.stderr_so_far(*task.slot) : "";
         return task.outcome ? task.outcome->stderr_text : "";
     }
 
     const Project* find_project(std::string_view url) const override { return project_at(state(), url); }
     const Task* find_task(ProjectId project, std::string_view name) const override {
-        return context_.indexed.find_task(project, name);
+        return state_.find_task(project, name);
     }
     const File* find_file(ProjectId project, std::string_view name) const override {
-        return context_.indexed.find_file(project, name);
+        return state_.find_file(project, name);
     }
 
-    ClientView view() const override { return view_of(parts_); }
-    ProjectView view(const Project& project) const override { return view_of(parts_, project); }
-    DeviceView view(const Device& device) const override { return view_of(parts_, device); }
-    TaskView view(const Task& task) const override { return view_of(parts_, task); }
-    void look() override { parts_.device_health.look(); }
+    ClientView view() const override { return views_.of_client(); }
+    ProjectView view(const Project& project) const override { return views_.of(project); }
+    DeviceView view(const Device& device) const override { return views_.of(device); }
+    TaskView view(const Task& task) const override { return views_.of(task); }
+    void look() override { device_health_.keep_telemetry_fresh(); }
 
     Status attach(std::string_view url, std::string_view authenticator, std::string_view name) override {
-        parts_.scheduler_rpc.user_asked();
-        return context_.saved(attach_project(parts_, url, authenticator, name));
+        scheduler_rpc_.user_asked();
+        return saver_.end_command(commands_.attach(url, authenticator, name));
     }
     Status command(ProjectId project, ProjectCommand command) override {
-        if (command == ProjectCommand::update || command == ProjectCommand::reset) parts_.scheduler_rpc.user_asked();
-        return context_.saved(apply(parts_, project, command));
+        if (command == ProjectCommand::update || command == ProjectCommand::reset) scheduler_rpc_.user_asked();
+        return saver_.end_command(commands_.apply(project, command));
     }
-    Status command(TaskId task, TaskCommand command) override { return context_.saved(apply(parts_, task, command)); }
+    Status command(TaskId task, TaskCommand command) override {
+        return saver_.end_command(commands_.apply(task, command));
+    }
     Status suspend(ProjectId project, std::optional<Seconds> duration) override {
-        return context_.saved(parts_.timed_pauses.set(project, true, duration));
+        return saver_.end_command(commands_.set_suspended(project, true, duration));
     }
     Status suspend(TaskId task, std::optional<Seconds> duration) override {
-        return context_.saved(parts_.timed_pauses.set(task, true, duration));
+        return saver_.end_command(commands_.set_suspended(task, true, duration));
     }
     Result<int> command_all(const std::vector<TaskId>& tasks, TaskCommand command) override {
         int applied = 0;
-        for (const TaskId task : tasks) applied += apply(parts_, task, command) ? 1 : 0;
-        return context_.saved({}).map([&] { return applied; });
+        for (const TaskId task : tasks) applied += commands_.apply(task, command) ? 1 : 0;
+        return saver_.end_command().map([&] { return applied; });
     }
     Status set_mode(ModeOf what, std::optional<RunMode> mode, std::optional<Seconds> duration) override {
-        change_mode(parts_, what, mode, duration);
-        return context_.saved({});
+        commands_.set_mode(what, mode, duration);
+        return saver_.end_command();
     }
     Status set_device_mode(const DeviceId& device, DeviceMode mode, std::optional<Seconds> duration) override {
-        return context_.saved(change_mode(parts_, device, mode, duration));
+        return saver_.end_command(commands_.set_mode(device, mode, duration));
     }
 
-    void quit() override {
-        if (!context_.quitting && parts_.exit_conditions.postpone()) return;
-        if (std::exchange(context_.quitting, true)) return;
-        stop_by_ = now().mono + longest_stop;
-        context_.replan_now();
-    }
+    void quit() override { shutdown_.quit(); }
 
 private:
-    void going_to_sleep() override {
-        context_.going_to_sleep = true;
-        sleep_awaits_us_ = true;
-        context_.replan_now();
-    }
-
-    void woke() override {
-        context_.going_to_sleep = sleep_awaits_us_ = false;
-        context_.replan_now();
+    Snapshot take_snapshot() const {
+        Snapshot snapshot{state_.all(), state_.queue(), active_tasks_.all(), active_tasks_.preempted(), settings_,
+                          host_,        now()};
+        snapshot.user_active = host_activity_.suspend_reasons().user_active;
+        snapshot.disk_room = disk_usage_.room();
+        snapshot.disk_state = disk_guard_.disk();
+        snapshot.best_cards = &state_.best_cards();
+        snapshot.trial = trials_.current();
+        snapshot.copying = &slot_preparer_.copying();
+        snapshot.uploads_stuck = &transfers_.uploads_stuck();
+        snapshot.quitting = shutdown_.is_quitting();
+        snapshot.going_to_sleep = shutdown_.is_going_to_sleep();
+        add_stop_reasons(snapshot, {.preferences = host_activity_.suspend_reasons(),
+                                    .first_poll_pending = host_activity_.is_first_poll_pending(),
+                                    .aborting_all = shutdown_.is_aborting_all(),
+                                    .traffic_limit_reached = traffic_.is_limit_reached(),
+                                    .save_failure = saver_.failure(),
+                                    .start_failure = active_tasks_.start_failure(),
+                                    .client_started = clock_.started().mono});
+        return snapshot;
     }
 
     void apply_settings() {
-        context_.indexed.best_cards().clear();
-        const Options& options = context_.settings.options;
-        HostInfo& host = context_.host = context_.ports.machine.describe();
-        host.cross_project_id = state().client.cross_project_id;
-        if (options.ncpus > 0) host.cpus = options.ncpus;
-        if (options.no_alt_platform) host.platforms.resize(1);
-        host.platforms.insert(host.platforms.end(), options.alt_platforms.begin(), options.alt_platforms.end());
-        const HostLabels& labels = state().client.labels;
-        if (!labels.product_name.empty()) host.product_name = labels.product_name;
-        if (!labels.os_name.empty()) host.os_name = labels.os_name;
-        if (!labels.os_version.empty()) host.os_version = labels.os_version;
-        if (!labels.domain_name.empty()) host.domain_name = labels.domain_name;
-        if (!options.device_name.empty()) host.domain_name = options.device_name;
-        if (options.suppress_net_info) host.domain_name = host.ip_address = {};
-        context_.ports.servers.configure(context_.settings);
+        state_.best_cards().clear();
+        host_description_.refresh();
+        ports_.servers.configure(settings_);
         account_services_.pass_on_route();
-        parts_.anonymous_platform.settings_changed();
-        parts_.host_activity.settings_changed();
-        parts_.launcher.settings_changed();
-        context_.replan_now();
-    }
-
-    void finish_leaving() {
-        std::vector<ProjectId> leaving;
-        for (const auto& [id, project] : state().projects) {
-            if (project.detach_when_done && !project.management.assigned && project.leaving == Leaving::no &&
-                !parts_.scheduler_rpc.is_contacting(id) && context_.indexed.holdings(id).tasks.empty()) {
-                context_.indexed.edit(id).leaving = Leaving::detach;
-            }
-            if (project.leaving != Leaving::no) leaving.push_back(id);
-        }
-        for (const ProjectId id : leaving) parts_.lifecycle.finish_leaving(id);
+        anonymous_platform_.settings_changed();
+        host_activity_.settings_changed();
+        launcher_.settings_changed();
+        clock_.replan_now();
     }
 
     bool is_plan_stale() const {
-        const Snapshot snapshot = context_.snapshot();
+        const Snapshot snapshot = take_snapshot();
         const MonoTime time = snapshot.now.mono;
         return time >= planned_.next.value_or(time) || time >= planned_at_ + longest_plan ||
-               context_.ports.clock.time_asleep() - asleep_at_plan_ >= 1s ||
-               std::any_of(context_.runs.begin(), context_.runs.end(),
-                           [&](const auto& entry) { return is_awaited(snapshot, parts_.plan, entry.second); });
+               clock_.time_asleep() - asleep_at_plan_ >= 1s ||
+               std::any_of(active_tasks_.begin(), active_tasks_.end(),
+                           [&](const auto& entry) { return is_awaited(snapshot, plan_, entry.second); });
     }
 
     void replan(NextWake& next_wake) {
-        meter_traffic(context_, next_wake);
-        finish_leaving();
-        parts_.timed_pauses.step(next_wake);
-        parts_.process_events.step(next_wake);
-        parts_.exit_handler.step(next_wake);
-        parts_.anonymous_platform.step();
-        parts_.host_activity.step(next_wake);
-        parts_.disk_allowance.step(next_wake);
-        parts_.launcher.apply_usage_changes();
+        traffic_.count(next_wake);
+        commands_.step(next_wake);
+        process_events_.step(next_wake);
+        trials_.step(next_wake);
+        exit_handler_.step(next_wake);
+        anonymous_platform_.step();
+        host_activity_.step(next_wake);
+        disk_usage_.update_room(next_wake);
+        launcher_.apply_usage_changes();
         schedule(next_wake);
-        if (parts_.exit_conditions.is_due(next_wake)) quit();
-        parts_.time_stats.step(next_wake);
-        parts_.device_health.step(next_wake);
+        shutdown_.quit_if_due(next_wake);
+        time_stats_.step(next_wake);
+        device_health_.step(next_wake);
         run_transfers(next_wake);
-        account_services_.step(next_wake);
-        context_.note_waits(next_wake);
+        account_services_.send_answers();
+        account_manager_.step(next_wake);
+        notice_feeds_.step(next_wake);
+        state_summary_.step(next_wake);
+        disk_usage_.measure_if_stale();
+        note_waits(next_wake);
     }
 
     // What does not wait for a plan.
     void run_transfers(NextWake& next_wake) {
-        parts_.lifecycle.transfers().step(next_wake);
-        watch_traffic(context_, parts_.lifecycle.transfers().is_busy(), next_wake);
-        parts_.task_history.step();
+        transfers_.step(next_wake);
+        if (transfers_.is_busy()) traffic_.count_again_soon(next_wake);
+        history_.step();
     }
 
     void schedule(NextWake& next_wake) {
-        const Snapshot snapshot = context_.snapshot();
+        const Snapshot snapshot = take_snapshot();
         Forecast outlook = forecast(snapshot);
-        Plan& plan = parts_.plan = make_plan(snapshot, outlook, project_priorities(snapshot));
-        preempt(snapshot, outlook, plan);
-        next_wake.at(plan.review.next);
+        plan_ = make_plan(snapshot, outlook, project_priorities(snapshot));
+        preempt(snapshot, outlook, plan_);
+        next_wake.at(plan_.review.next);
         const auto is_preparing = [](const auto& entry) { return entry.second.phase == Phase::preparing; };
         const bool may_launch =
-            !plan.starts.empty() || std::any_of(context_.runs.begin(), context_.runs.end(), is_preparing);
-        parts_.launcher.carry_out(plan);
-        parts_.overdue.step(plan, next_wake);
+            !plan_.starts.empty() || std::any_of(active_tasks_.begin(), active_tasks_.end(), is_preparing);
+        launcher_.carry_out(plan_);
+        overdue_.step(plan_, next_wake);
 
-        if (may_launch || context_.is_replan_due() || context_.is_replan_wanted()) outlook = forecast(snapshot);
+        if (may_launch || clock_.is_replan_due() || clock_.is_replan_wanted()) outlook = forecast(snapshot);
         const std::size_t begun = snapshot.queue.begun.size();
-        parts_.launcher.prepare(slot_prefetch_.step(snapshot, plan, outlook));
+        slot_preparer_.prefetch(snapshot, plan_, outlook);
         if (snapshot.queue.begun.size() != begun) outlook = forecast(snapshot);  // a slow copy leaves its backlog
-        context_.ports.processes.set_limits(usable_memory(snapshot), context_.network_stopped().has_value());
-        parts_.scheduler_rpc.step(outlook, next_wake);
+        ports_.processes.set_limits(usable_memory(snapshot), take_snapshot().network_stopped.has_value());
+        scheduler_rpc_.step(outlook, next_wake);
     }
 
-    void settle_sleep_and_stop(NextWake& next_wake) {
-        const auto& runs = context_.runs;
-        const auto uses_card = [](const auto& entry) {
-            return !entry.second.claims.empty() && entry.second.phase != Phase::judging;
-        };
-        if (sleep_awaits_us_ && std::none_of(runs.begin(), runs.end(), uses_card)) {
-            sleep_awaits_us_ = false;
-            context_.ports.machine.ready_to_sleep();
+    // The ends of temporary modes, and of a pause in starting tasks.
+    void note_waits(NextWake& next_wake) const {
+        if (const auto stopped = take_snapshot().starts_stopped) next_wake.at(stopped->until);
+        const ClientRecord& client = state_.client();
+        for (const ModeSetting* mode : {&client.computing, &client.gpus, &client.network}) {
+            if (mode->temporary_until > now().mono) next_wake.at(mode->temporary_until);
         }
-        if (!context_.quitting) return;
-        stopped_ = runs.empty() || now().mono >= stop_by_;
-        if (stopped_ && state().client.running) {
-            context_.indexed.edit_client().running = false;
-            (void)context_.save(Survives::a_power_cut);
-        }
-        next_wake.at(stop_by_);
     }
 
-    Parts parts_;
-    Context& context_;
-    AccountServices account_services_{parts_, [this] { apply_settings(); }};
-    SlotPrefetch slot_prefetch_;
+    const Ports ports_;
+    IndexedState state_;
+    Settings settings_;
+    TurnClock clock_{ports_.clock};
+    const TakeSnapshot snapshot_ = [this] { return take_snapshot(); };  // not before all parts are made
+    Plan plan_;                                                         // the latest, for its reasons
     NextWake planned_;
     MonoTime planned_at_;
     Seconds asleep_at_plan_{};
-    bool sleep_awaits_us_ = false;
-    MonoTime stop_by_;
-    bool stopped_ = false;
+
+    MessageLog log_{{clock_, state_, ports_.log}};
+    StateSaver saver_{{clock_, state_, log_, ports_.store}};
+    HostDescription host_description_{{state_, settings_, ports_.random, ports_.machine}};
+    const HostInfo& host_ = host_description_.info();
+    ActiveTasks active_tasks_{{clock_, state_, snapshot_, ports_.processes}};
+    TaskHistory history_{{clock_, state_, snapshot_, log_, ports_.boinc_files}};
+
+    HostActivity host_activity_{{clock_, state_, settings_, snapshot_, log_, ports_.machine}};
+    TimeStats time_stats_{{clock_, state_, snapshot_}};
+    TrafficMeter traffic_{{clock_, state_, settings_, log_, ports_.machine, ports_.web_rpc}};
+    DiskFullGuard disk_guard_{{clock_, state_, log_, ports_.slot_files, active_tasks_}};
+    DiskUsage disk_usage_{
+        {clock_, state_, settings_, log_, ports_.slot_files, ports_.boinc_files, active_tasks_, host_description_}};
+    StateSummary state_summary_{{snapshot_, log_, ports_.boinc_files}};
+
+    DeviceDiscovery discovery_{
+        {clock_, state_, settings_, snapshot_, log_, ports_.drivers,
+         [this](const std::vector<DeviceId>& cards) { device_health_.discovery_changed(cards); }}};
+    DeviceHealth device_health_{
+        {clock_, state_, settings_, snapshot_, log_, ports_.drivers, ports_.processes, active_tasks_, discovery_}};
+    DriverResetTrials trials_{{clock_, state_, snapshot_, log_, active_tasks_, device_health_}};
+    VersionStats version_stats_{{clock_, state_, snapshot_, log_}};
+
+    FileTransfers transfers_{{clock_, state_, settings_, snapshot_, log_, ports_.random, ports_.servers, traffic_,
+                              [this](FileId id) { lifecycle_.file_settled(id); }}};
+    TaskLifecycle lifecycle_{{clock_, state_, snapshot_, log_, saver_, ports_.random, ports_.slot_files,
+                              ports_.processes, ports_.boinc_files, active_tasks_, transfers_, history_}};
+    ExitHandler exit_handler_{{clock_, state_, settings_, log_, ports_.slot_files, active_tasks_, device_health_,
+                               version_stats_, trials_, lifecycle_}};
+    SlotPreparer slot_preparer_{{clock_, state_, log_, ports_.slot_files, active_tasks_, lifecycle_, exit_handler_}};
+    TaskLauncher launcher_{{state_, snapshot_, log_, saver_, active_tasks_, device_health_, version_stats_, trials_,
+                            exit_handler_, slot_preparer_}};
+    ProcessEvents process_events_{{clock_, state_, settings_, host_, log_, ports_.processes, active_tasks_, disk_guard_,
+                                   device_health_, trials_, exit_handler_}};
+    TaskWatchdog watchdog_{{clock_, state_, settings_, snapshot_, log_, ports_.slot_files, ports_.processes,
+                            ports_.drivers, active_tasks_, device_health_, version_stats_, exit_handler_}};
+    CpuThrottle throttle_{{snapshot_, active_tasks_}};
+    OverdueTasks overdue_{{clock_, snapshot_, exit_handler_}};
+
+    AnonymousPlatform anonymous_platform_{
+        {clock_, state_, settings_, host_, log_, ports_.processes, active_tasks_, transfers_, lifecycle_}};
+    GlobalPrefs global_prefs_{{clock_, state_, log_, ports_.boinc_files}};
+    MasterUrlChange url_change_{
+        {clock_, state_, log_, saver_, ports_.servers, ports_.slot_files, ports_.boinc_files, transfers_, lifecycle_}};
+    RequestBuilder request_builder_{{state_, snapshot_, disk_usage_, traffic_}};
+    Trickles trickles_{
+        {clock_, state_, snapshot_, log_, saver_, ports_.servers, ports_.processes, lifecycle_, request_builder_}};
+    ReplyHandler reply_handler_{{clock_, state_, settings_, snapshot_, log_, ports_.slot_files, ports_.boinc_files,
+                                 host_description_, global_prefs_, history_, transfers_, lifecycle_, exit_handler_,
+                                 anonymous_platform_}};
+    SchedulerRpc scheduler_rpc_{{clock_, state_, snapshot_, log_, saver_, ports_.random, ports_.store, ports_.servers,
+                                 active_tasks_, device_health_, disk_usage_, transfers_, lifecycle_, request_builder_,
+                                 reply_handler_, trickles_, url_change_}};
+    NoticeFeeds notice_feeds_{{clock_, state_, snapshot_, log_, ports_.random, ports_.web_rpc}};
+
+    Shutdown shutdown_{
+        {clock_, state_, settings_, log_, saver_, ports_.machine, active_tasks_, exit_handler_, scheduler_rpc_}};
+    NoWorkReasons no_work_reasons_{{snapshot_, device_health_, scheduler_rpc_}};
+    Views views_{{clock_, state_, snapshot_, plan_, discovery_, transfers_, scheduler_rpc_, no_work_reasons_}};
+    Commands commands_{{clock_, state_, settings_, log_, ports_.slot_files, active_tasks_, transfers_, lifecycle_,
+                        exit_handler_, scheduler_rpc_}};
+    AccountManager account_manager_{{clock_, state_, settings_, snapshot_, log_, saver_, ports_.random, ports_.web_rpc,
+                                     ports_.boinc_files, plan_, device_health_, disk_usage_, global_prefs_,
+                                     exit_handler_, scheduler_rpc_, commands_}};
+    AccountServices account_services_{{clock_, state_, settings_, log_, saver_, ports_.machine, ports_.web_rpc,
+                                       ports_.boinc_files, host_, disk_usage_, history_, transfers_, commands_,
+                                       account_manager_, [this] { apply_settings(); }}};
 };
 
 }  // namespace

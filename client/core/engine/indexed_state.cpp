@@ -35,6 +35,13 @@ int IndexedState::tasks_of(VersionId id) const {
     return found == task_counts_.end() ? 0 : found->second;
 }
 
+std::vector<TaskId> IndexedState::task_ids(ProjectId id) const {
+    std::vector<TaskId> ids;
+    ids.reserve(holdings(id).tasks.size());
+    for (const auto& [name, task] : holdings(id).tasks) ids.push_back(task);
+    return ids;
+}
+
 int IndexedState::free_slot() const {
     int slot = 0;
     while (slots_.contains(slot) || reserved_slots_.contains(slot)) ++slot;

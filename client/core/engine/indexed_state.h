@@ -29,11 +29,23 @@ public:
 
     explicit IndexedState(State state);
 
-    const State& state() const { return state_; }
+    const State& all() const { return state_; }
+    const ClientRecord& client() const { return state_.client; }
+    const std::map<ProjectId, Project>& projects() const { return state_.projects; }
+    const std::map<FileId, File>& files() const { return state_.files; }
+    const std::map<TaskId, Task>& tasks() const { return state_.tasks; }
+    const std::map<DeviceId, Device>& devices() const { return state_.devices; }
+    const Project& project(ProjectId id) const { return state_.projects.at(id); }
+    const AppVersion& version(VersionId id) const { return state_.versions.at(id); }
+    const File& file(FileId id) const { return state_.files.at(id); }
+    const Task& task(TaskId id) const { return state_.tasks.at(id); }
+    const Device& device(const DeviceId& id) const { return state_.devices.at(id); }
+
     const Queue& queue() const { return queue_; }
     const Holdings& holdings(ProjectId id) const { return holdings_.at(id); }
     BestCards& best_cards() const { return best_cards_; }  // emptied whenever a device is handed out for change
     int tasks_of(VersionId id) const;
+    std::vector<TaskId> task_ids(ProjectId id) const;  // a copy, so that tasks may be removed meanwhile
 
     int free_slot() const;
     void reserve_slot(int slot) { reserved_slots_.insert(slot); }  // beyond its task's hold on it

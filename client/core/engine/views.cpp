@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "api/base/text.h"
-#include "client/core/engine/projects/no_work_reasons.h"
 #include "client/core/policy/device_eligibility.h"
 #include "client/core/policy/resource_usage.h"
 #include "client/core/policy/runtime_estimate.h"
@@ -11,43 +9,12 @@
 namespace holdfast {
 namespace {
 
-Reason why_unreported(const Parts& parts, const Project& project) {
-    if (project.suspended) return {Why::project_suspended, project.title(), {}, project.suspended_until};
-    const auto barred = why_not_contacted(parts, project);
-    const bool passing = barred && barred->why == Why::server_delay &&
-                         *barred->until < parts.context.now().mono + std::chrono::minutes(1);
-    return barred && !passing ? *barred : Reason{Why::reporting};
-}
-
-// For a card that waits for downloads.
-Reason why_no_downloads(const Parts& parts, const Device& device) {
-    for (const auto& [id, backlog] : parts.context.indexed.queue().backlogs) {
-        const AppVersion& version = parts.context.version(id);
-        if (version.spec.usage.resource != device.card.resource || backlog.tasks == std::ssize(backlog.ready)) continue;
-        if (auto trouble = parts.lifecycle.transfers().trouble(version.project, false)) return *trouble;
-    }
-    return {Why::downloading};
-}
-
-Reason why_waiting(const Parts& parts, const Task& task) {
-    const FileTransfers& transfers = parts.lifecycle.transfers();
-    if (task.stage == Stage::reporting) return why_unreported(parts, parts.context.project(task.project));
-    if (task.stage == Stage::uploading) return transfers.trouble(task.project, true).value_or(Reason{Why::uploading});
-    if (task.suspended) return {Why::task_suspended, {}, {}, task.suspended_until};
-    if (task.awaits_move) return {Why::project_moving, parts.context.project(task.project).title()};
-    if (task.stage == Stage::downloading)
-        return transfers.trouble(task.project, false).value_or(Reason{Why::downloading});
-    if (const auto own = parts.plan.waiting.find(task.id); own != parts.plan.waiting.end()) return own->second;
-    const auto shared = parts.plan.backlog_waiting.find(task.version);
-    return shared == parts.plan.backlog_waiting.end() ? Reason{Why::queued} : shared->second;
-}
-
-void show_run(const Run& run, TaskView& view) {
+void show_run(const ActiveTask& run, TaskView& view) {
     view.usage = run.usage;
     view.memory_bytes = run.memory_bytes;
     view.virtual_bytes = run.virtual_bytes;
     view.swap_bytes = run.swap_bytes;
-    if (run.holds_cards()) view.cards = cards_of(run);
+    if (run.holds_cards()) view.cards = run.cards();
     if (run.phase != Phase::judging) view.pid = run.pid;
     switch (run.phase) {
         case Phase::preparing:
@@ -58,70 +25,100 @@ void show_run(const Run& run, TaskView& view) {
         case Phase::paused:
         case Phase::stopping:
             view.activity = run.phase == Phase::paused ? Activity::paused : Activity::stopping;
-            view.reason = run.held.value_or(Reason{Why::being_judged});
+            view.reason = run.why_stopped.value_or(Reason{Why::being_judged});
             break;
     }
 }
 
 }  // namespace
 
-ClientView view_of(const Parts& parts) {
-    const Context& context = parts.context;
-    const Snapshot snapshot = context.snapshot();
-    return {context.host,
-            context.started.wall,
+Reason Views::why_unreported(const Project& project) const {
+    if (project.suspended) return {Why::project_suspended, project.title(), {}, project.suspended_until};
+    const auto barred = no_work_reasons_.why_not_contacted(project);
+    const bool passing =
+        barred && barred->why == Why::server_delay && *barred->until < clock_.now().mono + std::chrono::minutes(1);
+    return barred && !passing ? *barred : Reason{Why::reporting};
+}
+
+// For a card that waits for downloads.
+Reason Views::why_no_downloads(const Device& device) const {
+    for (const auto& [id, backlog] : state_.queue().backlogs) {
+        const AppVersion& version = state_.version(id);
+        if (version.spec.usage.resource != device.card.resource || backlog.tasks == std::ssize(backlog.ready)) continue;
+        if (auto trouble = transfers_.trouble(version.project, false)) return *trouble;
+    }
+    return {Why::downloading};
+}
+
+Reason Views::why_waiting(const Task& task) const {
+    if (task.stage == Stage::reporting) return why_unreported(state_.project(task.project));
+    if (task.stage == Stage::uploading) return transfers_.trouble(task.project, true).value_or(Reason{Why::uploading});
+    if (task.suspended) return {Why::task_suspended, {}, {}, task.suspended_until};
+    if (task.awaits_move) return {Why::project_moving, state_.project(task.project).title()};
+    if (task.stage == Stage::downloading)
+        return transfers_.trouble(task.project, false).value_or(Reason{Why::downloading});
+    if (const auto own = plan_.waiting.find(task.id); own != plan_.waiting.end()) return own->second;
+    const auto shared = plan_.backlog_waiting.find(task.version);
+    return shared == plan_.backlog_waiting.end() ? Reason{Why::queued} : shared->second;
+}
+
+ClientView Views::of_client() const {
+    const Snapshot snapshot = snapshot_();
+    return {snapshot.host,
+            clock_.started().wall,
             usable_cpus(snapshot),
             card_groups(snapshot),
-            parts.device_health.discovery().unusable(),
-            parts.device_health.discovery().driver_faults(),
+            discovery_.unusable(),
+            discovery_.driver_faults(),
             snapshot.computing_stopped,
             snapshot.gpus_stopped,
-            context.network_stopped(),
-            !parts.device_health.discovery().has_looked(),
-            parts.lifecycle.transfers().progress()};
+            snapshot.network_stopped,
+            !discovery_.has_searched(),
+            transfers_.progress()};
 }
 
-ProjectView view_of(const Parts& parts, const Project& project) {
-    return {parts.scheduler_rpc.is_contacting(project.id), std::max(project.contact.until, project.server_delay_until),
-            refusals(parts).at(project.id), parts.lifecycle.transfers().outage_until(project.id, false),
-            parts.lifecycle.transfers().outage_until(project.id, true)};
+ProjectView Views::of(const Project& project) const {
+    return {scheduler_rpc_.is_contacting(project.id), std::max(project.contact.until, project.server_delay_until),
+            no_work_reasons_.why_not_asking().at(project.id), transfers_.outage_until(project.id, false),
+            transfers_.outage_until(project.id, true)};
 }
 
-DeviceView view_of(const Parts& parts, const Device& device) {
+DeviceView Views::of(const Device& device) const {
+    const Snapshot snapshot = snapshot_();
     DeviceView view;
     bool computing = false;
-    std::optional<Reason> held;
-    for (const auto& [id, run] : parts.context.runs) {
+    std::optional<Reason> stopped;
+    for (const auto& [id, run] : snapshot.runs) {
         for (const Claim& claim : run.claims) {
             if (claim.card != device.card.id || !run.holds_cards()) continue;
             view.tasks.push_back(id);
             view.used += run.locked ? claim.share : 0;
             computing |= run.phase == Phase::running;
-            held = run.held.value_or(Reason{run.phase == Phase::stopping ? Why::being_judged : Why::preparing});
+            stopped =
+                run.why_stopped.value_or(Reason{run.phase == Phase::stopping ? Why::being_judged : Why::preparing});
         }
     }
     if (computing) return view;
-    view.reason =
-        parts.device_health.discovery().has_looked() ? closed(parts.context.snapshot(), device) : Reason{Why::starting};
-    if (!view.reason) view.reason = held;
+    view.reason = discovery_.has_searched() ? closed(snapshot, device) : Reason{Why::starting};
+    if (!view.reason) view.reason = stopped;
     if (!view.reason) {
-        const auto planned = parts.plan.idle.find(device.card.id);
-        const bool has_cause = planned != parts.plan.idle.end() && planned->second.why != Why::no_tasks;
-        view.reason = has_cause ? planned->second : why_no_work(parts, device);
-        if (view.reason->why == Why::downloading) view.reason = why_no_downloads(parts, device);
+        const auto planned = plan_.idle.find(device.card.id);
+        const bool has_cause = planned != plan_.idle.end() && planned->second.why != Why::no_tasks;
+        view.reason = has_cause ? planned->second : no_work_reasons_.why_no_work(device);
+        if (view.reason->why == Why::downloading) view.reason = why_no_downloads(device);
     }
     return view;
 }
 
-TaskView view_of(const Parts& parts, const Task& task) {
-    const Snapshot snapshot = parts.context.snapshot();
+TaskView Views::of(const Task& task) const {
+    const Snapshot snapshot = snapshot_();
     TaskView view{.progress = progress_of(snapshot, task),
                   .remaining = time_left(snapshot, task, likely_card(snapshot, task))};
     if (const auto run = snapshot.runs.find(task.id); run != snapshot.runs.end()) {
         show_run(run->second, view);
     } else {
         view.usage = tuning_of(snapshot, snapshot.version(task.version)).usage;
-        view.reason = why_waiting(parts, task);
+        view.reason = why_waiting(task);
     }
     return view;
 }

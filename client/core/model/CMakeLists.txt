@@ -1,3 +1,3 @@
 holdfast_library(model
-    SOURCES device.cpp file.cpp managed_prefs.cpp project.cpp reason.cpp task.cpp version.cpp
+    SOURCES active_task.cpp device.cpp file.cpp managed_prefs.cpp project.cpp reason.cpp task.cpp version.cpp
     PUBLIC base)

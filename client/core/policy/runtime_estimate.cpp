@@ -107,7 +107,7 @@ void learn_speed(Pairing& pairing, double expected_seconds_per_flop, const Task&
     }
 }
 
-double charged_flops(const Snapshot& snapshot, const Run& run) {
+double charged_flops(const Snapshot& snapshot, const ActiveTask& run) {
     double flops = run.usage.cpus * snapshot.host.cpu_flops;
     for (const Claim& claim : run.claims) {
         flops += snapshot.state.devices.at(claim.card).card.peak_flops * static_cast<double>(claim.share) / whole_card;
@@ -135,7 +135,7 @@ double per_share(const Project& project, double operations) {
     return operations / std::max(project.preferences.resource_share, 1e-30);
 }
 
-double work_of_turn(const Snapshot& snapshot, const Run& run) {
+double work_of_turn(const Snapshot& snapshot, const ActiveTask& run) {
     const Task& task = snapshot.task(run.task);
     const Device* card = run.claims.empty() ? nullptr : &snapshot.state.devices.at(run.claims.front().card);
     return charged_flops(snapshot, run) * std::min(time_left(snapshot, task, card), time_slice(snapshot)).count();
@@ -149,7 +149,7 @@ ProjectPriorities project_priorities(const Snapshot& snapshot) {
     for (const auto& [id, run] : snapshot.runs) {
         const bool goes_on = run.phase <= Phase::running;
         work[snapshot.task(id).project] +=
-            charged_flops(snapshot, run) * (run.elapsed(snapshot.now.mono) - run.turn_began).count() +
+            charged_flops(snapshot, run) * (run.elapsed(snapshot.now.mono) - run.slice_began).count() +
             (goes_on ? work_of_turn(snapshot, run) : 0);
     }
     for (auto& [id, standing] : work) standing = per_share(snapshot.project(id), standing);

@@ -34,7 +34,7 @@ Seconds time_limit(const Snapshot& snapshot, const Task& task, const Device* dev
 void learn_speed(Pairing& pairing, double expected_seconds_per_flop, const Task& task);
 
 // The rate at which a run counts against its project's share.
-double charged_flops(const Snapshot& snapshot, const Run& run);
+double charged_flops(const Snapshot& snapshot, const ActiveTask& run);
 double recent_work(const Settings& settings, const Project& project, WallTime now);
 
 // This project's part of all resource shares.
@@ -47,7 +47,7 @@ using ProjectPriorities = std::map<ProjectId, double>;
 double per_share(const Project& project, double operations);
 
 // What a task is expected to do in its next time slice.
-double work_of_turn(const Snapshot& snapshot, const Run& run);
+double work_of_turn(const Snapshot& snapshot, const ActiveTask& run);
 
 // By recent work, and the coming turn of each run that is not paused.
 ProjectPriorities project_priorities(const Snapshot& snapshot);

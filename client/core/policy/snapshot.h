@@ -1,16 +1,18 @@
 // All that a decision may depend on.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <set>
 #include <utility>
 
+#include "client/core/model/active_task.h"
 #include "client/core/model/host.h"
 #include "client/core/model/reason.h"
-#include "client/core/model/run.h"
 #include "client/core/model/settings.h"
 #include "client/core/model/state.h"
+#include "client/core/policy/disk_limits.h"
 
 namespace holdfast {
 
@@ -62,7 +64,7 @@ struct DriverResetTrial {
 struct Snapshot {
     const State& state;
     const Queue& queue;
-    const std::map<TaskId, Run>& runs;
+    const std::map<TaskId, ActiveTask>& runs;
     const std::set<TaskId>& preempted;  // begun tasks that were stopped for another, and wait for their turn
     const Settings& settings;
     const HostInfo& host;
@@ -77,12 +79,18 @@ struct Snapshot {
     std::optional<Reason> network_stopped;
     const std::set<ProjectId>* uploads_stuck = nullptr;  // more results of theirs would only pile up
     const std::set<TaskId>* copying = nullptr;           // tasks whose large files are being copied into their slots
+    DiskState disk_state = DiskState::roomy;
+    bool quitting = false;
+    bool going_to_sleep = false;
 
     const Project& project(ProjectId id) const { return state.projects.at(id); }
     const AppVersion& version(VersionId id) const { return state.versions.at(id); }
     const Task& task(TaskId id) const { return state.tasks.at(id); }
     const Pairing& pairing(VersionId version, const DeviceId& device) const;  // a blank one if nothing is known
 };
+
+// Its references stay current; the rest is as of the call.
+using TakeSnapshot = std::function<Snapshot()>;
 
 // Stands for the CPUs where a pairing needs a device.
 inline constexpr const char* cpu_device = "CPU";

@@ -24,34 +24,32 @@ std::string particulars(const Card& card) {
 
 }  // namespace
 
-DeviceDiscovery::DeviceDiscovery(Context& context, std::function<void(const std::vector<DeviceId>&)> changed)
-    : context_(context), changed_(std::move(changed)) {
-    for (const auto& [id, device] : context.state().devices)
-        context.indexed.observe(id).unwell_since = context.started.mono;
+DeviceDiscovery::DeviceDiscovery(const DeviceDiscoveryDeps& deps) : DeviceDiscoveryDeps(deps) {
+    for (const auto& [id, device] : state_.devices()) state_.observe(id).unwell_since = clock_.started().mono;
 }
 
-void DeviceDiscovery::look_again() {
+void DeviceDiscovery::search_again() {
     wanted_ = true;
-    context_.replan_now();
+    clock_.replan_now();
 }
 
 Search DeviceDiscovery::search() const {
-    Search search{!context_.settings.options.no_opencl, context_.settings.own.use_cpu_opencl};
-    for (const auto& [id, device] : context_.state().devices) {
-        const std::string platform = setting_for(context_.settings, device).opencl_platform;
+    Search search{!settings_.options.no_opencl, settings_.own.use_cpu_opencl};
+    for (const auto& [id, device] : state_.devices()) {
+        const std::string platform = setting_for(settings_, device).opencl_platform;
         if (!platform.empty()) search.platforms.push_back({id, platform});
     }
     return search;
 }
 
 std::optional<MonoTime> DeviceDiscovery::next_search(const std::set<Resource>& work_waits_for) const {
-    if (!last_search_) return context_.started.mono;
+    if (!last_search_) return clock_.started().mono;
     if (wanted_ || search() != searched_) return *last_search_ + 500ms;
 
     NextWake next;
     std::set<Resource> unknown = work_waits_for;
-    bool lacking = context_.state().devices.empty() || !unusable_.empty() || !driver_faults_.empty();
-    for (const auto& [id, device] : context_.state().devices) {
+    bool lacking = state_.devices().empty() || !unusable_.empty() || !driver_faults_.empty();
+    for (const auto& [id, device] : state_.devices()) {
         unknown.erase(device.card.resource);
         if (device.health != Health::absent) continue;
         lacking = true;
@@ -59,7 +57,7 @@ std::optional<MonoTime> DeviceDiscovery::next_search(const std::set<Resource>& w
             next.at(*last_search_ + probe_interval(*last_search_ - device.unwell_since));
         }
     }
-    const Seconds uptime = *last_search_ - context_.started.mono;
+    const Seconds uptime = *last_search_ - clock_.started().mono;
     if (!unknown.empty()) next.at(*last_search_ + probe_interval(uptime));
     // Drivers mostly turn up soon after booting. Later, the system's own events are the usual sign.
     if (lacking) next.at(*last_search_ + std::clamp<Seconds>(uptime / 2, 5s, 1h));
@@ -67,100 +65,99 @@ std::optional<MonoTime> DeviceDiscovery::next_search(const std::set<Resource>& w
 }
 
 void DeviceDiscovery::step(const std::set<Resource>& work_waits_for, NextWake& next_wake) {
-    if (searching_ || context_.quitting || context_.going_to_sleep) return;
+    const Snapshot snapshot = snapshot_();
+    if (searching_ || snapshot.quitting || snapshot.going_to_sleep) return;
     const auto due = next_search(work_waits_for);
-    if (!due || *due > context_.now().mono) return next_wake.at(due);
+    if (!due || *due > clock_.now().mono) return next_wake.at(due);
     searching_ = true;
     wanted_ = false;
     searched_ = search();
-    context_.ports.drivers.discover(searched_, [this](const Discovery& discovery) { found(discovery); });
+    drivers_.discover(searched_, [this](const Discovery& discovery) { found(discovery); });
 }
 
 void DeviceDiscovery::found(const Discovery& discovery) {
     std::vector<DeviceId> changed;
-    for (const auto& [id, device] : context_.state().devices) {
+    for (const auto& [id, device] : state_.devices()) {
         const bool seen = std::any_of(discovery.cards.begin(), discovery.cards.end(),
                                       [&known = id](const Card& card) { return card.id == known; });
-        if (seen || (device.health == Health::absent && has_looked())) continue;
-        lose(device, discovery);
+        if (seen || (device.health == Health::absent && has_searched())) continue;
+        mark_absent(device, discovery);
         changed.push_back(id);
     }
     for (const Card& card : discovery.cards) {
-        const auto known = context_.state().devices.find(card.id);
-        if (known != context_.state().devices.end() && known->second.health != Health::absent &&
-            known->second.card == card)
+        const auto known = state_.devices().find(card.id);
+        if (known != state_.devices().end() && known->second.health != Health::absent && known->second.card == card)
             continue;
-        adopt(card);
+        mark_present(card);
         changed.push_back(card.id);
     }
-    if (!has_looked() && discovery.cards.empty()) context_.log("No usable GPU was found. Holdfast will keep looking");
+    if (!has_searched() && discovery.cards.empty()) log_.write("No usable GPU was found. Holdfast will keep looking");
     report_faults(discovery);
     searching_ = false;
-    last_search_ = context_.now().mono;
-    std::erase_if(changed, [&](const DeviceId& id) { return !context_.state().devices.contains(id); });
+    last_search_ = clock_.now().mono;
+    std::erase_if(changed, [&](const DeviceId& id) { return !state_.devices().contains(id); });
     changed_(changed);
-    context_.replan_now();
+    clock_.replan_now();
 }
 
-void DeviceDiscovery::lose(const Device& device, const Discovery& discovery) {
-    Device& lost = context_.indexed.observe(device.card.id);
-    if (lost.health == Health::usable) lost.unwell_since = context_.now().mono;
+void DeviceDiscovery::mark_absent(const Device& device, const Discovery& discovery) {
+    Device& lost = state_.observe(device.card.id);
+    if (lost.health == Health::usable) lost.unwell_since = clock_.now().mono;
     lost.health = Health::absent;
     lost.health_detail.clear();
     for (const UnusableCard& card : discovery.unusable) {
         if (card.pci_address == device.card.pci_address) lost.health_detail = card.failed_step;
     }
-    context_.log(fmt::format("No driver shows {}. Its tasks are kept, and Holdfast will keep looking", label(device)),
-                 Severity::notice);
-    context_.record({.device = device.card.id, .happened = "no driver shows the card", .done = "its tasks are kept"});
+    log_.write(fmt::format("No driver shows {}. Its tasks are kept, and Holdfast will keep looking", label(device)),
+               Severity::notice);
+    log_.record({.device = device.card.id, .happened = "no driver shows the card", .done = "its tasks are kept"});
 }
 
 // A new card in the place of one that has gone takes over its number.
 std::optional<int> DeviceDiscovery::retire_predecessor(const Card& card) {
-    for (const auto& [id, old] : context_.state().devices) {
+    for (const auto& [id, old] : state_.devices()) {
         if (old.health != Health::absent || card.pci_address.empty() || old.card.pci_address != card.pci_address)
             continue;
-        const bool in_use = std::any_of(context_.runs.begin(), context_.runs.end(), [&old_id = id](const auto& entry) {
-            const auto& claims = entry.second.claims;
-            return std::any_of(claims.begin(), claims.end(), [&](const Claim& claim) { return claim.card == old_id; });
-        });
-        if (in_use || old.card.resource != card.resource) continue;
-        context_.log(fmt::format("{} has been replaced by {}. Settings that name the number {} now mean the new card",
-                                 label(old), card.name, old.number),
-                     Severity::notice);
+        const auto uses_old = [&old_id = id](const auto& entry) {
+            return std::ranges::count(entry.second.claims, old_id, &Claim::card) > 0;
+        };
+        if (old.card.resource != card.resource || std::ranges::any_of(snapshot_().runs, uses_old)) continue;
+        log_.write(fmt::format("{} has been replaced by {}. Settings that name the number {} now mean the new card",
+                               label(old), card.name, old.number),
+                   Severity::notice);
         const int number = old.number;
-        context_.indexed.remove(DeviceId(id));
+        state_.remove(DeviceId(id));
         return number;
     }
     return std::nullopt;
 }
 
-void DeviceDiscovery::adopt(const Card& card) {
-    const bool is_new = !context_.state().devices.contains(card.id);
+void DeviceDiscovery::mark_present(const Card& card) {
+    const bool is_new = !state_.devices().contains(card.id);
     std::optional<int> number;
     if (is_new) number = retire_predecessor(card);
-    if (is_new && !number) number = number_for(card, context_.state().devices);
+    if (is_new && !number) number = number_for(card, state_.devices());
 
-    Device& device = context_.indexed.edit(card.id);
+    Device& device = state_.edit(card.id);
     device.card = card;
     device.number = number.value_or(device.number);
-    if (is_new) device.unwell_since = context_.now().mono;
+    if (is_new) device.unwell_since = clock_.now().mono;
     if (device.health == Health::absent) device.health = Health::suspect;
-    context_.log(fmt::format("Found {}: {}", label(device), particulars(card)));
+    log_.write(fmt::format("Found {}: {}", label(device), particulars(card)));
     if (device.number != card.stock_number) {
-        context_.log(fmt::format("{} keeps its number, though the driver's order would now make it {}", label(device),
-                                 card.stock_number));
+        log_.write(fmt::format("{} keeps its number, though the driver's order would now make it {}", label(device),
+                               card.stock_number));
     }
 }
 
 void DeviceDiscovery::report_faults(const Discovery& discovery) {
     for (const UnusableCard& card : discovery.unusable) {
         if (std::count(unusable_.begin(), unusable_.end(), card) > 0) continue;
-        context_.log(fmt::format("{} at {} cannot be used: {}", card.name, card.pci_address, card.failed_step),
-                     Severity::notice);
+        log_.write(fmt::format("{} at {} cannot be used: {}", card.name, card.pci_address, card.failed_step),
+                   Severity::notice);
     }
     for (const std::string& fault : discovery.driver_faults) {
-        if (std::count(driver_faults_.begin(), driver_faults_.end(), fault) == 0) context_.log(fault);
+        if (std::count(driver_faults_.begin(), driver_faults_.end(), fault) == 0) log_.write(fault);
     }
     unusable_ = discovery.unusable;
     driver_faults_ = discovery.driver_faults;

@@ -15,35 +15,32 @@ constexpr Seconds sample_life = 15s;
 
 }  // namespace
 
-DeviceHealth::DeviceHealth(Context& context)
-    : context_(context),
-      discovery_(context, [this](const std::vector<DeviceId>& cards) { discovery_changed(cards); }),
-      time_asleep_(context.ports.clock.time_asleep()) {
-    context.ports.drivers.listen(*this);
+DeviceHealth::DeviceHealth(const DeviceHealthDeps& deps) : DeviceHealthDeps(deps) {
+    drivers_.listen(*this);
 }
 
 void DeviceHealth::discovery_changed(const std::vector<DeviceId>& cards) {
     if (cards.empty()) return;
     views_.clear();
-    ++views_edition_;
+    ++views_generation_;
     for (const DeviceId& card : cards) {
-        cards_[card].was_unhealthy |= context_.device(card).health == Health::absent;
+        cards_[card].was_unhealthy |= state_.device(card).health == Health::absent;
         suspect(card);
-        if (settled_ && context_.device(card).health == Health::absent) note_outage(card);
+        if (settled_ && state_.device(card).health == Health::absent) note_outage(card);
     }
     std::vector<DeviceId> all;
-    for (const auto& [id, device] : context_.state().devices) all.push_back(id);
-    context_.ports.processes.watch_cards(all);
+    for (const auto& [id, device] : state_.devices()) all.push_back(id);
+    processes_.watch_cards(all);
 }
 
 void DeviceHealth::suspect(const DeviceId& card) {
     cards_[card].probe_wanted = true;
-    mark_suspect(context_.indexed.observe(card), context_.now().mono);
-    context_.replan_now();
+    mark_suspect(state_.observe(card), clock_.now().mono);
+    clock_.replan_now();
 }
 
 void DeviceHealth::note_outage(const DeviceId& card) {
-    outages_[context_.device(card).card.resource] = context_.now().mono;
+    outages_[state_.device(card).card.resource] = clock_.now().mono;
 }
 
 std::optional<MonoTime> DeviceHealth::last_outage(const Resource& resource) const {
@@ -56,7 +53,7 @@ void DeviceHealth::watch_closely(const Resource& resource, MonoTime until, Secon
 }
 
 bool DeviceHealth::is_watched_closely(const Device& device) const {
-    return context_.now().mono < close_watch_.until && device.card.resource == close_watch_.resource;
+    return clock_.now().mono < close_watch_.until && device.card.resource == close_watch_.resource;
 }
 
 void DeviceHealth::test(const std::vector<DeviceId>& cards, Callback<ProbeResult> done) {
@@ -68,7 +65,7 @@ void DeviceHealth::test(const std::vector<DeviceId>& cards, Callback<ProbeResult
     const auto tally = std::make_shared<Tally>(Tally{cards.size(), {ProbeResult::Verdict::passed}, std::move(done)});
     for (const DeviceId& card : cards) {
         suspect(card);
-        cards_[card].askers.emplace_back([tally](const ProbeResult& result) {
+        cards_[card].waiters.emplace_back([tally](const ProbeResult& result) {
             tally->worst = worse_of(tally->worst, result);
             if (--tally->left == 0) tally->done(tally->worst);
         });
@@ -77,7 +74,7 @@ void DeviceHealth::test(const std::vector<DeviceId>& cards, Callback<ProbeResult
 
 std::set<std::string_view> DeviceHealth::cards_in_use() const {
     std::set<std::string_view> cards;
-    for (const auto& [id, run] : context_.runs) {
+    for (const auto& [id, run] : active_tasks_) {
         if (run.phase == Phase::judging) continue;
         for (const Claim& claim : run.claims) cards.insert(claim.card);
     }
@@ -86,10 +83,9 @@ std::set<std::string_view> DeviceHealth::cards_in_use() const {
 
 std::set<Resource> DeviceHealth::resources_with_work() const {
     std::set<Resource> resources;
-    const Queue& queue = context_.indexed.queue();
-    for (const auto& [id, backlog] : queue.backlogs) resources.insert(context_.version(id).spec.usage.resource);
-    for (const TaskId id : queue.begun)
-        resources.insert(context_.version(context_.task(id).version).spec.usage.resource);
+    const Queue& queue = state_.queue();
+    for (const auto& [id, backlog] : queue.backlogs) resources.insert(state_.version(id).spec.usage.resource);
+    for (const TaskId id : queue.begun) resources.insert(state_.version(state_.task(id).version).spec.usage.resource);
     resources.erase(Resource(resource::cpu));
     return resources;
 }
@@ -98,13 +94,13 @@ std::optional<MonoTime> DeviceHealth::next_probe(const Device& device, bool work
     const auto found = cards_.find(device.card.id);
     if (found == cards_.end() || found->second.probing) return std::nullopt;
     const CardState& card_state = found->second;
-    if (!card_state.askers.empty()) return MonoTime();
+    if (!card_state.waiters.empty()) return MonoTime();
     if (device.health == Health::usable && !card_state.probe_wanted && !is_watched_closely(device)) return std::nullopt;
     // A card that is lent out is left alone: in exclusive mode a probe could take the place of the user's program.
-    const Snapshot snapshot = context_.snapshot();
-    if (context_.quitting || context_.going_to_sleep || card_state.stuck || device.health == Health::absent)
+    const Snapshot snapshot = snapshot_();
+    if (snapshot.quitting || snapshot.going_to_sleep || card_state.stuck || device.health == Health::absent)
         return std::nullopt;
-    if (ruled_out(snapshot, device) || (device.wanted_elsewhere && !context_.settings.personal)) return std::nullopt;
+    if (ruled_out(snapshot, device) || (device.wanted_elsewhere && !settings_.personal)) return std::nullopt;
     if (card_state.probe_wanted) return MonoTime();
     if (device.health != Health::out && cards_in_use().contains(device.card.id)) return std::nullopt;
     if (device.health == Health::usable) return card_state.probed + close_watch_.interval;
@@ -115,48 +111,48 @@ std::optional<MonoTime> DeviceHealth::next_probe(const Device& device, bool work
 void DeviceHealth::probe(const DeviceId& card) {
     CardState& card_state = cards_[card];
     card_state.probe_wanted = false;
-    const auto answer = [this, card, askers = std::exchange(card_state.askers, {})](const ProbeResult& result) {
+    const auto answer = [this, card, waiters = std::exchange(card_state.waiters, {})](const ProbeResult& result) {
         cards_[card].probing = false;
-        cards_[card].probed = context_.now().mono;
-        if (context_.state().devices.contains(card)) set_health(card, result);
-        for (const auto& asker : askers) asker(result);
-        context_.replan_now();
+        cards_[card].probed = clock_.now().mono;
+        if (state_.devices().contains(card)) set_health(card, result);
+        for (const auto& waiter : waiters) waiter(result);
+        clock_.replan_now();
     };
-    if (context_.device(card).health == Health::absent)
+    if (state_.device(card).health == Health::absent)
         return answer({ProbeResult::Verdict::failed, "no driver shows it"});
     card_state.probing = true;
-    context_.ports.drivers.probe(card, answer);
+    drivers_.probe(card, answer);
 }
 
 void DeviceHealth::set_health(const DeviceId& card, const ProbeResult& result) {
-    Device& device = context_.indexed.observe(card);
+    Device& device = state_.observe(card);
     CardState& card_state = cards_[card];
     const Health before = device.health;
     if (before == Health::absent ||
         (result.verdict != ProbeResult::Verdict::failed && (card_state.stuck || card_state.probe_wanted)))
         return;
-    apply_probe_result(device, result, context_.now().mono);
+    apply_probe_result(device, result, clock_.now().mono);
     if (device.health == before) return;
 
     if (device.health == Health::out) {
         card_state.was_unhealthy = true;
         note_outage(card);
-        context_.log(fmt::format("{} is out: {}{} Its tasks are kept, and resume when it answers", label(device),
-                                 result.detail, result.detail.ends_with('.') ? "" : "."),
-                     Severity::notice);
-        context_.record(
+        log_.write(fmt::format("{} is out: {}{} Its tasks are kept, and resume when it answers", label(device),
+                               result.detail, result.detail.ends_with('.') ? "" : "."),
+                   Severity::notice);
+        log_.record(
             {.device = card, .happened = "the card failed its test: " + result.detail, .done = "no task starts on it"});
         // The fault may be the driver's, and a task that is started on its other cards would meet it too.
-        for (const auto& [id, other] : context_.state().devices) {
+        for (const auto& [id, other] : state_.devices()) {
             if (other.card.resource == device.card.resource && other.health == Health::usable) suspect(id);
         }
-        discovery_.look_again();
+        discovery_.search_again();
     } else if (device.health == Health::usable && std::exchange(card_state.was_unhealthy, false)) {
-        const std::string away = describe(context_.now().mono - device.unwell_since);
-        context_.log(fmt::format("{} passed its test, and is back after {}", label(device), away));
-        context_.record(
+        const std::string away = describe(clock_.now().mono - device.unwell_since);
+        log_.write(fmt::format("{} passed its test, and is back after {}", label(device), away));
+        log_.record(
             {.device = card, .happened = "the card passed its test after " + away, .done = "it takes tasks again"});
-        if (before == Health::out) discovery_.look_again();  // the driver may be a new one
+        if (before == Health::out) discovery_.search_again();  // the driver may be a new one
     }
 }
 
@@ -169,11 +165,11 @@ void DeviceHealth::set_stuck(const DeviceId& card, bool stuck) {
 const CardView* DeviceHealth::view(const std::vector<DeviceId>& cards, Numbering numbering) {
     const auto [entry, added] = views_.try_emplace({cards, numbering});
     if (!added) return entry->second ? &*entry->second : nullptr;
-    context_.ports.drivers.view(cards, numbering,
-                                [this, key = entry->first, edition = views_edition_](const Result<CardView>& found) {
-                                    if (edition == views_edition_) view_found(key, found);
-                                    context_.replan_now();
-                                });
+    drivers_.view(cards, numbering,
+                  [this, key = entry->first, generation = views_generation_](const Result<CardView>& found) {
+                      if (generation == views_generation_) view_found(key, found);
+                      clock_.replan_now();
+                  });
     return nullptr;
 }
 
@@ -183,7 +179,7 @@ void DeviceHealth::view_found(const ViewKey& key, const Result<CardView>& found)
         views_.erase(key);
         for (const DeviceId& card : cards) {
             ++cards_[card].view_failures;
-            cards_[card].probed = context_.now().mono;
+            cards_[card].probed = clock_.now().mono;
             set_health(card, {ProbeResult::Verdict::failed, found.error().message});
         }
         return;
@@ -191,25 +187,25 @@ void DeviceHealth::view_found(const ViewKey& key, const Result<CardView>& found)
     const CardView& view = views_[key].emplace(found.value_or(CardView()));
     for (const DeviceId& card : cards) cards_[card].view_failures = 0;
     if (!view.weakened.empty() && !cards.empty() && key.second == Numbering::view) {
-        context_.log(fmt::format("Tasks on {} will see more than their own card: {}", label(context_.device(cards[0])),
-                                 view.weakened));
+        log_.write(fmt::format("Tasks on {} will see more than their own card: {}", label(state_.device(cards[0])),
+                               view.weakened));
     }
 }
 
 void DeviceHealth::card_xid(const DeviceId& card, int xid) {
     const XidKind kind = kind_of_xid(xid);
-    if (kind == XidKind::harmless || !context_.state().devices.contains(card)) return;
+    if (kind == XidKind::harmless || !state_.devices().contains(card)) return;
     const std::string text = describe_xid(xid);
-    context_.log(fmt::format("The driver raised {} on {}", text, label(context_.device(card))),
-                 kind == XidKind::application ? Severity::info : Severity::notice);
-    context_.record({.device = card,
-                     .happened = "the driver raised " + text,
-                     .done = kind == XidKind::warning ? "nothing, as it is only a warning" : "the card is tested"});
-    context_.replan_now();
+    log_.write(fmt::format("The driver raised {} on {}", text, label(state_.device(card))),
+               kind == XidKind::application ? Severity::info : Severity::notice);
+    log_.record({.device = card,
+                 .happened = "the driver raised " + text,
+                 .done = kind == XidKind::warning ? "nothing, as it is only a warning" : "the card is tested"});
+    clock_.replan_now();
     if (kind == XidKind::warning) return;
     if (!is_program_fault(xid)) note_outage(card);
     cards_[card].xid = text;
-    cards_[card].xid_time = context_.now().mono;
+    cards_[card].xid_time = clock_.now().mono;
     suspect(card);
 }
 
@@ -220,86 +216,86 @@ std::string DeviceHealth::xid_since(const DeviceId& card, MonoTime time) const {
 
 void DeviceHealth::card_telemetry(const std::vector<Telemetry>& samples) {
     for (const Telemetry& sample : samples) {
-        if (!context_.state().devices.contains(sample.card)) continue;
-        Device& device = context_.indexed.observe(sample.card);
+        if (!state_.devices().contains(sample.card)) continue;
+        Device& device = state_.observe(sample.card);
         device.telemetry = sample;
-        cards_[sample.card].sampled = context_.now().mono;
+        cards_[sample.card].sampled = clock_.now().mono;
 
-        const double limit = setting_for(context_.settings, device).temperature_limit;
+        const double limit = setting_for(settings_, device).temperature_limit;
         const double heat = sample.temperature_celsius.value_or(0);
         const bool too_hot = is_too_hot(heat, limit, device.too_hot);
         if (std::exchange(device.too_hot, too_hot) == too_hot) continue;
-        context_.log(too_hot ? fmt::format("{} has reached {:.0f} °C. Its tasks pause until it has cooled to {:.0f} °C",
-                                           label(device), heat, resume_temperature(limit))
-                             : fmt::format("{} takes work again", label(device)));
-        context_.replan_now();
+        log_.write(too_hot ? fmt::format("{} has reached {:.0f} °C. Its tasks pause until it has cooled to {:.0f} °C",
+                                         label(device), heat, resume_temperature(limit))
+                           : fmt::format("{} takes work again", label(device)));
+        clock_.replan_now();
     }
 }
 
 void DeviceHealth::cards_changed() {
-    discovery_.look_again();
-    for (const auto& [id, device] : context_.state().devices) {
+    discovery_.search_again();
+    for (const auto& [id, device] : state_.devices()) {
         if (device.health == Health::out) suspect(id);
     }
 }
 
-void DeviceHealth::look() {
-    looked_at_until_ = context_.now().mono + 10s;
-    if (watching_ != Watching::telemetry) context_.replan_now();
+void DeviceHealth::keep_telemetry_fresh() {
+    telemetry_until_ = clock_.now().mono + 10s;
+    if (watching_ != Watching::telemetry) clock_.replan_now();
 }
 
-void DeviceHealth::notice_sleep() {
-    const Seconds asleep = context_.ports.clock.time_asleep();
+void DeviceHealth::retest_after_sleep() {
+    const Seconds asleep = clock_.time_asleep();
     const Seconds slept = asleep - std::exchange(time_asleep_, asleep);
     if (slept < 1s) return;
-    context_.log(fmt::format("The computer slept for {}. Testing its cards", describe(slept)));
-    discovery_.look_again();
-    for (const auto& [id, device] : context_.state().devices) suspect(id);
+    log_.write(fmt::format("The computer slept for {}. Testing its cards", describe(slept)));
+    discovery_.search_again();
+    for (const auto& [id, device] : state_.devices()) suspect(id);
 }
 
 void DeviceHealth::set_watch(NextWake& next_wake) {
-    const MonoTime now = context_.now().mono;
+    const MonoTime now = clock_.now().mono;
     const std::set<std::string_view> used = cards_in_use();
     Watching level = Watching::nothing;
-    for (const auto& [id, device] : context_.state().devices) {
+    for (const auto& [id, device] : state_.devices()) {
         if (device.telemetry && now >= cards_[id].sampled + sample_life) {
-            context_.indexed.observe(id).telemetry.reset();
-            context_.indexed.observe(id).too_hot = false;
+            state_.observe(id).telemetry.reset();
+            state_.observe(id).too_hot = false;
         }
         if (device.telemetry) next_wake.at(cards_[id].sampled + sample_life);
         // Holding a failing driver open would keep it from being reloaded.
         if (device.health == Health::out || device.health == Health::absent) continue;
         const bool in_use = used.contains(id);
-        const bool limited = (in_use || device.too_hot) && setting_for(context_.settings, device).temperature_limit > 0;
+        const bool limited = (in_use || device.too_hot) && setting_for(settings_, device).temperature_limit > 0;
         const bool awaited = device.health == Health::suspect && watching_ != Watching::nothing && cards_[id].probing;
-        if (limited || now < looked_at_until_) level = Watching::telemetry;
+        if (limited || now < telemetry_until_) level = Watching::telemetry;
         if (in_use || awaited || is_watched_closely(device)) level = std::max(level, Watching::events);
     }
-    if (now < looked_at_until_) next_wake.at(looked_at_until_);
-    if (std::exchange(watching_, level) != level) context_.ports.drivers.watch(level);
+    if (now < telemetry_until_) next_wake.at(telemetry_until_);
+    if (std::exchange(watching_, level) != level) drivers_.watch(level);
 }
 
 void DeviceHealth::step(NextWake& next_wake) {
-    notice_sleep();
+    retest_after_sleep();
     const std::set<Resource> with_work = resources_with_work();
     discovery_.step(with_work, next_wake);
-    if (!discovery_.has_looked()) return;
+    if (!discovery_.has_searched()) return;
 
     bool testing = false;
-    for (const auto& [id, device] : context_.state().devices) {
-        if (device.mode_until && *device.mode_until <= context_.now().mono) {
-            context_.indexed.edit(id).mode = device.lasting_mode;
-            context_.indexed.edit(id).mode_until.reset();
+    for (const auto& [id, device] : state_.devices()) {
+        if (device.mode_until && *device.mode_until <= clock_.now().mono) {
+            state_.edit(id).mode = device.lasting_mode;
+            state_.edit(id).mode_until.reset();
         }
         const auto due = next_probe(device, with_work.contains(device.card.resource));
-        if (due && *due <= context_.now().mono) {
+        if (due && *due <= clock_.now().mono) {
             probe(id);
         } else {
             next_wake.at(due);
         }
         testing |= cards_[id].probing;
     }
-    if (!testing && !std::exchange(settled_, true)) context_.replan_now();
+    if (!testing && !std::exchange(settled_, true)) clock_.replan_now();
     set_watch(next_wake);
 }
 

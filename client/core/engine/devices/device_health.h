@@ -1,18 +1,32 @@
-// Looks after the cards: their health, their heat, and the views through which tasks see them.
+// Tests the cards after a driver reset, an Xid, a sleep or a failed task, and watches their temperature, by the rules
+// of policy/recovery/device_health.h. It also finds the masks through which tasks see only their own cards.
 #pragma once
 
 #include "client/core/engine/devices/device_discovery.h"
+#include "client/core/engine/tasks/active_tasks.h"
 
 namespace holdfast {
 
-class DeviceHealth final : private Drivers::Listener {
-public:
-    explicit DeviceHealth(Context& context);
+struct DeviceHealthDeps {
+    TurnClock& clock_;
+    IndexedState& state_;
+    const Settings& settings_;
+    const TakeSnapshot& snapshot_;
+    MessageLog& log_;
+    Drivers& drivers_;
+    Processes& processes_;
+    const ActiveTasks& active_tasks_;
+    DeviceDiscovery& discovery_;
+};
 
-    const DeviceDiscovery& discovery() const { return discovery_; }
+class DeviceHealth final : private Drivers::Listener, private DeviceHealthDeps {
+public:
+    explicit DeviceHealth(const DeviceHealthDeps& deps);
 
     // Whether the cards that were there at the start have all been found and tested.
     bool is_settled() const { return settled_; }
+
+    void discovery_changed(const std::vector<DeviceId>& cards);
 
     // Keeps new tasks off the cards, tests them afresh, and gives the worst result.
     void test(const std::vector<DeviceId>& cards, Callback<ProbeResult> done);
@@ -20,19 +34,19 @@ public:
     // The latest Xid that hit the card's contexts since that time. Empty if none did.
     std::string xid_since(const DeviceId& card, MonoTime time) const;
 
-    // When a card of this kind last went out, vanished or raised an Xid that no program's own fault explains.
+    // When a card of this kind last failed a test, vanished, or raised an Xid that no program's own fault explains.
     std::optional<MonoTime> last_outage(const Resource& resource) const;
 
     // Until then, the idle cards of this kind are tested over and over, so that no outage goes unseen.
     void watch_closely(const Resource& resource, MonoTime until, Seconds interval);
 
-    // While a process that will not die is on it, the card is out.
+    // While a process that cannot be killed is on it, the card is unusable.
     void set_stuck(const DeviceId& card, bool stuck);
 
     // Null until it is known; the engine is then woken.
     const CardView* view(const std::vector<DeviceId>& cards, Numbering numbering);
 
-    void look();
+    void keep_telemetry_fresh();  // for the next ten seconds
     void step(NextWake& next_wake);
 
 private:
@@ -44,7 +58,7 @@ private:
         int view_failures = 0;
         MonoTime probed;
         MonoTime sampled;
-        std::vector<Callback<ProbeResult>> askers;  // they wait for a probe that has not yet begun
+        std::vector<Callback<ProbeResult>> waiters;  // for a probe that has not yet begun
         std::string xid;
         MonoTime xid_time;
     };
@@ -60,7 +74,6 @@ private:
     void card_telemetry(const std::vector<Telemetry>& samples) override;
     void cards_changed() override;
 
-    void discovery_changed(const std::vector<DeviceId>& cards);
     void suspect(const DeviceId& card);
     void note_outage(const DeviceId& card);
     bool is_watched_closely(const Device& device) const;
@@ -68,21 +81,19 @@ private:
     void probe(const DeviceId& card);
     void set_health(const DeviceId& card, const ProbeResult& result);
     void view_found(const ViewKey& key, const Result<CardView>& found);
-    void notice_sleep();
+    void retest_after_sleep();
     void set_watch(NextWake& next_wake);
     std::set<std::string_view> cards_in_use() const;
     std::set<Resource> resources_with_work() const;
 
-    Context& context_;
-    DeviceDiscovery discovery_;
     std::map<DeviceId, CardState> cards_;
     std::map<Resource, MonoTime> outages_;
     CloseWatch close_watch_;
     std::map<ViewKey, std::optional<CardView>> views_;
-    int views_edition_ = 0;
+    int views_generation_ = 0;  // an answer from before the cards last changed is dropped
     bool settled_ = false;
-    Seconds time_asleep_;
-    MonoTime looked_at_until_;
+    Seconds time_asleep_ = clock_.time_asleep();
+    MonoTime telemetry_until_;
     Watching watching_ = Watching::nothing;
 };
 

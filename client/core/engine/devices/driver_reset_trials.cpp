@@ -7,11 +7,11 @@ namespace holdfast {
 using namespace std::chrono_literals;
 
 const Resource& DriverResetTrials::resource_of(const Task& task) const {
-    return context_.version(task.version).spec.usage.resource;
+    return state_.version(task.version).spec.usage.resource;
 }
 
 bool DriverResetTrials::admit(const Task& task) {
-    if (kept_out_by_trial(context_.snapshot(), task)) return false;
+    if (kept_out_by_trial(snapshot_(), task)) return false;
     if (!is_suspect(task.attempts)) return true;
     const bool may_start = quiet_seen_.contains(task.id);
     begin(task, may_start ? 0s : quiet_time(task.attempts));
@@ -19,68 +19,68 @@ bool DriverResetTrials::admit(const Task& task) {
 }
 
 void DriverResetTrials::begin(const Task& task, Seconds quiet) {
-    began_ = context_.now().mono;
+    began_ = clock_.now().mono;
     ends_ = began_ + quiet + trial_time(task.attempts);
     cards_were_idle_ = true;
-    context_.trial = {task.id, began_ + quiet};
-    for (const TaskId id : context_.indexed.queue().begun) {
-        if (is_suspect(context_.task(id).attempts)) context_.trial->versions.insert(context_.task(id).version);
+    trial_ = {task.id, began_ + quiet};
+    for (const TaskId id : state_.queue().begun) {
+        if (is_suspect(state_.task(id).attempts)) trial_->versions.insert(state_.task(id).version);
     }
-    context_.replan_now();
+    clock_.replan_now();
     if (quiet == 0s) return;
     device_health_.watch_closely(resource_of(task), began_ + quiet, std::max<Seconds>(500ms, quiet / 100));
-    context_.log(
+    log_.write(
         task.project,
         fmt::format("Task {} has met {} driver faults without advancing. The driver is watched for {} without it",
                     task.spec.name, task.attempts.outages_since, describe(quiet)));
 }
 
 void DriverResetTrials::end() {
-    context_.trial.reset();
+    trial_.reset();
     device_health_.watch_closely({}, {}, {});
 }
 
 TrialRecord DriverResetTrials::conclude(TaskId task) {
     const auto seen = quiet_seen_.extract(task);
-    const bool alone = context_.trial && context_.trial->task == task;
+    const bool alone = trial_ && trial_->task == task;
     if (alone) end();
     return {seen ? seen.mapped() : 0s, alone};
 }
 
 void DriverResetTrials::clear_all(const Resource& resource) {
-    context_.log("The driver failed with no task on its cards, so no task is the cause");
-    for (const TaskId id : std::set(context_.indexed.queue().begun)) {
-        const Task& task = context_.task(id);
+    log_.write("The driver failed with no task on its cards, so no task is the cause");
+    for (const TaskId id : std::set(state_.queue().begun)) {
+        const Task& task = state_.task(id);
         if (task.attempts.outages_since > 0 && resource_of(task) == resource)
-            context_.indexed.edit(id, [](Task& edited) { clear_suspicion(edited.attempts); });
+            state_.edit(id, [](Task& edited) { clear_suspicion(edited.attempts); });
     }
 }
 
 void DriverResetTrials::watch_quiet(const Task& task) {
     const Resource& resource = resource_of(task);
-    cards_were_idle_ &= std::none_of(context_.runs.begin(), context_.runs.end(),
+    cards_were_idle_ &= std::none_of(active_tasks_.begin(), active_tasks_.end(),
                                      [&](const auto& entry) { return entry.second.usage.resource == resource; });
     if (device_health_.last_outage(resource) >= began_) {
         end();
         if (cards_were_idle_) return clear_all(resource);
         quiet_seen_[task.id] = 0s;
-    } else if (context_.now().mono >= context_.trial->quiet_until) {
-        quiet_seen_[task.id] = context_.trial->quiet_until - began_;
+    } else if (clock_.now().mono >= trial_->quiet_until) {
+        quiet_seen_[task.id] = trial_->quiet_until - began_;
     }
 }
 
 void DriverResetTrials::step(NextWake& next_wake) {
     const auto is_over = [&](TaskId id) {
-        const auto task = context_.state().tasks.find(id);
-        return task == context_.state().tasks.end() || task->second.outcome || !is_suspect(task->second.attempts);
+        const auto task = state_.tasks().find(id);
+        return task == state_.tasks().end() || task->second.outcome || !is_suspect(task->second.attempts);
     };
     std::erase_if(quiet_seen_, [&](const auto& entry) { return is_over(entry.first); });
-    if (!context_.trial) return;
-    const TaskId id = context_.trial->task;
-    const MonoTime now = context_.now().mono;
-    if (is_over(id) || now >= ends_ || context_.task(id).suspended) return end();
-    if (!quiet_seen_.contains(id)) watch_quiet(context_.task(id));
-    if (context_.trial) next_wake.at(now < context_.trial->quiet_until ? context_.trial->quiet_until : ends_);
+    if (!trial_) return;
+    const TaskId id = trial_->task;
+    const MonoTime now = clock_.now().mono;
+    if (is_over(id) || now >= ends_ || state_.task(id).suspended) return end();
+    if (!quiet_seen_.contains(id)) watch_quiet(state_.task(id));
+    if (trial_) next_wake.at(now < trial_->quiet_until ? trial_->quiet_until : ends_);
 }
 
 }  // namespace holdfast

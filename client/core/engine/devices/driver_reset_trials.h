@@ -1,17 +1,26 @@
-// Runs the trials of policy/outages.h, one suspect at a time.
+// After repeated driver resets, finds out whether a task causes them, one suspect at a time.
+// policy/recovery/driver_reset_trials.h has the rules.
 #pragma once
-
-#include <map>
 
 #include "client/core/engine/devices/device_health.h"
 #include "client/core/policy/recovery/driver_reset_trials.h"
 
 namespace holdfast {
 
-class DriverResetTrials {
+struct DriverResetTrialsDeps {
+    TurnClock& clock_;
+    IndexedState& state_;
+    const TakeSnapshot& snapshot_;
+    MessageLog& log_;
+    const ActiveTasks& active_tasks_;
+    DeviceHealth& device_health_;
+};
+
+class DriverResetTrials : private DriverResetTrialsDeps {
 public:
-    DriverResetTrials(Context& context, DeviceHealth& device_health)
-        : context_(context), device_health_(device_health) {}
+    explicit DriverResetTrials(const DriverResetTrialsDeps& deps) : DriverResetTrialsDeps(deps) {}
+
+    const DriverResetTrial* current() const { return trial_ ? &*trial_ : nullptr; }
 
     // For a task that the plan would start. False if it has to wait for a trial, its own or another's.
     bool admit(const Task& task);
@@ -28,8 +37,7 @@ private:
     void clear_all(const Resource& resource);
     void end();
 
-    Context& context_;
-    DeviceHealth& device_health_;
+    std::optional<DriverResetTrial> trial_;
     std::map<TaskId, Seconds> quiet_seen_;  // suspects that may start; 0 if another task's outage spoilt the trial
     MonoTime began_;
     MonoTime ends_;

@@ -3,10 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "client/core/engine/context.h"
-#include "client/core/policy/disk_limits.h"
-#include "client/core/ports/boinc_files.h"
-
 namespace holdfast {
 namespace {
 
@@ -46,33 +42,60 @@ std::map<ProjectId, double> disk_shares(const State& state, const DiskReport& di
 
 }  // namespace
 
-void DiskUsage::step() {
-    const Seconds usual = context_.disk_room <= 0 ? 50s : context_.runs.empty() ? 1h : 5min;
-    if (!measured_ || context_.now().mono >= *measured_ + std::max(usual, gap_per_entry * entries_)) start();
+// Files that are still to be downloaded count, since their room is as good as taken. New ones are added as they come.
+// Those that have gone are noticed by a full count, which is seldom worth its time unless space is short.
+void DiskUsage::update_room(NextWake& next_wake) {
+    const MonoTime now = clock_.now().mono;
+    const auto& files = state_.files();
+    if (now >= next_count_ - (room_ <= 0 ? 59min : 0min)) {
+        file_bytes_ = 0;
+        newest_counted_ = {};
+        next_count_ = now + 1h;
+    }
+    for (auto file = files.upper_bound(newest_counted_); file != files.end(); ++file) {
+        file_bytes_ += file->second.spec.bytes;
+        newest_counted_ = file->first;
+    }
+    double used = file_bytes_ + unlisted_bytes_;
+    for (const TaskId id : state_.queue().begun) used += state_.task(id).disk_bytes;
+
+    const DiskUse disk = slots_.disk();
+    host_description_.set_disk(disk);
+    const bool had_room = room_ > 0;
+    room_ = disk_room(settings_.preferences, disk.total_bytes, disk.free_bytes, used);
+    if (room_ > 0) return;
+    next_wake.at(now + 1min);
+    if (had_room && !state_.projects().empty())
+        log_.write("The preferences allow no more disk space. No work is fetched, and new tasks start one at a time");
+}
+
+void DiskUsage::measure_if_stale() {
+    const Seconds usual = room_ <= 0 ? 50s : active_tasks_.empty() ? 1h : 5min;
+    if (!measured_ || clock_.now().mono >= *measured_ + std::max(usual, gap_per_entry * entries_)) start_measuring();
 }
 
 void DiskUsage::measure(Callback<DiskReport> done) {
-    askers_.push_back(std::move(done));
-    start();
+    waiters_.push_back(std::move(done));
+    start_measuring();
 }
 
 bool DiskUsage::is_ready_for_request() {
     if (!measuring_ && std::exchange(request_waits_, false)) return true;
-    if (measured_ && context_.now().mono < *measured_ + gap_per_entry * entries_) return true;
-    start();
+    if (measured_ && clock_.now().mono < *measured_ + gap_per_entry * entries_) return true;
+    start_measuring();
     request_waits_ = entries_ <= most_entries_to_wait_for;
     return !request_waits_;
 }
 
-void DiskUsage::start() {
+void DiskUsage::start_measuring() {
     if (std::exchange(measuring_, true)) return;
-    context_.ports.boinc_files.measure([this](DirectorySizes sizes) { take(std::move(sizes)); });
+    boinc_files_.measure([this](DirectorySizes sizes) { take(std::move(sizes)); });
 }
 
 void DiskUsage::take(DirectorySizes sizes) {
-    const State& state = context_.state();
+    const State& state = state_.all();
     measuring_ = false;
-    measured_ = context_.now().mono;
+    measured_ = clock_.now().mono;
     entries_ = sizes.entries;
     all_bytes_ = sizes.all;
     project_bytes_.clear();
@@ -85,19 +108,19 @@ void DiskUsage::take(DirectorySizes sizes) {
         listed += task.disk_bytes;
     }
     const double before = std::exchange(unlisted_bytes_, std::max(sizes.all - listed, 0.0));
-    if (request_waits_ || std::abs(unlisted_bytes_ - before) > bytes_worth_a_plan) context_.replan_now();
-    for (const auto& done : std::exchange(askers_, {})) done(report());
+    if (request_waits_ || std::abs(unlisted_bytes_ - before) > bytes_worth_a_plan) clock_.replan_now();
+    for (const auto& done : std::exchange(waiters_, {})) done(report());
 }
 
 DiskReport DiskUsage::report() const {
-    const DiskUse disk = context_.ports.slot_files.disk();
-    const double room = disk_room(context_.settings.preferences, disk.total_bytes, disk.free_bytes, all_bytes_);
+    const DiskUse disk = slots_.disk();
+    const double room = disk_room(settings_.preferences, disk.total_bytes, disk.free_bytes, all_bytes_);
     DiskReport report{disk.total_bytes, disk.free_bytes, std::max(all_bytes_ + room, 0.0), all_bytes_};
-    for (const auto& [id, project] : context_.state().projects) {
+    for (const auto& [id, project] : state_.projects()) {
         report.project_bytes[id] = project_bytes_.contains(id) ? project_bytes_.at(id) : 0;
         report.client_bytes -= report.project_bytes[id];
     }
-    report.share_bytes = disk_shares(context_.state(), report);
+    report.share_bytes = disk_shares(state_.all(), report);
     return report;
 }
 

@@ -1,41 +1,57 @@
-// What the data directory really holds, with all that applications have unpacked there. It is measured on a thread.
+// What the data directory really holds, with all that applications have unpacked there, and how much more the
+// preferences allow.
 #pragma once
 
-#include <vector>
-
+#include "client/core/engine/host/host_description.h"
 #include "client/core/engine/services.h"
+#include "client/core/engine/tasks/active_tasks.h"
+#include "client/core/ports/boinc_files.h"
 
 namespace holdfast {
 
-class Context;
-struct DirectorySizes;
+struct DiskUsageDeps {
+    TurnClock& clock_;
+    const IndexedState& state_;
+    const Settings& settings_;
+    MessageLog& log_;
+    const Slots& slots_;
+    BoincFiles& boinc_files_;
+    const ActiveTasks& active_tasks_;
+    HostDescription& host_description_;
+};
 
-class DiskUsage {
+class DiskUsage : private DiskUsageDeps {
 public:
-    explicit DiskUsage(Context& context) : context_(context) {}
+    explicit DiskUsage(const DiskUsageDeps& deps) : DiskUsageDeps(deps) {}
 
-    void step();  // measures now and then, and never wakes the client for it
+    double room() const { return room_; }  // the bytes that the preferences still allow
+    void update_room(NextWake& next_wake);
+
+    // The directory is measured on a thread.
+    void measure_if_stale();  // never wakes the client for it
     void measure(Callback<DiskReport> done);
+    DiskReport report() const;  // by the last measurement and the present settings
 
     // Whether a scheduler request may go out with the figures at hand. If not, a turn follows when it may.
     bool is_ready_for_request();
 
-    DiskReport report() const;                                 // by the last measurement and the present settings
-    double unlisted_bytes() const { return unlisted_bytes_; }  // beyond the files and slots that the state knows
-
 private:
-    void start();
+    void start_measuring();
     void take(DirectorySizes sizes);
 
-    Context& context_;
+    double room_ = 1;
+    double file_bytes_ = 0;  // by the state's records, up to `newest_counted_`
+    FileId newest_counted_{};
+    MonoTime next_count_;
+
     double all_bytes_ = 0;
-    double unlisted_bytes_ = 0;
+    double unlisted_bytes_ = 0;  // beyond the files and slots that the state knows
     std::map<ProjectId, double> project_bytes_;
     std::int64_t entries_ = 0;
     std::optional<MonoTime> measured_;
     bool measuring_ = false;
     bool request_waits_ = false;
-    std::vector<Callback<DiskReport>> askers_;
+    std::vector<Callback<DiskReport>> waiters_;
 };
 
 }  // namespace holdfast

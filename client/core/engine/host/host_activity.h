@@ -1,22 +1,36 @@
-// Looks at the computer's user, battery, load and programs, as often as the preferences need and no more.
+// Polls the computer's input, battery, load and programs, as often as the preferences need and no more.
 #pragma once
 
-#include "client/core/engine/context.h"
+#include "client/core/engine/message_log.h"
+#include "client/core/policy/schedule/suspend_rules.h"
 
 namespace holdfast {
 
-class HostActivity {
-public:
-    explicit HostActivity(Context& context) : context_(context) {}
+struct HostActivityDeps {
+    TurnClock& clock_;
+    const IndexedState& state_;
+    const Settings& settings_;
+    const TakeSnapshot& snapshot_;
+    MessageLog& log_;
+    Machine& machine_;
+};
 
-    // Brings Context::yielding up to date.
+class HostActivity : private HostActivityDeps {
+public:
+    explicit HostActivity(const HostActivityDeps& deps) : HostActivityDeps(deps) {}
+
+    const SuspendReasons& suspend_reasons() const { return suspend_reasons_; }
+
+    // While it is, nothing tells whether the preferences let a task start.
+    bool is_first_poll_pending() const { return first_poll_pending_; }
+
     void step(NextWake& next_wake);
 
     // What was seen may no longer answer what is asked.
-    void settings_changed() { asked_ = {}; }
+    void settings_changed() { polled_ = {}; }
 
 private:
-    struct Asked {
+    struct LastPolls {
         std::optional<MonoTime> input;
         std::optional<MonoTime> power;
         std::optional<MonoTime> load;
@@ -24,14 +38,15 @@ private:
     };
 
     void forget_unwatched(const PollIntervals& intervals);
-    void ask(const PollIntervals& intervals, NextWake& next_wake);
+    void poll(const PollIntervals& intervals, NextWake& next_wake);
     void take(const ActivityQuery& query, const ActivityReading& activity);
-    void tell_limits(const ActivityQuery& query, const ActivityReading& activity);
-    bool judge();  // whether anything changed
+    void log_limits(const ActivityQuery& query, const ActivityReading& activity);
+    bool update_reasons();  // returns whether anything changed
 
-    Context& context_;
+    SuspendReasons suspend_reasons_;
+    bool first_poll_pending_ = false;
     Conditions conditions_;
-    Asked asked_;  // when each was last asked about
+    LastPolls polled_;
     bool waiting_ = false;
     bool has_seen_ = false;
     std::optional<CpuTimes> cpu_;

@@ -3,7 +3,6 @@
 #include <bit>
 
 #include "client/core/policy/device_eligibility.h"
-#include "client/core/ports/boinc_files.h"
 
 namespace holdfast {
 
@@ -11,9 +10,10 @@ using namespace std::chrono_literals;
 
 // A change of who or what is attached is written at once, and one of credit within a minute.
 void StateSummary::step(NextWake& next_wake) {
-    protect_slots();
-    const State& state = context_.state();
-    const HostInfo& host = context_.host;
+    const Snapshot snapshot = snapshot_();
+    protect_slots(snapshot);
+    const State& state = snapshot.state;
+    const HostInfo& host = snapshot.host;
     std::string identity =
         fmt::format("{} {} {} {}\n", host.cross_project_id, host.domain_name, host.cpu_flops, state.devices.size());
     std::string figures;
@@ -27,25 +27,24 @@ void StateSummary::step(NextWake& next_wake) {
         figures += fmt::format("{} {} {} {}\n", account.user_credit, account.user_recent_credit, account.host_credit,
                                account.host_recent_credit);
     }
-    const Now now = context_.now();
+    const Now now = snapshot.now;
     if (identity == identity_ && figures == figures_) return;
     if (identity == identity_ && now.mono < written_ + 1min) return next_wake.at(written_ + 1min);
     identity_ = std::move(identity);
     figures_ = std::move(figures);
     written_ = now.mono;
-    const Status written = context_.ports.boinc_files.write_summary(state, host, card_groups(context_.snapshot()), now);
-    if (!written) context_.log("Could not write client_state.xml for other programs: " + written.error().message);
+    const Status written = boinc_files_.write_summary(state, host, card_groups(snapshot), now);
+    if (!written) log_.write("Could not write client_state.xml for other programs: " + written.error().message);
 }
 
 // With room to spare, so that this is rare and comes before a slot holds any work.
-void StateSummary::protect_slots() {
+void StateSummary::protect_slots(const Snapshot& snapshot) {
     int highest = -1;
-    for (const TaskId id : context_.indexed.queue().begun)
-        highest = std::max(highest, context_.task(id).slot.value_or(-1));
-    for (const auto& [id, run] : context_.runs) highest = std::max(highest, context_.task(id).slot.value_or(-1));
+    for (const TaskId id : snapshot.queue.begun) highest = std::max(highest, snapshot.task(id).slot.value_or(-1));
+    for (const auto& [id, run] : snapshot.runs) highest = std::max(highest, snapshot.task(id).slot.value_or(-1));
     if (highest < protected_slots_) return;
     const auto count = static_cast<int>(std::bit_ceil(static_cast<unsigned>(highest) + 8));
-    if (context_.ports.boinc_files.protect_slots(count)) protected_slots_ = count;
+    if (boinc_files_.protect_slots(count)) protected_slots_ = count;
 }
 
 }  // namespace holdfast

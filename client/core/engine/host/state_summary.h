@@ -1,20 +1,26 @@
-// Keeps up to date what others find in the data directory while the client runs, and after it has crashed.
+// Keeps client_state.xml up to date for other programs, and protects slots from a stock client started after a crash.
 #pragma once
 
-#include "client/core/engine/context.h"
+#include "client/core/engine/message_log.h"
+#include "client/core/ports/boinc_files.h"
 
 namespace holdfast {
 
-class StateSummary {
+struct StateSummaryDeps {
+    const TakeSnapshot& snapshot_;
+    MessageLog& log_;
+    BoincFiles& boinc_files_;
+};
+
+class StateSummary : private StateSummaryDeps {
 public:
-    explicit StateSummary(Context& context) : context_(context) {}
+    explicit StateSummary(const StateSummaryDeps& deps) : StateSummaryDeps(deps) {}
 
     void step(NextWake& next_wake);
 
 private:
-    void protect_slots();
+    void protect_slots(const Snapshot& snapshot);
 
-    Context& context_;
     std::optional<std::string> identity_;  // as last written
     std::string figures_;
     MonoTime written_;

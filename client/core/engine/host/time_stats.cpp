@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "client/core/policy/schedule/suspend_rules.h"
+
 namespace holdfast {
 namespace {
 
@@ -17,23 +19,18 @@ void blend(double& average, double value, Seconds time) {
 
 }  // namespace
 
-TimeStats::TimeStats(Context& context)
-    : context_(context),
-      now_(context.state().client.availability),
-      counted_(context.started.mono),
-      asleep_(context.ports.clock.time_asleep()),
-      saved_(counted_) {
-    const Seconds absence = context.started.wall - now_.measured;
+TimeStats::TimeStats(const TimeStatsDeps& deps) : TimeStatsDeps(deps) {
+    const Seconds absence = clock_.started().wall - now_.measured;
     if (absence < longest_absence) blend(now_.on, 0, absence);
-    now_.measured = context.started.wall;
-    if (now_.first_started == WallTime()) now_.first_started = context.started.wall;
+    now_.measured = clock_.started().wall;
+    if (now_.first_started == WallTime()) now_.first_started = clock_.started().wall;
     now_.previous_uptime = std::exchange(now_.uptime, {});
     now_.session_active = now_.session_gpu_active = {};
-    context.indexed.edit_client().availability = now_;
+    state_.edit_client().availability = now_;
 }
 
 void TimeStats::step(NextWake& next_wake) {
-    const Snapshot snapshot = context_.snapshot();
+    const Snapshot snapshot = snapshot_();
     const MonoTime now = snapshot.now.mono;
     const Seconds passed = now - std::exchange(counted_, now);
     blend(now_.on, 1, passed);
@@ -43,8 +40,8 @@ void TimeStats::step(NextWake& next_wake) {
     now_.total += passed;
     for (Seconds* sum : {&now_.total_active, &now_.session_active}) *sum += cpu_share_ > 0 ? passed : 0s;
     for (Seconds* sum : {&now_.total_gpu_active, &now_.session_gpu_active}) *sum += gpu_share_ > 0 ? passed : 0s;
-    now_.uptime = std::max(snapshot.now.wall - context_.started.wall, Seconds());
-    const Seconds slept = context_.ports.clock.time_asleep() - asleep_;
+    now_.uptime = std::max(snapshot.now.wall - clock_.started().wall, Seconds());
+    const Seconds slept = clock_.time_asleep() - asleep_;
     if (slept >= 1s) {
         if (slept < longest_absence) blend(now_.on, 0, slept);
         asleep_ += slept;
@@ -52,11 +49,11 @@ void TimeStats::step(NextWake& next_wake) {
     now_.measured = snapshot.now.wall;
     cpu_share_ = snapshot.computing_stopped ? 0 : duty_cycle(snapshot);
     gpu_share_ = snapshot.gpus_stopped ? 0 : cpu_share_;
-    network_allowed_ = !context_.network_stopped();
+    network_allowed_ = !snapshot.network_stopped;
 
-    if (now - saved_ >= std::clamp<Seconds>((now - context_.started.mono) / 4, 1s, 10min) || context_.quitting) {
+    if (now - saved_ >= std::clamp<Seconds>((now - clock_.started().mono) / 4, 1s, 10min) || snapshot.quitting) {
         saved_ = now;
-        context_.indexed.edit_client().availability = now_;
+        state_.edit_client().availability = now_;
     }
     next_wake.at(saved_ + 1h);  // or a power cut would turn idle days into absent ones
 }

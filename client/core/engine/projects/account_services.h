@@ -1,20 +1,35 @@
-// The engine's side of Services.
+// The engine's side of services.h.
 #pragma once
 
-#include "client/core/engine/host/state_summary.h"
 #include "client/core/engine/projects/account_manager.h"
-#include "client/core/engine/projects/notice_feeds.h"
 
 namespace holdfast {
 
-class AccountServices final : public Services {
-public:
-    // `reconfigure` describes the host again, and passes on the settings.
-    AccountServices(Parts& parts, std::function<void()> reconfigure);
+struct AccountServicesDeps {
+    TurnClock& clock_;
+    IndexedState& state_;
+    const Settings& settings_;
+    MessageLog& log_;
+    StateSaver& saver_;
+    Machine& machine_;
+    WebRpc& web_rpc_;
+    BoincFiles& boinc_files_;
+    const HostInfo& host_;
+    DiskUsage& disk_usage_;
+    const TaskHistory& history_;
+    FileTransfers& transfers_;
+    Commands& commands_;
+    AccountManager& account_manager_;
+    std::function<void()> reconfigure_;  // describes the host again, and passes on the settings
+};
 
-    void resume();  // reads what the stock client or an administrator has left in the data directory
+class AccountServices final : public Services, private AccountServicesDeps {
+public:
+    explicit AccountServices(const AccountServicesDeps& deps) : AccountServicesDeps(deps) {}
+
+    void attach_first_project();  // that an administrator has named in project_init.xml
     void pass_on_route();
-    void step(NextWake& next_wake);
+    void send_answers();
 
     void fetch_project_config(const std::string& url, Callback<OrRefusal<ProjectConfig>> done) override;
     void find_account(const AccountQuery& query, Callback<OrRefusal<std::string>> key) override;
@@ -23,14 +38,14 @@ public:
     void join_manager(const std::string& url, const std::string& login, const std::string& password_hash,
                       ManagerDone done) override;
     void synchronise_manager(ManagerDone done) override;
-    Status leave_manager() override { return context_.saved(account_manager_.leave()); }
+    Status leave_manager() override { return saver_.end_command(account_manager_.leave()); }
 
-    const std::deque<Notice>& notices() const override { return context_.notices.all(); }
-    const std::deque<ReportedLately>& reported_lately() const override { return context_.reported_lately; }
+    const std::deque<Notice>& notices() const override { return log_.notices().all(); }
+    const std::deque<ReportedLately>& reported_lately() const override { return history_.reported_lately(); }
     ProjectInit project_init() const override;
     Proxy proxy() const override;
-    void measure_disk(Callback<DiskReport> done) override { context_.disk_usage.measure(std::move(done)); }
-    DiskReport last_disk_report() const override { return context_.disk_usage.report(); }
+    void measure_disk(Callback<DiskReport> done) override { disk_usage_.measure(std::move(done)); }
+    DiskReport last_disk_report() const override { return disk_usage_.report(); }
 
     Status command(FileId file, TransferCommand command) override;
     Status retry_network() override;
@@ -45,17 +60,11 @@ private:
     template <class T, class Value>
     void answer_soon(Callback<T> done, Value value) {
         answers_.emplace_back([done = std::move(done), value = T(std::move(value))] { done(value); });
-        context_.replan_now();
+        clock_.replan_now();
     }
 
     void refresh_list();
 
-    Parts& parts_;
-    Context& context_;
-    std::function<void()> reconfigure_;
-    AccountManager account_manager_{parts_};
-    NoticeFeeds feeds_{context_};
-    StateSummary summary_{context_};
     std::vector<std::function<void()>> answers_;
     bool fetching_list_ = false;
     std::vector<Callback<List>> awaiting_list_;

@@ -11,29 +11,29 @@ namespace {
 
 constexpr double cpus_per_card = 10;  // BOINC's guess at the speed of a program that states none
 
-VersionKey key_of(const Context& context, const AppInfo::Version& listed) {
+VersionKey key_of(const HostInfo& host, const AppInfo::Version& listed) {
     VersionKey key = listed.spec.key;
-    if (key.platform.empty()) key.platform = context.host.platforms.front();
+    if (key.platform.empty()) key.platform = host.platforms.front();
     return key;
 }
 
-class Follower {
+class AppInfoMerge : private AnonymousPlatformDeps {
 public:
-    Follower(Context& context, TaskLifecycle& lifecycle, ProjectId project)
-        : context_(context), indexed_(context.indexed), lifecycle_(lifecycle), project_(project) {}
+    AppInfoMerge(const AnonymousPlatformDeps& deps, ProjectId project)
+        : AnonymousPlatformDeps(deps), project_(project) {}
 
-    void follow(const AppInfo* info) {
+    void apply(const AppInfo* info) {
         if (info) {
             for (const FileSpec& file : info->files) claim(file);
             for (const AppInfo::Version& listed : info->versions) {
                 // An empty record, which is filled in below as any other is.
-                VersionSpec spec{.key = key_of(context_, listed)};
-                if (!indexed_.holdings(project_).versions.contains(spec.key))
-                    indexed_.add(AppVersion{.project = project_, .spec = std::move(spec), .own = true});
+                VersionSpec spec{.key = key_of(host_, listed)};
+                if (!state_.holdings(project_).versions.contains(spec.key))
+                    state_.add(AppVersion{.project = project_, .spec = std::move(spec), .own = true});
             }
         }
-        for (const auto& [key, id] : indexed_.holdings(project_).versions) {
-            const AppVersion& version = context_.version(id);
+        for (const auto& [key, id] : state_.holdings(project_).versions) {
+            const AppVersion& version = state_.version(id);
             set_lacking(version, info ? take_listed(version, *info) : restore(version));
         }
         if (changed_) advance_tasks();
@@ -42,11 +42,11 @@ public:
 private:
     void claim(const FileSpec& named) {
         if (!check_file_name(named.name)) return;
-        const File* known = indexed_.find_file(project_, named.name);
+        const File* known = state_.find_file(project_, named.name);
         if (known && (known->own || !known->spec.upload_urls.empty())) return;
-        const FileId id = known ? known->id : indexed_.add(File{.project = project_, .spec = {.name = named.name}});
-        lifecycle_.transfers().drop(id);
-        File& file = indexed_.edit(id);
+        const FileId id = known ? known->id : state_.add(File{.project = project_, .spec = {.name = named.name}});
+        transfers_.drop(id);
+        File& file = state_.edit(id);
         file.own = file.signature_checked = true;
         file.state = FileState::present;
         file.spec.executable |= named.executable;
@@ -56,7 +56,7 @@ private:
     // Its own entry; else the newest sound one of the same application and plan class.
     const AppInfo::Version* entry_for(const VersionKey& key, const AppInfo& info) const {
         const auto merit = [&](const AppInfo::Version& listed) {
-            return std::tuple(key_of(context_, listed) == key, listed.defect.empty(), listed.spec.key.number);
+            return std::tuple(key_of(host_, listed) == key, listed.defect.empty(), listed.spec.key.number);
         };
         const AppInfo::Version* best = nullptr;
         for (const AppInfo::Version& listed : info.versions) {
@@ -71,17 +71,16 @@ private:
         const AppInfo::Version* listed = entry_for(version.spec.key, info);
         if (!listed) return "it lists no version of that application and plan class";
         if (!listed->defect.empty()) return listed->defect;
-        if (version.spec.usage.on_cards() && !listed->spec.usage.on_cards() && indexed_.tasks_of(version.id) > 0)
+        if (version.spec.usage.on_cards() && !listed->spec.usage.on_cards() && state_.tasks_of(version.id) > 0)
             return "these tasks were sent for a card, and its <app_version> has no <coproc>";
 
         VersionSpec spec = listed->spec;
         spec.key = version.spec.key;
         if (spec.flops <= 0 && spec.usage.resource == version.spec.usage.resource) spec.flops = version.spec.flops;
-        if (spec.flops <= 0)
-            spec.flops = context_.host.cpu_flops * (spec.usage.cpus + spec.usage.cards * cpus_per_card);
+        if (spec.flops <= 0) spec.flops = host_.cpu_flops * (spec.usage.cpus + spec.usage.cards * cpus_per_card);
         if (version.own && spec == version.spec) return {};
-        indexed_.respecify(version.id, std::move(spec), version.own ? version.displaced : version.spec);
-        indexed_.edit(version.id).own = changed_ = true;
+        state_.respecify(version.id, std::move(spec), version.own ? version.displaced : version.spec);
+        state_.edit(version.id).own = changed_ = true;
         return {};
     }
 
@@ -89,79 +88,74 @@ private:
     std::string restore(const AppVersion& version) {
         if (!version.own) return {};
         if (!version.displaced) return version.spec.files.empty() ? "the file has been removed" : "";
-        indexed_.respecify(version.id, *version.displaced, std::nullopt);
-        indexed_.edit(version.id).own = false;
+        state_.respecify(version.id, *version.displaced, std::nullopt);
+        state_.edit(version.id).own = false;
         changed_ = true;
         return {};
     }
 
     void set_lacking(const AppVersion& version, std::string cause) {
         if (cause == version.lacking) return;
-        indexed_.edit(version.id).lacking = std::move(cause);
-        context_.replan_now();
+        state_.edit(version.id).lacking = std::move(cause);
+        clock_.replan_now();
         if (version.lacking.empty()) return;
         std::vector<std::string_view> names;
-        for (const auto& [name, id] : indexed_.holdings(project_).tasks) {
-            const Task& task = context_.task(id);
+        for (const auto& [name, id] : state_.holdings(project_).tasks) {
+            const Task& task = state_.task(id);
             if (task.version == version.id && task.stage <= Stage::computing) names.push_back(name);
         }
         if (names.empty()) return;
-        context_.log(project_,
-                     fmt::format("Task {}{} must wait, and nothing is deleted: {}", names.front(),
-                                 names.size() > 1 ? fmt::format(" and {} more", names.size() - 1) : "",
-                                 describe(Reason{Why::no_program, label(version), version.lacking}, {})),
-                     Severity::notice);
+        log_.write(project_,
+                   fmt::format("Task {}{} must wait, and nothing is deleted: {}", names.front(),
+                               names.size() > 1 ? fmt::format(" and {} more", names.size() - 1) : "",
+                               describe(Reason{Why::no_program, label(version), version.lacking}, {})),
+                   Severity::notice);
     }
 
     // The files that they need have changed.
     void advance_tasks() {
-        std::vector<TaskId> waiting;
-        for (const auto& [name, id] : indexed_.holdings(project_).tasks) {
-            const Task& task = context_.task(id);
-            if (!task.outcome && !task.running && !context_.runs.contains(id)) waiting.push_back(id);
+        for (const TaskId id : state_.task_ids(project_)) {
+            const Task& task = state_.task(id);
+            if (!task.outcome && !task.running && !active_tasks_.contains(id)) lifecycle_.advance(id);
         }
-        for (const TaskId id : waiting) lifecycle_.advance(id);
-        context_.replan_now();
+        clock_.replan_now();
     }
 
-    Context& context_;
-    IndexedState& indexed_;
-    TaskLifecycle& lifecycle_;
     ProjectId project_;
     bool changed_ = false;
 };
 
 }  // namespace
 
-void follow_app_info(Context& context, TaskLifecycle& lifecycle, ProjectId project) {
-    Follower(context, lifecycle, project).follow(app_info_of(context.settings, context.project(project)));
+void AnonymousPlatform::apply_app_info(ProjectId project) {
+    AppInfoMerge(*this, project).apply(app_info_of(settings_, state_.project(project)));
 }
 
-bool is_on_offer(const Context& context, const AppVersion& version) {
-    const AppInfo* info = app_info_of(context.settings, context.project(version.project));
+bool is_on_offer(const Snapshot& snapshot, const AppVersion& version) {
+    const AppInfo* info = app_info_of(snapshot.settings, snapshot.project(version.project));
     if (!info) return true;
     return version.lacking.empty() &&
            std::any_of(info->versions.begin(), info->versions.end(),
-                       [&](const auto& listed) { return key_of(context, listed) == version.spec.key; });
+                       [&](const auto& listed) { return key_of(snapshot.host, listed) == version.spec.key; });
 }
 
 void AnonymousPlatform::settings_changed() {
-    for (const auto& [id, project] : context_.state().projects) follow_app_info(context_, lifecycle_, id);
+    for (const auto& [id, project] : state_.projects()) apply_app_info(id);
 }
 
 // Before their download begins, so that no task ever has a chance to change them.
 void AnonymousPlatform::protect_programs() {
-    std::erase_if(protected_, [&](const auto& entry) { return !context_.state().projects.contains(entry.first); });
-    for (const auto& [id, project] : context_.state().projects) {
+    std::erase_if(protected_, [&](const auto& entry) { return !state_.projects().contains(entry.first); });
+    for (const auto& [id, project] : state_.projects()) {
         std::set<std::string_view> names;
-        for (const auto& [key, version] : context_.indexed.holdings(id).versions) {
-            for (const FileRef& file : context_.version(version).spec.files) names.insert(file.file_name);
+        for (const auto& [key, version] : state_.holdings(id).versions) {
+            for (const FileRef& file : state_.version(version).spec.files) names.insert(file.file_name);
         }
         auto& [url, told] = protected_[id];
         if (url == project.url && std::equal(names.begin(), names.end(), told.begin(), told.end())) continue;
         url = project.url;
         told.assign(names.begin(), names.end());
-        context_.ports.processes.protect_programs(directory_name(url), told);
+        processes_.protect_programs(directory_name(url), told);
     }
 }
 
@@ -171,12 +165,12 @@ void AnonymousPlatform::step() {
 }
 
 void AnonymousPlatform::follow_settings() {
-    const Settings& settings = context_.settings;
+    const Settings& settings = settings_;
     if (settings.app_infos.empty() && settings.app_configs.empty()) return;
-    for (const auto& [id, project] : context_.state().projects) {
+    for (const auto& [id, project] : state_.projects()) {
         if (project.leaving != Leaving::no) continue;
         // So it is after an attachment or a reset.
-        if (context_.indexed.holdings(id).versions.empty()) follow_app_info(context_, lifecycle_, id);
+        if (state_.holdings(id).versions.empty()) apply_app_info(id);
         const auto config = settings.app_configs.find(directory_name(project.url));
         if (config != settings.app_configs.end()) point_out_unknown_apps(project, config->second);
     }
@@ -184,17 +178,17 @@ void AnonymousPlatform::follow_settings() {
 
 void AnonymousPlatform::point_out_unknown_apps(const Project& project, const AppConfig& config) {
     std::vector<std::string> known;
-    for (const auto& [key, id] : context_.indexed.holdings(project.id).versions) {
+    for (const auto& [key, id] : state_.holdings(project.id).versions) {
         if (known.empty() || known.back() != key.app) known.push_back(key.app);
     }
     const auto check = [&](const std::string& name) {
         if (known.empty() || std::count(known.begin(), known.end(), name) > 0) return;
         if (!told_unknown_.emplace(project.id, name).second) return;
-        context_.log(project.id,
-                     fmt::format("app_config.xml names the application \"{}\", which is not known yet. Its settings "
-                                 "apply if it arrives. Known: {}",
-                                 name, join(known, ", ")),
-                     Severity::notice);
+        log_.write(project.id,
+                   fmt::format("app_config.xml names the application \"{}\", which is not known yet. Its settings "
+                               "apply if it arrives. Known: {}",
+                               name, join(known, ", ")),
+                   Severity::notice);
     };
     for (const AppConfig::App& app : config.apps) check(app.name);
     for (const AppConfig::Version& version : config.versions) check(version.app_name);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "client/core/engine/host/net_stats.h"
 #include "client/core/policy/work_fetch/rpc_backoff.h"
 
 namespace holdfast {
@@ -10,8 +9,6 @@ namespace {
 
 using namespace std::chrono_literals;
 using How = TransferEnd::How;
-
-constexpr int failures_of_an_outage = 3;  // in a row, of any of a project's files
 
 int error_code(How how) {
     switch (how) {
@@ -24,9 +21,6 @@ int error_code(How how) {
 
 }  // namespace
 
-FileTransfers::FileTransfers(Context& context, std::function<void(FileId)> settled)
-    : context_(context), settled_(std::move(settled)) {}
-
 void FileTransfers::download(FileId id, bool must_be_signed) {
     enqueue(id, Way::down).must_be_signed |= must_be_signed;
 }
@@ -36,7 +30,7 @@ void FileTransfers::upload(FileId id, bool from_start) {
 }
 
 FileTransfers::Job& FileTransfers::enqueue(FileId id, Way way) {
-    const File& file = context_.state().files.at(id);
+    const File& file = state_.file(id);
     const auto [job, added] = jobs_.try_emplace(id, Job{{file.project, way}});
     if (added) lines_[job->second.line].waiting.emplace(file.retry_at, id);
     return job->second;
@@ -45,11 +39,11 @@ FileTransfers::Job& FileTransfers::enqueue(FileId id, Way way) {
 void FileTransfers::interrupt(FileId id) {
     Job& job = jobs_.at(id);
     Line& line = lines_.at(job.line);
-    context_.ports.servers.cancel(id);
+    servers_.cancel(id);
     job.active = false;
     --line.active;
     active_.erase(id);
-    line.waiting.emplace(context_.state().files.at(id).retry_at, id);
+    line.waiting.emplace(state_.file(id).retry_at, id);
 }
 
 void FileTransfers::drop(FileId id) {
@@ -57,7 +51,7 @@ void FileTransfers::drop(FileId id) {
     if (job == jobs_.end()) return;
     if (job->second.active) interrupt(id);
     lines_.at(job->second.line).in_doubt.erase(id);
-    lines_.at(job->second.line).waiting.erase({context_.state().files.at(id).retry_at, id});
+    lines_.at(job->second.line).waiting.erase({state_.file(id).retry_at, id});
     jobs_.erase(job);
 }
 
@@ -66,7 +60,7 @@ void FileTransfers::retry_now(ProjectId project) {
         if (key.first != project) continue;
         line.outage = {};
         for (const auto& [time, id] : std::exchange(line.waiting, {})) {
-            if (time != MonoTime()) context_.indexed.edit(id).retry_at = {};
+            if (time != MonoTime()) state_.edit(id).retry_at = {};
             line.waiting.emplace(MonoTime(), id);
         }
     }
@@ -81,22 +75,22 @@ void FileTransfers::retry_now(FileId id) {
 
 void FileTransfers::retry_at(FileId id, MonoTime time) {
     Line& line = lines_.at(jobs_.at(id).line);
-    line.waiting.erase({std::exchange(context_.indexed.edit(id).retry_at, time), id});
+    line.waiting.erase({std::exchange(state_.edit(id).retry_at, time), id});
     line.waiting.emplace(time, id);
 }
 
 void FileTransfers::abandon(FileId id) {
     constexpr int transfer_aborted = -197;
-    File& file = context_.indexed.edit(id);
+    File& file = state_.edit(id);
     file.error_code = transfer_aborted;
     file.error = "the user aborted the transfer";
-    context_.log(file.project, "Aborted the transfer of " + file.spec.name);
+    log_.write(file.project, "Aborted the transfer of " + file.spec.name);
     settle(id, FileState::failed);
 }
 
 void FileTransfers::settle(FileId id, FileState state) {
     drop(id);
-    File& file = context_.indexed.edit(id);
+    File& file = state_.edit(id);
     file.state = state;
     file.failures = file.damaged_copies = 0;
     file.retry_at = {};
@@ -104,8 +98,9 @@ void FileTransfers::settle(FileId id, FileState state) {
 }
 
 std::optional<Reason> FileTransfers::trouble(ProjectId project, bool uploads) const {
-    if (auto stopped = context_.network_stopped()) return stopped;
-    if (!uploads && context_.disk_state != DiskState::roomy) return Reason{Why::no_disk_space};
+    const Snapshot snapshot = snapshot_();
+    if (snapshot.network_stopped) return snapshot.network_stopped;
+    if (!uploads && snapshot.disk_state != DiskState::roomy) return Reason{Why::no_disk_space};
     const auto found = lines_.find({project, uploads ? Way::up : Way::down});
     if (found == lines_.end() || found->second.error.empty() || found->second.waiting.empty()) return std::nullopt;
     const Line& line = found->second;
@@ -128,17 +123,16 @@ void FileTransfers::scheduler_answered(ProjectId project, MonoTime asked) {
 void FileTransfers::project_reached(ProjectId project, MonoTime asked, bool by_a_file) {
     const auto line = lines_.find({project, Way::down});
     if (line == lines_.end()) return;
-    const MonoTime now = context_.now().mono;
+    const MonoTime now = clock_.now().mono;
     for (const FileId id : std::set(line->second.in_doubt)) {
         const auto job = jobs_.find(id);  // giving one file up can end another's task
         if (job == jobs_.end() || job->second.bad.last > asked) continue;
         BadAnswers& bad = job->second.bad;
         line->second.in_doubt.erase(id);
         bad.other_file_arrived |= by_a_file;
-        const File& file = context_.state().files.at(id);
+        const File& file = state_.file(id);
         if (is_projects_fault(bad)) {
-            context_.log(project, fmt::format("Gave up downloading {}: {}", file.spec.name, file.error),
-                         Severity::error);
+            log_.write(project, fmt::format("Gave up downloading {}: {}", file.spec.name, file.error), Severity::error);
             settle(id, FileState::failed);
             continue;
         }
@@ -154,26 +148,26 @@ MonoTime FileTransfers::outage_until(ProjectId project, bool uploads) const {
 
 std::map<FileId, TransferProgress> FileTransfers::progress() const {
     std::map<FileId, TransferProgress> all;
-    for (const FileId id : active_) all[id] = context_.ports.servers.progress(id).value_or(TransferProgress());
+    for (const FileId id : active_) all[id] = servers_.progress(id).value_or(TransferProgress());
     return all;
 }
 
 void FileTransfers::note_stuck_uploads() {
-    constexpr int tasks_each = 4;  // of a CPU or card; a task may have several files
-    const std::size_t most = tasks_each * std::max<std::size_t>(context_.host.cpus, context_.state().devices.size());
+    const std::size_t devices = std::max<std::size_t>(snapshot_().host.cpus, state_.devices().size());
     std::set<ProjectId> stuck;
     for (const auto& [key, line] : lines_) {
-        if (key.second == Way::up && line.outage.failures > failures_of_an_outage && line.waiting.size() > most)
+        if (key.second == Way::up && are_uploads_stuck(line.outage.failures, line.waiting.size(), devices))
             stuck.insert(key.first);
     }
-    if (stuck == context_.uploads_stuck) return;
-    context_.uploads_stuck = std::move(stuck);
-    context_.replan_now();
+    if (stuck == uploads_stuck_) return;
+    uploads_stuck_ = std::move(stuck);
+    clock_.replan_now();
 }
 
 void FileTransfers::step(NextWake& next_wake) {
-    const bool stopped = context_.network_stopped().has_value();
-    const bool no_room = context_.disk_state != DiskState::roomy;
+    const Snapshot snapshot = snapshot_();
+    const bool stopped = snapshot.network_stopped.has_value();
+    const bool no_room = snapshot.disk_state != DiskState::roomy;
     if (stopped || no_room) {
         for (const FileId id : std::set(active_)) {
             if (stopped || jobs_.at(id).line.second == Way::down) interrupt(id);
@@ -181,8 +175,8 @@ void FileTransfers::step(NextWake& next_wake) {
     }
     note_stuck_uploads();
     if (stopped) return;
-    const MonoTime now = context_.now().mono;
-    const Options& options = context_.settings.options;
+    const MonoTime now = clock_.now().mono;
+    const Options& options = settings_.options;
     std::map<Way, int> active;
     for (const auto& [key, line] : lines_) active[key.second] += line.active;
     for (auto& [key, line] : lines_) {
@@ -203,8 +197,8 @@ void FileTransfers::step(NextWake& next_wake) {
 }
 
 void FileTransfers::begin(FileId id) {
-    const File& file = context_.state().files.at(id);
-    const Project& project = context_.project(file.project);
+    const File& file = state_.file(id);
+    const Project& project = state_.project(file.project);
     Job& job = jobs_.at(id);
     job.active = true;
     job.checking_signature = job.must_be_signed;
@@ -214,14 +208,13 @@ void FileTransfers::begin(FileId id) {
     const auto& urls = down ? file.spec.download_urls : file.spec.upload_urls;
     const std::string& url = urls.at(static_cast<std::size_t>(file.failures) % urls.size());
     job.url = url;
-    job.began = context_.now().mono;
+    job.began = clock_.now().mono;
     const auto done = [this, id](const TransferEnd& end) { ended(id, end); };
     if (!down) {
-        return context_.ports.servers.upload(
-            {id, directory_name(project.url), file.spec, url, job.from_start, file.failures}, done);
+        return servers_.upload({id, directory_name(project.url), file.spec, url, job.from_start, file.failures}, done);
     }
     const auto key = job.must_be_signed ? std::optional(project.code_sign_key) : std::nullopt;
-    context_.ports.servers.download({id, directory_name(project.url), file.spec, url, key}, done);
+    servers_.download({id, directory_name(project.url), file.spec, url, key}, done);
 }
 
 void FileTransfers::note_bad_answer(FileId id, const TransferEnd& end) {
@@ -232,9 +225,9 @@ void FileTransfers::note_bad_answer(FileId id, const TransferEnd& end) {
         job.bad = {};
         return;
     }
-    File& file = context_.indexed.edit(id);
+    File& file = state_.edit(id);
     file.error_code = error_code(end.how);
-    job.bad.last = context_.now().mono;
+    job.bad.last = clock_.now().mono;
     if (job.bad.count++ == 0) job.bad.first = job.bad.last;
     job.bad.foreign = end.how == How::foreign;
     job.bad.retried_since = job.bad.project_reached && job.began >= *job.bad.project_reached;
@@ -242,38 +235,35 @@ void FileTransfers::note_bad_answer(FileId id, const TransferEnd& end) {
 }
 
 void FileTransfers::retry(FileId id, const TransferEnd& end) {
-    File& file = context_.indexed.edit(id);
+    File& file = state_.edit(id);
     const Job& job = jobs_.at(id);
     Line& line = lines_.at(job.line);
-    const MonoTime now = context_.now().mono;
-    Random& random = context_.ports.random;
+    const MonoTime now = clock_.now().mono;
     const bool is_outage = end.how == How::transient || end.how == How::foreign;
     const bool at_once = !is_outage && file.failures <= std::ssize(file.spec.download_urls);
-    if (is_outage && line.outage.until <= now && ++line.outage.failures >= failures_of_an_outage) {
-        const int rounds = std::min(line.outage.failures - failures_of_an_outage + 1, 4);
-        line.outage.until = now + transfer_backoff(rounds, random.uniform());
-    }
-    const MonoTime asked = context_.ports.servers.not_before(job.url);
+    if (is_outage && line.outage.until <= now && ++line.outage.failures >= failures_of_an_outage)
+        line.outage.until = now + outage_backoff(line.outage.failures, random_.uniform());
+    const MonoTime asked = servers_.not_before(job.url);
     line.outage.until = std::max(line.outage.until, asked);
     line.error = end.message;
-    const Seconds delay = std::max(at_once ? 0s : transfer_backoff(file.failures, random.uniform()), asked - now);
+    const Seconds delay = std::max(at_once ? 0s : transfer_backoff(file.failures, random_.uniform()), asked - now);
     retry_at(id, now + delay);
-    context_.log(file.project, fmt::format("Could not {} {}: {}. Trying again {}",
-                                           job.line.second == Way::down ? "download" : "upload", file.spec.name,
-                                           end.message, delay > 0s ? "in " + describe(delay) : "now"));
+    log_.write(file.project,
+               fmt::format("Could not {} {}: {}. Trying again {}", job.line.second == Way::down ? "download" : "upload",
+                           file.spec.name, end.message, delay > 0s ? "in " + describe(delay) : "now"));
 }
 
 void FileTransfers::ended(FileId id, const TransferEnd& end) {
-    context_.replan_soon();
+    clock_.replan_soon();
     Job& job = jobs_.at(id);
     Line& line = lines_.at(job.line);
     const bool down = job.line.second == Way::down;
     job.active = false;
     --line.active;
     active_.erase(id);
-    record_transfer(context_, end, !down);
+    traffic_.record_transfer(end, !down);
 
-    File& file = context_.indexed.edit(id);
+    File& file = state_.edit(id);
     const ProjectId project = file.project;
     file.error = end.message;
     file.transfer_time += end.elapsed;
@@ -284,20 +274,20 @@ void FileTransfers::ended(FileId id, const TransferEnd& end) {
         file.signature_checked = job.checking_signature;
         if (down) file.spec.bytes = end.bytes;
         if (down && file.spec.md5.empty()) file.spec.md5 = end.md5;
-        context_.log(project, fmt::format("{} {}", down ? "Downloaded" : "Uploaded", file.spec.name));
+        log_.write(project, fmt::format("{} {}", down ? "Downloaded" : "Uploaded", file.spec.name));
         const MonoTime began = job.began;
         settle(id, down ? FileState::present : FileState::uploaded);
         if (down && end.moved_bytes > 0) project_reached(project, began, true);
         return;
     }
-    if (file.failures++ == 0) file.first_tried = context_.now().wall;
-    const bool too_long = has_failed_too_long(file.failures, context_.now().wall - file.first_tried);
+    if (file.failures++ == 0) file.first_tried = clock_.now().wall;
+    const bool too_long = has_failed_too_long(file.failures, clock_.now().wall - file.first_tried);
     if (too_long || end.how == How::lost || (!down && end.how == How::refused)) {
         file.error_code = error_code(end.how);
         const char* const verb = end.how == How::lost ? "Could not upload"
                                  : down               ? "Gave up downloading"
                                                       : "Gave up uploading";
-        context_.log(project, fmt::format("{} {}: {}", verb, file.spec.name, end.message), Severity::error);
+        log_.write(project, fmt::format("{} {}: {}", verb, file.spec.name, end.message), Severity::error);
         return settle(id, FileState::failed);
     }
     if (down) note_bad_answer(id, end);

@@ -1,15 +1,26 @@
-// Moves files in both directions, a few at a time, and decides when to try again.
+// Downloads and uploads files, a few at a time, and backs off after failures.
 #pragma once
 
-#include "client/core/engine/context.h"
-#include "client/core/policy/recovery/download_failure.h"
+#include "client/core/engine/host/traffic_meter.h"
+#include "client/core/policy/recovery/transfer_failure.h"
 
 namespace holdfast {
 
-class FileTransfers {
+struct FileTransfersDeps {
+    TurnClock& clock_;
+    IndexedState& state_;
+    const Settings& settings_;
+    const TakeSnapshot& snapshot_;
+    MessageLog& log_;
+    Random& random_;
+    Servers& servers_;
+    TrafficMeter& traffic_;
+    std::function<void(FileId)> settled_;  // hears of each file that has arrived, been sent, or failed for good
+};
+
+class FileTransfers : private FileTransfersDeps {
 public:
-    // `settled` hears of each file that has arrived, been sent, or failed for good.
-    FileTransfers(Context& context, std::function<void(FileId)> settled);
+    explicit FileTransfers(const FileTransfersDeps& deps) : FileTransfersDeps(deps) {}
 
     void download(FileId id, bool must_be_signed);
     void upload(FileId id, bool from_start);
@@ -20,6 +31,7 @@ public:
 
     bool has(FileId id) const { return jobs_.contains(id); }
     bool is_busy() const { return !active_.empty(); }
+    const std::set<ProjectId>& uploads_stuck() const { return uploads_stuck_; }
     MonoTime outage_until(ProjectId project, bool uploads) const;
     std::map<FileId, TransferProgress> progress() const;
 
@@ -66,11 +78,10 @@ private:
     void retry_at(FileId id, MonoTime time);
     void settle(FileId id, FileState state);
 
-    Context& context_;
-    std::function<void(FileId)> settled_;
     std::map<LineKey, Line> lines_;
     std::map<FileId, Job> jobs_;
     std::set<FileId> active_;
+    std::set<ProjectId> uploads_stuck_;
 };
 
 }  // namespace holdfast

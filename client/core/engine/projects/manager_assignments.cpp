@@ -1,9 +1,8 @@
-#include "client/core/engine/projects/manager_assignments.h"
-
+// The part of AccountManager that carries out what the manager wants of one project.
 #include <algorithm>
 
 #include "api/base/text.h"
-#include "client/core/engine/commands.h"
+#include "client/core/engine/projects/account_manager.h"
 #include "client/core/model/managed_prefs.h"
 
 namespace holdfast {
@@ -14,23 +13,23 @@ bool is_weak(const std::string& key) {
     return contains(key, "_");
 }
 
-void abort_unstarted(Parts& parts, ProjectId project) {
-    std::vector<TaskId> tasks;
-    for (const auto& [name, id] : parts.context.indexed.holdings(project).tasks) {
-        if (!parts.context.task(id).started) tasks.push_back(id);
-    }
-    for (const TaskId id : tasks) {
-        parts.exit_handler.give_up(
-            id, {ReportState::aborted, exit_code::aborted_by_project, "aborted by the account manager"});
-    }
+// A manager that knows only one address of a moved project assigns it by that one, and dismisses it by the other.
+bool is_overruled(const State& state, const Assignment& assignment, const std::vector<Assignment>& all) {
+    const auto dismisses = [](const Assignment& each) { return each.detach || each.detach_when_done; };
+    const Project* const project = dismisses(assignment) ? project_at(state, assignment.url) : nullptr;
+    return project && std::any_of(all.begin(), all.end(), [&](const Assignment& other) {
+               return !dismisses(other) && is_known_as(*project, other.url);
+           });
 }
 
-Status steer(Parts& parts, ProjectId id, const Assignment& assignment) {
-    Project& project = parts.context.indexed.edit(id);
+}  // namespace
+
+Status AccountManager::change_project(ProjectId id, const Assignment& assignment) {
+    Project& project = state_.edit(id);
     if (assignment.detach) {
         if (!project.management.assigned) return {};
         set_management(project, false, {}, {});
-        return apply(parts, id, ProjectCommand::detach);
+        return commands_.apply(id, ProjectCommand::detach);
     }
     if (!assignment.authenticator.empty() && assignment.authenticator != project.authenticator) {
         const bool lost = project.authenticator.empty() && project.management.assigned;
@@ -43,7 +42,7 @@ Status steer(Parts& parts, ProjectId id, const Assignment& assignment) {
         }
     }
     set_management(project, true, assignment.share, assignment.unwanted);
-    if (parts.context.state().client.manager.dynamic) {
+    if (state_.client().manager.dynamic) {
         project.account.user_credit = assignment.credit;
         project.account.user_recent_credit = assignment.recent_credit;
     }
@@ -53,31 +52,28 @@ Status steer(Parts& parts, ProjectId id, const Assignment& assignment) {
         project.suspended = *assignment.suspend;
         project.suspended_until.reset();
     }
-    if (assignment.abort_not_started) abort_unstarted(parts, id);
-    return assignment.update ? apply(parts, id, ProjectCommand::update) : Status();
+    if (assignment.abort_not_started) {
+        for (const TaskId task : state_.task_ids(id)) {
+            if (state_.task(task).started) continue;
+            exit_handler_.give_up(
+                task, {ReportState::aborted, exit_code::aborted_by_project, "aborted by the account manager"});
+        }
+    }
+    return assignment.update ? commands_.apply(id, ProjectCommand::update) : Status();
 }
 
-}  // namespace
-
-Status follow_assignment(Parts& parts, const Assignment& assignment) {
-    if (const Project* project = project_at(parts.context.state(), assignment.url)) {
-        return steer(parts, project->id, assignment);
+Status AccountManager::follow_assignment(const Assignment& assignment, const std::vector<Assignment>& all) {
+    if (is_overruled(state_.all(), assignment, all)) return {};
+    if (const Project* project = project_at(state_.all(), assignment.url)) {
+        return change_project(project->id, assignment);
     }
     if (assignment.detach || assignment.detach_when_done) return {};
     if (!assignment.url_is_signed) return fail("its address does not bear the manager's signature");
-    if (auto attached = attach_project(parts, assignment.url, assignment.authenticator, ""); !attached) return attached;
-    const ProjectId id = project_at(parts.context.state(), assignment.url)->id;
+    if (auto attached = commands_.attach(assignment.url, assignment.authenticator, ""); !attached) return attached;
+    const ProjectId id = project_at(state_.all(), assignment.url)->id;
     // The manager takes the difference from the totals that it last heard.
-    if (parts.context.state().client.manager.dynamic) parts.context.indexed.edit(id).totals = assignment.totals;
-    return steer(parts, id, assignment);
-}
-
-bool is_overruled(const State& state, const Assignment& assignment, const std::vector<Assignment>& all) {
-    const auto dismisses = [](const Assignment& each) { return each.detach || each.detach_when_done; };
-    const Project* const project = dismisses(assignment) ? project_at(state, assignment.url) : nullptr;
-    return project && std::any_of(all.begin(), all.end(), [&](const Assignment& other) {
-               return !dismisses(other) && is_known_as(*project, other.url);
-           });
+    if (state_.client().manager.dynamic) state_.edit(id).totals = assignment.totals;
+    return change_project(id, assignment);
 }
 
 }  // namespace holdfast

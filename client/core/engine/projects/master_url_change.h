@@ -5,11 +5,23 @@
 
 namespace holdfast {
 
-// The tasks that were there before the news run in the old directory. Those that came with it or later wait, and run
-// in the new one, since their command lines may name it.
-class MasterUrlChange {
+struct MasterUrlChangeDeps {
+    TurnClock& clock_;
+    IndexedState& state_;
+    MessageLog& log_;
+    StateSaver& saver_;
+    Servers& servers_;
+    Slots& slots_;
+    BoincFiles& boinc_files_;
+    const FileTransfers& transfers_;
+    TaskLifecycle& lifecycle_;
+};
+
+// The tasks that were there before the announcement run in the old directory. Those that came with it or later wait,
+// and run in the new one, since their command lines may name it.
+class MasterUrlChange : private MasterUrlChangeDeps {
 public:
-    MasterUrlChange(Context& context, TaskLifecycle& lifecycle) : context_(context), lifecycle_(lifecycle) {}
+    explicit MasterUrlChange(const MasterUrlChangeDeps& deps) : MasterUrlChangeDeps(deps) {}
 
     void announced(Project& project, const std::string& master_url);
 
@@ -24,8 +36,6 @@ private:
     void release_tasks(ProjectId id);
     void moved(ProjectId id, const Status& renamed);
 
-    Context& context_;
-    TaskLifecycle& lifecycle_;
     std::map<std::string, MonoTime> ignored_until_;  // by directory name
     std::map<ProjectId, bool> answered_;             // whether the new address, which has been asked, has a master page
     std::set<ProjectId> moving_;

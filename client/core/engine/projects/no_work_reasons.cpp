@@ -50,23 +50,24 @@ std::optional<Reason> suspended_task_for(const Snapshot& snapshot, const Device&
 
 }  // namespace
 
-std::optional<Reason> why_not_contacted(const Parts& parts, const Project& project) {
-    if (auto stopped = parts.context.network_stopped()) return stopped;
+std::optional<Reason> NoWorkReasons::why_not_contacted(const Project& project) const {
+    const Snapshot snapshot = snapshot_();
+    if (snapshot.network_stopped) return snapshot.network_stopped;
     if (project.authenticator.empty()) return Reason{Why::key_refused, project.title(), "this host has none for it"};
     if (project.key_refused) return Reason{Why::key_refused, project.title(), project.scheduler_message};
-    if (!parts.device_health.is_settled()) return Reason{Why::starting};
-    if (parts.scheduler_rpc.is_contacting(project.id)) return std::nullopt;
-    auto barred = contact_barred(project, parts.context.now().mono);
+    if (!device_health_.is_settled()) return Reason{Why::starting};
+    if (scheduler_rpc_.is_contacting(project.id)) return std::nullopt;
+    auto barred = contact_barred(project, snapshot.now.mono);
     if (barred && barred->why == Why::server_delay) barred->detail = project.contact_error;
     return barred;
 }
 
-std::map<ProjectId, Refusals> refusals(const Parts& parts) {
-    const Snapshot snapshot = parts.context.snapshot();
-    std::map<ProjectId, Refusals> all;
+std::map<ProjectId, std::map<Resource, Reason>> NoWorkReasons::why_not_asking() const {
+    const Snapshot snapshot = snapshot_();
+    std::map<ProjectId, std::map<Resource, Reason>> all;
     for (const auto& [id, wants] : wants_from_all(snapshot, forecast(snapshot))) {
         const Project& project = snapshot.project(id);
-        const std::optional<Reason> general = why_not_contacted(parts, project);
+        const std::optional<Reason> general = why_not_contacted(project);
         for (const auto& [resource, want] : wants) {
             const Reason otherwise = want.pressing ? Reason{Why::asking, project.title()} : Reason{Why::buffer_full};
             all[id][resource] = combine(project, resource, want.refusal.value_or(general.value_or(otherwise)), general);
@@ -75,11 +76,11 @@ std::map<ProjectId, Refusals> refusals(const Parts& parts) {
     return all;
 }
 
-Reason why_no_work(const Parts& parts, const Device& device) {
-    const Snapshot snapshot = parts.context.snapshot();
+Reason NoWorkReasons::why_no_work(const Device& device) const {
+    const Snapshot snapshot = snapshot_();
     if (snapshot.state.projects.empty()) return {Why::no_projects};
     if (auto suspended = suspended_task_for(snapshot, device)) return *suspended;
-    const auto all = refusals(parts);
+    const auto all = why_not_asking();
     std::vector<Reason> reasons;
     reasons.reserve(snapshot.state.projects.size());
     for (const auto& [id, project] : snapshot.state.projects) {

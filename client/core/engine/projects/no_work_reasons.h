@@ -1,20 +1,29 @@
-// Why no work is coming. What the volunteer did, or what a server said, comes before "had no work".
+// Why work is not fetched, as the volunteer is told. policy/work_fetch has the rules. What the volunteer did, or what
+// a server said, comes before "had no work".
 #pragma once
 
-#include <map>
-
-#include "client/core/engine/parts.h"
+#include "client/core/engine/projects/scheduler_rpc.h"
 
 namespace holdfast {
 
-// For each resource, why a project is not being asked for work.
-using Refusals = std::map<Resource, Reason>;
-std::map<ProjectId, Refusals> refusals(const Parts& parts);
+struct NoWorkReasonsDeps {
+    const TakeSnapshot& snapshot_;
+    const DeviceHealth& device_health_;
+    const SchedulerRpc& scheduler_rpc_;
+};
 
-// For a card with nothing queued for it.
-Reason why_no_work(const Parts& parts, const Device& device);
+class NoWorkReasons : private NoWorkReasonsDeps {
+public:
+    explicit NoWorkReasons(const NoWorkReasonsDeps& deps) : NoWorkReasonsDeps(deps) {}
 
-// Why no request at all goes to its scheduler now.
-std::optional<Reason> why_not_contacted(const Parts& parts, const Project& project);
+    // For each project and resource, why no work is being asked for.
+    std::map<ProjectId, std::map<Resource, Reason>> why_not_asking() const;
+
+    // For a card with nothing queued for it.
+    Reason why_no_work(const Device& device) const;
+
+    // Why no request at all goes to its scheduler now.
+    std::optional<Reason> why_not_contacted(const Project& project) const;
+};
 
 }  // namespace holdfast

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "client/core/policy/work_fetch/rpc_backoff.h"
-#include "client/core/ports/web_rpc.h"
 
 namespace holdfast {
 
@@ -19,43 +18,42 @@ void NoticeFeeds::follow_state() {
             wanted.insert(feed.url);
         }
     };
-    const State& state = context_.state();
+    const State& state = state_.all();
     for (const auto& [id, project] : state.projects) {
         if (!state.client.manager.no_project_notices) want(project.feeds, project.title());
     }
     want(state.client.manager.feeds, state.client.manager.name);
     if (std::erase_if(polls_, [&](const auto& entry) { return !wanted.contains(entry.first); }) == 0) return;
-    context_.notices.withdraw(
+    log_.notices().withdraw(
         [&](const Notice& notice) { return !notice.feed.empty() && !wanted.contains(notice.feed); });
 }
 
 void NoticeFeeds::step(NextWake& next_wake) {
     follow_state();
-    if (context_.network_stopped()) return;
+    if (snapshot_().network_stopped) return;
     for (auto& [url, poll] : polls_) {
         if (poll.under_way) continue;
-        if (poll.next > context_.now().mono) {
+        if (poll.next > clock_.now().mono) {
             next_wake.at(poll.next);
             continue;
         }
         poll.under_way = true;
-        context_.ports.web_rpc.fetch_feed(
-            url, [this, feed = url](Result<std::vector<Notice>> items) { fetched(feed, std::move(items)); });
+        web_rpc_.fetch_feed(url,
+                            [this, feed = url](Result<std::vector<Notice>> items) { fetched(feed, std::move(items)); });
     }
 }
 
 void NoticeFeeds::fetched(const std::string& url, Result<std::vector<Notice>> items) {
-    context_.replan_now();
+    clock_.replan_now();
     const auto found = polls_.find(url);
     if (found == polls_.end()) return;
     Poll& poll = found->second;
-    const Now now = context_.now();
+    const Now now = clock_.now();
     poll.under_way = false;
     if (!items) {
-        poll.next =
-            now.mono + std::min(poll.interval, 10 * contact_backoff(++poll.failures, context_.ports.random.uniform()));
+        poll.next = now.mono + std::min(poll.interval, 10 * contact_backoff(++poll.failures, random_.uniform()));
         if (poll.failures == 1)
-            context_.log(fmt::format("Could not get {}'s notices: {}", poll.owner, items.error().message));
+            log_.write(fmt::format("Could not get {}'s notices: {}", poll.owner, items.error().message));
         return;
     }
     poll.failures = 0;
@@ -63,7 +61,7 @@ void NoticeFeeds::fetched(const std::string& url, Result<std::vector<Notice>> it
     std::erase_if(*items, [&](const Notice& item) {
         return item.published != WallTime() && now.wall - item.published > 30 * 24h;
     });
-    context_.notices.withdraw([&](const Notice& notice) {
+    log_.notices().withdraw([&](const Notice& notice) {
         const auto is_same = [&](const Notice& item) { return item.guid == notice.guid && item.text == notice.text; };
         return notice.feed == url && std::none_of(items->begin(), items->end(), is_same);
     });
@@ -74,7 +72,7 @@ void NoticeFeeds::fetched(const std::string& url, Result<std::vector<Notice>> it
         item.feed = url;
         item.arrived = now.wall;
         if (item.published == WallTime()) item.published = now.wall;
-        context_.notices.post(std::move(item));
+        log_.notices().post(std::move(item));
     }
 }
 

@@ -1,13 +1,23 @@
 // Polls the notice feeds of projects and of the account manager. Their items are not stored, but fetched again.
 #pragma once
 
-#include "client/core/engine/context.h"
+#include "client/core/engine/message_log.h"
+#include "client/core/ports/web_rpc.h"
 
 namespace holdfast {
 
-class NoticeFeeds {
+struct NoticeFeedsDeps {
+    TurnClock& clock_;
+    const IndexedState& state_;
+    const TakeSnapshot& snapshot_;
+    MessageLog& log_;
+    Random& random_;
+    WebRpc& web_rpc_;
+};
+
+class NoticeFeeds : private NoticeFeedsDeps {
 public:
-    explicit NoticeFeeds(Context& context) : context_(context) {}
+    explicit NoticeFeeds(const NoticeFeedsDeps& deps) : NoticeFeedsDeps(deps) {}
 
     void step(NextWake& next_wake);
 
@@ -23,7 +33,6 @@ private:
     void follow_state();
     void fetched(const std::string& url, Result<std::vector<Notice>> items);
 
-    Context& context_;
     std::map<std::string, Poll> polls_;  // by address
 };
 

@@ -1,16 +1,35 @@
-// Talks to projects' schedulers: when there is something to ask or to report, and not while they should be left alone.
+// Sends requests to projects' schedulers when there is work to ask for or something to report, and backs off.
 #pragma once
 
 #include "client/core/engine/projects/master_url_change.h"
-#include "client/core/engine/tasks/exit_handler.h"
+#include "client/core/engine/projects/reply_handler.h"
 #include "client/core/engine/tasks/trickles.h"
-#include "client/core/policy/work_fetch/work_fetch.h"
 
 namespace holdfast {
 
-class SchedulerRpc {
+struct SchedulerRpcDeps {
+    TurnClock& clock_;
+    IndexedState& state_;
+    const TakeSnapshot& snapshot_;
+    MessageLog& log_;
+    StateSaver& saver_;
+    Random& random_;
+    Store& store_;
+    Servers& servers_;
+    ActiveTasks& active_tasks_;
+    const DeviceHealth& device_health_;
+    DiskUsage& disk_usage_;
+    FileTransfers& transfers_;
+    TaskLifecycle& lifecycle_;
+    const RequestBuilder& request_builder_;
+    ReplyHandler& reply_handler_;
+    Trickles& trickles_;
+    MasterUrlChange& url_change_;
+};
+
+class SchedulerRpc : private SchedulerRpcDeps {
 public:
-    SchedulerRpc(Context& context, DeviceHealth& device_health, TaskLifecycle& lifecycle, ExitHandler& exit_handler);
+    explicit SchedulerRpc(const SchedulerRpcDeps& deps) : SchedulerRpcDeps(deps) {}
 
     void step(const Forecast& forecast, NextWake& next_wake);
 
@@ -40,19 +59,11 @@ private:
     void fetch_master(const Project& project, Seconds fed);
     void send_request(ProjectId id, Wants wanted);
     void replied(ProjectId id, const Call& call, SchedulerReply reply);
-    void take_account(Project& project, const SchedulerReply& reply);
-    void take_messages(const Project& project, const Call& call, const SchedulerReply& reply);
     void take_trickles(Project& project, const Call& call, const SchedulerReply& reply);
     void weigh_answer(Project& project, const Call& call, const std::map<VersionId, int>& received);
     // `fed`: for so long, its devices have work.
     void failed(ProjectId id, const std::string& cause, Seconds fed, MonoTime not_before = {});
 
-    Context& context_;
-    DeviceHealth& device_health_;
-    TaskLifecycle& lifecycle_;
-    ExitHandler& exit_handler_;
-    Trickles trickles_{context_, lifecycle_};
-    MasterUrlChange url_change_{context_, lifecycle_};
     MonoTime user_asked_until_;
     std::map<ProjectId, MonoTime> trickles_wait_until_;
     std::map<ProjectId, Call> calls_;

@@ -3,104 +3,165 @@
 #include <algorithm>
 #include <cassert>
 
+#include "client/core/policy/recovery/task_failure.h"
 #include "client/core/policy/runtime_estimate.h"
 
 namespace holdfast {
 
 using namespace std::chrono_literals;
 
-Run& ActiveTasks::open(TaskId task, Phase phase, Usage usage, std::vector<Claim> claims) {
-    assert(!context_.runs.contains(task));
-    const MonoTime now = context_.now().mono;
-    const Progress& saved = context_.task(task).saved;
-    active_tasks_[task] = {.serial = ++last_serial_,
-                           .began = now,
-                           .asleep_before = context_.ports.clock.time_asleep(),
-                           .elapsed_before = saved.elapsed,
-                           .last_sign = saved.elapsed,
-                           .last_sign_time = now};
-    context_.preempted.erase(task);
-    Run& run = context_.runs[task] = {task, phase, std::move(claims), std::move(usage), saved, now};
-    run.turn_began = saved.elapsed;
+ActiveTask& ActiveTasks::open(TaskId task, Phase phase, Usage usage, std::vector<Claim> claims) {
+    assert(!contains(task));
+    const MonoTime now = clock_.now().mono;
+    const Progress& saved = state_.task(task).saved;
+    ActiveTask& run = runs_[task] = {task, CheckedPhase(phase), std::move(claims), std::move(usage), saved, now};
+    run.serial = ++last_serial_;
+    run.began = run.last_progress_time = now;
+    run.asleep_before = clock_.time_asleep();
+    run.slice_began = run.elapsed_before = run.last_progress = saved.elapsed;
+    preempted_.erase(task);
     return run;
 }
 
-void ActiveTasks::charge(Run& run) {
-    const Now now = context_.now();
+void ActiveTasks::count_elapsed(ActiveTask& run) {
+    const MonoTime now = clock_.now().mono;
+    run.progress.elapsed = run.elapsed(now);
+    run.since = now;
+}
+
+void ActiveTasks::set_phase(ActiveTask& run, Phase phase) {
+    throttle(run, false);
+    count_elapsed(run);
+    run.phase.change_to(phase);
+}
+
+void ActiveTasks::prepare(TaskId task, Usage usage, std::vector<Claim> claims) {
+    open(task, Phase::preparing, std::move(usage), std::move(claims));
+}
+
+void ActiveTasks::adopt(TaskId task, Usage usage, std::vector<Claim> claims) {
+    ActiveTask& run = open(task, Phase::stopping, std::move(usage), std::move(claims));
+    run.why_stopped = Reason{Why::starting};
+    run.locked = false;
+    run.adopted = true;
+    run.killed = clock_.now().mono + 10s;  // by its supervisor, at the latest
+    processes_.adopt(task, *state_.task(task).slot);
+}
+
+ActiveTask& ActiveTasks::collect_only(TaskId task) {
+    return open(task, Phase::judging, {}, {});
+}
+
+void ActiveTasks::start(ActiveTask& run, const Launch& launch) {
+    set_phase(run, Phase::starting);
+    processes_.start(launch);
+}
+
+void ActiveTasks::started(ActiveTask& run, int pid) {
+    run.pid = pid;
+    if (run.phase == Phase::starting) set_phase(run, Phase::running);
+    std::vector<ActiveTask*> beside;
+    for (auto& [id, other] : runs_) {
+        if (id != run.task && other.phase != Phase::judging && share_a_card(run.claims, other.claims))
+            beside.push_back(&other);
+    }
+    const auto sharers = static_cast<int>(beside.size());
+    run.sharers = std::max(run.sharers, sharers);
+    for (ActiveTask* other : beside) other->sharers = std::max(other->sharers, sharers);
+}
+
+void ActiveTasks::pause(ActiveTask& run, Reason reason) {
+    set_phase(run, Phase::paused);
+    run.why_stopped = std::move(reason);
+    processes_.order(run.task, Order::suspend);
+    clock_.replan_now();
+}
+
+void ActiveTasks::resume(ActiveTask& run) {
+    charge(run);
+    set_phase(run, Phase::running);
+    run.why_stopped.reset();
+    preempted_.erase(run.task);
+    processes_.order(run.task, Order::resume);
+    clock_.replan_now();
+}
+
+void ActiveTasks::stop(ActiveTask& run, Order order, std::optional<Reason> reason) {
+    const MonoTime now = clock_.now().mono;
+    if (run.stop_cause == StopCause::none) run.stop_cause = StopCause::told_to_stop;
+    if (run.phase != Phase::finishing) set_phase(run, Phase::stopping);
+    if (reason) run.why_stopped = std::move(reason);
+    if (order == Order::kill) {
+        run.kill_at.reset();
+        if (!run.killed) run.killed = now;
+    } else if (!run.kill_at) {
+        run.kill_at = now + 10s;
+    }
+    processes_.order(run.task, order);
+    clock_.replan_now();
+}
+
+void ActiveTasks::hand_over_cards(ActiveTask& run) {
+    set_phase(run, Phase::finishing);
+    run.locked = false;
+    processes_.release_cards(run.task);
+    clock_.replan_now();
+}
+
+void ActiveTasks::take_back_cards(ActiveTask& run) {
+    for (auto& [id, other] : runs_) {
+        const bool is_successor = id != run.task && other.began >= run.since && share_a_card(run.claims, other.claims);
+        if (is_successor && other.holds_cards() && other.phase != Phase::preparing)
+            stop(other, Order::quit, Reason{Why::card_full, label(state_.device(other.claims[0].card))});
+    }
+    set_phase(run, run.stop_cause == StopCause::none ? Phase::running : Phase::stopping);
+    clock_.replan_now();
+}
+
+void ActiveTasks::close(TaskId task) {
+    ActiveTask& run = at(task);
+    assert(is_legal_transition(run.phase, std::nullopt));
+    charge(run);
+    run.phase == Phase::judging ? clock_.replan_soon() : clock_.replan_now();  // its devices were free already
+    runs_.erase(task);
+}
+
+void ActiveTasks::charge(ActiveTask& run) {
+    const Now now = clock_.now();
     const Seconds elapsed = run.elapsed(now.mono);
-    if (const Seconds ran = elapsed - std::exchange(run.turn_began, elapsed); ran > 0s) {
-        const double work = charged_flops(context_.snapshot(), run) * ran.count();
-        Project& project = context_.indexed.edit(context_.task(run.task).project);
-        project.recent_work = recent_work(context_.settings, project, now.wall) + work;
+    if (const Seconds ran = elapsed - std::exchange(run.slice_began, elapsed); ran > 0s) {
+        const Snapshot snapshot = snapshot_();
+        const double work = charged_flops(snapshot, run) * ran.count();
+        Project& project = state_.edit(state_.task(run.task).project);
+        project.recent_work = recent_work(snapshot.settings, project, now.wall) + work;
         project.recent_work_time = now.wall;
     }
 }
 
-void ActiveTasks::resume(Run& run) {
-    charge(run);
-    set_phase(run, Phase::running);
-    run.held.reset();
-    context_.preempted.erase(run.task);
-    context_.ports.processes.order(run.task, Order::resume);
-    context_.replan_now();
+bool ActiveTasks::has_slept(const ActiveTask& run) const {
+    return clock_.time_asleep() - run.asleep_before >= 1s;
 }
 
-void ActiveTasks::close(TaskId task) {
-    Run& run = context_.runs.at(task);
-    charge(run);
-    run.phase == Phase::judging ? context_.replan_soon() : context_.replan_now();  // its devices were free already
-    context_.runs.erase(task);
-    active_tasks_.erase(task);
+void ActiveTasks::throttle(ActiveTask& run, bool throttled) {
+    if (run.throttled == throttled) return;
+    count_elapsed(run);
+    run.throttled = throttled;
+    processes_.rest(run.task, throttled);
 }
 
-bool ActiveTasks::has_slept(TaskId task) const {
-    return context_.ports.clock.time_asleep() - active_tasks_.at(task).asleep_before >= 1s;
+void ActiveTasks::set_usage(ActiveTask& run, const Usage& usage, const std::vector<Claim>& claims) {
+    if (run.phase != Phase::preparing && run.claims != claims) processes_.set_share(run.task, claims.front().share);
+    run.usage = usage;
+    run.claims = claims;
 }
 
-void ActiveTasks::rest(Run& run, bool resting) {
-    if (run.resting == resting) return;
-    const MonoTime now = context_.now().mono;
-    run.progress.elapsed = run.elapsed(now);
-    run.since = now;
-    run.resting = resting;
-    context_.ports.processes.rest(run.task, resting);
+void ActiveTasks::prune_preempted() {
+    std::erase_if(preempted_, [&](TaskId id) { return !state_.queue().begun.contains(id); });
 }
 
-void ActiveTasks::set_phase(Run& run, Phase phase) {
-    rest(run, false);
-    const MonoTime now = context_.now().mono;
-    run.progress.elapsed = run.elapsed(now);
-    run.since = now;
-    run.phase = phase;
-}
-
-void ActiveTasks::stop(Run& run, Order order, std::optional<Reason> reason) {
-    ActiveTask& active = of(run.task);
-    const MonoTime now = context_.now().mono;
-    if (active.asked == Asked::nothing) active.asked = Asked::to_stop;
-    if (run.phase != Phase::finishing) set_phase(run, Phase::stopping);
-    if (reason) run.held = std::move(reason);
-    if (order == Order::kill) {
-        active.kill_at.reset();
-        if (!active.killed) active.killed = now;
-    } else if (!active.kill_at) {
-        active.kill_at = now + 10s;
-    }
-    context_.ports.processes.order(run.task, order);
-    context_.replan_now();
-}
-
-std::vector<DeviceId> cards_of(const Run& run) {
-    std::vector<DeviceId> cards;
-    cards.reserve(run.claims.size());
-    for (const Claim& claim : run.claims) cards.push_back(claim.card);
-    return cards;
-}
-
-bool share_a_card(const Run& run, const Run& other) {
-    const auto same = [](const Claim& a, const Claim& b) { return a.card == b.card; };
-    return &run != &other && std::find_first_of(run.claims.begin(), run.claims.end(), other.claims.begin(),
-                                                other.claims.end(), same) != run.claims.end();
+void ActiveTasks::pause_starts(const Error& cause) {
+    start_failure_ = Reason{why_starts_fail(cause.kind), {}, cause.message, clock_.now().mono + 30s};
+    clock_.replan_now();
 }
 
 }  // namespace holdfast

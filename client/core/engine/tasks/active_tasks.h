@@ -1,88 +1,93 @@
-// What the engine notes about a run beyond what scheduling needs, and the steps that every part may take on one.
+// Owns the record of every run, and is the only part that changes a run's phase. model/active_task.h has the phases.
 #pragma once
 
-#include "client/core/engine/context.h"
-#include "client/core/policy/recovery/task_failure.h"
+#include "client/core/engine/indexed_state.h"
+#include "client/core/engine/turn_clock.h"
+#include "client/core/ports/processes.h"
 
 namespace holdfast {
 
-struct ActiveTask {
-    std::int64_t serial = 0;  // tells this run from the task's others
-    MonoTime began;
-    Seconds asleep_before{};
-    Seconds elapsed_before{};
-    Numbering numbering = Numbering::view;
-    int sharers = 0;
-    double peak_memory_bytes = 0;
-    double peak_virtual_bytes = 0;
-
-    Asked asked = Asked::nothing;
-    std::optional<MonoTime> kill_at;
-    std::optional<MonoTime> killed;
-    bool stuck = false;
-    bool adopted = false;  // an earlier client started it
-
-    std::optional<Seconds> checkpoint_cpu;  // as the application last gave it
-    int checkpoints = 0;
-    std::optional<Seconds> last_saved;  // the elapsed time at the last checkpoint that went to the store
-    Seconds last_sign{};                // the elapsed time at its last progress or checkpoint
-    MonoTime last_sign_time;
-    std::string stall;                // what was seen, once it has been killed for one
-    std::optional<Seconds> advanced;  // the elapsed time at its last checkpoint that was further on
-
-    bool wrote_finish_file = false;
-    bool opened_card = false;  // and it has not been located since
-
-    double most_free_bytes = 0;  // on the disk, since its files were last measured
-    bool measure_wanted = false;
-    std::string disk_trouble;          // why a write of this run may have failed
-    bool checkpoint_doubtful = false;  // it has checkpointed since
+struct ActiveTasksDeps {
+    TurnClock& clock_;
+    IndexedState& state_;
+    const TakeSnapshot& snapshot_;
+    Processes& processes_;
 };
 
-class ActiveTasks {
+class ActiveTasks : private ActiveTasksDeps {
 public:
-    explicit ActiveTasks(Context& context) : context_(context) {}
+    explicit ActiveTasks(const ActiveTasksDeps& deps) : ActiveTasksDeps(deps) {}
 
-    Run& open(TaskId task, Phase phase, Usage usage, std::vector<Claim> claims);
+    using Runs = std::map<TaskId, ActiveTask>;
+
+    const Runs& all() const { return runs_; }
+    Runs::iterator begin() { return runs_.begin(); }
+    Runs::iterator end() { return runs_.end(); }
+    Runs::const_iterator begin() const { return runs_.begin(); }
+    Runs::const_iterator end() const { return runs_.end(); }
+    bool empty() const { return runs_.empty(); }
+    bool contains(TaskId task) const { return runs_.contains(task); }
+    ActiveTask& at(TaskId task) { return runs_.at(task); }
+
+    bool has_slept(const ActiveTask& run) const;  // the computer, since the run began
+
+    // The three ways in which a record begins.
+    void prepare(TaskId task, Usage usage, std::vector<Claim> claims);
+    void adopt(TaskId task, Usage usage, std::vector<Claim> claims);  // an earlier client left it running
+    ActiveTask& collect_only(TaskId task);                            // it is given up while it has no process
+
+    // The changes of phase, in the order of a run's life.
+    void start(ActiveTask& run, const Launch& launch);
+    void started(ActiveTask& run, int pid);
+    void pause(ActiveTask& run, Reason reason);
+    void resume(ActiveTask& run);  // for a new time slice
+    // Sends quit, abort or kill, and sees that what does not obey is killed. The end will be no one's fault.
+    void stop(ActiveTask& run, Order order, std::optional<Reason> reason = std::nullopt);
+    void hand_over_cards(ActiveTask& run);
+    void take_back_cards(ActiveTask& run);
+    void exited(ActiveTask& run) { set_phase(run, Phase::judging); }
     void close(TaskId task);  // charges the project for it
 
-    ActiveTask& of(TaskId task) { return active_tasks_.at(task); }
-    bool has_slept(TaskId task) const;
+    void throttle(ActiveTask& run, bool throttled);  // any change of phase ends it
+    void set_usage(ActiveTask& run, const Usage& usage, const std::vector<Claim>& claims);
 
-    void resume(Run& run);  // from a pause, for a new turn
-    void set_phase(Run& run, Phase phase);
-    void rest(Run& run, bool resting);  // for the throttle; any change of phase ends it
+    // Tasks that were stopped for another, and wait for their turn. This outlasts their runs.
+    const std::set<TaskId>& preempted() const { return preempted_; }
+    void mark_preempted(TaskId task) { preempted_.insert(task); }
+    void prune_preempted();
 
-    // Sends quit, abort or kill, and sees that what does not obey is killed. The end will be no one's fault.
-    void stop(Run& run, Order order, std::optional<Reason> reason = std::nullopt);
+    // No task is started for a while, because the system could not do what a start needs.
+    void pause_starts(const Error& cause);
+    const std::optional<Reason>& start_failure() const { return start_failure_; }  // it counts until its time is up
 
     // Wraps the answer to a question about a run, so that it is dropped if that run is over.
     template <class T, class Action>
-    Callback<T> answer(TaskId task, const Action& action) {
-        return observation<T>(task, [this, action](Run& run, const T& value) {
-            action(run, value);
-            context_.replan_now();
-        });
-    }
-
-    // The same for an answer that mostly changes nothing, and so does not wake the engine by itself.
-    template <class T, class Action>
-    Callback<T> observation(TaskId task, const Action& action) {
-        return [this, task, serial = of(task).serial, action](const T& value) {
-            const auto active = active_tasks_.find(task);
-            if (active != active_tasks_.end() && active->second.serial == serial) action(context_.runs.at(task), value);
+    Callback<T> unless_closed(const ActiveTask& run, const Action& action) {
+        return [this, task = run.task, serial = run.serial, action](const T& value) {
+            const auto same = runs_.find(task);
+            if (same != runs_.end() && same->second.serial == serial) action(same->second, value);
         };
     }
 
+    // The same, with a new plan after it.
+    template <class T, class Action>
+    Callback<T> then_replan(const ActiveTask& run, const Action& action) {
+        return unless_closed<T>(run, [this, action](ActiveTask& same, const T& value) {
+            action(same, value);
+            clock_.replan_now();
+        });
+    }
+
 private:
-    void charge(Run& run);
+    ActiveTask& open(TaskId task, Phase phase, Usage usage, std::vector<Claim> claims);
+    void set_phase(ActiveTask& run, Phase phase);
+    void count_elapsed(ActiveTask& run);
+    void charge(ActiveTask& run);
 
-    Context& context_;
-    std::map<TaskId, ActiveTask> active_tasks_;
+    Runs runs_;
     std::int64_t last_serial_ = 0;
+    std::set<TaskId> preempted_;
+    std::optional<Reason> start_failure_;
 };
-
-std::vector<DeviceId> cards_of(const Run& run);
-bool share_a_card(const Run& run, const Run& other);
 
 }  // namespace holdfast

@@ -26,137 +26,130 @@ double bytes_to_check(const SlotPlan& plan) {
 
 }  // namespace
 
-ExitHandler::ExitHandler(Context& context, ActiveTasks& active_tasks, DeviceHealth& device_health,
-                         TaskLifecycle& lifecycle)
-    : context_(context), active_tasks_(active_tasks), device_health_(device_health), lifecycle_(lifecycle) {}
-
-void ExitHandler::ended(Run& run, const ProcessEnd& end) {
-    const Task& task = context_.task(run.task);
-    const ActiveTask& active = active_tasks_.of(run.task);
-    active_tasks_.set_phase(run, Phase::judging);
-    if (active.stuck) {
+void ExitHandler::ended(ActiveTask& run, const ProcessEnd& end) {
+    const Task& task = state_.task(run.task);
+    active_tasks_.exited(run);
+    if (run.stuck) {
         for (const Claim& claim : run.claims) device_health_.set_stuck(claim.card, false);
     }
     if (task.outcome) return collect(run, task.outcome);
 
     Ending ending =
-        read_ending(end, active.asked, {run.usage.on_cards(), task.spec.plain_program, task.attempts.was_cut_short});
-    if (!active.disk_trouble.empty()) return examine(run, ending);
-    if (ending.kind == Kind::success && active.numbering == Numbering::host) numberings_.worked(run);
+        read_ending(end, run.stop_cause, {run.usage.on_cards(), task.spec.plain_program, task.attempts.was_cut_short});
+    if (!run.disk_trouble.empty()) return examine(run, ending);
+    if (ending.kind == Kind::success && run.numbering == Numbering::host) version_stats_.numbering_worked(run);
     if (ending.kind == Kind::success) return collect(run, std::nullopt);
     if (ending.kind == Kind::stopped) return requeue(run, 0s, {});
     if (ending.kind == Kind::card_busy) {
         for (const Claim& claim : run.claims) {
             if (run.claims.size() > 1 && claim.card != end.detail) continue;
-            context_.indexed.observe(claim.card).locked_until = context_.now().mono + 5s;
+            state_.observe(claim.card).locked_until = clock_.now().mono + 5s;
         }
-        context_.indexed.edit(run.task, [](Task& edited) { edited.running = false; });
+        state_.edit(run.task, [](Task& edited) { edited.running = false; });
         return active_tasks_.close(run.task);
     }
-    if (ending.kind == Kind::stall) ending.what = active.stall;
+    if (ending.kind == Kind::stall) ending.what = run.stall;
     examine(run, ending);
 }
 
-void ExitHandler::examine(Run& run, const Ending& ending) {
-    if (!active_tasks_.of(run.task).disk_trouble.empty()) {  // it may have filled the disk itself
-        return context_.ports.slot_files.measure(
-            lifecycle_.slot_plan(context_.task(run.task)),
-            active_tasks_.answer<double>(run.task, [this, ending](Run& same, double bytes) {
-                measured(same, bytes);
-                decide(same, ending, std::nullopt);
-            }));
+void ExitHandler::examine(ActiveTask& run, const Ending& ending) {
+    if (!run.disk_trouble.empty()) {  // it may have filled the disk itself
+        return slots_.measure(slot_plan(state_, state_.task(run.task)),
+                              active_tasks_.then_replan<double>(run, [this, ending](ActiveTask& same, double bytes) {
+                                  enforce_disk_bound(same, bytes);
+                                  decide(same, ending, std::nullopt);
+                              }));
     }
     if (!needs_probe(ending, facts_of(run))) return decide(run, ending, std::nullopt);
-    device_health_.test(cards_of(run),
-                        active_tasks_.answer<ProbeResult>(run.task, [this, ending](Run& same, ProbeResult probe) {
-                            decide(same, ending, std::move(probe));
-                        }));
+    device_health_.test(
+        run.cards(), active_tasks_.then_replan<ProbeResult>(run, [this, ending](ActiveTask& same, ProbeResult probe) {
+            decide(same, ending, std::move(probe));
+        }));
 }
 
-FailureFacts ExitHandler::facts_of(const Run& run) {
+FailureFacts ExitHandler::facts_of(const ActiveTask& run) {
     follow_sandbox_settings();
-    const Task& task = context_.task(run.task);
-    const AppVersion& version = context_.version(task.version);
-    const ActiveTask& active = active_tasks_.of(run.task);
-    const Seconds reached = active.stall.empty() ? run.progress.elapsed : active.last_sign;
+    const Task& task = state_.task(run.task);
+    const AppVersion& version = state_.version(task.version);
+    const Seconds reached = run.stall.empty() ? run.progress.elapsed : run.last_progress;
     FailureFacts known{
-        .slept = active_tasks_.has_slept(run.task),
-        .checkpointed = active.checkpoints > 0,
-        .sharers = active.sharers,
-        .now = context_.now().wall,
-        .ran = reached - active.advanced.value_or(active.elapsed_before),
-        .driver_unsettled = is_driver_unsettled(device_health_.last_outage(run.usage.resource), active.began),
-        .unwitnessed = active.adopted,
+        .slept = active_tasks_.has_slept(run),
+        .checkpointed = run.checkpoints > 0,
+        .sharers = run.sharers,
+        .now = clock_.now().wall,
+        .ran = reached - run.advanced.value_or(run.elapsed_before),
+        .driver_unsettled = is_driver_unsettled(device_health_.last_outage(run.usage.resource), run.began),
+        .unwitnessed = run.adopted,
         .plain_program = task.spec.plain_program,
         .own_program = version.own,
         .has_succeeded = version.has_succeeded,
-        .sandbox_changed = sandboxings_.at(version.project).since > active.began,
-        .disk_trouble = active.disk_trouble,
-        .checkpoint_doubtful = active.checkpoint_doubtful};
+        .sandbox_changed = sandboxes_.at(version.project).since > run.began,
+        .disk_trouble = run.disk_trouble,
+        .checkpoint_doubtful = run.checkpoint_doubtful};
     for (const Claim& claim : run.claims) {
         if (known.card.empty()) known.card = claim.card;
-        if (known.xid.empty()) known.xid = device_health_.xid_since(claim.card, active.began);
+        if (known.xid.empty()) known.xid = device_health_.xid_since(claim.card, run.began);
     }
     return known;
 }
 
-void ExitHandler::decide(Run& run, const Ending& ending, std::optional<ProbeResult> probe) {
-    const Task& task = context_.task(run.task);
+void ExitHandler::decide(ActiveTask& run, const Ending& ending, std::optional<ProbeResult> probe) {
+    const Task& task = state_.task(run.task);
     if (task.outcome) return collect(run, task.outcome);
     FailureFacts known = facts_of(run);
     known.probe = std::move(probe);
     known.trial = trials_.conclude(run.task);
     int& last_error = last_errors_.try_emplace(run.task, ending.exit_status).first->second;
     known.new_error = std::exchange(last_error, ending.exit_status) != ending.exit_status;
-    known.other_numbering = may_have_taken_wrong_card(ending, known) && numberings_.failed(run);
+    known.other_numbering = may_have_taken_wrong_card(ending, known) && version_stats_.renumber_after_failure(run);
     const Verdict verdict = judge(ending, known, task.attempts);
     if (!verdict.blames) return carry_out(run, ending, known, verdict);
 
-    const auto verified = [this, ending, known](Run& same, const Damaged& damaged) {
-        const Task& checked = context_.task(same.task);
+    const auto verified = [this, ending, known](ActiveTask& same, const Damaged& damaged) {
+        const Task& checked = state_.task(same.task);
         if (checked.outcome) return collect(same, checked.outcome);
         FailureFacts all = known;
         if (damaged) {
             lifecycle_.distrust(checked.project, *damaged);
             // Also those that another task has had replaced already.
-            all.damaged_files = lifecycle_.replaced_files(checked, active_tasks_.of(same.task).began);
+            all.damaged_files = lifecycle_.replaced_files(checked, same.began);
         } else if (damaged.error().kind != ErrorKind::none) {
             all.disk_trouble = damaged.error().message;
-            context_.pause_starts(damaged.error());
+            active_tasks_.pause_starts(damaged.error());
         }
         carry_out(same, ending, all, judge(ending, all, checked.attempts));
     };
-    const SlotPlan plan = lifecycle_.slot_plan(task);
-    if (bytes_to_check(plan) <= quick_check_bytes) run.held = Reason{Why::being_judged};
-    context_.ports.slot_files.verify(plan, active_tasks_.answer<Damaged>(run.task, verified));
+    const SlotPlan plan = slot_plan(state_, task);
+    if (bytes_to_check(plan) <= quick_check_bytes) run.why_stopped = Reason{Why::being_judged};
+    slots_.verify(plan, active_tasks_.then_replan<Damaged>(run, verified));
 }
 
-void ExitHandler::carry_out(Run& run, const Ending& ending, const FailureFacts& known, const Verdict& verdict) {
-    const Task& task = context_.task(run.task);
+void ExitHandler::carry_out(ActiveTask& run, const Ending& ending, const FailureFacts& known, const Verdict& verdict) {
+    const Task& task = state_.task(run.task);
     // A card that a task gives up on is marked down at once, or it could spoil the whole queue before the first report.
     // If the task then fails elsewhere too, the mark is taken back.
     if (verdict.action == Action::report || verdict.action == Action::fetch_again)
-        scores_.take_back_failure(task.version, task.attempts.avoid);
-    if (!verdict.attempts.avoid.empty() && task.attempts.avoid.empty()) scores_.failed(run);
-    context_.indexed.edit(run.task, [&](Task& edited) { edited.attempts = verdict.attempts; });
-    note(run, verdict.cause, verdict.response);
+        version_stats_.take_back_failure(task.version, task.attempts.avoid);
+    if (!verdict.attempts.avoid.empty() && task.attempts.avoid.empty()) version_stats_.failed(run);
+    state_.edit(run.task, [&](Task& edited) { edited.attempts = verdict.attempts; });
+    record_incident(run, verdict.cause, verdict.response);
     switch (verdict.action) {
         case Action::report: {
             Outcome outcome{ReportState::compute_error, verdict.exit_status, verdict.cause};
-            scores_.failed(run);
-            context_.indexed.edit(run.task, [&](Task& edited) { edited.outcome = outcome; });
+            version_stats_.failed(run);
+            state_.edit(run.task, [&](Task& edited) { edited.outcome = outcome; });
             return collect(run, outcome);
         }
         case Action::start_over: lifecycle_.start_over(run.task); break;
-        case Action::pause_starts: context_.pause_starts({"a program " + ending.what, ending.start_error}); break;
-        case Action::hold_for_sandbox: hold_for_sandbox(context_.version(task.version), ending.denial); break;
+        case Action::pause_starts: active_tasks_.pause_starts({"a program " + ending.what, ending.start_error}); break;
+        case Action::hold_for_sandbox: hold_for_sandbox(state_.version(task.version), ending.denial); break;
         case Action::bar_card:
             for (const Claim& claim : run.claims)
-                scores_.bar(context_.version(task.version), claim.card, ending.hint.line);
+                version_stats_.bar(state_.version(task.version), claim.card, ending.hint.line);
             break;
         case Action::share_less:
             for (const Claim& claim : run.claims)
-                context_.indexed.edit(PairingKey{task.version, claim.card}).most_at_once = known.sharers;
+                state_.edit(PairingKey{task.version, claim.card}).most_at_once = known.sharers;
             break;
         case Action::fetch_again:  // they have been distrusted, and are asked for as the task is queued
         case Action::restart:
@@ -167,127 +160,122 @@ void ExitHandler::carry_out(Run& run, const Ending& ending, const FailureFacts& 
 
 void ExitHandler::hold_for_sandbox(const AppVersion& version, const std::string& denial) {
     if (version.denied.empty()) {
-        context_.log(version.project,
-                     fmt::format("The sandbox seems to be in the way of {}: {}. Its tasks are kept. If you trust the "
-                                 "project, add <project><url>{}</url>…</project> to holdfast.xml, with the path as "
-                                 "<allow_read> or <allow_write>, or with <sandbox>0</sandbox>",
-                                 label(version), denial, context_.project(version.project).url),
-                     Severity::notice);
+        log_.write(version.project,
+                   fmt::format("The sandbox seems to be in the way of {}: {}. Its tasks are kept. If you trust the "
+                               "project, add <project><url>{}</url>…</project> to holdfast.xml, with the path as "
+                               "<allow_read> or <allow_write>, or with <sandbox>0</sandbox>",
+                               label(version), denial, state_.project(version.project).url),
+                   Severity::notice);
     }
-    context_.indexed.edit(version.id).denied = denial;
+    state_.edit(version.id).denied = denial;
 }
 
 void ExitHandler::follow_sandbox_settings() {
-    const auto& projects = context_.state().projects;
-    std::erase_if(sandboxings_, [&](const auto& entry) { return !projects.contains(entry.first); });
+    const auto& projects = state_.projects();
+    std::erase_if(sandboxes_, [&](const auto& entry) { return !projects.contains(entry.first); });
     for (const auto& [id, project] : projects) {
-        SandboxChoice choice = sandbox_choice(context_.settings.own, project.url);
-        Sandboxing& known = sandboxings_.try_emplace(id, Sandboxing{choice, {}}).first->second;
+        SandboxChoice choice = sandbox_choice(settings_.own, project.url);
+        SandboxRecord& known = sandboxes_.try_emplace(id, SandboxRecord{choice, {}}).first->second;
         if (known.choice == choice) continue;
-        known = {std::move(choice), context_.now().mono};
-        for (const auto& [key, version] : context_.indexed.holdings(id).versions) {
-            if (context_.version(version).denied.empty()) continue;
-            context_.indexed.edit(version).denied.clear();
-            context_.replan_now();
+        known = {std::move(choice), clock_.now().mono};
+        for (const auto& [key, version] : state_.holdings(id).versions) {
+            if (state_.version(version).denied.empty()) continue;
+            state_.edit(version).denied.clear();
+            clock_.replan_now();
         }
     }
 }
 
-bool ExitHandler::measured(Run& run, double disk_bytes) {
-    context_.indexed.observe(run.task, [&](Task& task) { task.disk_bytes = disk_bytes; });
-    const auto outcome = exceeded_disk_bound(context_.task(run.task).spec.disk_bound_bytes, disk_bytes);
+bool ExitHandler::enforce_disk_bound(ActiveTask& run, double disk_bytes) {
+    state_.observe(run.task, [&](Task& task) { task.disk_bytes = disk_bytes; });
+    const auto outcome = exceeded_disk_bound(state_.task(run.task).spec.disk_bound_bytes, disk_bytes);
     if (outcome) give_up(run.task, *outcome);
     return outcome.has_value();
 }
 
-void ExitHandler::note(const Run& run, const std::string& happened, const std::string& done) {
-    const Task& task = context_.task(run.task);
-    const Seconds lost = std::max(run.elapsed(context_.now().mono) - task.saved.elapsed, Seconds());
+void ExitHandler::record_incident(const ActiveTask& run, const std::string& happened, const std::string& done) {
+    const Task& task = state_.task(run.task);
+    const Seconds lost = std::max(run.elapsed(clock_.now().mono) - task.saved.elapsed, Seconds());
     const DeviceId card = run.claims.empty() ? DeviceId() : run.claims.front().card;
-    const std::string where = card.empty() ? "the CPU" : label(context_.device(card));
+    const std::string where = card.empty() ? "the CPU" : label(state_.device(card));
     const std::string text = fmt::format("on {}, {}; {}", where, happened, done);
-    context_.log(task.project, fmt::format("Task {}: {}", task.spec.name, text));
-    context_.record({.device = card, .task = task.spec.name, .happened = happened, .done = done, .work_lost = lost});
-    if (task.slot) context_.ports.slot_files.note(*task.slot, text);
+    log_.write(task.project, fmt::format("Task {}: {}", task.spec.name, text));
+    log_.record({.device = card, .task = task.spec.name, .happened = happened, .done = done, .work_lost = lost});
+    if (task.slot) slots_.note(*task.slot, text);
 }
 
-void ExitHandler::requeue(Run& run, Seconds delay, const std::string& cause) {
+void ExitHandler::requeue(ActiveTask& run, Seconds delay, const std::string& cause) {
     const TaskId id = run.task;
     active_tasks_.close(id);
-    context_.indexed.edit(id, [&](Task& task) {
+    state_.edit(id, [&](Task& task) {
         task.running = false;
-        task.not_before = context_.now().mono + delay;
+        task.not_before = clock_.now().mono + delay;
         task.delay_cause = cause;
     });
     lifecycle_.advance(id);
-    context_.replan_now();
+    clock_.replan_now();
 }
 
 void ExitHandler::give_up(TaskId id, Outcome outcome) {
-    const Task& task = context_.task(id);
+    const Task& task = state_.task(id);
     if (task.stage > Stage::computing) return;
-    auto run = context_.runs.find(id);
-    if (run != context_.runs.end() && run->second.phase == Phase::preparing) {
-        active_tasks_.close(id);
-        run = context_.runs.end();
-    }
-    if (run == context_.runs.end() && !task.started) return lifecycle_.conclude(id, std::move(outcome));
+    if (active_tasks_.contains(id) && active_tasks_.at(id).phase == Phase::preparing) active_tasks_.close(id);
+    ActiveTask* const run = active_tasks_.contains(id) ? &active_tasks_.at(id) : nullptr;
+    if (!run && !task.started) return lifecycle_.conclude(id, std::move(outcome));
 
-    if (!task.outcome && run != context_.runs.end() && outcome.state == ReportState::compute_error)
-        scores_.failed(run->second);
-    if (!task.outcome) context_.indexed.edit(id, [&](Task& edited) { edited.outcome = std::move(outcome); });
-    if (run == context_.runs.end()) return collect(active_tasks_.open(id, Phase::judging, {}, {}), task.outcome);
-    if (run->second.phase != Phase::judging) active_tasks_.stop(run->second, Order::abort);
+    if (!task.outcome && run && outcome.state == ReportState::compute_error) version_stats_.failed(*run);
+    if (!task.outcome) state_.edit(id, [&](Task& edited) { edited.outcome = std::move(outcome); });
+    if (!run) return collect(active_tasks_.collect_only(id), task.outcome);
+    if (run->phase != Phase::judging) active_tasks_.stop(*run, Order::abort);
 }
 
-void ExitHandler::collect(Run& run, const std::optional<Outcome>& failure) {
-    const CollectOptions options{!failure, context_.settings.options.stderr_head};
-    const auto done = [this, failure](Run& same, const Result<Collected>& found) {
+void ExitHandler::collect(ActiveTask& run, const std::optional<Outcome>& failure) {
+    const CollectOptions options{!failure, settings_.options.stderr_head};
+    const auto done = [this, failure](ActiveTask& same, const Result<Collected>& found) {
         if (!failure && found && !found->faults.empty()) return check_after_bad_output(same, *found);
         if (failure || (found && found->unwritable.empty()))
             return collected(same, failure.value_or(Outcome()), found.value_or(Collected()));
         const Error error = found ? Error{found->unwritable} : found.error();
-        context_.pause_starts(error);
+        active_tasks_.pause_starts(error);
         // A quota or a failing disk shows only now. One that ended before this client started had no such trouble.
-        if (found && may_have_cut_outputs(context_.now().mono - same.since, active_tasks_.of(same.task).adopted)) {
-            active_tasks_.of(same.task).disk_trouble = error.message;
+        if (found && may_have_cut_outputs(clock_.now().mono - same.since, same.adopted)) {
+            same.disk_trouble = error.message;
             return examine(same, {Kind::success});
         }
-        const Task& task = context_.task(same.task);
-        context_.log(task.project,
-                     fmt::format("Could not collect the result of {}: {}. It is kept, and tried again in a minute",
-                                 task.spec.name, error.message),
-                     Severity::error);
-        collect_again_[same.task] = context_.now().mono + 1min;
+        const Task& task = state_.task(same.task);
+        log_.write(task.project,
+                   fmt::format("Could not collect the result of {}: {}. It is kept, and tried again in a minute",
+                               task.spec.name, error.message),
+                   Severity::error);
+        same.collect_again_at = clock_.now().mono + 1min;
     };
-    context_.ports.slot_files.collect(lifecycle_.final_plan(context_.task(run.task)), options,
-                                      active_tasks_.observation<Result<Collected>>(run.task, done));
+    slots_.collect(final_slot_plan(state_, state_.task(run.task)), options,
+                   active_tasks_.unless_closed<Result<Collected>>(run, done));
 }
 
-void ExitHandler::check_after_bad_output(Run& run, const Collected& found) {
-    const auto verified = [this, found](Run& same, const Damaged& damaged) {
-        const Task& task = context_.task(same.task);
+void ExitHandler::check_after_bad_output(ActiveTask& run, const Collected& found) {
+    const auto verified = [this, found](ActiveTask& same, const Damaged& damaged) {
+        const Task& task = state_.task(same.task);
         if (task.outcome) return collect(same, task.outcome);
         if (damaged) lifecycle_.distrust(task.project, *damaged);
-        const auto replaced = lifecycle_.replaced_files(task, active_tasks_.of(task.id).began);
-        if (!should_start_over(!replaced.empty(), active_tasks_.of(task.id).adopted, task.attempts))
+        const auto replaced = lifecycle_.replaced_files(task, same.began);
+        if (!should_start_over(!replaced.empty(), same.adopted, task.attempts))
             return collected(same, Outcome(), found);
         const std::string cause =
             "the application left no usable output" +
             (replaced.empty() ? " while no client ran"
                               : fmt::format(", and {} had been damaged on the disk", printable(join(replaced, ", "))));
-        note(same, cause, "it runs again, and this is not counted");
-        context_.indexed.edit(task.id, [](Task& edited) { ++edited.attempts.repairs; });
+        record_incident(same, cause, "it runs again, and this is not counted");
+        state_.edit(task.id, [](Task& edited) { ++edited.attempts.repairs; });
         lifecycle_.start_over(task.id);
         requeue(same, 0s, cause);
     };
-    context_.ports.slot_files.verify(lifecycle_.slot_plan(context_.task(run.task)),
-                                     active_tasks_.answer<Damaged>(run.task, verified));
+    slots_.verify(slot_plan(state_, state_.task(run.task)), active_tasks_.then_replan<Damaged>(run, verified));
 }
 
-void ExitHandler::collected(Run& run, Outcome outcome, const Collected& found) {
+void ExitHandler::collected(ActiveTask& run, Outcome outcome, const Collected& found) {
     const TaskId id = run.task;
-    context_.indexed.edit(id, [&](Task& task) {
+    state_.edit(id, [&](Task& task) {
         task.saved = run.progress;
         if (outcome.succeeded()) task.saved.fraction = 1;
     });
@@ -300,29 +288,27 @@ void ExitHandler::collected(Run& run, Outcome outcome, const Collected& found) {
                        {},
                        found.faults};
         }
-        outcome.succeeded() ? scores_.succeeded(run) : scores_.failed(run);
+        outcome.succeeded() ? version_stats_.succeeded(run) : version_stats_.failed(run);
     }
     outcome.stderr_text = found.stderr_text;
     outcome.peak_disk_bytes = found.disk_bytes;
-    outcome.peak_memory_bytes = active_tasks_.of(id).peak_memory_bytes;
-    outcome.peak_virtual_bytes = active_tasks_.of(id).peak_virtual_bytes;
+    outcome.peak_memory_bytes = run.peak_memory_bytes;
+    outcome.peak_virtual_bytes = run.peak_virtual_bytes;
     const bool succeeded = outcome.succeeded();
     active_tasks_.close(id);
     lifecycle_.conclude(id, std::move(outcome), succeeded ? found.outputs : std::vector<CollectedFile>());
 }
 
 void ExitHandler::step(NextWake& next_wake) {
-    trials_.step(next_wake);
-    std::erase_if(last_errors_, [&](const auto& entry) { return !context_.state().tasks.contains(entry.first); });
+    std::erase_if(last_errors_, [&](const auto& entry) { return !state_.tasks().contains(entry.first); });
     follow_sandbox_settings();
-    std::erase_if(collect_again_, [&](const auto& entry) {
-        if (entry.second > context_.now().mono) {
-            next_wake.at(entry.second);
-            return false;
+    for (auto& [id, run] : active_tasks_) {
+        if (run.collect_again_at && *run.collect_again_at <= clock_.now().mono) {
+            run.collect_again_at.reset();
+            collect(run, state_.task(id).outcome);
         }
-        collect(context_.runs.at(entry.first), context_.task(entry.first).outcome);
-        return true;
-    });
+        next_wake.at(run.collect_again_at);
+    }
 }
 
 }  // namespace holdfast

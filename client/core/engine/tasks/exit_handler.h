@@ -1,64 +1,65 @@
-// Deals with the end of a run: collects a result, or finds out what went wrong and acts on the verdict.
+// Handles the end of a run. It collects a result; or, after a crash or a driver reset, tests the card and the files,
+// and acts on the verdict of policy/recovery/task_failure.h.
 #pragma once
 
-#include "client/core/engine/devices/device_health.h"
-#include "client/core/engine/devices/device_numbering.h"
 #include "client/core/engine/devices/driver_reset_trials.h"
 #include "client/core/engine/devices/version_stats.h"
 #include "client/core/engine/tasks/task_lifecycle.h"
+#include "client/core/policy/recovery/task_failure.h"
 #include "client/core/policy/sandbox_settings.h"
 
 namespace holdfast {
 
-class ExitHandler {
+struct ExitHandlerDeps {
+    TurnClock& clock_;
+    IndexedState& state_;
+    const Settings& settings_;
+    MessageLog& log_;
+    Slots& slots_;
+    ActiveTasks& active_tasks_;
+    DeviceHealth& device_health_;
+    VersionStats& version_stats_;
+    DriverResetTrials& trials_;
+    TaskLifecycle& lifecycle_;
+};
+
+class ExitHandler : private ExitHandlerDeps {
 public:
-    ExitHandler(Context& context, ActiveTasks& active_tasks, DeviceHealth& device_health, TaskLifecycle& lifecycle);
+    explicit ExitHandler(const ExitHandlerDeps& deps) : ExitHandlerDeps(deps) {}
 
-    DeviceNumbering& numberings() { return numberings_; }
-    VersionStats& scores() { return scores_; }
-    DriverResetTrials& trials() { return trials_; }
-
-    void ended(Run& run, const ProcessEnd& end);
+    void ended(ActiveTask& run, const ProcessEnd& end);
 
     // Ends a task without a result, whatever it is doing. One that has already finished is left to be reported.
     void give_up(TaskId id, Outcome outcome);
 
     // Takes a measurement of its files, and gives it up if they exceed its bound. Returns whether they do.
-    bool measured(Run& run, double disk_bytes);
+    bool enforce_disk_bound(ActiveTask& run, double disk_bytes);
 
     // Puts a restart or a move on record: in the log, the history, and the stderr that the project receives.
-    void note(const Run& run, const std::string& happened, const std::string& done);
+    void record_incident(const ActiveTask& run, const std::string& happened, const std::string& done);
 
     void step(NextWake& next_wake);
 
 private:
     // A project's sandbox settings, and since when they have been so.
-    struct Sandboxing {
+    struct SandboxRecord {
         SandboxChoice choice;
         MonoTime since;
     };
 
-    FailureFacts facts_of(const Run& run);
-    void examine(Run& run, const Ending& ending);
-    void decide(Run& run, const Ending& ending, std::optional<ProbeResult> probe);
-    void carry_out(Run& run, const Ending& ending, const FailureFacts& known, const Verdict& verdict);
+    FailureFacts facts_of(const ActiveTask& run);
+    void examine(ActiveTask& run, const Ending& ending);
+    void decide(ActiveTask& run, const Ending& ending, std::optional<ProbeResult> probe);
+    void carry_out(ActiveTask& run, const Ending& ending, const FailureFacts& known, const Verdict& verdict);
     void hold_for_sandbox(const AppVersion& version, const std::string& denial);
     void follow_sandbox_settings();
-    void requeue(Run& run, Seconds delay, const std::string& cause);
-    void collect(Run& run, const std::optional<Outcome>& failure);
-    void check_after_bad_output(Run& run, const Collected& found);
-    void collected(Run& run, Outcome outcome, const Collected& found);
+    void requeue(ActiveTask& run, Seconds delay, const std::string& cause);
+    void collect(ActiveTask& run, const std::optional<Outcome>& failure);
+    void check_after_bad_output(ActiveTask& run, const Collected& found);
+    void collected(ActiveTask& run, Outcome outcome, const Collected& found);
 
-    Context& context_;
-    ActiveTasks& active_tasks_;
-    DeviceHealth& device_health_;
-    TaskLifecycle& lifecycle_;
-    DeviceNumbering numberings_{context_, active_tasks_};
-    VersionStats scores_{context_, active_tasks_};
-    DriverResetTrials trials_{context_, device_health_};
-    std::map<TaskId, MonoTime> collect_again_;
-    std::map<TaskId, int> last_errors_;  // exit statuses
-    std::map<ProjectId, Sandboxing> sandboxings_;
+    std::map<TaskId, int> last_errors_;  // the exit status of each task's last failed run
+    std::map<ProjectId, SandboxRecord> sandboxes_;
 };
 
 }  // namespace holdfast

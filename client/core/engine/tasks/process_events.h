@@ -6,10 +6,23 @@
 
 namespace holdfast {
 
-class ProcessEvents final : private Processes::Listener {
+struct ProcessEventsDeps {
+    TurnClock& clock_;
+    IndexedState& state_;
+    const Settings& settings_;
+    const HostInfo& host_;
+    MessageLog& log_;
+    Processes& processes_;
+    ActiveTasks& active_tasks_;
+    DiskFullGuard& disk_guard_;
+    DeviceHealth& device_health_;
+    const DriverResetTrials& trials_;
+    ExitHandler& exit_handler_;
+};
+
+class ProcessEvents final : private Processes::Listener, private ProcessEventsDeps {
 public:
-    ProcessEvents(Context& context, ActiveTasks& active_tasks, ExitHandler& exit_handler, DeviceHealth& device_health,
-                  DiskFullGuard& disk);
+    explicit ProcessEvents(const ProcessEventsDeps& deps);
 
     // Deals with processes that outstay a handover, an order or a kill.
     void step(NextWake& next_wake);
@@ -25,16 +38,9 @@ private:
     void process_ended(TaskId id, const ProcessEnd& end) override;
     void card_wanted(const DeviceId& card, bool wanted) override;
 
-    bool has_handed_on(const Run& run) const;
-    void hand_cards_on(Run& run);
-    void take_back_cards(Run& run);
-    void declare_stuck(const Run& run);
-
-    Context& context_;
-    ActiveTasks& active_tasks_;
-    ExitHandler& exit_handler_;
-    DeviceHealth& device_health_;
-    DiskFullGuard& disk_;
+    bool has_handed_on(const ActiveTask& run) const;
+    void take_back_cards(ActiveTask& run);
+    void declare_stuck(ActiveTask& run);
 };
 
 }  // namespace holdfast

@@ -1,25 +1,37 @@
-// What the engine writes down for people to look back on: tasks that have ended, and each card's spells of work.
+// What is recorded of work done: ended tasks, projects' totals, the job log, recent reports, and when each card was
+// busy.
 #pragma once
 
-#include <deque>
-#include <map>
-
-#include "client/core/engine/context.h"
+#include "client/core/engine/message_log.h"
+#include "client/core/engine/services.h"
+#include "client/core/ports/boinc_files.h"
 
 namespace holdfast {
 
-// For a task that has its outcome. A later entry for the same task replaces an earlier one.
-void record_end(Context& context, TaskId id);
+void add_to_totals(const Snapshot& snapshot, const Task& task, Seconds elapsed, Totals& totals);
 
-class TaskHistory {
+struct TaskHistoryDeps {
+    const TurnClock& clock_;
+    IndexedState& state_;
+    const TakeSnapshot& snapshot_;
+    MessageLog& log_;
+    BoincFiles& boinc_files_;
+};
+
+class TaskHistory : private TaskHistoryDeps {
 public:
-    explicit TaskHistory(const Context& context) : context_(context) {}
+    explicit TaskHistory(const TaskHistoryDeps& deps) : TaskHistoryDeps(deps) {}
 
-    void step();  // opens and closes spells to match what runs now
-    std::vector<BusyPeriod> spells() const;
+    void count_end(const Task& task, bool succeeded);  // in the totals and the job log
+    void record_end(const Task& task);                 // it has its outcome. A later entry replaces an earlier one
+    void record_report(const Task& task);              // when it has been acknowledged
+    const std::deque<ReportedLately>& reported_lately() const { return reported_lately_; }
+
+    void step();  // opens and closes busy periods to match what runs now
+    std::vector<BusyPeriod> busy_periods() const;
 
 private:
-    const Context& context_;
+    std::deque<ReportedLately> reported_lately_;
     std::multimap<TaskId, BusyPeriod> open_;
     std::deque<BusyPeriod> closed_;
 };

@@ -1,49 +1,42 @@
-// Carries out a plan: prepares slots, starts processes, and pauses or stops those that must give way.
+// Carries out a plan: starts tasks once their slots and cards are ready, and pauses or stops those that must give way.
 #pragma once
 
-#include "client/core/engine/tasks/exit_handler.h"
-#include "client/core/policy/schedule/plan.h"
+#include "client/core/engine/tasks/slot_preparer.h"
 
 namespace holdfast {
 
-class TaskLauncher {
+struct TaskLauncherDeps {
+    IndexedState& state_;
+    const TakeSnapshot& snapshot_;
+    MessageLog& log_;
+    StateSaver& saver_;
+    ActiveTasks& active_tasks_;
+    DeviceHealth& device_health_;
+    VersionStats& version_stats_;
+    DriverResetTrials& trials_;
+    ExitHandler& exit_handler_;
+    SlotPreparer& slot_preparer_;
+};
+
+class TaskLauncher : private TaskLauncherDeps {
 public:
-    TaskLauncher(Context& context, ActiveTasks& active_tasks, DeviceHealth& device_health, TaskLifecycle& lifecycle,
-                 ExitHandler& exit_handler);
+    explicit TaskLauncher(const TaskLauncherDeps& deps) : TaskLauncherDeps(deps) {}
 
     // Takes over what an earlier client left running, or left half given up.
-    void resume();
+    void adopt_tasks();
 
     void carry_out(const Plan& plan);
 
-    // Prepares slots ahead, so that a card passes from one task to the next without a wait.
-    void prepare(const std::vector<TaskId>& tasks);
-
     // Brings the running tasks into line with the settings, over the next turns.
-    void settings_changed() { refitting_ = true; }
+    void settings_changed() { usage_changing_ = true; }
     void apply_usage_changes();
 
 private:
-    enum class Slot { preparing, ready };
+    void stop(const Plan::Hold& order);
+    void try_launch(ActiveTask& run);
+    void launch(ActiveTask& run, const CardView& view);
 
-    void hold(const Plan::Hold& hold);
-    bool is_slot_ready(TaskId id);
-    bool is_slow_to_prepare(Task task) const;
-    void prepared(TaskId id, const Prepared& result);
-    bool misses_own_file(const Task& task, const std::vector<std::string>& missing) const;
-    void try_launch(Run& run);
-    void launch(Run& run, const CardView& view);
-
-    Context& context_;
-    ActiveTasks& active_tasks_;
-    DeviceHealth& device_health_;
-    TaskLifecycle& lifecycle_;
-    ExitHandler& exit_handler_;
-    bool refitting_ = false;
-    std::map<TaskId, Slot> slots_;
-    std::set<TaskId> passed_over_;  // those of Context::copying whose copies have yet to begin
-    std::set<VersionId> checked_versions_;
-    std::map<TaskId, std::vector<FileRef>> programs_;  // that each of those was given; app_info.xml can change them
+    bool usage_changing_ = false;
 };
 
 }  // namespace holdfast

@@ -2,47 +2,40 @@
 
 #include <algorithm>
 
-#include "client/core/engine/projects/statistics.h"
-#include "client/core/engine/tasks/task_history.h"
 #include "client/core/model/file_rules.h"
 #include "client/core/policy/recovery/task_failure.h"
 #include "client/core/policy/resource_usage.h"
 #include "client/core/policy/work_fetch/rpc_backoff.h"
-#include "client/core/ports/boinc_files.h"
 
 namespace holdfast {
 
-TaskLifecycle::TaskLifecycle(Context& context)
-    : context_(context), transfers_(context, [this](FileId id) { file_settled(id); }) {}
-
 void TaskLifecycle::resume() {
-    for (const auto& [id, project] : context_.state().projects) {
-        context_.ports.slot_files.add_project(directory_name(project.url));
+    for (const auto& [id, project] : state_.projects()) {
+        slots_.add_project(directory_name(project.url));
     }
     std::vector<TaskId> tasks;
-    for (const auto& [id, task] : context_.state().tasks) {
+    for (const auto& [id, task] : state_.tasks()) {
         if (task.started && !task.outcome) resume_early(task);
         if (!task.running && (!task.outcome || task.stage == Stage::uploading)) tasks.push_back(id);
     }
     for (const TaskId id : tasks) advance(id);
-    for (const auto& [id, file] : context_.state().files) {
+    for (const auto& [id, file] : state_.files()) {
         if (awaits_download(file) && is_kept(file.project, file.spec)) transfers_.download(id, false);
     }
 }
 
 void TaskLifecycle::file_settled(FileId id) {
-    if (const auto found = distrusted_.find(id); found != distrusted_.end()) found->second = context_.now().mono;
-    if (const auto early = early_.extract(id))
-        settle_early(context_.task(early.mapped()), context_.state().files.at(id));
+    if (const auto found = distrusted_.find(id); found != distrusted_.end()) found->second = clock_.now().mono;
+    if (const auto early = early_.extract(id)) settle_early(state_.task(early.mapped()), state_.file(id));
     auto waiting = waiters_.extract(id);
     if (!waiting) return;
     for (const TaskId task : waiting.mapped()) {
-        if (context_.state().tasks.contains(task) && !context_.runs.contains(task)) advance(task);
+        if (state_.tasks().contains(task) && !active_tasks_.contains(task)) advance(task);
     }
 }
 
 void TaskLifecycle::advance(TaskId id) {
-    const Task& task = context_.task(id);
+    const Task& task = state_.task(id);
     if (task.awaits_move && !task.outcome) return;
     if (task.stage <= Stage::computing) {
         advance_downloads(task);
@@ -55,7 +48,7 @@ void TaskLifecycle::advance_downloads(const Task& task) {
     std::vector<FileFault> faults;
     std::vector<std::pair<FileId, bool>> wanted;
     const auto check = [&](const FileRef& ref, bool is_program) {
-        const File* file = context_.indexed.find_file(task.project, ref.file_name);
+        const File* file = state_.find_file(task.project, ref.file_name);
         const bool sound = file && (file->state == FileState::present || file->state == FileState::uploaded);
         if (sound && (file->signature_checked || !is_program)) return;
         if (file && file->state == FileState::failed) {
@@ -66,7 +59,7 @@ void TaskLifecycle::advance_downloads(const Task& task) {
             wanted.emplace_back(file->id, is_program);
         }
     };
-    for (const FileRef& ref : context_.version(task.version).spec.files) check(ref, true);
+    for (const FileRef& ref : state_.version(task.version).spec.files) check(ref, true);
     for (const FileRef& ref : task.spec.inputs) check(ref, false);
 
     if (!faults.empty()) {
@@ -79,18 +72,18 @@ void TaskLifecycle::advance_downloads(const Task& task) {
     }
     const Stage stage = wanted.empty() ? Stage::computing : Stage::downloading;
     if (task.stage == stage) return;
-    context_.indexed.observe(task.id, [&](Task& edited) { edited.stage = stage; });
+    state_.observe(task.id, [&](Task& edited) { edited.stage = stage; });
     // While others like it are waiting, no device waits for this one.
-    const auto& backlogs = context_.indexed.queue().backlogs;
+    const auto& backlogs = state_.queue().backlogs;
     const auto backlog = backlogs.find(task.version);
-    if (task.started || backlog == backlogs.end() || backlog->second.ready.size() <= 1) context_.replan_now();
+    if (task.started || backlog == backlogs.end() || backlog->second.ready.size() <= 1) clock_.replan_now();
 }
 
 void TaskLifecycle::advance_uploads(const Task& task) {
     std::vector<FileFault> faults;
     bool waiting = false;
     for (const FileRef& ref : task.spec.outputs) {
-        const File& file = *context_.indexed.find_file(task.project, ref.file_name);
+        const File& file = *state_.find_file(task.project, ref.file_name);
         if (file.state == FileState::failed) faults.push_back({ref.file_name, file.error_code, file.error});
         if (file.state != FileState::to_upload) continue;
         waiting = true;
@@ -100,8 +93,8 @@ void TaskLifecycle::advance_uploads(const Task& task) {
     if (should_recompute(faults, task.attempts)) return recompute(task, faults.front());
     if (waiting) return;
     // A project that had no work may have some now. Not asking sooner lets the report share the request.
-    context_.indexed.edit(task.project).no_work.erase(context_.version(task.version).spec.usage.resource);
-    context_.indexed.edit(task.id, [&](Task& edited) {
+    state_.edit(task.project).no_work.erase(state_.version(task.version).spec.usage.resource);
+    state_.edit(task.id, [&](Task& edited) {
         edited.stage = Stage::reporting;
         if (faults.empty()) return;
         edited.outcome->state = ReportState::upload_failed;
@@ -109,25 +102,24 @@ void TaskLifecycle::advance_uploads(const Task& task) {
         edited.outcome->message = fmt::format("could not upload {}: {}", faults[0].file_name, faults[0].message);
         edited.outcome->file_faults = faults;
     });
-    if (!faults.empty()) record_end(context_, task.id);
+    if (!faults.empty()) history_.record_end(task);
 }
 
 // All its outputs are made and sent again, since those of two runs may not fit together.
 void TaskLifecycle::recompute(const Task& task, const FileFault& fault) {
     const std::string cause =
         fmt::format("its output {} was lost before the upload: {}", fault.file_name, fault.message);
-    context_.log(task.project, fmt::format("Task {} runs again, since {}", task.spec.name, cause));
-    context_.record(
-        {.task = task.spec.name, .happened = cause, .done = "it runs again", .work_lost = task.saved.elapsed});
+    log_.write(task.project, fmt::format("Task {} runs again, since {}", task.spec.name, cause));
+    log_.record({.task = task.spec.name, .happened = cause, .done = "it runs again", .work_lost = task.saved.elapsed});
     for (const FileRef& ref : task.spec.outputs) {
-        File& file = context_.indexed.edit(context_.indexed.find_file(task.project, ref.file_name)->id);
+        File& file = state_.edit(state_.find_file(task.project, ref.file_name)->id);
         transfers_.drop(file.id);
         file = {.id = file.id, .project = file.project, .spec = file.spec};
         file.spec.bytes = 0;
         file.spec.md5.clear();
     }
-    --context_.indexed.edit(task.project).totals.succeeded;
-    context_.indexed.edit(task.id, [](Task& edited) {
+    --state_.edit(task.project).totals.succeeded;
+    state_.edit(task.id, [](Task& edited) {
         edited.outcome.reset();
         edited.stage = Stage::downloading;
         edited.started = false;
@@ -136,64 +128,64 @@ void TaskLifecycle::recompute(const Task& task, const FileFault& fault) {
         edited.attempts.uploaded_before = true;
     });
     advance_downloads(task);
-    context_.replan_now();
+    clock_.replan_now();
 }
 
 // A slot may be emptied, or given to another task, only when no crash can bring its last task back.
 void TaskLifecycle::release_slot(const Task& task) {
     if (!task.slot) return;
-    context_.once_saved([this, slot = *task.slot] {
-        context_.ports.slot_files.clear(slot);
-        context_.indexed.unreserve_slot(slot);
+    saver_.after_save([this, slot = *task.slot] {
+        slots_.clear(slot);
+        state_.unreserve_slot(slot);
     });
-    context_.indexed.reserve_slot(*task.slot);
+    state_.reserve_slot(*task.slot);
 }
 
 void TaskLifecycle::conclude(TaskId id, Outcome outcome, const std::vector<CollectedFile>& outputs) {
-    const Task& task = context_.task(id);
-    if (context_.project(task.project).leaving != Leaving::no) return forget(id);
+    const Task& task = state_.task(id);
+    if (state_.project(task.project).leaving != Leaving::no) return forget(id);
 
-    outcome.time = context_.now().wall;
+    outcome.time = clock_.now().wall;
     const bool succeeded = outcome.succeeded();
-    context_.log(task.project,
-                 succeeded ? fmt::format("Finished {} in {}", task.spec.name, describe(task.saved.elapsed))
-                           : fmt::format("Task {} ended without a result: {}", task.spec.name, outcome.message),
-                 succeeded || outcome.state == ReportState::aborted ? Severity::info : Severity::error);
-    Backoff& downloads = context_.indexed.edit(task.project).failed_downloads;
+    log_.write(task.project,
+               succeeded ? fmt::format("Finished {} in {}", task.spec.name, describe(task.saved.elapsed))
+                         : fmt::format("Task {} ended without a result: {}", task.spec.name, outcome.message),
+               succeeded || outcome.state == ReportState::aborted ? Severity::info : Severity::error);
+    Backoff& downloads = state_.edit(task.project).failed_downloads;
     if (succeeded) downloads = {};
-    if (outcome.state == ReportState::download_failed && downloads.until <= context_.now().mono) {
-        downloads.until = context_.now().mono + contact_backoff(++downloads.failures, context_.ports.random.uniform());
+    if (outcome.state == ReportState::download_failed && downloads.until <= clock_.now().mono) {
+        downloads.until = clock_.now().mono + contact_backoff(++downloads.failures, random_.uniform());
     }
-    record_task_end(context_, task, succeeded);
+    history_.count_end(task, succeeded);
     for (const CollectedFile& output : outputs) {
-        File& file = context_.indexed.edit(context_.indexed.find_file(task.project, output.name)->id);
+        File& file = state_.edit(state_.find_file(task.project, output.name)->id);
         if (file.state == FileState::to_upload || file.state == FileState::uploaded) continue;  // it went early
         file.spec.bytes = output.bytes;
         file.spec.md5 = output.md5;
         file.state = file.spec.upload_urls.empty() ? FileState::present : FileState::to_upload;
     }
     release_slot(task);
-    context_.indexed.edit(id, [&](Task& edited) {
+    state_.edit(id, [&](Task& edited) {
         edited.outcome = std::move(outcome);
         edited.stage = succeeded ? Stage::uploading : Stage::reporting;
         edited.slot.reset();
         edited.running = false;
     });
-    record_end(context_, id);
+    history_.record_end(task);
     // No byte may be sent of a file that a crash could have computed again.
-    context_.once_saved([this, id] {
-        if (context_.state().tasks.contains(id)) advance(id);
-        context_.replan_soon();
+    saver_.after_save([this, id] {
+        if (state_.tasks().contains(id)) advance(id);
+        clock_.replan_soon();
     });
 }
 
 void TaskLifecycle::start_over(TaskId id) {
-    const Task& task = context_.task(id);
-    context_.ports.slot_files.clear(*task.slot);
+    const Task& task = state_.task(id);
+    slots_.clear(*task.slot);
     const bool sent_early = std::any_of(task.spec.outputs.begin(), task.spec.outputs.end(), [&](const FileRef& ref) {
-        return context_.indexed.find_file(task.project, ref.file_name)->state != FileState::absent;
+        return state_.find_file(task.project, ref.file_name)->state != FileState::absent;
     });
-    context_.indexed.edit(id, [&](Task& edited) {
+    state_.edit(id, [&](Task& edited) {
         edited.started = sent_early;  // a new start would remove those outputs
         edited.saved = {};
         edited.disk_bytes = 0;
@@ -202,9 +194,9 @@ void TaskLifecycle::start_over(TaskId id) {
 
 void TaskLifecycle::distrust(ProjectId project, const std::vector<std::string>& file_names) {
     for (const std::string& name : file_names) {
-        const File* known = context_.indexed.find_file(project, name);
+        const File* known = state_.find_file(project, name);
         if (!known || known->state == FileState::failed) continue;
-        File& file = context_.indexed.edit(known->id);
+        File& file = state_.edit(known->id);
         if (std::exchange(file.state, FileState::absent) != FileState::absent) distrusted_[file.id] = MonoTime::max();
         if (std::exchange(file.own, false)) file.signature_checked = false;  // the project's copy takes its place
     }
@@ -212,9 +204,9 @@ void TaskLifecycle::distrust(ProjectId project, const std::vector<std::string>& 
 
 std::vector<std::string> TaskLifecycle::replaced_files(const Task& task, MonoTime since) const {
     std::vector<std::string> names;
-    for (const auto* refs : {&context_.version(task.version).spec.files, &task.spec.inputs}) {
+    for (const auto* refs : {&state_.version(task.version).spec.files, &task.spec.inputs}) {
         for (const FileRef& ref : *refs) {
-            const File* file = context_.indexed.find_file(task.project, ref.file_name);
+            const File* file = state_.find_file(task.project, ref.file_name);
             const auto found = file ? distrusted_.find(file->id) : distrusted_.end();
             if (found != distrusted_.end() && found->second >= since) names.push_back(ref.file_name);
         }
@@ -223,111 +215,109 @@ std::vector<std::string> TaskLifecycle::replaced_files(const Task& task, MonoTim
 }
 
 void TaskLifecycle::forget(TaskId id) {
-    const Task task = context_.task(id);
+    const Task task = state_.task(id);
     release_slot(task);
     std::erase_if(early_, [&](const auto& entry) { return entry.second == id; });
-    context_.indexed.remove(id);
+    state_.remove(id);
     for (const auto* refs : {&task.spec.inputs, &task.spec.outputs}) {
         for (const FileRef& ref : *refs) drop_if_unused(task.project, ref.file_name);
     }
 }
 
 void TaskLifecycle::drop_if_unused(ProjectId project, std::string_view file_name) {
-    const File* file = context_.indexed.find_file(project, file_name);
-    if (!file || context_.indexed.holdings(project).files.find(file_name)->second.uses > 0) return;
+    const File* file = state_.find_file(project, file_name);
+    if (!file || state_.holdings(project).files.find(file_name)->second.uses > 0) return;
     const bool lasting = file->own || (is_kept(project, file->spec) && file->state != FileState::failed);
-    if (lasting && context_.project(project).leaving == Leaving::no) return;
-    if (file->own) return context_.indexed.remove(file->id);
+    if (lasting && state_.project(project).leaving == Leaving::no) return;
+    if (file->own) return state_.remove(file->id);
     transfers_.drop(file->id);
     waiters_.erase(file->id);
     distrusted_.erase(file->id);
-    context_.once_saved(
-        [this, project, directory = directory_name(context_.project(project).url), name = file->spec.name] {
-            const bool sent_again =
-                context_.state().projects.contains(project) && context_.indexed.find_file(project, name);
-            if (!sent_again) context_.ports.slot_files.remove_file(directory, name);
-        });
-    context_.indexed.remove(file->id);
+    saver_.after_save([this, project, directory = directory_name(state_.project(project).url), name = file->spec.name] {
+        const bool sent_again = state_.projects().contains(project) && state_.find_file(project, name);
+        if (!sent_again) slots_.remove_file(directory, name);
+    });
+    state_.remove(file->id);
 }
 
 bool TaskLifecycle::is_kept(ProjectId project, const FileSpec& file) const {
-    const std::vector<FileRef>& listed = context_.project(project).project_files;
+    const std::vector<FileRef>& listed = state_.project(project).project_files;
     return file.sticky ||
            std::any_of(listed.begin(), listed.end(), [&](const FileRef& ref) { return ref.file_name == file.name; });
 }
 
 void TaskLifecycle::drop_expired(ProjectId project) {
     std::vector<FileId> expired;
-    for (const FileId id : context_.indexed.holdings(project).expiring) {
-        if (context_.state().files.at(id).sticky_until <= context_.now().mono) expired.push_back(id);
+    for (const FileId id : state_.holdings(project).expiring) {
+        if (state_.file(id).sticky_until <= clock_.now().mono) expired.push_back(id);
     }
     for (const FileId id : expired) {
-        File& file = context_.indexed.edit(id);
+        File& file = state_.edit(id);
         file.spec.sticky = false;
-        context_.indexed.stick_until(id, std::nullopt);
+        state_.stick_until(id, std::nullopt);
         drop_if_unused(project, std::string(file.spec.name));
     }
 }
 
 void TaskLifecycle::drop(VersionId id) {
-    const AppVersion version = context_.version(id);
-    context_.indexed.remove(id);
+    const AppVersion version = state_.version(id);
+    state_.remove(id);
     for (const FileRef& ref : version.spec.files) drop_if_unused(version.project, ref.file_name);
 }
 
 void TaskLifecycle::drop_old_versions(ProjectId project) {
-    const auto versions = context_.indexed.holdings(project).versions;
+    const auto versions = state_.holdings(project).versions;
     for (const auto& [key, id] : versions) {
         const bool replaced = std::any_of(versions.begin(), versions.end(), [&old = key](const auto& other) {
             const VersionKey& next = other.first;
             return next.app == old.app && next.platform == old.platform && next.plan_class == old.plan_class &&
                    next.number > old.number;
         });
-        if (replaced && !context_.version(id).own && context_.indexed.tasks_of(id) == 0) drop(id);
+        if (replaced && !state_.version(id).own && state_.tasks_of(id) == 0) drop(id);
     }
 }
 
 void TaskLifecycle::finish_leaving(ProjectId id) {
-    const IndexedState::Holdings& holdings = context_.indexed.holdings(id);
+    const IndexedState::Holdings& holdings = state_.holdings(id);
     if (!holdings.tasks.empty()) return;
-    const auto& files = context_.state().files;
-    const bool holds_own = app_info_of(context_.settings, context_.project(id)) != nullptr ||
+    const auto& files = state_.files();
+    const bool holds_own = app_info_of(snapshot_().settings, state_.project(id)) != nullptr ||
                            std::any_of(files.begin(), files.end(), [&](const auto& entry) {
                                return entry.second.own && entry.second.project == id;
                            });
     while (!holdings.versions.empty()) drop(holdings.versions.begin()->second);
     while (!holdings.files.empty()) drop_if_unused(id, std::string(holdings.files.begin()->first));
 
-    Project& project = context_.indexed.edit(id);
-    context_.log(id, project.leaving == Leaving::reset ? "The project has been reset" : "Detached from the project");
+    Project& project = state_.edit(id);
+    log_.write(id, project.leaving == Leaving::reset ? "The project has been reset" : "Detached from the project");
     if (std::exchange(project.leaving, Leaving::no) == Leaving::reset) {
         project.update_wanted = project.master_wanted = true;
         project.project_files.clear();
-        return context_.replan_now();
+        return clock_.replan_now();
     }
-    context_.notices.withdraw([&](const Notice& notice) { return notice.project == project.title(); });
-    context_.ports.boinc_files.forget(project.url);
+    log_.notices().withdraw([&](const Notice& notice) { return notice.project == project.title(); });
+    boinc_files_.forget(project.url);
     if (holds_own) {
-        context_.log(id, fmt::format("Your own programs are left in projects/{}", directory_name(project.url)));
-        return context_.indexed.remove(id);
+        log_.write(id, fmt::format("Your own programs are left in projects/{}", directory_name(project.url)));
+        return state_.remove(id);
     }
-    context_.once_saved([this, directory = directory_name(project.url)] {
-        const auto& projects = context_.state().projects;
+    saver_.after_save([this, directory = directory_name(project.url)] {
+        const auto& projects = state_.projects();
         const bool attached_again = std::any_of(projects.begin(), projects.end(), [&](const auto& entry) {
             return directory_name(entry.second.url) == directory;
         });
-        if (!attached_again) context_.ports.slot_files.remove_project(directory);
+        if (!attached_again) slots_.remove_project(directory);
     });
-    context_.indexed.remove(id);
+    state_.remove(id);
 }
 
-SlotPlan TaskLifecycle::slot_plan(const Task& task) const {
-    const VersionSpec& version = context_.version(task.version).spec;
+SlotPlan slot_plan(const IndexedState& state, const Task& task) {
+    const VersionSpec& version = state.version(task.version).spec;
     const auto resolve = [&](const std::vector<FileRef>& refs) {
         std::vector<SlotFile> files;
         files.reserve(refs.size());
         for (const FileRef& ref : refs) {
-            const File* file = context_.indexed.find_file(task.project, ref.file_name);
+            const File* file = state.find_file(task.project, ref.file_name);
             files.push_back({ref, file ? file->spec : FileSpec{.name = ref.file_name}});
             if (!file || !file->own) continue;
             FileSpec& spec = files.back().spec;  // the user may replace it at any time
@@ -337,12 +327,12 @@ SlotPlan TaskLifecycle::slot_plan(const Task& task) const {
         return files;
     };
     return {*task.slot,
-            directory_name(context_.project(task.project).url),
+            directory_name(state.project(task.project).url),
             version.file_prefix,
             resolve(version.files),
             resolve(task.spec.inputs),
             resolve(task.spec.outputs),
-            context_.project(task.project).code_sign_key};
+            state.project(task.project).code_sign_key};
 }
 
 }  // namespace holdfast

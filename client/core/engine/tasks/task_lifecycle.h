@@ -1,18 +1,35 @@
-// Moves tasks from stage to stage as their files come and go, and lets go of what is no longer needed.
+// Moves tasks from stage to stage as their files come and go, and deletes what is no longer needed.
 #pragma once
 
 #include "client/core/engine/projects/file_transfers.h"
+#include "client/core/engine/state_saver.h"
+#include "client/core/engine/tasks/active_tasks.h"
+#include "client/core/engine/tasks/task_history.h"
+#include "client/core/ports/slots.h"
 
 namespace holdfast {
 
-class TaskLifecycle {
-public:
-    explicit TaskLifecycle(Context& context);
+struct TaskLifecycleDeps {
+    TurnClock& clock_;
+    IndexedState& state_;
+    const TakeSnapshot& snapshot_;
+    MessageLog& log_;
+    StateSaver& saver_;
+    Random& random_;
+    Slots& slots_;
+    Processes& processes_;
+    BoincFiles& boinc_files_;
+    const ActiveTasks& active_tasks_;
+    FileTransfers& transfers_;
+    TaskHistory& history_;
+};
 
-    FileTransfers& transfers() { return transfers_; }
-    const FileTransfers& transfers() const { return transfers_; }
+class TaskLifecycle : private TaskLifecycleDeps {
+public:
+    explicit TaskLifecycle(const TaskLifecycleDeps& deps) : TaskLifecycleDeps(deps) {}
 
     void resume();  // after loading
+    void file_settled(FileId id);
 
     // Puts a task that has no process into the stage that its files call for, and asks for those that it lacks.
     void advance(TaskId id);
@@ -39,11 +56,7 @@ public:
     // Sends one output now, and tells the application how that went.
     void upload_early(TaskId id, const std::string& slot_name);
 
-    SlotPlan slot_plan(const Task& task) const;
-    SlotPlan final_plan(const Task& task) const;  // without the outputs that went early
-
 private:
-    void file_settled(FileId id);
     void advance_downloads(const Task& task);
     void advance_uploads(const Task& task);
     void recompute(const Task& task, const FileFault& fault);
@@ -54,11 +67,12 @@ private:
     void drop(VersionId id);
     void release_slot(const Task& task);
 
-    Context& context_;
-    FileTransfers transfers_;
     std::map<FileId, std::set<TaskId>> waiters_;
     std::map<FileId, TaskId> early_;
     std::map<FileId, MonoTime> distrusted_;  // until when; for ever while no new copy has come
 };
+
+SlotPlan slot_plan(const IndexedState& state, const Task& task);
+SlotPlan final_slot_plan(const IndexedState& state, const Task& task);  // without the outputs that were uploaded early
 
 }  // namespace holdfast

@@ -26,210 +26,199 @@ bool is_due(Seconds elapsed, Seconds time, Seconds gap) {
 
 }  // namespace
 
-TaskWatchdog::TaskWatchdog(Context& context, ActiveTasks& active_tasks, DeviceHealth& device_health,
-                           TaskLifecycle& lifecycle, ExitHandler& exit_handler)
-    : context_(context),
-      active_tasks_(active_tasks),
-      device_health_(device_health),
-      lifecycle_(lifecycle),
-      exit_handler_(exit_handler) {}
-
 void TaskWatchdog::step(bool changed, NextWake& next_wake) {
-    std::erase_if(schedules_, [&](const auto& entry) { return !context_.runs.contains(entry.first); });
-    const MonoTime now = context_.now().mono;
-    for (auto& [id, run] : context_.runs) {
+    const MonoTime now = clock_.now().mono;
+    for (auto& [id, run] : active_tasks_) {
         const bool alive = run.phase == Phase::running || run.phase == Phase::paused;
-        if (alive && run.usage.on_cards() && active_tasks_.has_slept(id)) {
-            exit_handler_.note(run, "the computer slept, which GPU contexts do not survive",
-                               "restarted, and not counted");
+        if (alive && run.usage.on_cards() && active_tasks_.has_slept(run)) {
+            exit_handler_.record_incident(run, "the computer slept, which GPU contexts do not survive",
+                                          "restarted, and not counted");
             active_tasks_.stop(run, Order::kill);
         }
-        if (std::exchange(active_tasks_.of(id).measure_wanted, false) && run.phase != Phase::judging) measure(run);
+        if (std::exchange(run.measure_wanted, false) && run.phase != Phase::judging) measure_disk(run);
         if (run.phase != Phase::running) continue;
-        Schedule& round = schedules_[id];
-        if (const ActiveTask& active = active_tasks_.of(id); round.serial != active.serial) {
-            const Seconds start = active.elapsed_before;
-            round = {active.serial, start + first_location, first_location,
-                     start + 2s,    shortest_memory_gap,    start + disk_gap};
-        }
-        if (changed) round.next_silence = {};
-        if (std::exchange(active_tasks_.of(id).opened_card, false)) {
-            round.next_location = run.elapsed(now);
-            round.location_gap = first_location / 2;
+        const Seconds start = run.elapsed_before;
+        if (!run.watchdog)
+            run.watchdog = {start + first_location, first_location, start + 2s, shortest_memory_gap, start + disk_gap};
+        WatchdogTimes& times = *run.watchdog;
+        if (changed) times.next_stall = {};
+        if (std::exchange(run.opened_card, false)) {
+            times.next_location = run.elapsed(now);
+            times.location_gap = first_location / 2;
         }
         // A little late, so that rounding cannot make a check come just before it is due, over and over.
-        if (const auto next = inspect(run, round); next && !run.resting)
+        if (const auto next = inspect(run); next && !run.throttled)
             next_wake.at(now + (*next - run.elapsed(now)) + 1ms);
     }
 }
 
 // Gives the elapsed time of the next check.
-std::optional<Seconds> TaskWatchdog::inspect(Run& run, Schedule& round) {
-    const Seconds elapsed = run.elapsed(context_.now().mono);
-    if (!check_limits(run, round, elapsed)) return std::nullopt;
-    Seconds next = std::min(round.next_memory, round.next_disk);
+std::optional<Seconds> TaskWatchdog::inspect(ActiveTask& run) {
+    WatchdogTimes& times = *run.watchdog;
+    const Seconds elapsed = run.elapsed(clock_.now().mono);
+    if (!check_limits(run, elapsed)) return std::nullopt;
+    Seconds next = std::min(times.next_memory, times.next_disk);
     if (!run.claims.empty()) {
-        if (is_due(elapsed, round.next_location, round.location_gap)) {
-            round.location_gap = std::min(round.location_gap * 2, longest_location_gap);
-            round.next_location = elapsed + round.location_gap;
-            locate(run, active_tasks_.observation<DeviceUse>(
-                            run.task, [this](Run& same, const DeviceUse& where) { located(same, where); }));
+        if (is_due(elapsed, times.next_location, times.location_gap)) {
+            times.location_gap = std::min(times.location_gap * 2, longest_location_gap);
+            times.next_location = elapsed + times.location_gap;
+            locate(run, active_tasks_.unless_closed<DeviceUse>(
+                            run, [this](ActiveTask& same, const DeviceUse& where) { located(same, where); }));
         }
-        next = std::min(next, round.next_location);
+        next = std::min(next, times.next_location);
     }
-    return std::min(next, check_silence(run, round, elapsed).value_or(next));
+    return std::min(next, check_stall(run, elapsed).value_or(next));
 }
 
-void TaskWatchdog::measure(const Run& run) {
-    const auto measured = [this](Run& same, double bytes) {
+void TaskWatchdog::measure_disk(const ActiveTask& run) {
+    const auto measured = [this](ActiveTask& same, double bytes) {
         // Given time to quit, it would go on writing.
-        if (same.phase != Phase::judging && exit_handler_.measured(same, bytes)) active_tasks_.stop(same, Order::kill);
+        if (same.phase != Phase::judging && exit_handler_.enforce_disk_bound(same, bytes))
+            active_tasks_.stop(same, Order::kill);
     };
-    context_.ports.slot_files.measure(lifecycle_.slot_plan(context_.task(run.task)),
-                                      active_tasks_.observation<double>(run.task, measured));
+    slots_.measure(slot_plan(state_, state_.task(run.task)), active_tasks_.unless_closed<double>(run, measured));
 }
 
-Seconds TaskWatchdog::time_allowed(const Run& run) {
-    const Task& task = context_.task(run.task);
-    const Snapshot snapshot = context_.snapshot();
+Seconds TaskWatchdog::time_allowed(const ActiveTask& run) {
+    const Task& task = state_.task(run.task);
+    const Snapshot snapshot = snapshot_();
     if (const Seconds promised = time_limit(snapshot, task, nullptr); promised > task.time_limit)
-        context_.indexed.edit(task.id, [&](Task& edited) { edited.time_limit = promised; });
+        state_.edit(task.id, [&](Task& edited) { edited.time_limit = promised; });
     const Seconds allowed = time_limit_of_run(snapshot, run);
     if (allowed > task.time_allowed && allowed != Seconds::max())
-        context_.indexed.edit(task.id, [&](Task& edited) { edited.time_allowed = allowed; });
+        state_.edit(task.id, [&](Task& edited) { edited.time_allowed = allowed; });
     return allowed;
 }
 
-bool TaskWatchdog::check_limits(Run& run, Schedule& round, Seconds elapsed) {
-    if (is_due(elapsed, round.next_disk, disk_gap)) {
-        round.next_disk = elapsed + disk_gap;
-        measure(run);
+bool TaskWatchdog::check_limits(ActiveTask& run, Seconds elapsed) {
+    WatchdogTimes& times = *run.watchdog;
+    if (is_due(elapsed, times.next_disk, disk_gap)) {
+        times.next_disk = elapsed + disk_gap;
+        measure_disk(run);
     }
-    if (!is_due(elapsed, round.next_memory, round.memory_gap)) return true;
+    if (!is_due(elapsed, times.next_memory, times.memory_gap)) return true;
 
-    const Task& task = context_.task(run.task);
-    const Snapshot snapshot = context_.snapshot();
+    const Task& task = state_.task(run.task);
+    const Snapshot snapshot = snapshot_();
     const Seconds limit = time_allowed(run);
     const double memory_before = run.memory_bytes;
-    if (const auto usage = context_.ports.processes.usage(task.id)) {
+    if (const auto usage = processes_.usage(task.id)) {
         run.memory_bytes = usage->memory_bytes;
         run.virtual_bytes = usage->virtual_bytes;
         run.swap_bytes = usage->swap_bytes;
     }
-    ActiveTask& active = active_tasks_.of(task.id);
-    active.peak_memory_bytes = std::max(active.peak_memory_bytes, run.memory_bytes);
-    active.peak_virtual_bytes = std::max(active.peak_virtual_bytes, run.virtual_bytes);
+    run.peak_memory_bytes = std::max(run.peak_memory_bytes, run.memory_bytes);
+    run.peak_virtual_bytes = std::max(run.peak_virtual_bytes, run.virtual_bytes);
     const bool grows = run.memory_bytes > memory_before * 1.01;
-    if (grows) context_.replan_soon();  // the tasks may no longer fit together
-    round.memory_gap = grows ? shortest_memory_gap : std::min(round.memory_gap * 2, longest_memory_gap);
-    round.next_memory = std::min(elapsed + round.memory_gap, std::max(limit, elapsed + 1s));
+    if (grows) clock_.replan_soon();  // the tasks may no longer fit together
+    times.memory_gap = grows ? shortest_memory_gap : std::min(times.memory_gap * 2, longest_memory_gap);
+    times.next_memory = std::min(elapsed + times.memory_gap, std::max(limit, elapsed + 1s));
 
-    const double bound = context_.project(task.project).strict_memory_bound ? task.spec.memory_bound_bytes : 0;
+    const double bound = state_.project(task.project).strict_memory_bound ? task.spec.memory_bound_bytes : 0;
     if (auto outcome = exceeded_limit({limit, most_memory(snapshot), bound}, elapsed, run.memory_bytes))
         exit_handler_.give_up(run.task, std::move(*outcome));
     return run.phase == Phase::running;
 }
 
-void TaskWatchdog::locate(const Run& run, Callback<DeviceUse> done) {
-    const auto usage = context_.ports.processes.usage(run.task);
-    context_.ports.drivers.locate(usage ? usage->pids : std::vector{run.pid}, std::move(done));
+void TaskWatchdog::locate(const ActiveTask& run, Callback<DeviceUse> done) {
+    const auto usage = processes_.usage(run.task);
+    drivers_.locate(usage ? usage->pids : std::vector{run.pid}, std::move(done));
 }
 
-void TaskWatchdog::located(Run& run, const DeviceUse& where) {
+void TaskWatchdog::located(ActiveTask& run, const DeviceUse& where) {
     if (where.cards.empty() || run.phase != Phase::running) return;
-    const AppVersion& version = context_.version(context_.task(run.task).version);
+    const AppVersion& version = state_.version(state_.task(run.task).version);
     if (where.memory_bytes > version.measured_card_memory_bytes * 1.01) {
-        context_.indexed.edit(version.id).measured_card_memory_bytes = *where.memory_bytes;
-        context_.replan_now();
+        state_.edit(version.id).measured_card_memory_bytes = *where.memory_bytes;
+        clock_.replan_now();
     }
-    const std::vector<DeviceId> own = cards_of(run);
+    const std::vector<DeviceId> own = run.cards();
     if (std::find_first_of(own.begin(), own.end(), where.cards.begin(), where.cards.end()) != own.end()) {
-        exit_handler_.numberings().worked(run);
-        Schedule& round = schedules_.at(run.task);
-        round.location_gap = std::min(round.location_gap * 4, longest_location_gap);
-        round.next_location = run.elapsed(context_.now().mono) + round.location_gap;
+        version_stats_.numbering_worked(run);
+        WatchdogTimes& times = *run.watchdog;
+        times.location_gap = std::min(times.location_gap * 4, longest_location_gap);
+        times.next_location = run.elapsed(clock_.now().mono) + times.location_gap;
         return;
     }
 
-    const auto other = context_.state().devices.find(where.cards.front());
-    const std::string place = other == context_.state().devices.end() ? where.cards.front() : label(other->second);
+    const auto other = state_.devices().find(where.cards.front());
+    const std::string place = other == state_.devices().end() ? where.cards.front() : label(other->second);
     const std::string happened = "the application was found running on " + place;
-    if (exit_handler_.numberings().strayed(run)) {
-        exit_handler_.note(
+    if (version_stats_.renumber_after_wrong_card(run)) {
+        exit_handler_.record_incident(
             run, happened,
             version.host_numbering
                 ? fmt::format("restarted; {} sets its own mask, and is given the host's card numbers from now on",
                               label(version))
                 : "restarted behind a mask");
     } else {
-        exit_handler_.note(run, happened, "stopped; this version will not be given this card again");
-        exit_handler_.scores().bar(version, own.front(),
-                                   fmt::format("it runs on {}, whichever card it is given", place));
+        exit_handler_.record_incident(run, happened, "stopped; this version will not be given this card again");
+        version_stats_.bar(version, own.front(), fmt::format("it runs on {}, whichever card it is given", place));
     }
     active_tasks_.stop(run, Order::kill);
 }
 
-bool TaskWatchdog::is_card_in_trouble(const Run& run) {
+bool TaskWatchdog::is_card_in_trouble(const ActiveTask& run) const {
     return std::any_of(run.claims.begin(), run.claims.end(), [&](const Claim& claim) {
-        const Health health = context_.device(claim.card).health;
+        const Health health = state_.device(claim.card).health;
         return health == Health::out || health == Health::absent ||
-               !device_health_.xid_since(claim.card, active_tasks_.of(run.task).last_sign_time).empty();
+               !device_health_.xid_since(claim.card, run.last_progress_time).empty();
     });
 }
 
-std::optional<Seconds> TaskWatchdog::check_silence(Run& run, Schedule& round, Seconds elapsed) {
+std::optional<Seconds> TaskWatchdog::check_stall(ActiveTask& run, Seconds elapsed) {
+    WatchdogTimes& times = *run.watchdog;
     // Looking again well before that spares a task that is well a turn of its own.
-    if (elapsed + longest_memory_gap < round.next_silence) return round.next_silence;
+    if (elapsed + longest_memory_gap < times.next_stall) return times.next_stall;
     const auto limit =
-        stall_limit(context_.settings.own.stall_timeout, context_.task(run.task).attempts, is_card_in_trouble(run));
-    const Seconds due = std::max(active_tasks_.of(run.task).last_sign + limit.value_or(0s), round.quiet_until);
+        stall_limit(settings_.own.stall_timeout, state_.task(run.task).attempts, is_card_in_trouble(run));
+    const Seconds due = std::max(run.last_progress + limit.value_or(0s), times.quiet_until);
     if (!limit || elapsed < due) {
-        round.examination.reset();
-        round.next_silence = due;
+        times.stall_check.reset();
+        times.next_stall = due;
         return limit ? std::optional(due) : std::nullopt;
     }
-    if (!round.examination) {
-        round.examination = {elapsed, context_.ports.processes.usage(run.task).value_or(TreeUsage()).cpu};
+    if (!times.stall_check) {
+        times.stall_check = {elapsed, processes_.usage(run.task).value_or(TreeUsage()).cpu};
     }
-    const Seconds verdict_due = round.examination->from + stall_examination(*limit);
+    const Seconds verdict_due = times.stall_check->from + stall_examination(*limit);
     if (elapsed < verdict_due) return verdict_due;
-    if (std::exchange(round.examination->asked, true)) return std::nullopt;
-    round.quiet_until = elapsed;
+    if (std::exchange(times.stall_check->concluding, true)) return std::nullopt;
+    times.quiet_until = elapsed;
     if (run.claims.empty()) {
-        judge_silence(run, {});
+        conclude_stall_check(run, {});
     } else {
-        locate(run, active_tasks_.answer<DeviceUse>(
-                        run.task, [this](Run& same, const DeviceUse& where) { judge_silence(same, where); }));
+        locate(run, active_tasks_.then_replan<DeviceUse>(
+                        run, [this](ActiveTask& same, const DeviceUse& where) { conclude_stall_check(same, where); }));
     }
     return std::nullopt;
 }
 
-void TaskWatchdog::judge_silence(Run& run, const DeviceUse& where) {
-    Schedule& round = schedules_.at(run.task);
-    ActiveTask& active = active_tasks_.of(run.task);
-    const auto examination = std::exchange(round.examination, std::nullopt);
-    if (!examination || run.phase != Phase::running || active.last_sign > examination->from) return;
+void TaskWatchdog::conclude_stall_check(ActiveTask& run, const DeviceUse& where) {
+    WatchdogTimes& times = *run.watchdog;
+    const auto check = std::exchange(times.stall_check, std::nullopt);
+    if (!check || run.phase != Phase::running || run.last_progress > check->from) return;
 
-    const Task& task = context_.task(run.task);
-    const Seconds elapsed = run.elapsed(context_.now().mono);
-    const Seconds silence = elapsed - active.last_sign;
-    const Seconds cpu = context_.ports.processes.usage(run.task).value_or(TreeUsage()).cpu;
-    const StallEvidence evidence{elapsed - examination->from, cpu - examination->cpu, where.busy,
-                                 is_card_in_trouble(run),     active.checkpoints,     run.progress.fraction};
+    const Task& task = state_.task(run.task);
+    const Seconds elapsed = run.elapsed(clock_.now().mono);
+    const Seconds silence = elapsed - run.last_progress;
+    const Seconds cpu = processes_.usage(run.task).value_or(TreeUsage()).cpu;
+    const StallEvidence evidence{elapsed - check->from,   cpu - check->cpu, where.busy,
+                                 is_card_in_trouble(run), run.checkpoints,  run.progress.fraction};
     const StallVerdict verdict = judge_stall(evidence, task.attempts);
     if (verdict == StallVerdict::warn) {
-        round.quiet_until = elapsed + silence;
-        context_.log(task.project,
-                     fmt::format("Task {} has shown no progress for {}. It is busy, so it is left to run",
-                                 task.spec.name, describe(silence)),
-                     Severity::notice);
+        times.quiet_until = elapsed + silence;
+        log_.write(task.project,
+                   fmt::format("Task {} has shown no progress for {}. It is busy, so it is left to run", task.spec.name,
+                               describe(silence)),
+                   Severity::notice);
         return;
     }
     if (verdict == StallVerdict::restart_though_busy) {
-        context_.indexed.edit(task.id, [&](Task& edited) { edited.attempts.busy_stall_at = run.progress.fraction; });
+        state_.edit(task.id, [&](Task& edited) { edited.attempts.busy_stall_at = run.progress.fraction; });
     }
-    active.asked = Asked::killed_for_stall;
-    active.stall = fmt::format("stalled, with no progress or checkpoint for {}", describe(silence));
+    run.stop_cause = StopCause::killed_for_stall;
+    run.stall = fmt::format("stalled, with no progress or checkpoint for {}", describe(silence));
     active_tasks_.stop(run, Order::kill);
 }
 

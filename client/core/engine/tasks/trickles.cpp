@@ -1,56 +1,52 @@
 #include "client/core/engine/tasks/trickles.h"
 
-#include "client/core/engine/projects/build_request.h"
-
 namespace holdfast {
 
-Trickles::Trickles(Context& context, TaskLifecycle& lifecycle) : context_(context), lifecycle_(lifecycle) {
-    context.ports.processes.listen_to_apps(*this);
+Trickles::Trickles(const TricklesDeps& deps) : TricklesDeps(deps) {
+    processes_.listen_to_apps(*this);
 }
 
 void Trickles::deliver(ProjectId project, const Trickle& trickle) {
-    const Task* task = context_.indexed.find_task(project, trickle.task);
+    const Task* task = state_.find_task(project, trickle.task);
     Status delivered = fail("it is not under way");
     if (task && task->slot && task->started) {
-        delivered = context_.ports.processes.deliver(
+        delivered = processes_.deliver(
             task->id, *task->slot,
             {AppMessage::Kind::trickle, fmt::format("{:.0f}", unix_seconds(trickle.time)), trickle.body});
     }
     if (!delivered) {
-        context_.log(project,
-                     fmt::format("Dropped a message for task {}: {}", trickle.task, delivered.error().message));
+        log_.write(project, fmt::format("Dropped a message for task {}: {}", trickle.task, delivered.error().message));
     }
 }
 
 void Trickles::trickled(TaskId id, const std::string& body) {
     constexpr std::size_t most_waiting_bytes = std::size_t{8} << 20;
-    const Task& task = context_.task(id);
-    Project& project = context_.indexed.edit(task.project);
+    const Task& task = state_.task(id);
+    Project& project = state_.edit(task.project);
     std::size_t bytes = body.size();
     for (const Trickle& waiting : project.trickles) bytes += waiting.body.size() + sizeof(Trickle);
     if (bytes > most_waiting_bytes) {
-        return context_.log(
+        return log_.write(
             project.id,
             fmt::format("Dropped a message from task {}: 8 MiB of them are waiting to be sent", task.spec.name),
             Severity::error);
     }
-    project.trickles.push_back({task.spec.name, context_.now().wall, body});
-    (void)context_.save(Survives::a_kill);  // after a failure it is kept for the next try
-    context_.replan_now();
+    project.trickles.push_back({task.spec.name, clock_.now().wall, body});
+    (void)saver_.save(Survives::a_kill);  // after a failure it is kept for the next try
+    clock_.replan_now();
     send_copies(project);
 }
 
 // As the stock client does: once, and only to a recipient that is not still busy with the last.
 void Trickles::send_copies(const Project& project) {
-    if (project.trickle_urls.empty() || context_.network_stopped()) return;
-    SchedulerRequest request = build_request(context_, project, {});
+    if (project.trickle_urls.empty() || snapshot_().network_stopped) return;
+    SchedulerRequest request = request_builder_.build(project, {});
     request.project.trickles = {project.trickles.back()};
     for (ReportedTask& task : std::exchange(request.reported, {}))
         request.held.push_back({std::move(task.name), SIZE_MAX});
     for (const std::string& url : project.trickle_urls) {
         if (!busy_recipients_.insert(url).second) continue;
-        context_.ports.servers.contact(url, request,
-                                       [this, url](const Result<SchedulerReply>&) { busy_recipients_.erase(url); });
+        servers_.contact(url, request, [this, url](const Result<SchedulerReply>&) { busy_recipients_.erase(url); });
     }
 }
 

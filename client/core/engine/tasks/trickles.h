@@ -1,13 +1,26 @@
-// Trickles: what a running task and its project write to each other.
+// Passes on what a running task and its project send each other: trickle messages, and intermediate uploads.
 #pragma once
 
+#include "client/core/engine/projects/request_builder.h"
 #include "client/core/engine/tasks/task_lifecycle.h"
 
 namespace holdfast {
 
-class Trickles final : private Processes::AppListener {
+struct TricklesDeps {
+    TurnClock& clock_;
+    IndexedState& state_;
+    const TakeSnapshot& snapshot_;
+    MessageLog& log_;
+    StateSaver& saver_;
+    Servers& servers_;
+    Processes& processes_;
+    TaskLifecycle& lifecycle_;
+    const RequestBuilder& request_builder_;
+};
+
+class Trickles final : private Processes::AppListener, private TricklesDeps {
 public:
-    Trickles(Context& context, TaskLifecycle& lifecycle);
+    explicit Trickles(const TricklesDeps& deps);
 
     void deliver(ProjectId project, const Trickle& trickle);
 
@@ -17,8 +30,6 @@ private:
 
     void send_copies(const Project& project);
 
-    Context& context_;
-    TaskLifecycle& lifecycle_;
     std::set<std::string> busy_recipients_;
 };
 

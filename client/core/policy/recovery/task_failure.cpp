@@ -263,7 +263,7 @@ private:
 
 }  // namespace
 
-Ending read_ending(const ProcessEnd& end, Asked asked, RunKind kind) {
+Ending read_ending(const ProcessEnd& end, StopCause stop_cause, RunKind kind) {
     const bool on_cards = kind.on_cards;
     if (end.how == How::card_busy) return {Kind::card_busy};
     if (end.how == How::not_started) {
@@ -276,10 +276,11 @@ Ending read_ending(const ProcessEnd& end, Asked asked, RunKind kind) {
     // An empty finish file reads as status 0, so an exit code or a crash of its own still overrules it.
     const bool own_error =
         end.how == How::exited ? end.code != 0 : end.how == How::signalled && !end.killed_from_outside;
-    const bool by_itself = asked == Asked::nothing && !end.client_gone;
+    const bool by_itself = stop_cause == StopCause::none && !end.client_gone;
     if (end.finish_status == 0 && !own_error) {
         // Only once, since some scripts end by killing themselves.
-        const bool killed = end.killed_from_outside && asked != Asked::killed_long_after_finish && !kind.was_cut_short;
+        const bool killed =
+            end.killed_from_outside && stop_cause != StopCause::killed_long_after_finish && !kind.was_cut_short;
         return killed ? Ending{Kind::cut_short, "was killed after it had written its finish file"}
                       : Ending{Kind::success};
     }
@@ -289,11 +290,11 @@ Ending read_ending(const ProcessEnd& end, Asked asked, RunKind kind) {
         return {Kind::success};
 
     Ending ending;
-    if (asked == Asked::killed_for_stall) {
+    if (stop_cause == StopCause::killed_for_stall) {
         ending = {Kind::stall, "stalled", exit_code::aborted_by_client};
     } else if (end.finish_status.value_or(0) != 0 && !own_error) {
         ending = {Kind::error, fmt::format("finished with status {}", *end.finish_status), *end.finish_status, true};
-    } else if (asked != Asked::nothing || end.client_gone || end.how == How::unknown) {
+    } else if (stop_cause != StopCause::none || end.client_gone || end.how == How::unknown) {
         return {Kind::stopped};
     } else if (end.how == How::exited) {
         ending = read_exit(end, on_cards);
@@ -349,6 +350,10 @@ bool may_have_cut_outputs(Seconds since_end, bool unwitnessed) {
 bool should_recompute(const std::vector<FileFault>& upload_faults, const Attempts& attempts) {
     const auto is_lost = [](const FileFault& fault) { return fault.code == exit_code::output_absent; };
     return !upload_faults.empty() && std::ranges::all_of(upload_faults, is_lost) && attempts.repairs < most_repairs;
+}
+
+bool may_have_lost_writes(const ActiveTask& run, DiskState disk, MonoTime now) {
+    return disk == DiskState::full && !(run.phase == Phase::paused && now - run.since > 3s);
 }
 
 Why why_starts_fail(ErrorKind error) {

@@ -16,9 +16,6 @@
 
 namespace holdfast {
 
-// What the client did to bring the end about.
-enum class Asked { nothing, to_stop, killed_for_stall, killed_long_after_finish };
-
 struct Ending {
     enum class Kind {
         success,
@@ -50,7 +47,7 @@ struct RunKind {
     bool was_cut_short = false;  // as in Attempts
 };
 
-Ending read_ending(const ProcessEnd& end, Asked asked, RunKind kind);
+Ending read_ending(const ProcessEnd& end, StopCause stop_cause, RunKind kind);
 
 // What else is known of a run that did not end well, or cannot be believed.
 struct FailureFacts {
@@ -125,6 +122,10 @@ bool may_have_cut_outputs(Seconds since_end, bool unwitnessed);
 
 // Whether a task that succeeded is computed again, since outputs were lost before their upload and nothing else failed.
 bool should_recompute(const std::vector<FileFault>& upload_faults, const Attempts& attempts);
+
+// An application may not notice that a write has failed, so on a full disk what it has done since its checkpoint is
+// given up. One that has been paused for a moment has not been writing.
+bool may_have_lost_writes(const ActiveTask& run, DiskState disk, MonoTime now);
 
 // What to tell the volunteer when starts are paused for this error.
 Why why_starts_fail(ErrorKind error);

@@ -56,9 +56,9 @@ DeviceAllocator::DeviceAllocator(const Snapshot& snapshot, NextWake& review) : s
     }
     // A task whose files are being checked after a failure is about to want its cards back.
     for (const auto& [id, run] : snapshot.runs) {
-        if (run.phase != Phase::judging || !run.held || run.held->why != Why::being_judged) continue;
+        if (run.phase != Phase::judging || !run.why_stopped || run.why_stopped->why != Why::being_judged) continue;
         for (const Claim& claim : run.claims) {
-            if (Room& room = allocator_.at(claim.card); !room.closed) room.closed = run.held;
+            if (Room& room = allocator_.at(claim.card); !room.closed) room.closed = run.why_stopped;
         }
     }
 }
@@ -72,7 +72,7 @@ void DeviceAllocator::enter(Room& room, const AppVersion& version, Share share, 
     room.busy_for = std::max(room.busy_for, time);
 }
 
-void DeviceAllocator::occupy(const Run& run) {
+void DeviceAllocator::occupy(const ActiveTask& run) {
     if (run.phase == Phase::judging) return;
     const Task& task = snapshot_.task(run.task);
     for (const Claim& claim : run.claims) {

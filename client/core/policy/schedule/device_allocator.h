@@ -20,7 +20,7 @@ class DeviceAllocator {
 public:
     DeviceAllocator(const Snapshot& snapshot, NextWake& review);
 
-    void occupy(const Run& run);
+    void occupy(const ActiveTask& run);
 
     // Has other tasks take these cards last, since a waiting task's checkpoint was made there.
     void expect(const std::vector<DeviceId>& cards);

@@ -112,7 +112,7 @@ private:
         (usage.on_cards() ? card_cpus_ : task_cpus_) += std::max(usage.cpus, usage.on_cards() ? 0 : 0.01);
     }
 
-    std::optional<Reason> must_leave(const Task& task, const Run& run) {
+    std::optional<Reason> must_leave(const Task& task, const ActiveTask& run) {
         auto suspended = suspension(task, run.usage);
         // Load or a full disk alone leaves a task on its card, so any other reason comes first.
         if (suspended && suspended->why != Why::cpu_load && suspended->why != Why::no_disk_space) return suspended;
@@ -133,7 +133,7 @@ private:
         return fits ? std::nullopt : std::optional(Reason{Why::memory_in_use});
     }
 
-    bool stays_in_memory(const Task& task, const Run& run, Why why) {
+    bool stays_in_memory(const Task& task, const ActiveTask& run, Why why) {
         if (why == Why::memory_in_use) return false;
         const double swap = snapshot_.host.swap_bytes * snapshot_.settings.preferences.vm_max_used_pct / 100;
         if (run.memory_bytes > 0 &&
@@ -152,20 +152,20 @@ private:
     }
 
     void keep_runs(bool on_cards) {
-        std::vector<const Run*> runs;
+        std::vector<const ActiveTask*> runs;
         for (const auto& [id, run] : snapshot_.runs) {
             if (run.usage.on_cards() == on_cards && run.phase != Phase::judging) runs.push_back(&run);
         }
-        const auto paused =
-            std::stable_partition(runs.begin(), runs.end(), [](const Run* run) { return run->phase != Phase::paused; });
+        const auto paused = std::stable_partition(runs.begin(), runs.end(),
+                                                  [](const ActiveTask* run) { return run->phase != Phase::paused; });
         double cpus = 0;
         for (auto run = runs.begin(); run != paused; ++run) cpus += (*run)->usage.cpus;
         if (!on_cards && cpus > free_cpus() + cpu_tolerance) {
-            std::stable_sort(runs.begin(), paused, [&](const Run* a, const Run* b) {
+            std::stable_sort(runs.begin(), paused, [&](const ActiveTask* a, const ActiveTask* b) {
                 return urgency(snapshot_.task(a->task)) < urgency(snapshot_.task(b->task));
             });
         }
-        for (const Run* run : runs) {
+        for (const ActiveTask* run : runs) {
             const Task& task = snapshot_.task(run->task);
             allocator_.occupy(*run);
             if (run->phase == Phase::finishing) continue;

@@ -15,9 +15,9 @@ constexpr Seconds moment = 5s;
 // A task that was just resumed is left alone, so that no two can take turns without end.
 constexpr Seconds shortest_turn = 1min;
 
-bool is_just_saved(const Snapshot& snapshot, const Run& run) {
+bool is_just_saved(const Snapshot& snapshot, const ActiveTask& run) {
     const Seconds saved = snapshot.task(run.task).saved.elapsed;
-    return saved > run.turn_began && run.elapsed(snapshot.now.mono) - saved < moment;
+    return saved > run.slice_began && run.elapsed(snapshot.now.mono) - saved < moment;
 }
 
 bool goes_before(const Plan::Rival& rival, const Task& waiting, const Task& running) {
@@ -54,7 +54,7 @@ private:
     // What an earlier hold frees is not free yet, and must not be asked for twice.
     bool is_settled() const {
         const auto is_leaving = [&](const Plan::Hold& hold) {
-            const Run& run = snapshot_.runs.at(hold.task);
+            const ActiveTask& run = snapshot_.runs.at(hold.task);
             return run.usage.on_cards() == on_cards_ && run.phase != Phase::paused;
         };
         return std::none_of(plan_.holds.begin(), plan_.holds.end(), is_leaving) &&
@@ -63,20 +63,20 @@ private:
                });
     }
 
-    Seconds turn_of(const Run& run) const { return run.elapsed(snapshot_.now.mono) - run.turn_began; }
-    Seconds unsaved(const Run& run) const {
+    Seconds turn_of(const ActiveTask& run) const { return run.elapsed(snapshot_.now.mono) - run.slice_began; }
+    Seconds unsaved(const ActiveTask& run) const {
         return run.elapsed(snapshot_.now.mono) - snapshot_.task(run.task).saved.elapsed;
     }
-    bool has_just_checkpointed(const Run& run) const { return is_just_saved(snapshot_, run); }
+    bool has_just_checkpointed(const ActiveTask& run) const { return is_just_saved(snapshot_, run); }
 
-    bool may_be_stopped(const Run& run) const {
+    bool may_be_stopped(const ActiveTask& run) const {
         if (run.usage.on_cards() != on_cards_ || run.phase != Phase::running) return false;
-        if (run.turn_began > 0s && turn_of(run) < shortest_turn) return false;
+        if (run.slice_began > 0s && turn_of(run) < shortest_turn) return false;
         return !tuning_of(snapshot_, snapshot_.version(snapshot_.task(run.task).version)).light;
     }
 
     // Whether a task on a card should lose the work since its checkpoint, since the rival cannot wait for the next.
-    bool is_worth_the_loss(const Run& run, const Plan::Rival& rival) const {
+    bool is_worth_the_loss(const ActiveTask& run, const Plan::Rival& rival) const {
         const Task& waiting = snapshot_.task(rival.task);
         const auto drain = forecast_.drains.find(waiting.version);
         const bool rare = unsaved(run) > 15min && drain != forecast_.drains.end();
@@ -84,7 +84,7 @@ private:
                !cannot_wait(snapshot_, snapshot_.task(run.task), unsaved(run));
     }
 
-    std::optional<Why> claim_on(const Run& run, const Plan::Rival& rival) const {
+    std::optional<Why> claim_on(const ActiveTask& run, const Plan::Rival& rival) const {
         const Task& task = snapshot_.task(run.task);
         const Task& waiting = snapshot_.task(rival.task);
         if (snapshot_.version(waiting.version).spec.usage.resource != run.usage.resource) return std::nullopt;
@@ -109,16 +109,16 @@ private:
         return yields && urgency == Urgency::calm ? std::optional(Why::others_turn) : std::nullopt;
     }
 
-    bool stays_in_memory(const Run& run) const {
+    bool stays_in_memory(const ActiveTask& run) const {
         return !on_cards_ && (snapshot_.settings.preferences.leave_apps_in_memory || !has_just_checkpointed(run));
     }
 
     Plan plan_without(const std::map<TaskId, Why>& open) const {
-        std::map<TaskId, Run> runs = snapshot_.runs;
+        std::map<TaskId, ActiveTask> runs = snapshot_.runs;
         std::set<TaskId> preempted = snapshot_.preempted;
         ProjectPriorities order = project_priorities(snapshot_);
         for (const auto& [id, why] : open) {
-            Run& run = runs.at(id);
+            ActiveTask& run = runs.at(id);
             const Project& project = snapshot_.project(snapshot_.task(id).project);
             order.at(project.id) -= per_share(project, work_of_turn(snapshot_, run));
             preempted.insert(id);
@@ -127,7 +127,7 @@ private:
                 continue;
             }
             run.progress.elapsed = run.elapsed(snapshot_.now.mono);
-            run.phase = Phase::paused;
+            run.phase.change_to(Phase::paused);
         }
         const Snapshot& real = snapshot_;
         return make_plan(
@@ -143,21 +143,18 @@ private:
     }
 
     // The rival that would take this run's place in the trial.
-    const Task* successor(const Run& run, const Plan& trial, const std::map<TaskId, Why>& open) const {
+    const Task* successor(const ActiveTask& run, const Plan& trial, const std::map<TaskId, Why>& open) const {
         const auto is_new = [&](TaskId task) { return !open.contains(task) && !goes(plan_, task); };
-        const auto same_card = [](const Claim& a, const Claim& b) { return a.card == b.card; };
         for (const Plan::Start& start : trial.starts) {
             if (start.usage.on_cards() != on_cards_ || !is_new(start.task)) continue;
-            if (!on_cards_ || std::find_first_of(run.claims.begin(), run.claims.end(), start.claims.begin(),
-                                                 start.claims.end(), same_card) != run.claims.end())
-                return &snapshot_.task(start.task);
+            if (!on_cards_ || share_a_card(run.claims, start.claims)) return &snapshot_.task(start.task);
         }
         const auto resumed = std::find_if(trial.resumes.begin(), trial.resumes.end(), is_new);
         return on_cards_ || resumed == trial.resumes.end() ? nullptr : &snapshot_.task(*resumed);
     }
 
     // A turn is not worth leaving part of a card idle.
-    static bool refills(const Plan& trial, const Run& run) {
+    static bool refills(const Plan& trial, const ActiveTask& run) {
         return std::all_of(run.claims.begin(), run.claims.end(), [&](const Claim& left) {
             Share taken = 0;
             for (const Plan::Start& start : trial.starts) {
@@ -171,7 +168,7 @@ private:
         const Plan trial = plan_without(open);
         const std::size_t before = plan_.holds.size();
         for (const auto& [id, why] : open) {
-            const Run& run = snapshot_.runs.at(id);
+            const ActiveTask& run = snapshot_.runs.at(id);
             const Task* next = goes(trial, id) ? nullptr : successor(run, trial, open);
             if (!next) continue;
             const bool is_urgent = urgency_of(snapshot_, forecast_, *next) < Urgency::calm;
@@ -199,8 +196,8 @@ void preempt(const Snapshot& snapshot, const Forecast& forecast, Plan& plan) {
     for (const bool on_cards : {true, false}) Usher(snapshot, forecast, plan, on_cards).preempt();
 }
 
-bool is_awaited(const Snapshot& snapshot, const Plan& plan, const Run& run) {
-    const bool slice_is_over = run.elapsed(snapshot.now.mono) - run.turn_began >= time_slice(snapshot);
+bool is_awaited(const Snapshot& snapshot, const Plan& plan, const ActiveTask& run) {
+    const bool slice_is_over = run.elapsed(snapshot.now.mono) - run.slice_began >= time_slice(snapshot);
     const auto is_urgent = [](const Plan::Rival& rival) { return rival.urgency < Urgency::calm; };
     if (!slice_is_over && std::none_of(plan.rivals.begin(), plan.rivals.end(), is_urgent)) return false;
     if (run.phase != Phase::running || !is_just_saved(snapshot, run)) return false;

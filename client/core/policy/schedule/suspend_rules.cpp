@@ -37,6 +37,14 @@ std::optional<Reason> when(bool holds, Reason reason) {
     return holds ? std::optional(std::move(reason)) : std::nullopt;
 }
 
+// `preferred` is what the preferences ask, which counts only in the automatic mode.
+std::optional<Reason> by_mode(const ModeSetting& mode, MonoTime now, Why if_never,
+                              const std::optional<Reason>& preferred) {
+    if (mode.at(now) == RunMode::always) return std::nullopt;
+    if (mode.at(now) == RunMode::automatic) return preferred;
+    return Reason{if_never, {}, {}, now < mode.temporary_until ? std::optional(mode.temporary_until) : std::nullopt};
+}
+
 bool use_changes_limits(const Preferences& given) {
     return given.ram_max_used_busy_pct != given.ram_max_used_idle_pct ||
            given.niu_suspend_cpu_usage.value_or(given.suspend_cpu_usage) != given.suspend_cpu_usage ||
@@ -84,6 +92,45 @@ SuspendReasons suspend_reasons_for(const Settings& settings, const Conditions& c
         first_of({for_program, if_outside(network_hours(given, local), "network use", now, review), for_user});
     result.review = review.next;
     return result;
+}
+
+void add_stop_reasons(Snapshot& snapshot, const Hindrances& hindrances) {
+    const MonoTime now = snapshot.now.mono;
+    const ClientRecord& client = snapshot.state.client;
+    const SuspendReasons& preferred = hindrances.preferences;
+    const bool no_space = snapshot.disk_state >= DiskState::low;
+
+    std::optional<Reason>& computing = snapshot.computing_stopped;
+    computing = snapshot.quitting || hindrances.aborting_all
+                    ? Reason{Why::stopping}
+                    : by_mode(client.computing, now, Why::computing_suspended, preferred.computing);
+    // Load pauses tasks for a while only, so the disk comes before it.
+    if (no_space && (!computing || computing->why == Why::cpu_load)) computing = Reason{Why::no_disk_space};
+    snapshot.gpus_stopped =
+        snapshot.going_to_sleep ? Reason{Why::asleep} : by_mode(client.gpus, now, Why::gpus_suspended, preferred.gpus);
+
+    if (snapshot.quitting) {
+        snapshot.network_stopped = Reason{Why::stopping};
+    } else if (hindrances.save_failure) {
+        snapshot.network_stopped = hindrances.save_failure;
+    } else {
+        snapshot.network_stopped =
+            by_mode(client.network, now, Why::network_suspended,
+                    hindrances.traffic_limit_reached ? Reason{Why::network_quota} : preferred.network);
+    }
+
+    const MonoTime first_start = hindrances.client_started + Seconds(snapshot.settings.options.start_delay);
+    if (no_space) {
+        snapshot.starts_stopped = Reason{Why::no_disk_space};
+    } else if (hindrances.save_failure) {
+        snapshot.starts_stopped = hindrances.save_failure;
+    } else if (hindrances.start_failure && hindrances.start_failure->until > now) {
+        snapshot.starts_stopped = hindrances.start_failure;
+    } else if (now < first_start) {
+        snapshot.starts_stopped = Reason{Why::starting, {}, {}, first_start};
+    } else if (hindrances.first_poll_pending) {
+        snapshot.starts_stopped = Reason{Why::starting};
+    }
 }
 
 PollIntervals poll_intervals(const Snapshot& snapshot, const Conditions& conditions) {

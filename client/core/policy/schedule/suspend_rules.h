@@ -28,6 +28,20 @@ struct SuspendReasons {
 
 SuspendReasons suspend_reasons_for(const Settings& settings, const Conditions& conditions, Now now, Seconds utc_offset);
 
+// What can stop work, besides the user's modes and what the snapshot holds.
+struct Hindrances {
+    const SuspendReasons& preferences;
+    bool first_poll_pending = false;
+    bool aborting_all = false;  // before the client exits
+    bool traffic_limit_reached = false;
+    const std::optional<Reason>& save_failure;
+    const std::optional<Reason>& start_failure;
+    MonoTime client_started;
+};
+
+// Fills in why computing, GPU computing, new starts and network use are stopped.
+void add_stop_reasons(Snapshot& snapshot, const Hindrances& hindrances);
+
 // How often each thing must be looked at. None: not at all.
 struct PollIntervals {
     std::optional<Seconds> input;

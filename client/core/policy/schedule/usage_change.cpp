@@ -15,17 +15,17 @@ UsageChange usage_changes(const Snapshot& snapshot) {
         int tasks = 0;
     };
     std::map<DeviceId, Load> loads;
-    std::vector<const Run*> runs;
+    std::vector<const ActiveTask*> runs;
     for (const auto& [id, run] : snapshot.runs) {
         for (const Claim& claim : run.claims) loads[claim.card].held += run.holds_cards() ? claim.share : 0;
         if (run.phase <= Phase::paused) runs.push_back(&run);
     }
     const MonoTime now = snapshot.now.mono;
     std::stable_sort(runs.begin(), runs.end(),
-                     [&](const Run* a, const Run* b) { return a->elapsed(now) > b->elapsed(now); });
+                     [&](const ActiveTask* a, const ActiveTask* b) { return a->elapsed(now) > b->elapsed(now); });
 
     UsageChange apply_usage_changes;
-    for (const Run* run : runs) {
+    for (const ActiveTask* run : runs) {
         UsageChange::Change change{
             run->task, tuning_of(snapshot, snapshot.version(snapshot.task(run->task).version)).usage, run->claims};
         bool fits = card_count(change.usage) == std::ssize(run->claims) && change.usage.resource == run->usage.resource;
@@ -51,7 +51,7 @@ UsageChange usage_changes(const Snapshot& snapshot) {
     return apply_usage_changes;
 }
 
-Seconds time_limit_of_run(const Snapshot& snapshot, const Run& run) {
+Seconds time_limit_of_run(const Snapshot& snapshot, const ActiveTask& run) {
     const Task& task = snapshot.task(run.task);
     const AppVersion& version = snapshot.version(task.version);
     if (version.spec.non_cpu_intensive || snapshot.project(task.project).non_cpu_intensive) return Seconds::max();

@@ -23,6 +23,6 @@ UsageChange usage_changes(const Snapshot& snapshot);
 
 // The elapsed time after which it is given up. It never shrinks, and grows where the volunteer gives the task a slower
 // card or less of a card or the CPUs than its project reckons with. A task that is not CPU-intensive has none.
-Seconds time_limit_of_run(const Snapshot& snapshot, const Run& run);
+Seconds time_limit_of_run(const Snapshot& snapshot, const ActiveTask& run);
 
 }  // namespace holdfast

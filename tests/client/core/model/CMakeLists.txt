@@ -1,1 +1,1 @@
-holdfast_test(model_test SOURCES model_test.cpp PRIVATE model)
+holdfast_test(model_test SOURCES active_task_test.cpp model_test.cpp PRIVATE model)

@@ -4,7 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "client/core/policy/disk_limits.h"
-#include "client/core/policy/recovery/download_failure.h"
+#include "client/core/policy/recovery/transfer_failure.h"
 #include "client/core/policy/task_limits.h"
 
 namespace holdfast {
@@ -37,18 +37,18 @@ TEST(FailureRules, ReadAnEnd) {
     const ProcessEnd killed_late{.how = How::signalled, .code = 9, .killed_from_outside = true, .finish_status = 0};
     ProcessEnd killed_with_client = killed_late;
     killed_with_client.client_gone = true;
-    const std::tuple<ProcessEnd, Asked, RunKind, Kind> rows[] = {
-        {finished, Asked::nothing, {}, Kind::success},
-        {exited(0), Asked::nothing, {}, Kind::early_exit},
-        {exited(0), Asked::nothing, {.plain_program = true}, Kind::success},
-        {exited(0), Asked::to_stop, {.plain_program = true}, Kind::stopped},
-        {exited(3), Asked::nothing, {.plain_program = true}, Kind::error},
-        {killed_late, Asked::nothing, {}, Kind::cut_short},
-        {killed_late, Asked::nothing, {.was_cut_short = true}, Kind::success},
-        {killed_late, Asked::to_stop, {}, Kind::cut_short},
-        {killed_with_client, Asked::nothing, {}, Kind::cut_short},
-        {killed_late, Asked::killed_long_after_finish, {}, Kind::success},
-        {{}, Asked::nothing, {}, Kind::stopped},
+    const std::tuple<ProcessEnd, StopCause, RunKind, Kind> rows[] = {
+        {finished, StopCause::none, {}, Kind::success},
+        {exited(0), StopCause::none, {}, Kind::early_exit},
+        {exited(0), StopCause::none, {.plain_program = true}, Kind::success},
+        {exited(0), StopCause::told_to_stop, {.plain_program = true}, Kind::stopped},
+        {exited(3), StopCause::none, {.plain_program = true}, Kind::error},
+        {killed_late, StopCause::none, {}, Kind::cut_short},
+        {killed_late, StopCause::none, {.was_cut_short = true}, Kind::success},
+        {killed_late, StopCause::told_to_stop, {}, Kind::cut_short},
+        {killed_with_client, StopCause::none, {}, Kind::cut_short},
+        {killed_late, StopCause::killed_long_after_finish, {}, Kind::success},
+        {{}, StopCause::none, {}, Kind::stopped},
     };
     for (const auto& row : rows) {
         const auto& [end, asked, kind, right] = row;
@@ -66,7 +66,7 @@ struct Row {
 };
 
 void check(const Row& row) {
-    const Ending ending = read_ending(row.end, Asked::nothing, {row.known.probe.has_value()});
+    const Ending ending = read_ending(row.end, StopCause::none, {row.known.probe.has_value()});
     Verdict verdict = judge(ending, row.known, {});
     EXPECT_EQ(verdict.action, row.first) << row.name;
     int runs = 1;

@@ -1,4 +1,4 @@
-// When a download that keeps coming wrong is the project's fault.
+// What failed transfers mean: when a server counts as down, and when a bad download is the project's fault.
 //
 // A captive portal or a proxy answers in the project's place, with any status and any content. So a file is given up
 // only if the project was reached just before its last failure, and again after it.
@@ -32,5 +32,12 @@ bool is_projects_fault(const BadAnswers& answers);
 
 // Whether any transfer is given up, whoever is at fault.
 bool has_failed_too_long(int failures, Seconds since_first);
+
+// After so many failures in a row, of any of a project's files in one direction, all of them back off.
+inline constexpr int failures_of_an_outage = 3;
+Seconds outage_backoff(int failures, double chance);
+
+// Whether more results would only pile up. `devices` is the number of CPUs or of cards, whichever is greater.
+bool are_uploads_stuck(int failures, std::size_t waiting_files, std::size_t devices);
 
 }  // namespace holdfast

@@ -1,4 +1,8 @@
-#include "client/core/policy/recovery/download_failure.h"
+#include "client/core/policy/recovery/transfer_failure.h"
+
+#include <algorithm>
+
+#include "client/core/policy/work_fetch/rpc_backoff.h"
 
 namespace holdfast {
 
@@ -19,6 +23,15 @@ bool is_projects_fault(const BadAnswers& answers) {
 
 bool has_failed_too_long(int failures, Seconds since_first) {
     return failures >= 300 && since_first > 90 * 24h;  // the count keeps a jump of the clock from ending it
+}
+
+Seconds outage_backoff(int failures, double chance) {
+    return transfer_backoff(std::min(failures - failures_of_an_outage + 1, 4), chance);
+}
+
+bool are_uploads_stuck(int failures, std::size_t waiting_files, std::size_t devices) {
+    constexpr std::size_t files_each = 4;  // a task may have several
+    return failures > failures_of_an_outage && waiting_files > files_each * devices;
 }
 
 }  // namespace holdfast
