@@ -30,7 +30,7 @@ BUGS = [
     Bug("a slot is not emptied for a new task", "engine/tasks/slot_preparer.cpp",
         "task), !task.started,", "task), false,"),
     Bug("a card takes one task too many", "policy/schedule/device_allocator.cpp",
-        "room.setting) > whole_card ||", "room.setting) > 2 * whole_card ||"),
+        "load.setting) > whole_card ||", "load.setting) > 2 * whole_card ||"),
     Bug("a request leaves out tasks that are uploading", "engine/projects/request_builder.cpp",
         "if (task.project != project) continue;",
         "if (task.project != project || task.stage == Stage::uploading) continue;"),

@@ -50,7 +50,7 @@ void Commands::leave(Project& project, Leaving how) {
         if (active_tasks_.contains(id)) {
             exit_handler_.give_up(id, {ReportState::aborted, exit_code::aborted_by_user, "its project was removed"});
         } else {
-            lifecycle_.forget(id);
+            lifecycle_.remove_task(id);
         }
     }
 }
@@ -171,7 +171,7 @@ void Commands::finish_leaving() {
     std::vector<ProjectId> leaving;
     for (const auto& [id, project] : state_.projects()) {
         if (project.detach_when_done && !project.management.assigned && project.leaving == Leaving::no &&
-            !scheduler_rpc_.is_contacting(id) && state_.holdings(id).tasks.empty()) {
+            !scheduler_rpc_.is_contacting(id) && state_.of_project(id).tasks.empty()) {
             state_.edit(id).leaving = Leaving::detach;
         }
         if (project.leaving != Leaving::no) leaving.push_back(id);

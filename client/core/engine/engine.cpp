@@ -39,7 +39,7 @@ public:
                          .done = "its tasks resume from their checkpoints"});
         }
         apply_settings();
-        lifecycle_.resume();
+        lifecycle_.start_up();
         launcher_.adopt_tasks();
         global_prefs_.load();
         account_manager_.load();
@@ -186,7 +186,7 @@ private:
         return time >= planned_.next.value_or(time) || time >= planned_at_ + longest_plan ||
                clock_.time_asleep() - asleep_at_plan_ >= 1s ||
                std::any_of(active_tasks_.begin(), active_tasks_.end(),
-                           [&](const auto& entry) { return is_awaited(snapshot, plan_, entry.second); });
+                           [&](const auto& entry) { return is_checkpoint_awaited(snapshot, plan_, entry.second); });
     }
 
     void replan(NextWake& next_wake) {

@@ -24,7 +24,7 @@ Record& insert(std::map<Id, Record>& table, std::set<Id>& changed, Record record
 IndexedState::IndexedState(State state) : state_(std::move(state)) {
     last_id_ = std::max(
         {highest_id(state_.projects), highest_id(state_.versions), highest_id(state_.files), highest_id(state_.tasks)});
-    for (const auto& [id, project] : state_.projects) holdings_[id];
+    for (const auto& [id, project] : state_.projects) by_project_[id];
     for (const auto& [id, file] : state_.files) index(file);
     for (const auto& [id, version] : state_.versions) index(version);
     for (const auto& [id, task] : state_.tasks) index(task);
@@ -37,8 +37,8 @@ int IndexedState::tasks_of(VersionId id) const {
 
 std::vector<TaskId> IndexedState::task_ids(ProjectId id) const {
     std::vector<TaskId> ids;
-    ids.reserve(holdings(id).tasks.size());
-    for (const auto& [name, task] : holdings(id).tasks) ids.push_back(task);
+    ids.reserve(of_project(id).tasks.size());
+    for (const auto& [name, task] : of_project(id).tasks) ids.push_back(task);
     return ids;
 }
 
@@ -49,19 +49,19 @@ int IndexedState::free_slot() const {
 }
 
 const Task* IndexedState::find_task(ProjectId project, std::string_view name) const {
-    const auto& tasks = holdings(project).tasks;
+    const auto& tasks = of_project(project).tasks;
     const auto found = tasks.find(name);
     return found == tasks.end() ? nullptr : &state_.tasks.at(found->second);
 }
 
 const File* IndexedState::find_file(ProjectId project, std::string_view name) const {
-    const auto& files = holdings(project).files;
+    const auto& files = of_project(project).files;
     const auto found = files.find(name);
     return found == files.end() || !found->second.id ? nullptr : &state_.files.at(*found->second.id);
 }
 
 void IndexedState::count_uses(ProjectId project, const std::vector<FileRef>& refs, int step) {
-    auto& files = holdings_.at(project).files;
+    auto& files = by_project_.at(project).files;
     for (const FileRef& ref : refs) {
         const auto entry = files.try_emplace(ref.file_name).first;
         entry->second.uses += step;
@@ -75,18 +75,18 @@ void IndexedState::count_uses(const AppVersion& version, int step) {
 }
 
 void IndexedState::index(const AppVersion& version) {
-    holdings_.at(version.project).versions[version.spec.key] = version.id;
+    by_project_.at(version.project).versions[version.spec.key] = version.id;
     count_uses(version, 1);
 }
 
 void IndexedState::index(const File& file) {
-    Holdings& holdings = holdings_.at(file.project);
-    holdings.files[file.spec.name].id = file.id;
-    if (file.sticky_until) holdings.expiring.insert(file.id);
+    ProjectIndex& owned = by_project_.at(file.project);
+    owned.files[file.spec.name].id = file.id;
+    if (file.sticky_until) owned.expiring.insert(file.id);
 }
 
 void IndexedState::index(const Task& task) {
-    holdings_.at(task.project).tasks[task.spec.name] = task.id;
+    by_project_.at(task.project).tasks[task.spec.name] = task.id;
     ++task_counts_[task.version];
     count_uses(task.project, task.spec.inputs, 1);
     count_uses(task.project, task.spec.outputs, 1);
@@ -95,19 +95,19 @@ void IndexedState::index(const Task& task) {
 
 void IndexedState::enter_stage(const Task& task) {
     queue_.add(task);
-    if (task.stage == Stage::reporting) holdings_.at(task.project).reporting.insert(task.id);
+    if (task.stage == Stage::reporting) by_project_.at(task.project).reporting.insert(task.id);
     if (task.slot) slots_.insert(*task.slot);
 }
 
 void IndexedState::leave_stage(const Task& task) {
     queue_.remove(task);
-    if (task.stage == Stage::reporting) holdings_.at(task.project).reporting.erase(task.id);
+    if (task.stage == Stage::reporting) by_project_.at(task.project).reporting.erase(task.id);
     if (task.slot) slots_.erase(*task.slot);
 }
 
 ProjectId IndexedState::add(Project project) {
     const ProjectId id = insert(state_.projects, changes_.projects, std::move(project), ++last_id_).id;
-    holdings_[id];
+    by_project_[id];
     return id;
 }
 
@@ -155,7 +155,7 @@ Device& IndexedState::edit(const DeviceId& id) {
     return state_.devices[id];
 }
 
-Device& IndexedState::observe(const DeviceId& id) {
+Device& IndexedState::edit_unsaved(const DeviceId& id) {
     best_cards_.clear();
     return state_.devices.at(id);
 }
@@ -167,10 +167,10 @@ Pairing& IndexedState::edit(const PairingKey& key) {
 
 void IndexedState::edit(TaskId id, const std::function<void(Task&)>& change) {
     changes_.tasks.insert(id);
-    observe(id, change);
+    edit_unsaved(id, change);
 }
 
-void IndexedState::respecify(VersionId id, VersionSpec spec, std::optional<VersionSpec> displaced) {
+void IndexedState::replace_spec(VersionId id, VersionSpec spec, std::optional<VersionSpec> displaced) {
     AppVersion& version = edit(id);
     assert(spec.key == version.spec.key);
     count_uses(version, -1);
@@ -182,10 +182,10 @@ void IndexedState::respecify(VersionId id, VersionSpec spec, std::optional<Versi
     count_uses(version, 1);
 }
 
-void IndexedState::stick_until(FileId id, std::optional<MonoTime> end) {
+void IndexedState::set_sticky_until(FileId id, std::optional<MonoTime> end) {
     File& file = edit(id);
     file.sticky_until = end;
-    std::set<FileId>& expiring = holdings_.at(file.project).expiring;
+    std::set<FileId>& expiring = by_project_.at(file.project).expiring;
     if (end) {
         expiring.insert(id);
     } else {
@@ -193,7 +193,7 @@ void IndexedState::stick_until(FileId id, std::optional<MonoTime> end) {
     }
 }
 
-void IndexedState::observe(TaskId id, const std::function<void(Task&)>& change) {
+void IndexedState::edit_unsaved(TaskId id, const std::function<void(Task&)>& change) {
     Task& task = state_.tasks.at(id);
     leave_stage(task);
     change(task);
@@ -209,16 +209,16 @@ void IndexedState::remove_pairings(const std::function<bool(const PairingKey&)>&
 }
 
 void IndexedState::remove(ProjectId id) {
-    assert(holdings(id).tasks.empty() && holdings(id).files.empty() && holdings(id).versions.empty());
+    assert(of_project(id).tasks.empty() && of_project(id).files.empty() && of_project(id).versions.empty());
     changes_.projects.insert(id);
-    holdings_.erase(id);
+    by_project_.erase(id);
     state_.projects.erase(id);
 }
 
 void IndexedState::remove(VersionId id) {
     assert(tasks_of(id) == 0);
     const AppVersion& version = state_.versions.at(id);
-    holdings_.at(version.project).versions.erase(version.spec.key);
+    by_project_.at(version.project).versions.erase(version.spec.key);
     count_uses(version, -1);
     remove_pairings([&](const PairingKey& key) { return key.first == id; });
     task_counts_.erase(id);
@@ -229,10 +229,10 @@ void IndexedState::remove(VersionId id) {
 
 void IndexedState::remove(FileId id) {
     const File& file = state_.files.at(id);
-    auto& files = holdings_.at(file.project).files;
+    auto& files = by_project_.at(file.project).files;
     assert(files.at(file.spec.name).uses == 0);
     files.erase(file.spec.name);
-    holdings_.at(file.project).expiring.erase(id);
+    by_project_.at(file.project).expiring.erase(id);
     changes_.files.insert(id);
     state_.files.erase(id);
 }
@@ -240,7 +240,7 @@ void IndexedState::remove(FileId id) {
 void IndexedState::remove(TaskId id) {
     const Task& task = state_.tasks.at(id);
     leave_stage(task);
-    holdings_.at(task.project).tasks.erase(task.spec.name);
+    by_project_.at(task.project).tasks.erase(task.spec.name);
     --task_counts_[task.version];
     count_uses(task.project, task.spec.inputs, -1);
     count_uses(task.project, task.spec.outputs, -1);

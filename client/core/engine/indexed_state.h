@@ -19,7 +19,7 @@ public:
     };
 
     // One project's records.
-    struct Holdings {
+    struct ProjectIndex {
         std::map<std::string_view, TaskId> tasks;  // the keys are the tasks' own names
         std::map<std::string, FileEntry, std::less<>> files;
         std::map<VersionKey, VersionId> versions;
@@ -42,7 +42,7 @@ public:
     const Device& device(const DeviceId& id) const { return state_.devices.at(id); }
 
     const Queue& queue() const { return queue_; }
-    const Holdings& holdings(ProjectId id) const { return holdings_.at(id); }
+    const ProjectIndex& of_project(ProjectId id) const { return by_project_.at(id); }
     BestCards& best_cards() const { return best_cards_; }  // emptied whenever a device is handed out for change
     int tasks_of(VersionId id) const;
     std::vector<TaskId> task_ids(ProjectId id) const;  // a copy, so that tasks may be removed meanwhile
@@ -69,14 +69,14 @@ public:
     Pairing& edit(const PairingKey& key);
     void edit(TaskId id, const std::function<void(Task&)>& change);
 
-    void stick_until(FileId id, std::optional<MonoTime> end);  // the only way to change that
+    void set_sticky_until(FileId id, std::optional<MonoTime> end);  // the only way to change that
 
     // Gives a version other programs under the same key, and forgets what was learnt of the old ones.
-    void respecify(VersionId id, VersionSpec spec, std::optional<VersionSpec> displaced);
+    void replace_spec(VersionId id, VersionSpec spec, std::optional<VersionSpec> displaced);
 
     // For what is worked out again after each start, and so need not be saved.
-    Device& observe(const DeviceId& id);
-    void observe(TaskId id, const std::function<void(Task&)>& change);
+    Device& edit_unsaved(const DeviceId& id);
+    void edit_unsaved(TaskId id, const std::function<void(Task&)>& change);
 
     void remove(ProjectId id);  // after all that it holds
     void remove(VersionId id);
@@ -88,7 +88,7 @@ public:
     void record(EndedTask task) { changes_.ended_tasks.push_back(std::move(task)); }
 
     const Changes& changes() const { return changes_; }
-    void saved() { changes_ = {}; }
+    void clear_changes() { changes_ = {}; }
 
 private:
     void index(const AppVersion& version);
@@ -103,7 +103,7 @@ private:
     State state_;
     Queue queue_;
     mutable BestCards best_cards_;
-    std::map<ProjectId, Holdings> holdings_;
+    std::map<ProjectId, ProjectIndex> by_project_;
     std::map<VersionId, int> task_counts_;
     std::set<int> slots_;
     std::set<int> reserved_slots_;

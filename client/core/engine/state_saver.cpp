@@ -13,7 +13,7 @@ Status StateSaver::save(Survives survives) {
         failure_ = Reason{Why::storage_failing, {}, status.error().message};
         return status;
     }
-    state_.saved();
+    state_.clear_changes();
     if (std::exchange(failure_, std::nullopt)) {
         log_.write("The state can be saved again");
         clock_.replan_now();

@@ -99,7 +99,7 @@ DeviceView Views::of(const Device& device) const {
         }
     }
     if (computing) return view;
-    view.reason = discovery_.has_searched() ? closed(snapshot, device) : Reason{Why::starting};
+    view.reason = discovery_.has_searched() ? unavailable(snapshot, device) : Reason{Why::starting};
     if (!view.reason) view.reason = stopped;
     if (!view.reason) {
         const auto planned = plan_.idle.find(device.card.id);

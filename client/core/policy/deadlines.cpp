@@ -22,57 +22,57 @@ Seconds margin(Seconds turnaround) {
 
 // The most by which a task's estimate is likely to be low. If every task that is short of time were taken to need twice
 // its estimate, none could wait for another.
-double doubt(const Snapshot& snapshot, const AppVersion& version, double fraction_done) {
+double error_factor(const Snapshot& snapshot, const AppVersion& version, double fraction_done) {
     constexpr double least = 1.25;
-    return is_measured(snapshot, version) ? least : caution - (caution - least) * std::sqrt(fraction_done);
+    return is_measured(snapshot, version) ? least : safety_factor - (safety_factor - least) * std::sqrt(fraction_done);
 }
 
 // A time of computing, by the clock.
-struct Guess {
+struct Estimate {
     Seconds cautious{};
     Seconds likely{};
 };
 
-Guess guess(const Snapshot& snapshot, const AppVersion& version, Seconds estimate, double fraction_done) {
-    estimate *= stretch(snapshot, version.spec.usage.resource);
-    return {estimate * caution, estimate * doubt(snapshot, version, fraction_done)};
+Estimate estimate_of(const Snapshot& snapshot, const AppVersion& version, Seconds estimate, double fraction_done) {
+    estimate *= wall_factor(snapshot, version.spec.usage.resource);
+    return {estimate * safety_factor, estimate * error_factor(snapshot, version, fraction_done)};
 }
 
-Guess guess_left(const Snapshot& snapshot, const Task& task) {
-    return guess(snapshot, snapshot.version(task.version), time_left(snapshot, task, likely_card(snapshot, task)),
-                 progress_of(snapshot, task).fraction);
+Estimate estimate_left(const Snapshot& snapshot, const Task& task) {
+    return estimate_of(snapshot, snapshot.version(task.version), time_left(snapshot, task, likely_card(snapshot, task)),
+                       progress_of(snapshot, task).fraction);
 }
 
-Guess time_to_spare(const Snapshot& snapshot, const Task& task) {
+Estimate time_to_spare(const Snapshot& snapshot, const Task& task) {
     const Seconds time = task.spec.deadline - snapshot.now.wall - margin(task.spec.deadline - task.received);
-    const Guess own = guess_left(snapshot, task);
+    const Estimate own = estimate_left(snapshot, task);
     return {time - own.cautious, time - own.likely};
 }
 
 // Under a limit, tasks run one after another, so each must also leave time for those behind it.
 template <class Shares>
-void leave_time_for_line(const Snapshot& snapshot, const Task& task, int limit, const Shares& shares_limit,
-                         Guess& spare) {
+void leave_time_for_others(const Snapshot& snapshot, const Task& task, int limit, const Shares& shares_limit,
+                           Estimate& spare) {
     if (limit == 0) return;
-    std::vector<std::pair<WallTime, Guess>> line;
+    std::vector<std::pair<WallTime, Estimate>> waiting;
     for (const TaskId id : snapshot.queue.begun) {
         const Task& other = snapshot.task(id);
         if (shares_limit(snapshot.version(other.version)) && !other.suspended)
-            line.emplace_back(other.spec.deadline, guess_left(snapshot, other));
+            waiting.emplace_back(other.spec.deadline, estimate_left(snapshot, other));
     }
     for (const auto& [id, backlog] : snapshot.queue.backlogs) {
         const AppVersion& version = snapshot.version(id);
         if (!shares_limit(version)) continue;
         const Device* card = version.spec.usage.on_cards() ? best_card(snapshot, version.spec.usage.resource) : nullptr;
-        const Guess each = guess(snapshot, version, Seconds(seconds_per_flop(snapshot, version, card)), 0);
+        const Estimate each = estimate_of(snapshot, version, Seconds(seconds_per_flop(snapshot, version, card)), 0);
         for (const auto& [due, batch] : backlog.due) {
             if (due + batch_span > snapshot.now.wall)
-                line.emplace_back(due, Guess{each.cautious * batch.fpops, each.likely * batch.fpops});
+                waiting.emplace_back(due, Estimate{each.cautious * batch.fpops, each.likely * batch.fpops});
         }
     }
-    std::sort(line.begin(), line.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
-    Guess total;
-    for (const auto& [due, time] : line) {
+    std::sort(waiting.begin(), waiting.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
+    Estimate total;
+    for (const auto& [due, time] : waiting) {
         total = {total.cautious + time.cautious / limit, total.likely + time.likely / limit};
         if (due + batch_span <= task.spec.deadline) continue;
         const Seconds until = due - snapshot.now.wall - margin(task.spec.deadline - task.received);
@@ -80,7 +80,7 @@ void leave_time_for_line(const Snapshot& snapshot, const Task& task, int limit, 
     }
 }
 
-Guess time_to_spare_in_line(const Snapshot& snapshot, const Task& task, Guess spare) {
+Estimate time_to_spare_under_limits(const Snapshot& snapshot, const Task& task, Estimate spare) {
     if (snapshot.settings.app_configs.empty()) return spare;
     const AppVersion& version = snapshot.version(task.version);
     const Tuning tuning = tuning_of(snapshot, version);
@@ -90,72 +90,72 @@ Guess time_to_spare_in_line(const Snapshot& snapshot, const Task& task, Guess sp
     const auto of_app = [&](const AppVersion& other) {
         return of_project(other) && other.spec.key.app == version.spec.key.app;
     };
-    leave_time_for_line(snapshot, task, tuning.project_limit, of_project, spare);
-    leave_time_for_line(snapshot, task, tuning.app_limit, of_app, spare);
+    leave_time_for_others(snapshot, task, tuning.project_limit, of_project, spare);
+    leave_time_for_others(snapshot, task, tuning.app_limit, of_app, spare);
     return spare;
 }
 
 // The part of what `drain` may use that `other` can take from it.
-double overlap(const Forecast& forecast, const Drain& drain, const Drain& other) {
+double overlap(const Forecast& forecast, const Flow& flow, const Flow& other) {
     double shared = 0;
     auto theirs = other.outlets.begin();
-    for (const Outlet& outlet : drain.outlets) {
+    for (const Outlet& outlet : flow.outlets) {
         while (theirs != other.outlets.end() && theirs->lane < outlet.lane) ++theirs;
         if (theirs != other.outlets.end() && theirs->lane == outlet.lane)
             shared += forecast.lanes[outlet.lane].instances;
     }
-    return std::min(1.0, std::min(shared, other.instances) / drain.instances);
+    return std::min(1.0, std::min(shared, other.instances) / flow.instances);
 }
 
 // All that has begun, and every backlog with a task due by then, as time taken from what `drain` may use.
-Seconds work_due_by(const Snapshot& snapshot, const Forecast& forecast, const Drain& drain, WallTime deadline) {
-    if (drain.outlets.empty()) return Seconds::max();
+Seconds work_due_by(const Snapshot& snapshot, const Forecast& forecast, const Flow& flow, WallTime deadline) {
+    if (flow.outlets.empty()) return Seconds::max();
     Seconds total{};
-    for (const Outlet& outlet : drain.outlets) {
-        for (const Lane::Rest& rest : forecast.lanes[outlet.lane].rests)
-            total += rest.counted * std::min(1.0, rest.instances / drain.instances);
+    for (const Outlet& outlet : flow.outlets) {
+        for (const Lane::Remainder& remainder : forecast.lanes[outlet.lane].remainders)
+            total += remainder.counted * std::min(1.0, remainder.instances / flow.instances);
     }
-    for (const auto& [id, other] : forecast.drains) {
+    for (const auto& [id, other] : forecast.flows) {
         const auto backlog = snapshot.queue.backlogs.find(id);
         if (backlog != snapshot.queue.backlogs.end() && !other.outlets.empty() &&
             backlog->second.due.begin()->first <= deadline)
-            total += other.time * overlap(forecast, drain, other);
+            total += other.time * overlap(forecast, flow, other);
     }
     return total;
 }
 
 // Tasks on cards come first, so CPU work can count only on the CPUs and the places that they would leave.
-double sure_part(const Snapshot& snapshot, const Forecast& forecast, const AppVersion& version, const Drain& drain) {
+double sure_part(const Snapshot& snapshot, const Forecast& forecast, const AppVersion& version, const Flow& flow) {
     if (version.spec.usage.on_cards()) return 1;
     double taken = 0;
     for (const auto& [id, typical] : snapshot.queue.typical_tasks) {
         const AppVersion& other = snapshot.version(id);
         const Usage usage = tuning_of(snapshot, other).usage;
         if (!usage.on_cards() || snapshot.now.wall - typical.received > typical.turnaround) continue;
-        const Drain on_cards = drain_of(snapshot, forecast.lanes, other);
+        const Flow on_cards = flow_of(snapshot, forecast.lanes, other);
         if (!on_cards.outlets.empty()) taken = std::max(taken, on_cards.at_once() * usage.cpus);
     }
-    const double part = std::min(1.0, std::max(1.0, usable_cpus(snapshot) - std::floor(taken)) / drain.instances);
+    const double part = std::min(1.0, std::max(1.0, usable_cpus(snapshot) - std::floor(taken)) / flow.instances);
     const Project& project = snapshot.project(version.project);
     const int limit = project_limit(snapshot.settings, project);
     if (limit == 0) return part;
-    return std::min(part, std::max(1.0, limit - places_for_cards(snapshot, forecast, project)) / drain.at_once());
+    return std::min(part, std::max(1.0, limit - places_for_cards(snapshot, forecast, project)) / flow.at_once());
 }
 
 // Each deadline, with the time that its tasks take from what `drain` may use.
 std::vector<std::pair<WallTime, Seconds>> demands(const Snapshot& snapshot, const Forecast& forecast,
-                                                  const AppVersion& version, const Drain& drain) {
+                                                  const AppVersion& version, const Flow& flow) {
     const int limit = project_limit(snapshot.settings, snapshot.project(version.project));
     std::vector<std::pair<WallTime, Seconds>> all;
-    for (const Outlet& outlet : drain.outlets) {
-        for (const Lane::Rest& rest : forecast.lanes[outlet.lane].rests)
-            all.emplace_back(rest.deadline, rest.time * std::min(1.0, rest.instances / drain.instances));
+    for (const Outlet& outlet : flow.outlets) {
+        for (const Lane::Remainder& remainder : forecast.lanes[outlet.lane].remainders)
+            all.emplace_back(remainder.deadline, remainder.time * std::min(1.0, remainder.instances / flow.instances));
     }
-    for (const auto& [id, other] : forecast.drains) {
-        double part = overlap(forecast, drain, other);
+    for (const auto& [id, other] : forecast.flows) {
+        double part = overlap(forecast, flow, other);
         // A project's limit is shared by its tasks on every resource.
         if (limit > 0 && snapshot.version(id).project == version.project && !other.outlets.empty())
-            part = std::max(part, std::clamp((drain.at_once() + other.at_once() - limit) / drain.at_once(), 0.0, 1.0));
+            part = std::max(part, std::clamp((flow.at_once() + other.at_once() - limit) / flow.at_once(), 0.0, 1.0));
         if (part == 0) continue;
         for (const auto& [due, batch] : snapshot.queue.backlogs.at(id).due) {
             if (due + batch_span > snapshot.now.wall) all.emplace_back(due, Seconds(batch.fpops / other.rate * part));
@@ -168,40 +168,40 @@ std::vector<std::pair<WallTime, Seconds>> demands(const Snapshot& snapshot, cons
 }  // namespace
 
 bool cannot_wait(const Snapshot& snapshot, const Task& task, Seconds wait) {
-    return time_to_spare(snapshot, task).likely < wait * doubt(snapshot, snapshot.version(task.version), 0);
+    return time_to_spare(snapshot, task).likely < wait * error_factor(snapshot, snapshot.version(task.version), 0);
 }
 
 Urgency urgency_of(const Snapshot& snapshot, const Forecast& forecast, const Task& task) {
     if (task.spec.own_job && snapshot.state.projects.size() > 1) return Urgency::critical;  // volunteer work gives way
     if (task.spec.deadline <= snapshot.now.wall) return task.started ? Urgency::at_risk : Urgency::overdue;
-    const Guess spare = time_to_spare(snapshot, task);
-    const Guess in_line = time_to_spare_in_line(snapshot, task, spare);
-    if (in_line.likely < 0s) return Urgency::critical;
+    const Estimate spare = time_to_spare(snapshot, task);
+    const Estimate limited = time_to_spare_under_limits(snapshot, task, spare);
+    if (limited.likely < 0s) return Urgency::critical;
     Seconds wait = forecast.longest_wait(snapshot.version(task.version).spec.usage.resource);
-    if (const auto drain = forecast.drains.find(task.version); drain != forecast.drains.end())
-        wait = std::max(std::min(wait, work_due_by(snapshot, forecast, drain->second, task.spec.deadline)),
-                        drain->second.time);
-    return spare.cautious < wait * caution || in_line.cautious < 0s ? Urgency::at_risk : Urgency::calm;
+    if (const auto flow = forecast.flows.find(task.version); flow != forecast.flows.end())
+        wait = std::max(std::min(wait, work_due_by(snapshot, forecast, flow->second, task.spec.deadline)),
+                        flow->second.time);
+    return spare.cautious < wait * safety_factor || limited.cautious < 0s ? Urgency::at_risk : Urgency::relaxed;
 }
 
 DeadlineSlack deadline_slack(const Snapshot& snapshot, const Forecast& forecast, const AppVersion& version,
-                             const Drain& drain) {
+                             const Flow& flow) {
     const TypicalTask& typical = snapshot.queue.typical_tasks.at(version.id);
-    const double part = sure_part(snapshot, forecast, version, drain);
+    const double part = sure_part(snapshot, forecast, version, flow);
     const auto usable = [&](WallTime deadline) {
-        return (deadline - snapshot.now.wall - margin(deadline - snapshot.now.wall)) * part / caution;
+        return (deadline - snapshot.now.wall - margin(deadline - snapshot.now.wall)) * part / safety_factor;
     };
     const WallTime deadline = snapshot.now.wall + typical.turnaround;
     Seconds total{};
     DeadlineSlack slack{.room = Seconds::max()};
-    for (const auto& [due, time] : demands(snapshot, forecast, version, drain)) {
+    for (const auto& [due, time] : demands(snapshot, forecast, version, flow)) {
         total += time;
         if (due <= deadline) slack.ahead = total;
         if (due > deadline) slack.room = std::min(slack.room, usable(due) - total);
     }
     // Tasks are no fluid: the last one runs alone, and a server sends a whole one for whatever is left to fill.
-    const Seconds one_task(typical.fpops / drain.rate * drain.at_once());
-    slack.room = std::min(slack.room - one_task / drain.at_once(), usable(deadline) - slack.ahead - one_task);
+    const Seconds one_task(typical.fpops / flow.rate * flow.at_once());
+    slack.room = std::min(slack.room - one_task / flow.at_once(), usable(deadline) - slack.ahead - one_task);
     return slack;
 }
 

@@ -9,7 +9,7 @@ namespace holdfast {
 enum class Urgency {
     critical,  // it has no time to lose
     at_risk,   // it could be late if it waited for all the rest
-    calm,
+    relaxed,
     overdue,  // and not begun
 };
 
@@ -25,6 +25,6 @@ struct DeadlineSlack {
 };
 
 DeadlineSlack deadline_slack(const Snapshot& snapshot, const Forecast& forecast, const AppVersion& version,
-                             const Drain& drain);
+                             const Flow& flow);
 
 }  // namespace holdfast

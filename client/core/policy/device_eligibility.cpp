@@ -67,7 +67,7 @@ std::optional<Reason> ruled_out(const Snapshot& snapshot, const Device& device) 
     return std::nullopt;
 }
 
-std::optional<Reason> withdrawn(const Snapshot& snapshot, const Device& device) {
+std::optional<Reason> paused_or_lent(const Snapshot& snapshot, const Device& device) {
     if (mode_of(device, snapshot.now.mono) == DeviceMode::paused) {
         return about(Why::card_paused, device, {}, device.mode_until);
     }
@@ -88,9 +88,9 @@ std::optional<Reason> unhealthy(const Snapshot& snapshot, const Device& device) 
     return std::nullopt;
 }
 
-std::optional<Reason> closed(const Snapshot& snapshot, const Device& device) {
+std::optional<Reason> unavailable(const Snapshot& snapshot, const Device& device) {
     if (auto reason = ruled_out(snapshot, device)) return reason;
-    if (auto reason = withdrawn(snapshot, device)) return reason;
+    if (auto reason = paused_or_lent(snapshot, device)) return reason;
     return unhealthy(snapshot, device);
 }
 

@@ -15,13 +15,13 @@ DeviceMode mode_of(const Device& device, MonoTime now);
 std::optional<Reason> ruled_out(const Snapshot& snapshot, const Device& device);
 
 // Why the card is lent out or resting. Its tasks leave it, and wait for it.
-std::optional<Reason> withdrawn(const Snapshot& snapshot, const Device& device);
+std::optional<Reason> paused_or_lent(const Snapshot& snapshot, const Device& device);
 
 // Why the card cannot be relied on. Tasks that still run on it may go on.
 std::optional<Reason> unhealthy(const Snapshot& snapshot, const Device& device);
 
 // Why no task may start on it now: any of the three above.
-std::optional<Reason> closed(const Snapshot& snapshot, const Device& device);
+std::optional<Reason> unavailable(const Snapshot& snapshot, const Device& device);
 
 // Why this version can never run on the card, as things are set.
 std::optional<Reason> unsuited(const Snapshot& snapshot, const AppVersion& version, const Device& device);

@@ -34,8 +34,8 @@ std::optional<Reason> long_hold(const Snapshot& snapshot, const AppVersion& vers
 }
 
 bool takes_new_tasks(const Snapshot& snapshot, const Device& device) {
-    const bool sound = device.health == Health::usable || device.health == Health::suspect;
-    return sound && mode_of(device, snapshot.now.mono) == DeviceMode::automatic && !ruled_out(snapshot, device) &&
+    const bool healthy = device.health == Health::usable || device.health == Health::suspect;
+    return healthy && mode_of(device, snapshot.now.mono) == DeviceMode::automatic && !ruled_out(snapshot, device) &&
            (snapshot.settings.personal || !device.wanted_elsewhere);
 }
 
@@ -61,7 +61,7 @@ void in_lanes_of(const Snapshot& snapshot, const Task& task, std::vector<Lane>& 
     const Tuning tuning = tuning_of(snapshot, version);
     const auto run = snapshot.runs.find(task.id);
     if (snapshot.project(version.project).suspended || unrunnable(version)) return;
-    if (tuning.light || (run != snapshot.runs.end() && run->second.phase == Phase::finishing)) return;
+    if (tuning.non_cpu_intensive || (run != snapshot.runs.end() && run->second.phase == Phase::finishing)) return;
     const Device* card = likely_card(snapshot, task);
     for (Lane& lane : lanes) {
         if (lane.resource != tuning.usage.resource) continue;
@@ -71,31 +71,31 @@ void in_lanes_of(const Snapshot& snapshot, const Task& task, std::vector<Lane>& 
     }
 }
 
-struct Seat {
+struct Placement {
     const Task* task;
     Lane* lane;
     double instances;
 };
 
-std::vector<Seat> add_begun(const Snapshot& snapshot, std::vector<Lane>& lanes) {
-    std::vector<Seat> seats;
+std::vector<Placement> add_begun(const Snapshot& snapshot, std::vector<Lane>& lanes) {
+    std::vector<Placement> placements;
     const Seconds buffer = buffer_of(snapshot.settings.preferences).most;
     for (const TaskId id : snapshot.queue.begun) {
         const Task& task = snapshot.task(id);
         in_lanes_of(snapshot, task, lanes, [&](Lane& lane, double instances) {
             const Seconds left = time_left(snapshot, task, likely_card(snapshot, task));
-            const Seconds counted = std::min(left, buffer / stretch(snapshot, lane.resource));
+            const Seconds counted = std::min(left, buffer / wall_factor(snapshot, lane.resource));
             lane.busy += counted * instances / lane.instances;
-            lane.rests.push_back({left, counted, instances, task.spec.deadline});
-            seats.push_back({&task, &lane, instances});
+            lane.remainders.push_back({left, counted, instances, task.spec.deadline});
+            placements.push_back({&task, &lane, instances});
         });
     }
-    return seats;
+    return placements;
 }
 
-void take_seats(const Snapshot& snapshot, const Forecast& forecast, const std::vector<Seat>& seats) {
+void fill_with_begun(const Snapshot& snapshot, const Forecast& forecast, const std::vector<Placement>& placements) {
     for (const bool preempted : {false, true}) {
-        for (const auto& [task, lane, instances] : seats) {
+        for (const auto& [task, lane, instances] : placements) {
             if (snapshot.preempted.contains(task->id) != preempted || task->not_before > snapshot.now.mono) continue;
             if (!is_computing(snapshot, task->id) &&
                 places_left(snapshot, forecast, snapshot.version(task->version)) == 0)
@@ -109,18 +109,19 @@ void take_seats(const Snapshot& snapshot, const Forecast& forecast, const std::v
 
 // Leaves out the cards on which a task could not safely be done in the time that the project gives.
 void drop_slow_outlets(const Snapshot& snapshot, const std::vector<Lane>& lanes, const AppVersion& version,
-                       Drain& drain) {
+                       Flow& flow) {
     const auto typical = snapshot.queue.typical_tasks.find(version.id);
-    if (typical == snapshot.queue.typical_tasks.end() || drain.outlets.size() < 2) return;
+    if (typical == snapshot.queue.typical_tasks.end() || flow.outlets.size() < 2) return;
     const auto time = [&](const Outlet& outlet) {
         return Seconds(typical->second.fpops / outlet.rate / outlet.per_task);
     };
     Seconds shortest = Seconds::max();
-    for (const Outlet& outlet : drain.outlets) shortest = std::min(shortest, time(outlet));
-    const Seconds allowed = typical->second.turnaround / stretch(snapshot, version.spec.usage.resource);
-    std::erase_if(drain.outlets, [&](const Outlet& outlet) {
-        if (shortest > allowed || time(outlet) * caution <= allowed || time(outlet) <= shortest * 1.25) return false;
-        drain.restriction = Reason{Why::card_too_slow, label(*lanes[outlet.lane].device)};
+    for (const Outlet& outlet : flow.outlets) shortest = std::min(shortest, time(outlet));
+    const Seconds allowed = typical->second.turnaround / wall_factor(snapshot, version.spec.usage.resource);
+    std::erase_if(flow.outlets, [&](const Outlet& outlet) {
+        if (shortest > allowed || time(outlet) * safety_factor <= allowed || time(outlet) <= shortest * 1.25)
+            return false;
+        flow.restriction = Reason{Why::card_too_slow, label(*lanes[outlet.lane].device)};
         return true;
     });
 }
@@ -142,28 +143,29 @@ void pour_time(const Backlog& backlog, std::vector<Outlet> outlets, std::vector<
 }
 
 void pour_tasks(const Snapshot& snapshot, const AppVersion& version, Forecast& forecast) {
-    Drain& drain = forecast.drains.at(version.id);
+    Flow& flow = forecast.flows.at(version.id);
     const Tuning tuning = tuning_of(snapshot, version);
     const int tasks = snapshot.queue.backlogs.at(version.id).tasks;
     const int allowed = places_left(snapshot, forecast, version);
     double places = static_cast<double>(std::min(tasks, allowed)) * std::max(1, card_count(tuning.usage));
-    for (const Outlet& outlet : drain.outlets) {
+    for (const Outlet& outlet : flow.outlets) {
         Lane& lane = forecast.lanes[outlet.lane];
         const double room = (lane.instances - lane.filled) / outlet.per_task;
         const double taken =
             std::min(places, !lane.device && outlet.per_task > 1 ? std::floor(room + rounding_error) : room);
         lane.filled += taken * outlet.per_task;
         places -= taken;
-        if (places > 0 && lane.idle() > 0 && !drain.restriction) drain.restriction = Reason{Why::cpus_busy};
+        if (places > 0 && lane.idle() > 0 && !flow.restriction) flow.restriction = Reason{Why::cpus_busy};
     }
-    if (allowed < tasks && !drain.restriction) drain.restriction = Reason{Why::max_concurrent, version.spec.key.app};
+    if (allowed < tasks && !flow.restriction) flow.restriction = Reason{Why::max_concurrent, version.spec.key.app};
 }
 
 }  // namespace
 
 Seconds Lane::shortfall(Seconds horizon) const {
     Seconds lack = (horizon - busy) * instances;
-    for (const Rest& rest : rests) lack += std::max(rest.counted - horizon, Seconds()) * rest.instances;
+    for (const Remainder& remainder : remainders)
+        lack += std::max(remainder.counted - horizon, Seconds()) * remainder.instances;
     return std::max(lack, horizon * idle());
 }
 
@@ -175,52 +177,52 @@ Seconds Forecast::longest_wait(std::string_view resource) const {
     return longest;
 }
 
-Drain drain_of(const Snapshot& snapshot, const std::vector<Lane>& lanes, const AppVersion& version) {
+Flow flow_of(const Snapshot& snapshot, const std::vector<Lane>& lanes, const AppVersion& version) {
     const Tuning tuning = tuning_of(snapshot, version);
     const int cards = std::max(1, card_count(tuning.usage));
-    Drain drain{.limit = tuning.app_limit, .restriction = unrunnable(version)};
-    if (!drain.restriction) drain.restriction = stalled_downloads(snapshot, version);
-    if (drain.restriction) return drain;
-    if (tuning.project_limit > 0 && (drain.limit == 0 || tuning.project_limit < drain.limit))
-        drain.limit = tuning.project_limit;
+    Flow flow{.limit = tuning.app_limit, .restriction = unrunnable(version)};
+    if (!flow.restriction) flow.restriction = stalled_downloads(snapshot, version);
+    if (flow.restriction) return flow;
+    if (tuning.project_limit > 0 && (flow.limit == 0 || tuning.project_limit < flow.limit))
+        flow.limit = tuning.project_limit;
     for (std::size_t index = 0; index < lanes.size(); ++index) {
         const Lane& lane = lanes[index];
         if (lane.resource != tuning.usage.resource) continue;
         if (auto reason = lane.device ? unsuited(snapshot, version, *lane.device) : std::nullopt) {
             if (!is_excluded(snapshot.settings, snapshot.project(version.project), *lane.device))
-                drain.restriction = reason;
+                flow.restriction = reason;
             continue;
         }
         auto reason = long_hold(snapshot, version, lane);
-        if (!reason && lane.device) reason = outclassed(snapshot, version, *lane.device);
+        if (!reason && lane.device) reason = kept_for_faster_cards(snapshot, version, *lane.device);
         if (reason) {
-            drain.restriction = reason;
+            flow.restriction = reason;
             continue;
         }
         const double per_task = instances_per_task(snapshot, tuning.usage, lane);
         const double at_once = lane.instances / per_task / cards;
-        drain.outlets.push_back({index, per_task, at_once / seconds_per_flop(snapshot, version, lane.device)});
+        flow.outlets.push_back({index, per_task, at_once / seconds_per_flop(snapshot, version, lane.device)});
     }
-    if (cards == 1) drop_slow_outlets(snapshot, lanes, version, drain);
-    if (std::ssize(drain.outlets) < cards) {
-        if (!drain.restriction) drain.restriction = Reason{Why::too_few_cards, std::to_string(cards)};
-        drain.outlets.clear();
-        return drain;
+    if (cards == 1) drop_slow_outlets(snapshot, lanes, version, flow);
+    if (std::ssize(flow.outlets) < cards) {
+        if (!flow.restriction) flow.restriction = Reason{Why::too_few_cards, std::to_string(cards)};
+        flow.outlets.clear();
+        return flow;
     }
-    for (const Outlet& outlet : drain.outlets) {
-        drain.rate += outlet.rate / stretch(snapshot, tuning.usage.resource);
-        drain.instances += lanes[outlet.lane].instances;
+    for (const Outlet& outlet : flow.outlets) {
+        flow.rate += outlet.rate / wall_factor(snapshot, tuning.usage.resource);
+        flow.instances += lanes[outlet.lane].instances;
     }
-    const double per_task = drain.outlets.front().per_task;
-    const bool limited = drain.limit > 0 && drain.limit * cards * per_task < drain.instances;
-    if (limited) drain.restriction = Reason{Why::max_concurrent, version.spec.key.app};
+    const double per_task = flow.outlets.front().per_task;
+    const bool limited = flow.limit > 0 && flow.limit * cards * per_task < flow.instances;
+    if (limited) flow.restriction = Reason{Why::max_concurrent, version.spec.key.app};
     // Threads that do not divide the CPUs leave some over.
-    const double allowed = limited        ? drain.limit * cards * per_task
-                           : per_task > 1 ? std::floor(drain.instances / per_task + rounding_error) * per_task
-                                          : drain.instances;
-    drain.rate *= allowed / drain.instances;
-    drain.instances = allowed;
-    return drain;
+    const double allowed = limited        ? flow.limit * cards * per_task
+                           : per_task > 1 ? std::floor(flow.instances / per_task + rounding_error) * per_task
+                                          : flow.instances;
+    flow.rate *= allowed / flow.instances;
+    flow.instances = allowed;
+    return flow;
 }
 
 Forecast forecast(const Snapshot& snapshot) {
@@ -230,29 +232,29 @@ Forecast forecast(const Snapshot& snapshot) {
     for (const auto& [id, device] : snapshot.state.devices) {
         if (takes_new_tasks(snapshot, device)) result.lanes.push_back({&device, device.card.resource});
     }
-    const std::vector<Seat> seats = add_begun(snapshot, result.lanes);
+    const std::vector<Placement> placements = add_begun(snapshot, result.lanes);
 
     std::vector<std::pair<std::size_t, VersionId>> order;  // those with the least choice go first
     for (const auto& [id, backlog] : snapshot.queue.backlogs) {
         const AppVersion& version = snapshot.version(id);
-        if (snapshot.project(version.project).suspended || tuning_of(snapshot, version).light) continue;
-        Drain& drain = result.drains[id] = drain_of(snapshot, result.lanes, version);
-        drain.time = Seconds(drain.rate > 0 ? backlog.fpops / drain.rate : std::numeric_limits<double>::infinity());
-        order.emplace_back(drain.outlets.size(), id);
+        if (snapshot.project(version.project).suspended || tuning_of(snapshot, version).non_cpu_intensive) continue;
+        Flow& flow = result.flows[id] = flow_of(snapshot, result.lanes, version);
+        flow.time = Seconds(flow.rate > 0 ? backlog.fpops / flow.rate : std::numeric_limits<double>::infinity());
+        order.emplace_back(flow.outlets.size(), id);
     }
     std::sort(order.begin(), order.end());
     for (const auto& [choice, id] : order)
-        pour_time(snapshot.queue.backlogs.at(id), result.drains.at(id).outlets, result.lanes);
+        pour_time(snapshot.queue.backlogs.at(id), result.flows.at(id).outlets, result.lanes);
     for (Lane& lane : result.lanes) {
-        const double slower = stretch(snapshot, lane.resource);
+        const double slower = wall_factor(snapshot, lane.resource);
         lane.busy *= slower;
-        for (Lane::Rest& rest : lane.rests) {
-            rest.time *= slower;
-            rest.counted *= slower;
+        for (Lane::Remainder& remainder : lane.remainders) {
+            remainder.time *= slower;
+            remainder.counted *= slower;
         }
     }
     // Who has a place now depends on who is short of time, so this comes last.
-    take_seats(snapshot, result, seats);
+    fill_with_begun(snapshot, result, placements);
     for (const auto& [choice, id] : order) pour_tasks(snapshot, snapshot.version(id), result);
     return result;
 }

@@ -10,7 +10,7 @@ namespace holdfast {
 // A card that can take new tasks, or all the CPUs.
 struct Lane {
     // What is left of a task that has begun.
-    struct Rest {
+    struct Remainder {
         Seconds time{};
         Seconds counted{};  // in `busy`: a task that outlasts the buffer feeds no instance but its own
         double instances = 0;
@@ -22,7 +22,7 @@ struct Lane {
     double instances = 1;
     Seconds busy{};     // until it runs dry, were it kept full
     double filled = 0;  // the instances for which there are tasks now
-    std::vector<Rest> rests;
+    std::vector<Remainder> remainders;
 
     double idle() const { return instances - filled < 1e-3 ? 0 : instances - filled; }
 
@@ -41,7 +41,7 @@ struct Outlet {
 };
 
 // The outlook for one version's backlog.
-struct Drain {
+struct Flow {
     std::vector<Outlet> outlets;
     int limit = 0;                      // of tasks at once; 0 for none
     double instances = 0;               // that it may use at once
@@ -54,7 +54,7 @@ struct Drain {
 
 struct Forecast {
     std::vector<Lane> lanes;
-    std::map<VersionId, Drain> drains;
+    std::map<VersionId, Flow> flows;
 
     Seconds longest_wait(std::string_view resource) const;
 };
@@ -63,6 +63,6 @@ struct Forecast {
 Forecast forecast(const Snapshot& snapshot);
 
 // Where more tasks of the version would run, and how fast. Its time is left at 0.
-Drain drain_of(const Snapshot& snapshot, const std::vector<Lane>& lanes, const AppVersion& version);
+Flow flow_of(const Snapshot& snapshot, const std::vector<Lane>& lanes, const AppVersion& version);
 
 }  // namespace holdfast

@@ -30,8 +30,8 @@ Tuning tuning_of(const Snapshot& snapshot, const AppVersion& version) {
     Tuning tuning{
         .usage = spec.usage, .command_line = spec.command_line, .fraction_done_exact = spec.fraction_done_exact};
     const Project& project = snapshot.project(version.project);
-    tuning.light = !spec.usage.on_cards() && (spec.non_cpu_intensive || project.non_cpu_intensive);
-    if (!spec.usage.on_cards() && !tuning.light && spec.usage.cpus <= 0) tuning.usage.cpus = 1;
+    tuning.non_cpu_intensive = !spec.usage.on_cards() && (spec.non_cpu_intensive || project.non_cpu_intensive);
+    if (!spec.usage.on_cards() && !tuning.non_cpu_intensive && spec.usage.cpus <= 0) tuning.usage.cpus = 1;
     const AppConfig* config = app_config(snapshot.settings, project);
     if (!config) return tuning;
 

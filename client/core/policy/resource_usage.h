@@ -12,7 +12,7 @@ struct Tuning {
     int project_limit = 0;
     bool fraction_done_exact = false;
     bool report_immediately = false;
-    bool light = false;  // not CPU-intensive: it runs beside whatever else does
+    bool non_cpu_intensive = false;  // not CPU-intensive: it runs beside whatever else does
 };
 
 Tuning tuning_of(const Snapshot& snapshot, const AppVersion& version);

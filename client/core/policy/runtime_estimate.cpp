@@ -20,12 +20,12 @@ const std::pair<const PairingKey, Pairing>* first_measure(const Snapshot& snapsh
 
 }  // namespace
 
-double stretch(const Snapshot& snapshot, const Resource& resource) {
+double wall_factor(const Snapshot& snapshot, const Resource& resource) {
     const Availability& time = snapshot.state.client.availability;
     return 1 / std::max(0.01, time.on * (resource == resource::cpu ? time.active : time.gpu_active));
 }
 
-double slowness(const Snapshot& snapshot, const Device* device) {
+double slowdown(const Snapshot& snapshot, const Device* device) {
     if (!device || device->card.peak_flops <= 0) return 1;
     const Device* best = best_card(snapshot, device->card.resource);
     return best && best->card.peak_flops > 0 ? best->card.peak_flops / device->card.peak_flops : 1;
@@ -48,7 +48,7 @@ double seconds_per_flop(const Snapshot& snapshot, const AppVersion& version, con
         if (there != snapshot.state.devices.end() && there->second.card.peak_flops > 0 && device->card.peak_flops > 0)
             return other->second.seconds_per_flop * there->second.card.peak_flops / device->card.peak_flops;
     }
-    return slowness(snapshot, device) / promised_flops(snapshot, version);
+    return slowdown(snapshot, device) / promised_flops(snapshot, version);
 }
 
 Progress progress_of(const Snapshot& snapshot, const Task& task) {
@@ -89,7 +89,7 @@ Seconds time_limit(const Snapshot& snapshot, const Task& task, const Device* dev
                                      : promised_flops(snapshot, version);
     const Seconds limit(task.spec.fpops_bound / flops);
     if (limit < Seconds(120)) return std::chrono::hours(12);  // a project's mistake, which the stock client forgives
-    return limit * std::max(1.0, slowness(snapshot, device));
+    return limit * std::max(1.0, slowdown(snapshot, device));
 }
 
 void learn_speed(Pairing& pairing, double expected_seconds_per_flop, const Task& task) {
@@ -135,7 +135,7 @@ double per_share(const Project& project, double operations) {
     return operations / std::max(project.preferences.resource_share, 1e-30);
 }
 
-double work_of_turn(const Snapshot& snapshot, const ActiveTask& run) {
+double work_of_slice(const Snapshot& snapshot, const ActiveTask& run) {
     const Task& task = snapshot.task(run.task);
     const Device* card = run.claims.empty() ? nullptr : &snapshot.state.devices.at(run.claims.front().card);
     return charged_flops(snapshot, run) * std::min(time_left(snapshot, task, card), time_slice(snapshot)).count();
@@ -150,9 +150,9 @@ ProjectPriorities project_priorities(const Snapshot& snapshot) {
         const bool goes_on = run.phase <= Phase::running;
         work[snapshot.task(id).project] +=
             charged_flops(snapshot, run) * (run.elapsed(snapshot.now.mono) - run.slice_began).count() +
-            (goes_on ? work_of_turn(snapshot, run) : 0);
+            (goes_on ? work_of_slice(snapshot, run) : 0);
     }
-    for (auto& [id, standing] : work) standing = per_share(snapshot.project(id), standing);
+    for (auto& [id, priority] : work) priority = per_share(snapshot.project(id), priority);
     return work;
 }
 

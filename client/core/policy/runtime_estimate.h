@@ -6,13 +6,13 @@
 namespace holdfast {
 
 // Deadlines are planned for as if every task took this many times its estimate.
-inline constexpr double caution = 2;
+inline constexpr double safety_factor = 2;
 
 // A second of computing takes this long by the clock. Servers reckon the same way.
-double stretch(const Snapshot& snapshot, const Resource& resource);
+double wall_factor(const Snapshot& snapshot, const Resource& resource);
 
 // A server's figures are for the best card. This is how many times longer another takes.
-double slowness(const Snapshot& snapshot, const Device* device);
+double slowdown(const Snapshot& snapshot, const Device* device);
 double promised_flops(const Snapshot& snapshot, const AppVersion& version);
 
 bool is_measured(const Snapshot& snapshot, const AppVersion& version);  // on any device
@@ -47,7 +47,7 @@ using ProjectPriorities = std::map<ProjectId, double>;
 double per_share(const Project& project, double operations);
 
 // What a task is expected to do in its next time slice.
-double work_of_turn(const Snapshot& snapshot, const ActiveTask& run);
+double work_of_slice(const Snapshot& snapshot, const ActiveTask& run);
 
 // By recent work, and the coming turn of each run that is not paused.
 ProjectPriorities project_priorities(const Snapshot& snapshot);

@@ -25,7 +25,7 @@ std::string particulars(const Card& card) {
 }  // namespace
 
 DeviceDiscovery::DeviceDiscovery(const DeviceDiscoveryDeps& deps) : DeviceDiscoveryDeps(deps) {
-    for (const auto& [id, device] : state_.devices()) state_.observe(id).unwell_since = clock_.started().mono;
+    for (const auto& [id, device] : state_.devices()) state_.edit_unsaved(id).unwell_since = clock_.started().mono;
 }
 
 void DeviceDiscovery::search_again() {
@@ -101,7 +101,7 @@ void DeviceDiscovery::found(const Discovery& discovery) {
 }
 
 void DeviceDiscovery::mark_absent(const Device& device, const Discovery& discovery) {
-    Device& lost = state_.observe(device.card.id);
+    Device& lost = state_.edit_unsaved(device.card.id);
     if (lost.health == Health::usable) lost.unwell_since = clock_.now().mono;
     lost.health = Health::absent;
     lost.health_detail.clear();

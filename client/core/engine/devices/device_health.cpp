@@ -35,7 +35,7 @@ void DeviceHealth::discovery_changed(const std::vector<DeviceId>& cards) {
 
 void DeviceHealth::suspect(const DeviceId& card) {
     cards_[card].probe_wanted = true;
-    mark_suspect(state_.observe(card), clock_.now().mono);
+    mark_suspect(state_.edit_unsaved(card), clock_.now().mono);
     clock_.replan_now();
 }
 
@@ -125,7 +125,7 @@ void DeviceHealth::probe(const DeviceId& card) {
 }
 
 void DeviceHealth::set_health(const DeviceId& card, const ProbeResult& result) {
-    Device& device = state_.observe(card);
+    Device& device = state_.edit_unsaved(card);
     CardState& card_state = cards_[card];
     const Health before = device.health;
     if (before == Health::absent ||
@@ -217,7 +217,7 @@ std::string DeviceHealth::xid_since(const DeviceId& card, MonoTime time) const {
 void DeviceHealth::card_telemetry(const std::vector<Telemetry>& samples) {
     for (const Telemetry& sample : samples) {
         if (!state_.devices().contains(sample.card)) continue;
-        Device& device = state_.observe(sample.card);
+        Device& device = state_.edit_unsaved(sample.card);
         device.telemetry = sample;
         cards_[sample.card].sampled = clock_.now().mono;
 
@@ -259,8 +259,8 @@ void DeviceHealth::set_watch(NextWake& next_wake) {
     Watching level = Watching::nothing;
     for (const auto& [id, device] : state_.devices()) {
         if (device.telemetry && now >= cards_[id].sampled + sample_life) {
-            state_.observe(id).telemetry.reset();
-            state_.observe(id).too_hot = false;
+            state_.edit_unsaved(id).telemetry.reset();
+            state_.edit_unsaved(id).too_hot = false;
         }
         if (device.telemetry) next_wake.at(cards_[id].sampled + sample_life);
         // Holding a failing driver open would keep it from being reloaded.

@@ -87,7 +87,7 @@ std::vector<ProjectId> AccountManager::finished_projects() const {
     std::vector<ProjectId> finished;
     for (const auto& [id, project] : state_.projects()) {
         if (project.detach_when_done && project.management.assigned && project.leaving == Leaving::no &&
-            state_.holdings(id).tasks.empty() && !scheduler_rpc_.is_contacting(id))
+            state_.of_project(id).tasks.empty() && !scheduler_rpc_.is_contacting(id))
             finished.push_back(id);
     }
     return finished;
@@ -130,7 +130,7 @@ ManagerRequest AccountManager::build_request(AccountManagerInfo manager) const {
     for (const auto& [id, project] : state.projects) {
         ManagerRequest::Attached& attached = request.projects.emplace_back(ManagerRequest::Attached{
             .project = project, .disk_bytes = disk.project_bytes.at(id), .disk_share_bytes = disk.share_bytes.at(id)});
-        for (const auto& [name, task_id] : state_.holdings(id).tasks) {
+        for (const auto& [name, task_id] : state_.of_project(id).tasks) {
             const Task& task = state.tasks.at(task_id);
             const Seconds left = time_left(snapshot, task, likely_card(snapshot, task));
             (task.started ? attached.in_progress : attached.not_started) += left;
@@ -160,7 +160,7 @@ void AccountManager::send_request(AccountManagerInfo manager, bool joining, Serv
         OrRefusal<std::vector<std::string>> outcome =
             refuse(refusal_code::other, "this host has left the account manager");
         if (times_left == times_left_) {
-            outcome = reply.and_then([&](const ManagerReply& sound) { return apply_reply(manager, sound); });
+            outcome = reply.and_then([&](const ManagerReply& valid) { return apply_reply(manager, valid); });
             if (outcome) detach_finished(told);
             if (!outcome && joining)
                 log_.write("Could not join the account manager: " + outcome.error().message, Severity::error);

@@ -28,11 +28,11 @@ public:
             for (const AppInfo::Version& listed : info->versions) {
                 // An empty record, which is filled in below as any other is.
                 VersionSpec spec{.key = key_of(host_, listed)};
-                if (!state_.holdings(project_).versions.contains(spec.key))
+                if (!state_.of_project(project_).versions.contains(spec.key))
                     state_.add(AppVersion{.project = project_, .spec = std::move(spec), .own = true});
             }
         }
-        for (const auto& [key, id] : state_.holdings(project_).versions) {
+        for (const auto& [key, id] : state_.of_project(project_).versions) {
             const AppVersion& version = state_.version(id);
             set_lacking(version, info ? take_listed(version, *info) : restore(version));
         }
@@ -79,7 +79,7 @@ private:
         if (spec.flops <= 0 && spec.usage.resource == version.spec.usage.resource) spec.flops = version.spec.flops;
         if (spec.flops <= 0) spec.flops = host_.cpu_flops * (spec.usage.cpus + spec.usage.cards * cpus_per_card);
         if (version.own && spec == version.spec) return {};
-        state_.respecify(version.id, std::move(spec), version.own ? version.displaced : version.spec);
+        state_.replace_spec(version.id, std::move(spec), version.own ? version.displaced : version.spec);
         state_.edit(version.id).own = changed_ = true;
         return {};
     }
@@ -88,7 +88,7 @@ private:
     std::string restore(const AppVersion& version) {
         if (!version.own) return {};
         if (!version.displaced) return version.spec.files.empty() ? "the file has been removed" : "";
-        state_.respecify(version.id, *version.displaced, std::nullopt);
+        state_.replace_spec(version.id, *version.displaced, std::nullopt);
         state_.edit(version.id).own = false;
         changed_ = true;
         return {};
@@ -100,7 +100,7 @@ private:
         clock_.replan_now();
         if (version.lacking.empty()) return;
         std::vector<std::string_view> names;
-        for (const auto& [name, id] : state_.holdings(project_).tasks) {
+        for (const auto& [name, id] : state_.of_project(project_).tasks) {
             const Task& task = state_.task(id);
             if (task.version == version.id && task.stage <= Stage::computing) names.push_back(name);
         }
@@ -148,7 +148,7 @@ void AnonymousPlatform::protect_programs() {
     std::erase_if(protected_, [&](const auto& entry) { return !state_.projects().contains(entry.first); });
     for (const auto& [id, project] : state_.projects()) {
         std::set<std::string_view> names;
-        for (const auto& [key, version] : state_.holdings(id).versions) {
+        for (const auto& [key, version] : state_.of_project(id).versions) {
             for (const FileRef& file : state_.version(version).spec.files) names.insert(file.file_name);
         }
         auto& [url, told] = protected_[id];
@@ -170,7 +170,7 @@ void AnonymousPlatform::follow_settings() {
     for (const auto& [id, project] : state_.projects()) {
         if (project.leaving != Leaving::no) continue;
         // So it is after an attachment or a reset.
-        if (state_.holdings(id).versions.empty()) apply_app_info(id);
+        if (state_.of_project(id).versions.empty()) apply_app_info(id);
         const auto config = settings.app_configs.find(directory_name(project.url));
         if (config != settings.app_configs.end()) point_out_unknown_apps(project, config->second);
     }
@@ -178,7 +178,7 @@ void AnonymousPlatform::follow_settings() {
 
 void AnonymousPlatform::point_out_unknown_apps(const Project& project, const AppConfig& config) {
     std::vector<std::string> known;
-    for (const auto& [key, id] : state_.holdings(project.id).versions) {
+    for (const auto& [key, id] : state_.of_project(project.id).versions) {
         if (known.empty() || known.back() != key.app) known.push_back(key.app);
     }
     const auto check = [&](const std::string& name) {

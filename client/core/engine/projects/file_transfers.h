@@ -29,7 +29,7 @@ public:
     void retry_now(FileId id);
     void abandon(FileId id);  // it fails for good
 
-    bool has(FileId id) const { return jobs_.contains(id); }
+    bool has(FileId id) const { return transfers_.contains(id); }
     bool is_busy() const { return !active_.empty(); }
     const std::set<ProjectId>& uploads_stuck() const { return uploads_stuck_; }
     MonoTime outage_until(ProjectId project, bool uploads) const;
@@ -45,10 +45,10 @@ public:
     void step(NextWake& next_wake);
 
 private:
-    enum class Way { down, up };
-    using LineKey = std::pair<ProjectId, Way>;
+    enum class Direction { down, up };
+    using QueueKey = std::pair<ProjectId, Direction>;
 
-    struct Line {
+    struct TransferQueue {
         std::set<std::pair<MonoTime, FileId>> waiting;  // a file that failed goes behind the others
         int active = 0;
         Backoff outage;
@@ -56,8 +56,8 @@ private:
         std::set<FileId> in_doubt;  // the project has not been reached since their last bad answer
     };
 
-    struct Job {
-        LineKey line;
+    struct Transfer {
+        QueueKey queue;
         bool must_be_signed = false;
         bool from_start = false;
         bool active = false;
@@ -67,7 +67,7 @@ private:
         BadAnswers bad;
     };
 
-    Job& enqueue(FileId id, Way way);
+    Transfer& enqueue(FileId id, Direction direction);
     void begin(FileId id);
     void interrupt(FileId id);
     void note_stuck_uploads();
@@ -78,8 +78,8 @@ private:
     void retry_at(FileId id, MonoTime time);
     void settle(FileId id, FileState state);
 
-    std::map<LineKey, Line> lines_;
-    std::map<FileId, Job> jobs_;
+    std::map<QueueKey, TransferQueue> queues_;
+    std::map<FileId, Transfer> transfers_;
     std::set<FileId> active_;
     std::set<ProjectId> uploads_stuck_;
 };

@@ -68,7 +68,7 @@ void MasterUrlChange::release_tasks(ProjectId id) {
 bool MasterUrlChange::begin_if_due(const Project& project) {
     if (project.moved_to.empty()) return false;
     if (!answered_.contains(project.id)) check_site(project.id, project.moved_to);  // the client has restarted
-    const auto& tasks = state_.holdings(project.id).tasks;
+    const auto& tasks = state_.of_project(project.id).tasks;
     const auto waits = [&](const auto& entry) { return state_.task(entry.second).awaits_move; };
     if (!answered_.at(project.id) || !std::all_of(tasks.begin(), tasks.end(), waits)) return false;
     for (const auto& [file, progress] : transfers_.progress()) {

@@ -57,7 +57,7 @@ std::optional<Reason> NoWorkReasons::why_not_contacted(const Project& project) c
     if (project.key_refused) return Reason{Why::key_refused, project.title(), project.scheduler_message};
     if (!device_health_.is_settled()) return Reason{Why::starting};
     if (scheduler_rpc_.is_contacting(project.id)) return std::nullopt;
-    auto barred = contact_barred(project, snapshot.now.mono);
+    auto barred = why_backing_off(project, snapshot.now.mono);
     if (barred && barred->why == Why::server_delay) barred->detail = project.contact_error;
     return barred;
 }

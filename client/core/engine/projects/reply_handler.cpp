@@ -30,7 +30,7 @@ public:
             reply.project_files ? take_project_files(*reply.project_files) : std::vector<FileRef>();
         for (FileSpec& file : reply.files) take_file(std::move(file));
         for (const FileRef& ref : unlisted) lifecycle_.drop_if_unused(project_, ref.file_name);
-        std::erase_if(added_, [this](TaskId id) { return !is_sound(id); });
+        std::erase_if(added_, [this](TaskId id) { return !is_valid(id); });
         anonymous_platform_.apply_app_info(project_);
         for (const TaskId id : added_) {
             if (!state_.task(id).outcome) lifecycle_.advance(id);
@@ -40,7 +40,7 @@ public:
             const Task* task = state_.find_task(project_, name);
             if (!task || task->stage != Stage::reporting) continue;
             history_.record_report(*task);
-            lifecycle_.forget(task->id);
+            lifecycle_.remove_task(task->id);
         }
         for (const std::string& name : reply.abort) abort(name, true);
         for (const std::string& name : reply.abort_if_not_started) abort(name, false);
@@ -55,14 +55,14 @@ public:
 private:
     void take_version(VersionSpec spec) {
         if (!spec.usage.on_cards() || spec.usage.resource == resource::cpu) spec.usage = {.cpus = spec.usage.cpus};
-        const auto& known = state_.holdings(project_).versions;
+        const auto& known = state_.of_project(project_).versions;
         const auto found = known.find(spec.key);
         if (found == known.end()) {
             state_.add(AppVersion{.project = project_, .spec = std::move(spec)});
             return;
         }
         if (const AppVersion& version = state_.version(found->second); version.own)
-            return state_.respecify(version.id, version.spec, std::move(spec));
+            return state_.replace_spec(version.id, version.spec, std::move(spec));
         VersionSpec& held = state_.edit(found->second).spec;
         if (spec.flops > held.flops) fix_time_limits(found->second);
         if (held.usage.resource == spec.usage.resource) held.usage = spec.usage;
@@ -75,7 +75,7 @@ private:
 
     // For tasks that were imported, and so have none yet.
     void fix_time_limits(VersionId version) {
-        for (const auto& [name, id] : state_.holdings(project_).tasks) {
+        for (const auto& [name, id] : state_.of_project(project_).tasks) {
             const Task& task = state_.task(id);
             if (task.version != version || task.time_limit > Seconds()) continue;
             const Seconds limit = time_limit(before_, task, nullptr);
@@ -88,7 +88,7 @@ private:
             state_.edit(held->id, [&](Task& task) { task.spec.deadline = offer.spec.deadline; });
             return;
         }
-        const auto& versions = state_.holdings(project_).versions;
+        const auto& versions = state_.of_project(project_).versions;
         const auto version = versions.find(offer.version);
         if (version == versions.end()) {
             log_.write(
@@ -131,11 +131,12 @@ private:
         const Seconds lifetime = spec.sticky_lifetime;
         if (file) {
             refresh(state_.edit(file->id), std::move(spec));
-        } else if (kept || state_.holdings(project_).files.contains(spec.name)) {
+        } else if (kept || state_.of_project(project_).files.contains(spec.name)) {
             file = &state_.file(state_.add(File{.project = project_, .spec = std::move(spec)}));
         }
         if (file)
-            state_.stick_until(file->id, lifetime > Seconds() ? std::optional(now_.mono + lifetime) : std::nullopt);
+            state_.set_sticky_until(file->id,
+                                    lifetime > Seconds() ? std::optional(now_.mono + lifetime) : std::nullopt);
         if (file && kept && awaits_download(*file)) {
             transfers_.download(file->id, false);
         }
@@ -189,11 +190,12 @@ private:
     }
 
     // A task that cannot be run is still reported, so that the project can send it elsewhere.
-    bool is_sound(TaskId id) {
-        const Status sound = check(state_.task(id));
-        if (!sound)
-            lifecycle_.conclude(id, {ReportState::download_failed, exit_code::download_failed, sound.error().message});
-        return sound.has_value();
+    bool is_valid(TaskId id) {
+        const Status valid = check(state_.task(id));
+        if (!valid)
+            lifecycle_.end_computing(id,
+                                     {ReportState::download_failed, exit_code::download_failed, valid.error().message});
+        return valid.has_value();
     }
 
     void abort(const std::string& name, bool even_if_started) {

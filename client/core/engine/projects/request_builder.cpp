@@ -48,13 +48,13 @@ ReportedTask report_of(const IndexedState& state, const Task& task) {
 
 void list_tasks(const IndexedState& state, const Snapshot& snapshot, ProjectId project, SchedulerRequest& request) {
     std::map<VersionId, std::size_t> places;
-    for (const auto& [key, id] : state.holdings(project).versions) {
+    for (const auto& [key, id] : state.of_project(project).versions) {
         const bool offered = is_on_offer(snapshot, state.version(id));
         places[id] = offered ? request.versions.size() : SIZE_MAX;
         if (offered) request.versions.push_back(state.version(id).spec);
     }
     const int most = snapshot.settings.options.max_tasks_reported;
-    request.held.reserve(state.holdings(project).tasks.size());
+    request.held.reserve(state.of_project(project).tasks.size());
     for (const auto& [id, task] : state.tasks()) {
         if (task.project != project) continue;
         if (task.stage == Stage::reporting && (most <= 0 || std::ssize(request.reported) < most)) {
@@ -89,7 +89,7 @@ void add_share_fractions(const IndexedState& state, const Project& project, Sche
     double runnable = 0;
     double potential = 0;
     for (const auto& [id, other] : state.projects()) {
-        const bool has_tasks = !state.holdings(id).tasks.empty();
+        const bool has_tasks = !state.of_project(id).tasks.empty();
         const bool counts = id == project.id || (!other.suspended && !other.non_cpu_intensive);
         if (counts && (id == project.id || has_tasks)) runnable += other.preferences.resource_share;
         if (counts && (id == project.id || has_tasks || !other.no_new_work))

@@ -30,16 +30,16 @@ std::string purpose(const Wants& wants, std::size_t reports) {
 }
 
 // How long the devices that the request was for can do without it.
-Seconds fed_for(const Wants& wants) {
+Seconds busy_for(const Wants& wants) {
     Seconds time = Seconds::max();
     for (const auto& [resource, want] : wants) {
-        if (!want.refusal && !want.hoping_for_other) time = std::min(time, want.fed_for);
+        if (!want.refusal && !want.hoping_for_other) time = std::min(time, want.busy_for);
     }
     return time;
 }
 
 // All that it said, as one line.
-std::string words_of(const SchedulerReply& reply) {
+std::string messages_of(const SchedulerReply& reply) {
     constexpr std::size_t most_bytes = 600;
     std::vector<std::string> texts;
     std::size_t bytes = 0;
@@ -68,8 +68,7 @@ void SchedulerRpc::user_asked() {
 }
 
 bool SchedulerRpc::is_asking_for_work() const {
-    return std::any_of(calls_.begin(), calls_.end(),
-                       [](const auto& entry) { return asks_for_work(entry.second.wants); });
+    return std::any_of(rpcs_.begin(), rpcs_.end(), [](const auto& entry) { return asks_for_work(entry.second.wants); });
 }
 
 // When there is something to tell the project, whether or not work is wanted.
@@ -79,13 +78,13 @@ std::optional<MonoTime> SchedulerRpc::due(const Project& project) const {
     if (project.suspended) return std::nullopt;
 
     if (transfers_.awaits_contact(project.id)) return now;
-    const bool is_done_with = project.no_new_work && state_.holdings(project.id).tasks.empty();
+    const bool is_done_with = project.no_new_work && state_.of_project(project.id).tasks.empty();
     NextWake due{is_done_with ? std::nullopt : project.next_contact};
     if (!project.trickles.empty()) {
         const auto wait = trickles_wait_until_.find(project.id);
         due.at(wait == trickles_wait_until_.end() ? now : wait->second);
     }
-    const std::set<TaskId>& reporting = state_.holdings(project.id).reporting;
+    const std::set<TaskId>& reporting = state_.of_project(project.id).reporting;
     if (reporting.size() >= reports_worth_a_request) return now;
     if (reporting.empty()) return due.next;
     const Snapshot snapshot = snapshot_();
@@ -119,14 +118,15 @@ void SchedulerRpc::step(const Forecast& forecast, NextWake& next_wake) {
         if (!url_change_.begin_if_due(project) && is_time(project, due(project), next_wake)) to_tell.insert(id);
     }
     const Snapshot snapshot = snapshot_();
-    if (const Seconds sated = buffer_full_for(snapshot, forecast); sated > 0s) {
-        if (!active_tasks_.empty()) next_wake.at(now + sated);
+    if (const Seconds full_for = buffer_full_for(snapshot, forecast); full_for > 0s) {
+        if (!active_tasks_.empty()) next_wake.at(now + full_for);
         if (to_tell.empty()) return;
     }
     // Some refusals give way when a device is about to run dry.
     for (const Lane& lane : forecast.lanes) {
         Seconds dry = lane.busy;
-        for (const Lane::Rest& rest : lane.rests) dry = rest.time > 3min ? std::min(dry, rest.time) : dry;
+        for (const Lane::Remainder& remainder : lane.remainders)
+            dry = remainder.time > 3min ? std::min(dry, remainder.time) : dry;
         if (dry > 3min && !active_tasks_.empty()) next_wake.at(now + std::max<Seconds>(dry - 2min, 1min));
     }
     for (auto& [id, wants] : wants_from_all(snapshot, forecast)) {
@@ -141,30 +141,30 @@ void SchedulerRpc::step(const Forecast& forecast, NextWake& next_wake) {
         }
         if (!to_tell.contains(id) && !(pressing && is_time(project, now, next_wake))) continue;
         if (project.master_wanted || project.schedulers.empty()) {
-            fetch_master(project, fed_for(wants));
+            fetch_master(project, busy_for(wants));
         } else if (disk_usage_.is_ready_for_request()) {
             send_request(id, std::move(wants));
         }
     }
 }
 
-std::optional<SchedulerRpc::Call> SchedulerRpc::end_call(ProjectId project, std::int64_t serial) {
+std::optional<SchedulerRpc::Rpc> SchedulerRpc::end_rpc(ProjectId project, std::int64_t serial) {
     clock_.replan_now();
-    const auto call = calls_.find(project);
-    if (call == calls_.end() || call->second.serial != serial) return std::nullopt;
-    return std::move(calls_.extract(call).mapped());
+    const auto rpc = rpcs_.find(project);
+    if (rpc == rpcs_.end() || rpc->second.serial != serial) return std::nullopt;
+    return std::move(rpcs_.extract(rpc).mapped());
 }
 
-void SchedulerRpc::fetch_master(const Project& project, Seconds fed) {
-    calls_[project.id] = {++last_serial_};
+void SchedulerRpc::fetch_master(const Project& project, Seconds busy) {
+    rpcs_[project.id] = {++last_serial_};
     servers_.fetch_master(
-        project.url, [this, fed, id = project.id, serial = last_serial_](Result<std::vector<std::string>> urls) {
-            if (!end_call(id, serial)) return;
+        project.url, [this, busy, id = project.id, serial = last_serial_](Result<std::vector<std::string>> urls) {
+            if (!end_rpc(id, serial)) return;
             Project& edited = state_.edit(id);
             // Schedulers that are already known may work though the page does not.
             edited.master_wanted = false;
             if (!urls)
-                return failed(id, "its master page: " + urls.error().message, fed, servers_.not_before(edited.url));
+                return failed(id, "its master page: " + urls.error().message, busy, servers_.not_before(edited.url));
             const auto first = static_cast<std::ptrdiff_t>(random_.uniform() * static_cast<double>(urls->size()));
             std::rotate(urls->begin(), urls->begin() + first, urls->end());
             edited.schedulers = std::move(*urls);
@@ -183,27 +183,26 @@ void SchedulerRpc::send_request(ProjectId id, Wants wanted) {
     Project& project = state_.edit(id);
     const SchedulerRequest request = request_builder_.build(project, wanted);
     log_.write(id, purpose(wanted, request.reported.size()));
-    Call& call =
-        calls_[id] = {++last_serial_,          std::move(wanted), {}, std::exchange(project.update_wanted, false),
-                      project.trickles.size(), clock_.now().mono};
-    for (const ReportedTask& report : request.reported) call.reported.push_back(state_.find_task(id, report.name)->id);
+    Rpc& rpc = rpcs_[id] = {++last_serial_,          std::move(wanted), {}, std::exchange(project.update_wanted, false),
+                            project.trickles.size(), clock_.now().mono};
+    for (const ReportedTask& report : request.reported) rpc.reported.push_back(state_.find_task(id, report.name)->id);
 
     servers_.contact(project.schedulers.front(), request,
-                     [this, id, serial = call.serial, url = project.schedulers.front()](Result<SchedulerReply> reply) {
-                         const auto ended = end_call(id, serial);
+                     [this, id, serial = rpc.serial, url = project.schedulers.front()](Result<SchedulerReply> reply) {
+                         const auto ended = end_rpc(id, serial);
                          if (!ended) return;
                          if (reply) return replied(id, *ended, std::move(*reply));
                          state_.edit(id).update_wanted |= ended->update_wanted;
-                         failed(id, reply.error().message, fed_for(ended->wants), servers_.not_before(url));
+                         failed(id, reply.error().message, busy_for(ended->wants), servers_.not_before(url));
                      });
 }
 
-void SchedulerRpc::failed(ProjectId id, const std::string& cause, Seconds fed, MonoTime not_before) {
+void SchedulerRpc::failed(ProjectId id, const std::string& cause, Seconds busy, MonoTime not_before) {
     Project& project = state_.edit(id);
     const double chance = random_.uniform();
     const int failures = ++project.contact.failures;
-    if (state_.holdings(id).versions.empty()) fed = Seconds::max();  // it has never had work for this host
-    const Seconds delay = std::max(backoff_while_idle(contact_backoff(failures, chance), failures, fed, chance),
+    if (state_.of_project(id).versions.empty()) busy = Seconds::max();  // it has never had work for this host
+    const Seconds delay = std::max(backoff_while_idle(contact_backoff(failures, chance), failures, busy, chance),
                                    not_before - clock_.now().mono);
     project.contact.until = clock_.now().mono + delay;
     project.contact_error = cause;
@@ -213,38 +212,38 @@ void SchedulerRpc::failed(ProjectId id, const std::string& cause, Seconds fed, M
     log_.write(id, fmt::format("The request failed: {}. Trying again in {}", cause, describe(delay)), Severity::error);
 }
 
-void SchedulerRpc::replied(ProjectId id, const Call& call, SchedulerReply reply) {
+void SchedulerRpc::replied(ProjectId id, const Rpc& rpc, SchedulerReply reply) {
     Project& project = state_.edit(id);
     const Now now = clock_.now();
     if (!reply.project_name.empty() && !reply.project_is_down) project.name = reply.project_name;
-    reply_handler_.take_messages(project, reply, asks_for_work(call.wants));
-    project.scheduler_message = words_of(reply);
+    reply_handler_.take_messages(project, reply, asks_for_work(rpc.wants));
+    project.scheduler_message = messages_of(reply);
 
     // Every request lists every task, so a host with very many makes fewer of them.
-    const Seconds own_pace = 1ms * static_cast<double>(state_.holdings(id).tasks.size()) + 100ms;
+    const Seconds own_pace = 1ms * static_cast<double>(state_.of_project(id).tasks.size()) + 100ms;
     project.server_delay_until =
         now.mono + std::clamp(reply.request_delay.value_or(1s), own_pace, std::max(own_pace, longest_server_delay));
     if (reply.project_is_down) {
-        project.update_wanted |= call.update_wanted;
+        project.update_wanted |= rpc.update_wanted;
         const std::string& words = project.scheduler_message;
         return failed(id, "the project is down" + (words.empty() ? " for maintenance" : ": " + words),
-                      fed_for(call.wants));
+                      busy_for(rpc.wants));
     }
     project.key_refused = reply.key_refused;
     if (reply.key_refused) return failed(id, "the project does not accept the account key", Seconds::max());
     reply_handler_.take_account(project, reply);
     url_change_.announced(project, reply.master_url);
-    take_trickles(project, call, reply);
+    take_trickles(project, rpc, reply);
     project.last_contact = now.wall;
     project.next_contact =
         reply.next_contact_delay > 0s ? std::optional(now.mono + *reply.next_contact_delay) : std::nullopt;
 
     const std::map<VersionId, int> received = reply_handler_.take_work(id, std::move(reply));
 
-    weigh_answer(project, call, received);
-    transfers_.scheduler_answered(id, call.sent);
+    update_backoffs(project, rpc, received);
+    transfers_.scheduler_answered(id, rpc.sent);
     const auto is_held = [&](TaskId task) { return state_.tasks().contains(task); };
-    if (!call.reported.empty() && std::all_of(call.reported.begin(), call.reported.end(), is_held)) {
+    if (!rpc.reported.empty() && std::all_of(rpc.reported.begin(), rpc.reported.end(), is_held)) {
         failed(id, "the scheduler acknowledged none of the reports", Seconds::max());
     } else {
         project.contact = {};
@@ -254,12 +253,12 @@ void SchedulerRpc::replied(ProjectId id, const Call& call, SchedulerReply reply)
     (void)saver_.save(Survives::a_power_cut);
 }
 
-void SchedulerRpc::take_trickles(Project& project, const Call& call, const SchedulerReply& reply) {
+void SchedulerRpc::take_trickles(Project& project, const Rpc& rpc, const SchedulerReply& reply) {
     for (const Trickle& trickle : reply.trickles) trickles_.deliver(project.id, trickle);
-    if (call.trickles == 0) return;
+    if (rpc.trickles == 0) return;
     if (reply.trickles_acknowledged) {
         project.trickles.erase(project.trickles.begin(),
-                               project.trickles.begin() + static_cast<std::ptrdiff_t>(call.trickles));
+                               project.trickles.begin() + static_cast<std::ptrdiff_t>(rpc.trickles));
         trickles_wait_until_.erase(project.id);
     } else {
         // They ride on every request, but a server that never takes them is not pestered.
@@ -267,27 +266,27 @@ void SchedulerRpc::take_trickles(Project& project, const Call& call, const Sched
     }
 }
 
-void SchedulerRpc::weigh_answer(Project& project, const Call& call, const std::map<VersionId, int>& received) {
+void SchedulerRpc::update_backoffs(Project& project, const Rpc& rpc, const std::map<VersionId, int>& received) {
     const Forecast outlook = forecast(snapshot_());
     const MonoTime now = clock_.now().mono;
-    const auto back_off = [&](Backoff& backoff, Seconds fed) {
+    const auto back_off = [&](Backoff& backoff, Seconds busy) {
         const double chance = random_.uniform();
         ++backoff.failures;
         backoff.until =
-            now + backoff_while_idle(no_work_backoff(backoff.failures, chance), backoff.failures, fed, chance);
+            now + backoff_while_idle(no_work_backoff(backoff.failures, chance), backoff.failures, busy, chance);
     };
     int total = 0;
-    for (const auto& [resource, want] : call.wants) {
+    for (const auto& [resource, want] : rpc.wants) {
         bool any = false;
         bool unrestricted = false;
         for (const auto& [version, count] : received) {
-            const auto drain = outlook.drains.find(version);
+            const auto flow = outlook.flows.find(version);
             if (!state_.all().versions.contains(version) || state_.version(version).spec.usage.resource != resource)
                 continue;
             total += count;
-            const bool queued = drain != outlook.drains.end();
-            any |= queued || tuning_of(snapshot_(), state_.version(version)).light;
-            unrestricted |= queued && !drain->second.restriction;
+            const bool queued = flow != outlook.flows.end();
+            any |= queued || tuning_of(snapshot_(), state_.version(version)).non_cpu_intensive;
+            unrestricted |= queued && !flow->second.restriction;
         }
         if (any) project.no_work.erase(resource);
         if (any || !want.refusal) project.no_work_messages.erase(resource);
@@ -296,14 +295,14 @@ void SchedulerRpc::weigh_answer(Project& project, const Call& call, const std::m
         if (unrestricted) project.no_other_work.erase(resource);
         if (want.refusal || project.update_wanted) continue;
         // Only a project that has had such work before is worth asking often.
-        const auto& versions = state_.holdings(project.id).versions;
+        const auto& versions = state_.of_project(project.id).versions;
         const bool has_had = std::any_of(versions.begin(), versions.end(), [&, &kind = resource](const auto& entry) {
             return state_.version(entry.second).spec.usage.resource == kind;
         });
-        if (!any) back_off(project.no_work[resource], has_had ? want.fed_for : Seconds::max());
+        if (!any) back_off(project.no_work[resource], has_had ? want.busy_for : Seconds::max());
         if (want.hoping_for_other && !unrestricted) back_off(project.no_other_work[resource], Seconds::max());
     }
-    if (asks_for_work(call.wants) || total > 0) log_.write(project.id, "Got " + counted(total, "new task"));
+    if (asks_for_work(rpc.wants) || total > 0) log_.write(project.id, "Got " + counted(total, "new task"));
 }
 
 }  // namespace holdfast

@@ -34,15 +34,15 @@ public:
     void step(const Forecast& forecast, NextWake& next_wake);
 
     // Drops the answer to a request that is under way.
-    void cancel(ProjectId project) { calls_.erase(project); }
+    void cancel(ProjectId project) { rpcs_.erase(project); }
 
     // For a few minutes, an update goes out even while the user has network use suspended.
     void user_asked();
 
-    bool is_contacting(ProjectId project) const { return calls_.contains(project); }
+    bool is_contacting(ProjectId project) const { return rpcs_.contains(project); }
 
 private:
-    struct Call {
+    struct Rpc {
         std::int64_t serial = 0;
         Wants wants;
         std::vector<TaskId> reported;
@@ -55,18 +55,18 @@ private:
     bool is_free(const Project& project) const;
     bool is_time(const Project& project, std::optional<MonoTime> time, NextWake& next_wake) const;
     bool is_asking_for_work() const;
-    std::optional<Call> end_call(ProjectId project, std::int64_t serial);
-    void fetch_master(const Project& project, Seconds fed);
+    std::optional<Rpc> end_rpc(ProjectId project, std::int64_t serial);
+    void fetch_master(const Project& project, Seconds busy);
     void send_request(ProjectId id, Wants wanted);
-    void replied(ProjectId id, const Call& call, SchedulerReply reply);
-    void take_trickles(Project& project, const Call& call, const SchedulerReply& reply);
-    void weigh_answer(Project& project, const Call& call, const std::map<VersionId, int>& received);
+    void replied(ProjectId id, const Rpc& rpc, SchedulerReply reply);
+    void take_trickles(Project& project, const Rpc& rpc, const SchedulerReply& reply);
+    void update_backoffs(Project& project, const Rpc& rpc, const std::map<VersionId, int>& received);
     // `fed`: for so long, its devices have work.
-    void failed(ProjectId id, const std::string& cause, Seconds fed, MonoTime not_before = {});
+    void failed(ProjectId id, const std::string& cause, Seconds busy, MonoTime not_before = {});
 
     MonoTime user_asked_until_;
     std::map<ProjectId, MonoTime> trickles_wait_until_;
-    std::map<ProjectId, Call> calls_;
+    std::map<ProjectId, Rpc> rpcs_;
     std::int64_t last_serial_ = 0;
 };
 

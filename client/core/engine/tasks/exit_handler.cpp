@@ -43,7 +43,7 @@ void ExitHandler::ended(ActiveTask& run, const ProcessEnd& end) {
     if (ending.kind == Kind::card_busy) {
         for (const Claim& claim : run.claims) {
             if (run.claims.size() > 1 && claim.card != end.detail) continue;
-            state_.observe(claim.card).locked_until = clock_.now().mono + 5s;
+            state_.edit_unsaved(claim.card).locked_until = clock_.now().mono + 5s;
         }
         state_.edit(run.task, [](Task& edited) { edited.running = false; });
         return active_tasks_.close(run.task);
@@ -72,14 +72,14 @@ FailureFacts ExitHandler::facts_of(const ActiveTask& run) {
     const Task& task = state_.task(run.task);
     const AppVersion& version = state_.version(task.version);
     const Seconds reached = run.stall.empty() ? run.progress.elapsed : run.last_progress;
-    FailureFacts known{
+    FailureFacts facts{
         .slept = active_tasks_.has_slept(run),
         .checkpointed = run.checkpoints > 0,
         .sharers = run.sharers,
         .now = clock_.now().wall,
         .ran = reached - run.advanced.value_or(run.elapsed_before),
         .driver_unsettled = is_driver_unsettled(device_health_.last_outage(run.usage.resource), run.began),
-        .unwitnessed = run.adopted,
+        .adopted = run.adopted,
         .plain_program = task.spec.plain_program,
         .own_program = version.own,
         .has_succeeded = version.has_succeeded,
@@ -87,30 +87,30 @@ FailureFacts ExitHandler::facts_of(const ActiveTask& run) {
         .disk_trouble = run.disk_trouble,
         .checkpoint_doubtful = run.checkpoint_doubtful};
     for (const Claim& claim : run.claims) {
-        if (known.card.empty()) known.card = claim.card;
-        if (known.xid.empty()) known.xid = device_health_.xid_since(claim.card, run.began);
+        if (facts.card.empty()) facts.card = claim.card;
+        if (facts.xid.empty()) facts.xid = device_health_.xid_since(claim.card, run.began);
     }
-    return known;
+    return facts;
 }
 
 void ExitHandler::decide(ActiveTask& run, const Ending& ending, std::optional<ProbeResult> probe) {
     const Task& task = state_.task(run.task);
     if (task.outcome) return collect(run, task.outcome);
-    FailureFacts known = facts_of(run);
-    known.probe = std::move(probe);
-    known.trial = trials_.conclude(run.task);
+    FailureFacts facts = facts_of(run);
+    facts.probe = std::move(probe);
+    facts.trial = trials_.conclude(run.task);
     int& last_error = last_errors_.try_emplace(run.task, ending.exit_status).first->second;
-    known.new_error = std::exchange(last_error, ending.exit_status) != ending.exit_status;
-    known.other_numbering = may_have_taken_wrong_card(ending, known) && version_stats_.renumber_after_failure(run);
-    const Verdict verdict = judge(ending, known, task.attempts);
-    if (!verdict.blames) return carry_out(run, ending, known, verdict);
+    facts.new_error = std::exchange(last_error, ending.exit_status) != ending.exit_status;
+    facts.other_numbering = may_have_taken_wrong_card(ending, facts) && version_stats_.renumber_after_failure(run);
+    const Verdict verdict = judge(ending, facts, task.attempts);
+    if (!verdict.blames) return carry_out(run, ending, facts, verdict);
 
-    const auto verified = [this, ending, known](ActiveTask& same, const Damaged& damaged) {
+    const auto verified = [this, ending, facts](ActiveTask& same, const Damaged& damaged) {
         const Task& checked = state_.task(same.task);
         if (checked.outcome) return collect(same, checked.outcome);
-        FailureFacts all = known;
+        FailureFacts all = facts;
         if (damaged) {
-            lifecycle_.distrust(checked.project, *damaged);
+            lifecycle_.mark_damaged(checked.project, *damaged);
             // Also those that another task has had replaced already.
             all.damaged_files = lifecycle_.replaced_files(checked, same.began);
         } else if (damaged.error().kind != ErrorKind::none) {
@@ -124,7 +124,7 @@ void ExitHandler::decide(ActiveTask& run, const Ending& ending, std::optional<Pr
     slots_.verify(plan, active_tasks_.then_replan<Damaged>(run, verified));
 }
 
-void ExitHandler::carry_out(ActiveTask& run, const Ending& ending, const FailureFacts& known, const Verdict& verdict) {
+void ExitHandler::carry_out(ActiveTask& run, const Ending& ending, const FailureFacts& facts, const Verdict& verdict) {
     const Task& task = state_.task(run.task);
     // A card that a task gives up on is marked down at once, or it could spoil the whole queue before the first report.
     // If the task then fails elsewhere too, the mark is taken back.
@@ -149,7 +149,7 @@ void ExitHandler::carry_out(ActiveTask& run, const Ending& ending, const Failure
             break;
         case Action::share_less:
             for (const Claim& claim : run.claims)
-                state_.edit(PairingKey{task.version, claim.card}).most_at_once = known.sharers;
+                state_.edit(PairingKey{task.version, claim.card}).most_at_once = facts.sharers;
             break;
         case Action::fetch_again:  // they have been distrusted, and are asked for as the task is queued
         case Action::restart:
@@ -175,10 +175,10 @@ void ExitHandler::follow_sandbox_settings() {
     std::erase_if(sandboxes_, [&](const auto& entry) { return !projects.contains(entry.first); });
     for (const auto& [id, project] : projects) {
         SandboxChoice choice = sandbox_choice(settings_.own, project.url);
-        SandboxRecord& known = sandboxes_.try_emplace(id, SandboxRecord{choice, {}}).first->second;
-        if (known.choice == choice) continue;
-        known = {std::move(choice), clock_.now().mono};
-        for (const auto& [key, version] : state_.holdings(id).versions) {
+        SandboxRecord& facts = sandboxes_.try_emplace(id, SandboxRecord{choice, {}}).first->second;
+        if (facts.choice == choice) continue;
+        facts = {std::move(choice), clock_.now().mono};
+        for (const auto& [key, version] : state_.of_project(id).versions) {
             if (state_.version(version).denied.empty()) continue;
             state_.edit(version).denied.clear();
             clock_.replan_now();
@@ -187,7 +187,7 @@ void ExitHandler::follow_sandbox_settings() {
 }
 
 bool ExitHandler::enforce_disk_bound(ActiveTask& run, double disk_bytes) {
-    state_.observe(run.task, [&](Task& task) { task.disk_bytes = disk_bytes; });
+    state_.edit_unsaved(run.task, [&](Task& task) { task.disk_bytes = disk_bytes; });
     const auto outcome = exceeded_disk_bound(state_.task(run.task).spec.disk_bound_bytes, disk_bytes);
     if (outcome) give_up(run.task, *outcome);
     return outcome.has_value();
@@ -221,7 +221,7 @@ void ExitHandler::give_up(TaskId id, Outcome outcome) {
     if (task.stage > Stage::computing) return;
     if (active_tasks_.contains(id) && active_tasks_.at(id).phase == Phase::preparing) active_tasks_.close(id);
     ActiveTask* const run = active_tasks_.contains(id) ? &active_tasks_.at(id) : nullptr;
-    if (!run && !task.started) return lifecycle_.conclude(id, std::move(outcome));
+    if (!run && !task.started) return lifecycle_.end_computing(id, std::move(outcome));
 
     if (!task.outcome && run && outcome.state == ReportState::compute_error) version_stats_.failed(*run);
     if (!task.outcome) state_.edit(id, [&](Task& edited) { edited.outcome = std::move(outcome); });
@@ -257,7 +257,7 @@ void ExitHandler::check_after_bad_output(ActiveTask& run, const Collected& found
     const auto verified = [this, found](ActiveTask& same, const Damaged& damaged) {
         const Task& task = state_.task(same.task);
         if (task.outcome) return collect(same, task.outcome);
-        if (damaged) lifecycle_.distrust(task.project, *damaged);
+        if (damaged) lifecycle_.mark_damaged(task.project, *damaged);
         const auto replaced = lifecycle_.replaced_files(task, same.began);
         if (!should_start_over(!replaced.empty(), same.adopted, task.attempts))
             return collected(same, Outcome(), found);
@@ -296,7 +296,7 @@ void ExitHandler::collected(ActiveTask& run, Outcome outcome, const Collected& f
     outcome.peak_virtual_bytes = run.peak_virtual_bytes;
     const bool succeeded = outcome.succeeded();
     active_tasks_.close(id);
-    lifecycle_.conclude(id, std::move(outcome), succeeded ? found.outputs : std::vector<CollectedFile>());
+    lifecycle_.end_computing(id, std::move(outcome), succeeded ? found.outputs : std::vector<CollectedFile>());
 }
 
 void ExitHandler::step(NextWake& next_wake) {

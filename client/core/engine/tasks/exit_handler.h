@@ -50,7 +50,7 @@ private:
     FailureFacts facts_of(const ActiveTask& run);
     void examine(ActiveTask& run, const Ending& ending);
     void decide(ActiveTask& run, const Ending& ending, std::optional<ProbeResult> probe);
-    void carry_out(ActiveTask& run, const Ending& ending, const FailureFacts& known, const Verdict& verdict);
+    void carry_out(ActiveTask& run, const Ending& ending, const FailureFacts& facts, const Verdict& verdict);
     void hold_for_sandbox(const AppVersion& version, const std::string& denial);
     void follow_sandbox_settings();
     void requeue(ActiveTask& run, Seconds delay, const std::string& cause);

@@ -75,7 +75,7 @@ void ProcessEvents::process_status(TaskId id, const AppStatus& status) {
     const Seconds silence = elapsed - std::exchange(run.last_progress, elapsed);
     run.last_progress_time = now;
     if (silence > task.attempts.longest_silence) {
-        state_.observe(
+        state_.edit_unsaved(
             id, [&](Task& edited) { edited.attempts.longest_silence = silence; });  // saved with the next checkpoint
     }
     if (!checkpointed) return;
@@ -86,7 +86,7 @@ void ProcessEvents::process_status(TaskId id, const AppStatus& status) {
         edited.saved = {status.checkpoint_cpu, elapsed, fraction};
     };
     if (run.last_saved && elapsed < *run.last_saved + shortest_saving_gap) {
-        state_.observe(id, note);
+        state_.edit_unsaved(id, note);
     } else {
         state_.edit(id, note);
         run.last_saved = elapsed;
@@ -138,7 +138,7 @@ void ProcessEvents::process_deaf(TaskId id) {
 }
 
 // Whether it has finished, and another task has since taken each of its cards.
-bool ProcessEvents::has_handed_on(const ActiveTask& run) const {
+bool ProcessEvents::has_handed_over(const ActiveTask& run) const {
     const auto is_taken = [&](const Claim& claim) {
         return std::any_of(active_tasks_.begin(), active_tasks_.end(), [&](const auto& entry) {
             const ActiveTask& other = entry.second;
@@ -151,14 +151,14 @@ bool ProcessEvents::has_handed_on(const ActiveTask& run) const {
 
 void ProcessEvents::process_ended(TaskId id, const ProcessEnd& end) {
     ActiveTask& run = active_tasks_.at(id);
-    has_handed_on(run) ? clock_.replan_soon() : clock_.replan_now();
+    has_handed_over(run) ? clock_.replan_soon() : clock_.replan_now();
     disk_guard_.check();
     exit_handler_.ended(run, end);
 }
 
 void ProcessEvents::card_wanted(const DeviceId& card, bool wanted) {
     if (!state_.devices().contains(card)) return;
-    Device& device = state_.observe(card);
+    Device& device = state_.edit_unsaved(card);
     if (std::exchange(device.wanted_elsewhere, wanted) == wanted) return;
     if (!settings_.personal) {
         log_.write(fmt::format(fmt::runtime(wanted ? "A user's own job wants {}; giving way" : "{} is free again"),

@@ -38,7 +38,7 @@ private:
     void process_ended(TaskId id, const ProcessEnd& end) override;
     void card_wanted(const DeviceId& card, bool wanted) override;
 
-    bool has_handed_on(const ActiveTask& run) const;
+    bool has_handed_over(const ActiveTask& run) const;
     void take_back_cards(ActiveTask& run);
     void declare_stuck(ActiveTask& run);
 };

@@ -36,7 +36,7 @@ bool SlotPreparer::prepare(TaskId id) {
     const bool may_copy = copying_.size() - queued_copies_.size() < most_slow_copies;
     if (is_slow && (may_copy || queued_copies_.size() < most_queued_copies)) {
         copying_.insert(id);
-        state_.observe(id, [&](Task& edited) {
+        state_.edit_unsaved(id, [&](Task& edited) {
             edited.delay_cause = may_copy ? "its files are being copied" : "its files wait their turn to be copied";
         });
         clock_.replan_now();
@@ -93,7 +93,7 @@ void SlotPreparer::prepared(TaskId id, const Prepared& result) {
     } else if (verdict.action == Verdict::Action::pause_starts) {
         active_tasks_.pause_starts({cause, kind});
     } else if (verdict.action == Verdict::Action::fetch_again) {
-        lifecycle_.distrust(task.project, result.missing);
+        lifecycle_.mark_damaged(task.project, result.missing);
         lifecycle_.advance(id);
     }
 }
@@ -124,8 +124,9 @@ bool SlotPreparer::is_prefetch_current(const Snapshot& snapshot, const Plan& pla
     });
     const auto is_foreseen = [&](TaskId id) { return std::binary_search(foreseen_.begin(), foreseen_.end(), id); };
     return left >= plenty && std::all_of(running.begin(), running.end(), is_foreseen) &&
-           std::all_of(plan.rivals.begin(), plan.rivals.end(),
-                       [&](const Plan::Rival& rival) { return !rival.on_cards || is_foreseen(rival.task); });
+           std::all_of(plan.contenders.begin(), plan.contenders.end(), [&](const Plan::Contender& contender) {
+               return !contender.on_cards || is_foreseen(contender.task);
+           });
 }
 
 // Which tasks come next changes when one starts on a card, or when others become ready.
@@ -136,8 +137,8 @@ void SlotPreparer::prefetch(const Snapshot& snapshot, const Plan& plan, const Fo
     }
     if (running.empty() || is_prefetch_current(snapshot, plan, running)) return;
     std::vector<TaskId> key = std::move(running);
-    for (const Plan::Rival& rival : plan.rivals) {
-        if (rival.on_cards) key.push_back(rival.task);
+    for (const Plan::Contender& contender : plan.contenders) {
+        if (contender.on_cards) key.push_back(contender.task);
     }
     const auto tasks = std::ssize(key);
     for (const auto& [id, backlog] : snapshot.queue.backlogs)

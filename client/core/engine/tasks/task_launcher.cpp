@@ -32,7 +32,7 @@ void TaskLauncher::adopt_tasks() {
 }
 
 void TaskLauncher::carry_out(const Plan& plan) {
-    for (const Plan::Hold& entry : plan.holds) stop(entry);
+    for (const Plan::Stop& entry : plan.stops) stop(entry);
     for (const TaskId id : plan.resumes) active_tasks_.resume(active_tasks_.at(id));
     for (auto& [id, run] : active_tasks_) {
         const auto waiting = plan.waiting.find(id);
@@ -64,7 +64,7 @@ void TaskLauncher::apply_usage_changes() {
     }
 }
 
-void TaskLauncher::stop(const Plan::Hold& order) {
+void TaskLauncher::stop(const Plan::Stop& order) {
     ActiveTask& run = active_tasks_.at(order.task);
     if (run.phase == Phase::preparing) return active_tasks_.close(order.task);
     if (order.in_memory && run.phase != Phase::running) {  // it is paused already, or can be once it has started
@@ -75,7 +75,7 @@ void TaskLauncher::stop(const Plan::Hold& order) {
     log_.write(task.project, fmt::format("{} {}: {}", order.in_memory ? "Pausing" : "Stopping", task.spec.name,
                                          describe(order.reason, snapshot_().now.mono)));
     if (order.reason.why == Why::memory_in_use)
-        state_.observe(task.id, [&](Task& edited) { edited.memory_bytes = run.memory_bytes; });
+        state_.edit_unsaved(task.id, [&](Task& edited) { edited.memory_bytes = run.memory_bytes; });
     if (order.reason.why == Why::others_turn || order.reason.why == Why::deadline_first)
         active_tasks_.mark_preempted(task.id);
     order.in_memory ? active_tasks_.pause(run, order.reason) : active_tasks_.stop(run, Order::quit, order.reason);
@@ -84,8 +84,10 @@ void TaskLauncher::stop(const Plan::Hold& order) {
 void TaskLauncher::try_launch(ActiveTask& run) {
     const std::vector<DeviceId> cards = run.cards();
     const Snapshot snapshot = snapshot_();
-    const auto is_unwell = [&](const DeviceId& card) { return unhealthy(snapshot, state_.device(card)).has_value(); };
-    if (snapshot.starts_stopped || std::any_of(cards.begin(), cards.end(), is_unwell))
+    const auto is_unhealthy = [&](const DeviceId& card) {
+        return unhealthy(snapshot, state_.device(card)).has_value();
+    };
+    if (snapshot.starts_stopped || std::any_of(cards.begin(), cards.end(), is_unhealthy))
         return active_tasks_.close(run.task);
 
     run.numbering = version_stats_.numbering_for(run);

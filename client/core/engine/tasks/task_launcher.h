@@ -32,7 +32,7 @@ public:
     void apply_usage_changes();
 
 private:
-    void stop(const Plan::Hold& order);
+    void stop(const Plan::Stop& order);
     void try_launch(ActiveTask& run);
     void launch(ActiveTask& run, const CardView& view);
 

@@ -9,7 +9,7 @@
 
 namespace holdfast {
 
-void TaskLifecycle::resume() {
+void TaskLifecycle::start_up() {
     for (const auto& [id, project] : state_.projects()) {
         slots_.add_project(directory_name(project.url));
     }
@@ -25,7 +25,7 @@ void TaskLifecycle::resume() {
 }
 
 void TaskLifecycle::file_settled(FileId id) {
-    if (const auto found = distrusted_.find(id); found != distrusted_.end()) found->second = clock_.now().mono;
+    if (const auto found = damaged_.find(id); found != damaged_.end()) found->second = clock_.now().mono;
     if (const auto early = early_.extract(id)) settle_early(state_.task(early.mapped()), state_.file(id));
     auto waiting = waiters_.extract(id);
     if (!waiting) return;
@@ -49,8 +49,8 @@ void TaskLifecycle::advance_downloads(const Task& task) {
     std::vector<std::pair<FileId, bool>> wanted;
     const auto check = [&](const FileRef& ref, bool is_program) {
         const File* file = state_.find_file(task.project, ref.file_name);
-        const bool sound = file && (file->state == FileState::present || file->state == FileState::uploaded);
-        if (sound && (file->signature_checked || !is_program)) return;
+        const bool valid = file && (file->state == FileState::present || file->state == FileState::uploaded);
+        if (valid && (file->signature_checked || !is_program)) return;
         if (file && file->state == FileState::failed) {
             faults.push_back({ref.file_name, file->error_code, file->error});
         } else if (!file || file->spec.download_urls.empty()) {
@@ -64,7 +64,7 @@ void TaskLifecycle::advance_downloads(const Task& task) {
 
     if (!faults.empty()) {
         const std::string message = fmt::format("could not get {}: {}", faults[0].file_name, faults[0].message);
-        return conclude(task.id, {ReportState::download_failed, exit_code::download_failed, message, {}, faults});
+        return end_computing(task.id, {ReportState::download_failed, exit_code::download_failed, message, {}, faults});
     }
     for (const auto& [file, is_program] : wanted) {
         waiters_[file].insert(task.id);
@@ -72,7 +72,7 @@ void TaskLifecycle::advance_downloads(const Task& task) {
     }
     const Stage stage = wanted.empty() ? Stage::computing : Stage::downloading;
     if (task.stage == stage) return;
-    state_.observe(task.id, [&](Task& edited) { edited.stage = stage; });
+    state_.edit_unsaved(task.id, [&](Task& edited) { edited.stage = stage; });
     // While others like it are waiting, no device waits for this one.
     const auto& backlogs = state_.queue().backlogs;
     const auto backlog = backlogs.find(task.version);
@@ -141,9 +141,9 @@ void TaskLifecycle::release_slot(const Task& task) {
     state_.reserve_slot(*task.slot);
 }
 
-void TaskLifecycle::conclude(TaskId id, Outcome outcome, const std::vector<CollectedFile>& outputs) {
+void TaskLifecycle::end_computing(TaskId id, Outcome outcome, const std::vector<CollectedFile>& outputs) {
     const Task& task = state_.task(id);
-    if (state_.project(task.project).leaving != Leaving::no) return forget(id);
+    if (state_.project(task.project).leaving != Leaving::no) return remove_task(id);
 
     outcome.time = clock_.now().wall;
     const bool succeeded = outcome.succeeded();
@@ -192,12 +192,12 @@ void TaskLifecycle::start_over(TaskId id) {
     });
 }
 
-void TaskLifecycle::distrust(ProjectId project, const std::vector<std::string>& file_names) {
+void TaskLifecycle::mark_damaged(ProjectId project, const std::vector<std::string>& file_names) {
     for (const std::string& name : file_names) {
         const File* known = state_.find_file(project, name);
         if (!known || known->state == FileState::failed) continue;
         File& file = state_.edit(known->id);
-        if (std::exchange(file.state, FileState::absent) != FileState::absent) distrusted_[file.id] = MonoTime::max();
+        if (std::exchange(file.state, FileState::absent) != FileState::absent) damaged_[file.id] = MonoTime::max();
         if (std::exchange(file.own, false)) file.signature_checked = false;  // the project's copy takes its place
     }
 }
@@ -207,14 +207,14 @@ std::vector<std::string> TaskLifecycle::replaced_files(const Task& task, MonoTim
     for (const auto* refs : {&state_.version(task.version).spec.files, &task.spec.inputs}) {
         for (const FileRef& ref : *refs) {
             const File* file = state_.find_file(task.project, ref.file_name);
-            const auto found = file ? distrusted_.find(file->id) : distrusted_.end();
-            if (found != distrusted_.end() && found->second >= since) names.push_back(ref.file_name);
+            const auto found = file ? damaged_.find(file->id) : damaged_.end();
+            if (found != damaged_.end() && found->second >= since) names.push_back(ref.file_name);
         }
     }
     return names;
 }
 
-void TaskLifecycle::forget(TaskId id) {
+void TaskLifecycle::remove_task(TaskId id) {
     const Task task = state_.task(id);
     release_slot(task);
     std::erase_if(early_, [&](const auto& entry) { return entry.second == id; });
@@ -226,13 +226,13 @@ void TaskLifecycle::forget(TaskId id) {
 
 void TaskLifecycle::drop_if_unused(ProjectId project, std::string_view file_name) {
     const File* file = state_.find_file(project, file_name);
-    if (!file || state_.holdings(project).files.find(file_name)->second.uses > 0) return;
+    if (!file || state_.of_project(project).files.find(file_name)->second.uses > 0) return;
     const bool lasting = file->own || (is_kept(project, file->spec) && file->state != FileState::failed);
     if (lasting && state_.project(project).leaving == Leaving::no) return;
     if (file->own) return state_.remove(file->id);
     transfers_.drop(file->id);
     waiters_.erase(file->id);
-    distrusted_.erase(file->id);
+    damaged_.erase(file->id);
     saver_.after_save([this, project, directory = directory_name(state_.project(project).url), name = file->spec.name] {
         const bool sent_again = state_.projects().contains(project) && state_.find_file(project, name);
         if (!sent_again) slots_.remove_file(directory, name);
@@ -248,13 +248,13 @@ bool TaskLifecycle::is_kept(ProjectId project, const FileSpec& file) const {
 
 void TaskLifecycle::drop_expired(ProjectId project) {
     std::vector<FileId> expired;
-    for (const FileId id : state_.holdings(project).expiring) {
+    for (const FileId id : state_.of_project(project).expiring) {
         if (state_.file(id).sticky_until <= clock_.now().mono) expired.push_back(id);
     }
     for (const FileId id : expired) {
         File& file = state_.edit(id);
         file.spec.sticky = false;
-        state_.stick_until(id, std::nullopt);
+        state_.set_sticky_until(id, std::nullopt);
         drop_if_unused(project, std::string(file.spec.name));
     }
 }
@@ -266,7 +266,7 @@ void TaskLifecycle::drop(VersionId id) {
 }
 
 void TaskLifecycle::drop_old_versions(ProjectId project) {
-    const auto versions = state_.holdings(project).versions;
+    const auto versions = state_.of_project(project).versions;
     for (const auto& [key, id] : versions) {
         const bool replaced = std::any_of(versions.begin(), versions.end(), [&old = key](const auto& other) {
             const VersionKey& next = other.first;
@@ -278,15 +278,15 @@ void TaskLifecycle::drop_old_versions(ProjectId project) {
 }
 
 void TaskLifecycle::finish_leaving(ProjectId id) {
-    const IndexedState::Holdings& holdings = state_.holdings(id);
-    if (!holdings.tasks.empty()) return;
+    const IndexedState::ProjectIndex& owned = state_.of_project(id);
+    if (!owned.tasks.empty()) return;
     const auto& files = state_.files();
     const bool holds_own = app_info_of(snapshot_().settings, state_.project(id)) != nullptr ||
                            std::any_of(files.begin(), files.end(), [&](const auto& entry) {
                                return entry.second.own && entry.second.project == id;
                            });
-    while (!holdings.versions.empty()) drop(holdings.versions.begin()->second);
-    while (!holdings.files.empty()) drop_if_unused(id, std::string(holdings.files.begin()->first));
+    while (!owned.versions.empty()) drop(owned.versions.begin()->second);
+    while (!owned.files.empty()) drop_if_unused(id, std::string(owned.files.begin()->first));
 
     Project& project = state_.edit(id);
     log_.write(id, project.leaving == Leaving::reset ? "The project has been reset" : "Detached from the project");

@@ -28,23 +28,23 @@ class TaskLifecycle : private TaskLifecycleDeps {
 public:
     explicit TaskLifecycle(const TaskLifecycleDeps& deps) : TaskLifecycleDeps(deps) {}
 
-    void resume();  // after loading
+    void start_up();  // after loading
     void file_settled(FileId id);
 
     // Puts a task that has no process into the stage that its files call for, and asks for those that it lacks.
     void advance(TaskId id);
 
     // Its computing is over, and the slot holds nothing that is still needed.
-    void conclude(TaskId id, Outcome outcome, const std::vector<CollectedFile>& outputs = {});
+    void end_computing(TaskId id, Outcome outcome, const std::vector<CollectedFile>& outputs = {});
 
     // Gives up what it has computed. Its slot is emptied at once, so that no later client believes what is there.
     void start_over(TaskId id);
 
     // These files are missing or damaged, and are downloaded again when a task next asks for them.
-    void distrust(ProjectId project, const std::vector<std::string>& file_names);
+    void mark_damaged(ProjectId project, const std::vector<std::string>& file_names);
     std::vector<std::string> replaced_files(const Task& task, MonoTime since) const;
 
-    void forget(TaskId id);
+    void remove_task(TaskId id);
     void drop_if_unused(ProjectId project, std::string_view file_name);
     bool is_kept(ProjectId project, const FileSpec& file) const;  // though no task needs it
     void drop_expired(ProjectId project);
@@ -69,7 +69,7 @@ private:
 
     std::map<FileId, std::set<TaskId>> waiters_;
     std::map<FileId, TaskId> early_;
-    std::map<FileId, MonoTime> distrusted_;  // until when; for ever while no new copy has come
+    std::map<FileId, MonoTime> damaged_;  // until when; for ever while no new copy has come
 };
 
 SlotPlan slot_plan(const IndexedState& state, const Task& task);

@@ -61,26 +61,26 @@ std::string cause_of(const Ending& ending, const FailureFacts& facts) {
 
 class Judge {
 public:
-    Judge(const Ending& ending, const FailureFacts& facts, Attempts attempts) : ending_(ending), known_(facts) {
+    Judge(const Ending& ending, const FailureFacts& facts, Attempts attempts) : ending_(ending), facts_(facts) {
         verdict_.cause = cause_of(ending, facts);
         verdict_.exit_status = ending.exit_status;
         verdict_.attempts = std::move(attempts);
     }
 
     Verdict decide() {
-        if (!known_.disk_trouble.empty()) return disk_trouble();
+        if (!facts_.disk_trouble.empty()) return disk_trouble();
         if (ending_.kind == Kind::cut_short) {
             attempts().was_cut_short = true;
             return give(Action::start_over, "it runs again, since its outputs may be incomplete");
         }
-        if (!known_.damaged_files.empty() && attempts().repairs < most_repairs) return damaged_files();
-        if (known_.unwitnessed) return give(Action::restart, "restarted, and not counted, since no client saw why");
+        if (!facts_.damaged_files.empty() && attempts().repairs < most_repairs) return damaged_files();
+        if (facts_.adopted) return give(Action::restart, "restarted, and not counted, since no client saw why");
         if (auto verdict = cannot_run_here()) return std::move(*verdict);
-        if (known_.other_numbering)
+        if (facts_.other_numbering)
             return give(Action::restart, "restarted with other card numbers, as it may have been on the wrong card");
         if (is_denied()) return denied();
         if (ending_.kind == Kind::not_started) return not_started();
-        if (!known_.probe) return ending_.kind == Kind::early_exit ? early_exit() : cpu_failure();
+        if (!facts_.probe) return ending_.kind == Kind::early_exit ? early_exit() : cpu_failure();
         return on_card();
     }
 
@@ -104,9 +104,9 @@ private:
         const bool finished = ending_.kind == Kind::success || ending_.kind == Kind::cut_short;
         verdict_.cause =
             finished ? "the application finished while it could not write: " : "the application could not write: ";
-        verdict_.cause += known_.disk_trouble;
+        verdict_.cause += facts_.disk_trouble;
         if (finished) return give(Action::start_over, "it runs again, since its outputs may be incomplete");
-        if (known_.checkpoint_doubtful)
+        if (facts_.checkpoint_doubtful)
             return give(Action::start_over, "it runs again, since its checkpoint may be incomplete");
         return give(Action::restart, "it resumes when the disk can be written, and this is not counted");
     }
@@ -117,7 +117,7 @@ private:
         attempts().avoid.clear();
         clear_suspicion(attempts());
         verdict_.cause +=
-            fmt::format(", and {} had been damaged on the disk", printable(join(known_.damaged_files, ", ")));
+            fmt::format(", and {} had been damaged on the disk", printable(join(facts_.damaged_files, ", ")));
         return give(Action::fetch_again, "it resumes with a sound copy, and this is not counted");
     }
 
@@ -127,7 +127,7 @@ private:
             return give(Action::pause_starts, "no task starts for a while, and this is not counted");
         if (is_denied() || !(not_started || ending_.lacks_library || ending_.exit_status == not_found))
             return std::nullopt;
-        if (known_.own_program) {
+        if (facts_.own_program) {
             verdict_.delay = 10min;
             return give(Action::restart,
                         "it waits, since the program comes from app_info.xml and only its user can mend it");
@@ -136,7 +136,7 @@ private:
             not_started ? is_one_of(ending_.start_error, {ErrorKind::denied, ErrorKind::not_permitted,
                                                           ErrorKind::not_found, ErrorKind::not_executable})
                         : ending_.lacks_library;
-        if (!host_changed || !known_.has_succeeded) return std::nullopt;
+        if (!host_changed || !facts_.has_succeeded) return std::nullopt;
         verdict_.blames = true;
         verdict_.delay = 1min;
         return give(Action::restart, "it waits, since the same program has worked on this host");
@@ -144,46 +144,46 @@ private:
 
     // A version that has worked here fails for some other reason, whatever it prints.
     bool is_denied() const {
-        const bool card_is_well = !known_.probe || known_.probe->verdict == ProbeResult::Verdict::passed;
-        return !ending_.denial.empty() && !known_.has_succeeded && known_.xid.empty() && card_is_well;
+        const bool card_is_healthy = !facts_.probe || facts_.probe->verdict == ProbeResult::Verdict::passed;
+        return !ending_.denial.empty() && !facts_.has_succeeded && facts_.xid.empty() && card_is_healthy;
     }
 
     Verdict denied() {
         verdict_.cause = fmt::format("the application {} (\"{}\")", ending_.what, ending_.denial);
-        if (known_.sandbox_changed)
+        if (facts_.sandbox_changed)
             return give(Action::restart, "restarted, as the sandbox may no longer be in its way");
         verdict_.blames = true;
         return give(Action::hold_for_sandbox, "it waits, since the sandbox seems to be in its way");
     }
 
     Verdict on_card() {
-        if (known_.slept) return give(Action::restart, "restarted, and not counted, since the computer had slept");
-        if (known_.probe->verdict == ProbeResult::Verdict::failed) return outage();
-        if (ending_.hint.hint == Hint::out_of_memory && known_.sharers > 0) {
+        if (facts_.slept) return give(Action::restart, "restarted, and not counted, since the computer had slept");
+        if (facts_.probe->verdict == ProbeResult::Verdict::failed) return outage();
+        if (ending_.hint.hint == Hint::out_of_memory && facts_.sharers > 0) {
             return wait_out(Action::share_less, 5s, "fewer tasks will share the card");
         }
-        if (ending_.hint.hint == Hint::out_of_memory && known_.probe->verdict == ProbeResult::Verdict::passed) {
+        if (ending_.hint.hint == Hint::out_of_memory && facts_.probe->verdict == ProbeResult::Verdict::passed) {
             if (auto verdict = others_hold_memory()) return std::move(*verdict);
         }
-        if (known_.probe->verdict == ProbeResult::Verdict::occupied && ending_.kind != Kind::stall) {
-            return give(Action::await_card, "waits until the card is free: " + known_.probe->detail);
+        if (facts_.probe->verdict == ProbeResult::Verdict::occupied && ending_.kind != Kind::stall) {
+            return give(Action::await_card, "waits until the card is free: " + facts_.probe->detail);
         }
         if (ending_.kind == Kind::early_exit) return early_exit();
         // A program that has just checkpointed on this card suits it, whatever it printed on the way.
-        if (ending_.hint.hint == Hint::unsuitable && !known_.checkpointed) {
+        if (ending_.hint.hint == Hint::unsuitable && !facts_.checkpointed) {
             verdict_.blames = true;
             return give(Action::bar_card, "this version will not be run on this card again");
         }
         // The driver can be back before the card is tested.
         const bool was_reset =
-            known_.driver_unsettled || (ending_.hint.hint == Hint::driver && !ending_.hint.program_fault);
+            facts_.driver_unsettled || (ending_.hint.hint == Hint::driver && !ending_.hint.program_fault);
         return was_reset ? outage() : failure();
     }
 
     // A desktop always holds a little. Where the driver does not tell, a version that has worked is given some hours.
     std::optional<Verdict> others_hold_memory() {
-        const std::optional<double> used = known_.probe->memory_used;
-        if (!used && known_.has_succeeded)
+        const std::optional<double> used = facts_.probe->memory_used;
+        if (!used && facts_.has_succeeded)
             return wait_out(Action::restart, 2min, "it waits, since another program may hold the card's memory");
         if (used.value_or(0) < 0.25) return std::nullopt;
         verdict_.delay = 2min;
@@ -206,17 +206,17 @@ private:
     }
 
     Verdict outage() {
-        const bool is_out = known_.probe->verdict == ProbeResult::Verdict::failed;
-        if (is_out) verdict_.cause += ", and the card then failed its test: " + known_.probe->detail;
-        note_outage(attempts(), known_.ran, known_.trial);
+        const bool is_out = facts_.probe->verdict == ProbeResult::Verdict::failed;
+        if (is_out) verdict_.cause += ", and the card then failed its test: " + facts_.probe->detail;
+        note_outage(attempts(), facts_.ran, facts_.trial);
         // This run gives the report its error, which should be the task's usual one.
-        if (is_culprit(attempts()) && (!known_.new_error || attempts().outages_since >= 30)) {
+        if (is_culprit(attempts()) && (!facts_.new_error || attempts().outages_since >= 30)) {
             return report(fmt::format(
                 "reported as the likely cause of {} driver faults, which followed its starts and stopped without it",
                 attempts().outages_since));
         }
         // A card can pass its test and yet fail every task, so another is tried before the task is a suspect.
-        attempts().avoid = !is_out && attempts().outages_since == 2 ? known_.card : DeviceId();
+        attempts().avoid = !is_out && attempts().outages_since == 2 ? facts_.card : DeviceId();
         return is_out ? give(Action::await_card, "keeps its checkpoint and waits for a card")
                       : give(Action::restart, "restarted, as the card passed its test");
     }
@@ -233,31 +233,31 @@ private:
 
     Verdict failure() {
         verdict_.blames = true;
-        const bool driver_suspected = ending_.hint.hint == Hint::driver || !known_.xid.empty();
-        if (known_.plain_program && ending_.kind == Kind::error && !driver_suspected) return report("reported");
+        const bool driver_suspected = ending_.hint.hint == Hint::driver || !facts_.xid.empty();
+        if (facts_.plain_program && ending_.kind == Kind::error && !driver_suspected) return report("reported");
         if (ending_.deliberate && !driver_suspected && ++attempts().own_errors >= most_own_errors) {
             return report("reported, as it did the same when tried again");
         }
         // A reset that leaves no trace, or a hung driver, strikes a long run anywhere. A fault of its own comes back.
         const bool is_its_own = ending_.crashed || ending_.deliberate || ending_.hint.program_fault;
-        const bool may_be_chance = ending_.kind == Kind::stall || (known_.ran > 30s && !is_its_own);
-        if (may_be_chance && !is_same_place(attempts(), known_.ran)) attempts().failures_since = 0;
-        if (attempts().outages_since == 0) attempts().longest_failed_run = known_.ran;
-        attempts().last_failed_run = known_.ran;
+        const bool may_be_chance = ending_.kind == Kind::stall || (facts_.ran > 30s && !is_its_own);
+        if (may_be_chance && !is_same_place(attempts(), facts_.ran)) attempts().failures_since = 0;
+        if (attempts().outages_since == 0) attempts().longest_failed_run = facts_.ran;
+        attempts().last_failed_run = facts_.ran;
 
         const int failures = ++attempts().failures_since;
         if (failures >= most_attempts) {
             return report(fmt::format("reported, after {} attempts that did not advance", most_attempts));
         }
-        attempts().avoid = failures == most_attempts - 1 ? known_.card : DeviceId();
+        attempts().avoid = failures == most_attempts - 1 ? facts_.card : DeviceId();
         if (attempts().recent_restarts.size() >= most_restarts)
             return report(fmt::format("reported, after {} restarts in which it did not advance", most_restarts));
-        attempts().recent_restarts.push_back(known_.now);
-        return give(Action::restart, known_.probe ? "restarted, as the card passed its test" : "restarted");
+        attempts().recent_restarts.push_back(facts_.now);
+        return give(Action::restart, facts_.probe ? "restarted, as the card passed its test" : "restarted");
     }
 
     const Ending& ending_;
-    const FailureFacts& known_;
+    const FailureFacts& facts_;
     Verdict verdict_;
 };
 
@@ -335,16 +335,16 @@ Verdict judge_setup(const std::string& cause, ErrorKind error, bool needs_user, 
     return {.delay = 2min, .cause = cause, .attempts = std::move(attempts)};
 }
 
-bool should_start_over(bool files_damaged, bool unwitnessed, const Attempts& attempts) {
-    return (files_damaged || unwitnessed) && attempts.repairs < most_repairs;
+bool should_start_over(bool files_damaged, bool adopted, const Attempts& attempts) {
+    return (files_damaged || adopted) && attempts.repairs < most_repairs;
 }
 
 bool is_driver_unsettled(std::optional<MonoTime> last_outage, MonoTime run_began) {
     return last_outage >= run_began - 2min;
 }
 
-bool may_have_cut_outputs(Seconds since_end, bool unwitnessed) {
-    return !unwitnessed && since_end < 30s;
+bool may_have_cut_outputs(Seconds since_end, bool adopted) {
+    return !adopted && since_end < 30s;
 }
 
 bool should_recompute(const std::vector<FileFault>& upload_faults, const Attempts& attempts) {

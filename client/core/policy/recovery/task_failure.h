@@ -62,7 +62,7 @@ struct FailureFacts {
     Seconds ran{};                  // since it started, or last advanced
     bool driver_unsettled = false;  // a card of this kind had an outage during the run, or just before
     TrialRecord trial;
-    bool unwitnessed = false;      // it ended under an earlier client, so what the host was doing is not known
+    bool adopted = false;          // it ended under an earlier client, so what the host was doing is not known
     bool other_numbering = false;  // there is another way to number its cards that is worth a try
 
     bool plain_program = false;
@@ -112,13 +112,13 @@ Verdict judge_setup(const std::string& cause, ErrorKind error, bool needs_user, 
 
 // Whether a run that finished with a missing or oversized output is run again: its files were damaged, or it
 // ended under an earlier client and anything may have happened to its outputs since.
-bool should_start_over(bool files_damaged, bool unwitnessed, const Attempts& attempts);
+bool should_start_over(bool files_damaged, bool adopted, const Attempts& attempts);
 
 // Whether a failure may be the driver's though the card passes its test.
 bool is_driver_unsettled(std::optional<MonoTime> last_outage, MonoTime run_began);
 
 // Whether a slot that cannot be written casts doubt on the outputs of a run that ended so long before.
-bool may_have_cut_outputs(Seconds since_end, bool unwitnessed);
+bool may_have_cut_outputs(Seconds since_end, bool adopted);
 
 // Whether a task that succeeded is computed again, since outputs were lost before their upload and nothing else failed.
 bool should_recompute(const std::vector<FileFault>& upload_faults, const Attempts& attempts);

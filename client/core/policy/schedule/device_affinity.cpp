@@ -10,12 +10,12 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Seconds patience = 30s;
+constexpr Seconds wait_for_own_card = 30s;
 constexpr Seconds gone_when_absent = 5min;
 constexpr Seconds gone_when_out = 1h;
 
 // When the task may first use another card of the model, and a card of another model.
-struct Freedom {
+struct MoveTimes {
     std::optional<MonoTime> same_model;
     std::optional<MonoTime> any;
 };
@@ -25,32 +25,33 @@ bool has_twin(const Snapshot& snapshot, const Task& task, const Device& home) {
     const AppVersion& version = snapshot.version(task.version);
     const auto will_do = [&](const auto& entry) {
         const Device& other = entry.second;
-        const bool sound = other.health == Health::usable || other.health == Health::suspect;
+        const bool healthy = other.health == Health::usable || other.health == Health::suspect;
         const bool is_home = std::count(task.home.begin(), task.home.end(), other.card.id) > 0;
-        return &other != &home && (is_home || other.card.name == home.card.name) && sound &&
+        return &other != &home && (is_home || other.card.name == home.card.name) && healthy &&
                !ruled_out(snapshot, other) && mode_of(other, snapshot.now.mono) == DeviceMode::automatic &&
-               !withdrawn(snapshot, other) && !unsuited(snapshot, version, other);
+               !paused_or_lent(snapshot, other) && !unsuited(snapshot, version, other);
     };
     return std::count_if(snapshot.state.devices.begin(), snapshot.state.devices.end(), will_do) >=
            std::ssize(task.home);
 }
 
-Freedom freedom_from(const Snapshot& snapshot, const Task& task, const Device& home) {
+MoveTimes move_times(const Snapshot& snapshot, const Task& task, const Device& home) {
     const MonoTime now = snapshot.now.mono;
     const AppVersion& version = snapshot.version(task.version);
     const auto gone_at = [&](MonoTime time) {
         return has_twin(snapshot, task, home) ? std::nullopt : std::optional(time);
     };
     if (ruled_out(snapshot, home) || unsuited(snapshot, version, home)) return {now, gone_at(now)};
-    if (withdrawn(snapshot, home)) return {};
+    if (paused_or_lent(snapshot, home)) return {};
     switch (home.health) {
-        case Health::absent: return {home.unwell_since + patience, gone_at(home.unwell_since + gone_when_absent)};
-        case Health::out: return {home.unwell_since + patience, gone_at(home.unwell_since + gone_when_out)};
+        case Health::absent:
+            return {home.unwell_since + wait_for_own_card, gone_at(home.unwell_since + gone_when_absent)};
+        case Health::out: return {home.unwell_since + wait_for_own_card, gone_at(home.unwell_since + gone_when_out)};
         case Health::suspect:
-        case Health::occupied: return {home.unwell_since + patience};
+        case Health::occupied: return {home.unwell_since + wait_for_own_card};
         case Health::usable: break;
     }
-    return {task.not_before + patience};  // other tasks have taken it meanwhile
+    return {task.not_before + wait_for_own_card};  // other tasks have taken it meanwhile
 }
 
 }  // namespace
@@ -84,12 +85,12 @@ DeviceAffinity affinity_of(const Snapshot& snapshot, const Task& task) {
     NextWake same_model;
     NextWake any;
     for (const DeviceId& id : task.home) {
-        const Freedom freedom = freedom_from(snapshot, task, devices.at(id));
-        same_model.at(freedom.same_model);
-        any.at(freedom.any);
+        const MoveTimes times = move_times(snapshot, task, devices.at(id));
+        same_model.at(times.same_model);
+        any.at(times.any);
         // Waiting must not cost the deadline. But a card that is only being tested is about to answer.
         const MonoTime latest = snapshot.now.to_mono(task.spec.deadline) - 2 * time_left(snapshot, task, &first) - 1h;
-        any.at(std::max(latest, std::max(task.not_before, devices.at(id).unwell_since) + patience));
+        any.at(std::max(latest, std::max(task.not_before, devices.at(id).unwell_since) + wait_for_own_card));
     }
     // One that ran on several models at once is tied to none.
     const auto is_other_model = [&](const DeviceId& id) { return devices.at(id).card.name != affinity.model; };

@@ -37,7 +37,7 @@ public:
     std::map<DeviceId, Reason> idle_reasons() const;
 
 private:
-    struct Room {
+    struct CardLoad {
         const Device* device = nullptr;
         DeviceSetting setting;
         std::optional<Reason> closed;
@@ -51,21 +51,21 @@ private:
         std::optional<Reason> refusal;        // the first that any applicant met here
     };
 
-    struct Offer {
-        Room* room;
+    struct Choice {
+        CardLoad* load;
         std::optional<Reason> obstacle;
         Seconds time;  // that the task would need there
     };
 
-    std::optional<Reason> forbids(const Room& room, const AllocationRequest& candidate) const;
-    std::optional<Reason> crowds(const Room& room, const AllocationRequest& candidate, Seconds time) const;
-    std::vector<Offer> offers(const AllocationRequest& candidate, bool home_only);
-    Reason refuse(const AllocationRequest& candidate, std::vector<Offer>& offers);
-    void enter(Room& room, const AppVersion& version, Share share, Seconds time);
+    std::optional<Reason> forbids(const CardLoad& load, const AllocationRequest& candidate) const;
+    std::optional<Reason> crowds(const CardLoad& load, const AllocationRequest& candidate, Seconds time) const;
+    std::vector<Choice> choices(const AllocationRequest& candidate, bool home_only);
+    Reason refuse(const AllocationRequest& candidate, std::vector<Choice>& choices);
+    void enter(CardLoad& load, const AppVersion& version, Share share, Seconds time);
 
     const Snapshot& snapshot_;
     NextWake& review_;
-    std::map<DeviceId, Room> allocator_;
+    std::map<DeviceId, CardLoad> cards_;
 };
 
 }  // namespace holdfast

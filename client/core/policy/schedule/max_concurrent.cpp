@@ -74,7 +74,7 @@ int places_left(const Snapshot& snapshot, const Forecast& forecast, const AppVer
     const Tuning tuning = tuning_of(snapshot, version);
     if (tuning.app_limit == 0 && tuning.project_limit == 0) return INT32_MAX;
     const bool on_cards = tuning.usage.on_cards();
-    const auto is_urgent = [&](const Task& task) { return urgency_of(snapshot, forecast, task) < Urgency::calm; };
+    const auto is_urgent = [&](const Task& task) { return urgency_of(snapshot, forecast, task) < Urgency::relaxed; };
     int of_app = 0;
     int of_project = on_cards ? places_claimed(snapshot, version.project, is_urgent) : 0;
     for (const TaskId id : snapshot.queue.begun) {
@@ -93,12 +93,12 @@ double places_for_cards(const Snapshot& snapshot, const Forecast& forecast, cons
         const AppVersion& version = snapshot.version(id);
         if (version.project != project.id || !version.spec.usage.on_cards()) continue;
         if (snapshot.now.wall - typical.received < typical.turnaround)
-            most = std::max(most, drain_of(snapshot, forecast.lanes, version).at_once());
+            most = std::max(most, flow_of(snapshot, forecast.lanes, version).at_once());
     }
     return most;
 }
 
-std::optional<Reason> outclassed(const Snapshot& snapshot, const AppVersion& version, const Device& device) {
+std::optional<Reason> kept_for_faster_cards(const Snapshot& snapshot, const AppVersion& version, const Device& device) {
     constexpr double much = 1.5;
     if (snapshot.settings.app_configs.empty()) return std::nullopt;
     const Tuning tuning = tuning_of(snapshot, version);
@@ -108,7 +108,7 @@ std::optional<Reason> outclassed(const Snapshot& snapshot, const AppVersion& ver
     for (const auto& [id, other] : snapshot.state.devices) {
         if (other.card.resource != device.card.resource || other.card.peak_flops <= device.card.peak_flops * much)
             continue;
-        const auto closure = closed(snapshot, other);
+        const auto closure = unavailable(snapshot, other);
         if (closure && closure->why != Why::card_suspect) continue;  // one that is being tested is about to answer
         if (mode_of(other, snapshot.now.mono) != DeviceMode::automatic || unsuited(snapshot, version, other) ||
             snapshot.pairing(version.id, id).held_until > snapshot.now.mono)

@@ -21,6 +21,6 @@ double places_for_cards(const Snapshot& snapshot, const Forecast& forecast, cons
 
 // A project that may run only a few tasks at once gets its share only if they run on the fastest cards. So its new
 // tasks leave this card alone if much faster ones have room for all that limits let run.
-std::optional<Reason> outclassed(const Snapshot& snapshot, const AppVersion& version, const Device& device);
+std::optional<Reason> kept_for_faster_cards(const Snapshot& snapshot, const AppVersion& version, const Device& device);
 
 }  // namespace holdfast

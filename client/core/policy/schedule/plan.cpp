@@ -29,7 +29,7 @@ public:
         : snapshot_(snapshot),
           forecast_(forecast),
           allocator_(snapshot, plan_.review),
-          standings_(std::move(project_priorities)) {}
+          priorities_(std::move(project_priorities)) {}
 
     Plan whole() {
         for (const bool on_cards : {true, false}) {
@@ -59,11 +59,11 @@ private:
     }
 
     Rank rank(const Task& task) const {
-        if (urgency(task) < Urgency::calm)
+        if (urgency(task) < Urgency::relaxed)
             return {!task.spec.own_job, urgency(task), 0, false, task.spec.deadline, task.id};
         const bool begun = snapshot_.queue.begun.contains(task.id);
         const bool interrupted = begun && !snapshot_.preempted.contains(task.id);
-        return {!task.spec.own_job, urgency(task), interrupted ? 0 : standings_.at(task.project), !begun,
+        return {!task.spec.own_job, urgency(task), interrupted ? 0 : priorities_.at(task.project), !begun,
                 task.spec.deadline, task.id};
     }
 
@@ -76,7 +76,7 @@ private:
     // Why the task may not run, wherever there is room.
     std::optional<Reason> suspension(const Task& task, const Usage& usage) const {
         const Project& project = snapshot_.project(task.project);
-        const bool exempt = snapshot_.settings.options.dont_suspend_nci && tuning(task.version).light &&
+        const bool exempt = snapshot_.settings.options.dont_suspend_nci && tuning(task.version).non_cpu_intensive &&
                             snapshot_.computing_stopped && snapshot_.computing_stopped->why != Why::stopping &&
                             snapshot_.computing_stopped->why != Why::no_disk_space;
         if (snapshot_.computing_stopped && !exempt) return snapshot_.computing_stopped;
@@ -95,10 +95,10 @@ private:
         if (limits.app_limit > 0 && app_tasks_[{task.project, app}] >= limits.app_limit) {
             return Reason{Why::max_concurrent, app};
         }
-        if (usage.on_cards() || limits.light) return std::nullopt;
+        if (usage.on_cards() || limits.non_cpu_intensive) return std::nullopt;
         // A task that wants more than cards leave over may run when it is the only one. If they leave nothing, it
         // still may once it is short of time.
-        const bool alone = task_cpus_ == 0 && (free_cpus() > 0 || urgency(task) < Urgency::calm);
+        const bool alone = task_cpus_ == 0 && (free_cpus() > 0 || urgency(task) < Urgency::relaxed);
         if (usage.cpus > free_cpus() + cpu_tolerance && !alone) return Reason{Why::cpus_busy};
         return std::nullopt;
     }
@@ -108,7 +108,7 @@ private:
     void count(const Task& task, const Usage& usage) {
         ++project_tasks_[task.project];
         ++app_tasks_[{task.project, snapshot_.version(task.version).spec.key.app}];
-        if (tuning(task.version).light) return;
+        if (tuning(task.version).non_cpu_intensive) return;
         (usage.on_cards() ? card_cpus_ : task_cpus_) += std::max(usage.cpus, usage.on_cards() ? 0 : 0.01);
     }
 
@@ -123,7 +123,7 @@ private:
         for (const Claim& claim : run.claims) {
             const Device& device = snapshot_.state.devices.at(claim.card);
             if (auto reason = ruled_out(snapshot_, device)) return reason;
-            if (auto reason = withdrawn(snapshot_, device)) return reason;
+            if (auto reason = paused_or_lent(snapshot_, device)) return reason;
             auto reason = unsuited(snapshot_, snapshot_.version(task.version), device);
             if (reason && reason->why == Why::version_excluded) return reason;
         }
@@ -179,8 +179,8 @@ private:
                 continue;
             }
             if (reason) {
-                plan_.holds.push_back({task.id, *reason, stays_in_memory(task, *run, reason->why)});
-                paused_bytes_ += plan_.holds.back().in_memory ? run->memory_bytes : 0;
+                plan_.stops.push_back({task.id, *reason, stays_in_memory(task, *run, reason->why)});
+                paused_bytes_ += plan_.stops.back().in_memory ? run->memory_bytes : 0;
                 continue;
             }
             measured_bytes_ += run->phase == Phase::stopping ? 0 : run->memory_bytes;
@@ -206,7 +206,7 @@ private:
         if (auto reason = over_limit(task, usage)) return reason;
         if (const int limit = tuning(task.version).project_limit; limit > 0 && usage.on_cards()) {
             const auto goes_first = [&](const Task& other) {
-                return urgency(other) < Urgency::calm && rank(other) < rank(task);
+                return urgency(other) < Urgency::relaxed && rank(other) < rank(task);
             };
             if (project_tasks_[task.project] + places_claimed(snapshot_, task.project, goes_first) >= limit)
                 return Reason{Why::max_concurrent, snapshot_.project(task.project).title()};
@@ -240,13 +240,13 @@ private:
             if (!placed) refusal = placed.error();
         }
         if (refusal) {
-            if (!home_only) note_rival(task, usage, refusal->why);
+            if (!home_only) note_contender(task, usage, refusal->why);
             return refusal;
         }
         count(task, usage);
-        standings_.at(task.project) +=
+        priorities_.at(task.project) +=
             per_share(snapshot_.project(task.project),
-                      work_of_turn(snapshot_, {.task = task.id, .claims = claims, .usage = usage}));
+                      work_of_slice(snapshot_, {.task = task.id, .claims = claims, .usage = usage}));
         if (paused != snapshot_.runs.end()) {
             plan_.resumes.push_back(task.id);
         } else {
@@ -256,18 +256,19 @@ private:
         return std::nullopt;
     }
 
-    void note_rival(const Task& task, const Usage& usage, Why why) {
+    void note_contender(const Task& task, const Usage& usage, Why why) {
         constexpr Why crowding[] = {Why::queued,       Why::card_full, Why::card_reserved, Why::card_memory_in_use,
                                     Why::sharing_less, Why::cpus_busy, Why::memory_in_use, Why::max_concurrent};
         if (std::count(std::begin(crowding), std::end(crowding), why) == 0) return;
-        if (!rival_kinds_.emplace(task.version, urgency(task), task.home).second) return;  // the first speaks for them
+        if (!contender_kinds_.emplace(task.version, urgency(task), task.home).second)
+            return;  // the first speaks for them
         const bool passed_over =
             why == Why::cpus_busy && !std::exchange(cpus_refused_, true) && free_cpus() >= 1 - cpu_tolerance;
-        plan_.rivals.push_back({task.id, urgency(task), usage.on_cards(), usage.cpus, passed_over});
+        plan_.contenders.push_back({task.id, urgency(task), usage.on_cards(), usage.cpus, passed_over});
     }
 
     // Part of one version's backlog, by deadline.
-    struct Line {
+    struct BacklogCursor {
         decltype(Backlog::ready)::const_iterator first, end;
         bool backwards = false;
 
@@ -275,8 +276,8 @@ private:
         void advance() { backwards ? --end : ++first; }
     };
 
-    std::vector<Line> lines(bool on_cards) const {
-        std::vector<Line> found;
+    std::vector<BacklogCursor> cursors(bool on_cards) const {
+        std::vector<BacklogCursor> found;
         for (const auto& [id, backlog] : snapshot_.queue.backlogs) {
             if (tuning(id).usage.on_cards() != on_cards) continue;
             const auto in_time = backlog.ready.upper_bound({snapshot_.now.wall, TaskId{INT64_MAX}});
@@ -286,26 +287,27 @@ private:
         return found;
     }
 
-    const Task& head(const Line& line) const { return snapshot_.task(line.next()); }
+    const Task& head(const BacklogCursor& cursor) const { return snapshot_.task(cursor.next()); }
 
-    std::vector<Line>::iterator first_of(std::vector<Line>& all) const {
-        for (Line& line : all) {
-            while (line.first != line.end && snapshot_.runs.contains(line.next())) line.advance();
+    std::vector<BacklogCursor>::iterator first_of(std::vector<BacklogCursor>& all) const {
+        for (BacklogCursor& cursor : all) {
+            while (cursor.first != cursor.end && snapshot_.runs.contains(cursor.next())) cursor.advance();
         }
-        std::erase_if(all, [](const Line& line) { return line.first == line.end; });
-        return std::min_element(all.begin(), all.end(),
-                                [&](const Line& a, const Line& b) { return rank(head(a)) < rank(head(b)); });
+        std::erase_if(all, [](const BacklogCursor& cursor) { return cursor.first == cursor.end; });
+        return std::min_element(all.begin(), all.end(), [&](const BacklogCursor& a, const BacklogCursor& b) {
+            return rank(head(a)) < rank(head(b));
+        });
     }
 
     // Gives whether the line is worth another try.
-    bool start_from(Line& line) {
-        const Task& task = head(line);
-        line.advance();
+    bool start_from(BacklogCursor& cursor) {
+        const Task& task = head(cursor);
+        cursor.advance();
         const auto reason = try_start(task, false);
         if (!reason) return true;
         plan_.backlog_waiting.try_emplace(task.version, *reason);
         // A card that is too slow for the first may do for the last, which has the most time.
-        return !std::exchange(line.backwards, true) &&
+        return !std::exchange(cursor.backwards, true) &&
                allocator_.has_slow_card_free(tuning(task.version).usage.resource);
     }
 
@@ -318,16 +320,16 @@ private:
             begun.push_back(&task);
             allocator_.expect(task.home);
         }
-        std::vector<Line> backlogs = lines(on_cards);
+        std::vector<BacklogCursor> backlogs = cursors(on_cards);
         std::vector<const Task*> away;  // unless they have no time to lose, everyone who can go home goes first
         const auto by_rank = [&](const Task* a, const Task* b) { return rank(*a) < rank(*b); };
         std::sort(begun.rbegin(), begun.rend(), by_rank);
         while (plan_.starts.size() < most_starts_) {
-            const auto line = first_of(backlogs);
+            const auto cursor = first_of(backlogs);
             // Each start changes the standings, but only the next few are looked at again.
             const auto first =
                 std::min_element(begun.end() - std::min<std::ptrdiff_t>(std::ssize(begun), 16), begun.end(), by_rank);
-            if (first != begun.end() && (line == backlogs.end() || by_rank(*first, &head(*line)))) {
+            if (first != begun.end() && (cursor == backlogs.end() || by_rank(*first, &head(*cursor)))) {
                 const Task& task = **first;
                 begun.erase(first);
                 if (!on_cards || urgency(task) == Urgency::critical) {
@@ -337,10 +339,10 @@ private:
                 }
             } else if (!away.empty()) {
                 for (const Task* task : std::exchange(away, {})) start_begun(*task);
-            } else if (line == backlogs.end()) {
+            } else if (cursor == backlogs.end()) {
                 break;
-            } else if (!start_from(*line)) {
-                backlogs.erase(line);
+            } else if (!start_from(*cursor)) {
+                backlogs.erase(cursor);
             }
         }
         for (const auto& [id, backlog] : snapshot_.queue.backlogs) {
@@ -357,10 +359,10 @@ private:
     const Forecast& forecast_;
     Plan plan_;
     DeviceAllocator allocator_;
-    ProjectPriorities standings_;
+    ProjectPriorities priorities_;
     mutable std::map<TaskId, Urgency> urgencies_;
     std::vector<const Task*> paused_for_others_;
-    std::set<std::tuple<VersionId, Urgency, std::vector<DeviceId>>> rival_kinds_;
+    std::set<std::tuple<VersionId, Urgency, std::vector<DeviceId>>> contender_kinds_;
     mutable std::map<VersionId, Tuning> tunings_;
     std::map<ProjectId, int> project_tasks_;
     std::map<std::pair<ProjectId, std::string>, int> app_tasks_;

@@ -14,14 +14,14 @@ struct Plan {
         Usage usage;
         std::vector<Claim> claims;
     };
-    struct Hold {
+    struct Stop {
         TaskId task;
         Reason reason;
         bool in_memory;  // pause it; otherwise it must quit
     };
 
     // A task that waits only because others are running.
-    struct Rival {
+    struct Contender {
         TaskId task;
         Urgency urgency;
         bool on_cards;
@@ -30,9 +30,9 @@ struct Plan {
     };
 
     std::vector<Start> starts;
-    std::vector<Hold> holds;
+    std::vector<Stop> stops;
     std::vector<TaskId> resumes;
-    std::vector<Rival> rivals;
+    std::vector<Contender> contenders;
 
     std::map<TaskId, Reason> waiting;             // tasks that have begun
     std::map<VersionId, Reason> backlog_waiting;  // all the others

@@ -13,114 +13,114 @@ using namespace std::chrono_literals;
 constexpr Seconds moment = 5s;
 
 // A task that was just resumed is left alone, so that no two can take turns without end.
-constexpr Seconds shortest_turn = 1min;
+constexpr Seconds shortest_slice = 1min;
 
-bool is_just_saved(const Snapshot& snapshot, const ActiveTask& run) {
+bool has_just_saved(const Snapshot& snapshot, const ActiveTask& run) {
     const Seconds saved = snapshot.task(run.task).saved.elapsed;
     return saved > run.slice_began && run.elapsed(snapshot.now.mono) - saved < moment;
 }
 
-bool goes_before(const Plan::Rival& rival, const Task& waiting, const Task& running) {
-    return rival.urgency == Urgency::critical ||
-           (rival.urgency == Urgency::at_risk && waiting.spec.deadline < running.spec.deadline);
+bool goes_before(const Plan::Contender& contender, const Task& waiting, const Task& running) {
+    return contender.urgency == Urgency::critical ||
+           (contender.urgency == Urgency::at_risk && waiting.spec.deadline < running.spec.deadline);
 }
 
-class Usher {
+class Preemptor {
 public:
-    Usher(const Snapshot& snapshot, const Forecast& forecast, Plan& plan, bool on_cards)
+    Preemptor(const Snapshot& snapshot, const Forecast& forecast, Plan& plan, bool on_cards)
         : snapshot_(snapshot), forecast_(forecast), plan_(plan), on_cards_(on_cards) {}
 
     void preempt() {
-        std::vector<const Plan::Rival*> rivals;
-        for (const Plan::Rival& rival : plan_.rivals) {
-            if (rival.on_cards == on_cards_) rivals.push_back(&rival);
+        std::vector<const Plan::Contender*> contenders;
+        for (const Plan::Contender& contender : plan_.contenders) {
+            if (contender.on_cards == on_cards_) contenders.push_back(&contender);
         }
-        if (rivals.empty() || !is_settled()) return;
+        if (contenders.empty() || !is_settled()) return;
         const bool starting = std::any_of(plan_.starts.begin(), plan_.starts.end(), [&](const Plan::Start& start) {
             return start.usage.on_cards() == on_cards_;
         });
-        std::map<TaskId, Why> open;
+        std::map<TaskId, Why> victims;
         for (const auto& [id, run] : snapshot_.runs) {
             if (!may_be_stopped(run)) continue;
-            for (const Plan::Rival* rival : rivals) {
-                const bool counts = rival->passed_over || (!starting && plan_.resumes.empty());
-                if (const auto why = counts ? claim_on(run, *rival) : std::nullopt) open.emplace(id, *why);
+            for (const Plan::Contender* contender : contenders) {
+                const bool counts = contender->passed_over || (!starting && plan_.resumes.empty());
+                if (const auto why = counts ? why_preempt(run, *contender) : std::nullopt) victims.emplace(id, *why);
             }
         }
-        if (!open.empty()) try_without(open);
+        if (!victims.empty()) try_without(victims);
     }
 
 private:
     // What an earlier hold frees is not free yet, and must not be asked for twice.
     bool is_settled() const {
-        const auto is_leaving = [&](const Plan::Hold& hold) {
-            const ActiveTask& run = snapshot_.runs.at(hold.task);
+        const auto is_leaving = [&](const Plan::Stop& stop) {
+            const ActiveTask& run = snapshot_.runs.at(stop.task);
             return run.usage.on_cards() == on_cards_ && run.phase != Phase::paused;
         };
-        return std::none_of(plan_.holds.begin(), plan_.holds.end(), is_leaving) &&
+        return std::none_of(plan_.stops.begin(), plan_.stops.end(), is_leaving) &&
                std::none_of(snapshot_.runs.begin(), snapshot_.runs.end(), [&](const auto& entry) {
                    return entry.second.phase == Phase::stopping && snapshot_.preempted.contains(entry.first);
                });
     }
 
-    Seconds turn_of(const ActiveTask& run) const { return run.elapsed(snapshot_.now.mono) - run.slice_began; }
+    Seconds slice_of(const ActiveTask& run) const { return run.elapsed(snapshot_.now.mono) - run.slice_began; }
     Seconds unsaved(const ActiveTask& run) const {
         return run.elapsed(snapshot_.now.mono) - snapshot_.task(run.task).saved.elapsed;
     }
-    bool has_just_checkpointed(const ActiveTask& run) const { return is_just_saved(snapshot_, run); }
+    bool has_just_checkpointed(const ActiveTask& run) const { return has_just_saved(snapshot_, run); }
 
     bool may_be_stopped(const ActiveTask& run) const {
         if (run.usage.on_cards() != on_cards_ || run.phase != Phase::running) return false;
-        if (run.slice_began > 0s && turn_of(run) < shortest_turn) return false;
-        return !tuning_of(snapshot_, snapshot_.version(snapshot_.task(run.task).version)).light;
+        if (run.slice_began > 0s && slice_of(run) < shortest_slice) return false;
+        return !tuning_of(snapshot_, snapshot_.version(snapshot_.task(run.task).version)).non_cpu_intensive;
     }
 
     // Whether a task on a card should lose the work since its checkpoint, since the rival cannot wait for the next.
-    bool is_worth_the_loss(const ActiveTask& run, const Plan::Rival& rival) const {
-        const Task& waiting = snapshot_.task(rival.task);
-        const auto drain = forecast_.drains.find(waiting.version);
-        const bool rare = unsaved(run) > 15min && drain != forecast_.drains.end();
-        return cannot_wait(snapshot_, waiting, rare ? drain->second.time : 0s) &&
+    bool is_worth_the_loss(const ActiveTask& run, const Plan::Contender& contender) const {
+        const Task& waiting = snapshot_.task(contender.task);
+        const auto flow = forecast_.flows.find(waiting.version);
+        const bool rare = unsaved(run) > 15min && flow != forecast_.flows.end();
+        return cannot_wait(snapshot_, waiting, rare ? flow->second.time : 0s) &&
                !cannot_wait(snapshot_, snapshot_.task(run.task), unsaved(run));
     }
 
-    std::optional<Why> claim_on(const ActiveTask& run, const Plan::Rival& rival) const {
+    std::optional<Why> why_preempt(const ActiveTask& run, const Plan::Contender& contender) const {
         const Task& task = snapshot_.task(run.task);
-        const Task& waiting = snapshot_.task(rival.task);
+        const Task& waiting = snapshot_.task(contender.task);
         if (snapshot_.version(waiting.version).spec.usage.resource != run.usage.resource) return std::nullopt;
-        const bool may_lose_turn =
-            waiting.project != task.project && has_just_checkpointed(run) && turn_of(run) >= time_slice(snapshot_);
-        bool is_urgent = goes_before(rival, waiting, task);
-        const bool is_narrower = rival.passed_over && run.usage.cpus < rival.cpus;
-        if (!may_lose_turn && !is_urgent && !is_narrower) return std::nullopt;
+        const bool slice_is_over =
+            waiting.project != task.project && has_just_checkpointed(run) && slice_of(run) >= time_slice(snapshot_);
+        bool is_urgent = goes_before(contender, waiting, task);
+        const bool is_narrower = contender.passed_over && run.usage.cpus < contender.cpus;
+        if (!slice_is_over && !is_urgent && !is_narrower) return std::nullopt;
 
         const Urgency urgency = urgency_of(snapshot_, forecast_, task);
         // Where neither can wait for the other, the earlier deadline wins. They would take turns, and both be late.
-        const bool wins = rival.urgency == Urgency::critical && waiting.spec.deadline < task.spec.deadline;
+        const bool wins = contender.urgency == Urgency::critical && waiting.spec.deadline < task.spec.deadline;
         if (urgency == Urgency::critical && !wins) return std::nullopt;
         if (is_urgent && !wins && urgency == Urgency::at_risk)
             is_urgent = !cannot_wait(snapshot_, task, time_left(snapshot_, waiting, likely_card(snapshot_, waiting)));
         const Seconds left = time_left(snapshot_, task, likely_card(snapshot_, task));
         const bool nearly_done = left < time_slice(snapshot_) / 4 && !cannot_wait(snapshot_, waiting, left * 4);
         if (is_urgent && (!nearly_done || is_narrower) &&
-            (!on_cards_ || has_just_checkpointed(run) || is_worth_the_loss(run, rival)))
+            (!on_cards_ || has_just_checkpointed(run) || is_worth_the_loss(run, contender)))
             return Why::deadline_first;
-        const bool yields = is_narrower || (may_lose_turn && !nearly_done);
-        return yields && urgency == Urgency::calm ? std::optional(Why::others_turn) : std::nullopt;
+        const bool yields = is_narrower || (slice_is_over && !nearly_done);
+        return yields && urgency == Urgency::relaxed ? std::optional(Why::others_turn) : std::nullopt;
     }
 
     bool stays_in_memory(const ActiveTask& run) const {
         return !on_cards_ && (snapshot_.settings.preferences.leave_apps_in_memory || !has_just_checkpointed(run));
     }
 
-    Plan plan_without(const std::map<TaskId, Why>& open) const {
+    Plan plan_without(const std::map<TaskId, Why>& victims) const {
         std::map<TaskId, ActiveTask> runs = snapshot_.runs;
         std::set<TaskId> preempted = snapshot_.preempted;
         ProjectPriorities order = project_priorities(snapshot_);
-        for (const auto& [id, why] : open) {
+        for (const auto& [id, why] : victims) {
             ActiveTask& run = runs.at(id);
             const Project& project = snapshot_.project(snapshot_.task(id).project);
-            order.at(project.id) -= per_share(project, work_of_turn(snapshot_, run));
+            order.at(project.id) -= per_share(project, work_of_slice(snapshot_, run));
             preempted.insert(id);
             if (!stays_in_memory(run)) {
                 runs.erase(id);
@@ -143,8 +143,8 @@ private:
     }
 
     // The rival that would take this run's place in the trial.
-    const Task* successor(const ActiveTask& run, const Plan& trial, const std::map<TaskId, Why>& open) const {
-        const auto is_new = [&](TaskId task) { return !open.contains(task) && !goes(plan_, task); };
+    const Task* successor(const ActiveTask& run, const Plan& trial, const std::map<TaskId, Why>& victims) const {
+        const auto is_new = [&](TaskId task) { return !victims.contains(task) && !goes(plan_, task); };
         for (const Plan::Start& start : trial.starts) {
             if (start.usage.on_cards() != on_cards_ || !is_new(start.task)) continue;
             if (!on_cards_ || share_a_card(run.claims, start.claims)) return &snapshot_.task(start.task);
@@ -164,21 +164,21 @@ private:
         });
     }
 
-    void try_without(const std::map<TaskId, Why>& open) {
-        const Plan trial = plan_without(open);
-        const std::size_t before = plan_.holds.size();
-        for (const auto& [id, why] : open) {
+    void try_without(const std::map<TaskId, Why>& victims) {
+        const Plan trial = plan_without(victims);
+        const std::size_t before = plan_.stops.size();
+        for (const auto& [id, why] : victims) {
             const ActiveTask& run = snapshot_.runs.at(id);
-            const Task* next = goes(trial, id) ? nullptr : successor(run, trial, open);
+            const Task* next = goes(trial, id) ? nullptr : successor(run, trial, victims);
             if (!next) continue;
-            const bool is_urgent = urgency_of(snapshot_, forecast_, *next) < Urgency::calm;
+            const bool is_urgent = urgency_of(snapshot_, forecast_, *next) < Urgency::relaxed;
             const bool deserves =
                 is_urgent ||
                 ((next->project != snapshot_.task(id).project || why == Why::others_turn) && refills(trial, run));
             if (deserves)
-                plan_.holds.push_back({id, {why, snapshot_.project(next->project).title()}, stays_in_memory(run)});
+                plan_.stops.push_back({id, {why, snapshot_.project(next->project).title()}, stays_in_memory(run)});
         }
-        if (plan_.holds.size() == before || on_cards_) return;
+        if (plan_.stops.size() == before || on_cards_) return;
         // They would take the CPUs that are being cleared.
         std::erase_if(plan_.starts, [](const Plan::Start& start) { return !start.usage.on_cards(); });
         std::erase_if(plan_.resumes, [&](TaskId task) { return !snapshot_.runs.at(task).usage.on_cards(); });
@@ -193,20 +193,20 @@ private:
 }  // namespace
 
 void preempt(const Snapshot& snapshot, const Forecast& forecast, Plan& plan) {
-    for (const bool on_cards : {true, false}) Usher(snapshot, forecast, plan, on_cards).preempt();
+    for (const bool on_cards : {true, false}) Preemptor(snapshot, forecast, plan, on_cards).preempt();
 }
 
-bool is_awaited(const Snapshot& snapshot, const Plan& plan, const ActiveTask& run) {
+bool is_checkpoint_awaited(const Snapshot& snapshot, const Plan& plan, const ActiveTask& run) {
     const bool slice_is_over = run.elapsed(snapshot.now.mono) - run.slice_began >= time_slice(snapshot);
-    const auto is_urgent = [](const Plan::Rival& rival) { return rival.urgency < Urgency::calm; };
-    if (!slice_is_over && std::none_of(plan.rivals.begin(), plan.rivals.end(), is_urgent)) return false;
-    if (run.phase != Phase::running || !is_just_saved(snapshot, run)) return false;
+    const auto is_urgent = [](const Plan::Contender& contender) { return contender.urgency < Urgency::relaxed; };
+    if (!slice_is_over && std::none_of(plan.contenders.begin(), plan.contenders.end(), is_urgent)) return false;
+    if (run.phase != Phase::running || !has_just_saved(snapshot, run)) return false;
     const Task& task = snapshot.task(run.task);
     ProjectPriorities order;
-    for (const Plan::Rival& rival : plan.rivals) {
-        if (rival.on_cards != run.usage.on_cards() || !snapshot.state.tasks.contains(rival.task)) continue;
-        const Task& waiting = snapshot.task(rival.task);
-        if (goes_before(rival, waiting, task)) return true;
+    for (const Plan::Contender& contender : plan.contenders) {
+        if (contender.on_cards != run.usage.on_cards() || !snapshot.state.tasks.contains(contender.task)) continue;
+        const Task& waiting = snapshot.task(contender.task);
+        if (goes_before(contender, waiting, task)) return true;
         if (!slice_is_over || waiting.project == task.project) continue;
         if (order.empty()) order = project_priorities(snapshot);
         if (order.at(waiting.project) < order.at(task.project)) return true;

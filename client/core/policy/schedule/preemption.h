@@ -9,6 +9,6 @@ namespace holdfast {
 void preempt(const Snapshot& snapshot, const Forecast& forecast, Plan& plan);
 
 // Whether the run has just checkpointed, and a task of the last plan may be waiting for that.
-bool is_awaited(const Snapshot& snapshot, const Plan& plan, const ActiveTask& run);
+bool is_checkpoint_awaited(const Snapshot& snapshot, const Plan& plan, const ActiveTask& run);
 
 }  // namespace holdfast

@@ -52,18 +52,18 @@ bool use_changes_limits(const Preferences& given) {
            given.niu_cpu_usage_limit.value_or(given.cpu_usage_limit) != given.cpu_usage_limit;
 }
 
-std::optional<Seconds> input_cadence(const Snapshot& snapshot, const Conditions& conditions, bool computing_yields,
-                                     bool gpus_yield) {
+std::optional<Seconds> input_interval(const Snapshot& snapshot, const Conditions& conditions, bool computing_yields,
+                                      bool gpus_yield) {
     const Preferences& given = snapshot.settings.preferences;
     const bool awaits_silence = computing_yields && given.suspend_if_no_recent_input > 0;
     const bool stops = (computing_yields && !given.run_if_user_active) || (gpus_yield && !given.run_gpu_if_user_active);
     if (!stops && !awaits_silence && !use_changes_limits(given)) return std::nullopt;
     if (!conditions.idle_for) return 1min;
-    const Seconds brisk = stops || awaits_silence ? 2s : 10s;
+    const Seconds shortest = stops || awaits_silence ? 2s : 10s;
     // While it is in use, nothing can change before the silence has had time to grow.
-    Seconds calm = given.idle_time_to_run * 1min - *conditions.idle_for;
-    if (awaits_silence) calm = std::min<Seconds>(calm, given.suspend_if_no_recent_input * 1min - *conditions.idle_for);
-    return std::max(brisk, calm);
+    Seconds safe = given.idle_time_to_run * 1min - *conditions.idle_for;
+    if (awaits_silence) safe = std::min<Seconds>(safe, given.suspend_if_no_recent_input * 1min - *conditions.idle_for);
+    return std::max(shortest, safe);
 }
 
 }  // namespace
@@ -72,8 +72,8 @@ SuspendReasons suspend_reasons_for(const Settings& settings, const Conditions& c
                                    Seconds utc_offset) {
     const Preferences& given = settings.preferences;
     const bool active = conditions.idle_for && *conditions.idle_for < given.idle_time_to_run * 1min;
-    const bool forsaken = conditions.idle_for && given.suspend_if_no_recent_input > 0 &&
-                          *conditions.idle_for >= given.suspend_if_no_recent_input * 1min;
+    const bool no_recent_input = conditions.idle_for && given.suspend_if_no_recent_input > 0 &&
+                                 *conditions.idle_for >= given.suspend_if_no_recent_input * 1min;
     const Reason in_use{Why::user_active, {}, "seen from " + conditions.idle_source};
     const auto for_user = when(active && !given.run_if_user_active, in_use);
     const auto for_program = if_running(settings.options.exclusive_apps, conditions);
@@ -84,7 +84,7 @@ SuspendReasons suspend_reasons_for(const Settings& settings, const Conditions& c
     SuspendReasons result{.user_active = active};
     result.computing = first_of({when(conditions.on_battery && !given.run_on_batteries, {Why::on_battery}), for_user,
                                  if_outside(computing_hours(given, local), "computing", now, review),
-                                 when(forsaken, {Why::no_recent_input}), for_program,
+                                 when(no_recent_input, {Why::no_recent_input}), for_program,
                                  when(conditions.overload.has_value(), {Why::cpu_load, {}, load})});
     result.gpus = first_of({if_running(settings.options.exclusive_gpu_apps, conditions),
                             when(active && !given.run_gpu_if_user_active, in_use)});
@@ -145,7 +145,7 @@ PollIntervals poll_intervals(const Snapshot& snapshot, const Conditions& conditi
     if ((computing_yields && !options.exclusive_apps.empty()) || (gpus_yield && !options.exclusive_gpu_apps.empty()))
         intervals.programs = 5s;
     if (snapshot.settings.personal) return intervals;
-    intervals.input = input_cadence(snapshot, conditions, computing_yields, gpus_yield);
+    intervals.input = input_interval(snapshot, conditions, computing_yields, gpus_yield);
     if (computing_yields && !snapshot.settings.preferences.run_on_batteries) intervals.power = 10s;
     if (computing_yields && load_limit(snapshot) > 0) intervals.load = 10s;
     return intervals;

@@ -24,7 +24,7 @@ UsageChange usage_changes(const Snapshot& snapshot) {
     std::stable_sort(runs.begin(), runs.end(),
                      [&](const ActiveTask* a, const ActiveTask* b) { return a->elapsed(now) > b->elapsed(now); });
 
-    UsageChange apply_usage_changes;
+    UsageChange result;
     for (const ActiveTask* run : runs) {
         UsageChange::Change change{
             run->task, tuning_of(snapshot, snapshot.version(snapshot.task(run->task).version)).usage, run->claims};
@@ -40,15 +40,15 @@ UsageChange usage_changes(const Snapshot& snapshot) {
             const bool can_change =
                 run->phase != Phase::starting && run->locked && load.held + share - claim.share <= whole_card;
             if (fits && can_change) load.held += share - std::exchange(claim.share, share);
-            apply_usage_changes.unfinished |= fits && claim.share != share;
+            result.unfinished |= fits && claim.share != share;
         }
         if (!fits) {
-            apply_usage_changes.stops.push_back(run->task);
+            result.stops.push_back(run->task);
         } else if (change.usage != run->usage || change.claims != run->claims) {
-            apply_usage_changes.changes.push_back(std::move(change));
+            result.changes.push_back(std::move(change));
         }
     }
-    return apply_usage_changes;
+    return result;
 }
 
 Seconds time_limit_of_run(const Snapshot& snapshot, const ActiveTask& run) {
@@ -61,7 +61,7 @@ Seconds time_limit_of_run(const Snapshot& snapshot, const ActiveTask& run) {
     const double squeeze = run.claims.empty() ? planned.cpus / std::max(run.usage.cpus, 1.0) : planned.cards / share;
     const Device* card = likely_card(snapshot, task);
     const Seconds limit =
-        std::max(time_limit(snapshot, task, card), task.time_limit * std::max(1.0, slowness(snapshot, card)));
+        std::max(time_limit(snapshot, task, card), task.time_limit * std::max(1.0, slowdown(snapshot, card)));
     return std::max(limit * std::max(1.0, squeeze), task.time_allowed);
 }
 

@@ -13,11 +13,11 @@ public:
     bool is_reached() const { return room_ + devices_ * longest_ < 0; }
 
     // The operations of the version that may be asked for, given that a server rounds up to a whole task.
-    double room_for(const AppVersion& version, const Drain& drain) const;
+    double room_for(const AppVersion& version, const Flow& flow) const;
 
 private:
     // For one of the version's operations, as if its task had whole devices.
-    double cost_of(const AppVersion& version, const Drain& drain) const;
+    double cost_of(const AppVersion& version, const Flow& flow) const;
 
     const Snapshot& snapshot_;
     const Forecast& forecast_;

@@ -19,17 +19,17 @@ bool is_current(const Snapshot& snapshot, VersionId version, const TypicalTask& 
 
 // The part of the resource that the version could keep busy, were it alone.
 double reach_of(const Snapshot& snapshot, const Forecast& forecast, const AppVersion& version) {
-    const Drain drain = drain_of(snapshot, forecast.lanes, version);
+    const Flow flow = flow_of(snapshot, forecast.lanes, version);
     double all = 0;
     for (const Lane& lane : forecast.lanes)
         all += lane.resource == version.spec.usage.resource ? lane.instances * lane.peak() : 0;
     double instances = 0;
     double peak = 0;
-    for (const Outlet& outlet : drain.outlets) {
+    for (const Outlet& outlet : flow.outlets) {
         instances += forecast.lanes[outlet.lane].instances;
         peak += forecast.lanes[outlet.lane].instances * forecast.lanes[outlet.lane].peak();
     }
-    return peak > 0 ? peak / all * drain.instances / instances : 0;
+    return peak > 0 ? peak / all * flow.instances / instances : 0;
 }
 
 // Its part of the recent work, less the part that it is due.
@@ -85,8 +85,8 @@ bool is_ahead(const Snapshot& snapshot, const Forecast& forecast, const Project&
     return lead_of(snapshot, forecast, project, resource) > 0.01;
 }
 
-bool lacks_tasks_for_its_turn(const Snapshot& snapshot, const Forecast& forecast, const Project& project,
-                              const Resource& resource) {
+bool is_starved_of_its_share(const Snapshot& snapshot, const Forecast& forecast, const Project& project,
+                             const Resource& resource) {
     if (project.preferences.resource_share <= 0 || snapshot.state.projects.size() < 2) return false;
     const auto is_concerned = [&](VersionId id) {
         return snapshot.version(id).project == project.id && snapshot.version(id).spec.usage.resource == resource;

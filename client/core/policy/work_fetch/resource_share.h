@@ -11,7 +11,7 @@ bool supplies_lately(const Snapshot& snapshot, const Project& project, const Res
 bool is_ahead(const Snapshot& snapshot, const Forecast& forecast, const Project& project, const Resource& resource);
 
 // It is well behind, and has no task waiting that could take a turn from the others.
-bool lacks_tasks_for_its_turn(const Snapshot& snapshot, const Forecast& forecast, const Project& project,
-                              const Resource& resource);
+bool is_starved_of_its_share(const Snapshot& snapshot, const Forecast& forecast, const Project& project,
+                             const Resource& resource);
 
 }  // namespace holdfast

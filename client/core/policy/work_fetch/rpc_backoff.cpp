@@ -17,7 +17,7 @@ Seconds doubled(Seconds first, int failures, Seconds most) {
 
 }  // namespace
 
-std::optional<Reason> contact_barred(const Project& project, MonoTime now) {
+std::optional<Reason> why_backing_off(const Project& project, MonoTime now) {
     if (project.contact.until > now && project.contact.until >= project.server_delay_until) {
         return Reason{Why::project_unreachable, project.title(), project.contact_error, project.contact.until};
     }
@@ -58,9 +58,9 @@ Seconds transfer_backoff(int failures, double chance) {
     return doubled(60s, failures, 6h) * (0.5 + chance / 2);
 }
 
-Seconds backoff_while_idle(Seconds wait, int failures, Seconds fed_for, double chance) {
+Seconds backoff_while_idle(Seconds wait, int failures, Seconds busy_for, double chance) {
     constexpr int patience = 100;
-    return failures > patience ? wait : std::min(wait, std::max<Seconds>(fed_for, 1h * (0.5 + chance / 2)));
+    return failures > patience ? wait : std::min(wait, std::max<Seconds>(busy_for, 1h * (0.5 + chance / 2)));
 }
 
 }  // namespace holdfast

@@ -6,7 +6,7 @@
 namespace holdfast {
 
 // Why no request may be made unless the user asks for one.
-std::optional<Reason> contact_barred(const Project& project, MonoTime now);
+std::optional<Reason> why_backing_off(const Project& project, MonoTime now);
 
 // When the project should be told of this finished task.
 WallTime report_due(const Snapshot& snapshot, const Task& task);
@@ -18,6 +18,6 @@ Seconds no_work_backoff(int failures, double chance);
 Seconds transfer_backoff(int failures, double chance);
 
 // Shortens a wait that would leave a device without work. After about three days of failures it no longer does.
-Seconds backoff_while_idle(Seconds wait, int failures, Seconds fed_for, double chance);
+Seconds backoff_while_idle(Seconds wait, int failures, Seconds busy_for, double chance);
 
 }  // namespace holdfast

@@ -12,7 +12,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-std::optional<Reason> standing_refusal(const Snapshot& snapshot, const Project& project, const Resource& resource) {
+std::optional<Reason> why_not_fetching(const Snapshot& snapshot, const Project& project, const Resource& resource) {
     const auto lists = [&](const std::vector<Resource>& all) {
         return std::count(all.begin(), all.end(), resource) > 0;
     };
@@ -40,7 +40,7 @@ std::optional<Reason> standing_refusal(const Snapshot& snapshot, const Project& 
     if (snapshot.uploads_stuck && snapshot.uploads_stuck->contains(project.id))
         return Reason{Why::project_unreachable, project.title(), "its uploads are failing, and too many are waiting"};
     if (snapshot.disk_room <= 0) return Reason{Why::disk_full};
-    return waiting_out(project.no_work, resource, Why::project_had_no_work, project, snapshot.now.mono);
+    return if_backing_off(project.no_work, resource, Why::project_had_no_work, project, snapshot.now.mono);
 }
 
 bool has_work(const Snapshot& snapshot, const Project& project) {
@@ -55,7 +55,7 @@ bool has_work(const Snapshot& snapshot, const Project& project) {
 bool is_likely_supplier(const Snapshot& snapshot, const Project& project, const Resource& resource) {
     constexpr int passing_failures = 3;
     if (project.non_cpu_intensive || project.key_refused) return false;
-    const auto refusal = standing_refusal(snapshot, project, resource);
+    const auto refusal = why_not_fetching(snapshot, project, resource);
     if (refusal && refusal->why == Why::project_unreachable) return supplies_lately(snapshot, project, resource);
     if (refusal && refusal->why != Why::project_had_no_work) return false;
     return (project.contact.failures <= passing_failures && !project.no_work.contains(resource)) ||
@@ -83,26 +83,26 @@ std::optional<Want> want_of_own_jobs(const Snapshot& snapshot, const Forecast& f
 
 Want want_of(const Snapshot& snapshot, const Forecast& forecast, const Project& project, const Resource& resource,
              double share) {
-    if (auto refusal = standing_refusal(snapshot, project, resource)) return {.refusal = refusal};
+    if (auto refusal = why_not_fetching(snapshot, project, resource)) return {.refusal = refusal};
     if (is_local(project) && snapshot.state.projects.size() > 1) {
         if (auto want = want_of_own_jobs(snapshot, forecast, project, resource)) return *want;
     }
     if (!project.non_cpu_intensive) return work_request_for(snapshot, forecast, project, resource, share);
     if (resource != resource::cpu) return {.refusal = Reason{Why::project_has_no_apps, project.title()}};
     if (has_work(snapshot, project)) return {.refusal = Reason{Why::one_at_a_time, project.title()}};
-    return {.request = {.work = 1s}, .pressing = true, .fed_for = Seconds::max()};
+    return {.request = {.work = 1s}, .pressing = true, .busy_for = Seconds::max()};
 }
 
-bool is_any_owed_a_turn(const Snapshot& snapshot, const Forecast& forecast, const Resource& resource) {
+bool is_any_starved(const Snapshot& snapshot, const Forecast& forecast, const Resource& resource) {
     return std::any_of(snapshot.state.projects.begin(), snapshot.state.projects.end(), [&](const auto& entry) {
-        return !standing_refusal(snapshot, entry.second, resource) &&
-               lacks_tasks_for_its_turn(snapshot, forecast, entry.second, resource);
+        return !why_not_fetching(snapshot, entry.second, resource) &&
+               is_starved_of_its_share(snapshot, forecast, entry.second, resource);
     });
 }
 
 // Queued work counts, or one project would be asked over and over. But it counts for little, or a project with long
 // deadlines would pay for ever for holding the buffer.
-ProjectPriorities standings_with_queues(const Snapshot& snapshot, const Forecast& forecast) {
+ProjectPriorities priorities_with_queues(const Snapshot& snapshot, const Forecast& forecast) {
     constexpr double weight = 0.1;
     ProjectPriorities all = project_priorities(snapshot);
     const auto charge = [&](const AppVersion& version, const Device* card, Seconds time) {
@@ -115,10 +115,10 @@ ProjectPriorities standings_with_queues(const Snapshot& snapshot, const Forecast
         const Device* card = likely_card(snapshot, task);
         charge(snapshot.version(task.version), card, time_left(snapshot, task, card));
     }
-    for (const auto& [id, drain] : forecast.drains) {
-        if (drain.outlets.empty()) continue;
+    for (const auto& [id, flow] : forecast.flows) {
+        if (flow.outlets.empty()) continue;
         const AppVersion& version = snapshot.version(id);
-        const Device* card = forecast.lanes[drain.outlets.front().lane].device;
+        const Device* card = forecast.lanes[flow.outlets.front().lane].device;
         charge(version, card,
                Seconds(snapshot.queue.backlogs.at(id).fpops * seconds_per_flop(snapshot, version, card)));
     }
@@ -128,10 +128,10 @@ ProjectPriorities standings_with_queues(const Snapshot& snapshot, const Forecast
 // Whether a project that is owed more will see to what this want is for, in good time.
 bool is_left_to(const Want& want, const Project& other, const Want& theirs, MonoTime now) {
     // It holds all that it may, and will be asked again as it works that off.
-    if (theirs.refusal) return std::min(theirs.fed_for, want.fed_for) > 1h && !contact_barred(other, now + 1h);
+    if (theirs.refusal) return std::min(theirs.busy_for, want.busy_for) > 1h && !why_backing_off(other, now + 1h);
     if (theirs.hoping_for_other || (want.pressing && !theirs.pressing)) return false;
-    const auto barred = contact_barred(other, now);
-    return !barred || (barred->why == Why::server_delay && *barred->until - now < want.fed_for / 2);
+    const auto barred = why_backing_off(other, now);
+    return !barred || (barred->why == Why::server_delay && *barred->until - now < want.busy_for / 2);
 }
 
 void divide(const Snapshot& snapshot, const Resource& resource, std::vector<std::pair<ProjectId, Wants>>& all) {
@@ -173,7 +173,7 @@ std::vector<std::pair<ProjectId, Wants>> wants_from_all(const Snapshot& snapshot
         }
     }
     if (all.size() < 2) return all;
-    const ProjectPriorities order = standings_with_queues(snapshot, forecast);
+    const ProjectPriorities order = priorities_with_queues(snapshot, forecast);
     std::stable_sort(all.begin(), all.end(),
                      [&](const auto& a, const auto& b) { return order.at(a.first) < order.at(b.first); });
     for (const Resource& resource : resources) divide(snapshot, resource, all);
@@ -191,21 +191,21 @@ Seconds buffer_full_for(const Snapshot& snapshot, const Forecast& forecast) {
         if (lane.shortfall(least) >= 1s) return {};
         const bool is_new = !previous || *previous != lane.resource;
         previous = &lane.resource;
-        if (is_new && is_any_owed_a_turn(snapshot, forecast, lane.resource)) return {};
+        if (is_new && is_any_starved(snapshot, forecast, lane.resource)) return {};
         Seconds dry = lane.busy;
         Seconds begun{};
-        for (const Lane::Rest& rest : lane.rests) begun += rest.counted * rest.instances;
+        for (const Lane::Remainder& remainder : lane.remainders) begun += remainder.counted * remainder.instances;
         if (lane.busy * lane.instances - begun < 1s) {  // nothing waits, so the first task to end leaves a gap
-            for (const Lane::Rest& rest : lane.rests) dry = std::min(dry, rest.time);
+            for (const Lane::Remainder& remainder : lane.remainders) dry = std::min(dry, remainder.time);
         }
         // A task that outlasts the buffer counts the same until it no longer does.
-        const auto outlasts = [](const Lane::Rest& rest) { return rest.time > rest.counted; };
-        const bool stands_still = std::any_of(lane.rests.begin(), lane.rests.end(), outlasts);
+        const auto outlasts = [](const Lane::Remainder& remainder) { return remainder.time > remainder.counted; };
+        const bool stands_still = std::any_of(lane.remainders.begin(), lane.remainders.end(), outlasts);
         Seconds soonest = dry - least;
         if (stands_still && soonest < 1min) {
             soonest = Seconds::max();
-            for (const Lane::Rest& rest : lane.rests) {
-                if (rest.time > least) soonest = std::min(soonest, rest.time - least);
+            for (const Lane::Remainder& remainder : lane.remainders) {
+                if (remainder.time > least) soonest = std::min(soonest, remainder.time - least);
             }
         }
         time = std::min(time, std::max<Seconds>(soonest, 30s));

@@ -18,7 +18,7 @@ struct Want {
     std::optional<Reason> refusal;
     bool pressing = false;          // worth a request of its own; otherwise it only rides on one
     bool hoping_for_other = false;  // the project's queued work cannot use what is idle, so ask for very little
-    Seconds fed_for{};              // until the first device that the project may use runs dry
+    Seconds busy_for{};             // until the first device that the project may use runs dry
 };
 
 // `share` is its part among the projects that are likely to have such work.
@@ -26,7 +26,7 @@ Want work_request_for(const Snapshot& snapshot, const Forecast& forecast, const 
                       const Resource& resource, double share);
 
 // While it lasts, the project is not asked for that resource.
-std::optional<Reason> waiting_out(const std::map<Resource, Backoff>& backoffs, const Resource& resource, Why why,
-                                  const Project& project, MonoTime now);
+std::optional<Reason> if_backing_off(const std::map<Resource, Backoff>& backoffs, const Resource& resource, Why why,
+                                     const Project& project, MonoTime now);
 
 }  // namespace holdfast

@@ -101,7 +101,7 @@ TEST(FailureRules, ReportOnlyOnEvidenceAgainstTheTask) {
         {"library that the host never had", no_library, {}, Action::report, 1},
         {"script's own 127", exited(127, "sh: frob: not found"), {.has_succeeded = true}, Action::report, 1},
         {"sleep", exited(1), {.probe = passed, .slept = true}, Action::restart, 0},
-        {"ended while no client ran", exited(1), {.unwitnessed = true}, Action::restart, 0},
+        {"ended while no client ran", exited(1), {.adopted = true}, Action::restart, 0},
         {"full disk", exited(1), {.disk_trouble = "full"}, Action::restart, 0},
         {"checkpoint on a full disk",
          exited(1),
