@@ -185,8 +185,9 @@ private:
         const MonoTime time = snapshot.now.mono;
         return time >= planned_.next.value_or(time) || time >= planned_at_ + longest_plan ||
                clock_.time_asleep() - asleep_at_plan_ >= 1s ||
-               std::any_of(active_tasks_.begin(), active_tasks_.end(),
-                           [&](const auto& entry) { return is_checkpoint_awaited(snapshot, plan_, entry.second); });
+               std::ranges::any_of(active_tasks_, [&](const auto& entry) {
+                   return is_checkpoint_awaited(snapshot, plan_, entry.second);
+               });
     }
 
     void replan(NextWake& next_wake) {
@@ -226,8 +227,7 @@ private:
         preempt(snapshot, outlook, plan_);
         next_wake.at(plan_.review.next);
         const auto is_preparing = [](const auto& entry) { return entry.second.phase == Phase::preparing; };
-        const bool may_launch =
-            !plan_.starts.empty() || std::any_of(active_tasks_.begin(), active_tasks_.end(), is_preparing);
+        const bool may_launch = !plan_.starts.empty() || std::ranges::any_of(active_tasks_, is_preparing);
         launcher_.carry_out(plan_);
         overdue_.step(plan_, next_wake);
 

@@ -9,7 +9,7 @@ void Notices::post(Notice notice) {
     const auto is_same = [&](const Notice& other) {
         return other.project == notice.project && other.guid == notice.guid && other.text == notice.text;
     };
-    if (std::any_of(notices_.begin(), notices_.end(), is_same)) return;
+    if (std::ranges::any_of(notices_, is_same)) return;
     notice.number = ++last_number_;
     notices_.push_back(std::move(notice));
     if (notices_.size() > notices_kept) notices_.pop_front();

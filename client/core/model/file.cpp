@@ -10,7 +10,7 @@ Status check_file_name(std::string_view name) {
     const auto refuse = [&](std::string_view cause) { return fail("the file name \"{}\" {}", printable(name), cause); };
     if (name.empty()) return fail("a file has no name");
     if (name.starts_with('/')) return refuse("is an absolute path");
-    if (std::any_of(name.begin(), name.end(), [](unsigned char c) { return c < ' ' || c == '\\' || c == 0x7f; })) {
+    if (std::ranges::any_of(name, [](unsigned char c) { return c < ' ' || c == '\\' || c == 0x7f; })) {
         return refuse("has a control character or a backslash");
     }
     for (const auto part : split(name, '/')) {

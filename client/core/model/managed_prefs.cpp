@@ -10,7 +10,7 @@ void set_own_preferences(Project& project, ProjectPreferences preferences) {
     management.own_unwanted = preferences.unwanted;
     preferences.resource_share = management.share.value_or(preferences.resource_share);
     for (const Resource& resource : management.unwanted) {
-        if (std::count(preferences.unwanted.begin(), preferences.unwanted.end(), resource) == 0) {
+        if (std::ranges::count(preferences.unwanted, resource) == 0) {
             preferences.unwanted.push_back(resource);
         }
     }

@@ -41,8 +41,8 @@ Result<std::string> canonical_url(std::string_view url) {
         return fail("\"{}\" is not a project's address: it must start with http:// or https://", printable(url));
     }
     const std::string_view host = rest.substr(0, rest.find('/'));
-    if (std::none_of(host.begin(), host.end(), is_alphanumeric) ||
-        std::any_of(rest.begin(), rest.end(), [](unsigned char c) { return c <= ' '; })) {
+    if (std::ranges::none_of(host, is_alphanumeric) ||
+        std::ranges::any_of(rest, [](unsigned char c) { return c <= ' '; })) {
         return fail("\"{}\" is not a project's address", printable(url));
     }
     const std::string implied = is_loopback(to_lower(host)) ? "http://" : "https://";
@@ -59,8 +59,7 @@ bool same_project(std::string_view url, std::string_view other) {
 
 bool is_known_as(const Project& project, std::string_view url) {
     const auto matches = [&](const std::string& own) { return !own.empty() && same_project(own, url); };
-    return matches(project.url) || matches(project.moved_to) ||
-           std::any_of(project.former_urls.begin(), project.former_urls.end(), matches);
+    return matches(project.url) || matches(project.moved_to) || std::ranges::any_of(project.former_urls, matches);
 }
 
 std::string directory_name(std::string_view url) {

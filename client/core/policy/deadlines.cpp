@@ -70,7 +70,7 @@ void leave_time_for_others(const Snapshot& snapshot, const Task& task, int limit
                 waiting.emplace_back(due, Estimate{each.cautious * batch.fpops, each.likely * batch.fpops});
         }
     }
-    std::sort(waiting.begin(), waiting.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
+    std::ranges::sort(waiting, [](const auto& a, const auto& b) { return a.first < b.first; });
     Estimate total;
     for (const auto& [due, time] : waiting) {
         total = {total.cautious + time.cautious / limit, total.likely + time.likely / limit};
@@ -161,7 +161,7 @@ std::vector<std::pair<WallTime, Seconds>> demands(const Snapshot& snapshot, cons
             if (due + batch_span > snapshot.now.wall) all.emplace_back(due, Seconds(batch.fpops / other.rate * part));
         }
     }
-    std::sort(all.begin(), all.end());
+    std::ranges::sort(all);
     return all;
 }
 

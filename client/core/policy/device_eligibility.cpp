@@ -15,8 +15,8 @@ Reason about(Why why, const Device& device, std::string detail = {}, std::option
 bool is_ignored(const Settings& settings, const Device& device) {
     const auto& ignored = settings.options.ignored_devices;
     return settings.options.no_gpus || setting_for(settings, device).exclude ||
-           std::any_of(ignored.begin(), ignored.end(),
-                       [&](const std::string& selector) { return names_card(selector, device.card, device.number); });
+           std::ranges::any_of(
+               ignored, [&](const std::string& selector) { return names_card(selector, device.card, device.number); });
 }
 
 // What the stock client ranks cards by, ahead of their memory.
@@ -119,7 +119,7 @@ std::optional<Reason> unsuited(const Snapshot& snapshot, const AppVersion& versi
 
 bool is_excluded(const Settings& settings, const Project& project, const Device& device, std::string_view app) {
     const auto& exclusions = settings.options.exclusions;
-    return std::any_of(exclusions.begin(), exclusions.end(), [&](const Exclusion& exclusion) {
+    return std::ranges::any_of(exclusions, [&](const Exclusion& exclusion) {
         return (exclusion.app.empty() || exclusion.app == app) &&
                (exclusion.resource.empty() || exclusion.resource == device.card.resource) &&
                is_known_as(project, exclusion.project_url) &&
@@ -129,7 +129,7 @@ bool is_excluded(const Settings& settings, const Project& project, const Device&
 }
 
 bool is_first_card_worse(const Snapshot& snapshot, const Device& device, const Attempts& attempts) {
-    return std::any_of(snapshot.state.devices.begin(), snapshot.state.devices.end(), [&](const auto& entry) {
+    return std::ranges::any_of(snapshot.state.devices, [&](const auto& entry) {
         const Device& first = entry.second;
         if (first.card.resource != device.card.resource || first.card.stock_number != 0 ||
             first.health == Health::absent)

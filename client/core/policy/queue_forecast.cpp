@@ -65,7 +65,7 @@ void in_lanes_of(const Snapshot& snapshot, const Task& task, std::vector<Lane>& 
     const Device* card = likely_card(snapshot, task);
     for (Lane& lane : lanes) {
         if (lane.resource != tuning.usage.resource) continue;
-        if (lane.device != card && std::count(task.home.begin(), task.home.end(), lane.device->card.id) == 0) continue;
+        if (lane.device != card && std::ranges::count(task.home, lane.device->card.id) == 0) continue;
         if (lane.device && unsuited(snapshot, version, *lane.device)) continue;
         use(lane, instances_per_task(snapshot, tuning.usage, lane));
     }
@@ -128,8 +128,8 @@ void drop_slow_outlets(const Snapshot& snapshot, const std::vector<Lane>& lanes,
 
 // Raises the least busy lanes to one level.
 void pour_time(const Backlog& backlog, std::vector<Outlet> outlets, std::vector<Lane>& lanes) {
-    std::sort(outlets.begin(), outlets.end(),
-              [&](const Outlet& a, const Outlet& b) { return lanes[a.lane].busy < lanes[b.lane].busy; });
+    std::ranges::sort(outlets,
+                      [&](const Outlet& a, const Outlet& b) { return lanes[a.lane].busy < lanes[b.lane].busy; });
     double work = backlog.fpops;
     double rate = 0;
     Seconds level{};
@@ -242,7 +242,7 @@ Forecast forecast(const Snapshot& snapshot) {
         flow.time = Seconds(flow.rate > 0 ? backlog.fpops / flow.rate : std::numeric_limits<double>::infinity());
         order.emplace_back(flow.outlets.size(), id);
     }
-    std::sort(order.begin(), order.end());
+    std::ranges::sort(order);
     for (const auto& [choice, id] : order)
         pour_time(snapshot.queue.backlogs.at(id), result.flows.at(id).outlets, result.lanes);
     for (Lane& lane : result.lanes) {

@@ -78,8 +78,8 @@ void DeviceDiscovery::step(const std::set<Resource>& work_waits_for, NextWake& n
 void DeviceDiscovery::found(const Discovery& discovery) {
     std::vector<DeviceId> changed;
     for (const auto& [id, device] : state_.devices()) {
-        const bool seen = std::any_of(discovery.cards.begin(), discovery.cards.end(),
-                                      [&known = id](const Card& card) { return card.id == known; });
+        const bool seen =
+            std::ranges::any_of(discovery.cards, [&known = id](const Card& card) { return card.id == known; });
         if (seen || (device.health == Health::absent && has_searched())) continue;
         mark_absent(device, discovery);
         changed.push_back(id);
@@ -152,12 +152,12 @@ void DeviceDiscovery::mark_present(const Card& card) {
 
 void DeviceDiscovery::report_faults(const Discovery& discovery) {
     for (const UnusableCard& card : discovery.unusable) {
-        if (std::count(unusable_.begin(), unusable_.end(), card) > 0) continue;
+        if (std::ranges::count(unusable_, card) > 0) continue;
         log_.write(fmt::format("{} at {} cannot be used: {}", card.name, card.pci_address, card.failed_step),
                    Severity::notice);
     }
     for (const std::string& fault : discovery.driver_faults) {
-        if (std::count(driver_faults_.begin(), driver_faults_.end(), fault) == 0) log_.write(fault);
+        if (std::ranges::count(driver_faults_, fault) == 0) log_.write(fault);
     }
     unusable_ = discovery.unusable;
     driver_faults_ = discovery.driver_faults;

@@ -58,8 +58,8 @@ void DriverResetTrials::clear_all(const Resource& resource) {
 
 void DriverResetTrials::watch_quiet(const Task& task) {
     const Resource& resource = resource_of(task);
-    cards_were_idle_ &= std::none_of(active_tasks_.begin(), active_tasks_.end(),
-                                     [&](const auto& entry) { return entry.second.usage.resource == resource; });
+    cards_were_idle_ &=
+        std::ranges::none_of(active_tasks_, [&](const auto& entry) { return entry.second.usage.resource == resource; });
     if (device_health_.last_outage(resource) >= began_) {
         end();
         if (cards_were_idle_) return clear_all(resource);

@@ -55,13 +55,13 @@ bool Shutdown::is_idle() const {
     const auto& projects = state_.projects();
     const auto has_answered = [&](const auto& entry) { return entry.second.last_contact >= clock_.started().wall; };
     const auto is_pending = [&](const auto& entry) { return scheduler_rpc_.is_contacting(entry.first); };
-    return state_.tasks().empty() && std::any_of(projects.begin(), projects.end(), has_answered) &&
-           std::none_of(projects.begin(), projects.end(), is_pending);
+    return state_.tasks().empty() && std::ranges::any_of(projects, has_answered) &&
+           std::ranges::none_of(projects, is_pending);
 }
 
 bool Shutdown::has_finished_a_task() const {
     const auto& tasks = state_.tasks();
-    return std::any_of(tasks.begin(), tasks.end(), [&](const auto& entry) {
+    return std::ranges::any_of(tasks, [&](const auto& entry) {
         const Task& task = entry.second;
         return task.stage > Stage::computing && task.outcome->time >= clock_.started().wall;
     });

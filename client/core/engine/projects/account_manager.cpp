@@ -78,8 +78,7 @@ Status AccountManager::leave() {
 
 bool AccountManager::is_starved() const {
     const auto lacks_work = [](const auto& entry) { return entry.second.why == Why::no_tasks; };
-    return !snapshot_().computing_stopped &&
-           (state_.tasks().empty() || std::any_of(plan_.idle.begin(), plan_.idle.end(), lacks_work));
+    return !snapshot_().computing_stopped && (state_.tasks().empty() || std::ranges::any_of(plan_.idle, lacks_work));
 }
 
 // Those that wait to be detached until the manager has been told of their last work.

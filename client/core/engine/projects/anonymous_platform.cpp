@@ -134,9 +134,9 @@ void AnonymousPlatform::apply_app_info(ProjectId project) {
 bool is_on_offer(const Snapshot& snapshot, const AppVersion& version) {
     const AppInfo* info = app_info_of(snapshot.settings, snapshot.project(version.project));
     if (!info) return true;
-    return version.lacking.empty() &&
-           std::any_of(info->versions.begin(), info->versions.end(),
-                       [&](const auto& listed) { return key_of(snapshot.host, listed) == version.spec.key; });
+    return version.lacking.empty() && std::ranges::any_of(info->versions, [&](const auto& listed) {
+               return key_of(snapshot.host, listed) == version.spec.key;
+           });
 }
 
 void AnonymousPlatform::settings_changed() {
@@ -182,7 +182,7 @@ void AnonymousPlatform::point_out_unknown_apps(const Project& project, const App
         if (known.empty() || known.back() != key.app) known.push_back(key.app);
     }
     const auto check = [&](const std::string& name) {
-        if (known.empty() || std::count(known.begin(), known.end(), name) > 0) return;
+        if (known.empty() || std::ranges::count(known, name) > 0) return;
         if (!told_unknown_.emplace(project.id, name).second) return;
         log_.write(project.id,
                    fmt::format("app_config.xml names the application \"{}\", which is not known yet. Its settings "

@@ -112,8 +112,8 @@ std::optional<Reason> FileTransfers::trouble(ProjectId project, bool uploads) co
 
 bool FileTransfers::awaits_contact(ProjectId project) const {
     const auto queue = queues_.find({project, Direction::down});
-    return queue != queues_.end() && std::any_of(queue->second.in_doubt.begin(), queue->second.in_doubt.end(),
-                                                 [&](FileId id) { return wants_contact(transfers_.at(id).bad); });
+    return queue != queues_.end() &&
+           std::ranges::any_of(queue->second.in_doubt, [&](FileId id) { return wants_contact(transfers_.at(id).bad); });
 }
 
 void FileTransfers::scheduler_answered(ProjectId project, MonoTime asked) {

@@ -17,7 +17,7 @@ bool is_weak(const std::string& key) {
 bool is_overruled(const State& state, const Assignment& assignment, const std::vector<Assignment>& all) {
     const auto dismisses = [](const Assignment& each) { return each.detach || each.detach_when_done; };
     const Project* const project = dismisses(assignment) ? project_at(state, assignment.url) : nullptr;
-    return project && std::any_of(all.begin(), all.end(), [&](const Assignment& other) {
+    return project && std::ranges::any_of(all, [&](const Assignment& other) {
                return !dismisses(other) && is_known_as(*project, other.url);
            });
 }

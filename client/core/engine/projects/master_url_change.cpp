@@ -70,7 +70,7 @@ bool MasterUrlChange::begin_if_due(const Project& project) {
     if (!answered_.contains(project.id)) check_site(project.id, project.moved_to);  // the client has restarted
     const auto& tasks = state_.of_project(project.id).tasks;
     const auto waits = [&](const auto& entry) { return state_.task(entry.second).awaits_move; };
-    if (!answered_.at(project.id) || !std::all_of(tasks.begin(), tasks.end(), waits)) return false;
+    if (!answered_.at(project.id) || !std::ranges::all_of(tasks, waits)) return false;
     for (const auto& [file, progress] : transfers_.progress()) {
         if (state_.file(file).project == project.id) return false;
     }

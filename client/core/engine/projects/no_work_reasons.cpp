@@ -91,12 +91,11 @@ Reason NoWorkReasons::why_no_work(const Device& device) const {
     if (reasons.size() == 1 && reasons.front().why != Why::buffer_full) return reasons.front();
 
     // The most telling one leads, so that its remedy is shown, and the others follow in words.
-    std::stable_sort(reasons.begin(), reasons.end(),
-                     [](const Reason& a, const Reason& b) { return weight(a) > weight(b); });
+    std::ranges::stable_sort(reasons, [](const Reason& a, const Reason& b) { return weight(a) > weight(b); });
     std::vector<std::string> sentences;
     for (const Reason& reason : reasons) {
         std::string sentence = describe(reason, snapshot.now.mono);
-        if (std::count(sentences.begin(), sentences.end(), sentence) == 0) sentences.push_back(std::move(sentence));
+        if (std::ranges::count(sentences, sentence) == 0) sentences.push_back(std::move(sentence));
     }
     Reason first = reasons.front();
     if (weight(first) == 0) return {Why::no_tasks, {}, join(sentences, "; ")};

@@ -63,10 +63,10 @@ void NoticeFeeds::fetched(const std::string& url, Result<std::vector<Notice>> it
     });
     log_.notices().withdraw([&](const Notice& notice) {
         const auto is_same = [&](const Notice& item) { return item.guid == notice.guid && item.text == notice.text; };
-        return notice.feed == url && std::none_of(items->begin(), items->end(), is_same);
+        return notice.feed == url && std::ranges::none_of(*items, is_same);
     });
     // Feeds put the newest first.
-    std::reverse(items->begin(), items->end());
+    std::ranges::reverse(*items);
     for (Notice& item : *items) {
         item.project = poll.owner;
         item.feed = url;

@@ -116,7 +116,7 @@ private:
         });
         Project& project = state_.edit(project_);
         for (const FileRef& ref : refs) {
-            const bool known = std::count(project.project_files.begin(), project.project_files.end(), ref) > 0;
+            const bool known = std::ranges::count(project.project_files, ref) > 0;
             if (!known && ref.slot_name() != ref.file_name) slots_.link_file(directory_name(project.url), ref);
         }
         return std::exchange(project.project_files, std::move(refs));
@@ -175,8 +175,8 @@ private:
         if (!version.file_prefix.empty()) {
             if (auto named = check_file_name(version.file_prefix); !named) return named;
         }
-        if (!state_.version(task.version).own && std::none_of(version.files.begin(), version.files.end(),
-                                                              [](const FileRef& ref) { return ref.main_program; })) {
+        if (!state_.version(task.version).own &&
+            std::ranges::none_of(version.files, [](const FileRef& ref) { return ref.main_program; })) {
             return fail("its application version has no main program");
         }
         for (const FileRef& ref : task.spec.outputs) {
@@ -242,13 +242,10 @@ void ReplyHandler::take_account(Project& project, const SchedulerReply& reply) {
     if (!reply.code_sign_key.empty()) project.code_sign_key = reply.code_sign_key;
     project.without_apps = reply.without_apps;
     // Nothing would ever ask again, if it had no applications for any of this host's processors.
-    const auto is_without = [&](std::string_view kind) {
-        return std::count(reply.without_apps.begin(), reply.without_apps.end(), kind) > 0;
-    };
+    const auto is_without = [&](std::string_view kind) { return std::ranges::count(reply.without_apps, kind) > 0; };
     const auto& devices = state_.devices();
-    if (is_without(resource::cpu) && std::all_of(devices.begin(), devices.end(), [&](const auto& entry) {
-            return is_without(entry.second.card.resource);
-        }))
+    if (is_without(resource::cpu) &&
+        std::ranges::all_of(devices, [&](const auto& entry) { return is_without(entry.second.card.resource); }))
         project.without_apps.clear();
     if (reply.symbol_store) project.symbol_store = *reply.symbol_store;
     if (reply.desired_disk_bytes) project.desired_disk_bytes = *reply.desired_disk_bytes;
@@ -266,7 +263,7 @@ void ReplyHandler::take_messages(const Project& project, const SchedulerReply& r
         log_.notices().withdraw([&](const Notice& notice) {
             const auto repeats = [&](const ServerMessage& message) { return message.text == notice.text; };
             return notice.from == Notice::From::scheduler && notice.project == project.title() &&
-                   std::none_of(reply.messages.begin(), reply.messages.end(), repeats);
+                   std::ranges::none_of(reply.messages, repeats);
         });
     }
     const WallTime now = clock_.now().wall;

@@ -16,7 +16,7 @@ constexpr int failures_per_master_fetch = 10;
 constexpr Seconds longest_server_delay = 28 * 24h;
 
 bool asks_for_work(const Wants& wants) {
-    return std::any_of(wants.begin(), wants.end(), [](const auto& entry) { return !entry.second.refusal; });
+    return std::ranges::any_of(wants, [](const auto& entry) { return !entry.second.refusal; });
 }
 
 std::string purpose(const Wants& wants, std::size_t reports) {
@@ -46,7 +46,7 @@ std::string messages_of(const SchedulerReply& reply) {
     for (const ServerMessage& message : reply.messages) {
         std::string text = printable(trim(message.text).substr(0, most_bytes));
         if (text.ends_with('.')) text.pop_back();
-        if (text.empty() || std::count(texts.begin(), texts.end(), text) > 0) continue;
+        if (text.empty() || std::ranges::count(texts, text) > 0) continue;
         bytes += text.size();
         texts.push_back(std::move(text));
         if (bytes > most_bytes) break;
@@ -68,7 +68,7 @@ void SchedulerRpc::user_asked() {
 }
 
 bool SchedulerRpc::is_asking_for_work() const {
-    return std::any_of(rpcs_.begin(), rpcs_.end(), [](const auto& entry) { return asks_for_work(entry.second.wants); });
+    return std::ranges::any_of(rpcs_, [](const auto& entry) { return asks_for_work(entry.second.wants); });
 }
 
 // When there is something to tell the project, whether or not work is wanted.
@@ -243,7 +243,7 @@ void SchedulerRpc::replied(ProjectId id, const Rpc& rpc, SchedulerReply reply) {
     update_backoffs(project, rpc, received);
     transfers_.scheduler_answered(id, rpc.sent);
     const auto is_held = [&](TaskId task) { return state_.tasks().contains(task); };
-    if (!rpc.reported.empty() && std::all_of(rpc.reported.begin(), rpc.reported.end(), is_held)) {
+    if (!rpc.reported.empty() && std::ranges::all_of(rpc.reported, is_held)) {
         failed(id, "the scheduler acknowledged none of the reports", Seconds::max());
     } else {
         project.contact = {};
@@ -296,7 +296,7 @@ void SchedulerRpc::update_backoffs(Project& project, const Rpc& rpc, const std::
         if (want.refusal || project.update_wanted) continue;
         // Only a project that has had such work before is worth asking often.
         const auto& versions = state_.of_project(project.id).versions;
-        const bool has_had = std::any_of(versions.begin(), versions.end(), [&, &kind = resource](const auto& entry) {
+        const bool has_had = std::ranges::any_of(versions, [&, &kind = resource](const auto& entry) {
             return state_.version(entry.second).spec.usage.resource == kind;
         });
         if (!any) back_off(project.no_work[resource], has_had ? want.busy_for : Seconds::max());

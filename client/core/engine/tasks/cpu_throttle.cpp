@@ -47,8 +47,7 @@ void CpuThrottle::step(NextWake& next_wake) {
 void CpuThrottle::share_beat(std::vector<ActiveTask*> runs, double duty) {
     double budget = 0;
     for (ActiveTask* run : runs) budget += (run->beats_owed += duty) * weight_of(*run);
-    std::stable_sort(runs.begin(), runs.end(),
-                     [](ActiveTask* a, ActiveTask* b) { return a->beats_owed > b->beats_owed; });
+    std::ranges::stable_sort(runs, [](ActiveTask* a, ActiveTask* b) { return a->beats_owed > b->beats_owed; });
     bool room = true;
     for (ActiveTask* run : runs) {
         room = room && budget >= weight_of(*run) / 2;

@@ -50,8 +50,8 @@ void TaskLifecycle::resume_early(const Task& task) {
 }
 
 void TaskLifecycle::settle_early(const Task& task, const File& file) {
-    const auto ref = std::find_if(task.spec.outputs.begin(), task.spec.outputs.end(),
-                                  [&](const FileRef& output) { return output.file_name == file.spec.name; });
+    const auto ref = std::ranges::find_if(task.spec.outputs,
+                                          [&](const FileRef& output) { return output.file_name == file.spec.name; });
     const bool sent = file.state == FileState::uploaded;
     answer_early(task, ref->slot_name(), sent ? 0 : exit_code::upload_failed);
     if (!sent || file.spec.sticky) return;

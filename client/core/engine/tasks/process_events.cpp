@@ -98,9 +98,8 @@ void ProcessEvents::process_status(TaskId id, const AppStatus& status) {
 void ProcessEvents::process_finishing(TaskId id) {
     disk_guard_.check();
     ActiveTask& run = active_tasks_.at(id);
-    const bool exclusive = std::any_of(run.claims.begin(), run.claims.end(), [&](const Claim& claim) {
-        return state_.device(claim.card).card.exclusive_mode;
-    });
+    const bool exclusive = std::ranges::any_of(
+        run.claims, [&](const Claim& claim) { return state_.device(claim.card).card.exclusive_mode; });
     if (run.phase != Phase::running || exclusive || state_.version(state_.task(id).version).cue_distrusted) return;
     active_tasks_.hand_over_cards(run);
 }
@@ -140,13 +139,12 @@ void ProcessEvents::process_deaf(TaskId id) {
 // Whether it has finished, and another task has since taken each of its cards.
 bool ProcessEvents::has_handed_over(const ActiveTask& run) const {
     const auto is_taken = [&](const Claim& claim) {
-        return std::any_of(active_tasks_.begin(), active_tasks_.end(), [&](const auto& entry) {
+        return std::ranges::any_of(active_tasks_, [&](const auto& entry) {
             const ActiveTask& other = entry.second;
-            return other.holds_cards() && std::count(other.claims.begin(), other.claims.end(), claim) > 0 &&
-                   other.began >= run.since;
+            return other.holds_cards() && std::ranges::count(other.claims, claim) > 0 && other.began >= run.since;
         });
     };
-    return run.phase == Phase::finishing && std::all_of(run.claims.begin(), run.claims.end(), is_taken);
+    return run.phase == Phase::finishing && std::ranges::all_of(run.claims, is_taken);
 }
 
 void ProcessEvents::process_ended(TaskId id, const ProcessEnd& end) {

@@ -100,7 +100,7 @@ void SlotPreparer::prepared(TaskId id, const Prepared& result) {
 
 // Only the user can bring such a file back, so the task waits for as long as that takes.
 bool SlotPreparer::misses_own_file(const Task& task, const std::vector<std::string>& missing) const {
-    return std::any_of(missing.begin(), missing.end(), [&](const std::string& name) {
+    return std::ranges::any_of(missing, [&](const std::string& name) {
         const File* file = state_.find_file(task.project, name);
         return file && file->own && (state_.version(task.version).own || file->spec.download_urls.empty());
     });
@@ -117,14 +117,14 @@ void SlotPreparer::prune() {
 bool SlotPreparer::is_prefetch_current(const Snapshot& snapshot, const Plan& plan,
                                        const std::vector<TaskId>& running) const {
     constexpr int plenty = 4;
-    const auto left = std::count_if(prefetched_.begin(), prefetched_.end(), [&](TaskId id) {
+    const auto left = std::ranges::count_if(prefetched_, [&](TaskId id) {
         const auto task = snapshot.state.tasks.find(id);
         return task != snapshot.state.tasks.end() && task->second.stage == Stage::computing &&
                !task->second.suspended && !snapshot.runs.contains(id);
     });
-    const auto is_foreseen = [&](TaskId id) { return std::binary_search(foreseen_.begin(), foreseen_.end(), id); };
-    return left >= plenty && std::all_of(running.begin(), running.end(), is_foreseen) &&
-           std::all_of(plan.contenders.begin(), plan.contenders.end(), [&](const Plan::Contender& contender) {
+    const auto is_foreseen = [&](TaskId id) { return std::ranges::binary_search(foreseen_, id); };
+    return left >= plenty && std::ranges::all_of(running, is_foreseen) &&
+           std::ranges::all_of(plan.contenders, [&](const Plan::Contender& contender) {
                return !contender.on_cards || is_foreseen(contender.task);
            });
 }
@@ -147,7 +147,7 @@ void SlotPreparer::prefetch(const Snapshot& snapshot, const Plan& plan, const Fo
     prefetched_ = next_on_cards(snapshot, forecast);
     foreseen_ = prefetched_;
     foreseen_.insert(foreseen_.end(), key.begin(), key.begin() + tasks);
-    std::sort(foreseen_.begin(), foreseen_.end());
+    std::ranges::sort(foreseen_);
     for (const TaskId id : prefetched_) prepare(id);
 }
 

@@ -87,8 +87,7 @@ void TaskLauncher::try_launch(ActiveTask& run) {
     const auto is_unhealthy = [&](const DeviceId& card) {
         return unhealthy(snapshot, state_.device(card)).has_value();
     };
-    if (snapshot.starts_stopped || std::any_of(cards.begin(), cards.end(), is_unhealthy))
-        return active_tasks_.close(run.task);
+    if (snapshot.starts_stopped || std::ranges::any_of(cards, is_unhealthy)) return active_tasks_.close(run.task);
 
     run.numbering = version_stats_.numbering_for(run);
     const CardView* view = device_health_.view(cards, run.numbering);

@@ -182,7 +182,7 @@ void TaskLifecycle::end_computing(TaskId id, Outcome outcome, const std::vector<
 void TaskLifecycle::start_over(TaskId id) {
     const Task& task = state_.task(id);
     slots_.clear(*task.slot);
-    const bool sent_early = std::any_of(task.spec.outputs.begin(), task.spec.outputs.end(), [&](const FileRef& ref) {
+    const bool sent_early = std::ranges::any_of(task.spec.outputs, [&](const FileRef& ref) {
         return state_.find_file(task.project, ref.file_name)->state != FileState::absent;
     });
     state_.edit(id, [&](Task& edited) {
@@ -242,8 +242,7 @@ void TaskLifecycle::drop_if_unused(ProjectId project, std::string_view file_name
 
 bool TaskLifecycle::is_kept(ProjectId project, const FileSpec& file) const {
     const std::vector<FileRef>& listed = state_.project(project).project_files;
-    return file.sticky ||
-           std::any_of(listed.begin(), listed.end(), [&](const FileRef& ref) { return ref.file_name == file.name; });
+    return file.sticky || std::ranges::any_of(listed, [&](const FileRef& ref) { return ref.file_name == file.name; });
 }
 
 void TaskLifecycle::drop_expired(ProjectId project) {
@@ -268,7 +267,7 @@ void TaskLifecycle::drop(VersionId id) {
 void TaskLifecycle::drop_old_versions(ProjectId project) {
     const auto versions = state_.of_project(project).versions;
     for (const auto& [key, id] : versions) {
-        const bool replaced = std::any_of(versions.begin(), versions.end(), [&old = key](const auto& other) {
+        const bool replaced = std::ranges::any_of(versions, [&old = key](const auto& other) {
             const VersionKey& next = other.first;
             return next.app == old.app && next.platform == old.platform && next.plan_class == old.plan_class &&
                    next.number > old.number;
@@ -281,10 +280,9 @@ void TaskLifecycle::finish_leaving(ProjectId id) {
     const IndexedState::ProjectIndex& owned = state_.of_project(id);
     if (!owned.tasks.empty()) return;
     const auto& files = state_.files();
-    const bool holds_own = app_info_of(snapshot_().settings, state_.project(id)) != nullptr ||
-                           std::any_of(files.begin(), files.end(), [&](const auto& entry) {
-                               return entry.second.own && entry.second.project == id;
-                           });
+    const bool holds_own =
+        app_info_of(snapshot_().settings, state_.project(id)) != nullptr ||
+        std::ranges::any_of(files, [&](const auto& entry) { return entry.second.own && entry.second.project == id; });
     while (!owned.versions.empty()) drop(owned.versions.begin()->second);
     while (!owned.files.empty()) drop_if_unused(id, std::string(owned.files.begin()->first));
 
@@ -303,9 +301,8 @@ void TaskLifecycle::finish_leaving(ProjectId id) {
     }
     saver_.after_save([this, directory = directory_name(project.url)] {
         const auto& projects = state_.projects();
-        const bool attached_again = std::any_of(projects.begin(), projects.end(), [&](const auto& entry) {
-            return directory_name(entry.second.url) == directory;
-        });
+        const bool attached_again = std::ranges::any_of(
+            projects, [&](const auto& entry) { return directory_name(entry.second.url) == directory; });
         if (!attached_again) slots_.remove_project(directory);
     });
     state_.remove(id);

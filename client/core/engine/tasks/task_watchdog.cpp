@@ -159,7 +159,7 @@ void TaskWatchdog::located(ActiveTask& run, const DeviceUse& where) {
 }
 
 bool TaskWatchdog::is_card_in_trouble(const ActiveTask& run) const {
-    return std::any_of(run.claims.begin(), run.claims.end(), [&](const Claim& claim) {
+    return std::ranges::any_of(run.claims, [&](const Claim& claim) {
         const Health health = state_.device(claim.card).health;
         return health == Health::out || health == Health::absent ||
                !device_health_.xid_since(claim.card, run.last_progress_time).empty();

@@ -37,8 +37,7 @@ constexpr Xid xids[] = {
 };
 
 const Xid* find_xid(int number) {
-    const auto* found =
-        std::find_if(std::begin(xids), std::end(xids), [&](const Xid& x) { return x.number == number; });
+    const auto* found = std::ranges::find_if(xids, [&](const Xid& x) { return x.number == number; });
     return found == std::end(xids) ? nullptr : found;
 }
 

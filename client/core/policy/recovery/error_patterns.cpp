@@ -104,7 +104,7 @@ constexpr std::string_view denial_texts[] = {
 };
 
 bool has_any(std::string_view line, std::span<const std::string_view> texts) {
-    return std::any_of(texts.begin(), texts.end(), [&](std::string_view text) { return contains(line, text); });
+    return std::ranges::any_of(texts, [&](std::string_view text) { return contains(line, text); });
 }
 
 Hint hint_from_line(std::string_view line) {

@@ -27,7 +27,7 @@ bool awaits_repair(const Snapshot& snapshot, const Task& task) {
                !is_excluded(snapshot.settings, snapshot.project(task.project), device, version.spec.key.app);
     };
     const auto& devices = snapshot.state.devices;
-    return version.spec.usage.on_cards() && std::none_of(devices.begin(), devices.end(), could_take_it);
+    return version.spec.usage.on_cards() && std::ranges::none_of(devices, could_take_it);
 }
 
 bool is_surely_late(const Snapshot& snapshot, const Task& task, Seconds grace, Seconds held_for, NextWake& review) {

@@ -26,13 +26,12 @@ bool has_twin(const Snapshot& snapshot, const Task& task, const Device& home) {
     const auto will_do = [&](const auto& entry) {
         const Device& other = entry.second;
         const bool healthy = other.health == Health::usable || other.health == Health::suspect;
-        const bool is_home = std::count(task.home.begin(), task.home.end(), other.card.id) > 0;
+        const bool is_home = std::ranges::count(task.home, other.card.id) > 0;
         return &other != &home && (is_home || other.card.name == home.card.name) && healthy &&
                !ruled_out(snapshot, other) && mode_of(other, snapshot.now.mono) == DeviceMode::automatic &&
                !paused_or_lent(snapshot, other) && !unsuited(snapshot, version, other);
     };
-    return std::count_if(snapshot.state.devices.begin(), snapshot.state.devices.end(), will_do) >=
-           std::ssize(task.home);
+    return std::ranges::count_if(snapshot.state.devices, will_do) >= std::ssize(task.home);
 }
 
 MoveTimes move_times(const Snapshot& snapshot, const Task& task, const Device& home) {
@@ -57,7 +56,7 @@ MoveTimes move_times(const Snapshot& snapshot, const Task& task, const Device& h
 }  // namespace
 
 bool DeviceAffinity::is_home(const Device& device) const {
-    return device.card.id != avoid && std::count(task->home.begin(), task->home.end(), device.card.id) > 0;
+    return device.card.id != avoid && std::ranges::count(task->home, device.card.id) > 0;
 }
 
 bool DeviceAffinity::allows(const Device& device) const {
@@ -70,7 +69,7 @@ DeviceAffinity affinity_of(const Snapshot& snapshot, const Task& task) {
     const auto& devices = snapshot.state.devices;
     const auto is_known = [&](const DeviceId& id) { return devices.contains(id); };
     if (!task.spec.only_device.empty()) return affinity;
-    if (task.home.empty() || !std::all_of(task.home.begin(), task.home.end(), is_known)) return affinity;
+    if (task.home.empty() || !std::ranges::all_of(task.home, is_known)) return affinity;
 
     const MonoTime now = snapshot.now.mono;
     const Device& first = devices.at(task.home.front());
@@ -94,7 +93,7 @@ DeviceAffinity affinity_of(const Snapshot& snapshot, const Task& task) {
     }
     // One that ran on several models at once is tied to none.
     const auto is_other_model = [&](const DeviceId& id) { return devices.at(id).card.name != affinity.model; };
-    if (std::any_of(task.home.begin(), task.home.end(), is_other_model)) any.at(same_model.next);
+    if (std::ranges::any_of(task.home, is_other_model)) any.at(same_model.next);
     if (any.next <= now) return affinity;
     affinity.range = same_model.next && *same_model.next <= now ? Range::same_model : Range::home;
     if (affinity.range == Range::home) any.at(same_model.next);

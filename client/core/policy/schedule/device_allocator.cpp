@@ -89,7 +89,7 @@ void DeviceAllocator::expect(const std::vector<DeviceId>& cards) {
 }
 
 bool DeviceAllocator::has_slow_card_free(const Resource& resource) const {
-    return std::any_of(cards_.begin(), cards_.end(), [&](const auto& entry) {
+    return std::ranges::any_of(cards_, [&](const auto& entry) {
         const CardLoad& load = entry.second;
         return load.device->card.resource == resource && load.used < whole_card && load.refusal &&
                load.refusal->why == Why::card_too_slow;
@@ -173,7 +173,7 @@ std::vector<DeviceAllocator::Choice> DeviceAllocator::choices(const AllocationRe
                           choice.obstacle ? load.busy_for : Seconds(), load.expected, load.used,
                           -load.device->card.peak_flops, load.processes, load.device->number);
     };
-    std::sort(found.begin(), found.end(), [&](const Choice& a, const Choice& b) { return rank(a) < rank(b); });
+    std::ranges::sort(found, [&](const Choice& a, const Choice& b) { return rank(a) < rank(b); });
     return found;
 }
 

@@ -259,7 +259,7 @@ private:
     void note_contender(const Task& task, const Usage& usage, Why why) {
         constexpr Why crowding[] = {Why::queued,       Why::card_full, Why::card_reserved, Why::card_memory_in_use,
                                     Why::sharing_less, Why::cpus_busy, Why::memory_in_use, Why::max_concurrent};
-        if (std::count(std::begin(crowding), std::end(crowding), why) == 0) return;
+        if (std::ranges::count(crowding, why) == 0) return;
         if (!contender_kinds_.emplace(task.version, urgency(task), task.home).second)
             return;  // the first speaks for them
         const bool passed_over =
@@ -294,9 +294,8 @@ private:
             while (cursor.first != cursor.end && snapshot_.runs.contains(cursor.next())) cursor.advance();
         }
         std::erase_if(all, [](const BacklogCursor& cursor) { return cursor.first == cursor.end; });
-        return std::min_element(all.begin(), all.end(), [&](const BacklogCursor& a, const BacklogCursor& b) {
-            return rank(head(a)) < rank(head(b));
-        });
+        return std::ranges::min_element(
+            all, [&](const BacklogCursor& a, const BacklogCursor& b) { return rank(head(a)) < rank(head(b)); });
     }
 
     // Gives whether the line is worth another try.

@@ -36,9 +36,8 @@ public:
             if (contender.on_cards == on_cards_) contenders.push_back(&contender);
         }
         if (contenders.empty() || !is_settled()) return;
-        const bool starting = std::any_of(plan_.starts.begin(), plan_.starts.end(), [&](const Plan::Start& start) {
-            return start.usage.on_cards() == on_cards_;
-        });
+        const bool starting = std::ranges::any_of(
+            plan_.starts, [&](const Plan::Start& start) { return start.usage.on_cards() == on_cards_; });
         std::map<TaskId, Why> victims;
         for (const auto& [id, run] : snapshot_.runs) {
             if (!may_be_stopped(run)) continue;
@@ -57,8 +56,8 @@ private:
             const ActiveTask& run = snapshot_.runs.at(stop.task);
             return run.usage.on_cards() == on_cards_ && run.phase != Phase::paused;
         };
-        return std::none_of(plan_.stops.begin(), plan_.stops.end(), is_leaving) &&
-               std::none_of(snapshot_.runs.begin(), snapshot_.runs.end(), [&](const auto& entry) {
+        return std::ranges::none_of(plan_.stops, is_leaving) &&
+               std::ranges::none_of(snapshot_.runs, [&](const auto& entry) {
                    return entry.second.phase == Phase::stopping && snapshot_.preempted.contains(entry.first);
                });
     }
@@ -137,9 +136,8 @@ private:
     }
 
     static bool goes(const Plan& plan, TaskId task) {
-        return std::count(plan.resumes.begin(), plan.resumes.end(), task) > 0 ||
-               std::any_of(plan.starts.begin(), plan.starts.end(),
-                           [&](const Plan::Start& start) { return start.task == task; });
+        return std::ranges::count(plan.resumes, task) > 0 ||
+               std::ranges::any_of(plan.starts, [&](const Plan::Start& start) { return start.task == task; });
     }
 
     // The rival that would take this run's place in the trial.
@@ -149,13 +147,13 @@ private:
             if (start.usage.on_cards() != on_cards_ || !is_new(start.task)) continue;
             if (!on_cards_ || share_a_card(run.claims, start.claims)) return &snapshot_.task(start.task);
         }
-        const auto resumed = std::find_if(trial.resumes.begin(), trial.resumes.end(), is_new);
+        const auto resumed = std::ranges::find_if(trial.resumes, is_new);
         return on_cards_ || resumed == trial.resumes.end() ? nullptr : &snapshot_.task(*resumed);
     }
 
     // A turn is not worth leaving part of a card idle.
     static bool refills(const Plan& trial, const ActiveTask& run) {
-        return std::all_of(run.claims.begin(), run.claims.end(), [&](const Claim& left) {
+        return std::ranges::all_of(run.claims, [&](const Claim& left) {
             Share taken = 0;
             for (const Plan::Start& start : trial.starts) {
                 for (const Claim& claim : start.claims) taken += claim.card == left.card ? claim.share : 0;
@@ -199,7 +197,7 @@ void preempt(const Snapshot& snapshot, const Forecast& forecast, Plan& plan) {
 bool is_checkpoint_awaited(const Snapshot& snapshot, const Plan& plan, const ActiveTask& run) {
     const bool slice_is_over = run.elapsed(snapshot.now.mono) - run.slice_began >= time_slice(snapshot);
     const auto is_urgent = [](const Plan::Contender& contender) { return contender.urgency < Urgency::relaxed; };
-    if (!slice_is_over && std::none_of(plan.contenders.begin(), plan.contenders.end(), is_urgent)) return false;
+    if (!slice_is_over && std::ranges::none_of(plan.contenders, is_urgent)) return false;
     if (run.phase != Phase::running || !has_just_saved(snapshot, run)) return false;
     const Task& task = snapshot.task(run.task);
     ProjectPriorities order;

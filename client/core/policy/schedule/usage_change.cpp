@@ -21,8 +21,8 @@ UsageChange usage_changes(const Snapshot& snapshot) {
         if (run.phase <= Phase::paused) runs.push_back(&run);
     }
     const MonoTime now = snapshot.now.mono;
-    std::stable_sort(runs.begin(), runs.end(),
-                     [&](const ActiveTask* a, const ActiveTask* b) { return a->elapsed(now) > b->elapsed(now); });
+    std::ranges::stable_sort(
+        runs, [&](const ActiveTask* a, const ActiveTask* b) { return a->elapsed(now) > b->elapsed(now); });
 
     UsageChange result;
     for (const ActiveTask* run : runs) {

@@ -14,7 +14,7 @@ constexpr Seconds lately = 3 * 24h;
 bool is_current(const Snapshot& snapshot, VersionId version, const TypicalTask& typical) {
     const auto is_of_version = [&](TaskId task) { return snapshot.task(task).version == version; };
     return snapshot.now.wall - typical.received < lately || snapshot.queue.backlogs.contains(version) ||
-           std::any_of(snapshot.queue.begun.begin(), snapshot.queue.begun.end(), is_of_version);
+           std::ranges::any_of(snapshot.queue.begun, is_of_version);
 }
 
 // The part of the resource that the version could keep busy, were it alone.
@@ -59,7 +59,7 @@ double lead_of(const Snapshot& snapshot, const Forecast& forecast, const Project
         others.emplace_back(reach / share, share);
     }
     // What a project cannot use goes to the rest.
-    std::sort(others.begin(), others.end());
+    std::ranges::sort(others);
     double left = 1;
     for (const auto& [reach, share] : others) {
         if (reach >= left / shares) break;
@@ -73,12 +73,11 @@ double lead_of(const Snapshot& snapshot, const Forecast& forecast, const Project
 }  // namespace
 
 bool supplies_lately(const Snapshot& snapshot, const Project& project, const Resource& resource) {
-    return std::any_of(snapshot.queue.typical_tasks.begin(), snapshot.queue.typical_tasks.end(),
-                       [&](const auto& entry) {
-                           const AppVersion& version = snapshot.version(entry.first);
-                           return version.project == project.id && version.spec.usage.resource == resource &&
-                                  is_current(snapshot, entry.first, entry.second);
-                       });
+    return std::ranges::any_of(snapshot.queue.typical_tasks, [&](const auto& entry) {
+        const AppVersion& version = snapshot.version(entry.first);
+        return version.project == project.id && version.spec.usage.resource == resource &&
+               is_current(snapshot, entry.first, entry.second);
+    });
 }
 
 bool is_ahead(const Snapshot& snapshot, const Forecast& forecast, const Project& project, const Resource& resource) {

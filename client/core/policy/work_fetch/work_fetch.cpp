@@ -13,9 +13,7 @@ namespace {
 using namespace std::chrono_literals;
 
 std::optional<Reason> why_not_fetching(const Snapshot& snapshot, const Project& project, const Resource& resource) {
-    const auto lists = [&](const std::vector<Resource>& all) {
-        return std::count(all.begin(), all.end(), resource) > 0;
-    };
+    const auto lists = [&](const std::vector<Resource>& all) { return std::ranges::count(all, resource) > 0; };
     // The hours for the network may all lie outside those for computing.
     const auto& stopped = snapshot.computing_stopped;
     if (stopped && !(stopped->why == Why::outside_hours && stopped->until)) return stopped;
@@ -28,7 +26,7 @@ std::optional<Reason> why_not_fetching(const Snapshot& snapshot, const Project& 
     if (project.leaving != Leaving::no) return Reason{Why::no_new_work, project.title()};
     if (lists(project.preferences.unwanted)) return Reason{Why::resource_unwanted, project.title()};
     const AppInfo* own = app_info_of(snapshot.settings, project);
-    if (own && std::none_of(own->versions.begin(), own->versions.end(), [&](const AppInfo::Version& listed) {
+    if (own && std::ranges::none_of(own->versions, [&](const AppInfo::Version& listed) {
             return listed.defect.empty() && listed.spec.usage.resource == resource;
         })) {
         return Reason{Why::no_program, fmt::format("{} work of {}", resource, project.title())};
@@ -45,10 +43,9 @@ std::optional<Reason> why_not_fetching(const Snapshot& snapshot, const Project& 
 
 bool has_work(const Snapshot& snapshot, const Project& project) {
     const Queue& queue = snapshot.queue;
-    return std::any_of(queue.begun.begin(), queue.begun.end(),
-                       [&](TaskId id) { return snapshot.task(id).project == project.id; }) ||
-           std::any_of(queue.backlogs.begin(), queue.backlogs.end(),
-                       [&](const auto& entry) { return snapshot.version(entry.first).project == project.id; });
+    return std::ranges::any_of(queue.begun, [&](TaskId id) { return snapshot.task(id).project == project.id; }) ||
+           std::ranges::any_of(queue.backlogs,
+                               [&](const auto& entry) { return snapshot.version(entry.first).project == project.id; });
 }
 
 // A project that has only just failed, or had work a few days ago, will probably be back.
@@ -76,8 +73,7 @@ std::optional<Want> want_of_own_jobs(const Snapshot& snapshot, const Forecast& f
     };
     double instances = 0;
     for (const Lane& lane : forecast.lanes) instances += lane.resource == resource ? lane.instances : 0;
-    if (instances == 0 || std::any_of(snapshot.queue.backlogs.begin(), snapshot.queue.backlogs.end(), waits))
-        return std::nullopt;
+    if (instances == 0 || std::ranges::any_of(snapshot.queue.backlogs, waits)) return std::nullopt;
     return Want{.request = {.work = 1h * instances, .idle_instances = instances}, .pressing = true};
 }
 
@@ -94,7 +90,7 @@ Want want_of(const Snapshot& snapshot, const Forecast& forecast, const Project& 
 }
 
 bool is_any_starved(const Snapshot& snapshot, const Forecast& forecast, const Resource& resource) {
-    return std::any_of(snapshot.state.projects.begin(), snapshot.state.projects.end(), [&](const auto& entry) {
+    return std::ranges::any_of(snapshot.state.projects, [&](const auto& entry) {
         return !why_not_fetching(snapshot, entry.second, resource) &&
                is_starved_of_its_share(snapshot, forecast, entry.second, resource);
     });
@@ -142,10 +138,10 @@ void divide(const Snapshot& snapshot, const Resource& resource, std::vector<std:
         if (project.non_cpu_intensive || is_local(project)) continue;
 
         // A user who asks a project for an update expects it to be asked for work.
-        const bool met = !want.refusal && !project.update_wanted &&
-                         std::any_of(suppliers.begin(), suppliers.end(), [&](const auto& other) {
-                             return is_left_to(want, *other.first, *other.second, snapshot.now.mono);
-                         });
+        const bool met =
+            !want.refusal && !project.update_wanted && std::ranges::any_of(suppliers, [&](const auto& other) {
+                return is_left_to(want, *other.first, *other.second, snapshot.now.mono);
+            });
         if (met) want = {.refusal = Reason{Why::share_met, project.title()}};
         if (!met) suppliers.emplace_back(&project, &want);
     }
@@ -174,8 +170,7 @@ std::vector<std::pair<ProjectId, Wants>> wants_from_all(const Snapshot& snapshot
     }
     if (all.size() < 2) return all;
     const ProjectPriorities order = priorities_with_queues(snapshot, forecast);
-    std::stable_sort(all.begin(), all.end(),
-                     [&](const auto& a, const auto& b) { return order.at(a.first) < order.at(b.first); });
+    std::ranges::stable_sort(all, [&](const auto& a, const auto& b) { return order.at(a.first) < order.at(b.first); });
     for (const Resource& resource : resources) divide(snapshot, resource, all);
     return all;
 }
@@ -200,7 +195,7 @@ Seconds buffer_full_for(const Snapshot& snapshot, const Forecast& forecast) {
         }
         // A task that outlasts the buffer counts the same until it no longer does.
         const auto outlasts = [](const Lane::Remainder& remainder) { return remainder.time > remainder.counted; };
-        const bool stands_still = std::any_of(lane.remainders.begin(), lane.remainders.end(), outlasts);
+        const bool stands_still = std::ranges::any_of(lane.remainders, outlasts);
         Seconds soonest = dry - least;
         if (stands_still && soonest < 1min) {
             soonest = Seconds::max();

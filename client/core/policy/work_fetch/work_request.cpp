@@ -36,7 +36,7 @@ int unseen_limit(const Snapshot& snapshot, const Project& project) {
             return version.project == project.id && version.spec.key.app == app.name;
         };
         if (app.max_concurrent > 0 && (limit == 0 || app.max_concurrent < limit) &&
-            std::none_of(snapshot.queue.typical_tasks.begin(), snapshot.queue.typical_tasks.end(), is_its))
+            std::ranges::none_of(snapshot.queue.typical_tasks, is_its))
             limit = app.max_concurrent;
     }
     return limit;
@@ -91,9 +91,8 @@ private:
     Want self_limited(const Reason& refusal) const {
         const auto is_restricted = [](const RecentVersion& one) { return one.flow.restriction.has_value(); };
         const auto is_of_resource = [&](const Lane& lane) { return lane.resource == resource_; };
-        const bool feeds_all =
-            std::ssize(lanes_) == std::count_if(forecast_.lanes.begin(), forecast_.lanes.end(), is_of_resource) &&
-            std::none_of(versions_.begin(), versions_.end(), is_restricted);
+        const bool feeds_all = std::ssize(lanes_) == std::ranges::count_if(forecast_.lanes, is_of_resource) &&
+                               std::ranges::none_of(versions_, is_restricted);
         return {.refusal = refusal, .busy_for = feeds_all ? want_.busy_for : 0s};
     }
 
@@ -156,10 +155,9 @@ private:
     // An estimate that no task has yet borne out may be half the truth.
     Buffer trusted_buffer() const {
         const Buffer buffer = buffer_of(snapshot_.settings.preferences);
-        const bool measured =
-            !versions_.empty() && std::all_of(versions_.begin(), versions_.end(), [&](const RecentVersion& one) {
-                return one.flow.outlets.empty() || is_measured(snapshot_, *one.version);
-            });
+        const bool measured = !versions_.empty() && std::ranges::all_of(versions_, [&](const RecentVersion& one) {
+            return one.flow.outlets.empty() || is_measured(snapshot_, *one.version);
+        });
         return {buffer.least, measured ? buffer.most : std::max(buffer.most / safety_factor, buffer.least)};
     }
 
@@ -183,7 +181,7 @@ private:
 
     bool may_be_excluded(const Lane& lane) const {
         const auto& all = snapshot_.settings.options.exclusions;
-        return lane.device && std::any_of(all.begin(), all.end(), [&](const Exclusion& one) {
+        return lane.device && std::ranges::any_of(all, [&](const Exclusion& one) {
                    return is_excluded(snapshot_.settings, project_, *lane.device, one.app);
                });
     }
@@ -318,8 +316,7 @@ private:
         const auto has_short_deadline = [&](const RecentVersion& one) {
             return one.typical->turnaround < 2 * safety_factor * full;
         };
-        if (std::any_of(versions_.begin(), versions_.end(), has_short_deadline) &&
-            is_ahead(snapshot_, forecast_, project_, resource_)) {
+        if (std::ranges::any_of(versions_, has_short_deadline) && is_ahead(snapshot_, forecast_, project_, resource_)) {
             if (!running_low_) return Reason{Why::share_met, project_.title()};
             want_.request.work = 1s;
         }
