@@ -48,7 +48,7 @@ public:
     std::vector<TaskId> task_ids(ProjectId id) const;  // a copy, so that tasks may be removed meanwhile
 
     int free_slot() const;
-    void reserve_slot(int slot) { reserved_slots_.insert(slot); }  // beyond its task's hold on it
+    void reserve_slot(int slot) { reserved_slots_.insert(slot); }  // after its task has let go of it
     void unreserve_slot(int slot) { reserved_slots_.erase(slot); }
 
     const Task* find_task(ProjectId project, std::string_view name) const;
@@ -74,7 +74,7 @@ public:
     // Gives a version other programs under the same key, and forgets what was learnt of the old ones.
     void replace_spec(VersionId id, VersionSpec spec, std::optional<VersionSpec> displaced);
 
-    // For what is worked out again after each start, and so need not be saved.
+    // For what is worked out again after each start, or can wait for the record's next save.
     Device& edit_unsaved(const DeviceId& id);
     void edit_unsaved(TaskId id, const std::function<void(Task&)>& change);
 

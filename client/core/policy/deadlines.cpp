@@ -95,7 +95,7 @@ Estimate time_to_spare_under_limits(const Snapshot& snapshot, const Task& task, 
     return spare;
 }
 
-// The part of what `drain` may use that `other` can take from it.
+// The part of what `flow` may use that `other` can take from it.
 double overlap(const Forecast& forecast, const Flow& flow, const Flow& other) {
     double shared = 0;
     auto theirs = other.outlets.begin();
@@ -107,7 +107,7 @@ double overlap(const Forecast& forecast, const Flow& flow, const Flow& other) {
     return std::min(1.0, std::min(shared, other.instances) / flow.instances);
 }
 
-// All that has begun, and every backlog with a task due by then, as time taken from what `drain` may use.
+// All that has begun, and every backlog with a task due by then, as time taken from what `flow` may use.
 Seconds work_due_by(const Snapshot& snapshot, const Forecast& forecast, const Flow& flow, WallTime deadline) {
     if (flow.outlets.empty()) return Seconds::max();
     Seconds total{};
@@ -142,7 +142,7 @@ double sure_part(const Snapshot& snapshot, const Forecast& forecast, const AppVe
     return std::min(part, std::max(1.0, limit - places_for_cards(snapshot, forecast, project)) / flow.at_once());
 }
 
-// Each deadline, with the time that its tasks take from what `drain` may use.
+// Each deadline, with the time that its tasks take from what `flow` may use.
 std::vector<std::pair<WallTime, Seconds>> demands(const Snapshot& snapshot, const Forecast& forecast,
                                                   const AppVersion& version, const Flow& flow) {
     const int limit = project_limit(snapshot.settings, snapshot.project(version.project));
@@ -172,7 +172,8 @@ bool cannot_wait(const Snapshot& snapshot, const Task& task, Seconds wait) {
 }
 
 Urgency urgency_of(const Snapshot& snapshot, const Forecast& forecast, const Task& task) {
-    if (task.spec.own_job && snapshot.state.projects.size() > 1) return Urgency::critical;  // volunteer work gives way
+    if (task.spec.own_job && snapshot.state.projects.size() > 1)
+        return Urgency::critical;  // it preempts volunteer work
     if (task.spec.deadline <= snapshot.now.wall) return task.started ? Urgency::at_risk : Urgency::overdue;
     const Estimate spare = time_to_spare(snapshot, task);
     const Estimate limited = time_to_spare_under_limits(snapshot, task, spare);

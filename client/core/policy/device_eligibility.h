@@ -14,7 +14,7 @@ DeviceMode mode_of(const Device& device, MonoTime now);
 // Why the card is not used at all, until the user changes something.
 std::optional<Reason> ruled_out(const Snapshot& snapshot, const Device& device);
 
-// Why the card is lent out or resting. Its tasks leave it, and wait for it.
+// Why the card is paused, too hot, or wanted by the user's own job. Its tasks leave it, and wait for it.
 std::optional<Reason> paused_or_lent(const Snapshot& snapshot, const Device& device);
 
 // Why the card cannot be relied on. Tasks that still run on it may go on.

@@ -7,7 +7,7 @@
 
 namespace holdfast {
 
-// A card that can take new tasks, or all the CPUs.
+// Where queued work goes: a card that can take new tasks, or all the CPUs.
 struct Lane {
     // What is left of a task that has begun.
     struct Remainder {
@@ -40,7 +40,7 @@ struct Outlet {
     double rate = 0;      // operations a second of computing, with the lane full
 };
 
-// The outlook for one version's backlog.
+// Where one version's backlog can run, and how fast.
 struct Flow {
     std::vector<Outlet> outlets;
     int limit = 0;                      // of tasks at once; 0 for none

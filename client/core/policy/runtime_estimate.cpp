@@ -84,7 +84,7 @@ const Device* likely_card(const Snapshot& snapshot, const Task& task) {
 
 Seconds time_limit(const Snapshot& snapshot, const Task& task, const Device* device) {
     const AppVersion& version = snapshot.version(task.version);
-    // A slip in the <flops> of app_info.xml must not cost a task.
+    // A mistake in the <flops> of app_info.xml must not cost a task.
     const double flops = version.own ? std::min(promised_flops(snapshot, version), snapshot.host.cpu_flops)
                                      : promised_flops(snapshot, version);
     const Seconds limit(task.spec.fpops_bound / flops);

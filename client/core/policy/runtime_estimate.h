@@ -1,4 +1,4 @@
-// How long tasks take, card by card, and whose turn it is.
+// How long tasks take, card by card, and which project is furthest behind its resource share.
 #pragma once
 
 #include "client/core/policy/snapshot.h"
@@ -8,7 +8,7 @@ namespace holdfast {
 // Deadlines are planned for as if every task took this many times its estimate.
 inline constexpr double safety_factor = 2;
 
-// A second of computing takes this long by the clock. Servers reckon the same way.
+// A second of computing takes this long by the clock. Servers estimate it the same way.
 double wall_factor(const Snapshot& snapshot, const Resource& resource);
 
 // A server's figures are for the best card. This is how many times longer another takes.
@@ -49,7 +49,7 @@ double per_share(const Project& project, double operations);
 // What a task is expected to do in its next time slice.
 double work_of_slice(const Snapshot& snapshot, const ActiveTask& run);
 
-// By recent work, and the coming turn of each run that is not paused.
+// By recent work, and the coming time slice of each run that is not paused.
 ProjectPriorities project_priorities(const Snapshot& snapshot);
 
 }  // namespace holdfast

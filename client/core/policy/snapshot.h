@@ -54,7 +54,7 @@ struct Queue {
 // Answers of `best_card` so far. Whoever keeps them empties this when a card or a setting changes.
 using BestCards = std::map<Resource, const Device*, std::less<>>;
 
-// The driver is being tried without a task that is suspected of bringing it down, and then with it. See outages.h.
+// The driver is tried without a task that may be causing its resets, and then with it: recovery/driver_reset_trials.h.
 struct DriverResetTrial {
     TaskId task{};
     MonoTime quiet_until;          // the task waits until then
@@ -65,7 +65,7 @@ struct Snapshot {
     const State& state;
     const Queue& queue;
     const std::map<TaskId, ActiveTask>& runs;
-    const std::set<TaskId>& preempted;  // begun tasks that were stopped for another, and wait for their turn
+    const std::set<TaskId>& preempted;  // begun tasks that were stopped for another, and wait for a time slice
     const Settings& settings;
     const HostInfo& host;
     Now now;

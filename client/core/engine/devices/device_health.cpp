@@ -96,7 +96,8 @@ std::optional<MonoTime> DeviceHealth::next_probe(const Device& device, bool work
     const CardState& card_state = found->second;
     if (!card_state.waiters.empty()) return MonoTime();
     if (device.health == Health::usable && !card_state.probe_wanted && !is_watched_closely(device)) return std::nullopt;
-    // A card that is lent out is left alone: in exclusive mode a probe could take the place of the user's program.
+    // A card that the user's own job wants is left alone: in exclusive mode a probe could take the place of the user's
+    // program.
     const Snapshot snapshot = snapshot_();
     if (snapshot.quitting || snapshot.going_to_sleep || card_state.stuck || device.health == Health::absent)
         return std::nullopt;

@@ -28,7 +28,7 @@ public:
     Numbering numbering_for(const ActiveTask& run);
     void numbering_worked(const ActiveTask& run);  // it was seen on its own card, or finished
 
-    // These say whether the run is to be repeated with the other numbering, rather than held against task or card.
+    // These say whether the run is to be repeated with the other numbering, rather than blamed on task or card.
     bool renumber_after_wrong_card(const ActiveTask& run);
     bool renumber_after_failure(const ActiveTask& run);
 

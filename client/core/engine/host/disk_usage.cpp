@@ -12,7 +12,7 @@ constexpr Seconds gap_per_entry = 2ms;  // some hundred times what it takes to l
 constexpr std::int64_t most_entries_to_wait_for = 20'000;
 constexpr double bytes_worth_a_plan = 1 << 20;
 
-// By resource share, with a little for a project that has none. What the modest leave goes to those that want more.
+// By resource share, with a little for a project that has none. What some leave unused goes to the others.
 std::map<ProjectId, double> disk_shares(const State& state, const DiskReport& disk) {
     double largest = 0;
     for (const auto& [id, project] : state.projects) largest = std::max(largest, project.preferences.resource_share);

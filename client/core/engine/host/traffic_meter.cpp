@@ -39,7 +39,7 @@ void TrafficMeter::record_transfer(const TransferEnd& end, bool upload) {
     if (end.how != TransferEnd::How::done || end.moved_bytes <= 0 || end.elapsed <= 0s) return;
     NetStats& stats = state_.edit_client().net_stats;
     TransferRate& rate = upload ? stats.up : stats.down;
-    // A small file shows the delay of the line more than its speed.
+    // A small file shows the connection's latency more than its speed.
     const double weight = rate.speed > 0 ? std::clamp(end.moved_bytes / 20e6, 0.01, 0.5) : 1;
     rate.speed += weight * (end.moved_bytes / end.elapsed.count() - rate.speed);
     const WallTime now = clock_.now().wall;

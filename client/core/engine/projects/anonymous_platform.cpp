@@ -53,7 +53,7 @@ private:
         changed_ = true;
     }
 
-    // Its own entry; else the newest sound one of the same application and plan class.
+    // Its own entry; else the newest valid one of the same application and plan class.
     const AppInfo::Version* entry_for(const VersionKey& key, const AppInfo& info) const {
         const auto merit = [&](const AppInfo::Version& listed) {
             return std::tuple(key_of(host_, listed) == key, listed.defect.empty(), listed.spec.key.number);

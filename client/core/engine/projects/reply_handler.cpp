@@ -97,7 +97,7 @@ private:
                 Severity::error);
             return;
         }
-        // Servers reckon with the same. At 0 the buffer would never seem to fill.
+        // Servers assume the same. At 0 the buffer would never seem to fill.
         if (offer.spec.fpops_estimate <= 0) offer.spec.fpops_estimate = 1e12;
         Task task{
             .project = project_, .version = version->second, .spec = std::move(offer.spec), .received = now_.wall};
@@ -150,7 +150,7 @@ private:
         }
         const bool is_download = !held.download_urls.empty();
         if (file.state == FileState::failed && is_download && !spec.download_urls.empty()) {
-            held = std::move(spec);  // the project may have mended it
+            held = std::move(spec);  // the project may have fixed it
             file.state = FileState::absent;
             return;
         }

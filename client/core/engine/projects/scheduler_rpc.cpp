@@ -122,7 +122,7 @@ void SchedulerRpc::step(const Forecast& forecast, NextWake& next_wake) {
         if (!active_tasks_.empty()) next_wake.at(now + full_for);
         if (to_tell.empty()) return;
     }
-    // Some refusals give way when a device is about to run dry.
+    // Some refusals end when a device is about to run dry.
     for (const Lane& lane : forecast.lanes) {
         Seconds dry = lane.busy;
         for (const Lane::Remainder& remainder : lane.remainders)
@@ -261,7 +261,7 @@ void SchedulerRpc::take_trickles(Project& project, const Rpc& rpc, const Schedul
                                project.trickles.begin() + static_cast<std::ptrdiff_t>(rpc.trickles));
         trickles_wait_until_.erase(project.id);
     } else {
-        // They ride on every request, but a server that never takes them is not pestered.
+        // They go with every request, but after a refusal they cause none for a while.
         trickles_wait_until_[project.id] = clock_.now().mono + 4h;
     }
 }

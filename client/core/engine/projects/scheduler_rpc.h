@@ -61,7 +61,7 @@ private:
     void replied(ProjectId id, const Rpc& rpc, SchedulerReply reply);
     void take_trickles(Project& project, const Rpc& rpc, const SchedulerReply& reply);
     void update_backoffs(Project& project, const Rpc& rpc, const std::map<VersionId, int>& received);
-    // `fed`: for so long, its devices have work.
+    // `busy`: for so long, its devices have work.
     void failed(ProjectId id, const std::string& cause, Seconds busy, MonoTime not_before = {});
 
     MonoTime user_asked_until_;

@@ -51,7 +51,7 @@ public:
     void throttle(ActiveTask& run, bool throttled);  // any change of phase ends it
     void set_usage(ActiveTask& run, const Usage& usage, const std::vector<Claim>& claims);
 
-    // Tasks that were stopped for another, and wait for their turn. This outlasts their runs.
+    // Tasks that were stopped for another, and wait for a time slice. This outlasts their runs.
     const std::set<TaskId>& preempted() const { return preempted_; }
     void mark_preempted(TaskId task) { preempted_.insert(task); }
     void prune_preempted();

@@ -151,7 +151,7 @@ void ExitHandler::carry_out(ActiveTask& run, const Ending& ending, const Failure
             for (const Claim& claim : run.claims)
                 state_.edit(PairingKey{task.version, claim.card}).most_at_once = facts.sharers;
             break;
-        case Action::fetch_again:  // they have been distrusted, and are asked for as the task is queued
+        case Action::fetch_again:  // they are marked as damaged, and are downloaded as the task is queued
         case Action::restart:
         case Action::await_card: break;
     }

@@ -1,4 +1,4 @@
-// The part of TaskLifecycle that sends an output while its task still runs.
+// The part of TaskLifecycle that uploads an output while its task still runs (boinc_upload_file).
 #include <algorithm>
 
 #include "client/core/engine/tasks/task_lifecycle.h"

@@ -136,7 +136,7 @@ void ProcessEvents::process_deaf(TaskId id) {
     active_tasks_.stop(run, Order::kill);
 }
 
-// Whether it has finished, and another task has since taken each of its cards.
+// Whether it has finished, and another task has taken each of its cards.
 bool ProcessEvents::has_handed_over(const ActiveTask& run) const {
     const auto is_taken = [&](const Claim& claim) {
         return std::ranges::any_of(active_tasks_, [&](const auto& entry) {

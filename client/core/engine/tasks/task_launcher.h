@@ -1,4 +1,5 @@
-// Carries out a plan: starts tasks once their slots and cards are ready, and pauses or stops those that must give way.
+// Carries out a plan: starts tasks once their slots and cards are ready, and pauses or stops those that are preempted
+// or suspended.
 #pragma once
 
 #include "client/core/engine/tasks/slot_preparer.h"

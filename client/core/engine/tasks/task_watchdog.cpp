@@ -168,7 +168,7 @@ bool TaskWatchdog::is_card_in_trouble(const ActiveTask& run) const {
 
 std::optional<Seconds> TaskWatchdog::check_stall(ActiveTask& run, Seconds elapsed) {
     WatchdogTimes& times = *run.watchdog;
-    // Looking again well before that spares a task that is well a turn of its own.
+    // Checking again a minute early saves the engine a turn for each healthy task.
     if (elapsed + longest_memory_gap < times.next_stall) return times.next_stall;
     const auto limit =
         stall_limit(settings_.own.stall_timeout, state_.task(run.task).attempts, is_card_in_trouble(run));

@@ -25,7 +25,7 @@ MonoTime next_probe_time(const Device& device, MonoTime last_probe, bool work_wa
 enum class XidKind {
     harmless,     // clean-up after a killed process: ignore it
     warning,      // report it and carry on
-    application,  // a context died, and the card is probably well: test it
+    application,  // a context died, and the card is probably healthy: test it
     card,         // the card needs a reset, or worse: test it, and expect nothing more of its programs
 };
 

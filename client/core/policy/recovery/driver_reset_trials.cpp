@@ -45,9 +45,9 @@ void note_outage(Attempts& attempts, Seconds ran, const TrialRecord& trial) {
         const Seconds target = again ? std::min(longest, tolerance(attempts) * 2) : longest;
         attempts.suspicion += std::log10((longest + trial.quiet) / target);
     } else if (again && !is_suspect(attempts)) {
-        attempts.suspicion += 0.5;  // a driver that fails at a steady beat does the same, so this alone never convicts
+        attempts.suspicion += 0.5;  // a driver that fails at regular intervals does the same, so this is no proof
     }
-    // A run that ended elsewhere than the last may have met an unrelated outage, so it does not convict at once.
+    // A run that ended elsewhere than the last may have met an unrelated outage, so it cannot be the last proof.
     if (!again && attempts.outages_since < 20)
         attempts.suspicion = std::min(attempts.suspicion, enough_suspicion - 0.1);
     ++attempts.outages_since;

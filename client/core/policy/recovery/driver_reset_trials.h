@@ -1,4 +1,4 @@
-// Tells a task that brings the driver down from one that only happens to be running when it goes down.
+// Tells a task that causes driver resets from one that only happens to be running during them.
 //
 // A task is the cause only if outages follow it and stop without it. After three in which it did not advance it is a
 // suspect: before each further start, the driver is watched for some time without it. An outage in that time clears
@@ -24,7 +24,7 @@ Seconds trial_time(const Attempts& attempts);
 
 // What came before a run.
 struct TrialRecord {
-    Seconds quiet{};     // the driver was well for so long without it
+    Seconds quiet{};     // the driver worked for so long without it
     bool alone = false;  // no other suspect has been started since
 };
 

@@ -16,7 +16,7 @@ bool is_hopeless(Why why) {
            why == Why::lacks_api;
 }
 
-// A slip in a file, or a driver that is not loaded, must never cost a task, whatever else it is waiting for.
+// A mistake in a file, or a driver that is not loaded, must never cost a task, whatever else it is waiting for.
 bool awaits_repair(const Snapshot& snapshot, const Task& task) {
     const AppVersion& version = snapshot.version(task.version);
     if (unrunnable(version) || (version.own && !task.delay_cause.empty())) return true;

@@ -11,7 +11,7 @@ Rerun judge_rerun(const FailedRun& run) {
     if (!run.probe) return {otherwise};
     const std::string said = fmt::format("it printed \"{}\"", run.hint.line);
 
-    // A sick card produces every kind of error, so nothing is held against the program until the card has passed.
+    // A failing card produces every kind of error, so the program is not blamed until the card has passed.
     if (run.probe->verdict == Verdict::failed) return {Action::restart, "its card then failed a test"};
     if (run.hint.hint == Hint::unsuitable && !run.stalled) return {Action::other_card, said};
     if (run.xid) return {Action::restart, "the driver raised " + describe_xid(*run.xid)};

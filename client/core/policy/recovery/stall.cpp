@@ -22,10 +22,10 @@ StallVerdict judge_stall(const StallEvidence& evidence, const Attempts& attempts
     const bool busy = evidence.cpu_used > evidence.examined / 20 || evidence.card_busy.value_or(false);
     if (!busy) return StallVerdict::restart;
 
-    // Wrappers are silent for hours in good health. Only a task that has shown a steady beat is known to be stuck.
-    const bool had_a_beat = evidence.checkpoints >= (evidence.card_in_trouble ? 1 : 5);
+    // Healthy wrappers are silent for hours. Only a task that has checkpointed regularly is known to be stuck.
+    const bool was_regular = evidence.checkpoints >= (evidence.card_in_trouble ? 1 : 5);
     const bool same_place = attempts.busy_stall_at && std::abs(*attempts.busy_stall_at - evidence.fraction) < 0.01;
-    return had_a_beat && !same_place ? StallVerdict::restart_though_busy : StallVerdict::warn;
+    return was_regular && !same_place ? StallVerdict::restart_though_busy : StallVerdict::warn;
 }
 
 }  // namespace holdfast

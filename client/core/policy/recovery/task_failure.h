@@ -1,5 +1,5 @@
 // What the end of a run means, and what to do about a bad one. A task is reported as failed only on evidence that it
-// is itself at fault: trouble with the driver, the disk or our own files means waiting, and then going on.
+// is itself at fault: after a driver reset, or trouble with the disk or our own files, it waits and then resumes.
 #pragma once
 
 #include <optional>
@@ -49,7 +49,7 @@ struct RunKind {
 
 Ending read_ending(const ProcessEnd& end, StopCause stop_cause, RunKind kind);
 
-// What else is known of a run that did not end well, or cannot be believed.
+// What else is known of a run that did not end well, or cannot be trusted.
 struct FailureFacts {
     std::optional<ProbeResult> probe;  // the worst of its cards'; none for a CPU task
     std::string xid;                   // that one of its cards raised during the run
@@ -101,7 +101,7 @@ struct Verdict {
 // Whether the verdict depends on a test of the task's cards.
 bool needs_probe(const Ending& ending, const FailureFacts& facts);
 
-// An application that exports its number as its own mask may die at once on another card than it was given.
+// An application that sets CUDA_VISIBLE_DEVICES from --device may die at once on another card than it was given.
 bool may_have_taken_wrong_card(const Ending& ending, const FailureFacts& facts);
 
 // For all but a success, a stop and a busy card; and for those too, after trouble with the disk.

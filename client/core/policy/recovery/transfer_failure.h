@@ -10,7 +10,7 @@
 
 namespace holdfast {
 
-// Of one file, since its last answer that was no answer at all.
+// Of one file, since its last transient failure.
 struct BadAnswers {
     int count = 0;
     MonoTime first;
@@ -21,7 +21,7 @@ struct BadAnswers {
     bool other_file_arrived = false;          // so the file server is known to work
 };
 
-// No answer before then is the last word. A web page in a file's place is believed only after an hour.
+// No answer before then is final. A web page in a file's place may be a captive portal's, so it counts after an hour.
 MonoTime earliest_last_answer(const BadAnswers& answers);
 
 // Whether to have the scheduler contacted, in order to learn if the project can be reached.

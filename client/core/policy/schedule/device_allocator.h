@@ -43,12 +43,12 @@ private:
         std::optional<Reason> closed;
         Share used = 0;
         int tasks = 0;
-        int processes = 0;  // these include tasks that have handed it on
+        int processes = 0;  // these include tasks that have handed it over
         double memory_bytes = 0;
         Seconds busy_for{};
         bool expected = false;
         std::optional<Seconds> reserved_for;  // only a task that ends within this time may slip in
-        std::optional<Reason> refusal;        // the first that any applicant met here
+        std::optional<Reason> refusal;        // the first that any task met here
     };
 
     struct Choice {

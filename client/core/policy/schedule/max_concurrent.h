@@ -7,7 +7,7 @@
 
 namespace holdfast {
 
-// Whether the task takes up a place now.
+// Whether the task counts against such a limit now. Each task that a limit allows is a place.
 bool is_computing(const Snapshot& snapshot, TaskId task);
 
 // Cards are filled first, and must leave places under a project's limit for those of its CPU tasks that go first.

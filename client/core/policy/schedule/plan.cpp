@@ -47,8 +47,8 @@ public:
     }
 
 private:
-    // Lower goes first: the user's own jobs; tasks that are short of time, by deadline; those whose turn was cut short;
-    // then projects by their standing, each with what it has begun before what it has not.
+    // Lower goes first: the user's own jobs; tasks that are short of time, by deadline; those that were interrupted;
+    // then projects by their priority, each with what it has begun before what it has not.
     using Rank = std::tuple<bool, Urgency, double, bool, WallTime, TaskId>;
 
     Urgency urgency(const Task& task) const {
@@ -298,7 +298,7 @@ private:
             all, [&](const BacklogCursor& a, const BacklogCursor& b) { return rank(head(a)) < rank(head(b)); });
     }
 
-    // Gives whether the line is worth another try.
+    // Gives whether the backlog is worth another try.
     bool start_from(BacklogCursor& cursor) {
         const Task& task = head(cursor);
         cursor.advance();
@@ -325,7 +325,7 @@ private:
         std::sort(begun.rbegin(), begun.rend(), by_rank);
         while (plan_.starts.size() < most_starts_) {
             const auto cursor = first_of(backlogs);
-            // Each start changes the standings, but only the next few are looked at again.
+            // Each start changes the priorities, but only the next few are looked at again.
             const auto first =
                 std::min_element(begun.end() - std::min<std::ptrdiff_t>(std::ssize(begun), 16), begun.end(), by_rank);
             if (first != begun.end() && (cursor == backlogs.end() || by_rank(*first, &head(*cursor)))) {

@@ -40,7 +40,7 @@ struct Plan {
     NextWake review;
 };
 
-// Cards are filled first, and tasks on CPUs make room for them. Other turns are for turns.h.
+// Cards are filled first, and tasks on CPUs make room for them. preemption.h adds the other stops.
 Plan make_plan(const Snapshot& snapshot, const Forecast& forecast, ProjectPriorities project_priorities);
 
 // The tasks that would start if those on the cards ended now, whose slots are worth preparing.

@@ -12,7 +12,7 @@ using namespace std::chrono_literals;
 // Work since a checkpoint that is not worth minding.
 constexpr Seconds moment = 5s;
 
-// A task that was just resumed is left alone, so that no two can take turns without end.
+// A task that was just resumed is left alone, so that no two preempt each other without end.
 constexpr Seconds shortest_slice = 1min;
 
 bool has_just_saved(const Snapshot& snapshot, const ActiveTask& run) {
@@ -50,7 +50,7 @@ public:
     }
 
 private:
-    // What an earlier hold frees is not free yet, and must not be asked for twice.
+    // What an earlier stop frees is not free yet, and must not be asked for twice.
     bool is_settled() const {
         const auto is_leaving = [&](const Plan::Stop& stop) {
             const ActiveTask& run = snapshot_.runs.at(stop.task);
@@ -74,7 +74,7 @@ private:
         return !tuning_of(snapshot_, snapshot_.version(snapshot_.task(run.task).version)).non_cpu_intensive;
     }
 
-    // Whether a task on a card should lose the work since its checkpoint, since the rival cannot wait for the next.
+    // Whether a task on a card should lose the work since its checkpoint, since the other cannot wait for the next.
     bool is_worth_the_loss(const ActiveTask& run, const Plan::Contender& contender) const {
         const Task& waiting = snapshot_.task(contender.task);
         const auto flow = forecast_.flows.find(waiting.version);
@@ -94,7 +94,8 @@ private:
         if (!slice_is_over && !is_urgent && !is_narrower) return std::nullopt;
 
         const Urgency urgency = urgency_of(snapshot_, forecast_, task);
-        // Where neither can wait for the other, the earlier deadline wins. They would take turns, and both be late.
+        // Where neither can wait for the other, the earlier deadline wins. They would preempt each other, and both be
+        // late.
         const bool wins = contender.urgency == Urgency::critical && waiting.spec.deadline < task.spec.deadline;
         if (urgency == Urgency::critical && !wins) return std::nullopt;
         if (is_urgent && !wins && urgency == Urgency::at_risk)
@@ -140,7 +141,7 @@ private:
                std::ranges::any_of(plan.starts, [&](const Plan::Start& start) { return start.task == task; });
     }
 
-    // The rival that would take this run's place in the trial.
+    // The contender that would take this run's place in the trial.
     const Task* successor(const ActiveTask& run, const Plan& trial, const std::map<TaskId, Why>& victims) const {
         const auto is_new = [&](TaskId task) { return !victims.contains(task) && !goes(plan_, task); };
         for (const Plan::Start& start : trial.starts) {
@@ -151,7 +152,7 @@ private:
         return on_cards_ || resumed == trial.resumes.end() ? nullptr : &snapshot_.task(*resumed);
     }
 
-    // A turn is not worth leaving part of a card idle.
+    // A time slice is not worth leaving part of a card idle.
     static bool refills(const Plan& trial, const ActiveTask& run) {
         return std::ranges::all_of(run.claims, [&](const Claim& left) {
             Share taken = 0;

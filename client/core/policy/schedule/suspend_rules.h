@@ -1,4 +1,4 @@
-// When the preferences have the client give way to the computer's user, and what must be known to tell.
+// When computing and network use are suspended, by a mode, a preference or a fault, and what must be polled to tell.
 #pragma once
 
 #include <string>

@@ -22,7 +22,7 @@ struct UsageChange {
 UsageChange usage_changes(const Snapshot& snapshot);
 
 // The elapsed time after which it is given up. It never shrinks, and grows where the volunteer gives the task a slower
-// card or less of a card or the CPUs than its project reckons with. A task that is not CPU-intensive has none.
+// card or less of a card or the CPUs than its project expects. A task that is not CPU-intensive has none.
 Seconds time_limit_of_run(const Snapshot& snapshot, const ActiveTask& run);
 
 }  // namespace holdfast

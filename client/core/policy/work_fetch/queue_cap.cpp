@@ -15,7 +15,7 @@ double allowance_for(const Snapshot& snapshot, const AppVersion& version) {
     return is_measured(snapshot, version) ? least_allowance : 1.25;
 }
 
-// A task that has only its project's word for its length may be far shorter, and makes that much less room.
+// A task whose length is only its project's estimate may be far shorter, and makes that much less room.
 double credit_for(const Snapshot& snapshot, const AppVersion& version) {
     return is_measured(snapshot, version) ? 1 : 1 / safety_factor;
 }

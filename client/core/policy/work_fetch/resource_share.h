@@ -10,7 +10,7 @@ bool supplies_lately(const Snapshot& snapshot, const Project& project, const Res
 
 bool is_ahead(const Snapshot& snapshot, const Forecast& forecast, const Project& project, const Resource& resource);
 
-// It is well behind, and has no task waiting that could take a turn from the others.
+// It is well behind, and has no task waiting that could take a time slice from the others.
 bool is_starved_of_its_share(const Snapshot& snapshot, const Forecast& forecast, const Project& project,
                              const Resource& resource);
 

@@ -1,4 +1,4 @@
-// When a project may be contacted, and when it must be.
+// Back-off: when a project may be contacted, and when it must be.
 #pragma once
 
 #include "client/core/policy/snapshot.h"

@@ -121,7 +121,7 @@ ProjectPriorities priorities_with_queues(const Snapshot& snapshot, const Forecas
     return all;
 }
 
-// Whether a project that is owed more will see to what this want is for, in good time.
+// Whether a project that is owed more will supply what this want is for, in good time.
 bool is_left_to(const Want& want, const Project& other, const Want& theirs, MonoTime now) {
     // It holds all that it may, and will be asked again as it works that off.
     if (theirs.refusal) return std::min(theirs.busy_for, want.busy_for) > 1h && !why_backing_off(other, now + 1h);

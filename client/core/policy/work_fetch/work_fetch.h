@@ -1,4 +1,4 @@
-// Which projects to ask for work, and why not the others.
+// Work fetch: which projects to ask for work, and why work is not fetched from the others.
 #pragma once
 
 #include "client/core/policy/work_fetch/work_request.h"

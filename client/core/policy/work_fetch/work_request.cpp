@@ -47,7 +47,7 @@ struct RecentVersion {
     const AppVersion* version;
     const TypicalTask* typical;
     Flow flow;
-    Seconds waiting{};  // as `drain.time`, for the tasks that have begun and wait for a place
+    Seconds waiting{};  // as `flow.time`, for the tasks that have begun and wait for a place
 };
 
 class RequestSizer {
@@ -87,7 +87,7 @@ public:
     }
 
 private:
-    // It tells for how long the devices are fed only if this project could feed them all.
+    // It tells for how long the devices have work only if this project could supply them all.
     Want self_limited(const Reason& refusal) const {
         const auto is_restricted = [](const RecentVersion& one) { return one.flow.restriction.has_value(); };
         const auto is_of_resource = [&](const Lane& lane) { return lane.resource == resource_; };
@@ -152,7 +152,7 @@ private:
             flow.restriction = Reason{Why::max_concurrent, recent.version->spec.key.app};
     }
 
-    // An estimate that no task has yet borne out may be half the truth.
+    // Until a task has been timed, the real time may be twice the estimate.
     Buffer trusted_buffer() const {
         const Buffer buffer = buffer_of(snapshot_.settings.preferences);
         const bool measured = !versions_.empty() && std::ranges::all_of(versions_, [&](const RecentVersion& one) {

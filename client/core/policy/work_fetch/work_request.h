@@ -16,7 +16,7 @@ Buffer buffer_of(const Preferences& preferences);
 struct Want {
     WorkRequest request;  // nothing if there is a refusal
     std::optional<Reason> refusal;
-    bool pressing = false;          // worth a request of its own; otherwise it only rides on one
+    bool pressing = false;          // worth a request of its own; otherwise it only goes with another
     bool hoping_for_other = false;  // the project's queued work cannot use what is idle, so ask for very little
     Seconds busy_for{};             // until the first device that the project may use runs dry
 };
@@ -25,7 +25,7 @@ struct Want {
 Want work_request_for(const Snapshot& snapshot, const Forecast& forecast, const Project& project,
                       const Resource& resource, double share);
 
-// While it lasts, the project is not asked for that resource.
+// While the back-off lasts, the project is not asked for that resource.
 std::optional<Reason> if_backing_off(const std::map<Resource, Backoff>& backoffs, const Resource& resource, Why why,
                                      const Project& project, MonoTime now);
 
