@@ -30,11 +30,11 @@ test("a driver reset appears without a reload", async ({ page, stage }) => {
   await expect(second.getByRole("progressbar")).toHaveJSProperty("value", 1);
 
   await stage.order("break", { slot: 1 });
-  await expect(second).toContainText("Not responding");
-  await expect(second).toContainText("fails its test");
+  await expect(second).toContainText("Not working");
+  await expect(second).toContainText("is not working");
   await stage.order("mend", { slot: 1 });
   await expect(second).toContainText("Computing");
-  await expect(second.getByRole("img")).toHaveAccessibleName(/Stretches of work: 2\. Incidents: [1-9]/);
+  await expect(second.getByRole("img")).toHaveAccessibleName(/Periods of work: 2\. Incidents: [1-9]/);
 
   await second.getByRole("link", { name: /^app_/ }).click();
   await expect(page.getByRole("heading", { name: "Restarts and incidents" })).toBeVisible();

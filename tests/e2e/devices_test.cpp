@@ -90,7 +90,7 @@ TEST_F(Cards, ADriverOutageCostsNoTask) {
         return contains(client.cli({"history"}).out, "app_0") && contains(client.cli({"history"}).out, "app_1");
     }));
     EXPECT_TRUE(eventually([&] { return !gpus.watcher(); })) << "it would keep the driver from being reloaded";
-    EXPECT_THAT(client.cli({"why", "nvidia:0"}).out, testing::ContainsRegex("fails its test|no driver shows"));
+    EXPECT_THAT(client.cli({"why", "nvidia:0"}).out, testing::ContainsRegex("is not working|no driver can find"));
     open_gate();
     gpus.set(HostFault::down, false);
     EXPECT_EQ(valid_results(), 6);
@@ -126,7 +126,7 @@ TEST_F(Cards, ADriverThatLoadsLateIsAdopted) {
 TEST_F(Cards, AProgramForAnotherCardIsBarredFromThatCardOnly) {
     project.add({.command_line = gated("--card init_data --unsuitable-card " + uuid_of(1)), .tasks = 4});
     client.attach(project);
-    ASSERT_TRUE(client.eventually_logs("does not suit NVIDIA 1"));
+    ASSERT_TRUE(client.eventually_logs("cannot run on NVIDIA 1"));
     EXPECT_TRUE(
         eventually([&] { return contains(client.cli({"why", "nvidia:1"}).out, "CUDA_ERROR_NO_BINARY_FOR_GPU"); }));
     open_gate();

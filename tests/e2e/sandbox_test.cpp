@@ -52,7 +52,7 @@ TEST_F(Trust, ADeniedTaskWaitsUntilTheUserAllowsThePath) {
     const Path tables = program("holdfastd");  // not in /tmp, where a task would find nothing to be refused
     add_script({.tasks = 3}, fmt::format("LC_ALL=C head -c 1 {} > /dev/null; echo found", tables.native()));
     client.attach(project);
-    ASSERT_TRUE(client.eventually_logs("The sandbox seems to be in the way"));
+    ASSERT_TRUE(client.eventually_logs("The sandbox seems to block"));
     EXPECT_TRUE(eventually([&] { return contains(client.cli({"why", "app_2"}).out, "<allow_read>"); }));
     EXPECT_TRUE(project.reports().empty());
 

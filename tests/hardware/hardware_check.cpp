@@ -68,7 +68,7 @@ TEST_F(RealCard, AnEndlessKernelIsEndedAndResumesFromTheCheckpoint) {
 
 TEST_F(RealCard, ABuildForAnotherArchitectureIsBarredAndOtherWorkGoesOn) {
     add("alien", 20, "wrong_architecture", 3);
-    ASSERT_TRUE(client.eventually_logs("does not suit NVIDIA 0"));
+    ASSERT_TRUE(client.eventually_logs("cannot run on NVIDIA 0"));
     EXPECT_TRUE(
         eventually([&] { return contains(client.cli({"why", "nvidia:0"}).out, "no kernel image"); }, Seconds(10)));
     add("calm", 20, "none", 2);

@@ -187,7 +187,7 @@ TEST_F(HostTrouble, TwelveFailuresInOneGlitchHoldTheApplicationForAMinute) {
     ASSERT_TRUE(run_until([&] { return computer.processes.size() == 12 && client().state().tasks.size() > 24; }));
     for (auto& [pid, process] : computer.processes) process.app.crashes_at = 0;
     run_for(70s);
-    EXPECT_EQ(count_in_log("it is held back for"), 1);
+    EXPECT_EQ(count_in_log("no more of them start there for"), 1);
     EXPECT_EQ(computer.processes.size(), 12U);
 }
 

@@ -42,7 +42,7 @@ BUGS = [
     Bug("a project that is barred from new work is said to have had none", "policy/work_fetch/work_fetch.cpp",
         "if (project.no_new_work) return Reason{Why::no_new_work,",
         "if (project.no_new_work) return Reason{Why::project_had_no_work,"),
-    Bug("a card that is out is never tested again", "policy/recovery/device_health.cpp",
+    Bug("a card that is not working is never tested again", "policy/recovery/device_health.cpp",
         "(work_waits ? interval : interval * 10)", "(work_waits ? interval : interval * 10) * 1e9"),
     Bug("a full disk goes unnoticed", "policy/disk_limits.cpp",
         "if (total_bytes <= 0) return", "if (total_bytes >= 0) return"),

@@ -60,7 +60,7 @@ TEST_F(Turns, ATimeSliceEndsAtTheNextCheckpointAndLosesNothing) {
     EXPECT_EQ(computing("one"), 1) << "its slice is over, but its last checkpoint is 20 minutes old";
     run_for(6min);
     EXPECT_EQ(computing("two"), 1);
-    EXPECT_EQ(count_in_log("Stopping one_0: it is the turn of http://two.test/"), 1);
+    EXPECT_EQ(count_in_log("Stopping one_0: preempted, so that http://two.test/ gets its resource share"), 1);
     const MonoTime before = now();
     ASSERT_TRUE(finish());
     EXPECT_EQ(other.valid(), 1);
@@ -96,7 +96,7 @@ TEST_F(Turns, AnEarlyDeadlineGoesFirstAtTheNextCheckpoint) {
         join({.name = "urgent", .tasks = 1, .duration = 1h, .checkpoint_every = 10min, .deadline = 6h}, 1);
     run_for(6min);
     EXPECT_EQ(computing("urgent"), 1);
-    EXPECT_EQ(count_in_log("a task of http://urgent.test/ is short of time"), 1);
+    EXPECT_EQ(count_in_log("a task of http://urgent.test/ that could miss its deadline"), 1);
     run_for(62min);
     EXPECT_EQ(urgent.valid(), 1);
     EXPECT_NEAR(stints_of("long_0").at(1).from_work / 1min, 10, 0.1);

@@ -35,7 +35,7 @@ protected:
 TEST_F(Courtesy, CardsAreGivenUpWhileTheComputerIsInUse) {
     use_for(-1h);
     begin_work();
-    EXPECT_EQ(count_in_log("in use is seen from the desktop"), 1);
+    EXPECT_EQ(count_in_log("keyboard and mouse input from the desktop"), 1);
     EXPECT_EQ(cpus_and_cards(), Counts(2, 2));
     use_for(10min);
     run_for(3s);
@@ -72,7 +72,7 @@ TEST_F(Courtesy, WithNoSourceOfIdlenessWorkGoesOnAndTheLogSaysSo) {
     begin_work();
     run_for(10min);
     EXPECT_EQ(cpus_and_cards(), Counts(2, 2));
-    EXPECT_EQ(count_in_log("Neither a desktop nor a terminal"), 1);
+    EXPECT_EQ(count_in_log("No desktop or terminal"), 1);
     EXPECT_EQ(count_in_log("runs in a container"), 1);
 }
 

@@ -140,7 +140,7 @@ Status Commands::set_mode(const DeviceId& card, DeviceMode mode, std::optional<S
     if (!timed) device.lasting_mode = mode;
     device.mode_until = timed ? std::optional(clock_.now().mono + *duration) : std::nullopt;
     log_.write(fmt::format("{} is now {}{}", label(device),
-                           mode == DeviceMode::automatic ? "in use again" : name_of(mode),
+                           mode == DeviceMode::automatic ? "available again" : name_of(mode),
                            timed ? ", for " + describe(*duration) : ""));
     return {};
 }

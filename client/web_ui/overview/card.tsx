@@ -11,7 +11,7 @@ import { Plot } from "../widgets/plot";
 import { setDeviceMode, Why } from "./remedy";
 
 function stateOf(device: Device): [Tone, string] {
-  if (device.health === "out") return ["bad", "Not responding"];
+  if (device.health === "out") return ["bad", "Not working"];
   if (device.health === "absent") return ["bad", "Missing"];
   if (device.health === "suspect") return ["warn", "Being tested"];
   if (device.mode !== "automatic") return ["warn", capital(device.mode)];

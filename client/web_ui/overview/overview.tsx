@@ -34,7 +34,7 @@ function Counts({ client, running }: { client: Status; running: number }): JSX.E
     ["Running", running, "tasks"],
     ["Waiting", Math.max(0, computing - running), "tasks"],
     ["Downloading", downloading, "projects/transfers"],
-    ["To send back", uploading + reporting, "tasks"],
+    ["To upload or report", uploading + reporting, "tasks"],
   ];
   return (
     <div class="counts">

@@ -26,7 +26,7 @@ export function Timeline({ spells, incidents, from, to }: TimelineProps): JSX.El
   const lanes = inLanes(spells.filter((spell) => (spell.ended_at ?? to) >= from));
   const recent = incidents.filter((incident) => incident.time >= from);
   const latest = recent[0];
-  const summary = `Stretches of work: ${lanes.flat().length}. Incidents: ${recent.length}.`;
+  const summary = `Periods of work: ${lanes.flat().length}. Incidents: ${recent.length}.`;
   return (
     <div class="timeline">
       {latest && (

@@ -108,7 +108,7 @@ export function ProjectPanel({ project, allShares }: Standing): JSX.Element {
             <h2>{project.name}</h2>
             {project.suspended && <Badge tone="warn">Suspended</Badge>}
             {project.no_new_work && <Badge tone="warn">No new work</Badge>}
-            {project.detach_when_done && <Badge tone="warn">Leaving when done</Badge>}
+            {project.detach_when_done && <Badge tone="warn">Removed when done</Badge>}
             {project.managed && <Badge tone="plain">From the account manager</Badge>}
           </div>
           <p class="row small">

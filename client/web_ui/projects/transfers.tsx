@@ -62,7 +62,7 @@ export function Transfers(): JSX.Element {
             <Row key={transfer.id} transfer={transfer} />
           ))}
         </ul>
-        {data.total === 0 && <Empty>No file is waiting to be moved.</Empty>}
+        {data.total === 0 && <Empty>No file is waiting to be downloaded or uploaded.</Empty>}
       </div>
       <Pager offset={offset} total={data.total} set={setOffset} />
     </>

@@ -76,7 +76,7 @@ function Text({ file, reopen }: { file: File; reopen: () => Promise<void> }): JS
       text: file.text.includes("\r\n") ? text.replaceAll("\n", "\r\n") : text,
     });
     drafts.delete(path);
-    tell("Saved, and in force");
+    tell("Saved and applied");
     await reopen();
   };
   const show = (line: number): void => {

@@ -57,7 +57,7 @@ export function SettingsForm({ groups }: { groups: Group[] }): JSX.Element {
   const save = async (): Promise<void> => {
     await post("settings", { changes });
     setEntries({});
-    tell("Saved, and in force");
+    tell("Saved and applied");
   };
   return (
     <>

@@ -32,7 +32,7 @@ const preferences: Record<string, Record<string, string>> = {
   "Work and disk": {
     work_buf_min_days: "Days of work to keep at least",
     work_buf_additional_days: "Further days of work to fetch",
-    cpu_scheduling_period_minutes: "Minutes between changes of project",
+    cpu_scheduling_period_minutes: "Minutes between switches from one project to another",
     disk_interval: "Seconds between checkpoints",
     disk_max_used_gb: "Gigabytes of disk to use at most (0: no limit)",
     disk_max_used_pct: "Percentage of the disk to use at most",
@@ -41,7 +41,7 @@ const preferences: Record<string, Record<string, string>> = {
   Network: {
     max_bytes_sec_down: "Bytes a second to download at most (0: no limit)",
     max_bytes_sec_up: "Bytes a second to upload at most (0: no limit)",
-    daily_xfer_limit_mb: "Megabytes to move at most (0: no limit)",
+    daily_xfer_limit_mb: "Megabytes to transfer at most (0: no limit)",
     daily_xfer_period_days: "Within this many days",
     net_start_hour: "Use the network from this hour",
     net_end_hour: "Until this hour (the same hour: always)",
@@ -50,15 +50,15 @@ const preferences: Record<string, Record<string, string>> = {
 
 const labels: Record<string, string> = {
   ...Object.fromEntries(Object.values(preferences).flatMap((group) => Object.entries(group))),
-  exclude: "Leave this card out",
+  exclude: "Exclude this card",
   gpu_usage: "Share of a card that one task takes (0.5: two at once; 0: as the application says)",
   max_tasks: "Tasks at once at most (0: no limit)",
-  temperature_limit: "Rest at this temperature in °C (0: never)",
+  temperature_limit: "Pause at this temperature in °C (0: never)",
   opencl_platform: "OpenCL platform to use (part of its name)",
   cpu_usage: "CPUs to set aside for each task on a card (0: as the application says)",
   max_concurrent: "Tasks at once at most (0: no limit)",
   project_max_concurrent: "Tasks of this project at once at most (0: no limit)",
-  sandbox: "Keep tasks from everything but their own files and cards",
+  sandbox: "Let tasks reach only their own files and cards",
   fraction_done_exact: "Trust the progress that it reports",
   report_results_immediately: "Report each task once it is uploaded",
 };

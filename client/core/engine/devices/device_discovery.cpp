@@ -108,9 +108,9 @@ void DeviceDiscovery::mark_absent(const Device& device, const Discovery& discove
     for (const UnusableCard& card : discovery.unusable) {
         if (card.pci_address == device.card.pci_address) lost.health_detail = card.failed_step;
     }
-    log_.write(fmt::format("No driver shows {}. Its tasks are kept, and Holdfast will keep looking", label(device)),
+    log_.write(fmt::format("No driver can find {}. Its tasks are kept, and Holdfast will keep looking", label(device)),
                Severity::notice);
-    log_.record({.device = device.card.id, .happened = "no driver shows the card", .done = "its tasks are kept"});
+    log_.record({.device = device.card.id, .happened = "no driver can find the card", .done = "its tasks are kept"});
 }
 
 // A new card in the place of one that has gone takes over its number.

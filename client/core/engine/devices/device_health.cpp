@@ -120,7 +120,7 @@ void DeviceHealth::probe(const DeviceId& card) {
         clock_.replan_now();
     };
     if (state_.device(card).health == Health::absent)
-        return answer({ProbeResult::Verdict::failed, "no driver shows it"});
+        return answer({ProbeResult::Verdict::failed, "no driver can find it"});
     card_state.probing = true;
     drivers_.probe(card, answer);
 }
@@ -138,8 +138,8 @@ void DeviceHealth::set_health(const DeviceId& card, const ProbeResult& result) {
     if (device.health == Health::out) {
         card_state.was_unhealthy = true;
         note_outage(card);
-        log_.write(fmt::format("{} is out: {}{} Its tasks are kept, and resume when it answers", label(device),
-                               result.detail, result.detail.ends_with('.') ? "" : "."),
+        log_.write(fmt::format("{} is not working: {}{} Its tasks are kept, and resume when it works again",
+                               label(device), result.detail, result.detail.ends_with('.') ? "" : "."),
                    Severity::notice);
         log_.record(
             {.device = card, .happened = "the card failed its test: " + result.detail, .done = "no task starts on it"});
@@ -150,7 +150,7 @@ void DeviceHealth::set_health(const DeviceId& card, const ProbeResult& result) {
         discovery_.search_again();
     } else if (device.health == Health::usable && std::exchange(card_state.was_unhealthy, false)) {
         const std::string away = describe(clock_.now().mono - device.unwell_since);
-        log_.write(fmt::format("{} passed its test, and is back after {}", label(device), away));
+        log_.write(fmt::format("{} is working again after {}", label(device), away));
         log_.record(
             {.device = card, .happened = "the card passed its test after " + away, .done = "it takes tasks again"});
         if (before == Health::out) discovery_.search_again();  // the driver may be a new one
@@ -228,7 +228,7 @@ void DeviceHealth::card_telemetry(const std::vector<Telemetry>& samples) {
         if (std::exchange(device.too_hot, too_hot) == too_hot) continue;
         log_.write(too_hot ? fmt::format("{} has reached {:.0f} °C. Its tasks pause until it has cooled to {:.0f} °C",
                                          label(device), heat, resume_temperature(limit))
-                           : fmt::format("{} takes work again", label(device)));
+                           : fmt::format("{} is no longer too hot, and its tasks resume", label(device)));
         clock_.replan_now();
     }
 }

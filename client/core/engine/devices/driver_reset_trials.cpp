@@ -29,10 +29,9 @@ void DriverResetTrials::begin(const Task& task, Seconds quiet) {
     clock_.replan_now();
     if (quiet == 0s) return;
     device_health_.watch_closely(resource_of(task), began_ + quiet, std::max<Seconds>(500ms, quiet / 100));
-    log_.write(
-        task.project,
-        fmt::format("Task {} has met {} driver faults without advancing. The driver is watched for {} without it",
-                    task.spec.name, task.attempts.outages_since, describe(quiet)));
+    log_.write(task.project,
+               fmt::format("Task {} has met {} driver faults with no progress. It waits for {}, to see if they stop",
+                           task.spec.name, task.attempts.outages_since, describe(quiet)));
 }
 
 void DriverResetTrials::end() {

@@ -41,7 +41,7 @@ void VersionStats::failed(const ActiveTask& run) {
         if (hold == Seconds()) continue;
         const std::string happened = fmt::format("{} tasks of {} failed in a row", pairing.failures_in_a_row,
                                                  label(state_.version(task.version)));
-        const std::string done = "it is held back for " + describe(hold);
+        const std::string done = "no more of them start there for " + describe(hold);
         const bool on_card = !run.claims.empty();
         log_.write(task.project,
                    fmt::format("{} on {}; {}", happened, on_card ? label(state_.device(card)) : "the CPU", done),
@@ -62,7 +62,7 @@ void VersionStats::bar(const AppVersion& version, const DeviceId& card, const st
     pairing.barred = evidence;
     pairing.barred_with_driver = device.card.driver_version;
     log_.write(version.project,
-               fmt::format("{} does not suit {}: {}. Its tasks will use another card if there is one", label(version),
+               fmt::format("{} cannot run on {}: {}. Its tasks will use another card if there is one", label(version),
                            label(device), evidence),
                Severity::notice);
 }

@@ -87,12 +87,12 @@ void HostActivity::take(const ActivityQuery& query, const ActivityReading& activ
 
 void HostActivity::log_limits(const ActivityQuery& query, const ActivityReading& activity) {
     if (query.input && std::exchange(told_source_, activity.idle_source) != activity.idle_source) {
-        log_.write(activity.idle_for ? "Whether the computer is in use is seen from " + activity.idle_source
-                                     : "Neither a desktop nor a terminal tells of input, so the computer counts as "
+        log_.write(activity.idle_for ? "Watching for keyboard and mouse input from " + activity.idle_source
+                                     : "No desktop or terminal reports input, so the computer counts as "
                                        "not in use");
     }
     if (query.load && !activity.cpu && !std::exchange(told_no_load_, true))
-        log_.write("The system does not tell the load on its CPUs, so <suspend_cpu_usage> has no effect");
+        log_.write("The system does not report the load on its CPUs, so <suspend_cpu_usage> has no effect");
     if (activity.in_container && !std::exchange(told_container_, true)) {
         log_.write(
             "The client runs in a container. Input and programs outside it cannot be seen, so they do not "
@@ -112,8 +112,8 @@ bool HostActivity::update_reasons() {
         if (why_of(before.*field) == why_of(after.*field)) return;
         changed = true;
         if (mode.at(now.mono) != RunMode::automatic) return;
-        log_.write(after.*field ? fmt::format("{} gives way: {}", subject, describe(*(after.*field), now.mono))
-                                : fmt::format("{} no longer has to give way", subject));
+        log_.write(after.*field ? fmt::format("{} is suspended: {}", subject, describe(*(after.*field), now.mono))
+                                : fmt::format("{} is no longer suspended", subject));
     };
     compare("Computing", client.computing, &SuspendReasons::computing);
     if (!state_.devices().empty()) compare("GPU computing", client.gpus, &SuspendReasons::gpus);

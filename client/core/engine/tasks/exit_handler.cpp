@@ -161,7 +161,7 @@ void ExitHandler::carry_out(ActiveTask& run, const Ending& ending, const Failure
 void ExitHandler::hold_for_sandbox(const AppVersion& version, const std::string& denial) {
     if (version.denied.empty()) {
         log_.write(version.project,
-                   fmt::format("The sandbox seems to be in the way of {}: {}. Its tasks are kept. If you trust the "
+                   fmt::format("The sandbox seems to block {}: {}. Its tasks are kept. If you trust the "
                                "project, add <project><url>{}</url>…</project> to holdfast.xml, with the path as "
                                "<allow_read> or <allow_write>, or with <sandbox>0</sandbox>",
                                label(version), denial, state_.project(version.project).url),
@@ -265,7 +265,7 @@ void ExitHandler::check_after_bad_output(ActiveTask& run, const Collected& found
             "the application left no usable output" +
             (replaced.empty() ? " while no client ran"
                               : fmt::format(", and {} had been damaged on the disk", printable(join(replaced, ", "))));
-        record_incident(same, cause, "it runs again, and this is not counted");
+        record_incident(same, cause, "it runs again, and this does not count as a failure");
         state_.edit(task.id, [](Task& edited) { ++edited.attempts.repairs; });
         lifecycle_.start_over(task.id);
         requeue(same, 0s, cause);

@@ -159,8 +159,10 @@ void ProcessEvents::card_wanted(const DeviceId& card, bool wanted) {
     Device& device = state_.edit_unsaved(card);
     if (std::exchange(device.wanted_elsewhere, wanted) == wanted) return;
     if (!settings_.personal) {
-        log_.write(fmt::format(fmt::runtime(wanted ? "A user's own job wants {}; giving way" : "{} is free again"),
-                               label(device)));
+        log_.write(
+            fmt::format(fmt::runtime(wanted ? "A job from holdfast run or holdfast submit needs {}, so its tasks stop"
+                                            : "{} is free again"),
+                        label(device)));
     }
     device.locked_until = {};
     clock_.replan_now();
@@ -170,7 +172,7 @@ void ProcessEvents::take_back_cards(ActiveTask& run) {
     AppVersion& version = state_.edit(state_.task(run.task).version);
     version.cue_distrusted = true;
     log_.write(version.project, fmt::format("{} was still running {} after it said that it had finished. From now on "
-                                            "its card is handed on only when it has exited",
+                                            "the next task gets its card only when it has exited",
                                             label(version), describe(longest_handover)));
     active_tasks_.take_back_cards(run);
 }

@@ -32,7 +32,7 @@ void TaskWatchdog::step(bool changed, NextWake& next_wake) {
         const bool alive = run.phase == Phase::running || run.phase == Phase::paused;
         if (alive && run.usage.on_cards() && active_tasks_.has_slept(run)) {
             exit_handler_.record_incident(run, "the computer slept, which GPU contexts do not survive",
-                                          "restarted, and not counted");
+                                          "restarted, which does not count as a failure");
             active_tasks_.stop(run, Order::kill);
         }
         if (std::exchange(run.measure_wanted, false) && run.phase != Phase::judging) measure_disk(run);
@@ -148,9 +148,9 @@ void TaskWatchdog::located(ActiveTask& run, const DeviceUse& where) {
         exit_handler_.record_incident(
             run, happened,
             version.host_numbering
-                ? fmt::format("restarted; {} sets its own mask, and is given the host's card numbers from now on",
+                ? fmt::format("restarted; {} sets CUDA_VISIBLE_DEVICES itself, and now gets the host's card numbers",
                               label(version))
-                : "restarted behind a mask");
+                : "restarted with the other cards hidden");
     } else {
         exit_handler_.record_incident(run, happened, "stopped; this version will not be given this card again");
         version_stats_.bar(version, own.front(), fmt::format("it runs on {}, whichever card it is given", place));

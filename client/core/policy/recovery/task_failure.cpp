@@ -74,7 +74,8 @@ public:
             return give(Action::start_over, "it runs again, since its outputs may be incomplete");
         }
         if (!facts_.damaged_files.empty() && attempts().repairs < most_repairs) return damaged_files();
-        if (facts_.adopted) return give(Action::restart, "restarted, and not counted, since no client saw why");
+        if (facts_.adopted)
+            return give(Action::restart, "restarted, which does not count as a failure, as no client was running");
         if (auto verdict = cannot_run_here()) return std::move(*verdict);
         if (facts_.other_numbering)
             return give(Action::restart, "restarted with other card numbers, as it may have been on the wrong card");
@@ -108,7 +109,7 @@ private:
         if (finished) return give(Action::start_over, "it runs again, since its outputs may be incomplete");
         if (facts_.checkpoint_doubtful)
             return give(Action::start_over, "it runs again, since its checkpoint may be incomplete");
-        return give(Action::restart, "it resumes when the disk can be written, and this is not counted");
+        return give(Action::restart, "it resumes when the disk can be written, and this does not count as a failure");
     }
 
     Verdict damaged_files() {
@@ -118,19 +119,19 @@ private:
         clear_suspicion(attempts());
         verdict_.cause +=
             fmt::format(", and {} had been damaged on the disk", printable(join(facts_.damaged_files, ", ")));
-        return give(Action::fetch_again, "it resumes with a sound copy, and this is not counted");
+        return give(Action::fetch_again, "it resumes with a fresh copy, and this does not count as a failure");
     }
 
     std::optional<Verdict> cannot_run_here() {
         const bool not_started = ending_.kind == Kind::not_started;
         if (not_started && is_host_trouble(ending_.start_error))
-            return give(Action::pause_starts, "no task starts for a while, and this is not counted");
+            return give(Action::pause_starts, "no task starts for a while, and this does not count as a failure");
         if (is_denied() || !(not_started || ending_.lacks_library || ending_.exit_status == not_found))
             return std::nullopt;
         if (facts_.own_program) {
             verdict_.delay = 10min;
             return give(Action::restart,
-                        "it waits, since the program comes from app_info.xml and only its user can mend it");
+                        "it waits, since the program comes from app_info.xml and only its user can fix it");
         }
         const bool host_changed =
             not_started ? is_one_of(ending_.start_error, {ErrorKind::denied, ErrorKind::not_permitted,
@@ -150,14 +151,14 @@ private:
 
     Verdict denied() {
         verdict_.cause = fmt::format("the application {} (\"{}\")", ending_.what, ending_.denial);
-        if (facts_.sandbox_changed)
-            return give(Action::restart, "restarted, as the sandbox may no longer be in its way");
+        if (facts_.sandbox_changed) return give(Action::restart, "restarted, as the sandbox may no longer block it");
         verdict_.blames = true;
-        return give(Action::hold_for_sandbox, "it waits, since the sandbox seems to be in its way");
+        return give(Action::hold_for_sandbox, "it waits, since the sandbox seems to block it");
     }
 
     Verdict on_card() {
-        if (facts_.slept) return give(Action::restart, "restarted, and not counted, since the computer had slept");
+        if (facts_.slept)
+            return give(Action::restart, "restarted, which does not count as a failure, since the computer had slept");
         if (facts_.probe->verdict == ProbeResult::Verdict::failed) return outage();
         if (ending_.hint.hint == Hint::out_of_memory && facts_.sharers > 0) {
             return wait_out(Action::share_less, 5s, "fewer tasks will share the card");
@@ -188,13 +189,14 @@ private:
         if (used.value_or(0) < 0.25) return std::nullopt;
         verdict_.delay = 2min;
         verdict_.cause += fmt::format(", while other programs hold {:.0f}% of the card's memory", *used * 100);
-        return give(Action::restart, "it waits, and this is not counted");
+        return give(Action::restart, "it waits, and this does not count as a failure");
     }
 
     Verdict wait_out(Action action, Seconds delay, std::string response) {
         if (++attempts().early_exits_since > most_early_exits) {
             verdict_.exit_status = exit_code::too_many_exits;
-            return report(fmt::format("reported, after {} exits with no checkpoint between them", most_early_exits));
+            return report(
+                fmt::format("reported as failed, after {} exits with no checkpoint between them", most_early_exits));
         }
         verdict_.delay = delay;
         return give(action, std::move(response));
@@ -224,19 +226,20 @@ private:
     // Setting the slot up again finds a file that has gone missing, and a shortage of memory or processes may pass.
     Verdict not_started() {
         verdict_.blames = true;
-        if (++attempts().failures_since >= most_attempts) return report("reported");
+        if (++attempts().failures_since >= most_attempts) return report("reported as failed");
         verdict_.delay = 5s;
         return give(Action::restart, "tried again");
     }
 
-    Verdict cpu_failure() { return ending_.kind == Kind::stall ? failure() : report("reported"); }
+    Verdict cpu_failure() { return ending_.kind == Kind::stall ? failure() : report("reported as failed"); }
 
     Verdict failure() {
         verdict_.blames = true;
         const bool driver_suspected = ending_.hint.hint == Hint::driver || !facts_.xid.empty();
-        if (facts_.plain_program && ending_.kind == Kind::error && !driver_suspected) return report("reported");
+        if (facts_.plain_program && ending_.kind == Kind::error && !driver_suspected)
+            return report("reported as failed");
         if (ending_.deliberate && !driver_suspected && ++attempts().own_errors >= most_own_errors) {
-            return report("reported, as it did the same when tried again");
+            return report("reported as failed, as it did the same when tried again");
         }
         // A reset that leaves no trace, or a hung driver, strikes a long run anywhere. A fault of its own comes back.
         const bool is_its_own = ending_.crashed || ending_.deliberate || ending_.hint.program_fault;
@@ -247,11 +250,11 @@ private:
 
         const int failures = ++attempts().failures_since;
         if (failures >= most_attempts) {
-            return report(fmt::format("reported, after {} attempts that did not advance", most_attempts));
+            return report(fmt::format("reported as failed, after {} attempts that made no progress", most_attempts));
         }
         attempts().avoid = failures == most_attempts - 1 ? facts_.card : DeviceId();
         if (attempts().recent_restarts.size() >= most_restarts)
-            return report(fmt::format("reported, after {} restarts in which it did not advance", most_restarts));
+            return report(fmt::format("reported as failed, after {} restarts with no progress", most_restarts));
         attempts().recent_restarts.push_back(facts_.now);
         return give(Action::restart, facts_.probe ? "restarted, as the card passed its test" : "restarted");
     }

@@ -117,7 +117,7 @@ std::optional<Reason> kept_for_faster_cards(const Snapshot& snapshot, const AppV
         places += 1;
     }
     if (places < limit || places < limited_tasks(snapshot, device.card.resource)) return std::nullopt;
-    return Reason{Why::max_concurrent, version.spec.key.app, "its places are kept for faster cards"};
+    return Reason{Why::max_concurrent, version.spec.key.app, "faster cards run them"};
 }
 
 }  // namespace holdfast

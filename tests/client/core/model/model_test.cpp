@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "client/core/model/reason.h"
 #include "client/core/model/state.h"
 
 namespace holdfast {
@@ -30,6 +31,15 @@ TEST(Cards, GoByUuidFullAddressOrNumber) {
     }
     for (const char* name : {"", "GPU-ab", "0001:3b:00.0", "NVIDIA 0", "ATI 1"})
         EXPECT_FALSE(names_card(name, card, 1)) << name;
+}
+
+TEST(Reasons, SayWhatHappensWhenTheirTimeIsUp) {
+    const MonoTime now;
+    const MonoTime until = now + Seconds(780);
+    EXPECT_EQ(describe({Why::project_had_no_work, "Test", {}, until}, now),
+              "Test had no work (asking again in 13 min)");
+    EXPECT_EQ(describe({Why::card_paused, "NVIDIA 0", {}, until}, now), "NVIDIA 0 is paused (for another 13 min)");
+    EXPECT_EQ(describe({Why::card_paused, "NVIDIA 0", {}, until}, until), "NVIDIA 0 is paused");
 }
 
 }  // namespace
