@@ -1,5 +1,6 @@
-// After repeated driver resets, finds out whether a task causes them, one suspect at a time.
-// policy/recovery/driver_reset_trials.h has the rules.
+// After a driver reset, device_health.h tests the cards, and tasks/exit_handler.h restarts their tasks from their
+// checkpoints. When resets keep coming, this finds out whether a task causes them, one suspect at a time, by the rules
+// of policy/recovery/driver_reset_trials.h.
 #pragma once
 
 #include "client/core/engine/devices/device_health.h"

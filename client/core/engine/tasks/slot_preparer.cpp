@@ -7,8 +7,6 @@
 namespace holdfast {
 namespace {
 
-using namespace std::chrono_literals;
-
 // No card waits for a copy of more than this. Only a few are made ahead, or a queue of them would fill the disk.
 constexpr double slow_copy_bytes = 100e6;
 constexpr std::size_t most_slow_copies = 2;
@@ -84,7 +82,7 @@ void SlotPreparer::prepared(TaskId id, const Prepared& result) {
     const Verdict verdict = judge_setup(cause, kind, misses_own_file(task, result.missing), task.attempts);
     state_.edit(id, [&](Task& edited) {
         edited.attempts = verdict.attempts;
-        if (verdict.delay == 0s) return;
+        if (verdict.delay == Seconds()) return;
         edited.not_before = clock_.now().mono + verdict.delay;
         edited.delay_cause = cause;
     });
