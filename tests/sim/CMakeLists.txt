@@ -5,9 +5,10 @@ target_link_libraries(sim_world PUBLIC engine)
 target_compile_options(sim_world PRIVATE -O1)
 
 holdfast_test(sim_test
-    SOURCES chaos_test.cpp control_test.cpp crowded_test.cpp extras_test.cpp work_fetch_test.cpp host_trouble_test.cpp
-            account_manager_test.cpp orders_test.cpp anonymous_platform_test.cpp pace_test.cpp placement_test.cpp preferences_test.cpp
-            project_test.cpp reasons_test.cpp recovery_test.cpp sandbox_test.cpp settings_files_test.cpp preemption_test.cpp
+    SOURCES account_manager_test.cpp anonymous_platform_test.cpp card_control_test.cpp chaos_test.cpp commands_test.cpp
+            contention_test.cpp host_trouble_test.cpp placement_test.cpp preemption_test.cpp preferences_test.cpp
+            project_services_test.cpp project_test.cpp reasons_test.cpp recovery_test.cpp replan_rate_test.cpp
+            sandbox_test.cpp settings_files_test.cpp work_fetch_test.cpp
     PRIVATE sim_world settings)
 
 add_executable(soak soak.cpp)

@@ -5,7 +5,7 @@ namespace holdfast::sim {
 namespace {
 
 using testing::ElementsAre;
-using Outcome = OrRefusal<std::vector<std::string>>;
+using ManagerAnswer = OrRefusal<std::vector<std::string>>;
 
 class Managed : public Scenario {
 protected:
@@ -19,17 +19,17 @@ protected:
     const Project& attached() { return client().state().projects.at(project()); }
     const AccountManagerInfo& manager() { return client().state().client.manager; }
 
-    Outcome wait(const std::function<void(Services::ManagerDone)>& ask) {
-        std::optional<Outcome> outcome;
-        ask([&](Outcome given) { outcome = std::move(given); });
+    ManagerAnswer wait(const std::function<void(Services::ManagerDone)>& ask) {
+        std::optional<ManagerAnswer> outcome;
+        ask([&](ManagerAnswer given) { outcome = std::move(given); });
         require(run_until([&] { return outcome.has_value(); }), "the manager's answer never came");
         return *outcome;
     }
-    Outcome join() {
+    ManagerAnswer join() {
         if (!client_is_up()) start_client();
         return wait([&](const auto& done) { client().services().join_manager("manager.test", "zoe", "hash", done); });
     }
-    Outcome synchronise() {
+    ManagerAnswer synchronise() {
         return wait([&](const auto& done) { client().services().synchronise_manager(done); });
     }
 
