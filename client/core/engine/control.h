@@ -110,10 +110,10 @@ public:
     virtual Status command(ProjectId project, ProjectCommand command) = 0;
     virtual Status command(TaskId task, TaskCommand command) = 0;
 
-    // With no duration, until it is resumed. The latest order wins, whichever face gave it.
+    // With no duration, until it is resumed. The latest command wins, whichever interface gave it.
     virtual Status suspend(ProjectId project, std::optional<Seconds> duration) = 0;
     virtual Status suspend(TaskId task, std::optional<Seconds> duration) = 0;
-    // One save for them all. Passes over the tasks that refuse, and gives the number that obeyed.
+    // One save for them all. Skips the tasks that it cannot apply to, and gives the number of the others.
     virtual Result<int> command_all(const std::vector<TaskId>& tasks, TaskCommand command) = 0;
 
     // With no duration, for good. With no mode, back to the lasting one.

@@ -33,7 +33,7 @@ struct DiskReport {
 enum class TransferCommand { retry, abort };
 
 // The state has the rest: Project::links, credit_history, totals and management, and ClientRecord::manager and traffic.
-// A `done` may be called after its asker has gone, so it must own what it touches.
+// A `done` may be called after its caller has gone, so it must own what it touches.
 class Services {
 public:
     virtual ~Services() = default;

@@ -77,7 +77,7 @@ struct Card {
     bool operator==(const Card&) const = default;
 };
 
-// On the bus, but no driver would show it.
+// On the bus, but no driver can find it.
 struct UnusableCard {
     std::string pci_address;
     std::string name;
@@ -103,10 +103,10 @@ struct ProbeResult {
 
 enum class Numbering {
     view,  // the task sees only its cards, counted from 0
-    host,  // nothing is hidden: for applications that export the number they are given as their own mask
+    host,  // nothing is hidden: for applications that set CUDA_VISIBLE_DEVICES from --device
 };
 
-// What a task is shown of the host's cards, and how it must count them.
+// The mask through which a task sees the host's cards, and how it must count them.
 struct CardView {
     std::map<std::string, std::optional<std::string>> environment;  // no value: remove the variable
     std::vector<int> device_numbers;                                // one for each of its cards

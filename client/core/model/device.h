@@ -12,9 +12,9 @@ namespace holdfast {
 enum class Health {
     usable,
     suspect,   // a probe will decide
-    occupied,  // sound, but full or busy in exclusive mode
+    occupied,  // working, but full or busy in exclusive mode
     out,       // it failed its last probe
-    absent,    // no driver shows it
+    absent,    // no driver can find it
 };
 
 // What the user asked of one card.

@@ -89,7 +89,7 @@ struct Management {
     std::optional<double> share;
     std::vector<Resource> unwanted;
 
-    // The project's own, which come back when the manager's word is withdrawn.
+    // The project's own, which come back when the manager no longer overrides them.
     double own_share = 100;
     std::vector<Resource> own_unwanted;
 };
@@ -129,7 +129,7 @@ struct Project {
     bool master_wanted = true;
     Leaving leaving = Leaving::no;
 
-    Backoff contact;
+    Backoff contact;  // of scheduler requests
     std::string contact_error;
     MonoTime server_delay_until;
     std::optional<MonoTime> next_contact;  // the server asked for one
@@ -144,8 +144,8 @@ struct Project {
 
     std::optional<MonoTime> suspended_until;  // none: until it is resumed
     bool key_refused = false;
-    std::string scheduler_message;                     // its words in the last reply
-    std::map<Resource, std::string> no_work_messages;  // its words when it last sent none of what was asked for
+    std::string scheduler_message;                     // its messages in the last reply
+    std::map<Resource, std::string> no_work_messages;  // its messages when it last sent none of what was asked for
 
     std::vector<std::string> former_urls;  // from before it moved, which still name it
     std::string symbol_store;

@@ -1,4 +1,4 @@
-// Why something is not happening. The log and every face print the same reason.
+// Why something is not happening. The log, GUI RPC and the JSON API all print the same reason.
 #pragma once
 
 #include <optional>

@@ -1,4 +1,4 @@
-// A unit of work, from its arrival until the project acknowledges its report.
+// A task (BOINC's result), from its arrival until the project acknowledges its report.
 #pragma once
 
 #include <optional>
@@ -30,7 +30,7 @@ struct TaskSpec {
     std::vector<std::string> environment;  // NAME=value, from the `submit` that made it. It may hold secrets
 };
 
-enum class Stage { downloading, computing, uploading, reporting };  // computing includes waiting for a turn
+enum class Stage { downloading, computing, uploading, reporting };  // computing includes waiting to run
 
 // The protocol's numbers for how a task ended.
 enum class ReportState { download_failed = 1, compute_error = 3, done = 5, aborted = 6, upload_failed = 7 };
@@ -125,7 +125,7 @@ struct Task {
     std::optional<MonoTime> suspended_until;  // none: until it is resumed
     Seconds time_limit{};                     // the longest that it was ever given, on the best card
     Seconds time_allowed{};                   // likewise, on the cards and shares that it has really had
-    bool awaits_move = false;  // it came with the news of its project's move, and is not downloaded before that
+    bool awaits_move = false;  // it came with its project's new address, and is not downloaded before that
 };
 
 std::string_view name_of(Stage stage);

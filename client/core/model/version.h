@@ -58,11 +58,11 @@ struct AppVersion {
     std::string lacking;                   // why that file gives its tasks no program; not stored
 
     // Learnt by running it.
-    bool host_numbering = false;  // it exports the number it is given as its own mask
-    bool cue_distrusted = false;  // it once lingered after boinc_finish
+    bool host_numbering = false;  // it sets CUDA_VISIBLE_DEVICES from --device
+    bool cue_distrusted = false;  // it once went on after boinc_finish, so its cards are handed over only at its exit
     double measured_card_memory_bytes = 0;
     bool has_succeeded = false;
-    std::string denied;  // the sign that the sandbox is in its way, which holds its tasks; not stored
+    std::string denied;  // the sign that the sandbox blocks it, which holds its tasks; not stored
 };
 
 std::string label(const AppVersion& version);  // "pairsum 1.00 (cuda)"

@@ -22,7 +22,7 @@ struct Launch {
     const Task& task;            // its slot is prepared, and `saved` is where it resumes
     const VersionSpec& version;  // as app_config.xml changes it
     const HostInfo& host;
-    const Settings& settings;  // a personal client asks others to give way, and waits for them
+    const Settings& settings;  // a personal client asks others for the cards, and waits for them
     std::vector<CardGroup> host_cards;
     std::vector<CardShare> cards;  // locked all together or not at all
     CardView view;
@@ -73,7 +73,7 @@ public:
         virtual void process_started(TaskId task, int pid) = 0;  // its cards are locked
         virtual void process_status(TaskId task, const AppStatus& status) = 0;
 
-        // The application's own process has logged boinc_finish(0). A cue for handover, not proof of success.
+        // The application's own process has logged boinc_finish(0). A sign for handover, not proof of success.
         virtual void process_finishing(TaskId task) = 0;
 
         // Its finish file has been there for a moment, and it still runs: it may be writing its outputs.
@@ -89,7 +89,7 @@ public:
         // Once for each start or adoption, when the last descendant has gone. The last status comes before it.
         virtual void process_ended(TaskId task, const ProcessEnd& end) = 0;
 
-        // `holdfast run` or another user's own client has begun or ceased to want the card. Our own wishes do not
+        // `holdfast run` or another user's own client has begun or ceased to want the card. Our own requests do not
         // count.
         virtual void card_wanted(const DeviceId& card, bool wanted) = 0;
     };
@@ -118,7 +118,7 @@ public:
     virtual void adopt(TaskId task, int slot) = 0;
 
     virtual void order(TaskId task, Order order) = 0;
-    virtual void rest(TaskId task, bool resting) = 0;  // freezes the whole tree at once, or lets it go on
+    virtual void rest(TaskId task, bool resting) = 0;  // throttles: freezes the whole tree at once, or thaws it
     virtual void release_cards(TaskId task) = 0;       // before it ends, for handover
     // Changes how much of its one card a running task has locked. More is taken as soon as it is free.
     virtual void set_share(TaskId /*task*/, Share /*share*/) {}

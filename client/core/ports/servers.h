@@ -69,8 +69,8 @@ public:
     virtual void contact(const std::string& url, const SchedulerRequest& request,
                          Callback<Result<SchedulerReply>> done) = 0;
 
-    // The file appears under its name only once it is checked, synced and, if it should be, executable.
-    // A part is resumed and a damaged copy dropped. A sound copy that is already in place is accepted with no request.
+    // The file appears under its name only once it is checked, fsynced and, if it should be, executable.
+    // A part is resumed and a damaged copy dropped. A valid copy that is already in place is accepted with no request.
     virtual void download(const Download& order, Callback<TransferEnd> done) = 0;
     virtual void upload(const Upload& order, Callback<TransferEnd> done) = 0;
 

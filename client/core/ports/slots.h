@@ -66,10 +66,10 @@ public:
     virtual void link_file(const std::string& directory, const FileRef& ref) = 0;  // replaces nothing but another link
     virtual void move_project(const std::string& from, const std::string& to, Callback<Status> done) = 0;
 
-    // Makes the links and copies that the slot lacks. With `fresh`, first empties it and removes old outputs.
+    // Makes the link files and copies that the slot lacks. With `fresh`, first empties it and removes old outputs.
     virtual void prepare(const SlotPlan& plan, bool fresh, Callback<Prepared> done) = 0;
 
-    // Moves, checks, compresses, hashes and syncs the outputs. Safe to repeat after being killed at any point.
+    // Moves, checks, compresses, hashes and fsyncs the outputs. Safe to repeat after being killed at any point.
     // An error is our own disk's, and worth another try.
     virtual void collect(const SlotPlan& plan, CollectOptions options, Callback<Result<Collected>> done) = 0;
 

@@ -28,13 +28,13 @@ struct Changes {
     }
 };
 
-enum class Survives { a_kill, a_power_cut };
+enum class Survives { a_kill, a_power_cut };  // the second is fsynced
 
 class Store {
 public:
     virtual ~Store() = default;
 
-    // No wait comes back longer than it was when it was saved, whatever the clock did meanwhile.
+    // No back-off or delay comes back longer than it was when it was saved, whatever the clock did meanwhile.
     virtual Result<State> load(Now now) = 0;
 
     // All or nothing. What survives a power cut takes all earlier commits with it.
