@@ -7,8 +7,8 @@ holdfast_library(formats
             protocol/offered_work.cpp protocol/preference_blocks.cpp protocol/project_blocks.cpp
             protocol/reply_limits.cpp protocol/scheduler_reply.cpp protocol/scheduler_request.cpp
             protocol/statistics.cpp protocol/stderr_out.cpp protocol/upload_handler.cpp protocol/web_rpc_reply.cpp
-            settings/app_info.cpp settings/check.cpp settings/editor.cpp settings/effects.cpp settings/reader.cpp
-            settings/settings_table.cpp settings/table_reader.cpp settings/values.cpp settings/writer.cpp
-            settings/xml_edit.cpp
+            settings/app_info.cpp settings/card_demand.cpp settings/check.cpp settings/editor.cpp settings/effects.cpp
+            settings/reader.cpp settings/settings_table.cpp settings/table_reader.cpp settings/values.cpp
+            settings/writer.cpp settings/xml_edit.cpp
     PUBLIC model xml
     PRIVATE OpenSSL::Crypto)

@@ -4,7 +4,7 @@
 
 #include "api/base/text.h"
 #include "api/os/directory.h"
-#include "client/adapters/settings/project_folder.h"
+#include "client/adapters/settings/file_io.h"
 #include "client/adapters/settings/sandbox_advice.h"
 #include "client/formats/settings/check.h"
 
@@ -13,8 +13,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr Seconds settle_time{0.1};
-constexpr Seconds return_time{0.5};  // an editor may move the old file away before it writes the new
+constexpr Seconds debounce_time{0.1};
+constexpr Seconds rewrite_time{0.5};  // an editor may move the old file away before it writes the new
 
 // The last whole version of each file, for a client that starts while one is half written.
 constexpr const char* copies_directory = "last_settings";
@@ -24,21 +24,13 @@ bool is_settings_file(std::string_view name) {
     return is_settings_name(name);
 }
 
-// Tasks can write there, and could put a pipe or a link to a secret in the file's place.
-Result<std::string> read_from_project(const Path& path) {
-    const Result<Fd> file = open_regular(path, Open::read);
-    if (file) return read_all(*file, largest_settings_file);
-    if (file.error().kind != ErrorKind::not_a_regular_file) return fail(file);
-    return fail("it is not an ordinary file, and no link in a project's folder is followed");
-}
-
 }  // namespace
 
-// One reading of all the files.
-class SettingsFiles::Pass {
+// One pass over all the files.
+class SettingsFiles::Reading {
 public:
     // A draft is read in place of the file of its name.
-    explicit Pass(const SettingsFiles& before, std::map<std::string, std::string> drafts = {})
+    explicit Reading(const SettingsFiles& before, std::map<std::string, std::string> drafts = {})
         : settings(before.base_), before_(before), drafts_(std::move(drafts)) {
         read_into("cc_config.xml", settings.options, read_cc_config);
         read_into("holdfast.xml", settings.own, read_holdfast_xml);
@@ -49,11 +41,11 @@ public:
             AppConfig config;
             if (read_into("projects/" + project + "/app_config.xml", config, read_app_config))
                 settings.app_configs[project] = std::move(config);
-            read_own_programs(project);
+            read_app_info_of(project);
         }
-        point_out("nvc_config.xml", "This file has no effect in Holdfast.", SettingsProblem::Kind::no_effect);
+        report_if_present("nvc_config.xml", "This file has no effect in Holdfast.", SettingsProblem::Kind::no_effect);
         for (const char* name : {"app_config.xml", "app_info.xml"})
-            point_out(name, "This file is not read here. Move it into its project's folder under projects/.");
+            report_if_present(name, "This file is not read here. Move it into its project's folder under projects/.");
     }
 
     Settings settings;
@@ -64,7 +56,7 @@ public:
 
 private:
     // While the file is there, however unreadable, the project's own programs must not take the place of the user's.
-    void read_own_programs(const std::string& project) {
+    void read_app_info_of(const std::string& project) {
         const std::string name = "projects/" + project + "/app_info.xml";
         if (entry_exists(before_.directory_ / name)) settings.app_infos.try_emplace(project);
         AppInfo info;
@@ -87,23 +79,20 @@ private:
         settings.preferences.override_file_present = overridden;
     }
 
-    void point_out(const std::string& name, std::string message,
-                   SettingsProblem::Kind kind = SettingsProblem::Kind::mistake) {
+    void report_if_present(const std::string& name, std::string message,
+                           SettingsProblem::Kind kind = SettingsProblem::Kind::mistake) {
         std::error_code ignored;
         if (fs::exists(before_.directory_ / name, ignored)) problems.push_back({name, 0, std::move(message), kind});
     }
 
     // Nothing if there is no such file.
     std::optional<Result<std::string>> bytes_of(const std::string& name) {
-        const Path path = before_.directory_ / name;
-        point_out(name + ".txt", fmt::format("This file is not read. Rename it to {}.", to_utf8(path.filename())));
+        report_if_present(name + ".txt",
+                          fmt::format("This file is not read. Rename it to {}.", to_utf8(Path(name).filename())));
         if (drafts_.contains(name)) return drafts_.at(name);
-        std::error_code error;
-        const fs::file_status status = fs::status(path, error);
-        if (status.type() == fs::file_type::not_found) return std::nullopt;
-        if (name.starts_with("projects/")) return read_from_project(path);
-        if (error || fs::is_regular_file(status)) return read_file(path, largest_settings_file);
-        return fail("it is not an ordinary file");
+        Result<std::string> bytes = read_settings_file(before_.directory_, name);
+        if (!bytes && bytes.error().kind == ErrorKind::not_found) return std::nullopt;
+        return bytes;
     }
 
     // Returns whether some version of the file is in force.
@@ -149,10 +138,10 @@ private:
 SettingsFiles::SettingsFiles(Loop& loop, Path directory, Settings base, Changed changed)
     : directory_(std::move(directory)), base_(std::move(base)), changed_(std::move(changed)) {
     if (watch_) reader_ = Watch::readable(loop, watch_->descriptor().get(), [this] { read_events(); });
-    settle_ = Watch::timer(loop, [this] {
-        if (!std::exchange(awaits_return_, false) && has_lost_a_file()) {
-            awaits_return_ = true;
-            return settle_.fire_after(return_time);
+    debounce_ = Watch::timer(loop, [this] {
+        if (!std::exchange(awaits_rewrite_, false) && a_file_is_missing()) {
+            awaits_rewrite_ = true;
+            return debounce_.fire_after(rewrite_time);
         }
         if (const auto fresh = reload()) changed_(settings_, *fresh);
     });
@@ -162,29 +151,30 @@ SettingsFiles::SettingsFiles(Loop& loop, Path directory, Settings base, Changed 
 
 std::optional<std::vector<SettingsProblem>> SettingsFiles::reload() {
     const Status watching = watch_directories();  // first, so that no file can be saved unseen between the two
-    Pass pass(*this);
+    Reading reading(*this);
     if (!watching) {
         const Failure cause =
             fail_system(watching.error(), "Saved settings will not be noticed until they are read on request");
-        pass.problems.push_back({to_utf8(directory_), 0, cause.value().message + "."});
+        reading.problems.push_back({to_utf8(directory_), 0, cause.value().message + "."});
     }
     std::vector<SettingsProblem> fresh;
-    for (const SettingsProblem& problem : pass.problems) {
-        const bool rewritten = pass.seen.contains(problem.file) &&
-                               (!seen_.contains(problem.file) || seen_.at(problem.file) != pass.seen.at(problem.file));
+    for (const SettingsProblem& problem : reading.problems) {
+        const bool rewritten =
+            reading.seen.contains(problem.file) &&
+            (!seen_.contains(problem.file) || seen_.at(problem.file) != reading.seen.at(problem.file));
         if (rewritten || std::count(problems_.begin(), problems_.end(), problem) == 0) fresh.push_back(problem);
     }
-    const bool changed = pass.seen != seen_ || pass.problems != problems_ || pass.settings != settings_;
-    settings_ = std::move(pass.settings);
-    problems_ = std::move(pass.problems);
-    seen_ = std::move(pass.seen);
-    good_ = std::move(pass.good);
-    save_copies(pass.whole);
-    whole_ = std::move(pass.whole);
+    const bool changed = reading.seen != seen_ || reading.problems != problems_ || reading.settings != settings_;
+    settings_ = std::move(reading.settings);
+    problems_ = std::move(reading.problems);
+    seen_ = std::move(reading.seen);
+    good_ = std::move(reading.good);
+    save_copies(reading.whole);
+    whole_ = std::move(reading.whole);
     return changed ? std::optional(fresh) : std::nullopt;
 }
 
-bool SettingsFiles::has_lost_a_file() const {
+bool SettingsFiles::a_file_is_missing() const {
     return std::any_of(good_.begin(), good_.end(), [&](const auto& entry) {
         std::error_code ignored;
         return !fs::exists(directory_ / entry.first, ignored);
@@ -218,10 +208,10 @@ void SettingsFiles::save_copies(const std::map<std::string, std::string>& whole)
 }
 
 SettingsPreview SettingsFiles::preview(const std::string& name, const std::string& bytes) const {
-    Pass pass(*this, {{name, bytes}});
-    std::erase_if(pass.problems, [&](const SettingsProblem& problem) { return problem.file != name; });
-    const bool understood = pass.good.contains(name) && pass.good.at(name) == bytes;
-    return {std::move(pass.settings), {understood, std::move(pass.problems)}};
+    Reading reading(*this, {{name, bytes}});
+    std::erase_if(reading.problems, [&](const SettingsProblem& problem) { return problem.file != name; });
+    const bool understood = reading.good.contains(name) && reading.good.at(name) == bytes;
+    return {std::move(reading.settings), {understood, std::move(reading.problems)}};
 }
 
 Status SettingsFiles::watch_directories() {
@@ -255,7 +245,7 @@ void SettingsFiles::read_events() {
         const bool matters = event.is_directory || event.has(FileChange::lost) || is_settings_file(event.name) ||
                              concerns_app_info(event);
         // Not put off by later events, which a task could cause without end.
-        if (matters && !settle_.pending()) settle_.fire_after(settle_time);
+        if (matters && !debounce_.pending()) debounce_.fire_after(debounce_time);
     }
 }
 

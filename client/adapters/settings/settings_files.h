@@ -33,9 +33,9 @@ public:
     SettingsPreview preview(const std::string& name, const std::string& bytes) const;
 
 private:
-    class Pass;
+    class Reading;
 
-    bool has_lost_a_file() const;
+    bool a_file_is_missing() const;
     void load_copies();
     void save_copies(const std::map<std::string, std::string>& whole) const;
     Status watch_directories();
@@ -50,10 +50,10 @@ private:
     std::map<std::string, std::string> seen_;   // the bytes of each file, by its path within the directory
     std::map<std::string, std::string> good_;   // the last that were understood
     std::map<std::string, std::string> whole_;  // the last that were complete, too
-    bool awaits_return_ = false;
+    bool awaits_rewrite_ = false;
     Result<FolderWatch> watch_ = FolderWatch::create();
     Watch reader_;
-    Watch settle_;
+    Watch debounce_;
 };
 
 }  // namespace holdfast

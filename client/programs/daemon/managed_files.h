@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "api/os/files.h"
-#include "client/rpc/guirpc/settings_access.h"
+#include "client/formats/settings/settings_access.h"
 
 namespace holdfast {
 

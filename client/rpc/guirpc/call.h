@@ -7,7 +7,7 @@
 
 #include "client/core/engine/control.h"
 #include "client/core/engine/services.h"
-#include "client/rpc/guirpc/settings_access.h"
+#include "client/formats/settings/settings_access.h"
 #include "xml/reader.h"
 #include "xml/writer.h"
 

@@ -1,5 +1,5 @@
 holdfast_library(json_api
-    SOURCES accounts.cpp auth.cpp call.cpp card_demand.cpp commands.cpp event_log.cpp event_stream.cpp
+    SOURCES accounts.cpp auth.cpp call.cpp commands.cpp event_log.cpp event_stream.cpp
             history.cpp history_records.cpp metrics.cpp page.cpp pending_attaches.cpp records.cpp routes.cpp server.cpp
             sessions.cpp settings_changes.cpp settings_files.cpp settings_values.cpp tasks.cpp views.cpp
     PUBLIC ports http

@@ -8,8 +8,8 @@
 #include "api/base/text.h"
 #include "api/channel/slot_files.h"
 #include "client/formats/protocol/crypto.h"
+#include "client/formats/settings/card_demand.h"
 #include "client/formats/settings/file_mode.h"
-#include "client/rpc/json/card_demand.h"
 #include "client/rpc/json/handlers.h"
 
 namespace holdfast::web {

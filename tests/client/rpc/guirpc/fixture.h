@@ -3,10 +3,10 @@
 
 #include <gtest/gtest.h>
 
+#include "client/formats/settings/settings_access.h"
 #include "client/io/loop/loop.h"
 #include "client/io/loop/worker.h"
 #include "client/rpc/guirpc/server.h"
-#include "client/rpc/guirpc/settings_access.h"
 #include "tests/support/fake_control.h"
 #include "tests/support/fake_services.h"
 #include "tests/support/places.h"

@@ -1,4 +1,4 @@
-#include "client/rpc/json/card_demand.h"
+#include "client/formats/settings/card_demand.h"
 
 #include <algorithm>
 #include <cmath>
@@ -6,8 +6,8 @@
 namespace holdfast {
 namespace {
 
-void check(std::string_view setting, double wanted, std::string_view app, int there,
-           std::vector<SettingsProblem>& problems) {
+void check_demand(std::string_view setting, double wanted, std::string_view app, int there,
+                  std::vector<SettingsProblem>& problems) {
     if (there == 0 || wanted <= there) return;
     problems.push_back({.message = fmt::format("<{}> asks for {:g} cards at once for each task of {}, and this host "
                                                "has {} of one vendor. {}",
@@ -20,9 +20,9 @@ std::vector<SettingsProblem> excess_card_demands(const AppConfig& config, const 
     int most = 0;
     for (const auto& [resource, count] : cards) most = std::max(most, count);
     std::vector<SettingsProblem> problems;
-    for (const AppConfig::App& app : config.apps) check("gpu_usage", app.gpu_usage, app.name, most, problems);
+    for (const AppConfig::App& app : config.apps) check_demand("gpu_usage", app.gpu_usage, app.name, most, problems);
     for (const AppConfig::Version& version : config.versions)
-        check("ngpus", version.ngpus, version.app_name, most, problems);
+        check_demand("ngpus", version.ngpus, version.app_name, most, problems);
     return problems;
 }
 
@@ -31,7 +31,7 @@ std::vector<SettingsProblem> excess_card_demands(const AppInfo& info, const Card
     for (const AppInfo::Version& version : info.versions) {
         const auto there = cards.find(version.spec.usage.resource);
         if (there != cards.end())
-            check("count", version.spec.usage.cards, version.spec.key.app, there->second, problems);
+            check_demand("count", version.spec.usage.cards, version.spec.key.app, there->second, problems);
     }
     return problems;
 }
