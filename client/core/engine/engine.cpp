@@ -313,7 +313,7 @@ private:
                                  reply_handler_, trickles_, url_change_}};
     NoticeFeeds notice_feeds_{{clock_, state_, snapshot_, log_, ports_.random, ports_.web_rpc}};
 
-    Shutdown shutdown_{
+    ClientShutdown shutdown_{
         {clock_, state_, settings_, log_, saver_, ports_.machine, active_tasks_, exit_handler_, scheduler_rpc_}};
     NoWorkReasons no_work_reasons_{{snapshot_, device_health_, scheduler_rpc_}};
     Views views_{{clock_, state_, snapshot_, plan_, discovery_, transfers_, scheduler_rpc_, no_work_reasons_}};

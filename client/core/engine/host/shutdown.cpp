@@ -6,11 +6,11 @@ namespace holdfast {
 
 using namespace std::chrono_literals;
 
-Shutdown::Shutdown(const ShutdownDeps& deps) : ShutdownDeps(deps) {
+ClientShutdown::ClientShutdown(const ClientShutdownDeps& deps) : ClientShutdownDeps(deps) {
     machine_.listen(*this);
 }
 
-void Shutdown::quit() {
+void ClientShutdown::quit() {
     if (quitting_) return;
     if (settings_.options.abort_jobs_on_exit && !std::exchange(aborting_all_, true)) {
         deadline_ = clock_.now().mono + 1min;
@@ -22,17 +22,17 @@ void Shutdown::quit() {
     clock_.replan_now();
 }
 
-void Shutdown::going_to_sleep() {
+void ClientShutdown::going_to_sleep() {
     going_to_sleep_ = sleep_awaits_us_ = true;
     clock_.replan_now();
 }
 
-void Shutdown::woke() {
+void ClientShutdown::woke() {
     going_to_sleep_ = sleep_awaits_us_ = false;
     clock_.replan_now();
 }
 
-void Shutdown::quit_if_due(NextWake& next_wake) {
+void ClientShutdown::quit_if_due(NextWake& next_wake) {
     if (quitting_) return;
     const Options& options = settings_.options;
     if (aborting_all_ ? abort_all(next_wake)
@@ -40,7 +40,7 @@ void Shutdown::quit_if_due(NextWake& next_wake) {
         quit();
 }
 
-bool Shutdown::abort_all(NextWake& next_wake) {
+bool ClientShutdown::abort_all(NextWake& next_wake) {
     std::vector<TaskId> unfinished;  // looked for on each turn, since a reply may still bring some
     for (const auto& [id, task] : state_.tasks()) {
         if (task.stage <= Stage::computing && !task.outcome && !active_tasks_.contains(id)) unfinished.push_back(id);
@@ -51,7 +51,7 @@ bool Shutdown::abort_all(NextWake& next_wake) {
     return state_.tasks().empty() || clock_.now().mono >= deadline_;
 }
 
-bool Shutdown::is_idle() const {
+bool ClientShutdown::is_idle() const {
     const auto& projects = state_.projects();
     const auto has_answered = [&](const auto& entry) { return entry.second.last_contact >= clock_.started().wall; };
     const auto is_pending = [&](const auto& entry) { return scheduler_rpc_.is_contacting(entry.first); };
@@ -59,7 +59,7 @@ bool Shutdown::is_idle() const {
            std::ranges::none_of(projects, is_pending);
 }
 
-bool Shutdown::has_finished_a_task() const {
+bool ClientShutdown::has_finished_a_task() const {
     const auto& tasks = state_.tasks();
     return std::ranges::any_of(tasks, [&](const auto& entry) {
         const Task& task = entry.second;
@@ -67,7 +67,7 @@ bool Shutdown::has_finished_a_task() const {
     });
 }
 
-void Shutdown::finish(NextWake& next_wake) {
+void ClientShutdown::finish(NextWake& next_wake) {
     const auto uses_card = [](const auto& entry) {
         return !entry.second.claims.empty() && entry.second.phase != Phase::judging;
     };

@@ -5,7 +5,7 @@
 
 namespace holdfast {
 
-struct ShutdownDeps {
+struct ClientShutdownDeps {
     TurnClock& clock_;
     IndexedState& state_;
     const Settings& settings_;
@@ -17,9 +17,9 @@ struct ShutdownDeps {
     const SchedulerRpc& scheduler_rpc_;
 };
 
-class Shutdown final : private Machine::Listener, private ShutdownDeps {
+class ClientShutdown final : private Machine::Listener, private ClientShutdownDeps {
 public:
-    explicit Shutdown(const ShutdownDeps& deps);
+    explicit ClientShutdown(const ClientShutdownDeps& deps);
 
     // Under <abort_jobs_on_exit>, the first call only has the tasks aborted and reported. The client exits after that.
     void quit();
