@@ -6,7 +6,7 @@
 #include "api/base/text.h"
 #include "client/adapters/devices/visibility_masks.h"
 #include "client/adapters/supervision/linux/kernel_support.h"
-#include "client/adapters/supervision/linux/sandbox.h"
+#include "client/adapters/supervision/sandbox.h"
 
 namespace holdfast::device {
 namespace {

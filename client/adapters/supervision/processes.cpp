@@ -8,7 +8,7 @@
 
 #include "api/os/posix/error.h"
 #include "client/adapters/slots/directories.h"
-#include "client/adapters/supervision/linux/device_requests.h"
+#include "client/adapters/supervision/device_requests.h"
 #include "client/adapters/supervision/linux/kernel_support.h"
 #include "client/adapters/supervision/task_process.h"
 #include "client/adapters/supervision/task_sandbox.h"

@@ -5,7 +5,7 @@
 
 #include "api/os/files.h"
 #include "client/adapters/slots/warn.h"
-#include "client/adapters/supervision/linux/sandbox.h"
+#include "client/adapters/supervision/sandbox.h"
 #include "client/core/ports/processes.h"
 
 namespace holdfast {

@@ -10,8 +10,8 @@
 #include "api/channel/slot_files.h"
 #include "api/os/file_info.h"
 #include "client/adapters/slots/directories.h"
-#include "client/adapters/supervision/linux/finish_file.h"
 #include "client/adapters/supervision/linux/process_tree.h"
+#include "client/adapters/supervision/task_exit.h"
 
 namespace holdfast {
 namespace {

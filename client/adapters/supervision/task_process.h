@@ -4,9 +4,9 @@
 #include "api/os/clock.h"
 #include "client/adapters/supervision/app_channel.h"
 #include "client/adapters/supervision/finish_watch.h"
-#include "client/adapters/supervision/launch_command.h"
-#include "client/adapters/supervision/linux/supervised.h"
 #include "client/adapters/supervision/processes.h"
+#include "client/adapters/supervision/supervisor_link.h"
+#include "client/adapters/supervision/task_start.h"
 #include "client/adapters/supervision/task_tree.h"
 
 namespace holdfast {

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "client/adapters/supervision/linux/sandbox.h"
+#include "client/adapters/supervision/sandbox.h"
 #include "client/core/ports/processes.h"
 #include "client/io/child/spawn.h"
 

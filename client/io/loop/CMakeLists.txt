@@ -1,1 +1,1 @@
-holdfast_library(loop SOURCES loop.cpp queued_output.cpp worker.cpp PUBLIC os PkgConfig::Event Threads::Threads)
+holdfast_library(loop SOURCES loop.cpp worker.cpp linux/queued_output.cpp PUBLIC os PkgConfig::Event Threads::Threads)

@@ -8,13 +8,13 @@
 #include "api/base/version.h"
 #include "client/adapters/boinc_import/directory_lock.h"
 #include "client/core/model/host.h"
-#include "client/io/child/libraries.h"
+#include "client/io/child/application_libraries.h"
 #include "client/io/loop/queued_output.h"
 #include "client/programs/daemon/background.h"
 #include "client/programs/daemon/daemon.h"
+#include "client/programs/daemon/daemonize.h"
 #include "client/programs/daemon/directory.h"
 #include "client/programs/daemon/file_limit.h"
-#include "client/programs/daemon/reaper.h"
 
 namespace holdfast {
 namespace {

@@ -7,7 +7,7 @@
 #include "api/base/text.h"
 #include "api/os/clock.h"
 #include "client/adapters/local_jobs/applications.h"
-#include "client/programs/demo/interrupt.h"
+#include "client/programs/demo/kill_and_resume.h"
 #include "client/programs/demo/other_apps.h"
 #include "client/programs/demo/sample.h"
 #include "client/programs/demo/scratch_client.h"

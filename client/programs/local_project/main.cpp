@@ -7,7 +7,7 @@
 #include "api/base/version.h"
 #include "client/adapters/local_jobs/job_list.h"
 #include "client/adapters/local_jobs/store.h"
-#include "client/io/child/libraries.h"
+#include "client/io/child/application_libraries.h"
 #include "client/io/loop/queued_output.h"
 #include "client/programs/local_project/service.h"
 

@@ -6,8 +6,8 @@
 
 #include "api/base/text.h"
 #include "client/programs/probe/health.h"
+#include "client/programs/probe/kernel_files.h"
 #include "client/programs/probe/library.h"
-#include "client/programs/probe/linux/kernel_files.h"
 
 // The function of that name in the loader, with the type that the header gives it.
 #define LOADED(function) reinterpret_cast<decltype(&(function))>(loader_.symbol(#function))

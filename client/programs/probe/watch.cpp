@@ -4,7 +4,7 @@
 #include <thread>
 
 #include "api/base/text.h"
-#include "client/programs/probe/linux/kernel_files.h"
+#include "client/programs/probe/kernel_files.h"
 #include "client/programs/probe/nvml.h"
 
 namespace holdfast::probe {

@@ -9,7 +9,7 @@
 #include "api/base/text.h"
 #include "api/os/clock.h"
 #include "api/os/posix/error.h"
-#include "client/adapters/supervision/linux/supervised.h"
+#include "client/adapters/supervision/supervisor_link.h"
 #include "client/programs/run/output_relay.h"
 
 namespace holdfast::run {

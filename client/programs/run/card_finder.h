@@ -5,7 +5,7 @@
 #include <memory>
 #include <set>
 
-#include "client/adapters/supervision/linux/device_requests.h"
+#include "client/adapters/supervision/device_requests.h"
 #include "client/adapters/supervision/linux/supervisor_protocol.h"
 #include "client/core/ports/drivers.h"
 #include "client/programs/run/foreground.h"

@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "client/adapters/supervision/linux/lock_directory.h"
+#include "client/adapters/supervision/device_locks.h"
 #include "client/core/model/ids.h"
 
 namespace holdfast::run {

@@ -1,4 +1,4 @@
-#include "client/adapters/devices/linux/hotplug.h"
+#include "client/adapters/devices/hotplug.h"
 
 #include <linux/netlink.h>
 #include <sys/inotify.h>

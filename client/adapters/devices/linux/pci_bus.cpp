@@ -1,4 +1,4 @@
-#include "client/adapters/devices/linux/pci_bus.h"
+#include "client/adapters/devices/pci_bus.h"
 
 #include <algorithm>
 

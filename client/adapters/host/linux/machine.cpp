@@ -1,11 +1,11 @@
-#include "client/adapters/host/linux/machine.h"
+#include "client/adapters/host/machine.h"
 
 #include "api/os/clock.h"
 #include "client/adapters/host/cpu_benchmark.h"
 #include "client/adapters/host/linux/activity.h"
 #include "client/adapters/host/linux/desktop_idleness.h"
 #include "client/adapters/host/linux/host_info.h"
-#include "client/adapters/host/linux/sleep_notices.h"
+#include "client/adapters/host/linux/sleep_inhibitor.h"
 
 namespace holdfast {
 namespace {

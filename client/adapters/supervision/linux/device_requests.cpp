@@ -1,4 +1,4 @@
-#include "client/adapters/supervision/linux/device_requests.h"
+#include "client/adapters/supervision/device_requests.h"
 
 #include <fcntl.h>
 #include <sys/inotify.h>

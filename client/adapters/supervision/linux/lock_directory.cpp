@@ -1,4 +1,4 @@
-#include "client/adapters/supervision/linux/lock_directory.h"
+#include "client/adapters/supervision/device_locks.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

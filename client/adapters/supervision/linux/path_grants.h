@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "client/adapters/supervision/linux/landlock.h"
-#include "client/adapters/supervision/linux/sandbox.h"
+#include "client/adapters/supervision/sandbox.h"
 
 namespace holdfast {
 

@@ -7,7 +7,7 @@
 #include <cerrno>
 #include <deque>
 
-#include "client/adapters/supervision/linux/sandbox.h"
+#include "client/adapters/supervision/sandbox.h"
 
 namespace holdfast {
 namespace {

@@ -1,4 +1,4 @@
-#include "client/adapters/supervision/linux/sandbox.h"
+#include "client/adapters/supervision/sandbox.h"
 
 #include <algorithm>
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "api/base/time.h"
-#include "client/adapters/supervision/linux/sandbox.h"
+#include "client/adapters/supervision/sandbox.h"
 #include "client/core/model/card.h"
 #include "client/io/child/spawn.h"
 

@@ -1,4 +1,4 @@
-#include "client/programs/probe/linux/kernel_files.h"
+#include "client/programs/probe/kernel_files.h"
 
 #include <unistd.h>
 
@@ -7,7 +7,7 @@
 
 #include "api/base/text.h"
 #include "api/os/lookup.h"
-#include "client/adapters/devices/linux/pci_bus.h"
+#include "client/adapters/devices/pci_bus.h"
 #include "client/adapters/supervision/linux/process_tree.h"
 
 namespace holdfast::probe {

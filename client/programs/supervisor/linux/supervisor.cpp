@@ -17,10 +17,10 @@
 #include "api/channel/slot_files.h"
 #include "api/os/clock.h"
 #include "api/os/posix/error.h"
-#include "client/adapters/supervision/linux/device_lock.h"
-#include "client/adapters/supervision/linux/finish_file.h"
 #include "client/adapters/supervision/linux/process_tree.h"
-#include "client/programs/supervisor/linux/program.h"
+#include "client/adapters/supervision/task_exit.h"
+#include "client/programs/supervisor/linux/card_lock.h"
+#include "client/programs/supervisor/linux/task_exec.h"
 
 namespace holdfast {
 namespace {

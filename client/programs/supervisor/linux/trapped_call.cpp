@@ -12,7 +12,7 @@
 
 #include "api/base/text.h"
 #include "client/adapters/supervision/linux/process_tree.h"
-#include "client/adapters/supervision/linux/sandbox.h"
+#include "client/adapters/supervision/sandbox.h"
 
 namespace holdfast {
 namespace {

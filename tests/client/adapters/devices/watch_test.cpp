@@ -1,4 +1,4 @@
-#include "client/adapters/devices/linux/hotplug.h"
+#include "client/adapters/devices/hotplug.h"
 #include "tests/client/adapters/devices/fake_host.h"
 
 namespace holdfast::test {

@@ -7,7 +7,7 @@
 #include <sched.h>
 #include <sys/stat.h>
 
-#include "client/adapters/host/linux/machine.h"
+#include "client/adapters/host/machine.h"
 #include "tests/client/adapters/host/private_bus.h"
 
 namespace holdfast::test {

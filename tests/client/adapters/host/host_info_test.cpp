@@ -4,7 +4,7 @@
 #include "api/base/text.h"
 #include "client/adapters/host/linux/cgroup.h"
 #include "client/adapters/host/linux/host_info.h"
-#include "client/adapters/host/linux/machine.h"
+#include "client/adapters/host/machine.h"
 #include "client/io/loop/loop.h"
 #include "tests/support/places.h"
 

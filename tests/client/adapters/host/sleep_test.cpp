@@ -7,7 +7,7 @@
 
 #include <array>
 
-#include "client/adapters/host/linux/machine.h"
+#include "client/adapters/host/machine.h"
 #include "tests/client/adapters/host/private_bus.h"
 
 namespace holdfast::test {

@@ -7,7 +7,7 @@
 
 #include "api/base/text.h"
 #include "api/channel/init_data.h"
-#include "client/adapters/supervision/launch_command.h"
+#include "client/adapters/supervision/task_start.h"
 #include "tests/client/adapters/supervision/task_host.h"
 #include "tests/fake_driver/fake_gpus.h"
 #include "tests/support/child.h"

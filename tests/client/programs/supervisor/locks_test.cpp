@@ -4,7 +4,7 @@
 
 #include <csignal>
 
-#include "client/adapters/supervision/linux/device_requests.h"
+#include "client/adapters/supervision/device_requests.h"
 #include "client/adapters/supervision/linux/share_lock.h"
 #include "tests/support/places.h"
 

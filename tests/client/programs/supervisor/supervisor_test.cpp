@@ -10,10 +10,10 @@
 #include <thread>
 
 #include "api/base/text.h"
-#include "client/adapters/supervision/linux/lock_directory.h"
+#include "client/adapters/supervision/device_locks.h"
 #include "client/adapters/supervision/linux/process_tree.h"
 #include "client/adapters/supervision/linux/share_lock.h"
-#include "client/adapters/supervision/linux/supervised.h"
+#include "client/adapters/supervision/supervisor_link.h"
 #include "tests/support/child.h"
 #include "tests/support/places.h"
 

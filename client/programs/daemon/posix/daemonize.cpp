@@ -1,4 +1,4 @@
-#include "client/programs/daemon/reaper.h"
+#include "client/programs/daemon/daemonize.h"
 
 #include <sys/wait.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "client/adapters/supervision/launch_command.h"
+#include "client/adapters/supervision/task_start.h"
 
 #include <unistd.h>
 

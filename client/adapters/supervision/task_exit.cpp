@@ -1,4 +1,4 @@
-#include "client/adapters/supervision/linux/finish_file.h"
+#include "client/adapters/supervision/task_exit.h"
 
 #include <ctime>
 

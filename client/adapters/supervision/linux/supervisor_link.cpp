@@ -1,4 +1,4 @@
-#include "client/adapters/supervision/linux/supervised.h"
+#include "client/adapters/supervision/supervisor_link.h"
 
 #include <sys/mman.h>
 #include <sys/socket.h>

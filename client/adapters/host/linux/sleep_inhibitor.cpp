@@ -1,4 +1,4 @@
-#include "client/adapters/host/linux/sleep_notices.h"
+#include "client/adapters/host/linux/sleep_inhibitor.h"
 
 #include <fcntl.h>
 #include <systemd/sd-bus.h>

@@ -1,4 +1,4 @@
-#include "client/programs/supervisor/linux/program.h"
+#include "client/programs/supervisor/linux/task_exec.h"
 
 #include <sched.h>
 #include <sys/resource.h>

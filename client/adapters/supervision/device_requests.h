@@ -4,7 +4,7 @@
 #include <functional>
 #include <map>
 
-#include "client/adapters/supervision/linux/lock_directory.h"
+#include "client/adapters/supervision/device_locks.h"
 #include "client/core/model/ids.h"
 #include "client/io/loop/loop.h"
 

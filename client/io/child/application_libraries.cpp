@@ -1,4 +1,4 @@
-#include "client/io/child/libraries.h"
+#include "client/io/child/application_libraries.h"
 
 #include <cstdlib>
 

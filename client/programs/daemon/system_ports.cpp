@@ -1,4 +1,4 @@
-#include "client/programs/daemon/system.h"
+#include "client/programs/daemon/system_ports.h"
 
 #include <algorithm>
 #include <ctime>

@@ -1,4 +1,4 @@
-#include "client/programs/daemon/service_notifier.h"
+#include "client/programs/daemon/service_manager.h"
 
 #include <systemd/sd-daemon.h>
 

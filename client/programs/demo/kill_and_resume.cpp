@@ -1,4 +1,4 @@
-#include "client/programs/demo/interrupt.h"
+#include "client/programs/demo/kill_and_resume.h"
 
 #include <algorithm>
 #include <csignal>

@@ -6,7 +6,7 @@
 #include "api/base/text.h"
 #include "api/os/lookup.h"
 #include "client/adapters/supervision/linux/process_tree.h"
-#include "client/adapters/supervision/linux/supervised.h"
+#include "client/adapters/supervision/supervisor_link.h"
 
 namespace holdfast {
 namespace {

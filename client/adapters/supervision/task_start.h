@@ -1,7 +1,7 @@
 // Turns the engine's wish to start a task into a command, an environment and an init_data.xml.
 #pragma once
 
-#include "client/adapters/supervision/linux/lock_directory.h"
+#include "client/adapters/supervision/device_locks.h"
 #include "client/adapters/supervision/linux/supervisor_protocol.h"
 #include "client/core/ports/processes.h"
 
