@@ -1,11 +1,9 @@
 #include "api/runtime/program.h"
 
-#include <unistd.h>
-
 #include <cstdio>
 
 #include "api/base/text.h"
-#include "api/os/posix/error.h"
+#include "api/os/file_info.h"
 
 namespace holdfast::runtime {
 
@@ -28,9 +26,8 @@ Status check_writable(const Path& file) {
     const bool is_stream = to_utf8(fs::read_symlink(file, ignored)).starts_with("/proc/");
     if (is_stream || (fs::exists(status) && !fs::is_regular_file(status)))
         return fail("the output {} is not an ordinary file", to_utf8(file));
-    if (::access((file.has_parent_path() ? file.parent_path() / "." : ".").c_str(), W_OK) != 0)
-        return fail_errno("cannot write {}", to_utf8(file));
-    return {};
+    const Status writable = check_access(file.has_parent_path() ? file.parent_path() / "." : ".", Permission::write);
+    return writable ? writable : fail_system(writable.error(), "cannot write " + to_utf8(file));
 }
 
 }  // namespace holdfast::runtime

@@ -1,12 +1,11 @@
 // The host of an application that runs alone. It leaves the BOINC library out, which would litter the directory.
-#include <sysexits.h>
-#include <unistd.h>
 
-#include <csignal>
 #include <cstdio>
 
 #include "api/base/text.h"
 #include "api/os/clock.h"
+#include "api/os/stop_requests.h"
+#include "api/os/this_process.h"
 #include "api/runtime/host.h"
 #include "api/runtime/program.h"
 #include "kernels/cpu/workers.h"
@@ -16,12 +15,12 @@ namespace {
 
 constexpr std::size_t bar_width = 30;
 constexpr Seconds redraw_period{0.1};
+constexpr int exit_try_again = 75;  // EX_TEMPFAIL
 
 class TerminalHost final : public Host {
 public:
     explicit TerminalHost(Options options) : options_(std::move(options)) {
         if (options_.threads == 0) options_.threads = kernels::usable_processors();
-        sigemptyset(&stop_signals_);
     }
 
     const Options& options() const override { return options_; }
@@ -51,28 +50,20 @@ public:
         bar_shown_ = true;
     }
 
-    void begin() override {
-        for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
-            struct sigaction action{};
-            sigaction(number, nullptr, &action);
-            if (action.sa_handler != SIG_IGN) sigaddset(&stop_signals_, number);  // nohup must keep working
-        }
-        pthread_sigmask(SIG_BLOCK, &stop_signals_, nullptr);
-    }
+    void begin() override { defer_stop_requests(); }
 
     bool keep_going() override {
-        const timespec at_once{};
-        stop_signal_ = sigtimedwait(&stop_signals_, nullptr, &at_once);
-        return stop_signal_ < 0;
+        stop_request_ = take_stop_request(Seconds(0));
+        return !stop_request_;
     }
 
     int end(const Ending& ending) override {
         erase_bar();
         if (!ending.message.empty()) say(ending.message);
-        if (ending.kind == Ending::Kind::stopped) return 128 + stop_signal_;
+        if (ending.kind == Ending::Kind::stopped) return stop_request_->code();
         if (ending.kind == Ending::Kind::device_away) {
             say("when the device is back, the same command goes on from the last checkpoint");
-            return EX_TEMPFAIL;
+            return exit_try_again;
         }
         return ending.kind == Ending::Kind::finished ? 0 : 1;
     }
@@ -83,12 +74,11 @@ private:
     }
 
     Options options_;
-    bool on_terminal_ = isatty(STDERR_FILENO) != 0;
+    bool on_terminal_ = is_terminal(stderr);
     bool bar_shown_ = false;
     MonoTime drawn_;
     std::optional<std::pair<MonoTime, double>> first_;
-    sigset_t stop_signals_{};
-    int stop_signal_ = -1;
+    std::optional<ExitStatus> stop_request_;
 };
 
 }  // namespace

@@ -1,1 +1,1 @@
-holdfast_library(kernels_cpu SOURCES workers.cpp PUBLIC Threads::Threads)
+holdfast_library(kernels_cpu SOURCES workers.cpp linux/processors.cpp PUBLIC Threads::Threads)

@@ -1,16 +1,8 @@
 #include "kernels/cpu/workers.h"
 
-#include <sched.h>
-
 #include <algorithm>
 
 namespace holdfast::kernels {
-
-unsigned usable_processors() {
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
-    return std::max(1U, std::thread::hardware_concurrency());
-}
 
 Workers::Workers(unsigned threads) : threads_(std::max(1U, threads)) {
     for (unsigned i = 1; i < threads; ++i) helpers_.emplace_back([this] { help(); });

@@ -1,5 +1,9 @@
 #include "client/adapters/devices/driver_device.h"
 
+#include <fmt/core.h>
+
+#include <charconv>
+
 #include "api/base/text.h"
 
 namespace holdfast::device {
@@ -126,6 +130,31 @@ bool same_card(const DriverDevice& a, const DriverDevice& b) {
     if (!a.uuid.empty() || !a.pci_address.empty()) return true;
     if (a.cuda && b.cuda) return a.name == b.name && a.cuda->ordinal == b.cuda->ordinal;
     return a.opencl && b.opencl && a.cpu == b.cpu && a.name == b.name && a.opencl->index == b.opencl->index;
+}
+
+std::string uuid_text(const UuidBytes& bytes) {
+    if (bytes == UuidBytes{}) return {};
+    std::string text;
+    for (std::size_t i = 0; i < bytes.size(); ++i) {
+        text += fmt::format("{}{:02x}", i == 4 || i == 6 || i == 8 || i == 10 ? "-" : "", bytes[i]);
+    }
+    return text;
+}
+
+std::string pci_text(unsigned domain, unsigned bus, unsigned device, unsigned function) {
+    return fmt::format("{:04x}:{:02x}:{:02x}.{:x}", domain, bus, device, function);
+}
+
+std::string pci_text(std::string_view driver_spelling) {
+    std::array<unsigned, 4> parts{};
+    const char* at = driver_spelling.data();
+    const char* const end = at + driver_spelling.size();
+    for (unsigned& part : parts) {
+        const auto [next, error] = std::from_chars(at, end, part, 16);
+        if (error != std::errc()) return {};
+        at = next == end ? end : next + 1;
+    }
+    return pci_text(parts[0], parts[1], parts[2], parts[3]);
 }
 
 }  // namespace holdfast::device

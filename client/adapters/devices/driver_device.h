@@ -1,6 +1,7 @@
 // What one driver says about one card.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -34,5 +35,11 @@ Resource resource_of(const DriverDevice& driver_device);
 
 // Whether one driver, in two processes, means the same card. A position counts only where there is nothing better.
 bool same_card(const DriverDevice& a, const DriverDevice& b);
+
+using UuidBytes = std::array<unsigned char, 16>;
+
+std::string uuid_text(const UuidBytes& bytes);  // 8-4-4-4-12; empty if all are zero
+std::string pci_text(unsigned domain, unsigned bus, unsigned device, unsigned function);
+std::string pci_text(std::string_view driver_spelling);  // empty if it is no address
 
 }  // namespace holdfast::device

@@ -29,9 +29,9 @@ void add_once(std::vector<T>& list, const T& item) {
     if (std::find(list.begin(), list.end(), item) == list.end()) list.push_back(item);
 }
 
-class LinuxDrivers final : public Drivers {
+class ProbedDrivers final : public Drivers {
 public:
-    LinuxDrivers(Loop& loop, const DriverOptions& options)
+    ProbedDrivers(Loop& loop, const DriverOptions& options)
         : environment_{options.environment},
           root_(root_in(environment_)),
           sample_interval_(options.sample_interval),
@@ -240,7 +240,16 @@ private:
 
 std::unique_ptr<Drivers> make_drivers(Loop& loop, DriverOptions options) {
     if (options.helper.empty()) options.helper = program_directory() / "holdfast-probe";
-    return std::make_unique<LinuxDrivers>(loop, options);
+    return std::make_unique<ProbedDrivers>(loop, options);
+}
+
+Discovery discover_now(const Search& search) {
+    Loop loop;
+    const auto drivers = make_drivers(loop);
+    std::optional<Discovery> found;
+    drivers->discover(search, [&](Discovery discovery) { found = std::move(discovery); });
+    while (!found) loop.run_once();
+    return std::move(*found);
 }
 
 }  // namespace holdfast

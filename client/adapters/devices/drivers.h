@@ -1,4 +1,4 @@
-// The Drivers port on Linux: holdfast-probe for everything that can hang, and the kernel for the rest.
+// The Drivers port: holdfast-probe for everything that can hang, and the kernel for the rest.
 #pragma once
 
 #include <map>
@@ -26,5 +26,8 @@ struct DriverOptions {
 };
 
 std::unique_ptr<Drivers> make_drivers(Loop& loop, DriverOptions options = {});
+
+// One discovery, on a loop of its own. It waits for the answer.
+Discovery discover_now(const Search& search);
 
 }  // namespace holdfast

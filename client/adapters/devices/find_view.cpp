@@ -5,7 +5,6 @@
 
 #include "api/base/text.h"
 #include "client/adapters/devices/visibility_masks.h"
-#include "client/adapters/supervision/linux/kernel_support.h"
 #include "client/adapters/supervision/sandbox.h"
 
 namespace holdfast::device {
@@ -49,7 +48,7 @@ const DriverDevice* among(const Report& report, const DriverDevice& wanted) {
 
 std::vector<std::string> nodes_of_others(const ViewRequest& request) {
     std::vector<std::string> nodes;
-    if (landlock_abi() < least_landlock_abi) return nodes;
+    if (why_no_sandbox()) return nodes;
     if (request.numbering == Numbering::host && !request.cards.empty()) return nodes;
     for (const Path& node : card_nodes(request.root)) {
         const auto owns = [&](const KnownCard& known) {

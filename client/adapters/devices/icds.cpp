@@ -4,7 +4,6 @@
 
 #include "api/base/text.h"
 #include "api/os/lookup.h"
-#include "client/adapters/devices/pci_bus.h"
 
 namespace holdfast::device {
 

@@ -24,6 +24,4 @@ std::vector<BusCard> scan_bus(const Path& root);  // in the order of their addre
 
 Path pci_directory(const Path& root, const std::string& address);
 
-// These give nothing for what cannot be read: files come and go with the hardware.
-
 }  // namespace holdfast::device

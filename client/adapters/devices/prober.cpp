@@ -1,7 +1,5 @@
 #include "client/adapters/devices/prober.h"
 
-#include <cerrno>
-
 #include "api/base/text.h"
 
 namespace holdfast::device {

@@ -1,10 +1,9 @@
 #include "client/adapters/devices/unusable.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "api/base/text.h"
+#include "api/os/file_info.h"
 #include "client/adapters/devices/visibility_masks.h"
 
 namespace holdfast::device {
@@ -31,7 +30,10 @@ std::string kernel_step(const BusCard& card, const Path& root) {
         if (node.starts_with("renderD") && card.resource != resource::nvidia) needed.push_back("dri/" + node);
     }
     for (const std::string& node : needed) {
-        if (access((root / "dev" / node).c_str(), R_OK | W_OK) != 0 && (errno == EACCES || errno == EPERM)) {
+        const Path path = root / "dev" / node;
+        const Status usable =
+            check_access(path, Permission::read).and_then([&] { return check_access(path, Permission::write); });
+        if (!usable && is_one_of(usable.error().kind, {ErrorKind::denied, ErrorKind::not_permitted})) {
             return fmt::format("This account may not open /dev/{}. Add it to the group that owns that file.", node);
         }
     }

@@ -1,12 +1,10 @@
 #include "client/adapters/devices/xid_watcher.h"
 
-#include <sys/socket.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 
 #include "api/os/clock.h"
+#include "api/os/terminal.h"
 
 namespace holdfast::device {
 namespace {
@@ -47,14 +45,13 @@ void Watcher::reconcile() {
 
 bool Watcher::start() {
     started_ = mono_now();
-    std::array<int, 2> ends{};
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) return false;
-    link_.reset(ends[0]);
-    const Fd theirs(ends[1]);
+    Result<DuplexPipe> pipe = make_duplex_pipe();
+    if (!pipe) return false;
+    link_ = std::move(pipe->ours);
     Spawn plan{setup_.helper, {"watch"}, setup_.environment};
     if (use_nvml_) plan.arguments.emplace_back("nvml");
-    plan.descriptors = {{STDIN_FILENO, theirs.get()}, {STDOUT_FILENO, theirs.get()}};
-    auto child = Child::start(loop_, plan, [this](int) {
+    plan.descriptors = {{standard_input, pipe->theirs.get()}, {standard_output, pipe->theirs.get()}};
+    auto child = Child::start(loop_, plan, [this](ExitStatus) {
         read();  // its last words are often the Xid that explains its end
         if (child_ && !child_->running()) failed();
     });
@@ -77,16 +74,14 @@ void Watcher::stop() {
 
 void Watcher::send_next() {
     if (asked_.empty()) return deadline_.cancel();
-    const std::string& line = asked_.front().line;
-    const ssize_t sent = send(link_.get(), line.data(), line.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
-    deadline_.fire_after(sent == static_cast<ssize_t>(line.size()) ? setup_.deadline : Seconds(0));
+    deadline_.fire_after(try_send(link_, asked_.front().line) ? setup_.deadline : Seconds(0));
 }
 
 void Watcher::read() {
     std::array<char, 16384> buffer{};
-    const ssize_t size = recv(link_.get(), buffer.data(), buffer.size(), MSG_DONTWAIT);
-    if (size == 0 || (size < 0 && errno != EAGAIN && errno != EINTR)) reader_.cancel();
-    if (size > 0) unread_.append(buffer.data(), size);
+    const Result<std::size_t> size = read_some(link_, buffer);
+    if (size ? *size == 0 : size.error().kind != ErrorKind::try_again) reader_.cancel();
+    unread_.append(buffer.data(), size.value_or(0));
     // What a record sets off may stop the child, which empties `unread_`.
     for (std::size_t end = 0; (end = unread_.find('\n')) != std::string::npos;) {
         const Record record = Record::parse(std::string_view(unread_).substr(0, end));

@@ -3,17 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <ctime>
+
+#include "api/os/this_process.h"
 
 namespace holdfast {
 namespace {
-
-// CPU time, so that other programs on the host do not count.
-double thread_seconds() {
-    timespec now{};
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return static_cast<double>(now.tv_sec) + 1e-9 * static_cast<double>(now.tv_nsec);
-}
 
 // Operations a second in four chains of multiplying and adding. Each step waits for the one before it, so a compiler
 // that vectorises gains nothing.
@@ -24,7 +18,7 @@ double rate(T factor) {
     volatile T opaque = factor;
     double best = 0;
     for (int trial = 0; trial < 3; ++trial) {
-        const double start = thread_seconds();
+        const double start = thread_cpu_time().count();  // so that other programs on the host do not count
         double operations = 0;
         double seconds = 0;
         while (seconds < 0.01) {
@@ -34,7 +28,7 @@ double rate(T factor) {
             opaque = x[0] + x[1] + x[2] + x[3];
             opaque = factor;
             operations += steps * operations_per_step;
-            seconds = thread_seconds() - start;
+            seconds = thread_cpu_time().count() - start;
         }
         best = std::max(best, operations / seconds);
     }

@@ -1,4 +1,4 @@
-// The Machine port on Linux.
+// The Machine port: the host's hardware, its use, and its sleep.
 #pragma once
 
 #include <memory>

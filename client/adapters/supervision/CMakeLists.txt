@@ -8,7 +8,7 @@ holdfast_library(supervisor_link
     PRIVATE channel)
 
 holdfast_library(supervision
-    SOURCES app_channel.cpp finish_watch.cpp processes.cpp slot_handover.cpp task_environment.cpp
+    SOURCES app_channel.cpp finish_watch.cpp processes.cpp task_environment.cpp
             task_process.cpp task_start.cpp trickle_files.cpp linux/task_sandbox.cpp linux/task_tree.cpp
     PUBLIC ports loop slots
     PRIVATE channel formats policy supervisor_link xml)

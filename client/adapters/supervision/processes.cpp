@@ -1,15 +1,12 @@
 #include "client/adapters/supervision/processes.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cassert>
 #include <set>
 
-#include "api/os/posix/error.h"
+#include "api/os/file_info.h"
 #include "client/adapters/slots/directories.h"
 #include "client/adapters/supervision/device_requests.h"
-#include "client/adapters/supervision/linux/kernel_support.h"
 #include "client/adapters/supervision/task_process.h"
 #include "client/adapters/supervision/task_sandbox.h"
 #include "client/adapters/supervision/trickle_files.h"
@@ -213,13 +210,12 @@ Result<std::unique_ptr<Processes>> make_processes(Loop& loop, const Path& data_d
                                    ? program_directory()
                                    : std::filesystem::absolute(options.helper_directory, error);
     // Found out now, and not by failing every task.
-    const Path supervisor = options.helper_directory / supervisor_program;
-    if (access(supervisor.c_str(), X_OK) != 0) return fail_errno("cannot run {}", to_utf8(supervisor));
+    const Status runnable = check_access(options.helper_directory / supervisor_program, Permission::execute);
+    if (!runnable) return fail(runnable);
     const Result<LockDirectory> locks = find_lock_directory();
     if (!locks) return fail(locks);
     if (!locks->warning.empty() && options.warn) options.warn(locks->warning);
-    if (const int abi = landlock_abi(); abi < least_landlock_abi && options.warn)
-        options.warn(sandbox_gaps(abi).front());
+    if (const auto reason = why_no_sandbox(); reason && options.warn) options.warn(*reason);
     return std::make_unique<Supervisors>(loop, data, *locks, std::move(options));
 }
 

@@ -1,4 +1,4 @@
-// Runs BOINC applications on Linux, each under holdfast-task.
+// Runs BOINC applications, each under holdfast-task.
 #pragma once
 
 #include <memory>
@@ -26,7 +26,6 @@ struct ProcessOptions {
 };
 
 // Destroying it leaves each supervisor to stop its task and record the end, as when the client dies.
-// An end that is `not_started` has errno as its code where the system gave one, as for a full disk.
 Result<std::unique_ptr<Processes>> make_processes(Loop& loop, const Path& data_directory, ProcessOptions options = {});
 
 }  // namespace holdfast

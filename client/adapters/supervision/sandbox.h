@@ -2,6 +2,7 @@
 #pragma once
 
 #include <limits>
+#include <optional>
 #include <vector>
 
 #include "api/os/files.h"
@@ -34,6 +35,9 @@ struct Sandbox {
 
     bool operator==(const Sandbox&) const = default;
 };
+
+// A sentence for the user, if this system cannot limit the files that a task opens.
+std::optional<std::string> why_no_sandbox();
 
 // The device files of all cards, in the order of their names. `root` holds dev/.
 std::vector<Path> card_nodes(const Path& root);

@@ -1,15 +1,68 @@
-// A program that runs under a supervisor, as its starter sees it.
+// Starts a program under holdfast-task, its supervisor, and talks to that.
 #pragma once
 
 #include <functional>
 #include <memory>
 
-#include "client/adapters/supervision/linux/supervisor_protocol.h"
+#include "client/adapters/supervision/sandbox.h"
+#include "client/core/model/card.h"
 #include "client/io/child/child.h"
 
 namespace holdfast {
 
 inline constexpr const char* supervisor_program = "holdfast-task";
+
+struct ShareToLock {
+    Path lock_file;
+    Share share = whole_card;
+
+    bool operator==(const ShareToLock&) const = default;
+};
+
+struct SupervisorPlan {
+    std::vector<std::string> command;
+    EnvironmentChanges environment;  // for the task alone: a project's libraries must not load into the supervisor
+    std::vector<ShareToLock> claims;
+    Seconds patience{1};     // for the claims
+    Seconds grace{10};       // between asking the task to stop and killing it, when its starter has died
+    Seconds lingering{300};  // in place of that, once it has written its finish file
+    bool plain = false;      // it may be no BOINC application, and is then asked to stop by a signal
+    std::optional<int> nice;
+    bool idle_policy = false;
+
+    int link = -1;  // the descriptor of a socket to the starter
+
+    // For a BOINC application, the descriptor of its locked slot, which becomes the working directory.
+    // Without one the command is any program, and keeps its starter's terminal and process group.
+    int slot = -1;
+    std::vector<Path> outputs;  // relative to the slot; flushed if the starter is not there to do it
+    std::optional<Sandbox> sandbox;
+
+    bool operator==(const SupervisorPlan&) const = default;
+};
+
+// What the supervisor tells of a program that has started.
+struct StartReport {
+    int own_pid = 0;  // as the program itself knows it
+    int broker = 0;   // the pid of its sandbox's first process, if it has one
+    std::string gap;  // a sentence, if that sandbox holds less than it should
+};
+
+struct RunOutcome {
+    enum class Kind {
+        ended,        // with `status`
+        not_started,  // because of `error`
+        busy,         // the card of `claim`
+        unlockable,   // likewise, because of `error`
+    };
+
+    Kind kind = Kind::ended;
+    ExitStatus status;
+    std::size_t claim = 0;
+    Error error;
+};
+
+struct LinkMessage;
 
 // Destroying it leaves the supervisor to stop the program, as if we had died.
 class Supervised {
@@ -18,8 +71,8 @@ public:
         std::function<void(int pid)> started;
         std::function<void()> stuck;
 
-        // With busy, unlockable, failed or ended, once the supervisor and its locks have gone. May destroy the object.
-        std::function<void(const LinkMessage& outcome)> over;
+        // Once the supervisor and its locks have gone. May destroy the object.
+        std::function<void(const RunOutcome& outcome)> over;
     };
 
     // `surroundings` names the supervisor, and gives the directory and descriptors that the program will have.
@@ -32,11 +85,11 @@ public:
     const StartReport& report() const { return report_; }
     Seconds final_cpu() const { return final_cpu_; }  // of a BOINC application's whole tree, once it is over
 
-    void release_cards() const { command({.kind = LinkMessage::Kind::release}); }
-    void set_share(Share share) const { command({LinkMessage::Kind::share, static_cast<int>(share)}); }
-    void ask_to_stop() const { command({.kind = LinkMessage::Kind::stop}); }
-    void kill() const { command({.kind = LinkMessage::Kind::kill}); }
-    void pass_on(int signal) const { command({.kind = LinkMessage::Kind::signal, .number = signal}); }
+    void release_cards() const;
+    void set_share(Share share) const;
+    void ask_to_stop() const;
+    void kill() const;
+    void forward_signal(int number) const;
 
     // If someone has stopped the supervisor. With a slot, the starter calls this now and then.
     void wake() const;
@@ -45,7 +98,7 @@ private:
     Supervised(Events events, Fd link, bool own_group);
     void command(const LinkMessage& message) const;
     void read_reports();
-    void supervisor_ended(int wait_status);
+    void supervisor_ended(ExitStatus status);
 
     Events events_;
     Fd link_;
@@ -56,7 +109,7 @@ private:
     int pid_ = 0;
     StartReport report_;
     Seconds final_cpu_{};
-    std::optional<LinkMessage> outcome_;
+    std::optional<RunOutcome> outcome_;
 };
 
 }  // namespace holdfast

@@ -1,12 +1,11 @@
 #include "client/adapters/supervision/task_environment.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <span>
 
 #include "api/base/text.h"
 #include "api/os/lookup.h"
+#include "api/os/this_process.h"
 #include "client/core/policy/sandbox_settings.h"
 
 namespace holdfast {
@@ -101,8 +100,7 @@ EnvironmentChanges environment_of(const Launch& launch, const std::string& direc
     };
     const bool own = launch.task.spec.own_job && !launch.task.spec.environment.empty();
     EnvironmentChanges changes;
-    for (char** entry = environ; *entry != nullptr; ++entry) {
-        const auto [name, value] = name_and_value(*entry);
+    for (const auto& [name, value] : current_environment()) {
         const bool kept = own ? is_among(name, loader_names) : !sandbox.on || is_known(name, value);
         if (!kept && !is_allowed(name)) changes[name] = std::nullopt;
     }

@@ -1,8 +1,8 @@
 // The variables that a task gets.
 #pragma once
 
+#include "api/os/process.h"
 #include "client/core/ports/processes.h"
-#include "client/io/child/spawn.h"
 
 namespace holdfast {
 

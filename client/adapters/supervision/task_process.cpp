@@ -1,23 +1,18 @@
 #include "client/adapters/supervision/task_process.h"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <csignal>
 
 #include "api/channel/messages.h"
 #include "api/channel/slot_files.h"
 #include "api/os/clock.h"
 #include "api/os/file_info.h"
-#include "api/os/posix/error.h"
+#include "api/os/terminal.h"
 #include "client/adapters/slots/directories.h"
-#include "client/adapters/supervision/slot_handover.h"
+#include "client/adapters/supervision/task_exit.h"
 #include "client/adapters/supervision/trickle_files.h"
 
 namespace holdfast {
 namespace {
-
-using Kind = LinkMessage::Kind;
 
 // Between looks at the tree, which cost more than all the rest of a tick.
 constexpr int ticks_on_a_card = 3;
@@ -90,13 +85,13 @@ Status TaskProcess::launch(const Fd& slot) {
                          to_utf8(slot_)));
     };
     Spawn surroundings{.program = around_.options.helper_directory / supervisor_program,
-                       .descriptors = {{STDERR_FILENO, ready->stderr_file.get()}}};
+                       .descriptors = {{standard_error, ready->stderr_file.get()}}};
     // What a user's own script prints would be lost otherwise.
-    if (plan_->supervisor.plain) surroundings.descriptors[STDOUT_FILENO] = ready->stderr_file.get();
+    if (plan_->supervisor.plain) surroundings.descriptors[standard_output] = ready->stderr_file.get();
     auto process = Supervised::start(around_.loop, plan_->supervisor, std::move(surroundings),
                                      {.started = [this](int pid) { started(pid); },
                                       .stuck = stuck,
-                                      .over = [this](const LinkMessage& outcome) { over(outcome); }});
+                                      .over = [this](const RunOutcome& outcome) { over(outcome); }});
     if (!process) return fail(process);
     process_ = std::move(*process);
     channel_.emplace(std::move(ready->memory), plan_->checkpoint_cpu);
@@ -112,18 +107,18 @@ void TaskProcess::started(int pid) {
     around_.listener->process_started(task_, pid);
 }
 
-void TaskProcess::over(const LinkMessage& outcome) {
-    if (outcome.kind == Kind::ended || outcome.kind == Kind::failed) {
-        const EndRecord record{.wait_status = outcome.number, .stderr_offset = stderr_offset_};
-        ProcessEnd end = outcome.kind == Kind::ended ? read_end(slot_, record)
-                                                     : not_started({outcome.text, kind_of_errno(outcome.number)});
+void TaskProcess::over(const RunOutcome& outcome) {
+    using Kind = RunOutcome::Kind;
+    if (outcome.kind == Kind::ended || outcome.kind == Kind::not_started) {
+        const EndRecord record{.status = outcome.status, .stderr_offset = stderr_offset_};
+        ProcessEnd end = outcome.kind == Kind::ended ? read_end(slot_, record) : not_started(outcome.error);
         end.sandboxed = plan_->supervisor.sandbox.has_value();
         tree_cpu_ = std::max(tree_cpu_, process_->final_cpu());
         return finish(end);
     }
     // Another user can spoil a lock file, and that must not cost tasks.
-    if (outcome.kind == Kind::unlockable) warn(fmt::format("A card cannot be locked: {}.", outcome.text));
-    finish({.how = ProcessEnd::How::card_busy, .detail = plan_->cards.at(outcome.number)});
+    if (outcome.kind == Kind::unlockable) warn(fmt::format("A card cannot be locked: {}.", outcome.error.message));
+    finish({.how = ProcessEnd::How::card_busy, .detail = plan_->cards.at(outcome.claim)});
 }
 
 void TaskProcess::finish(const ProcessEnd& end) {
@@ -146,7 +141,7 @@ void TaskProcess::order(Order order) {
     } else if (process_) {
         process_->kill();
     } else {
-        refuse(end_from_status(SIGKILL));
+        refuse(end_from_status(ExitStatus::killed()));
     }
 }
 

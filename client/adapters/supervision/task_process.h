@@ -50,7 +50,7 @@ private:
     void enter_slot();
     Status launch(const Fd& slot);
     void started(int pid);
-    void over(const LinkMessage& outcome);
+    void over(const RunOutcome& outcome);
     void finish(const ProcessEnd& end);
     TreeUsage measure();
     void update_freeze();

@@ -3,9 +3,9 @@
 
 #include <optional>
 
+#include "api/os/process.h"
 #include "client/adapters/supervision/sandbox.h"
 #include "client/core/ports/processes.h"
-#include "client/io/child/spawn.h"
 
 namespace holdfast {
 

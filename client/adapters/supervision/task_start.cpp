@@ -1,16 +1,18 @@
 #include "client/adapters/supervision/task_start.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "api/base/text.h"
 #include "api/channel/init_data.h"
 #include "api/channel/slot_files.h"
+#include "api/os/file_lock.h"
+#include "api/os/this_process.h"
 #include "client/adapters/slots/directories.h"
 #include "client/adapters/slots/slot_layout.h"
 #include "client/adapters/supervision/task_environment.h"
+#include "client/adapters/supervision/task_exit.h"
 #include "client/adapters/supervision/task_sandbox.h"
+#include "client/adapters/supervision/task_tree.h"
 #include "client/core/policy/sandbox_settings.h"
 #include "client/formats/protocol/host_blocks.h"
 #include "client/formats/protocol/preference_blocks.h"
@@ -109,7 +111,7 @@ std::string init_data_of(const Launch& launch, const Path& data_directory, const
     InitData data{.major_version = boinc_major,
                   .minor_version = boinc_minor,
                   .release = boinc_release,
-                  .client_pid = sandboxed ? 1 : getpid(),
+                  .client_pid = sandboxed ? 1 : current_process_id(),
                   .boinc_dir = data_directory,
                   .project_dir = project_path(data_directory, directory),
                   .resource_share_fraction = launch.share_fraction,
@@ -152,6 +154,40 @@ Result<LaunchPlan> plan_launch(const Launch& launch, const Path& data_directory,
         plan.supervisor.claims.push_back({locks.lock_file(part.card.id), std::clamp<Share>(part.share, 1, whole_card)});
     }
     return plan;
+}
+
+bool take_slot(const Fd& slot) {
+    if (!try_lock_file(slot).value_or(true)) return false;
+    // A symlink or a hard link is refused, since it may lead to some other program's lock.
+    const Result<Fd> file = open_regular(slot, slot_file::lock, Open::read);
+    // The system names the living holder of the application's lock, so this pid, unlike a stored one, can be trusted.
+    const std::optional<int> holder = file ? record_lock_holder(*file) : std::nullopt;
+    if (holder > 0) kill_process_tree(*holder);
+    return !holder;
+}
+
+Result<ReadySlot> ready_slot(const Path& path, const Fd& slot, const std::string& init_data) {
+    // The old init_data.xml goes too: renaming over a file makes ext4 start writing it to the disk.
+    for (const char* const name : {EndRecord::file_name, slot_file::finish, slot_file::temporary_exit, slot_file::lock,
+                                   slot_file::shared_memory, slot_file::init_data, boot_mark, flushed_mark}) {
+        if (const Status removed = free_name(slot, name); !removed) return fail(removed);
+    }
+    // It holds the account key.
+    const Status written = write_file(path / slot_file::init_data, init_data, Sync::no, 0600);
+    if (!written) return fail(written);
+    if (const Status marked = mark_boot(path); !marked) return fail(marked);
+    Result<SharedMemory> memory = SharedMemory::create(path);
+    if (!memory) return fail(memory);
+    constexpr Open appending = Open::write | Open::create | Open::append;
+    Result<Fd> stderr_file = open_regular(slot, slot_file::stderr_text, appending);
+    const bool is_taken =
+        !stderr_file && is_one_of(stderr_file.error().kind,
+                                  {ErrorKind::not_a_regular_file, ErrorKind::is_a_directory, ErrorKind::denied});
+    if (is_taken && free_name(slot, slot_file::stderr_text)) {
+        stderr_file = open_regular(slot, slot_file::stderr_text, appending);
+    }
+    if (!stderr_file) return fail(stderr_file);
+    return ReadySlot{std::move(*memory), std::move(*stderr_file)};
 }
 
 std::vector<std::string> split_command_line(std::string_view line) {

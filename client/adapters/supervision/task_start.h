@@ -1,8 +1,10 @@
-// Turns the engine's wish to start a task into a command, an environment and an init_data.xml.
+// How a task is started: its command, environment and init_data.xml, and then its slot. TaskProcess goes through these
+// steps and starts the supervisor, which locks the cards and runs the program (programs/supervisor).
 #pragma once
 
+#include "api/channel/shared_memory.h"
 #include "client/adapters/supervision/device_locks.h"
-#include "client/adapters/supervision/linux/supervisor_protocol.h"
+#include "client/adapters/supervision/supervisor_link.h"
 #include "client/core/ports/processes.h"
 
 namespace holdfast {
@@ -16,6 +18,18 @@ struct LaunchPlan {
 };
 
 Result<LaunchPlan> plan_launch(const Launch& launch, const Path& data_directory, const LockDirectory& locks);
+
+// Locks the slot's directory, which the application cannot delete from under the lock. False while an earlier
+// supervisor holds it, or while an application without one is still there; that one is killed.
+bool take_slot(const Fd& slot);
+
+struct ReadySlot {
+    SharedMemory memory;
+    Fd stderr_file;
+};
+
+// Removes the traces of the last run. Flushes nothing, since a card may be waiting.
+Result<ReadySlot> ready_slot(const Path& path, const Fd& slot, const std::string& init_data);
 
 // By BOINC's rules, which are not a shell's: only a word that begins with a quote is quoted, and nothing escapes.
 std::vector<std::string> split_command_line(std::string_view line);

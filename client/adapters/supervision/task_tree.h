@@ -39,6 +39,8 @@ private:
     std::map<int, Member> members_;
 };
 
+void kill_process_tree(int root);
+
 // A supervisor that was stopped while no client ran would hold its slot for ever.
 void wake_supervisor_in(const Path& slot);
 

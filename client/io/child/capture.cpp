@@ -1,8 +1,8 @@
 #include "client/io/child/capture.h"
 
-#include <unistd.h>
-
 #include <algorithm>
+
+#include "api/os/terminal.h"
 
 namespace holdfast {
 namespace {
@@ -14,10 +14,10 @@ constexpr std::size_t most_err_bytes = std::size_t{64} << 10;
 void append_from(const Fd& pipe, Watch& watch, std::string& text) {
     char buffer[16384];
     for (int round = 0; round < 64; ++round) {
-        const ssize_t count = read(pipe.get(), buffer, sizeof buffer);
-        if (count == 0) watch.cancel();
-        if (count <= 0) return;
-        text.append(buffer, count);
+        const Result<std::size_t> count = read_some(pipe, buffer);
+        if (!count) return;
+        if (*count == 0) return watch.cancel();
+        text.append(buffer, *count);
     }
 }
 
@@ -38,12 +38,11 @@ Status Capture::start(Loop& loop, Spawn plan) {
     if (!out) return fail(out);
     Result<Pipe> err = make_pipe();
     if (!err) return fail(err);
-    plan.descriptors[STDOUT_FILENO] = out->write.get();
-    plan.descriptors[STDERR_FILENO] = err->write.get();
-    auto child = Child::start(loop, plan, [this](int wait_status) {
+    plan.descriptors[standard_output] = out->write.get();
+    plan.descriptors[standard_error] = err->write.get();
+    auto child = Child::start(loop, plan, [this](ExitStatus status) {
         captured_.how = Captured::How::ended;
-        captured_.wait_status = wait_status;
-        captured_.failure = wait_status == 0 ? "" : describe_wait_status(wait_status);
+        captured_.failure = status.succeeded() ? "" : status.describe();
         finish();
     });
     if (!child) return fail(child);

@@ -13,7 +13,6 @@ struct Captured {
     enum class How { ended, timed_out, not_started };
 
     How how = How::not_started;
-    int wait_status = 0;  // if it ended
     std::string failure;  // empty if it exited with 0; else "exited with status 3", "did not finish within 5 s", ...
     std::string out;      // the first 4 MiB, also when it timed out
     std::string err;      // the last 64 KiB

@@ -4,7 +4,7 @@
 #include <functional>
 #include <memory>
 
-#include "client/io/child/spawn.h"
+#include "api/os/process.h"
 #include "client/io/loop/loop.h"
 
 namespace holdfast {
@@ -12,30 +12,26 @@ namespace holdfast {
 // Nothing here waits for the child: one that is stuck in a driver can outlive SIGKILL for ever.
 class Child {
 public:
-    using Ended = std::function<void(int wait_status)>;  // called once, and may destroy the Child
+    using Ended = std::function<void(ExitStatus)>;  // called once, and may destroy the Child
 
     static Result<std::unique_ptr<Child>> start(Loop& loop, const Spawn& plan, Ended ended);
 
     Child(const Child&) = delete;
     Child& operator=(const Child&) = delete;
-    ~Child();  // kills it, unless it was let go; it is reaped in the background
+    ~Child();  // kills it, unless it was detached; it is reaped in the background
 
-    int pid() const { return pid_; }
-    bool running() const { return !reaped_; }
-    void signal(int number) const;
-    void kill() const;  // with its process group, if it was started apart
-    void let_go() { let_go_ = true; }
+    int pid() const { return process_.pid(); }
+    bool running() const { return !process_.is_reaped(); }
+    void detach() { detached_ = true; }
 
 private:
-    Child(int pid, Kinship kinship, Ended ended);
+    Child(ChildProcess process, Ended ended) : process_(std::move(process)), ended_(std::move(ended)) {}
     void reap();
 
-    int pid_;
-    Kinship kinship_;
+    ChildProcess process_;
     Ended ended_;
-    bool reaped_ = false;
-    bool let_go_ = false;
-    Fd end_;  // becomes readable when the child has ended
+    bool detached_ = false;
+    Fd exit_event_;
     Watch watch_;
 };
 

@@ -1,4 +1,4 @@
-// The libevent loop on which a program's adapters and faces run.
+// The libevent loop on which a program's adapters and servers run.
 #pragma once
 
 #include <functional>
@@ -21,7 +21,7 @@ public:
 
     static Watch timer(Loop& loop, Action action);  // idle until fire_after
     static Watch readable(Loop& loop, int fd, Action action);
-    static Watch signal(Loop& loop, int number, Action action);
+    static Watch signal(Loop& loop, int number, Action action);  // for posix/ and linux/ folders
 
     Watch();
     Watch(Watch&&) noexcept;
@@ -62,5 +62,8 @@ private:
     std::vector<Watch::Action> deferred_;
     Watch deferred_timer_;
 };
+
+// Ctrl-C and SIGTERM; with `hangups`, SIGHUP and SIGQUIT too.
+std::vector<Watch> watch_stop_requests(Loop& loop, bool hangups, const Watch::Action& action);
 
 }  // namespace holdfast

@@ -1,7 +1,5 @@
 #include "client/io/loop/worker.h"
 
-#include <sys/eventfd.h>
-
 #include <condition_variable>
 #include <deque>
 #include <mutex>
@@ -11,7 +9,7 @@
 #include <thread>
 #include <vector>
 
-#include "api/os/files.h"
+#include "api/os/process.h"
 #include "client/io/loop/loop.h"
 
 namespace holdfast {
@@ -60,7 +58,7 @@ struct Worker::State {
             lock.lock();
             busy_lanes.erase(job.lane);
             finished.push_back(std::move(job));
-            eventfd_write(bell.get(), 1);
+            if (finished.size() == 1) static_cast<void>(write_all(wakeup.write, "!"));
         }
     }
 
@@ -82,8 +80,8 @@ struct Worker::State {
     }
 
     void deliver() {
-        eventfd_t count = 0;
-        eventfd_read(bell.get(), &count);
+        char bytes[16];
+        static_cast<void>(read_some(wakeup.read, bytes));
         std::unique_lock lock(mutex);
         const auto jobs = std::exchange(finished, {});
         if (waiting.empty()) overdue.cancel();
@@ -97,7 +95,7 @@ struct Worker::State {
     std::deque<Job> finished;
     std::set<std::string> busy_lanes;
     int begun = 0;  // jobs, since `overdue` last fired
-    Fd bell{eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
+    Pipe wakeup;    // for the loop, when the first job has finished
     Watch watch;
     Watch overdue;
     std::vector<std::jthread> threads;  // last, so that they end before the rest goes
@@ -105,8 +103,10 @@ struct Worker::State {
 
 Worker::Worker(Loop& loop) : state_(std::make_unique<State>()) {
     State* const state = state_.get();
-    if (!state->bell) throw std::runtime_error("cannot create an event descriptor");
-    state->watch = Watch::readable(loop, state->bell.get(), [state] { state->deliver(); });
+    Result<Pipe> wakeup = make_pipe();
+    if (!wakeup) throw std::runtime_error(wakeup.error().message);
+    state->wakeup = std::move(*wakeup);
+    state->watch = Watch::readable(loop, state->wakeup.read.get(), [state] { state->deliver(); });
     state->overdue = Watch::timer(loop, [state] { state->relieve(); });
     state->add_thread();
 }

@@ -1,11 +1,7 @@
 // holdfast web: opens the web manager, signed in.
-#include <fcntl.h>
-#include <spawn.h>
-#include <unistd.h>
-
-#include <array>
 
 #include "api/os/lookup.h"
+#include "api/os/process.h"
 #include "client/programs/cli/commands.h"
 #include "client/programs/shared/api_client.h"
 #include "client/programs/shared/terminal.h"
@@ -31,22 +27,14 @@ Result<Path> write_redirect(const std::string& url) {
     return written ? Result<Path>(file) : fail(written);
 }
 
-// In a session of its own, so that closing the terminal leaves it open.
+// Detached, so that closing the terminal leaves it open.
 bool start_browser(const Path& file) {
-    std::string page = file;
-    std::string program = variable("BROWSER");
-    if (program.empty()) program = "xdg-open";
-    posix_spawn_file_actions_t files;
-    posix_spawn_file_actions_init(&files);
-    for (const int stream : {0, 1, 2}) posix_spawn_file_actions_addopen(&files, stream, "/dev/null", O_RDWR, 0);
-    posix_spawnattr_t manner;
-    posix_spawnattr_init(&manner);
-    posix_spawnattr_setflags(&manner, POSIX_SPAWN_SETSID);
-    const std::array<char*, 3> words{program.data(), page.data(), nullptr};
-    const int error = ::posix_spawnp(nullptr, program.c_str(), &files, &manner, words.data(), environ);
-    posix_spawnattr_destroy(&manner);
-    posix_spawn_file_actions_destroy(&files);
-    return error == 0;
+    const std::string chosen = variable("BROWSER");
+    const Spawn plan{.program = chosen.empty() ? "xdg-open" : chosen,
+                     .arguments = {to_utf8(file)},
+                     .mode = SpawnMode::detached,
+                     .search_path = true};
+    return ChildProcess::start(plan).has_value();
 }
 
 }  // namespace

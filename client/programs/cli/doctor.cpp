@@ -1,19 +1,12 @@
 // holdfast doctor: looks for what keeps a machine from computing, and says how to mend each thing.
-#include <sys/statvfs.h>
-#include <sys/timex.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cmath>
-#include <cstdlib>
 
 #include "api/base/plural.h"
-#include "api/base/text.h"
 #include "api/os/clock.h"
-#include "client/adapters/supervision/linux/kernel_support.h"
 #include "client/programs/cli/commands.h"
+#include "client/programs/cli/doctor.h"
 #include "client/programs/shared/api_client.h"
-#include "client/programs/shared/launch.h"
 #include "client/programs/shared/terminal.h"
 #include "client/programs/shared/wording.h"
 #include "client/rpc/json/card_demand.h"
@@ -21,30 +14,8 @@
 namespace holdfast::cli {
 namespace {
 
-namespace fs = std::filesystem;
-
-constexpr double too_little_disk_bytes = 100e6;
-constexpr double little_disk_bytes = 2e9;
 constexpr Seconds largest_clock_gap{120};
 constexpr Seconds longest_search{30};
-
-enum class Verdict { ok, warning, problem };
-
-struct Finding {
-    std::string_view area;
-    Verdict verdict;
-    std::string text;
-    std::string fix = {};
-};
-
-using Findings = std::vector<Finding>;
-
-Result<Json> settled_status(const Client& client) {
-    for (const MonoTime end = mono_now() + longest_search;; sleep_for(Seconds(0.1))) {
-        auto status = client.get("status");
-        if (!status || !(*status)["finding_devices"].flag() || mono_now() > end) return status;
-    }
-}
 
 void check_drivers(const Json& cards, Findings& found) {
     const std::size_t before = found.size();
@@ -109,7 +80,7 @@ void check_sandbox_switches(const Json& settings, Findings& found) {
 }
 
 void check_client(const Result<Client>& client, Findings& found) {
-    const auto status = client ? settled_status(*client) : fail(client);
+    const auto status = client ? client->status_after_discovery(longest_search) : fail(client);
     const auto cards = status ? client->get("devices") : status;
     const auto settings = cards ? client->get("settings") : cards;
     if (!settings) {
@@ -128,75 +99,6 @@ void check_client(const Result<Client>& client, Findings& found) {
         found.push_back({"clock", Verdict::warning,
                          fmt::format("its clock and this one are {} apart", describe(std::chrono::abs(gap))),
                          "Run `timedatectl set-ntp true` on both."});
-    }
-}
-
-void check_permissions(const Path& directory, Findings& found) {
-    const char* const stand_in = std::getenv("HOLDFAST_DEVICE_ROOT");
-    const Path dev = Path(stand_in != nullptr ? stand_in : "/") / "dev";
-    std::vector<std::string> closed;
-    int nodes = 0;
-    for (const Path& folder : {dev, dev / "dri"}) {
-        std::error_code error;
-        for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
-            const std::string name = entry->path().filename();
-            const bool of_card = name.starts_with("nvidia") || name.starts_with("renderD") || name == "kfd";
-            std::error_code ignored;
-            if (!of_card || entry->is_directory(ignored)) continue;
-            ++nodes;
-            if (::access(entry->path().c_str(), R_OK | W_OK) != 0) closed.push_back(entry->path());
-        }
-    }
-    std::sort(closed.begin(), closed.end());
-    if (closed.empty()) {
-        found.push_back({"permissions", Verdict::ok,
-                         nodes == 0 ? "there are no device files of cards" : "you may use every card's device file"});
-    } else {
-        found.push_back({"permissions", Verdict::problem, "you may not use " + join(closed, ", "),
-                         "Run `sudo usermod -aG video,render $USER`, and log in again."});
-    }
-    std::error_code error;
-    const Path password = directory / "gui_rpc_auth.cfg";
-    const fs::perms mode = fs::status(password, error).permissions();
-    if (!directory.empty() && !error && (mode & fs::perms::others_read) != fs::perms::none) {
-        found.push_back({"permissions", Verdict::warning, "the client's password is readable by every user",
-                         fmt::format("Run `chmod o-r {}`.", to_utf8(password))});
-    }
-}
-
-void check_sandbox(Findings& found) {
-    const int abi = landlock_abi();
-    if (abi >= least_landlock_abi)
-        found.push_back({"sandbox", Verdict::ok, fmt::format("the kernel offers Landlock {}", abi)});
-    for (const std::string& gap : sandbox_gaps(abi)) {
-        found.push_back({"sandbox", Verdict::warning, gap,
-                         "Use a later kernel, or run a client for public projects as a user of its own."});
-    }
-}
-
-void check_clock(Findings& found) {
-    timex state{};
-    const int condition = ::adjtimex(&state);
-    if (condition >= 0 && condition != TIME_ERROR) {
-        found.push_back({"clock", Verdict::ok, "it is synchronised"});
-    } else {
-        found.push_back({"clock", Verdict::warning, "nothing is known to keep it right, and deadlines depend on it",
-                         "Run `timedatectl set-ntp true`, or install chrony."});
-    }
-}
-
-void check_disk(const Path& directory, Findings& found) {
-    struct statvfs facts{};
-    if (directory.empty() || ::statvfs(directory.c_str(), &facts) != 0) return;
-    const double free = static_cast<double>(facts.f_bavail) * static_cast<double>(facts.f_frsize);
-    const Verdict verdict = free < too_little_disk_bytes ? Verdict::problem
-                            : free < little_disk_bytes   ? Verdict::warning
-                                                         : Verdict::ok;
-    found.push_back({"disk", verdict, fmt::format("{} are free for {}", gibibytes(free), to_utf8(directory)),
-                     verdict == Verdict::ok ? "" : "Free some space there."});
-    if ((facts.f_flag & (ST_NOEXEC | ST_RDONLY)) != 0) {
-        found.push_back({"disk", Verdict::problem, "it is mounted noexec or read-only, so tasks cannot run",
-                         "Mount it without that option, or use another data directory."});
     }
 }
 
@@ -228,11 +130,7 @@ Status doctor(const Invocation& invocation) {
     const auto client = Client::find(invocation);
     check_client(client, found);
     if (invocation.host.empty()) {
-        const Path directory = client ? client->directory() : own_directory(invocation.directory).value_or(Path());
-        check_permissions(directory, found);
-        check_sandbox(found);
-        check_clock(found);
-        check_disk(directory, found);
+        check_host(client ? client->directory() : own_directory(invocation.directory).value_or(Path()), found);
     }
     print(found, invocation.json);
     const auto problems = std::count_if(found.begin(), found.end(),

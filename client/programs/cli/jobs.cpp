@@ -1,12 +1,11 @@
 // The subcommands for a user's own jobs.
-#include <unistd.h>
 
 #include "api/base/plural.h"
 #include "api/base/text.h"
-#include "api/os/posix/error.h"
+#include "api/os/clock.h"
+#include "api/os/process.h"
 #include "client/adapters/local_jobs/job_list.h"
 #include "client/programs/cli/commands.h"
-#include "client/programs/shared/launch.h"
 #include "client/programs/shared/names.h"
 #include "client/programs/shared/progress.h"
 #include "client/programs/shared/submission.h"
@@ -90,8 +89,9 @@ void mention_pauses(const Client& client) {
 Status show_help_of(const std::string& application) {
     const auto program = local::find_application(application);
     if (!program) return fail(program);
-    ::execl(program->c_str(), program->c_str(), "--help", nullptr);
-    return fail_errno("cannot start {}", to_utf8(*program));
+    auto process = ChildProcess::start({.program = *program, .arguments = {"--help"}, .mode = SpawnMode::foreground});
+    if (!process) return fail(process);
+    exit_like(process->wait());
 }
 
 Result<Json> chosen_job(const Path& directory, const std::optional<std::string>& name) {

@@ -3,9 +3,7 @@
 #include <set>
 
 #include "api/base/plural.h"
-#include "api/os/clock.h"
 #include "client/programs/cli/commands.h"
-#include "client/programs/shared/launch.h"
 #include "client/programs/shared/names.h"
 #include "client/programs/shared/progress.h"
 #include "client/programs/shared/terminal.h"
@@ -46,12 +44,10 @@ Result<Json> sampled_devices(const Client& client) {
     const auto is_unsampled = [](const Json& card) {
         return card["telemetry"].is_null() && card["health"].text() == "usable" && !card["pci_address"].is_null();
     };
-    for (const MonoTime end = mono_now() + longest_sampling;; sleep_for(Seconds(0.05))) {
-        auto cards = client.get("devices");
-        if (!cards || mono_now() > end) return cards;
-        const std::vector<Json> devices = (*cards)["devices"].items();
-        if (std::none_of(devices.begin(), devices.end(), is_unsampled)) return cards;
-    }
+    return client.poll("devices", longest_sampling, [&](const Json& cards) {
+        const std::vector<Json> devices = cards["devices"].items();
+        return std::none_of(devices.begin(), devices.end(), is_unsampled);
+    });
 }
 
 // One line of `why`. A reason of null means that nothing holds it up.

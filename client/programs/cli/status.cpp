@@ -64,7 +64,7 @@ std::vector<std::string> lines_of(const Client& client, const Picture& picture) 
         if (const Json why = status["modes"][mode]["reason"]; !why.is_null()) add(reason_lines(mode, why));
     }
     add({""});
-    add(aligned(device_rows(picture.cards["devices"], picture.running.tasks, is_terminal(stdout))));
+    add(aligned(device_rows(picture.cards["devices"], picture.running.tasks, can_redraw(stdout))));
     add(fault_lines(picture.cards));
     add({""});
     std::vector<Row> rows{{"PROJECT", "ADDRESS", "STATE"}};

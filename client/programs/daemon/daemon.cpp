@@ -1,12 +1,11 @@
 #include "client/programs/daemon/daemon.h"
 
-#include <sys/resource.h>
-
 #include <algorithm>
-#include <csignal>
 
+#include "api/base/plural.h"
 #include "api/base/text.h"
 #include "api/base/version.h"
+#include "api/os/this_process.h"
 #include "client/adapters/boinc_import/import_export.h"
 #include "client/adapters/devices/drivers.h"
 #include "client/adapters/host/machine.h"
@@ -34,15 +33,24 @@
 namespace holdfast {
 namespace {
 
-// On a loop of its own, because the daemon's must not turn before there is an engine.
-std::vector<Card> find_cards(const Settings& settings) {
-    Loop loop;
-    const auto drivers = make_drivers(loop);
-    std::optional<Discovery> found;
-    drivers->discover({!settings.options.no_opencl, settings.own.use_cpu_opencl},
-                      [&](const Discovery& discovery) { found = discovery; });
-    while (!found) loop.run_once();
-    return found->cards;
+// It is made on every turn of the engine, so it must not walk the tasks.
+std::string status_line(const Control& control) {
+    const State& state = control.state();
+    if (state.projects.empty()) return "No project is attached";
+    std::string line =
+        fmt::format("{} from {}", counted(state.tasks.size(), "task"), counted(state.projects.size(), "project"));
+    if (const auto stopped = control.view().computing_stopped) {
+        return fmt::format("{}; not computing: {}", line, describe(*stopped, control.now().mono));
+    }
+    std::size_t present = 0;
+    std::size_t busy = 0;
+    for (const auto& [id, device] : state.devices) {
+        if (device.health == Health::absent) continue;
+        ++present;
+        busy += control.view(device).tasks.empty() ? 0 : 1;
+    }
+    if (present > 0) line += fmt::format("; {} of {} busy", busy, counted(present, "card"));
+    return line;
 }
 
 class Daemon {
@@ -67,14 +75,12 @@ public:
 private:
     Status serve(const std::function<void()>& ready) {
         if (Status opened = open_faces(); !opened) return opened;
-        if (files_.settings().options.lower_client_priority) setpriority(PRIO_PROCESS, 0, PRIO_MAX - 1);
+        if (files_.settings().options.lower_client_priority) take_lowest_priority();
         obey_flags();
-        for (const int number : {SIGTERM, SIGINT, SIGHUP, SIGQUIT}) {
-            signals_.push_back(Watch::signal(loop_, number, [this] {
-                service_.stopping();
-                engine_->quit();
-            }));
-        }
+        signals_ = watch_stop_requests(loop_, /*hangups=*/true, [this] {
+            service_.stopping();
+            engine_->quit();
+        });
         service_.ready();
         ready();
         loop_.run();
@@ -88,7 +94,7 @@ private:
     void wake() {
         engine_->wake();
         tell_faces();
-        service_.show(*engine_);
+        if (service_.is_listened_to()) service_.show(status_line(*engine_));
         if (engine_->has_stopped()) loop_.stop();
     }
 
@@ -145,9 +151,12 @@ private:
         drivers_ = make_drivers(loop_);
         machine_ = make_machine(loop_, files_.settings().options.skip_cpu_benchmarks);
 
+        // Not through `drivers_`, because our loop must not run before there is an engine.
+        const auto find_cards = [this] {
+            return discover_now({!files_.settings().options.no_opencl, files_.settings().own.use_cpu_opencl}).cards;
+        };
         std::optional<State> loaded;
-        const auto notes = import_boinc_state(
-            directory_, *store_, system_.now(), [this] { return find_cards(files_.settings()); }, &loaded);
+        const auto notes = import_boinc_state(directory_, *store_, system_.now(), find_cards, &loaded);
         if (!notes) return fail(notes);
         files_.reload();  // the host's venue has been put into global_prefs.xml
 

@@ -1,10 +1,6 @@
 #include "client/programs/daemon/log_files.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include <cstdio>
+#include "api/os/terminal.h"
 
 namespace holdfast {
 namespace {
@@ -19,40 +15,46 @@ struct LogFile {
 };
 
 constexpr LogFile log_files[] = {
-    {STDOUT_FILENO, "stdoutdae.txt", "stdoutdae.old", &Options::max_stdout_file_size},
-    {STDERR_FILENO, "stderrdae.txt", "stderrdae.old", &Options::max_stderr_file_size},
-    {STDOUT_FILENO, "holdfastd.log", "holdfastd.log.old", &Options::max_stdout_file_size},  // of the per-user client
+    {standard_output, "stdoutdae.txt", "stdoutdae.old", &Options::max_stdout_file_size},
+    {standard_error, "stderrdae.txt", "stderrdae.old", &Options::max_stderr_file_size},
+    {standard_output, "holdfastd.log", "holdfastd.log.old", &Options::max_stdout_file_size},  // of the per-user client
 };
 
-bool goes_to(int stream, const struct stat& file) {
-    struct stat facts{};
-    return ::fstat(stream, &facts) == 0 && facts.st_dev == file.st_dev && facts.st_ino == file.st_ino;
+constexpr Open appending = Open::write | Open::create | Open::append;
+
+bool goes_to(int stream, const FileInfo& file) {
+    const Result<FileInfo> target = stream_info(stream);
+    return target && target->identity == file.identity;
 }
 
 // After a failure the output goes on where it went, and the next line brings another try.
-void rotate(const Path& directory, const LogFile& log, const struct stat& full) {
+void rotate(const Path& directory, const LogFile& log, const FileInfo& full) {
     const Path path = directory / log.name;
     const Path old = directory / log.old_name;
-    if (std::rename(path.c_str(), old.c_str()) != 0) return;
-    const auto fresh = open_file(path, Open::write | Open::create | Open::append, full.st_mode & 0777);
-    if (!fresh) {
-        (void)std::rename(old.c_str(), path.c_str());
-        return;
-    }
-    for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
-        if (goes_to(stream, full)) ::dup2(fresh->get(), stream);
+    if (!rename_path(path, old)) return;
+    const auto fresh = open_file(path, appending, full.mode & 0777);
+    if (!fresh) return static_cast<void>(rename_path(old, path));
+    for (const int stream : {standard_output, standard_error}) {
+        if (goes_to(stream, full)) static_cast<void>(redirect_stream(stream, *fresh));
     }
 }
 
 }  // namespace
 
+Status redirect_output(const Path& directory) {
+    for (const LogFile& log : {log_files[0], log_files[1]}) {
+        const auto file = open_file(directory / log.name, appending);
+        if (Status redirected = file ? redirect_stream(log.stream, *file) : fail(file); !redirected) return redirected;
+    }
+    return {};
+}
+
 void rotate_logs(const Path& directory, const Options& options) {
     for (const LogFile& log : log_files) {
         const double limit = options.*log.limit > 0 ? options.*log.limit : usual_limit_bytes;
-        struct stat facts{};
-        if (::fstat(log.stream, &facts) != 0 || static_cast<double>(facts.st_size) <= limit) continue;
-        if (::stat((directory / log.name).c_str(), &facts) == 0 && goes_to(log.stream, facts))
-            rotate(directory, log, facts);
+        if (static_cast<double>(stream_info(log.stream).value_or(FileInfo()).bytes) <= limit) continue;
+        const Result<FileInfo> file = file_info(directory / log.name);
+        if (file && goes_to(log.stream, *file)) rotate(directory, log, *file);
     }
 }
 

@@ -1,23 +1,31 @@
 // holdfastd: the client.
-#include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
 #include <cstring>
 
 #include "api/base/version.h"
+#include "api/os/this_process.h"
 #include "client/adapters/boinc_import/directory_lock.h"
 #include "client/core/model/host.h"
 #include "client/io/child/application_libraries.h"
 #include "client/io/loop/queued_output.h"
-#include "client/programs/daemon/background.h"
 #include "client/programs/daemon/daemon.h"
 #include "client/programs/daemon/daemonize.h"
-#include "client/programs/daemon/directory.h"
-#include "client/programs/daemon/file_limit.h"
+#include "client/programs/daemon/log_files.h"
 
 namespace holdfast {
 namespace {
+
+// Creates it if need be, makes it the working directory, and gives its absolute path.
+Result<Path> enter_directory(const Path& directory) {
+    if (auto made = make_directories(directory); !made) return fail(made);
+    std::error_code error;
+    std::filesystem::current_path(directory, error);
+    if (error) return fail_system(error, "cannot enter " + to_utf8(directory));
+    Path absolute = std::filesystem::current_path(error);
+    if (error) return fail("cannot find out where {} is: {}", to_utf8(directory), error.message());
+    return absolute;
+}
 
 Status run(std::span<const std::string> words, Background& background) {
     const auto flags = read_flags(words);
@@ -29,7 +37,7 @@ Status run(std::span<const std::string> words, Background& background) {
         return {};
     }
     if (!flags->manual_directory.empty()) return write_manual(flags->manual_directory);
-    const bool first_process = ::getpid() == 1;
+    const bool first_process = current_process_id() == 1;
     if (first_process) {
         if (auto forked = continue_under_reaper(); !forked) return forked;
     }
@@ -48,7 +56,7 @@ Status run(std::span<const std::string> words, Background& background) {
     if (flags->daemon || flags->redirectio) {
         if (auto redirected = redirect_output(*directory); !redirected) return redirected;
     }
-    std::signal(SIGPIPE, SIG_IGN);
+    ignore_broken_pipes();
     queue_standard_output();
     raise_file_limit();
     return run_daemon(*directory, *flags, [&] { background.tell({}); });

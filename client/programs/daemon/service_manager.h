@@ -1,9 +1,9 @@
-// Tells systemd that the client is ready or stopping, and gives it the line that `systemctl status` shows.
+// What the client tells systemd: that it is ready or stopping, the line that `systemctl status` shows, and its log.
 #pragma once
 
 #include <string>
 
-#include "client/core/engine/control.h"
+#include "client/core/model/event_log.h"
 
 namespace holdfast {
 
@@ -12,13 +12,17 @@ class ServiceNotifier {
 public:
     ServiceNotifier();
 
+    bool is_listened_to() const { return listened_to_; }
     void ready() const;
     void stopping() const;
-    void show(const Control& control);  // sends the line if it has changed
+    void show(const std::string& status);  // sends the line if it has changed
 
 private:
     bool listened_to_;
     std::string shown_;
 };
+
+bool output_is_journal();
+void write_to_journal(const Message& message);  // with a priority, and without a time
 
 }  // namespace holdfast

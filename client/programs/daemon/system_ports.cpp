@@ -1,11 +1,11 @@
 #include "client/programs/daemon/system_ports.h"
 
 #include <algorithm>
-#include <ctime>
 
 #include "api/os/clock.h"
 #include "api/os/log.h"
-#include "client/programs/daemon/journal.h"
+#include "api/os/this_process.h"
+#include "client/programs/daemon/service_manager.h"
 
 namespace holdfast {
 
@@ -25,11 +25,9 @@ System::System(Loop& loop, Watch::Action wake, Logged logged)
       chance_(seeded_generator()),
       to_journal_(output_is_journal()) {}
 
-// Of the two clocks that cannot be set, only this one runs during sleep.
+// The monotonic clock stands still during sleep.
 Seconds System::time_asleep() const {
-    timespec boot{};
-    clock_gettime(CLOCK_BOOTTIME, &boot);
-    return std::chrono::seconds(boot.tv_sec) + std::chrono::nanoseconds(boot.tv_nsec) - mono_now().time_since_epoch();
+    return time_since_boot() - mono_now().time_since_epoch();
 }
 
 void System::wake_at(std::optional<MonoTime> time) {

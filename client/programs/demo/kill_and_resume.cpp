@@ -1,11 +1,10 @@
 #include "client/programs/demo/kill_and_resume.h"
 
 #include <algorithm>
-#include <csignal>
 
 #include "api/base/text.h"
 #include "api/os/clock.h"
-#include "api/os/posix/error.h"
+#include "api/os/process.h"
 #include "client/programs/demo/scratch_client.h"
 #include "client/programs/shared/progress.h"
 #include "client/programs/shared/submission.h"
@@ -74,7 +73,8 @@ private:
         const std::size_t said_before = read_file(log).value_or("").size();
         const int pid = static_cast<int>(task["pid"].integer());
         const MonoTime killed = mono_now();
-        if (::kill(pid, SIGKILL) != 0) return fail_errno("cannot kill process {} of {}", pid, recovery_.task);
+        if (const Status sent = kill_process(pid); !sent)
+            return fail_system(sent.error(), fmt::format("cannot kill process {} of {}", pid, recovery_.task));
         say(fmt::format("Killed {} (process {}) on {} at {}, as a driver reset would.", recovery_.task, pid, place,
                         trim(cli::percent(task["fraction_done"].number()))));
         while (mono_now() - killed < longest_standstill) {

@@ -1,9 +1,7 @@
 #include "client/programs/demo/scratch_client.h"
 
-#include <csignal>
-#include <cstdlib>
-
-#include "api/os/posix/error.h"
+#include "api/os/stop_requests.h"
+#include "api/os/this_process.h"
 #include "client/programs/shared/local_services.h"
 
 namespace holdfast::demo {
@@ -12,36 +10,25 @@ namespace {
 constexpr std::string_view preferences =
     "<global_preferences>\n    <disk_interval>1</disk_interval>\n</global_preferences>\n";
 
-sigset_t interruptions() {
-    sigset_t signals;
-    sigemptyset(&signals);
-    for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) sigaddset(&signals, number);
-    return signals;
-}
-
 }  // namespace
 
 Status rest(Seconds duration) {
-    const sigset_t signals = interruptions();
-    const auto nanoseconds = std::chrono::duration_cast<std::chrono::nanoseconds>(duration).count();
-    const timespec limit{nanoseconds / 1'000'000'000, nanoseconds % 1'000'000'000};
-    const int number = ::sigtimedwait(&signals, nullptr, &limit);
-    if (number <= 0) return {};
+    if (!take_stop_request(duration)) return {};
     return cli::fail_with(cli::Exit::interrupted, "interrupted");
 }
 
 ScratchClient::ScratchClient() {
-    const sigset_t signals = interruptions();
-    ::sigprocmask(SIG_BLOCK, &signals, nullptr);
+    defer_stop_requests(/*broken_pipes_too=*/true);
 }
 
 Status ScratchClient::set() {
     std::error_code error;
-    std::string name = std::filesystem::absolute(std::filesystem::temp_directory_path(error) / "holdfast-demo-XXXXXX");
+    const Path prefix = std::filesystem::absolute(std::filesystem::temp_directory_path(error) / "holdfast-demo-");
     if (error) return fail_system(error, "there is no directory for temporary files");
-    if (::mkdtemp(name.data()) == nullptr) return fail_errno("cannot create {}", name);
-    root_ = name;
-    ::setenv("HOLDFAST_LOCK_DIR", file("locks").c_str(), 1);
+    const Result<Path> made = make_temporary_directory(prefix);
+    if (!made) return fail(made);
+    root_ = *made;
+    set_variable("HOLDFAST_LOCK_DIR", to_utf8(file("locks")));
     return make_directories(data_directory()).and_then([&] {
         return write_file(data_directory() / "global_prefs_override.xml", preferences);
     });

@@ -1,15 +1,11 @@
 #include "client/programs/demo/sizing.h"
 
-#include <fcntl.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <csignal>
 
 #include "api/base/text.h"
 #include "api/os/clock.h"
-#include "client/io/child/spawn.h"
+#include "api/os/process.h"
+#include "api/os/terminal.h"
 #include "client/programs/demo/sample.h"
 
 namespace holdfast::demo {
@@ -26,22 +22,22 @@ Result<Seconds> time_alone(const ScratchClient& scratch, const std::string& back
     const auto log = open_file(scratch.file("trial.log"), Open::write | Open::create | Open::truncate);
     if (!log) return fail(log);
     const MonoTime start = mono_now();
-    const auto pid = spawn({.program = program_directory() / "holdfast-pairsum",
-                            .arguments = {scratch.file("trial.npy"), scratch.file("trial-out.npy"), "--kernel", "wave",
-                                          "--k", std::to_string(wave_number), "--backend", backend},
-                            .descriptors = {{STDERR_FILENO, log->get()}}});
-    if (!pid) return fail(pid);
-    int status = 0;
-    while (::waitpid(*pid, &status, WNOHANG) == 0) {
+    auto process =
+        ChildProcess::start({.program = program_directory() / "holdfast-pairsum",
+                             .arguments = {scratch.file("trial.npy"), scratch.file("trial-out.npy"), "--kernel", "wave",
+                                           "--k", std::to_string(wave_number), "--backend", backend},
+                             .descriptors = {{standard_error, log->get()}}});
+    if (!process) return fail(process);
+    while (!process->poll()) {
         const Status rested = rest(Seconds(0.005));
         if (rested) continue;
-        ::kill(*pid, SIGKILL);
-        ::waitpid(*pid, nullptr, 0);
+        process->kill();
+        process->wait();
         return fail(rested);
     }
-    if (status == 0) return mono_now() - start;
+    if (process->wait().succeeded()) return mono_now() - start;
     const std::string said = read_file(scratch.file("trial.log")).value_or("");
-    return fail("holdfast-pairsum {}:\n{}", describe_wait_status(status), trim(said));
+    return fail("holdfast-pairsum {}:\n{}", process->wait().describe(), trim(said));
 }
 
 }  // namespace

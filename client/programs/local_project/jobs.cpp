@@ -1,14 +1,12 @@
 #include "client/programs/local_project/jobs.h"
 
-#include <unistd.h>
-
 #include <set>
 
 #include "api/base/text.h"
 #include "api/os/clock.h"
 #include "api/os/log.h"
 #include "api/os/lookup.h"
-#include "api/os/posix/error.h"
+#include "api/os/this_process.h"
 #include "client/adapters/local_jobs/applications.h"
 #include "client/adapters/local_jobs/digest.h"
 #include "client/formats/protocol/crypto.h"
@@ -25,11 +23,9 @@ constexpr Seconds pause_after_failure{10};
 
 void remove_all_but(const Path& directory, const std::set<std::string>& kept) {
     std::error_code error;
-    std::vector<Path> unwanted;
-    for (const auto& entry : std::filesystem::directory_iterator(directory, error)) {
-        if (!kept.contains(entry.path().filename())) unwanted.push_back(entry.path());
+    for (const std::string& name : names_in(directory)) {
+        if (!kept.contains(name)) std::filesystem::remove_all(directory / name, error);
     }
-    for (const Path& path : unwanted) std::filesystem::remove_all(path, error);
 }
 
 // Why the application gave up, in its own words if it had any.
@@ -44,7 +40,7 @@ std::string complaint_of(const Captured& run) {
 EnvironmentChanges in_place_of_ours(const std::vector<std::string>& variables) {
     EnvironmentChanges changes;
     if (variables.empty()) return changes;
-    for (char** entry = environ; *entry != nullptr; ++entry) changes[std::string(split(*entry, '=').front())] = {};
+    for (const auto& [name, value] : current_environment()) changes[name] = std::nullopt;
     for (const std::string& entry : variables) {
         const std::size_t sign = entry.find('=');
         changes[entry.substr(0, sign)] = entry.substr(sign + 1);
@@ -245,7 +241,8 @@ void Jobs::check_split(std::int64_t id, const Path& scratch) {
 
 Status Jobs::adopt_plan(Job& job, const Path& scratch, const Split& split) {
     const Path work = store_.work_directory(job.id);
-    if (::rename(scratch.c_str(), work.c_str()) != 0) return fail_errno("cannot create {}", to_utf8(work));
+    if (const Status moved = rename_path(scratch, work); !moved)
+        return fail_system(moved.error(), "cannot create " + to_utf8(work));
     if (const Status made = make_directories(store_.upload_directory(job.id)); !made) return made;
     for (const Path& path : {work / job_plan_file, work, store_.directory_of(job.id), store_.jobs_directory()}) {
         if (const Status synced = sync_path(path); !synced) return synced;

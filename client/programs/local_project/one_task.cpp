@@ -1,12 +1,11 @@
 #include "client/programs/local_project/one_task.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <set>
 
 #include "api/base/text.h"
-#include "api/os/posix/error.h"
+#include "api/os/file_info.h"
+#include "api/os/this_process.h"
 
 namespace holdfast::local {
 namespace {
@@ -69,16 +68,16 @@ Status check_output(const Path& path) {
     std::error_code error;
     if (fs::exists(path, error) && !fs::is_regular_file(path, error))
         return fail("the output {} would replace something that is not an ordinary file", to_utf8(path));
-    if (::access(path.parent_path().c_str(), W_OK | X_OK) != 0) return fail_errno("cannot write {}", to_utf8(path));
-    return {};
+    const Status writable = check_access(path.parent_path() / ".", Permission::write);
+    return writable ? writable : fail_system(writable.error(), "cannot write " + to_utf8(path));
 }
 
 Status copy_whole(const Path& from, const Path& to) {
     std::error_code error;
-    const Path aside = to.parent_path() / fmt::format(".holdfast-{}.part", ::getpid());
+    const Path aside = to.parent_path() / fmt::format(".holdfast-{}.part", current_process_id());
     fs::copy_file(from, aside, fs::copy_options::overwrite_existing, error);
     Status copied = error ? fail_system(error, "cannot write " + to_utf8(to)) : sync_path(aside);
-    if (copied && ::rename(aside.c_str(), to.c_str()) != 0) copied = fail_errno("cannot write {}", to_utf8(to));
+    if (copied) copied = rename_path(aside, to);
     if (copied) return sync_path(to.parent_path());
     fs::remove(aside, error);
     return copied;
@@ -97,7 +96,8 @@ Status plan_one_task(const Job& job, const Path& directory) {
     for (const std::string& input : job.inputs) {
         const Path path = Path(job.directory) / input;
         std::error_code error;
-        if (::access(path.c_str(), R_OK) != 0) return fail_errno("cannot read {}", input);
+        if (const Status readable = check_access(path, Permission::read); !readable)
+            return fail_system(readable.error(), "cannot read " + input);
         if (!fs::is_regular_file(path, error)) return fail("the input {} is not an ordinary file", input);
         const std::string kept = fmt::format("input_{}", unit.inputs.size());
         if (!fs::copy_file(path, directory / kept, error)) return fail_system(error, "cannot copy " + input);

@@ -1,7 +1,5 @@
 #include "client/programs/local_project/scheduler.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "api/base/secrets.h"
@@ -122,9 +120,10 @@ private:
         for (std::size_t i = 0; i < unit.outputs.size(); ++i) {
             const Path from = store_.upload_directory(task.job) / task.output_name(i);
             const Path to = results / unit.name / unit.outputs[i].open_name;
-            ::unlink(to.c_str());
+            (void)remove_file(to);
             std::error_code error;
-            if (::link(from.c_str(), to.c_str()) != 0) std::filesystem::copy_file(from, to, error);
+            std::filesystem::create_hard_link(from, to, error);
+            if (error) std::filesystem::copy_file(from, to, error);
             if (error) return fail_system(error, "cannot write " + to_utf8(to));
             if (const Status synced = sync_path(to); !synced) return synced;
         }

@@ -1,18 +1,13 @@
 #include "client/programs/local_project/service.h"
 
-#include <fcntl.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <csignal>
 
 #include "api/base/secrets.h"
 #include "api/base/text.h"
 #include "api/os/clock.h"
+#include "api/os/file_lock.h"
 #include "api/os/log.h"
-#include "api/os/posix/error.h"
+#include "api/os/this_process.h"
 #include "client/adapters/local_jobs/job_list.h"
 #include "client/formats/protocol/crypto.h"
 #include "client/io/http/json_reply.h"
@@ -96,8 +91,7 @@ public:
         : options_(std::move(options)), store_(std::move(store)), identity_(std::move(identity)) {}
 
     Status run(Fd listener) {
-        const Watch terminated = Watch::signal(loop_, SIGTERM, [this] { loop_.stop(); });
-        const Watch interrupted = Watch::signal(loop_, SIGINT, [this] { loop_.stop(); });
+        const auto stop_requests = watch_stop_requests(loop_, /*hangups=*/false, [this] { loop_.stop(); });
         http::StreamingServer site(loop_, [this](const http::Request& request) { return answer_site(request); });
         http::Server desk(loop_, largest_command_bytes,
                           [this](const http::Request& request) { return answer_owner(request); });
@@ -168,7 +162,7 @@ private:
             return http::json_reply(Json::object({{"name", project_name},
                                                   {"url", master_url(identity_.port)},
                                                   {"account_key", identity_.account_key},
-                                                  {"pid", ::getpid()}}));
+                                                  {"pid", current_process_id()}}));
         }
         if (is_post("jobs")) {
             const auto id = Json::parse(request.body).and_then([&](const Json& body) {
@@ -207,9 +201,9 @@ private:
 
 Result<Fd> claim(const Path& directory) {
     if (const Status made = make_directories(directory); !made) return fail(made);
-    if (::chmod(directory.c_str(), 0700) != 0) return fail_errno("cannot make {} private", to_utf8(directory));
+    if (const Status closed = set_mode(directory, 0700); !closed) return fail(closed);
     auto lock = open_file(directory / "lock", Open::read | Open::write | Open::create, 0600);
-    if (lock && ::flock(lock->get(), LOCK_EX | LOCK_NB) != 0) {
+    if (lock && !try_lock_file(*lock).value_or(false)) {
         return fail("another local project is running in {}", to_utf8(directory));
     }
     return lock;

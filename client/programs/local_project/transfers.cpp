@@ -1,14 +1,11 @@
 #include "client/programs/local_project/transfers.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cmath>
 
 #include "api/base/text.h"
+#include "api/os/file_info.h"
 #include "api/os/lookup.h"
-#include "api/os/posix/error.h"
 #include "client/formats/protocol/crypto.h"
 #include "xml/reader.h"
 #include "xml/writer.h"
@@ -37,7 +34,7 @@ http::Reply send_file(const Status& looked_up, const Path& path, std::string_vie
     auto file = open_file(path, Open::read);
     if (!file)
         return {.status = file.error().kind == ErrorKind::not_found ? 404 : 503, .body = "The file is not here.\n"};
-    const std::int64_t size = ::lseek(file->get(), 0, SEEK_END);
+    const std::int64_t size = size_of(*file);
     http::Reply reply{.content_type = "application/octet-stream",
                       .headers = {{"Accept-Ranges", "bytes"}},
                       .part = {std::move(*file), 0, size}};
@@ -145,9 +142,9 @@ private:
         store_.upload_digests.erase(path_);
         if (offset == 0) md5_.emplace();
         auto file = open_file(path_, Open::write | Open::create, 0600);
-        if (file && (::ftruncate(file->get(), offset) != 0 || ::lseek(file->get(), offset, SEEK_SET) < 0))
-            file = fail_errno("cannot write {}", to_utf8(path_));
         if (!file) return verdict(Verdict::try_again, file.error().message);
+        if (const Status placed = truncate(*file, offset).and_then([&] { return seek(*file, offset); }); !placed)
+            return verdict(Verdict::try_again, fmt::format("{}: {}", to_utf8(path_), placed.error().message));
         file_ = std::move(*file);
         bytes_left_ = whole - offset;
         return std::nullopt;

@@ -1,8 +1,8 @@
 // NVIDIA cards through the CUDA driver API.
 #include <cstdint>
 
+#include "api/os/shared_library.h"
 #include "client/programs/probe/health.h"
-#include "client/programs/probe/library.h"
 
 namespace holdfast::probe {
 namespace {
@@ -32,7 +32,7 @@ constexpr int exclusive_process_mode = 3;
 
 class Cuda final : public ComputeApi {
 public:
-    explicit Cuda(Library library) : library_(library) {}
+    explicit Cuda(SharedLibrary library) : library_(library) {}
 
     Status start() {
         int count = 0;
@@ -83,7 +83,7 @@ private:
 
     Status status_of(const char* function, int code) const {
         if (code == 0) return {};
-        if (code == Library::missing) return fail("the driver lacks {}", function);
+        if (code == SharedLibrary::missing) return fail("the driver lacks {}", function);
         const char* name = nullptr;
         library_.call("cuGetErrorName", code, &name);
         Error error{fmt::format("{} gave {} ({})", function, name ? name : "an error", code)};
@@ -102,10 +102,10 @@ private:
         device::DriverDevice card;
         std::array<char, 256> text{};
         if (call("cuDeviceGetName", text.data(), 255, handle)) card.name = text.data();
-        if (call("cuDeviceGetPCIBusId", text.data(), 255, handle)) card.pci_address = pci_text(text.data());
-        UuidBytes uuid{};
+        if (call("cuDeviceGetPCIBusId", text.data(), 255, handle)) card.pci_address = device::pci_text(text.data());
+        device::UuidBytes uuid{};
         library_.call(library_.first_of("cuDeviceGetUuid", "cuDeviceGetUuid_v2"), &uuid, handle);
-        if (uuid != UuidBytes{}) card.uuid = "GPU-" + uuid_text(uuid);
+        if (uuid != device::UuidBytes{}) card.uuid = "GPU-" + device::uuid_text(uuid);
         std::size_t bytes = 0;
         library_.call(library_.first_of("cuDeviceTotalMem_v2", "cuDeviceTotalMem"), &bytes, handle);
         card.memory_bytes = bytes;
@@ -131,7 +131,7 @@ private:
         return card;
     }
 
-    Library library_;
+    SharedLibrary library_;
     std::vector<int> handles_;
     std::vector<device::DriverDevice> cards_;
     bool exclusive_ = false;
@@ -142,7 +142,7 @@ private:
 }  // namespace
 
 Result<std::unique_ptr<ComputeApi>> open_cuda() {
-    const Result<Library> library = Library::open("libcuda.so.1");
+    const Result<SharedLibrary> library = SharedLibrary::open("libcuda.so.1");
     if (!library) return fail(library);
     auto cuda = std::make_unique<Cuda>(*library);
     if (const Status started = cuda->start(); !started) return fail(started);

@@ -1,8 +1,8 @@
 #include "client/programs/probe/health.h"
 
-#include <unistd.h>
-
 #include <cstdint>
+
+#include "api/os/this_process.h"
 
 namespace holdfast::probe {
 namespace {
@@ -20,7 +20,7 @@ device::Record stopped_at(const char* step, const Error& error) {
 device::Record test_card(ComputeApi& api, std::size_t card) {
     // The pattern differs between runs, so that what an earlier probe left in the card's memory cannot pass.
     std::vector<std::uint32_t> pattern(std::size_t{1} << 18);
-    auto word = static_cast<std::uint32_t>(getpid());
+    auto word = static_cast<std::uint32_t>(current_process_id());
     for (std::uint32_t& each : pattern) each = word = word * 1664525U + 1013904223U;
     std::vector<std::uint32_t> echo(pattern.size());
     const std::size_t bytes = pattern.size() * sizeof(std::uint32_t);

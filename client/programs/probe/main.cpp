@@ -1,18 +1,13 @@
 // holdfast-probe: the only program of the client that loads a GPU driver, so that a driver can only harm this one.
-#include <sys/prctl.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
 #include <cstdio>
-#include <cstdlib>
 
 #include "api/base/text.h"
 #include "api/base/version.h"
-#include "api/os/posix/error.h"
-#include "client/adapters/supervision/linux/kernel_support.h"
-#include "client/adapters/supervision/linux/path_grants.h"
+#include "api/os/this_process.h"
 #include "client/programs/probe/health.h"
 #include "client/programs/probe/nvml.h"
+#include "client/programs/probe/task_sandbox.h"
 #include "client/programs/probe/watch.h"
 
 namespace holdfast::probe {
@@ -29,7 +24,7 @@ Holdfast's helper for GPU drivers. It prints a line for each finding.
 )";
 
 // The client kills a probe long before this. It ends one whose client has died.
-constexpr unsigned orphan_limit_seconds = 600;
+constexpr Seconds orphan_limit{600};
 
 void report(const Output& output, const Error& error) {
     output.write({error.kind == ErrorKind::not_found ? "absent" : "fault", {{"text", error.message}}});
@@ -45,7 +40,8 @@ void list(const Output& output, const ComputeApi& api, const std::string& librar
     for (const device::DriverDevice& card : api.cards()) output.write(to_record(card));
     if (!api.cards().empty() || library.empty()) return;
     // The loader passes in silence over a driver that it cannot load.
-    if (const Result<Library> loaded = Library::open(library); !loaded) report(output, Error{loaded.error().message});
+    if (const Result<SharedLibrary> loaded = SharedLibrary::open(library); !loaded)
+        report(output, Error{loaded.error().message});
 }
 
 void test(const Output& output, ComputeApi& api, const std::string& card) {
@@ -55,30 +51,13 @@ void test(const Output& output, ComputeApi& api, const std::string& card) {
     }
 }
 
-// As far as the cards go, these are a task's rules.
-Status deny_nodes(const std::string& nodes, const Path& home) {
-    Sandbox sandbox;
-    for (const std::string_view node : split(nodes, '\n')) sandbox.hidden.emplace_back(node);
-    std::vector<Grant> rules = find_grants(sandbox).rules;
-    rules.insert(rules.end(), {{"/proc", Right::write}, {home.parent_path(), Right::write}});
-    for (const char* const name : {"HOME", "XDG_CACHE_HOME", "TMPDIR"}) setenv(name, home.c_str(), 1);
-    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0) return fail_errno("cannot give up new privileges");
-    return make_ruleset(rules, landlock_abi()).and_then(&Ruleset::enforce);
-}
-
-// The folder is in place of a project's. It lies where it can still be removed from inside.
 void list_sandboxed(const Output& output, const std::string& driver, const std::string& nodes) {
-    std::string folder = "/dev/shm/holdfast-probe-XXXXXX";
-    const bool made = mkdtemp(folder.data()) != nullptr;
-    if (const Status entered = deny_nodes(nodes, folder); !entered) {
-        report(output, Error{entered.error().message});
-    } else if (const auto api = driver == "cuda" ? open_cuda() : open_opencl(); !api) {
-        report(output, api.error());
-    } else {
-        list(output, **api, "");
-    }
-    std::error_code ignored;
-    if (made) std::filesystem::remove_all(folder, ignored);
+    const auto paths = split(nodes, '\n');
+    const Status entered = run_in_task_sandbox({paths.begin(), paths.end()}, [&] {
+        const auto api = driver == "cuda" ? open_cuda() : open_opencl();
+        api ? list(output, **api, "") : report(output, api.error());
+    });
+    if (!entered) report(output, Error{entered.error().message});
 }
 
 int run(std::vector<std::string> words) {
@@ -98,11 +77,10 @@ int run(std::vector<std::string> words) {
         return 2;
     }
 
-    const rlimit no_core{0, 0};  // a driver that crashes does so at every look
-    setrlimit(RLIMIT_CORE, &no_core);
+    disable_core_dumps();  // a driver that crashes does so at every probe
     const Output output;
     if (command == "watch") watch(output, driver == "nvml");
-    alarm(orphan_limit_seconds);
+    limit_lifetime(orphan_limit);
     if (driver == "nvml") {
         list_nvml(output);
     } else if (command == "sandboxed") {

@@ -57,7 +57,7 @@ Result<bool> Nvml::outcome(const char* function, int code) const {
 }
 
 Result<Nvml> Nvml::open() {
-    const Result<Library> library = Library::open("libnvidia-ml.so.1");
+    const Result<SharedLibrary> library = SharedLibrary::open("libnvidia-ml.so.1");
     if (!library) return fail(library);
     Nvml nvml(*library);
     const char* start = library->first_of("nvmlInit_v2", "nvmlInit");
@@ -90,7 +90,7 @@ std::optional<Nvml::Unit> Nvml::describe(unsigned index) const {
     if (told("nvmlSystemGetDriverVersion", text.data(), 127U)) card.driver_version = text.data();
     if (told("nvmlDeviceGetMinorNumber", unit.handle, &number)) card.node = fmt::format("nvidia{}", number);
     if (PciInfo pci{}; told("nvmlDeviceGetPciInfo_v3", unit.handle, &pci))
-        card.pci_address = pci_text(pci.address.data());
+        card.pci_address = device::pci_text(pci.address.data());
     int mode = 0;
     card.exclusive_mode = told("nvmlDeviceGetComputeMode", unit.handle, &mode) && mode == nvml_exclusive_process;
     return unit;

@@ -5,8 +5,8 @@
 #include <set>
 #include <vector>
 
+#include "api/os/shared_library.h"
 #include "client/adapters/devices/driver_device.h"
-#include "client/programs/probe/library.h"
 
 namespace holdfast::probe {
 
@@ -28,7 +28,7 @@ private:
         device::DriverDevice card;
     };
 
-    explicit Nvml(Library library) : library_(library) {}
+    explicit Nvml(SharedLibrary library) : library_(library) {}
 
     template <class... Args>
     Result<bool> ask(const char* function, Args... args) const;  // false: not supported
@@ -36,7 +36,7 @@ private:
     std::optional<Unit> describe(unsigned index) const;
     Result<std::optional<device::Record>> place_on(const Unit& unit, const std::set<int>& pids) const;
 
-    Library library_;
+    SharedLibrary library_;
     std::vector<Unit> units_;
     void* events_ = nullptr;
 };

@@ -5,9 +5,9 @@
 #include <CL/cl_ext.h>
 
 #include "api/base/text.h"
+#include "api/os/shared_library.h"
 #include "client/programs/probe/health.h"
 #include "client/programs/probe/kernel_files.h"
-#include "client/programs/probe/library.h"
 
 // The function of that name in the loader, with the type that the header gives it.
 #define LOADED(function) reinterpret_cast<decltype(&(function))>(loader_.symbol(#function))
@@ -90,11 +90,11 @@ private:
 
     void read_extensions(device::DriverDevice& card) const {
         const auto has = [&](const char* extension) { return contains(card.opencl->extensions, extension); };
-        if (has("cl_khr_device_uuid")) card.uuid = uuid_text(value<UuidBytes>(CL_DEVICE_UUID_KHR));
+        if (has("cl_khr_device_uuid")) card.uuid = device::uuid_text(value<device::UuidBytes>(CL_DEVICE_UUID_KHR));
         if (has("cl_nv_device_attribute_query")) read_nvidia(card);
         if (has("cl_amd_device_attribute_query")) read_amd(card);
         if (cl_device_pci_bus_info_khr bus{}; has("cl_khr_pci_bus_info") && get(CL_DEVICE_PCI_BUS_INFO_KHR, bus)) {
-            card.pci_address = pci_text(bus.pci_domain, bus.pci_bus, bus.pci_device, bus.pci_function);
+            card.pci_address = device::pci_text(bus.pci_domain, bus.pci_bus, bus.pci_device, bus.pci_function);
         }
         if (resource_of(card) == resource::amd) card.serial = amd_serial(card.pci_address);
     }
@@ -105,7 +105,7 @@ private:
         card.minor = value<cl_int>(CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV);
         if (cl_uint bus = 0; get(nvidia_bus_query, bus)) {
             const auto slot = value<cl_uint>(nvidia_slot_query);
-            card.pci_address = pci_text(value<cl_uint>(nvidia_domain_query), bus, slot >> 3, slot & 7);
+            card.pci_address = device::pci_text(value<cl_uint>(nvidia_domain_query), bus, slot >> 3, slot & 7);
         }
     }
 
@@ -119,7 +119,8 @@ private:
                                       value<cl_uint>(CL_DEVICE_SIMD_INSTRUCTION_WIDTH_AMD));
         // The first word is 1 for PCI Express; the last three bytes are bus, device and function.
         const auto topology = value<std::array<unsigned char, 24>>(CL_DEVICE_TOPOLOGY_AMD);
-        if (topology[0] == 1) card.pci_address = with_domain(pci_text(0, topology[21], topology[22], topology[23]));
+        if (topology[0] == 1)
+            card.pci_address = with_domain(device::pci_text(0, topology[21], topology[22], topology[23]));
     }
 
     decltype(&clGetDeviceInfo) query_;
@@ -128,7 +129,7 @@ private:
 
 class OpenCl final : public ComputeApi {
 public:
-    explicit OpenCl(Library loader) : loader_(loader) {}
+    explicit OpenCl(SharedLibrary loader) : loader_(loader) {}
 
     Status start() {
         std::array<cl_platform_id, 64> platforms{};
@@ -194,7 +195,7 @@ private:
         }
     }
 
-    Library loader_;
+    SharedLibrary loader_;
     std::vector<std::pair<cl_platform_id, cl_device_id>> handles_;
     std::vector<device::DriverDevice> cards_;
     cl_context context_ = nullptr;
@@ -205,7 +206,7 @@ private:
 }  // namespace
 
 Result<std::unique_ptr<ComputeApi>> open_opencl() {
-    const Result<Library> loader = Library::open("libOpenCL.so.1");
+    const Result<SharedLibrary> loader = SharedLibrary::open("libOpenCL.so.1");
     if (!loader) return fail(loader);
     for (const char* function : required_functions) {
         if (!loader->symbol(function)) return fail("libOpenCL.so.1 lacks {}", function);

@@ -1,19 +1,28 @@
 // The probe's channel to the client.
 #pragma once
 
-#include "api/os/files.h"
+#include <cstdlib>
+
+#include "api/os/terminal.h"
 #include "client/adapters/devices/probe_protocol.h"
 
 namespace holdfast::probe {
 
 class Output {
 public:
-    Output();  // takes standard output for itself: what a driver prints goes to standard error from now on
+    // Takes standard output for itself: what a driver prints goes to standard error from now on.
+    Output() : fd_(duplicate_stream(standard_output).value_or(Fd())) {
+        if (const Result<Fd> errors = duplicate_stream(standard_error))
+            static_cast<void>(redirect_stream(standard_output, *errors));
+    }
 
-    void write(const device::Record& record) const;  // from any thread
+    // From any thread.
+    void write(const device::Record& record) const {
+        if (!write_all(fd_, record.line())) leave(1);
+    }
 
     // Skips all clean-up: drivers crash and hang in theirs, and the kernel frees everything anyway.
-    [[noreturn]] static void leave(int status);
+    [[noreturn]] static void leave(int status) { std::_Exit(status); }
 
 private:
     Fd fd_;

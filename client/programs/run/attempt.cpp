@@ -1,14 +1,8 @@
 #include "client/programs/run/attempt.h"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <csignal>
-#include <cstdlib>
 
-#include "api/base/text.h"
 #include "api/os/clock.h"
-#include "api/os/posix/error.h"
 #include "client/adapters/supervision/supervisor_link.h"
 #include "client/programs/run/output_relay.h"
 
@@ -33,11 +27,14 @@ public:
             {.program = program_directory() / supervisor_program, .descriptors = std::move(descriptors)},
             {.started = [this](int) { started(); },
              .stuck = [this] { stuck(); },
-             .over = [this](const LinkMessage& outcome) { outcome_ = outcome; }});
+             .over = [this](const RunOutcome& outcome) { outcome_ = outcome; }});
         if (!process) return fail(process);
         process_ = std::move(*process);
         output_.handed_over();
-        foreground_.forward_signals([this](int signal) { forward(signal); });
+        foreground_.forward_signals([this](int signal, bool may_be_resized) {
+            if (may_be_resized) output_.copy_window_size();
+            forward(signal);
+        });
         return {};
     }
 
@@ -65,14 +62,13 @@ public:
 
 private:
     void forward(int signal) {
-        if (signal == SIGWINCH || signal == SIGCONT) output_.copy_window_size();
         if (process_->pid() == 0) return early_signals_.push_back(signal);
-        process_->pass_on(signal);
+        process_->forward_signal(signal);
     }
 
     void started() {
         started_ = mono_now();
-        for (const int signal : early_signals_) process_->pass_on(signal);
+        for (const int signal : early_signals_) process_->forward_signal(signal);
     }
 
     void stuck() {
@@ -94,7 +90,7 @@ private:
     std::unique_ptr<Supervised> process_;
     std::vector<int> early_signals_;
     std::optional<MonoTime> started_;
-    std::optional<LinkMessage> outcome_;
+    std::optional<RunOutcome> outcome_;
 };
 
 }  // namespace
@@ -104,18 +100,6 @@ Result<Attempt> make_attempt(Foreground& foreground, const RunRequest& request, 
     Watcher watcher(foreground, request);
     if (const Status started = watcher.start(seat, inputs); !started) return fail(started);
     return watcher.watch(alarm);
-}
-
-Status check_command(const std::string& name) {
-    const char* const path = std::getenv("PATH");
-    const bool searched = !contains(name, "/");
-    if (searched && path == nullptr) return {};
-    int code = ENOENT;
-    for (const std::string_view directory : split(searched ? path : "", ':')) {
-        if (!name.empty() && access((Path(directory) / name).c_str(), X_OK) == 0) return {};
-        if (errno == EACCES && access((Path(directory) / name).c_str(), F_OK) == 0) code = EACCES;
-    }
-    return fail_system(code, "cannot run " + name);
 }
 
 }  // namespace holdfast::run

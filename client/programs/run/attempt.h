@@ -6,7 +6,7 @@
 namespace holdfast::run {
 
 struct Attempt {
-    LinkMessage outcome;  // the supervisor's
+    RunOutcome outcome;  // the supervisor's
     bool stalled = false;
     bool card_died = false;  // and we ended the program
     std::string output_tail;
@@ -21,8 +21,5 @@ struct CardAlarm {
 // `inputs` are descriptors for the program: its numbers, and ours.
 Result<Attempt> make_attempt(Foreground& foreground, const RunRequest& request, const Seat& seat,
                              const std::map<int, int>& inputs, CardAlarm& alarm);
-
-// Fails as a shell would, with ENOENT or EACCES, so that a typing mistake does not first wait for a card.
-Status check_command(const std::string& name);
 
 }  // namespace holdfast::run

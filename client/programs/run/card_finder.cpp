@@ -5,7 +5,7 @@
 
 #include "api/base/text.h"
 #include "api/os/clock.h"
-#include "client/adapters/supervision/linux/share_lock.h"
+#include "client/adapters/supervision/device_locks.h"
 #include "client/core/policy/recovery/error_patterns.h"
 #include "client/programs/run/card_choice.h"
 

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "client/adapters/supervision/device_requests.h"
-#include "client/adapters/supervision/linux/supervisor_protocol.h"
+#include "client/adapters/supervision/supervisor_link.h"
 #include "client/core/ports/drivers.h"
 #include "client/programs/run/foreground.h"
 #include "client/programs/run/run.h"

@@ -1,4 +1,4 @@
-// Our part as the process that the user started: waiting, taking signals and speaking.
+// Our duties as the terminal's foreground process: waiting, signals and job control, and messages.
 #pragma once
 
 #include <functional>
@@ -6,18 +6,19 @@
 #include <string>
 #include <vector>
 
+#include "api/os/exit_status.h"
 #include "client/io/loop/loop.h"
 
 namespace holdfast::run {
 
 // Thrown by a wait when the user ends us while there is no program to pass the signal to.
 struct Interrupted {
-    int signal = 0;
+    ExitStatus status;
 };
 
 class Foreground {
 public:
-    using Forward = std::function<void(int signal)>;
+    using Forward = std::function<void(int signal, bool may_be_resized)>;  // the terminal
 
     Foreground();
     Foreground(const Foreground&) = delete;
@@ -40,16 +41,13 @@ private:
     std::vector<Watch> signals_;
     Forward forward_;
     std::function<void()> before_suspension_;
-    int interrupted_ = 0;
+    std::optional<ExitStatus> interrupted_;
     bool terminated_ = false;
-    std::optional<MonoTime> replan_wanted_;
+    std::optional<MonoTime> stop_requested_;
     MonoTime continued_;
 };
 
 // One line on stderr.
 void say(const std::string& text);
-
-// So that a shell sees what it would have seen without us, and a loop in a script stops at Ctrl-C.
-int die_by(int signal);
 
 }  // namespace holdfast::run

@@ -1,8 +1,6 @@
 // Gives a restarted program the same input again: files are rewound, and what it read from a pipe is replayed.
 #pragma once
 
-#include <sys/types.h>
-
 #include <map>
 #include <memory>
 #include <string>
@@ -30,7 +28,7 @@ public:
 private:
     class RecordedPipe;
 
-    std::map<int, off_t> file_starts_;
+    std::map<int, std::int64_t> file_starts_;
     std::map<int, std::unique_ptr<RecordedPipe>> pipes_;
     std::string named_pipe_;  // among the arguments; the program opens it itself
 };

@@ -1,15 +1,10 @@
 #include "client/programs/run/run.h"
 
-#include <fcntl.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <csignal>
 
 #include "api/base/plural.h"
 #include "api/os/clock.h"
-#include "api/os/posix/error.h"
+#include "api/os/terminal.h"
 #include "client/adapters/devices/drivers.h"
 #include "client/core/policy/recovery/run_restart.h"
 #include "client/programs/run/attempt.h"
@@ -20,7 +15,7 @@ namespace holdfast {
 namespace {
 
 using namespace run;
-using Kind = LinkMessage::Kind;
+using Kind = RunOutcome::Kind;
 
 // As timeout, env and the shell use them.
 constexpr int exit_stalled = 124;
@@ -31,34 +26,21 @@ constexpr int exit_not_found = 127;
 // An Xid names its card but not its process. One that the program outlived by this much was not its end.
 constexpr Seconds xid_lasts(60);
 
-int exited_with(int code) {
-    return W_EXITCODE(code, 0);
-}
-
-int own_failure(const std::string& text) {
+ExitStatus own_failure(const std::string& text) {
     say(text);
-    return exited_with(exit_own_failure);
+    return ExitStatus::exited(exit_own_failure);
 }
 
-int cannot_run(const Error& error) {
+ExitStatus cannot_run(const Error& error) {
+    if (error.kind == ErrorKind::none) return own_failure(error.message + ".");
     say(error.message + ".");
-    if (error.kind == ErrorKind::none) return exited_with(exit_own_failure);
-    return exited_with(error.kind == ErrorKind::not_found ? exit_not_found : exit_cannot_run);
+    return ExitStatus::exited(error.kind == ErrorKind::not_found ? exit_not_found : exit_cannot_run);
 }
 
-bool was_told_to_end(int wait_status) {
-    const int signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
-    return signal == SIGHUP || signal == SIGINT || signal == SIGQUIT || signal == SIGTERM || signal == SIGPIPE;
+bool was_told_to_end(ExitStatus status) {
+    return status.cause() == ExitStatus::Cause::stop_request || status.cause() == ExitStatus::Cause::broken_pipe;
 }
 
-// Otherwise a file of ours would take the number, and receive the program's output.
-void fill_closed_streams() {
-    for (int fd = 0; fd < 3; ++fd) {
-        if (fcntl(fd, F_GETFD) < 0) Fd(open("/dev/null", O_RDWR)).release();
-    }
-}
-
-// Its functions give a wait status.
 class Guardian final : public Drivers::Listener {
 public:
     Guardian(const RunRequest& request, const LockDirectory& locks)
@@ -71,17 +53,17 @@ public:
         alarm_.confirm = [this] { return finder_.test(seat_.cards).verdict == ProbeResult::Verdict::failed; };
     }
 
-    int run() {
+    ExitStatus run() {
         for (;;) {
             if (const Status seated = take_seat(); !seated) {
                 say(seated.error().message);
-                return last_status_.value_or(exited_with(exit_own_failure));
+                return last_status_.value_or(ExitStatus::exited(exit_own_failure));
             }
             xid_.reset();
             alarm_.raised = false;
             const Result<Attempt> attempt = run_once();
             if (!attempt) return own_failure(attempt.error().message + ".");
-            if (const std::optional<int> status = conclude(*attempt)) return *status;
+            if (const std::optional<ExitStatus> status = conclude(*attempt)) return *status;
             drivers_->watch(Watching::nothing);  // the watcher would keep a driver from being reloaded
         }
     }
@@ -128,15 +110,17 @@ private:
     }
 
     // Nothing if the program is to be started again.
-    std::optional<int> conclude(const Attempt& attempt) {
-        const LinkMessage& outcome = attempt.outcome;
-        if (outcome.kind == Kind::busy && foreground_.asked_to_stop()) return W_EXITCODE(0, SIGTERM);
+    std::optional<ExitStatus> conclude(const Attempt& attempt) {
+        const RunOutcome& outcome = attempt.outcome;
+        if (outcome.kind == Kind::busy && foreground_.asked_to_stop()) return ExitStatus::terminated();
         if (outcome.kind == Kind::busy) return std::nullopt;
-        if (outcome.kind == Kind::unlockable) return own_failure("The card cannot be locked: " + outcome.text + ".");
-        if (outcome.kind == Kind::failed) return cannot_run({outcome.text, kind_of_errno(outcome.number)});
+        if (outcome.kind == Kind::unlockable)
+            return own_failure("The card cannot be locked: " + outcome.error.message + ".");
+        if (outcome.kind == Kind::not_started) return cannot_run(outcome.error);
         if (attempt.output_loss) return own_failure(attempt.output_loss->message + ".");
-        const int status = attempt.stalled && outcome.number != 0 ? exited_with(exit_stalled) : outcome.number;
-        if (status == 0 || was_told_to_end(status) || foreground_.asked_to_stop()) return status;
+        const ExitStatus status =
+            attempt.stalled && !outcome.status.succeeded() ? ExitStatus::exited(exit_stalled) : outcome.status;
+        if (status.succeeded() || was_told_to_end(status) || foreground_.asked_to_stop()) return status;
 
         const Rerun rerun = judge_rerun(examine(attempt));
         if (rerun.action == Rerun::Action::none) return status;
@@ -167,7 +151,7 @@ private:
     }
 
     std::string tell(const Attempt& attempt, const Rerun& rerun) const {
-        std::string story = "The program " + describe_wait_status(attempt.outcome.number);
+        std::string story = "The program " + attempt.outcome.status.describe();
         if (attempt.card_died) story = "The program was ended after " + describe_xid(xid_.value_or(0));
         if (attempt.stalled) story = "The program printed nothing for " + describe(Seconds(request_.stall_seconds));
         return story + (rerun.evidence.empty() ? "." : ", and " + rerun.evidence + ".");
@@ -184,26 +168,28 @@ private:
     std::optional<int> xid_;
     MonoTime xid_time_;
     int restarts_ = 0;
-    std::optional<int> last_status_;
+    std::optional<ExitStatus> last_status_;
 };
 
-int guard(const RunRequest& request) try {
+ExitStatus guard(const RunRequest& request) try {
     if (request.command.empty()) return own_failure("There is no command to run.");
+    // So that a typing mistake does not first wait for a card.
     if (const Status found = check_command(request.command.front()); !found) return cannot_run(found.error());
     const Result<LockDirectory> locks = request.cpu ? LockDirectory() : find_lock_directory();
     if (!locks) return own_failure(locks.error().message + ".");
     if (!locks->warning.empty()) say(locks->warning);
     return Guardian(request, *locks).run();
 } catch (const Interrupted& interrupted) {
-    return W_EXITCODE(0, interrupted.signal);
+    return interrupted.status;
 }
 
 }  // namespace
 
 int run_protected(const RunRequest& request) {
-    fill_closed_streams();
-    const int status = guard(request);
-    return WIFSIGNALED(status) ? die_by(WTERMSIG(status)) : WEXITSTATUS(status);
+    open_closed_streams();
+    const ExitStatus status = guard(request);
+    if (status.cause() != ExitStatus::Cause::exited) exit_like(status);  // so a loop in a script stops at Ctrl-C
+    return status.code();
 }
 
 }  // namespace holdfast

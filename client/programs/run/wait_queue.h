@@ -20,7 +20,7 @@ public:
 
 private:
     const LockDirectory& locks_;
-    off_t arrival_;
+    std::int64_t arrival_;
     std::map<DeviceId, Fd> places_;
 };
 

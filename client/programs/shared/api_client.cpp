@@ -1,13 +1,11 @@
 #include "client/programs/shared/api_client.h"
 
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <cstdlib>
 
 #include "api/base/secrets.h"
 #include "api/base/text.h"
-#include "api/os/posix/error.h"
+#include "api/os/clock.h"
 #include "client/io/http/socket.h"
 #include "client/rpc/json/address.h"
 
@@ -93,9 +91,9 @@ bool may_be_running(const Path& directory) {
 
 Status make_private_directory(const Path& directory) {
     const Path plain = directory.has_filename() ? directory : directory.parent_path();
-    if (const Status made = make_directories(plain.parent_path()); !made) return made;
-    if (::mkdir(plain.c_str(), 0700) != 0 && errno != EEXIST) return fail_errno("cannot create {}", to_utf8(plain));
-    return {};
+    if (Status above = make_directories(plain.parent_path()); !above) return above;
+    const Status made = make_directory(plain, 0700);
+    return made || made.error().kind == ErrorKind::exists ? Status() : made;
 }
 
 Result<Path> choose_directory(const Path& user, const Path& system) {
@@ -136,6 +134,18 @@ Result<Client> Client::find(const Invocation& invocation) {
 
 Result<Json> Client::call(std::string_view method, std::string_view path, const Json& body) const {
     return with_exit_status(peer_.call(method, path, body), peer_.origin);
+}
+
+Result<Json> Client::poll(std::string_view path, Seconds limit,
+                          const std::function<bool(const Json&)>& is_ready) const {
+    for (const MonoTime end = mono_now() + limit;; sleep_for(Seconds(0.02))) {
+        auto answer = get(path);
+        if (!answer || is_ready(*answer) || mono_now() > end) return answer;
+    }
+}
+
+Result<Json> Client::status_after_discovery(Seconds limit) const {
+    return poll("status", limit, [](const Json& status) { return !status["finding_devices"].flag(); });
 }
 
 Status Client::follow(std::string_view path, const std::function<bool(const Json&)>& take) const {

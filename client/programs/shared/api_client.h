@@ -47,6 +47,10 @@ public:
     Result<Json> call(std::string_view method, std::string_view path, const Json& body = {}) const;
     Result<Json> get(std::string_view path) const { return call("GET", path); }
 
+    // Asks until the answer is ready. At the limit it gives the last one.
+    Result<Json> poll(std::string_view path, Seconds limit, const std::function<bool(const Json&)>& is_ready) const;
+    Result<Json> status_after_discovery(Seconds limit) const;  // until then the list of cards is not complete
+
     // Gives each event's data to `take`, until that returns false.
     Status follow(std::string_view path, const std::function<bool(const Json&)>& take) const;
 

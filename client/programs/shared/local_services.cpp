@@ -1,14 +1,12 @@
 #include "client/programs/shared/local_services.h"
 
-#include <fcntl.h>
-#include <sys/file.h>
-#include <unistd.h>
-
 #include "api/base/text.h"
 #include "api/os/clock.h"
-#include "api/os/posix/error.h"
+#include "api/os/file_lock.h"
+#include "api/os/lookup.h"
+#include "api/os/process.h"
+#include "api/os/terminal.h"
 #include "client/adapters/local_jobs/job_list.h"
-#include "client/programs/shared/launch.h"
 #include "client/rpc/json/server.h"
 
 namespace holdfast::cli {
@@ -16,6 +14,52 @@ namespace {
 
 constexpr Seconds longest_stop{120};
 constexpr Seconds longest_discovery{120};
+constexpr Seconds longest_start{120};
+constexpr Seconds poll_interval{0.01};
+constexpr int most_starts = 3;
+constexpr std::int64_t largest_log_bytes = 4 << 20;
+constexpr std::size_t quoted_log_bytes = 2000;
+
+struct Service {
+    std::string program;  // beside this one
+    std::vector<std::string> arguments;
+    Path socket;  // it is ready when this answers
+    Path log;
+};
+
+// With nothing of ours: a pipe that it kept would hang whoever reads our output.
+Result<ChildProcess> start_detached(const Service& service) {
+    const auto log = open_file(service.log, Open::write | Open::create | Open::append, 0600);
+    if (!log) return fail(log);
+    return ChildProcess::start({.program = program_directory() / service.program,
+                                .arguments = service.arguments,
+                                .directory = "/",
+                                .descriptors = {{standard_output, log->get()}, {standard_error, log->get()}},
+                                .mode = SpawnMode::detached});
+}
+
+// If the program gives up, the failure quotes its log.
+Status ensure_running(const Service& service) {
+    if (is_listening(service.socket)) return {};
+    if (size_of(service.log) > largest_log_bytes) (void)rename_path(service.log, to_utf8(service.log) + ".old");
+    std::int64_t logged = 0;
+    // One that is just ending, or that someone else is just starting, holds the directory and makes ours give up.
+    for (int start = 0; start < most_starts; ++start) {
+        sleep_for(Seconds(0.5) * start);
+        logged = size_of(service.log);
+        auto process = start_detached(service);
+        if (!process) return fail(process);
+        for (const MonoTime end = mono_now() + longest_start; !process->poll(); sleep_for(poll_interval)) {
+            if (is_listening(service.socket)) return {};
+            if (mono_now() > end)
+                return fail("{} has started but does not answer; see {}", service.program, to_utf8(service.log));
+        }
+        if (is_listening(service.socket)) return {};
+    }
+    std::string said = read_file(service.log).value_or("");
+    said.erase(0, std::max<std::size_t>(logged, said.size() - std::min(said.size(), quoted_log_bytes)));
+    return fail("{} would not start. From {}:\n{}", service.program, to_utf8(service.log), trim(said));
+}
 
 Path project_directory(const Path& directory) {
     return directory / "local-project";
@@ -45,17 +89,9 @@ http::JsonPeer project_peer(const Path& directory) {
 // Held while starting or stopping.
 Result<Fd> take_turn(const Path& directory) {
     auto lock = open_file(directory / "holdfast-start.lock", Open::read | Open::write | Open::create, 0600);
-    if (lock && ::flock(lock->get(), LOCK_EX) != 0) return fail_errno("cannot lock {}", to_utf8(directory));
+    if (const Status locked = lock ? lock_file(*lock) : Status(); !locked)
+        return fail_system(locked.error(), "cannot lock " + to_utf8(directory));
     return lock;
-}
-
-// Until then the list of cards is not complete.
-Status await_discovery(const Client& client) {
-    for (const MonoTime end = mono_now() + longest_discovery;; sleep_for(Seconds(0.02))) {
-        const auto status = client.get("status");
-        if (!status) return fail(status);
-        if (!(*status)["finding_devices"].flag() || mono_now() > end) return {};
-    }
 }
 
 Status introduce(const Local& local) {
@@ -88,7 +124,7 @@ Result<Local> start_both(const Path& directory) {
     if (const Status running = ensure_running(client_service(directory)); !running) return fail(running);
     auto client = Client::at(directory);
     if (!client) return fail(client);
-    if (const Status found = await_discovery(*client); !found) return fail(found);
+    if (const auto found = client->status_after_discovery(longest_discovery); !found) return fail(found);
     Local local{std::move(*client), project_peer(directory)};
     if (const Status introduced = introduce(local); !introduced) return fail(introduced);
     return local;
@@ -97,7 +133,10 @@ Result<Local> start_both(const Path& directory) {
 Status await_end(std::string_view what, const Result<Json>& about, const Result<Json>& asked) {
     if (!about) return fail(about);
     const int pid = static_cast<int>((*about)["pid"].integer());
-    if (pid > 0 && wait_until_gone(pid, asked ? longest_stop : Seconds(5))) return {};
+    const MonoTime end = mono_now() + (asked ? longest_stop : Seconds(5));
+    for (; pid > 0 && mono_now() < end; sleep_for(poll_interval)) {
+        if (has_exited(pid)) return {};
+    }
     return asked ? fail("{} (process {}) was told to stop, and is still there", what, pid) : fail(asked);
 }
 
@@ -125,8 +164,7 @@ Result<Local> start_local(const Path& directory) {
 Result<Local> revive_local(const Path& directory) {
     const auto turn = take_turn(directory);
     if (!turn) return fail(turn);
-    if (::access(wanted_mark(directory).c_str(), F_OK) != 0)
-        return fail_with(Exit::unreachable, "the client was stopped");
+    if (!file_info(wanted_mark(directory))) return fail_with(Exit::unreachable, "the client was stopped");
     return start_both(directory);
 }
 
@@ -137,7 +175,7 @@ bool local_is_running(const Path& directory) {
 Result<std::string> stop_local(const Path& directory) {
     // A directory that is missing, or another user's, has no starts of ours to wait for.
     const auto turn = take_turn(directory);
-    ::unlink(wanted_mark(directory).c_str());
+    (void)remove_file(wanted_mark(directory));
     std::vector<std::string> stopped;
     Status client;
     if (may_be_running(directory)) {

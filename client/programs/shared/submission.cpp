@@ -1,12 +1,11 @@
 #include "client/programs/shared/submission.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "api/base/text.h"
+#include "api/os/clock.h"
+#include "api/os/this_process.h"
 #include "client/adapters/local_jobs/job_list.h"
-#include "client/programs/shared/launch.h"
 #include "client/programs/shared/names.h"
 #include "client/programs/shared/terminal.h"
 #include "client/programs/shared/wording.h"
@@ -61,9 +60,8 @@ Result<Json> resource_for_own_program(const Client& client) {
 
 std::vector<std::string> own_environment() {
     std::vector<std::string> variables;
-    for (char** entry = environ; *entry != nullptr; ++entry) {
-        const std::string_view variable = *entry;
-        if (contains(variable, "=") && !variable.starts_with("HOLDFAST_PASSWORD=")) variables.emplace_back(variable);
+    for (const auto& [name, value] : current_environment()) {
+        if (name != "HOLDFAST_PASSWORD") variables.push_back(fmt::format("{}={}", name, value));
     }
     return variables;
 }

@@ -1,12 +1,11 @@
 #include "client/programs/shared/terminal.h"
 
-#include <sys/ioctl.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cstdlib>
 
 #include "api/base/text.h"
+#include "api/os/lookup.h"
+#include "api/os/terminal.h"
+#include "api/os/this_process.h"
 
 namespace holdfast::cli {
 namespace {
@@ -26,15 +25,12 @@ void put(std::string_view bytes, std::FILE* stream) {
 
 }  // namespace
 
-bool is_terminal(std::FILE* stream) {
-    const char* const kind = std::getenv("TERM");
-    return ::isatty(fileno(stream)) == 1 && (kind == nullptr || std::string_view(kind) != "dumb");
+bool can_redraw(std::FILE* stream) {
+    return is_terminal(stream) && variable("TERM") != "dumb";
 }
 
 void print_line(std::string_view text, Colour colour) {
-    const char* const unwanted = std::getenv("NO_COLOR");
-    if (colour == Colour::none || !is_terminal(stdout) || (unwanted != nullptr && unwanted[0] != 0))
-        return print_line(text);
+    if (colour == Colour::none || !can_redraw(stdout) || !variable("NO_COLOR").empty()) return print_line(text);
     put(fmt::format("\x1b[{}m{}\x1b[0m\n", static_cast<int>(colour), printable(text)), stdout);
 }
 
@@ -78,15 +74,14 @@ void print_table(const std::vector<Row>& rows) {
     print_each(aligned(rows));
 }
 
-LiveLines::LiveLines(std::FILE* stream) : stream_(stream), on_terminal_(is_terminal(stream)) {}
+LiveLines::LiveLines(std::FILE* stream) : stream_(stream), on_terminal_(can_redraw(stream)) {}
 
 void LiveLines::show(const std::vector<std::string>& lines) {
     if (!on_terminal_ || (lines.empty() && shown_ == 0)) return;
     // A line that wrapped, or scrolled off the top, could not be drawn over; so wrapping is off while they are drawn.
-    winsize size{};
-    const bool known = ::ioctl(fileno(stream_), TIOCGWINSZ, &size) == 0 && size.ws_row > 1;
+    const int rows = terminal_rows(stream_).value_or(0);
     std::string frame = shown_ > 0 ? fmt::format("\r\x1b[{}A", shown_) : "";
-    shown_ = known ? std::min<std::size_t>(lines.size(), size.ws_row - 1) : lines.size();
+    shown_ = rows > 1 ? std::min<std::size_t>(lines.size(), rows - 1) : lines.size();
     frame += "\x1b[?7l";
     for (std::size_t i = 0; i < shown_; ++i) frame += "\x1b[K" + printable(lines[i]) + '\n';
     put(frame + "\x1b[?7h\x1b[J", stream_);

@@ -10,7 +10,7 @@
 
 namespace holdfast::cli {
 
-bool is_terminal(std::FILE* stream);  // and one that can be drawn on
+bool can_redraw(std::FILE* stream);  // it is a terminal, and no dumb one
 
 enum class Colour { none = 0, red = 31, yellow = 33 };
 

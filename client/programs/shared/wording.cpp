@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <ctime>
 
 #include "api/base/text.h"
+#include "api/os/clock.h"
 #include "client/programs/shared/exit_status.h"
 
 namespace holdfast::cli {
@@ -48,10 +48,9 @@ std::string gibibytes(double bytes) {
 
 std::string local_time(const Json& time) {
     if (time.is_null()) return "-";
-    const std::time_t seconds = time.integer();
-    std::tm local{};
+    const std::tm local = local_calendar(from_unix_seconds(time.number()));
     std::array<char, 64> text{};
-    if (localtime_r(&seconds, &local) != nullptr) std::strftime(text.data(), text.size(), "%F %T", &local);
+    std::strftime(text.data(), text.size(), "%F %T", &local);
     return text.data();
 }
 

@@ -7,7 +7,7 @@
 
 namespace holdfast {
 
-// With no name, it is never active and obeys everything.
+// With no name, it is never active and every command succeeds.
 class SystemService {
 public:
     explicit SystemService(std::string unit) : unit_(std::move(unit)) {}
@@ -16,7 +16,7 @@ public:
     Status command(const std::string& verb) const;  // start, stop, enable or disable
 
 private:
-    Result<int> call(const std::string& verb) const;
+    Result<bool> systemctl(const std::string& verb) const;  // whether it succeeded
 
     std::string unit_;
 };

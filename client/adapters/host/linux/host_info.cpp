@@ -3,7 +3,6 @@
 #include <arpa/inet.h>
 #include <ifaddrs.h>
 #include <net/if.h>
-#include <sched.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -14,6 +13,7 @@
 
 #include "api/base/text.h"
 #include "api/os/clock.h"
+#include "api/os/this_process.h"
 #include "client/adapters/host/linux/cgroup.h"
 
 namespace holdfast {
@@ -95,12 +95,6 @@ std::vector<std::string> platforms(const Path& root, std::string_view architectu
     return {fmt::format("{}-unknown-linux-gnu", architecture == "ppc64le" ? "powerpc64le" : architecture)};
 }
 
-int cpus_allowed() {
-    std::array<cpu_set_t, 8> sets{};  // one holds only 1,024
-    if (sched_getaffinity(0, sizeof sets, sets.data()) == 0) return CPU_COUNT_S(sizeof sets, sets.data());
-    return static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN));
-}
-
 // Asks no name server, which could block.
 std::string own_address() {
     ifaddrs* first = nullptr;
@@ -120,9 +114,7 @@ std::string own_address() {
 
 int utc_offset_seconds(WallTime time) {
     tzset();
-    const auto seconds = static_cast<std::time_t>(unix_seconds(time));
-    std::tm local{};
-    return localtime_r(&seconds, &local) ? static_cast<int>(local.tm_gmtoff) : 0;
+    return static_cast<int>(local_calendar(time).tm_gmtoff);
 }
 
 HostInfo host_facts(const Path& root) {
@@ -138,7 +130,7 @@ HostInfo host_facts(const Path& root) {
 
     const GroupLimits limits = group_limits(root);
     const std::string memory = read_file(root / "proc/meminfo").value_or("");
-    host.cpus = std::max(1, static_cast<int>(std::min<double>(cpus_allowed(), limits.cpus)));
+    host.cpus = std::max(1, static_cast<int>(std::min<double>(processor_count(), limits.cpus)));
     host.memory_bytes = std::min(kibibytes(field(memory, "MemTotal")), limits.memory_bytes);
     host.swap_bytes = std::min(kibibytes(field(memory, "SwapTotal")), limits.swap_bytes);
     return host;

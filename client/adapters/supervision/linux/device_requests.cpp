@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-#include "client/adapters/supervision/linux/share_lock.h"
+#include "client/adapters/supervision/device_locks.h"
 
 namespace holdfast {
 namespace {

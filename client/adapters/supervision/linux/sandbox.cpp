@@ -4,8 +4,14 @@
 
 #include "api/base/text.h"
 #include "api/os/lookup.h"
+#include "client/adapters/supervision/linux/kernel_support.h"
 
 namespace holdfast {
+
+std::optional<std::string> why_no_sandbox() {
+    const int abi = landlock_abi();
+    return abi < least_landlock_abi ? std::optional(sandbox_gaps(abi).front()) : std::nullopt;
+}
 
 std::vector<Path> card_nodes(const Path& root) {
     std::vector<Path> nodes;

@@ -1,4 +1,4 @@
-#include "client/adapters/supervision/linux/share_lock.h"
+#include "client/adapters/supervision/device_locks.h"
 
 #include <fcntl.h>
 

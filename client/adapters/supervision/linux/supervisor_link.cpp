@@ -1,7 +1,6 @@
 #include "client/adapters/supervision/supervisor_link.h"
 
 #include <sys/mman.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -9,27 +8,39 @@
 
 #include "api/base/text.h"
 #include "api/os/posix/error.h"
+#include "client/adapters/supervision/linux/supervisor_protocol.h"
 
 namespace holdfast {
+namespace {
 
 using Kind = LinkMessage::Kind;
 
 constexpr Seconds wake_interval(2);
 
+RunOutcome outcome_of(const LinkMessage& report) {
+    if (report.kind == Kind::ended) return {.status = ExitStatus::from_raw(report.number)};
+    if (report.kind == Kind::failed)
+        return {.kind = RunOutcome::Kind::not_started, .error = {report.text, kind_of_errno(report.number)}};
+    return {.kind = report.kind == Kind::busy ? RunOutcome::Kind::busy : RunOutcome::Kind::unlockable,
+            .claim = static_cast<std::size_t>(report.number),
+            .error = {report.text}};
+}
+
+}  // namespace
+
 Result<std::unique_ptr<Supervised>> Supervised::start(Loop& loop, SupervisorPlan plan, Spawn surroundings,
                                                       Events events) {
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0) return fail_errno("cannot make a socket");
-    const Fd theirs(ends[1]);
+    Result<DuplexPipe> link = make_link();
+    if (!link) return fail(link);
     const bool in_slot = plan.slot >= 0;
-    std::unique_ptr<Supervised> made(new Supervised(std::move(events), Fd(ends[0]), in_slot));
+    std::unique_ptr<Supervised> made(new Supervised(std::move(events), std::move(link->ours), in_slot));
     Supervised* const self = made.get();
 
     // Under the numbers that they have here, which cannot be among those that the program should inherit.
-    plan.link = theirs.get();
+    plan.link = link->theirs.get();
     surroundings.descriptors[plan.link] = plan.link;
     if (in_slot) surroundings.descriptors[plan.slot] = plan.slot;
-    surroundings.kinship = in_slot ? Kinship::apart : Kinship::stand_in;
+    surroundings.mode = in_slot ? SpawnMode::isolated : SpawnMode::foreground;
     const Fd file(memfd_create("plan", MFD_CLOEXEC));
     if (!file) return fail_errno("cannot make a file in memory");
     if (const Status written = write_all(file, encode_plan(plan)); !written) return fail(written);
@@ -37,10 +48,10 @@ Result<std::unique_ptr<Supervised>> Supervised::start(Loop& loop, SupervisorPlan
     surroundings.descriptors[file.get()] = file.get();
     surroundings.arguments = {std::to_string(file.get())};
 
-    auto child = Child::start(loop, surroundings, [self](int wait_status) { self->supervisor_ended(wait_status); });
+    auto child = Child::start(loop, surroundings, [self](ExitStatus status) { self->supervisor_ended(status); });
     if (!child) return fail(child);
     self->supervisor_ = std::move(*child);
-    self->supervisor_->let_go();
+    self->supervisor_->detach();
     self->reports_ = Watch::readable(loop, self->link_.get(), [self] { self->read_reports(); });
     self->waker_ = Watch::timer(loop, [self] {
         self->wake();
@@ -65,6 +76,26 @@ void Supervised::command(const LinkMessage& message) const {
     wake();
 }
 
+void Supervised::release_cards() const {
+    command({Kind::release});
+}
+
+void Supervised::set_share(Share share) const {
+    command({Kind::share, static_cast<int>(share)});
+}
+
+void Supervised::ask_to_stop() const {
+    command({Kind::stop});
+}
+
+void Supervised::kill() const {
+    command({Kind::kill});
+}
+
+void Supervised::forward_signal(int number) const {
+    command({Kind::signal, number});
+}
+
 void Supervised::read_reports() {
     while (const std::optional<LinkMessage> report = receive_message(link_)) {
         if (report->kind == Kind::closed) {
@@ -80,27 +111,26 @@ void Supervised::read_reports() {
         } else if (report->kind == Kind::stuck) {
             events_.stuck();
         } else {
-            outcome_ = report;
+            outcome_ = outcome_of(*report);
         }
     }
 }
 
-void Supervised::supervisor_ended(int wait_status) {
+void Supervised::supervisor_ended(ExitStatus status) {
     read_reports();
     reports_.cancel();
     waker_.cancel();
     if (!outcome_ && pid_ > 0) {
         // Someone killed the supervisor. Its locks have gone, so the program must not stay on the card.
         ::kill(own_group_ ? -pid_ : pid_, SIGKILL);
-        outcome_ = {.kind = Kind::ended, .number = SIGKILL};
-    } else if (!outcome_ && WIFSIGNALED(wait_status)) {
-        outcome_ = {.kind = Kind::ended, .number = wait_status};
+        outcome_ = RunOutcome{.status = ExitStatus::killed()};
+    } else if (!outcome_ && status.signal() != 0) {
+        outcome_ = RunOutcome{.status = status};
     } else if (!outcome_) {
-        outcome_ = {.kind = Kind::failed,
-                    .text = fmt::format("{} {}", supervisor_program, describe_wait_status(wait_status))};
+        outcome_ = outcome_of({Kind::failed, 0, fmt::format("{} {}", supervisor_program, status.describe())});
     }
     const auto over = std::move(events_.over);
-    over(LinkMessage(*outcome_));
+    over(RunOutcome(*outcome_));
 }
 
 }  // namespace holdfast

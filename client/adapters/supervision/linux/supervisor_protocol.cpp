@@ -1,12 +1,11 @@
 #include "client/adapters/supervision/linux/supervisor_protocol.h"
 
-#include <fcntl.h>
 #include <sys/socket.h>
 
 #include <algorithm>
 
 #include "api/base/text.h"
-#include "api/channel/slot_files.h"
+#include "api/os/posix/error.h"
 
 namespace holdfast {
 namespace {
@@ -146,6 +145,12 @@ StartReport to_start_report(std::string_view text) {
     return report;
 }
 
+Result<DuplexPipe> make_link() {
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0) return fail_errno("cannot make a socket");
+    return DuplexPipe{Fd(ends[0]), Fd(ends[1])};
+}
+
 void send_message(const Fd& link, const LinkMessage& message) {
     const std::string packet = fmt::format("{}{} {}", static_cast<char>(message.kind), message.number, message.text);
     send(link.get(), packet.data(), packet.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
@@ -162,25 +167,6 @@ std::optional<LinkMessage> receive_message(const Fd& link) {
     LinkMessage message{.kind = static_cast<LinkMessage::Kind>(packet[0]), .text = std::string(text)};
     read_number(number, message.number);
     return message;
-}
-
-Status write_end_record(const Path& slot, const EndRecord& record) {
-    return write_file(slot / EndRecord::file_name,
-                      fmt::format("{} {:d} {}\n", record.wait_status, record.starter_gone, record.stderr_offset));
-}
-
-std::optional<EndRecord> read_end_record(const Path& slot) {
-    const Result<Fd> file = open_regular(slot / EndRecord::file_name, Open::read);
-    if (!file) return std::nullopt;
-    const std::string text = read_part(*file, 0, 100);
-    const std::vector<std::string_view> fields = split(text, ' ');
-    EndRecord record;
-    if (!text.ends_with('\n') || fields.size() != 3 || !read_number(fields[0], record.wait_status) ||
-        !read_number(fields[2], record.stderr_offset) || record.stderr_offset < 0) {
-        return std::nullopt;
-    }
-    record.starter_gone = fields[1] == "1";
-    return record;
 }
 
 }  // namespace holdfast

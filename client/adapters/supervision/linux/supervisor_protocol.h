@@ -1,57 +1,14 @@
-// What passes between the supervisor and the program that started it: a plan, commands, reports and a record.
+// What passes between the supervisor and the program that started it: a plan, commands and reports.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "api/base/time.h"
-#include "client/adapters/supervision/sandbox.h"
-#include "client/core/model/card.h"
-#include "client/io/child/spawn.h"
+#include "client/adapters/supervision/supervisor_link.h"
+#include "client/adapters/supervision/task_exit.h"
 
 namespace holdfast {
-
-struct ShareToLock {
-    Path lock_file;
-    Share share = whole_card;
-
-    bool operator==(const ShareToLock&) const = default;
-};
-
-struct SupervisorPlan {
-    std::vector<std::string> command;
-    EnvironmentChanges environment;  // for the task alone: a project's libraries must not load into the supervisor
-    std::vector<ShareToLock> claims;
-    Seconds patience{1};     // for the claims
-    Seconds grace{10};       // between asking the task to stop and killing it, when its starter has died
-    Seconds lingering{300};  // in place of that, once it has written its finish file
-    bool plain = false;      // it may be no BOINC application, and is then asked to stop by a signal
-    std::optional<int> nice;
-    bool idle_policy = false;
-
-    int link = -1;  // the descriptor of a socket to the starter
-
-    // For a BOINC application, the descriptor of its locked slot, which becomes the working directory.
-    // Without one the command is any program, and keeps its starter's terminal and process group.
-    int slot = -1;
-    std::vector<Path> outputs;  // relative to the slot; flushed if the starter is not there to do it
-    std::optional<Sandbox> sandbox;
-
-    bool operator==(const SupervisorPlan&) const = default;
-};
 
 // The plan travels in a file, not as arguments, which every user can read: the environment may hold secrets.
 std::string encode_plan(const SupervisorPlan& plan);
 Result<SupervisorPlan> decode_plan(std::string_view bytes);
-
-// What the supervisor tells of a program that has started.
-struct StartReport {
-    int own_pid = 0;  // as the program itself knows it
-    int broker = 0;   // the pid of its sandbox's first process, if it has one
-    std::string gap;  // a sentence, if that sandbox holds less than it should
-};
 
 std::string to_text(const StartReport& report);
 StartReport to_start_report(std::string_view text);
@@ -80,20 +37,11 @@ struct LinkMessage {
     std::string text;
 };
 
+// A pair of sockets for these messages.
+Result<DuplexPipe> make_link();
+
 // Neither blocks.
 void send_message(const Fd& link, const LinkMessage& message);
 std::optional<LinkMessage> receive_message(const Fd& link);
-
-// Written into the slot when the last descendant has gone, for a client that was not there to see it.
-struct EndRecord {
-    static constexpr const char* file_name = "holdfast_end";
-
-    int wait_status = 0;
-    bool starter_gone = false;
-    std::int64_t stderr_offset = 0;  // where this run's text begins
-};
-
-Status write_end_record(const Path& slot, const EndRecord& record);
-std::optional<EndRecord> read_end_record(const Path& slot);
 
 }  // namespace holdfast

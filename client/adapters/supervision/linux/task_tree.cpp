@@ -95,6 +95,12 @@ void TaskTree::thaw() const {
     for (const int pid : pids()) kill(pid, SIGCONT);
 }
 
+void kill_process_tree(int root) {
+    const std::vector<int> descendants = descendants_of(root);
+    kill(root, SIGKILL);
+    for (const int pid : descendants) kill(pid, SIGKILL);
+}
+
 void wake_supervisor_in(const Path& slot) {
     for (const int pid : all_processes()) {
         const Path process = fmt::format("/proc/{}", pid);

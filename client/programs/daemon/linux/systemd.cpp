@@ -4,33 +4,11 @@
 
 #include <cstdlib>
 
-#include "api/base/plural.h"
 #include "api/base/text.h"
+#include "api/os/lookup.h"
+#include "api/os/terminal.h"
 
 namespace holdfast {
-namespace {
-
-// It is made on every turn of the engine, so it must not walk the tasks.
-std::string status_line(const Control& control) {
-    const State& state = control.state();
-    if (state.projects.empty()) return "No project is attached";
-    std::string line =
-        fmt::format("{} from {}", counted(state.tasks.size(), "task"), counted(state.projects.size(), "project"));
-    if (const auto stopped = control.view().computing_stopped) {
-        return fmt::format("{}; not computing: {}", line, describe(*stopped, control.now().mono));
-    }
-    std::size_t present = 0;
-    std::size_t busy = 0;
-    for (const auto& [id, device] : state.devices) {
-        if (device.health == Health::absent) continue;
-        ++present;
-        busy += control.view(device).tasks.empty() ? 0 : 1;
-    }
-    if (present > 0) line += fmt::format("; {} of {} busy", busy, counted(present, "card"));
-    return line;
-}
-
-}  // namespace
 
 ServiceNotifier::ServiceNotifier() : listened_to_(std::getenv("NOTIFY_SOCKET") != nullptr) {}
 
@@ -42,10 +20,26 @@ void ServiceNotifier::stopping() const {
     if (listened_to_) sd_notify(0, "STOPPING=1");
 }
 
-void ServiceNotifier::show(const Control& control) {
-    if (!listened_to_) return;
-    std::string line = "STATUS=" + printable(status_line(control));
+void ServiceNotifier::show(const std::string& status) {
+    std::string line = "STATUS=" + printable(status);
     if (line != shown_ && sd_notify(0, line.c_str()) > 0) shown_ = std::move(line);
+}
+
+// The variable is inherited by programs whose output goes elsewhere, so it must name this very stream.
+bool output_is_journal() {
+    const Result<FileInfo> output = stream_info(standard_output);
+    return output &&
+           variable("JOURNAL_STREAM") == fmt::format("{}:{}", output->identity.volume, output->identity.number);
+}
+
+void write_to_journal(const Message& message) {
+    std::string line = message.severity == Severity::error    ? SD_ERR
+                       : message.severity == Severity::notice ? SD_WARNING
+                                                              : SD_INFO;
+    if (!message.project.empty()) line += fmt::format("[{}] ", printable(message.project));
+    line += printable(message.text) + '\n';
+    std::fputs(line.c_str(), stdout);
+    std::fflush(stdout);
 }
 
 }  // namespace holdfast

@@ -1,12 +1,17 @@
 #include "client/programs/daemon/daemonize.h"
 
+#include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <csignal>
+#include <array>
+#include <cstdlib>
 #include <optional>
 
+#include "api/os/exit_status.h"
 #include "api/os/posix/error.h"
+#include "api/os/posix/signals.h"
 
 namespace holdfast {
 namespace {
@@ -23,20 +28,27 @@ constexpr unsigned seconds_for_the_rest = 15;
         int pid = 0;
         while ((pid = ::waitpid(-1, &status, WNOHANG)) > 0) {
             if (pid != client) continue;
-            exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+            exit_status = ExitStatus::from_raw(status).code();
             ::alarm(seconds_for_the_rest);
         }
         if (exit_status && (pid < 0 || number == SIGALRM)) ::_exit(*exit_status);
     }
 }
 
+constexpr std::string_view all_is_well = "\n";
+
+[[noreturn]] void await_child(const Fd& child) {
+    const std::string word = read_all(child).value_or("");
+    if (word == all_is_well) ::_exit(0);
+    fmt::print(stderr, "holdfastd: {}\n", word.empty() ? "it ended while starting; stderrdae.txt may say why" : word);
+    ::_exit(1);
+}
+
 }  // namespace
 
 Status continue_under_reaper() {
-    sigset_t awaited;
+    const sigset_t awaited = signal_set({SIGCHLD, SIGALRM, SIGTERM, SIGINT, SIGHUP, SIGQUIT});
     sigset_t before;
-    sigemptyset(&awaited);
-    for (const int number : {SIGCHLD, SIGALRM, SIGTERM, SIGINT, SIGHUP, SIGQUIT}) sigaddset(&awaited, number);
     std::signal(SIGCHLD, SIG_DFL);
     ::sigprocmask(SIG_BLOCK, &awaited, &before);
     const int client = ::fork();
@@ -44,6 +56,42 @@ Status continue_under_reaper() {
     if (client > 0) reap(client, awaited);
     ::sigprocmask(SIG_SETMASK, &before, nullptr);
     return {};
+}
+
+Status Background::enter() {
+    std::array<int, 2> ends{};
+    if (::pipe2(ends.data(), O_CLOEXEC) != 0) return fail_errno("cannot go into the background");
+    const Fd child(ends[0]);
+    Fd parent(ends[1]);
+    const pid_t pid = ::fork();
+    if (pid < 0) return fail_errno("cannot go into the background");
+    if (pid > 0) {
+        parent.reset();
+        await_child(child);
+    }
+    parent_ = std::move(parent);
+    ::setsid();
+    const auto nothing = open_file("/dev/null", Open::read | Open::write);
+    if (!nothing) return fail(nothing);
+    for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) ::dup2(nothing->get(), stream);
+    return {};
+}
+
+void Background::tell(const Status& started) {
+    if (parent_) (void)write_all(parent_, started ? all_is_well : started.error().message);  // it may have gone
+    parent_.reset();
+}
+
+void ignore_broken_pipes() {
+    std::signal(SIGPIPE, SIG_IGN);
+}
+
+void raise_file_limit() {
+    rlimit limit{};
+    if (::getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+    ::setenv("HOLDFAST_FILE_LIMIT", std::to_string(limit.rlim_cur).c_str(), 1);
+    limit.rlim_cur = limit.rlim_max;
+    ::setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 }  // namespace holdfast

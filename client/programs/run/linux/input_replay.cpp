@@ -14,7 +14,7 @@
 #include "api/base/text.h"
 #include "api/os/lookup.h"
 #include "api/os/posix/files.h"
-#include "client/io/child/spawn.h"
+#include "api/os/process.h"
 
 namespace holdfast::run {
 namespace {

@@ -14,7 +14,7 @@
 
 #include "api/os/clock.h"
 #include "api/os/posix/files.h"
-#include "client/io/child/spawn.h"
+#include "api/os/process.h"
 
 namespace holdfast::run {
 namespace {

@@ -1,7 +1,7 @@
 // A supervisor's share of one card. It counts for others even after someone has deleted the lock file.
 #pragma once
 
-#include "client/adapters/supervision/linux/share_lock.h"
+#include "client/adapters/supervision/device_locks.h"
 
 namespace holdfast {
 

@@ -12,12 +12,12 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
 #include <cstring>
 
 #include "api/base/text.h"
 #include "api/os/lookup.h"
 #include "api/os/posix/error.h"
+#include "api/os/posix/signals.h"
 #include "client/adapters/supervision/linux/kernel_support.h"
 #include "client/adapters/supervision/linux/process_tree.h"
 #include "client/programs/supervisor/linux/namespaces.h"
@@ -94,17 +94,15 @@ public:
         prctl(PR_SET_DUMPABLE, 0);
         prctl(PR_SET_NAME, "holdfast-broker");
 
-        int ends[2];
-        if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
-            insist(Status(fail_errno("cannot make a socket")));
+        DuplexPipe link = insist(make_link());
         const int program = fork();
         if (program < 0) insist(Status(fail_errno("cannot start a process")));
-        if (program == 0) start_.run_program(confine(rules, Fd(ends[1])));
-        close(ends[1]);
+        if (program == 0) start_.run_program(confine(rules, link.theirs));
+        link.theirs.reset();
         close(start_.reports);
         umask(0);
         Broker broker{BrokerPolicy(grants_, sandbox_, shared_, std::move(lists)), std::move(host_directories_)};
-        serve(broker, receive_descriptor(Fd(ends[0])), program);
+        serve(broker, receive_descriptor(link.ours), program);
         if (!start_.namespaces) broker.policy.remove_shared_files();
         remove_system_v_objects(broker);
         _exit(0);
@@ -219,9 +217,7 @@ private:
 
     void serve(Broker& broker, const Fd& listener, int program) const {
         ioctl(listener.get(), set_listener_flags, wake_on_same_cpu);
-        sigset_t children;
-        sigemptyset(&children);
-        sigaddset(&children, SIGCHLD);
+        const sigset_t children = signal_set({SIGCHLD});
         const Fd signals(signalfd(-1, &children, SFD_NONBLOCK | SFD_CLOEXEC));
         pollfd sources[] = {{listener.get(), POLLIN, 0}, {signals.get(), POLLIN, 0}, {start_.supervisor.get(), 0, 0}};
         auto& [calls, exits, supervisor] = sources;

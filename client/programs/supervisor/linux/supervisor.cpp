@@ -144,7 +144,7 @@ private:
 
     void program_ended(int wait_status) {
         if (std::exchange(pid_, 0) == 0) return;
-        record_.wait_status = wait_status;
+        record_.status = ExitStatus::from_raw(wait_status);
         send_message(link_, {Kind::ended, wait_status});
         kill_within(slot_ ? Seconds(0) : stragglers_grace);
     }

@@ -7,12 +7,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <csignal>
 #include <cstdlib>
 
 #include "api/base/text.h"
 #include "api/os/lookup.h"
 #include "api/os/posix/error.h"
+#include "api/os/posix/signals.h"
 #include "client/programs/supervisor/linux/sandbox_init.h"
 
 namespace holdfast {
@@ -65,8 +65,7 @@ void take_environment(const SupervisorPlan& plan) {
     }
     // A priority that we may not have is no reason not to run.
     if (plan.nice) setpriority(PRIO_PROCESS, 0, *plan.nice);
-    sigset_t signals;
-    sigemptyset(&signals);
+    const sigset_t signals = signal_set({});
     sigprocmask(SIG_SETMASK, &signals, nullptr);
 
     send_message(reports, {Kind::started, getpid(), gap});
@@ -78,17 +77,6 @@ void take_environment(const SupervisorPlan& plan) {
         plan.sandbox && lstat(pointers.front(), &facts) == 0 && stat(pointers.front(), &facts) != 0)
         code = EACCES;
     give_up(reports, fail_system(code, "cannot run " + printable(plan.command.front())).value());
-}
-
-struct SocketPair {
-    Fd ours;
-    Fd theirs;
-};
-
-Result<SocketPair> make_socket_pair() {
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0) return fail_errno("cannot make a socket");
-    return SocketPair{Fd(ends[0]), Fd(ends[1])};
 }
 
 // Waits for a message, and tells who sent it, by the number that it has here; 0 at the end.
@@ -118,8 +106,8 @@ Result<int> fork_program(const SupervisorPlan& plan, bool namespaces, const Fd& 
 
 // `program` has a pid once all but the program itself has worked.
 Status try_start(const SupervisorPlan& plan, bool namespaces, Program& program) {
-    Result<SocketPair> reports = make_socket_pair();
-    Result<SocketPair> link = make_socket_pair();
+    Result<DuplexPipe> reports = make_link();
+    Result<DuplexPipe> link = make_link();
     if (!reports || !link) return fail(reports ? link : reports);
     const int on = 1;
     setsockopt(reports->ours.get(), SOL_SOCKET, SO_PASSCRED, &on, sizeof on);

@@ -96,7 +96,7 @@ void refuse_pidfd_open() {
 }
 
 TEST(ChildDeathTest, IsWatchedWherePidfdIsRefused) {
-    EXPECT_EXIT((refuse_pidfd_open(), _exit(WEXITSTATUS(capture(shell("exit 7")).wait_status))),
+    EXPECT_EXIT((refuse_pidfd_open(), _exit(capture(shell("exit 7")).failure == "exited with status 7" ? 7 : 1)),
                 testing::ExitedWithCode(7), "");
 }
 

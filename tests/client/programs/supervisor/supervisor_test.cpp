@@ -12,7 +12,7 @@
 #include "api/base/text.h"
 #include "client/adapters/supervision/device_locks.h"
 #include "client/adapters/supervision/linux/process_tree.h"
-#include "client/adapters/supervision/linux/share_lock.h"
+#include "client/adapters/supervision/linux/supervisor_protocol.h"
 #include "client/adapters/supervision/supervisor_link.h"
 #include "tests/support/child.h"
 #include "tests/support/places.h"
@@ -20,7 +20,7 @@
 namespace holdfast {
 namespace {
 
-using Kind = LinkMessage::Kind;
+using Kind = RunOutcome::Kind;
 
 class Supervisor : public testing::Test {
 protected:
@@ -29,7 +29,7 @@ protected:
             .command = {"sh", "-c", script}, .claims = {{dir / "a"}, {dir / "b", 1000}}, .patience = patience};
         process =
             Supervised::start(loop, plan, {.program = test::program(supervisor_program), .directory = dir.path()},
-                              {[](int) {}, [this] { stuck = true; }, [this](const LinkMessage& end) { outcome = end; }})
+                              {[](int) {}, [this] { stuck = true; }, [this](const RunOutcome& end) { outcome = end; }})
                 .value();
     }
 
@@ -38,7 +38,7 @@ protected:
         return process->pid();
     }
 
-    LinkMessage wait_until_over() {
+    RunOutcome wait_until_over() {
         while (!outcome) loop.run_once();
         return *outcome;
     }
@@ -53,7 +53,7 @@ protected:
     test::TempDir dir;
     Loop loop;
     std::unique_ptr<Supervised> process;
-    std::optional<LinkMessage> outcome;
+    std::optional<RunOutcome> outcome;
     bool stuck = false;
 };
 
@@ -88,7 +88,7 @@ TEST_F(Supervisor, HoldsLocksThatTheTaskLacksAndReleasesThemOnRequest) {
     EXPECT_TRUE(test::eventually([&] { return free_on("a") == whole_card && free_on("b") == whole_card; }));
     EXPECT_EQ(kill(pid, 0), 0);
     process->kill();
-    EXPECT_EQ(wait_until_over().number, SIGKILL);
+    EXPECT_EQ(wait_until_over().status.signal(), SIGKILL);
 }
 
 TEST_F(Supervisor, TakesAllCardsOrNone) {
@@ -96,7 +96,7 @@ TEST_F(Supervisor, TakesAllCardsOrNone) {
     ASSERT_EQ(lock_share(other, whole_card - 999), true);
     start("touch ran", Seconds(0));
     EXPECT_EQ(wait_until_over().kind, Kind::busy);
-    EXPECT_EQ(outcome->number, 1);
+    EXPECT_EQ(outcome->claim, 1U);
 
     outcome.reset();
     const Fd tries(inotify_init1(IN_CLOEXEC | IN_NONBLOCK));
@@ -172,7 +172,7 @@ TEST_F(Supervisor, TheTaskDoesNotOutliveAKilledSupervisor) {
     start("exec sleep 1000");
     const int pid = wait_until_started();
     kill(process->supervisor_pid(), SIGKILL);
-    EXPECT_EQ(wait_until_over().number, SIGKILL);
+    EXPECT_EQ(wait_until_over().status.signal(), SIGKILL);
     EXPECT_TRUE(test::eventually([&] { return facts_of(pid).value_or(ProcessFacts()).resident_bytes == 0; }));
 }
 
