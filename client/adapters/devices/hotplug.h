@@ -1,7 +1,7 @@
 // Notices, without polling, that a card or its driver came or went.
 #pragma once
 
-#include "api/os/files.h"
+#include "api/os/folder_watch.h"
 #include "client/io/loop/loop.h"
 
 namespace holdfast::device {
@@ -18,7 +18,7 @@ private:
     void note();
 
     Path root_;
-    Fd nodes_;
+    Result<FolderWatch> nodes_ = FolderWatch::create();
     Fd uevents_;
     Watch nodes_watch_;
     Watch uevents_watch_;

@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 
+#include "api/os/folder_watch.h"
 #include "client/adapters/supervision/device_locks.h"
 #include "client/core/model/ids.h"
 #include "client/io/loop/loop.h"
@@ -39,7 +40,7 @@ private:
     LockDirectory directory_;
     std::function<void()> stirred_;
     std::map<DeviceId, Entry> cards_;
-    Fd inotify_;
+    Result<FolderWatch> files_ = FolderWatch::create();
     Watch events_;
     Watch again_;
     Watch replacer_;

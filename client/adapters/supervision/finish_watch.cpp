@@ -1,9 +1,5 @@
 #include "client/adapters/supervision/finish_watch.h"
 
-#include <fcntl.h>
-#include <sys/inotify.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <set>
 
@@ -25,10 +21,8 @@ constexpr std::size_t longest_cue = 100;
 }  // namespace
 
 FinishWatch::FinishWatch(Loop& loop, std::function<void(TaskId)> finishing)
-    : finishing_(std::move(finishing)),
-      inotify_(inotify_init1(IN_NONBLOCK | IN_CLOEXEC)),
-      later_(Watch::timer(loop, [this] { look_at_unwatched(); })) {
-    if (inotify_) events_ = Watch::readable(loop, inotify_.get(), [this] { read_events(); });
+    : finishing_(std::move(finishing)), later_(Watch::timer(loop, [this] { look_at_unwatched(); })) {
+    if (files_) events_ = Watch::readable(loop, files_->descriptor().get(), [this] { read_events(); });
 }
 
 void FinishWatch::follow(TaskId task, int pid, const Path& file, std::int64_t offset) {
@@ -42,19 +36,13 @@ void FinishWatch::forget(TaskId task) {
     if (const auto node = followed_.extract(task)) unwatch(node.mapped());
 }
 
-void FinishWatch::unwatch(Followed& followed) const {
-    if (followed.watch >= 0) inotify_rm_watch(inotify_.get(), std::exchange(followed.watch, -1));
+void FinishWatch::unwatch(Followed& followed) {
+    if (followed.watch >= 0) files_->remove(std::exchange(followed.watch, -1));
 }
 
 void FinishWatch::read_events() {
-    alignas(inotify_event) char events[4096];
-    const ssize_t count = read(inotify_.get(), events, sizeof events);
     std::set<int> watches;
-    for (ssize_t at = 0; at < count;) {
-        const auto* const event = reinterpret_cast<const inotify_event*>(events + at);
-        watches.insert(event->wd);
-        at += static_cast<ssize_t>(sizeof(inotify_event) + event->len);
-    }
+    for (const FileEvent& event : files_->take_events()) watches.insert(event.watch);
     std::vector<TaskId> written;
     for (auto& [task, followed] : followed_) {
         if (!watches.contains(followed.watch)) continue;
@@ -75,8 +63,9 @@ void FinishWatch::look_at_unwatched() {
     for (auto& [task, followed] : followed_) {
         if (followed.watch >= 0) continue;
         unwatched.push_back(task);
-        if (mono_now() - followed.counted_since > Seconds(1)) {
-            followed.watch = inotify_add_watch(inotify_.get(), followed.path.c_str(), IN_MODIFY | IN_DONT_FOLLOW);
+        if (files_ && mono_now() - followed.counted_since > Seconds(1)) {
+            followed.watch =
+                files_->add(followed.path, FileChange::written, FolderWatch::Symlink::watch_itself).value_or(-1);
         }
         if (followed.watch < 0) later_.fire_after(timer_interval);
     }

@@ -4,7 +4,7 @@
 #include <functional>
 #include <map>
 
-#include "api/os/files.h"
+#include "api/os/folder_watch.h"
 #include "client/core/model/ids.h"
 #include "client/io/loop/loop.h"
 
@@ -35,11 +35,11 @@ private:
     void read_events();
     void look_at_unwatched();
     void look(TaskId task);
-    void unwatch(Followed& followed) const;
+    void unwatch(Followed& followed);
     static bool has_cue(Followed& followed);
 
     std::function<void(TaskId)> finishing_;
-    Fd inotify_;  // one for all tasks: closing one takes milliseconds
+    Result<FolderWatch> files_ = FolderWatch::create();  // one for all tasks: closing one takes milliseconds
     Watch events_;
     Watch later_;
     std::map<TaskId, Followed> followed_;

@@ -5,7 +5,7 @@
 #include "api/base/text.h"
 #include "api/channel/slot_files.h"
 #include "api/os/clock.h"
-#include "api/os/file_info.h"
+#include "api/os/directory.h"
 #include "api/os/this_process.h"
 
 namespace holdfast {
@@ -36,21 +36,6 @@ bool is_finish_trusted(const Path& slot, bool end_recorded) {
     return end_recorded && !boot.empty() && boot == boot_id();
 }
 
-// The application may have left anything under any of the names, and opening a device can have effects.
-Status flush_along(Fd directory, const Path& relative) {
-    for (const Path& name : relative) {
-        struct stat facts{};
-        if (fstatat(directory.get(), name.c_str(), &facts, AT_SYMLINK_NOFOLLOW) != 0 ||
-            !(S_ISREG(facts.st_mode) || S_ISDIR(facts.st_mode)))
-            return {};
-        Fd next(openat(directory.get(), name.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
-        if (!next) return fail_errno("cannot open {}", relative.native());
-        if (fsync(next.get()) != 0) return fail_errno("cannot flush {}", relative.native());
-        directory = std::move(next);
-    }
-    return {};
-}
-
 // An output lies in the slot, or in ../../projects/NAME, up to which links are the user's own.
 Status flush_output(const Path& slot, const Path& output) {
     constexpr int parts_to_project = 4;
@@ -59,7 +44,7 @@ Status flush_output(const Path& slot, const Path& output) {
     int skipped = to_utf8(output).starts_with("../") ? parts_to_project : 0;
     for (const Path& part : output) (skipped-- > 0 ? root : rest) /= part;
     Result<Fd> directory = open_file(root, Open::read | Open::directory);
-    return directory ? flush_along(std::move(*directory), rest) : Status();
+    return directory ? sync_along(*directory, rest) : Status();
 }
 
 }  // namespace

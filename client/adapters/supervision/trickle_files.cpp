@@ -1,11 +1,7 @@
 #include "client/adapters/supervision/trickle_files.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "api/channel/slot_files.h"
-#include "api/os/posix/error.h"
-#include "client/adapters/slots/directories.h"
+#include "api/os/directory.h"
 
 namespace holdfast {
 namespace {
@@ -13,7 +9,7 @@ namespace {
 constexpr std::size_t largest_trickle = std::size_t{1} << 20;
 constexpr const char* taken_trickle = "holdfast_trickle";
 constexpr std::string_view upload_request = "boinc_ufr_";
-constexpr int most_names_read = 10000;  // on the loop's thread
+constexpr std::size_t most_names_read = 10000;  // on the loop's thread
 
 Status hand_over(const Fd& slot, const std::function<void(const std::string&)>& take) {
     const Result<Fd> file = open_regular(slot, taken_trickle, Open::read);
@@ -31,7 +27,7 @@ Status take_trickle(const Path& slot, const std::function<void(const std::string
     const Result<Fd> directory = open_directory(slot);
     if (!directory) return {};
     if (Status left_over = hand_over(*directory, take); !left_over) return left_over;
-    if (::renameat(directory->get(), "trickle_up.xml", directory->get(), taken_trickle) != 0) return {};
+    if (!rename_entry(*directory, "trickle_up.xml", *directory, taken_trickle)) return {};
     return hand_over(*directory, take);
 }
 
@@ -40,17 +36,13 @@ std::vector<std::string> take_upload_requests(const Path& slot, const std::vecto
     const Result<Fd> directory = open_directory(slot);
     if (!directory) return names;
     const auto take = [&](const std::string& name) {
-        if (name.starts_with(upload_request) && name.find('/') == std::string::npos &&
-            ::unlinkat(directory->get(), name.c_str(), 0) == 0) {
+        if (name.starts_with(upload_request) && name.find('/') == std::string::npos && unlink_entry(*directory, name)) {
             names.push_back(name.substr(upload_request.size()));
         }
     };
     for (const std::string& output : outputs) take(std::string(upload_request) + output);
-    std::error_code error;
-    std::filesystem::directory_iterator entry(slot, error);
-    for (int read = 0; !error && entry != end(entry) && read < most_names_read; ++read, entry.increment(error)) {
-        take(entry->path().filename());
-    }
+    for (const std::string& name : names_in(*directory, most_names_read).value_or(std::vector<std::string>()))
+        take(name);
     return names;
 }
 
@@ -63,8 +55,7 @@ Status put_in_slot(const Path& slot, const std::string& name, std::string_view t
     const Result<Fd> file = open_regular(*directory, aside, Open::write | Open::create | Open::exclusive);
     if (!file) return fail(file);
     if (Status written = write_all(*file, text); !written) return written;
-    if (::renameat(directory->get(), aside, directory->get(), name.c_str()) != 0) return fail_errno("cannot name it");
-    return {};
+    return rename_entry(*directory, aside, *directory, name);
 }
 
 }  // namespace holdfast

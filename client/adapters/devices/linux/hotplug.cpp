@@ -1,9 +1,7 @@
 #include "client/adapters/devices/hotplug.h"
 
 #include <linux/netlink.h>
-#include <sys/inotify.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
 #include <array>
 
@@ -45,29 +43,25 @@ bool concerns_cards(std::string_view uevent) {
 // Either source may be missing, as uevents are in a container. The engine also looks for itself while work waits.
 Hotplug::Hotplug(Loop& loop, Path root, Watch::Action changed)
     : root_(std::move(root)),
-      nodes_(inotify_init1(IN_NONBLOCK | IN_CLOEXEC)),
       uevents_(root_ == "/" ? open_uevents() : Fd()),
       settle_(Watch::timer(loop, std::move(changed))) {
-    if (nodes_) nodes_watch_ = Watch::readable(loop, nodes_.get(), [this] { read_nodes(); });
+    if (nodes_) nodes_watch_ = Watch::readable(loop, nodes_->descriptor().get(), [this] { read_nodes(); });
     if (uevents_) uevents_watch_ = Watch::readable(loop, uevents_.get(), [this] { read_uevents(); });
     watch_directories();
 }
 
-// Not IN_ATTRIB: NVIDIA's libraries set the permissions of their nodes whenever they start, so each probe would
+// Not attributes: NVIDIA's libraries set the permissions of their nodes whenever they start, so each probe would
 // cause the next.
 void Hotplug::watch_directories() {
-    for (const char* directory : {"dev", "dev/dri"}) {
-        inotify_add_watch(nodes_.get(), (root_ / directory).c_str(), IN_CREATE | IN_DELETE | IN_MOVE);
-    }
+    if (!nodes_) return;
+    constexpr FileChange changes =
+        FileChange::created | FileChange::deleted | FileChange::moved_in | FileChange::moved_out;
+    for (const char* directory : {"dev", "dev/dri"}) static_cast<void>(nodes_->add(root_ / directory, changes));
 }
 
 void Hotplug::read_nodes() {
-    alignas(inotify_event) std::array<char, 4096> buffer{};
-    const ssize_t size = read(nodes_.get(), buffer.data(), buffer.size());
-    for (ssize_t at = 0; at < size;) {
-        const auto* event = reinterpret_cast<const inotify_event*>(&buffer[at]);
-        if ((event->mask & IN_Q_OVERFLOW) != 0 || (event->len > 0 && is_card_node(event->name))) note();
-        at += static_cast<ssize_t>(sizeof(inotify_event) + event->len);
+    for (const FileEvent& event : nodes_->take_events()) {
+        if (event.has(FileChange::lost) || is_card_node(event.name)) note();
     }
 }
 

@@ -1,20 +1,17 @@
 #include "client/adapters/supervision/device_requests.h"
 
-#include <fcntl.h>
-#include <sys/inotify.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include <algorithm>
 
+#include "api/os/file_info.h"
 #include "client/adapters/supervision/device_locks.h"
 
 namespace holdfast {
 namespace {
 
 bool is_deleted(const Fd& file) {
-    struct stat facts{};
-    return fstat(file.get(), &facts) == 0 && facts.st_nlink == 0;
+    return file_info(file).value_or(FileInfo()).links == 0;
 }
 
 }  // namespace
@@ -22,10 +19,9 @@ bool is_deleted(const Fd& file) {
 DeviceRequests::DeviceRequests(Loop& loop, LockDirectory directory, std::function<void()> stirred)
     : directory_(std::move(directory)),
       stirred_(std::move(stirred)),
-      inotify_(inotify_init1(IN_NONBLOCK | IN_CLOEXEC)),
       again_(Watch::timer(loop, [this] { look_again(); })),
       replacer_(Watch::timer(loop, [this] { replace_deleted(); })) {
-    if (inotify_) events_ = Watch::readable(loop, inotify_.get(), [this] { read_events(); });
+    if (files_) events_ = Watch::readable(loop, files_->descriptor().get(), [this] { read_events(); });
 }
 
 Status DeviceRequests::watch(const DeviceId& card) {
@@ -34,7 +30,8 @@ Status DeviceRequests::watch(const DeviceId& card) {
     Result<Fd> file = open_lock_file(path);
     if (!file) return fail(file);
     cards_[card].file = std::move(*file);
-    if (inotify_add_watch(inotify_.get(), path.c_str(), IN_ATTRIB | IN_CLOSE_WRITE | IN_DONT_FOLLOW) < 0) {
+    if (!files_ ||
+        !files_->add(path, FileChange::attributes | FileChange::closed, FolderWatch::Symlink::watch_itself)) {
         polling_ = true;
         again_.fire_after(Seconds(1));
     }
@@ -63,16 +60,11 @@ void DeviceRequests::withdraw(const DeviceId& card) {
 }
 
 void DeviceRequests::read_events() {
-    alignas(inotify_event) char events[4096];
-    const ssize_t count = read(inotify_.get(), events, sizeof events);
-    for (ssize_t at = 0; at < count;) {
-        const auto* const event = reinterpret_cast<const inotify_event*>(events + at);
+    for (const FileEvent& event : files_->take_events()) {
+        if (event.has(FileChange::attributes)) continue;
         // The kernel announces that a file was closed just before it drops the file's locks.
-        if ((event->mask & IN_ATTRIB) == 0) {
-            again_after_ = Seconds(0.005);
-            again_.fire_after(again_after_);
-        }
-        at += static_cast<ssize_t>(sizeof(inotify_event) + event->len);
+        again_after_ = Seconds(0.005);
+        again_.fire_after(again_after_);
     }
     // Not at once, or it would get in the way of whoever is removing the directory.
     const auto lost = [](const auto& entry) { return is_deleted(entry.second.file); };

@@ -24,12 +24,11 @@ constexpr const char* linkable[] = {"projects",         "slots",         "holdfa
 // BOINC puts the data directory on the library path, and volunteers use that for libraries that a project forgot.
 std::vector<Path> libraries_in(const Path& data_directory) {
     std::vector<Path> libraries;
-    std::error_code error;
-    for (fs::directory_iterator at(data_directory, error), end; !error && at != end; at.increment(error)) {
-        const std::string name = at->path().filename();
+    for (const Path& entry : entries_of(data_directory)) {
+        const std::string name = entry.filename();
         std::error_code gone;
         const bool named = name.starts_with("lib") && (name.ends_with(".so") || contains(name, ".so."));
-        if (named && at->is_regular_file(gone)) libraries.push_back(at->path());
+        if (named && fs::is_regular_file(entry, gone)) libraries.push_back(entry);
     }
     return libraries;
 }

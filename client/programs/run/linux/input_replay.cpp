@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "api/base/text.h"
+#include "api/os/directory.h"
 #include "api/os/lookup.h"
 #include "api/os/posix/files.h"
 #include "api/os/process.h"
@@ -111,7 +112,7 @@ private:
     Status open_record() {
         if (record_) return {};
         const std::string chosen = variable("TMPDIR");
-        Result<Fd> file = open_file(chosen.empty() ? "/var/tmp" : chosen, O_RDWR | O_TMPFILE, 0600);
+        Result<Fd> file = open_unnamed_file(chosen.empty() ? "/var/tmp" : chosen);
         if (!file) return fail(file);
         record_ = std::move(*file);
         return {};

@@ -15,6 +15,7 @@
 #include <cstring>
 
 #include "api/base/text.h"
+#include "api/os/directory.h"
 #include "api/os/lookup.h"
 #include "api/os/posix/error.h"
 #include "api/os/posix/signals.h"
@@ -32,11 +33,8 @@ constexpr unsigned long wake_on_same_cpu = 1;
 
 // An earlier task may have left a link in the place of any part.
 void make_directory_in(const Path& project, const Path& path) {
-    Fd directory(open(project.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
-    for (const Path& part : path.lexically_relative(project)) {
-        mkdirat(directory.get(), part.c_str(), 0777);
-        directory.reset(openat(directory.get(), part.c_str(), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
-    }
+    if (const Result<Fd> root = open_file(project, Open::read | Open::directory))
+        static_cast<void>(find_entry(*root, path.lexically_relative(project) / ".", Parents::create));
 }
 
 // A message of one byte, with a descriptor or without.
