@@ -6,7 +6,7 @@
 #include "api/base/text.h"
 #include "api/os/clock.h"
 #include "client/adapters/supervision/device_locks.h"
-#include "client/core/policy/recovery/error_patterns.h"
+#include "client/core/policy/recovery/device_health.h"
 #include "client/programs/run/card_choice.h"
 
 namespace holdfast::run {
@@ -143,7 +143,7 @@ void CardFinder::retest(const std::vector<Card>& cards) {
     for (const Card& card : cards) {
         const auto trouble = troubles_.find(card.id);
         if (trouble == troubles_.end()) continue;
-        if (trouble->second.result.verdict == Verdict::occupied && !is_free(card.id)) {
+        if (trouble->second.device.health == Health::occupied && !is_free(card.id)) {
             troubles_.erase(trouble);  // now it is a client that fills it, and that can be asked to give way
         } else if (trouble->second.retest_at <= mono_now()) {
             due.push_back(card);
@@ -235,22 +235,20 @@ ProbeResult CardFinder::test(const std::vector<Card>& cards) {
     for (std::size_t at = 0; at < cards.size(); ++at) {
         const ProbeResult result = answers[at].await(foreground_);
         record(cards[at].id, result);
-        if (result.verdict > worst.verdict) worst = result;
+        worst = worse_of(worst, result);
     }
     return worst;
 }
 
 void CardFinder::record(const DeviceId& card, const ProbeResult& result) {
     const MonoTime now = mono_now();
-    if (result.verdict == Verdict::passed) {
-        troubles_.erase(card);
-        passed_[card] = now;
-        return;
-    }
+    Trouble& trouble = troubles_[card];
+    apply_probe_result(trouble.device, result, now);
+    trouble.retest_at = next_probe_time(trouble.device, now, /*work_waits=*/true);
     passed_.erase(card);
-    Trouble& trouble = troubles_.try_emplace(card, Trouble{.since = now}).first->second;
-    trouble.result = result;
-    trouble.retest_at = now + probe_interval(now - trouble.since);
+    if (trouble.device.health != Health::usable) return;
+    troubles_.erase(card);
+    passed_[card] = now;
 }
 
 void CardFinder::bar(const std::vector<Card>& cards) {
@@ -270,10 +268,10 @@ void CardFinder::explain_wait(const std::vector<Card>& cards) {
     for (const Card& card : cards) {
         const std::string waiting = "Waiting for " + card_label(card);
         if (const auto trouble = troubles_.find(card.id); trouble != troubles_.end()) {
-            const ProbeResult& result = trouble->second.result;
+            const Device& device = trouble->second.device;
             say_once(fmt::format("{}, which {}. {}", waiting,
-                                 result.verdict == Verdict::failed ? "fails its test" : "another program occupies",
-                                 result.detail));
+                                 device.health == Health::out ? "fails its test" : "another program occupies",
+                                 device.health_detail));
         } else if (device_requests_.wanted_by_another(card.id) && !holding_on() && wished_.empty()) {
             say_once(waiting + ", which another run or job is using.");
         } else if (is_behind(card) && wished_.empty() && mono_now() - began_ > quiet_wait) {

@@ -7,6 +7,7 @@
 
 #include "client/adapters/supervision/device_requests.h"
 #include "client/adapters/supervision/supervisor_link.h"
+#include "client/core/model/device.h"
 #include "client/core/ports/drivers.h"
 #include "client/programs/run/foreground.h"
 #include "client/programs/run/run.h"
@@ -33,8 +34,7 @@ public:
 
 private:
     struct Trouble {
-        ProbeResult result;
-        MonoTime since;
+        Device device;
         MonoTime retest_at;
     };
 

@@ -6,6 +6,7 @@
 #include "api/os/clock.h"
 #include "api/os/terminal.h"
 #include "client/adapters/devices/drivers.h"
+#include "client/core/policy/recovery/device_health.h"
 #include "client/core/policy/recovery/run_restart.h"
 #include "client/programs/run/attempt.h"
 #include "client/programs/run/card_choice.h"
