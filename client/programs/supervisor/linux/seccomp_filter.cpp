@@ -1,26 +1,20 @@
 #include "client/programs/supervisor/linux/seccomp_filter.h"
 
 #include <fcntl.h>
-#include <linux/audit.h>
 #include <linux/filter.h>
 #include <linux/fs.h>
 #include <linux/fsverity.h>
 #include <linux/sockios.h>
 #include <sched.h>
-#include <seccomp.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <cstddef>
-#include <cstring>
-#include <memory>
-
-#include "api/channel/slot_files.h"
 #include "api/os/file_info.h"
 #include "api/os/posix/error.h"
+#include "client/programs/supervisor/linux/seccomp_context.h"
 
 namespace holdfast {
 namespace {
@@ -35,9 +29,9 @@ constexpr std::uint32_t refused_ioctls[] = {FS_IOC_SETFLAGS,      FS_IOC32_SETFL
                                             FS_IOC32_SETVERSION,  FS_IOC_SET_ENCRYPTION_POLICY,
                                             FS_IOC_ENABLE_VERITY, _IOW('f', 4, long),
                                             _IOW('f', 4, int),    TIOCSTI};
-constexpr std::uint32_t first_unknown_call = 451;      // of those after Linux 6.1, several change modes and attributes
-constexpr std::uint32_t first_private_call = 0xf0000;  // Arm's
-constexpr std::uint32_t i386_socketcall = 102;
+constexpr sock_filter allowlist[] = {
+#include "seccomp_allowlist.inc"
+};
 
 // The kernel ignores the upper half of an int.
 scmp_arg_cmp equals(unsigned argument, std::uint32_t value, std::uint32_t mask = UINT32_MAX) {
@@ -50,13 +44,6 @@ scmp_arg_cmp has_bit(unsigned argument, std::uint32_t bit) {
 
 class Rules {
 public:
-    Rules() {
-        check(seccomp_attr_set(rules_.get(), SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ERRNO(ENOSYS)));
-        // Some projects have 32-bit applications.
-        if (seccomp_arch_native() == SCMP_ARCH_X86_64) check(seccomp_arch_add(rules_.get(), SCMP_ARCH_X86));
-        if (seccomp_arch_native() == SCMP_ARCH_AARCH64) check(seccomp_arch_add(rules_.get(), SCMP_ARCH_ARM));
-    }
-
     void add(std::uint32_t action, const char* call, std::initializer_list<scmp_arg_cmp> tests = {}) {
         check(seccomp_rule_add_array(rules_.get(), action, seccomp_syscall_resolve_name(call),
                                      static_cast<unsigned>(tests.size()), tests.begin()));
@@ -66,22 +53,21 @@ public:
         add(SCMP_ACT_ERRNO(error), call, tests);
     }
 
-    // libseccomp's own loading lacks a flag that we need.
-    Status append_to(std::vector<sock_filter>& code) {
+    Result<std::vector<sock_filter>> compile() {
         const Fd file(memfd_create("filter", MFD_CLOEXEC));
         check(seccomp_export_bpf(rules_.get(), file.get()));
         if (error_ != 0) return fail_system(error_, "cannot make the filter of system calls");
-        const std::string bytes = read_part(file, 0, size_of(file));
-        const std::size_t before = code.size();
-        code.resize(before + bytes.size() / sizeof(sock_filter));
-        std::memcpy(code.data() + before, bytes.data(), bytes.size());
-        return {};
+        std::vector<sock_filter> code(size_of(file) / sizeof(sock_filter));
+        const Result<std::size_t> count =
+            read_at(file, 0, {reinterpret_cast<char*>(code.data()), code.size() * sizeof(sock_filter)});
+        if (!count) return fail(count);
+        return code;
     }
 
 private:
     void check(int result) { error_ = error_ != 0 ? error_ : -result; }
 
-    std::unique_ptr<void, void (*)(scmp_filter_ctx)> rules_{seccomp_init(SCMP_ACT_ALLOW), seccomp_release};
+    SeccompContext rules_ = make_seccomp_context(SCMP_ACT_ALLOW);
     int error_ = 0;
 };
 
@@ -103,6 +89,7 @@ void add_refusals(Rules& rules, const FilterPlan& plan) {
         for (const char* const call : {"mq_open", "mq_unlink"}) rules.refuse(EACCES, call);
     }
     if (!plan.trapped.contains("connect")) return;
+    rules.refuse(ENOSYS, "socketcall");  // 32-bit x86's, which hides a socket's arguments in memory
     // A datagram can be sent to any name, with no connection. For this family, raw means the same.
     for (const char* const call : {"socket", "socketpair"}) {
         rules.refuse(EACCES, call, {equals(0, AF_UNIX), equals(1, SOCK_DGRAM, 0xe)});
@@ -122,16 +109,11 @@ void add_traps(Rules& rules, const FilterPlan& plan) {
     }
 }
 
-// What libseccomp cannot say: a range of calls, and the one that hides a socket's arguments in memory.
-std::vector<sock_filter> opening_code(const FilterPlan& plan) {
-    const std::uint32_t socketcall = plan.trapped.contains("connect") ? i386_socketcall : first_unknown_call;
-    return {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
-            BPF_JUMP(BPF_JMP | BPF_JGE | BPF_K, first_private_call, 5, 0),
-            BPF_JUMP(BPF_JMP | BPF_JGE | BPF_K, first_unknown_call, 3, 0),
-            BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, socketcall, 0, 3),
-            BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, arch)),
-            BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, AUDIT_ARCH_I386, 0, 1),
-            BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENOSYS)};
+// libseccomp's own loading lacks a flag that we need. Without SPEC_ALLOW, some kernels would slow the task down to
+// guard against speculation.
+long load(std::span<const sock_filter> code, unsigned flags) {
+    const sock_fprog program{static_cast<unsigned short>(code.size()), const_cast<sock_filter*>(code.data())};
+    return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW | flags, &program);
 }
 
 }  // namespace
@@ -140,14 +122,11 @@ Result<Fd> install_filter(const FilterPlan& plan) {
     Rules rules;
     add_refusals(rules, plan);
     add_traps(rules, plan);
-    std::vector<sock_filter> code = opening_code(plan);
-    if (const Status made = rules.append_to(code); !made) return fail(made);
-    const sock_fprog program{static_cast<unsigned short>(code.size()), code.data()};
-    // Without the first, some kernels would slow the task down to guard against speculation. Without the last, a
-    // signal would make the task repeat a call that the broker has already made.
+    const auto code = rules.compile();
+    if (!code) return fail(code);
+    // Without WAIT_KILLABLE_RECV, a signal would make the task repeat a call that the broker has already made.
     constexpr unsigned brokered = SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV;
-    const unsigned flags = SECCOMP_FILTER_FLAG_SPEC_ALLOW | (plan.trapped.empty() ? 0 : brokered);
-    const long listener = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &program);
+    const long listener = load(allowlist, 0) < 0 ? -1 : load(*code, plan.trapped.empty() ? 0 : brokered);
     if (listener < 0) return fail_errno("seccomp refuses the filter");
     return plan.trapped.empty() ? Fd() : Fd(static_cast<int>(listener));
 }

@@ -282,6 +282,33 @@ TEST_P(Sandboxed, ATaskOnACardReachesTheMpsDaemon) {
     fs::remove(shared);
 }
 
+TEST_P(Sandboxed, SystemCallsNewerThanTheBrokerKnowsAreAbsent) {
+    const std::string fchmodat2 = python(
+        "import ctypes, errno\nlibc = ctypes.CDLL(None, use_errno=True)\nlibc.syscall(452, -1, 0, 0, 0)\n"
+        "assert ctypes.get_errno() != errno.ENOSYS");
+    if (!can_unconfined(fchmodat2)) GTEST_SKIP() << "this kernel has no fchmodat2";
+    expect_stopped(fchmodat2);
+}
+
+TEST_P(Sandboxed, ThirtyTwoBitSystemCallsWorkExceptThoseThatTheBrokerCannotSee) {
+    // Passes unless the call gives ENOSYS. The code is: push rbx; mov eax, edi; xor ebx, ebx; int 0x80; pop rbx; ret.
+    const auto has_call = [](int number) {
+        return python(fmt::format(
+            "import ctypes, errno, mmap, platform\nassert platform.machine() == 'x86_64'\n"
+            "code = mmap.mmap(-1, 4096, prot=7)\ncode.write(bytes.fromhex('53 89f8 31db cd80 5b c3'))\n"
+            "call = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_int)(ctypes.addressof(ctypes.c_char.from_buffer(code)))\n"
+            "assert call({}) != -errno.ENOSYS",
+            number));
+    };
+    constexpr int i386_getuid32 = 199;
+    constexpr int i386_socketcall = 102;
+    constexpr int i386_fchmodat2 = 452;
+    if (!can_unconfined(has_call(i386_getuid32))) GTEST_SKIP() << "this kernel runs no 32-bit x86 code";
+    EXPECT_TRUE(can(has_call(i386_getuid32))) << last.stderr_tail;
+    EXPECT_FALSE(can(has_call(i386_fchmodat2)));
+    if (std::min(landlock_abi(), GetParam().limits.landlock_abi) < 9) expect_stopped(has_call(i386_socketcall));
+}
+
 // As LHC's native applications do, through Apptainer or runc.
 TEST_P(Sandboxed, AnApplicationThatMakesAContainerIsRefusedInWordsAndRunsWithoutTheSandbox) {
     const std::string container = "unshare -Urmpf --mount-proc mount -t tmpfs none /mnt";

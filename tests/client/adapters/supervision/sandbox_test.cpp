@@ -1,9 +1,5 @@
 // What a task can and cannot reach, tried by scripts under the real supervisor.
 #include <gmock/gmock.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
 
 #include <thread>
 
@@ -11,6 +7,7 @@
 #include "client/adapters/supervision/linux/kernel_support.h"
 #include "tests/client/adapters/supervision/sandbox_fixture.h"
 #include "tests/fake_driver/fake_gpus.h"
+#include "tests/support/fail_system_call.h"
 
 namespace holdfast::test {
 namespace {
@@ -189,15 +186,7 @@ TEST_P(Sandboxed, WithoutLandlockNamespacesStillHideTheSecretsAndTheUserIsTold) 
     spit(host.data / "holdfast.db", "secret");
     host.view.environment["HOME"] = outside.path();
     std::thread([this] {
-        sock_filter code[] = {
-            BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
-            BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_landlock_create_ruleset, 0, 1),
-            BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENOSYS),
-            BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-        };
-        const sock_fprog filter{std::size(code), code};
-        ASSERT_EQ(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
-        ASSERT_EQ(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter), 0);
+        ASSERT_TRUE(fail_system_call("landlock_create_ruleset", ENOSYS));
         host.restart();
         EXPECT_TRUE(can("echo x > $P/f; mv $P/f $HOME; cat init_data.xml /etc/passwd")) << last.stderr_tail;
         expect_stopped("chmod 666 $OUT/file");

@@ -1,14 +1,11 @@
 #include <fcntl.h>
 #include <gmock/gmock.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
 
 #include <csignal>
 
 #include "client/io/child/capture.h"
 #include "tests/support/child.h"
+#include "tests/support/fail_system_call.h"
 #include "tests/support/places.h"
 
 namespace holdfast {
@@ -82,22 +79,12 @@ TEST(Child, IsKilledAndReapedWithItsOwner) {
     EXPECT_TRUE(test::eventually([&] { return kill(pid, 0) != 0; }));
 }
 
-void refuse_pidfd_open() {
-    sock_filter code[] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_pidfd_open, 0, 1),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-    };
-    const sock_fprog program{std::size(code), code};
-    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 || prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) != 0) {
-        _exit(1);
-    }
-}
-
 TEST(ChildDeathTest, IsWatchedWherePidfdIsRefused) {
-    EXPECT_EXIT((refuse_pidfd_open(), _exit(capture(shell("exit 7")).failure == "exited with status 7" ? 7 : 1)),
-                testing::ExitedWithCode(7), "");
+    EXPECT_EXIT(
+        _exit(test::fail_system_call("pidfd_open", EPERM) && capture(shell("exit 7")).failure == "exited with status 7"
+                  ? 7
+                  : 1),
+        testing::ExitedWithCode(7), "");
 }
 
 }  // namespace

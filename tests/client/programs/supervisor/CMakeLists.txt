@@ -1,1 +1,2 @@
-holdfast_test(task_test SOURCES landlock_test.cpp locks_test.cpp supervisor_test.cpp PRIVATE supervisor_link NEEDS holdfast-task)
+pkg_check_modules(Seccomp REQUIRED IMPORTED_TARGET libseccomp)
+holdfast_test(task_test SOURCES landlock_test.cpp locks_test.cpp supervisor_test.cpp PRIVATE supervisor_link PkgConfig::Seccomp NEEDS holdfast-task)

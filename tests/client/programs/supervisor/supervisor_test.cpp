@@ -1,8 +1,5 @@
 #include <gmock/gmock.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <sys/inotify.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -15,6 +12,7 @@
 #include "client/adapters/supervision/linux/supervisor_protocol.h"
 #include "client/adapters/supervision/supervisor_link.h"
 #include "tests/support/child.h"
+#include "tests/support/fail_system_call.h"
 #include "tests/support/places.h"
 
 namespace holdfast {
@@ -140,22 +138,9 @@ TEST_F(Supervisor, SleepsWhileTheTaskRuns) {
     wait_until_over();
 }
 
-// For this thread and what it starts, kill(2) succeeds and does nothing, as against a process stuck in a driver.
-void disarm_kill() {
-    sock_filter code[] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_kill, 0, 1),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-    };
-    const sock_fprog program{std::size(code), code};
-    ASSERT_EQ(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
-    ASSERT_EQ(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program), 0);
-}
-
 TEST_F(Supervisor, AProcessThatWillNotDieKeepsItsLock) {
     std::thread([this] {
-        disarm_kill();
+        EXPECT_TRUE(test::fail_system_call("kill", 0));  // as against a process stuck in a driver
         start("exec sleep 1000");
     }).join();
     const int pid = wait_until_started();
