@@ -6,6 +6,9 @@
 namespace holdfast::test {
 namespace {
 
+// Otherwise tasks on NVIDIA cards, and NVIDIA's driver, would look for the machine's own MPS daemon in /tmp/nvidia-mps.
+[[maybe_unused]] const int mps_hidden = ::setenv("CUDA_MPS_PIPE_DIRECTORY", no_mps_directory, 1);
+
 // The variable lets tests that were built on one machine run on another, which has a GPU.
 Path root(const char* variable, const char* built_in) {
     const char* const moved = std::getenv(variable);

@@ -8,6 +8,8 @@
 
 namespace holdfast::test {
 
+inline constexpr const char* no_mps_directory = "/nonexistent/mps";  // every test's CUDA_MPS_PIPE_DIRECTORY
+
 Path program(std::string_view name);       // a shipped program
 Path test_program(std::string_view name);  // a program or library built for the tests
 Path data_file(std::string_view name);     // a file under tests/data

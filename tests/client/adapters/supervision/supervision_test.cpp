@@ -197,7 +197,7 @@ TEST_F(Supervision, AnOwnJobHasItsSubmittersVariablesButOurCard) {
     host.spec = {.own_job = true,
                  .plain_program = true,
                  .environment = {"LR=0.01", "MY_TOKEN=hush", "CUDA_VISIBLE_DEVICES=7", "LD_LIBRARY_PATH=/mine",
-                                 "PATH=/usr/bin"}};
+                                 "PATH=/usr/bin", std::string("CUDA_MPS_PIPE_DIRECTORY=") + no_mps_directory}};
     give_card(host);
     host.version.api_version = "";
     host.view = {.environment = {{"CUDA_VISIBLE_DEVICES", "GPU-1"}}, .device_numbers = {0}};
