@@ -19,7 +19,7 @@ Path root_in(const Environment& environment) {
     return root.empty() ? "/" : root;
 }
 
-Question question_for(const Source& source, const Changes& masks) {
+ProbeQuery question_for(const Source& source, const EnvironmentChanges& masks) {
     if (source.api != Api::opencl) return {source.api, masks};
     return {source.api, combined(masks, only(source.icd)), source.icd.library};
 }
@@ -38,8 +38,8 @@ public:
           prober_(loop, options.helper, options.environment, options.deadline),
           watcher_(loop,
                    {options.helper, options.environment, options.deadline,
-                    [this](const std::string& uuid, int xid) { tell_xid(uuid, xid); }, [this] { tell_change(); }}),
-          hotplug_(loop, root_, [this] { tell_change(); }),
+                    [this](const std::string& uuid, int xid) { report_xid(uuid, xid); }, [this] { report_change(); }}),
+          hotplug_(loop, root_, [this] { report_change(); }),
           sampler_(Watch::timer(loop, [this] { sample(); })) {}
 
     void listen(Listener& listener) override { listener_ = &listener; }
@@ -51,32 +51,32 @@ public:
             for (const Icd& icd : installed_icds(environment_)) sources.push_back({Api::opencl, icd});
         }
         // The masks that we inherited say which cards are ours. A second look, without them, says how the host counts.
-        std::vector<Question> questions;
+        std::vector<ProbeQuery> questions;
         questions.reserve(2 * sources.size());
         for (const Source& source : sources) questions.push_back(question_for(source, {}));
         if (!inherited_masks(environment_).empty()) {
             for (const Source& source : sources) questions.push_back(question_for(source, no_masks(environment_)));
         }
-        prober_.ask(
-            questions, [this, search, sources, done = std::move(done)](const std::vector<Report>& reports) mutable {
-                for (std::size_t i = 0; i < sources.size(); ++i) {
-                    const Report& unmasked = reports[reports.size() - sources.size() + i];
-                    sources[i].report = reports[i];
-                    sources[i].unmasked = (unmasked.driver_devices.empty() ? reports[i] : unmasked).driver_devices;
-                    // A mask that hides every card is no fault of the driver's.
-                    if (unmasked.fault.empty() && !reports[i].hung) sources[i].report.fault.clear();
-                }
-                done(conclude(sources, search));
-            });
+        prober_.ask(questions, [this, search, sources,
+                                done = std::move(done)](const std::vector<ProbeReport>& reports) mutable {
+            for (std::size_t i = 0; i < sources.size(); ++i) {
+                const ProbeReport& unmasked = reports[reports.size() - sources.size() + i];
+                sources[i].report = reports[i];
+                sources[i].unmasked = (unmasked.driver_devices.empty() ? reports[i] : unmasked).driver_devices;
+                // A mask that hides every card is no fault of the driver's.
+                if (unmasked.fault.empty() && !reports[i].hung) sources[i].report.fault.clear();
+            }
+            done(conclude(sources, search));
+        });
     }
 
     void probe(const DeviceId& card, Callback<ProbeResult> done) override {
         if (!known_.contains(card)) return later([=] { done({ProbeResult::Verdict::failed, never_seen(card)}); });
         // Under its own mask a card starts sooner, and without regard to a dead neighbour. But masks can fail too.
         const KnownCard known = known_.at(card);
-        test(known, masks_for({known}, MaskBy::uuid), [=, this](const Report& report) {
+        test(known, masks_for({known}, MaskBy::uuid), [=, this](const ProbeReport& report) {
             if (report.result || report.hung) return done(verdict(known, report));
-            test(known, no_masks(environment_), [=, this](const Report& again) { done(verdict(known, again)); });
+            test(known, no_masks(environment_), [=, this](const ProbeReport& again) { done(verdict(known, again)); });
         });
     }
 
@@ -93,7 +93,7 @@ public:
         Record question{"locate"};
         for (const int pid : pids) question.fields["pids"] += fmt::format("{},", pid);
         watcher_.ask(question,
-                     [this, done = std::move(done)](const std::vector<Record>& places) { done(whereabouts(places)); });
+                     [this, done = std::move(done)](const std::vector<Record>& places) { done(device_use(places)); });
     }
 
     void watch(Watching level) override {
@@ -109,7 +109,7 @@ private:
     }
 
     void later(std::function<void()> action) {
-        prober_.ask({}, [action = std::move(action)](const std::vector<Report>&) { action(); });
+        prober_.ask({}, [action = std::move(action)](const std::vector<ProbeReport>&) { action(); });
     }
 
     bool has_nvidia() const {
@@ -127,7 +127,7 @@ private:
         Merged merged = merge(sources, bus, search);
         Discovery discovery{.driver_faults = std::move(merged.remarks)};
         for (const Source& source : sources) {
-            const Report& report = source.report;
+            const ProbeReport& report = source.report;
             if (!report.fault.empty() && report.installed) add_once(discovery.driver_faults, report.fault);
         }
         present_.clear();
@@ -142,16 +142,17 @@ private:
         return discovery;
     }
 
-    void test(const KnownCard& known, const Changes& masks, std::function<void(const Report&)> done) {
-        Question question{Api::cuda, masks, {}, known.cuda};
+    void test(const KnownCard& known, const EnvironmentChanges& masks, std::function<void(const ProbeReport&)> done) {
+        ProbeQuery question{Api::cuda, masks, {}, known.cuda};
         if (!known.cuda) {
-            const Showing& chosen = known.opencl.front();
+            const PlatformDevice& chosen = known.opencl.front();
             question = {Api::opencl, combined(masks, only(chosen.icd)), chosen.icd.library, chosen.driver_device};
         }
-        prober_.ask({question}, [done = std::move(done)](const std::vector<Report>& reports) { done(reports[0]); });
+        prober_.ask({question},
+                    [done = std::move(done)](const std::vector<ProbeReport>& reports) { done(reports[0]); });
     }
 
-    ProbeResult verdict(const KnownCard& known, const Report& report) {
+    ProbeResult verdict(const KnownCard& known, const ProbeReport& report) {
         const ProbeResult result = report.result.value_or(ProbeResult{
             ProbeResult::Verdict::failed, report.fault.empty() ? "Its driver no longer lists it." : report.fault});
         if (result.verdict == ProbeResult::Verdict::passed && known.card.resource == resource::nvidia) {
@@ -176,7 +177,7 @@ private:
         return nullptr;
     }
 
-    DeviceUse whereabouts(const std::vector<Record>& places) const {
+    DeviceUse device_use(const std::vector<Record>& places) const {
         DeviceUse found;
         for (const Record& place : places) {
             // A card that discovery left out is still not the task's own, and the caller must hear of it.
@@ -213,11 +214,11 @@ private:
         });
     }
 
-    void tell_xid(const std::string& uuid, int xid) {
+    void report_xid(const std::string& uuid, int xid) {
         if (listener_ && known_.contains(uuid)) listener_->card_xid(uuid, xid);
     }
 
-    void tell_change() {
+    void report_change() {
         if (listener_) listener_->cards_changed();
     }
 
@@ -231,7 +232,7 @@ private:
     Watching level_ = Watching::nothing;
     bool sampling_ = false;
     Prober prober_;
-    Watcher watcher_;
+    XidWatcher watcher_;
     Hotplug hotplug_;
     Watch sampler_;
 };

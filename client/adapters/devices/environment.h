@@ -2,22 +2,19 @@
 #pragma once
 
 #include <cstdlib>
-#include <map>
-#include <optional>
-#include <string>
+
+#include "api/os/process.h"
 
 namespace holdfast::device {
 
-using Changes = std::map<std::string, std::optional<std::string>>;  // no value: remove the variable
-
-inline Changes combined(Changes earlier, const Changes& later) {
+inline EnvironmentChanges combined(EnvironmentChanges earlier, const EnvironmentChanges& later) {
     for (const auto& [name, value] : later) earlier[name] = value;
     return earlier;
 }
 
 // The process's own, with some changes.
 struct Environment {
-    Changes changes;
+    EnvironmentChanges changes;
 
     std::optional<std::string> get(const std::string& name) const {
         if (const auto changed = changes.find(name); changed != changes.end()) return changed->second;

@@ -11,35 +11,35 @@ namespace holdfast::device {
 namespace {
 
 // Environments to try, the narrowest first.
-std::vector<Changes> candidates(const ViewRequest& request) {
+std::vector<EnvironmentChanges> candidates(const ViewRequest& request) {
     const auto& cards = request.cards;
-    const Changes by_uuid = masks_for(cards, MaskBy::uuid);
+    const EnvironmentChanges by_uuid = masks_for(cards, MaskBy::uuid);
     // CPU platforms stay if they can: some CPU applications use them.
     if (cards.empty()) return {by_uuid, combined(by_uuid, no_icds())};
 
-    Changes platform;
+    EnvironmentChanges platform;
     const auto on_first_platform = [&](const KnownCard& known) {
         return !known.opencl.empty() && known.opencl.front().icd == cards.front().opencl.front().icd;
     };
     if (std::all_of(cards.begin(), cards.end(), on_first_platform)) platform = only(cards.front().opencl.front().icd);
 
     // In PCI order a number means the same to CUDA, to its mask, to nvidia-smi and to a script that sets this itself.
-    Changes lifted = no_masks(request.environment);
+    EnvironmentChanges lifted = no_masks(request.environment);
     if (cards.front().card.resource == resource::nvidia) lifted["CUDA_DEVICE_ORDER"] = "PCI_BUS_ID";
 
-    std::vector<Changes> masks = {lifted};
+    std::vector<EnvironmentChanges> masks = {lifted};
     if (request.numbering == Numbering::view) masks = {by_uuid, masks_for(cards, MaskBy::number), lifted};
-    std::vector<Changes> all;
-    for (const Changes& extra : {platform, Changes()}) {
-        for (const Changes& mask : masks) {
-            Changes candidate = combined(mask, extra);
+    std::vector<EnvironmentChanges> all;
+    for (const EnvironmentChanges& extra : {platform, EnvironmentChanges()}) {
+        for (const EnvironmentChanges& mask : masks) {
+            EnvironmentChanges candidate = combined(mask, extra);
             if (std::find(all.begin(), all.end(), candidate) == all.end()) all.push_back(std::move(candidate));
         }
     }
     return all;
 }
 
-const DriverDevice* among(const Report& report, const DriverDevice& wanted) {
+const DriverDevice* among(const ProbeReport& report, const DriverDevice& wanted) {
     for (const DriverDevice& driver_device : report.driver_devices) {
         if (same_card(driver_device, wanted)) return &driver_device;
     }
@@ -76,17 +76,18 @@ public:
     void try_next() { ask(candidates_[next_], {}, &ViewSearch::consider); }
 
 private:
-    void ask(const Changes& environment, const std::vector<std::string>& denied,
-             void (ViewSearch::*then)(const Report&, const Report&)) {
-        std::vector<Question> questions;
+    void ask(const EnvironmentChanges& environment, const std::vector<std::string>& denied,
+             void (ViewSearch::*then)(const ProbeReport&, const ProbeReport&)) {
+        std::vector<ProbeQuery> questions;
         if (cuda_) questions.push_back({.api = Api::cuda, .environment = environment, .denied_nodes = denied});
         if (opencl_) questions.push_back({.api = Api::opencl, .environment = environment, .denied_nodes = denied});
-        prober_.ask(questions, [self = shared_from_this(), then](const std::vector<Report>& reports) {
-            ((*self).*then)(self->cuda_ ? reports.front() : Report(), self->opencl_ ? reports.back() : Report());
+        prober_.ask(questions, [self = shared_from_this(), then](const std::vector<ProbeReport>& reports) {
+            ((*self).*then)(self->cuda_ ? reports.front() : ProbeReport(),
+                            self->opencl_ ? reports.back() : ProbeReport());
         });
     }
 
-    void consider(const Report& cuda, const Report& opencl) {
+    void consider(const ProbeReport& cuda, const ProbeReport& opencl) {
         Result<Trial> trial = judge(candidates_[next_], cuda, opencl);
         if (!trial) error_ = trial.error();
         if (trial && (!best_ || trial->excess < best_->excess)) best_ = std::move(*trial);
@@ -107,7 +108,7 @@ private:
     }
 
     // The numbers must be the same with and without it: `holdfast run`, and a project without a sandbox, deny nothing.
-    void confirm_denial(const Report& cuda, const Report& opencl) {
+    void confirm_denial(const ProbeReport& cuda, const ProbeReport& opencl) {
         CardView& view = best_->view;
         const Result<Trial> trial = judge(view.environment, cuda, opencl);
         const auto numbers = [](const CardView& of) {
@@ -122,7 +123,8 @@ private:
         done_(std::move(view));
     }
 
-    Result<Trial> judge(const Changes& environment, const Report& cuda, const Report& opencl) const {
+    Result<Trial> judge(const EnvironmentChanges& environment, const ProbeReport& cuda,
+                        const ProbeReport& opencl) const {
         Trial trial{.view = {.environment = environment}};
         for (const KnownCard& known : request_.cards) {
             const bool has_opencl = opencl_ && !known.opencl.empty();
@@ -140,7 +142,7 @@ private:
         return trial;
     }
 
-    void count_excess(const Report& cuda, const Report& opencl, Trial& trial) const {
+    void count_excess(const ProbeReport& cuda, const ProbeReport& opencl, Trial& trial) const {
         const auto& cards = request_.cards;
         const std::string platform = opencl_ && !cards.empty() ? cards.front().card.opencl->platform_name : "";
         int other_cards = std::max(0, static_cast<int>(cuda.driver_devices.size()) - static_cast<int>(cards.size()));
@@ -172,7 +174,7 @@ private:
         view.weakened = "NVIDIA cards stay visible to CUDA, because their mask would hide the AMD card from HIP too.";
     }
 
-    static Failure not_shown(const KnownCard& known, const char* api, const Report& report) {
+    static Failure not_shown(const KnownCard& known, const char* api, const ProbeReport& report) {
         return fail("{} does not show the card {}.{}{}", api, known.card.id, report.fault.empty() ? "" : " ",
                     report.fault);
     }
@@ -180,7 +182,7 @@ private:
     Prober& prober_;
     ViewRequest request_;
     Callback<Result<CardView>> done_;
-    std::vector<Changes> candidates_;
+    std::vector<EnvironmentChanges> candidates_;
     std::size_t next_ = 0;
     bool cuda_ = false;
     bool opencl_ = false;

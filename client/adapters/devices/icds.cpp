@@ -41,11 +41,11 @@ std::vector<Icd> installed_icds(const Environment& environment) {
 
 // ocl-icd obeys the first variable. Khronos's loader, which the CUDA Toolkit brings, finds no directory there and
 // loads what the second names.
-Changes only(const Icd& icd) {
+EnvironmentChanges only(const Icd& icd) {
     return {{"OCL_ICD_VENDORS", icd.file.empty() ? icd.library : icd.file}, {"OCL_ICD_FILENAMES", icd.library}};
 }
 
-Changes no_icds() {
+EnvironmentChanges no_icds() {
     return {{"OCL_ICD_VENDORS", "/dev/null"}, {"OCL_ICD_FILENAMES", std::nullopt}};
 }
 

@@ -17,7 +17,7 @@ struct Icd {
 
 std::vector<Icd> installed_icds(const Environment& environment);  // each library once
 
-Changes only(const Icd& icd);
-Changes no_icds();
+EnvironmentChanges only(const Icd& icd);
+EnvironmentChanges no_icds();
 
 }  // namespace holdfast::device

@@ -19,8 +19,8 @@ std::string slug(std::string_view text) {
 }
 
 // Lower is better: applications are tested on the vendor's own driver.
-int rank(const Showing& showing) {
-    const std::string name = to_lower(showing.driver_device.opencl->platform_name);
+int rank(const PlatformDevice& shown) {
+    const std::string name = to_lower(shown.driver_device.opencl->platform_name);
     if (contains(name, "rusticl")) return 1;
     return contains(name, "clover") || contains(name, "portable computing") ? 2 : 0;
 }
@@ -65,19 +65,19 @@ public:
 
     void add_opencl(const Source& source, int first_platform_index, bool anonymous) {
         for (const DriverDevice& seen : source.report.driver_devices) {
-            Showing showing{source.icd, without_masks(source, seen)};
+            PlatformDevice shown{source.icd, without_masks(source, seen)};
             const Resource kind = resource_of(seen);
             const std::string address = seen.pci_address.empty() ? only_address(kind) : seen.pci_address;
             if ((seen.cpu && !search_.cpu_opencl) || anonymous != (address.empty() && seen.uuid.empty())) continue;
-            showing.among_its_vendor = static_cast<int>(
+            shown.among_its_vendor = static_cast<int>(
                 std::count_if(source.unmasked.begin(), source.unmasked.end(), [&](const DriverDevice& other) {
-                    return resource_of(other) == kind && other.opencl->index < showing.driver_device.opencl->index;
+                    return resource_of(other) == kind && other.opencl->index < shown.driver_device.opencl->index;
                 }));
-            showing.driver_device.opencl->platform_index += first_platform_index;
-            KnownCard* known = find(showing, address);
+            shown.driver_device.opencl->platform_index += first_platform_index;
+            KnownCard* known = find(shown, address);
             // A card that this platform cannot name is most likely one that another platform has named.
             if (!known && anonymous && has_card_elsewhere(kind, source.icd)) continue;
-            (known ? *known : add(seen, address)).opencl.push_back(std::move(showing));
+            (known ? *known : add(seen, address)).opencl.push_back(std::move(shown));
         }
     }
 
@@ -100,10 +100,10 @@ public:
         std::map<DeviceId, int> uses;
         for (KnownCard& known : merged_.cards) {
             std::stable_sort(known.opencl.begin(), known.opencl.end(),
-                             [](const Showing& a, const Showing& b) { return rank(a) < rank(b); });
+                             [](const PlatformDevice& a, const PlatformDevice& b) { return rank(a) < rank(b); });
             identify(known);
             if (const int earlier = uses[known.card.id]++; earlier > 0) known.card.id += fmt::format("-{}", earlier);
-            honour_choice(known);
+            apply_platform_choice(known);
             describe(known);
         }
         return std::move(merged_);
@@ -121,14 +121,14 @@ private:
     }
 
     // Two devices of one driver stay apart even at one address, as the tiles of a large card do.
-    KnownCard* find(const Showing& showing, const std::string& address) {
+    KnownCard* find(const PlatformDevice& shown, const std::string& address) {
         for (KnownCard& known : merged_.cards) {
-            bool same = matches(known.card, showing.driver_device.uuid, address);
+            bool same = matches(known.card, shown.driver_device.uuid, address);
             bool sibling = false;
-            for (const Showing& other : known.opencl) {
-                same = same || same_card(other.driver_device, showing.driver_device);
-                sibling = sibling || (other.icd == showing.icd && other.driver_device.opencl->platform_index ==
-                                                                      showing.driver_device.opencl->platform_index);
+            for (const PlatformDevice& other : known.opencl) {
+                same = same || same_card(other.driver_device, shown.driver_device);
+                sibling = sibling || (other.icd == shown.icd && other.driver_device.opencl->platform_index ==
+                                                                    shown.driver_device.opencl->platform_index);
             }
             if (same && !sibling) return &known;
         }
@@ -166,12 +166,13 @@ private:
         }
     }
 
-    void honour_choice(KnownCard& known) {
+    void apply_platform_choice(KnownCard& known) {
         for (const PlatformChoice& choice : search_.platforms) {
             if (choice.platform.empty() || !names_card(choice.card, known.card, known.card.stock_number)) continue;
-            const auto chosen = std::find_if(known.opencl.begin(), known.opencl.end(), [&](const Showing& showing) {
-                return contains(to_lower(showing.driver_device.opencl->platform_name), to_lower(choice.platform));
-            });
+            const auto chosen =
+                std::find_if(known.opencl.begin(), known.opencl.end(), [&](const PlatformDevice& shown) {
+                    return contains(to_lower(shown.driver_device.opencl->platform_name), to_lower(choice.platform));
+                });
             if (chosen != known.opencl.end()) {
                 std::rotate(known.opencl.begin(), chosen, chosen + 1);
             } else {
@@ -197,8 +198,8 @@ private:
         card.opencl = chosen.opencl;
         if (!card.uuid.starts_with("GPU-")) card.uuid = chosen.uuid;  // what a task on that platform will see
         if (card.driver_version.empty()) card.driver_version = chosen.driver_version;
-        for (const Showing& showing : known.opencl) {
-            const std::string& name = showing.driver_device.opencl->platform_name;
+        for (const PlatformDevice& shown : known.opencl) {
+            const std::string& name = shown.driver_device.opencl->platform_name;
             auto& others = card.other_platforms;
             if (name != card.opencl->platform_name && std::count(others.begin(), others.end(), name) == 0) {
                 others.push_back(name);

@@ -14,12 +14,12 @@ namespace holdfast::device {
 struct Source {
     Api api = Api::cuda;
     Icd icd;
-    Report report;                       // under the masks that we inherited
+    ProbeReport report;                  // under the masks that we inherited
     std::vector<DriverDevice> unmasked;  // without them
 };
 
 // A card on one OpenCL platform, counted with no mask set.
-struct Showing {
+struct PlatformDevice {
     Icd icd;
     DriverDevice driver_device;
     int among_its_vendor = 0;
@@ -29,8 +29,8 @@ struct Showing {
 struct KnownCard {
     Card card;
     std::optional<DriverDevice> cuda;
-    std::vector<Showing> opencl;     // the chosen platform first
-    std::vector<std::string> nodes;  // names of its files in /dev and /dev/dri
+    std::vector<PlatformDevice> opencl;  // the chosen platform first
+    std::vector<std::string> nodes;      // names of its files in /dev and /dev/dri
 };
 
 struct Merged {

@@ -19,7 +19,7 @@ int nvidia_flops_per_cycle(int major, int minor) {
     return cores * 2;
 }
 
-double reckon(const DriverDevice& driver_device) {
+double estimate_flops(const DriverDevice& driver_device) {
     if (const auto& cuda = driver_device.cuda) {
         return 1e3 * cuda->clock_khz * cuda->multiprocessors * nvidia_flops_per_cycle(cuda->major, cuda->minor);
     }
@@ -36,11 +36,11 @@ double reckon(const DriverDevice& driver_device) {
 }  // namespace
 
 double peak_flops(const DriverDevice& driver_device) {
-    return speed_warning(driver_device).empty() ? reckon(driver_device) : guessed_flops;
+    return speed_warning(driver_device).empty() ? estimate_flops(driver_device) : guessed_flops;
 }
 
 std::string speed_warning(const DriverDevice& driver_device) {
-    const double flops = reckon(driver_device);
+    const double flops = estimate_flops(driver_device);
     const double megahertz = driver_device.cuda     ? driver_device.cuda->clock_khz / 1e3
                              : driver_device.opencl ? driver_device.opencl->clock_mhz
                                                     : 0;

@@ -5,7 +5,7 @@
 namespace holdfast::device {
 namespace {
 
-std::vector<std::string> arguments_for(const Question& question) {
+std::vector<std::string> arguments_for(const ProbeQuery& question) {
     constexpr std::array names = {"cuda", "nvml", "opencl"};
     const char* api = names.at(static_cast<std::size_t>(question.api));
     if (question.test) return {"test", api, to_record(*question.test).line()};
@@ -14,7 +14,7 @@ std::vector<std::string> arguments_for(const Question& question) {
     return {"list", api, question.library};
 }
 
-std::string subject_of(const Question& question) {
+std::string subject_of(const ProbeQuery& question) {
     if (question.api != Api::opencl) return question.api == Api::cuda ? "CUDA" : "NVML";
     return question.library.empty() ? "OpenCL" : fmt::format("OpenCL ({})", printable(question.library));
 }
@@ -31,8 +31,8 @@ const char* shortage(ErrorKind error) {
     return error == ErrorKind::try_again ? "processes" : error == ErrorKind::out_of_memory ? "memory" : nullptr;
 }
 
-Report read_report(const std::string& subject, const Captured& captured) {
-    Report report;
+ProbeReport read_report(const std::string& subject, const Captured& captured) {
+    ProbeReport report;
     if (captured.how == Captured::How::not_started) {
         report.fault = fmt::format("The program that examines cards did not start: {}.", captured.failure);
         if (const char* const lack = shortage(captured.start_error))
@@ -61,21 +61,21 @@ Report read_report(const std::string& subject, const Captured& captured) {
 
 }  // namespace
 
-Prober::Prober(Loop& loop, Path helper, Changes environment, Seconds deadline)
+Prober::Prober(Loop& loop, Path helper, EnvironmentChanges environment, Seconds deadline)
     : loop_(loop), helper_(std::move(helper)), environment_(std::move(environment)), deadline_(deadline) {}
 
-void Prober::ask(const std::vector<Question>& questions, Callback<std::vector<Report>> done) {
+void Prober::ask(const std::vector<ProbeQuery>& questions, Callback<std::vector<ProbeReport>> done) {
     const auto batch = batches_.emplace(batches_.end());
     batch->reports.resize(questions.size());
     batch->awaited = questions.size();
     batch->finish = Watch::timer(loop_, [this, batch, done = std::move(done)] {
-        std::vector<Report> reports = std::move(batch->reports);
+        std::vector<ProbeReport> reports = std::move(batch->reports);
         batches_.erase(batch);
         done(std::move(reports));
     });
     if (questions.empty()) batch->finish.fire_after(Seconds(0));
 
-    for (const Question& question : questions) {
+    for (const ProbeQuery& question : questions) {
         Spawn plan{helper_, arguments_for(question), combined(environment_, question.environment)};
         auto collect = [batch, at = batch->captures.size(), subject = subject_of(question)](const Captured& captured) {
             batch->reports[at] = read_report(subject, captured);

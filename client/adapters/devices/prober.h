@@ -15,15 +15,15 @@ namespace holdfast::device {
 
 enum class Api { cuda, nvml, opencl };
 
-struct Question {
+struct ProbeQuery {
     Api api = Api::cuda;
-    Changes environment;
+    EnvironmentChanges environment;
     std::string library;                    // the OpenCL driver that the environment selects, if it selects one
     std::optional<DriverDevice> test;       // test this card instead of listing them all
     std::vector<std::string> denied_nodes;  // if there are any, it is asked in a sandbox that hides them
 };
 
-struct Report {
+struct ProbeReport {
     std::vector<DriverDevice> driver_devices;
     std::optional<ProbeResult> result;  // of a test, if the driver showed the card
     std::string fault;                  // a sentence
@@ -33,22 +33,22 @@ struct Report {
 
 class Prober {
 public:
-    Prober(Loop& loop, Path helper, Changes environment, Seconds deadline);
+    Prober(Loop& loop, Path helper, EnvironmentChanges environment, Seconds deadline);
 
     // Answers on a later turn, in the order of the questions. There may be none.
-    void ask(const std::vector<Question>& questions, Callback<std::vector<Report>> done);
+    void ask(const std::vector<ProbeQuery>& questions, Callback<std::vector<ProbeReport>> done);
 
 private:
     struct Batch {
         std::vector<std::unique_ptr<Capture>> captures;
-        std::vector<Report> reports;
+        std::vector<ProbeReport> reports;
         std::size_t awaited = 0;
         Watch finish;
     };
 
     Loop& loop_;
     Path helper_;
-    Changes environment_;
+    EnvironmentChanges environment_;
     Seconds deadline_;
     std::list<Batch> batches_;
 };

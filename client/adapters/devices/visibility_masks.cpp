@@ -23,9 +23,9 @@ constexpr std::array<Mask, 5> vendor_masks = {{
 // Both a mask and a switch: "radeonsi:0,2,iris" turns on two of Mesa's drivers, the first for two cards only.
 constexpr const char* mesa_mask = "RUSTICL_ENABLE";
 
-const Showing* on_platform(const KnownCard& known, std::string_view part) {
-    for (const Showing& showing : known.opencl) {
-        if (contains(showing.driver_device.opencl->platform_name, part)) return &showing;
+const PlatformDevice* on_platform(const KnownCard& known, std::string_view part) {
+    for (const PlatformDevice& shown : known.opencl) {
+        if (contains(shown.driver_device.opencl->platform_name, part)) return &shown;
     }
     return nullptr;
 }
@@ -37,9 +37,9 @@ std::string entry_for(const KnownCard& known, MaskBy by) {
     if (known.cuda) return std::to_string(known.cuda->cuda->ordinal);
     const std::string& serial = known.opencl.front().driver_device.serial;
     if (by == MaskBy::uuid && !serial.empty()) return "GPU-" + serial;
-    const Showing* own = on_platform(known, kind == resource::nvidia ? "NVIDIA"
-                                            : kind == resource::amd  ? "AMD"
-                                                                     : "Intel");
+    const PlatformDevice* own = on_platform(known, kind == resource::nvidia ? "NVIDIA"
+                                                   : kind == resource::amd  ? "AMD"
+                                                                            : "Intel");
     return own ? std::to_string(own->driver_device.opencl->index) : "";
 }
 
@@ -58,12 +58,12 @@ std::optional<std::string> vendor_list(const std::vector<KnownCard>& cards, std:
 std::optional<std::string> mesa_list(const std::vector<KnownCard>& cards) {
     std::vector<std::string> entries;
     for (const KnownCard& known : cards) {
-        const Showing* showing = on_platform(known, "rusticl");
-        if (!showing) continue;
+        const PlatformDevice* shown = on_platform(known, "rusticl");
+        if (!shown) continue;
         const Resource& kind = known.card.resource;
         if (kind != resource::amd && kind != resource::intel) return std::nullopt;
         const char* driver = kind == resource::amd ? "radeonsi:" : "iris:";
-        entries.push_back(fmt::format("{}{}", entries.empty() ? driver : "", showing->among_its_vendor));
+        entries.push_back(fmt::format("{}{}", entries.empty() ? driver : "", shown->among_its_vendor));
     }
     return join(entries, ",");
 }
@@ -78,9 +78,9 @@ std::string without_numbers(const std::string& mesa_setting) {
 
 }  // namespace
 
-Changes masks_for(const std::vector<KnownCard>& cards, MaskBy by) {
+EnvironmentChanges masks_for(const std::vector<KnownCard>& cards, MaskBy by) {
     // AMD's masks apply one after the other, so all but one must go.
-    Changes masks = {
+    EnvironmentChanges masks = {
         {"CUDA_VISIBLE_DEVICES", vendor_list(cards, resource::nvidia, by)},
         {"ROCR_VISIBLE_DEVICES", vendor_list(cards, resource::amd, by)},
         {"HIP_VISIBLE_DEVICES", std::nullopt},
@@ -95,8 +95,8 @@ Changes masks_for(const std::vector<KnownCard>& cards, MaskBy by) {
     return masks;
 }
 
-Changes no_masks(const Environment& environment) {
-    Changes lifted;
+EnvironmentChanges no_masks(const Environment& environment) {
+    EnvironmentChanges lifted;
     for (const Mask& mask : vendor_masks) lifted[mask.variable] = std::nullopt;
     if (const auto setting = environment.get(mesa_mask)) lifted[mesa_mask] = without_numbers(*setting);
     return lifted;

@@ -12,10 +12,10 @@ namespace holdfast::device {
 enum class MaskBy { uuid, number };
 
 // Shows these cards and hides all others. With no cards, hides every one.
-Changes masks_for(const std::vector<KnownCard>& cards, MaskBy by);
+EnvironmentChanges masks_for(const std::vector<KnownCard>& cards, MaskBy by);
 
 // Lifts every mask that we inherited.
-Changes no_masks(const Environment& environment);
+EnvironmentChanges no_masks(const Environment& environment);
 
 // The inherited variables that can hide cards of this kind; with no kind, of any.
 std::vector<std::string> inherited_masks(const Environment& environment, const Resource& kind = {});

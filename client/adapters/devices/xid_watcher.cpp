@@ -9,41 +9,41 @@
 namespace holdfast::device {
 namespace {
 
-constexpr Seconds shortest_rest{0.5};
-constexpr Seconds longest_rest{60};
+constexpr Seconds shortest_backoff{0.5};
+constexpr Seconds longest_backoff{60};
 
 }  // namespace
 
-Watcher::Watcher(Loop& loop, Setup setup)
+XidWatcher::XidWatcher(Loop& loop, Setup setup)
     : loop_(loop),
       setup_(std::move(setup)),
       deadline_(Watch::timer(loop, [this] { failed(); })),
-      rest_(Watch::timer(loop, [this] { reconcile(); })) {}
+      backoff_(Watch::timer(loop, [this] { reconcile(); })) {}
 
-void Watcher::keep(bool kept) {
+void XidWatcher::keep(bool kept) {
     kept_ = kept;
     reconcile();
 }
 
-void Watcher::expect(const std::string& uuid) {
+void XidWatcher::expect(const std::string& uuid) {
     const bool had_nvml = std::exchange(use_nvml_, true);
     if (child_ && (!had_nvml || (ready_ && !watched_.contains(uuid)))) stop();
     reconcile();
 }
 
-void Watcher::ask(const Record& question, Callback<std::vector<Record>> done) {
+void XidWatcher::ask(const Record& question, Callback<std::vector<Record>> done) {
     asked_.push_back({question.line(), std::move(done)});
     if (ready_ && asked_.size() == 1) send_next();
     reconcile();
 }
 
-void Watcher::reconcile() {
+void XidWatcher::reconcile() {
     if (!kept_ && asked_.empty()) return stop();
-    if (child_ || (rest_.pending() && asked_.empty())) return;
+    if (child_ || (backoff_.pending() && asked_.empty())) return;
     deadline_.fire_after(start() ? setup_.deadline : Seconds(0));
 }
 
-bool Watcher::start() {
+bool XidWatcher::start() {
     started_ = mono_now();
     Result<DuplexPipe> pipe = make_duplex_pipe();
     if (!pipe) return false;
@@ -61,7 +61,7 @@ bool Watcher::start() {
     return true;
 }
 
-void Watcher::stop() {
+void XidWatcher::stop() {
     child_.reset();
     reader_ = Watch();
     link_.reset();
@@ -72,12 +72,12 @@ void Watcher::stop() {
     watched_.clear();
 }
 
-void Watcher::send_next() {
+void XidWatcher::send_next() {
     if (asked_.empty()) return deadline_.cancel();
     deadline_.fire_after(try_send(link_, asked_.front().line) ? setup_.deadline : Seconds(0));
 }
 
-void Watcher::read() {
+void XidWatcher::read() {
     std::array<char, 16384> buffer{};
     const Result<std::size_t> size = read_some(link_, buffer);
     if (size ? *size == 0 : size.error().kind != ErrorKind::try_again) reader_.cancel();
@@ -90,7 +90,7 @@ void Watcher::read() {
     }
 }
 
-void Watcher::take(const Record& record) {
+void XidWatcher::take(const Record& record) {
     if (record.kind == "xid") {
         setup_.xid(record.text("uuid"), static_cast<int>(record.number("xid").value_or(0)));
     } else if (record.kind == "watching") {
@@ -110,12 +110,12 @@ void Watcher::take(const Record& record) {
     }
 }
 
-void Watcher::failed() {
+void XidWatcher::failed() {
     const bool had_driver = !watched_.empty();
-    const bool lasted = mono_now() - started_ > longest_rest;
-    rest_time_ = lasted ? shortest_rest : std::clamp(rest_time_ * 2, shortest_rest, longest_rest);
+    const bool lasted = mono_now() - started_ > longest_backoff;
+    backoff_time_ = lasted ? shortest_backoff : std::clamp(backoff_time_ * 2, shortest_backoff, longest_backoff);
     stop();
-    if (kept_) rest_.fire_after(rest_time_);
+    if (kept_) backoff_.fire_after(backoff_time_);
     for (const Asked& asked : std::exchange(asked_, {})) asked.done({});
     if (had_driver) setup_.lost();
 }

@@ -13,7 +13,7 @@
 
 namespace holdfast::device {
 
-class Watcher {
+class XidWatcher {
 public:
     struct Setup {
         Path helper;
@@ -23,7 +23,7 @@ public:
         std::function<void()> lost;  // it had a driver open, and has ended or stopped answering
     };
 
-    Watcher(Loop& loop, Setup setup);
+    XidWatcher(Loop& loop, Setup setup);
 
     // The child runs while it is kept or a question is open.
     void keep(bool kept);
@@ -63,8 +63,8 @@ private:
     std::string unread_;
     Watch reader_;
     Watch deadline_;
-    Watch rest_;  // after a failure, so that a driver that fails at once is not opened in a tight loop
-    Seconds rest_time_{0};
+    Watch backoff_;  // after a failure, so that a driver that fails at once is not opened in a tight loop
+    Seconds backoff_time_{0};
 };
 
 }  // namespace holdfast::device

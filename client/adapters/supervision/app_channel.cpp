@@ -20,7 +20,7 @@ std::string_view message_for(Order order, bool suspended) {
     return suspended ? control_message::wake_and_quit : control_message::quit;
 }
 
-bool is_pause(Order order) {
+bool is_suspend_or_resume(Order order) {
     return order == Order::suspend || order == Order::resume;
 }
 
@@ -28,8 +28,8 @@ bool is_pause(Order order) {
 
 // Only the latest of suspend and resume matters, and neither does once the application is to end.
 void AppChannel::order(Order order) {
-    std::erase_if(waiting_, is_pause);
-    ending_ = ending_ || !is_pause(order);
+    std::erase_if(waiting_, is_suspend_or_resume);
+    ending_ = ending_ || !is_suspend_or_resume(order);
     if (std::find(waiting_.begin(), waiting_.end(), order) == waiting_.end()) waiting_.push_back(order);
     send_waiting_order();
 }
@@ -48,7 +48,7 @@ void AppChannel::send_waiting_order() {
 }
 
 Seconds AppChannel::order_unread_for() const {
-    return unread_since_ && (spoken_ || ending_) ? mono_now() - *unread_since_ : Seconds(0);
+    return unread_since_ && (reported_ || ending_) ? mono_now() - *unread_since_ : Seconds(0);
 }
 
 void AppChannel::restart_wait() {
@@ -59,7 +59,7 @@ void AppChannel::announce(AppMessage::Kind kind) {
     (kind == AppMessage::Kind::trickle ? unannounced_.trickle : unannounced_.upload) = true;
 }
 
-AppChannel::Trickles AppChannel::exchange_mail() {
+AppChannel::Trickles AppChannel::exchange_trickles() {
     const std::string news = std::string(unannounced_.trickle ? "<have_trickle_down/>\n" : "") +
                              (unannounced_.upload ? "<upload_file_status/>\n" : "");
     if (!news.empty() && memory_.send(Channel::trickle_down, news)) unannounced_ = {};
@@ -76,9 +76,9 @@ AppStatus AppChannel::take_status(Seconds tree_cpu) {
     const Seconds given = message->checkpoint_cpu.value_or(own_checkpoint_cpu_);
     const Seconds before = std::exchange(own_checkpoint_cpu_, given);
     // At first it repeats what it was told, rounded to seven digits.
-    const bool checkpointed = std::exchange(spoken_, true) ? given != before
-                                                           : given > Seconds(0) && std::chrono::abs(given - before) >
-                                                                                       before * 1e-6 + Seconds(2e-6);
+    const bool checkpointed = std::exchange(reported_, true) ? given != before
+                                                             : given > Seconds(0) && std::chrono::abs(given - before) >
+                                                                                         before * 1e-6 + Seconds(2e-6);
     if (!checkpointed) return status_;
     // The engine knows a checkpoint by a change in this figure.
     const Seconds with_children = given + (status_.cpu - message->cpu);

@@ -22,7 +22,7 @@ public:
 
     // `tree_cpu` is the system's count for all its processes, with earlier runs. Applications leave out their children.
     AppStatus take_status(Seconds tree_cpu);
-    bool has_spoken() const { return spoken_; }
+    bool has_reported() const { return reported_; }
 
     struct Trickles {
         bool trickle = false;
@@ -30,13 +30,13 @@ public:
     };
 
     void announce(AppMessage::Kind kind);  // at the next exchange
-    Trickles exchange_mail();              // gives what the application has announced
+    Trickles exchange_trickles();          // gives what the application has announced
 
 private:
     SharedMemory memory_;
     Seconds own_checkpoint_cpu_;  // as the application last gave it
     AppStatus status_;
-    bool spoken_ = false;
+    bool reported_ = false;
     bool ending_ = false;
     std::deque<Order> waiting_;
     bool suspended_ = false;

@@ -16,7 +16,7 @@ struct LockDirectory {
     std::string warning;  // set if the shared directory cannot be used and this one is the user's own
 
     Path lock_file(std::string_view card) const;
-    Path wish_file(std::string_view card) const;
+    Path request_file(std::string_view card) const;
 };
 
 std::uint64_t stable_hash(std::string_view text);  // the same in every build

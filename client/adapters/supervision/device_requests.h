@@ -16,7 +16,7 @@ namespace holdfast {
 class DeviceRequests {
 public:
     // `stirred` is called when another's wish may have begun or ended.
-    DeviceRequests(Loop& loop, LockDirectory directory, std::function<void()> stirred);
+    DeviceRequests(Loop& loop, LockDirectory directory, std::function<void()> changed);
     DeviceRequests(const DeviceRequests&) = delete;
     DeviceRequests& operator=(const DeviceRequests&) = delete;
 
@@ -24,7 +24,7 @@ public:
     Status watch(const DeviceId& card);
 
     bool wanted_by_another(const DeviceId& card) const;
-    bool wish(const DeviceId& card);  // false if another was first
+    bool request(const DeviceId& card);  // false if another was first
     void withdraw(const DeviceId& card);
 
 private:
@@ -34,17 +34,17 @@ private:
     };
 
     void read_events();
-    void look_again();
+    void recheck();
     void replace_deleted();
 
     LockDirectory directory_;
-    std::function<void()> stirred_;
+    std::function<void()> changed_;
     std::map<DeviceId, Entry> cards_;
     Result<FolderWatch> files_ = FolderWatch::create();
     Watch events_;
-    Watch again_;
+    Watch recheck_;
     Watch replacer_;
-    Seconds again_after_{};
+    Seconds recheck_after_{};
     bool polling_ = false;  // the user has used up the system's inotify allowance
 };
 

@@ -12,11 +12,11 @@ namespace holdfast {
 namespace {
 
 // An application that writes more often than this is looked at on a timer for the rest of the second.
-constexpr int most_wakings_a_second = 20;
+constexpr int most_wakeups_a_second = 20;
 constexpr Seconds timer_interval(0.1);
 
 constexpr std::int64_t most_read_bytes = std::int64_t{64} << 10;
-constexpr std::size_t longest_cue = 100;
+constexpr std::size_t longest_finish_line = 100;
 
 }  // namespace
 
@@ -49,9 +49,9 @@ void FinishWatch::read_events() {
         written.push_back(task);
         if (mono_now() - followed.counted_since > Seconds(1)) {
             followed.counted_since = mono_now();
-            followed.wakings = 0;
+            followed.wakeups = 0;
         }
-        if (++followed.wakings < most_wakings_a_second) continue;
+        if (++followed.wakeups < most_wakeups_a_second) continue;
         unwatch(followed);
         if (!later_.pending()) later_.fire_after(timer_interval);
     }
@@ -74,19 +74,19 @@ void FinishWatch::look_at_unwatched() {
 
 void FinishWatch::look(TaskId task) {
     const auto found = followed_.find(task);
-    if (found == followed_.end() || !has_cue(found->second)) return;
+    if (found == followed_.end() || !has_finish_line(found->second)) return;
     forget(task);
     finishing_(task);
 }
 
-bool FinishWatch::has_cue(Followed& followed) {
+bool FinishWatch::has_finish_line(Followed& followed) {
     const std::int64_t size = size_of(followed.file);
     const std::int64_t from = std::max(size < followed.offset ? 0 : followed.offset, size - most_read_bytes);
     const std::string added = read_part(followed.file, from, size - from);
     const std::string text = (from == followed.offset ? followed.line : "") + added;
     followed.offset = from + std::ssize(added);
     const std::vector<std::string_view> lines = split(text, '\n');
-    followed.line = lines.back().substr(lines.back().size() - std::min(lines.back().size(), longest_cue));
+    followed.line = lines.back().substr(lines.back().size() - std::min(lines.back().size(), longest_finish_line));
     return std::any_of(lines.begin(), lines.end(),
                        [&](std::string_view line) { return is_finish_cue(line, followed.pid); });
 }

@@ -29,14 +29,14 @@ private:
         std::string line;  // the end of an unfinished one
         int watch = -1;
         MonoTime counted_since;
-        int wakings = 0;
+        int wakeups = 0;
     };
 
     void read_events();
     void look_at_unwatched();
     void look(TaskId task);
     void unwatch(Followed& followed);
-    static bool has_cue(Followed& followed);
+    static bool has_finish_line(Followed& followed);
 
     std::function<void(TaskId)> finishing_;
     Result<FolderWatch> files_ = FolderWatch::create();  // one for all tasks: closing one takes milliseconds

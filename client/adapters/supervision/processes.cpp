@@ -17,7 +17,7 @@ namespace {
 constexpr Seconds tick_interval(1);
 
 // A personal client keeps its wish this long after a task, so that another client does not start up in each gap.
-constexpr Seconds wish_afterglow(2);
+constexpr Seconds request_linger(2);
 
 struct ProgramList {
     std::vector<std::string> names;
@@ -29,25 +29,25 @@ public:
     Supervisors(Loop& loop, Path data, const LockDirectory& locks, ProcessOptions options)
         : data_(std::move(data)),
           locks_(locks),
-          cues_(loop, [this](TaskId task) { around_.listener->process_finishing(task); }),
-          around_{.loop = loop,
-                  .options = std::move(options),
-                  .cues = cues_,
-                  .warn_once = [this](const std::string& text) { warn_once(text); },
-                  .ended = [this](TaskId task, const ProcessEnd& end) { ended(task, end); }},
-          device_requests_(loop, locks, [this] { report_wishes(); }),
+          finish_watch_(loop, [this](TaskId task) { services_.listener->process_finishing(task); }),
+          services_{.loop = loop,
+                    .options = std::move(options),
+                    .finish_watch = finish_watch_,
+                    .warn_once = [this](const std::string& text) { warn_once(text); },
+                    .ended = [this](TaskId task, const ProcessEnd& end) { ended(task, end); }},
+          device_requests_(loop, locks, [this] { report_requests(); }),
           ticker_(Watch::timer(loop, [this] { tick(); })),
-          reporter_(Watch::timer(loop, [this] { report_wishes(); })),
-          withdrawer_(Watch::timer(loop, [this] { withdraw_idle_wishes(); })) {}
+          reporter_(Watch::timer(loop, [this] { report_requests(); })),
+          withdrawer_(Watch::timer(loop, [this] { withdraw_idle_requests(); })) {}
 
-    void listen(Listener& listener) override { around_.listener = &listener; }
+    void listen(Listener& listener) override { services_.listener = &listener; }
 
-    void listen_to_apps(AppListener& app_listener) override { around_.app_listener = &app_listener; }
+    void listen_to_apps(AppListener& app_listener) override { services_.app_listener = &app_listener; }
 
-    Status deliver(TaskId task, int slot, const AppMessage& letter) override {
-        const char* const prefix = letter.kind == AppMessage::Kind::trickle ? "trickle_down_" : "boinc_ufs_";
-        const Status put = put_in_slot(slot_path(data_, slot), prefix + letter.subject, letter.text);
-        if (TaskProcess* const run = find(task); run && put) run->announce(letter.kind);
+    Status deliver(TaskId task, int slot, const AppMessage& message) override {
+        const char* const prefix = message.kind == AppMessage::Kind::trickle ? "trickle_down_" : "boinc_ufs_";
+        const Status put = put_in_slot(slot_path(data_, slot), prefix + message.subject, message.text);
+        if (TaskProcess* const run = find(task); run && put) run->announce(message.kind);
         return put;
     }
 
@@ -67,10 +67,10 @@ public:
         for (const DeviceId& card : plan->cards) {
             if (!may_take(card, personal)) return run.refuse({.how = ProcessEnd::How::card_busy, .detail = card});
         }
-        plan->supervisor.patience = personal ? around_.options.personal_patience : around_.options.lock_patience;
-        plan->supervisor.grace = around_.options.grace_without_client;
-        plan->supervisor.lingering = around_.options.lingering_after;
-        if (plan->supervisor.sandbox) plan->supervisor.sandbox->limits = around_.options.sandbox_limits;
+        plan->supervisor.patience = personal ? services_.options.personal_patience : services_.options.lock_patience;
+        plan->supervisor.grace = services_.options.grace_without_client;
+        plan->supervisor.lingering = services_.options.lingering_after;
+        if (plan->supervisor.sandbox) plan->supervisor.sandbox->limits = services_.options.sandbox_limits;
         if (const Status listed = list_programs(directory_name(launch.project.url));
             !listed && plan->supervisor.sandbox)
             return run.refuse(not_started(listed.error()));
@@ -84,8 +84,8 @@ public:
         if (TaskProcess* const run = find(task)) run->order(order);
     }
 
-    void rest(TaskId task, bool resting) override {
-        if (TaskProcess* const run = find(task)) run->rest(resting);
+    void rest(TaskId task, bool throttled) override {
+        if (TaskProcess* const run = find(task)) run->throttle(throttled);
     }
 
     void release_cards(TaskId task) override {
@@ -108,8 +108,8 @@ public:
     }
 
     void set_limits(double memory_bytes, bool network_suspended) override {
-        around_.memory_limit_bytes = memory_bytes;
-        around_.network_suspended = network_suspended;
+        services_.memory_limit_bytes = memory_bytes;
+        services_.network_suspended = network_suspended;
     }
 
 private:
@@ -122,8 +122,8 @@ private:
     }
 
     TaskProcess& add_run(TaskId task, int slot) {
-        assert(around_.listener != nullptr && !runs_.contains(task));
-        return runs_.try_emplace(task, around_, task, slot_path(data_, slot)).first->second;
+        assert(services_.listener != nullptr && !runs_.contains(task));
+        return runs_.try_emplace(task, services_, task, slot_path(data_, slot)).first->second;
     }
 
     TaskProcess* find(TaskId task) {
@@ -141,12 +141,12 @@ private:
         runs_.erase(task);
         if (runs_.empty()) ticker_.cancel();
         withdraw_soon();
-        if (end.how == ProcessEnd::How::card_busy) report_wishes();
-        around_.listener->process_ended(task, end);
+        if (end.how == ProcessEnd::How::card_busy) report_requests();
+        services_.listener->process_ended(task, end);
     }
 
     void warn_once(const std::string& text) {
-        if (warned_.insert(text).second && around_.options.warn) around_.options.warn(text);
+        if (warned_.insert(text).second && services_.options.warn) services_.options.warn(text);
     }
 
     void watch(const DeviceId& card) {
@@ -157,17 +157,17 @@ private:
     bool may_take(const DeviceId& card, bool personal) {
         watch(card);
         if (!personal) return !device_requests_.wanted_by_another(card);
-        if (!device_requests_.wish(card)) return false;
-        wished_.insert(card);
+        if (!device_requests_.request(card)) return false;
+        requested_.insert(card);
         return true;
     }
 
     void withdraw_soon() {
-        if (!wished_.empty() && !withdrawer_.pending()) withdrawer_.fire_after(wish_afterglow);
+        if (!requested_.empty() && !withdrawer_.pending()) withdrawer_.fire_after(request_linger);
     }
 
-    void withdraw_idle_wishes() {
-        std::erase_if(wished_, [this](const DeviceId& card) {
+    void withdraw_idle_requests() {
+        std::erase_if(requested_, [this](const DeviceId& card) {
             const auto holds = [&](const auto& entry) { return entry.second.holds(card); };
             if (std::any_of(runs_.begin(), runs_.end(), holds)) return false;
             device_requests_.withdraw(card);
@@ -175,24 +175,24 @@ private:
         });
     }
 
-    void report_wishes() {
-        if (around_.listener == nullptr) return;
+    void report_requests() {
+        if (services_.listener == nullptr) return;
         for (const DeviceId& card : std::vector(watched_)) {  // the listener may change the list
             const bool wanted = device_requests_.wanted_by_another(card);
             const bool changed = wanted ? told_wanted_.insert(card).second : told_wanted_.erase(card) > 0;
-            if (changed) around_.listener->card_wanted(card, wanted);
+            if (changed) services_.listener->card_wanted(card, wanted);
         }
     }
 
     Path data_;
     LockDirectory locks_;
-    FinishWatch cues_;
-    RunSurroundings around_;
+    FinishWatch finish_watch_;
+    TaskServices services_;
     DeviceRequests device_requests_;
     std::vector<DeviceId> watched_;
     std::set<DeviceId> told_wanted_;
     std::set<std::string> warned_;
-    std::set<DeviceId> wished_;
+    std::set<DeviceId> requested_;
     std::map<std::string, ProgramList> programs_;  // by the project's directory
     std::map<TaskId, TaskProcess> runs_;
     Watch ticker_;

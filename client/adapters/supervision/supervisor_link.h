@@ -65,7 +65,7 @@ struct RunOutcome {
 struct LinkMessage;
 
 // Destroying it leaves the supervisor to stop the program, as if we had died.
-class Supervised {
+class SupervisorLink {
 public:
     struct Events {
         std::function<void(int pid)> started;
@@ -76,8 +76,7 @@ public:
     };
 
     // `surroundings` names the supervisor, and gives the directory and descriptors that the program will have.
-    static Result<std::unique_ptr<Supervised>> start(Loop& loop, SupervisorPlan plan, Spawn surroundings,
-                                                     Events events);
+    static Result<std::unique_ptr<SupervisorLink>> start(Loop& loop, SupervisorPlan plan, Spawn spawn, Events events);
 
     int supervisor_pid() const { return supervisor_->pid(); }
     int pid() const { return pid_; }  // 0 until it has started
@@ -95,7 +94,7 @@ public:
     void wake() const;
 
 private:
-    Supervised(Events events, Fd link, bool own_group);
+    SupervisorLink(Events events, Fd link, bool own_group);
     void command(const LinkMessage& message) const;
     void read_reports();
     void supervisor_ended(ExitStatus status);

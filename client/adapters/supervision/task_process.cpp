@@ -17,7 +17,7 @@ namespace {
 // Between looks at the tree, which cost more than all the rest of a tick.
 constexpr int ticks_on_a_card = 3;
 constexpr int ticks_on_the_cpu = 10;
-constexpr Seconds finish_file_moment(0.9);  // the next tick
+constexpr Seconds finish_file_delay(0.9);  // the next tick
 constexpr Seconds long_wait(30);
 
 }  // namespace
@@ -26,14 +26,14 @@ ProcessEnd not_started(const Error& error) {
     return {.how = ProcessEnd::How::not_started, .detail = error.message, .start_error = error.kind};
 }
 
-TaskProcess::TaskProcess(const RunSurroundings& around, TaskId task, Path slot)
-    : around_(around), task_(task), slot_(std::move(slot)), timer_(Watch::timer(around.loop, [this] {
-          if (verdict_) return finish(ProcessEnd(*verdict_));
+TaskProcess::TaskProcess(const TaskServices& services, TaskId task, Path slot)
+    : services_(services), task_(task), slot_(std::move(slot)), timer_(Watch::timer(services.loop, [this] {
+          if (pending_end_) return finish(ProcessEnd(*pending_end_));
           enter_slot();
       })) {}
 
 TaskProcess::~TaskProcess() {
-    around_.cues.forget(task_);
+    services_.finish_watch.forget(task_);
 }
 
 void TaskProcess::start(LaunchPlan plan) {
@@ -46,7 +46,7 @@ void TaskProcess::adopt() {
 }
 
 void TaskProcess::refuse(ProcessEnd end) {
-    verdict_ = std::move(end);
+    pending_end_ = std::move(end);
     timer_.fire_after(Seconds(0));
 }
 
@@ -60,7 +60,7 @@ void TaskProcess::enter_slot() {
             warn(fmt::format("An earlier process in {} has not ended. Its task waits for it.", to_utf8(slot_)));
         }
         if (!plan_ && from_loop && read_finish_status(slot_) && !std::exchange(told_finish_file_, true))
-            around_.listener->process_wrote_finish_file(task_);
+            services_.listener->process_wrote_finish_file(task_);
         if (mono_now() >= next_wake_) {
             next_wake_ = mono_now() + Seconds(10);
             wake_supervisor_in(slot_);
@@ -84,14 +84,14 @@ Status TaskProcess::launch(const Fd& slot) {
         warn(fmt::format("A process in {} will not die, which points to a hung driver or disk. Its card stays locked.",
                          to_utf8(slot_)));
     };
-    Spawn surroundings{.program = around_.options.helper_directory / supervisor_program,
-                       .descriptors = {{standard_error, ready->stderr_file.get()}}};
+    Spawn spawn{.program = services_.options.helper_directory / supervisor_program,
+                .descriptors = {{standard_error, ready->stderr_file.get()}}};
     // What a user's own script prints would be lost otherwise.
-    if (plan_->supervisor.plain) surroundings.descriptors[standard_output] = ready->stderr_file.get();
-    auto process = Supervised::start(around_.loop, plan_->supervisor, std::move(surroundings),
-                                     {.started = [this](int pid) { started(pid); },
-                                      .stuck = stuck,
-                                      .over = [this](const RunOutcome& outcome) { over(outcome); }});
+    if (plan_->supervisor.plain) spawn.descriptors[standard_output] = ready->stderr_file.get();
+    auto process = SupervisorLink::start(services_.loop, plan_->supervisor, std::move(spawn),
+                                         {.started = [this](int pid) { started(pid); },
+                                          .stuck = stuck,
+                                          .over = [this](const RunOutcome& outcome) { over(outcome); }});
     if (!process) return fail(process);
     process_ = std::move(*process);
     channel_.emplace(std::move(ready->memory), plan_->checkpoint_cpu);
@@ -100,11 +100,11 @@ Status TaskProcess::launch(const Fd& slot) {
 
 void TaskProcess::started(int pid) {
     const StartReport& report = process_->report();
-    if (!report.gap.empty()) around_.warn_once(report.gap);
+    if (!report.gap.empty()) services_.warn_once(report.gap);
     tree_.emplace(process_->supervisor_pid(), report.broker, pid);
-    around_.cues.follow(task_, report.own_pid, slot_ / slot_file::stderr_text, stderr_offset_);
+    services_.finish_watch.follow(task_, report.own_pid, slot_ / slot_file::stderr_text, stderr_offset_);
     if (suspend_at_start_) order(Order::suspend);
-    around_.listener->process_started(task_, pid);
+    services_.listener->process_started(task_, pid);
 }
 
 void TaskProcess::over(const RunOutcome& outcome) {
@@ -123,12 +123,12 @@ void TaskProcess::over(const RunOutcome& outcome) {
 
 void TaskProcess::finish(const ProcessEnd& end) {
     report_status();
-    if (channel_) forward_mail({.trickle = true, .upload = true});  // it may have gone before it could say so
-    around_.ended(task_, end);
+    if (channel_) forward_trickles({.trickle = true, .upload = true});  // it may have gone before it could say so
+    services_.ended(task_, end);
 }
 
 void TaskProcess::order(Order order) {
-    if (!plan_ || verdict_) return;  // an adopted task is being stopped already
+    if (!plan_ || pending_end_) return;  // an adopted task is being stopped already
     if (tree_ && order != Order::kill) {
         channel_->order(order);
         suspended_since_ = order == Order::suspend ? suspended_since_.value_or(mono_now()) : std::optional<MonoTime>();
@@ -146,8 +146,8 @@ void TaskProcess::order(Order order) {
 }
 
 // By signal, since BOINC's library sleeps in whole seconds when a message suspends it.
-void TaskProcess::rest(bool resting) {
-    resting_ = resting && tree_;
+void TaskProcess::throttle(bool throttled) {
+    throttled_ = throttled && tree_;
     update_freeze();
 }
 
@@ -155,7 +155,7 @@ void TaskProcess::rest(bool resting) {
 void TaskProcess::update_freeze() {
     if (!tree_) return;
     const bool frozen =
-        resting_ || (suspended_since_ && mono_now() - *suspended_since_ >= around_.options.freeze_after);
+        throttled_ || (suspended_since_ && mono_now() - *suspended_since_ >= services_.options.freeze_after);
     if (std::exchange(frozen_, frozen) != frozen) frozen ? tree_->freeze() : tree_->thaw();
 }
 
@@ -196,19 +196,19 @@ void TaskProcess::tick() {
     if (!tree_) return;
     update_freeze();
     const bool on_card = !plan_->cards.empty() && !released_;
-    if (ticks_++ % (on_card || !channel_->has_spoken() ? ticks_on_a_card : ticks_on_the_cpu) == 0) {
+    if (ticks_++ % (on_card || !channel_->has_reported() ? ticks_on_a_card : ticks_on_the_cpu) == 0) {
         measure();
         if (frozen_) tree_->freeze();  // a wrapper that was a moment late may have woken its child
-        if (on_card && tree_->has_opened_card()) around_.listener->process_opened_card(task_);
+        if (on_card && tree_->has_opened_card()) services_.listener->process_opened_card(task_);
     }
-    channel_->heartbeat(heartbeat_message(memory_bytes_, around_.memory_limit_bytes, around_.network_suspended));
+    channel_->heartbeat(heartbeat_message(memory_bytes_, services_.memory_limit_bytes, services_.network_suspended));
     channel_->send_waiting_order();
     report_status();
-    forward_mail(channel_->exchange_mail());
+    forward_trickles(channel_->exchange_trickles());
 
     if (frozen_ && suspended_since_) channel_->restart_wait();
-    const bool deaf = !(frozen_ && suspended_since_) && channel_->order_unread_for() > around_.options.deaf_after;
-    if (deaf != std::exchange(told_deaf_, deaf) && deaf) around_.listener->process_deaf(task_);
+    const bool deaf = !(frozen_ && suspended_since_) && channel_->order_unread_for() > services_.options.deaf_after;
+    if (deaf != std::exchange(told_deaf_, deaf) && deaf) services_.listener->process_deaf(task_);
     watch_finish_file();
 }
 
@@ -221,36 +221,36 @@ void TaskProcess::watch_finish_file() {
         return;
     }
     const Seconds age = now - *finish_file_seen_;
-    if (age >= finish_file_moment && !std::exchange(told_finish_file_, true))
-        around_.listener->process_wrote_finish_file(task_);
-    if (age >= around_.options.lingering_after && !std::exchange(told_lingering_, true))
-        around_.listener->process_lingering(task_);
+    if (age >= finish_file_delay && !std::exchange(told_finish_file_, true))
+        services_.listener->process_wrote_finish_file(task_);
+    if (age >= services_.options.lingering_after && !std::exchange(told_lingering_, true))
+        services_.listener->process_lingering(task_);
 }
 
 void TaskProcess::report_status() {
     if (!channel_) return;
     const AppStatus status = channel_->take_status(plan_ ? plan_->checkpoint_cpu + tree_cpu_ : Seconds(0));
-    if (tree_ || channel_->has_spoken()) around_.listener->process_status(task_, status);
+    if (tree_ || channel_->has_reported()) services_.listener->process_status(task_, status);
 }
 
 void TaskProcess::announce(AppMessage::Kind kind) {
     if (channel_) channel_->announce(kind);
 }
 
-void TaskProcess::forward_mail(AppChannel::Trickles mail) {
-    Processes::AppListener* const app_listener = around_.app_listener;
+void TaskProcess::forward_trickles(AppChannel::Trickles announced) {
+    Processes::AppListener* const app_listener = services_.app_listener;
     if (app_listener == nullptr) return;
-    if (mail.trickle) {
+    if (announced.trickle) {
         const Status taken = take_trickle(slot_, [&](const std::string& body) { app_listener->trickled(task_, body); });
         if (!taken) warn(fmt::format("A task's message to its project was dropped: {}.", taken.error().message));
     }
-    if (!mail.upload) return;
+    if (!announced.upload) return;
     const std::vector<std::string> outputs = plan_ ? plan_->output_names : std::vector<std::string>();
     for (const std::string& name : take_upload_requests(slot_, outputs)) app_listener->output_ready(task_, name);
 }
 
 void TaskProcess::warn(const std::string& text) const {
-    if (around_.options.warn) around_.options.warn(text);
+    if (services_.options.warn) services_.options.warn(text);
 }
 
 }  // namespace holdfast

@@ -12,10 +12,10 @@
 namespace holdfast {
 
 // What all runs share.
-struct RunSurroundings {
+struct TaskServices {
     Loop& loop;
     ProcessOptions options;
-    FinishWatch& cues;
+    FinishWatch& finish_watch;
     Warn warn_once;
     std::function<void(TaskId, const ProcessEnd&)> ended;  // destroys the run
     Processes::Listener* listener = nullptr;
@@ -26,7 +26,7 @@ struct RunSurroundings {
 
 class TaskProcess {
 public:
-    TaskProcess(const RunSurroundings& around, TaskId task, Path slot);
+    TaskProcess(const TaskServices& services, TaskId task, Path slot);
     TaskProcess(const TaskProcess&) = delete;
     TaskProcess& operator=(const TaskProcess&) = delete;
     ~TaskProcess();
@@ -37,7 +37,7 @@ public:
     void refuse(ProcessEnd end);
 
     void order(Order order);
-    void rest(bool resting);
+    void throttle(bool throttled);
     void release_cards();
     void set_share(Share share);
     std::optional<TreeUsage> usage();
@@ -56,14 +56,14 @@ private:
     void update_freeze();
     void watch_finish_file();
     void report_status();
-    void forward_mail(AppChannel::Trickles mail);
+    void forward_trickles(AppChannel::Trickles announced);
     void warn(const std::string& text) const;
 
-    const RunSurroundings& around_;
+    const TaskServices& services_;
     TaskId task_;
     Path slot_;
-    std::optional<LaunchPlan> plan_;     // none when adopting
-    std::optional<ProcessEnd> verdict_;  // waits for the next turn of the loop
+    std::optional<LaunchPlan> plan_;         // none when adopting
+    std::optional<ProcessEnd> pending_end_;  // waits for the next turn of the loop
     Watch timer_;
     MonoTime began_ = mono_now();
     bool tried_slot_ = false;
@@ -72,11 +72,11 @@ private:
     bool suspend_at_start_ = false;
     bool released_ = false;
 
-    std::unique_ptr<Supervised> process_;
+    std::unique_ptr<SupervisorLink> process_;
     std::optional<AppChannel> channel_;
     std::optional<TaskTree> tree_;  // once it has started
     std::optional<MonoTime> suspended_since_;
-    bool resting_ = false;
+    bool throttled_ = false;
     bool frozen_ = false;
     std::int64_t stderr_offset_ = 0;
     Seconds tree_cpu_{};  // in this run

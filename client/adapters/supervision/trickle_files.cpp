@@ -11,7 +11,7 @@ constexpr const char* taken_trickle = "holdfast_trickle";
 constexpr std::string_view upload_request = "boinc_ufr_";
 constexpr std::size_t most_names_read = 10000;  // on the loop's thread
 
-Status hand_over(const Fd& slot, const std::function<void(const std::string&)>& take) {
+Status take_renamed_trickle(const Fd& slot, const std::function<void(const std::string&)>& take) {
     const Result<Fd> file = open_regular(slot, taken_trickle, Open::read);
     if (!file && file.error().kind == ErrorKind::not_found) return {};
     const Result<std::string> text = file ? read_all(*file, largest_trickle) : fail(file);
@@ -26,9 +26,9 @@ Status hand_over(const Fd& slot, const std::function<void(const std::string&)>& 
 Status take_trickle(const Path& slot, const std::function<void(const std::string&)>& take) {
     const Result<Fd> directory = open_directory(slot);
     if (!directory) return {};
-    if (Status left_over = hand_over(*directory, take); !left_over) return left_over;
+    if (Status left_over = take_renamed_trickle(*directory, take); !left_over) return left_over;
     if (!rename_entry(*directory, "trickle_up.xml", *directory, taken_trickle)) return {};
-    return hand_over(*directory, take);
+    return take_renamed_trickle(*directory, take);
 }
 
 std::vector<std::string> take_upload_requests(const Path& slot, const std::vector<std::string>& outputs) {

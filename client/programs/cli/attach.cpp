@@ -70,7 +70,7 @@ Status attach(const Invocation& invocation) {
                            is_service ? "the service"
                            : personal ? "your own client"
                                       : "the client",
-                           client->whereabouts()));
+                           client->location()));
     const auto member = ask_for_membership(*client, invocation);
     if (!member) return fail(member);
     const auto project = client->call(

@@ -91,7 +91,7 @@ void check_client(const Result<Client>& client, Findings& found) {
     }
     const Seconds gap((*status)["time"].number() - unix_seconds(wall_now()));
     found.push_back({"client", Verdict::ok,
-                     fmt::format("Holdfast {} answers {}", (*status)["version"].text(), client->whereabouts())});
+                     fmt::format("Holdfast {} answers {}", (*status)["version"].text(), client->location())});
     check_drivers(*cards, found);
     check_settings(*settings, found);
     check_sandbox_switches(*settings, found);

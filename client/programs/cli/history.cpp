@@ -24,12 +24,12 @@ void print_message(const Json& message) {
                                      : Colour::yellow);
 }
 
-Status show_one(const PastSource& past, const std::vector<Json>& tasks, const Invocation& invocation) {
+Status show_one(const HistorySource& source, const std::vector<Json>& tasks, const Invocation& invocation) {
     std::vector<Named> choices;
     choices.reserve(tasks.size());
     for (const Json& task : tasks) choices.push_back(named(Kind::task, task));
     const auto chosen = pick(choices, *invocation.name, {Kind::task});
-    const auto task = chosen ? past.ended_task(chosen->record["id"].integer()) : fail(chosen);
+    const auto task = chosen ? source.ended_task(chosen->record["id"].integer()) : fail(chosen);
     if (!task) return fail(task);
     if (invocation.json) {
         print_json(*task);
@@ -45,12 +45,12 @@ Status show_one(const PastSource& past, const std::vector<Json>& tasks, const In
     return {};
 }
 
-Status show_ended_tasks(const PastSource& past, const Invocation& invocation) {
-    const auto page = past.ended_tasks(invocation.failed, invocation.name.value_or(""),
-                                       invocation.name ? largest_page : invocation.limit.value_or(usual_limit));
+Status show_ended_tasks(const HistorySource& source, const Invocation& invocation) {
+    const auto page = source.ended_tasks(invocation.failed, invocation.name.value_or(""),
+                                         invocation.name ? largest_page : invocation.limit.value_or(usual_limit));
     if (!page) return fail(page);
     std::vector<Json> tasks = (*page)["tasks"].items();
-    if (invocation.name) return show_one(past, tasks, invocation);
+    if (invocation.name) return show_one(source, tasks, invocation);
     if (invocation.json) {
         print_json(*page);
         return {};
@@ -67,14 +67,14 @@ Status show_ended_tasks(const PastSource& past, const Invocation& invocation) {
 }
 
 // The history outlives its tasks, so their names come from the history itself too.
-Result<IncidentFilter> incidents_of(const PastSource& past, const std::string& name) {
-    auto choices = past.cards_and_tasks(name);
+Result<IncidentFilter> incidents_of(const HistorySource& source, const std::string& name) {
+    auto choices = source.cards_and_tasks(name);
     if (!choices) return fail(choices);
     std::set<std::string> known;
     for (const Named& choice : *choices) known.insert(choice.title);
     for (const IncidentFilter& filter :
          {IncidentFilter{.most = largest_page}, IncidentFilter{.task = name, .most = 1}}) {
-        const auto history = past.incidents(filter);
+        const auto history = source.incidents(filter);
         if (!history) return fail(history);
         for (const Json& incident : (*history)["incidents"].items()) {
             const std::string task = incident["task_name"].text();
@@ -90,13 +90,13 @@ Result<IncidentFilter> incidents_of(const PastSource& past, const std::string& n
 }  // namespace
 
 Status show_history(const Invocation& invocation) {
-    const auto past = find_past(invocation);
-    if (!past) return fail(past);
-    if (invocation.ended || invocation.failed) return show_ended_tasks(**past, invocation);
-    auto filter = invocation.name ? incidents_of(**past, *invocation.name) : IncidentFilter();
+    const auto source = find_history(invocation);
+    if (!source) return fail(source);
+    if (invocation.ended || invocation.failed) return show_ended_tasks(**source, invocation);
+    auto filter = invocation.name ? incidents_of(**source, *invocation.name) : IncidentFilter();
     if (!filter) return fail(filter);
     filter->most = invocation.limit.value_or(usual_limit);
-    const auto history = (*past)->incidents(*filter);
+    const auto history = (*source)->incidents(*filter);
     if (!history) return fail(history);
     if (invocation.json) {
         print_json(*history);
@@ -110,8 +110,8 @@ Status show_history(const Invocation& invocation) {
 }
 
 Status show_logs(const Invocation& invocation) {
-    const auto past = find_past(invocation);
-    const auto log = past ? (*past)->messages(invocation.limit.value_or(usual_limit)) : fail(past);
+    const auto source = find_history(invocation);
+    const auto log = source ? (*source)->messages(invocation.limit.value_or(usual_limit)) : fail(source);
     if (!log) return fail(log);
     if (invocation.json && !invocation.follow) {
         print_json(*log);

@@ -16,9 +16,9 @@ namespace {
 
 using http::url_escaped;
 
-class LivePast final : public PastSource {
+class LiveHistory final : public HistorySource {
 public:
-    explicit LivePast(Client client) : client_(std::move(client)) {}
+    explicit LiveHistory(Client client) : client_(std::move(client)) {}
 
     Result<Json> messages(int most) const override { return client_.get(fmt::format("messages?limit={}", most)); }
 
@@ -42,9 +42,9 @@ private:
     Client client_;
 };
 
-class StoredPast final : public PastSource {
+class SavedHistory final : public HistorySource {
 public:
-    explicit StoredPast(Path directory) : directory_(std::move(directory)) {}
+    explicit SavedHistory(Path directory) : directory_(std::move(directory)) {}
 
     Result<Json> messages(int most) const override {
         const auto all = read_event_log(directory_);
@@ -118,9 +118,9 @@ std::filesystem::file_time_type last_ran(const Path& directory) {
 
 }  // namespace
 
-Result<std::unique_ptr<PastSource>> find_past(const Invocation& invocation) {
+Result<std::unique_ptr<HistorySource>> find_history(const Invocation& invocation) {
     auto client = Client::find(invocation);
-    if (client) return std::make_unique<LivePast>(std::move(*client));
+    if (client) return std::make_unique<LiveHistory>(std::move(*client));
     if (!invocation.host.empty()) return fail(client);
     Path directory = own_directory(invocation.directory).value_or(invocation.system_directory);
     if (invocation.directory.empty() &&
@@ -129,7 +129,7 @@ Result<std::unique_ptr<PastSource>> find_past(const Invocation& invocation) {
     }
     if (may_be_running(directory) || last_ran(directory) == std::filesystem::file_time_type::min()) return fail(client);
     print_line(fmt::format("No client is running in {}. This is what it left.", to_utf8(directory)), stderr);
-    return std::make_unique<StoredPast>(directory);
+    return std::make_unique<SavedHistory>(directory);
 }
 
 }  // namespace holdfast::cli

@@ -9,9 +9,9 @@
 namespace holdfast::cli {
 
 // The answers are the API's.
-class PastSource {
+class HistorySource {
 public:
-    virtual ~PastSource() = default;
+    virtual ~HistorySource() = default;
 
     virtual Result<Json> messages(int most) const = 0;
     virtual Result<Json> incidents(const IncidentFilter& filter) const = 0;
@@ -21,6 +21,6 @@ public:
 };
 
 // With no client running and no --dir, that of the user's and the system's which ran last.
-Result<std::unique_ptr<PastSource>> find_past(const Invocation& invocation);
+Result<std::unique_ptr<HistorySource>> find_history(const Invocation& invocation);
 
 }  // namespace holdfast::cli

@@ -47,7 +47,7 @@ Result<Json> follow(Local local, std::int64_t id) {
         if (!local_is_running(directory)) {
             live.clear();
             auto revived = ++revivals <= most_revivals
-                               ? revive_local(directory)
+                               ? restart_local(directory)
                                : fail_with(Exit::unreachable, "the client or the local project keeps ending");
             if (!revived) {
                 revived.error().message +=

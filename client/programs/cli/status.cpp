@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::size_t tasks_in_status = 12;
 
-struct Picture {
+struct Snapshot {
     Json status;
     Json cards;
     Json projects;
@@ -18,7 +18,7 @@ struct Picture {
     Json pauses;
 };
 
-Result<Picture> take_picture(const Client& client) {
+Result<Snapshot> take_snapshot(const Client& client) {
     const auto status = client.get("status");
     if (!status) return fail(status);
     const auto cards = client.get("devices");
@@ -31,16 +31,16 @@ Result<Picture> take_picture(const Client& client) {
     if (!first) return fail(first);
     const auto pauses = client.get("timed_pauses");
     if (!pauses) return fail(pauses);
-    return Picture{*status, *cards, (*projects)["projects"], *running, *first, (*pauses)["pauses"]};
+    return Snapshot{*status, *cards, (*projects)["projects"], *running, *first, (*pauses)["pauses"]};
 }
 
-Json json_of(const Client& client, const Picture& picture) {
+Json json_of(const Client& client, const Snapshot& snapshot) {
     return Json::object({{"directory", http::text_or_null(to_utf8(client.directory()))},
-                         {"status", picture.status},
-                         {"devices", picture.cards["devices"]},
-                         {"projects", picture.projects},
-                         {"running_tasks", picture.running.tasks},
-                         {"timed_pauses", picture.pauses}});
+                         {"status", snapshot.status},
+                         {"devices", snapshot.cards["devices"]},
+                         {"projects", snapshot.projects},
+                         {"running_tasks", snapshot.running.tasks},
+                         {"timed_pauses", snapshot.pauses}});
 }
 
 std::string project_state(const Json& project) {
@@ -54,26 +54,26 @@ std::string project_state(const Json& project) {
     return states.empty() ? "active" : join(states, "; ");
 }
 
-std::vector<std::string> lines_of(const Client& client, const Picture& picture) {
-    const Json& status = picture.status;
+std::vector<std::string> lines_of(const Client& client, const Snapshot& snapshot) {
+    const Json& status = snapshot.status;
     std::vector<std::string> lines{
-        fmt::format("Holdfast {} {}, up for {}", status["version"].text(), client.whereabouts(),
+        fmt::format("Holdfast {} {}, up for {}", status["version"].text(), client.location(),
                     describe(Seconds(status["time"].number() - status["started_at"].number())))};
     const auto add = [&](const std::vector<std::string>& more) { lines.insert(lines.end(), more.begin(), more.end()); };
     for (const std::string& mode : status["modes"].keys()) {
         if (const Json why = status["modes"][mode]["reason"]; !why.is_null()) add(reason_lines(mode, why));
     }
     add({""});
-    add(aligned(device_rows(picture.cards["devices"], picture.running.tasks, can_redraw(stdout))));
-    add(fault_lines(picture.cards));
+    add(aligned(device_rows(snapshot.cards["devices"], snapshot.running.tasks, can_redraw(stdout))));
+    add(fault_lines(snapshot.cards));
     add({""});
     std::vector<Row> rows{{"PROJECT", "ADDRESS", "STATE"}};
-    for (const Json& project : picture.projects.items())
+    for (const Json& project : snapshot.projects.items())
         rows.push_back({project["name"].text(), project["url"].text(), project_state(project)});
     add(rows.size() == 1 ? std::vector<std::string>{"No projects."} : aligned(rows));
     add({""});
-    add(task_lines(picture.first, picture.cards["devices"]));
-    for (const Json& pause : picture.pauses.items()) {
+    add(task_lines(snapshot.first, snapshot.cards["devices"]));
+    for (const Json& pause : snapshot.pauses.items()) {
         lines.push_back(fmt::format("{} resumes in {}.",
                                     pause[pause["task_name"].is_null() ? "project_url" : "task_name"].text(),
                                     describe(Seconds(pause["until"].number() - status["time"].number()))));
@@ -86,15 +86,15 @@ Status watch(const Client& client, bool json) {
     LiveLines screen(stdout);
     Status drawn;
     const Status followed = client.follow("events?topics=status", [&](const Json& /*status*/) {
-        const auto picture = take_picture(client);
-        if (!picture) {
-            drawn = fail(picture);
+        const auto snapshot = take_snapshot(client);
+        if (!snapshot) {
+            drawn = fail(snapshot);
         } else if (json) {
-            print_line(json_of(client, *picture).dump());
+            print_line(json_of(client, *snapshot).dump());
         } else if (screen.on_terminal()) {
-            screen.show(lines_of(client, *picture));
+            screen.show(lines_of(client, *snapshot));
         } else {
-            print_each(lines_of(client, *picture));
+            print_each(lines_of(client, *snapshot));
             print_line("");
         }
         return drawn && std::ferror(stdout) == 0;
@@ -108,9 +108,9 @@ Status show_status(const Invocation& invocation) {
     const auto client = Client::find(invocation);
     if (!client) return fail(client);
     if (invocation.follow) return watch(*client, invocation.json);
-    const auto picture = take_picture(*client);
-    if (!picture) return fail(picture);
-    invocation.json ? print_json(json_of(*client, *picture)) : print_each(lines_of(*client, *picture));
+    const auto snapshot = take_snapshot(*client);
+    if (!snapshot) return fail(snapshot);
+    invocation.json ? print_json(json_of(*client, *snapshot)) : print_each(lines_of(*client, *snapshot));
     return {};
 }
 

@@ -63,20 +63,20 @@ public:
 
     Status run(const std::function<void()>& ready) {
         if (Status started = start_engine_on_adapters(); !started) return started;
-        const Status status = flags_.is_errand() ? run_errand() : serve(ready);
+        const Status status = flags_.is_one_shot() ? run_one_shot() : serve(ready);
         // The loop never turns again, so no server hears of anything newer than this.
         const auto notes = export_boinc_state(directory_, engine_->state(), system_.now());
-        if (notes) tell(*notes);
+        if (notes) log(*notes);
         if (!status || !notes) return status ? fail(notes) : status;
-        if (!flags_.is_errand()) engine_->log("Stopped", Severity::info);
+        if (!flags_.is_one_shot()) engine_->log("Stopped", Severity::info);
         return {};
     }
 
 private:
     Status serve(const std::function<void()>& ready) {
-        if (Status opened = open_faces(); !opened) return opened;
+        if (Status opened = open_servers(); !opened) return opened;
         if (files_.settings().options.lower_client_priority) take_lowest_priority();
-        obey_flags();
+        apply_flags();
         signals_ = watch_stop_requests(loop_, /*hangups=*/true, [this] {
             service_.stopping();
             engine_->quit();
@@ -87,13 +87,13 @@ private:
         return {};
     }
 
-    void tell_faces() {
+    void notify_servers() {
         if (api_) api_->changed();
     }
 
     void wake() {
         engine_->wake();
-        tell_faces();
+        notify_servers();
         if (service_.is_listened_to()) service_.show(status_line(*engine_));
         if (engine_->has_stopped()) loop_.stop();
     }
@@ -101,12 +101,12 @@ private:
     void logged(const Message& message) {
         event_log_.append(message);
         rotate_logs(directory_, files_.settings().options);
-        tell_faces();
+        notify_servers();
     }
 
     void take(const Settings& settings, const std::vector<SettingsProblem>& problems) {
         engine_->log("Read the settings again", Severity::info);
-        tell(problems);
+        log(problems);
         engine_->configure(settings);
     }
 
@@ -115,9 +115,10 @@ private:
         take(files_.settings(), problems.value_or(std::vector<SettingsProblem>()));
     }
 
-    void tell(const std::vector<SettingsProblem>& problems) {
-        for (const SettingsProblem& old : std::exchange(standing_, files_.problems())) {
-            if (std::count(standing_.begin(), standing_.end(), old) == 0) engine_->retract(describe(old));
+    void log(const std::vector<SettingsProblem>& problems) {
+        for (const SettingsProblem& old : std::exchange(settings_problems_, files_.problems())) {
+            if (std::count(settings_problems_.begin(), settings_problems_.end(), old) == 0)
+                engine_->retract(describe(old));
         }
         for (const SettingsProblem& problem : problems) {
             engine_->log(describe(problem),
@@ -125,7 +126,7 @@ private:
         }
     }
 
-    void tell(const HandoverNotes& notes) {
+    void log(const HandoverNotes& notes) {
         for (const HandoverNote& note : notes) engine_->log(note.text, note.severity);
     }
 
@@ -166,14 +167,14 @@ private:
         if (!engine) return fail(engine);
         engine_ = std::move(*engine);
         engine_->log(fmt::format("Holdfast {} is starting in {}", version(), to_utf8(directory_)), Severity::info);
-        tell(*notes);
-        tell(files_.problems());
+        log(*notes);
+        log(files_.problems());
         if (const Status imported = import_timed_pauses(directory_, *engine_); !imported)
             warn("The pauses in timed_pauses.json may not end by themselves: " + imported.error().message);
         return {};
     }
 
-    Status open_faces() {
+    Status open_servers() {
         const auto password = read_or_create_rpc_password(directory_);
         if (!password) return fail(password);
         if (password->empty())
@@ -214,7 +215,7 @@ private:
         return {};
     }
 
-    Status run_errand() {
+    Status run_one_shot() {
         Status status;
         for (const auto& [urls, command] :
              {std::pair{&flags_.detach, ProjectCommand::detach}, {&flags_.reset, ProjectCommand::reset}}) {
@@ -239,7 +240,7 @@ private:
         return status;
     }
 
-    void obey_flags() {
+    void apply_flags() {
         const auto complain = [this](const Status& status) {
             if (!status) engine_->log("Could not follow a flag: " + status.error().message, Severity::error);
         };
@@ -260,9 +261,9 @@ private:
     EventLog event_log_{directory_};
     Loop loop_;
     Worker worker_{loop_};
-    System system_{loop_, [this] { wake(); }, [this](const Message& message) { logged(message); }};
+    SystemPorts system_{loop_, [this] { wake(); }, [this](const Message& message) { logged(message); }};
     SettingsFiles files_;
-    std::vector<SettingsProblem> standing_;
+    std::vector<SettingsProblem> settings_problems_;
     ManagedFiles managed_files_{directory_, [this] { read_settings_now(); }};
     std::unique_ptr<Store> store_;
     std::unique_ptr<Processes> processes_;

@@ -12,11 +12,11 @@ Status continue_under_reaper();
 // --daemon: leaves the terminal, once it is known whether the client has started.
 class Background {
 public:
-    // Forks, and returns in the child. The parent waits for `tell`, prints any failure, and exits.
+    // Forks, and returns in the child. The parent waits for `report_start`, prints any failure, and exits.
     Status enter();
 
     // Only the first word counts, and only after `enter`.
-    void tell(const Status& started);
+    void report_start(const Status& started);
 
 private:
     Fd parent_;

@@ -32,7 +32,7 @@ struct Flags {
     bool show_projects = false;
     std::vector<std::string> without_effect;
 
-    bool is_errand() const { return show_projects || !detach.empty() || !reset.empty(); }  // do it, and exit
+    bool is_one_shot() const { return show_projects || !detach.empty() || !reset.empty(); }  // do it, and exit
 };
 
 Result<Flags> read_flags(std::span<const std::string> words);

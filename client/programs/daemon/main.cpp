@@ -59,7 +59,7 @@ Status run(std::span<const std::string> words, Background& background) {
     ignore_broken_pipes();
     queue_standard_output();
     raise_file_limit();
-    return run_daemon(*directory, *flags, [&] { background.tell({}); });
+    return run_daemon(*directory, *flags, [&] { background.report_start({}); });
 }
 
 // Every user and every task can read a process's arguments.
@@ -79,7 +79,7 @@ int main(int argc,
     holdfast::blank_account_keys({argv + 1, argv + argc});
     holdfast::Background background;
     const holdfast::Status status = holdfast::run(words, background);
-    background.tell(status);
+    background.report_start(status);
     if (!status) fmt::print(stderr, "holdfastd: {}\n", status.error().message);
     return status ? 0 : 1;
 }

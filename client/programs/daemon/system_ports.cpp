@@ -19,27 +19,27 @@ std::mt19937_64 seeded_generator() {
 
 }  // namespace
 
-System::System(Loop& loop, Watch::Action wake, Logged logged)
+SystemPorts::SystemPorts(Loop& loop, Watch::Action wake, Logged logged)
     : alarm_(Watch::timer(loop, std::move(wake))),
       logged_(std::move(logged)),
-      chance_(seeded_generator()),
+      random_(seeded_generator()),
       to_journal_(output_is_journal()) {}
 
 // The monotonic clock stands still during sleep.
-Seconds System::time_asleep() const {
+Seconds SystemPorts::time_asleep() const {
     return time_since_boot() - mono_now().time_since_epoch();
 }
 
-void System::wake_at(std::optional<MonoTime> time) {
+void SystemPorts::wake_at(std::optional<MonoTime> time) {
     if (!time) return alarm_.cancel();
     alarm_.fire_after(std::clamp<Seconds>(*time - mono_now(), Seconds(), std::chrono::hours(24)));
 }
 
-double System::uniform() {
-    return static_cast<double>(chance_() >> 11) * 0x1p-53;
+double SystemPorts::uniform() {
+    return static_cast<double>(random_() >> 11) * 0x1p-53;
 }
 
-void System::write(const Message& message) {
+void SystemPorts::write(const Message& message) {
     if (to_journal_) {
         write_to_journal(message);
     } else {

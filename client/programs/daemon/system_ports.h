@@ -9,11 +9,11 @@
 
 namespace holdfast {
 
-class System final : public Clock, public Random, public Log {
+class SystemPorts final : public Clock, public Random, public Log {
 public:
     using Logged = std::function<void(const Message&)>;
 
-    System(Loop& loop, Watch::Action wake, Logged logged);
+    SystemPorts(Loop& loop, Watch::Action wake, Logged logged);
 
     Now now() const override { return {mono_now(), wall_now()}; }
     Seconds time_asleep() const override;
@@ -24,7 +24,7 @@ public:
 private:
     Watch alarm_;
     Logged logged_;
-    std::mt19937_64 chance_;
+    std::mt19937_64 random_;
     bool to_journal_;
 };
 

@@ -29,46 +29,46 @@ constexpr Seconds longest_time{60};
 constexpr int units_per_card = 2;  // each must last through a checkpoint or two
 constexpr std::size_t quoted_log_bytes = 2000;
 
-struct Cast {
+struct Setup {
     cli::Local local;
     std::vector<Json> cards;  // those that will take part
 };
 
-Result<Cast> start(const ScratchClient& scratch, const std::string& backend) {
+Result<Setup> start(const ScratchClient& scratch, const std::string& backend) {
     auto local = cli::start_local(scratch.data_directory());
     if (!local) return fail(local);
     const auto found = local->client.get("devices");
     if (!found) return fail(found);
     std::vector<Json> cards = (*found)["devices"].items();
     std::erase_if(cards, [&](const Json& card) { return !backend.empty() && card[backend].is_null(); });
-    return Cast{std::move(*local), std::move(cards)};
+    return Setup{std::move(*local), std::move(cards)};
 }
 
-Result<Cast> assemble(const ScratchClient& scratch, const std::string& backend) {
-    auto cast = start(scratch, backend);
-    if (cast && cast->cards.empty() && backend == "opencl") {
+Result<Setup> choose_devices(const ScratchClient& scratch, const std::string& backend) {
+    auto setup = start(scratch, backend);
+    if (setup && setup->cards.empty() && backend == "opencl") {
         print_line("No card offers OpenCL, so an OpenCL driver for the CPU stands in for one.");
         if (const auto stopped = cli::stop_local(scratch.data_directory()); !stopped) return fail(stopped);
-        cast = write_file(scratch.data_directory() / "holdfast.xml",
-                          "<holdfast><use_cpu_opencl>1</use_cpu_opencl></holdfast>\n")
-                   .and_then([&] { return start(scratch, backend); });
+        setup = write_file(scratch.data_directory() / "holdfast.xml",
+                           "<holdfast><use_cpu_opencl>1</use_cpu_opencl></holdfast>\n")
+                    .and_then([&] { return start(scratch, backend); });
     }
-    if (!cast) return cast;
-    if (cast->cards.empty() && !backend.empty() && backend != "cpu") return fail("no device here offers {}", backend);
-    for (const Json& card : cast->cards) print_line("Using " + card["label"].text() + '.');
-    if (cast->cards.empty()) print_line(backend.empty() ? "Using the CPU, as there is no card." : "Using the CPU.");
-    return cast;
+    if (!setup) return setup;
+    if (setup->cards.empty() && !backend.empty() && backend != "cpu") return fail("no device here offers {}", backend);
+    for (const Json& card : setup->cards) print_line("Using " + card["label"].text() + '.');
+    if (setup->cards.empty()) print_line(backend.empty() ? "Using the CPU, as there is no card." : "Using the CPU.");
+    return setup;
 }
 
-Result<std::size_t> size_job(const ScratchClient& scratch, const Cast& cast, std::string backend) {
+Result<std::size_t> size_job(const ScratchClient& scratch, const Setup& setup, std::string backend) {
     if (backend.empty()) {
-        const bool cuda =
-            std::any_of(cast.cards.begin(), cast.cards.end(), [](const Json& card) { return !card["cuda"].is_null(); });
-        backend = cast.cards.empty() ? "cpu" : cuda && local::check_backend("cuda") ? "cuda" : "opencl";
+        const bool cuda = std::any_of(setup.cards.begin(), setup.cards.end(),
+                                      [](const Json& card) { return !card["cuda"].is_null(); });
+        backend = setup.cards.empty() ? "cpu" : cuda && local::check_backend("cuda") ? "cuda" : "opencl";
     }
     const auto one = measure_rate(scratch, backend);
     if (!one) return fail(one);
-    const double rate = *one * static_cast<double>(std::max<std::size_t>(cast.cards.size(), 1));
+    const double rate = *one * static_cast<double>(std::max<std::size_t>(setup.cards.size(), 1));
     const Seconds standard_time(static_cast<double>(standard_points * standard_points) / rate);
     const bool suits = standard_time >= shortest_time && standard_time <= longest_time;
     print_line(fmt::format("At {:.3g} pairs a second, the sum over {} points takes {} here{}.", rate, standard_points,
@@ -81,10 +81,10 @@ Result<std::size_t> size_job(const ScratchClient& scratch, const Cast& cast, std
     return static_cast<std::size_t>(std::ceil(points / 1024)) * 1024;
 }
 
-Result<std::vector<std::string>> perform(const ScratchClient& scratch, const Options& options) {
-    const auto cast = assemble(scratch, options.backend);
-    if (!cast) return fail(cast);
-    const auto count = options.points > 0 ? options.points : size_job(scratch, *cast, options.backend);
+Result<std::vector<std::string>> run_jobs(const ScratchClient& scratch, const Options& options) {
+    const auto setup = choose_devices(scratch, options.backend);
+    if (!setup) return fail(setup);
+    const auto count = options.points > 0 ? options.points : size_job(scratch, *setup, options.backend);
     if (!count) return fail(count);
     const std::vector<Point> points = sample_points(*count);
     if (const Status written = write_file(scratch.file("points.npy"), as_npy(points)); !written) return fail(written);
@@ -93,23 +93,23 @@ Result<std::vector<std::string>> perform(const ScratchClient& scratch, const Opt
         .application = "pairsum",
         .arguments = {"points.npy", "out.npy", "--kernel", "wave", "--k", fmt::format("{}", wave_number)},
         .backend = options.backend,
-        .parts = std::max(1, units_per_card * static_cast<int>(cast->cards.size())),
+        .parts = std::max(1, units_per_card * static_cast<int>(setup->cards.size())),
         .directory = scratch.file(".")};
     print_line(fmt::format("Submitting {} points: holdfast submit --parts {} pairsum {}{}", *count, submission.parts,
                            join(submission.arguments, " "),
                            options.backend.empty() ? "" : " --backend " + options.backend));
     const MonoTime submitted = mono_now();
-    const auto job = cli::submit_job(cast->local, submission);
+    const auto job = cli::submit_job(setup->local, submission);
     if (!job) return fail(job);
-    const auto recovery = watch_and_interrupt(cast->local, (*job)["id"].integer());
+    const auto recovery = kill_and_resume(setup->local, (*job)["id"].integer());
     if (!recovery) return fail(recovery);
     const Seconds taken = mono_now() - submitted;
     const auto accuracy =
         read_file(scratch.file("out.npy")).and_then([&](const std::string& out) { return check_sums(points, out); });
     if (!accuracy) return fail(accuracy);
-    const auto prime = test_a_prime(scratch, cast->local, options.backend);
+    const auto prime = test_a_prime(scratch, setup->local, options.backend);
     if (!prime) return fail(prime);
-    const auto picture = denoise_a_picture(scratch, cast->local, options.backend);
+    const auto picture = denoise_a_picture(scratch, setup->local, options.backend);
     if (!picture) return fail(picture);
 
     const double pairs = static_cast<double>(*count) * static_cast<double>(*count);
@@ -137,8 +137,8 @@ void quote_log(const ScratchClient& scratch) {
 
 Status run(const Options& options) {
     ScratchClient scratch;
-    if (const Status set = scratch.set(); !set) return set;
-    const auto summary = perform(scratch, options);
+    if (const Status made = scratch.create(); !made) return made;
+    const auto summary = run_jobs(scratch, options);
     if (!summary && cli::exit_for(summary.error()) != cli::Exit::interrupted) quote_log(scratch);
     Status cleared = scratch.clear();
     if (!summary) {

@@ -17,13 +17,13 @@ using cli::Json;
 
 constexpr Seconds frame_time{0.1};
 constexpr Seconds plain_frame_time{3};  // when the output is no terminal
-constexpr Seconds resume_glance{0.002};
+constexpr Seconds resume_poll_interval{0.002};
 constexpr Seconds longest_standstill{120};
 constexpr std::string_view resume_mark = "holdfast: resumed from the checkpoint at ";
 
-class Watcher {
+class KillAndResume {
 public:
-    Watcher(const cli::Local& local, std::int64_t job) : client_(local.client), job_(job) {}
+    KillAndResume(const cli::Local& local, std::int64_t job) : client_(local.client), job_(job) {}
 
     Result<Recovery> run() {
         for (;;) {
@@ -31,7 +31,8 @@ public:
             if (!job) return fail(job);
             if (cli::has_ended(*job)) return conclude(*job);
             const auto progress = cli::job_progress(client_, *job);
-            const Status went = !progress ? fail(progress) : look(*progress).and_then([] { return rest(frame_time); });
+            const Status went =
+                !progress ? fail(progress) : look(*progress).and_then([] { return sleep_unless_stopped(frame_time); });
             if (!went) return fail(went);
         }
     }
@@ -62,12 +63,12 @@ private:
             const bool worth_killing = task["checkpoint"]["fraction_done"].number() > 0 && task["pid"].integer() > 0 &&
                                        task["fraction_done"].number() < 0.8 &&
                                        on_cards == (task["usage"]["cards"].number() > 0);
-            if (recovery_.task.empty() && worth_killing) return interrupt(task, place);
+            if (recovery_.task.empty() && worth_killing) return kill_task(task, place);
         }
         return {};
     }
 
-    Status interrupt(const Json& task, const std::string& place) {
+    Status kill_task(const Json& task, const std::string& place) {
         recovery_.task = task["name"].text();
         const Path log = client_.directory() / "slots" / std::to_string(task["slot"].integer()) / "stderr.txt";
         const std::size_t said_before = read_file(log).value_or("").size();
@@ -89,7 +90,7 @@ private:
                 return recovery_.resumed_percent > 0 ? show_history()
                                                      : fail("{} began again from nothing", recovery_.task);
             }
-            if (const Status rested = rest(resume_glance); !rested) return rested;
+            if (const Status slept = sleep_unless_stopped(resume_poll_interval); !slept) return slept;
         }
         return fail("{} did not resume within {}", recovery_.task, describe(longest_standstill));
     }
@@ -121,8 +122,8 @@ private:
 
 }  // namespace
 
-Result<Recovery> watch_and_interrupt(const cli::Local& local, std::int64_t job) {
-    return Watcher(local, job).run();
+Result<Recovery> kill_and_resume(const cli::Local& local, std::int64_t job) {
+    return KillAndResume(local, job).run();
 }
 
 }  // namespace holdfast::demo

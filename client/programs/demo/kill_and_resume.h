@@ -16,6 +16,6 @@ struct Recovery {
 };
 
 // Fails unless a task checkpointed, was killed and resumed from there, the history says so, and the job ended well.
-Result<Recovery> watch_and_interrupt(const cli::Local& local, std::int64_t job);
+Result<Recovery> kill_and_resume(const cli::Local& local, std::int64_t job);
 
 }  // namespace holdfast::demo

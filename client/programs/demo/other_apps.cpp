@@ -20,12 +20,12 @@ constexpr unsigned width = 320;
 constexpr unsigned height = 240;
 
 // Gives what the application had to say of the result.
-Result<std::string> see_through(const cli::Local& local, const cli::Submission& submission) {
+Result<std::string> run_job(const cli::Local& local, const cli::Submission& submission) {
     cli::print_line(
         fmt::format("Submitting: holdfast submit {} {}", submission.application, join(submission.arguments, " ")));
     auto job = cli::submit_job(local, submission);
     while (job && !cli::has_ended(*job)) {
-        if (const Status rested = rest(Seconds(0.1)); !rested) return fail(rested);
+        if (const Status slept = sleep_unless_stopped(Seconds(0.1)); !slept) return fail(slept);
         job = cli::local_job(local.client.directory(), (*job)["id"].integer());
     }
     if (!job) return fail(job);
@@ -36,11 +36,11 @@ Result<std::string> see_through(const cli::Local& local, const cli::Submission& 
 // Squares of two greys, with noise of up to `noise` levels either way.
 Picture chessboard(int noise) {
     Picture picture;
-    std::uint32_t chance = 1;
+    std::uint32_t seed = 1;
     for (unsigned at = 0; at < width * height; ++at) {
-        chance = chance * 1664525 + 1013904223;
+        seed = seed * 1664525 + 1013904223;
         const int grey = (at % width / 40 + at / width / 40) % 2 == 0 ? 70 : 180;
-        picture.push_back(static_cast<std::uint8_t>(grey - noise + static_cast<int>(chance >> 16) % (2 * noise + 1)));
+        picture.push_back(static_cast<std::uint8_t>(grey - noise + static_cast<int>(seed >> 16) % (2 * noise + 1)));
     }
     return picture;
 }
@@ -71,10 +71,10 @@ double noise_in(const Picture& picture) {
 }  // namespace
 
 Result<std::string> test_a_prime(const ScratchClient& scratch, const cli::Local& local, const std::string& backend) {
-    auto said = see_through(local, {.application = "lucas",
-                                    .arguments = {std::string(exponent)},
-                                    .backend = backend,
-                                    .directory = scratch.file(".")});
+    auto said = run_job(local, {.application = "lucas",
+                                .arguments = {std::string(exponent)},
+                                .backend = backend,
+                                .directory = scratch.file(".")});
     if (!said || *said == fmt::format("M{} is prime", exponent)) return said;
     return fail("M{} is known to be prime, but the result is \"{}\"", exponent, *said);
 }
@@ -83,11 +83,11 @@ Result<std::string> denoise_a_picture(const ScratchClient& scratch, const cli::L
                                       const std::string& backend) {
     const Picture noisy = chessboard(17);
     if (const Status saved = save(scratch.file("noisy.png"), noisy); !saved) return fail(saved);
-    const auto said = see_through(local, {.application = "denoise",
-                                          .arguments = {"noisy.png", "clean.png", "--h", "10"},
-                                          .backend = backend,
-                                          .parts = 1,
-                                          .directory = scratch.file(".")});
+    const auto said = run_job(local, {.application = "denoise",
+                                      .arguments = {"noisy.png", "clean.png", "--h", "10"},
+                                      .backend = backend,
+                                      .parts = 1,
+                                      .directory = scratch.file(".")});
     if (!said) return fail(said);
     const auto cleaned = load(scratch.file("clean.png"));
     if (!cleaned) return fail(cleaned);

@@ -12,7 +12,7 @@ constexpr std::string_view preferences =
 
 }  // namespace
 
-Status rest(Seconds duration) {
+Status sleep_unless_stopped(Seconds duration) {
     if (!take_stop_request(duration)) return {};
     return cli::fail_with(cli::Exit::interrupted, "interrupted");
 }
@@ -21,7 +21,7 @@ ScratchClient::ScratchClient() {
     defer_stop_requests(/*broken_pipes_too=*/true);
 }
 
-Status ScratchClient::set() {
+Status ScratchClient::create() {
     std::error_code error;
     const Path prefix = std::filesystem::absolute(std::filesystem::temp_directory_path(error) / "holdfast-demo-");
     if (error) return fail_system(error, "there is no directory for temporary files");

@@ -7,7 +7,7 @@
 namespace holdfast::demo {
 
 // Sleeps. Fails if the user has interrupted the demo since its stage was set.
-Status rest(Seconds duration);
+Status sleep_unless_stopped(Seconds duration);
 
 // From its making, Ctrl-C only makes `rest` fail, so that the demo always gets to clear up.
 class ScratchClient {
@@ -17,7 +17,7 @@ public:
     ScratchClient& operator=(const ScratchClient&) = delete;
     ~ScratchClient() { (void)clear(); }
 
-    Status set();
+    Status create();
     Status clear();  // stops what runs there, and deletes it all
 
     Path file(const char* name) const { return root_ / name; }

@@ -29,11 +29,11 @@ Result<Seconds> time_alone(const ScratchClient& scratch, const std::string& back
                              .descriptors = {{standard_error, log->get()}}});
     if (!process) return fail(process);
     while (!process->poll()) {
-        const Status rested = rest(Seconds(0.005));
-        if (rested) continue;
+        const Status slept = sleep_unless_stopped(Seconds(0.005));
+        if (slept) continue;
         process->kill();
         process->wait();
-        return fail(rested);
+        return fail(slept);
     }
     if (process->wait().succeeded()) return mono_now() - start;
     const std::string said = read_file(scratch.file("trial.log")).value_or("");

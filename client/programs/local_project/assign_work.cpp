@@ -47,9 +47,9 @@ struct Work {
     std::vector<Tasks> units;
 };
 
-class Allotment {
+class WorkAssigner {
 public:
-    Allotment(std::int64_t host, std::vector<Processor> processors, const std::vector<OpenJob>& jobs, WallTime now)
+    WorkAssigner(std::int64_t host, std::vector<Processor> processors, const std::vector<OpenJob>& jobs, WallTime now)
         : host_(host), processors_(std::move(processors)), now_(now) {
         std::stable_sort(processors_.begin(), processors_.end(),
                          [](const Processor& a, const Processor& b) { return a.speed > b.speed; });
@@ -198,7 +198,7 @@ bool outgrows_its_cards(const OpenJob& open, const std::vector<Processor>& proce
 
 std::vector<Task> assign_work(std::int64_t host, std::vector<Processor> processors, const std::vector<OpenJob>& jobs,
                               WallTime now) {
-    return Allotment(host, std::move(processors), jobs, now).make();
+    return WorkAssigner(host, std::move(processors), jobs, now).make();
 }
 
 }  // namespace holdfast::local

@@ -159,14 +159,14 @@ void Jobs::advance() {
         log_line(stdout, "---", read.error().message);
         return retry_.fire_after(pause_after_failure);
     }
-    sweep(wanted);
+    remove_unused_files(wanted);
     for (const Job& job : wanted) {
         const bool due = job.state == JobState::splitting || job.state == JobState::joining;
         if (due && !running_.contains(job.id)) start(job);
     }
 }
 
-void Jobs::sweep(const std::vector<Job>& wanted) const {
+void Jobs::remove_unused_files(const std::vector<Job>& wanted) const {
     std::set<std::string> directories;
     std::set<std::string> programs;
     for (const Job& job : wanted) {
@@ -191,7 +191,7 @@ void Jobs::start(const Job& job) {
     } else {
         plan.arguments.insert(plan.arguments.end(), {"--join", store_.work_directory(job.id)});
     }
-    if (job.is_one_task()) return stand_in(job, scratch);
+    if (job.is_one_task()) return split_or_join_one_task(job, scratch);
     const auto environment = read_environment(store_.directory_of(job.id));
     if (!environment) return finish(job.id, scratch, {.failure = environment.error().message});
     plan.environment = in_place_of_ours(*environment);
@@ -201,7 +201,7 @@ void Jobs::start(const Job& job) {
 }
 
 // Does what the application cannot, and answers as it would have.
-void Jobs::stand_in(const Job& job, const Path& scratch) {
+void Jobs::split_or_join_one_task(const Job& job, const Path& scratch) {
     running_[job.id] = nullptr;
     worker_.run(
         std::to_string(job.id),

@@ -40,12 +40,12 @@ private:
     Result<Build> current_build(const std::string& program);
     Status change(std::int64_t id, const std::function<Status(Job&)>& edit);
     void start(const Job& job);
-    void stand_in(const Job& job, const Path& scratch);
+    void split_or_join_one_task(const Job& job, const Path& scratch);
     void finish(std::int64_t id, const Path& scratch, const Captured& run);
     void check_split(std::int64_t id, const Path& scratch);
     Status adopt_plan(Job& job, const Path& scratch, const Split& split);
     void conclude(std::int64_t id, const std::function<void(Job&)>& edit);  // a split or a join
-    void sweep(const std::vector<Job>& wanted) const;
+    void remove_unused_files(const std::vector<Job>& wanted) const;
 
     Loop& loop_;
     Store& store_;

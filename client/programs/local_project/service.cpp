@@ -27,14 +27,14 @@ using http::Json;
 constexpr std::size_t largest_command_bytes = std::size_t{16} << 20;
 constexpr std::size_t account_key_within_bytes = 4096;  // clients send it first
 constexpr std::size_t secret_bytes = 16;
-constexpr Seconds nudge_limit{10};
+constexpr Seconds notify_limit{10};
 
 // A client that asked for work and got none waits for minutes before it asks again, unless it is told to.
 Status ask_for_update(const Path& client_directory, const std::string& url) {
     if (!http::connect_unix(client_directory / api_socket_name)) return {};  // whoever starts it will tell it
     auto client = api_peer(client_directory);
     if (!client) return fail(client);
-    client->limit = nudge_limit;
+    client->limit = notify_limit;
     const auto attached = client->get("projects");
     if (!attached) return fail(attached);
     for (const Json& project : (*attached)["projects"].items()) {
@@ -93,13 +93,13 @@ public:
     Status run(Fd listener) {
         const auto stop_requests = watch_stop_requests(loop_, /*hangups=*/false, [this] { loop_.stop(); });
         http::StreamingServer site(loop_, [this](const http::Request& request) { return answer_site(request); });
-        http::Server desk(loop_, largest_command_bytes,
-                          [this](const http::Request& request) { return answer_owner(request); });
+        http::Server commands(loop_, largest_command_bytes,
+                              [this](const http::Request& request) { return answer_owner(request); });
         if (const Status open = site.accept_on(std::move(listener)); !open) return open;
-        if (const Status open = desk.accept_on(options_.directory / socket_name, 0600); !open) return open;
+        if (const Status open = commands.accept_on(options_.directory / socket_name, 0600); !open) return open;
         log_line(stdout, "---", "serving " + master_url(identity_.port));
         jobs_.advance();
-        nudge_.fire_after(Seconds(0));  // the client may be backing off because we were away
+        notify_.fire_after(Seconds(0));  // the client may be backing off because we were away
         loop_.run();
         log_line(stdout, "---", "stopping");
         return {};
@@ -141,7 +141,7 @@ private:
             return {.status = 503, .body = exchange.error().message + '\n'};
         }
         jobs_.advance();
-        if (exchange->work_unasked_for) nudge_.fire_after(Seconds(0));
+        if (exchange->work_unasked_for) notify_.fire_after(Seconds(0));
         // When a task falls overdue, an idle processor may take it over, and so should ask.
         std::optional<WallTime> next;
         const Status read = store_.transaction([&] {
@@ -179,7 +179,7 @@ private:
         return http::error_reply(http::Problem::not_found, "the local project has no such command");
     }
 
-    void replan_soon() {
+    void notify_client() {
         if (options_.client.empty()) return;
         worker_.run(
             [client = options_.client, url = master_url(identity_.port)] { return ask_for_update(client, url); },
@@ -193,10 +193,10 @@ private:
     Identity identity_;
     Loop loop_;
     Worker worker_{loop_};
-    Watch nudge_ = Watch::timer(loop_, [this] { replan_soon(); });
-    Watch overdue_ = Watch::timer(loop_, [this] { replan_soon(); });
+    Watch notify_ = Watch::timer(loop_, [this] { notify_client(); });
+    Watch overdue_ = Watch::timer(loop_, [this] { notify_client(); });
     Watch quit_ = Watch::timer(loop_, [this] { loop_.stop(); });
-    Jobs jobs_{loop_, store_, identity_, [this] { nudge_.fire_after(Seconds(0)); }};
+    Jobs jobs_{loop_, store_, identity_, [this] { notify_.fire_after(Seconds(0)); }};
 };
 
 Result<Fd> claim(const Path& directory) {

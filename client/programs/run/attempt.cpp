@@ -9,28 +9,29 @@
 namespace holdfast::run {
 namespace {
 
-class Watcher {
+class AttemptMonitor {
 public:
-    Watcher(Foreground& foreground, const RunRequest& request) : foreground_(foreground), request_(request) {}
-    Watcher(const Watcher&) = delete;
-    Watcher& operator=(const Watcher&) = delete;
-    ~Watcher() { foreground_.forward_signals(nullptr); }
+    AttemptMonitor(Foreground& foreground, const RunRequest& request) : foreground_(foreground), request_(request) {}
+    AttemptMonitor(const AttemptMonitor&) = delete;
+    AttemptMonitor& operator=(const AttemptMonitor&) = delete;
+    ~AttemptMonitor() { foreground_.forward_signals(nullptr); }
 
-    Status start(const Seat& seat, std::map<int, int> descriptors) {
+    Status start(const AssignedCards& assigned, std::map<int, int> descriptors) {
         // With nothing to look for, the program can have our own streams.
-        if (!seat.cards.empty() || request_.stall_seconds > 0) {
+        if (!assigned.cards.empty() || request_.stall_seconds > 0) {
             if (Status opened = output_.open(foreground_.loop()); !opened) return opened;
         }
         descriptors.insert(output_.descriptors().begin(), output_.descriptors().end());
-        auto process = Supervised::start(
-            foreground_.loop(), {.command = request_.command, .environment = seat.environment, .claims = seat.claims},
+        auto process = SupervisorLink::start(
+            foreground_.loop(),
+            {.command = request_.command, .environment = assigned.environment, .claims = assigned.claims},
             {.program = program_directory() / supervisor_program, .descriptors = std::move(descriptors)},
             {.started = [this](int) { started(); },
              .stuck = [this] { stuck(); },
              .over = [this](const RunOutcome& outcome) { outcome_ = outcome; }});
         if (!process) return fail(process);
         process_ = std::move(*process);
-        output_.handed_over();
+        output_.close_inlets();
         foreground_.forward_signals([this](int signal, bool may_be_resized) {
             if (may_be_resized) output_.copy_window_size();
             forward(signal);
@@ -80,14 +81,14 @@ private:
     std::optional<Seconds> until_stall() const {
         if (request_.stall_seconds <= 0) return std::nullopt;
         const MonoTime now = mono_now();
-        const MonoTime heard = std::max({output_.last_heard(), foreground_.continued(), started_.value_or(now)});
-        return heard + Seconds(request_.stall_seconds) - now;
+        const MonoTime output_time = std::max({output_.last_output(), foreground_.continued(), started_.value_or(now)});
+        return output_time + Seconds(request_.stall_seconds) - now;
     }
 
     Foreground& foreground_;
     const RunRequest& request_;
     OutputRelay output_;
-    std::unique_ptr<Supervised> process_;
+    std::unique_ptr<SupervisorLink> process_;
     std::vector<int> early_signals_;
     std::optional<MonoTime> started_;
     std::optional<RunOutcome> outcome_;
@@ -95,11 +96,11 @@ private:
 
 }  // namespace
 
-Result<Attempt> make_attempt(Foreground& foreground, const RunRequest& request, const Seat& seat,
+Result<Attempt> make_attempt(Foreground& foreground, const RunRequest& request, const AssignedCards& assigned,
                              const std::map<int, int>& inputs, CardAlarm& alarm) {
-    Watcher watcher(foreground, request);
-    if (const Status started = watcher.start(seat, inputs); !started) return fail(started);
-    return watcher.watch(alarm);
+    AttemptMonitor monitor(foreground, request);
+    if (const Status started = monitor.start(assigned, inputs); !started) return fail(started);
+    return monitor.watch(alarm);
 }
 
 }  // namespace holdfast::run

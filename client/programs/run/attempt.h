@@ -19,7 +19,7 @@ struct CardAlarm {
 };
 
 // `inputs` are descriptors for the program: its numbers, and ours.
-Result<Attempt> make_attempt(Foreground& foreground, const RunRequest& request, const Seat& seat,
+Result<Attempt> make_attempt(Foreground& foreground, const RunRequest& request, const AssignedCards& assigned,
                              const std::map<int, int>& inputs, CardAlarm& alarm);
 
 }  // namespace holdfast::run

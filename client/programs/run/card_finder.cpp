@@ -54,36 +54,37 @@ CardFinder::CardFinder(Foreground& foreground, Drivers& drivers, const LockDirec
       drivers_(drivers),
       locks_(locks),
       request_(request),
-      device_requests_(foreground.loop(), locks, [this] { stirred_ = true; }),
-      line_(locks) {
+      device_requests_(foreground.loop(), locks, [this] { woken_ = true; }),
+      queue_(locks) {
     // A stopped run must not hold up those behind it.
     foreground.before_suspension([this] {
-        line_.wait_for({});
-        stirred_ = true;
+        queue_.wait_for({});
+        woken_ = true;
     });
 }
 
-Result<Seat> CardFinder::find() {
+Result<AssignedCards> CardFinder::find() {
     began_ = mono_now();
     said_.clear();
     for (;;) {
-        stirred_ = false;
+        woken_ = false;
         if (std::exchange(changed_, false)) discover();
         const Result<std::vector<Card>> cards = suitable_cards();
         if (!cards) {
-            wish_for({});
-            line_.wait_for({});
+            request_cards({});
+            queue_.wait_for({});
             return fail(cards);
         }
         retest(*cards);
-        stand_in_line(*cards);
+        join_queue(*cards);
         const bool behind =
             std::any_of(cards->begin(), cards->end(), [&](const Card& card) { return is_behind(card); });
         const std::vector<Card> chosen = choose(*cards);
-        const bool wished = (!chosen.empty() || !holding_on()) && wish_for(chosen) && !chosen.empty();
-        if (wished) line_.wait_for({});  // the wishes hold the cards from here on
-        if (wished && std::all_of(chosen.begin(), chosen.end(), [&](const Card& card) { return is_free(card.id); })) {
-            if (std::optional<Seat> seat = take_seat(chosen)) return *seat;
+        const bool requested = (!chosen.empty() || !keeps_last_cards()) && request_cards(chosen) && !chosen.empty();
+        if (requested) queue_.wait_for({});  // the wishes hold the cards from here on
+        if (requested &&
+            std::all_of(chosen.begin(), chosen.end(), [&](const Card& card) { return is_free(card.id); })) {
+            if (std::optional<AssignedCards> assigned = acquire_cards(chosen)) return *assigned;
             continue;
         }
         explain_wait(*cards);
@@ -91,9 +92,9 @@ Result<Seat> CardFinder::find() {
         // Only the end of a wish announces itself. A lock, a line and a sick card must be tried again.
         const Seconds waited = mono_now() - began_;
         std::optional<Seconds> pause;
-        if (!troubles_.empty() || cards->empty() || holding_on()) pause = probe_interval(waited);
+        if (!unusable_.empty() || cards->empty() || keeps_last_cards()) pause = probe_interval(waited);
         if (!chosen.empty() || behind) pause = std::clamp(waited / 8, Seconds(0.01), Seconds(1));
-        foreground_.wait([&] { return stirred_; }, pause);
+        foreground_.wait([&] { return woken_; }, pause);
         if (cards->empty()) changed_ = true;
     }
 }
@@ -111,7 +112,7 @@ void CardFinder::discover() {
             say_once(fmt::format("Clients cannot be asked to give way: {}.", watching.error().message));
         }
     }
-    for (auto& [card, trouble] : troubles_) trouble.retest_at = mono_now();
+    for (auto& [card, entry] : unusable_) entry.retest_at = mono_now();
 }
 
 // None, but no error, while a driver that could bring them is failing.
@@ -141,44 +142,45 @@ Result<std::vector<Card>> CardFinder::suitable_cards() const {
 void CardFinder::retest(const std::vector<Card>& cards) {
     std::vector<Card> due;
     for (const Card& card : cards) {
-        const auto trouble = troubles_.find(card.id);
-        if (trouble == troubles_.end()) continue;
-        if (trouble->second.device.health == Health::occupied && !is_free(card.id)) {
-            troubles_.erase(trouble);  // now it is a client that fills it, and that can be asked to give way
-        } else if (trouble->second.retest_at <= mono_now()) {
+        const auto entry = unusable_.find(card.id);
+        if (entry == unusable_.end()) continue;
+        if (entry->second.device.health == Health::occupied && !is_free(card.id)) {
+            unusable_.erase(entry);  // now it is a client that fills it, and that can be asked to give way
+        } else if (entry->second.retest_at <= mono_now()) {
             due.push_back(card);
         }
     }
     test(due);
 }
 
-bool CardFinder::holding_on() const {
-    return vendor_ && !wished_.empty() && mono_now() - began_ < own_card_patience;
+bool CardFinder::keeps_last_cards() const {
+    return vendor_ && !requested_.empty() && mono_now() - began_ < own_card_patience;
 }
 
 // Only a run that the sound cards can serve holds up others.
-void CardFinder::stand_in_line(const std::vector<Card>& cards) {
+void CardFinder::join_queue(const std::vector<Card>& cards) {
     std::set<DeviceId> sound;
     for (const Card& card : cards) {
-        if (!troubles_.contains(card.id) && (!holding_on() || wished_.contains(card.id))) sound.insert(card.id);
+        if (!unusable_.contains(card.id) && (!keeps_last_cards() || requested_.contains(card.id)))
+            sound.insert(card.id);
     }
     if (std::ssize(sound) < request_.gpus) sound.clear();
-    line_.wait_for(sound);
+    queue_.wait_for(sound);
 }
 
 bool CardFinder::is_behind(const Card& card) const {
-    return !wished_.contains(card.id) && line_.has_earlier_run(card.id);
+    return !requested_.contains(card.id) && queue_.has_earlier_run(card.id);
 }
 
 // As many as were asked for, or none.
 std::vector<Card> CardFinder::choose(std::vector<Card> cards) const {
     std::erase_if(cards, [&](const Card& card) {
-        return troubles_.contains(card.id) || device_requests_.wanted_by_another(card.id) || is_behind(card) ||
-               (holding_on() && !wished_.contains(card.id));
+        return unusable_.contains(card.id) || device_requests_.wanted_by_another(card.id) || is_behind(card) ||
+               (keeps_last_cards() && !requested_.contains(card.id));
     });
     if (std::ssize(cards) < request_.gpus) return {};
     std::map<DeviceId, std::pair<bool, bool>> merit;
-    for (const Card& card : cards) merit[card.id] = {is_free(card.id), wished_.contains(card.id)};
+    for (const Card& card : cards) merit[card.id] = {is_free(card.id), requested_.contains(card.id)};
     std::stable_sort(cards.begin(), cards.end(),
                      [&](const Card& one, const Card& other) { return merit[one.id] > merit[other.id]; });
     cards.resize(request_.gpus);
@@ -188,13 +190,13 @@ std::vector<Card> CardFinder::choose(std::vector<Card> cards) const {
 }
 
 // All of them or none, so that two runs never wait for each other.
-bool CardFinder::wish_for(const std::vector<Card>& cards) {
+bool CardFinder::request_cards(const std::vector<Card>& cards) {
     std::set<DeviceId> wanted;
     for (const Card& card : cards) wanted.insert(card.id);
     const bool granted =
-        std::all_of(wanted.begin(), wanted.end(), [&](const DeviceId& id) { return device_requests_.wish(id); });
-    wished_.insert(wanted.begin(), wanted.end());
-    std::erase_if(wished_, [&](const DeviceId& id) {
+        std::all_of(wanted.begin(), wanted.end(), [&](const DeviceId& id) { return device_requests_.request(id); });
+    requested_.insert(wanted.begin(), wanted.end());
+    std::erase_if(requested_, [&](const DeviceId& id) {
         if (granted && wanted.contains(id)) return false;
         device_requests_.withdraw(id);
         return true;
@@ -202,13 +204,13 @@ bool CardFinder::wish_for(const std::vector<Card>& cards) {
     return granted;
 }
 
-std::optional<Seat> CardFinder::take_seat(const std::vector<Card>& cards) {
-    Seat seat{.cards = cards};
+std::optional<AssignedCards> CardFinder::acquire_cards(const std::vector<Card>& cards) {
+    AssignedCards assigned{.cards = cards};
     std::vector<DeviceId> ids;
     std::vector<Card> untested;
     for (const Card& card : cards) {
         ids.push_back(card.id);
-        seat.claims.push_back({locks_.lock_file(card.id)});
+        assigned.claims.push_back({locks_.lock_file(card.id)});
         if (!passed_.contains(card.id) || mono_now() - passed_[card.id] > test_stays_fresh) untested.push_back(card);
     }
     const Answer<Result<CardView>> answer;
@@ -224,8 +226,8 @@ std::optional<Seat> CardFinder::take_seat(const std::vector<Card>& cards) {
     if (!view->weakened.empty()) say(view->weakened);
     if (waited || vendor_) say(fmt::format("Starting on {}.", labels(cards)));
     vendor_ = cards.front().resource;
-    seat.environment = view->environment;
-    return seat;
+    assigned.environment = view->environment;
+    return assigned;
 }
 
 ProbeResult CardFinder::test(const std::vector<Card>& cards) {
@@ -242,19 +244,19 @@ ProbeResult CardFinder::test(const std::vector<Card>& cards) {
 
 void CardFinder::record(const DeviceId& card, const ProbeResult& result) {
     const MonoTime now = mono_now();
-    Trouble& trouble = troubles_[card];
-    apply_probe_result(trouble.device, result, now);
-    trouble.retest_at = next_probe_time(trouble.device, now, /*work_waits=*/true);
+    Unusable& entry = unusable_[card];
+    apply_probe_result(entry.device, result, now);
+    entry.retest_at = next_probe_time(entry.device, now, /*work_waits=*/true);
     passed_.erase(card);
-    if (trouble.device.health != Health::usable) return;
-    troubles_.erase(card);
+    if (entry.device.health != Health::usable) return;
+    unusable_.erase(card);
     passed_[card] = now;
 }
 
 void CardFinder::bar(const std::vector<Card>& cards) {
     // Of several, any may be the misfit. The last is the slowest, and so likely the oldest design.
     barred_models_.insert(cards.back().name);
-    for (const DeviceId& id : std::exchange(wished_, {})) device_requests_.withdraw(id);
+    for (const DeviceId& id : std::exchange(requested_, {})) device_requests_.withdraw(id);
 }
 
 // A lock file that cannot be opened is left for the supervisor to complain of.
@@ -267,16 +269,16 @@ void CardFinder::explain_wait(const std::vector<Card>& cards) {
     if (cards.empty()) say_once("Waiting for the driver. " + join(latest_.driver_faults, " "));
     for (const Card& card : cards) {
         const std::string waiting = "Waiting for " + card_label(card);
-        if (const auto trouble = troubles_.find(card.id); trouble != troubles_.end()) {
-            const Device& device = trouble->second.device;
+        if (const auto entry = unusable_.find(card.id); entry != unusable_.end()) {
+            const Device& device = entry->second.device;
             say_once(fmt::format("{}, which {}. {}", waiting,
                                  device.health == Health::out ? "fails its test" : "another program occupies",
                                  device.health_detail));
-        } else if (device_requests_.wanted_by_another(card.id) && !holding_on() && wished_.empty()) {
+        } else if (device_requests_.wanted_by_another(card.id) && !keeps_last_cards() && requested_.empty()) {
             say_once(waiting + ", which another run or job is using.");
-        } else if (is_behind(card) && wished_.empty() && mono_now() - began_ > quiet_wait) {
+        } else if (is_behind(card) && requested_.empty() && mono_now() - began_ > quiet_wait) {
             say_once(waiting + ", which an earlier run is waiting for.");
-        } else if (wished_.contains(card.id) && !is_free(card.id) && mono_now() - began_ > quiet_wait) {
+        } else if (requested_.contains(card.id) && !is_free(card.id) && mono_now() - began_ > quiet_wait) {
             say_once(waiting + ", whose tasks have been asked to give way.");
         }
     }
@@ -286,16 +288,16 @@ void CardFinder::say_once(const std::string& text) {
     if (said_.insert(text).second) say(text);
 }
 
-Result<Seat> cpu_seat(Foreground& foreground, Drivers& drivers) {
+Result<AssignedCards> assign_cpu(Foreground& foreground, Drivers& drivers) {
     const Answer<Result<CardView>> answer;
     drivers.view({}, Numbering::view, answer.receiver());
     const Result<CardView> view = answer.await(foreground);
     if (!view) return fail(view);
     if (!view->weakened.empty()) say(view->weakened);
-    Seat seat{.environment = view->environment};
+    AssignedCards assigned{.environment = view->environment};
     // The view was tested through CUDA and OpenCL only, so HIP gets a mask of its own.
-    seat.environment["HIP_VISIBLE_DEVICES"] = "-1";
-    return seat;
+    assigned.environment["HIP_VISIBLE_DEVICES"] = "-1";
+    return assigned;
 }
 
 }  // namespace holdfast::run

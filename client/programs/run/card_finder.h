@@ -15,7 +15,7 @@
 
 namespace holdfast::run {
 
-struct Seat {
+struct AssignedCards {
     std::vector<Card> cards;  // none for the CPU
     std::vector<ShareToLock> claims;
     EnvironmentChanges environment;
@@ -26,14 +26,14 @@ public:
     CardFinder(Foreground& foreground, Drivers& drivers, const LockDirectory& locks, const RunRequest& request);
 
     // Waits for tested, unlocked cards, preferring the last ones. Fails only if waiting cannot help.
-    Result<Seat> find();
+    Result<AssignedCards> find();
 
     ProbeResult test(const std::vector<Card>& cards);  // the worst result
     void bar(const std::vector<Card>& cards);          // and all of the same model
-    void cards_changed() { changed_ = stirred_ = true; }
+    void cards_changed() { changed_ = woken_ = true; }
 
 private:
-    struct Trouble {
+    struct Unusable {
         Device device;
         MonoTime retest_at;
     };
@@ -41,14 +41,14 @@ private:
     void discover();
     Result<std::vector<Card>> suitable_cards() const;
     void retest(const std::vector<Card>& cards);
-    void stand_in_line(const std::vector<Card>& cards);
+    void join_queue(const std::vector<Card>& cards);
     bool is_behind(const Card& card) const;
     std::vector<Card> choose(std::vector<Card> cards) const;
-    bool wish_for(const std::vector<Card>& cards);
-    std::optional<Seat> take_seat(const std::vector<Card>& cards);
+    bool request_cards(const std::vector<Card>& cards);
+    std::optional<AssignedCards> acquire_cards(const std::vector<Card>& cards);
     void record(const DeviceId& card, const ProbeResult& result);
     bool is_free(const DeviceId& card) const;
-    bool holding_on() const;
+    bool keeps_last_cards() const;
     void explain_wait(const std::vector<Card>& cards);
     void say_once(const std::string& text);
 
@@ -57,22 +57,22 @@ private:
     const LockDirectory& locks_;
     const RunRequest& request_;
     DeviceRequests device_requests_;
-    WaitQueue line_;
+    WaitQueue queue_;
 
     Discovery latest_;
     std::vector<Card> known_;  // a card stays here while its driver is away
     bool changed_ = true;
-    bool stirred_ = false;
+    bool woken_ = false;
     std::optional<Resource> vendor_;  // once the program has started
     std::set<std::string> barred_models_;
-    std::map<DeviceId, Trouble> troubles_;
+    std::map<DeviceId, Unusable> unusable_;
     std::map<DeviceId, MonoTime> passed_;
-    std::set<DeviceId> wished_;
+    std::set<DeviceId> requested_;
     MonoTime began_;  // of this search
     std::set<std::string> said_;
 };
 
 // Hides every GPU.
-Result<Seat> cpu_seat(Foreground& foreground, Drivers& drivers);
+Result<AssignedCards> assign_cpu(Foreground& foreground, Drivers& drivers);
 
 }  // namespace holdfast::run

@@ -19,10 +19,10 @@ public:
     Status open(Loop& loop);
 
     const std::map<int, int>& descriptors() const { return descriptors_; }  // the program's numbers, and ours
-    void handed_over();                                                     // the program now has them
+    void close_inlets();                                                    // the program now has them
 
     void copy_window_size() const;
-    MonoTime last_heard() const;  // time spent waiting for a slow reader counts as heard
+    MonoTime last_output() const;  // time spent waiting for a slow reader counts as heard
     bool drained() const;
     std::string tail() const;
     std::optional<Error> loss() const;  // output that could not be written, other than to a closed pipe

@@ -42,22 +42,22 @@ bool was_told_to_end(ExitStatus status) {
     return status.cause() == ExitStatus::Cause::stop_request || status.cause() == ExitStatus::Cause::broken_pipe;
 }
 
-class Guardian final : public Drivers::Listener {
+class Runner final : public Drivers::Listener {
 public:
-    Guardian(const RunRequest& request, const LockDirectory& locks)
+    Runner(const RunRequest& request, const LockDirectory& locks)
         : request_(request),
           input_(request.command),
           drivers_(make_drivers(foreground_.loop())),
           finder_(foreground_, *drivers_, locks, request),
           on_cpu_(request.cpu) {
         drivers_->listen(*this);
-        alarm_.confirm = [this] { return finder_.test(seat_.cards).verdict == ProbeResult::Verdict::failed; };
+        alarm_.confirm = [this] { return finder_.test(assigned_.cards).verdict == ProbeResult::Verdict::failed; };
     }
 
     ExitStatus run() {
         for (;;) {
-            if (const Status seated = take_seat(); !seated) {
-                say(seated.error().message);
+            if (const Status acquired = acquire_cards(); !acquired) {
+                say(acquired.error().message);
                 return last_status_.value_or(ExitStatus::exited(exit_own_failure));
             }
             xid_.reset();
@@ -72,8 +72,9 @@ public:
 private:
     void card_xid(const DeviceId& card, int xid) override {
         const XidKind kind = kind_of_xid(xid);
-        const auto ours = std::find_if(seat_.cards.begin(), seat_.cards.end(), [&](auto& it) { return it.id == card; });
-        if (ours == seat_.cards.end() || kind == XidKind::harmless) return;
+        const auto ours =
+            std::find_if(assigned_.cards.begin(), assigned_.cards.end(), [&](auto& it) { return it.id == card; });
+        if (ours == assigned_.cards.end() || kind == XidKind::harmless) return;
         if (kind == XidKind::warning) return say(fmt::format("{} raised {}.", card_label(*ours), describe_xid(xid)));
         xid_ = xid;
         xid_time_ = mono_now();
@@ -82,16 +83,16 @@ private:
     void card_telemetry(const std::vector<Telemetry>&) override {}
     void cards_changed() override { finder_.cards_changed(); }
 
-    Status take_seat() {
-        seat_ = {};
-        Result<Seat> seat = on_cpu_ ? cpu_seat(foreground_, *drivers_) : finder_.find();
-        if (!seat && !on_cpu_ && request_.fallback_cpu) {
-            say(seat.error().message + " Running with all GPUs hidden.");
+    Status acquire_cards() {
+        assigned_ = {};
+        Result<AssignedCards> assigned = on_cpu_ ? assign_cpu(foreground_, *drivers_) : finder_.find();
+        if (!assigned && !on_cpu_ && request_.fallback_cpu) {
+            say(assigned.error().message + " Running with all GPUs hidden.");
             on_cpu_ = true;
-            seat = cpu_seat(foreground_, *drivers_);
+            assigned = assign_cpu(foreground_, *drivers_);
         }
-        if (!seat) return fail(seat);
-        seat_ = std::move(*seat);
+        if (!assigned) return fail(assigned);
+        assigned_ = std::move(*assigned);
         if (on_cpu_) return {};
         // The watcher answers only once it listens, so an Xid in the program's first moment is heard too.
         drivers_->watch(Watching::events);
@@ -105,7 +106,7 @@ private:
         const bool may_restart = !request_.cpu || request_.stall_seconds > 0;
         const Result<std::map<int, int>> inputs = may_restart ? input_.begin_attempt() : std::map<int, int>();
         if (!inputs) return fail(inputs);
-        Result<Attempt> attempt = make_attempt(foreground_, request_, seat_, *inputs, alarm_);
+        Result<Attempt> attempt = make_attempt(foreground_, request_, assigned_, *inputs, alarm_);
         input_.end_attempt();
         return attempt;
     }
@@ -125,18 +126,18 @@ private:
 
         const Rerun rerun = judge_rerun(examine(attempt));
         if (rerun.action == Rerun::Action::none) return status;
-        const std::string story = tell(attempt, rerun);
+        const std::string account = describe_failure(attempt, rerun);
         if (const Status repeatable = input_.check_repeatable(); !repeatable) {
-            say(fmt::format("{} It is not restarted, since {}. Give it a file.", story, repeatable.error().message));
+            say(fmt::format("{} It is not restarted, since {}. Give it a file.", account, repeatable.error().message));
             return status;
         }
         if (rerun.action == Rerun::Action::other_card) {
-            say(fmt::format("{} It does not suit {}.", story, card_label(seat_.cards.back())));
-            finder_.bar(seat_.cards);
+            say(fmt::format("{} It does not suit {}.", account, card_label(assigned_.cards.back())));
+            finder_.bar(assigned_.cards);
         } else if (restarts_ < request_.retries) {
-            say(fmt::format("{} Restart {} of {}.", story, ++restarts_, request_.retries));
+            say(fmt::format("{} Restart {} of {}.", account, ++restarts_, request_.retries));
         } else {
-            say(fmt::format("{} Giving up after {}.", story, counted(restarts_, "restart")));
+            say(fmt::format("{} Giving up after {}.", account, counted(restarts_, "restart")));
             return status;
         }
         last_status_ = status;
@@ -146,16 +147,16 @@ private:
     FailedRun examine(const Attempt& attempt) {
         FailedRun failed{.hint = hint_from_text(attempt.output_tail), .stalled = attempt.stalled};
         const MonoTime ended = mono_now();
-        if (!on_cpu_) failed.probe = finder_.test(seat_.cards);
+        if (!on_cpu_) failed.probe = finder_.test(assigned_.cards);
         if (attempt.card_died || ended - xid_time_ < xid_lasts) failed.xid = xid_;
         return failed;
     }
 
-    std::string tell(const Attempt& attempt, const Rerun& rerun) const {
-        std::string story = "The program " + attempt.outcome.status.describe();
-        if (attempt.card_died) story = "The program was ended after " + describe_xid(xid_.value_or(0));
-        if (attempt.stalled) story = "The program printed nothing for " + describe(Seconds(request_.stall_seconds));
-        return story + (rerun.evidence.empty() ? "." : ", and " + rerun.evidence + ".");
+    std::string describe_failure(const Attempt& attempt, const Rerun& rerun) const {
+        std::string account = "The program " + attempt.outcome.status.describe();
+        if (attempt.card_died) account = "The program was ended after " + describe_xid(xid_.value_or(0));
+        if (attempt.stalled) account = "The program printed nothing for " + describe(Seconds(request_.stall_seconds));
+        return account + (rerun.evidence.empty() ? "." : ", and " + rerun.evidence + ".");
     }
 
     const RunRequest& request_;
@@ -164,7 +165,7 @@ private:
     std::unique_ptr<Drivers> drivers_;
     CardFinder finder_;
     bool on_cpu_;
-    Seat seat_;
+    AssignedCards assigned_;
     CardAlarm alarm_;
     std::optional<int> xid_;
     MonoTime xid_time_;
@@ -172,14 +173,14 @@ private:
     std::optional<ExitStatus> last_status_;
 };
 
-ExitStatus guard(const RunRequest& request) try {
+ExitStatus run_with_restarts(const RunRequest& request) try {
     if (request.command.empty()) return own_failure("There is no command to run.");
     // So that a typing mistake does not first wait for a card.
     if (const Status found = check_command(request.command.front()); !found) return cannot_run(found.error());
     const Result<LockDirectory> locks = request.cpu ? LockDirectory() : find_lock_directory();
     if (!locks) return own_failure(locks.error().message + ".");
     if (!locks->warning.empty()) say(locks->warning);
-    return Guardian(request, *locks).run();
+    return Runner(request, *locks).run();
 } catch (const Interrupted& interrupted) {
     return interrupted.status;
 }
@@ -188,7 +189,7 @@ ExitStatus guard(const RunRequest& request) try {
 
 int run_protected(const RunRequest& request) {
     open_closed_streams();
-    const ExitStatus status = guard(request);
+    const ExitStatus status = run_with_restarts(request);
     if (status.cause() != ExitStatus::Cause::exited) exit_like(status);  // so a loop in a script stops at Ctrl-C
     return status.code();
 }

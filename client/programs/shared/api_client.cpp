@@ -153,7 +153,7 @@ Status Client::follow(std::string_view path, const std::function<bool(const Json
                             peer_.origin);
 }
 
-std::string Client::whereabouts() const {
+std::string Client::location() const {
     return directory_.empty() ? "at " + peer_.origin : "in " + to_utf8(directory_);
 }
 

@@ -40,7 +40,7 @@ public:
 
     const Path& directory() const { return directory_; }  // empty if it was reached by --host
     const std::string& origin() const { return peer_.origin; }
-    std::string whereabouts() const;  // "in DIRECTORY" or "at URL"
+    std::string location() const;  // "in DIRECTORY" or "at URL"
 
     void set_time_limit(Seconds limit) { peer_.limit = limit; }  // of each call
 

@@ -87,14 +87,14 @@ http::JsonPeer project_peer(const Path& directory) {
 }
 
 // Held while starting or stopping.
-Result<Fd> take_turn(const Path& directory) {
+Result<Fd> lock_start_and_stop(const Path& directory) {
     auto lock = open_file(directory / "holdfast-start.lock", Open::read | Open::write | Open::create, 0600);
     if (const Status locked = lock ? lock_file(*lock) : Status(); !locked)
         return fail_system(locked.error(), "cannot lock " + to_utf8(directory));
     return lock;
 }
 
-Status introduce(const Local& local) {
+Status attach_local_project(const Local& local) {
     const auto about = local.project.get("project");
     if (!about) return fail(about);
     const auto attached = local.client.get("projects");
@@ -126,7 +126,7 @@ Result<Local> start_both(const Path& directory) {
     if (!client) return fail(client);
     if (const auto found = client->status_after_discovery(longest_discovery); !found) return fail(found);
     Local local{std::move(*client), project_peer(directory)};
-    if (const Status introduced = introduce(local); !introduced) return fail(introduced);
+    if (const Status joined = attach_local_project(local); !joined) return fail(joined);
     return local;
 }
 
@@ -157,13 +157,13 @@ Status stop_project(const Path& directory) {
 
 Result<Local> start_local(const Path& directory) {
     if (const Status made = make_private_directory(directory); !made) return fail(made);
-    const auto turn = take_turn(directory);
-    return turn ? start_both(directory) : fail(turn);
+    const auto held = lock_start_and_stop(directory);
+    return held ? start_both(directory) : fail(held);
 }
 
-Result<Local> revive_local(const Path& directory) {
-    const auto turn = take_turn(directory);
-    if (!turn) return fail(turn);
+Result<Local> restart_local(const Path& directory) {
+    const auto held = lock_start_and_stop(directory);
+    if (!held) return fail(held);
     if (!file_info(wanted_mark(directory))) return fail_with(Exit::unreachable, "the client was stopped");
     return start_both(directory);
 }
@@ -174,7 +174,7 @@ bool local_is_running(const Path& directory) {
 
 Result<std::string> stop_local(const Path& directory) {
     // A directory that is missing, or another user's, has no starts of ours to wait for.
-    const auto turn = take_turn(directory);
+    const auto held = lock_start_and_stop(directory);
     (void)remove_file(wanted_mark(directory));
     std::vector<std::string> stopped;
     Status client;
@@ -201,8 +201,8 @@ Result<Json> local_job(const Path& directory, std::int64_t id) {
 }
 
 Status abort_job(const Path& directory, std::int64_t id) {
-    const auto turn = take_turn(directory);
-    if (!turn) return fail(turn);
+    const auto held = lock_start_and_stop(directory);
+    if (!held) return fail(held);
     const http::JsonPeer project = project_peer(directory);
     const bool was_running = is_listening(project.socket);
     if (const Status running = ensure_running(project_service(directory)); !running) return running;

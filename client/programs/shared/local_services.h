@@ -18,7 +18,7 @@ struct Local {
 Result<Local> start_local(const Path& directory);
 
 // The same after a crash. It refuses if they were stopped on purpose.
-Result<Local> revive_local(const Path& directory);
+Result<Local> restart_local(const Path& directory);
 
 bool local_is_running(const Path& directory);
 

@@ -29,8 +29,8 @@ Seconds own_cpu_time() {
     family.insert(family.begin(), getpid());
     Seconds total{};
     for (const int pid : family) {
-        const ProcessFacts facts = facts_of(pid).value_or(ProcessFacts());
-        total += facts.own_cpu + facts.reaped_cpu;
+        const ProcessStat info = read_process_stat(pid).value_or(ProcessStat());
+        total += info.own_cpu + info.reaped_cpu;
     }
     return total;
 }
@@ -45,7 +45,7 @@ bool is_named(const Path& process, const std::string& comm, const std::string& n
 }  // namespace
 
 // Serial ports are left out: a modem or a sensor is no user.
-std::optional<Seconds> terminal_silence(const Path& root, const std::vector<std::string>& ignored, WallTime now) {
+std::optional<Seconds> terminal_idle_time(const Path& root, const std::vector<std::string>& ignored, WallTime now) {
     std::optional<Seconds> least;
     for (const auto& [folder, prefix] : {std::pair{"dev", "tty"}, {"dev/pts", ""}}) {
         for (const Path& path : entries_of(root / folder)) {
@@ -53,9 +53,9 @@ std::optional<Seconds> terminal_silence(const Path& root, const std::vector<std:
             if (!name.starts_with(prefix) || !is_number(name.substr(std::string_view(prefix).size()))) continue;
             const std::string usual = fmt::format("/{}/{}", folder, name);
             const auto covers = [&](const std::string& start) { return usual.starts_with(start); };
-            struct stat facts{};
-            if (std::any_of(ignored.begin(), ignored.end(), covers) || stat(path.c_str(), &facts) != 0) continue;
-            const Seconds silence = now - from_unix_seconds(static_cast<double>(facts.st_atime));
+            struct stat info{};
+            if (std::any_of(ignored.begin(), ignored.end(), covers) || stat(path.c_str(), &info) != 0) continue;
+            const Seconds silence = now - from_unix_seconds(static_cast<double>(info.st_atime));
             if (silence < Seconds(-10)) continue;  // the clock has been set back since
             least = std::min(least.value_or(Seconds::max()), std::max(silence, Seconds()));
         }

@@ -7,7 +7,7 @@
 namespace holdfast {
 
 // Since the last input on any terminal. None if no terminal can be seen.
-std::optional<Seconds> terminal_silence(const Path& root, const std::vector<std::string>& ignored, WallTime now);
+std::optional<Seconds> terminal_idle_time(const Path& root, const std::vector<std::string>& ignored, WallTime now);
 
 bool is_on_battery(const Path& root);
 

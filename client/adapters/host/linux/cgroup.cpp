@@ -11,7 +11,7 @@ namespace {
 // "max", -1 and a missing file all mean that there is none.
 double limit_in(std::string_view text) {
     const double value = parse_real(text).value_or(-1);
-    return value < 0 ? GroupLimits::none : value;
+    return value < 0 ? CgroupLimits::none : value;
 }
 
 double cpus_in_list(std::string_view list) {
@@ -22,15 +22,15 @@ double cpus_in_list(std::string_view list) {
         const auto last = parse_integer(ends.back());
         if (first && last) count += *last - *first + 1;
     }
-    return count > 0 ? static_cast<double>(count) : GroupLimits::none;
+    return count > 0 ? static_cast<double>(count) : CgroupLimits::none;
 }
 
 double cpus_in_quota(std::string_view quota, std::string_view period) {
     const double microseconds = parse_real(period).value_or(0);
-    return microseconds > 0 ? limit_in(quota) / microseconds : GroupLimits::none;
+    return microseconds > 0 ? limit_in(quota) / microseconds : CgroupLimits::none;
 }
 
-void tighten(GroupLimits& limits, const Path& group) {
+void tighten(CgroupLimits& limits, const Path& group) {
     const auto in = [&](const char* file) { return read_attribute(group / file); };
     const std::string quota = in("cpu.max");
     limits.cpus = std::min({limits.cpus, cpus_in_quota(split(quota, ' ').front(), split(quota, ' ').back()),
@@ -54,8 +54,8 @@ std::optional<Path> group_in(std::string_view memberships, bool version_2, std::
 
 }  // namespace
 
-GroupLimits group_limits(const Path& root) {
-    GroupLimits limits;
+CgroupLimits cgroup_limits(const Path& root) {
+    CgroupLimits limits;
     const std::string memberships = read_attribute(root / "proc/self/cgroup");
     const std::string mounts = read_attribute(root / "proc/self/mountinfo");
     for (const std::string_view line : split(mounts, '\n')) {

@@ -7,7 +7,7 @@
 
 namespace holdfast {
 
-struct GroupLimits {
+struct CgroupLimits {
     static constexpr double none = std::numeric_limits<double>::infinity();
 
     double cpus = none;
@@ -16,6 +16,6 @@ struct GroupLimits {
 };
 
 // The least over our control groups and their ancestors, of either version. `root` holds proc/ and sys/.
-GroupLimits group_limits(const Path& root);
+CgroupLimits cgroup_limits(const Path& root);
 
 }  // namespace holdfast

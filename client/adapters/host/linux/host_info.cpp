@@ -117,7 +117,7 @@ int utc_offset_seconds(WallTime time) {
     return static_cast<int>(local_calendar(time).tm_gmtoff);
 }
 
-HostInfo host_facts(const Path& root) {
+HostInfo read_host_info(const Path& root) {
     utsname kernel{};
     uname(&kernel);
     HostInfo host;
@@ -128,7 +128,7 @@ HostInfo host_facts(const Path& root) {
     describe_cpu(host, root, kernel.machine);
     describe_system(host, root, kernel);
 
-    const GroupLimits limits = group_limits(root);
+    const CgroupLimits limits = cgroup_limits(root);
     const std::string memory = read_file(root / "proc/meminfo").value_or("");
     host.cpus = std::max(1, static_cast<int>(std::min<double>(processor_count(), limits.cpus)));
     host.memory_bytes = std::min(kibibytes(field(memory, "MemTotal")), limits.memory_bytes);

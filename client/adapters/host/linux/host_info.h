@@ -7,7 +7,7 @@
 namespace holdfast {
 
 // All but the speeds, the disk and the cross-project identifier. `root` holds proc/, sys/, etc/ and lib/.
-HostInfo host_facts(const Path& root = "/");
+HostInfo read_host_info(const Path& root = "/");
 
 int utc_offset_seconds(WallTime time);
 

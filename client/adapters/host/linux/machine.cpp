@@ -25,7 +25,7 @@ public:
     }
 
     HostInfo describe() override {
-        HostInfo host = host_facts(root_);
+        HostInfo host = read_host_info(root_);
         if (skip_benchmarks_) return host;
         if (!speed_) {
             speed_ = measure_cpu_speed();
@@ -58,7 +58,7 @@ public:
 private:
     ActivityReading look(const ActivityQuery& query, std::optional<Seconds> desktop) const {
         ActivityReading activity{.in_container = is_container(root_)};
-        if (query.input) activity.idle_for = terminal_silence(root_, query.ignored_terminals, wall_now());
+        if (query.input) activity.idle_for = terminal_idle_time(root_, query.ignored_terminals, wall_now());
         if (desktop) {
             activity.idle_for = std::min(*desktop, activity.idle_for.value_or(*desktop));
             activity.idle_source = "the desktop, through logind, and terminals";
@@ -76,7 +76,7 @@ private:
     Path root_;
     std::optional<CpuSpeed> speed_;
     WallTime measured_;
-    std::optional<SleepNotices> sleep_;
+    std::optional<SleepInhibitor> sleep_;
     std::optional<DesktopIdleness> desktop_;
     Watch soon_;
 };

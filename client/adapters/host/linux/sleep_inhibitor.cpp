@@ -11,11 +11,11 @@ constexpr const char* manager = "org.freedesktop.login1.Manager";
 
 }  // namespace
 
-SleepNotices::SleepNotices(Loop& loop, std::function<void(bool)> notice)
+SleepInhibitor::SleepInhibitor(Loop& loop, std::function<void(bool)> notice)
     : notice_(std::move(notice)), bus_(loop, [this] { lock_.reset(); }) {
     if (!bus_.get()) return;
     const sd_bus_message_handler_t heard = [](sd_bus_message* signal, void* self, sd_bus_error*) {
-        static_cast<SleepNotices*>(self)->got_signal(signal);
+        static_cast<SleepInhibitor*>(self)->got_signal(signal);
         return 0;
     };
     sd_bus_match_signal_async(bus_.get(), nullptr, logind, logind_path, manager, "PrepareForSleep", heard, nullptr,
@@ -24,13 +24,13 @@ SleepNotices::SleepNotices(Loop& loop, std::function<void(bool)> notice)
     bus_.serve_soon();
 }
 
-void SleepNotices::ready() {
+void SleepInhibitor::ready() {
     if (sleeping_) lock_.reset();  // an answer that comes after waking must not give up the next lock
 }
 
-void SleepNotices::take_lock() {
+void SleepInhibitor::take_lock() {
     const sd_bus_message_handler_t answered = [](sd_bus_message* reply, void* self, sd_bus_error*) {
-        static_cast<SleepNotices*>(self)->got_lock(reply);
+        static_cast<SleepInhibitor*>(self)->got_lock(reply);
         return 0;
     };
     sd_bus_call_method_async(bus_.get(), nullptr, logind, logind_path, manager, "Inhibit", answered, this, "ssss",
@@ -38,13 +38,13 @@ void SleepNotices::take_lock() {
 }
 
 // Without the lock the notice still comes, only with no time to act on it.
-void SleepNotices::got_lock(sd_bus_message* reply) {
+void SleepInhibitor::got_lock(sd_bus_message* reply) {
     int fd = -1;
     if (sleeping_ || sd_bus_message_is_method_error(reply, nullptr) != 0) return;
     if (sd_bus_message_read(reply, "h", &fd) > 0) lock_.reset(fcntl(fd, F_DUPFD_CLOEXEC, 3));
 }
 
-void SleepNotices::got_signal(sd_bus_message* signal) {
+void SleepInhibitor::got_signal(sd_bus_message* signal) {
     int going = 0;
     // The bus checks the sender of a broadcast, but anybody can address a signal to us.
     if (sd_bus_message_get_destination(signal) || sd_bus_message_read(signal, "b", &going) <= 0) return;

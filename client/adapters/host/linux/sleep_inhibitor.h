@@ -8,11 +8,11 @@
 
 namespace holdfast {
 
-class SleepNotices {
+class SleepInhibitor {
 public:
-    SleepNotices(Loop& loop, std::function<void(bool going_to_sleep)> notice);
-    SleepNotices(const SleepNotices&) = delete;
-    SleepNotices& operator=(const SleepNotices&) = delete;
+    SleepInhibitor(Loop& loop, std::function<void(bool going_to_sleep)> notice);
+    SleepInhibitor(const SleepInhibitor&) = delete;
+    SleepInhibitor& operator=(const SleepInhibitor&) = delete;
 
     void ready();  // the machine may sleep now
 

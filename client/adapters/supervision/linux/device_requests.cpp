@@ -16,24 +16,24 @@ bool is_deleted(const Fd& file) {
 
 }  // namespace
 
-DeviceRequests::DeviceRequests(Loop& loop, LockDirectory directory, std::function<void()> stirred)
+DeviceRequests::DeviceRequests(Loop& loop, LockDirectory directory, std::function<void()> changed)
     : directory_(std::move(directory)),
-      stirred_(std::move(stirred)),
-      again_(Watch::timer(loop, [this] { look_again(); })),
+      changed_(std::move(changed)),
+      recheck_(Watch::timer(loop, [this] { recheck(); })),
       replacer_(Watch::timer(loop, [this] { replace_deleted(); })) {
     if (files_) events_ = Watch::readable(loop, files_->descriptor().get(), [this] { read_events(); });
 }
 
 Status DeviceRequests::watch(const DeviceId& card) {
     if (cards_.contains(card)) return {};
-    const Path path = directory_.wish_file(card);
+    const Path path = directory_.request_file(card);
     Result<Fd> file = open_lock_file(path);
     if (!file) return fail(file);
     cards_[card].file = std::move(*file);
     if (!files_ ||
         !files_->add(path, FileChange::attributes | FileChange::closed, FolderWatch::Symlink::watch_itself)) {
         polling_ = true;
-        again_.fire_after(Seconds(1));
+        recheck_.fire_after(Seconds(1));
     }
     return {};
 }
@@ -43,7 +43,7 @@ bool DeviceRequests::wanted_by_another(const DeviceId& card) const {
     return found != cards_.end() && free_share(found->second.file) < whole_card;
 }
 
-bool DeviceRequests::wish(const DeviceId& card) {
+bool DeviceRequests::request(const DeviceId& card) {
     const auto found = cards_.find(card);
     if (found == cards_.end() || found->second.ours) return true;
     Entry& entry = found->second;
@@ -63,13 +63,13 @@ void DeviceRequests::read_events() {
     for (const FileEvent& event : files_->take_events()) {
         if (event.has(FileChange::attributes)) continue;
         // The kernel announces that a file was closed just before it drops the file's locks.
-        again_after_ = Seconds(0.005);
-        again_.fire_after(again_after_);
+        recheck_after_ = Seconds(0.005);
+        recheck_.fire_after(recheck_after_);
     }
     // Not at once, or it would get in the way of whoever is removing the directory.
     const auto lost = [](const auto& entry) { return is_deleted(entry.second.file); };
     if (std::any_of(cards_.begin(), cards_.end(), lost)) replacer_.fire_after(Seconds(0.3));
-    stirred_();
+    changed_();
 }
 
 void DeviceRequests::replace_deleted() {
@@ -79,19 +79,19 @@ void DeviceRequests::replace_deleted() {
     }
     for (const auto& [card, ours] : lost) {
         cards_.erase(card);
-        if (watch(card) && ours) wish(card);
+        if (watch(card) && ours) request(card);
     }
-    stirred_();
+    changed_();
 }
 
-void DeviceRequests::look_again() {
-    again_after_ = std::min(again_after_ * 8, Seconds(10));
+void DeviceRequests::recheck() {
+    recheck_after_ = std::min(recheck_after_ * 8, Seconds(10));
     if (polling_) {
-        again_.fire_after(Seconds(1));
-    } else if (again_after_ < Seconds(10)) {
-        again_.fire_after(again_after_);
+        recheck_.fire_after(Seconds(1));
+    } else if (recheck_after_ < Seconds(10)) {
+        recheck_.fire_after(recheck_after_);
     }
-    stirred_();
+    changed_();
 }
 
 }  // namespace holdfast

@@ -63,9 +63,9 @@ Status Ruleset::grant(const Path& path, Right right) const {
     if (!place && (errno == EMFILE || errno == ENFILE || errno == ENOMEM)) {
         return fail_errno("cannot open {}", path.native());
     }
-    struct stat facts{};
-    if (!place || fstat(place.get(), &facts) != 0) return {};
-    const std::uint64_t possible = S_ISDIR(facts.st_mode) ? handled_ : handled_ & of_a_file;
+    struct stat info{};
+    if (!place || fstat(place.get(), &info) != 0) return {};
+    const std::uint64_t possible = S_ISDIR(info.st_mode) ? handled_ : handled_ & of_a_file;
     const landlock_path_beneath_attr rule{.allowed_access = bits_of(right) & possible, .parent_fd = place.get()};
     if (rule.allowed_access == 0) return {};
     // EBADFD: a pipe or the like, which Landlock does not restrict.

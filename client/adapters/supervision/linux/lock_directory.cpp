@@ -44,8 +44,8 @@ Result<Path> own_directory() {
     // Not XDG_RUNTIME_DIR: a service and a login of the same user must find the same place.
     Path path = path_variable("TMPDIR", "/tmp") / fmt::format("{}{}", own_prefix, geteuid());
     if (const Status ready = prepare(path, 0700); !ready) return fail(ready);
-    struct stat facts{};
-    if (lstat(path.c_str(), &facts) != 0 || !S_ISDIR(facts.st_mode) || facts.st_uid != geteuid()) {
+    struct stat info{};
+    if (lstat(path.c_str(), &info) != 0 || !S_ISDIR(info.st_mode) || info.st_uid != geteuid()) {
         return fail("{} is not this user's own directory", path.native());
     }
     return path;
@@ -55,8 +55,8 @@ Result<Path> own_directory() {
 Result<Fd> open_existing(const Path& path) {
     Result<Fd> file = open_file(path, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
     if (!file && file.error().system_code != ELOOP) return file;
-    struct stat facts{};
-    if (file && fstat(file->get(), &facts) == 0 && S_ISREG(facts.st_mode)) return file;
+    struct stat info{};
+    if (file && fstat(file->get(), &info) == 0 && S_ISREG(info.st_mode)) return file;
     return fail("{} is not an ordinary file", path.native());
 }
 
@@ -86,7 +86,7 @@ Path LockDirectory::lock_file(std::string_view card) const {
     return path / (file_stem(card) + ".lock");
 }
 
-Path LockDirectory::wish_file(std::string_view card) const {
+Path LockDirectory::request_file(std::string_view card) const {
     return path / (file_stem(card) + ".wish");
 }
 

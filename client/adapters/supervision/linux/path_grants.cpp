@@ -43,9 +43,9 @@ constexpr const char* always_hidden[] = {"/home", "/etc/boinc-client", "/root"};
 
 // Services' accounts have homes such as / and /usr/sbin, which are not theirs.
 bool is_own_home(const Path& home) {
-    struct stat facts{};
+    struct stat info{};
     return home.is_absolute() && home.has_relative_path() &&
-           (stat(home.c_str(), &facts) != 0 || facts.st_uid == geteuid() || access(home.c_str(), W_OK) == 0);
+           (stat(home.c_str(), &info) != 0 || info.st_uid == geteuid() || access(home.c_str(), W_OK) == 0);
 }
 
 // One that cannot be looked up just now stays as it is, since a directory on the way may be closed.
@@ -61,9 +61,9 @@ std::vector<Path> canonical_paths(const std::vector<Path>& paths) {
 }
 
 // Landlock's rules only add rights, so what is hidden must not lie beneath anything that is granted.
-class Finder {
+class GrantFinder {
 public:
-    Finder(const Sandbox& sandbox, const std::vector<Path>& also_hidden) {
+    GrantFinder(const Sandbox& sandbox, const std::vector<Path>& also_hidden) {
         std::vector<Path> hidden = sandbox.hidden;
         hidden.insert(hidden.end(), std::begin(always_hidden), std::end(always_hidden));
         if (const Path home = variable("HOME"); is_own_home(home)) hidden.push_back(home);
@@ -86,14 +86,14 @@ public:
     }
 
     // Empty if it grants nothing.
-    Path as_it_is(const Path& path, Right right) {
+    Path grant(const Path& path, Right right) {
         const std::optional<Path> real = resolve(path, right);
         if (real) found.rules.push_back({*real, right});
         if (real && right == Right::all) found.writable.push_back(*real);
         return real.value_or(Path());
     }
 
-    void whole_or_not(const Path& path, Right right) {
+    void grant_unless_hiding(const Path& path, Right right) {
         if (const auto real = resolve(path, right); real && !holds_hidden(*real)) found.rules.push_back({*real, right});
     }
 
@@ -103,11 +103,11 @@ public:
             std::error_code gone;
             return lies_within(one, directory) && fs::is_directory(one, gone);
         };
-        if (std::none_of(found.hidden.begin(), found.hidden.end(), is_exposed)) as_it_is(directory, Right::list);
+        if (std::none_of(found.hidden.begin(), found.hidden.end(), is_exposed)) grant(directory, Right::list);
     }
 
     // A directory that holds something hidden is granted entry by entry, and cannot itself be listed.
-    void around_hidden(const Path& path, Right right) {
+    void grant_around_hidden(const Path& path, Right right) {
         if (const auto real = resolve(path, right)) descend(*real, right);
     }
 
@@ -134,22 +134,22 @@ private:
     std::vector<Path> distrusted_;  // tasks can write there, so no link there is believed
 };
 
-void grant_machine(Finder& finder, const Path& root) {
-    finder.around_hidden(root / "sys", Right::read);
+void grant_machine(GrantFinder& finder, const Path& root) {
+    finder.grant_around_hidden(root / "sys", Right::read);
     finder.names_in(root / "dev");
     finder.names_in(root / "dev/dri");
     for (const Path& entry : entries_of(root / "dev")) {
         const auto begins = [name = entry.filename().string()](const char* start) { return name.starts_with(start); };
         if (std::any_of(std::begin(driver_devices), std::end(driver_devices), begins)) {
-            finder.around_hidden(entry, Right::write);
+            finder.grant_around_hidden(entry, Right::write);
         }
     }
 }
 
-void grant_system(Finder& finder) {
-    for (const char* const path : system_directories) finder.around_hidden(path, Right::read);
-    for (const char* const path : system_services) finder.whole_or_not(path, Right::connect);
-    for (const char* const path : plain_devices) finder.as_it_is(path, Right::write);
+void grant_system(GrantFinder& finder) {
+    for (const char* const path : system_directories) finder.grant_around_hidden(path, Right::read);
+    for (const char* const path : system_services) finder.grant_unless_hiding(path, Right::connect);
+    for (const char* const path : plain_devices) finder.grant(path, Right::write);
     grant_machine(finder, "/");
     finder.found.trees.clear();
 
@@ -157,28 +157,28 @@ void grant_system(Finder& finder) {
     for (const char* const name : driver_variables) {
         const std::string list = variable(name);
         for (const std::string_view entry : split(list, ':')) {
-            if (entry.starts_with('/')) finder.around_hidden(entry, Right::read);
+            if (entry.starts_with('/')) finder.grant_around_hidden(entry, Right::read);
         }
     }
     if (const Path root = variable("HOLDFAST_DEVICE_ROOT"); root.is_absolute()) {
         grant_machine(finder, root);
-        finder.as_it_is(root / "proc", Right::all);
+        finder.grant(root / "proc", Right::all);
     }
 }
 
 }  // namespace
 
 Grants find_grants(const Sandbox& sandbox, const std::vector<Path>& also_hidden) {
-    Finder finder(sandbox, also_hidden);
+    GrantFinder finder(sandbox, also_hidden);
     Grants& found = finder.found;
     grant_system(finder);
-    finder.whole_or_not(sandbox.mps, Right::all);
-    for (const Path& path : sandbox.readable) finder.as_it_is(path, Right::read);
-    for (const Path& path : sandbox.writable) finder.as_it_is(path, Right::all);
-    found.slot = finder.as_it_is(sandbox.slot, Right::all);
-    found.project = finder.as_it_is(sandbox.project, Right::connect);
+    finder.grant_unless_hiding(sandbox.mps, Right::all);
+    for (const Path& path : sandbox.readable) finder.grant(path, Right::read);
+    for (const Path& path : sandbox.writable) finder.grant(path, Right::all);
+    found.slot = finder.grant(sandbox.slot, Right::all);
+    found.project = finder.grant(sandbox.project, Right::connect);
     if (!found.project.empty()) found.trees.back().right = Right::all;
-    for (const Path& path : {sandbox.home, sandbox.temporary}) finder.as_it_is(path, Right::all);
+    for (const Path& path : {sandbox.home, sandbox.temporary}) finder.grant(path, Right::all);
     for (Path& real : canonical_paths({std::begin(temporaries), std::end(temporaries)})) {
         const bool known = std::count(found.temporaries.begin(), found.temporaries.end(), real) > 0;
         const auto holds_it = [&](const Grant& tree) {

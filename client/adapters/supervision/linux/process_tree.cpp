@@ -50,7 +50,7 @@ std::vector<int> walk(int root, Children children_of) {
 
 }  // namespace
 
-std::optional<ProcessFacts> facts_of(int pid) {
+std::optional<ProcessStat> read_process_stat(int pid) {
     const std::string text = read_file(fmt::format("/proc/{}/stat", pid)).value_or("");
     const std::size_t name_end = text.rfind(") ");  // the name can hold anything
     if (name_end == std::string::npos) return std::nullopt;
@@ -60,15 +60,15 @@ std::optional<ProcessFacts> facts_of(int pid) {
         return number - 3 < fields.size() ? parse_real(fields[number - 3]).value_or(0) : 0;
     };
     const Seconds tick(1 / static_cast<double>(sysconf(_SC_CLK_TCK)));
-    return ProcessFacts{.parent = static_cast<int>(field(4)),
-                        .own_cpu = (field(14) + field(15)) * tick,
-                        .reaped_cpu = (field(16) + field(17)) * tick,
-                        .resident_bytes = field(24) * static_cast<double>(sysconf(_SC_PAGESIZE)),
-                        .virtual_bytes = field(23),
-                        .stopped = fields.front() == "T"};
+    return ProcessStat{.parent = static_cast<int>(field(4)),
+                       .own_cpu = (field(14) + field(15)) * tick,
+                       .reaped_cpu = (field(16) + field(17)) * tick,
+                       .resident_bytes = field(24) * static_cast<double>(sysconf(_SC_PAGESIZE)),
+                       .virtual_bytes = field(23),
+                       .stopped = fields.front() == "T"};
 }
 
-std::string status_of(int pid, std::string_view name) {
+std::string read_process_status(int pid, std::string_view name) {
     const std::string text = read_file(fmt::format("/proc/{}/status", pid)).value_or("");
     const std::size_t line = text.find(fmt::format("\n{}:", name));
     if (line == std::string::npos) return {};
@@ -87,12 +87,12 @@ std::map<int, std::string> descriptors_of(int pid) {
 
 AsOwnerOf::AsOwnerOf(int pid) {
     const std::string directory = fmt::format("/proc/{}/", pid);
-    struct stat facts{};
-    if (geteuid() != 0 || stat((directory + "root").c_str(), &facts) == 0 || errno != EACCES) return;
-    if (stat(directory.c_str(), &facts) != 0) return;
+    struct stat info{};
+    if (geteuid() != 0 || stat((directory + "root").c_str(), &info) == 0 || errno != EACCES) return;
+    if (stat(directory.c_str(), &info) != 0) return;
     changed_ = true;
-    setfsgid(facts.st_gid);
-    setfsuid(facts.st_uid);
+    setfsgid(info.st_gid);
+    setfsuid(info.st_uid);
 }
 
 AsOwnerOf::~AsOwnerOf() {
@@ -113,7 +113,7 @@ std::vector<int> descendants_of(int pid) {
 std::vector<int> descendants_by_scan(int pid) {
     std::map<int, std::vector<int>> children;
     for (const int process : all_processes()) {
-        if (const auto facts = facts_of(process)) children[facts->parent].push_back(process);
+        if (const auto info = read_process_stat(process)) children[info->parent].push_back(process);
     }
     return walk(pid, [&](int parent) { return children[parent]; });
 }

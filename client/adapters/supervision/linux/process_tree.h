@@ -10,7 +10,7 @@
 
 namespace holdfast {
 
-struct ProcessFacts {
+struct ProcessStat {
     int parent = 0;
     Seconds own_cpu{};
     Seconds reaped_cpu{};  // of the children that it has waited for
@@ -19,10 +19,10 @@ struct ProcessFacts {
     bool stopped = false;
 };
 
-std::optional<ProcessFacts> facts_of(int pid);
+std::optional<ProcessStat> read_process_stat(int pid);
 
 // A line of /proc/PID/status, without its name; empty if there is none.
-std::string status_of(int pid, std::string_view name);
+std::string read_process_status(int pid, std::string_view name);
 
 // What each of its descriptors names, such as "/dev/null" or "socket:[123]", by number.
 std::map<int, std::string> descriptors_of(int pid);

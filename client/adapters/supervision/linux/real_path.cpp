@@ -18,9 +18,8 @@ constexpr int most_links = 40;  // as Linux
 
 bool may_hold_planted_links(const Path& directory, const std::vector<Path>& writable) {
     constexpr mode_t shared = S_IWOTH | S_ISVTX;
-    struct stat facts{};
-    return stat(directory.c_str(), &facts) != 0 || (facts.st_mode & shared) == shared ||
-           lies_within(directory, writable);
+    struct stat info{};
+    return stat(directory.c_str(), &info) != 0 || (info.st_mode & shared) == shared || lies_within(directory, writable);
 }
 
 }  // namespace
@@ -61,8 +60,8 @@ Fd open_real_path(const Path& real) {
         errno = cause;
         if (!place) return place;
     }
-    struct stat facts{};
-    if (fstat(place.get(), &facts) == 0 && !S_ISLNK(facts.st_mode)) return place;
+    struct stat info{};
+    if (fstat(place.get(), &info) == 0 && !S_ISLNK(info.st_mode)) return place;
     place.reset();
     errno = ELOOP;
     return place;

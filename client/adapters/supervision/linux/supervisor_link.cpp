@@ -28,27 +28,27 @@ RunOutcome outcome_of(const LinkMessage& report) {
 
 }  // namespace
 
-Result<std::unique_ptr<Supervised>> Supervised::start(Loop& loop, SupervisorPlan plan, Spawn surroundings,
-                                                      Events events) {
+Result<std::unique_ptr<SupervisorLink>> SupervisorLink::start(Loop& loop, SupervisorPlan plan, Spawn spawn,
+                                                              Events events) {
     Result<DuplexPipe> link = make_link();
     if (!link) return fail(link);
     const bool in_slot = plan.slot >= 0;
-    std::unique_ptr<Supervised> made(new Supervised(std::move(events), std::move(link->ours), in_slot));
-    Supervised* const self = made.get();
+    std::unique_ptr<SupervisorLink> made(new SupervisorLink(std::move(events), std::move(link->ours), in_slot));
+    SupervisorLink* const self = made.get();
 
     // Under the numbers that they have here, which cannot be among those that the program should inherit.
     plan.link = link->theirs.get();
-    surroundings.descriptors[plan.link] = plan.link;
-    if (in_slot) surroundings.descriptors[plan.slot] = plan.slot;
-    surroundings.mode = in_slot ? SpawnMode::isolated : SpawnMode::foreground;
+    spawn.descriptors[plan.link] = plan.link;
+    if (in_slot) spawn.descriptors[plan.slot] = plan.slot;
+    spawn.mode = in_slot ? SpawnMode::isolated : SpawnMode::foreground;
     const Fd file(memfd_create("plan", MFD_CLOEXEC));
     if (!file) return fail_errno("cannot make a file in memory");
     if (const Status written = write_all(file, encode_plan(plan)); !written) return fail(written);
     lseek(file.get(), 0, SEEK_SET);
-    surroundings.descriptors[file.get()] = file.get();
-    surroundings.arguments = {std::to_string(file.get())};
+    spawn.descriptors[file.get()] = file.get();
+    spawn.arguments = {std::to_string(file.get())};
 
-    auto child = Child::start(loop, surroundings, [self](ExitStatus status) { self->supervisor_ended(status); });
+    auto child = Child::start(loop, spawn, [self](ExitStatus status) { self->supervisor_ended(status); });
     if (!child) return fail(child);
     self->supervisor_ = std::move(*child);
     self->supervisor_->detach();
@@ -61,42 +61,42 @@ Result<std::unique_ptr<Supervised>> Supervised::start(Loop& loop, SupervisorPlan
     return made;
 }
 
-Supervised::Supervised(Events events, Fd link, bool own_group)
+SupervisorLink::SupervisorLink(Events events, Fd link, bool own_group)
     : events_(std::move(events)), link_(std::move(link)), own_group_(own_group) {}
 
-void Supervised::wake() const {
+void SupervisorLink::wake() const {
     siginfo_t change{};
     if (supervisor_->running() && waitid(P_PID, supervisor_->pid(), &change, WSTOPPED | WNOHANG) == 0 &&
         change.si_pid != 0)
         ::kill(supervisor_->pid(), SIGCONT);
 }
 
-void Supervised::command(const LinkMessage& message) const {
+void SupervisorLink::command(const LinkMessage& message) const {
     send_message(link_, message);
     wake();
 }
 
-void Supervised::release_cards() const {
+void SupervisorLink::release_cards() const {
     command({Kind::release});
 }
 
-void Supervised::set_share(Share share) const {
+void SupervisorLink::set_share(Share share) const {
     command({Kind::share, static_cast<int>(share)});
 }
 
-void Supervised::ask_to_stop() const {
+void SupervisorLink::ask_to_stop() const {
     command({Kind::stop});
 }
 
-void Supervised::kill() const {
+void SupervisorLink::kill() const {
     command({Kind::kill});
 }
 
-void Supervised::forward_signal(int number) const {
+void SupervisorLink::forward_signal(int number) const {
     command({Kind::signal, number});
 }
 
-void Supervised::read_reports() {
+void SupervisorLink::read_reports() {
     while (const std::optional<LinkMessage> report = receive_message(link_)) {
         if (report->kind == Kind::closed) {
             reports_.cancel();
@@ -116,7 +116,7 @@ void Supervised::read_reports() {
     }
 }
 
-void Supervised::supervisor_ended(ExitStatus status) {
+void SupervisorLink::supervisor_ended(ExitStatus status) {
     read_reports();
     reports_.cancel();
     waker_.cancel();

@@ -42,11 +42,11 @@ Path mps_directory(const EnvironmentChanges& environment, const SandboxChoice& c
     constexpr const char* name = "CUDA_MPS_PIPE_DIRECTORY";
     const std::string named = environment.contains(name) ? environment.at(name).value_or("") : variable(name);
     Path directory = named.empty() ? "/tmp/nvidia-mps" : named;
-    struct stat facts{};
+    struct stat info{};
     std::error_code absent;
-    if (lstat(directory.c_str(), &facts) != 0 || !fs::is_socket(directory / "control", absent)) return {};
+    if (lstat(directory.c_str(), &info) != 0 || !fs::is_socket(directory / "control", absent)) return {};
     const bool granted = std::count(choice.writable.begin(), choice.writable.end(), to_utf8(directory)) > 0;
-    return granted || !named.empty() || facts.st_uid == 0 || facts.st_uid != geteuid() ? directory : Path();
+    return granted || !named.empty() || info.st_uid == 0 || info.st_uid != geteuid() ? directory : Path();
 }
 
 }  // namespace

@@ -12,9 +12,9 @@ namespace holdfast {
 namespace {
 
 // Drivers' libraries and device files. The OpenCL loader is none: a program can have it long before it uses a card.
-constexpr std::string_view card_signs[] = {"/libcuda.so",     "/libnvidia-opencl", "/libamdocl", "/libamdhip",
-                                           "/libhsa-runtime", "/libigdrcl",        "/libze_",    "/libRusticlOpenCL",
-                                           "/libMesaOpenCL",  "/dev/nvidia",       "/dev/kfd",   "/dev/dri/"};
+constexpr std::string_view card_file_patterns[] = {
+    "/libcuda.so", "/libnvidia-opencl", "/libamdocl",     "/libamdhip",  "/libhsa-runtime", "/libigdrcl",
+    "/libze_",     "/libRusticlOpenCL", "/libMesaOpenCL", "/dev/nvidia", "/dev/kfd",        "/dev/dri/"};
 constexpr int most_freezing_rounds = 20;
 
 std::set<std::string> card_files_of(int pid) {
@@ -22,7 +22,8 @@ std::set<std::string> card_files_of(int pid) {
     std::set<std::string> found;
     const auto consider = [&](std::string_view text) {
         const std::string_view path = text.substr(std::min(text.find('/'), text.size()));
-        if (std::any_of(std::begin(card_signs), std::end(card_signs), [&](auto sign) { return contains(path, sign); }))
+        if (std::any_of(std::begin(card_file_patterns), std::end(card_file_patterns),
+                        [&](auto sign) { return contains(path, sign); }))
             found.emplace(path);
     };
     const std::string maps = read_file(fmt::format("/proc/{}/maps", pid)).value_or("");
@@ -44,14 +45,14 @@ std::vector<int> TaskTree::pids() const {
 // Whoever reaps a process takes over its time, so short children count too.
 TreeUsage TaskTree::measure() {
     TreeUsage usage{.pids = pids()};
-    usage.cpu = facts_of(broker_ != 0 ? broker_ : supervisor_).value_or(ProcessFacts()).reaped_cpu;
+    usage.cpu = read_process_stat(broker_ != 0 ? broker_ : supervisor_).value_or(ProcessStat()).reaped_cpu;
     std::map<int, Member> members;
     for (const int pid : usage.pids) {
-        const ProcessFacts facts = facts_of(pid).value_or(ProcessFacts());
-        usage.cpu += facts.own_cpu + facts.reaped_cpu;
-        usage.memory_bytes += facts.resident_bytes;
-        usage.virtual_bytes += facts.virtual_bytes;
-        (members[pid] = std::move(members_[pid])).virtual_bytes = facts.virtual_bytes;
+        const ProcessStat info = read_process_stat(pid).value_or(ProcessStat());
+        usage.cpu += info.own_cpu + info.reaped_cpu;
+        usage.memory_bytes += info.resident_bytes;
+        usage.virtual_bytes += info.virtual_bytes;
+        (members[pid] = std::move(members_[pid])).virtual_bytes = info.virtual_bytes;
     }
     members_ = std::move(members);
     return usage;
@@ -60,7 +61,7 @@ TreeUsage TaskTree::measure() {
 double TaskTree::swap_bytes() const {
     double total = 0;
     for (const auto& [pid, member] : members_) {
-        const std::string amount = status_of(pid, "VmSwap");
+        const std::string amount = read_process_status(pid, "VmSwap");
         total += parse_real(amount.substr(0, amount.find(' '))).value_or(0) * 1024;
     }
     return total;

@@ -73,15 +73,15 @@ void check_clock(Findings& found) {
 }
 
 void check_disk(const Path& directory, Findings& found) {
-    struct statvfs facts{};
-    if (directory.empty() || ::statvfs(directory.c_str(), &facts) != 0) return;
-    const double free = static_cast<double>(facts.f_bavail) * static_cast<double>(facts.f_frsize);
+    struct statvfs info{};
+    if (directory.empty() || ::statvfs(directory.c_str(), &info) != 0) return;
+    const double free = static_cast<double>(info.f_bavail) * static_cast<double>(info.f_frsize);
     const Verdict verdict = free < too_little_disk_bytes ? Verdict::problem
                             : free < little_disk_bytes   ? Verdict::warning
                                                          : Verdict::ok;
     found.push_back({"disk", verdict, fmt::format("{} are free for {}", gibibytes(free), to_utf8(directory)),
                      verdict == Verdict::ok ? "" : "Free some space there."});
-    if ((facts.f_flag & (ST_NOEXEC | ST_RDONLY)) != 0) {
+    if ((info.f_flag & (ST_NOEXEC | ST_RDONLY)) != 0) {
         found.push_back({"disk", Verdict::problem, "it is mounted noexec or read-only, so tasks cannot run",
                          "Mount it without that option, or use another data directory."});
     }

@@ -35,11 +35,11 @@ constexpr unsigned seconds_for_the_rest = 15;
     }
 }
 
-constexpr std::string_view all_is_well = "\n";
+constexpr std::string_view started_well = "\n";
 
 [[noreturn]] void await_child(const Fd& child) {
     const std::string word = read_all(child).value_or("");
-    if (word == all_is_well) ::_exit(0);
+    if (word == started_well) ::_exit(0);
     fmt::print(stderr, "holdfastd: {}\n", word.empty() ? "it ended while starting; stderrdae.txt may say why" : word);
     ::_exit(1);
 }
@@ -77,8 +77,8 @@ Status Background::enter() {
     return {};
 }
 
-void Background::tell(const Status& started) {
-    if (parent_) (void)write_all(parent_, started ? all_is_well : started.error().message);  // it may have gone
+void Background::report_start(const Status& started) {
+    if (parent_) (void)write_all(parent_, started ? started_well : started.error().message);  // it may have gone
     parent_.reset();
 }
 

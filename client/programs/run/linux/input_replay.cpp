@@ -131,20 +131,20 @@ private:
 };
 
 InputReplay::InputReplay(const std::vector<std::string>& command) {
-    struct stat facts{};
+    struct stat info{};
     for (const std::string& name : names_in("/proc/self/fd")) {
         const int fd = static_cast<int>(parse_integer(name).value_or(-1));
-        if (!is_inherited_input(fd) || fstat(fd, &facts) != 0) continue;
-        if (S_ISFIFO(facts.st_mode) || S_ISSOCK(facts.st_mode)) {
-            pipes_[fd] = std::make_unique<RecordedPipe>(fd, S_ISSOCK(facts.st_mode));
-        } else if (S_ISREG(facts.st_mode) || S_ISBLK(facts.st_mode)) {
+        if (!is_inherited_input(fd) || fstat(fd, &info) != 0) continue;
+        if (S_ISFIFO(info.st_mode) || S_ISSOCK(info.st_mode)) {
+            pipes_[fd] = std::make_unique<RecordedPipe>(fd, S_ISSOCK(info.st_mode));
+        } else if (S_ISREG(info.st_mode) || S_ISBLK(info.st_mode)) {
             file_starts_[fd] = lseek(fd, 0, SEEK_CUR);
         }
     }
     for (const std::string& word : command) {
         const std::string path = word.substr(word.find('=') + 1);
         const bool is_descriptor = path.starts_with("/dev/") || path.starts_with("/proc/self/");
-        if (!is_descriptor && stat(path.c_str(), &facts) == 0 && S_ISFIFO(facts.st_mode)) named_pipe_ = path;
+        if (!is_descriptor && stat(path.c_str(), &info) == 0 && S_ISFIFO(info.st_mode)) named_pipe_ = path;
     }
 }
 

@@ -76,7 +76,7 @@ struct OutputRelay::Stream {
 
     std::mutex mutex;  // for closing the source, and for the rest
     std::string tail;
-    MonoTime heard = mono_now();
+    MonoTime output_time = mono_now();
     bool writing = false;
     bool finished = false;
     int error = 0;
@@ -107,7 +107,7 @@ struct OutputRelay::Stream {
         const std::lock_guard lock(mutex);
         if (tail.size() > 4 * tail_bytes) tail.erase(0, tail.size() - tail_bytes);
         tail += bytes;
-        heard = mono_now();
+        output_time = mono_now();
         writing = now_writing;
     }
 };
@@ -138,7 +138,7 @@ Result<int> OutputRelay::add(Loop& loop, int destination) {
     return streams_.back().inlet.get();
 }
 
-void OutputRelay::handed_over() {
+void OutputRelay::close_inlets() {
     descriptors_.clear();
     for (Running& running : streams_) running.inlet.reset();
 }
@@ -150,11 +150,11 @@ void OutputRelay::copy_window_size() const {
     }
 }
 
-MonoTime OutputRelay::last_heard() const {
+MonoTime OutputRelay::last_output() const {
     MonoTime last;
     for (const Running& running : streams_) {
         const std::lock_guard lock(running.stream->mutex);
-        last = std::max(last, running.stream->writing ? mono_now() : running.stream->heard);
+        last = std::max(last, running.stream->writing ? mono_now() : running.stream->output_time);
     }
     return last;
 }

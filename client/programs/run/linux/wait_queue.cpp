@@ -13,7 +13,7 @@ void WaitQueue::wait_for(const std::set<DeviceId>& cards) {
     std::erase_if(places_, [&](const auto& place) { return !cards.contains(place.first); });
     for (const DeviceId& card : cards) {
         if (places_.contains(card)) continue;
-        Result<Fd> file = open_lock_file(locks_.wish_file(card).replace_extension("queue"));
+        Result<Fd> file = open_lock_file(locks_.request_file(card).replace_extension("queue"));
         struct flock place{.l_type = F_RDLCK, .l_whence = SEEK_SET, .l_start = arrival_, .l_len = 1};
         if (file && fcntl(file->get(), F_OFD_SETLK, &place) == 0) places_[card] = std::move(*file);
     }

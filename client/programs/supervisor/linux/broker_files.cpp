@@ -53,8 +53,8 @@ bool is_own_terminal(Call call, const Entry& entry) {
     if (entry.parent != "/dev/pts") return false;
     for (const auto& [number, target] : descriptors_of(call.thread())) {
         if (!target.ends_with("/ptmx")) continue;
-        const std::string facts = read_file(fmt::format("/proc/{}/fdinfo/{}", call.thread(), number)).value_or("");
-        if (contains(facts, fmt::format("\ntty-index:\t{}\n", entry.name))) return true;
+        const std::string info = read_file(fmt::format("/proc/{}/fdinfo/{}", call.thread(), number)).value_or("");
+        if (contains(info, fmt::format("\ntty-index:\t{}\n", entry.name))) return true;
     }
     return false;
 }
@@ -62,15 +62,15 @@ bool is_own_terminal(Call call, const Entry& entry) {
 void open_for(Broker& broker, Call call, Entry entry, int flags, unsigned mode) {
     const bool close_on_exec = (flags & O_CLOEXEC) != 0;
     flags |= O_NOFOLLOW | O_CLOEXEC | O_NOCTTY;
-    struct stat facts{};
-    const bool there = fstatat(entry.directory.get(), entry.name.c_str(), &facts, AT_SYMLINK_NOFOLLOW) == 0;
-    if (there && S_ISFIFO(facts.st_mode) && (flags & O_EXCL) == 0) {  // it waits for the other end
+    struct stat info{};
+    const bool there = fstatat(entry.directory.get(), entry.name.c_str(), &info, AT_SYMLINK_NOFOLLOW) == 0;
+    if (there && S_ISFIFO(info.st_mode) && (flags & O_EXCL) == 0) {  // it waits for the other end
         return std::thread([call, entry = std::move(entry), flags, close_on_exec] {
                    call.give(Fd(openat(entry.directory.get(), entry.name.c_str(), flags & ~O_CREAT)), close_on_exec);
                })
             .detach();
     }
-    if (!there || S_ISDIR(facts.st_mode)) mode &= ~call.file_mask();
+    if (!there || S_ISDIR(info.st_mode)) mode &= ~call.caller_umask();
     Fd file(openat(entry.directory.get(), entry.name.c_str(), flags, mode));
     if (file && !there) broker.policy.note(entry);
     call.give(std::move(file), close_on_exec);
@@ -79,13 +79,13 @@ void open_for(Broker& broker, Call call, Entry entry, int flags, unsigned mode) 
 void open_file_at(Broker& broker, Call call, Named named, int flags, unsigned mode) {
     const int direction = flags & O_ACCMODE;
     const bool creates = (flags & O_CREAT) != 0 || (flags & O_TMPFILE) == O_TMPFILE;
-    if ((flags & O_PATH) != 0) return call.let_through();
+    if ((flags & O_PATH) != 0) return call.allow();
     // Before version 3, Landlock takes this for reading.
     if ((flags & O_TRUNC) != 0 && direction != O_WRONLY && direction != O_RDWR) return call.refuse(EACCES);
     if (creates && (mode & set_ids) != 0) return call.refuse(EPERM);
     const bool exclusive = (flags & O_CREAT) != 0 && (flags & O_EXCL) != 0;
     std::optional<Entry> entry = entry_of(call, named, (flags & O_NOFOLLOW) == 0 && !exclusive);
-    if (!entry) return call.let_through();
+    if (!entry) return call.allow();
 
     const bool only_reads = direction == O_RDONLY && !creates;
     const bool looked_up = !only_reads || broker.policy.is_shared(entry->parent);
@@ -94,13 +94,13 @@ void open_file_at(Broker& broker, Call call, Named named, int flags, unsigned mo
     if (access == Access::vacant && (flags & O_CREAT) == 0) return call.refuse(ENOENT);
     if (is_for_broker(access) || is_own_process_file(*entry) || is_own_terminal(call, *entry))
         return open_for(broker, call, std::move(*entry), flags | (access == Access::vacant ? O_EXCL : 0), mode);
-    call.let_through();
+    call.allow();
 }
 
 template <class Act>
 void change_entry(Broker& broker, Call call, Named named, Act act) {
     const std::optional<Entry> entry = entry_of(call, named);
-    if (!entry || !is_for_broker(broker.policy.access_to(*entry))) return call.let_through();
+    if (!entry || !is_for_broker(broker.policy.access_to(*entry))) return call.allow();
     const int result = act(entry->directory.get(), entry->name.c_str());
     if (result == 0) broker.policy.note(*entry);
     call.answer(result);
@@ -109,20 +109,20 @@ void change_entry(Broker& broker, Call call, Named named, Act act) {
 void make_directory(Broker& broker, Call call, Named named) {
     const unsigned mode = call.integer(named.path + 1);
     change_entry(broker, call, named,
-                 [&](int at, const char* name) { return mkdirat(at, name, mode & ~call.file_mask()); });
+                 [&](int at, const char* name) { return mkdirat(at, name, mode & ~call.caller_umask()); });
 }
 
 void make_node(Broker& broker, Call call, Named named) {
     const unsigned mode = call.integer(named.path + 1);
     if ((mode & set_ids) != 0) return call.refuse(EPERM);
-    if (S_ISCHR(mode) || S_ISBLK(mode)) return call.let_through();
+    if (S_ISCHR(mode) || S_ISBLK(mode)) return call.allow();
     change_entry(broker, call, named,
-                 [&](int at, const char* name) { return mknodat(at, name, mode & ~call.file_mask(), 0); });
+                 [&](int at, const char* name) { return mknodat(at, name, mode & ~call.caller_umask(), 0); });
 }
 
 void make_symlink(Broker& broker, Call call, Named named) {
     const std::optional<std::string> target = call.text(0);
-    if (!target) return call.let_through();
+    if (!target) return call.allow();
     change_entry(broker, call, named, [&](int at, const char* name) { return symlinkat(target->c_str(), at, name); });
 }
 
@@ -130,7 +130,7 @@ void remove_name(Broker& broker, Call call, Named named, int flags) {
     const std::optional<Entry> entry = entry_of(call, named);
     const Access access = entry ? broker.policy.access_to(*entry) : Access::none;
     if (access == Access::vacant) return call.refuse(ENOENT);
-    if (!entry || access != Access::brokered) return call.let_through();
+    if (!entry || access != Access::brokered) return call.allow();
     const int result = unlinkat(entry->directory.get(), entry->name.c_str(), flags);
     if (result == 0) broker.policy.note(*entry);
     call.answer(result);
@@ -156,7 +156,7 @@ void move_between(Broker& broker, Call call, const Entry& from, const Entry& to,
     const Access target = broker.policy.access_to(to);
     if (source == Access::vacant) return call.refuse(ENOENT);
     if (!may_change(source) || !may_change(target) || (source == Access::direct && from.parent == to.parent))
-        return call.let_through();
+        return call.allow();
     int result = act(from.directory.get(), to.directory.get(), target == Access::vacant);
     if (result != 0 && errno == EXDEV) {
         const Fd first = on_host(broker, from);
@@ -172,10 +172,10 @@ void move_between(Broker& broker, Call call, const Entry& from, const Entry& to,
 }
 
 void rename_entry(Broker& broker, Call call, Named old_name, Named new_name, unsigned flags) {
-    if ((flags & RENAME_WHITEOUT) != 0) return call.let_through();
+    if ((flags & RENAME_WHITEOUT) != 0) return call.allow();
     const std::optional<Entry> from = entry_of(call, old_name);
     const std::optional<Entry> to = entry_of(call, new_name);
-    if (!from || !to) return call.let_through();
+    if (!from || !to) return call.allow();
     move_between(broker, call, *from, *to, [&](int source, int target, bool vacant) {
         return renameat2(source, from->name.c_str(), target, to->name.c_str(), flags | (vacant ? RENAME_NOREPLACE : 0));
     });
@@ -191,8 +191,8 @@ void link_entry(Broker& broker, Call call, Named old_name, Named new_name, int f
     }
     // A file from O_TMPFILE has no name yet.
     const Fd file = call.object(base_of(call, old_name), call.text(old_name.path).value_or("/"), true);
-    struct stat facts{};
-    if (fstat(file.get(), &facts) != 0 || facts.st_nlink != 0) return call.let_through();
+    struct stat info{};
+    if (fstat(file.get(), &info) != 0 || info.st_nlink != 0) return call.allow();
     change_entry(broker, call, new_name, [&](int at, const char* name) {
         return linkat(AT_FDCWD, descriptor_path(file).c_str(), at, name, AT_SYMLINK_FOLLOW);
     });

@@ -31,8 +31,8 @@ bool is_task_group(int group) {
 // As kill takes it: a negative number is a group.
 void if_within_task(Call call, int pid) {
     if (pid == 0 || BrokerPolicy::is_task(pid) || (pid < -1 && pid != INT32_MIN && is_task_group(-pid)))
-        return call.let_through();
-    call.refuse(pid > 0 && !facts_of(pid) ? ESRCH : EPERM);
+        return call.allow();
+    call.refuse(pid > 0 && !read_process_stat(pid) ? ESRCH : EPERM);
 }
 
 void on_process(Broker&, Call call) {
@@ -53,7 +53,7 @@ void set_priority(Broker&, Call call) {
 
 void set_group(Broker&, Call call) {
     const int group = call.integer(1);
-    if (group <= 0 || BrokerPolicy::is_task(group) || is_task_group(group)) return call.let_through();
+    if (group <= 0 || BrokerPolicy::is_task(group) || is_task_group(group)) return call.allow();
     call.refuse(EPERM);
 }
 
@@ -108,7 +108,7 @@ void connect_socket(Broker& broker, Call call) {
         const int cause = errno;
         const Fd self(static_cast<int>(syscall(SYS_pidfd_open, getpid(), 0)));
         const Fd copy(static_cast<int>(syscall(SYS_pidfd_getfd, self.get(), self.get(), 0)));
-        return !copy && (errno == EPERM || errno == ENOSYS) ? call.let_through() : call.refuse(cause);
+        return !copy && (errno == EPERM || errno == ENOSYS) ? call.allow() : call.refuse(cause);
     }
     std::thread([call, socket = std::move(socket), address = std::move(address)] {
         call.answer(connect(socket.get(), reinterpret_cast<const sockaddr*>(&address.bytes), address.length));

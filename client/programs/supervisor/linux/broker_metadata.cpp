@@ -29,22 +29,22 @@ void change(const Broker& broker, Call call, Target target, Act act) {
     if (path->empty() && target.path != none && (target.flags & AT_EMPTY_PATH) == 0) return call.refuse(ENOENT);
     const int base = target.base == none ? AT_FDCWD : call.integer(target.base);
     const Fd file = call.object(base, *path, (target.flags & AT_SYMLINK_NOFOLLOW) == 0);
-    struct stat facts{};
-    if (!file || fstat(file.get(), &facts) != 0) return call.refuse(errno);
+    struct stat info{};
+    if (!file || fstat(file.get(), &info) != 0) return call.refuse(errno);
     const Path real = real_path_of(file);
     // A pipe, a socket or a file in memory has no name by which anyone else could know it.
-    const bool nameless = facts.st_nlink == 0 || ((S_ISFIFO(facts.st_mode) || S_ISSOCK(facts.st_mode)) &&
-                                                  !real.empty() && !real.is_absolute());
+    const bool nameless = info.st_nlink == 0 ||
+                          ((S_ISFIFO(info.st_mode) || S_ISSOCK(info.st_mode)) && !real.empty() && !real.is_absolute());
     const Access access = nameless ? Access::direct : broker.policy.access_to(real);
     if (access == Access::none || access == Access::vacant) return call.refuse(EPERM);
-    call.answer(act(descriptor_path(file).c_str(), facts, access == Access::guarded));
+    call.answer(act(descriptor_path(file).c_str(), info, access == Access::guarded));
 }
 
 void change_mode(const Broker& broker, Call call, Target target, unsigned mode) {
-    change(broker, call, target, [&](const char* path, const struct stat& facts, bool guarded) {
+    change(broker, call, target, [&](const char* path, const struct stat& info, bool guarded) {
         // Wrappers make their programs executable.
-        if (guarded) mode = (facts.st_mode & ALLPERMS) | (mode & (S_IXUSR | S_IXGRP | S_IXOTH));
-        return chmod(path, S_ISDIR(facts.st_mode) ? mode : mode & ~unsigned{S_ISUID | S_ISGID});
+        if (guarded) mode = (info.st_mode & ALLPERMS) | (mode & (S_IXUSR | S_IXGRP | S_IXOTH));
+        return chmod(path, S_ISDIR(info.st_mode) ? mode : mode & ~unsigned{S_ISUID | S_ISGID});
     });
 }
 

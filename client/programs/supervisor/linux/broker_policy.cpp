@@ -26,8 +26,8 @@ bool is_for_loader(std::string_view name) {
 }
 
 std::optional<ino_t> inode_of(const Path& path) {
-    struct stat facts{};
-    return lstat(path.c_str(), &facts) == 0 ? std::optional(facts.st_ino) : std::nullopt;
+    struct stat info{};
+    return lstat(path.c_str(), &info) == 0 ? std::optional(info.st_ino) : std::nullopt;
 }
 
 }  // namespace
@@ -113,8 +113,8 @@ void BrokerPolicy::remove_shared_files() {
 
 // The broker adopts every orphan, so each of the task's processes descends from it.
 bool BrokerPolicy::is_task(int pid) {
-    for (std::optional<ProcessFacts> facts; pid > 1 && (facts = facts_of(pid)); pid = facts->parent) {
-        if (facts->parent == getpid()) return true;
+    for (std::optional<ProcessStat> info; pid > 1 && (info = read_process_stat(pid)); pid = info->parent) {
+        if (info->parent == getpid()) return true;
     }
     return false;
 }

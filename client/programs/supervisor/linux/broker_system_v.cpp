@@ -45,7 +45,7 @@ void use_object(IpcObjects& own, Call call, int first, int command = IPC_STAT) {
     const auto found = own.find(call.integer(first));
     if (found == own.end()) return call.refuse(EINVAL);
     if ((command & 0xff) == IPC_RMID) found->second = IPC_PRIVATE;  // a removed segment can still be attached
-    call.let_through();
+    call.allow();
 }
 
 // 32-bit x86 has one call for all of them. The numbers are those of <linux/ipc.h>.
@@ -62,7 +62,7 @@ void multiplexed(Broker& broker, Call call) {
         case 21: return use_object(broker.memory_segments, call, 1);
         case 23: return get_memory(broker, call, 1);
         case 24: return use_object(broker.memory_segments, call, 1, call.integer(2));
-        default: return call.let_through();
+        default: return call.allow();
     }
 }
 

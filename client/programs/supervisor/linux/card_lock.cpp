@@ -15,12 +15,12 @@ namespace holdfast {
 namespace {
 
 // Without one, the lock still holds for as long as its file is there.
-Fd post_notice(const std::string& name) {
-    Fd notice(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+Fd bind_marker(const std::string& name) {
+    Fd marker(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
     sockaddr_un address{.sun_family = AF_UNIX};
     const std::size_t length = sizeof(sa_family_t) + 1 + name.copy(address.sun_path + 1, sizeof address.sun_path - 1);
-    return bind(notice.get(), reinterpret_cast<sockaddr*>(&address), static_cast<socklen_t>(length)) == 0
-               ? std::move(notice)
+    return bind(marker.get(), reinterpret_cast<sockaddr*>(&address), static_cast<socklen_t>(length)) == 0
+               ? std::move(marker)
                : Fd();
 }
 
@@ -46,13 +46,13 @@ Result<bool> CardLock::take(Share share) {
     }
     const Result<bool> locked = lock_share(file_, share);
     if (!locked) return fail("{}: {}", path_.native(), locked.error().message);
-    struct stat facts{};
-    fstat(file_.get(), &facts);
-    const std::string inode = std::to_string(facts.st_ino);
+    struct stat info{};
+    fstat(file_.get(), &info);
+    const std::string inode = std::to_string(info.st_ino);
     const std::string prefix = fmt::format("holdfast-lock/{:016x}/", stable_hash(path_.native()));
-    Fd notice = *locked ? post_notice(fmt::format("{}{}/{}/{}", prefix, inode, share, getpid())) : Fd();
+    Fd marker = *locked ? bind_marker(fmt::format("{}{}/{}/{}", prefix, inode, share, getpid())) : Fd();
     if (*locked && (share <= held_ || share + held_elsewhere(prefix, inode) <= free_share(file_))) {
-        if (share != held_) notice_ = std::move(notice);
+        if (share != held_) marker_ = std::move(marker);
         held_ = share;
         return true;
     }
@@ -61,7 +61,7 @@ Result<bool> CardLock::take(Share share) {
 }
 
 void CardLock::release() {
-    notice_.reset();
+    marker_.reset();
     file_.reset();
     held_ = 0;
 }

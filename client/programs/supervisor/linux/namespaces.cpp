@@ -66,13 +66,13 @@ public:
         for (const Path& path : grants.temporaries) mounts_[path].writable = true;
         for (const Path& path : grants.hidden) {
             if (std::error_code closed; !cover_hidden || !fs::is_directory(path, closed)) continue;
-            cover_barrier(path);
+            cover_unsearchable(path);
             mounts_.try_emplace(path);
         }
         std::map<Path, Right> trees;  // parents come first
         for (const Grant& tree : grants.trees) trees[tree.path] = std::max(trees[tree.path], tree.right);
         for (const auto& [path, right] : trees) show({path, right});
-        for (const auto& [path, target] : grants.links) cover_barrier(path);
+        for (const auto& [path, target] : grants.links) cover_unsearchable(path);
     }
 
     Status apply() {
@@ -107,16 +107,16 @@ private:
     }
 
     // The user must be able to walk down to the path. Beneath a cover, the directories on the way are ours.
-    void cover_barrier(const Path& path) {
+    void cover_unsearchable(const Path& path) {
         const auto* const above = nearest(path);
         if (!user_ || is_covered(path) || (above != nullptr && above->second.as_owner)) return;
         if (lies_within(path.parent_path(), own_)) return;
-        const std::optional<Path> barrier = first_barrier(*user_, path, above != nullptr ? above->first : "/");
+        const std::optional<Path> barrier = first_unsearchable(*user_, path, above != nullptr ? above->first : "/");
         if (barrier) mounts_.try_emplace(*barrier);
     }
 
     void show(const Grant& tree) {
-        cover_barrier(tree.path);
+        cover_unsearchable(tree.path);
         const auto* const above = nearest(tree.path);
         const bool own = lies_within(tree.path, own_);
         const bool writable = tree.right >= Right::write;
@@ -131,9 +131,9 @@ private:
         const Fd source = open_real_path(path);
         constexpr unsigned whole = OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE | AT_EMPTY_PATH;
         mount.tree.reset(source ? open_tree(source.get(), "", whole) : -1);
-        struct stat facts{};
-        if (!mount.tree || fstat(source.get(), &facts) != 0) return fail_errno("cannot mount {}", path.native());
-        mount.directory = S_ISDIR(facts.st_mode);
+        struct stat info{};
+        if (!mount.tree || fstat(source.get(), &info) != 0) return fail_errno("cannot mount {}", path.native());
+        mount.directory = S_ISDIR(info.st_mode);
         mount_attr changes{.attr_set = mount.writable ? 0U : MOUNT_ATTR_RDONLY};
         if (mount.as_owner && user_) {
             if (!mapping_) mapping_ = mapping_root_to(*user_).value_or(Fd());

@@ -38,7 +38,7 @@ void make_directory_in(const Path& project, const Path& path) {
 }
 
 // A message of one byte, with a descriptor or without.
-struct Parcel {
+struct DescriptorMessage {
     char byte = 0;
     iovec part{&byte, 1};
     alignas(cmsghdr) char control[CMSG_SPACE(sizeof(int))]{};
@@ -46,21 +46,22 @@ struct Parcel {
 };
 
 bool send_descriptor(const Fd& socket, const Fd& file) {
-    Parcel parcel;
-    auto* const header = reinterpret_cast<cmsghdr*>(parcel.control);
+    DescriptorMessage carrier;
+    auto* const header = reinterpret_cast<cmsghdr*>(carrier.control);
     header->cmsg_len = CMSG_LEN(sizeof(int));
     header->cmsg_level = SOL_SOCKET;
     header->cmsg_type = SCM_RIGHTS;
     const int number = file.get();
     std::memcpy(CMSG_DATA(header), &number, sizeof number);
-    return sendmsg(socket.get(), &parcel.message, MSG_NOSIGNAL) == 1;
+    return sendmsg(socket.get(), &carrier.message, MSG_NOSIGNAL) == 1;
 }
 
 Fd receive_descriptor(const Fd& socket) {
-    Parcel parcel;
-    if (recvmsg(socket.get(), &parcel.message, MSG_CMSG_CLOEXEC) != 1 || parcel.message.msg_controllen == 0) return {};
+    DescriptorMessage carrier;
+    if (recvmsg(socket.get(), &carrier.message, MSG_CMSG_CLOEXEC) != 1 || carrier.message.msg_controllen == 0)
+        return {};
     int number = -1;
-    std::memcpy(&number, CMSG_DATA(reinterpret_cast<cmsghdr*>(parcel.control)), sizeof number);
+    std::memcpy(&number, CMSG_DATA(reinterpret_cast<cmsghdr*>(carrier.control)), sizeof number);
     return Fd(number);
 }
 
@@ -78,23 +79,23 @@ public:
         close_supervisors_descriptors();
         Fd lists(open(sandbox_.program_list.parent_path().c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
         if (start_.namespaces) {
-            insist(set_up_namespaces(grants_, self_, user_, abi_ < least_landlock_abi));
+            or_give_up(set_up_namespaces(grants_, self_, user_, abi_ < least_landlock_abi));
             start_pids_after(supervisor_pid_);
         }
         // Not before the namespaces have worked: the fallback may choose another user, whose tasks are running.
-        if (self_.uid == 0) give_files_to(user_.value_or(self_), sandbox_);
+        if (self_.uid == 0) chown_task_files(user_.value_or(self_), sandbox_);
         plan_rules();
         std::optional<Ruleset> rules;
-        if (abi_ >= least_landlock_abi) rules = insist(make_ruleset(grants_.rules, abi_));
+        if (abi_ >= least_landlock_abi) rules = or_give_up(make_ruleset(grants_.rules, abi_));
         if (start_.nice && *start_.nice < 0) setpriority(PRIO_PROCESS, 0, *start_.nice);  // while we still may
-        insist(drop_privileges(user_));
+        or_give_up(drop_privileges(user_));
         prctl(PR_SET_CHILD_SUBREAPER, 1);
         prctl(PR_SET_DUMPABLE, 0);
         prctl(PR_SET_NAME, "holdfast-broker");
 
-        DuplexPipe link = insist(make_link());
+        DuplexPipe link = or_give_up(make_link());
         const int program = fork();
-        if (program < 0) insist(Status(fail_errno("cannot start a process")));
+        if (program < 0) or_give_up(Status(fail_errno("cannot start a process")));
         if (program == 0) start_.run_program(confine(rules, link.theirs));
         link.theirs.reset();
         close(start_.reports);
@@ -115,7 +116,7 @@ public:
 
 private:
     template <class Value>
-    Value insist(Result<Value> result) const {
+    Value or_give_up(Result<Value> result) const {
         if (!result) start_.give_up(result.error());
         if constexpr (!std::is_void_v<Value>) return std::move(result).value();
     }
@@ -166,9 +167,9 @@ private:
         } else {
             grants_.rules.push_back({"/proc", Right::list});
             for (const std::string& name : names_in("/proc")) {
-                struct stat facts{};
+                struct stat info{};
                 const Path path = "/proc/" + name;
-                if (!parse_integer(name) && lstat(path.c_str(), &facts) == 0 && (facts.st_mode & S_IROTH) != 0)
+                if (!parse_integer(name) && lstat(path.c_str(), &info) == 0 && (info.st_mode & S_IROTH) != 0)
                     grants_.rules.push_back({path, Right::read});
             }
             shared_ = grants_.temporaries;
@@ -187,7 +188,8 @@ private:
         setpgid(0, 0);
         const Result<Fd> listener =
             may_read_descendants() ? install_filter(filter_) : fail("kernel.yama.ptrace_scope is above 1");
-        if (listener && !send_descriptor(to_broker, *listener)) insist(Status(fail_errno("cannot reach the broker")));
+        if (listener && !send_descriptor(to_broker, *listener))
+            or_give_up(Status(fail_errno("cannot reach the broker")));
         if (!listener) {
             // Only one filter of a process can have a listener, and some containers use it.
             const int cause = listener.error().system_code;
@@ -196,10 +198,10 @@ private:
         }
         if (!rules) return {};  // the client has said so
         if (!listener) {
-            insist(rules->grant(grants_.project, Right::all));
-            insist(rules->grant("/proc", Right::write));  // CUDA names its threads there
+            or_give_up(rules->grant(grants_.project, Right::all));
+            or_give_up(rules->grant("/proc", Right::write));  // CUDA names its threads there
         }
-        insist(rules->enforce());
+        or_give_up(rules->enforce());
         return listener ? "" : gap_without_broker(listener.error().message);
     }
 

@@ -49,7 +49,7 @@ public:
         broker_pid_ = program->report.broker;
         broker_ = std::move(program->broker);
         send_message(link_, {Kind::started, pid_, to_text(program->report)});
-        let_go_of_streams();
+        close_streams();
         while (reap()) {
             const std::optional<Seconds> pause = act();
             wait(try_wanted_share() ? pause : std::min(pause.value_or(share_interval), share_interval));
@@ -113,7 +113,7 @@ private:
     }
 
     // The program must see a closed pipe, and its reader the end of the output, as if we were not here.
-    static void let_go_of_streams() {
+    static void close_streams() {
         const Fd null(open("/dev/null", O_RDWR | O_CLOEXEC));
         for (int fd = 0; fd < 3; ++fd) dup2(null.get(), fd);
     }
@@ -128,7 +128,7 @@ private:
                 if (pid == broker_pid_) kill(pid, SIGCONT);
             } else if (pid == broker_pid_) {
                 broker_pid_ = 0;
-                hear_broker();
+                read_broker_reports();
                 program_ended(SIGKILL);
             } else if (pid == pid_) {
                 program_ended(status);
@@ -136,7 +136,7 @@ private:
         }
     }
 
-    void hear_broker() {
+    void read_broker_reports() {
         while (const std::optional<LinkMessage> report = broker_ ? receive_message(broker_) : std::nullopt) {
             report->kind == Kind::ended ? program_ended(report->number) : broker_.reset();
         }
@@ -195,7 +195,7 @@ private:
         kill_at_ = std::min(kill_at_.value_or(time), time);
     }
 
-    void wind_down() {
+    void begin_shutdown() {
         if (kill_at_) return;
         must_ask_ = true;
         kill_within(plan_.grace);
@@ -208,11 +208,11 @@ private:
         const timespec timeout{nanos / 1'000'000'000, nanos % 1'000'000'000};
         if (ppoll(sources, std::size(sources), limit ? &timeout : nullptr, nullptr) <= 0) return;
         read_signals();
-        hear_broker();
+        read_broker_reports();
         while (link_) {
             const std::optional<LinkMessage> command = receive_message(link_);
             if (!command) break;
-            obey(*command);
+            apply(*command);
         }
     }
 
@@ -220,12 +220,12 @@ private:
         signalfd_siginfo info{};
         while (read(signals_.get(), &info, sizeof info) == sizeof info) {
             const auto number = static_cast<int>(info.ssi_signo);
-            if (slot_ && (number == SIGTERM || number == SIGINT || number == SIGHUP)) wind_down();
+            if (slot_ && (number == SIGTERM || number == SIGINT || number == SIGHUP)) begin_shutdown();
             if (pid_ > 0 && info.ssi_code == SI_KERNEL) from_terminal_.set(number);
         }
     }
 
-    void obey(const LinkMessage& command) {
+    void apply(const LinkMessage& command) {
         switch (command.kind) {
             case Kind::release: locks_.clear(); break;
             case Kind::share: wanted_share_ = command.number; break;
@@ -233,11 +233,11 @@ private:
                 if (pid_ > 0 && !reads_messages()) static_cast<void>(ask_to_stop());
                 break;
             case Kind::kill: kill_within(Seconds(0)); break;
-            case Kind::signal: pass_on(command.number); break;
+            case Kind::signal: forward_signal(command.number); break;
             case Kind::closed:
                 link_.reset();
                 record_.starter_gone = pid_ > 0;
-                wind_down();
+                begin_shutdown();
                 break;
             default: break;
         }
@@ -245,7 +245,7 @@ private:
 
     // What the terminal sent to our group has reached the program already. A change of size is the exception:
     // it must come again once the program's own terminal has the new size.
-    void pass_on(int number) {
+    void forward_signal(int number) {
         if (pid_ <= 0 || number <= 0 || number >= NSIG) return;
         read_signals();
         const bool delivered = from_terminal_.test(number) && number != SIGWINCH && getpgid(pid_) == getpgrp();

@@ -44,7 +44,7 @@ void take_environment(const SupervisorPlan& plan) {
     _exit(127);
 }
 
-[[noreturn]] void become(const SupervisorPlan& plan, const Fd& reports, const std::string& gap) {
+[[noreturn]] void exec_program(const SupervisorPlan& plan, const Fd& reports, const std::string& gap) {
     std::vector<std::string> words = plan.command;
     std::vector<char*> pointers;
     pointers.reserve(words.size() + 1);
@@ -73,8 +73,7 @@ void take_environment(const SupervisorPlan& plan) {
     (plan.slot >= 0 ? execv : execvp)(pointers.front(), pointers.data());
     int code = errno;
     // A link to a place that the sandbox does not show.
-    if (struct stat facts{};
-        plan.sandbox && lstat(pointers.front(), &facts) == 0 && stat(pointers.front(), &facts) != 0)
+    if (struct stat info{}; plan.sandbox && lstat(pointers.front(), &info) == 0 && stat(pointers.front(), &info) != 0)
         code = EACCES;
     give_up(reports, fail_system(code, "cannot run " + printable(plan.command.front())).value());
 }
@@ -95,12 +94,12 @@ Result<int> fork_program(const SupervisorPlan& plan, bool namespaces, const Fd& 
             give_up(reports, {"cannot set up its sandbox: " + error.message, error.kind, error.system_code});
         };
         return start_sandbox({*plan.sandbox, namespaces, to_supervisor,
-                              [&](const std::string& gap) { become(plan, reports, gap); }, failed, plan.nice,
+                              [&](const std::string& gap) { exec_program(plan, reports, gap); }, failed, plan.nice,
                               reports.get()});
     }
     const int pid = fork();
     if (pid < 0) return fail_errno("cannot start a process");
-    if (pid == 0) become(plan, reports, "");
+    if (pid == 0) exec_program(plan, reports, "");
     return pid;
 }
 

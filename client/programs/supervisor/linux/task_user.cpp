@@ -44,28 +44,29 @@ bool may(const TaskUser& user, const Path& path, int wanted) {
 }
 
 // A file with a second name may be one from outside. Returns the file, if it is a directory.
-Fd give(const TaskUser& user, const Fd& directory, const Path& name) {
+Fd chown_entry(const TaskUser& user, const Fd& directory, const Path& name) {
     Fd file(openat(directory.get(), name.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
-    struct stat facts{};
-    if (!file || fstat(file.get(), &facts) != 0) return {};
-    if (facts.st_uid != user.uid && (S_ISDIR(facts.st_mode) || facts.st_nlink == 1))
+    struct stat info{};
+    if (!file || fstat(file.get(), &info) != 0) return {};
+    if (info.st_uid != user.uid && (S_ISDIR(info.st_mode) || info.st_nlink == 1))
         fchownat(file.get(), "", user.uid, user.gid, AT_EMPTY_PATH);
-    return S_ISDIR(facts.st_mode) ? std::move(file) : Fd();
+    return S_ISDIR(info.st_mode) ? std::move(file) : Fd();
 }
 
-void give_beneath(const TaskUser& user, const Fd& directory, int levels) {
+void chown_beneath(const TaskUser& user, const Fd& directory, int levels) {
     for (const std::string& name : names_in(fmt::format("/proc/self/fd/{}", directory.get()))) {
-        if (const Fd inner = give(user, directory, name); inner && levels > 0) give_beneath(user, inner, levels - 1);
+        if (const Fd inner = chown_entry(user, directory, name); inner && levels > 0)
+            chown_beneath(user, inner, levels - 1);
     }
 }
 
 void find_private(const Path& directory, std::vector<Path>& found) {
     for (const Path& entry : entries_of(directory)) {
-        struct stat facts{};
-        if (lstat(entry.c_str(), &facts) != 0) continue;
-        if ((facts.st_mode & S_IROTH) == 0) {
+        struct stat info{};
+        if (lstat(entry.c_str(), &info) != 0) continue;
+        if ((info.st_mode & S_IROTH) == 0) {
             found.push_back(entry);
-        } else if (S_ISDIR(facts.st_mode)) {
+        } else if (S_ISDIR(info.st_mode)) {
             find_private(entry, found);
         }
     }
@@ -74,9 +75,9 @@ void find_private(const Path& directory, std::vector<Path>& found) {
 }  // namespace
 
 TaskUser task_user_of(const Path& data_directory) {
-    struct stat facts{};
-    if (stat(data_directory.c_str(), &facts) != 0 || facts.st_uid == 0) return {spare_id, spare_id};
-    return {facts.st_uid, facts.st_gid != 0 ? facts.st_gid : spare_id};
+    struct stat info{};
+    if (stat(data_directory.c_str(), &info) != 0 || info.st_uid == 0) return {spare_id, spare_id};
+    return {info.st_uid, info.st_gid != 0 ? info.st_gid : spare_id};
 }
 
 // All cards count, since a project's tasks share its files and so must have one user.
@@ -85,8 +86,8 @@ bool prepare_to_become(const TaskUser& user) {
     if (!nodes.empty()) nodes.insert(nodes.end(), {"/dev/nvidiactl", "/dev/nvidia-uvm", "/dev/kfd"});
     std::vector<gid_t> groups;
     for (const Path& node : nodes) {
-        struct stat facts{};
-        if (stat(node.c_str(), &facts) == 0 && facts.st_gid != 0) groups.push_back(facts.st_gid);
+        struct stat info{};
+        if (stat(node.c_str(), &info) == 0 && info.st_gid != 0) groups.push_back(info.st_gid);
     }
     if (setgroups(groups.size(), groups.data()) != 0) return false;
     {
@@ -102,12 +103,12 @@ bool prepare_to_become(const TaskUser& user) {
 }
 
 bool is_open_to(const TaskUser& user, const Grant& grant) {
-    struct stat facts{};
-    if (stat(grant.path.c_str(), &facts) != 0 || facts.st_uid != 0) return true;  // root's number would not help
-    return may(user, grant.path, R_OK | (S_ISDIR(facts.st_mode) ? X_OK : 0) | (grant.right >= Right::write ? W_OK : 0));
+    struct stat info{};
+    if (stat(grant.path.c_str(), &info) != 0 || info.st_uid != 0) return true;  // root's number would not help
+    return may(user, grant.path, R_OK | (S_ISDIR(info.st_mode) ? X_OK : 0) | (grant.right >= Right::write ? W_OK : 0));
 }
 
-std::optional<Path> first_barrier(const TaskUser& user, const Path& path, const Path& start) {
+std::optional<Path> first_unsearchable(const TaskUser& user, const Path& path, const Path& start) {
     Path above;
     for (const Path& part : path.parent_path()) {
         above /= part;
@@ -120,34 +121,34 @@ bool open_way_for(const TaskUser& user, const Sandbox& sandbox, const Grants& gr
     const std::vector<Path> own{grants.slot, grants.project};
     const auto is_usable = [&](const Grant& tree) {
         if (lies_within(tree.path, own)) return true;
-        const std::optional<Path> barrier = first_barrier(user, tree.path);
+        const std::optional<Path> barrier = first_unsearchable(user, tree.path);
         return (!barrier || *barrier == sandbox.data) && is_open_to(user, tree);
     };
-    if (first_barrier(user, sandbox.data) || !std::all_of(grants.trees.begin(), grants.trees.end(), is_usable))
+    if (first_unsearchable(user, sandbox.data) || !std::all_of(grants.trees.begin(), grants.trees.end(), is_usable))
         return false;
     for (const Path& way : {sandbox.data, sandbox.slot.parent_path(), sandbox.project.parent_path()}) {
         using std::filesystem::perms;
         std::error_code failed;
         if (!may(user, way, X_OK)) permissions(way, perms::others_exec, std::filesystem::perm_options::add, failed);
     }
-    return !first_barrier(user, grants.slot) && !first_barrier(user, grants.project);
+    return !first_unsearchable(user, grants.slot) && !first_unsearchable(user, grants.project);
 }
 
-void give_files_to(const TaskUser& user, const Sandbox& sandbox) {
+void chown_task_files(const TaskUser& user, const Sandbox& sandbox) {
     const Fd slot(open(sandbox.slot.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
     const Fd project(open(sandbox.project.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
-    give_beneath(user, give(user, slot, "."), deepest);
+    chown_beneath(user, chown_entry(user, slot, "."), deepest);
     // A project can have many thousand files, so all of them are looked at only when it changes hands.
-    if (struct stat facts{}; fstat(project.get(), &facts) == 0 && facts.st_uid != user.uid) {
-        give_beneath(user, project, deepest);
-        give(user, project, ".");
+    if (struct stat info{}; fstat(project.get(), &info) == 0 && info.st_uid != user.uid) {
+        chown_beneath(user, project, deepest);
+        chown_entry(user, project, ".");
     }
     std::vector<Path> files = sandbox.files;
     for (const Path& path : {sandbox.home, sandbox.temporary})
         files.push_back(path.lexically_relative(sandbox.project));
     for (const Path& file : files) {
-        Fd directory = give(user, project, ".");
-        for (const Path& part : file) directory = part == ".." ? Fd() : give(user, directory, part);
+        Fd directory = chown_entry(user, project, ".");
+        for (const Path& part : file) directory = part == ".." ? Fd() : chown_entry(user, directory, part);
     }
 }
 

@@ -25,14 +25,14 @@ bool prepare_to_become(const TaskUser& user);
 bool is_open_to(const TaskUser& user, const Grant& grant);
 
 // The outermost directory above the path that the user cannot pass through, below `start`.
-std::optional<Path> first_barrier(const TaskUser& user, const Path& path, const Path& start = "/");
+std::optional<Path> first_unsearchable(const TaskUser& user, const Path& path, const Path& start = "/");
 
 // Without namespaces: whether the user can use every grant where it lies. To that end it lets others pass through the
 // data directory, whose secrets have modes of their own.
 bool open_way_for(const TaskUser& user, const Sandbox& sandbox, const Grants& grants);
 
 // The slot, the project's directory and the task's files there.
-void give_files_to(const TaskUser& user, const Sandbox& sandbox);
+void chown_task_files(const TaskUser& user, const Sandbox& sandbox);
 
 // What only root may read in /etc, for a task that has to keep root's number.
 std::vector<Path> private_system_files();

@@ -50,11 +50,11 @@ bool TrappedCall::is_arm() const {
 }
 
 int TrappedCall::process() const {
-    return static_cast<int>(parse_integer(status_of(thread(), "Tgid")).value_or(thread()));
+    return static_cast<int>(parse_integer(read_process_status(thread(), "Tgid")).value_or(thread()));
 }
 
-unsigned TrappedCall::file_mask() const {
-    return static_cast<unsigned>(std::strtoul(status_of(thread(), "Umask").c_str(), nullptr, 8));
+unsigned TrappedCall::caller_umask() const {
+    return static_cast<unsigned>(std::strtoul(read_process_status(thread(), "Umask").c_str(), nullptr, 8));
 }
 
 bool TrappedCall::read(int index, void* to, std::size_t bytes) const {
@@ -126,7 +126,7 @@ void TrappedCall::respond(seccomp_notif_resp response) const {
     ioctl(listener_, SECCOMP_IOCTL_NOTIF_SEND, &response);
 }
 
-void TrappedCall::let_through() const {
+void TrappedCall::allow() const {
     respond({.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE});
 }
 

@@ -34,7 +34,7 @@ public:
 
     int thread() const { return static_cast<int>(request_.pid); }
     int process() const;
-    unsigned file_mask() const;
+    unsigned caller_umask() const;
 
     // Another thread can change these at any time. So only a copy is acted on, or else the kernel checks again.
     bool read(int index, void* to, std::size_t bytes) const;
@@ -45,7 +45,7 @@ public:
     Fd object(int base, const std::string& path, bool follow) const;  // O_PATH; an empty path means `base` itself
 
     // Each call gets one of these.
-    void let_through() const;
+    void allow() const;
     void refuse(int error) const;
     void answer(long result) const;  // of a call just made: negative if errno is set
     void give(Fd file, bool close_on_exec) const;

@@ -19,7 +19,7 @@ TEST(HostFacts, AreWrittenAsPlanClassesParseThem) {
     spit(root / "proc/meminfo", "MemTotal:       16000000 kB\nSwapTotal:       2000 kB\n");
     spit(root / "usr/lib/os-release",
          "PRETTY_NAME=\"Debian GNU/Linux 12 (bookworm)\"\nNAME='Debian GNU/Linux'\nID=debian\n");
-    const HostInfo host = host_facts(root.path());
+    const HostInfo host = read_host_info(root.path());
     EXPECT_EQ(host.cpu_vendor, "AuthenticAMD");
     EXPECT_EQ(host.cpu_model, "AMD EPYC [Family 25 Model 1 Stepping 2]");
     EXPECT_EQ(host.cpu_features, "fpu sse2 avx2");
@@ -28,13 +28,13 @@ TEST(HostFacts, AreWrittenAsPlanClassesParseThem) {
     EXPECT_EQ(host.swap_bytes, 2000 * 1024);
     EXPECT_EQ(host.os_name, "Linux Debian GNU/Linux");
     spit(root / "usr/bin/lsb_release", "");
-    EXPECT_EQ(host_facts(root.path()).os_name, "Linux Debian");
+    EXPECT_EQ(read_host_info(root.path()).os_name, "Linux Debian");
     EXPECT_TRUE(host.os_version.starts_with("Debian GNU/Linux 12 (bookworm) [")) << host.os_version;
     EXPECT_PRED2(contains, host.os_version, "|libc 2.");
     EXPECT_EQ(host.platforms.size(), 1U);
 
     for (const char* loader : {"lib/ld-linux.so.2", "lib/ld-linux-armhf.so.3"}) spit(root / loader, "");
-    EXPECT_EQ(host_facts(root.path()).platforms.size(), 2U);
+    EXPECT_EQ(read_host_info(root.path()).platforms.size(), 2U);
 }
 
 TEST(HostFacts, TheTightestOfTheGroupsAboveUsCounts) {
@@ -48,9 +48,9 @@ TEST(HostFacts, TheTightestOfTheGroupsAboveUsCounts) {
     spit(slice / "cpuset.cpus.effective", "0-3,8\n");
     spit(slice / "holdfast.service/memory.max", "max\n");
     spit(slice / "holdfast.service/memory.swap.max", "0\n");
-    EXPECT_EQ(group_limits(root.path()).cpus, 5);
+    EXPECT_EQ(cgroup_limits(root.path()).cpus, 5);
     spit(slice / "holdfast.service/cpu.max", "50000 100000\n");
-    const HostInfo host = host_facts(root.path());
+    const HostInfo host = read_host_info(root.path());
     EXPECT_EQ(host.cpus, 1);
     EXPECT_EQ(host.memory_bytes, 1000000);
     EXPECT_EQ(host.swap_bytes, 0);
@@ -65,19 +65,19 @@ TEST(HostFacts, AContainerWithTheOlderGroupsSeesItsOwnLimits) {
     spit(root / "sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "250000\n");
     spit(root / "sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us", "100000\n");
     spit(root / "sys/fs/cgroup/memory/memory.limit_in_bytes", "4096\n");
-    EXPECT_EQ(group_limits(root.path()).cpus, 2.5);
-    EXPECT_EQ(group_limits(root.path()).memory_bytes, 4096);
+    EXPECT_EQ(cgroup_limits(root.path()).cpus, 2.5);
+    EXPECT_EQ(cgroup_limits(root.path()).memory_bytes, 4096);
 }
 
 TEST(HostFacts, AffinityLimitsTheCpus) {
     cpu_set_t before{};
     ASSERT_EQ(sched_getaffinity(0, sizeof before, &before), 0);
     const TempDir no_groups;
-    EXPECT_EQ(host_facts(no_groups.path()).cpus, CPU_COUNT(&before));
+    EXPECT_EQ(read_host_info(no_groups.path()).cpus, CPU_COUNT(&before));
     cpu_set_t one{};
     CPU_SET(sched_getcpu(), &one);
     ASSERT_EQ(sched_setaffinity(0, sizeof one, &one), 0);
-    EXPECT_EQ(host_facts(no_groups.path()).cpus, 1);
+    EXPECT_EQ(read_host_info(no_groups.path()).cpus, 1);
     sched_setaffinity(0, sizeof before, &before);
 }
 

@@ -229,8 +229,8 @@ TEST_P(Sandboxed, ItCannotKillItsSupervisor) {
         host.prepare(1);
         host.start(1, "");
         host.until([&] { return host.pids.contains(1); });
-        const int parent = facts_of(host.pids.at(1)).value().parent;
-        spit(host.slot(1) / "who", std::to_string(sandbox ? facts_of(parent).value().parent : parent));
+        const int parent = read_process_stat(host.pids.at(1)).value().parent;
+        spit(host.slot(1) / "who", std::to_string(sandbox ? read_process_stat(parent).value().parent : parent));
         EXPECT_EQ(host.wait_for_end(1).code, sandbox ? 7 : SIGKILL);
     }
 }
@@ -239,11 +239,11 @@ TEST_P(Sandboxed, NoneOfItsProcessesOutlivesAKilledSupervisor) {
     host.use_script("setsid sleep 1000 & : > ready; sleep 1000");
     host.start(1, "");
     host.until([&] { return host.pids.contains(1) && exists(host.slot(1) / "ready"); });
-    const int supervisor = facts_of(facts_of(host.pids.at(1)).value().parent).value().parent;
+    const int supervisor = read_process_stat(read_process_stat(host.pids.at(1)).value().parent).value().parent;
     const std::vector<int> all = descendants_of(supervisor);
     kill(supervisor, SIGKILL);
     EXPECT_TRUE(host.wait_for_end(1).killed_from_outside);
-    for (const int pid : all) EXPECT_TRUE(eventually([&] { return status_of(pid, "VmSize").empty(); }));
+    for (const int pid : all) EXPECT_TRUE(eventually([&] { return read_process_status(pid, "VmSize").empty(); }));
 }
 
 TEST_P(Sandboxed, ItCannotCallOtherProgramsSockets) {

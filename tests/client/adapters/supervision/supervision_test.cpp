@@ -26,13 +26,13 @@ protected:
         host.until([&] { return host.pids.contains(1); });
     }
 
-    int supervisor() { return facts_of(facts_of(host.pids.at(1)).value().parent).value().parent; }
+    int supervisor() { return read_process_stat(read_process_stat(host.pids.at(1)).value().parent).value().parent; }
 
     void wait_until_all(bool stopped) {
         host.until([&] {
             const std::vector<int> pids = host.processes->usage(TaskId{1}).value().pids;
             return pids.size() >= 2 && std::all_of(pids.begin(), pids.end(), [&](int pid) {
-                       return facts_of(pid).value_or(ProcessFacts()).stopped == stopped;
+                       return read_process_stat(pid).value_or(ProcessStat()).stopped == stopped;
                    });
         });
     }
@@ -60,7 +60,7 @@ TEST_F(Supervision, ASuspendedTreeIsStoppedAndGoesOnAtResumeQuitOrAbort) {
         wait_until_all(true);
         host.processes->rest(TaskId{1}, true);
         host.processes->rest(TaskId{1}, false);
-        EXPECT_TRUE(facts_of(host.pids.at(1)).value().stopped) << "the throttle does not undo a suspension";
+        EXPECT_TRUE(read_process_stat(host.pids.at(1)).value().stopped) << "the throttle does not undo a suspension";
         host.order(1, last);
         EXPECT_EQ(host.wait_for_end(1).code, last == Order::quit ? 0 : 194);
     }
@@ -72,7 +72,7 @@ TEST_F(Supervision, AStoppedTreeQuitsWhenTheClientDies) {
     const int pid = lenient.wait_for_event("silent").pid;
     lenient.until([&] { return lenient.pids.contains(1); });
     lenient.order(1, Order::suspend);
-    lenient.until([&] { return facts_of(pid).value().stopped; });
+    lenient.until([&] { return read_process_stat(pid).value().stopped; });
     lenient.restart();
     lenient.processes->adopt(TaskId{1}, 1);
     EXPECT_EQ(lenient.wait_for_end(1).how, How::exited);
@@ -144,8 +144,8 @@ TEST_F(Supervision, AStoppedSupervisorOrBrokerIsWoken) {
         start_script(fmt::format("{}; : > made; exit 3", wait_for_go));
         const int pid = supervisor();
         kill(pid, SIGSTOP);
-        kill(facts_of(host.pids.at(1)).value().parent, SIGSTOP);
-        ASSERT_TRUE(eventually([&] { return facts_of(pid).value().stopped; }));
+        kill(read_process_stat(host.pids.at(1)).value().parent, SIGSTOP);
+        ASSERT_TRUE(eventually([&] { return read_process_stat(pid).value().stopped; }));
         spit(host.slot(1) / "go", "");
         if (adopted) host.restart();
         if (adopted) host.processes->adopt(TaskId{1}, 1);

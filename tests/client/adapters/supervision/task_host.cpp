@@ -74,10 +74,10 @@ ProcessEnd TaskHost::wait_for_end(int task) {
 
 // The timer is for conditions that no event of the loop announces.
 void TaskHost::until(const std::function<bool()>& condition) {
-    Watch replan_soon = Watch::timer(loop, [] {});
+    Watch poll_timer = Watch::timer(loop, [] {});
     for (const MonoTime limit = mono_now() + Seconds(60); !condition(); loop.run_once()) {
         if (mono_now() > limit) throw std::runtime_error("what the test waited for did not happen");
-        replan_soon.fire_after(Seconds(0.02));
+        poll_timer.fire_after(Seconds(0.02));
     }
 }
 

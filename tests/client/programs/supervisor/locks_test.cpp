@@ -78,16 +78,16 @@ TEST(DeviceRequests, AreHeardQueueUpAndDieWithTheWisher) {
     if (wisher == 0) {
         Loop own;
         DeviceRequests theirs(own, {dir.path()}, [] {});
-        if (theirs.watch("card") && theirs.wish("card")) pause();
+        if (theirs.watch("card") && theirs.request("card")) pause();
         _exit(1);
     }
     while (!heard) loop.run_once();
-    EXPECT_FALSE(mine.wish("card"));
+    EXPECT_FALSE(mine.request("card"));
 
     kill(wisher, SIGKILL);
     while (heard) loop.run_once();
     waitpid(wisher, nullptr, 0);
-    EXPECT_TRUE(mine.wish("card"));
+    EXPECT_TRUE(mine.request("card"));
     EXPECT_FALSE(mine.wanted_by_another("card"));
 }
 

@@ -25,10 +25,10 @@ protected:
     void start(const std::string& script, Seconds patience = Seconds(120)) {
         const SupervisorPlan plan{
             .command = {"sh", "-c", script}, .claims = {{dir / "a"}, {dir / "b", 1000}}, .patience = patience};
-        process =
-            Supervised::start(loop, plan, {.program = test::program(supervisor_program), .directory = dir.path()},
-                              {[](int) {}, [this] { stuck = true; }, [this](const RunOutcome& end) { outcome = end; }})
-                .value();
+        process = SupervisorLink::start(
+                      loop, plan, {.program = test::program(supervisor_program), .directory = dir.path()},
+                      {[](int) {}, [this] { stuck = true; }, [this](const RunOutcome& end) { outcome = end; }})
+                      .value();
     }
 
     int wait_until_started() {
@@ -50,7 +50,7 @@ protected:
 
     test::TempDir dir;
     Loop loop;
-    std::unique_ptr<Supervised> process;
+    std::unique_ptr<SupervisorLink> process;
     std::optional<RunOutcome> outcome;
     bool stuck = false;
 };
@@ -158,7 +158,7 @@ TEST_F(Supervisor, TheTaskDoesNotOutliveAKilledSupervisor) {
     const int pid = wait_until_started();
     kill(process->supervisor_pid(), SIGKILL);
     EXPECT_EQ(wait_until_over().status.signal(), SIGKILL);
-    EXPECT_TRUE(test::eventually([&] { return facts_of(pid).value_or(ProcessFacts()).resident_bytes == 0; }));
+    EXPECT_TRUE(test::eventually([&] { return read_process_stat(pid).value_or(ProcessStat()).resident_bytes == 0; }));
 }
 
 }  // namespace
