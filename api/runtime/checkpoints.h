@@ -1,4 +1,4 @@
-// The two newest states of one job, in two files that take turns.
+// The two newest states of one job, in two files that are written alternately.
 #pragma once
 
 #include <array>
@@ -10,8 +10,8 @@
 namespace holdfast::runtime {
 
 struct LoadedCheckpoint {
-    std::string state;                    // empty if there is no sound one
-    std::vector<std::string> complaints;  // about files that were passed over
+    std::string state;                    // empty if there is no valid one
+    std::vector<std::string> complaints;  // about files that were skipped
 };
 
 class Checkpoints {
@@ -21,7 +21,7 @@ public:
     // Comes first. Fails, and touches nothing, if a file belongs to another job.
     Result<LoadedCheckpoint> load();
 
-    // Never replaces the newest sound state.
+    // Never replaces the newest valid state.
     Status save(std::string state);
 
     void remove();

@@ -22,7 +22,7 @@ Status check_writable(const Path& file) {
     std::error_code ignored;
     const fs::file_status status = fs::status(file, ignored);
     if (fs::is_directory(status)) return fail("the output {} is a folder, not a file", to_utf8(file));
-    // /dev/stdout is such a link, and may lead to an ordinary file.
+    // /dev/stdout is such a symlink, and may lead to an ordinary file.
     const bool is_stream = to_utf8(fs::read_symlink(file, ignored)).starts_with("/proc/");
     if (is_stream || (fs::exists(status) && !fs::is_regular_file(status)))
         return fail("the output {} is not an ordinary file", to_utf8(file));

@@ -11,7 +11,7 @@ void say(std::string_view text);
 // Says what failed, if anything did.
 int exit_status(const Status& status, int on_failure = 1);
 
-// To be asked before the computing. A result takes the file's place, so a device or a link to one is refused.
+// To be asked before the computing. A result takes the file's place, so a device or a symlink to one is refused.
 Status check_writable(const Path& file);
 
 }  // namespace holdfast::runtime

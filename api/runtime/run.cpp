@@ -149,7 +149,7 @@ int run(const Options& options, const Prepare& prepare) {
     } catch (const std::bad_alloc&) {
         ending = {Ending::Kind::failed, "this computer has too little memory for the job"};
     }
-    // The next task may have the card's memory while this one says goodbye. A failed driver is left alone, as it may
+    // The next task may have the card's memory while this one exits. A failed driver is left alone, as it may
     // hang.
     if (ending.kind == Ending::Kind::finished) running.reset();
     return host->end(ending);

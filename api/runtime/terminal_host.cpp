@@ -1,4 +1,5 @@
-// The host of an application that runs alone. It leaves the BOINC library out, which would litter the directory.
+// The host of an application that runs alone. It leaves the BOINC library out, which would write files in the
+// directory.
 
 #include <cstdio>
 

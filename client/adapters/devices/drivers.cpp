@@ -50,7 +50,7 @@ public:
         if (search.opencl) {
             for (const Icd& icd : installed_icds(environment_)) sources.push_back({Api::opencl, icd});
         }
-        // The masks that we inherited say which cards are ours. A second look, without them, says how the host counts.
+        // The masks that we inherited say which cards are ours. A second probe, without them, says how the host counts.
         std::vector<ProbeQuery> questions;
         questions.reserve(2 * sources.size());
         for (const Source& source : sources) questions.push_back(question_for(source, {}));

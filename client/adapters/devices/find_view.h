@@ -1,4 +1,4 @@
-// Finds the narrowest environment in which a probe still sees a task's cards.
+// Hides the other cards from a task: finds the narrowest visibility masks under which a probe still sees its own.
 #pragma once
 
 #include <vector>

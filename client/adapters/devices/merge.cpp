@@ -31,7 +31,7 @@ std::string positional_id(const DriverDevice& driver_device) {
         fmt::format("{}-{}-{}", driver_device.opencl->platform_name, driver_device.name, driver_device.opencl->index));
 }
 
-// The same sighting with the position that it has when no mask is set.
+// The same device with the position that it has when no mask is set.
 DriverDevice without_masks(const Source& source, const DriverDevice& driver_device) {
     for (const DriverDevice& other : source.unmasked) {
         if (same_card(other, driver_device)) return other;

@@ -1,4 +1,4 @@
-// A card's peak speed, reckoned as the stock client does, since servers size work by it.
+// A card's peak speed, estimated as the stock client does, since servers size work by it.
 #pragma once
 
 #include "client/adapters/devices/driver_device.h"

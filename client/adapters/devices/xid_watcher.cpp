@@ -52,7 +52,7 @@ bool XidWatcher::start() {
     if (use_nvml_) plan.arguments.emplace_back("nvml");
     plan.descriptors = {{standard_input, pipe->theirs.get()}, {standard_output, pipe->theirs.get()}};
     auto child = Child::start(loop_, plan, [this](ExitStatus) {
-        read();  // its last words are often the Xid that explains its end
+        read();  // its last output is often the Xid that explains its end
         if (child_ && !child_->running()) failed();
     });
     if (!child) return false;

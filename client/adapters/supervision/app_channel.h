@@ -1,4 +1,4 @@
-// The conversation with one running application: orders, heartbeats and status.
+// BOINC's shared-memory channel to one running application: orders, heartbeats and status.
 #pragma once
 
 #include <deque>
@@ -15,8 +15,8 @@ public:
 
     void order(Order order);  // any but kill; sent at once if the channel is free
     void send_waiting_order();
-    Seconds order_unread_for() const;  // a program that has never spoken is not expected to read a pause
-    void restart_wait();               // it was frozen, and could not read
+    Seconds order_unread_for() const;  // one that has never reported is not expected to read a suspend
+    void restart_wait();               // it was under SIGSTOP, and could not read
 
     void heartbeat(const std::string& text) const { memory_.send(Channel::heartbeat, text); }
 

@@ -1,4 +1,4 @@
-// How someone's own work says that it wants a card, and how everyone else hears of it.
+// How `holdfast run` and personal clients ask other clients to give up a card.
 #pragma once
 
 #include <functional>
@@ -11,16 +11,16 @@
 
 namespace holdfast {
 
-// A wish is a lock on the card's wish file, so a card has one wisher at a time and a wish dies with its process.
-// The wisher touches the file at each change, and dying closes it; inotify tells the others of both.
+// A request is a lock on the card's request file, so a card has one requester at a time and a request dies with its
+// process. The requester touches the file at each change, and dying closes it; inotify tells the others of both.
 class DeviceRequests {
 public:
-    // `stirred` is called when another's wish may have begun or ended.
+    // `changed` is called when another's request may have begun or ended.
     DeviceRequests(Loop& loop, LockDirectory directory, std::function<void()> changed);
     DeviceRequests(const DeviceRequests&) = delete;
     DeviceRequests& operator=(const DeviceRequests&) = delete;
 
-    // The calls below need this first. After an error nobody can wish for the card, and it counts as free.
+    // The calls below need this first. After an error nobody can request the card, and it counts as free.
     Status watch(const DeviceId& card);
 
     bool wanted_by_another(const DeviceId& card) const;

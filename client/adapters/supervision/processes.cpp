@@ -16,7 +16,7 @@ namespace {
 
 constexpr Seconds tick_interval(1);
 
-// A personal client keeps its wish this long after a task, so that another client does not start up in each gap.
+// A personal client keeps its request this long after a task, so that another client does not start up in each gap.
 constexpr Seconds request_linger(2);
 
 struct ProgramList {

@@ -1,4 +1,4 @@
-// The sandbox of a task, as its starter describes it. docs/security.md says what it holds.
+// The sandbox of a task, as its starter describes it. docs/security.md says what it enforces.
 #pragma once
 
 #include <limits>
@@ -28,7 +28,7 @@ struct Sandbox {
     Path program_list;           // a file with the names that the task must not change in the project's directory
     Path mps;                    // the directory of NVIDIA's MPS daemon, if the task may use one
     std::vector<Path> files;     // those that it uses in the project's directory, relative to that
-    std::vector<Path> readable;  // granted as they are, but never through a link that a task could have made
+    std::vector<Path> readable;  // granted as they are, but never through a symlink that a task could have made
     std::vector<Path> writable;  // likewise
     std::vector<Path> hidden;
     SandboxLimits limits;
@@ -42,7 +42,7 @@ std::optional<std::string> why_no_sandbox();
 // The device files of all cards, in the order of their names. `root` holds dev/.
 std::vector<Path> card_nodes(const Path& root);
 
-// Whether the path is that directory or lies in it. Both must be free of links and dots.
+// Whether the path is that directory or lies in it. Both must be free of symlinks and dots.
 bool lies_within(const Path& path, const Path& directory);
 bool lies_within(const Path& path, const std::vector<Path>& directories);
 

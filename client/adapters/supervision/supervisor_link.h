@@ -26,7 +26,7 @@ struct SupervisorPlan {
     Seconds patience{1};     // for the claims
     Seconds grace{10};       // between asking the task to stop and killing it, when its starter has died
     Seconds lingering{300};  // in place of that, once it has written its finish file
-    bool plain = false;      // it may be no BOINC application, and is then asked to stop by a signal
+    bool plain = false;      // it may be no BOINC application, and is then asked to stop by SIGTERM
     std::optional<int> nice;
     bool idle_policy = false;
 
@@ -35,7 +35,7 @@ struct SupervisorPlan {
     // For a BOINC application, the descriptor of its locked slot, which becomes the working directory.
     // Without one the command is any program, and keeps its starter's terminal and process group.
     int slot = -1;
-    std::vector<Path> outputs;  // relative to the slot; flushed if the starter is not there to do it
+    std::vector<Path> outputs;  // relative to the slot; fsynced if the starter is not there to do it
     std::optional<Sandbox> sandbox;
 
     bool operator==(const SupervisorPlan&) const = default;
@@ -45,7 +45,7 @@ struct SupervisorPlan {
 struct StartReport {
     int own_pid = 0;  // as the program itself knows it
     int broker = 0;   // the pid of its sandbox's first process, if it has one
-    std::string gap;  // a sentence, if that sandbox holds less than it should
+    std::string gap;  // a sentence, if that sandbox enforces less than it should
 };
 
 struct RunOutcome {
@@ -75,7 +75,7 @@ public:
         std::function<void(const RunOutcome& outcome)> over;
     };
 
-    // `surroundings` names the supervisor, and gives the directory and descriptors that the program will have.
+    // `spawn` names the supervisor, and gives the directory and descriptors that the program will have.
     static Result<std::unique_ptr<SupervisorLink>> start(Loop& loop, SupervisorPlan plan, Spawn spawn, Events events);
 
     int supervisor_pid() const { return supervisor_->pid(); }
@@ -90,7 +90,7 @@ public:
     void kill() const;
     void forward_signal(int number) const;
 
-    // If someone has stopped the supervisor. With a slot, the starter calls this now and then.
+    // Sends SIGCONT if someone has stopped the supervisor. With a slot, the starter calls this now and then.
     void wake() const;
 
 private:

@@ -36,7 +36,7 @@ bool is_finish_trusted(const Path& slot, bool end_recorded) {
     return end_recorded && !boot.empty() && boot == boot_id();
 }
 
-// An output lies in the slot, or in ../../projects/NAME, up to which links are the user's own.
+// An output lies in the slot, or in ../../projects/NAME, up to which symlinks are the user's own.
 Status flush_output(const Path& slot, const Path& output) {
     constexpr int parts_to_project = 4;
     Path root = slot;
@@ -59,7 +59,7 @@ Status flush_finished(const Path& slot, const std::vector<Path>& outputs) {
     for (const Path& output : outputs) {
         if (Status flushed = flush_output(slot, output); !flushed) return flushed;
     }
-    // The slot names outputs too, so it is flushed both before and after the mark.
+    // The slot names outputs too, so it is fsynced both before and after the mark.
     if (Status flushed = sync_path(slot); !flushed) return flushed;
     const Result<Fd> mark = open_regular(slot / flushed_mark, Open::write | Open::create);
     return mark ? sync_path(slot) : fail(mark);

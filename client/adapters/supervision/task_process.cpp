@@ -14,7 +14,7 @@
 namespace holdfast {
 namespace {
 
-// Between looks at the tree, which cost more than all the rest of a tick.
+// Between measurements of the process tree, which cost more than all the rest of a tick.
 constexpr int ticks_on_a_card = 3;
 constexpr int ticks_on_the_cpu = 10;
 constexpr Seconds finish_file_delay(0.9);  // the next tick

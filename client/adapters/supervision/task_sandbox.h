@@ -13,7 +13,7 @@ namespace holdfast {
 std::optional<Sandbox> sandbox_of(const Launch& launch, const Path& data_directory,
                                   const EnvironmentChanges& environment);
 
-// Running tasks of the project heed it too.
+// The files in the project's directory that tasks may not change. It applies to running tasks too.
 Status write_program_list(const Path& data_directory, const std::string& directory,
                           const std::vector<std::string>& names);
 

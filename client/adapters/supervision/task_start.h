@@ -28,7 +28,7 @@ struct ReadySlot {
     Fd stderr_file;
 };
 
-// Removes the traces of the last run. Flushes nothing, since a card may be waiting.
+// Removes the last run's files, and writes init_data.xml. No fsync, since a card may be waiting.
 Result<ReadySlot> ready_slot(const Path& path, const Fd& slot, const std::string& init_data);
 
 // By BOINC's rules, which are not a shell's: only a word that begins with a quote is quoted, and nothing escapes.

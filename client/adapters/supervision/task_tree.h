@@ -1,4 +1,4 @@
-// The processes of one running task, seen and stopped from outside.
+// The processes of one running task, measured and stopped from outside.
 #pragma once
 
 #include <map>
@@ -21,8 +21,8 @@ public:
     // Whether any of those last measured has loaded a GPU driver or opened a card since this was last asked.
     bool has_opened_card();
 
-    void freeze() const;
-    void thaw() const;
+    void freeze() const;  // SIGSTOP
+    void thaw() const;    // SIGCONT
 
 private:
     struct Member {

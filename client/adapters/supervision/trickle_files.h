@@ -1,4 +1,4 @@
-// The files in a slot through which a running application and its project write to each other.
+// Trickle messages and requests for early uploads, as files in a slot.
 #pragma once
 
 #include <functional>
@@ -9,7 +9,7 @@
 
 namespace holdfast {
 
-// Hands over the waiting trickle, if there is one, and removes it only then.
+// Gives `take` the waiting trickle, if there is one, and removes it only then.
 Status take_trickle(const Path& slot, const std::function<void(const std::string&)>& take);
 
 // The names in the slot of the outputs that the application wants uploaded now. Each request is given once.

@@ -1,4 +1,4 @@
-// holdfast doctor: looks for what keeps a machine from computing, and says how to mend each thing.
+// holdfast doctor: looks for what keeps a machine from computing, and says how to fix each thing.
 
 #include <algorithm>
 

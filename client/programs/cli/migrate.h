@@ -1,4 +1,4 @@
-// holdfast export and holdfast migrate: handing the work to the stock client, and taking it over. They need no client.
+// holdfast export and holdfast migrate: writing BOINC's state files, and moving between the two services.
 #pragma once
 
 #include "client/adapters/boinc_import/migrate/migration.h"

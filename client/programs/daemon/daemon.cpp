@@ -64,7 +64,7 @@ public:
     Status run(const std::function<void()>& ready) {
         if (Status started = start_engine_on_adapters(); !started) return started;
         const Status status = flags_.is_one_shot() ? run_one_shot() : serve(ready);
-        // The loop never turns again, so no server hears of anything newer than this.
+        // The loop never runs again, so no server hears of anything newer than this.
         const auto notes = export_boinc_state(directory_, engine_->state(), system_.now());
         if (notes) log(*notes);
         if (!status || !notes) return status ? fail(notes) : status;

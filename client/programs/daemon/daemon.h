@@ -1,4 +1,4 @@
-// Joins the engine to its adapters and faces, and runs it until it is told to stop.
+// Joins the engine to its adapters and RPC servers, and runs it until it is told to stop.
 #pragma once
 
 #include <functional>

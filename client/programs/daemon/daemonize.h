@@ -15,7 +15,7 @@ public:
     // Forks, and returns in the child. The parent waits for `report_start`, prints any failure, and exits.
     Status enter();
 
-    // Only the first word counts, and only after `enter`.
+    // Only the first call counts, and only after `enter`.
     void report_start(const Status& started);
 
 private:

@@ -1,4 +1,4 @@
-// The real clock, chance and log.
+// The engine's Clock, Random and Log ports, on the real system.
 #pragma once
 
 #include <random>

@@ -1,4 +1,4 @@
-// Where the demo plays: a temporary directory with a client and a project of its own.
+// A temporary directory with the demo's own client and project.
 #pragma once
 
 #include "api/base/time.h"
@@ -6,10 +6,10 @@
 
 namespace holdfast::demo {
 
-// Sleeps. Fails if the user has interrupted the demo since its stage was set.
+// Sleeps. Fails if the user has interrupted the demo since the ScratchClient was made.
 Status sleep_unless_stopped(Seconds duration);
 
-// From its making, Ctrl-C only makes `rest` fail, so that the demo always gets to clear up.
+// Once it exists, Ctrl-C only makes that sleep fail, so that the demo always gets to clean up.
 class ScratchClient {
 public:
     ScratchClient();

@@ -1,4 +1,4 @@
-// A job before and after its computing: has the application split it and join it, and clears up.
+// A job before and after its computing: has the application split it and join it, and cleans up.
 #pragma once
 
 #include <functional>

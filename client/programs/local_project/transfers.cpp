@@ -14,7 +14,7 @@ namespace holdfast::local {
 namespace {
 
 constexpr std::size_t longest_head = 8192;
-constexpr std::size_t most_unsynced_bytes = std::size_t{16} << 20;  // so that no flush holds up the loop for long
+constexpr std::size_t most_unsynced_bytes = std::size_t{16} << 20;  // so that no fsync holds up the loop for long
 
 enum class Verdict { refused = -1, accepted = 0, try_again = 1 };
 
@@ -171,7 +171,7 @@ private:
     std::int64_t bytes_left_ = 0;
     std::size_t unsynced_bytes_ = 0;
     std::optional<Md5> md5_;
-    std::optional<http::Reply> reply_;  // once it is settled, the rest of the body is passed over
+    std::optional<http::Reply> reply_;  // once it is settled, the rest of the body is skipped
 };
 
 }  // namespace

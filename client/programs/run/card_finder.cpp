@@ -81,7 +81,7 @@ Result<AssignedCards> CardFinder::find() {
             std::any_of(cards->begin(), cards->end(), [&](const Card& card) { return is_behind(card); });
         const std::vector<Card> chosen = choose(*cards);
         const bool requested = (!chosen.empty() || !keeps_last_cards()) && request_cards(chosen) && !chosen.empty();
-        if (requested) queue_.wait_for({});  // the wishes hold the cards from here on
+        if (requested) queue_.wait_for({});  // the requests hold the cards from here on
         if (requested &&
             std::all_of(chosen.begin(), chosen.end(), [&](const Card& card) { return is_free(card.id); })) {
             if (std::optional<AssignedCards> assigned = acquire_cards(chosen)) return *assigned;
@@ -89,7 +89,7 @@ Result<AssignedCards> CardFinder::find() {
         }
         explain_wait(*cards);
 
-        // Only the end of a wish announces itself. A lock, a line and a sick card must be tried again.
+        // Only the end of a request announces itself. A lock, a queue and a unusable card must be tried again.
         const Seconds waited = mono_now() - began_;
         std::optional<Seconds> pause;
         if (!unusable_.empty() || cards->empty() || keeps_last_cards()) pause = probe_interval(waited);
@@ -138,7 +138,7 @@ Result<std::vector<Card>> CardFinder::suitable_cards() const {
     return Failure(Error{text});
 }
 
-// With no wish, so that a client's tasks are not stopped for a card that we may not take.
+// With no request, so that a client's tasks are not stopped for a card that we may not take.
 void CardFinder::retest(const std::vector<Card>& cards) {
     std::vector<Card> due;
     for (const Card& card : cards) {
@@ -157,7 +157,7 @@ bool CardFinder::keeps_last_cards() const {
     return vendor_ && !requested_.empty() && mono_now() - began_ < own_card_patience;
 }
 
-// Only a run that the sound cards can serve holds up others.
+// Only a run that the usable cards can serve holds up others.
 void CardFinder::join_queue(const std::vector<Card>& cards) {
     std::set<DeviceId> sound;
     for (const Card& card : cards) {

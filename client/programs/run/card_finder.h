@@ -1,4 +1,4 @@
-// Gets cards for a run: asks clients to give way, queues behind other people's work, and waits for sick cards.
+// Gets cards for a run: asks clients to give way, queues behind other people's work, and waits for unusable cards.
 #pragma once
 
 #include <map>

@@ -9,7 +9,7 @@
 
 namespace holdfast::run {
 
-// A place in a card's line is a lock on one byte of its queue file, at the time of arrival. So it dies with its
+// A place in a card's queue is a lock on one byte of its queue file, at the time of arrival. So it dies with its
 // process. Where that file cannot be used, runs still get cards, in no fixed order.
 class WaitQueue {
 public:

@@ -1,4 +1,4 @@
-// The limits that a container or a service manager has put on this process.
+// The cgroup limits that a container or a service manager has put on this process.
 #pragma once
 
 #include <limits>

@@ -1,4 +1,5 @@
-// Hears from logind that the machine is about to sleep, and holds it awake for a moment. Idle where there is no logind.
+// logind's inhibitor lock: hears that the machine is about to sleep, and delays that for a moment.
+// It does nothing where there is no logind.
 #pragma once
 
 #include <functional>

@@ -1,4 +1,4 @@
-// A connection to the system's message bus, served by the loop. It never waits for anybody.
+// A connection to the D-Bus system bus, served by the loop. It never waits for anybody.
 #pragma once
 
 #include <functional>

@@ -20,8 +20,8 @@ public:
     // For a kernel with at least least_landlock_abi.
     static Result<Ruleset> create(int abi);
 
-    // For the file, or for everything beneath the directory. The path must be whole. One that is not there, or
-    // holds a link, is passed over.
+    // For the file, or for everything beneath the directory. The path must be absolute. One that is not there, or
+    // holds a symlink, is skipped.
     Status grant(const Path& path, Right right) const;
 
     // Binds this thread and all that it starts, for good. It needs no_new_privs.

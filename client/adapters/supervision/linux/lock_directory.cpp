@@ -51,7 +51,7 @@ Result<Path> own_directory() {
     return path;
 }
 
-// It may have a second name for a moment, which open_regular would refuse.
+// It may have a second hard link for a moment, which open_regular would refuse.
 Result<Fd> open_existing(const Path& path) {
     Result<Fd> file = open_file(path, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
     if (!file && file.error().system_code != ELOOP) return file;

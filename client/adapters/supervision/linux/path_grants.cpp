@@ -29,7 +29,7 @@ constexpr const char* system_directories[] = {"/usr",
                                               "/run/opengl-driver"};
 constexpr const char* driver_variables[] = {"LD_LIBRARY_PATH",    "OCL_ICD_VENDORS", "OCL_ICD_FILENAMES",
                                             "OPENCL_VENDOR_PATH", "OPENCL_LAYERS",   "LD_PRELOAD"};
-// The resolver's file is often a link into /run.
+// The resolver's file is often a symlink into /run.
 constexpr const char* system_services[] = {"/etc/resolv.conf", "/run/systemd/resolve", "/run/nscd",
                                            "/run/nvidia-persistenced"};
 // Not /dev/tty or the host's /dev/pts, through which a task could type into the user's shell.
@@ -131,7 +131,7 @@ private:
         for (const Path& entry : entries_of(real)) descend(entry, right);
     }
 
-    std::vector<Path> distrusted_;  // tasks can write there, so no link there is believed
+    std::vector<Path> distrusted_;  // tasks can write there, so no symlink there is followed
 };
 
 void grant_machine(GrantFinder& finder, const Path& root) {

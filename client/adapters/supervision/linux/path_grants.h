@@ -10,7 +10,7 @@
 namespace holdfast {
 
 struct Grant {
-    Path path;  // free of links
+    Path path;  // free of symlinks
     Right right = Right::read;
 };
 
@@ -25,7 +25,7 @@ struct Grants {
     Path project;  // only readable by the rules, which cannot make an exception for programs and settings
 };
 
-// It reads the task's variables from our own environment. `also_hidden` must be free of links.
+// It reads the task's variables from our own environment. `also_hidden` must be free of symlinks.
 Grants find_grants(const Sandbox& sandbox, const std::vector<Path>& also_hidden = {});
 
 Result<Ruleset> make_ruleset(const std::vector<Grant>& rules, int abi);

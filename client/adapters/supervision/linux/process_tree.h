@@ -27,7 +27,7 @@ std::string read_process_status(int pid, std::string_view name);
 // What each of its descriptors names, such as "/dev/null" or "socket:[123]", by number.
 std::map<int, std::string> descriptors_of(int pid);
 
-// Root in a container may not look into another user's process. While this lives, the thread looks as that user.
+// Root in a container may not look into another user's process. While this lives, the thread has that fsuid.
 class AsOwnerOf {
 public:
     explicit AsOwnerOf(int pid);

@@ -1,4 +1,5 @@
-// Answers the system calls that Landlock cannot judge. It runs as the task's user, outside the task's rules.
+// The seccomp broker: answers the system calls that Landlock cannot judge.
+// It runs as the task's user, outside the task's rules.
 //
 // A call is let through only if Landlock will check it, or if all that matters lies in its registers. Any other is
 // made by the broker, from a copy of the arguments, since the task can change its memory after the check.

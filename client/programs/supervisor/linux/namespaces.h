@@ -1,4 +1,4 @@
-// A task's own processes, temporary directories and terminals, in a system that is otherwise read-only to it.
+// A task's pid, mount and IPC namespaces: its own /proc, /tmp and terminals, in a system that is otherwise read-only.
 #pragma once
 
 #include "client/programs/supervisor/linux/task_user.h"

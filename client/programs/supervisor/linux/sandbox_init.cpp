@@ -31,7 +31,7 @@ namespace {
 constexpr unsigned long set_listener_flags = SECCOMP_IOW(4, __u64);
 constexpr unsigned long wake_on_same_cpu = 1;
 
-// An earlier task may have left a link in the place of any part.
+// An earlier task may have left a symlink in the place of any part.
 void make_directory_in(const Path& project, const Path& path) {
     if (const Result<Fd> root = open_file(project, Open::read | Open::directory))
         static_cast<void>(find_entry(*root, path.lexically_relative(project) / ".", Parents::create));
@@ -121,7 +121,7 @@ private:
         if constexpr (!std::is_void_v<Value>) return std::move(result).value();
     }
 
-    // Where no other user could do the task's work, it keeps root's number, but nothing that comes with it.
+    // Where no other user could do the task's work, it keeps uid 0, but no capability.
     void choose_user() {
         const TaskUser user = task_user_of(sandbox_.data);
         if (prepare_to_become(user) && (start_.namespaces || open_way_for(user, sandbox_, grants_))) {

@@ -1,4 +1,4 @@
-// Holds one task's locks, and outlives every process that the task starts.
+// Holds one task's card locks and, as its subreaper, outlives every process that the task starts.
 #pragma once
 
 #include "client/adapters/supervision/linux/supervisor_protocol.h"

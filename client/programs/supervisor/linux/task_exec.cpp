@@ -72,7 +72,7 @@ void take_environment(const SupervisorPlan& plan) {
     // execvp hands what it cannot run to the shell, which would hide that a project sent the wrong kind of program.
     (plan.slot >= 0 ? execv : execvp)(pointers.front(), pointers.data());
     int code = errno;
-    // A link to a place that the sandbox does not show.
+    // A symlink to a place that the sandbox does not show.
     if (struct stat info{}; plan.sandbox && lstat(pointers.front(), &info) == 0 && stat(pointers.front(), &info) != 0)
         code = EACCES;
     give_up(reports, fail_system(code, "cannot run " + printable(plan.command.front())).value());

@@ -1,4 +1,4 @@
-// Starts the supervised program.
+// The last step in starting a task: forks, enters the sandbox if there is one, and execs the program.
 #pragma once
 
 #include "client/adapters/supervision/linux/supervisor_protocol.h"

@@ -18,7 +18,7 @@
 namespace holdfast {
 namespace {
 
-// Not nobody's 65534, which other services share. A container's 65,536 numbers include it.
+// Not nobody's 65534, which other services share. A container's 65,536 uids include it.
 constexpr unsigned spare_id = 65533;
 constexpr int deepest = 64;
 
@@ -43,7 +43,7 @@ bool may(const TaskUser& user, const Path& path, int wanted) {
     return !file || faccessat(file.get(), "", wanted, AT_EACCESS | AT_EMPTY_PATH) == 0 || errno != EACCES;
 }
 
-// A file with a second name may be one from outside. Returns the file, if it is a directory.
+// A file with a second hard link may be one from outside. Returns the file, if it is a directory.
 Fd chown_entry(const TaskUser& user, const Fd& directory, const Path& name) {
     Fd file(openat(directory.get(), name.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
     struct stat info{};
@@ -92,7 +92,7 @@ bool prepare_to_become(const TaskUser& user) {
     if (setgroups(groups.size(), groups.data()) != 0) return false;
     {
         const ActingAs acting(user);
-        // Each returns the number that was in force.
+        // Each returns the id that was in force.
         if (static_cast<uid_t>(setfsuid(user.uid)) != user.uid || static_cast<gid_t>(setfsgid(user.gid)) != user.gid)
             return false;
     }
@@ -104,7 +104,7 @@ bool prepare_to_become(const TaskUser& user) {
 
 bool is_open_to(const TaskUser& user, const Grant& grant) {
     struct stat info{};
-    if (stat(grant.path.c_str(), &info) != 0 || info.st_uid != 0) return true;  // root's number would not help
+    if (stat(grant.path.c_str(), &info) != 0 || info.st_uid != 0) return true;  // uid 0 would not help
     return may(user, grant.path, R_OK | (S_ISDIR(info.st_mode) ? X_OK : 0) | (grant.right >= Right::write ? W_OK : 0));
 }
 
@@ -138,7 +138,7 @@ void chown_task_files(const TaskUser& user, const Sandbox& sandbox) {
     const Fd slot(open(sandbox.slot.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
     const Fd project(open(sandbox.project.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
     chown_beneath(user, chown_entry(user, slot, "."), deepest);
-    // A project can have many thousand files, so all of them are looked at only when it changes hands.
+    // A project can have many thousand files, so all of them are looked at only when its owner changes.
     if (struct stat info{}; fstat(project.get(), &info) == 0 && info.st_uid != user.uid) {
         chown_beneath(user, project, deepest);
         chown_entry(user, project, ".");

@@ -14,7 +14,7 @@ struct TaskUser {
     gid_t gid = 0;
 };
 
-// The data directory's owner; if that is root, a number that distributions give to no account.
+// The data directory's owner; if that is root, a uid that distributions give to no account.
 TaskUser task_user_of(const Path& data_directory);
 
 // Swaps this process's groups for those of the cards. False if it cannot become the user, or the user could not open
@@ -31,10 +31,10 @@ std::optional<Path> first_unsearchable(const TaskUser& user, const Path& path, c
 // data directory, whose secrets have modes of their own.
 bool open_way_for(const TaskUser& user, const Sandbox& sandbox, const Grants& grants);
 
-// The slot, the project's directory and the task's files there.
+// Changes the owner of the slot, the project's directory and the task's files there.
 void chown_task_files(const TaskUser& user, const Sandbox& sandbox);
 
-// What only root may read in /etc, for a task that has to keep root's number.
+// What only root may read in /etc, for a task that has to keep uid 0.
 std::vector<Path> private_system_files();
 
 // For good. With no user it keeps its own. Either way it loses every capability.

@@ -104,7 +104,7 @@ std::optional<Entry> TrappedCall::entry(int base, std::string path, bool follow)
         found.parent = real_path_of(found.directory);
         const std::string target = follow ? link_text(found.directory.get(), found.name) : "";
         if (target.empty()) return found;
-        // A descriptor's link can name a pipe, or a file that is gone.
+        // A descriptor's symlink can name a pipe, or a file that is gone.
         if (found.parent.filename() == "fd" && (!target.starts_with('/') || target.ends_with(" (deleted)")) &&
             lies_within(found.parent, "/proc")) {
             errno = ENXIO;
