@@ -319,7 +319,7 @@ TEST_P(Sandboxed, AnApplicationThatMakesAContainerIsRefusedInWordsAndRunsWithout
 }
 
 TEST_P(Sandboxed, AStockApplicationFinishesAndGivesItsCue) {
-    setting().readable = {surroundings.top() / "test-app"};
+    setting().readable = {test_user.top() / "test-app"};
     host.use_script(
         fmt::format("exec {} --steps 2 --checkpoint-every 1 --quick-finish --trouble false-cue --trouble-at 2",
                     setting().readable.front()));

@@ -133,9 +133,9 @@ TEST_F(Tasks, EachWayOfChoosingACardFindsTheOneShown) {
     for (const auto& [name, value] : gpus.environment()) host.view.environment[name] = value;
     host.view.device_numbers = {host.view.opencl_device_index = 1};
     std::size_t runs = 0;
-    for (const std::string way : {"init_data", "opencl", "argument", "argument --wrapper", "export"}) {
-        EXPECT_EQ(host.run(1, "--steps 1 --quick-finish --card " + way).code, 0) << way;
-        EXPECT_EQ(host.wait_for_event("done", ++runs).card, uuid_of(1)) << way;
+    for (const std::string mode : {"init_data", "opencl", "argument", "argument --wrapper", "export"}) {
+        EXPECT_EQ(host.run(1, "--steps 1 --quick-finish --card " + mode).code, 0) << mode;
+        EXPECT_EQ(host.wait_for_event("done", ++runs).card, uuid_of(1)) << mode;
     }
     host.view.environment["CUDA_VISIBLE_DEVICES"] = "";
     EXPECT_EQ(host.run(1, "--card zero").stderr_tail, "cuInit: CUDA_ERROR_NO_DEVICE\n");

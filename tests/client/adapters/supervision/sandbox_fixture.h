@@ -12,7 +12,7 @@
 
 namespace holdfast::test {
 
-struct Way {
+struct SandboxMode {
     const char* name;
     SandboxLimits limits;
     bool as_root = false;
@@ -20,11 +20,11 @@ struct Way {
     bool closed = false;     // to other users, as /root is
 };
 
-inline void PrintTo(const Way& way, std::ostream* out) {
-    *out << way.name;
+inline void PrintTo(const SandboxMode& mode, std::ostream* out) {
+    *out << mode.name;
 }
 
-inline constexpr Way all_ways[] = {
+inline constexpr SandboxMode all_sandbox_modes[] = {
     {"Namespaces", {}},
     {"NamespacesOnLinux61", {true, 2}},
     {"NamespacesUnderTmp", {}, false, true},
@@ -36,28 +36,28 @@ inline constexpr Way all_ways[] = {
     {"RootWithFallbackInItsHome", {false, 2}, true, false, true},
 };
 
-// While it lives, the test has the user and the temporary directory that the way asks for.
-class Setting {
+// While it lives, the test has the user and the temporary directory that the mode asks for.
+class TestUser {
 public:
-    explicit Setting(const Way& way) : tmpdir_(variable("TMPDIR")) {
+    explicit TestUser(const SandboxMode& mode) : tmpdir_(variable("TMPDIR")) {
         namespace fs = std::filesystem;
-        Path place = way.under_tmp ? "/tmp" : test_program("");
+        Path place = mode.under_tmp ? "/tmp" : test_program("");
         for (Path above = place; above != "/"; above = above.parent_path()) {
             if ((fs::status(above).permissions() & fs::perms::others_exec) == fs::perms::none) place = "/var/tmp";
         }
         setenv("TMPDIR", place.c_str(), 1);
         top_.emplace();
-        fs::permissions(top_->path(), fs::perms(way.closed ? 0700 : 0755));
+        fs::permissions(top_->path(), fs::perms(mode.closed ? 0700 : 0755));
         fs::copy_file(program("holdfast-task"), *top_ / "holdfast-task");
         fs::copy_file(test_program("test-app"), *top_ / "test-app");
         setenv("TMPDIR", top_->path().c_str(), 1);
-        left_root_ = !way.as_root && geteuid() == 0 && chown(top_->path().c_str(), plain_user, plain_user) == 0 &&
+        left_root_ = !mode.as_root && geteuid() == 0 && chown(top_->path().c_str(), plain_user, plain_user) == 0 &&
                      setresgid(plain_user, plain_user, 0) == 0 && setresuid(plain_user, plain_user, 0) == 0;
         prctl(PR_SET_DUMPABLE, 1);
     }
-    Setting(const Setting&) = delete;
-    Setting& operator=(const Setting&) = delete;
-    ~Setting() {
+    TestUser(const TestUser&) = delete;
+    TestUser& operator=(const TestUser&) = delete;
+    ~TestUser() {
         if (left_root_ && (setresuid(0, 0, 0) != 0 || setresgid(0, 0, 0) != 0)) std::abort();
         tmpdir_.empty() ? unsetenv("TMPDIR") : setenv("TMPDIR", tmpdir_.c_str(), 1);
     }
@@ -72,7 +72,7 @@ private:
     bool left_root_ = false;
 };
 
-class Sandboxed : public testing::TestWithParam<Way> {
+class Sandboxed : public testing::TestWithParam<SandboxMode> {
 protected:
     void SetUp() override {
         if (landlock_abi() < least_landlock_abi) GTEST_SKIP() << "this kernel has no Landlock";
@@ -129,10 +129,10 @@ protected:
 
     ProjectSetting& setting() { return host.settings.own.projects.front(); }
 
-    Setting surroundings{GetParam()};
+    TestUser test_user{GetParam()};
     TempDir machine;
     TempDir outside;
-    TaskHost host{machine, {.helper_directory = surroundings.top(), .sandbox_limits = GetParam().limits}};
+    TaskHost host{machine, {.helper_directory = test_user.top(), .sandbox_limits = GetParam().limits}};
     ProcessEnd last;
 };
 

@@ -166,7 +166,7 @@ TEST_P(Sandboxed, ClearingTheMaskOpensNoOtherCard) {
     for (const auto& [name, value] : gpus.environment()) host.view.environment[name] = value;
     host.view.environment["CUDA_VISIBLE_DEVICES"] = std::nullopt;
     host.view.denied_nodes = {gpus.root() / "dev/nvidia0"};
-    setting().readable = {surroundings.top() / "test-app"};
+    setting().readable = {test_user.top() / "test-app"};
     EXPECT_TRUE(can(setting().readable.front() + " --steps 1 --quick-finish --card zero")) << last.stderr_tail;
     EXPECT_THAT(slurp(gpus.root() / "proc/driver/opened"), testing::EndsWith(" 1\n"));
     expect_stopped("cat $HOLDFAST_DEVICE_ROOT/dev/nvidia0");
@@ -174,7 +174,7 @@ TEST_P(Sandboxed, ClearingTheMaskOpensNoOtherCard) {
 
 TEST_P(Sandboxed, AProgramThatIsOutsideIsRefusedByName) {
     fs::remove(host.project_directory() / "app");
-    fs::create_symlink(surroundings.top() / "test-app", host.project_directory() / "app");
+    fs::create_symlink(test_user.top() / "test-app", host.project_directory() / "app");
     const ProcessEnd end = host.run(1, "");
     EXPECT_EQ(end.how, ProcessEnd::How::not_started);
     EXPECT_EQ(end.start_error, ErrorKind::denied);
@@ -198,6 +198,6 @@ TEST_P(Sandboxed, WithoutLandlockNamespacesStillHideTheSecretsAndTheUserIsTold) 
 
 }  // namespace
 
-INSTANTIATE_TEST_SUITE_P(Each, Sandboxed, testing::ValuesIn(all_ways), testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Each, Sandboxed, testing::ValuesIn(all_sandbox_modes), testing::PrintToStringParamName());
 
 }  // namespace holdfast::test

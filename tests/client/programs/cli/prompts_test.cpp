@@ -21,9 +21,9 @@ using testing::IsEmpty;
 using testing::Not;
 using Words = std::vector<std::string>;
 
-class Asking : public testing::Test, public ServedFake {
+class Prompts : public testing::Test, public ServedFake {
 protected:
-    Asking() : ServedFake("state/holdfast") { services.config = ProjectConfig(); }
+    Prompts() : ServedFake("state/holdfast") { services.config = ProjectConfig(); }
 
     Command holdfast(const std::string& script, const std::string& zeroth, const Words& words) const {
         Command command{{"sh", "-c", script, zeroth, program("holdfast"), "--dir", directory}};
@@ -54,7 +54,7 @@ protected:
     }
 };
 
-TEST_F(Asking, AttachReadsAKeyOrAnAccountFromStandardInput) {
+TEST_F(Prompts, AttachReadsAKeyOrAnAccountFromStandardInput) {
     EXPECT_EQ(piped(R"(\357\273\277 abc \r\n)", {"attach", "a.example"}).status, 0);
     EXPECT_THAT(std::exchange(control.commands, {}), ElementsAre("attach a.example abc "));
 
@@ -72,7 +72,7 @@ TEST_F(Asking, AttachReadsAKeyOrAnAccountFromStandardInput) {
     EXPECT_THAT(control.commands, IsEmpty());
 }
 
-TEST_F(Asking, AttachOnATerminalShowsNoSecret) {
+TEST_F(Prompts, AttachOnATerminalShowsNoSecret) {
     const Ended ended = typed({"attach", "a.example"}, {{"account key", "me@a.example"}, {"password", "hush"}});
     EXPECT_EQ(ended.status, 0) << ended.out;
     EXPECT_THAT(ended.out, Not(HasSubstr("hush")));
@@ -80,7 +80,7 @@ TEST_F(Asking, AttachOnATerminalShowsNoSecret) {
     EXPECT_THAT(control.commands, ElementsAre("attach a.example secret-key ", "attach a.example abc123 "));
 }
 
-TEST_F(Asking, AKeyGivenAsAnArgumentLeavesTheProcessList) {
+TEST_F(Prompts, AKeyGivenAsAnArgumentLeavesTheProcessList) {
     Child child({{program("holdfast"), "--dir", directory, "attach", "einstein.example", "abc123"}});
     while (control.commands.empty()) loop.run_once();
     EXPECT_THAT(slurp(fmt::format("/proc/{}/cmdline", child.pid())),
@@ -90,7 +90,7 @@ TEST_F(Asking, AKeyGivenAsAnArgumentLeavesTheProcessList) {
     EXPECT_EQ(while_serving([&] { return child.wait().status; }), 0);
 }
 
-TEST_F(Asking, ASiteOnHttpsCannotSendThePasswordOrTheKeyToHttp) {
+TEST_F(Prompts, ASiteOnHttpsCannotSendThePasswordOrTheKeyToHttp) {
     services.config = ProjectConfig{.master_url = "http://a.example/"};
     services.config->accounts_url = "http://accounts.example/";
     EXPECT_EQ(piped(R"(me@a.example\npass)", {"attach", "https://a.example"}).status, 0);
@@ -98,7 +98,7 @@ TEST_F(Asking, ASiteOnHttpsCannotSendThePasswordOrTheKeyToHttp) {
     EXPECT_THAT(control.commands, ElementsAre("attach https://a.example/ secret-key "));
 }
 
-TEST_F(Asking, DetachAndAbortNameTheLossOnATerminalAndAsk) {
+TEST_F(Prompts, DetachAndAbortNameTheLossOnATerminalAndAsk) {
     const Ended declined = typed({"detach", "ein"}, {{"Go on?", ""}});
     EXPECT_EQ(declined.status, 1);
     EXPECT_THAT(declined.out,
@@ -113,7 +113,7 @@ TEST_F(Asking, DetachAndAbortNameTheLossOnATerminalAndAsk) {
 }
 
 // The commands run in this process, since no flag moves the service's directory.
-class TwoClients : public Asking {
+class TwoClients : public Prompts {
 protected:
     TwoClients() {
         ::setenv("XDG_STATE_HOME", (temp / "state").c_str(), 1);
