@@ -42,4 +42,10 @@ std::string uuid_text(const UuidBytes& bytes);  // 8-4-4-4-12; empty if all are 
 std::string pci_text(unsigned domain, unsigned bus, unsigned device, unsigned function);
 std::string pci_text(std::string_view driver_spelling);  // empty if it is no address
 
+// A card's peak speed, estimated as the stock client does, since servers size work by it.
+double peak_flops(const DriverDevice& driver_device);
+
+// Why that is only a guess; empty if it is not.
+std::string speed_warning(const DriverDevice& driver_device);
+
 }  // namespace holdfast::device

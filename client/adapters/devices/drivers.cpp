@@ -5,7 +5,7 @@
 #include "api/base/text.h"
 #include "client/adapters/devices/find_view.h"
 #include "client/adapters/devices/hotplug.h"
-#include "client/adapters/devices/unusable.h"
+#include "client/adapters/devices/merge.h"
 #include "client/adapters/devices/visibility_masks.h"
 #include "client/adapters/devices/xid_watcher.h"
 

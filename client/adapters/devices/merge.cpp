@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "api/base/text.h"
-#include "client/adapters/devices/peak_flops.h"
+#include "client/adapters/devices/driver_device.h"
 #include "client/core/model/device.h"
 
 namespace holdfast::device {

@@ -40,4 +40,9 @@ struct Merged {
 
 Merged merge(const std::vector<Source>& sources, const std::vector<BusCard>& bus, const Search& search);
 
+// Says why a card that is on the bus is shown by no driver.
+std::vector<UnusableCard> unusable_cards(const std::vector<BusCard>& bus, const std::vector<Source>& sources,
+                                         const std::vector<Card>& cards, const Search& search,
+                                         const Environment& environment, const Path& root);
+
 }  // namespace holdfast::device

@@ -1,4 +1,5 @@
-#include "client/adapters/devices/peak_flops.h"
+// A card's peak speed, from what its driver says.
+#include "client/adapters/devices/driver_device.h"
 
 #include <fmt/core.h>
 

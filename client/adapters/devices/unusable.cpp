@@ -1,4 +1,5 @@
-#include "client/adapters/devices/unusable.h"
+// Why a card that is on the bus is shown by no driver.
+#include "client/adapters/devices/merge.h"
 
 #include <algorithm>
 

@@ -3,7 +3,7 @@ holdfast_library(supervisor_link
     SOURCES task_exit.cpp linux/device_requests.cpp linux/kernel_support.cpp
             linux/landlock.cpp linux/lock_directory.cpp linux/path_grants.cpp linux/process_tree.cpp
             linux/real_path.cpp linux/sandbox.cpp linux/share_lock.cpp linux/supervisor_link.cpp
-            linux/supervisor_protocol.cpp linux/unix_sockets.cpp
+            linux/supervisor_protocol.cpp
     PUBLIC child model
     PRIVATE channel)
 

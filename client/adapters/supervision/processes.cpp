@@ -8,7 +8,7 @@
 #include "client/adapters/slots/directories.h"
 #include "client/adapters/supervision/device_requests.h"
 #include "client/adapters/supervision/task_process.h"
-#include "client/adapters/supervision/task_sandbox.h"
+#include "client/adapters/supervision/task_start.h"
 #include "client/adapters/supervision/trickle_files.h"
 
 namespace holdfast {

@@ -1,4 +1,5 @@
-#include "client/adapters/supervision/task_environment.h"
+// The variables that a task gets.
+#include "client/adapters/supervision/task_start.h"
 
 #include <algorithm>
 #include <span>

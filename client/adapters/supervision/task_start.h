@@ -34,4 +34,15 @@ Result<ReadySlot> ready_slot(const Path& path, const Fd& slot, const std::string
 // By BOINC's rules, which are not a shell's: only a word that begins with a quote is quoted, and nothing escapes.
 std::vector<std::string> split_command_line(std::string_view line);
 
+// A task's variables, as changes to the client's own. `directory` is the name of the project's.
+EnvironmentChanges environment_of(const Launch& launch, const std::string& directory);
+
+// What this task's sandbox grants and hides, beyond what all have. None if the user has switched it off.
+std::optional<Sandbox> sandbox_of(const Launch& launch, const Path& data_directory,
+                                  const EnvironmentChanges& environment);
+
+// The files in the project's directory that tasks may not change. It applies to running tasks too.
+Status write_program_list(const Path& data_directory, const std::string& directory,
+                          const std::vector<std::string>& names);
+
 }  // namespace holdfast

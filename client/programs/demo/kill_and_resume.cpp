@@ -1,4 +1,5 @@
-#include "client/programs/demo/kill_and_resume.h"
+// Kills a task, and watches it resume from its checkpoint.
+#include "client/programs/demo/steps.h"
 
 #include <algorithm>
 

@@ -1,4 +1,5 @@
-#include "client/programs/demo/other_apps.h"
+// Runs holdfast-lucas and holdfast-denoise.
+#include "client/programs/demo/steps.h"
 
 #include <png.h>
 

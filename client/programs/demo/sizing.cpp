@@ -1,4 +1,5 @@
-#include "client/programs/demo/sizing.h"
+// Measures one device's speed.
+#include "client/programs/demo/steps.h"
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 holdfast_library(local_project
-    SOURCES assign_work.cpp environment.cpp jobs.cpp one_task.cpp reply.cpp request.cpp scheduler.cpp
+    SOURCES assign_work.cpp jobs.cpp one_task.cpp reply.cpp request.cpp scheduler.cpp
             service.cpp transfers.cpp
     PUBLIC local_jobs
     PRIVATE child formats xml)

@@ -11,7 +11,6 @@
 #include "client/adapters/local_jobs/digest.h"
 #include "client/formats/protocol/crypto.h"
 #include "client/io/child/capture.h"
-#include "client/programs/local_project/environment.h"
 #include "client/programs/local_project/one_task.h"
 
 namespace holdfast::local {
@@ -279,6 +278,19 @@ void Jobs::conclude(std::int64_t id, const std::function<void(Job&)>& edit) {
         return retry_.fire_after(pause_after_failure);
     }
     advance();
+}
+
+Status write_environment(const Path& job_directory, const std::vector<std::string>& variables) {
+    if (const Status made = make_directories(job_directory); !made) return made;
+    return write_file(job_directory / environment_file, join(variables, {"\0", 1}), Sync::yes, 0600);
+}
+
+Result<std::vector<std::string>> read_environment(const Path& job_directory) {
+    const Result<std::string> bytes = read_file(job_directory / environment_file);
+    if (!bytes && bytes.error().kind != ErrorKind::not_found) return fail(bytes);
+    if (!bytes || bytes->empty()) return {};
+    const auto variables = split(*bytes, '\0');
+    return std::vector<std::string>(variables.begin(), variables.end());
 }
 
 }  // namespace holdfast::local

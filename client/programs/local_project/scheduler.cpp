@@ -5,7 +5,7 @@
 #include "api/base/secrets.h"
 #include "api/os/clock.h"
 #include "api/os/log.h"
-#include "client/programs/local_project/environment.h"
+#include "client/programs/local_project/jobs.h"
 #include "client/programs/local_project/reply.h"
 #include "client/programs/local_project/request.h"
 

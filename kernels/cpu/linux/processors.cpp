@@ -1,3 +1,4 @@
+// Counts processors by the affinity mask.
 #include <sched.h>
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// Where the lock files are, and how they are made.
 #include "client/adapters/supervision/device_locks.h"
 
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-// What /proc tells of a process and its descendants.
+// What /proc tells of a process, its descendants and their sockets.
 #pragma once
 
 #include <map>
@@ -46,5 +46,13 @@ std::vector<int> descendants_of(int pid);
 
 // The same by reading all of /proc, which kernels built without lists of children need.
 std::vector<int> descendants_by_scan(int pid);
+
+struct UnixSocket {
+    std::string name;  // an abstract one has @ for each zero byte
+    std::string inode;
+    bool listening = false;
+};
+
+std::vector<UnixSocket> unix_sockets();  // the named ones of this network namespace
 
 }  // namespace holdfast

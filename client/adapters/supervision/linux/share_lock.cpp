@@ -1,3 +1,4 @@
+// Shares of a card as byte-range locks.
 #include "client/adapters/supervision/device_locks.h"
 
 #include <fcntl.h>

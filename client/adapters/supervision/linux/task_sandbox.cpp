@@ -1,4 +1,5 @@
-#include "client/adapters/supervision/task_sandbox.h"
+// What one task's sandbox grants and hides.
+#include "client/adapters/supervision/task_start.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

@@ -1,3 +1,4 @@
+// Stop requests as signals.
 #include <csignal>
 
 #include "client/io/loop/loop.h"

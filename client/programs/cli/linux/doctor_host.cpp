@@ -1,3 +1,4 @@
+// What `holdfast doctor` checks on Linux.
 #include <sys/statvfs.h>
 #include <sys/timex.h>
 #include <unistd.h>

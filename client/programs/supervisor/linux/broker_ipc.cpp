@@ -14,7 +14,6 @@
 
 #include "api/base/text.h"
 #include "client/adapters/supervision/linux/process_tree.h"
-#include "client/adapters/supervision/linux/unix_sockets.h"
 #include "client/programs/supervisor/linux/broker.h"
 
 namespace holdfast {

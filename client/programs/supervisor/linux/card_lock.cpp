@@ -9,7 +9,7 @@
 
 #include "api/base/text.h"
 #include "client/adapters/supervision/device_locks.h"
-#include "client/adapters/supervision/linux/unix_sockets.h"
+#include "client/adapters/supervision/linux/process_tree.h"
 
 namespace holdfast {
 namespace {
