@@ -73,6 +73,28 @@ TEST(Spawn, ResetsSignals) {
     EXPECT_THAT(result.out, HasSubstr("SigBlk:\t0000000000000000\nSigIgn:\t0000000000000000"));
 }
 
+TEST(ChildProcess, TellsHowItEnded) {
+    using Cause = ExitStatus::Cause;
+    const auto end_of = [](const std::string& script) { return ChildProcess::start(shell(script))->wait(); };
+    EXPECT_TRUE(end_of("true").succeeded());
+    EXPECT_EQ(end_of("exit 3").raw(), ExitStatus::exited(3).raw());
+    EXPECT_EQ(end_of("exit 137").cause(), Cause::exited);
+    EXPECT_EQ(end_of("kill -KILL $$").code(), 137);
+    EXPECT_EQ(end_of("kill -KILL $$").cause(), Cause::killed);
+    EXPECT_EQ(end_of("kill -HUP $$").cause(), Cause::stop_request);
+    EXPECT_EQ(end_of("kill -PIPE $$").cause(), Cause::broken_pipe);
+    EXPECT_EQ(end_of("kill -USR1 $$").cause(), Cause::crashed);
+}
+
+TEST(ChildProcess, ADetachedOneHasItsOwnSessionAndOutlivesItsOwner) {
+    const Spawn plan{.program = "sleep", .arguments = {"1000"}, .mode = SpawnMode::detached, .search_path = true};
+    const int pid = ChildProcess::start(plan).value().pid();
+    EXPECT_EQ(getsid(pid), pid);
+    EXPECT_FALSE(has_exited(pid));
+    EXPECT_TRUE(kill_process(pid));
+    EXPECT_TRUE(test::eventually([&] { return kill(pid, 0) != 0; }));
+}
+
 TEST(Child, IsKilledAndReapedWithItsOwner) {
     Loop loop;
     const int pid = Child::start(loop, shell("exec sleep 1000"), nullptr).value()->pid();
