@@ -79,8 +79,7 @@ struct DuplexPipe {
     Fd theirs;
 };
 
-// Our end never blocks. It is written to with try_send, for which a reader that has gone is an ordinary failure.
+// Our end is a socket that never blocks, for send_some and receive_some.
 Result<DuplexPipe> make_duplex_pipe();
-bool try_send(const Fd& ours, std::string_view bytes);
 
 }  // namespace holdfast

@@ -6,6 +6,7 @@
 
 #include <csignal>
 
+#include "api/os/socket.h"
 #include "client/adapters/net/http.h"
 #include "client/adapters/net/servers.h"
 #include "client/adapters/net/web_rpc.h"
@@ -13,7 +14,6 @@
 #include "client/io/http/exchange.h"
 #include "client/io/http/json.h"
 #include "client/io/http/server.h"
-#include "client/io/http/socket.h"
 #include "client/io/loop/worker.h"
 #include "tests/client/adapters/net/web_server.h"
 #include "tests/limits/cap.h"
@@ -164,7 +164,7 @@ struct Site {
     Site() { must(server.accept_on(place / "socket", 0600)); }
 
     Fd connect(const std::string& path = "") {
-        Fd peer = http::connect_unix(place / "socket").value();
+        Fd peer = connect_unix(place / "socket").value();
         if (!path.empty()) must(write_all(peer, "GET " + path + " HTTP/1.1\r\n\r\n"));
         turn();
         return peer;

@@ -212,8 +212,4 @@ Result<DuplexPipe> make_duplex_pipe() {
     return DuplexPipe{Fd(ends[0]), Fd(ends[1])};
 }
 
-bool try_send(const Fd& ours, std::string_view bytes) {
-    return ::send(ours.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL) == std::ssize(bytes);
-}
-
 }  // namespace holdfast

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "api/os/clock.h"
+#include "api/os/socket.h"
 #include "api/os/terminal.h"
 
 namespace holdfast::device {
@@ -74,12 +75,13 @@ void XidWatcher::stop() {
 
 void XidWatcher::send_next() {
     if (asked_.empty()) return deadline_.cancel();
-    deadline_.fire_after(try_send(link_, asked_.front().line) ? setup_.deadline : Seconds(0));
+    const std::string& line = asked_.front().line;
+    deadline_.fire_after(send_some(link_, line) == line.size() ? setup_.deadline : Seconds(0));
 }
 
 void XidWatcher::read() {
     std::array<char, 16384> buffer{};
-    const Result<std::size_t> size = read_some(link_, buffer);
+    const Result<std::size_t> size = receive_some(link_, buffer);
     if (size ? *size == 0 : size.error().kind != ErrorKind::try_again) reader_.cancel();
     unread_.append(buffer.data(), size.value_or(0));
     // What a record sets off may stop the child, which empties `unread_`.

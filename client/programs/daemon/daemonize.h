@@ -22,8 +22,6 @@ private:
     Fd parent_;
 };
 
-void ignore_broken_pipes();
-
 // The limit on open files is often 1,024: too few for a host with many CPUs, transfers and managers. This raises it to
 // the hard limit. HOLDFAST_FILE_LIMIT tells the supervisors the old one, which tasks get back, as select() needs.
 void raise_file_limit();

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "api/base/version.h"
+#include "api/os/socket.h"
 #include "api/os/this_process.h"
 #include "client/adapters/boinc_import/directory_lock.h"
 #include "client/core/model/host.h"
@@ -56,7 +57,7 @@ Status run(std::span<const std::string> words, Background& background) {
     if (flags->daemon || flags->redirectio) {
         if (auto redirected = redirect_output(*directory); !redirected) return redirected;
     }
-    ignore_broken_pipes();
+    ignore_socket_sigpipe();  // which covers a closed standard output too
     queue_standard_output();
     raise_file_limit();
     return run_daemon(*directory, *flags, [&] { background.report_start({}); });

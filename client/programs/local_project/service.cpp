@@ -11,8 +11,8 @@
 #include "client/adapters/local_jobs/job_list.h"
 #include "client/formats/protocol/crypto.h"
 #include "client/io/http/json_reply.h"
-#include "client/io/http/socket.h"
 #include "client/io/loop/worker.h"
+#include "client/io/socket/listener.h"
 #include "client/programs/local_project/jobs.h"
 #include "client/programs/local_project/request.h"
 #include "client/programs/local_project/scheduler.h"
@@ -31,7 +31,7 @@ constexpr Seconds notify_limit{10};
 
 // A client that asked for work and got none waits for minutes before it asks again, unless it is told to.
 Status ask_for_update(const Path& client_directory, const std::string& url) {
-    if (!http::connect_unix(client_directory / api_socket_name)) return {};  // whoever starts it will tell it
+    if (!connect_unix(client_directory / api_socket_name)) return {};  // whoever starts it will tell it
     auto client = api_peer(client_directory);
     if (!client) return fail(client);
     client->limit = notify_limit;
@@ -228,10 +228,10 @@ Result<Fd> open_site(Store& store, Identity& identity) {
             if (!fresh) return fail(fresh);
             identity = std::move(*fresh);
         }
-        listener = http::listen_loopback(identity.port);
+        listener = listen_loopback(identity.port);
         if (!listener && listener.error().kind == ErrorKind::address_in_use) {
             log_line(stdout, "---", listener.error().message + "; moving to another port");
-            listener = http::listen_loopback(0);
+            listener = listen_loopback(0);
             // The client may have told them to whoever has the old port.
             const auto fresh = new_identity();
             if (!fresh) return fail(fresh);
@@ -239,7 +239,7 @@ Result<Fd> open_site(Store& store, Identity& identity) {
             identity.transfer_secret = fresh->transfer_secret;
         }
         if (!listener) return fail(listener);
-        identity.port = http::port_of(*listener);
+        identity.port = port_of(*listener);
         store.save(identity);
         return {};
     });

@@ -6,7 +6,7 @@
 #include "api/base/secrets.h"
 #include "api/base/text.h"
 #include "api/os/clock.h"
-#include "client/io/http/socket.h"
+#include "api/os/socket.h"
 #include "client/rpc/json/address.h"
 
 namespace holdfast::cli {
@@ -81,12 +81,12 @@ Result<Path> own_directory(const Path& given) {
 }
 
 bool is_listening(const Path& socket) {
-    const auto connection = http::connect_unix(socket);
+    const auto connection = connect_unix(socket);
     return connection || connection.error().kind == ErrorKind::try_again;
 }
 
 bool may_be_running(const Path& directory) {
-    return !nobody_there(http::connect_unix(directory / api_socket_name));
+    return !nobody_there(connect_unix(directory / api_socket_name));
 }
 
 Status make_private_directory(const Path& directory) {

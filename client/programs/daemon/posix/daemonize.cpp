@@ -82,10 +82,6 @@ void Background::report_start(const Status& started) {
     parent_.reset();
 }
 
-void ignore_broken_pipes() {
-    std::signal(SIGPIPE, SIG_IGN);
-}
-
 void raise_file_limit() {
     rlimit limit{};
     if (::getrlimit(RLIMIT_NOFILE, &limit) != 0) return;

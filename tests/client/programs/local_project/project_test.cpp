@@ -8,7 +8,7 @@
 #include "client/formats/protocol/crypto.h"
 #include "client/formats/protocol/scheduler.h"
 #include "client/formats/protocol/upload_handler.h"
-#include "client/io/http/socket.h"
+#include "client/io/socket/listener.h"
 #include "tests/client/programs/local_project/toy_site.h"
 
 namespace holdfast::test {
@@ -242,7 +242,7 @@ TEST_F(LocalProject, MovesIfItsPortIsTaken) {
     const int former = port();
     const std::string former_key = request.project.authenticator;
     kill();
-    const Fd squatter = http::listen_loopback(former).value();
+    const Fd squatter = listen_loopback(former).value();
     start();
     EXPECT_NE(port(), former);
     EXPECT_NE(request.project.authenticator, former_key);
