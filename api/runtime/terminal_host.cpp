@@ -1,5 +1,4 @@
-// The host of an application that runs alone. It leaves the BOINC library out, which would write files in the
-// directory.
+// The host of an application that runs alone. It leaves the BOINC library out, which would make files of its own.
 
 #include <cstdio>
 

@@ -33,7 +33,7 @@ void check_drivers(const Json& cards, Findings& found) {
         } else if (health == "out" || health == "absent") {
             const std::string detail = card["health_detail"].text();
             found.push_back({"drivers", Verdict::problem,
-                             label + (health == "out" ? " fails its test" : " is not shown by any driver") +
+                             label + (health == "out" ? " is not working" : " is not found by any driver") +
                                  (detail.empty() ? "" : ": " + detail),
                              "Reload the card's driver, or restart the computer. `dmesg` may say what is wrong."});
         } else {

@@ -272,7 +272,7 @@ void CardFinder::explain_wait(const std::vector<Card>& cards) {
         if (const auto entry = unusable_.find(card.id); entry != unusable_.end()) {
             const Device& device = entry->second.device;
             say_once(fmt::format("{}, which {}. {}", waiting,
-                                 device.health == Health::out ? "fails its test" : "another program occupies",
+                                 device.health == Health::out ? "is not working" : "another program occupies",
                                  device.health_detail));
         } else if (device_requests_.wanted_by_another(card.id) && !keeps_last_cards() && requested_.empty()) {
             say_once(waiting + ", which another run or job is using.");

@@ -132,7 +132,7 @@ private:
             return status;
         }
         if (rerun.action == Rerun::Action::other_card) {
-            say(fmt::format("{} It does not suit {}.", account, card_label(assigned_.cards.back())));
+            say(fmt::format("{} It cannot run on {}.", account, card_label(assigned_.cards.back())));
             finder_.bar(assigned_.cards);
         } else if (restarts_ < request_.retries) {
             say(fmt::format("{} Restart {} of {}.", account, ++restarts_, request_.retries));

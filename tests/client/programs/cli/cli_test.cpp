@@ -49,7 +49,7 @@ protected:
 
 TEST_F(CommandLine, StatusShowsWhatEachDeviceDoes) {
     EXPECT_THAT(out({"status"}), AllOf(ContainsRegex(R"(NVIDIA 0 \(NVIDIA RTX A5000\) +50% +h1_0)"),
-                                       HasSubstr("idle: NVIDIA 1 fails its test: no context"),
+                                       HasSubstr("idle: NVIDIA 1 is not working: no context"),
                                        HasSubstr("Radeon at 0000:03:00.0 cannot be used"), HasSubstr("llr_7")));
     EXPECT_THAT(out({"devices"}), ContainsRegex("NVIDIA 0 .*0000:01:00.0 +usable +97% +8.0 GiB +71 C +- +1 task"));
 }
@@ -204,8 +204,8 @@ TEST_F(CommandLine, WhyGivesReasonAndRemedy) {
     control.project_views[ProjectId{2}].not_asking["CPU"] = {Why::buffer_full};
     EXPECT_THAT(
         out({"why"}),
-        AllOf(HasSubstr("(NVIDIA RTX A5000): NVIDIA 1 fails its test"), HasSubstr(std::string(remedy(Why::card_out))),
-              HasSubstr("Primes, work for CPU: enough work"), HasSubstr("h1_01: NVIDIA 1 fails")));
+        AllOf(HasSubstr("(NVIDIA RTX A5000): NVIDIA 1 is not working"), HasSubstr(std::string(remedy(Why::card_out))),
+              HasSubstr("Primes, work for CPU: enough work"), HasSubstr("h1_01: NVIDIA 1 is not working")));
     EXPECT_EQ(out({"why", "h1_0"}), "h1_0: at work\n");
 }
 

@@ -44,7 +44,7 @@ TEST_F(Runs, ARunOnTwoCardsIsNotOvertakenByLaterRunsOnOne) {
 TEST_F(Runs, ARunThatCannotBeServedHoldsUpNobody) {
     gpus.set(0, CardFault::broken);
     const auto wide = start("--gpus 2 -- true");
-    wait_for_text(*wide, "which fails its test");
+    wait_for_text(*wide, "which is not working");
     EXPECT_EQ(run(show_mask).out, uuid_of(1) + "\n");
     wide->signal(SIGTERM);
     EXPECT_EQ(wide->wait().status, 128 + SIGTERM);

@@ -26,7 +26,7 @@ TEST_F(Runs, WaitsForItsCardWhenTheProbeFailsThoughTheProgramSaidNothing) {
     const auto running = start("-- sh -c 'exec test-app --alone --card zero --steps 0 --wait-for go 2>/dev/null'");
     wait_for_event("start");
     gpus.set(HostFault::down);
-    wait_for_text(*running, "which fails its test");
+    wait_for_text(*running, "which is not working");
     EXPECT_THAT(running->err(), HasSubstr("its card then failed a test. Restart 1 of 5."));
     EXPECT_EQ(events("start").size(), 1U);
     spit(machine / "go", "");
@@ -175,7 +175,7 @@ TEST_F(Runs, AnUnsuitableCardIsLeftForAnotherModelAndThenTheCpu) {
     gpus.set_cards({{.slot = 0}, {.slot = 1}, {.slot = 2, .name = "NVIDIA T400", .major = 7, .minor = 5, .units = 6}});
     Ended ended = run(std::string("--retries 0") + cuda_app + "--unsuitable-card " + uuid_of(0));
     EXPECT_EQ(ended.status, 0);
-    EXPECT_THAT(ended.err, HasSubstr("It does not suit NVIDIA 0"));
+    EXPECT_THAT(ended.err, HasSubstr("It cannot run on NVIDIA 0"));
     EXPECT_EQ(events("done").at(0).card, uuid_of(2));
 
     const std::string picky = std::string(cuda_app) + "--unsuitable-card any --cpu-fallback";
