@@ -4,12 +4,12 @@
 
 #include "api/base/plural.h"
 #include "api/os/clock.h"
+#include "client/formats/settings/card_demand.h"
 #include "client/programs/cli/commands.h"
 #include "client/programs/cli/doctor.h"
 #include "client/programs/shared/api_client.h"
 #include "client/programs/shared/terminal.h"
 #include "client/programs/shared/wording.h"
-#include "client/rpc/json/card_demand.h"
 
 namespace holdfast::cli {
 namespace {
