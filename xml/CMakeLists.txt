@@ -1,3 +1,3 @@
 find_package(utf8cpp REQUIRED)
 
-holdfast_library(xml SOURCES mend.cpp reader.cpp spaces.cpp tokens.cpp writer.cpp PRIVATE pugixml::pugixml utf8cpp)
+holdfast_library(xml SOURCES reader.cpp repair.cpp spaces.cpp tokens.cpp writer.cpp PRIVATE pugixml::pugixml utf8cpp)

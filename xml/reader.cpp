@@ -1,4 +1,4 @@
-// pugixml's tree of the mended text, tied back to the source.
+// pugixml's tree of the repaired text, tied back to the source.
 #include "xml/reader.h"
 
 #include <cassert>
@@ -6,21 +6,21 @@
 #include <cmath>
 #include <pugixml.hpp>
 
-#include "xml/mend.h"
+#include "xml/repair.h"
 #include "xml/spaces.h"
 
 namespace holdfast::xml {
 
 struct Tree {
     std::string source;
-    Mended mended;  // pugixml works inside its text
+    Repaired repaired;  // pugixml works inside its text
     pugi::xml_document document;
     std::vector<pugi::xml_node> nodes;  // one for each span
 };
 
 namespace {
 
-// Mending grows text sixfold at worst, and offsets have 32 bits.
+// Repairing grows text sixfold at worst, and offsets have 32 bits.
 constexpr std::size_t max_bytes = std::size_t{256} << 20;
 
 // An element's handle is its span. Spans lie side by side and know their names' lengths, so searching them is quick.
@@ -33,11 +33,11 @@ void* handle_of(const Span* span) {
 }
 
 pugi::xml_node parsed(const Tree* tree, const void* node) {
-    return node ? tree->nodes[&span_of(node) - tree->mended.spans.data()] : pugi::xml_node();
+    return node ? tree->nodes[&span_of(node) - tree->repaired.spans.data()] : pugi::xml_node();
 }
 
 std::string_view name_of(const Tree& tree, const Span& span) {
-    return {tree.mended.text.data() + span.name_offset, span.name_length};
+    return {tree.repaired.text.data() + span.name_offset, span.name_length};
 }
 
 void list_elements(pugi::xml_node parent, std::vector<pugi::xml_node>& nodes) {
@@ -71,7 +71,7 @@ std::string_view Element::attribute(std::string_view key) const {
 }
 
 int Element::line() const {
-    return node_ ? tree_->mended.lines.number(span_of(node_).begin) : 0;
+    return node_ ? tree_->repaired.lines.number(span_of(node_).begin) : 0;
 }
 
 std::string Element::text() const {
@@ -110,12 +110,12 @@ bool Element::self_closing() const {
 Element Element::first_child() const {
     if (!node_) return {};
     const Span* first = &span_of(node_) + 1;
-    return {tree_, first < tree_->mended.spans.data() + span_of(node_).after ? handle_of(first) : nullptr};
+    return {tree_, first < tree_->repaired.spans.data() + span_of(node_).after ? handle_of(first) : nullptr};
 }
 
 Element Element::next_sibling() const {
     if (!node_) return {};
-    const std::vector<Span>& spans = tree_->mended.spans;
+    const std::vector<Span>& spans = tree_->repaired.spans;
     const Span& span = span_of(node_);
     const bool has_one = span.after < spans.size() && spans[span.after].depth == span.depth;
     return {tree_, has_one ? handle_of(&spans[span.after]) : nullptr};
@@ -123,7 +123,7 @@ Element Element::next_sibling() const {
 
 Element Element::child(std::string_view wanted) const {
     if (!node_ || (span_of(node_).child_marks & mark_of(wanted)) == 0) return {};
-    const Span* const spans = tree_->mended.spans.data();
+    const Span* const spans = tree_->repaired.spans.data();
     for (const Span* span = &span_of(node_) + 1; span < spans + span_of(node_).after; span = spans + span->after) {
         if (name_of(*tree_, *span) == wanted) return {tree_, handle_of(span)};
     }
@@ -159,17 +159,17 @@ tl::expected<Document, Error> Document::parse(std::string_view bytes, const Opti
     if (bytes.size() > max_bytes) return tl::unexpected(Error{"the document is larger than 256 MiB", 1});
     auto tree = std::make_unique<Tree>();
     tree->source = bytes;
-    auto mended = mend(tree->source, options);
-    if (!mended) return tl::unexpected(mended.error());
-    tree->mended = std::move(*mended);
-    std::string& text = tree->mended.text;
+    auto repaired = repair(tree->source, options);
+    if (!repaired) return tl::unexpected(repaired.error());
+    tree->repaired = std::move(*repaired);
+    std::string& text = tree->repaired.text;
     const pugi::xml_parse_result result = tree->document.load_buffer_inplace(
         text.data(), text.size(), pugi::parse_escapes | pugi::parse_eol | pugi::parse_embed_pcdata,
         pugi::encoding_utf8);
     if (!result) return tl::unexpected(Error{std::string("the XML parser reports: ") + result.description(), 1});
-    tree->nodes.reserve(tree->mended.spans.size());
+    tree->nodes.reserve(tree->repaired.spans.size());
     list_elements(tree->document, tree->nodes);
-    assert(tree->nodes.size() == tree->mended.spans.size());
+    assert(tree->nodes.size() == tree->repaired.spans.size());
     return Document(std::move(tree));
 }
 
@@ -179,11 +179,11 @@ Document& Document::operator=(Document&&) noexcept = default;
 Document::~Document() = default;
 
 Element Document::top() const {
-    return {tree_.get(), handle_of(tree_->mended.spans.data())};
+    return {tree_.get(), handle_of(tree_->repaired.spans.data())};
 }
 
-const std::vector<Mend>& Document::mends() const {
-    return tree_->mended.mends;
+const std::vector<Repair>& Document::repairs() const {
+    return tree_->repaired.repairs;
 }
 
 }  // namespace holdfast::xml

@@ -1,4 +1,4 @@
-// Reads XML as servers and people really write it, and says what had to be mended.
+// Reads XML as servers and people really write it, and says what had to be repaired.
 #pragma once
 
 #include <cstddef>
@@ -13,14 +13,14 @@
 namespace holdfast::xml {
 
 constexpr std::size_t max_depth = 64;
-constexpr std::size_t max_mends_per_kind = 100;
+constexpr std::size_t max_repairs_per_kind = 100;
 
 struct Error {
     std::string message;  // a clause without file or line, such as "elements are nested more than 64 deep"
     int line = 0;
 };
 
-struct Mend {
+struct Repair {
     enum class Kind {
         // These lose nothing and need no warning.
         nul_byte,        // dropped
@@ -136,7 +136,7 @@ public:
     Element top() const;
     Element root() const { return top().first_child(); }
 
-    const std::vector<Mend>& mends() const;  // in the order of their lines
+    const std::vector<Repair>& repairs() const;  // in the order of their lines
 
 private:
     explicit Document(std::unique_ptr<Tree> tree);

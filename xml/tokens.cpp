@@ -189,7 +189,7 @@ bool is_well_nested(const std::vector<Token>& tokens) {
     return open.empty();
 }
 
-// Knowing which tags have no partner anywhere lets the mender leave all others alone.
+// Knowing which tags have no partner anywhere lets the repairer leave all others alone.
 void pair_tags(std::vector<Token>& tokens) {
     if (is_well_nested(tokens)) {
         for (Token& token : tokens) token.paired = token.kind == Kind::open || token.kind == Kind::close;

@@ -95,8 +95,8 @@ Result<JobPlan> read_job_plan(std::string_view text) {
     const auto document = xml::Document::parse(text);
     if (!document) return fail("{}, line {}: {}", job_plan_file, document.error().line, document.error().message);
     // A plan that was cut off and repaired would silently lack units.
-    for (const xml::Mend& mend : document->mends()) {
-        if (!mend.harmless()) return fail("{}, line {}: {}", job_plan_file, mend.line, mend.message);
+    for (const xml::Repair& repair : document->repairs()) {
+        if (!repair.harmless()) return fail("{}, line {}: {}", job_plan_file, repair.line, repair.message);
     }
     if (document->root().name() != "job_plan") return fail("{} holds no <job_plan>", job_plan_file);
 

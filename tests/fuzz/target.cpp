@@ -19,7 +19,8 @@ void require(bool holds, std::string_view promise, std::string_view evidence) {
 void require_well_formed(std::string_view document) {
     const auto parsed = xml::Document::parse(document);
     require(parsed.has_value(), "what we write can be read", document);
-    if (!parsed->mends().empty()) require(false, "no mend is needed: " + parsed->mends().front().message, document);
+    if (!parsed->repairs().empty())
+        require(false, "no repair is needed: " + parsed->repairs().front().message, document);
     require(parsed->root().closed() && !parsed->root().next_sibling(), "what we write is one element", document);
 }
 

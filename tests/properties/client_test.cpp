@@ -48,7 +48,7 @@ RC_GTEST_PROP(XmlProperty, ATreeComesBack, ()) {
     xml::Writer out;
     const std::string shape = write_any_elements(out, 3);
     const auto document = xml::Document::parse(out.take()).value();
-    RC_ASSERT(document.mends().empty());
+    RC_ASSERT(document.repairs().empty());
     RC_ASSERT(shape_of(document.top()) == shape);
 }
 

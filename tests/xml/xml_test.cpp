@@ -1,4 +1,4 @@
-// The reader's mending rules, and the writer's promise that text stays text.
+// The reader's repairing rules, and the writer's promise that text stays text.
 #include <gtest/gtest.h>
 
 #include <random>
@@ -9,7 +9,7 @@
 namespace holdfast::xml {
 namespace {
 
-using Kind = Mend::Kind;
+using Kind = Repair::Kind;
 using namespace std::string_literals;
 
 Document read(std::string_view bytes, const Options& options = {}) {
@@ -26,7 +26,7 @@ std::string shape(Element parent) {
     return out;
 }
 
-TEST(XmlReader, MendsOneSlipWithOneWarningAndKeepsTheNeighbours) {
+TEST(XmlReader, RepairsOneMistakeWithOneWarningAndKeepsTheNeighbours) {
     struct Case {
         std::string input;
         const char* shape;
@@ -57,10 +57,10 @@ TEST(XmlReader, MendsOneSlipWithOneWarningAndKeepsTheNeighbours) {
         SCOPED_TRACE(each.input);
         const Document document = read(each.input);
         EXPECT_EQ(shape(document.top()), each.shape);
-        ASSERT_EQ(document.mends().size(), 1U);
-        EXPECT_EQ(document.mends()[0].kind, each.kind);
-        EXPECT_EQ(document.mends()[0].subject, each.subject);
-        EXPECT_EQ(document.mends()[0].line, each.line);
+        ASSERT_EQ(document.repairs().size(), 1U);
+        EXPECT_EQ(document.repairs()[0].kind, each.kind);
+        EXPECT_EQ(document.repairs()[0].subject, each.subject);
+        EXPECT_EQ(document.repairs()[0].line, each.line);
     }
 }
 
@@ -68,7 +68,7 @@ TEST(XmlReader, LeavesWellFormedInputAlone) {
     const Document document = read(
         "<?xml version='1.0'?><!-- <x> \xFF -->\n<a k='1>\"' n=v><a>\u00A0<![CDATA[<&amp;>]]>&lt;&#x41;&#955;</a>\n"
         "<f /><n> 12.000000 </n><z>0</z></a><a/>");
-    EXPECT_TRUE(document.mends().empty());
+    EXPECT_TRUE(document.repairs().empty());
     EXPECT_EQ(shape(document.top()), "a(a=<&amp;><Aλ f= n=12.000000 z=0) a=");
     const Element root = document.root();
     EXPECT_EQ(root.attribute("k"), "1>\"");
@@ -90,7 +90,7 @@ TEST(XmlReader, DecodesReferencesByByte) {
 
 TEST(XmlReader, PassesOnBytesWhateverIsDeclared) {
     const Document document = read("\uFEFF<?xml version='1.0' encoding='ISO-8859-1'?><a>Zoë Zo\xEB</a>");
-    EXPECT_TRUE(document.mends().empty());
+    EXPECT_TRUE(document.repairs().empty());
     EXPECT_EQ(document.root().text(), "Zoë Zo\xEB");
 }
 
@@ -108,12 +108,12 @@ TEST(XmlReader, NoPrefixOfADocumentCountsAsClosed) {
     for (std::size_t size = 0; size < whole.size(); ++size) EXPECT_FALSE(read(whole.substr(0, size)).root().closed());
 }
 
-TEST(XmlReader, LimitsNestingAndTheListOfMends) {
+TEST(XmlReader, LimitsNestingAndTheListOfRepairs) {
     std::string deep = "x";
     for (std::size_t depth = 0; depth < max_depth; ++depth) deep.insert(0, "<a>").append("</a>");
     EXPECT_TRUE(Document::parse(deep));
     EXPECT_EQ(Document::parse("<a>" + deep + "</a>").error().message, "elements are nested more than 64 deep");
-    EXPECT_EQ(read("<a>" + std::string(5000, '&') + "</a>").mends().size(), max_mends_per_kind);
+    EXPECT_EQ(read("<a>" + std::string(5000, '&') + "</a>").repairs().size(), max_repairs_per_kind);
 }
 
 std::string jumble(std::mt19937& random) {
@@ -185,7 +185,7 @@ TEST(XmlWriter, TextComesBackAsItWas) {
         Writer out;
         out.text("t", "k", value, value);
         const Document document = read(out.take());
-        ASSERT_TRUE(document.mends().empty()) << value;
+        ASSERT_TRUE(document.repairs().empty()) << value;
         ASSERT_EQ(document.root().text(), value);
         ASSERT_EQ(document.root().attribute("k"), value);
     }

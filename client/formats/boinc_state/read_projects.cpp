@@ -32,9 +32,9 @@ Result<xml::Document> parse_state_file(std::string_view bytes) {
                                                 "user_name", "team_name", "user_friendly_name", "host_info"}});
     if (!document)
         return fail("client_state.xml is damaged at line {}: {}", document.error().line, document.error().message);
-    for (const xml::Mend& mend : document->mends()) {
-        if (!mend.harmless() && mend.kind != xml::Mend::Kind::bare_bracket)
-            return fail("client_state.xml is damaged at line {}: {}", mend.line, printable(mend.message));
+    for (const xml::Repair& repair : document->repairs()) {
+        if (!repair.harmless() && repair.kind != xml::Repair::Kind::bare_bracket)
+            return fail("client_state.xml is damaged at line {}: {}", repair.line, printable(repair.message));
     }
     if (document->root().name() != "client_state" || !document->root().closed())
         return fail("client_state.xml is damaged: <client_state> does not enclose it");

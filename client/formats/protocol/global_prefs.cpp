@@ -12,8 +12,9 @@ Result<WebPreferences> read_web_preferences(std::string_view bytes) {
     if (!document) return fail("{}", document.error().message);
     const xml::Element root = document->top().child("global_preferences");
     if (!root) return fail("<global_preferences> is missing");
-    for (const xml::Mend& mend : document->mends()) {
-        if (!mend.harmless() && mend.kind != xml::Mend::Kind::stray_text) return fail("{}", printable(mend.message));
+    for (const xml::Repair& repair : document->repairs()) {
+        if (!repair.harmless() && repair.kind != xml::Repair::Kind::stray_text)
+            return fail("{}", printable(repair.message));
     }
     WebPreferences preferences{.source_project = root.text("source_project"),
                                .source_scheduler = root.text("source_scheduler"),

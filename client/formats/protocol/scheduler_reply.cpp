@@ -17,14 +17,15 @@ namespace {
 // A tag costs far more memory than its bytes. A task takes about 50.
 constexpr std::ptrdiff_t most_tags = 4'000'000;
 
-// Whether a mend shows that bytes were lost or changed. Stock skips stray text and unknown closing tags, so projects'
+// Whether a repair shows that bytes were lost or changed. Stock skips stray text and unknown closing tags, so projects'
 // templates may hold them.
-bool shows_damage(const xml::Mend& mend) {
-    using Kind = xml::Mend::Kind;
+bool shows_damage(const xml::Repair& repair) {
+    using Kind = xml::Repair::Kind;
     constexpr std::array<std::string_view, 8> records{"app",       "app_version", "workunit",   "result",
                                                       "file_info", "file_ref",    "result_ack", "scheduler_reply"};
-    if (mend.kind == Kind::stray_close) return std::find(records.begin(), records.end(), mend.subject) != records.end();
-    return !mend.harmless() && mend.kind != Kind::stray_text && mend.kind != Kind::bare_bracket;
+    if (repair.kind == Kind::stray_close)
+        return std::find(records.begin(), records.end(), repair.subject) != records.end();
+    return !repair.harmless() && repair.kind != Kind::stray_text && repair.kind != Kind::bare_bracket;
 }
 
 Result<xml::Document> parse_whole(std::string_view bytes) {
@@ -49,9 +50,9 @@ Result<xml::Document> parse_whole(std::string_view bytes) {
                                           "project_name", "user_name", "team_name", "user_friendly_name"}};
     auto document = xml::Document::parse(bytes, options);
     if (!document) return fail("the scheduler's reply is garbled: {}", document.error().message);
-    for (const xml::Mend& mend : document->mends()) {
-        if (shows_damage(mend)) {
-            return fail("the scheduler's reply is garbled at line {}: {}", mend.line, printable(mend.message));
+    for (const xml::Repair& repair : document->repairs()) {
+        if (shows_damage(repair)) {
+            return fail("the scheduler's reply is garbled at line {}: {}", repair.line, printable(repair.message));
         }
     }
     if (!document->root().closed()) return fail("the scheduler's reply is cut off");

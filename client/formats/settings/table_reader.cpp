@@ -72,9 +72,9 @@ SettingsReading TableReader::read(std::string_view bytes, const Scope& scope) {
         return reading_;
     }
     bool blank = !document->root();
-    for (const xml::Mend& mend : document->mends()) {
+    for (const xml::Repair& repair : document->repairs()) {
         blank = false;
-        if (mend.subject == "!--" && !open_comment_line_) open_comment_line_ = mend.line;
+        if (repair.subject == "!--" && !open_comment_line_) open_comment_line_ = repair.line;
     }
     scopes_ = {&scope};
     read_children(document->top(), "", false);
@@ -85,21 +85,21 @@ SettingsReading TableReader::read(std::string_view bytes, const Scope& scope) {
         reading_.understood = false;
         return reading_;
     }
-    const auto is_cut = [](const xml::Mend& mend) {
-        return mend.kind == xml::Mend::Kind::unclosed || mend.kind == xml::Mend::Kind::broken_tag;
+    const auto is_cut = [](const xml::Repair& repair) {
+        return repair.kind == xml::Repair::Kind::unclosed || repair.kind == xml::Repair::Kind::broken_tag;
     };
-    reading_.whole = root_closed_ || std::none_of(document->mends().begin(), document->mends().end(), is_cut);
+    reading_.whole = root_closed_ || std::none_of(document->repairs().begin(), document->repairs().end(), is_cut);
     finish_problems(*document);
     return reading_;
 }
 
 void TableReader::finish_problems(const xml::Document& document) {
-    for (const xml::Mend& mend : document.mends()) {
-        if (mend.harmless()) continue;
-        std::string sentence = printable(mend.message) + ".";
+    for (const xml::Repair& repair : document.repairs()) {
+        if (repair.harmless()) continue;
+        std::string sentence = printable(repair.message) + ".";
         if (sentence.starts_with("the ")) sentence[0] = 'T';
-        if (contains(mend.subject, "\uFFFD")) sentence += fmt::format(" It {}", not_utf8);
-        mistake(mend.line, std::move(sentence));
+        if (contains(repair.subject, "\uFFFD")) sentence += fmt::format(" It {}", not_utf8);
+        mistake(repair.line, std::move(sentence));
     }
     auto& problems = reading_.problems;
     std::stable_sort(problems.begin(), problems.end(), [](auto& a, auto& b) { return a.line < b.line; });

@@ -58,13 +58,13 @@ bool is_plain_name(std::string_view name) {
 }
 
 // A file as people write it would stop a strict parser, and a line scanner too.
-void write_mended(xml::Writer& out, xml::Element element) {
+void write_repaired(xml::Writer& out, xml::Element element) {
     const std::string_view name = element.name();
     if (!is_plain_name(name)) return;
     if (!element.first_child()) return element.self_closing() ? out.flag(name) : out.text(name, element.text());
     const std::string_view label = element.attribute("name");
     label.empty() ? out.open(name) : out.open(name, "name", label);
-    for (const xml::Element child : element.children()) write_mended(out, child);
+    for (const xml::Element child : element.children()) write_repaired(out, child);
     out.close();
 }
 
@@ -79,7 +79,7 @@ void write_cc_config(xml::Writer& out, Options options, xml::Element root) {
                 return option.block == block && option.name == child.name() &&
                        std::holds_alternative<NoEffect>(option.target);
             };
-            if (std::ranges::any_of(table, has_no_effect)) write_mended(out, child);
+            if (std::ranges::any_of(table, has_no_effect)) write_repaired(out, child);
         }
         out.close();
     }
@@ -120,10 +120,10 @@ Status write_as_understood(xml::Writer& out, std::string_view path, std::string_
     } else {
         for (const xml::Element top : document->top().children()) {
             if (to_lower(top.name()) != root) {
-                write_mended(out, top);
+                write_repaired(out, top);
                 continue;
             }
-            for (const xml::Element child : top.children()) write_mended(out, child);
+            for (const xml::Element child : top.children()) write_repaired(out, child);
         }
     }
     out.close();

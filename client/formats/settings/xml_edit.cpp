@@ -138,8 +138,8 @@ Result<std::string> with_value(std::string text, const std::vector<XmlStep>& ste
                                const std::optional<std::string>& value) {
     const auto document = xml::Document::parse(text);
     if (!document) return fail("line {}: {}", document.error().line, document.error().message);
-    for (const xml::Mend& mend : document->mends()) {
-        if (!mend.harmless()) return fail("line {}: {}", mend.line, mend.message);
+    for (const xml::Repair& repair : document->repairs()) {
+        if (!repair.harmless()) return fail("line {}: {}", repair.line, repair.message);
     }
     std::vector<xml::Element> parents{document->top()};
     std::size_t depth = 0;

@@ -89,7 +89,7 @@ TEST(SchedulerRequest, AgreesWithStock) {
                                      .max_bytes = 100000,
                                      .md5 = "6768fe14d3489d99abe3a8691b6f5a38"}};
     const auto ours = xml::Document::parse(write_scheduler_request(request)).value();
-    EXPECT_TRUE(ours.mends().empty());
+    EXPECT_TRUE(ours.repairs().empty());
 
     for (const char* name : {"authenticator", "hostid", "rpc_seqno", "core_client_major_version", "core_client_release",
                              "work_req_seconds", "cpu_req_secs", "cpu_req_instances", "client_cap_plan_class",

@@ -12,7 +12,7 @@ namespace holdfast::xml {
 
 // An element's place in the source.
 struct Span {
-    std::uint32_t name_offset = 0;  // of its name in the mended text
+    std::uint32_t name_offset = 0;  // of its name in the repaired text
     std::uint32_t name_length = 0;
     std::uint32_t after = 0;        // the index of the first span that is not inside it
     std::uint32_t child_marks = 0;  // of its children's names, so that most that are absent need no search
@@ -43,13 +43,13 @@ private:
     std::vector<std::uint32_t> starts_{0};
 };
 
-struct Mended {
+struct Repaired {
     std::string text;         // inside one added element
     std::vector<Span> spans;  // in the order of the opening tags, the added one first
-    std::vector<Mend> mends;
+    std::vector<Repair> repairs;
     Lines lines;
 };
 
-tl::expected<Mended, Error> mend(std::string_view source, const Options& options);
+tl::expected<Repaired, Error> repair(std::string_view source, const Options& options);
 
 }  // namespace holdfast::xml

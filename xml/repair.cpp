@@ -1,5 +1,5 @@
-// The rules of mending. Only tags without a partner are ever read otherwise than as written.
-#include "xml/mend.h"
+// The rules of repairing. Only tags without a partner are ever read otherwise than as written.
+#include "xml/repair.h"
 
 #include <fmt/core.h>
 #include <utf8.h>
@@ -49,9 +49,9 @@ std::size_t copy_reference(std::string_view text, bool byte_references, std::str
     return end + 1;
 }
 
-class Mender {
+class Repairer {
 public:
-    Mender(std::string_view source, const Options& options)
+    Repairer(std::string_view source, const Options& options)
         : source_(source), byte_references_(options.byte_references), tokens_(tokenize(source, options)) {
         out_.lines = Lines(source);
         out_.text.reserve(source.size() + 16);
@@ -60,7 +60,7 @@ public:
                            }));
     }
 
-    tl::expected<Mended, Error> run() && {
+    tl::expected<Repaired, Error> run() && {
         const Token added{.kind = Token::Kind::open, .paired = true, .name = "top"};
         push(added);
         for (const Token& token : tokens_) {
@@ -69,7 +69,7 @@ public:
                 case Token::Kind::empty: open(token); break;
                 case Token::Kind::close: close(token); break;
                 case Token::Kind::broken_comment:
-                    note(Mend::Kind::broken_tag, token.begin, "!--",
+                    note(Repair::Kind::broken_tag, token.begin, "!--",
                          "the comment has no end, so it covers only this line");
                     break;
                 default: text(token); break;
@@ -81,8 +81,8 @@ public:
         }
         while (stack_.size() > 1) pop_unclosed(source_.size());
         pop(source_.size(), source_.size(), true);
-        std::stable_sort(out_.mends.begin(), out_.mends.end(),
-                         [](const Mend& a, const Mend& b) { return a.line < b.line; });
+        std::stable_sort(out_.repairs.begin(), out_.repairs.end(),
+                         [](const Repair& a, const Repair& b) { return a.line < b.line; });
         return std::move(out_);
     }
 
@@ -100,14 +100,14 @@ private:
     bool at_top() const { return stack_.size() == 1; }
 
     // `format` may use the subject as {0} and the innermost open element as {1}.
-    void note(Mend::Kind kind, std::size_t offset, std::string_view subject, std::string_view format) {
-        if (counts_[static_cast<std::size_t>(kind)]++ >= max_mends_per_kind) return;
-        out_.mends.push_back({kind, line(offset), std::string(subject),
-                              fmt::format(fmt::runtime(format), subject, stack_.back().tag->name)});
+    void note(Repair::Kind kind, std::size_t offset, std::string_view subject, std::string_view format) {
+        if (counts_[static_cast<std::size_t>(kind)]++ >= max_repairs_per_kind) return;
+        out_.repairs.push_back({kind, line(offset), std::string(subject),
+                                fmt::format(fmt::runtime(format), subject, stack_.back().tag->name)});
     }
 
     void note_stray(std::string_view stray) {
-        note(Mend::Kind::stray_text, offset_of(stray), excerpt(stray),
+        note(Repair::Kind::stray_text, offset_of(stray), excerpt(stray),
              "the text \"{0}\" belongs to no element and is skipped");
     }
 
@@ -128,18 +128,18 @@ private:
                     kind == Token::Kind::cdata ? 0 : copy_reference(rest, byte_references_, out_.text))
                 return length;
             if (kind == Token::Kind::text)
-                note(Mend::Kind::bare_ampersand, offset_of(rest), "&", "an & is read as text");
+                note(Repair::Kind::bare_ampersand, offset_of(rest), "&", "an & is read as text");
             out_.text += "&amp;";
         } else if (rest[0] == '<') {
             if (kind == Token::Kind::text) {
-                note(Mend::Kind::bare_bracket, offset_of(rest), excerpt(rest),
+                note(Repair::Kind::bare_bracket, offset_of(rest), excerpt(rest),
                      "\"{0}\" is not a tag and is read as text");
             }
             out_.text += "&lt;";
         } else if (rest[0] == '"') {
             out_.text += "&quot;";
         } else {
-            note(Mend::Kind::nul_byte, offset_of(rest), "", "a NUL byte is skipped");
+            note(Repair::Kind::nul_byte, offset_of(rest), "", "a NUL byte is skipped");
         }
         return 1;
     }
@@ -208,7 +208,7 @@ private:
 
     void pop_unclosed(std::size_t end) {
         const Token& tag = *stack_.back().tag;
-        note(Mend::Kind::unclosed, tag.begin, tag.name, "<{0}> is never closed");
+        note(Repair::Kind::unclosed, tag.begin, tag.name, "<{0}> is never closed");
         pop(end, end, false);
     }
 
@@ -236,14 +236,14 @@ private:
         const bool is_void_tag = unpaired && is_void(tag.name);
         while (!is_void_tag && !stack_.back().tag->paired && ends_before(stack_.back(), tag)) {
             if (unpaired && stack_.back().tag->name == tag.name && !value_follows(tag)) {
-                note(Mend::Kind::missing_slash, tag.begin, tag.name, "<{0}> is read as </{0}>");
+                note(Repair::Kind::missing_slash, tag.begin, tag.name, "<{0}> is read as </{0}>");
                 return pop(tag.begin, tag.end, false);
             }
             pop_unclosed(tag.begin);
         }
         Open& parent = stack_.back();
         if (is_void_tag) {
-            note(Mend::Kind::void_tag, tag.begin, tag.name, "<{0}> is read as <{0}/>");
+            note(Repair::Kind::void_tag, tag.begin, tag.name, "<{0}> is read as <{0}/>");
         } else if (!parent.has_children) {
             if (!parent.text.empty()) note_stray(parent.text);
             parent.has_children = true;
@@ -253,17 +253,17 @@ private:
     }
 
     void close(const Token& tag) {
-        if (tag.lacks_bracket) note(Mend::Kind::broken_tag, tag.begin, tag.name, "</{0} lacks its >");
+        if (tag.lacks_bracket) note(Repair::Kind::broken_tag, tag.begin, tag.name, "</{0} lacks its >");
         std::size_t depth = stack_.size() - 1;
         while (depth > 0 && stack_[depth].tag->name != tag.name) --depth;
         // A misspelt closing tag: the innermost element has no closing tag, and this one is not needed elsewhere.
         const bool spare = depth == 0 || (depth + 1 < stack_.size() && tag.spare_follows);
         const bool would_end_root_early = stack_.size() == 2 && tokens_.data() + tokens_.size() - &tag > 2;
         if (spare && !stack_.back().tag->paired && !would_end_root_early) {
-            note(Mend::Kind::wrong_close, tag.begin, tag.name, "</{0}> is read as </{1}>");
+            note(Repair::Kind::wrong_close, tag.begin, tag.name, "</{0}> is read as </{1}>");
             pop(tag.begin, tag.end, false);
         } else if (depth == 0) {
-            note(Mend::Kind::stray_close, tag.begin, tag.name, "</{0}> closes nothing and is skipped");
+            note(Repair::Kind::stray_close, tag.begin, tag.name, "</{0}> closes nothing and is skipped");
         } else {
             while (stack_.size() > depth + 1) pop_unclosed(tag.begin);
             pop(tag.begin, tag.end, true);
@@ -274,8 +274,8 @@ private:
     bool byte_references_;
     std::vector<Token> tokens_;
     std::vector<Open> stack_;
-    std::array<std::size_t, static_cast<std::size_t>(Mend::Kind::stray_close) + 1> counts_{};
-    Mended out_;
+    std::array<std::size_t, static_cast<std::size_t>(Repair::Kind::stray_close) + 1> counts_{};
+    Repaired out_;
 };
 
 }  // namespace
@@ -301,8 +301,8 @@ std::size_t Lines::column(std::size_t offset) const {
     return offset - starts_[number(offset) - 1];
 }
 
-tl::expected<Mended, Error> mend(std::string_view source, const Options& options) {
-    return Mender(source, options).run();
+tl::expected<Repaired, Error> repair(std::string_view source, const Options& options) {
+    return Repairer(source, options).run();
 }
 
 }  // namespace holdfast::xml
