@@ -60,7 +60,7 @@ TEST_F(StockReader, ShowsTheCardAndWhyATaskWaits) {
     EXPECT_EQ(all.results[0]->scheduler_state, CPU_SCHED_SCHEDULED);
     EXPECT_EQ(all.results[0]->fraction_done, 0.25);
     EXPECT_EQ(all.results[0]->slot, 3);
-    EXPECT_THAT(all.results[1]->scheduler_wait_reason, testing::StartsWith("NVIDIA 0 fails its test: <<"));
+    EXPECT_THAT(all.results[1]->scheduler_wait_reason, testing::StartsWith("NVIDIA 0 is not working: <<"));
     EXPECT_STREQ(all.results[1]->resources, "0.1 CPUs + 1 NVIDIA GPU");
     EXPECT_TRUE(all.results[1]->scheduler_wait);
     EXPECT_FALSE(all.results[2]->scheduler_wait || all.results[2]->active_task);

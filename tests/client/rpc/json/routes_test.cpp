@@ -37,7 +37,7 @@ TEST_F(Api, DevicesComeInOrderWithReasonRemedyAndTelemetry) {
     EXPECT_EQ(devices[0]["telemetry"]["temperature_celsius"].number(), 71);
     EXPECT_TRUE(devices[0]["telemetry"]["power_watts"].is_null());
     EXPECT_EQ(devices[1]["health"].text(), "out");
-    EXPECT_EQ(devices[1]["reason"]["text"].text(), "NVIDIA 1 fails its test: no context");
+    EXPECT_EQ(devices[1]["reason"]["text"].text(), "NVIDIA 1 is not working: no context");
     EXPECT_EQ(devices[1]["reason"]["remedy"].text(), remedy(Why::card_out));
     EXPECT_EQ(cards["unusable_cards"].items().at(0)["failed_step"].text(), "no driver is bound to it");
     EXPECT_EQ(get("devices/nvidia%201")["id"].text(), "GPU-aa11");
