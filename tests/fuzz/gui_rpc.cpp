@@ -1,28 +1,14 @@
 // GUI RPC: the requests of one connection, each ended by the byte 3, from the owner and from a stranger.
-#include <map>
-
 #include "api/base/text.h"
 #include "client/rpc/guirpc/call.h"
 #include "client/rpc/guirpc/session.h"
+#include "tests/client/rpc/guirpc/fake_files.h"
 #include "tests/fuzz/target.h"
 #include "tests/support/fake_control.h"
 #include "tests/support/fake_services.h"
 
 namespace holdfast::fuzz {
 namespace {
-
-class Files final : public SettingsAccess {
-public:
-    Result<std::string> read(const std::string& name) override { return texts[name]; }
-    Status write(const std::string& name, std::string_view text) override {
-        require(!contains(name, "..") && !name.starts_with('/'), "files stay in the data directory", name);
-        texts[name] = text;
-        return {};
-    }
-    void reload() override {}
-
-    std::map<std::string, std::string> texts;
-};
 
 class Client {
 public:
@@ -58,7 +44,7 @@ public:
     Loop loop;
     test::FakeControl control;
     test::FakeServices services{loop};
-    Files files;
+    test::FakeFiles files;
 
 private:
     void settle() {
@@ -76,6 +62,8 @@ void try_input(std::string_view bytes) {
             "a stranger changes nothing");
     require(!contains(told, "alpha.example") && !contains(told, "<authorized"), "a stranger learns nothing", told);
     client.converse(bytes, "");
+    for (const auto& [name, text] : client.files.texts)
+        require(!contains(name, "..") && !name.starts_with('/'), "files stay in the data directory", name);
 }
 
 }  // namespace holdfast::fuzz

@@ -207,10 +207,27 @@ void SettingsFiles::save_copies(const std::map<std::string, std::string>& whole)
     }
 }
 
-SettingsPreview SettingsFiles::preview(const std::string& name, const std::string& bytes) const {
-    Reading reading(*this, {{name, bytes}});
+Result<std::string> SettingsFiles::read(const std::string& name) {
+    const Result<std::string> bytes = read_settings_file(directory_, name);
+    if (bytes || bytes.error().kind == ErrorKind::not_found) return decode_text(bytes.value_or(""));
+    return fail("{}: {}", name, bytes.error().message);
+}
+
+Status SettingsFiles::write(const std::string& name, std::string_view text, bool keep_previous) {
+    if (Status written = write_settings_file(directory_, name, text, keep_previous); !written) return written;
+    if (const auto fresh = reload()) changed_(settings_, *fresh);
+    return {};
+}
+
+void SettingsFiles::read_again() {
+    const std::vector<SettingsProblem> fresh = reload().value_or(std::vector<SettingsProblem>());
+    changed_(settings_, fresh);
+}
+
+SettingsPreview SettingsFiles::preview(const std::string& name, const std::string& text) const {
+    Reading reading(*this, {{name, text}});
     std::erase_if(reading.problems, [&](const SettingsProblem& problem) { return problem.file != name; });
-    const bool understood = reading.good.contains(name) && reading.good.at(name) == bytes;
+    const bool understood = reading.good.contains(name) && reading.good.at(name) == text;
     return {std::move(reading.settings), {understood, std::move(reading.problems)}};
 }
 

@@ -8,29 +8,31 @@
 #include <vector>
 
 #include "api/os/folder_watch.h"
-#include "client/formats/settings/check.h"
+#include "client/formats/settings/settings_access.h"
 #include "client/io/loop/loop.h"
 
 namespace holdfast {
 
-class SettingsFiles {
+class SettingsFiles final : public SettingsAccess {
 public:
-    // The problems are those of the files that changed, so that each is told once.
+    // The problems are those of the files that changed, so that each is reported once.
     using Changed = std::function<void(const Settings&, const std::vector<SettingsProblem>&)>;
 
-    // `base` holds what the flags say; the files win. `changed` is called only from the loop.
+    // `base` holds what the flags say; the files win. The constructor does not call `changed`.
     SettingsFiles(Loop& loop, Path directory, Settings base, Changed changed);
     SettingsFiles(const SettingsFiles&) = delete;
     SettingsFiles& operator=(const SettingsFiles&) = delete;
 
     const Settings& settings() const { return settings_; }
-    const std::vector<SettingsProblem>& problems() const { return problems_; }  // of all the files as they are now
 
-    // Reads them now, as a manager may ask. Returns what `changed` would have been given; nothing if no file changed.
+    // Reads them now, without calling `changed`. Returns what that would have been given; nothing if no file changed.
     std::optional<std::vector<SettingsProblem>> reload();
 
-    // Changes nothing. `name` is the file's path within the directory.
-    SettingsPreview preview(const std::string& name, const std::string& bytes) const;
+    Result<std::string> read(const std::string& name) override;
+    Status write(const std::string& name, std::string_view text, bool keep_previous) override;
+    void read_again() override;
+    std::vector<SettingsProblem> problems() const override { return problems_; }
+    SettingsPreview preview(const std::string& name, const std::string& text) const override;
 
 private:
     class Reading;

@@ -1,10 +1,7 @@
-// What managers may do with the settings files.
+// What GUI RPC and the JSON API may do with the settings files. adapters/settings implements it.
 #pragma once
 
-#include <string>
-#include <string_view>
-
-#include "api/base/result.h"
+#include "client/formats/settings/check.h"
 
 namespace holdfast {
 
@@ -13,9 +10,16 @@ class SettingsAccess {
 public:
     virtual ~SettingsAccess() = default;
 
-    virtual Result<std::string> read(const std::string& name) = 0;             // empty if there is no such file
-    virtual Status write(const std::string& name, std::string_view text) = 0;  // empty removes it
-    virtual void reload() = 0;  // when it returns, the files' settings are in force
+    virtual Result<std::string> read(const std::string& name) = 0;  // after decode_text; empty if there is no such file
+
+    // Empty text removes the file. With `keep_previous`, the old text stays as NAME.previous.
+    virtual Status write(const std::string& name, std::string_view text, bool keep_previous) = 0;
+
+    // When this or `write` returns, the files' settings are in force.
+    virtual void read_again() = 0;
+
+    virtual std::vector<SettingsProblem> problems() const = 0;  // of all the files as they are now
+    virtual SettingsPreview preview(const std::string& name, const std::string& text) const = 0;  // changes nothing
 };
 
 }  // namespace holdfast

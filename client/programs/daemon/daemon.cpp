@@ -12,6 +12,7 @@
 #include "client/adapters/net/http.h"
 #include "client/adapters/net/servers.h"
 #include "client/adapters/net/web_rpc.h"
+#include "client/adapters/settings/rpc_password.h"
 #include "client/adapters/settings/secret_modes.h"
 #include "client/adapters/settings/settings_files.h"
 #include "client/adapters/slots/slots.h"
@@ -22,7 +23,6 @@
 #include "client/core/engine/engine.h"
 #include "client/io/loop/worker.h"
 #include "client/programs/daemon/log_files.h"
-#include "client/programs/daemon/managed_files.h"
 #include "client/programs/daemon/service_manager.h"
 #include "client/programs/daemon/system_ports.h"
 #include "client/programs/daemon/timed_pauses_import.h"
@@ -110,11 +110,6 @@ private:
         engine_->configure(settings);
     }
 
-    void read_settings_now() {
-        const auto problems = files_.reload();
-        take(files_.settings(), problems.value_or(std::vector<SettingsProblem>()));
-    }
-
     void log(const std::vector<SettingsProblem>& problems) {
         for (const SettingsProblem& old : std::exchange(settings_problems_, files_.problems())) {
             if (std::count(settings_problems_.begin(), settings_problems_.end(), old) == 0)
@@ -180,7 +175,7 @@ private:
         if (password->empty())
             engine_->log("gui_rpc_auth.cfg is empty, so whoever can connect can control this client", Severity::notice);
         if (!flags_.no_gui_rpc) {
-            auto server = serve_gui_rpc(loop_, *engine_, engine_->services(), managed_files_,
+            auto server = serve_gui_rpc(loop_, *engine_, engine_->services(), files_,
                                         {directory_, *password, flags_.gui_rpc_port, flags_.gui_rpc_unix_domain,
                                          files_.settings().options.allow_remote_gui_rpc});
             if (!server) return fail(server);
@@ -192,14 +187,8 @@ private:
     }
 
     Status open_api(const std::string& password) {
-        const SettingsReader settings{
-            [this] { return files_.problems(); },
-            [this](const std::string& path, const std::string& bytes) { return files_.preview(path, bytes); },
-            [this] {
-                if (const auto problems = files_.reload()) take(files_.settings(), *problems);
-            }};
         auto api = serve_api(loop_, *engine_,
-                             {directory_, password, &engine_->services(), settings, std::move(earlier_messages_)});
+                             {directory_, password, &engine_->services(), &files_, std::move(earlier_messages_)});
         if (!api) return fail(api);
         api_ = std::move(*api);
 
@@ -264,7 +253,6 @@ private:
     SystemPorts system_{loop_, [this] { wake(); }, [this](const Message& message) { logged(message); }};
     SettingsFiles files_;
     std::vector<SettingsProblem> settings_problems_;
-    ManagedFiles managed_files_{directory_, [this] { read_settings_now(); }};
     std::unique_ptr<Store> store_;
     std::unique_ptr<Processes> processes_;
     std::unique_ptr<Slots> slot_files_;

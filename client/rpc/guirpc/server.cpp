@@ -20,7 +20,7 @@ constexpr std::size_t max_queued_bytes = std::size_t{64} << 20;
 
 // The names and addresses in remote_hosts.cfg; none if it cannot be read.
 std::vector<std::string> remote_hosts(SettingsAccess& files) {
-    const std::string text = decode_text(files.read("remote_hosts.cfg").value_or(""));
+    const std::string text = files.read("remote_hosts.cfg").value_or("");
     std::vector<std::string> hosts;
     for (const std::string_view line : split(text, '\n')) {
         const std::string_view host = trim(line);

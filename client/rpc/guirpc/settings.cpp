@@ -55,7 +55,8 @@ Status replace_file(Call& call, SettingsFile file) {
         return fail("The request holds no whole <{}>, so {} stays as it is", root, place->path);
     }
     const std::string_view text = file == SettingsFile::app_config ? body.outer() : trim(call.request.inner());
-    return call.backend.files.write(place->path, body ? std::string(text) + '\n' : "");
+    // The stock Manager drops comments, and settings that it does not know.
+    return call.backend.files.write(place->path, body ? std::string(text) + '\n' : "", /*keep_previous=*/true);
 }
 
 }  // namespace
@@ -69,7 +70,7 @@ void set_file(Call& call, SettingsFile file) {
 }
 
 void read_files(Call& call) {
-    call.backend.files.reload();
+    call.backend.files.read_again();
     call.out.flag("success");
 }
 

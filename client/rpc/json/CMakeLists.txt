@@ -1,6 +1,6 @@
 holdfast_library(json_api
-    SOURCES accounts.cpp auth.cpp call.cpp commands.cpp event_log.cpp event_stream.cpp
-            history.cpp history_records.cpp metrics.cpp page.cpp pending_attaches.cpp records.cpp routes.cpp server.cpp
-            sessions.cpp settings_changes.cpp settings_files.cpp settings_values.cpp tasks.cpp views.cpp
+    SOURCES accounts.cpp auth.cpp call.cpp commands.cpp event_log.cpp event_stream.cpp history.cpp history_records.cpp
+            metrics.cpp page.cpp pending_attaches.cpp records.cpp routes.cpp server.cpp sessions.cpp
+            settings_changes.cpp settings_text.cpp settings_values.cpp tasks.cpp views.cpp
     PUBLIC ports http
-    PRIVATE channel formats policy web_assets)
+    PRIVATE formats policy web_assets)

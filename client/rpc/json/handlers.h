@@ -55,7 +55,7 @@ Reply leave_manager(Call& call);
 Reply get_notices(Call& call);
 Reply command_transfer(Call& call, TransferCommand command);
 
-// settings_values.cpp and settings_files.cpp
+// settings_values.cpp and settings_text.cpp
 Reply get_settings(Call& call);
 Reply change_settings(Call& call);
 Reply get_settings_file(Call& call);

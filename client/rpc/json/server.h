@@ -1,7 +1,6 @@
 // The JSON API and the web manager: docs/api.md and docs/managers.md describe them.
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -15,25 +14,17 @@ namespace holdfast {
 class Control;
 class Loop;
 class Services;
-struct SettingsPreview;
-struct SettingsProblem;
+class SettingsAccess;
 
 inline constexpr std::string_view api_socket_name = "holdfast.sock";
 inline constexpr std::string_view api_prefix = "/api/v1/";
 inline constexpr int standard_web_port = 31417;
 
-// The reader of the settings files. A path is within the data directory.
-struct SettingsReader {
-    std::function<std::vector<SettingsProblem>()> problems;
-    std::function<SettingsPreview(const std::string& path, const std::string& bytes)> preview;
-    std::function<void()> reload;  // puts the files into force now
-};
-
 struct ApiSetup {
     Path directory;
     std::string password;
     Services* services = nullptr;  // without them, the routes for accounts and notices refuse
-    SettingsReader settings;
+    SettingsAccess* settings = nullptr;
     std::vector<Message> earlier_messages;  // of former runs, numbered up to 0
 };
 

@@ -5,7 +5,7 @@
 #include "client/core/policy/device_eligibility.h"
 #include "client/core/policy/resource_usage.h"
 #include "client/formats/settings/effects.h"
-#include "client/rpc/json/settings_files.h"
+#include "client/rpc/json/settings.h"
 
 namespace holdfast::web {
 namespace {

@@ -8,7 +8,7 @@
 #include "client/formats/settings/editor.h"
 #include "client/rpc/json/handlers.h"
 #include "client/rpc/json/records.h"
-#include "client/rpc/json/settings_files.h"
+#include "client/rpc/json/settings.h"
 
 namespace holdfast::web {
 namespace {
@@ -114,7 +114,7 @@ Status edit(const Call& call, const Section& section, const Option& option, cons
     if (!typed && !value.is_null() && type_of(option) != "list")
         return fail("{}: its value cannot be a list or an object", option.name);
     Result<std::string> text =
-        texts.contains(section.path) ? texts[section.path] : read_settings_text(call, section.path);
+        texts.contains(section.path) ? texts[section.path] : call.backend.setup.settings->read(section.path);
     if (text) text = settings::with_setting(std::move(*text), section, option, typed);
     if (!text) return fail(text);
     texts[section.path] = std::move(*text);
@@ -157,7 +157,7 @@ Reply get_settings(Call& call) {
     std::vector<Json> projects;
     for (const auto& entry : call.control.state().projects)
         projects.push_back(project_json(call.control, sections, entry.second));
-    std::vector<SettingsProblem> problems = call.backend.setup.settings.problems();
+    std::vector<SettingsProblem> problems = call.backend.setup.settings->problems();
     for (const SettingsProblem& problem : card_problems(call.control, call.control.settings()))
         problems.push_back(problem);
     return http::json_reply(Json::object({{"values", values_json(sections.general())},
@@ -179,10 +179,11 @@ Reply change_settings(Call& call) {
     }
     if (call.failed()) return call.failure();
 
-    std::erase_if(texts, [&](const auto& file) { return read_settings_text(call, file.first) == file.second; });
+    SettingsAccess& files = *call.backend.setup.settings;
+    std::erase_if(texts, [&](const auto& file) { return files.read(file.first) == file.second; });
     std::vector<std::string> effects;
     for (const auto& [path, text] : texts) {
-        const SettingsPreview preview = call.backend.setup.settings.preview(path, text);
+        const SettingsPreview preview = files.preview(path, text);
         if (!preview.reading.understood) return http::status_reply(fail("{} must be corrected by hand first", path));
         for (std::string& effect : changes_under(call.control, preview.settings)) effects.push_back(std::move(effect));
         for (const SettingsProblem& problem : card_problems(call.control, preview.settings)) {
@@ -190,7 +191,7 @@ Reply change_settings(Call& call) {
         }
     }
     for (const auto& [path, text] : texts) {
-        const Status written = dry_run ? Status() : write_settings_text(call, path, text);
+        const Status written = dry_run ? Status() : files.write(path, text, /*keep_previous=*/false);
         if (!written) return http::status_reply(written);
     }
     return http::json_reply(Json::object({{"effects", effects}}));

@@ -3,28 +3,15 @@
 
 #include <gtest/gtest.h>
 
-#include "client/formats/settings/settings_access.h"
 #include "client/io/loop/loop.h"
 #include "client/io/loop/worker.h"
 #include "client/rpc/guirpc/server.h"
+#include "tests/client/rpc/guirpc/fake_files.h"
 #include "tests/support/fake_control.h"
 #include "tests/support/fake_services.h"
 #include "tests/support/places.h"
 
 namespace holdfast::test {
-
-class FakeFiles final : public SettingsAccess {
-public:
-    Result<std::string> read(const std::string& name) override { return texts[name]; }
-    Status write(const std::string& name, std::string_view text) override {
-        texts[name] = text;
-        return {};
-    }
-    void reload() override { ++reloads; }
-
-    std::map<std::string, std::string> texts;
-    int reloads = 0;
-};
 
 class GuiRpcTest : public testing::Test {
 protected:

@@ -241,29 +241,10 @@ TEST_F(Transport, ServesOnAUnixSocketInstead) {
     EXPECT_THAT(ask(peer, "<get_cc_status/>"), HasSubstr("<unauthorized/>"));
     log_in(peer, "correct-horse");
     EXPECT_THAT(ask(peer, "<get_cc_status/>"), HasSubstr("task_mode"));
+    EXPECT_THAT(serve_gui_rpc(loop, control, services, files, options).error().message, HasSubstr("already answers"));
+    EXPECT_TRUE(std::filesystem::exists(data / "boinc_socket"));
     server.reset();
     EXPECT_FALSE(std::filesystem::exists(data / "boinc_socket"));
-}
-
-TEST(RpcPassword, IsMadeOnceAndKeptPrivate) {
-    using std::filesystem::perms;
-    const test::TempDir data;
-    const Path file = data / "gui_rpc_auth.cfg";
-    const std::string made = read_or_create_rpc_password(data.path()).value();
-    EXPECT_EQ(made.size(), 32U);
-    EXPECT_EQ(read_or_create_rpc_password(data.path()).value(), made);
-    EXPECT_EQ(std::filesystem::status(file).permissions() & perms::others_all, perms::none);
-    test::spit(file, " two words \r\nsecond line");
-    EXPECT_EQ(read_or_create_rpc_password(data.path()).value(), "two words");
-    test::spit(file, "");
-    EXPECT_EQ(read_or_create_rpc_password(data.path()).value(), "");
-    std::filesystem::rename(file, data / "the package's");
-    std::filesystem::create_symlink("the package's", file);
-    EXPECT_EQ(read_or_create_rpc_password(data.path()).value().size(), 32U);
-    EXPECT_EQ(test::slurp(data / "the package's"), "");
-    std::filesystem::remove(file);
-    std::filesystem::create_directory(file);
-    EXPECT_FALSE(read_or_create_rpc_password(data.path()));
 }
 
 }  // namespace

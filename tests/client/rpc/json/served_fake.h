@@ -19,11 +19,8 @@ class ServedFake {
 public:
     explicit ServedFake(const Path& folder = "data") : directory(temp / folder) {
         spit(directory / "gui_rpc_auth.cfg", " sesame \r\nsecond line\n");
-        files.emplace(loop, directory, Settings(), [](const auto&, const auto&) {});
-        const SettingsReader access{[this] { return files->problems(); },
-                                    [this](const auto& path, const auto& bytes) { return files->preview(path, bytes); },
-                                    [this] { reload(); }};
-        server = serve_api(loop, control, {directory, "sesame", &services, access}).value();
+        files.emplace(loop, directory, Settings(), [this](const Settings& now, const auto&) { control.chosen = now; });
+        server = serve_api(loop, control, {directory, "sesame", &services, &*files}).value();
         add_cards();
         const Project& einstein = control.add_project("https://einstein.example/", "Einstein");
         const Project& primes = control.add_project("http://www.primes.example/grid/", "Primes");
@@ -45,10 +42,7 @@ public:
         control.add_task(control.add_version(primes, {.key = {"sieve"}}), "llr_7").stage = Stage::downloading;
     }
 
-    void reload() {
-        files->reload();
-        control.chosen = files->settings();
-    }
+    void reload() { files->read_again(); }
 
     // Does the work on another thread, while this one answers.
     template <class Work>

@@ -38,6 +38,23 @@ TEST_F(SettingsApi, AChangeTouchesOnlyItsOwnElement) {
     EXPECT_EQ(control.chosen.options.device_name, "a<b&");
 }
 
+TEST_F(SettingsApi, AFileInADeclaredEncodingIsSavedAsUtf8AndSaysSo) {
+    const std::string rest = "'?><cc_config><options><ncpus>2</ncpus><device_name>Zo";
+    given("cc_config.xml",
+          "<?xml version='1.0' encoding='ISO-8859-1" + rest + "\xEB</device_name></options></cc_config>");
+    change(R"({"name": "ncpus", "value": 3})");
+    EXPECT_THAT(slurp(directory / "cc_config.xml"), AllOf(HasSubstr("encoding='UTF-8'"), HasSubstr("Zoë")));
+    EXPECT_EQ(control.chosen.options.device_name, "Zoë");
+}
+
+TEST_F(SettingsApi, BytesThatTheEditorCannotShowAreKeptInACopy) {
+    const std::string old = "<!-- caf\xE9 --><cc_config/>";
+    given("cc_config.xml", old);
+    const Json opened = get("settings/file?path=cc_config.xml");
+    send("PUT", "settings/file", draft("cc_config.xml", opened["text"].text(), opened["revision"]));
+    EXPECT_EQ(slurp(directory / "cc_config.xml.previous"), old);
+}
+
 TEST_F(SettingsApi, MakesWhatIsMissingAndFindsACardByAnyName) {
     given("holdfast.xml", "<holdfast><device><id>NVIDIA 1</id></device></holdfast>");
     given("cc_config.xml", "<cc_config/>");

@@ -1,21 +1,15 @@
-#include "client/rpc/json/settings_files.h"
-
-#include <fcntl.h>
-#include <sys/stat.h>
-
+// The routes that treat a settings file as text, for the editor.
 #include <algorithm>
 
 #include "api/base/text.h"
-#include "api/channel/slot_files.h"
 #include "client/formats/protocol/crypto.h"
 #include "client/formats/settings/card_demand.h"
-#include "client/formats/settings/file_mode.h"
 #include "client/rpc/json/handlers.h"
+#include "client/rpc/json/settings.h"
 
 namespace holdfast::web {
 namespace {
 
-namespace fs = std::filesystem;
 using http::Problem;
 
 constexpr std::size_t largest_file = std::size_t{256} << 10;  // as JSON it must fit in a request
@@ -40,15 +34,9 @@ std::string text_in_body(Call& call) {
     return text.text();
 }
 
-// Debian links the client's own files to /etc. A project's folder is open to its programs, so a link there is refused.
-Result<Path> real_path(const Call& call, const std::string& path) {
-    Path place = call.backend.setup.directory / path;
-    std::error_code error;
-    if (!fs::is_symlink(place, error)) return place;
-    if (path.starts_with("projects/")) return fail("{} is a link, so it can be edited only by hand", path);
-    Path target = fs::canonical(place, error);
-    if (error) return fail_system(error, fmt::format("cannot follow the link {}", path));
-    return target;
+Result<std::string> read_for_editor(const Call& call, const std::string& path) {
+    Result<std::string> text = call.backend.setup.settings->read(path);
+    return text && text->size() > largest_file ? fail("{}: larger than {} bytes", path, largest_file) : text;
 }
 
 Json file_json(const std::string& path, const std::string& text) {
@@ -74,34 +62,6 @@ std::vector<std::string> editable_paths(const Control& control) {
     std::vector<std::string> paths{"global_prefs_override.xml", "cc_config.xml", "holdfast.xml"};
     for (const auto& entry : control.state().projects) paths.push_back(app_config_path(entry.second));
     return paths;
-}
-
-Result<std::string> read_settings_text(const Call& call, const std::string& path) {
-    const Result<Path> place = real_path(call, path);
-    if (!place) return fail(place);
-    std::error_code error;
-    const fs::file_status status = fs::status(*place, error);
-    if (status.type() == fs::file_type::not_found) return "";
-    if (!error && !fs::is_regular_file(status)) return fail("{} is not an ordinary file", path);
-    // A task may swap the file after it was looked at.
-    const Result<Fd> file =
-        path.starts_with("projects/") ? open_regular(*place, Open::read) : open_file(*place, Open::read);
-    return file ? read_all(*file, largest_file).map(decode_text) : fail(file);
-}
-
-Status write_settings_text(const Call& call, const std::string& path, const std::string& text) {
-    const Result<Path> place = real_path(call, path);
-    if (!place) return fail(place);
-    struct stat old{};
-    const unsigned mode = settings_mode(text, ::stat(place->c_str(), &old) == 0 ? old.st_mode & 0777U : 0644U);
-    Status written = write_file(*place, text, Sync::yes, mode);
-    if (!written && written.error().kind == ErrorKind::denied && !path.starts_with("projects/")) {
-        // In /etc the client may write the file, but not its directory.
-        if (const Result<Fd> file = open_file(*place, Open::write | Open::truncate))
-            written = write_all(*file, text).and_then([&] { return sync_path(*place); });
-    }
-    if (written) call.backend.setup.settings.reload();
-    return written;
 }
 
 std::vector<SettingsProblem> card_problems(const Control& control, const Settings& settings) {
@@ -135,7 +95,7 @@ Json problems_json(const std::vector<SettingsProblem>& problems) {
 Reply get_settings_file(Call& call) {
     const std::string path = checked_path(call, call.parameter("path"));
     if (call.failed()) return call.failure();
-    const Result<std::string> text = read_settings_text(call, path);
+    const Result<std::string> text = read_for_editor(call, path);
     return text ? http::json_reply(file_json(path, *text)) : http::status_reply(fail(text));
 }
 
@@ -143,7 +103,7 @@ Reply check_settings_file(Call& call) {
     const std::string path = checked_path(call, call.text_field("path"));
     const std::string text = text_in_body(call);
     if (call.failed()) return call.failure();
-    SettingsPreview preview = call.backend.setup.settings.preview(path, text);
+    SettingsPreview preview = call.backend.setup.settings->preview(path, text);
     check_app_names(call.control, path, text, preview.reading);
     for (const SettingsProblem& problem : card_problems(call.control, preview.settings)) {
         if (problem.file == path) preview.reading.problems.push_back(problem);
@@ -158,16 +118,17 @@ Reply save_settings_file(Call& call) {
     const std::string text = text_in_body(call);
     const std::string revision = call.text_field("revision");
     if (call.failed()) return call.failure();
-    const Result<std::string> old = read_settings_text(call, path);
+    const Result<std::string> old = read_for_editor(call, path);
     if (!old) return http::status_reply(fail(old));
     if (md5_hex(*old) != revision)
         return http::status_reply(fail("{} has changed since you opened it, so nothing was saved", path));
-    const SettingsReading reading = call.backend.setup.settings.preview(path, text).reading;
+    const SettingsReading reading = call.backend.setup.settings->preview(path, text).reading;
     if (!reading.understood) {
         return http::status_reply(
             fail("nothing was saved. {}", reading.problems.empty() ? "" : describe(reading.problems.back())));
     }
-    const Status written = write_settings_text(call, path, text);
+    // JSON cannot carry a byte that is not UTF-8, so the editor got U+FFFD in its place.
+    const Status written = call.backend.setup.settings->write(path, text, /*keep_previous=*/valid_utf8(*old) != *old);
     return written ? http::json_reply(file_json(path, text)) : http::status_reply(written);
 }
 

@@ -1,7 +1,7 @@
-// gui_rpc_auth.cfg, which guards both GUI RPC and the JSON API.
+#include "client/adapters/settings/rpc_password.h"
+
 #include "api/base/secrets.h"
 #include "client/formats/protocol/crypto.h"
-#include "client/rpc/guirpc/server.h"
 
 namespace holdfast {
 

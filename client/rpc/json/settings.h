@@ -1,15 +1,12 @@
-// The settings files that the API may read and write, and the routes that treat them as text.
+// What the routes for settings share.
 #pragma once
 
-#include "client/formats/settings/check.h"
+#include "client/formats/settings/settings_access.h"
 #include "client/rpc/json/call.h"
 
 namespace holdfast::web {
 
 std::vector<std::string> editable_paths(const Control& control);
-
-Result<std::string> read_settings_text(const Call& call, const std::string& path);  // empty if there is no such file
-Status write_settings_text(const Call& call, const std::string& path, const std::string& text);
 
 // First what this machine's cards and CPUs would do, and then the effects that would begin and end.
 std::vector<std::string> changes_under(const Control& control, const Settings& next);
