@@ -5,7 +5,6 @@
 #include "client/adapters/devices/drivers.h"
 #include "client/adapters/settings/file_check.h"
 #include "client/adapters/store/applications.h"
-#include "client/io/loop/loop.h"
 #include "client/programs/shared/api_client.h"
 #include "client/programs/shared/terminal.h"
 
@@ -30,12 +29,7 @@ CardCounts count_cards(const Path& directory) {
             cards[card["resource"].text()] += card["health"].text() != "absent" ? 1 : 0;
         return cards;
     }
-    Loop loop;
-    const auto drivers = make_drivers(loop);
-    std::optional<Discovery> found;
-    drivers->discover({}, [&](const Discovery& discovery) { found = discovery; });
-    while (!found) loop.run_once();
-    for (const Card& card : found->cards) ++cards[card.resource];
+    for (const Card& card : discover_now({}).cards) ++cards[card.resource];
     return cards;
 }
 
