@@ -2,7 +2,7 @@
 #include <csignal>
 
 #include "api/base/text.h"
-#include "client/adapters/supervision/linux/supervisor_protocol.h"
+#include "client/adapters/supervision/task_exit.h"
 #include "client/core/model/project.h"
 #include "tests/e2e/fixture.h"
 
@@ -95,7 +95,7 @@ TEST_F(SettingsInUse, AThrottledTaskIsFrozenInTurnsAndIsNotLeftSoByAKilledClient
     client.stop(SIGKILL);
     const Path slot = client.directory() / "slots/0";
     ASSERT_TRUE(eventually([&] { return read_end_record(slot).has_value(); }));
-    EXPECT_EQ(read_end_record(slot)->wait_status, 0) << "it was killed, and did not quit";
+    EXPECT_EQ(read_end_record(slot)->status.raw(), 0) << "it was killed, and did not quit";
     spit(file, usual);
     open_gate();
     client.start();

@@ -138,7 +138,7 @@ TEST_F(WithStockClient, HasNothingToSayAndLeavesTheCheckpointsAfterHoldfastWasKi
     EXPECT_THAT(slurp(client.directory() / "client_state.xml"),
                 AllOf(HasSubstr(project.url()), HasSubstr("<hostid>1<"), Not(HasSubstr("account-key"))));
     client.stop(SIGKILL);
-    // Those who are not root cannot start it at all; see bar_stock_client.
+    // Those who are not root cannot start it at all; see lock_out_stock_client.
     std::filesystem::remove(client.directory() / "lockfile");
     const std::size_t requests = project.scheduler_requests().size();
     spit(client.directory() / "slots/999/control", "");

@@ -9,7 +9,7 @@
 #include "api/channel/messages.h"
 #include "api/channel/shared_memory.h"
 #include "api/channel/slot_files.h"
-#include "client/adapters/supervision/linux/supervisor_protocol.h"
+#include "client/adapters/supervision/task_exit.h"
 #include "client/formats/protocol/stderr_out.h"
 #include "tests/fuzz/target.h"
 #include "tests/support/places.h"

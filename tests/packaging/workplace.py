@@ -54,6 +54,7 @@ class Workplace(unittest.TestCase):
         self.here = Path(directory.name).resolve()
         self.environment = {**os.environ, "HOME": str(self.here / "home"), "XDG_STATE_HOME": str(self.here / STATE),
                             "HOLDFAST_LOCK_DIR": str(self.here / "locks"), "HOLDFAST_PACKAGE_DIR": str(self.here),
+                            "CUDA_MPS_PIPE_DIRECTORY": str(self.here / "no-mps"),
                             "DBUS_SYSTEM_BUS_ADDRESS": f"unix:path={self.here}/no-bus"}
         self.write(f"{STATE}/holdfast/cc_config.xml",
                    "<cc_config><options><no_info_fetch>1</no_info_fetch></options></cc_config>")

@@ -8,9 +8,9 @@
 #include "client/formats/protocol/scheduler.h"
 #include "client/formats/settings/reader.h"
 #include "client/formats/settings/writer.h"
+#include "client/formats/settings/xml_edit.h"
 #include "client/io/http/json.h"
 #include "client/programs/local_project/request.h"
-#include "client/rpc/json/xml_edit.h"
 #include "tests/properties/property.h"
 #include "xml/reader.h"
 
@@ -124,7 +124,7 @@ RC_GTEST_PROP(SettingsProperty, OptionsComeBackFromAManager, ()) {
 RC_GTEST_PROP(SettingsProperty, AnEditChangesOneValueOnly, ()) {
     const std::string before = "<cc_config> <!-- mine -->\n<options><ncpus>3</ncpus>\r\n</options></cc_config>";
     const auto edited = [](const std::string& text, const std::string& value) {
-        return web::with_value(text, {{"cc_config"}, {"options"}}, "device_name", value).value();
+        return settings::with_value(text, {{"cc_config"}, {"options"}}, "device_name", value).value();
     };
     const std::string name = any_text();
     const std::string after = edited(edited(before, any_text()), name);

@@ -7,7 +7,7 @@
 #include "api/os/lookup.h"
 #include "client/adapters/boinc_import/state_files.h"
 #include "client/adapters/slots/directories.h"
-#include "client/adapters/supervision/linux/supervisor_protocol.h"
+#include "client/adapters/supervision/task_exit.h"
 #include "client/core/model/file_rules.h"
 #include "client/formats/boinc_state/side_files.h"
 #include "client/formats/protocol/account_manager.h"

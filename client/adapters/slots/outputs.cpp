@@ -10,7 +10,7 @@
 #include "client/adapters/slots/file_check.h"
 #include "client/adapters/slots/file_md5.h"
 #include "client/adapters/slots/slot_layout.h"
-#include "client/adapters/supervision/linux/finish_file.h"
+#include "client/adapters/supervision/task_exit.h"
 
 namespace holdfast {
 namespace {

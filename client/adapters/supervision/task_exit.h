@@ -29,7 +29,6 @@ struct EndRecord {
     ExitStatus status;
     bool starter_gone = false;
     std::int64_t stderr_offset = 0;  // where this run's text begins
-    int wait_status = status.raw();
 };
 
 Status write_end_record(const Path& slot, const EndRecord& record);

@@ -31,10 +31,6 @@ std::optional<SlotState> read_slot_state(std::string_view bytes) {
     });
 }
 
-std::string task_in_init_data(std::string_view bytes) {
-    return read_root(bytes, [](xml::Element root) { return root.text("result_name"); });
-}
-
 std::vector<CreditDay> read_statistics_file(std::string_view bytes) {
     return read_root(bytes, [](xml::Element root) {
         std::vector<CreditDay> days;

@@ -15,9 +15,6 @@ struct SlotState {
 
 std::optional<SlotState> read_slot_state(std::string_view bytes);
 
-// The task for which an init_data.xml was written, by either client.
-std::string task_in_init_data(std::string_view bytes);
-
 std::vector<CreditDay> read_statistics_file(std::string_view bytes);  // oldest first
 std::vector<Traffic> read_traffic_file(std::string_view bytes);       // likewise
 std::vector<Feed> read_feeds_file(std::string_view bytes);

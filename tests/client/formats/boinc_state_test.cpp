@@ -254,7 +254,6 @@ TEST(StockSideFiles, AreRead) {
     const SlotState slot = read_slot_state(captured("slots/0/boinc_task_state.xml")).value();
     EXPECT_TRUE(slot.task == "gpu_a_0" && slot.saved.elapsed == Seconds(21.072811));
     EXPECT_FALSE(read_slot_state(captured("slots/0/boinc_task_state.xml").substr(0, 200)));
-    EXPECT_EQ(task_in_init_data(captured("slots/0/init_data.xml")), "gpu_a_0");
     EXPECT_DOUBLE_EQ(read_statistics_file(captured("statistics_127.0.0.1_8000_test.xml")).at(0).user, 194.298684);
     EXPECT_EQ(read_traffic_file(captured("daily_xfer_history.xml")).at(0).up, 495311);
     const Trickle trickle = trickle_named("trickle_up_a_b_0_1798200000.sent").value();

@@ -3,7 +3,7 @@
 #include "api/base/text.h"
 #include "api/os/lookup.h"
 #include "client/adapters/supervision/linux/real_path.h"
-#include "client/adapters/supervision/linux/sandbox.h"
+#include "client/adapters/supervision/sandbox.h"
 #include "client/core/model/project.h"
 
 namespace holdfast {

@@ -4,8 +4,6 @@
 #include <string>
 #include <string_view>
 
-#include "client/core/policy/recovery/device_health.h"
-
 namespace holdfast {
 
 enum class Hint {

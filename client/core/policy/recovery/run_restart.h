@@ -5,6 +5,7 @@
 #include <string>
 
 #include "client/core/model/card.h"
+#include "client/core/policy/recovery/device_health.h"
 #include "client/core/policy/recovery/error_patterns.h"
 
 namespace holdfast {

@@ -1,4 +1,0 @@
-// Moved.
-#pragma once
-
-#include "client/adapters/supervision/task_exit.h"
