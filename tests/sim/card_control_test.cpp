@@ -129,7 +129,7 @@ TEST_F(CardControl, TelemetryIsSampledOnlyWhileSomeoneLooks) {
     begin({{}});
     wait_for_work(0);
     EXPECT_EQ(computer.watching, Watching::events);
-    client().look();
+    client().keep_telemetry_fresh();
     run_for(5s);
     EXPECT_EQ(device(0).telemetry.value().temperature_celsius, 50);
     run_for(30s);

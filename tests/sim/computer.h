@@ -89,7 +89,7 @@ public:
     void start(const Launch& launch) override;
     void adopt(TaskId task, int slot) override;
     void order(TaskId task, Order order) override;
-    void rest(TaskId task, bool resting) override;
+    void throttle(TaskId task, bool resting) override;
     void release_cards(TaskId task) override;
     void set_share(TaskId task, Share share) override;
     std::optional<TreeUsage> usage(TaskId task) override;

@@ -288,7 +288,7 @@ void Computer::order(TaskId task, Order order) {
     });
 }
 
-void Computer::rest(TaskId task, bool resting) {
+void Computer::throttle(TaskId task, bool resting) {
     if (Process* process = find(task)) process->resting = resting;
 }
 

@@ -70,7 +70,7 @@ TEST_F(Extras, FinishedWorkAndCreditAreRecorded) {
     site.edit_reply = [&](SchedulerReply& reply) { reply.account = {.user_credit = ++credit}; };
     ASSERT_TRUE(finish());
     EXPECT_THAT(outside.job_log, testing::UnorderedElementsAre("app_0", "app_1"));
-    EXPECT_EQ(services().reported_lately().size(), 2U);
+    EXPECT_EQ(services().recent_reports().size(), 2U);
     run_for(10 * 24h);
     ASSERT_EQ(outside.statistics.at(site.url).size(), 3U);
     EXPECT_EQ(outside.statistics.at(site.url).back().user, credit);

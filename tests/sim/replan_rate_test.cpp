@@ -42,7 +42,7 @@ TEST_F(Pace, EachCardIsHandedOnAtOnceAndEveryResultArrives) {
         free_since[stint.cards[0]] = stint.stopped.value();
     }
     EXPECT_EQ(handovers, 600 - 64);
-    EXPECT_EQ(client().spells().size(), 600U);
+    EXPECT_EQ(client().busy_periods().size(), 600U);
 }
 
 }  // namespace

@@ -99,7 +99,7 @@ AppVersion card_version() {
             .spec = spec,
             .own = true,
             .displaced = displaced,
-            .cue_distrusted = true,
+            .lingers_after_finish = true,
             .measured_card_memory_bytes = 1.5e9};
 }
 

@@ -77,7 +77,7 @@ public:
         ended_filter = filter;
         return EndedPage{ended, std::ssize(ended)};
     }
-    std::vector<BusyPeriod> spells() const override { return {}; }
+    std::vector<BusyPeriod> busy_periods() const override { return {}; }
     std::string stderr_of(const Task& task) const override { return or_default(stderr_texts, task.id); }
 
     const Project* find_project(std::string_view url) const override {
@@ -97,7 +97,7 @@ public:
     ProjectView view(const Project& project) const override { return or_default(project_views, project.id); }
     DeviceView view(const Device& device) const override { return or_default(device_views, device.card.id); }
     TaskView view(const Task& task) const override { return or_default(task_views, task.id); }
-    void look() override { ++looks; }
+    void keep_telemetry_fresh() override { ++looks; }
 
     Status attach(std::string_view url, std::string_view authenticator, std::string_view name) override {
         return record(fmt::format("attach {} {} {}", url, authenticator, name));

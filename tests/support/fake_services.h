@@ -18,7 +18,7 @@ public:
     OrRefusal<std::string> newer_version;
     OrRefusal<std::vector<std::string>> manager_messages;
     std::deque<Notice> board;
-    std::deque<ReportedLately> reported;
+    std::deque<RecentReport> reported;
     ProjectInit init;
     Proxy chosen_proxy;
     DiskReport disk;
@@ -45,7 +45,7 @@ public:
     Status leave_manager() override { return note("leave"); }
 
     const std::deque<Notice>& notices() const override { return board; }
-    const std::deque<ReportedLately>& reported_lately() const override { return reported; }
+    const std::deque<RecentReport>& recent_reports() const override { return reported; }
     ProjectInit project_init() const override { return init; }
     Proxy proxy() const override { return chosen_proxy; }
     void measure_disk(Callback<DiskReport> done) override { answer("disk", done, disk); }

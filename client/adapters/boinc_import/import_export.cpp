@@ -57,7 +57,7 @@ public:
     Importer(const Path& directory, Store& store, Now now, const FindCards& find_cards)
         : directory_(directory), folder_(directory / folder_name), store_(store), now_(now), find_cards_(find_cards) {}
 
-    Result<HandoverNotes> run(std::optional<State>* unchanged) {
+    Result<ImportNotes> run(std::optional<State>* unchanged) {
         auto found = find_stock_files(directory_);
         if (!found) return refuse(found.error());
         const std::string receipt = read_plain_file(folder_ / receipt_name).value_or("");
@@ -176,7 +176,7 @@ private:
     Now now_;
     const FindCards& find_cards_;
     std::optional<std::string> venue_;
-    HandoverNotes notes_;
+    ImportNotes notes_;
 };
 
 }  // namespace
@@ -189,16 +189,16 @@ Status check_not_migrating(const Path& directory) {
     return {};
 }
 
-Result<HandoverNotes> import_boinc_state(const Path& directory, Store& store, Now now, const FindCards& find_cards,
-                                         std::optional<State>* unchanged) {
+Result<ImportNotes> import_boinc_state(const Path& directory, Store& store, Now now, const FindCards& find_cards,
+                                       std::optional<State>* unchanged) {
     return Importer(directory, store, now, find_cards).run(unchanged);
 }
 
-Result<HandoverNotes> export_boinc_state(const Path& directory, const State& state, Now now) {
+Result<ImportNotes> export_boinc_state(const Path& directory, const State& state, Now now) {
     const Path folder = directory / folder_name;
     const StockExtras extras{venue_in_preferences(directory),
                              read_remainder_file(read_plain_file(folder / remainder_name).value_or(""))};
-    HandoverNotes notes;
+    ImportNotes notes;
     const auto [fitted, discarded] = fitted_to_app_infos(directory, state);
     if (!discarded.empty()) {
         notes.push_back(
@@ -226,7 +226,7 @@ Result<HandoverNotes> export_boinc_state(const Path& directory, const State& sta
     return notes;
 }
 
-Result<HandoverNotes> export_directory(const Path& directory) {
+Result<ImportNotes> export_directory(const Path& directory) {
     if (const Status whole = check_not_migrating(directory); !whole) return fail(whole);
     const auto repaired = repair_store(directory);
     if (!repaired) return fail(repaired);

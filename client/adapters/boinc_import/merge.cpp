@@ -47,7 +47,7 @@ void inherit(AppVersion& version, const AppVersion& known) {
     if (version.spec.usage.on_cards() && version.spec.usage.card_memory_bytes == 0)
         version.spec.usage.card_memory_bytes = known.spec.usage.card_memory_bytes;
     version.host_numbering = known.host_numbering;
-    version.cue_distrusted = known.cue_distrusted;
+    version.lingers_after_finish = known.lingers_after_finish;
     version.measured_card_memory_bytes = known.measured_card_memory_bytes;
     version.has_succeeded = known.has_succeeded;
 }

@@ -204,7 +204,7 @@ void describe_row(Cells& cells, AppVersion& version) {
     cells("displaced_needs_network", version.displaced ? version.displaced->needs_network : none);
     cells("has_succeeded", version.has_succeeded);
     cells("host_numbering", version.host_numbering);
-    cells("cue_distrusted", version.cue_distrusted);
+    cells("cue_distrusted", version.lingers_after_finish);
     cells("measured_card_memory_bytes", version.measured_card_memory_bytes);
 }
 

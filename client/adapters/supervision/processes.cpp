@@ -84,7 +84,7 @@ public:
         if (TaskProcess* const run = find(task)) run->order(order);
     }
 
-    void rest(TaskId task, bool throttled) override {
+    void throttle(TaskId task, bool throttled) override {
         if (TaskProcess* const run = find(task)) run->throttle(throttled);
     }
 

@@ -208,7 +208,7 @@ void TaskProcess::tick() {
 
     if (frozen_ && suspended_since_) channel_->restart_wait();
     const bool deaf = !(frozen_ && suspended_since_) && channel_->order_unread_for() > services_.options.deaf_after;
-    if (deaf != std::exchange(told_deaf_, deaf) && deaf) services_.listener->process_deaf(task_);
+    if (deaf != std::exchange(told_deaf_, deaf) && deaf) services_.listener->process_unresponsive(task_);
     watch_finish_file();
 }
 

@@ -90,7 +90,7 @@ public:
     virtual std::vector<Incident> incidents(const IncidentFilter& filter) const = 0;  // newest first
 
     virtual Result<EndedPage> ended_tasks(const EndedFilter& filter) const = 0;
-    virtual std::vector<BusyPeriod> spells() const = 0;         // the latest 2,000 since the client started
+    virtual std::vector<BusyPeriod> busy_periods() const = 0;   // the latest 2,000 since the client started
     virtual std::string stderr_of(const Task& task) const = 0;  // its end, so far
 
     virtual const Project* find_project(std::string_view url) const = 0;  // by any spelling
@@ -103,7 +103,7 @@ public:
     virtual TaskView view(const Task& task) const = 0;  // cheap enough to call for every task
 
     // Someone is looking: keeps Device::telemetry fresh for the next ten seconds.
-    virtual void look() = 0;
+    virtual void keep_telemetry_fresh() = 0;
 
     // A command that succeeds has been saved.
     virtual Status attach(std::string_view url, std::string_view authenticator, std::string_view name) = 0;

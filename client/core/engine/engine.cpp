@@ -94,9 +94,9 @@ public:
     }
 
     Result<EndedPage> ended_tasks(const EndedFilter& filter) const override { return ports_.store.ended_tasks(filter); }
-    std::vector<BusyPeriod> spells() const override { return history_.busy_periods(); }
+    std::vector<BusyPeriod> busy_periods() const override { return history_.busy_periods(); }
     std::string stderr_of(const Task& task) const override {
-        if (task.slot) return task.started ? ports_.slot_files.stderr_so_far(*task.slot) : "";
+        if (task.slot) return task.started ? ports_.slots.stderr_so_far(*task.slot) : "";
         return task.outcome ? task.outcome->stderr_text : "";
     }
 
@@ -112,7 +112,7 @@ public:
     ProjectView view(const Project& project) const override { return views_.of(project); }
     DeviceView view(const Device& device) const override { return views_.of(device); }
     TaskView view(const Task& task) const override { return views_.of(task); }
-    void look() override { device_health_.keep_telemetry_fresh(); }
+    void keep_telemetry_fresh() override { device_health_.keep_telemetry_fresh(); }
 
     Status attach(std::string_view url, std::string_view authenticator, std::string_view name) override {
         scheduler_rpc_.user_asked();
@@ -268,9 +268,9 @@ private:
     HostActivity host_activity_{{clock_, state_, settings_, snapshot_, log_, ports_.machine}};
     TimeStats time_stats_{{clock_, state_, snapshot_}};
     TrafficMeter traffic_{{clock_, state_, settings_, log_, ports_.machine, ports_.web_rpc}};
-    DiskFullGuard disk_guard_{{clock_, state_, log_, ports_.slot_files, active_tasks_}};
+    DiskFullGuard disk_guard_{{clock_, state_, log_, ports_.slots, active_tasks_}};
     DiskUsage disk_usage_{
-        {clock_, state_, settings_, log_, ports_.slot_files, ports_.boinc_files, active_tasks_, host_description_}};
+        {clock_, state_, settings_, log_, ports_.slots, ports_.boinc_files, active_tasks_, host_description_}};
     StateSummary state_summary_{{snapshot_, log_, ports_.boinc_files}};
 
     DeviceDiscovery discovery_{
@@ -283,17 +283,17 @@ private:
 
     FileTransfers transfers_{{clock_, state_, settings_, snapshot_, log_, ports_.random, ports_.servers, traffic_,
                               [this](FileId id) { lifecycle_.file_settled(id); }}};
-    TaskLifecycle lifecycle_{{clock_, state_, snapshot_, log_, saver_, ports_.random, ports_.slot_files,
-                              ports_.processes, ports_.boinc_files, active_tasks_, transfers_, history_}};
-    ExitHandler exit_handler_{{clock_, state_, settings_, log_, ports_.slot_files, active_tasks_, device_health_,
+    TaskLifecycle lifecycle_{{clock_, state_, snapshot_, log_, saver_, ports_.random, ports_.slots, ports_.processes,
+                              ports_.boinc_files, active_tasks_, transfers_, history_}};
+    ExitHandler exit_handler_{{clock_, state_, settings_, log_, ports_.slots, active_tasks_, device_health_,
                                version_stats_, trials_, lifecycle_}};
-    SlotPreparer slot_preparer_{{clock_, state_, log_, ports_.slot_files, active_tasks_, lifecycle_, exit_handler_}};
+    SlotPreparer slot_preparer_{{clock_, state_, log_, ports_.slots, active_tasks_, lifecycle_, exit_handler_}};
     TaskLauncher launcher_{{state_, snapshot_, log_, saver_, active_tasks_, device_health_, version_stats_, trials_,
                             exit_handler_, slot_preparer_}};
     ProcessEvents process_events_{{clock_, state_, settings_, host_, log_, ports_.processes, active_tasks_, disk_guard_,
                                    device_health_, trials_, exit_handler_}};
-    TaskWatchdog watchdog_{{clock_, state_, settings_, snapshot_, log_, ports_.slot_files, ports_.processes,
-                            ports_.drivers, active_tasks_, device_health_, version_stats_, exit_handler_}};
+    TaskWatchdog watchdog_{{clock_, state_, settings_, snapshot_, log_, ports_.slots, ports_.processes, ports_.drivers,
+                            active_tasks_, device_health_, version_stats_, exit_handler_}};
     CpuThrottle throttle_{{snapshot_, active_tasks_}};
     OverdueTasks overdue_{{clock_, snapshot_, exit_handler_}};
 
@@ -301,11 +301,11 @@ private:
         {clock_, state_, settings_, host_, log_, ports_.processes, active_tasks_, transfers_, lifecycle_}};
     GlobalPrefs global_prefs_{{clock_, state_, log_, ports_.boinc_files}};
     MasterUrlChange url_change_{
-        {clock_, state_, log_, saver_, ports_.servers, ports_.slot_files, ports_.boinc_files, transfers_, lifecycle_}};
+        {clock_, state_, log_, saver_, ports_.servers, ports_.slots, ports_.boinc_files, transfers_, lifecycle_}};
     RequestBuilder request_builder_{{state_, snapshot_, disk_usage_, traffic_}};
     Trickles trickles_{
         {clock_, state_, snapshot_, log_, saver_, ports_.servers, ports_.processes, lifecycle_, request_builder_}};
-    ReplyHandler reply_handler_{{clock_, state_, settings_, snapshot_, log_, ports_.slot_files, ports_.boinc_files,
+    ReplyHandler reply_handler_{{clock_, state_, settings_, snapshot_, log_, ports_.slots, ports_.boinc_files,
                                  host_description_, global_prefs_, history_, transfers_, lifecycle_, exit_handler_,
                                  anonymous_platform_}};
     SchedulerRpc scheduler_rpc_{{clock_, state_, snapshot_, log_, saver_, ports_.random, ports_.store, ports_.servers,
@@ -317,7 +317,7 @@ private:
         {clock_, state_, settings_, log_, saver_, ports_.machine, active_tasks_, exit_handler_, scheduler_rpc_}};
     NoWorkReasons no_work_reasons_{{snapshot_, device_health_, scheduler_rpc_}};
     Views views_{{clock_, state_, snapshot_, plan_, discovery_, transfers_, scheduler_rpc_, no_work_reasons_}};
-    Commands commands_{{clock_, state_, settings_, log_, ports_.slot_files, active_tasks_, transfers_, lifecycle_,
+    Commands commands_{{clock_, state_, settings_, log_, ports_.slots, active_tasks_, transfers_, lifecycle_,
                         exit_handler_, scheduler_rpc_}};
     AccountManager account_manager_{{clock_, state_, settings_, snapshot_, log_, saver_, ports_.random, ports_.web_rpc,
                                      ports_.boinc_files, plan_, device_health_, disk_usage_, global_prefs_,

@@ -11,7 +11,7 @@
 
 namespace holdfast {
 
-struct ReportedLately {
+struct RecentReport {
     std::string project_url;
     std::string task;
     std::string app;
@@ -54,8 +54,8 @@ public:
     virtual void synchronise_manager(ManagerDone done) = 0;
     virtual Status leave_manager() = 0;
 
-    virtual const std::deque<Notice>& notices() const = 0;                  // by number
-    virtual const std::deque<ReportedLately>& reported_lately() const = 0;  // the latest 2,000, oldest first
+    virtual const std::deque<Notice>& notices() const = 0;               // by number
+    virtual const std::deque<RecentReport>& recent_reports() const = 0;  // the latest 2,000, oldest first
     virtual ProjectInit project_init() const = 0;
     virtual Proxy proxy() const = 0;  // the manager's or cc_config.xml's
     virtual void measure_disk(Callback<DiskReport> done) = 0;

@@ -126,8 +126,6 @@ struct ActiveTask {
     std::vector<DeviceId> cards() const;
 };
 
-using Run = ActiveTask;
-
 bool share_a_card(const std::vector<Claim>& claims, const std::vector<Claim>& others);
 
 }  // namespace holdfast

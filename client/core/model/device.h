@@ -35,7 +35,7 @@ struct Device {
     // These are found out again after each start.
     Health health = Health::absent;
     std::string health_detail;
-    MonoTime unwell_since;
+    MonoTime unusable_since;
     bool wanted_elsewhere = false;  // by `holdfast run` or a user's own client
     bool too_hot = false;
     MonoTime locked_until;  // another client held its lock; try again then

@@ -59,7 +59,8 @@ struct AppVersion {
 
     // Learnt by running it.
     bool host_numbering = false;  // it sets CUDA_VISIBLE_DEVICES from --device
-    bool cue_distrusted = false;  // it once went on after boinc_finish, so its cards are handed over only at its exit
+    bool lingers_after_finish =
+        false;  // it once went on after boinc_finish, so its cards are handed over only at its exit
     double measured_card_memory_bytes = 0;
     bool has_succeeded = false;
     std::string denied;  // the sign that the sandbox blocks it, which holds its tasks; not stored

@@ -20,7 +20,7 @@ struct Ports {
     Machine& machine;
     Store& store;
     Servers& servers;
-    Slots& slot_files;
+    Slots& slots;
     Processes& processes;
     Drivers& drivers;
     WebRpc& web_rpc;

@@ -84,7 +84,7 @@ public:
         virtual void process_lingering(TaskId task) = 0;
 
         // It has left an order unread for three minutes.
-        virtual void process_deaf(TaskId task) = 0;
+        virtual void process_unresponsive(TaskId task) = 0;
 
         // Once for each start or adoption, when the last descendant has gone. The last status comes before it.
         virtual void process_ended(TaskId task, const ProcessEnd& end) = 0;
@@ -118,8 +118,8 @@ public:
     virtual void adopt(TaskId task, int slot) = 0;
 
     virtual void order(TaskId task, Order order) = 0;
-    virtual void rest(TaskId task, bool resting) = 0;  // throttles: freezes the whole tree at once, or thaws it
-    virtual void release_cards(TaskId task) = 0;       // before it ends, for handover
+    virtual void throttle(TaskId task, bool resting) = 0;  // throttles: freezes the whole tree at once, or thaws it
+    virtual void release_cards(TaskId task) = 0;           // before it ends, for handover
     // Changes how much of its one card a running task has locked. More is taken as soon as it is free.
     virtual void set_share(TaskId /*task*/, Share /*share*/) {}
     // Tasks of the project cannot change these files of its directory, from now on and whether or not they exist yet.

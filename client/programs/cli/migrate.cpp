@@ -30,7 +30,7 @@ Status export_state(const Invocation& invocation) {
     if (!lock) return fail("{}; stop it first. Holdfast exports whenever it stops", lock.error().message);
     const auto notes = export_directory(directory->path);
     if (!notes) return fail(notes);
-    for (const HandoverNote& note : *notes) print_line(note.text);
+    for (const ImportNote& note : *notes) print_line(note.text);
     return {};
 }
 

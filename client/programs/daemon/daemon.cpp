@@ -121,8 +121,8 @@ private:
         }
     }
 
-    void log(const HandoverNotes& notes) {
-        for (const HandoverNote& note : notes) engine_->log(note.text, note.severity);
+    void log(const ImportNotes& notes) {
+        for (const ImportNote& note : notes) engine_->log(note.text, note.severity);
     }
 
     Status start_engine_on_adapters() {

@@ -63,7 +63,7 @@ void write_old_results(Call& call) {
     const WallTime now = call.backend.control.now().wall;
     xml::Writer& out = call.out;
     out.open("old_results");
-    for (const ReportedLately& report : call.backend.services.reported_lately()) {
+    for (const RecentReport& report : call.backend.services.recent_reports()) {
         if (now - report.acknowledged > 1h) continue;
         out.open("old_result");
         out.text("project_url", report.project_url);

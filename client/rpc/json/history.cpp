@@ -67,7 +67,7 @@ Reply get_spells(Call& call) {
     const auto since = static_cast<double>(call.count("since", 0, std::numeric_limits<std::int64_t>::max()));
     if (call.failed()) return call.failure();
     std::vector<Json> spells;
-    for (const BusyPeriod& period : call.control.spells()) {
+    for (const BusyPeriod& period : call.control.busy_periods()) {
         if ((!device.empty() && period.device != device) || (period.to && unix_seconds(*period.to) < since)) continue;
         spells.push_back(Json::object({{"device_id", period.device},
                                        {"task_id", static_cast<std::int64_t>(period.task)},

@@ -105,7 +105,7 @@ void add_project(const Project& project, Metrics& out) {
 }  // namespace
 
 Reply get_metrics(Call& call) {
-    call.control.look();
+    call.control.keep_telemetry_fresh();
     Metrics metrics;
     add_client(call.control, metrics);
     for (const auto& entry : call.control.state().devices) add_device(call.control, entry.second, metrics);

@@ -15,7 +15,7 @@ using Facts = std::map<std::string, std::string>;  // what each thing is, by its
 // By the rules that start tasks.
 Facts behaviour_with(const Control& control, const Settings& chosen) {
     const Queue queue;
-    const std::map<TaskId, Run> runs;
+    const std::map<TaskId, ActiveTask> runs;
     const HostInfo host = control.view().host;
     const std::set<TaskId> preempted;
     const Snapshot snapshot{control.state(), queue, runs, preempted, chosen, host, control.now()};

@@ -24,12 +24,12 @@ Reply get_status(Call& call) {
 }
 
 Reply get_devices(Call& call) {
-    call.control.look();
+    call.control.keep_telemetry_fresh();
     return http::json_reply(devices_json(call.control));
 }
 
 Reply get_device(Call& call) {
-    call.control.look();
+    call.control.keep_telemetry_fresh();
     const Device* const device = call.device(call.subject());
     return call.failed() ? call.failure() : http::json_reply(to_json(call.control, *device));
 }

@@ -232,7 +232,7 @@ private:
         if (status && entry_exists(from_.path() / database_name)) {
             const auto notes = export_directory(from_.path());
             if (!notes) return fail(notes);
-            for (const HandoverNote& note : *notes) {
+            for (const ImportNote& note : *notes) {
                 if (note.severity != Severity::info) user_.tell(note.text);
             }
         }

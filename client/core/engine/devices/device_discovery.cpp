@@ -25,7 +25,7 @@ std::string particulars(const Card& card) {
 }  // namespace
 
 DeviceDiscovery::DeviceDiscovery(const DeviceDiscoveryDeps& deps) : DeviceDiscoveryDeps(deps) {
-    for (const auto& [id, device] : state_.devices()) state_.edit_unsaved(id).unwell_since = clock_.started().mono;
+    for (const auto& [id, device] : state_.devices()) state_.edit_unsaved(id).unusable_since = clock_.started().mono;
 }
 
 void DeviceDiscovery::search_again() {
@@ -54,7 +54,7 @@ std::optional<MonoTime> DeviceDiscovery::next_search(const std::set<Resource>& w
         if (device.health != Health::absent) continue;
         lacking = true;
         if (work_waits_for.contains(device.card.resource)) {
-            next.at(*last_search_ + probe_interval(*last_search_ - device.unwell_since));
+            next.at(*last_search_ + probe_interval(*last_search_ - device.unusable_since));
         }
     }
     const Seconds uptime = *last_search_ - clock_.started().mono;
@@ -102,7 +102,7 @@ void DeviceDiscovery::found(const Discovery& discovery) {
 
 void DeviceDiscovery::mark_absent(const Device& device, const Discovery& discovery) {
     Device& lost = state_.edit_unsaved(device.card.id);
-    if (lost.health == Health::usable) lost.unwell_since = clock_.now().mono;
+    if (lost.health == Health::usable) lost.unusable_since = clock_.now().mono;
     lost.health = Health::absent;
     lost.health_detail.clear();
     for (const UnusableCard& card : discovery.unusable) {
@@ -141,7 +141,7 @@ void DeviceDiscovery::mark_present(const Card& card) {
     Device& device = state_.edit(card.id);
     device.card = card;
     device.number = number.value_or(device.number);
-    if (is_new) device.unwell_since = clock_.now().mono;
+    if (is_new) device.unusable_since = clock_.now().mono;
     if (device.health == Health::absent) device.health = Health::suspect;
     log_.write(fmt::format("Found {}: {}", label(device), particulars(card)));
     if (device.number != card.stock_number) {

@@ -149,7 +149,7 @@ void DeviceHealth::set_health(const DeviceId& card, const ProbeResult& result) {
         }
         discovery_.search_again();
     } else if (device.health == Health::usable && std::exchange(card_state.was_unhealthy, false)) {
-        const std::string away = describe(clock_.now().mono - device.unwell_since);
+        const std::string away = describe(clock_.now().mono - device.unusable_since);
         log_.write(fmt::format("{} is working again after {}", label(device), away));
         log_.record(
             {.device = card, .happened = "the card passed its test after " + away, .done = "it takes tasks again"});

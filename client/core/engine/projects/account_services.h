@@ -41,7 +41,7 @@ public:
     Status leave_manager() override { return saver_.end_command(account_manager_.leave()); }
 
     const std::deque<Notice>& notices() const override { return log_.notices().all(); }
-    const std::deque<ReportedLately>& reported_lately() const override { return history_.reported_lately(); }
+    const std::deque<RecentReport>& recent_reports() const override { return history_.recent_reports(); }
     ProjectInit project_init() const override;
     Proxy proxy() const override;
     void measure_disk(Callback<DiskReport> done) override { disk_usage_.measure(std::move(done)); }

@@ -146,7 +146,7 @@ void ActiveTasks::throttle(ActiveTask& run, bool throttled) {
     if (run.throttled == throttled) return;
     count_elapsed(run);
     run.throttled = throttled;
-    processes_.rest(run.task, throttled);
+    processes_.throttle(run.task, throttled);
 }
 
 void ActiveTasks::set_usage(ActiveTask& run, const Usage& usage, const std::vector<Claim>& claims) {

@@ -100,7 +100,8 @@ void ProcessEvents::process_finishing(TaskId id) {
     ActiveTask& run = active_tasks_.at(id);
     const bool exclusive = std::ranges::any_of(
         run.claims, [&](const Claim& claim) { return state_.device(claim.card).card.exclusive_mode; });
-    if (run.phase != Phase::running || exclusive || state_.version(state_.task(id).version).cue_distrusted) return;
+    if (run.phase != Phase::running || exclusive || state_.version(state_.task(id).version).lingers_after_finish)
+        return;
     active_tasks_.hand_over_cards(run);
 }
 
@@ -128,7 +129,7 @@ void ProcessEvents::process_lingering(TaskId id) {
     active_tasks_.stop(run, Order::kill);
 }
 
-void ProcessEvents::process_deaf(TaskId id) {
+void ProcessEvents::process_unresponsive(TaskId id) {
     ActiveTask& run = active_tasks_.at(id);
     if (run.phase != Phase::running && run.phase != Phase::paused) return;
     run.stop_cause = StopCause::killed_for_stall;
@@ -170,7 +171,7 @@ void ProcessEvents::card_wanted(const DeviceId& card, bool wanted) {
 
 void ProcessEvents::take_back_cards(ActiveTask& run) {
     AppVersion& version = state_.edit(state_.task(run.task).version);
-    version.cue_distrusted = true;
+    version.lingers_after_finish = true;
     log_.write(version.project, fmt::format("{} was still running {} after it said that it had finished. From now on "
                                             "the next task gets its card only when it has exited",
                                             label(version), describe(longest_handover)));

@@ -34,7 +34,7 @@ private:
     void process_wrote_finish_file(TaskId id) override;
     void process_opened_card(TaskId id) override;
     void process_lingering(TaskId id) override;
-    void process_deaf(TaskId id) override;
+    void process_unresponsive(TaskId id) override;
     void process_ended(TaskId id, const ProcessEnd& end) override;
     void card_wanted(const DeviceId& card, bool wanted) override;
 

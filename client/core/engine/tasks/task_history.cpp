@@ -39,10 +39,10 @@ void TaskHistory::count_end(const Task& task, bool succeeded) {
 
 void TaskHistory::record_report(const Task& task) {
     constexpr std::size_t reports_kept = 2000;
-    reported_lately_.push_back({state_.project(task.project).url, task.spec.name,
-                                state_.version(task.version).spec.key.app, task.outcome->exit_status, task.saved,
-                                task.outcome->time, clock_.now().wall});
-    if (reported_lately_.size() > reports_kept) reported_lately_.pop_front();
+    recent_reports_.push_back({state_.project(task.project).url, task.spec.name,
+                               state_.version(task.version).spec.key.app, task.outcome->exit_status, task.saved,
+                               task.outcome->time, clock_.now().wall});
+    if (recent_reports_.size() > reports_kept) recent_reports_.pop_front();
 }
 
 void TaskHistory::record_end(const Task& task) {

@@ -25,13 +25,13 @@ public:
     void count_end(const Task& task, bool succeeded);  // in the totals and the job log
     void record_end(const Task& task);                 // it has its outcome. A later entry replaces an earlier one
     void record_report(const Task& task);              // when it has been acknowledged
-    const std::deque<ReportedLately>& reported_lately() const { return reported_lately_; }
+    const std::deque<RecentReport>& recent_reports() const { return recent_reports_; }
 
     void step();  // opens and closes busy periods to match what runs now
     std::vector<BusyPeriod> busy_periods() const;
 
 private:
-    std::deque<ReportedLately> reported_lately_;
+    std::deque<RecentReport> recent_reports_;
     std::multimap<TaskId, BusyPeriod> open_;
     std::deque<BusyPeriod> closed_;
 };

@@ -50,11 +50,11 @@ const ProbeResult& worse_of(const ProbeResult& one, const ProbeResult& other) {
 void mark_suspect(Device& device, MonoTime now) {
     if (device.health != Health::usable) return;
     device.health = Health::suspect;
-    device.unwell_since = now;
+    device.unusable_since = now;
 }
 
 void apply_probe_result(Device& device, const ProbeResult& result, MonoTime now) {
-    if (device.health == Health::usable || device.health == Health::absent) device.unwell_since = now;
+    if (device.health == Health::usable || device.health == Health::absent) device.unusable_since = now;
     switch (result.verdict) {
         case ProbeResult::Verdict::passed: device.health = Health::usable; break;
         case ProbeResult::Verdict::occupied: device.health = Health::occupied; break;
@@ -68,7 +68,7 @@ Seconds probe_interval(Seconds unusable_for) {
 }
 
 MonoTime next_probe_time(const Device& device, MonoTime last_probe, bool work_waits) {
-    const Seconds interval = probe_interval(last_probe - device.unwell_since);
+    const Seconds interval = probe_interval(last_probe - device.unusable_since);
     return last_probe + (work_waits ? interval : interval * 10);
 }
 

@@ -44,10 +44,11 @@ MoveTimes move_times(const Snapshot& snapshot, const Task& task, const Device& h
     if (paused_or_lent(snapshot, home)) return {};
     switch (home.health) {
         case Health::absent:
-            return {home.unwell_since + wait_for_own_card, gone_at(home.unwell_since + gone_when_absent)};
-        case Health::out: return {home.unwell_since + wait_for_own_card, gone_at(home.unwell_since + gone_when_out)};
+            return {home.unusable_since + wait_for_own_card, gone_at(home.unusable_since + gone_when_absent)};
+        case Health::out:
+            return {home.unusable_since + wait_for_own_card, gone_at(home.unusable_since + gone_when_out)};
         case Health::suspect:
-        case Health::occupied: return {home.unwell_since + wait_for_own_card};
+        case Health::occupied: return {home.unusable_since + wait_for_own_card};
         case Health::usable: break;
     }
     return {task.not_before + wait_for_own_card};  // other tasks have taken it meanwhile
@@ -89,7 +90,7 @@ DeviceAffinity affinity_of(const Snapshot& snapshot, const Task& task) {
         any.at(times.any);
         // Waiting must not cost the deadline. But a card that is only being tested is about to answer.
         const MonoTime latest = snapshot.now.to_mono(task.spec.deadline) - 2 * time_left(snapshot, task, &first) - 1h;
-        any.at(std::max(latest, std::max(task.not_before, devices.at(id).unwell_since) + wait_for_own_card));
+        any.at(std::max(latest, std::max(task.not_before, devices.at(id).unusable_since) + wait_for_own_card));
     }
     // One that ran on several models at once is tied to none.
     const auto is_other_model = [&](const DeviceId& id) { return devices.at(id).card.name != affinity.model; };

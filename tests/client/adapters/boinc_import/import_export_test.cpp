@@ -50,7 +50,7 @@ protected:
         });
     }
 
-    HandoverNotes export_state() const { return must(export_boinc_state(data, stored(), this_moment())); }
+    ImportNotes export_state() const { return must(export_boinc_state(data, stored(), this_moment())); }
 
     std::string refusal() const {
         const auto before = picture_of(data);

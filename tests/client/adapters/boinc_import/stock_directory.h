@@ -48,7 +48,7 @@ inline State stored_in(const Path& directory) {
 // Gives what it says.
 inline std::string take_over(const Path& directory, const FindCards& find_cards = {}) {
     std::string said;
-    for (const HandoverNote& note :
+    for (const ImportNote& note :
          must(import_boinc_state(directory, *must(open_store(directory)), this_moment(), find_cards)))
         said += note.text + '\n';
     return said;

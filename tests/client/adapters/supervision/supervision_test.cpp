@@ -58,8 +58,8 @@ TEST_F(Supervision, ASuspendedTreeIsStoppedAndGoesOnAtResumeQuitOrAbort) {
         wait_until_all(false);
         host.order(1, Order::suspend);
         wait_until_all(true);
-        host.processes->rest(TaskId{1}, true);
-        host.processes->rest(TaskId{1}, false);
+        host.processes->throttle(TaskId{1}, true);
+        host.processes->throttle(TaskId{1}, false);
         EXPECT_TRUE(read_process_stat(host.pids.at(1)).value().stopped) << "the throttle does not undo a suspension";
         host.order(1, last);
         EXPECT_EQ(host.wait_for_end(1).code, last == Order::quit ? 0 : 194);

@@ -66,7 +66,7 @@ private:
     void process_lingering(TaskId task) override { lingering.insert(int(task)); }
     void process_wrote_finish_file(TaskId task) override { wrote_finish_file.insert(int(task)); }
     void process_opened_card(TaskId task) override { opened_card.insert(int(task)); }
-    void process_deaf(TaskId task) override { deaf.insert(int(task)); }
+    void process_unresponsive(TaskId task) override { deaf.insert(int(task)); }
     void process_ended(TaskId task, const ProcessEnd& end) override;
     void card_wanted(const DeviceId& card, bool is_wanted) override { wanted[card] = is_wanted; }
 

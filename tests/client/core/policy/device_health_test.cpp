@@ -32,15 +32,15 @@ TEST(CardHealth, TroubleDatesFromItsFirstSign) {
     apply_probe_result(device, probe_failed, at_second(11));
     mark_suspect(device, at_second(12));
     EXPECT_EQ(device.health, Health::out);
-    EXPECT_EQ(device.unwell_since, at_second(10));
+    EXPECT_EQ(device.unusable_since, at_second(10));
 
     apply_probe_result(device, probe_passed, at_second(13));
     apply_probe_result(device, probe_failed, at_second(14));
-    EXPECT_EQ(device.unwell_since, at_second(14));
+    EXPECT_EQ(device.unusable_since, at_second(14));
 
     Device unseen;
     apply_probe_result(unseen, probe_failed, at_second(15));
-    EXPECT_EQ(unseen.unwell_since, at_second(15));
+    EXPECT_EQ(unseen.unusable_since, at_second(15));
 }
 
 TEST(CardHealth, TheWorstOfSeveralProbesCounts) {
@@ -50,7 +50,7 @@ TEST(CardHealth, TheWorstOfSeveralProbesCounts) {
 }
 
 TEST(CardHealth, ProbesBackOffAndAreRarerWithNoWorkWaiting) {
-    const Device device{.health = Health::out, .unwell_since = at_second(100)};
+    const Device device{.health = Health::out, .unusable_since = at_second(100)};
     EXPECT_EQ(next_probe_time(device, at_second(110), true), at_second(112));
     EXPECT_EQ(next_probe_time(device, at_second(110), false), at_second(130));
     EXPECT_EQ(next_probe_time(device, at_second(400), true), at_second(420));
