@@ -27,7 +27,7 @@ BUGS = [
         "? Survives::a_kill : Survives::a_power_cut", "? Survives::a_kill : Survives::a_kill"),
     Bug("a start is not recorded", "engine/tasks/task_launcher.cpp",
         "edited.started = edited.running = true;", "edited.started = true;"),
-    Bug("a slot is not emptied for a new task", "engine/tasks/slot_preparer.cpp",
+    Bug("a slot is not emptied for a new task", "engine/tasks/task_launcher.cpp",
         "task), !task.started,", "task), false,"),
     Bug("a card takes one task too many", "policy/schedule/device_allocator.cpp",
         "load.setting) > whole_card ||", "load.setting) > 2 * whole_card ||"),

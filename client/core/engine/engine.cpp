@@ -8,11 +8,8 @@
 #include "client/core/engine/host/time_stats.h"
 #include "client/core/engine/projects/account_services.h"
 #include "client/core/engine/projects/notice_feeds.h"
-#include "client/core/engine/tasks/cpu_throttle.h"
-#include "client/core/engine/tasks/overdue_tasks.h"
-#include "client/core/engine/tasks/process_events.h"
 #include "client/core/engine/tasks/task_launcher.h"
-#include "client/core/engine/tasks/task_watchdog.h"
+#include "client/core/engine/tasks/task_monitor.h"
 #include "client/core/engine/views.h"
 #include "client/core/policy/resource_usage.h"
 #include "client/core/policy/schedule/preemption.h"
@@ -47,7 +44,7 @@ public:
     }
 
     void wake() override {
-        disk_guard_.check_if_stale();
+        disk_usage_.check_free_space_if_stale();
         const bool replan_due = clock_.is_replan_due();
         const bool replan_wanted = clock_.is_replan_wanted();
         clock_.begin_turn();
@@ -65,9 +62,9 @@ public:
             run_transfers(planned_);
         }
         NextWake next_wake = planned_;
-        throttle_.step(next_wake);
-        watchdog_.step(replan_due, next_wake);
-        disk_guard_.step(transfers_.is_busy(), next_wake);
+        active_tasks_.apply_cpu_limit(next_wake);
+        monitor_.check_runs(replan_due, next_wake);
+        disk_usage_.watch_free_space(transfers_.is_busy(), next_wake);
         saver_.save_turn(next_wake);
         shutdown_.finish(next_wake);
         clock_.end_turn(next_wake);
@@ -152,10 +149,10 @@ private:
                           host_,        now()};
         snapshot.user_active = host_activity_.suspend_reasons().user_active;
         snapshot.disk_room = disk_usage_.room();
-        snapshot.disk_state = disk_guard_.disk();
+        snapshot.disk_state = disk_usage_.fullness();
         snapshot.best_cards = &state_.best_cards();
         snapshot.trial = trials_.current();
-        snapshot.copying = &slot_preparer_.copying();
+        snapshot.copying = &launcher_.copying();
         snapshot.uploads_stuck = &transfers_.uploads_stuck();
         snapshot.quitting = shutdown_.is_quitting();
         snapshot.going_to_sleep = shutdown_.is_going_to_sleep();
@@ -193,7 +190,7 @@ private:
     void replan(NextWake& next_wake) {
         traffic_.count(next_wake);
         commands_.step(next_wake);
-        process_events_.step(next_wake);
+        monitor_.enforce_timeouts(next_wake);
         trials_.step(next_wake);
         exit_handler_.step(next_wake);
         anonymous_platform_.step();
@@ -229,11 +226,11 @@ private:
         const auto is_preparing = [](const auto& entry) { return entry.second.phase == Phase::preparing; };
         const bool may_launch = !plan_.starts.empty() || std::ranges::any_of(active_tasks_, is_preparing);
         launcher_.carry_out(plan_);
-        overdue_.step(plan_, next_wake);
+        monitor_.abort_overdue(plan_, next_wake);
 
         if (may_launch || clock_.is_replan_due() || clock_.is_replan_wanted()) outlook = forecast(snapshot);
         const std::size_t begun = snapshot.queue.begun.size();
-        slot_preparer_.prefetch(snapshot, plan_, outlook);
+        launcher_.prefetch(snapshot, plan_, outlook);
         if (snapshot.queue.begun.size() != begun) outlook = forecast(snapshot);  // a slow copy leaves its backlog
         ports_.processes.set_limits(usable_memory(snapshot), take_snapshot().network_stopped.has_value());
         scheduler_rpc_.step(outlook, next_wake);
@@ -268,16 +265,12 @@ private:
     HostActivity host_activity_{{clock_, state_, settings_, snapshot_, log_, ports_.machine}};
     TimeStats time_stats_{{clock_, state_, snapshot_}};
     TrafficMeter traffic_{{clock_, state_, settings_, log_, ports_.machine, ports_.web_rpc}};
-    DiskFullGuard disk_guard_{{clock_, state_, log_, ports_.slots, active_tasks_}};
     DiskUsage disk_usage_{
         {clock_, state_, settings_, log_, ports_.slots, ports_.boinc_files, active_tasks_, host_description_}};
     StateSummary state_summary_{{snapshot_, log_, ports_.boinc_files}};
 
-    DeviceDiscovery discovery_{
-        {clock_, state_, settings_, snapshot_, log_, ports_.drivers,
-         [this](const std::vector<DeviceId>& cards) { device_health_.discovery_changed(cards); }}};
     DeviceHealth device_health_{
-        {clock_, state_, settings_, snapshot_, log_, ports_.drivers, ports_.processes, active_tasks_, discovery_}};
+        {clock_, state_, settings_, snapshot_, log_, ports_.drivers, ports_.processes, active_tasks_}};
     DriverResetTrials trials_{{clock_, state_, snapshot_, log_, active_tasks_, device_health_}};
     VersionStats version_stats_{{clock_, state_, snapshot_, log_}};
 
@@ -287,36 +280,27 @@ private:
                               ports_.boinc_files, active_tasks_, transfers_, history_}};
     ExitHandler exit_handler_{{clock_, state_, settings_, log_, ports_.slots, active_tasks_, device_health_,
                                version_stats_, trials_, lifecycle_}};
-    SlotPreparer slot_preparer_{{clock_, state_, log_, ports_.slots, active_tasks_, lifecycle_, exit_handler_}};
-    TaskLauncher launcher_{{state_, snapshot_, log_, saver_, active_tasks_, device_health_, version_stats_, trials_,
-                            exit_handler_, slot_preparer_}};
-    ProcessEvents process_events_{{clock_, state_, settings_, host_, log_, ports_.processes, active_tasks_, disk_guard_,
-                                   device_health_, trials_, exit_handler_}};
-    TaskWatchdog watchdog_{{clock_, state_, settings_, snapshot_, log_, ports_.slots, ports_.processes, ports_.drivers,
-                            active_tasks_, device_health_, version_stats_, exit_handler_}};
-    CpuThrottle throttle_{{snapshot_, active_tasks_}};
-    OverdueTasks overdue_{{clock_, snapshot_, exit_handler_}};
+    TaskLauncher launcher_{{clock_, state_, snapshot_, log_, saver_, ports_.slots, active_tasks_, device_health_,
+                            version_stats_, trials_, lifecycle_, exit_handler_}};
+    TaskMonitor monitor_{{clock_, state_, settings_, snapshot_, log_, ports_.slots, ports_.processes, ports_.drivers,
+                          active_tasks_, disk_usage_, device_health_, version_stats_, trials_, exit_handler_}};
 
     AnonymousPlatform anonymous_platform_{
         {clock_, state_, settings_, host_, log_, ports_.processes, active_tasks_, transfers_, lifecycle_}};
     GlobalPrefs global_prefs_{{clock_, state_, log_, ports_.boinc_files}};
     MasterUrlChange url_change_{
         {clock_, state_, log_, saver_, ports_.servers, ports_.slots, ports_.boinc_files, transfers_, lifecycle_}};
-    RequestBuilder request_builder_{{state_, snapshot_, disk_usage_, traffic_}};
-    Trickles trickles_{
-        {clock_, state_, snapshot_, log_, saver_, ports_.servers, ports_.processes, lifecycle_, request_builder_}};
     ReplyHandler reply_handler_{{clock_, state_, settings_, snapshot_, log_, ports_.slots, ports_.boinc_files,
                                  host_description_, global_prefs_, history_, transfers_, lifecycle_, exit_handler_,
                                  anonymous_platform_}};
     SchedulerRpc scheduler_rpc_{{clock_, state_, snapshot_, log_, saver_, ports_.random, ports_.store, ports_.servers,
-                                 active_tasks_, device_health_, disk_usage_, transfers_, lifecycle_, request_builder_,
-                                 reply_handler_, trickles_, url_change_}};
+                                 ports_.processes, active_tasks_, device_health_, disk_usage_, traffic_, transfers_,
+                                 lifecycle_, reply_handler_, url_change_}};
     NoticeFeeds notice_feeds_{{clock_, state_, snapshot_, log_, ports_.random, ports_.web_rpc}};
 
     ClientShutdown shutdown_{
         {clock_, state_, settings_, log_, saver_, ports_.machine, active_tasks_, exit_handler_, scheduler_rpc_}};
-    NoWorkReasons no_work_reasons_{{snapshot_, device_health_, scheduler_rpc_}};
-    Views views_{{clock_, state_, snapshot_, plan_, discovery_, transfers_, scheduler_rpc_, no_work_reasons_}};
+    Views views_{{clock_, state_, snapshot_, plan_, device_health_, transfers_, scheduler_rpc_}};
     Commands commands_{{clock_, state_, settings_, log_, ports_.slots, active_tasks_, transfers_, lifecycle_,
                         exit_handler_, scheduler_rpc_}};
     AccountManager account_manager_{{clock_, state_, settings_, snapshot_, log_, saver_, ports_.random, ports_.web_rpc,

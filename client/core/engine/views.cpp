@@ -34,7 +34,7 @@ void show_run(const ActiveTask& run, TaskView& view) {
 
 Reason Views::why_unreported(const Project& project) const {
     if (project.suspended) return {Why::project_suspended, project.title(), {}, project.suspended_until};
-    const auto barred = no_work_reasons_.why_not_contacted(project);
+    const auto barred = why_not_contacted(project);
     const bool passing =
         barred && barred->why == Why::server_delay && *barred->until < clock_.now().mono + std::chrono::minutes(1);
     return barred && !passing ? *barred : Reason{Why::reporting};
@@ -68,18 +68,18 @@ ClientView Views::of_client() const {
             clock_.started().wall,
             usable_cpus(snapshot),
             card_groups(snapshot),
-            discovery_.unusable(),
-            discovery_.driver_faults(),
+            device_health_.unusable(),
+            device_health_.driver_faults(),
             snapshot.computing_stopped,
             snapshot.gpus_stopped,
             snapshot.network_stopped,
-            !discovery_.has_searched(),
+            !device_health_.has_searched(),
             transfers_.progress()};
 }
 
 ProjectView Views::of(const Project& project) const {
     return {scheduler_rpc_.is_contacting(project.id), std::max(project.contact.until, project.server_delay_until),
-            no_work_reasons_.why_not_asking().at(project.id), transfers_.outage_until(project.id, false),
+            why_not_asking().at(project.id), transfers_.outage_until(project.id, false),
             transfers_.outage_until(project.id, true)};
 }
 
@@ -99,12 +99,12 @@ DeviceView Views::of(const Device& device) const {
         }
     }
     if (computing) return view;
-    view.reason = discovery_.has_searched() ? unavailable(snapshot, device) : Reason{Why::starting};
+    view.reason = device_health_.has_searched() ? unavailable(snapshot, device) : Reason{Why::starting};
     if (!view.reason) view.reason = stopped;
     if (!view.reason) {
         const auto planned = plan_.idle.find(device.card.id);
         const bool has_cause = planned != plan_.idle.end() && planned->second.why != Why::no_tasks;
-        view.reason = has_cause ? planned->second : no_work_reasons_.why_no_work(device);
+        view.reason = has_cause ? planned->second : why_no_work(device);
         if (view.reason->why == Why::downloading) view.reason = why_no_downloads(device);
     }
     return view;

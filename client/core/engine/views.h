@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/core/engine/control.h"
-#include "client/core/engine/projects/no_work_reasons.h"
+#include "client/core/engine/projects/scheduler_rpc.h"
 #include "client/core/policy/schedule/plan.h"
 
 namespace holdfast {
@@ -12,10 +12,9 @@ struct ViewsDeps {
     const IndexedState& state_;
     const TakeSnapshot& snapshot_;
     const Plan& plan_;
-    const DeviceDiscovery& discovery_;
+    const DeviceHealth& device_health_;
     const FileTransfers& transfers_;
     const SchedulerRpc& scheduler_rpc_;
-    const NoWorkReasons& no_work_reasons_;
 };
 
 class Views : private ViewsDeps {
@@ -31,6 +30,11 @@ private:
     Reason why_unreported(const Project& project) const;
     Reason why_no_downloads(const Device& device) const;
     Reason why_waiting(const Task& task) const;
+
+    // In projects/no_work_reasons.cpp.
+    std::map<ProjectId, std::map<Resource, Reason>> why_not_asking() const;
+    Reason why_no_work(const Device& device) const;                         // for a card with nothing queued for it
+    std::optional<Reason> why_not_contacted(const Project& project) const;  // why no request at all goes out now
 };
 
 }  // namespace holdfast

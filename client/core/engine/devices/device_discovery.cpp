@@ -1,8 +1,8 @@
-#include "client/core/engine/devices/device_discovery.h"
-
+// The part of DeviceHealth that keeps the list of cards: when to search for them, and what to make of what is found.
 #include <algorithm>
 
 #include "api/base/text.h"
+#include "client/core/engine/devices/device_health.h"
 #include "client/core/policy/device_eligibility.h"
 #include "client/core/policy/recovery/device_health.h"
 
@@ -24,16 +24,12 @@ std::string particulars(const Card& card) {
 
 }  // namespace
 
-DeviceDiscovery::DeviceDiscovery(const DeviceDiscoveryDeps& deps) : DeviceDiscoveryDeps(deps) {
-    for (const auto& [id, device] : state_.devices()) state_.edit_unsaved(id).unusable_since = clock_.started().mono;
-}
-
-void DeviceDiscovery::search_again() {
-    wanted_ = true;
+void DeviceHealth::search_again() {
+    search_wanted_ = true;
     clock_.replan_now();
 }
 
-Search DeviceDiscovery::search() const {
+Search DeviceHealth::search() const {
     Search search{!settings_.options.no_opencl, settings_.own.use_cpu_opencl};
     for (const auto& [id, device] : state_.devices()) {
         const std::string platform = setting_for(settings_, device).opencl_platform;
@@ -42,9 +38,9 @@ Search DeviceDiscovery::search() const {
     return search;
 }
 
-std::optional<MonoTime> DeviceDiscovery::next_search(const std::set<Resource>& work_waits_for) const {
+std::optional<MonoTime> DeviceHealth::next_search(const std::set<Resource>& work_waits_for) const {
     if (!last_search_) return clock_.started().mono;
-    if (wanted_ || search() != searched_) return *last_search_ + 500ms;
+    if (search_wanted_ || search() != searched_) return *last_search_ + 500ms;
 
     NextWake next;
     std::set<Resource> unknown = work_waits_for;
@@ -64,18 +60,18 @@ std::optional<MonoTime> DeviceDiscovery::next_search(const std::set<Resource>& w
     return next.next;
 }
 
-void DeviceDiscovery::step(const std::set<Resource>& work_waits_for, NextWake& next_wake) {
+void DeviceHealth::search_if_due(const std::set<Resource>& work_waits_for, NextWake& next_wake) {
     const Snapshot snapshot = snapshot_();
     if (searching_ || snapshot.quitting || snapshot.going_to_sleep) return;
     const auto due = next_search(work_waits_for);
     if (!due || *due > clock_.now().mono) return next_wake.at(due);
     searching_ = true;
-    wanted_ = false;
+    search_wanted_ = false;
     searched_ = search();
-    drivers_.discover(searched_, [this](const Discovery& discovery) { found(discovery); });
+    drivers_.discover(searched_, [this](const Discovery& discovery) { take_discovery(discovery); });
 }
 
-void DeviceDiscovery::found(const Discovery& discovery) {
+void DeviceHealth::take_discovery(const Discovery& discovery) {
     std::vector<DeviceId> changed;
     for (const auto& [id, device] : state_.devices()) {
         const bool seen =
@@ -96,11 +92,11 @@ void DeviceDiscovery::found(const Discovery& discovery) {
     searching_ = false;
     last_search_ = clock_.now().mono;
     std::erase_if(changed, [&](const DeviceId& id) { return !state_.devices().contains(id); });
-    changed_(changed);
+    retest_changed(changed);
     clock_.replan_now();
 }
 
-void DeviceDiscovery::mark_absent(const Device& device, const Discovery& discovery) {
+void DeviceHealth::mark_absent(const Device& device, const Discovery& discovery) {
     Device& lost = state_.edit_unsaved(device.card.id);
     if (lost.health == Health::usable) lost.unusable_since = clock_.now().mono;
     lost.health = Health::absent;
@@ -114,7 +110,7 @@ void DeviceDiscovery::mark_absent(const Device& device, const Discovery& discove
 }
 
 // A new card in the place of one that has gone takes over its number.
-std::optional<int> DeviceDiscovery::retire_predecessor(const Card& card) {
+std::optional<int> DeviceHealth::retire_predecessor(const Card& card) {
     for (const auto& [id, old] : state_.devices()) {
         if (old.health != Health::absent || card.pci_address.empty() || old.card.pci_address != card.pci_address)
             continue;
@@ -132,7 +128,7 @@ std::optional<int> DeviceDiscovery::retire_predecessor(const Card& card) {
     return std::nullopt;
 }
 
-void DeviceDiscovery::mark_present(const Card& card) {
+void DeviceHealth::mark_present(const Card& card) {
     const bool is_new = !state_.devices().contains(card.id);
     std::optional<int> number;
     if (is_new) number = retire_predecessor(card);
@@ -150,7 +146,7 @@ void DeviceDiscovery::mark_present(const Card& card) {
     }
 }
 
-void DeviceDiscovery::report_faults(const Discovery& discovery) {
+void DeviceHealth::report_faults(const Discovery& discovery) {
     for (const UnusableCard& card : discovery.unusable) {
         if (std::ranges::count(unusable_, card) > 0) continue;
         log_.write(fmt::format("{} at {} cannot be used: {}", card.name, card.pci_address, card.failed_step),

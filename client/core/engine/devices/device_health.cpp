@@ -16,10 +16,11 @@ constexpr Seconds sample_life = 15s;
 }  // namespace
 
 DeviceHealth::DeviceHealth(const DeviceHealthDeps& deps) : DeviceHealthDeps(deps) {
+    for (const auto& [id, device] : state_.devices()) state_.edit_unsaved(id).unusable_since = clock_.started().mono;
     drivers_.listen(*this);
 }
 
-void DeviceHealth::discovery_changed(const std::vector<DeviceId>& cards) {
+void DeviceHealth::retest_changed(const std::vector<DeviceId>& cards) {
     if (cards.empty()) return;
     views_.clear();
     ++views_generation_;
@@ -147,13 +148,13 @@ void DeviceHealth::set_health(const DeviceId& card, const ProbeResult& result) {
         for (const auto& [id, other] : state_.devices()) {
             if (other.card.resource == device.card.resource && other.health == Health::usable) suspect(id);
         }
-        discovery_.search_again();
+        search_again();
     } else if (device.health == Health::usable && std::exchange(card_state.was_unhealthy, false)) {
         const std::string away = describe(clock_.now().mono - device.unusable_since);
         log_.write(fmt::format("{} is working again after {}", label(device), away));
         log_.record(
             {.device = card, .happened = "the card passed its test after " + away, .done = "it takes tasks again"});
-        if (before == Health::out) discovery_.search_again();  // the driver may be a new one
+        if (before == Health::out) search_again();  // the driver may be a new one
     }
 }
 
@@ -234,7 +235,7 @@ void DeviceHealth::card_telemetry(const std::vector<Telemetry>& samples) {
 }
 
 void DeviceHealth::cards_changed() {
-    discovery_.search_again();
+    search_again();
     for (const auto& [id, device] : state_.devices()) {
         if (device.health == Health::out) suspect(id);
     }
@@ -250,7 +251,7 @@ void DeviceHealth::retest_after_sleep() {
     const Seconds slept = asleep - std::exchange(time_asleep_, asleep);
     if (slept < 1s) return;
     log_.write(fmt::format("The computer slept for {}. Testing its cards", describe(slept)));
-    discovery_.search_again();
+    search_again();
     for (const auto& [id, device] : state_.devices()) suspect(id);
 }
 
@@ -279,8 +280,8 @@ void DeviceHealth::set_watch(NextWake& next_wake) {
 void DeviceHealth::step(NextWake& next_wake) {
     retest_after_sleep();
     const std::set<Resource> with_work = resources_with_work();
-    discovery_.step(with_work, next_wake);
-    if (!discovery_.has_searched()) return;
+    search_if_due(with_work, next_wake);
+    if (!has_searched()) return;
 
     bool testing = false;
     for (const auto& [id, device] : state_.devices()) {

@@ -1,9 +1,10 @@
-// Tests the cards after a driver reset, an Xid, a sleep or a failed task, and watches their temperature, by the rules
-// of policy/recovery/device_health.h. It also finds the masks through which tasks see only their own cards.
+// Finds the cards, tests them after a driver reset, an Xid, a sleep or a failed task, and watches their temperature, by
+// the rules of policy/recovery/device_health.h. It also finds the masks through which tasks see only their own cards.
 #pragma once
 
-#include "client/core/engine/devices/device_discovery.h"
+#include "client/core/engine/message_log.h"
 #include "client/core/engine/tasks/active_tasks.h"
+#include "client/core/ports/drivers.h"
 
 namespace holdfast {
 
@@ -16,7 +17,6 @@ struct DeviceHealthDeps {
     Drivers& drivers_;
     Processes& processes_;
     const ActiveTasks& active_tasks_;
-    DeviceDiscovery& discovery_;
 };
 
 class DeviceHealth final : private Drivers::Listener, private DeviceHealthDeps {
@@ -26,7 +26,9 @@ public:
     // Whether the cards that were there at the start have all been found and tested.
     bool is_settled() const { return settled_; }
 
-    void discovery_changed(const std::vector<DeviceId>& cards);
+    bool has_searched() const { return last_search_.has_value(); }
+    const std::vector<UnusableCard>& unusable() const { return unusable_; }
+    const std::vector<std::string>& driver_faults() const { return driver_faults_; }
 
     // Keeps new tasks off the cards, tests them afresh, and gives the worst result.
     void test(const std::vector<DeviceId>& cards, Callback<ProbeResult> done);
@@ -74,6 +76,18 @@ private:
     void card_telemetry(const std::vector<Telemetry>& samples) override;
     void cards_changed() override;
 
+    // In device_discovery.cpp.
+    void search_again();
+    Search search() const;
+    std::optional<MonoTime> next_search(const std::set<Resource>& work_waits_for) const;
+    void search_if_due(const std::set<Resource>& work_waits_for, NextWake& next_wake);
+    void take_discovery(const Discovery& discovery);
+    void mark_present(const Card& card);
+    void mark_absent(const Device& device, const Discovery& discovery);
+    std::optional<int> retire_predecessor(const Card& card);
+    void report_faults(const Discovery& discovery);
+
+    void retest_changed(const std::vector<DeviceId>& cards);  // they are new, changed or gone
     void suspect(const DeviceId& card);
     void note_outage(const DeviceId& card);
     bool is_watched_closely(const Device& device) const;
@@ -85,6 +99,13 @@ private:
     void set_watch(NextWake& next_wake);
     std::set<std::string_view> cards_in_use() const;
     std::set<Resource> resources_with_work() const;
+
+    bool searching_ = false;
+    bool search_wanted_ = true;
+    Search searched_;
+    std::optional<MonoTime> last_search_;
+    std::vector<UnusableCard> unusable_;
+    std::vector<std::string> driver_faults_;
 
     std::map<DeviceId, CardState> cards_;
     std::map<Resource, MonoTime> outages_;

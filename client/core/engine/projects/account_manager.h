@@ -49,7 +49,7 @@ private:
     OrRefusal<std::vector<std::string>> apply_reply(AccountManagerInfo manager, ManagerReply reply);
     void failed(const Refusal& refusal);
 
-    // In manager_assignments.cpp. An error says why the assignment was left out.
+    // An error says why the assignment was left out.
     Status follow_assignment(const Assignment& assignment, const std::vector<Assignment>& all);
     Status change_project(ProjectId id, const Assignment& assignment);
 

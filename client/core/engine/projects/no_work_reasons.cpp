@@ -1,8 +1,9 @@
-#include "client/core/engine/projects/no_work_reasons.h"
-
+// The part of Views that says why work is not fetched. policy/work_fetch has the rules. What the volunteer did, or what
+// a server said, comes before "had no work".
 #include <algorithm>
 
 #include "api/base/text.h"
+#include "client/core/engine/views.h"
 #include "client/core/policy/device_eligibility.h"
 #include "client/core/policy/work_fetch/rpc_backoff.h"
 #include "client/core/policy/work_fetch/work_fetch.h"
@@ -50,7 +51,7 @@ std::optional<Reason> suspended_task_for(const Snapshot& snapshot, const Device&
 
 }  // namespace
 
-std::optional<Reason> NoWorkReasons::why_not_contacted(const Project& project) const {
+std::optional<Reason> Views::why_not_contacted(const Project& project) const {
     const Snapshot snapshot = snapshot_();
     if (snapshot.network_stopped) return snapshot.network_stopped;
     if (project.authenticator.empty()) return Reason{Why::key_refused, project.title(), "this host has none for it"};
@@ -62,7 +63,7 @@ std::optional<Reason> NoWorkReasons::why_not_contacted(const Project& project) c
     return barred;
 }
 
-std::map<ProjectId, std::map<Resource, Reason>> NoWorkReasons::why_not_asking() const {
+std::map<ProjectId, std::map<Resource, Reason>> Views::why_not_asking() const {
     const Snapshot snapshot = snapshot_();
     std::map<ProjectId, std::map<Resource, Reason>> all;
     for (const auto& [id, wants] : wants_from_all(snapshot, forecast(snapshot))) {
@@ -76,7 +77,7 @@ std::map<ProjectId, std::map<Resource, Reason>> NoWorkReasons::why_not_asking() 
     return all;
 }
 
-Reason NoWorkReasons::why_no_work(const Device& device) const {
+Reason Views::why_no_work(const Device& device) const {
     const Snapshot snapshot = snapshot_();
     if (snapshot.state.projects.empty()) return {Why::no_projects};
     if (auto suspended = suspended_task_for(snapshot, device)) return *suspended;

@@ -1,9 +1,8 @@
-#include "client/core/engine/projects/request_builder.h"
-
+// The part of SchedulerRpc that builds a request from the state.
 #include <algorithm>
 #include <tuple>
 
-#include "client/core/engine/projects/anonymous_platform.h"
+#include "client/core/engine/projects/scheduler_rpc.h"
 #include "client/core/model/account_manager.h"
 #include "client/core/policy/device_eligibility.h"
 #include "client/core/policy/resource_usage.h"
@@ -111,7 +110,8 @@ std::vector<QueuedTask> workload(const Snapshot& snapshot) {
 
 }  // namespace
 
-SchedulerRequest RequestBuilder::build(const Project& project, const Wants& wants) const {
+// Walks all of the project's tasks: one that a request does not list is taken for lost.
+SchedulerRequest SchedulerRpc::build_request(const Project& project, const Wants& wants) const {
     const Snapshot snapshot = snapshot_();
     SchedulerRequest request{.project = project,
                              .host = snapshot.host,

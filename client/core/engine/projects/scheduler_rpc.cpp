@@ -181,7 +181,7 @@ void SchedulerRpc::send_request(ProjectId id, Wants wanted) {
     if (!saver_.save(Survives::a_power_cut)) return;
 
     Project& project = state_.edit(id);
-    const SchedulerRequest request = request_builder_.build(project, wanted);
+    const SchedulerRequest request = build_request(project, wanted);
     log_.write(id, purpose(wanted, request.reported.size()));
     Rpc& rpc = rpcs_[id] = {++last_serial_,          std::move(wanted), {}, std::exchange(project.update_wanted, false),
                             project.trickles.size(), clock_.now().mono};
@@ -251,19 +251,6 @@ void SchedulerRpc::replied(ProjectId id, const Rpc& rpc, SchedulerReply reply) {
     }
     // The server will not send this again. A failure is dealt with where every failure to save is.
     (void)saver_.save(Survives::a_power_cut);
-}
-
-void SchedulerRpc::take_trickles(Project& project, const Rpc& rpc, const SchedulerReply& reply) {
-    for (const Trickle& trickle : reply.trickles) trickles_.deliver(project.id, trickle);
-    if (rpc.trickles == 0) return;
-    if (reply.trickles_acknowledged) {
-        project.trickles.erase(project.trickles.begin(),
-                               project.trickles.begin() + static_cast<std::ptrdiff_t>(rpc.trickles));
-        trickles_wait_until_.erase(project.id);
-    } else {
-        // They go with every request, but after a refusal they cause none for a while.
-        trickles_wait_until_[project.id] = clock_.now().mono + 4h;
-    }
 }
 
 void SchedulerRpc::update_backoffs(Project& project, const Rpc& rpc, const std::map<VersionId, int>& received) {

@@ -48,7 +48,7 @@ public:
     void exited(ActiveTask& run) { set_phase(run, Phase::judging); }
     void close(TaskId task);  // charges the project for it
 
-    void throttle(ActiveTask& run, bool throttled);  // any change of phase ends it
+    void apply_cpu_limit(NextWake& next_wake);  // in cpu_throttle.cpp
     void set_usage(ActiveTask& run, const Usage& usage, const std::vector<Claim>& claims);
 
     // Tasks that were stopped for another, and wait for a time slice. This outlasts their runs.
@@ -81,10 +81,13 @@ public:
 private:
     ActiveTask& open(TaskId task, Phase phase, Usage usage, std::vector<Claim> claims);
     void set_phase(ActiveTask& run, Phase phase);
+    void throttle(ActiveTask& run, bool throttled);  // any change of phase ends it
+    void share_beat(std::vector<ActiveTask*> runs, double duty);
     void count_elapsed(ActiveTask& run);
     void charge(ActiveTask& run);
 
     Runs runs_;
+    MonoTime next_beat_;
     std::int64_t last_serial_ = 0;
     std::set<TaskId> preempted_;
     std::optional<Reason> start_failure_;

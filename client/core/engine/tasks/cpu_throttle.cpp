@@ -1,7 +1,8 @@
-#include "client/core/engine/tasks/cpu_throttle.h"
-
+// The part of ActiveTasks that applies cpu_usage_limit. Tasks take turns in short beats, so that the load is even and
+// fans do not surge.
 #include <algorithm>
 
+#include "client/core/engine/tasks/active_tasks.h"
 #include "client/core/policy/schedule/suspend_rules.h"
 
 namespace holdfast {
@@ -21,16 +22,16 @@ bool is_exempt(const Snapshot& snapshot, TaskId id) {
 
 }  // namespace
 
-void CpuThrottle::step(NextWake& next_wake) {
+void ActiveTasks::apply_cpu_limit(NextWake& next_wake) {
     const Snapshot snapshot = snapshot_();
     const double duty = duty_cycle(snapshot);
     std::vector<ActiveTask*> on_cpus;
     std::vector<ActiveTask*> on_cards;
-    for (auto& [id, run] : active_tasks_) {
+    for (auto& [id, run] : runs_) {
         if (duty < 1 && run.phase == Phase::running && !is_exempt(snapshot, id)) {
             (run.usage.on_cards() ? on_cards : on_cpus).push_back(&run);
         } else {
-            active_tasks_.throttle(run, false);
+            throttle(run, false);
             run.beats_owed = 0;
         }
     }
@@ -44,14 +45,14 @@ void CpuThrottle::step(NextWake& next_wake) {
 }
 
 // Those that are owed the most compute in this beat, as many as come nearest to what all are owed together.
-void CpuThrottle::share_beat(std::vector<ActiveTask*> runs, double duty) {
+void ActiveTasks::share_beat(std::vector<ActiveTask*> runs, double duty) {
     double budget = 0;
     for (ActiveTask* run : runs) budget += (run->beats_owed += duty) * weight_of(*run);
     std::ranges::stable_sort(runs, [](ActiveTask* a, ActiveTask* b) { return a->beats_owed > b->beats_owed; });
     bool room = true;
     for (ActiveTask* run : runs) {
         room = room && budget >= weight_of(*run) / 2;
-        active_tasks_.throttle(*run, !room);
+        throttle(*run, !room);
         if (!room) continue;
         budget -= weight_of(*run);
         run->beats_owed -= 1;

@@ -1,8 +1,8 @@
-#include "client/core/engine/tasks/process_events.h"
-
+// The part of TaskMonitor that hears what applications and their supervisors say, from the start to the end.
 #include <algorithm>
 
 #include "api/base/text.h"
+#include "client/core/engine/tasks/task_monitor.h"
 
 namespace holdfast {
 namespace {
@@ -21,14 +21,10 @@ bool differs(Seconds reported, Seconds given) {
 
 }  // namespace
 
-ProcessEvents::ProcessEvents(const ProcessEventsDeps& deps) : ProcessEventsDeps(deps) {
-    processes_.listen(*this);
-}
-
-void ProcessEvents::process_started(TaskId id, int pid) {
+void TaskMonitor::process_started(TaskId id, int pid) {
     clock_.replan_soon();
     ActiveTask& run = active_tasks_.at(id);
-    run.most_free_bytes = host_.disk_free_bytes;
+    run.most_free_bytes = snapshot_().host.disk_free_bytes;
     active_tasks_.started(run, pid);
 
     const Task& task = state_.task(id);
@@ -54,7 +50,7 @@ void ProcessEvents::process_started(TaskId id, int pid) {
     });
 }
 
-void ProcessEvents::process_status(TaskId id, const AppStatus& status) {
+void TaskMonitor::process_status(TaskId id, const AppStatus& status) {
     ActiveTask& run = active_tasks_.at(id);
     const Task& task = state_.task(id);
     const MonoTime now = clock_.now().mono;
@@ -68,7 +64,7 @@ void ProcessEvents::process_status(TaskId id, const AppStatus& status) {
     const bool progressed = std::exchange(run.progress.fraction, fraction) != fraction;
     run.checkpoint_cpu = status.checkpoint_cpu;
     run.progress.cpu = std::max(status.cpu, task.saved.cpu);
-    checkpointed ? disk_guard_.check() : disk_guard_.check_if_stale();
+    checkpointed ? disk_usage_.check_free_space() : disk_usage_.check_free_space_if_stale();
     run.checkpoint_doubtful |= checkpointed && !run.disk_trouble.empty();
     if (!checkpointed && !progressed) return;
 
@@ -95,8 +91,8 @@ void ProcessEvents::process_status(TaskId id, const AppStatus& status) {
     clock_.wake_now();  // to save it. A new plan is made only if a task waits for this
 }
 
-void ProcessEvents::process_finishing(TaskId id) {
-    disk_guard_.check();
+void TaskMonitor::process_finishing(TaskId id) {
+    disk_usage_.check_free_space();
     ActiveTask& run = active_tasks_.at(id);
     const bool exclusive = std::ranges::any_of(
         run.claims, [&](const Claim& claim) { return state_.device(claim.card).card.exclusive_mode; });
@@ -106,7 +102,7 @@ void ProcessEvents::process_finishing(TaskId id) {
 }
 
 // It is left to write its outputs, whatever it was told meanwhile, but its cards need not wait for that.
-void ProcessEvents::process_wrote_finish_file(TaskId id) {
+void TaskMonitor::process_wrote_finish_file(TaskId id) {
     ActiveTask& run = active_tasks_.at(id);
     if ((run.killed && !run.adopted) || state_.task(id).outcome) return;
     run.killed.reset();  // an earlier client's supervisor waits for it too
@@ -116,12 +112,12 @@ void ProcessEvents::process_wrote_finish_file(TaskId id) {
     if (run.phase != Phase::finishing) active_tasks_.hand_over_cards(run);
 }
 
-void ProcessEvents::process_opened_card(TaskId id) {
+void TaskMonitor::process_opened_card(TaskId id) {
     active_tasks_.at(id).opened_card = true;
     clock_.wake_now();
 }
 
-void ProcessEvents::process_lingering(TaskId id) {
+void TaskMonitor::process_lingering(TaskId id) {
     const Task& task = state_.task(id);
     log_.write(task.project, fmt::format("Task {} has finished but does not exit; ending its process", task.spec.name));
     ActiveTask& run = active_tasks_.at(id);
@@ -129,7 +125,7 @@ void ProcessEvents::process_lingering(TaskId id) {
     active_tasks_.stop(run, Order::kill);
 }
 
-void ProcessEvents::process_unresponsive(TaskId id) {
+void TaskMonitor::process_unresponsive(TaskId id) {
     ActiveTask& run = active_tasks_.at(id);
     if (run.phase != Phase::running && run.phase != Phase::paused) return;
     run.stop_cause = StopCause::killed_for_stall;
@@ -138,7 +134,7 @@ void ProcessEvents::process_unresponsive(TaskId id) {
 }
 
 // Whether it has finished, and another task has taken each of its cards.
-bool ProcessEvents::has_handed_over(const ActiveTask& run) const {
+bool TaskMonitor::has_handed_over(const ActiveTask& run) const {
     const auto is_taken = [&](const Claim& claim) {
         return std::ranges::any_of(active_tasks_, [&](const auto& entry) {
             const ActiveTask& other = entry.second;
@@ -148,14 +144,14 @@ bool ProcessEvents::has_handed_over(const ActiveTask& run) const {
     return run.phase == Phase::finishing && std::ranges::all_of(run.claims, is_taken);
 }
 
-void ProcessEvents::process_ended(TaskId id, const ProcessEnd& end) {
+void TaskMonitor::process_ended(TaskId id, const ProcessEnd& end) {
     ActiveTask& run = active_tasks_.at(id);
     has_handed_over(run) ? clock_.replan_soon() : clock_.replan_now();
-    disk_guard_.check();
+    disk_usage_.check_free_space();
     exit_handler_.ended(run, end);
 }
 
-void ProcessEvents::card_wanted(const DeviceId& card, bool wanted) {
+void TaskMonitor::card_wanted(const DeviceId& card, bool wanted) {
     if (!state_.devices().contains(card)) return;
     Device& device = state_.edit_unsaved(card);
     if (std::exchange(device.wanted_elsewhere, wanted) == wanted) return;
@@ -169,7 +165,7 @@ void ProcessEvents::card_wanted(const DeviceId& card, bool wanted) {
     clock_.replan_now();
 }
 
-void ProcessEvents::take_back_cards(ActiveTask& run) {
+void TaskMonitor::take_back_cards(ActiveTask& run) {
     AppVersion& version = state_.edit(state_.task(run.task).version);
     version.lingers_after_finish = true;
     log_.write(version.project, fmt::format("{} was still running {} after it said that it had finished. From now on "
@@ -178,7 +174,7 @@ void ProcessEvents::take_back_cards(ActiveTask& run) {
     active_tasks_.take_back_cards(run);
 }
 
-void ProcessEvents::declare_stuck(ActiveTask& run) {
+void TaskMonitor::declare_stuck(ActiveTask& run) {
     run.stuck = true;
     exit_handler_.record_incident(
         run, fmt::format("its process is still there {} after being killed", describe(longest_death)),
@@ -187,7 +183,7 @@ void ProcessEvents::declare_stuck(ActiveTask& run) {
     clock_.replan_now();
 }
 
-void ProcessEvents::step(NextWake& next_wake) {
+void TaskMonitor::enforce_timeouts(NextWake& next_wake) {
     const MonoTime now = clock_.now().mono;
     const auto is_due = [&](MonoTime time) {
         if (time > now) next_wake.at(time);

@@ -1,7 +1,9 @@
-#include "client/core/engine/tasks/task_watchdog.h"
-
+// The part of TaskMonitor that checks on running tasks from outside: that each is on its own card, has not stalled, and
+// keeps within its limits and its deadline.
 #include <algorithm>
 
+#include "client/core/engine/tasks/task_monitor.h"
+#include "client/core/policy/recovery/overdue.h"
 #include "client/core/policy/recovery/stall.h"
 #include "client/core/policy/resource_usage.h"
 #include "client/core/policy/runtime_estimate.h"
@@ -26,7 +28,7 @@ bool is_due(Seconds elapsed, Seconds time, Seconds gap) {
 
 }  // namespace
 
-void TaskWatchdog::step(bool changed, NextWake& next_wake) {
+void TaskMonitor::check_runs(bool changed, NextWake& next_wake) {
     const MonoTime now = clock_.now().mono;
     for (auto& [id, run] : active_tasks_) {
         const bool alive = run.phase == Phase::running || run.phase == Phase::paused;
@@ -53,7 +55,7 @@ void TaskWatchdog::step(bool changed, NextWake& next_wake) {
 }
 
 // Gives the elapsed time of the next check.
-std::optional<Seconds> TaskWatchdog::inspect(ActiveTask& run) {
+std::optional<Seconds> TaskMonitor::inspect(ActiveTask& run) {
     WatchdogTimes& times = *run.watchdog;
     const Seconds elapsed = run.elapsed(clock_.now().mono);
     if (!check_limits(run, elapsed)) return std::nullopt;
@@ -70,7 +72,7 @@ std::optional<Seconds> TaskWatchdog::inspect(ActiveTask& run) {
     return std::min(next, check_stall(run, elapsed).value_or(next));
 }
 
-void TaskWatchdog::measure_disk(const ActiveTask& run) {
+void TaskMonitor::measure_disk(const ActiveTask& run) {
     const auto measured = [this](ActiveTask& same, double bytes) {
         // Given time to quit, it would go on writing.
         if (same.phase != Phase::judging && exit_handler_.enforce_disk_bound(same, bytes))
@@ -79,7 +81,7 @@ void TaskWatchdog::measure_disk(const ActiveTask& run) {
     slots_.measure(slot_plan(state_, state_.task(run.task)), active_tasks_.unless_closed<double>(run, measured));
 }
 
-Seconds TaskWatchdog::time_allowed(const ActiveTask& run) {
+Seconds TaskMonitor::time_allowed(const ActiveTask& run) {
     const Task& task = state_.task(run.task);
     const Snapshot snapshot = snapshot_();
     if (const Seconds promised = time_limit(snapshot, task, nullptr); promised > task.time_limit)
@@ -90,7 +92,7 @@ Seconds TaskWatchdog::time_allowed(const ActiveTask& run) {
     return allowed;
 }
 
-bool TaskWatchdog::check_limits(ActiveTask& run, Seconds elapsed) {
+bool TaskMonitor::check_limits(ActiveTask& run, Seconds elapsed) {
     WatchdogTimes& times = *run.watchdog;
     if (is_due(elapsed, times.next_disk, disk_gap)) {
         times.next_disk = elapsed + disk_gap;
@@ -120,12 +122,12 @@ bool TaskWatchdog::check_limits(ActiveTask& run, Seconds elapsed) {
     return run.phase == Phase::running;
 }
 
-void TaskWatchdog::locate(const ActiveTask& run, Callback<DeviceUse> done) {
+void TaskMonitor::locate(const ActiveTask& run, Callback<DeviceUse> done) {
     const auto usage = processes_.usage(run.task);
     drivers_.locate(usage ? usage->pids : std::vector{run.pid}, std::move(done));
 }
 
-void TaskWatchdog::located(ActiveTask& run, const DeviceUse& where) {
+void TaskMonitor::located(ActiveTask& run, const DeviceUse& where) {
     if (where.cards.empty() || run.phase != Phase::running) return;
     const AppVersion& version = state_.version(state_.task(run.task).version);
     if (where.memory_bytes > version.measured_card_memory_bytes * 1.01) {
@@ -158,7 +160,7 @@ void TaskWatchdog::located(ActiveTask& run, const DeviceUse& where) {
     active_tasks_.stop(run, Order::kill);
 }
 
-bool TaskWatchdog::is_card_in_trouble(const ActiveTask& run) const {
+bool TaskMonitor::is_card_in_trouble(const ActiveTask& run) const {
     return std::ranges::any_of(run.claims, [&](const Claim& claim) {
         const Health health = state_.device(claim.card).health;
         return health == Health::out || health == Health::absent ||
@@ -166,7 +168,7 @@ bool TaskWatchdog::is_card_in_trouble(const ActiveTask& run) const {
     });
 }
 
-std::optional<Seconds> TaskWatchdog::check_stall(ActiveTask& run, Seconds elapsed) {
+std::optional<Seconds> TaskMonitor::check_stall(ActiveTask& run, Seconds elapsed) {
     WatchdogTimes& times = *run.watchdog;
     // Checking again a minute early saves the engine a turn for each healthy task.
     if (elapsed + longest_memory_gap < times.next_stall) return times.next_stall;
@@ -194,7 +196,7 @@ std::optional<Seconds> TaskWatchdog::check_stall(ActiveTask& run, Seconds elapse
     return std::nullopt;
 }
 
-void TaskWatchdog::conclude_stall_check(ActiveTask& run, const DeviceUse& where) {
+void TaskMonitor::conclude_stall_check(ActiveTask& run, const DeviceUse& where) {
     WatchdogTimes& times = *run.watchdog;
     const auto check = std::exchange(times.stall_check, std::nullopt);
     if (!check || run.phase != Phase::running || run.last_progress > check->from) return;
@@ -220,6 +222,36 @@ void TaskWatchdog::conclude_stall_check(ActiveTask& run, const DeviceUse& where)
     run.stop_cause = StopCause::killed_for_stall;
     run.stall = fmt::format("stalled, with no progress or checkpoint for {}", describe(silence));
     active_tasks_.stop(run, Order::kill);
+}
+
+void TaskMonitor::abort_overdue(const Plan& plan, NextWake& next_wake) {
+    const Snapshot snapshot = snapshot_();
+    const auto& tasks = snapshot.state.tasks;
+    if (tasks.empty()) return arrivals_.clear();
+    const Seconds uptime = snapshot.now.mono.time_since_epoch() + clock_.time_asleep();
+    arrivals_.erase(arrivals_.begin(), arrivals_.lower_bound(tasks.begin()->first));
+    if (const TaskId last = tasks.rbegin()->first; arrivals_.empty() || arrivals_.rbegin()->first < last)
+        arrivals_[last] = uptime;
+
+    std::vector<std::pair<TaskId, Outcome>> late;
+    // Returns whether the task is on its way out, so that the next in its backlog is worth a look.
+    const auto check = [&](TaskId id, const auto& reasons, auto key) {
+        const Task& task = snapshot.task(id);
+        if (task.outcome) return true;
+        const auto reason = reasons.find(key);
+        const Reason* waits_for = reason == reasons.end() || snapshot.runs.contains(id) ? nullptr : &reason->second;
+        const auto outcome =
+            judge_overdue(snapshot, task, waits_for, uptime - arrivals_.lower_bound(id)->second, next_wake);
+        if (outcome) late.emplace_back(id, *outcome);
+        return outcome.has_value();
+    };
+    for (const TaskId id : snapshot.queue.begun) check(id, plan.waiting, id);
+    for (const auto& [version, backlog] : snapshot.queue.backlogs) {
+        for (const auto& [deadline, id] : backlog.ready) {
+            if (!snapshot.runs.contains(id) && !check(id, plan.backlog_waiting, version)) break;
+        }
+    }
+    for (auto& [id, outcome] : late) exit_handler_.give_up(id, std::move(outcome));
 }
 
 }  // namespace holdfast

@@ -1,12 +1,9 @@
-#include "client/core/engine/tasks/trickles.h"
+// The part of SchedulerRpc that passes on the trickle messages between a running task and its project.
+#include "client/core/engine/projects/scheduler_rpc.h"
 
 namespace holdfast {
 
-Trickles::Trickles(const TricklesDeps& deps) : TricklesDeps(deps) {
-    processes_.listen_to_apps(*this);
-}
-
-void Trickles::deliver(ProjectId project, const Trickle& trickle) {
+void SchedulerRpc::deliver_trickle(ProjectId project, const Trickle& trickle) {
     const Task* task = state_.find_task(project, trickle.task);
     Status delivered = fail("it is not under way");
     if (task && task->slot && task->started) {
@@ -19,7 +16,7 @@ void Trickles::deliver(ProjectId project, const Trickle& trickle) {
     }
 }
 
-void Trickles::trickled(TaskId id, const std::string& body) {
+void SchedulerRpc::trickled(TaskId id, const std::string& body) {
     constexpr std::size_t most_waiting_bytes = std::size_t{8} << 20;
     const Task& task = state_.task(id);
     Project& project = state_.edit(task.project);
@@ -34,13 +31,13 @@ void Trickles::trickled(TaskId id, const std::string& body) {
     project.trickles.push_back({task.spec.name, clock_.now().wall, body});
     (void)saver_.save(Survives::a_kill);  // after a failure it is kept for the next try
     clock_.replan_now();
-    send_copies(project);
+    send_trickle_copies(project);
 }
 
 // As the stock client does: once, and only to a recipient that is not still busy with the last.
-void Trickles::send_copies(const Project& project) {
+void SchedulerRpc::send_trickle_copies(const Project& project) {
     if (project.trickle_urls.empty() || snapshot_().network_stopped) return;
-    SchedulerRequest request = request_builder_.build(project, {});
+    SchedulerRequest request = build_request(project, {});
     request.project.trickles = {project.trickles.back()};
     for (ReportedTask& task : std::exchange(request.reported, {}))
         request.held.push_back({std::move(task.name), SIZE_MAX});
@@ -50,8 +47,17 @@ void Trickles::send_copies(const Project& project) {
     }
 }
 
-void Trickles::output_ready(TaskId id, const std::string& slot_name) {
-    lifecycle_.upload_early(id, slot_name);
+void SchedulerRpc::take_trickles(Project& project, const Rpc& rpc, const SchedulerReply& reply) {
+    for (const Trickle& trickle : reply.trickles) deliver_trickle(project.id, trickle);
+    if (rpc.trickles == 0) return;
+    if (reply.trickles_acknowledged) {
+        project.trickles.erase(project.trickles.begin(),
+                               project.trickles.begin() + static_cast<std::ptrdiff_t>(rpc.trickles));
+        trickles_wait_until_.erase(project.id);
+    } else {
+        // They go with every request, but after a refusal they cause none for a while.
+        trickles_wait_until_[project.id] = clock_.now().mono + std::chrono::hours(4);
+    }
 }
 
 }  // namespace holdfast
