@@ -12,7 +12,6 @@
 #include "client/core/engine/tasks/task_monitor.h"
 #include "client/core/engine/views.h"
 #include "client/core/policy/resource_usage.h"
-#include "client/core/policy/schedule/preemption.h"
 
 namespace holdfast {
 namespace {

@@ -1,4 +1,4 @@
-// Which tasks are short of time, and how much more work the deadlines leave room for.
+// Which tasks are short of time or overdue, and how much more work the deadlines leave room for.
 #pragma once
 
 #include "client/core/policy/queue_forecast.h"
@@ -26,5 +26,10 @@ struct DeadlineSlack {
 
 DeadlineSlack deadline_slack(const Snapshot& snapshot, const Forecast& forecast, const AppVersion& version,
                              const Flow& flow);
+
+// Whether a task whose deadline has passed is aborted. It must be sure that the clock has not merely been set.
+// `waits_for` is null if the task is running. `held_for` is the time since it was first seen, by the uptime.
+std::optional<Outcome> judge_overdue(const Snapshot& snapshot, const Task& task, const Reason* waits_for,
+                                     Seconds held_for, NextWake& review);
 
 }  // namespace holdfast

@@ -8,7 +8,7 @@
 #include "client/core/policy/resource_usage.h"
 #include "client/core/policy/runtime_estimate.h"
 #include "client/core/policy/schedule/max_concurrent.h"
-#include "client/core/policy/work_fetch/work_request.h"
+#include "client/core/policy/work_fetch/work_fetch.h"
 
 namespace holdfast {
 namespace {

@@ -156,4 +156,18 @@ ProjectPriorities project_priorities(const Snapshot& snapshot) {
     return work;
 }
 
+Seconds time_limit_of_run(const Snapshot& snapshot, const ActiveTask& run) {
+    const Task& task = snapshot.task(run.task);
+    const AppVersion& version = snapshot.version(task.version);
+    if (version.spec.non_cpu_intensive || snapshot.project(task.project).non_cpu_intensive) return Seconds::max();
+    const Usage& planned = version.spec.usage;
+    const double share =
+        run.claims.size() == 1 ? static_cast<double>(run.claims.front().share) / whole_card : run.usage.cards;
+    const double squeeze = run.claims.empty() ? planned.cpus / std::max(run.usage.cpus, 1.0) : planned.cards / share;
+    const Device* card = likely_card(snapshot, task);
+    const Seconds limit =
+        std::max(time_limit(snapshot, task, card), task.time_limit * std::max(1.0, slowdown(snapshot, card)));
+    return std::max(limit * std::max(1.0, squeeze), task.time_allowed);
+}
+
 }  // namespace holdfast

@@ -29,6 +29,10 @@ const Device* likely_card(const Snapshot& snapshot, const Task& task);
 // The elapsed time after which the project wants the task given up.
 Seconds time_limit(const Snapshot& snapshot, const Task& task, const Device* device);
 
+// The elapsed time after which it is given up. It never shrinks, and grows where the volunteer gives the task a slower
+// card or less of a card or the CPUs than its project expects. A task that is not CPU-intensive has none.
+Seconds time_limit_of_run(const Snapshot& snapshot, const ActiveTask& run);
+
 // Moves a measured speed towards that of a task that has just succeeded. Some tasks find that there is nothing to do,
 // so one that takes under a tenth of what was expected teaches little, unless several in a row do.
 void learn_speed(Pairing& pairing, double expected_seconds_per_flop, const Task& task);

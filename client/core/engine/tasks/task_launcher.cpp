@@ -6,7 +6,6 @@
 #include "client/core/policy/device_eligibility.h"
 #include "client/core/policy/resource_usage.h"
 #include "client/core/policy/runtime_estimate.h"
-#include "client/core/policy/schedule/usage_change.h"
 
 namespace holdfast {
 namespace {

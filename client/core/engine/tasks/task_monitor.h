@@ -34,7 +34,7 @@ public:
     // `changed` tells that more has happened than the passing of time, and the tasks' own progress.
     void check_runs(bool changed, NextWake& next_wake);
 
-    // By the rules of policy/recovery/overdue.h. The last plan says why tasks wait.
+    // By the rules of policy/deadlines.h. The last plan says why tasks wait.
     void abort_overdue(const Plan& plan, NextWake& next_wake);
 
 private:

@@ -40,10 +40,31 @@ struct Plan {
     NextWake review;
 };
 
-// Cards are filled first, and tasks on CPUs make room for them. preemption.h adds the other stops.
+// Cards are filled first, and tasks on CPUs make room for them. `preempt` adds the other stops.
 Plan make_plan(const Snapshot& snapshot, const Forecast& forecast, ProjectPriorities project_priorities);
 
 // The tasks that would start if those on the cards ended now, whose slots are worth preparing.
 std::vector<TaskId> next_on_cards(const Snapshot& snapshot, const Forecast& forecast);
+
+// Adds the stops that would let a more deserving task start, having tried them on a copy of the plan.
+void preempt(const Snapshot& snapshot, const Forecast& forecast, Plan& plan);
+
+// Whether the run has just checkpointed, and a task of the last plan may be waiting for that.
+bool is_checkpoint_awaited(const Snapshot& snapshot, const Plan& plan, const ActiveTask& run);
+
+// What a change of gpu_usage or another setting means for the tasks that are running.
+struct UsageChange {
+    struct Change {
+        TaskId task;
+        Usage usage;
+        std::vector<Claim> claims;
+    };
+
+    std::vector<Change> changes;  // in place, with no restart
+    std::vector<TaskId> stops;    // they no longer fit; those that have run longest stay
+    bool unfinished = false;      // some task has yet to get its new share
+};
+
+UsageChange usage_changes(const Snapshot& snapshot);
 
 }  // namespace holdfast

@@ -1,8 +1,8 @@
-#include "client/core/policy/schedule/preemption.h"
-
+// When a running task is preempted for another: at the end of its time slice, or for a deadline.
 #include <algorithm>
 
 #include "client/core/policy/resource_usage.h"
+#include "client/core/policy/schedule/plan.h"
 
 namespace holdfast {
 namespace {

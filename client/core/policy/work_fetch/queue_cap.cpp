@@ -1,9 +1,9 @@
-#include "client/core/policy/work_fetch/queue_cap.h"
-
+// QueueCap, of work_fetch.h.
 #include <algorithm>
 
 #include "client/core/policy/resource_usage.h"
 #include "client/core/policy/runtime_estimate.h"
+#include "client/core/policy/work_fetch/work_fetch.h"
 
 namespace holdfast {
 namespace {

@@ -1,8 +1,8 @@
-#include "client/core/policy/work_fetch/resource_share.h"
-
+// Whether a project has had more or less of a resource than is its due, given what the others are able to use.
 #include <algorithm>
 
 #include "client/core/policy/runtime_estimate.h"
+#include "client/core/policy/work_fetch/work_fetch.h"
 
 namespace holdfast {
 namespace {

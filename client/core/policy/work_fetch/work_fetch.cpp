@@ -4,7 +4,6 @@
 
 #include "client/core/policy/resource_usage.h"
 #include "client/core/policy/runtime_estimate.h"
-#include "client/core/policy/work_fetch/resource_share.h"
 #include "client/core/policy/work_fetch/rpc_backoff.h"
 
 namespace holdfast {

@@ -1,9 +1,33 @@
 // Work fetch: which projects to ask for work, and why work is not fetched from the others.
 #pragma once
 
-#include "client/core/policy/work_fetch/work_request.h"
+#include "client/core/model/scheduler_messages.h"
+#include "client/core/policy/queue_forecast.h"
 
 namespace holdfast {
+
+struct Buffer {
+    Seconds least;
+    Seconds most;
+};
+
+Buffer buffer_of(const Preferences& preferences);
+
+struct Want {
+    WorkRequest request;  // nothing if there is a refusal
+    std::optional<Reason> refusal;
+    bool pressing = false;          // worth a request of its own; otherwise it only goes with another
+    bool hoping_for_other = false;  // the project's queued work cannot use what is idle, so ask for very little
+    Seconds busy_for{};             // until the first device that the project may use runs dry
+};
+
+// `share` is its part among the projects that are likely to have such work.
+Want work_request_for(const Snapshot& snapshot, const Forecast& forecast, const Project& project,
+                      const Resource& resource, double share);
+
+// While the back-off lasts, the project is not asked for that resource.
+std::optional<Reason> if_backing_off(const std::map<Resource, Backoff>& backoffs, const Resource& resource, Why why,
+                                     const Project& project, MonoTime now);
 
 // What a request to one project would ask for.
 using Wants = std::map<Resource, Want>;
@@ -13,5 +37,36 @@ std::vector<std::pair<ProjectId, Wants>> wants_from_all(const Snapshot& snapshot
 
 // The time before which no want can be pressing, if tasks keep to their estimates. It costs far less than the wants.
 Seconds buffer_full_for(const Snapshot& snapshot, const Forecast& forecast);
+
+// Whether the project has tasks for the resource here, or has sent some in the last few days.
+bool supplies_lately(const Snapshot& snapshot, const Project& project, const Resource& resource);
+
+bool is_ahead(const Snapshot& snapshot, const Forecast& forecast, const Project& project, const Resource& resource);
+
+// It is well behind, and has no task waiting that could take a time slice from the others.
+bool is_starved_of_its_share(const Snapshot& snapshot, const Forecast& forecast, const Project& project,
+                             const Resource& resource);
+
+// The most that may be queued for one resource, from all projects: the buffer, and one task for each device.
+// Cards differ, so work is counted as the operations that they could do at their peak in the time.
+class QueueCap {
+public:
+    QueueCap(const Snapshot& snapshot, const Forecast& forecast, const Resource& resource, Seconds buffer);
+
+    bool is_reached() const { return room_ + devices_ * longest_ < 0; }
+
+    // The operations of the version that may be asked for, given that a server rounds up to a whole task.
+    double room_for(const AppVersion& version, const Flow& flow) const;
+
+private:
+    // For one of the version's operations, as if its task had whole devices.
+    double cost_of(const AppVersion& version, const Flow& flow) const;
+
+    const Snapshot& snapshot_;
+    const Forecast& forecast_;
+    double devices_ = 0;
+    double room_ = 0;     // in the buffer alone
+    double longest_ = 0;  // of the tasks here
+};
 
 }  // namespace holdfast

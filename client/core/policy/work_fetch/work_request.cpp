@@ -1,5 +1,4 @@
-#include "client/core/policy/work_fetch/work_request.h"
-
+// How much work to ask of one project for one resource.
 #include <algorithm>
 #include <cmath>
 
@@ -8,8 +7,7 @@
 #include "client/core/policy/resource_usage.h"
 #include "client/core/policy/runtime_estimate.h"
 #include "client/core/policy/schedule/max_concurrent.h"
-#include "client/core/policy/work_fetch/queue_cap.h"
-#include "client/core/policy/work_fetch/resource_share.h"
+#include "client/core/policy/work_fetch/work_fetch.h"
 
 namespace holdfast {
 namespace {
