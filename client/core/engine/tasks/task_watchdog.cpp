@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "client/core/engine/tasks/task_monitor.h"
-#include "client/core/policy/recovery/stall.h"
 #include "client/core/policy/resource_usage.h"
 #include "client/core/policy/runtime_estimate.h"
 #include "client/core/policy/task_limits.h"

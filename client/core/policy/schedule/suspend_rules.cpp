@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "client/core/policy/schedule/time_of_day.h"
-
 namespace holdfast {
 namespace {
 

@@ -17,6 +17,16 @@ struct Conditions {
     std::vector<std::string> programs;  // the exclusive ones that are running
 };
 
+struct HoursNow {
+    bool limited = false;  // some window is set
+    bool allowed = true;
+    std::optional<Seconds> changes_in;  // none: not in a week
+};
+
+// `local` is the wall clock plus the time zone's offset.
+HoursNow computing_hours(const Preferences& preferences, WallTime local);
+HoursNow network_hours(const Preferences& preferences, WallTime local);
+
 // What the preferences ask. A mode of `always` sets its own one aside.
 struct SuspendReasons {
     std::optional<Reason> computing;

@@ -1,8 +1,9 @@
-#include "client/core/policy/schedule/time_of_day.h"
-
+// The hours of the week in which the preferences allow computing, and network use.
 #include <algorithm>
 #include <array>
 #include <cmath>
+
+#include "client/core/policy/schedule/suspend_rules.h"
 
 namespace holdfast {
 namespace {

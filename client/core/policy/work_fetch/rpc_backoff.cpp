@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "client/core/policy/resource_usage.h"
-#include "client/core/policy/schedule/time_of_day.h"
+#include "client/core/policy/schedule/suspend_rules.h"
 
 namespace holdfast {
 namespace {

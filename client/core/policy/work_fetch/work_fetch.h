@@ -41,6 +41,7 @@ Seconds buffer_full_for(const Snapshot& snapshot, const Forecast& forecast);
 // Whether the project has tasks for the resource here, or has sent some in the last few days.
 bool supplies_lately(const Snapshot& snapshot, const Project& project, const Resource& resource);
 
+// Whether it has had more of the resource than is its due, given what the others are able to use.
 bool is_ahead(const Snapshot& snapshot, const Forecast& forecast, const Project& project, const Resource& resource);
 
 // It is well behind, and has no task waiting that could take a time slice from the others.
