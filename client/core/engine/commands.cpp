@@ -41,7 +41,7 @@ void Commands::replace_key(Project& project, std::string_view key) {
     log_.write(project.id, "The account key has been replaced");
 }
 
-// finish_leaving completes it when the last process has gone.
+// `step` completes it when the last process has gone.
 void Commands::leave(Project& project, Leaving how) {
     project.leaving = std::max(project.leaving, how);
     project.trickles.clear();
@@ -138,7 +138,7 @@ Status Commands::set_mode(const DeviceId& card, DeviceMode mode, std::optional<S
     const bool timed = duration && mode != DeviceMode::automatic;
     device.mode = mode;
     if (!timed) device.lasting_mode = mode;
-    device.mode_until = timed ? std::optional(clock_.now().mono + *duration) : std::nullopt;
+    device.mode_until = timed ? end_of(duration) : std::nullopt;
     log_.write(fmt::format("{} is now {}{}", label(device),
                            mode == DeviceMode::automatic ? "available again" : name_of(mode),
                            timed ? ", for " + describe(*duration) : ""));
@@ -167,7 +167,7 @@ Status Commands::set_suspended(TaskId id, bool suspended, std::optional<Seconds>
     return {};
 }
 
-void Commands::finish_leaving() {
+void Commands::step(NextWake& next_wake) {
     std::vector<ProjectId> leaving;
     for (const auto& [id, project] : state_.projects()) {
         if (project.detach_when_done && !project.management.assigned && project.leaving == Leaving::no &&
@@ -177,10 +177,7 @@ void Commands::finish_leaving() {
         if (project.leaving != Leaving::no) leaving.push_back(id);
     }
     for (const ProjectId id : leaving) lifecycle_.finish_leaving(id);
-}
 
-void Commands::step(NextWake& next_wake) {
-    finish_leaving();
     const auto review = [&](const auto& subject) {
         if (subject.suspended_until && *subject.suspended_until <= clock_.now().mono)
             (void)set_suspended(subject.id, false);

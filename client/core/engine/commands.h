@@ -43,7 +43,6 @@ private:
     void update(Project& project);
     void replace_key(Project& project, std::string_view key);
     void leave(Project& project, Leaving how);
-    void finish_leaving();
     std::optional<MonoTime> end_of(std::optional<Seconds> duration) const;
 
     std::set<TaskId> timed_tasks_;  // whose suspension may have an end

@@ -204,7 +204,7 @@ private:
         account_services_.send_answers();
         account_manager_.step(next_wake);
         notice_feeds_.step(next_wake);
-        state_summary_.step(next_wake);
+        state_summary_.step(take_snapshot(), ports_.boinc_files, log_, next_wake);
         disk_usage_.measure_if_stale();
         note_waits(next_wake);
     }
@@ -266,7 +266,7 @@ private:
     TrafficMeter traffic_{{clock_, state_, settings_, log_, ports_.machine, ports_.web_rpc}};
     DiskUsage disk_usage_{
         {clock_, state_, settings_, log_, ports_.slots, ports_.boinc_files, active_tasks_, host_description_}};
-    StateSummary state_summary_{{snapshot_, log_, ports_.boinc_files}};
+    StateSummary state_summary_;
 
     DeviceHealth device_health_{
         {clock_, state_, settings_, snapshot_, log_, ports_.drivers, ports_.processes, active_tasks_}};

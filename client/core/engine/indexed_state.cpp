@@ -11,28 +11,15 @@ std::int64_t highest_id(const std::map<Id, Record>& table) {
     return table.empty() ? 0 : static_cast<std::int64_t>(table.rbegin()->first);
 }
 
-template <class Id, class Record>
-Record& insert(std::map<Id, Record>& table, std::set<Id>& changed, Record record, std::int64_t number) {
-    const Id id{number};
-    record.id = id;
-    changed.insert(changed.end(), id);
-    return table.emplace_hint(table.end(), id, std::move(record))->second;
-}
-
 }  // namespace
 
 IndexedState::IndexedState(State state) : state_(std::move(state)) {
     last_id_ = std::max(
         {highest_id(state_.projects), highest_id(state_.versions), highest_id(state_.files), highest_id(state_.tasks)});
-    for (const auto& [id, project] : state_.projects) by_project_[id];
+    for (const auto& [id, project] : state_.projects) index(project);
     for (const auto& [id, file] : state_.files) index(file);
     for (const auto& [id, version] : state_.versions) index(version);
     for (const auto& [id, task] : state_.tasks) index(task);
-}
-
-int IndexedState::tasks_of(VersionId id) const {
-    const auto found = task_counts_.find(id);
-    return found == task_counts_.end() ? 0 : found->second;
 }
 
 std::vector<TaskId> IndexedState::task_ids(ProjectId id) const {
@@ -105,28 +92,28 @@ void IndexedState::leave_stage(const Task& task) {
     if (task.slot) slots_.erase(*task.slot);
 }
 
-ProjectId IndexedState::add(Project project) {
-    const ProjectId id = insert(state_.projects, changes_.projects, std::move(project), ++last_id_).id;
-    by_project_[id];
+template <class Id, class Record>
+Id IndexedState::insert(std::map<Id, Record>& table, std::set<Id>& changed, Record record) {
+    const Id id = record.id = Id{++last_id_};
+    changed.insert(changed.end(), id);
+    index(table.emplace_hint(table.end(), id, std::move(record))->second);
     return id;
 }
 
+ProjectId IndexedState::add(Project project) {
+    return insert(state_.projects, changes_.projects, std::move(project));
+}
+
 VersionId IndexedState::add(AppVersion version) {
-    const AppVersion& added = insert(state_.versions, changes_.versions, std::move(version), ++last_id_);
-    index(added);
-    return added.id;
+    return insert(state_.versions, changes_.versions, std::move(version));
 }
 
 FileId IndexedState::add(File file) {
-    const File& added = insert(state_.files, changes_.files, std::move(file), ++last_id_);
-    index(added);
-    return added.id;
+    return insert(state_.files, changes_.files, std::move(file));
 }
 
 TaskId IndexedState::add(Task task) {
-    const Task& added = insert(state_.tasks, changes_.tasks, std::move(task), ++last_id_);
-    index(added);
-    return added.id;
+    return insert(state_.tasks, changes_.tasks, std::move(task));
 }
 
 ClientRecord& IndexedState::edit_client() {

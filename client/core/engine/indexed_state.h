@@ -39,12 +39,13 @@ public:
     const AppVersion& version(VersionId id) const { return state_.versions.at(id); }
     const File& file(FileId id) const { return state_.files.at(id); }
     const Task& task(TaskId id) const { return state_.tasks.at(id); }
+    const AppVersion& version_of(TaskId id) const { return version(task(id).version); }
     const Device& device(const DeviceId& id) const { return state_.devices.at(id); }
 
     const Queue& queue() const { return queue_; }
     const ProjectIndex& of_project(ProjectId id) const { return by_project_.at(id); }
     BestCards& best_cards() const { return best_cards_; }  // emptied whenever a device is handed out for change
-    int tasks_of(VersionId id) const;
+    int tasks_of(VersionId id) const { return task_counts_.contains(id) ? task_counts_.at(id) : 0; }
     std::vector<TaskId> task_ids(ProjectId id) const;  // a copy, so that tasks may be removed meanwhile
 
     int free_slot() const;
@@ -91,6 +92,9 @@ public:
     void clear_changes() { changes_ = {}; }
 
 private:
+    template <class Id, class Record>
+    Id insert(std::map<Id, Record>& table, std::set<Id>& changed, Record record);
+    void index(const Project& project) { by_project_[project.id]; }
     void index(const AppVersion& version);
     void index(const File& file);
     void index(const Task& task);

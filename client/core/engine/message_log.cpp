@@ -2,10 +2,6 @@
 
 namespace holdfast {
 
-void MessageLog::write(std::string text, Severity severity) {
-    append({}, std::move(text), severity);
-}
-
 void MessageLog::write(ProjectId project, std::string text, Severity severity) {
     append(state_.project(project).title(), std::move(text), severity);
 }

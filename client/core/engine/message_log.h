@@ -20,7 +20,7 @@ public:
     explicit MessageLog(const MessageLogDeps& deps) : MessageLogDeps(deps) {}
 
     // With Severity::notice it is posted as a notice too.
-    void write(std::string text, Severity severity = Severity::info);
+    void write(std::string text, Severity severity = Severity::info) { append({}, std::move(text), severity); }
     void write(ProjectId project, std::string text, Severity severity = Severity::info);
     void record(Incident incident);  // fills in the time
 

@@ -112,8 +112,7 @@ DeviceView Views::of(const Device& device) const {
 
 TaskView Views::of(const Task& task) const {
     const Snapshot snapshot = snapshot_();
-    TaskView view{.progress = progress_of(snapshot, task),
-                  .remaining = time_left(snapshot, task, likely_card(snapshot, task))};
+    TaskView view{.progress = progress_of(snapshot, task), .remaining = time_left(snapshot, task)};
     if (const auto run = snapshot.runs.find(task.id); run != snapshot.runs.end()) {
         show_run(run->second, view);
     } else {

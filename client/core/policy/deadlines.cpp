@@ -39,7 +39,7 @@ Estimate estimate_of(const Snapshot& snapshot, const AppVersion& version, Second
 }
 
 Estimate estimate_left(const Snapshot& snapshot, const Task& task) {
-    return estimate_of(snapshot, snapshot.version(task.version), time_left(snapshot, task, likely_card(snapshot, task)),
+    return estimate_of(snapshot, snapshot.version(task.version), time_left(snapshot, task),
                        progress_of(snapshot, task).fraction);
 }
 

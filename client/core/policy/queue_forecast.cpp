@@ -83,7 +83,7 @@ std::vector<Placement> add_begun(const Snapshot& snapshot, std::vector<Lane>& la
     for (const TaskId id : snapshot.queue.begun) {
         const Task& task = snapshot.task(id);
         in_lanes_of(snapshot, task, lanes, [&](Lane& lane, double instances) {
-            const Seconds left = time_left(snapshot, task, likely_card(snapshot, task));
+            const Seconds left = time_left(snapshot, task);
             const Seconds counted = std::min(left, buffer / wall_factor(snapshot, lane.resource));
             lane.busy += counted * instances / lane.instances;
             lane.remainders.push_back({left, counted, instances, task.spec.deadline});

@@ -8,12 +8,6 @@
 namespace holdfast {
 namespace {
 
-const AppConfig* app_config(const Settings& settings, const Project& project) {
-    if (settings.app_configs.empty()) return nullptr;
-    const auto found = settings.app_configs.find(directory_name(project.url));
-    return found == settings.app_configs.end() ? nullptr : &found->second;
-}
-
 void override_usage(Usage& usage, double cards, double cpus) {
     if (cards > 0 && usage.on_cards()) usage.cards = cards;
     if (cpus > 0) usage.cpus = cpus;
@@ -32,7 +26,7 @@ Tuning tuning_of(const Snapshot& snapshot, const AppVersion& version) {
     const Project& project = snapshot.project(version.project);
     tuning.non_cpu_intensive = !spec.usage.on_cards() && (spec.non_cpu_intensive || project.non_cpu_intensive);
     if (!spec.usage.on_cards() && !tuning.non_cpu_intensive && spec.usage.cpus <= 0) tuning.usage.cpus = 1;
-    const AppConfig* config = app_config(snapshot.settings, project);
+    const AppConfig* config = app_config_of(snapshot.settings, project);
     if (!config) return tuning;
 
     tuning.project_limit = config->project_max_concurrent;
@@ -53,8 +47,14 @@ Tuning tuning_of(const Snapshot& snapshot, const AppVersion& version) {
 }
 
 int project_limit(const Settings& settings, const Project& project) {
-    const AppConfig* config = app_config(settings, project);
+    const AppConfig* config = app_config_of(settings, project);
     return config ? config->project_max_concurrent : 0;
+}
+
+const AppConfig* app_config_of(const Settings& settings, const Project& project) {
+    if (settings.app_configs.empty()) return nullptr;
+    const auto found = settings.app_configs.find(directory_name(project.url));
+    return found == settings.app_configs.end() ? nullptr : &found->second;
 }
 
 const AppInfo* app_info_of(const Settings& settings, const Project& project) {

@@ -17,7 +17,8 @@ struct Tuning {
 
 Tuning tuning_of(const Snapshot& snapshot, const AppVersion& version);
 int project_limit(const Settings& settings, const Project& project);
-const AppInfo* app_info_of(const Settings& settings, const Project& project);  // null if it has no such file
+const AppInfo* app_info_of(const Settings& settings, const Project& project);      // null if it has no such file
+const AppConfig* app_config_of(const Settings& settings, const Project& project);  // likewise
 
 // Why no task of the version can start, on any device, until the user acts.
 std::optional<Reason> unrunnable(const AppVersion& version);

@@ -82,6 +82,10 @@ const Device* likely_card(const Snapshot& snapshot, const Task& task) {
     return home != devices.end() ? &home->second : best_card(snapshot, usage.resource);
 }
 
+Seconds time_left(const Snapshot& snapshot, const Task& task) {
+    return time_left(snapshot, task, likely_card(snapshot, task));
+}
+
 Seconds time_limit(const Snapshot& snapshot, const Task& task, const Device* device) {
     const AppVersion& version = snapshot.version(task.version);
     // A mistake in the <flops> of app_info.xml must not cost a task.

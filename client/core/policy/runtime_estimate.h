@@ -25,6 +25,7 @@ Seconds time_left(const Snapshot& snapshot, const Task& task, const Device* devi
 
 // The card that the task runs on, else last ran on, else the best that it could.
 const Device* likely_card(const Snapshot& snapshot, const Task& task);
+Seconds time_left(const Snapshot& snapshot, const Task& task);  // on that card
 
 // The elapsed time after which the project wants the task given up.
 Seconds time_limit(const Snapshot& snapshot, const Task& task, const Device* device);

@@ -86,6 +86,7 @@ struct Snapshot {
     const Project& project(ProjectId id) const { return state.projects.at(id); }
     const AppVersion& version(VersionId id) const { return state.versions.at(id); }
     const Task& task(TaskId id) const { return state.tasks.at(id); }
+    const AppVersion& version_of(TaskId id) const { return version(task(id).version); }
     const Pairing& pairing(VersionId version, const DeviceId& device) const;  // a blank one if nothing is known
 };
 
@@ -101,6 +102,12 @@ struct NextWake {
 
     void at(std::optional<MonoTime> time) {
         if (time && (!next || *time < *next)) next = time;
+    }
+
+    // Whether the time has come. If it has not, it is noted.
+    bool is_due(std::optional<MonoTime> time, MonoTime now) {
+        if (time > now) at(time);
+        return time && *time <= now;
     }
 };
 

@@ -63,8 +63,7 @@ std::optional<MonoTime> DeviceHealth::next_search(const std::set<Resource>& work
 void DeviceHealth::search_if_due(const std::set<Resource>& work_waits_for, NextWake& next_wake) {
     const Snapshot snapshot = snapshot_();
     if (searching_ || snapshot.quitting || snapshot.going_to_sleep) return;
-    const auto due = next_search(work_waits_for);
-    if (!due || *due > clock_.now().mono) return next_wake.at(due);
+    if (!next_wake.is_due(next_search(work_waits_for), clock_.now().mono)) return;
     searching_ = true;
     search_wanted_ = false;
     searched_ = search();

@@ -40,17 +40,9 @@ void DeviceHealth::suspect(const DeviceId& card) {
     clock_.replan_now();
 }
 
-void DeviceHealth::note_outage(const DeviceId& card) {
-    outages_[state_.device(card).card.resource] = clock_.now().mono;
-}
-
 std::optional<MonoTime> DeviceHealth::last_outage(const Resource& resource) const {
     const auto found = outages_.find(resource);
     return found == outages_.end() ? std::nullopt : std::optional(found->second);
-}
-
-void DeviceHealth::watch_closely(const Resource& resource, MonoTime until, Seconds interval) {
-    close_watch_ = {resource, until, interval};
 }
 
 bool DeviceHealth::is_watched_closely(const Device& device) const {
@@ -86,7 +78,7 @@ std::set<Resource> DeviceHealth::resources_with_work() const {
     std::set<Resource> resources;
     const Queue& queue = state_.queue();
     for (const auto& [id, backlog] : queue.backlogs) resources.insert(state_.version(id).spec.usage.resource);
-    for (const TaskId id : queue.begun) resources.insert(state_.version(state_.task(id).version).spec.usage.resource);
+    for (const TaskId id : queue.begun) resources.insert(state_.version_of(id).spec.usage.resource);
     resources.erase(Resource(resource::cpu));
     return resources;
 }
@@ -289,12 +281,8 @@ void DeviceHealth::step(NextWake& next_wake) {
             state_.edit(id).mode = device.lasting_mode;
             state_.edit(id).mode_until.reset();
         }
-        const auto due = next_probe(device, with_work.contains(device.card.resource));
-        if (due && *due <= clock_.now().mono) {
+        if (next_wake.is_due(next_probe(device, with_work.contains(device.card.resource)), clock_.now().mono))
             probe(id);
-        } else {
-            next_wake.at(due);
-        }
         testing |= cards_[id].probing;
     }
     if (!testing && !std::exchange(settled_, true)) clock_.replan_now();

@@ -40,7 +40,9 @@ public:
     std::optional<MonoTime> last_outage(const Resource& resource) const;
 
     // Until then, the idle cards of this kind are tested over and over, so that no outage goes unseen.
-    void watch_closely(const Resource& resource, MonoTime until, Seconds interval);
+    void watch_closely(const Resource& resource, MonoTime until, Seconds interval) {
+        close_watch_ = {resource, until, interval};
+    }
 
     // While a process that cannot be killed is on it, the card is unusable.
     void set_stuck(const DeviceId& card, bool stuck);
@@ -89,7 +91,7 @@ private:
 
     void retest_changed(const std::vector<DeviceId>& cards);  // they are new, changed or gone
     void suspect(const DeviceId& card);
-    void note_outage(const DeviceId& card);
+    void note_outage(const DeviceId& card) { outages_[state_.device(card).card.resource] = clock_.now().mono; }
     bool is_watched_closely(const Device& device) const;
     std::optional<MonoTime> next_probe(const Device& device, bool work_waits) const;
     void probe(const DeviceId& card);

@@ -6,10 +6,6 @@ namespace holdfast {
 
 using namespace std::chrono_literals;
 
-const Resource& DriverResetTrials::resource_of(const Task& task) const {
-    return state_.version(task.version).spec.usage.resource;
-}
-
 bool DriverResetTrials::admit(const Task& task) {
     if (kept_out_by_trial(snapshot_(), task)) return false;
     if (!is_suspect(task.attempts)) return true;

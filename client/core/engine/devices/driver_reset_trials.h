@@ -32,7 +32,7 @@ public:
     void step(NextWake& next_wake);  // before the plan
 
 private:
-    const Resource& resource_of(const Task& task) const;
+    const Resource& resource_of(const Task& task) const { return state_.version(task.version).spec.usage.resource; }
     void begin(const Task& task, Seconds quiet);
     void watch_quiet(const Task& task);
     void clear_all(const Resource& resource);

@@ -67,10 +67,6 @@ void VersionStats::bar(const AppVersion& version, const DeviceId& card, const st
                Severity::notice);
 }
 
-Numbering VersionStats::numbering_for(const ActiveTask& run) {
-    return choose_numbering(snapshot_(), run, trial_of(run));
-}
-
 void VersionStats::numbering_worked(const ActiveTask& run) {
     if (!proves_host_numbering(snapshot_(), run, trial_of(run))) return;
     AppVersion& version = state_.edit(state_.task(run.task).version);
@@ -87,10 +83,6 @@ bool VersionStats::renumber_after_wrong_card(const ActiveTask& run) {
     }
     trial_of(run) = NumberingTrial::over;
     return !state_.version(version).host_numbering;
-}
-
-bool VersionStats::renumber_after_failure(const ActiveTask& run) {
-    return should_renumber(snapshot_(), run, trial_of(run));
 }
 
 }  // namespace holdfast

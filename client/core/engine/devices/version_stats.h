@@ -25,12 +25,12 @@ public:
     // Keeps the version off the card for as long as it has this driver.
     void bar(const AppVersion& version, const DeviceId& card, const std::string& evidence);
 
-    Numbering numbering_for(const ActiveTask& run);
+    Numbering numbering_for(const ActiveTask& run) { return choose_numbering(snapshot_(), run, trial_of(run)); }
     void numbering_worked(const ActiveTask& run);  // it was seen on its own card, or finished
 
     // These say whether the run is to be repeated with the other numbering, rather than blamed on task or card.
     bool renumber_after_wrong_card(const ActiveTask& run);
-    bool renumber_after_failure(const ActiveTask& run);
+    bool renumber_after_failure(const ActiveTask& run) { return should_renumber(snapshot_(), run, trial_of(run)); }
 
 private:
     NumberingTrial& trial_of(const ActiveTask& run) { return numbering_trials_[state_.task(run.task).version]; }

@@ -9,9 +9,8 @@ namespace holdfast {
 using namespace std::chrono_literals;
 
 // A change of who or what is attached is written at once, and one of credit within a minute.
-void StateSummary::step(NextWake& next_wake) {
-    const Snapshot snapshot = snapshot_();
-    protect_slots(snapshot);
+void StateSummary::step(const Snapshot& snapshot, BoincFiles& files, MessageLog& log, NextWake& next_wake) {
+    protect_slots(snapshot, files);
     const State& state = snapshot.state;
     const HostInfo& host = snapshot.host;
     std::string identity =
@@ -33,18 +32,18 @@ void StateSummary::step(NextWake& next_wake) {
     identity_ = std::move(identity);
     figures_ = std::move(figures);
     written_ = now.mono;
-    const Status written = boinc_files_.write_summary(state, host, card_groups(snapshot), now);
-    if (!written) log_.write("Could not write client_state.xml for other programs: " + written.error().message);
+    const Status written = files.write_summary(state, host, card_groups(snapshot), now);
+    if (!written) log.write("Could not write client_state.xml for other programs: " + written.error().message);
 }
 
 // With room to spare, so that this is rare and comes before a slot holds any work.
-void StateSummary::protect_slots(const Snapshot& snapshot) {
+void StateSummary::protect_slots(const Snapshot& snapshot, BoincFiles& files) {
     int highest = -1;
     for (const TaskId id : snapshot.queue.begun) highest = std::max(highest, snapshot.task(id).slot.value_or(-1));
     for (const auto& [id, run] : snapshot.runs) highest = std::max(highest, snapshot.task(id).slot.value_or(-1));
     if (highest < protected_slots_) return;
     const auto count = static_cast<int>(std::bit_ceil(static_cast<unsigned>(highest) + 8));
-    if (boinc_files_.protect_slots(count)) protected_slots_ = count;
+    if (files.protect_slots(count)) protected_slots_ = count;
 }
 
 }  // namespace holdfast

@@ -6,20 +6,12 @@
 
 namespace holdfast {
 
-struct StateSummaryDeps {
-    const TakeSnapshot& snapshot_;
-    MessageLog& log_;
-    BoincFiles& boinc_files_;
-};
-
-class StateSummary : private StateSummaryDeps {
+class StateSummary {
 public:
-    explicit StateSummary(const StateSummaryDeps& deps) : StateSummaryDeps(deps) {}
-
-    void step(NextWake& next_wake);
+    void step(const Snapshot& snapshot, BoincFiles& files, MessageLog& log, NextWake& next_wake);
 
 private:
-    void protect_slots(const Snapshot& snapshot);
+    void protect_slots(const Snapshot& snapshot, BoincFiles& files);
 
     std::optional<std::string> identity_;  // as last written
     std::string figures_;

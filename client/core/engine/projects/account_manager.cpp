@@ -146,7 +146,7 @@ ManagerRequest AccountManager::build_request(AccountManagerInfo manager) const {
             .project = project, .disk_bytes = disk.project_bytes.at(id), .disk_share_bytes = disk.share_bytes.at(id)});
         for (const auto& [name, task_id] : state_.of_project(id).tasks) {
             const Task& task = state.tasks.at(task_id);
-            const Seconds left = time_left(snapshot, task, likely_card(snapshot, task));
+            const Seconds left = time_left(snapshot, task);
             (task.started ? attached.in_progress : attached.not_started) += left;
             const bool active = task.started && task.stage == Stage::computing;
             // A manager cuts what is told at once to what the host could have done since the last request.

@@ -160,20 +160,13 @@ void AnonymousPlatform::protect_programs() {
 }
 
 void AnonymousPlatform::step() {
-    follow_settings();
-    protect_programs();
-}
-
-void AnonymousPlatform::follow_settings() {
-    const Settings& settings = settings_;
-    if (settings.app_infos.empty() && settings.app_configs.empty()) return;
     for (const auto& [id, project] : state_.projects()) {
         if (project.leaving != Leaving::no) continue;
         // So it is after an attachment or a reset.
         if (state_.of_project(id).versions.empty()) apply_app_info(id);
-        const auto config = settings.app_configs.find(directory_name(project.url));
-        if (config != settings.app_configs.end()) point_out_unknown_apps(project, config->second);
+        if (const AppConfig* config = app_config_of(settings_, project)) point_out_unknown_apps(project, *config);
     }
+    protect_programs();
 }
 
 void AnonymousPlatform::point_out_unknown_apps(const Project& project, const AppConfig& config) {

@@ -29,7 +29,6 @@ public:
     void step();
 
 private:
-    void follow_settings();
     void protect_programs();
     void point_out_unknown_apps(const Project& project, const AppConfig& config);
 

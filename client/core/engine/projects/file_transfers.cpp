@@ -21,14 +21,6 @@ int error_code(How how) {
 
 }  // namespace
 
-void FileTransfers::download(FileId id, bool must_be_signed) {
-    enqueue(id, Direction::down).must_be_signed |= must_be_signed;
-}
-
-void FileTransfers::upload(FileId id, bool from_start) {
-    enqueue(id, Direction::up).from_start = from_start;
-}
-
 FileTransfers::Transfer& FileTransfers::enqueue(FileId id, Direction direction) {
     const File& file = state_.file(id);
     const auto [transfer, added] = transfers_.try_emplace(id, Transfer{{file.project, direction}});
@@ -37,22 +29,19 @@ FileTransfers::Transfer& FileTransfers::enqueue(FileId id, Direction direction) 
 }
 
 void FileTransfers::interrupt(FileId id) {
-    Transfer& transfer = transfers_.at(id);
-    TransferQueue& queue = queues_.at(transfer.queue);
+    TransferQueue& queue = queue_of(id);
     servers_.cancel(id);
-    transfer.active = false;
     --queue.active;
     active_.erase(id);
     queue.waiting.emplace(state_.file(id).retry_at, id);
 }
 
 void FileTransfers::drop(FileId id) {
-    const auto transfer = transfers_.find(id);
-    if (transfer == transfers_.end()) return;
-    if (transfer->second.active) interrupt(id);
-    queues_.at(transfer->second.queue).in_doubt.erase(id);
-    queues_.at(transfer->second.queue).waiting.erase({state_.file(id).retry_at, id});
-    transfers_.erase(transfer);
+    if (!has(id)) return;
+    if (active_.contains(id)) interrupt(id);
+    queue_of(id).in_doubt.erase(id);
+    queue_of(id).waiting.erase({state_.file(id).retry_at, id});
+    transfers_.erase(id);
 }
 
 void FileTransfers::retry_now(ProjectId project) {
@@ -67,14 +56,13 @@ void FileTransfers::retry_now(ProjectId project) {
 }
 
 void FileTransfers::retry_now(FileId id) {
-    const Transfer& transfer = transfers_.at(id);
-    if (transfer.active) return;
-    queues_.at(transfer.queue).outage = {};
+    if (active_.contains(id)) return;
+    queue_of(id).outage = {};
     retry_at(id, {});
 }
 
 void FileTransfers::retry_at(FileId id, MonoTime time) {
-    TransferQueue& queue = queues_.at(transfers_.at(id).queue);
+    TransferQueue& queue = queue_of(id);
     queue.waiting.erase({std::exchange(state_.edit(id).retry_at, time), id});
     queue.waiting.emplace(time, id);
 }
@@ -116,10 +104,6 @@ bool FileTransfers::awaits_contact(ProjectId project) const {
            std::ranges::any_of(queue->second.in_doubt, [&](FileId id) { return wants_contact(transfers_.at(id).bad); });
 }
 
-void FileTransfers::scheduler_answered(ProjectId project, MonoTime asked) {
-    project_reached(project, asked, false);
-}
-
 void FileTransfers::project_reached(ProjectId project, MonoTime asked, bool by_a_file) {
     const auto queue = queues_.find({project, Direction::down});
     if (queue == queues_.end()) return;
@@ -137,7 +121,7 @@ void FileTransfers::project_reached(ProjectId project, MonoTime asked, bool by_a
             continue;
         }
         if (!bad.project_reached) bad.project_reached = now;
-        if (!transfer->second.active) retry_at(id, std::min(file.retry_at, std::max(now, earliest_last_answer(bad))));
+        if (!active_.contains(id)) retry_at(id, std::min(file.retry_at, std::max(now, earliest_last_answer(bad))));
     }
 }
 
@@ -184,10 +168,7 @@ void FileTransfers::step(NextWake& next_wake) {
         while (!queue.waiting.empty() && queue.active < std::max(1, options.max_file_xfers_per_project) &&
                active[key.second] < std::max(1, options.max_file_xfers)) {
             const auto [retry_at, id] = *queue.waiting.begin();
-            if (const MonoTime due = std::max(retry_at, queue.outage.until); due > now) {
-                next_wake.at(due);
-                break;
-            }
+            if (!next_wake.is_due(std::max(retry_at, queue.outage.until), now)) break;
             queue.waiting.erase(queue.waiting.begin());
             ++queue.active;
             ++active[key.second];
@@ -200,7 +181,6 @@ void FileTransfers::begin(FileId id) {
     const File& file = state_.file(id);
     const Project& project = state_.project(file.project);
     Transfer& transfer = transfers_.at(id);
-    transfer.active = true;
     transfer.checking_signature = transfer.must_be_signed;
     active_.insert(id);
 
@@ -260,7 +240,6 @@ void FileTransfers::ended(FileId id, const TransferEnd& end) {
     Transfer& transfer = transfers_.at(id);
     TransferQueue& queue = queues_.at(transfer.queue);
     const bool down = transfer.queue.second == Direction::down;
-    transfer.active = false;
     --queue.active;
     active_.erase(id);
     traffic_.record_transfer(end, !down);

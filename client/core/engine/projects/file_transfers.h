@@ -22,8 +22,8 @@ class FileTransfers : private FileTransfersDeps {
 public:
     explicit FileTransfers(const FileTransfersDeps& deps) : FileTransfersDeps(deps) {}
 
-    void download(FileId id, bool must_be_signed);
-    void upload(FileId id, bool from_start);
+    void download(FileId id, bool must_be_signed) { enqueue(id, Direction::down).must_be_signed |= must_be_signed; }
+    void upload(FileId id, bool from_start) { enqueue(id, Direction::up).from_start = from_start; }
     void drop(FileId id);
     void retry_now(ProjectId project);
     void retry_now(FileId id);
@@ -40,7 +40,7 @@ public:
 
     // Downloads have come wrong, and only an answer from the scheduler can tell whose fault that is.
     bool awaits_contact(ProjectId project) const;
-    void scheduler_answered(ProjectId project, MonoTime asked);
+    void project_reached(ProjectId project, MonoTime asked, bool by_a_file);
 
     void step(NextWake& next_wake);
 
@@ -60,7 +60,6 @@ private:
         QueueKey queue;
         bool must_be_signed = false;
         bool from_start = false;
-        bool active = false;
         bool checking_signature = false;
         MonoTime began;
         std::string url;
@@ -68,12 +67,12 @@ private:
     };
 
     Transfer& enqueue(FileId id, Direction direction);
+    TransferQueue& queue_of(FileId id) { return queues_.at(transfers_.at(id).queue); }
     void begin(FileId id);
     void interrupt(FileId id);
     void note_stuck_uploads();
     void ended(FileId id, const TransferEnd& end);
     void note_bad_answer(FileId id, const TransferEnd& end);
-    void project_reached(ProjectId project, MonoTime asked, bool by_a_file);
     void retry(FileId id, const TransferEnd& end);
     void retry_at(FileId id, MonoTime time);
     void settle(FileId id, FileState state);

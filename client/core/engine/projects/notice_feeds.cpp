@@ -32,11 +32,7 @@ void NoticeFeeds::step(NextWake& next_wake) {
     follow_state();
     if (snapshot_().network_stopped) return;
     for (auto& [url, poll] : polls_) {
-        if (poll.under_way) continue;
-        if (poll.next > clock_.now().mono) {
-            next_wake.at(poll.next);
-            continue;
-        }
+        if (poll.under_way || !next_wake.is_due(poll.next, clock_.now().mono)) continue;
         poll.under_way = true;
         web_rpc_.fetch_feed(url,
                             [this, feed = url](Result<std::vector<Notice>> items) { fetched(feed, std::move(items)); });

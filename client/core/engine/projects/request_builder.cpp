@@ -69,8 +69,7 @@ void list_files(const IndexedState& state, ProjectId project, SchedulerRequest& 
         if (file.project == project && file.spec.sticky) request.sticky_files.push_back(file);
         if (file.state == FileState::absent || file.state == FileState::failed) continue;
         request.client_disk_bytes += file.spec.bytes;
-        if (file.project != project) continue;
-        request.project_disk_bytes += file.spec.bytes;
+        if (file.project == project) request.project_disk_bytes += file.spec.bytes;
     }
 }
 
@@ -102,7 +101,7 @@ std::vector<QueuedTask> workload(const Snapshot& snapshot) {
     std::vector<QueuedTask> tasks;
     for (const auto& [id, task] : snapshot.state.tasks) {
         if (task.stage > Stage::computing) continue;
-        tasks.push_back({task.spec.name, task.spec.deadline, time_left(snapshot, task, likely_card(snapshot, task)),
+        tasks.push_back({task.spec.name, task.spec.deadline, time_left(snapshot, task),
                          tuning_of(snapshot, snapshot.version(task.version)).usage});
     }
     return tasks;

@@ -63,10 +63,6 @@ Wants refused(Wants wants, const Reason& reason) {
 
 }  // namespace
 
-void SchedulerRpc::user_asked() {
-    user_asked_until_ = clock_.now().mono + 5min;
-}
-
 bool SchedulerRpc::is_asking_for_work() const {
     return std::ranges::any_of(rpcs_, [](const auto& entry) { return asks_for_work(entry.second.wants); });
 }
@@ -98,10 +94,8 @@ bool SchedulerRpc::is_free(const Project& project) const {
 }
 
 bool SchedulerRpc::is_time(const Project& project, std::optional<MonoTime> time, NextWake& next_wake) const {
-    if (!time) return false;
-    const MonoTime allowed = std::max({*time, project.contact.until, project.server_delay_until});
-    if (allowed > clock_.now().mono) next_wake.at(allowed);
-    return allowed <= clock_.now().mono;
+    return time &&
+           next_wake.is_due(std::max({*time, project.contact.until, project.server_delay_until}), clock_.now().mono);
 }
 
 void SchedulerRpc::step(const Forecast& forecast, NextWake& next_wake) {
@@ -241,7 +235,7 @@ void SchedulerRpc::replied(ProjectId id, const Rpc& rpc, SchedulerReply reply) {
     const std::map<VersionId, int> received = reply_handler_.take_work(id, std::move(reply));
 
     update_backoffs(project, rpc, received);
-    transfers_.scheduler_answered(id, rpc.sent);
+    transfers_.project_reached(id, rpc.sent, /*by_a_file=*/false);
     const auto is_held = [&](TaskId task) { return state_.tasks().contains(task); };
     if (!rpc.reported.empty() && std::ranges::all_of(rpc.reported, is_held)) {
         failed(id, "the scheduler acknowledged none of the reports", Seconds::max());

@@ -48,10 +48,6 @@ void ActiveTasks::adopt(TaskId task, Usage usage, std::vector<Claim> claims) {
     processes_.adopt(task, *state_.task(task).slot);
 }
 
-ActiveTask& ActiveTasks::collect_only(TaskId task) {
-    return open(task, Phase::judging, {}, {});
-}
-
 void ActiveTasks::start(ActiveTask& run, const Launch& launch) {
     set_phase(run, Phase::starting);
     processes_.start(launch);
@@ -136,10 +132,6 @@ void ActiveTasks::charge(ActiveTask& run) {
         project.recent_work = recent_work(snapshot.settings, project, now.wall) + work;
         project.recent_work_time = now.wall;
     }
-}
-
-bool ActiveTasks::has_slept(const ActiveTask& run) const {
-    return clock_.time_asleep() - run.asleep_before >= 1s;
 }
 
 void ActiveTasks::throttle(ActiveTask& run, bool throttled) {

@@ -29,12 +29,13 @@ public:
     bool contains(TaskId task) const { return runs_.contains(task); }
     ActiveTask& at(TaskId task) { return runs_.at(task); }
 
-    bool has_slept(const ActiveTask& run) const;  // the computer, since the run began
+    // Whether the computer has slept since the run began.
+    bool has_slept(const ActiveTask& run) const { return clock_.time_asleep() - run.asleep_before >= Seconds(1); }
 
     // The three ways in which a record begins.
     void prepare(TaskId task, Usage usage, std::vector<Claim> claims);
     void adopt(TaskId task, Usage usage, std::vector<Claim> claims);  // an earlier client left it running
-    ActiveTask& collect_only(TaskId task);                            // it is given up while it has no process
+    ActiveTask& collect_only(TaskId task) { return open(task, Phase::judging, {}, {}); }  // given up between runs
 
     // The changes of phase, in the order of a run's life.
     void start(ActiveTask& run, const Launch& launch);

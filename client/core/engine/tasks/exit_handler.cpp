@@ -303,11 +303,9 @@ void ExitHandler::step(NextWake& next_wake) {
     std::erase_if(last_errors_, [&](const auto& entry) { return !state_.tasks().contains(entry.first); });
     follow_sandbox_settings();
     for (auto& [id, run] : active_tasks_) {
-        if (run.collect_again_at && *run.collect_again_at <= clock_.now().mono) {
-            run.collect_again_at.reset();
-            collect(run, state_.task(id).outcome);
-        }
-        next_wake.at(run.collect_again_at);
+        if (!next_wake.is_due(run.collect_again_at, clock_.now().mono)) continue;
+        run.collect_again_at.reset();
+        collect(run, state_.task(id).outcome);
     }
 }
 

@@ -96,8 +96,7 @@ void TaskMonitor::process_finishing(TaskId id) {
     ActiveTask& run = active_tasks_.at(id);
     const bool exclusive = std::ranges::any_of(
         run.claims, [&](const Claim& claim) { return state_.device(claim.card).card.exclusive_mode; });
-    if (run.phase != Phase::running || exclusive || state_.version(state_.task(id).version).lingers_after_finish)
-        return;
+    if (run.phase != Phase::running || exclusive || state_.version_of(id).lingers_after_finish) return;
     active_tasks_.hand_over_cards(run);
 }
 
@@ -185,16 +184,13 @@ void TaskMonitor::declare_stuck(ActiveTask& run) {
 
 void TaskMonitor::enforce_timeouts(NextWake& next_wake) {
     const MonoTime now = clock_.now().mono;
-    const auto is_due = [&](MonoTime time) {
-        if (time > now) next_wake.at(time);
-        return time <= now;
-    };
     for (auto& [id, run] : active_tasks_) {
         if (run.phase == Phase::judging) continue;
-        if (run.phase == Phase::finishing && !run.wrote_finish_file && is_due(run.since + longest_handover))
+        if (run.phase == Phase::finishing && !run.wrote_finish_file &&
+            next_wake.is_due(run.since + longest_handover, now))
             take_back_cards(run);
-        if (run.kill_at && is_due(*run.kill_at)) active_tasks_.stop(run, Order::kill);
-        if (run.killed && !run.stuck && is_due(*run.killed + longest_death)) declare_stuck(run);
+        if (next_wake.is_due(run.kill_at, now)) active_tasks_.stop(run, Order::kill);
+        if (run.killed && !run.stuck && next_wake.is_due(*run.killed + longest_death, now)) declare_stuck(run);
     }
 }
 

@@ -10,9 +10,7 @@
 namespace holdfast {
 
 void TaskLifecycle::start_up() {
-    for (const auto& [id, project] : state_.projects()) {
-        slots_.add_project(directory_name(project.url));
-    }
+    for (const auto& [id, project] : state_.projects()) slots_.add_project(directory_name(project.url));
     std::vector<TaskId> tasks;
     for (const auto& [id, task] : state_.tasks()) {
         if (task.started && !task.outcome) resume_early(task);

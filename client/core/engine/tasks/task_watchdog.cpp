@@ -126,7 +126,7 @@ void TaskMonitor::locate(const ActiveTask& run, Callback<DeviceUse> done) {
 
 void TaskMonitor::located(ActiveTask& run, const DeviceUse& where) {
     if (where.cards.empty() || run.phase != Phase::running) return;
-    const AppVersion& version = state_.version(state_.task(run.task).version);
+    const AppVersion& version = state_.version_of(run.task);
     if (where.memory_bytes > version.measured_card_memory_bytes * 1.01) {
         state_.edit(version.id).measured_card_memory_bytes = *where.memory_bytes;
         clock_.replan_now();

@@ -6,7 +6,7 @@ namespace holdfast {
 namespace {
 
 bool has_host_numbering(const Snapshot& snapshot, const ActiveTask& run) {
-    return snapshot.version(snapshot.task(run.task).version).host_numbering;
+    return snapshot.version_of(run.task).host_numbering;
 }
 
 // On the first card both numberings say 0.

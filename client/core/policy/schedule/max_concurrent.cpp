@@ -20,7 +20,7 @@ std::int64_t limited_tasks(const Snapshot& snapshot, const Resource& resource) {
         if (version.spec.usage.resource == resource && !snapshot.project(version.project).suspended)
             limits[version.project][version.spec.key.app] = or_no_limit(tuning_of(snapshot, version).app_limit);
     };
-    for (const TaskId id : snapshot.queue.begun) note(snapshot.version(snapshot.task(id).version));
+    for (const TaskId id : snapshot.queue.begun) note(snapshot.version_of(id));
     for (const auto& [id, backlog] : snapshot.queue.backlogs) note(snapshot.version(id));
     std::int64_t all = 0;
     for (const auto& [project, apps] : limits) {
@@ -78,7 +78,7 @@ int places_left(const Snapshot& snapshot, const Forecast& forecast, const AppVer
     int of_app = 0;
     int of_project = on_cards ? places_claimed(snapshot, version.project, is_urgent) : 0;
     for (const TaskId id : snapshot.queue.begun) {
-        const AppVersion& other = snapshot.version(snapshot.task(id).version);
+        const AppVersion& other = snapshot.version_of(id);
         if (other.project != version.project || !is_computing(snapshot, id)) continue;
         of_project += !on_cards || other.spec.usage.on_cards() ? 1 : 0;
         of_app += other.spec.key.app == version.spec.key.app ? 1 : 0;

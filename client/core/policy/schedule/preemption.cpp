@@ -66,12 +66,11 @@ private:
     Seconds unsaved(const ActiveTask& run) const {
         return run.elapsed(snapshot_.now.mono) - snapshot_.task(run.task).saved.elapsed;
     }
-    bool has_just_checkpointed(const ActiveTask& run) const { return has_just_saved(snapshot_, run); }
 
     bool may_be_stopped(const ActiveTask& run) const {
         if (run.usage.on_cards() != on_cards_ || run.phase != Phase::running) return false;
         if (run.slice_began > 0s && slice_of(run) < shortest_slice) return false;
-        return !tuning_of(snapshot_, snapshot_.version(snapshot_.task(run.task).version)).non_cpu_intensive;
+        return !tuning_of(snapshot_, snapshot_.version_of(run.task)).non_cpu_intensive;
     }
 
     // Whether a task on a card should lose the work since its checkpoint, since the other cannot wait for the next.
@@ -88,7 +87,7 @@ private:
         const Task& waiting = snapshot_.task(contender.task);
         if (snapshot_.version(waiting.version).spec.usage.resource != run.usage.resource) return std::nullopt;
         const bool slice_is_over =
-            waiting.project != task.project && has_just_checkpointed(run) && slice_of(run) >= time_slice(snapshot_);
+            waiting.project != task.project && has_just_saved(snapshot_, run) && slice_of(run) >= time_slice(snapshot_);
         bool is_urgent = goes_before(contender, waiting, task);
         const bool is_narrower = contender.passed_over && run.usage.cpus < contender.cpus;
         if (!slice_is_over && !is_urgent && !is_narrower) return std::nullopt;
@@ -99,18 +98,18 @@ private:
         const bool wins = contender.urgency == Urgency::critical && waiting.spec.deadline < task.spec.deadline;
         if (urgency == Urgency::critical && !wins) return std::nullopt;
         if (is_urgent && !wins && urgency == Urgency::at_risk)
-            is_urgent = !cannot_wait(snapshot_, task, time_left(snapshot_, waiting, likely_card(snapshot_, waiting)));
-        const Seconds left = time_left(snapshot_, task, likely_card(snapshot_, task));
+            is_urgent = !cannot_wait(snapshot_, task, time_left(snapshot_, waiting));
+        const Seconds left = time_left(snapshot_, task);
         const bool nearly_done = left < time_slice(snapshot_) / 4 && !cannot_wait(snapshot_, waiting, left * 4);
         if (is_urgent && (!nearly_done || is_narrower) &&
-            (!on_cards_ || has_just_checkpointed(run) || is_worth_the_loss(run, contender)))
+            (!on_cards_ || has_just_saved(snapshot_, run) || is_worth_the_loss(run, contender)))
             return Why::deadline_first;
         const bool yields = is_narrower || (slice_is_over && !nearly_done);
         return yields && urgency == Urgency::relaxed ? std::optional(Why::others_turn) : std::nullopt;
     }
 
     bool stays_in_memory(const ActiveTask& run) const {
-        return !on_cards_ && (snapshot_.settings.preferences.leave_apps_in_memory || !has_just_checkpointed(run));
+        return !on_cards_ && (snapshot_.settings.preferences.leave_apps_in_memory || !has_just_saved(snapshot_, run));
     }
 
     Plan plan_without(const std::map<TaskId, Why>& victims) const {

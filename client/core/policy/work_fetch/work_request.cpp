@@ -25,10 +25,10 @@ constexpr double most_correction = 4;
 
 // The tightest max_concurrent of an application that has sent no task yet, and may at any time. 0 if there is none.
 int unseen_limit(const Snapshot& snapshot, const Project& project) {
-    const auto config = snapshot.settings.app_configs.find(directory_name(project.url));
-    if (config == snapshot.settings.app_configs.end()) return 0;
+    const AppConfig* config = app_config_of(snapshot.settings, project);
+    if (!config) return 0;
     int limit = 0;
-    for (const AppConfig::App& app : config->second.apps) {
+    for (const AppConfig::App& app : config->apps) {
         const auto is_its = [&](const auto& entry) {
             const AppVersion& version = snapshot.version(entry.first);
             return version.project == project.id && version.spec.key.app == app.name;
@@ -144,7 +144,7 @@ private:
         for (const TaskId id : snapshot_.queue.begun) {
             const Task& task = snapshot_.task(id);
             if (task.version == recent.version->id && !is_computing(snapshot_, id))
-                recent.waiting += time_left(snapshot_, task, likely_card(snapshot_, task)) / flow.at_once();
+                recent.waiting += time_left(snapshot_, task) / flow.at_once();
         }
         if (recent.waiting > 0s && !flow.restriction && places_left(snapshot_, forecast_, *recent.version) == 0)
             flow.restriction = Reason{Why::max_concurrent, recent.version->spec.key.app};
@@ -279,7 +279,7 @@ private:
             const Task& task = snapshot_.task(id);
             const AppVersion& version = snapshot_.version(task.version);
             if (task.project != project_.id || unrunnable(version) || task.suspended) continue;
-            const bool goes_on = time_left(snapshot_, task, likely_card(snapshot_, task)) > last_minutes;
+            const bool goes_on = time_left(snapshot_, task) > last_minutes;
             tasks += goes_on && counts(task) ? 1 : 0;
         }
         for (const auto& [id, flow] : forecast_.flows) {
@@ -329,8 +329,7 @@ private:
             const Task& task = snapshot_.task(id);
             const Usage& usage = snapshot_.version(task.version).spec.usage;
             if (task.project != project_.id || usage.resource != resource_) continue;
-            held += time_left(snapshot_, task, likely_card(snapshot_, task)) *
-                    (usage.on_cards() ? usage.cards : usage.cpus) / instances;
+            held += time_left(snapshot_, task) * (usage.on_cards() ? usage.cards : usage.cpus) / instances;
         }
         for (const RecentVersion& one : versions_) {
             if (one.flow.outlets.empty() || one.typical->turnaround <= 0s) continue;
