@@ -16,8 +16,6 @@
 namespace holdfast {
 namespace {
 
-using namespace std::chrono_literals;
-
 constexpr Seconds longest_plan = 20min;  // estimates and urgencies drift while tasks run
 
 // A plan's cost grows with the running tasks, so the gap between those that are not urgent does too.

@@ -1,7 +1,6 @@
 // The client's logic, with no input or output of its own. docs/architecture.md has the map.
 #pragma once
 
-#include <functional>
 #include <memory>
 
 #include "client/core/engine/control.h"

@@ -35,8 +35,7 @@ void show_run(const ActiveTask& run, TaskView& view) {
 Reason Views::why_unreported(const Project& project) const {
     if (project.suspended) return {Why::project_suspended, project.title(), {}, project.suspended_until};
     const auto barred = why_not_contacted(project);
-    const bool passing =
-        barred && barred->why == Why::server_delay && *barred->until < clock_.now().mono + std::chrono::minutes(1);
+    const bool passing = barred && barred->why == Why::server_delay && *barred->until < clock_.now().mono + 1min;
     return barred && !passing ? *barred : Reason{Why::reporting};
 }
 

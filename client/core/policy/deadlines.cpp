@@ -11,8 +11,6 @@
 namespace holdfast {
 namespace {
 
-using namespace std::chrono_literals;
-
 constexpr Seconds batch_span = 15min;
 
 // Kept free before a deadline, for uploading and reporting, and for a server that does not answer at once.

@@ -13,8 +13,6 @@
 namespace holdfast {
 namespace {
 
-using namespace std::chrono_literals;
-
 constexpr double rounding_error = 1e-6;
 
 // A wait that is not worth fetching other work for.

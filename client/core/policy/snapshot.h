@@ -16,6 +16,8 @@
 
 namespace holdfast {
 
+using namespace std::chrono_literals;
+
 // The tasks of one version that have never run and are not suspended. They differ little, so a decision about the
 // first is a decision about all, and its cost does not grow with their number.
 struct Backlog {

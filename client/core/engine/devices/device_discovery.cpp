@@ -9,8 +9,6 @@
 namespace holdfast {
 namespace {
 
-using namespace std::chrono_literals;
-
 std::string particulars(const Card& card) {
     std::vector<std::string> parts{fmt::format("{:.0f} MiB", card.memory_bytes / (1 << 20))};
     if (card.cuda) parts.push_back(fmt::format("CUDA capability {}.{}", card.cuda->major, card.cuda->minor));

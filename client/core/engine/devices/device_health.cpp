@@ -9,8 +9,6 @@
 namespace holdfast {
 namespace {
 
-using namespace std::chrono_literals;
-
 constexpr Seconds sample_life = 15s;
 
 }  // namespace

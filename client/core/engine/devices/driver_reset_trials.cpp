@@ -4,8 +4,6 @@
 
 namespace holdfast {
 
-using namespace std::chrono_literals;
-
 bool DriverResetTrials::admit(const Task& task) {
     if (kept_out_by_trial(snapshot_(), task)) return false;
     if (!is_suspect(task.attempts)) return true;

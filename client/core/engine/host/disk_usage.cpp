@@ -8,8 +8,6 @@
 namespace holdfast {
 namespace {
 
-using namespace std::chrono_literals;
-
 constexpr Seconds gap_per_entry = 2ms;  // some hundred times what it takes to look at one
 constexpr std::int64_t most_entries_to_wait_for = 20'000;
 constexpr double bytes_worth_a_plan = 1 << 20;

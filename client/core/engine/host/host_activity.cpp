@@ -5,8 +5,6 @@
 namespace holdfast {
 namespace {
 
-using namespace std::chrono_literals;
-
 constexpr Seconds early_enough = 1s;  // so that polls which are nearly due share one wake-up
 
 std::optional<Why> why_of(const std::optional<Reason>& reason) {

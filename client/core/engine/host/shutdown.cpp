@@ -4,8 +4,6 @@
 
 namespace holdfast {
 
-using namespace std::chrono_literals;
-
 ClientShutdown::ClientShutdown(const ClientShutdownDeps& deps) : ClientShutdownDeps(deps) {
     machine_.listen(*this);
 }

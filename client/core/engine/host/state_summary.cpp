@@ -6,8 +6,6 @@
 
 namespace holdfast {
 
-using namespace std::chrono_literals;
-
 // A change of who or what is attached is written at once, and one of credit within a minute.
 void StateSummary::step(const Snapshot& snapshot, BoincFiles& files, MessageLog& log, NextWake& next_wake) {
     protect_slots(snapshot, files);

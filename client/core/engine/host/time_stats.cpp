@@ -8,8 +8,6 @@
 namespace holdfast {
 namespace {
 
-using namespace std::chrono_literals;
-
 constexpr Seconds memory = 10 * 24h;           // as BOINC's, for which servers are tuned
 constexpr Seconds longest_absence = 14 * 24h;  // more is a clock that was set, or says nothing of the coming days
 

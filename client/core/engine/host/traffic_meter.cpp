@@ -7,8 +7,6 @@
 namespace holdfast {
 namespace {
 
-using namespace std::chrono_literals;
-
 constexpr double day_seconds = 86400;
 constexpr int days_always_kept = 30;
 

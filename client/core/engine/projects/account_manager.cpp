@@ -11,8 +11,6 @@
 namespace holdfast {
 namespace {
 
-using namespace std::chrono_literals;
-
 constexpr std::string_view failure_notice = "The account manager refuses this host";
 
 Seconds doubling(int times) {

@@ -1,12 +1,8 @@
 #include "client/core/engine/projects/account_services.h"
 
-#include <algorithm>
-
 #include "api/base/text.h"
 
 namespace holdfast {
-
-using namespace std::chrono_literals;
 
 void AccountServices::attach_first_project() {
     const auto init = boinc_files_.project_init();

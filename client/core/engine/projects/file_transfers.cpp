@@ -7,7 +7,6 @@
 namespace holdfast {
 namespace {
 
-using namespace std::chrono_literals;
 using How = TransferEnd::How;
 
 int error_code(How how) {

@@ -4,8 +4,6 @@
 
 namespace holdfast {
 
-using namespace std::chrono_literals;
-
 Status MasterUrlChange::check_free(const Project& project, const std::string& url) const {
     for (const auto& [id, other] : state_.projects()) {
         const bool is_there = same_project(other.url, url) || directory_name(other.url) == directory_name(url);

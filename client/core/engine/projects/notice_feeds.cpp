@@ -6,8 +6,6 @@
 
 namespace holdfast {
 
-using namespace std::chrono_literals;
-
 void NoticeFeeds::follow_state() {
     std::set<std::string_view> wanted;
     const auto want = [&](const std::vector<Feed>& feeds, const std::string& owner) {

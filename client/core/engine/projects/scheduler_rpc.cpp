@@ -10,8 +10,6 @@
 namespace holdfast {
 namespace {
 
-using namespace std::chrono_literals;
-
 constexpr int failures_per_master_fetch = 10;
 constexpr Seconds longest_server_delay = 28 * 24h;
 

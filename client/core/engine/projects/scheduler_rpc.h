@@ -38,7 +38,7 @@ public:
     void cancel(ProjectId project) { rpcs_.erase(project); }
 
     // For a few minutes, an update goes out even while the user has network use suspended.
-    void user_asked() { user_asked_until_ = clock_.now().mono + std::chrono::minutes(5); }
+    void user_asked() { user_asked_until_ = clock_.now().mono + 5min; }
 
     bool is_contacting(ProjectId project) const { return rpcs_.contains(project); }
 

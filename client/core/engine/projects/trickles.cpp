@@ -56,7 +56,7 @@ void SchedulerRpc::take_trickles(Project& project, const Rpc& rpc, const Schedul
         trickles_wait_until_.erase(project.id);
     } else {
         // They go with every request, but after a refusal they cause none for a while.
-        trickles_wait_until_[project.id] = clock_.now().mono + std::chrono::hours(4);
+        trickles_wait_until_[project.id] = clock_.now().mono + 4h;
     }
 }
 

@@ -8,8 +8,6 @@
 
 namespace holdfast {
 
-using namespace std::chrono_literals;
-
 ActiveTask& ActiveTasks::open(TaskId task, Phase phase, Usage usage, std::vector<Claim> claims) {
     assert(!contains(task));
     const MonoTime now = clock_.now().mono;

@@ -30,7 +30,7 @@ public:
     ActiveTask& at(TaskId task) { return runs_.at(task); }
 
     // Whether the computer has slept since the run began.
-    bool has_slept(const ActiveTask& run) const { return clock_.time_asleep() - run.asleep_before >= Seconds(1); }
+    bool has_slept(const ActiveTask& run) const { return clock_.time_asleep() - run.asleep_before >= 1s; }
 
     // The three ways in which a record begins.
     void prepare(TaskId task, Usage usage, std::vector<Claim> claims);

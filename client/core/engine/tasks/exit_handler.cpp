@@ -3,13 +3,11 @@
 #include <algorithm>
 
 #include "api/base/text.h"
-#include "client/core/policy/runtime_estimate.h"
 #include "client/core/policy/task_limits.h"
 
 namespace holdfast {
 namespace {
 
-using namespace std::chrono_literals;
 using Kind = Ending::Kind;
 using Action = Verdict::Action;
 using Damaged = Result<std::vector<std::string>>;

@@ -7,8 +7,6 @@
 namespace holdfast {
 namespace {
 
-using namespace std::chrono_literals;
-
 constexpr Seconds longest_handover = 10s;
 constexpr Seconds longest_death = 30s;
 // Of checkpoints that come faster, some wait in memory. A kill then loses their times, and none of their work.

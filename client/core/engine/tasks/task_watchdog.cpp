@@ -10,8 +10,6 @@
 namespace holdfast {
 namespace {
 
-using namespace std::chrono_literals;
-
 constexpr Seconds first_location = 500ms;
 constexpr Seconds longest_location_gap = 5min;
 constexpr Seconds shortest_memory_gap = 10s;

@@ -6,8 +6,6 @@
 namespace holdfast {
 namespace {
 
-using namespace std::chrono_literals;
-
 constexpr int outages_of_a_suspect = 3;
 constexpr double enough_suspicion = 2.9;
 constexpr Seconds longest_phase = 5min;  // cards may be idle meanwhile

@@ -8,7 +8,6 @@
 namespace holdfast {
 namespace {
 
-using namespace std::chrono_literals;
 using Kind = Ending::Kind;
 using Action = Verdict::Action;
 using How = ProcessEnd::How;

@@ -6,8 +6,6 @@
 
 namespace holdfast {
 
-using namespace std::chrono_literals;
-
 MonoTime earliest_last_answer(const BadAnswers& answers) {
     if (answers.foreign) return answers.first + 1h;
     return answers.other_file_arrived ? answers.first : answers.first + 30s;

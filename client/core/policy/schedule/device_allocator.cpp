@@ -11,8 +11,6 @@
 namespace holdfast {
 namespace {
 
-using namespace std::chrono_literals;
-
 constexpr Seconds wait_for_own_card = 30s;
 constexpr Seconds gone_when_absent = 5min;
 constexpr Seconds gone_when_out = 1h;

@@ -7,8 +7,6 @@
 namespace holdfast {
 namespace {
 
-using namespace std::chrono_literals;
-
 // Work since a checkpoint that is not worth minding.
 constexpr Seconds moment = 5s;
 

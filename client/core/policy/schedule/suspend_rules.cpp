@@ -5,8 +5,6 @@
 namespace holdfast {
 namespace {
 
-using namespace std::chrono_literals;
-
 constexpr int samples_to_pause = 4;
 constexpr int samples_to_resume = 3;
 

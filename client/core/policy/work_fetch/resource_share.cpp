@@ -7,8 +7,6 @@
 namespace holdfast {
 namespace {
 
-using namespace std::chrono_literals;
-
 constexpr Seconds lately = 3 * 24h;
 
 bool is_current(const Snapshot& snapshot, VersionId version, const TypicalTask& typical) {

@@ -9,8 +9,6 @@
 namespace holdfast {
 namespace {
 
-using namespace std::chrono_literals;
-
 Seconds doubled(Seconds first, int failures, Seconds most) {
     return std::min(first * std::exp2(std::clamp(failures - 1, 0, 30)), most);
 }

@@ -9,8 +9,6 @@
 namespace holdfast {
 namespace {
 
-using namespace std::chrono_literals;
-
 std::optional<Reason> why_not_fetching(const Snapshot& snapshot, const Project& project, const Resource& resource) {
     const auto lists = [&](const std::vector<Resource>& all) { return std::ranges::count(all, resource) > 0; };
     // The hours for the network may all lie outside those for computing.

@@ -12,8 +12,6 @@
 namespace holdfast {
 namespace {
 
-using namespace std::chrono_literals;
-
 // Time enough to ask and to download.
 constexpr Seconds last_minutes = 3min;
 
