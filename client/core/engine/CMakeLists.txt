@@ -1,5 +1,5 @@
 holdfast_library(engine
-    SOURCES commands.cpp engine.cpp indexed_state.cpp message_log.cpp state_saver.cpp views.cpp
+    SOURCES commands.cpp engine.cpp indexed_state.cpp state_saver.cpp views.cpp
             devices/device_discovery.cpp devices/device_health.cpp devices/driver_reset_trials.cpp
             devices/version_stats.cpp
             host/disk_usage.cpp host/host_activity.cpp host/host_description.cpp host/shutdown.cpp

@@ -21,14 +21,28 @@ public:
 
     // With Severity::notice it is posted as a notice too.
     void write(std::string text, Severity severity = Severity::info) { append({}, std::move(text), severity); }
-    void write(ProjectId project, std::string text, Severity severity = Severity::info);
-    void record(Incident incident);  // fills in the time
+    void write(ProjectId project, std::string text, Severity severity = Severity::info) {
+        append(state_.project(project).title(), std::move(text), severity);
+    }
+    void record(Incident incident) {
+        incident.time = clock_.now().wall;
+        state_.record(std::move(incident));
+    }
 
     const std::deque<Message>& messages() const { return messages_; }
     Notices& notices() { return notices_; }
 
 private:
-    void append(std::string title, std::string text, Severity severity);
+    void append(std::string title, std::string text, Severity severity) {
+        constexpr std::size_t messages_kept = 2000;
+        const WallTime now = clock_.now().wall;
+        if (severity == Severity::notice)
+            notices_.post({.project = title, .text = text, .published = now, .arrived = now});
+        const std::int64_t number = messages_.empty() ? 1 : messages_.back().number + 1;
+        messages_.push_back({number, now, severity, std::move(title), std::move(text)});
+        if (messages_.size() > messages_kept) messages_.pop_front();
+        output_.write(messages_.back());
+    }
 
     std::deque<Message> messages_;
     Notices notices_;

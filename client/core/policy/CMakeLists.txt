@@ -4,7 +4,6 @@ holdfast_library(policy
             recovery/device_health.cpp recovery/device_numbering.cpp recovery/driver_reset_trials.cpp
             recovery/error_patterns.cpp recovery/run_restart.cpp recovery/task_failure.cpp recovery/transfer_failure.cpp
             schedule/device_allocator.cpp schedule/max_concurrent.cpp schedule/plan.cpp schedule/preemption.cpp
-            schedule/suspend_rules.cpp schedule/time_of_day.cpp schedule/usage_change.cpp
-            work_fetch/queue_cap.cpp work_fetch/resource_share.cpp work_fetch/rpc_backoff.cpp work_fetch/work_fetch.cpp
+            schedule/suspend_rules.cpp schedule/time_of_day.cpp schedule/usage_change.cpp work_fetch/resource_share.cpp work_fetch/rpc_backoff.cpp work_fetch/work_fetch.cpp
             work_fetch/work_request.cpp
     PUBLIC model)

@@ -94,6 +94,12 @@ std::optional<Reason> unavailable(const Snapshot& snapshot, const Device& device
     return unhealthy(snapshot, device);
 }
 
+bool takes_new_tasks(const Snapshot& snapshot, const Device& device) {
+    const bool healthy = device.health == Health::usable || device.health == Health::suspect;
+    return healthy && mode_of(device, snapshot.now.mono) == DeviceMode::automatic && !ruled_out(snapshot, device) &&
+           (snapshot.settings.personal || !device.wanted_elsewhere);
+}
+
 std::optional<Reason> unsuited(const Snapshot& snapshot, const AppVersion& version, const Device& device) {
     const Card& card = device.card;
     if (is_excluded(snapshot.settings, snapshot.project(version.project), device, version.spec.key.app)) {

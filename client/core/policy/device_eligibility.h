@@ -23,6 +23,9 @@ std::optional<Reason> unhealthy(const Snapshot& snapshot, const Device& device);
 // Why no task may start on it now: any of the three above.
 std::optional<Reason> unavailable(const Snapshot& snapshot, const Device& device);
 
+// Whether it can be counted on for queued work, though it may be too hot or under test just now.
+bool takes_new_tasks(const Snapshot& snapshot, const Device& device);
+
 // Why this version can never run on the card, as things are set.
 std::optional<Reason> unsuited(const Snapshot& snapshot, const AppVersion& version, const Device& device);
 

@@ -31,12 +31,6 @@ std::optional<Reason> long_hold(const Snapshot& snapshot, const AppVersion& vers
     return Reason{Why::version_held, lane.device ? label(*lane.device) : "the CPU", label(version), pairing.held_until};
 }
 
-bool takes_new_tasks(const Snapshot& snapshot, const Device& device) {
-    const bool healthy = device.health == Health::usable || device.health == Health::suspect;
-    return healthy && mode_of(device, snapshot.now.mono) == DeviceMode::automatic && !ruled_out(snapshot, device) &&
-           (snapshot.settings.personal || !device.wanted_elsewhere);
-}
-
 double instances_per_task(const Snapshot& snapshot, const Usage& usage, const Lane& lane) {
     if (!lane.device) return std::clamp(usage.cpus, 0.01, lane.instances);
     const DeviceSetting setting = setting_for(snapshot.settings, *lane.device);

@@ -4,10 +4,6 @@
 
 namespace holdfast {
 
-ClientShutdown::ClientShutdown(const ClientShutdownDeps& deps) : ClientShutdownDeps(deps) {
-    machine_.listen(*this);
-}
-
 void ClientShutdown::quit() {
     if (quitting_) return;
     if (settings_.options.abort_jobs_on_exit && !std::exchange(aborting_all_, true)) {
@@ -58,8 +54,7 @@ bool ClientShutdown::is_idle() const {
 }
 
 bool ClientShutdown::has_finished_a_task() const {
-    const auto& tasks = state_.tasks();
-    return std::ranges::any_of(tasks, [&](const auto& entry) {
+    return std::ranges::any_of(state_.tasks(), [&](const auto& entry) {
         const Task& task = entry.second;
         return task.stage > Stage::computing && task.outcome->time >= clock_.started().wall;
     });

@@ -19,7 +19,7 @@ struct ClientShutdownDeps {
 
 class ClientShutdown final : private Machine::Listener, private ClientShutdownDeps {
 public:
-    explicit ClientShutdown(const ClientShutdownDeps& deps);
+    explicit ClientShutdown(const ClientShutdownDeps& deps) : ClientShutdownDeps(deps) { machine_.listen(*this); }
 
     // Under <abort_jobs_on_exit>, the first call only has the tasks aborted and reported. The client exits after that.
     void quit();

@@ -61,10 +61,6 @@ Wants refused(Wants wants, const Reason& reason) {
 
 }  // namespace
 
-bool SchedulerRpc::is_asking_for_work() const {
-    return std::ranges::any_of(rpcs_, [](const auto& entry) { return asks_for_work(entry.second.wants); });
-}
-
 // When there is something to tell the project, whether or not work is wanted.
 std::optional<MonoTime> SchedulerRpc::due(const Project& project) const {
     const MonoTime now = clock_.now().mono;
@@ -125,7 +121,9 @@ void SchedulerRpc::step(const Forecast& forecast, NextWake& next_wake) {
         const Project& project = state_.project(id);
         if (!is_free(project)) continue;
         // One request for work at a time, or two projects would fill the same gap.
-        if (stopped || is_asking_for_work()) wants = refused(std::move(wants), stopped.value_or(Reason{Why::asking}));
+        const auto asks = [](const auto& entry) { return asks_for_work(entry.second.wants); };
+        if (stopped || std::ranges::any_of(rpcs_, asks))
+            wants = refused(std::move(wants), stopped.value_or(Reason{Why::asking}));
         bool pressing = false;
         for (const auto& [resource, want] : wants) {
             if (want.refusal) next_wake.at(want.refusal->until);

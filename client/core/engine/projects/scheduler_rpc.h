@@ -55,7 +55,6 @@ private:
     std::optional<MonoTime> due(const Project& project) const;
     bool is_free(const Project& project) const;
     bool is_time(const Project& project, std::optional<MonoTime> time, NextWake& next_wake) const;
-    bool is_asking_for_work() const;
     std::optional<Rpc> end_rpc(ProjectId project, std::int64_t serial);
     void fetch_master(const Project& project, Seconds busy);
     void send_request(ProjectId id, Wants wanted);

@@ -298,9 +298,8 @@ void TaskLifecycle::finish_leaving(ProjectId id) {
         return state_.remove(id);
     }
     saver_.after_save([this, directory = directory_name(project.url)] {
-        const auto& projects = state_.projects();
         const bool attached_again = std::ranges::any_of(
-            projects, [&](const auto& entry) { return directory_name(entry.second.url) == directory; });
+            state_.projects(), [&](const auto& entry) { return directory_name(entry.second.url) == directory; });
         if (!attached_again) slots_.remove_project(directory);
     });
     state_.remove(id);

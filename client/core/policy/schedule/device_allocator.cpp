@@ -26,11 +26,9 @@ bool has_twin(const Snapshot& snapshot, const Task& task, const Device& home) {
     const AppVersion& version = snapshot.version(task.version);
     const auto will_do = [&](const auto& entry) {
         const Device& other = entry.second;
-        const bool healthy = other.health == Health::usable || other.health == Health::suspect;
         const bool is_home = std::ranges::count(task.home, other.card.id) > 0;
-        return &other != &home && (is_home || other.card.name == home.card.name) && healthy &&
-               !ruled_out(snapshot, other) && mode_of(other, snapshot.now.mono) == DeviceMode::automatic &&
-               !paused_or_lent(snapshot, other) && !unsuited(snapshot, version, other);
+        return &other != &home && (is_home || other.card.name == home.card.name) && takes_new_tasks(snapshot, other) &&
+               !other.too_hot && !unsuited(snapshot, version, other);
     };
     return std::ranges::count_if(snapshot.state.devices, will_do) >= std::ssize(task.home);
 }
