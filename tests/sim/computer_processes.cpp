@@ -99,7 +99,7 @@ void Computer::start(const Launch& launch) {
         if (ref.main_program) process.program = ref.file_name;
     }
     // An application of this name needs to read something that the sandbox does not grant.
-    const SandboxChoice sandbox = sandbox_choice(launch.settings.own, launch.project.url);
+    const SandboxChoice sandbox = sandbox_choice(launch.settings.own, launch.project);
     if (process.app.name == "outsider" && sandbox.on && sandbox.readable.empty()) process.program = "denied";
     process.cpu = process.checkpoint_cpu = launch.task.saved.cpu;
     process.app.duration = process.app.duration_of(name);

@@ -45,6 +45,20 @@ TEST_F(Denial, HoldsTheTasksUntilThatProjectsSettingsChange) {
     EXPECT_EQ(site.valid(), 4);
 }
 
+TEST_F(Denial, ASettingUnderAFormerAddressEndsTheHold) {
+    Site& old_site = begin({{}});
+    wait_for_work(0);
+    const Site& new_site = add_site({{.name = "outsider"}}, "http://new.test/");
+    old_site.edit_reply = [&](SchedulerReply& reply) { reply.master_url = new_site.url; };
+    ASSERT_TRUE(client().command(client().state().projects.begin()->first, ProjectCommand::update));
+    run_for(6h);
+    expect_held(new_site);
+
+    save({{.url = old_site.url, .readable = {"/srv/tables"}}});
+    ASSERT_TRUE(finish());
+    EXPECT_EQ(new_site.valid(), 4);
+}
+
 TEST_F(Denial, HoldsCpuTasksTooUntilTheSandboxIsSwitchedOff) {
     const Site& site = begin({{.name = "outsider", .usage = {}}});
     run_for(1h);

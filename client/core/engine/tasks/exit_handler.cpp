@@ -172,7 +172,7 @@ void ExitHandler::follow_sandbox_settings() {
     const auto& projects = state_.projects();
     std::erase_if(sandboxes_, [&](const auto& entry) { return !projects.contains(entry.first); });
     for (const auto& [id, project] : projects) {
-        SandboxChoice choice = sandbox_choice(settings_.own, project.url);
+        SandboxChoice choice = sandbox_choice(settings_.own, project);
         SandboxRecord& facts = sandboxes_.try_emplace(id, SandboxRecord{choice, {}}).first->second;
         if (facts.choice == choice) continue;
         facts = {std::move(choice), clock_.now().mono};
