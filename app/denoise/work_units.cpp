@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 
 #include "api/base/plural.h"
 #include "api/channel/job_plan.h"
-#include "app/denoise/manifest.h"
+#include "api/runtime/record.h"
+#include "app/denoise/job.h"
 #include "kernels/denoise/engine.h"
 
 namespace holdfast::denoise {
@@ -15,6 +17,7 @@ using kernels::denoise::row_step;
 
 constexpr const char* unit_in = "in";
 constexpr const char* unit_out = "out";
+constexpr const char* manifest_file = "manifest.bin";
 
 // A smaller unit would be over, even on a CPU, before it was worth starting.
 constexpr double min_unit_weights = 2e7;
@@ -22,6 +25,65 @@ constexpr double max_strips = 10'000;
 constexpr double max_unit_bytes = 1e9;
 // A pipeline with one thread holds this many frames at most.
 constexpr double frames_under_way = 4;
+
+struct Share {
+    std::uint32_t unit = 0;
+    std::uint32_t file = 0;  // among the unit's results
+    Format format;
+};
+
+// The manifest, which splitting leaves for joining, is a list of these. The submitter's files may be gone by then.
+struct Output {
+    std::string name;           // in the output folder; empty if the job is a single picture
+    std::vector<Share> shares;  // from top to bottom
+};
+
+// A count, and then the items.
+template <class List>
+void append_list(std::string& bytes, const List& list) {
+    runtime::append(bytes, static_cast<std::uint32_t>(list.size()));
+    bytes += runtime::bytes_of<typename List::value_type>(list);
+}
+
+template <class List>
+bool take_list(std::string_view& bytes, List& list) {
+    std::uint32_t count = 0;
+    if (!runtime::take(bytes, count) || count > bytes.size()) return false;
+    list.resize(count);
+    return runtime::take(bytes, std::span(list));
+}
+
+Status write_manifest(const Path& directory, const Settings& settings, const std::vector<Output>& outputs) {
+    runtime::Record record{.identity = flags_for(settings)};
+    for (const Output& output : outputs) {
+        append_list(record.payload, output.name);
+        append_list(record.payload, output.shares);
+    }
+    return write_file(directory / manifest_file, seal(record), Sync::yes);
+}
+
+// Fails if the job was split with other settings.
+Result<std::vector<Output>> read_manifest(const Path& directory, const Settings& settings) {
+    const Path file = directory / manifest_file;
+    const auto bytes = read_file(file, runtime::largest_record_bytes);
+    if (!bytes) return fail(bytes);
+    const auto record = runtime::unseal(*bytes);
+    if (!record) return fail("{} {}", to_utf8(file), record.error().message);
+    if (record->identity != flags_for(settings)) {
+        return fail("{} belongs to another job ({}), not to this one ({})", to_utf8(directory), record->identity,
+                    flags_for(settings));
+    }
+    std::vector<Output> outputs;
+    std::string_view rest = record->payload;
+    do {
+        Output& output = outputs.emplace_back();
+        if (!take_list(rest, output.name) || !take_list(rest, output.shares) || output.shares.empty() ||
+            Path(output.name).has_parent_path()) {
+            return fail("{} is damaged", to_utf8(file));
+        }
+    } while (!rest.empty());
+    return outputs;
+}
 
 std::string numbered(const Path& stem, std::size_t number) {
     return fmt::format("{}_{}.png", to_utf8(stem), number);
@@ -160,6 +222,39 @@ Status assemble(std::span<const Frame> results) {
     return write_image(out, *whole);
 }
 
+Result<Image> read_result(const Frame& frame, const Path& directory) {
+    const Path file = directory / frame.out.filename();
+    const auto result = inspect_frame(file, frame.out);
+    if (!result) return fail(result);
+    Format expected = frame.piece.format;
+    expected.height = frame.piece.rows.count;
+    if (result->piece.format != expected) {
+        return fail("the result {} belongs to another job: its size or depth is not this one's", to_utf8(file));
+    }
+    return read_image(*result);
+}
+
+int sample_at(const Image& image, std::size_t offset) {
+    const int low = std::to_integer<int>(image.pixels[offset]);
+    return image.format.sample_bytes == 1 ? low : low + 256 * std::to_integer<int>(image.pixels[offset + 1]);
+}
+
+Status compare_frame(const Frame& frame, const Path& one, const Path& other) {
+    const auto first = read_result(frame, one);
+    if (!first) return fail(first);
+    const auto second = read_result(frame, other);
+    if (!second) return fail(second);
+    const std::string name = to_utf8(frame.out.filename());
+    if (first->alpha != second->alpha) return fail("the results differ in the alpha of {}", name);
+    for (std::size_t offset = 0; offset < first->pixels.size(); offset += first->format.sample_bytes) {
+        const int levels = std::abs(sample_at(*first, offset) - sample_at(*second, offset));
+        if (levels <= 1) continue;
+        return fail("the results differ by {} levels in row {} of {}", levels, offset / first->format.row_bytes(),
+                    name);
+    }
+    return {};
+}
+
 }  // namespace
 
 Result<std::vector<Frame>> find_frames(const Job& job, const Unit& unit, const runtime::Resolve& resolve) {
@@ -216,6 +311,15 @@ Result<std::string> join(const Job& job, const Path& directory) {
     }
     if (!folder) return fmt::format("Wrote {}.", to_utf8(job.out));
     return fmt::format("Wrote {} to {}.", counted(outputs->size(), "frame"), to_utf8(job.out));
+}
+
+Status compare(const Job& job, const Unit& unit, const Path& one, const Path& other) {
+    const auto frames = find_frames(job, unit, [](const Path& name) { return name; });
+    if (!frames) return fail(frames);
+    for (const Frame& frame : *frames) {
+        if (Status same = compare_frame(frame, one, other); !same) return same;
+    }
+    return {};
 }
 
 }  // namespace holdfast::denoise
