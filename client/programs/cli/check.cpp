@@ -1,10 +1,10 @@
-#include "client/programs/cli/check.h"
-
+// holdfast check: says what is wrong with settings files, and what they do. It needs no client.
 #include "api/base/plural.h"
 #include "api/os/file_info.h"
 #include "client/adapters/devices/drivers.h"
 #include "client/adapters/settings/file_check.h"
 #include "client/adapters/store/applications.h"
+#include "client/programs/cli/commands.h"
 #include "client/programs/shared/api_client.h"
 #include "client/programs/shared/terminal.h"
 

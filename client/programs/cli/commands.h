@@ -1,6 +1,7 @@
 // The subcommands, apart from the reading of their flags.
 #pragma once
 
+#include "client/adapters/boinc_import/migrate/migration.h"
 #include "client/programs/shared/invocation.h"
 
 namespace holdfast::cli {
@@ -13,6 +14,7 @@ Status show_why(const Invocation& invocation);
 Status show_logs(const Invocation& invocation);
 
 Status doctor(const Invocation& invocation);
+Status check(const Invocation& invocation);  // the settings files in `words`, or else those of the data directory
 Status open_web(const Invocation& invocation);
 Status get_config(const Invocation& invocation);
 Status set_config(const Invocation& invocation);  // with no value, takes the setting out
@@ -30,5 +32,8 @@ Status quit(const Invocation& invocation);
 Status submit(const Invocation& invocation);
 Status wait(const Invocation& invocation);
 Status show_jobs(const Invocation& invocation);
+
+Status export_state(const Invocation& invocation);
+Status migrate(MigrationRequest request, const Invocation& invocation);  // unless `agreed`, it asks first
 
 }  // namespace holdfast::cli

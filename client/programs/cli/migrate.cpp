@@ -1,10 +1,10 @@
-#include "client/programs/cli/migrate.h"
-
+// holdfast export and holdfast migrate: writing BOINC's state files, and moving between the two services.
 #include "client/adapters/boinc_import/directory_lock.h"
 #include "client/adapters/boinc_import/import_export.h"
 #include "client/adapters/boinc_import/migrate/owner.h"
 #include "client/adapters/boinc_import/state_files.h"
 #include "client/adapters/store/store.h"
+#include "client/programs/cli/commands.h"
 #include "client/programs/cli/prompts.h"
 #include "client/programs/shared/api_client.h"
 #include "client/programs/shared/terminal.h"

@@ -1,10 +1,13 @@
 #include "client/programs/daemon/daemon.h"
 
 #include <algorithm>
+#include <random>
 
 #include "api/base/plural.h"
 #include "api/base/text.h"
 #include "api/base/version.h"
+#include "api/os/clock.h"
+#include "api/os/log.h"
 #include "api/os/this_process.h"
 #include "client/adapters/boinc_import/import_export.h"
 #include "client/adapters/devices/drivers.h"
@@ -21,10 +24,11 @@
 #include "client/adapters/store/store.h"
 #include "client/adapters/supervision/processes.h"
 #include "client/core/engine/engine.h"
+#include "client/core/ports/machine.h"
+#include "client/io/loop/loop.h"
 #include "client/io/loop/worker.h"
 #include "client/programs/daemon/log_files.h"
 #include "client/programs/daemon/service_manager.h"
-#include "client/programs/daemon/system_ports.h"
 #include "client/programs/daemon/timed_pauses_import.h"
 #include "client/rpc/guirpc/server.h"
 #include "client/rpc/json/event_log.h"
@@ -32,6 +36,48 @@
 
 namespace holdfast {
 namespace {
+
+std::mt19937_64 seeded_generator() {
+    std::random_device source;
+    std::seed_seq seed{source(), source(), source(), source()};
+    return std::mt19937_64(seed);
+}
+
+// The engine's Clock, Random and Log ports, on the real system.
+class SystemPorts final : public Clock, public Random, public Log {
+public:
+    using Logged = std::function<void(const Message&)>;
+
+    SystemPorts(Loop& loop, Watch::Action wake, Logged logged)
+        : alarm_(Watch::timer(loop, std::move(wake))), logged_(std::move(logged)) {}
+
+    Now now() const override { return {mono_now(), wall_now()}; }
+
+    // The monotonic clock stands still during sleep.
+    Seconds time_asleep() const override { return time_since_boot() - mono_now().time_since_epoch(); }
+
+    void wake_at(std::optional<MonoTime> time) override {
+        if (!time) return alarm_.cancel();
+        alarm_.fire_after(std::clamp<Seconds>(*time - mono_now(), Seconds(), std::chrono::hours(24)));
+    }
+
+    double uniform() override { return static_cast<double>(random_() >> 11) * 0x1p-53; }
+
+    void write(const Message& message) override {
+        if (to_journal_) {
+            write_to_journal(message);
+        } else {
+            log_line(stdout, message.project.empty() ? "---" : message.project, message.text);
+        }
+        logged_(message);
+    }
+
+private:
+    Watch alarm_;
+    Logged logged_;
+    std::mt19937_64 random_ = seeded_generator();
+    bool to_journal_ = output_is_journal();
+};
 
 // It is made on every turn of the engine, so it must not walk the tasks.
 std::string status_line(const Control& control) {

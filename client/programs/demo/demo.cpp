@@ -8,8 +8,6 @@
 #include "api/os/clock.h"
 #include "client/adapters/local_jobs/applications.h"
 #include "client/programs/demo/sample.h"
-#include "client/programs/demo/scratch_client.h"
-#include "client/programs/demo/steps.h"
 #include "client/programs/shared/submission.h"
 #include "client/programs/shared/terminal.h"
 #include "client/programs/shared/wording.h"

@@ -1,12 +1,10 @@
 // Kills a task, and watches it resume from its checkpoint.
-#include "client/programs/demo/steps.h"
-
 #include <algorithm>
 
 #include "api/base/text.h"
 #include "api/os/clock.h"
 #include "api/os/process.h"
-#include "client/programs/demo/scratch_client.h"
+#include "client/programs/demo/demo.h"
 #include "client/programs/shared/progress.h"
 #include "client/programs/shared/submission.h"
 #include "client/programs/shared/wording.h"

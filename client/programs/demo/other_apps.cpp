@@ -1,12 +1,11 @@
 // Runs holdfast-lucas and holdfast-denoise.
-#include "client/programs/demo/steps.h"
-
 #include <png.h>
 
 #include <cmath>
 #include <cstdint>
 
 #include "api/base/text.h"
+#include "client/programs/demo/demo.h"
 #include "client/programs/shared/progress.h"
 #include "client/programs/shared/submission.h"
 #include "client/programs/shared/terminal.h"

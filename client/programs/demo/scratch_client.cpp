@@ -1,7 +1,6 @@
-#include "client/programs/demo/scratch_client.h"
-
 #include "api/os/stop_requests.h"
 #include "api/os/this_process.h"
+#include "client/programs/demo/demo.h"
 #include "client/programs/shared/local_services.h"
 
 namespace holdfast::demo {

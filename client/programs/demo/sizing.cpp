@@ -1,12 +1,11 @@
 // Measures one device's speed.
-#include "client/programs/demo/steps.h"
-
 #include <algorithm>
 
 #include "api/base/text.h"
 #include "api/os/clock.h"
 #include "api/os/process.h"
 #include "api/os/terminal.h"
+#include "client/programs/demo/demo.h"
 #include "client/programs/demo/sample.h"
 
 namespace holdfast::demo {

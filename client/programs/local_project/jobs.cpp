@@ -11,7 +11,6 @@
 #include "client/adapters/local_jobs/digest.h"
 #include "client/formats/protocol/crypto.h"
 #include "client/io/child/capture.h"
-#include "client/programs/local_project/one_task.h"
 
 namespace holdfast::local {
 namespace {

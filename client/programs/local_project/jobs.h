@@ -63,4 +63,10 @@ inline constexpr const char* environment_file = "environment";
 Status write_environment(const Path& job_directory, const std::vector<std::string>& variables);
 Result<std::vector<std::string>> read_environment(const Path& job_directory);  // none if the job has no such file
 
+// one_task.cpp: the job of a program that neither splits nor joins is one task, with the named files.
+// The first copies the inputs into `directory` and writes the plan there, as an application's --split would.
+// The second copies the results from `directory` to the job's outputs, and gives a line for the submitter.
+Status plan_one_task(const Job& job, const Path& directory);
+Result<std::string> deliver_one_task(const Job& job, const Path& directory);
+
 }  // namespace holdfast::local

@@ -1,11 +1,11 @@
-#include "client/programs/local_project/one_task.h"
-
+// Splits and joins on behalf of a program that knows nothing of either.
 #include <algorithm>
 #include <set>
 
 #include "api/base/text.h"
 #include "api/os/file_info.h"
 #include "api/os/this_process.h"
+#include "client/programs/local_project/jobs.h"
 
 namespace holdfast::local {
 namespace {

@@ -1,14 +1,18 @@
 // holdfast-probe: the only program of the client that loads a GPU driver, so that a driver can only harm this one.
 
 #include <cstdio>
+#include <cstdlib>
+#include <thread>
 
 #include "api/base/text.h"
 #include "api/base/version.h"
+#include "api/os/terminal.h"
 #include "api/os/this_process.h"
+#include "client/adapters/devices/probe_protocol.h"
 #include "client/programs/probe/health.h"
+#include "client/programs/probe/kernel_files.h"
 #include "client/programs/probe/nvml.h"
 #include "client/programs/probe/task_sandbox.h"
-#include "client/programs/probe/watch.h"
 
 namespace holdfast::probe {
 namespace {
@@ -25,6 +29,27 @@ Holdfast's helper for GPU drivers. It prints a line for each finding.
 
 // The client kills a probe long before this. It ends one whose client has died.
 constexpr Seconds orphan_limit{600};
+
+// The probe's channel to the client.
+class Output {
+public:
+    // Takes standard output for itself: what a driver prints goes to standard error from now on.
+    Output() : fd_(duplicate_stream(standard_output).value_or(Fd())) {
+        if (const Result<Fd> errors = duplicate_stream(standard_error))
+            static_cast<void>(redirect_stream(standard_output, *errors));
+    }
+
+    // From any thread.
+    void write(const device::Record& record) const {
+        if (!write_all(fd_, record.line())) leave(1);
+    }
+
+    // Skips all clean-up: drivers crash and hang in theirs, and the kernel frees everything anyway.
+    [[noreturn]] static void leave(int status) { std::_Exit(status); }
+
+private:
+    Fd fd_;
+};
 
 void report(const Output& output, const Error& error) {
     output.write({error.kind == ErrorKind::not_found ? "absent" : "fault", {{"text", error.message}}});
@@ -58,6 +83,72 @@ void list_sandboxed(const Output& output, const std::string& driver, const std::
         api ? list(output, **api, "") : report(output, api.error());
     });
     if (!entered) report(output, Error{entered.error().message});
+}
+
+using Records = std::vector<device::Record>;
+
+[[noreturn]] void give_up(const Error& error) {
+    fmt::print(stderr, "holdfast-probe: {}\n", printable(error.message));
+    Output::leave(1);
+}
+
+template <class T>
+T or_give_up(Result<T> result) {
+    if (!result) give_up(result.error());
+    return std::move(*result);
+}
+
+Records sample(const std::optional<Nvml>& nvml, const std::string& addresses) {
+    Records records = nvml ? or_give_up(nvml->samples()) : Records();
+    for (const std::string_view address : split(addresses, ',')) {
+        if (!address.empty()) records.push_back(sysfs_sample(std::string(address)));
+    }
+    return records;
+}
+
+Records locate(const std::optional<Nvml>& nvml, const std::string& pid_list) {
+    std::set<int> pids;
+    for (const std::string_view word : split(pid_list, ',')) {
+        if (const auto pid = parse_integer(word)) pids.insert(static_cast<int>(*pid));
+    }
+    Records places = nvml ? or_give_up(nvml->places(pids)) : Records();
+    if (places.empty()) places = places_by_fdinfo(pids);
+    return places.empty() ? places_by_nodes(pids) : places;
+}
+
+std::optional<device::Record> next_question() {
+    std::string line;
+    for (int character = 0; (character = std::getchar()) != '\n'; line += static_cast<char>(character)) {
+        if (character == EOF) return std::nullopt;
+    }
+    return device::Record::parse(line);
+}
+
+// Reports Xids as they come, and answers the questions "sample" and "locate". It ends with its standard input, and at
+// the driver's first fault: an open driver could not be reloaded.
+[[noreturn]] void watch(const Output& output, bool use_nvml) {
+    // Without NVML there are still the kernel's files.
+    std::optional<Nvml> nvml;
+    if (use_nvml) {
+        if (Result<Nvml> opened = Nvml::open()) nvml = std::move(*opened);
+    }
+    if (nvml) {
+        for (const device::DriverDevice& card : nvml->cards()) output.write({"watching", {{"uuid", card.uuid}}});
+    }
+    if (nvml && nvml->subscribe()) {
+        std::thread([&] {
+            for (;;) output.write(or_give_up(nvml->next_xid()));
+        }).detach();
+    }
+    output.write({"ready"});
+
+    while (const std::optional<device::Record> question = next_question()) {
+        const Records answer = question->kind == "sample" ? sample(nvml, question->text("addresses"))
+                                                          : locate(nvml, question->text("pids"));
+        for (const device::Record& record : answer) output.write(record);
+        output.write({"end"});
+    }
+    Output::leave(0);
 }
 
 int run(std::vector<std::string> words) {

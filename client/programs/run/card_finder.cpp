@@ -7,7 +7,6 @@
 #include "api/os/clock.h"
 #include "client/adapters/supervision/device_locks.h"
 #include "client/core/policy/recovery/device_health.h"
-#include "client/programs/run/card_choice.h"
 
 namespace holdfast::run {
 namespace {
@@ -17,6 +16,39 @@ using Verdict = ProbeResult::Verdict;
 constexpr Seconds own_card_patience(30);  // as a task has before it moves
 constexpr Seconds test_stays_fresh(1);
 constexpr Seconds quiet_wait(1);  // a client usually gives way within this, and then nothing need be said
+
+bool passes_mask(const Card& card, const std::string& cuda_mask) {
+    if (card.resource == resource::nvidia) return true;
+    if (card.resource != resource::amd || !card.opencl) return false;
+    const std::vector<std::string_view> entries = split(cuda_mask, ',');
+    return std::any_of(entries.begin(), entries.end(),
+                       [&](std::string_view entry) { return parse_integer(entry) == card.opencl->index; });
+}
+
+// The card that `selector` names or, without one, all cards of the fastest card's vendor: a program built for CUDA
+// must not be handed the integrated GPU because the real card is busy. The fastest comes first.
+// `cuda_mask` is an inherited CUDA_VISIBLE_DEVICES. NVIDIA's driver has applied it already; HIP would obey it too.
+std::vector<Card> allowed_cards(std::vector<Card> cards, const std::string& selector,
+                                const std::optional<std::string>& cuda_mask) {
+    std::stable_sort(cards.begin(), cards.end(), [](const Card& one, const Card& other) {
+        return std::pair(-one.peak_flops, one.stock_number) < std::pair(-other.peak_flops, other.stock_number);
+    });
+    const bool number = parse_integer(selector).has_value();
+    const bool named = !selector.empty() && !number;
+    const bool masks_nvidia =
+        std::any_of(cards.begin(), cards.end(), [](const Card& card) { return card.resource == resource::nvidia; });
+    std::erase_if(cards, [&](const Card& card) {
+        if (!cuda_mask || (named && card.resource == resource::intel)) return false;
+        return !passes_mask(card, *cuda_mask) || (!named && masks_nvidia && card.resource != resource::nvidia);
+    });
+    if (cards.empty()) return cards;
+    const Resource vendor = cards.front().resource;
+    const std::string name = number ? vendor + " " + selector : selector;
+    std::erase_if(cards, [&](const Card& card) {
+        return name.empty() ? card.resource != vendor : !names_card(name, card, card.stock_number);
+    });
+    return cards;
+}
 
 std::optional<std::string> inherited_mask() {
     const char* const mask = std::getenv("CUDA_VISIBLE_DEVICES");
@@ -48,6 +80,10 @@ private:
 };
 
 }  // namespace
+
+std::string card_label(const Card& card) {
+    return label(Device{.card = card, .number = card.stock_number});
+}
 
 CardFinder::CardFinder(Foreground& foreground, Drivers& drivers, const LockDirectory& locks, const RunRequest& request)
     : foreground_(foreground),
@@ -89,7 +125,7 @@ Result<AssignedCards> CardFinder::find() {
         }
         explain_wait(*cards);
 
-        // Only the end of a request announces itself. A lock, a queue and a unusable card must be tried again.
+        // Only the end of a request announces itself. A lock, a queue and an unusable card must be tried again.
         const Seconds waited = mono_now() - began_;
         std::optional<Seconds> pause;
         if (!unusable_.empty() || cards->empty() || keeps_last_cards()) pause = probe_interval(waited);

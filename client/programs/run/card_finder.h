@@ -15,6 +15,8 @@
 
 namespace holdfast::run {
 
+std::string card_label(const Card& card);  // "NVIDIA 0 (NVIDIA RTX A5000)"
+
 struct AssignedCards {
     std::vector<Card> cards;  // none for the CPU
     std::vector<ShareToLock> claims;

@@ -22,7 +22,7 @@ public:
     void close_inlets();                                                    // the program now has them
 
     void copy_window_size() const;
-    MonoTime last_output() const;  // time spent waiting for a slow reader counts as heard
+    MonoTime last_output() const;  // time spent waiting for a slow reader counts as output
     bool drained() const;
     std::string tail() const;
     std::optional<Error> loss() const;  // output that could not be written, other than to a closed pipe

@@ -9,7 +9,6 @@
 #include "client/core/policy/recovery/device_health.h"
 #include "client/core/policy/recovery/run_restart.h"
 #include "client/programs/run/attempt.h"
-#include "client/programs/run/card_choice.h"
 #include "client/programs/run/input_replay.h"
 
 namespace holdfast {

@@ -1,5 +1,4 @@
-#include "client/programs/supervisor/linux/supervisor.h"
-
+// holdfast-task: holds one task's card locks and, as its subreaper, outlives every process that the task starts.
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
@@ -11,13 +10,17 @@
 #include <algorithm>
 #include <bitset>
 #include <csignal>
+#include <cstdio>
+#include <exception>
 
+#include "api/base/text.h"
 #include "api/channel/messages.h"
 #include "api/channel/shared_memory.h"
 #include "api/channel/slot_files.h"
 #include "api/os/clock.h"
 #include "api/os/posix/error.h"
 #include "client/adapters/supervision/linux/process_tree.h"
+#include "client/adapters/supervision/linux/supervisor_protocol.h"
 #include "client/adapters/supervision/task_exit.h"
 #include "client/programs/supervisor/linux/card_lock.h"
 #include "client/programs/supervisor/linux/task_exec.h"
@@ -271,8 +274,7 @@ private:
     std::bitset<NSIG> from_terminal_;
 };
 
-}  // namespace
-
+// Takes over the process: its signals, its children and its standard descriptors.
 Status supervise(const SupervisorPlan& plan) {
     sigset_t all;
     sigfillset(&all);
@@ -288,4 +290,23 @@ Status supervise(const SupervisorPlan& plan) {
     return {};
 }
 
+Result<std::string> read_plan(std::string_view descriptor) {
+    const auto number = parse_integer(descriptor);
+    if (!number) return fail("it needs the descriptor of a plan");
+    return read_all(Fd(static_cast<int>(*number)));
+}
+
+}  // namespace
 }  // namespace holdfast
+
+int main(int argc, char** argv) try {
+    using namespace holdfast;
+    const Status status = read_plan(argc == 2 ? argv[1] : "").and_then(decode_plan).and_then(supervise);
+    if (status) return 0;
+    std::fprintf(stderr, "holdfast-task: %s.\nThis program is started by holdfastd and by holdfast run.\n",
+                 status.error().message.c_str());
+    return 2;
+} catch (const std::exception& error) {
+    std::fprintf(stderr, "holdfast-task: %s\n", error.what());
+    return 2;
+}
