@@ -3,7 +3,7 @@ holdfast_library(formats
             boinc_state/records.cpp boinc_state/side_files.cpp boinc_state/write_projects.cpp
             boinc_state/write_work.cpp
             protocol/account_manager.cpp protocol/accounts.cpp protocol/crypto.cpp protocol/global_prefs.cpp
-            protocol/host_blocks.cpp protocol/host_statistics.cpp protocol/master_page.cpp protocol/notice_feeds.cpp
+            protocol/host_blocks.cpp protocol/master_page.cpp protocol/notice_feeds.cpp
             protocol/offered_work.cpp protocol/preference_blocks.cpp protocol/project_blocks.cpp
             protocol/reply_limits.cpp protocol/scheduler_reply.cpp protocol/scheduler_request.cpp
             protocol/statistics.cpp protocol/stderr_out.cpp protocol/upload_handler.cpp protocol/web_rpc_reply.cpp

@@ -1,8 +1,8 @@
 #include "client/formats/boinc_state/placeholder.h"
 
 #include "client/formats/protocol/host_blocks.h"
-#include "client/formats/protocol/host_statistics.h"
 #include "client/formats/protocol/project_blocks.h"
+#include "client/formats/protocol/statistics.h"
 
 namespace holdfast {
 namespace {

@@ -8,7 +8,6 @@
 #include "client/core/model/managed_prefs.h"
 #include "client/formats/boinc_state/placeholder.h"
 #include "client/formats/boinc_state/records.h"
-#include "client/formats/protocol/host_statistics.h"
 #include "client/formats/protocol/offered_work.h"
 #include "client/formats/protocol/preference_blocks.h"
 #include "client/formats/protocol/project_blocks.h"

@@ -2,7 +2,6 @@
 #include <algorithm>
 
 #include "client/formats/boinc_state/records.h"
-#include "client/formats/protocol/host_statistics.h"
 #include "client/formats/protocol/preference_blocks.h"
 #include "client/formats/protocol/project_blocks.h"
 #include "client/formats/protocol/statistics.h"

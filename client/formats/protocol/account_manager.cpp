@@ -6,7 +6,6 @@
 #include "client/formats/protocol/crypto.h"
 #include "client/formats/protocol/global_prefs.h"
 #include "client/formats/protocol/host_blocks.h"
-#include "client/formats/protocol/host_statistics.h"
 #include "client/formats/protocol/notice_feeds.h"
 #include "client/formats/protocol/offered_work.h"
 #include "client/formats/protocol/preference_blocks.h"

@@ -4,7 +4,6 @@
 #include "api/base/text.h"
 #include "api/base/version.h"
 #include "client/formats/protocol/host_blocks.h"
-#include "client/formats/protocol/host_statistics.h"
 #include "client/formats/protocol/preference_blocks.h"
 #include "client/formats/protocol/scheduler.h"
 #include "client/formats/protocol/statistics.h"

@@ -1,7 +1,6 @@
 #include "client/formats/settings/check.h"
 
 #include "api/base/text.h"
-#include "client/formats/settings/effects.h"
 #include "xml/reader.h"
 
 namespace holdfast {

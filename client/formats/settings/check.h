@@ -23,6 +23,13 @@ struct SettingsPreview {
     SettingsReading reading;  // of that file alone
 };
 
+// What settings do, in sentences for a volunteer. A value that is at its default gets none.
+std::vector<std::string> effects_of(const Options& options);
+std::vector<std::string> effects_of(const OwnOptions& options);
+std::vector<std::string> effects_of(const AppConfig& config);
+std::vector<std::string> effects_of(const AppInfo& info);
+std::vector<std::string> effects_of(const Preferences& preferences);
+
 // `name` is the file's own, such as "cc_config.xml". Fails if no settings file is called so.
 Result<SettingsCheck> check_settings(std::string_view name, std::string_view bytes, const ProjectFacts& project = {});
 

@@ -1,9 +1,9 @@
-#include "client/formats/settings/effects.h"
-
+// What settings do, in sentences for a volunteer.
 #include <cmath>
 
 #include "api/base/plural.h"
 #include "api/base/text.h"
+#include "client/formats/settings/check.h"
 #include "client/formats/settings/settings_table.h"
 
 namespace holdfast {

@@ -35,16 +35,6 @@ void write_traffic(Call& call);
 void write_disk_usage(Call& call);
 void write_newer_version(Call& call);
 
-// commands.cpp: those that change something.
-Status command_project(Backend& backend, xml::Element request, ProjectCommand command);
-Status command_task(Backend& backend, xml::Element request, TaskCommand command);
-Status set_mode(Backend& backend, xml::Element request, ModeOf what);
-Status command_transfer(Backend& backend, xml::Element request, TransferCommand command);
-Status retry_network(Backend& backend, xml::Element request);
-Status run_benchmarks(Backend& backend, xml::Element request);
-Status run_graphics(Backend& backend, xml::Element request);
-Status quit(Backend& backend, xml::Element request);
-
 // settings.cpp: the settings files, the proxy, and what the host says of itself.
 enum class SettingsFile { cc_config, web_preferences, local_preferences, app_config };
 void get_file(Call& call, SettingsFile file);

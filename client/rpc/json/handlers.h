@@ -2,6 +2,7 @@
 #pragma once
 
 #include "client/core/engine/services.h"
+#include "client/formats/settings/settings_access.h"
 #include "client/rpc/json/call.h"
 
 namespace holdfast::web {
@@ -61,6 +62,14 @@ Reply change_settings(Call& call);
 Reply get_settings_file(Call& call);
 Reply check_settings_file(Call& call);
 Reply save_settings_file(Call& call);
+
+// What those two share.
+std::vector<std::string> editable_paths(const Control& control);
+// First what this machine's cards and CPUs would do, and then the effects that would begin and end.
+std::vector<std::string> changes_under(const Control& control, const Settings& next);
+// Where the settings ask for more cards than there are.
+std::vector<SettingsProblem> card_problems(const Control& control, const Settings& settings);
+Json problems_json(const std::vector<SettingsProblem>& problems);
 
 // sessions.cpp
 Reply log_in(Call& call);

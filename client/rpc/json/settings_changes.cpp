@@ -4,8 +4,8 @@
 
 #include "client/core/policy/device_eligibility.h"
 #include "client/core/policy/resource_usage.h"
-#include "client/formats/settings/effects.h"
-#include "client/rpc/json/settings.h"
+#include "client/formats/settings/check.h"
+#include "client/rpc/json/handlers.h"
 
 namespace holdfast::web {
 namespace {

@@ -5,7 +5,6 @@
 #include "client/formats/protocol/crypto.h"
 #include "client/formats/settings/card_demand.h"
 #include "client/rpc/json/handlers.h"
-#include "client/rpc/json/settings.h"
 
 namespace holdfast::web {
 namespace {

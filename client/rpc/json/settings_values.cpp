@@ -8,7 +8,6 @@
 #include "client/formats/settings/editor.h"
 #include "client/rpc/json/handlers.h"
 #include "client/rpc/json/records.h"
-#include "client/rpc/json/settings.h"
 
 namespace holdfast::web {
 namespace {
