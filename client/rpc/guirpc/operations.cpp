@@ -12,11 +12,6 @@ void view(Call& call) {
     write(call.backend.control, call.out);
 }
 
-template <void (*write)(const Control&, xml::Element, xml::Writer&)>
-void query(Call& call) {
-    write(call.backend.control, call.request, call.out);
-}
-
 template <auto run, auto... arguments>
 void command(Call& call) {
     write_outcome(call.out, run(call.backend, call.request, arguments...));
@@ -98,7 +93,7 @@ constexpr Operation operations[] = {
     {"get_screensaver_tasks", write_screensaver_tasks},
     {"get_file_transfers", view<write_transfers>},
     {"get_host_info", view<write_host>},
-    {"get_messages", query<write_messages>},
+    {"get_messages", write_messages},
     {"get_message_count", view<write_message_count>},
     {"get_notices_public", with<write_notices, Audience::anyone>},
     {"get_old_results", write_old_results},

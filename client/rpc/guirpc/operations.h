@@ -12,7 +12,7 @@ struct Operation {
 
 const Operation* find_operation(std::string_view name);
 
-// views.cpp: those that only read. Each writes the body of its reply.
+// views.cpp: those that only read. Each writes the body of its reply, and may leave its elements open.
 void exchange_versions(Call& call);
 void write_status(const Control& control, xml::Writer& out);
 void write_state(Call& call);
@@ -23,8 +23,15 @@ void write_screensaver_tasks(Call& call);
 void write_transfers(const Control& control, xml::Writer& out);
 void write_host(const Control& control, xml::Writer& out);
 void write_preferences(const Control& control, xml::Writer& out);
-void write_messages(const Control& control, xml::Element request, xml::Writer& out);
+void write_messages(Call& call);
 void write_message_count(const Control& control, xml::Writer& out);
+
+// project_views.cpp and task_views.cpp: parts of those replies.
+enum class WithWork { no, yes };
+enum class WhichTasks { all, started, running };
+void write_each_project(Call& call, WithWork work);
+void write_tasks(Call& call, WhichTasks which);
+void write_tasks_of(Call& call, ProjectId project);  // its apps, versions, workunits and results, in that order
 
 // history.cpp: notices, credit, reports, traffic and disk space.
 enum class Audience { anyone, owner };

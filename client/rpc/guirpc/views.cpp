@@ -7,9 +7,7 @@
 #include "client/formats/protocol/preference_blocks.h"
 #include "client/formats/protocol/statistics.h"
 #include "client/rpc/guirpc/operations.h"
-#include "client/rpc/guirpc/project_views.h"
 #include "client/rpc/guirpc/reply.h"
-#include "client/rpc/guirpc/task_views.h"
 
 namespace holdfast::guirpc {
 namespace {
@@ -101,7 +99,6 @@ void exchange_versions(Call& call) {
     out.integer("major", boinc_major);
     out.integer("minor", boinc_minor);
     out.integer("release", boinc_release);
-    out.close();
 }
 
 void write_status(const Control& control, xml::Writer& out) {
@@ -118,7 +115,6 @@ void write_status(const Control& control, xml::Writer& out) {
     out.boolean("disallow_attach", control.settings().options.disallow_attach);
     out.boolean("simple_gui_only", false);
     out.integer("max_event_log_lines", 2000);
-    out.close();
 }
 
 void write_state(Call& call) {
@@ -133,12 +129,7 @@ void write_state(Call& call) {
     }
     write_net_stats(out, control.state().client.net_stats);
     write_time_stats(out, control.state().client.availability, control.now().wall);
-    const ProjectWriter projects(call.backend, out);
-    TaskWriter tasks(call.backend, out);
-    for (const auto& [id, project] : control.state().projects) {
-        projects.write(project);
-        tasks.write_work_of(id);
-    }
+    write_each_project(call, WithWork::yes);
     if (!view.host.platforms.empty()) out.text("platform_name", view.host.platforms.front());
     write_client_version(out, "core_client_");
     out.boolean("executing_as_daemon", false);  // the Manager would try to start and stop a service of BOINC's
@@ -146,34 +137,28 @@ void write_state(Call& call) {
     write_preferences(control, out);
     const Project* const source = control.find_project(control.settings().preferences.source_project);
     if (source && !source->account.venue.empty()) write_truncated(out, "host_venue", source->account.venue);
-    out.close();
 }
 
 void write_results(Call& call) {
     call.out.open("results");
-    TaskWriter(call.backend, call.out)
-        .write_results(call.request.flag("active_only") ? TaskWriter::Which::started : TaskWriter::Which::all);
-    call.out.close();
+    write_tasks(call, call.request.flag("active_only") ? WhichTasks::started : WhichTasks::all);
 }
 
 void write_projects(Call& call) {
     call.out.open("projects");
-    ProjectWriter(call.backend, call.out).write_all();
-    call.out.close();
+    write_each_project(call, WithWork::no);
 }
 
 void write_simple_info(Call& call) {
     call.out.open("simple_gui_info");
-    ProjectWriter(call.backend, call.out).write_all();
-    TaskWriter(call.backend, call.out).write_results(TaskWriter::Which::started);
-    call.out.close();
+    write_each_project(call, WithWork::no);
+    write_tasks(call, WhichTasks::started);
 }
 
 void write_screensaver_tasks(Call& call) {
     call.out.open("get_screensaver_tasks");
     call.out.integer("suspend_reason", suspend_code(call.backend.control.view().computing_stopped));
-    TaskWriter(call.backend, call.out).write_results(TaskWriter::Which::running);
-    call.out.close();
+    write_tasks(call, WhichTasks::running);
 }
 
 void write_transfers(const Control& control, xml::Writer& out) {
@@ -188,7 +173,6 @@ void write_transfers(const Control& control, xml::Writer& out) {
         write_transfer(control, file, moving == view.transfers.end() ? nullptr : &moving->second,
                        projects[file.project], out);
     }
-    out.close();
 }
 
 void write_host(const Control& control, xml::Writer& out) {
@@ -200,10 +184,11 @@ void write_preferences(const Control& control, xml::Writer& out) {
     write_global_preferences(out, control.settings().preferences);
 }
 
-void write_messages(const Control& control, xml::Element request, xml::Writer& out) {
-    const std::int64_t seen = request.integer("seqno").value_or(0);
+void write_messages(Call& call) {
+    const std::int64_t seen = call.request.integer("seqno").value_or(0);
+    xml::Writer& out = call.out;
     out.open("msgs");
-    for (const Message& message : control.messages()) {
+    for (const Message& message : call.backend.control.messages()) {
         if (message.number <= seen) continue;
         out.open("msg");
         out.text("project", message.project);
@@ -213,7 +198,6 @@ void write_messages(const Control& control, xml::Element request, xml::Writer& o
         out.integer("time", static_cast<std::int64_t>(unix_seconds(message.time)));
         out.close();
     }
-    out.close();
 }
 
 void write_message_count(const Control& control, xml::Writer& out) {
