@@ -188,15 +188,18 @@ private:
     double weights_ = 0;  // in the last unit
 };
 
+Result<Frame> inspect_result(const Path& file, const Path& out, const Format& expected) {
+    auto result = inspect_frame(file, out);
+    if (!result || result->piece.format == expected) return result;
+    return fail("the result {} belongs to another job: its size or depth is not this one's", to_utf8(file));
+}
+
 Result<std::vector<Frame>> inspect_results(const Output& output, const Path& directory, const Path& out) {
     std::vector<Frame> results;
     for (const Share& share : output.shares) {
         const Path file = directory / job_results_directory / unit_name(share.unit) / numbered(unit_out, share.file);
-        auto result = inspect_frame(file, out);
+        auto result = inspect_result(file, out, share.format);
         if (!result) return fail(result);
-        if (result->piece.format != share.format) {
-            return fail("the result {} belongs to another job: its size or depth is not this one's", to_utf8(file));
-        }
         results.push_back(std::move(*result));
     }
     return results;
@@ -223,15 +226,9 @@ Status assemble(std::span<const Frame> results) {
 }
 
 Result<Image> read_result(const Frame& frame, const Path& directory) {
-    const Path file = directory / frame.out.filename();
-    const auto result = inspect_frame(file, frame.out);
-    if (!result) return fail(result);
     Format expected = frame.piece.format;
     expected.height = frame.piece.rows.count;
-    if (result->piece.format != expected) {
-        return fail("the result {} belongs to another job: its size or depth is not this one's", to_utf8(file));
-    }
-    return read_image(*result);
+    return inspect_result(directory / frame.out.filename(), frame.out, expected).and_then(read_image);
 }
 
 int sample_at(const Image& image, std::size_t offset) {

@@ -41,10 +41,7 @@ void summarise(xml::Writer& out, const Project& project) {
     out.open("project");
     out.text("master_url", project.url);
     out.text("project_name", project.name);
-    out.text("user_name", project.account.user_name);
-    out.text("team_name", project.account.team_name);
-    out.text("host_venue", project.account.venue);
-    write_ids_and_credit(out, project.account);
+    write_account(out, project.account);
     out.integer("hostid", project.host_id);
     out.real("resource_share", project.preferences.resource_share);
     out.flag("suspended_via_gui", project.suspended);

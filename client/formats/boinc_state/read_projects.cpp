@@ -141,13 +141,6 @@ Result<Project> read_stored_project(xml::Element element, Now now) {
     return project;
 }
 
-ProjectId add_project(State& state, Project project) {
-    const ProjectId id{std::ssize(state.projects) + 1};
-    project.id = id;
-    state.projects.emplace(id, std::move(project));
-    return id;
-}
-
 Project* project_at(State& state, std::string_view url) {
     for (auto& [id, project] : state.projects) {
         if (directory_name(project.url) == directory_name(url)) return &project;
@@ -168,7 +161,8 @@ Status read_projects(xml::Element root, StockState& into, Now now) {
         if (!project) return fail(project);
         if (project_at(into.state, project->url)) return damaged(element, project->url + " is there twice");
         keep_project_remainder(into.extras.remainder, project->url, element);
-        if (Status read = read_work(element, add_project(into.state, std::move(*project)), into, now); !read)
+        if (Status read = read_work(element, add_numbered(into.state.projects, std::move(*project)).id, into, now);
+            !read)
             return read;
     }
     return {};
@@ -211,9 +205,8 @@ Status read_account_file(std::string_view bytes, State& state) {
 
     Project* project = project_at(state, *url);
     if (!project) {
-        const ProjectId id =
-            add_project(state, {.url = *url, .name = root.text("project_name"), .update_wanted = true});
-        project = &state.projects.at(id);
+        project =
+            &add_numbered(state.projects, {.url = *url, .name = root.text("project_name"), .update_wanted = true});
     }
     if (!project->authenticator.empty()) return {};  // a copy under another name
     project->authenticator = root.text("authenticator");

@@ -14,13 +14,6 @@ namespace {
 
 constexpr std::size_t most_stored_workunit_bytes = std::size_t{256} << 20;
 
-template <class Id, class Record>
-Record& add(std::map<Id, Record>& table, Record record) {
-    const Id id{std::ssize(table) + 1};
-    record.id = id;
-    return table.emplace_hint(table.end(), id, std::move(record))->second;
-}
-
 FileState state_of(const FileSpec& spec, int status, bool uploaded) {
     if (uploaded) return FileState::uploaded;
     if (status == file_present) return spec.upload_urls.empty() ? FileState::present : FileState::to_upload;
@@ -91,7 +84,7 @@ private:
         if (!files_.insert(spec->name).second) return {};
         spec->download_gzipped |= element.flag("download_gzipped");
         const FileState state = state_of(*spec, *status, element.flag("uploaded"));
-        File& file = add(state_.files, File{.project = project_.id, .spec = std::move(*spec), .state = state});
+        File& file = add_numbered(state_.files, File{.project = project_.id, .spec = std::move(*spec), .state = state});
         file.signature_checked = state == FileState::present && element.flag("signature_required");
         if (state == FileState::failed) {
             file.error_code = *status;
@@ -125,16 +118,16 @@ private:
     // The state has no record of the files that app_info.xml names.
     void add_own_file(const FileRef& ref) {
         if (!files_.insert(ref.file_name).second) return;
-        add(state_.files, File{.project = project_.id,
-                               .spec = {.name = ref.file_name, .executable = ref.main_program},
-                               .state = FileState::present,
-                               .signature_checked = true,
-                               .own = true});
+        add_numbered(state_.files, File{.project = project_.id,
+                                        .spec = {.name = ref.file_name, .executable = ref.main_program},
+                                        .state = FileState::present,
+                                        .signature_checked = true,
+                                        .own = true});
     }
 
     void add_version(VersionSpec spec) {
-        const AppVersion& version =
-            add(state_.versions, AppVersion{.project = project_.id, .spec = std::move(spec), .own = anonymous_});
+        const AppVersion& version = add_numbered(
+            state_.versions, AppVersion{.project = project_.id, .spec = std::move(spec), .own = anonymous_});
         versions_[version.spec.key] = version.id;
     }
 
@@ -168,7 +161,8 @@ private:
         if (!state || !exit_status) return fail(state ? exit_status : state);
         if (!tasks_.insert(described->spec.name).second) return {};
 
-        Task& task = add(state_.tasks, Task{.project = project_.id,
+        Task& task =
+            add_numbered(state_.tasks, Task{.project = project_.id,
                                             .version = versions_.at(described->version),
                                             .spec = std::move(described->spec),
                                             .received = date(result, "received_time"),

@@ -42,6 +42,14 @@ void keep_only(Remainder& remainder, const std::string& key, xml::Element record
 void keep_others(Remainder& remainder, const std::string& key, xml::Element record, Names understood);
 void write_remainder(xml::Writer& out, const Remainder& remainder, const std::string& key);
 
+// Gives it the next id.
+template <class Id, class Record>
+Record& add_numbered(std::map<Id, Record>& table, Record record) {
+    const Id id{std::ssize(table) + 1};
+    record.id = id;
+    return table.emplace_hint(table.end(), id, std::move(record))->second;
+}
+
 // Reads the files, versions and tasks that follow a <project>, up to the next.
 Status read_work(xml::Element project_element, ProjectId project, StockState& into, Now now);
 void write_work(xml::Writer& out, const State& state, const Project& project, const Remainder& remainder, Now now);

@@ -30,26 +30,10 @@ void write_user_settings(xml::Writer& out, const ClientRecord& client, const Sto
     write_remainder(out, extras.remainder, remainder_key("client_state"));
 }
 
-void write_account_and_credit(xml::Writer& out, const Account& account) {
-    out.text("user_name", account.user_name);
-    out.text("team_name", account.team_name);
-    out.text("host_venue", account.venue);
-    write_ids_and_credit(out, account);
-}
-
 void write_flags(xml::Writer& out, const Project& project) {
     out.boolean("sched_rpc_pending", project.update_wanted);  // 1 stands for a request by the user
-    out.flag("master_url_fetch_pending", project.master_wanted);
-    out.flag("trickle_up_pending", !project.trickles.empty());
-    out.flag("non_cpu_intensive", project.non_cpu_intensive);
-    out.flag("strict_memory_bound", project.strict_memory_bound);
-    out.flag("send_full_workload", project.send_full_workload);
     // The stock client has no suspension that ends by itself.
-    out.flag("suspended_via_gui", project.suspended && !project.suspended_until);
-    out.flag("dont_request_more_work", project.no_new_work);
-    out.flag("detach_when_done", project.detach_when_done);
-    out.flag("ended", project.ended);
-    out.flag("attached_via_acct_mgr", project.management.assigned);
+    write_project_flags(out, project, project.suspended && !project.suspended_until);
     for (const Resource& resource : project.without_apps) out.text("no_rsc_apps", resource);
     for (const Resource& resource : project.management.unwanted) out.text("no_rsc_ams", resource);
     if (project.management.share) out.real("ams_resource_share_new", *project.management.share);
@@ -64,7 +48,7 @@ void write_project(xml::Writer& out, const State& state, const Project& project,
     out.text("master_url", project.url);
     out.text("project_name", project.name);
     out.text("symstore", project.symbol_store);
-    write_account_and_credit(out, project.account);
+    write_account(out, project.account);
     out.real("desired_disk_usage", project.desired_disk_bytes);
     out.integer("hostid", project.host_id);
     out.integer("rpc_seqno", project.rpc_seqno + 1);  // the stock client keeps the number of its next request

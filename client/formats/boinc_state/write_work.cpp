@@ -164,9 +164,7 @@ private:
         write_peaks(out_, outcome);
         out_.real("completed_time", unix_seconds(outcome.time == WallTime() ? now_.wall : outcome.time));
         out_.flag("ready_to_report", task.stage != Stage::uploading);
-        out_.open("stderr_out");
-        out_.raw(stderr_out_body(outcome));
-        out_.close();
+        write_markup(out_, "stderr_out", stderr_out_body(outcome));
     }
 
     void write_result(const Task& task) {

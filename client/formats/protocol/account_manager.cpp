@@ -24,13 +24,6 @@ const xml::Options& manager_options() {
     return options;
 }
 
-void write_markup(xml::Writer& out, std::string_view name, const std::string& markup) {
-    if (markup.empty()) return;
-    out.open(name);
-    out.raw(markup);
-    out.close();
-}
-
 void write_login(xml::Writer& out, const AccountManagerInfo& manager, std::string_view login_tag) {
     if (!manager.authenticator.empty()) return out.text("authenticator", manager.authenticator);
     out.text(login_tag, manager.login);

@@ -249,4 +249,11 @@ void write_app_version(xml::Writer& out, const VersionSpec& version, WithFiles f
     out.close();
 }
 
+void write_markup(xml::Writer& out, std::string_view name, std::string_view markup) {
+    if (markup.empty()) return;
+    out.open(name);
+    out.raw(markup);
+    out.close();
+}
+
 }  // namespace holdfast

@@ -20,6 +20,8 @@ void write_platforms(xml::Writer& out, const std::vector<std::string>& platforms
 // PREFIXmajor_version, PREFIXminor_version and PREFIXrelease of the stock release whose protocol we speak.
 void write_client_version(xml::Writer& out, std::string_view prefix);
 
+void write_markup(xml::Writer& out, std::string_view name, std::string_view markup);  // nothing if it is empty
+
 void write_version_key(xml::Writer& out, const VersionKey& key);  // in a <result>
 void write_file_ref(xml::Writer& out, const FileRef& ref);
 void write_app_version(xml::Writer& out, const VersionSpec& version, WithFiles files);

@@ -61,6 +61,13 @@ Status check_name(const std::string& name) {
     return name.empty() ? fail("it has no name") : Status();
 }
 
+// Servers still use the old names "CUDA" and "CAL".
+Resource resource_named(std::string_view name) {
+    if (name == "CUDA") return Resource(resource::nvidia);
+    if (name == "CAL") return Resource(resource::amd);
+    return Resource(name);
+}
+
 // Old servers name no platform, and mean the host's main one.
 std::string platform_of(xml::Element record, const HostInfo& host) {
     std::string platform = record.text("platform");
@@ -237,12 +244,6 @@ std::vector<Resource> ruled_out(xml::Element parent, std::string_view suffix) {
     std::sort(resources.begin(), resources.end());
     resources.erase(std::unique(resources.begin(), resources.end()), resources.end());
     return resources;
-}
-
-Resource resource_named(std::string_view name) {
-    if (name == "CUDA") return Resource(resource::nvidia);
-    if (name == "CAL") return Resource(resource::amd);
-    return Resource(name);
 }
 
 void read_offered_work(xml::Element root, const SchedulerRequest& request, SchedulerReply& reply) {

@@ -19,7 +19,4 @@ std::vector<Resource> ruled_out(xml::Element parent, std::string_view suffix);
 
 std::vector<FileRef> read_refs(xml::Element parent);
 
-// Servers still use the old names "CUDA" and "CAL".
-Resource resource_named(std::string_view name);
-
 }  // namespace holdfast

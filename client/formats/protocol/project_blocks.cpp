@@ -53,4 +53,24 @@ void write_ids_and_credit(xml::Writer& out, const Account& account) {
     out.real("host_create_time", unix_seconds(account.host_created));
 }
 
+void write_account(xml::Writer& out, const Account& account) {
+    out.text("user_name", account.user_name);
+    out.text("team_name", account.team_name);
+    out.text("host_venue", account.venue);
+    write_ids_and_credit(out, account);
+}
+
+void write_project_flags(xml::Writer& out, const Project& project, bool suspended) {
+    out.flag("master_url_fetch_pending", project.master_wanted);
+    out.flag("trickle_up_pending", !project.trickles.empty());
+    out.flag("non_cpu_intensive", project.non_cpu_intensive);
+    out.flag("strict_memory_bound", project.strict_memory_bound);
+    out.flag("send_full_workload", project.send_full_workload);
+    out.flag("suspended_via_gui", suspended);
+    out.flag("dont_request_more_work", project.no_new_work);
+    out.flag("detach_when_done", project.detach_when_done);
+    out.flag("ended", project.ended);
+    out.flag("attached_via_acct_mgr", project.management.assigned);
+}
+
 }  // namespace holdfast

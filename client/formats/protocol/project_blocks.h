@@ -12,5 +12,7 @@ Result<ProjectPreferences> read_project_preferences(xml::Element block, std::str
 std::vector<Link> read_links(xml::Element block);
 
 void write_ids_and_credit(xml::Writer& out, const Account& account);
+void write_account(xml::Writer& out, const Account& account);  // those, and its names
+void write_project_flags(xml::Writer& out, const Project& project, bool suspended);
 
 }  // namespace holdfast

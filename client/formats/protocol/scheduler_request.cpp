@@ -61,9 +61,7 @@ void write_report(xml::Writer& out, const ReportedTask& task) {
     write_version_key(out, task.version);
     write_peaks(out, task.outcome);
     out.integer("app_version_num", task.version.number);
-    out.open("stderr_out");
-    out.raw(stderr_out_content(task.outcome));
-    out.close();
+    write_markup(out, "stderr_out", stderr_out_content(task.outcome));
     for (const FileSpec& file : task.uploaded) {
         out.open("file_info");
         out.text("name", file.name);
@@ -86,13 +84,6 @@ void write_trickle(xml::Writer& out, const Trickle& trickle) {
     out.text("result_name", trickle.task);
     out.integer("time", static_cast<std::int64_t>(unix_seconds(trickle.time)));
     out.raw(body);
-    out.close();
-}
-
-void write_keywords(xml::Writer& out, const SchedulerRequest& request) {
-    if (!request.keywords || request.keywords->empty()) return;
-    out.open("user_keywords");
-    out.raw(*request.keywords);
     out.close();
 }
 
@@ -155,7 +146,7 @@ std::string write_scheduler_request(const SchedulerRequest& request) {
     write_work_request(out, request);
     write_platforms(out, request.host.platforms);
     if (const std::string_view key = trim(request.project.code_sign_key); !key.empty()) out.lines("code_sign_key", key);
-    write_keywords(out, request);
+    if (request.keywords) write_markup(out, "user_keywords", *request.keywords);
     write_host(out, request);
     for (const ReportedTask& task : request.reported) write_report(out, task);
     for (const Trickle& trickle : request.project.trickles) write_trickle(out, trickle);

@@ -18,6 +18,7 @@ namespace {
 constexpr std::int64_t first_version = 100;  // shown as 1.00
 constexpr Seconds longest_run{86400};
 constexpr Seconds pause_after_failure{10};
+constexpr const char* environment_file = "environment";  // private, as it may hold secrets, and it goes with the job
 
 void remove_all_but(const Path& directory, const std::set<std::string>& kept) {
     std::error_code error;
@@ -103,7 +104,9 @@ Result<std::int64_t> Jobs::submit(Job job, const std::vector<std::string>& envir
         job.version = build->version;
         job.submitted = wall_now();
         job.id = store_.add(job);
-        return write_environment(store_.directory_of(job.id), environment);
+        const Path directory = store_.directory_of(job.id);
+        if (const Status made = make_directories(directory); !made) return made;
+        return write_file(directory / environment_file, join(environment, {"\0", 1}), Sync::yes, 0600);
     });
     if (!added) return fail(added);
     advance();
@@ -277,11 +280,6 @@ void Jobs::conclude(std::int64_t id, const std::function<void(Job&)>& edit) {
         return retry_.fire_after(pause_after_failure);
     }
     advance();
-}
-
-Status write_environment(const Path& job_directory, const std::vector<std::string>& variables) {
-    if (const Status made = make_directories(job_directory); !made) return made;
-    return write_file(job_directory / environment_file, join(variables, {"\0", 1}), Sync::yes, 0600);
 }
 
 Result<std::vector<std::string>> read_environment(const Path& job_directory) {

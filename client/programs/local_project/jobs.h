@@ -56,12 +56,8 @@ private:
     Worker worker_;
 };
 
-// The environment of the `submit` that made a job. It may hold secrets, so it is a private file that goes with the job.
-inline constexpr const char* environment_file = "environment";
-
-// Each is NAME=value.
-Status write_environment(const Path& job_directory, const std::vector<std::string>& variables);
-Result<std::vector<std::string>> read_environment(const Path& job_directory);  // none if the job has no such file
+// The variables of the `submit` that made a job, each as NAME=value; none if the job has no such file.
+Result<std::vector<std::string>> read_environment(const Path& job_directory);
 
 // one_task.cpp: the job of a program that neither splits nor joins is one task, with the named files.
 // The first copies the inputs into `directory` and writes the plan there, as an application's --split would.

@@ -6,6 +6,7 @@
 #include "api/base/text.h"
 #include "api/os/clock.h"
 #include "client/adapters/local_jobs/job_list.h"
+#include "client/formats/protocol/host_blocks.h"
 
 namespace holdfast::local {
 namespace {
@@ -60,22 +61,8 @@ ReplyWriter::ReplyWriter(const Identity& identity, std::string platform)
     open_reply(out_, identity, usual_pause);
 }
 
-void ReplyWriter::give_key(std::string_view public_key) {
-    out_.lines("code_sign_key", public_key);
-}
-
-void ReplyWriter::name_host(std::int64_t id) {
-    out_.integer("hostid", id);
-}
-
-void ReplyWriter::acknowledge(std::string_view task) {
-    out_.open("result_ack");
-    out_.text("name", task);
-    out_.close();
-}
-
-void ReplyWriter::abort(std::string_view task) {
-    out_.open("result_abort");
+void ReplyWriter::name_task(std::string_view order, std::string_view task) {
+    out_.open(order);
     out_.text("name", task);
     out_.close();
 }
@@ -109,21 +96,13 @@ void ReplyWriter::write_version_key(const Offer& offer) {
     out_.text("plan_class", plan_class(offer.task));
 }
 
-void ReplyWriter::write_ref(std::string_view file, std::string_view open_name, bool copy) {
-    out_.open("file_ref");
-    out_.text("file_name", file);
-    open_name.empty() ? out_.flag("main_program") : out_.text("open_name", open_name);
-    if (copy) out_.flag("copy_file");
-    out_.close();
-}
-
 void ReplyWriter::write_version(const Offer& offer) {
     out_.open("app_version");
     out_.text("app_name", offer.build.application);
     write_version_key(offer);
     out_.text("api_version", "7.20.5");
     if (!offer.open.job.is_one_task()) out_.text("cmdline", "--backend " + offer.task.backend);
-    write_ref(offer.build.file_name(), "", false);
+    write_file_ref(out_, {.file_name = offer.build.file_name(), .main_program = true});
     out_.real("avg_ncpus", offer.processor.cpus);
     out_.real("flops", offer.processor.speed * usual_efficiency);
     if (offer.task.resource != resource::cpu) {
@@ -161,8 +140,11 @@ void ReplyWriter::write_workunit(const Offer& offer) {
     if (!job.device.empty()) out_.text("holdfast_device", job.device);
     if (job.is_one_task()) out_.flag("holdfast_plain_program");
     for (const std::string& variable : offer.environment) out_.text("holdfast_variable", hex_encoded(variable));
+    const bool copy = job.is_one_task();  // such a program resolves no names
     for (const UnitInput& input : unit.inputs)
-        write_ref(file_name(place_of(offer.inputs, input.file)), input.open_name, job.is_one_task());
+        write_file_ref(
+            out_,
+            {.file_name = file_name(place_of(offer.inputs, input.file)), .open_name = input.open_name, .copy = copy});
     out_.close();
 }
 
@@ -184,7 +166,9 @@ void ReplyWriter::write_result(const Offer& offer) {
     out_.flag("report_immediately");
     write_version_key(offer);
     for (std::size_t i = 0; i < outputs.size(); ++i)
-        write_ref(offer.task.output_name(i), outputs[i].open_name, offer.open.job.is_one_task());
+        write_file_ref(out_, {.file_name = offer.task.output_name(i),
+                              .open_name = outputs[i].open_name,
+                              .copy = offer.open.job.is_one_task()});
     out_.close();
 }
 

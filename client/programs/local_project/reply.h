@@ -26,21 +26,20 @@ class ReplyWriter {
 public:
     ReplyWriter(const Identity& identity, std::string platform);
 
-    void give_key(std::string_view public_key);
-    void name_host(std::int64_t id);
-    void acknowledge(std::string_view task);
-    void abort(std::string_view task);
+    void give_key(std::string_view public_key) { out_.lines("code_sign_key", public_key); }
+    void name_host(std::int64_t id) { out_.integer("hostid", id); }
+    void acknowledge(std::string_view task) { name_task("result_ack", task); }
+    void abort(std::string_view task) { name_task("result_abort", task); }
     void offer(const Offer& offer);
     std::string take() { return out_.take(); }
 
 private:
     bool is_new(std::string what) { return written_.insert(std::move(what)).second; }
+    void name_task(std::string_view order, std::string_view task);
     void write_version(const Offer& offer);
     void write_workunit(const Offer& offer);
     void write_result(const Offer& offer);
     void write_version_key(const Offer& offer);
-    void write_ref(std::string_view file, std::string_view open_name,
-                   bool copy);  // a copy suits a program that resolves no names
 
     std::string platform_;
     std::string files_url_;

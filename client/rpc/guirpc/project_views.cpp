@@ -72,7 +72,8 @@ public:
         out_.integer("njobs_success", project.totals.succeeded);
         out_.integer("njobs_error", project.totals.failed);
         out_.real("elapsed_time", project.totals.elapsed.count());
-        write_flags(project);
+        out_.flag("anonymous_platform", control_.settings().app_infos.contains(directory_name(project.url)));
+        write_project_flags(out_, project, project.suspended);
         for (const Resource& resource : resources_) write_resource(project, resource);
         write_links(out_, project.links);
         out_.real("project_files_downloaded_time", unix_seconds(project_files_time(control_, project)));
@@ -120,20 +121,6 @@ private:
         out_.real("disk_usage", of_project(disk_.project_bytes));
         out_.real("disk_share", of_project(disk_.share_bytes));
         out_.real("desired_disk_usage", project.desired_disk_bytes);
-    }
-
-    void write_flags(const Project& project) const {
-        out_.flag("anonymous_platform", control_.settings().app_infos.contains(directory_name(project.url)));
-        out_.flag("master_url_fetch_pending", project.master_wanted);
-        out_.flag("trickle_up_pending", !project.trickles.empty());
-        out_.flag("send_full_workload", project.send_full_workload);
-        out_.flag("non_cpu_intensive", project.non_cpu_intensive);
-        out_.flag("strict_memory_bound", project.strict_memory_bound);
-        out_.flag("suspended_via_gui", project.suspended);
-        out_.flag("dont_request_more_work", project.no_new_work);
-        out_.flag("detach_when_done", project.detach_when_done);
-        out_.flag("ended", project.ended);
-        out_.flag("attached_via_acct_mgr", project.management.assigned);
     }
 
     void write_resource(const Project& project, const Resource& resource) const {
