@@ -46,9 +46,8 @@ Status open_web(const Invocation& invocation) {
     // Another machine's client does not know by which name it was reached.
     const std::string url =
         invocation.host.empty() ? (*made)["url"].text() : client->origin() + "/#token=" + (*made)["token"].text();
-    if (invocation.json) {
-        print_json(Json::object({{"url", url}}));
-    } else if (!invocation.print_only && has_browser() && write_redirect(url).map(start_browser).value_or(false)) {
+    if (invocation.json) return printed(Json::object({{"url", url}}));
+    if (!invocation.print_only && has_browser() && write_redirect(url).map(start_browser).value_or(false)) {
         print_line(fmt::format("Opening {} in the browser. If that shows no page, `holdfast web --print` gives a link.",
                                url.substr(0, url.find('#'))));
     } else {

@@ -1,6 +1,7 @@
 // The subcommands that tell a client what to do.
 #include "api/base/plural.h"
 #include "api/base/text.h"
+#include "api/os/this_process.h"
 #include "client/programs/cli/commands.h"
 #include "client/programs/cli/prompts.h"
 #include "client/programs/shared/local_services.h"
@@ -129,7 +130,7 @@ std::string work_in(const std::vector<Json>& tasks) {
 }
 
 bool must_ask(const Invocation& invocation) {
-    return !invocation.agreed && input_is_terminal();
+    return !invocation.agreed && is_terminal(stdin);
 }
 
 Status confirm(const std::string& loss) {

@@ -167,10 +167,7 @@ Status show_one(const HistorySource& source, const std::vector<Json>& tasks, con
     const auto chosen = pick(choices, *invocation.name, {Kind::task});
     const auto task = chosen ? source.ended_task(chosen->record["id"].integer()) : fail(chosen);
     if (!task) return fail(task);
-    if (invocation.json) {
-        print_json(*task);
-        return {};
-    }
+    if (invocation.json) return printed(*task);
     const Json& found = *task;
     print_line(fmt::format("{} {} at {}, after {}", chosen->title, found["outcome"].text(),
                            local_time(found["ended_at"]), describe(Seconds(found["elapsed_seconds"].number()))));
@@ -187,10 +184,7 @@ Status show_ended_tasks(const HistorySource& source, const Invocation& invocatio
     if (!page) return fail(page);
     std::vector<Json> tasks = (*page)["tasks"].items();
     if (invocation.name) return show_one(source, tasks, invocation);
-    if (invocation.json) {
-        print_json(*page);
-        return {};
-    }
+    if (invocation.json) return printed(*page);
     std::reverse(tasks.begin(), tasks.end());  // a terminal shows the end
     std::vector<Row> rows{{"ENDED", "TASK", "PROJECT", "TOOK", "OUTCOME"}};
     for (const Json& task : tasks) {
@@ -234,10 +228,7 @@ Status show_history(const Invocation& invocation) {
     filter->most = invocation.limit.value_or(usual_limit);
     const auto history = (*source)->incidents(*filter);
     if (!history) return fail(history);
-    if (invocation.json) {
-        print_json(*history);
-        return {};
-    }
+    if (invocation.json) return printed(*history);
     std::vector<Json> incidents = (*history)["incidents"].items();
     std::reverse(incidents.begin(), incidents.end());  // a terminal shows the end
     for (const Json& incident : incidents) print_line(incident_line(incident));
@@ -249,10 +240,7 @@ Status show_logs(const Invocation& invocation) {
     const auto source = find_history(invocation);
     const auto log = source ? (*source)->messages(invocation.limit.value_or(usual_limit)) : fail(source);
     if (!log) return fail(log);
-    if (invocation.json && !invocation.follow) {
-        print_json(*log);
-        return {};
-    }
+    if (invocation.json && !invocation.follow) return printed(*log);
     const auto show = [&](const Json& message) {
         invocation.json ? print_line(message.dump()) : print_message(message);
         return std::ferror(stdout) == 0;

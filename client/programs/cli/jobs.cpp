@@ -121,12 +121,9 @@ Status submit(const Invocation& invocation) {
     if (has_ended(*job)) return conclude(*job, json);
     mention_pauses(local->client);
     if (submission->wait) return follow_to_end(std::move(*local), *job, json);
-    if (json) {
-        print_json(*job);
-    } else {
-        print_line(fmt::format("Job {0} has {1}. `holdfast wait {0}` follows it.", (*job)["name"].text(),
-                               counted((*job)["units"].integer(), "unit")));
-    }
+    if (json) return printed(*job);
+    print_line(fmt::format("Job {0} has {1}. `holdfast wait {0}` follows it.", (*job)["name"].text(),
+                           counted((*job)["units"].integer(), "unit")));
     return {};
 }
 
@@ -152,10 +149,7 @@ Status show_jobs(const Invocation& invocation) {
     if (!directory) return fail(directory);
     const auto jobs = local_jobs(*directory);
     if (!jobs) return fail(jobs);
-    if (invocation.json) {
-        print_json(Json::object({{"jobs", *jobs}}));
-        return {};
-    }
+    if (invocation.json) return printed(Json::object({{"jobs", *jobs}}));
     std::vector<Row> rows{{"JOB", "SUBMITTED", "STATE", "UNITS", "ARGUMENTS"}};
     bool any_open = false;
     for (const Json& job : *jobs) {

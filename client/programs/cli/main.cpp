@@ -95,7 +95,10 @@ public:
         }
         if (!manual_directory_.empty())
             return report(manual::write_all(outline_of(app_, HelpFormat()), "holdfastd", manual_directory_));
-        if (chosen_) return chosen_();
+        if (chosen_) {
+            const Status possible = check_target(app_.get_subcommands().front()->get_name());
+            return possible ? chosen_() : report(possible);
+        }
         print_lines(app_.help(), stderr);
         return static_cast<int>(Exit::usage);
     }
@@ -111,10 +114,7 @@ private:
 
     // A subcommand that concerns a client.
     CLI::App& add(const char* name, const char* summary, const char* examples, Status (*action)(const Invocation&)) {
-        CLI::App& command = add_action(name, summary, examples, [this, name, action] {
-            const Status possible = check_target(name);
-            return report(possible ? action(given_) : possible);
-        });
+        CLI::App& command = add_action(name, summary, examples, [this, action] { return report(action(given_)); });
         add_directory(command);
         return command;
     }
@@ -235,7 +235,6 @@ private:
 
     // Taken from the words as they came, since CLI11 would split an argument such as [1,2].
     int run_command() {
-        if (const Status possible = check_target("run"); !possible) return report(possible);
         const auto dashes = std::find(words_.begin(), words_.end(), "--");
         if (words_.end() - dashes < 2 || run_.command.empty() || dashes[1] != run_.command.front()) {
             return report(fail_with(Exit::usage, "put -- before the command, as in: holdfast run -- ./program"));
@@ -336,10 +335,7 @@ private:
                                       "  holdfast config get\n  holdfast config set use_all_gpus 1\n"
                                       "  holdfast config set gpu_usage 0.5 --device nvidia:0\n"
                                       "  holdfast config unset max_concurrent --project einstein --app search",
-                                      [this] {
-                                          const Status possible = check_target("config");
-                                          return report(possible ? on_own_client(config_verb_, given_) : possible);
-                                      });
+                                      [this] { return report(on_own_client(config_verb_, given_)); });
         config.require_subcommand(1);
         add_config_verb(config, "get", "Show one setting, or all", get_config)
             .add_flag("--json", given_.json, "Print JSON");
@@ -379,12 +375,10 @@ private:
         group_ = "Coming from BOINC, and going back";
         add("export", "Write the state for the stock client, as after a crash",
             "  holdfast export\n  holdfast export --dir /var/lib/boinc-client", export_state);
-        CLI::App& command = add_action(
-            "migrate", "Move this host's work from the stock service to Holdfast's",
-            "  sudo holdfast migrate --dry-run\n  sudo holdfast migrate\n  sudo holdfast migrate --undo", [this] {
-                const Status possible = check_target("migrate");
-                return report(possible ? migrate(migration_, given_) : possible);
-            });
+        CLI::App& command =
+            add_action("migrate", "Move this host's work from the stock service to Holdfast's",
+                       "  sudo holdfast migrate --dry-run\n  sudo holdfast migrate\n  sudo holdfast migrate --undo",
+                       [this] { return report(migrate(migration_, given_)); });
         add_directory(command);
         const auto add_path = [&](const char* flag, Path& path, const std::string& help) {
             command

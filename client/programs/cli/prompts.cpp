@@ -13,10 +13,6 @@ constexpr std::size_t longest_line = 4096;
 
 }  // namespace
 
-bool input_is_terminal() {
-    return is_terminal(stdin);
-}
-
 Status ask_to_go_on(std::FILE* stream) {
     std::fputs("Go on? [y/N] ", stream);
     std::fflush(stream);
@@ -28,7 +24,7 @@ Status ask_to_go_on(std::FILE* stream) {
 }
 
 Result<std::string> read_secret(std::string_view what) {
-    const bool hidden = input_is_terminal();
+    const bool hidden = is_terminal(stdin);
     const auto typed =
         hidden ? read_hidden_line(fmt::format("Enter {} (it is not shown): ", printable(what)), longest_line)
                : read_input_line(longest_line);

@@ -8,8 +8,6 @@
 
 namespace holdfast::cli {
 
-bool input_is_terminal();
-
 Status ask_to_go_on(std::FILE* stream);  // a failure unless the answer is yes
 
 // One line of standard input, without its end. On a terminal it asks first, and does not show what is typed.

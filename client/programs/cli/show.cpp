@@ -14,11 +14,6 @@ namespace {
 
 constexpr Seconds longest_sampling{1.5};
 
-Status printed(const Json& json) {
-    print_json(json);
-    return {};
-}
-
 std::string reading(const Json& value, std::string_view unit) {
     return value.is_null() ? "-" : fmt::format("{:.0f}{}", value.number(), unit);
 }

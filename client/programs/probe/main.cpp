@@ -2,6 +2,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <iostream>
 #include <thread>
 
 #include "api/base/text.h"
@@ -116,14 +117,6 @@ Records locate(const std::optional<Nvml>& nvml, const std::string& pid_list) {
     return places.empty() ? places_by_nodes(pids) : places;
 }
 
-std::optional<device::Record> next_question() {
-    std::string line;
-    for (int character = 0; (character = std::getchar()) != '\n'; line += static_cast<char>(character)) {
-        if (character == EOF) return std::nullopt;
-    }
-    return device::Record::parse(line);
-}
-
 // Reports Xids as they come, and answers the questions "sample" and "locate". It ends with its standard input, and at
 // the driver's first fault: an open driver could not be reloaded.
 [[noreturn]] void watch(const Output& output, bool use_nvml) {
@@ -142,9 +135,10 @@ std::optional<device::Record> next_question() {
     }
     output.write({"ready"});
 
-    while (const std::optional<device::Record> question = next_question()) {
-        const Records answer = question->kind == "sample" ? sample(nvml, question->text("addresses"))
-                                                          : locate(nvml, question->text("pids"));
+    for (std::string line; std::getline(std::cin, line);) {
+        const device::Record question = device::Record::parse(line);
+        const Records answer =
+            question.kind == "sample" ? sample(nvml, question.text("addresses")) : locate(nvml, question.text("pids"));
         for (const device::Record& record : answer) output.write(record);
         output.write({"end"});
     }

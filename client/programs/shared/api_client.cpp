@@ -20,12 +20,6 @@ Path absolute_variable(const char* name) {
     return value != nullptr && value[0] == '/' ? value : "";
 }
 
-bool nobody_there(const Result<Fd>& connection) {
-    if (connection) return false;
-    const ErrorKind kind = connection.error().kind;
-    return kind == ErrorKind::not_found || kind == ErrorKind::refused || kind == ErrorKind::not_a_directory;
-}
-
 bool is_loopback(std::string_view host) {
     const std::string name = to_lower(host.substr(0, host.starts_with('[') ? host.find(']') + 1 : host.find(':')));
     return name == "localhost" || name == "[::1]" ||
@@ -86,7 +80,9 @@ bool is_listening(const Path& socket) {
 }
 
 bool may_be_running(const Path& directory) {
-    return !nobody_there(connect_unix(directory / api_socket_name));
+    const auto connection = connect_unix(directory / api_socket_name);
+    return connection ||
+           !is_one_of(connection.error().kind, {ErrorKind::not_found, ErrorKind::refused, ErrorKind::not_a_directory});
 }
 
 Status make_private_directory(const Path& directory) {

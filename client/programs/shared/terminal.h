@@ -20,6 +20,12 @@ void print_each(const std::vector<std::string>& lines);
 void print_lines(std::string_view text, std::FILE* stream = stdout);  // line ends are kept
 void print_json(const http::Json& json);
 
+// As the last step of a command.
+inline Status printed(const http::Json& json) {
+    print_json(json);
+    return {};
+}
+
 using Row = std::vector<std::string>;
 
 std::vector<std::string> aligned(const std::vector<Row>& rows);

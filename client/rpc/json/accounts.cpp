@@ -53,17 +53,15 @@ Json config_json(const ProjectConfig& config) {
 }
 
 Json list_json(const std::vector<ListedProject>& listed) {
-    std::vector<Json> projects;
-    projects.reserve(listed.size());
-    for (const ListedProject& project : listed) {
-        projects.push_back(Json::object({{"name", project.name},
-                                         {"url", project.url},
-                                         {"is_account_manager", project.is_account_manager},
-                                         {"area", text_or_null(project.general_area)},
-                                         {"summary", text_or_null(project.summary)},
-                                         {"home", text_or_null(project.home)},
-                                         {"platforms", project.platforms}}));
-    }
+    const Json projects = json_list(listed, [](const ListedProject& project) {
+        return Json::object({{"name", project.name},
+                             {"url", project.url},
+                             {"is_account_manager", project.is_account_manager},
+                             {"area", text_or_null(project.general_area)},
+                             {"summary", text_or_null(project.summary)},
+                             {"home", text_or_null(project.home)},
+                             {"platforms", project.platforms}});
+    });
     return Json::object({{"projects", projects}});
 }
 
@@ -143,15 +141,14 @@ Reply get_notices(Call& call) {
     const Services* const services = call.services();
     if (call.failed()) return call.failure();
     const std::vector<Notice> newest_first(services->notices().rbegin(), services->notices().rend());
-    std::vector<Json> notices;
-    for (const Notice& notice : page.of(newest_first)) {
-        notices.push_back(Json::object({{"number", notice.number},
-                                        {"project_name", text_or_null(notice.project)},
-                                        {"title", text_or_null(notice.title)},
-                                        {"text", notice.text},
-                                        {"link", text_or_null(notice.link)},
-                                        {"published_at", date(notice.published)}}));
-    }
+    const Json notices = json_list(page.of(newest_first), [](const Notice& notice) {
+        return Json::object({{"number", notice.number},
+                             {"project_name", text_or_null(notice.project)},
+                             {"title", text_or_null(notice.title)},
+                             {"text", notice.text},
+                             {"link", text_or_null(notice.link)},
+                             {"published_at", date(notice.published)}});
+    });
     return http::json_reply(Json::object({{"notices", notices}, {"total", newest_first.size()}}));
 }
 

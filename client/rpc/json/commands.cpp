@@ -21,28 +21,24 @@ Reply attach(Call& call) {
 
 Reply command_project(Call& call, ProjectCommand command) {
     const Project* const project = call.project(call.subject());
-    if (call.failed()) return call.failure();
-    return http::status_reply(call.control.command(project->id, command));
+    return call.failed() ? call.failure() : http::status_reply(call.control.command(project->id, command));
 }
 
 Reply command_task(Call& call, TaskCommand command) {
     const Task* const task = call.task(call.subject());
-    if (call.failed()) return call.failure();
-    return http::status_reply(call.control.command(task->id, command));
+    return call.failed() ? call.failure() : http::status_reply(call.control.command(task->id, command));
 }
 
 Reply suspend_project(Call& call) {
     const Project* const project = call.project(call.subject());
     const auto duration = call.duration_field();
-    if (call.failed()) return call.failure();
-    return http::status_reply(call.control.suspend(project->id, duration));
+    return call.failed() ? call.failure() : http::status_reply(call.control.suspend(project->id, duration));
 }
 
 Reply suspend_task(Call& call) {
     const Task* const task = call.task(call.subject());
     const auto duration = call.duration_field();
-    if (call.failed()) return call.failure();
-    return http::status_reply(call.control.suspend(task->id, duration));
+    return call.failed() ? call.failure() : http::status_reply(call.control.suspend(task->id, duration));
 }
 
 Reply get_timed_pauses(Call& call) {
@@ -64,8 +60,7 @@ Reply set_mode(Call& call, ModeOf what) {
     const auto mode = call.choice("mode", call.text_field("mode"), run_mode_names);
     const auto duration = call.duration_field();
     if (duration && !mode) call.reject(http::Problem::bad_request, "\"restore\" takes no duration");
-    if (call.failed()) return call.failure();
-    return http::status_reply(call.control.set_mode(what, mode, duration));
+    return call.failed() ? call.failure() : http::status_reply(call.control.set_mode(what, mode, duration));
 }
 
 Reply set_device_mode(Call& call) {

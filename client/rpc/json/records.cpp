@@ -99,6 +99,10 @@ Json share_url(const Control& control, const Project& project) {
     return project.account.user_name.empty() ? Json() : Json(project.url + "prefs.php?subset=project");
 }
 
+Json unusable_json(const UnusableCard& card) {
+    return Json::object({{"pci_address", card.pci_address}, {"name", card.name}, {"failed_step", card.failed_step}});
+}
+
 }  // namespace
 
 Json future_date(std::optional<MonoTime> time, const Now& now) {
@@ -123,10 +127,9 @@ Json devices_json(const Control& control) {
     std::vector<Json> devices;
     for (const Device* device : devices_in_order(control)) devices.push_back(to_json(control, *device));
     const ClientView view = control.view();
-    std::vector<Json> unusable;
-    unusable.reserve(view.unusable_cards.size());
-    for (const UnusableCard& card : view.unusable_cards) unusable.push_back(to_json(card));
-    return Json::object({{"devices", devices}, {"unusable_cards", unusable}, {"driver_faults", view.driver_faults}});
+    return Json::object({{"devices", devices},
+                         {"unusable_cards", json_list(view.unusable_cards, unusable_json)},
+                         {"driver_faults", view.driver_faults}});
 }
 
 Json transfer_json(const Control& control, const File& file, const TransferProgress* progress) {
@@ -170,9 +173,6 @@ Json to_json(const Control& control, const Device& device) {
     const DeviceView view = control.view(device);
     const Card& card = device.card;
     const Now now = control.now();
-    std::vector<Json> tasks;
-    tasks.reserve(view.tasks.size());
-    for (const TaskId id : view.tasks) tasks.push_back(id_json(id));
     return Json::object({
         {"id", card.id},
         {"label", label(device)},
@@ -192,7 +192,7 @@ Json to_json(const Control& control, const Device& device) {
         {"mode", enum_name(device_mode_names, device.mode)},
         {"mode_until", future_date(device.mode_until, now)},
         {"reason", reason_json(view.reason, now)},
-        {"task_ids", tasks},
+        {"task_ids", json_list(view.tasks, id_json<TaskId>)},
         {"share_used", static_cast<double>(view.used) / whole_card},
         {"telemetry", telemetry_json(device.telemetry)},
     });
@@ -235,9 +235,7 @@ Json to_json(const Control& control, const Project& project) {
     const ProjectView view = control.view(project);
     const Now now = control.now();
     const Account& account = project.account;
-    std::vector<Json> links;
-    links.reserve(project.links.size());
-    for (const Link& link : project.links) links.push_back(Json::object({{"name", link.name}, {"url", link.url}}));
+    const auto link_json = [](const Link& link) { return Json::object({{"name", link.name}, {"url", link.url}}); };
     std::vector<Json::Member> not_asking;
     not_asking.reserve(view.not_asking.size());
     for (const auto& [resource, reason] : view.not_asking) not_asking.emplace_back(resource, reason_json(reason, now));
@@ -252,7 +250,7 @@ Json to_json(const Control& control, const Project& project) {
         {"ended", project.ended},
         {"detach_when_done", project.detach_when_done},
         {"managed", project.management.assigned},
-        {"links", links},
+        {"links", json_list(project.links, link_json)},
         {"tasks_succeeded", project.totals.succeeded},
         {"tasks_failed", project.totals.failed},
         {"account", Json::object({{"user_name", text_or_null(account.user_name)},
@@ -269,10 +267,6 @@ Json to_json(const Control& control, const Project& project) {
         {"earliest_contact_at", future_date(view.earliest_contact, now)},
         {"not_asking", Json::object(not_asking)},
     });
-}
-
-Json to_json(const UnusableCard& card) {
-    return Json::object({{"pci_address", card.pci_address}, {"name", card.name}, {"failed_step", card.failed_step}});
 }
 
 }  // namespace holdfast::web

@@ -6,6 +6,14 @@
 
 namespace holdfast::web {
 
+template <class Items, class Convert>
+http::Json json_list(const Items& items, const Convert& convert) {
+    std::vector<http::Json> list;
+    list.reserve(items.size());
+    for (const auto& item : items) list.push_back(convert(item));
+    return list;
+}
+
 http::Json future_date(std::optional<MonoTime> time, const Now& now);  // null once it has passed
 http::Json device_label(const Control& control, const DeviceId& id);
 
@@ -17,6 +25,5 @@ http::Json transfer_json(const Control& control, const File& file, const Transfe
 http::Json to_json(const Control& control, const Device& device);
 http::Json to_json(const Control& control, const Task& task);
 http::Json to_json(const Control& control, const Project& project);
-http::Json to_json(const UnusableCard& card);
 
 }  // namespace holdfast::web

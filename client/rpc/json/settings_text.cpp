@@ -5,6 +5,7 @@
 #include "client/formats/protocol/crypto.h"
 #include "client/formats/settings/card_demand.h"
 #include "client/rpc/json/handlers.h"
+#include "client/rpc/json/records.h"
 
 namespace holdfast::web {
 namespace {
@@ -80,15 +81,12 @@ std::vector<SettingsProblem> card_problems(const Control& control, const Setting
 }
 
 Json problems_json(const std::vector<SettingsProblem>& problems) {
-    std::vector<Json> list;
-    list.reserve(problems.size());
-    for (const SettingsProblem& problem : problems) {
-        list.push_back(Json::object({{"path", problem.file},
-                                     {"line", problem.line > 0 ? Json(problem.line) : Json()},
-                                     {"kind", enum_name(problem_names, problem.kind)},
-                                     {"message", problem.message}}));
-    }
-    return list;
+    return json_list(problems, [](const SettingsProblem& problem) {
+        return Json::object({{"path", problem.file},
+                             {"line", problem.line > 0 ? Json(problem.line) : Json()},
+                             {"kind", enum_name(problem_names, problem.kind)},
+                             {"message", problem.message}});
+    });
 }
 
 Reply get_settings_file(Call& call) {

@@ -52,23 +52,21 @@ std::string_view type_of(const Option& option) {
     return value.is_text() ? "text" : value.is_flag() ? "switch" : "list";
 }
 
-void add_values(const Section& section, std::vector<Json>& values) {
-    for (const Option& option : section.table) {
-        const bool numeric = type_of(option) == "number" || type_of(option) == "integer";
-        const bool capped = numeric && option.range.high < std::numeric_limits<double>::max();
-        values.push_back(Json::object({{"name", option.name},
-                                       {"path", section.path},
-                                       {"type", type_of(option)},
-                                       {"value", value_of(option)},
-                                       {"minimum", numeric ? Json(option.range.low) : Json()},
-                                       {"maximum", capped ? Json(option.range.high) : Json()},
-                                       {"meaning", http::text_or_null(option.meaning)}}));
-    }
-}
-
 Json values_json(const std::vector<Section>& list) {
     std::vector<Json> values;
-    for (const Section& section : list) add_values(section, values);
+    for (const Section& section : list) {
+        for (const Option& option : section.table) {
+            const bool numeric = type_of(option) == "number" || type_of(option) == "integer";
+            const bool capped = numeric && option.range.high < std::numeric_limits<double>::max();
+            values.push_back(Json::object({{"name", option.name},
+                                           {"path", section.path},
+                                           {"type", type_of(option)},
+                                           {"value", value_of(option)},
+                                           {"minimum", numeric ? Json(option.range.low) : Json()},
+                                           {"maximum", capped ? Json(option.range.high) : Json()},
+                                           {"meaning", http::text_or_null(option.meaning)}}));
+        }
+    }
     return values;
 }
 

@@ -48,15 +48,13 @@ Reply get_project(Call& call) {
 Reply get_credit(Call& call) {
     const Project* const project = call.project(call.subject());
     if (call.failed()) return call.failure();
-    std::vector<Json> days;
-    days.reserve(project->credit_history.size());
-    for (const CreditDay& day : project->credit_history) {
-        days.push_back(Json::object({{"day", date(day.day)},
-                                     {"user_credit", day.user},
-                                     {"user_recent_credit", day.user_recent},
-                                     {"host_credit", day.host},
-                                     {"host_recent_credit", day.host_recent}}));
-    }
+    const Json days = json_list(project->credit_history, [](const CreditDay& day) {
+        return Json::object({{"day", date(day.day)},
+                             {"user_credit", day.user},
+                             {"user_recent_credit", day.user_recent},
+                             {"host_credit", day.host},
+                             {"host_recent_credit", day.host_recent}});
+    });
     return http::json_reply(Json::object({{"days", days}}));
 }
 
