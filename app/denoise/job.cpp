@@ -38,7 +38,7 @@ Result<std::vector<Path>> png_names_in(const Path& folder) {
     }
     if (error) return fail_system(error, "cannot read the folder " + to_utf8(folder));
     if (names.empty()) return fail("the folder {} holds no .png files", to_utf8(folder));
-    std::sort(names.begin(), names.end());
+    std::ranges::sort(names);
     return names;
 }
 

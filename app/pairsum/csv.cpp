@@ -51,7 +51,7 @@ std::string in_ascii(std::string_view cell) {
         {{"\u2212", '-'}, {"\u2013", '-'}, {"\u2019", ' '}, {"'", ' '}}};
     std::string plain;
     while (!cell.empty()) {
-        const auto sign = std::find_if(signs.begin(), signs.end(), [&](auto s) { return cell.starts_with(s.first); });
+        const auto sign = std::ranges::find_if(signs, [&](auto s) { return cell.starts_with(s.first); });
         const std::size_t space = xml::space_length(cell);
         plain += sign != signs.end() ? sign->second : space > 0 ? ' ' : cell.front();
         cell.remove_prefix(sign != signs.end() ? sign->first.size() : std::max<std::size_t>(space, 1));
@@ -74,13 +74,13 @@ bool ungroup(std::string& number, char mark) {
 
 std::optional<double> read_number(std::string number, char decimal, char thousands) {
     if (!ungroup(number, thousands) || number.find(thousands) != std::string::npos) return {};
-    std::replace(number.begin(), number.end(), decimal, '.');
+    std::ranges::replace(number, decimal, '.');
     return parse_real(number);
 }
 
 Readings readings_of(std::string_view cell) {
     if (cell.size() > longest_number) return {};
-    const bool plain = std::all_of(cell.begin(), cell.end(), [](char c) { return c >= '+' && c <= 'z'; });
+    const bool plain = std::ranges::all_of(cell, [](char c) { return c >= '+' && c <= 'z'; });
     const std::string number = plain ? std::string(cell) : in_ascii(cell);
     return {read_number(number, '.', ','), read_number(number, ',', '.')};
 }
@@ -88,7 +88,7 @@ Readings readings_of(std::string_view cell) {
 // "nan", "-inf", "1e999"
 bool is_not_finite(std::string_view cell) {
     std::string number = in_ascii(cell.substr(cell.starts_with('+') ? 1 : 0));
-    std::replace(number.begin(), number.end(), ',', '.');
+    std::ranges::replace(number, ',', '.');
     double value = 0;
     const auto [end, error] = std::from_chars(number.data(), number.data() + number.size(), value);
     return end == number.data() + number.size() && (error == std::errc::result_out_of_range || !std::isfinite(value));
@@ -181,7 +181,7 @@ Result<Columns> by_position(const Table& table, Interaction interaction) {
     // A table that does not start in a sheet's first column has empty cells on its left.
     std::size_t margin = first.cells.size();
     for (const Row& row : table.rows) {
-        const auto filled = std::find_if(row.cells.begin(), row.cells.end(), [](const auto& c) { return !c.empty(); });
+        const auto filled = std::ranges::find_if(row.cells, [](const auto& c) { return !c.empty(); });
         margin = std::min<std::size_t>(margin, filled - row.cells.begin());
     }
     // A column that numbers the rows must not pass for x.
@@ -243,7 +243,7 @@ std::vector<Line> lines_of(std::string_view text) {
     if (text.ends_with('\x1a')) text.remove_suffix(1);  // the end-of-file mark of old DOS programs
     std::vector<Line> lines;
     for (std::size_t number = 1; !text.empty(); ++number) {
-        const auto end = std::find_if(text.begin(), text.end(), [](char c) { return c == '\n' || c == '\r'; });
+        const auto end = std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; });
         const std::string_view line(text.begin(), end);
         if (!xml::trim_space(line).empty()) lines.push_back({number, line});
         text.remove_prefix(line.size());
@@ -263,7 +263,7 @@ bool is_comment(std::string_view line) {
 
 // Generous, because a first row with a slip in it must give an error and not pass for a title.
 bool looks_like_data(const std::vector<std::string>& cells, char separator) {
-    const auto numbers = static_cast<std::size_t>(std::count_if(cells.begin(), cells.end(), resembles_number));
+    const auto numbers = static_cast<std::size_t>(std::ranges::count_if(cells, resembles_number));
     if (separator == ' ') return numbers >= 3 && numbers + 1 >= cells.size();
     return cells.size() >= 3 && 2 * numbers >= cells.size();
 }
@@ -275,8 +275,7 @@ bool is_row_of_units(const std::vector<std::string>& cells) {
         const std::string unit = bracketed ? cell.substr(1, cell.size() - 2) : cell;
         return contains(" m km cm mm um \u00b5m nm pm \u00c5 in ft au pc kpc Mpc ", " " + unit + " ");
     };
-    return std::any_of(cells.begin(), cells.end(), is_length) &&
-           std::none_of(cells.begin(), cells.end(), resembles_number);
+    return std::ranges::any_of(cells, is_length) && std::ranges::none_of(cells, resembles_number);
 }
 
 // The first separator that makes the line a row of data.
@@ -303,7 +302,7 @@ Result<Table> read_table(std::string_view bytes) {
     Table table;
 
     std::optional<char> separator;
-    auto line = std::find_if(lines.begin(), lines.end(), [&](const Line& candidate) {
+    auto line = std::ranges::find_if(lines, [&](const Line& candidate) {
         return !is_comment(candidate.text) && (separator = separator_of(splitter, candidate.text));
     });
     if (!separator) return fail("there are no points in it: no line holds x, y, z and b");

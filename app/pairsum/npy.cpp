@@ -73,7 +73,7 @@ template <class Real>
 double value_at(std::string_view data, std::size_t index, bool big_endian) {
     std::array<char, sizeof(Real)> bytes;
     data.copy(bytes.data(), bytes.size(), index * bytes.size());
-    if (big_endian) std::reverse(bytes.begin(), bytes.end());
+    if (big_endian) std::ranges::reverse(bytes);
     return std::bit_cast<Real>(bytes);
 }
 
@@ -122,9 +122,8 @@ Result<std::vector<Point>> read_npy(std::string_view bytes, Interaction interact
 std::string points_as_npy(std::span<const Point> points, Interaction interaction) {
     const std::size_t columns = 3 + parts_of(interaction);
     const auto fits_float = [](double value) { return std::abs(value) < 1e38 && static_cast<float>(value) == value; };
-    const bool single = std::all_of(points.begin(), points.end(), [&](const Point& point) {
-        return std::all_of(point.place.begin(), point.place.end(), fits_float) &&
-               std::all_of(point.weight.begin(), point.weight.end(), fits_float);
+    const bool single = std::ranges::all_of(points, [&](const Point& point) {
+        return std::ranges::all_of(point.place, fits_float) && std::ranges::all_of(point.weight, fits_float);
     });
     std::string bytes = header_for(single ? "<f4" : "<f8", fmt::format("{}, {}", points.size(), columns));
     for (Point point : points) {

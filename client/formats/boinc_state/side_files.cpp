@@ -38,7 +38,7 @@ std::vector<CreditDay> read_statistics_file(std::string_view bytes) {
             days.push_back({date(day, "day"), amount(day, "user_total_credit"), amount(day, "user_expavg_credit"),
                             amount(day, "host_total_credit"), amount(day, "host_expavg_credit")});
         }
-        std::sort(days.begin(), days.end(), [](const CreditDay& a, const CreditDay& b) { return a.day < b.day; });
+        std::ranges::sort(days, [](const CreditDay& a, const CreditDay& b) { return a.day < b.day; });
         return days;
     });
 }
@@ -48,7 +48,7 @@ std::vector<Traffic> read_traffic_file(std::string_view bytes) {
         std::vector<Traffic> days;
         for (const xml::Element day : root.children("dx"))
             days.push_back({count(day, "when"), amount(day, "up"), amount(day, "down")});
-        std::sort(days.begin(), days.end(), [](const Traffic& a, const Traffic& b) { return a.day < b.day; });
+        std::ranges::sort(days, [](const Traffic& a, const Traffic& b) { return a.day < b.day; });
         return days;
     });
 }

@@ -61,7 +61,7 @@ void write_project(xml::Writer& out, const State& state, const Project& project,
     out.real("elapsed_time", project.totals.elapsed.count());
     write_totals(out, project.totals);
     write_flags(out, project);
-    out.flag("anonymous_platform", std::any_of(state.versions.begin(), state.versions.end(), [&](const auto& entry) {
+    out.flag("anonymous_platform", std::ranges::any_of(state.versions, [&](const auto& entry) {
                  return entry.second.project == project.id && entry.second.own;
              }));
     for (const std::string& url : project.schedulers) out.text("scheduler_url", url);

@@ -241,7 +241,7 @@ std::vector<Resource> ruled_out(xml::Element parent, std::string_view suffix) {
     }
     const std::string general = fmt::format("no_rsc{}", suffix);
     for (const xml::Element element : parent.children(general)) resources.push_back(resource_named(element.text()));
-    std::sort(resources.begin(), resources.end());
+    std::ranges::sort(resources);
     resources.erase(std::unique(resources.begin(), resources.end()), resources.end());
     return resources;
 }

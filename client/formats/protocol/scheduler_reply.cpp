@@ -206,7 +206,7 @@ Result<SchedulerReply> read_scheduler_reply(std::string_view bytes, const Schedu
         reply.messages.push_back({without_translation_marks(clipped_text(message, longest_server_message)),
                                   message.attribute("priority") == "notice"});
     }
-    reply.key_refused = std::any_of(reply.messages.begin(), reply.messages.end(), refuses_key);
+    reply.key_refused = std::ranges::any_of(reply.messages, refuses_key);
     reply.request_delay = delay(root.child("request_delay"));
     reply.project_is_down = root.flag("project_is_down");
     if (reply.project_is_down) return reply;

@@ -57,7 +57,7 @@ std::string web_address(std::string_view text) {
     const std::string start = to_lower(text.substr(0, 8));
     const auto is_unsafe = [](unsigned char c) { return c <= ' ' || c == '"' || c == '\'' || c == '<' || c == '>'; };
     const bool valid = (start.starts_with("http://") || start == "https://") && text.size() <= 2000 &&
-                       std::none_of(text.begin(), text.end(), is_unsafe);
+                       std::ranges::none_of(text, is_unsafe);
     return valid ? std::string(text) : std::string();
 }
 

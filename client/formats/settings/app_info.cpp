@@ -32,7 +32,7 @@ public:
         problems_ = std::move(reading.problems);
         for (ListedVersion& listed : listed_) add_version(listed);
         if (info_.versions.empty()) report(0, "No <app_version> is listed, so the project can run nothing.");
-        std::stable_sort(problems_.begin(), problems_.end(), [](auto& a, auto& b) { return a.line < b.line; });
+        std::ranges::stable_sort(problems_, [](auto& a, auto& b) { return a.line < b.line; });
         if (problems_.size() > most_problems) {
             problems_.resize(most_problems);
             problems_.push_back({"app_info.xml", 0, "There are more problems than these."});
@@ -144,7 +144,7 @@ private:
 
     void check_files(ListedVersion& listed) {
         const VersionSpec& spec = listed.spec;
-        if (std::none_of(spec.files.begin(), spec.files.end(), [](const FileRef& ref) { return ref.main_program; }))
+        if (std::ranges::none_of(spec.files, [](const FileRef& ref) { return ref.main_program; }))
             add_defect(listed.line, "none of its <file_ref> elements has <main_program/>");
         if (!spec.file_prefix.empty() && !check_file_name(spec.file_prefix))
             add_defect(listed.line, "its <file_prefix> leads out of the slot");

@@ -102,7 +102,7 @@ void TableReader::finish_problems(const xml::Document& document) {
         mistake(repair.line, std::move(sentence));
     }
     auto& problems = reading_.problems;
-    std::stable_sort(problems.begin(), problems.end(), [](auto& a, auto& b) { return a.line < b.line; });
+    std::ranges::stable_sort(problems, [](auto& a, auto& b) { return a.line < b.line; });
     if (problems.size() > most_problems) {
         problems.resize(most_problems);
         mistake(0, "There are more problems than these.");

@@ -153,7 +153,7 @@ Result<std::string> with_value(std::string text, const std::vector<XmlStep>& ste
     TextEditor editor(std::move(text), *document);
     const std::string markup = value ? markup_of(name, *value) : "";
     auto present = depth == steps.size() ? matching(parents, {name}) : std::vector<xml::Element>();
-    std::reverse(present.begin(), present.end());  // so that no edit moves the place of the next
+    std::ranges::reverse(present);  // so that no edit moves the place of the next
     for (const xml::Element each : present) editor.replace(each, markup);
     if (present.empty() && value && depth == 0) editor.append_root(new_lines(steps, 0, markup));
     if (present.empty() && value && depth > 0) editor.append(parents.back(), new_lines(steps, depth, markup));

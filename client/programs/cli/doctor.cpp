@@ -133,8 +133,8 @@ Status doctor(const Invocation& invocation) {
         check_host(client ? client->directory() : own_directory(invocation.directory).value_or(Path()), found);
     }
     print(found, invocation.json);
-    const auto problems = std::count_if(found.begin(), found.end(),
-                                        [](const Finding& finding) { return finding.verdict == Verdict::problem; });
+    const auto problems =
+        std::ranges::count_if(found, [](const Finding& finding) { return finding.verdict == Verdict::problem; });
     return problems == 0 ? Status() : fail("found {}", counted(problems, "problem"));
 }
 

@@ -114,7 +114,7 @@ public:
         for (const auto& [id, label] : history->labels) {
             const std::string brief = label.substr(0, label.find(" ("));
             std::string with_colon = brief;
-            std::replace(with_colon.begin(), with_colon.end(), ' ', ':');
+            std::ranges::replace(with_colon, ' ', ':');
             cards.push_back({Kind::card, label, {label, brief, with_colon, id}, "", Json::object({{"id", id}})});
         }
         return cards;
@@ -185,7 +185,7 @@ Status show_ended_tasks(const HistorySource& source, const Invocation& invocatio
     std::vector<Json> tasks = (*page)["tasks"].items();
     if (invocation.name) return show_one(source, tasks, invocation);
     if (invocation.json) return printed(*page);
-    std::reverse(tasks.begin(), tasks.end());  // a terminal shows the end
+    std::ranges::reverse(tasks);  // a terminal shows the end
     std::vector<Row> rows{{"ENDED", "TASK", "PROJECT", "TOOK", "OUTCOME"}};
     for (const Json& task : tasks) {
         rows.push_back({local_time(task["ended_at"]), task["name"].text(), task["project_name"].text(),
@@ -230,7 +230,7 @@ Status show_history(const Invocation& invocation) {
     if (!history) return fail(history);
     if (invocation.json) return printed(*history);
     std::vector<Json> incidents = (*history)["incidents"].items();
-    std::reverse(incidents.begin(), incidents.end());  // a terminal shows the end
+    std::ranges::reverse(incidents);  // a terminal shows the end
     for (const Json& incident : incidents) print_line(incident_line(incident));
     if (incidents.empty()) print_line("Nothing has gone wrong.");
     return {};

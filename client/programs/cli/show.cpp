@@ -41,7 +41,7 @@ Result<Json> sampled_devices(const Client& client) {
     };
     return client.poll("devices", longest_sampling, [&](const Json& cards) {
         const std::vector<Json> devices = cards["devices"].items();
-        return std::none_of(devices.begin(), devices.end(), is_unsampled);
+        return std::ranges::none_of(devices, is_unsampled);
     });
 }
 

@@ -121,8 +121,7 @@ Result<Flags> read_flags(std::span<const std::string> words) {
         const std::string_view name = word.starts_with("--")  ? word.substr(2)
                                       : word.starts_with('-') ? word.substr(1)
                                                               : "";
-        const auto flag =
-            std::find_if(known.begin(), known.end(), [&](const Flag& entry) { return entry.name == name; });
+        const auto flag = std::ranges::find_if(known, [&](const Flag& entry) { return entry.name == name; });
         if (flag == known.end()) return fail("there is no flag \"{}\"; --help lists them", printable(word));
         if (words.size() <= flag->values.size()) return fail("{} lacks its {}", word, flag->values[words.size() - 1]);
         if (flag->meaning.empty()) flags.without_effect.emplace_back(word);

@@ -58,8 +58,7 @@ Result<Setup> choose_devices(const ScratchClient& scratch, const std::string& ba
 
 Result<std::size_t> size_job(const ScratchClient& scratch, const Setup& setup, std::string backend) {
     if (backend.empty()) {
-        const bool cuda = std::any_of(setup.cards.begin(), setup.cards.end(),
-                                      [](const Json& card) { return !card["cuda"].is_null(); });
+        const bool cuda = std::ranges::any_of(setup.cards, [](const Json& card) { return !card["cuda"].is_null(); });
         backend = setup.cards.empty() ? "cpu" : cuda && local::check_backend("cuda") ? "cuda" : "opencl";
     }
     const auto one = measure_rate(scratch, backend);

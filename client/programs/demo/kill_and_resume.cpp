@@ -53,8 +53,8 @@ private:
         if (now - moved_ > longest_standstill) {
             return fail("the job has stood still for {}:\n{}", describe(now - moved_), join(progress.lines(), "\n"));
         }
-        const bool on_cards = std::any_of(progress.tasks.begin(), progress.tasks.end(),
-                                          [](const Json& task) { return task["usage"]["cards"].number() > 0; });
+        const bool on_cards =
+            std::ranges::any_of(progress.tasks, [](const Json& task) { return task["usage"]["cards"].number() > 0; });
         for (const Json& task : progress.tasks) {
             if (task["activity"].text() != "running") continue;
             const std::string place = cli::task_place(task, progress.devices);

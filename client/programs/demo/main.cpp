@@ -45,8 +45,7 @@ Result<Options> read_options(const std::vector<std::string_view>& words) {
 }
 
 int run_with(const std::vector<std::string_view>& words) {
-    if (std::any_of(words.begin(), words.end(),
-                    [](std::string_view word) { return word == "--help" || word == "-h"; })) {
+    if (std::ranges::any_of(words, [](std::string_view word) { return word == "--help" || word == "-h"; })) {
         cli::print_lines(usage);
         return 0;
     }

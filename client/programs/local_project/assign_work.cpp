@@ -18,7 +18,7 @@ using Tasks = std::vector<Task>;
 template <class Test>
 int count(const Tasks& tasks, TaskState state, Test test) {
     return static_cast<int>(
-        std::count_if(tasks.begin(), tasks.end(), [&](const Task& task) { return task.state == state && test(task); }));
+        std::ranges::count_if(tasks, [&](const Task& task) { return task.state == state && test(task); }));
 }
 
 int count(const Tasks& tasks, TaskState state) {
@@ -51,8 +51,7 @@ class WorkAssigner {
 public:
     WorkAssigner(std::int64_t host, std::vector<Processor> processors, const std::vector<OpenJob>& jobs, WallTime now)
         : host_(host), processors_(std::move(processors)), now_(now) {
-        std::stable_sort(processors_.begin(), processors_.end(),
-                         [](const Processor& a, const Processor& b) { return a.speed > b.speed; });
+        std::ranges::stable_sort(processors_, [](const Processor& a, const Processor& b) { return a.speed > b.speed; });
         for (const OpenJob& open : jobs) {
             Work& work = work_.emplace_back(Work{&open, std::vector<Tasks>(open.plan.units.size())});
             for (const Task& task : open.tasks) work.units.at(task.unit).push_back(task);
@@ -111,7 +110,7 @@ private:
 
     bool would_be_in_time(const Processor& processor, const Work& work, int spare) const {
         double faster_speed = 0;
-        auto units_left = static_cast<double>(std::count_if(work.units.begin(), work.units.end(), is_unsent));
+        auto units_left = static_cast<double>(std::ranges::count_if(work.units, is_unsent));
         for (const Processor& other : processors_) {
             if (other.speed <= processor.speed) break;
             int under_way = 0;
@@ -157,7 +156,7 @@ private:
             return able(one) && count(work.units[unit], TaskState::failed,
                                       [&](const Task& task) { return is_on(task, one); }) < most_tries_on_one_resource;
         };
-        return trusted(processor) || (able(processor) && std::none_of(processors_.begin(), processors_.end(), trusted));
+        return trusted(processor) || (able(processor) && std::ranges::none_of(processors_, trusted));
     }
 
     void give(const Processor& processor, Work& work, std::size_t unit) {
@@ -188,9 +187,9 @@ bool outgrows_its_cards(const OpenJob& open, const std::vector<Processor>& proce
     bool any = false;
     for (const Processor& processor : processors) {
         const auto allowed = [&](const std::string& backend) { return is_allowed(open.job, processor, backend); };
-        if (std::none_of(processor.backends.begin(), processor.backends.end(), allowed)) continue;
+        if (std::ranges::none_of(processor.backends, allowed)) continue;
         const auto fitting = [&](const PlannedUnit& unit) { return fits(unit, processor); };
-        if (std::all_of(open.plan.units.begin(), open.plan.units.end(), fitting)) return false;
+        if (std::ranges::all_of(open.plan.units, fitting)) return false;
         any = true;
     }
     return any;

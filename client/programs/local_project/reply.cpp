@@ -43,8 +43,7 @@ std::string workunit_name(const Offer& offer) {
 }
 
 std::size_t place_of(const std::vector<Input>& inputs, const std::string& file) {
-    return std::find_if(inputs.begin(), inputs.end(), [&](const Input& input) { return input.file == file; }) -
-           inputs.begin();
+    return std::ranges::find_if(inputs, [&](const Input& input) { return input.file == file; }) - inputs.begin();
 }
 
 }  // namespace

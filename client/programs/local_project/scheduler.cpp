@@ -164,11 +164,9 @@ private:
 
     Status hand_out() {
         for (const Task& task : assign_work(host_, request_.processors, jobs_, wall_now())) {
-            OpenJob& open =
-                *std::find_if(jobs_.begin(), jobs_.end(), [&](const OpenJob& one) { return one.job.id == task.job; });
-            const Processor& processor =
-                *std::find_if(request_.processors.begin(), request_.processors.end(),
-                              [&](const Processor& one) { return one.resource == task.resource; });
+            OpenJob& open = *std::ranges::find_if(jobs_, [&](const OpenJob& one) { return one.job.id == task.job; });
+            const Processor& processor = *std::ranges::find_if(
+                request_.processors, [&](const Processor& one) { return one.resource == task.resource; });
             const auto build = store_.build(open.job.application, open.job.version);
             if (!build) return fail("the application of job {} is not on record", open.job.name());
             // The stock client would not use it, and leaves its replies for every user to read.

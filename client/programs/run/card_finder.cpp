@@ -21,8 +21,8 @@ bool passes_mask(const Card& card, const std::string& cuda_mask) {
     if (card.resource == resource::nvidia) return true;
     if (card.resource != resource::amd || !card.opencl) return false;
     const std::vector<std::string_view> entries = split(cuda_mask, ',');
-    return std::any_of(entries.begin(), entries.end(),
-                       [&](std::string_view entry) { return parse_integer(entry) == card.opencl->index; });
+    return std::ranges::any_of(entries,
+                               [&](std::string_view entry) { return parse_integer(entry) == card.opencl->index; });
 }
 
 // The card that `selector` names or, without one, all cards of the fastest card's vendor: a program built for CUDA
@@ -30,13 +30,13 @@ bool passes_mask(const Card& card, const std::string& cuda_mask) {
 // `cuda_mask` is an inherited CUDA_VISIBLE_DEVICES. NVIDIA's driver has applied it already; HIP would obey it too.
 std::vector<Card> allowed_cards(std::vector<Card> cards, const std::string& selector,
                                 const std::optional<std::string>& cuda_mask) {
-    std::stable_sort(cards.begin(), cards.end(), [](const Card& one, const Card& other) {
+    std::ranges::stable_sort(cards, [](const Card& one, const Card& other) {
         return std::pair(-one.peak_flops, one.stock_number) < std::pair(-other.peak_flops, other.stock_number);
     });
     const bool number = parse_integer(selector).has_value();
     const bool named = !selector.empty() && !number;
     const bool masks_nvidia =
-        std::any_of(cards.begin(), cards.end(), [](const Card& card) { return card.resource == resource::nvidia; });
+        std::ranges::any_of(cards, [](const Card& card) { return card.resource == resource::nvidia; });
     std::erase_if(cards, [&](const Card& card) {
         if (!cuda_mask || (named && card.resource == resource::intel)) return false;
         return !passes_mask(card, *cuda_mask) || (!named && masks_nvidia && card.resource != resource::nvidia);
@@ -113,13 +113,11 @@ Result<AssignedCards> CardFinder::find() {
         }
         retest(*cards);
         join_queue(*cards);
-        const bool behind =
-            std::any_of(cards->begin(), cards->end(), [&](const Card& card) { return is_behind(card); });
+        const bool behind = std::ranges::any_of(*cards, [&](const Card& card) { return is_behind(card); });
         const std::vector<Card> chosen = choose(*cards);
         const bool requested = (!chosen.empty() || !keeps_last_cards()) && request_cards(chosen) && !chosen.empty();
         if (requested) queue_.wait_for({});  // the requests hold the cards from here on
-        if (requested &&
-            std::all_of(chosen.begin(), chosen.end(), [&](const Card& card) { return is_free(card.id); })) {
+        if (requested && std::ranges::all_of(chosen, [&](const Card& card) { return is_free(card.id); })) {
             if (std::optional<AssignedCards> assigned = acquire_cards(chosen)) return *assigned;
             continue;
         }
@@ -217,11 +215,11 @@ std::vector<Card> CardFinder::choose(std::vector<Card> cards) const {
     if (std::ssize(cards) < request_.gpus) return {};
     std::map<DeviceId, std::pair<bool, bool>> merit;
     for (const Card& card : cards) merit[card.id] = {is_free(card.id), requested_.contains(card.id)};
-    std::stable_sort(cards.begin(), cards.end(),
-                     [&](const Card& one, const Card& other) { return merit[one.id] > merit[other.id]; });
+    std::ranges::stable_sort(cards,
+                             [&](const Card& one, const Card& other) { return merit[one.id] > merit[other.id]; });
     cards.resize(request_.gpus);
-    std::stable_sort(cards.begin(), cards.end(),
-                     [](const Card& one, const Card& other) { return one.peak_flops > other.peak_flops; });
+    std::ranges::stable_sort(cards,
+                             [](const Card& one, const Card& other) { return one.peak_flops > other.peak_flops; });
     return cards;
 }
 
@@ -229,8 +227,7 @@ std::vector<Card> CardFinder::choose(std::vector<Card> cards) const {
 bool CardFinder::request_cards(const std::vector<Card>& cards) {
     std::set<DeviceId> wanted;
     for (const Card& card : cards) wanted.insert(card.id);
-    const bool granted =
-        std::all_of(wanted.begin(), wanted.end(), [&](const DeviceId& id) { return device_requests_.request(id); });
+    const bool granted = std::ranges::all_of(wanted, [&](const DeviceId& id) { return device_requests_.request(id); });
     requested_.insert(wanted.begin(), wanted.end());
     std::erase_if(requested_, [&](const DeviceId& id) {
         if (granted && wanted.contains(id)) return false;

@@ -71,8 +71,7 @@ public:
 private:
     void card_xid(const DeviceId& card, int xid) override {
         const XidKind kind = kind_of_xid(xid);
-        const auto ours =
-            std::find_if(assigned_.cards.begin(), assigned_.cards.end(), [&](auto& it) { return it.id == card; });
+        const auto ours = std::ranges::find_if(assigned_.cards, [&](auto& it) { return it.id == card; });
         if (ours == assigned_.cards.end() || kind == XidKind::harmless) return;
         if (kind == XidKind::warning) return say(fmt::format("{} raised {}.", card_label(*ours), describe_xid(xid)));
         xid_ = xid;

@@ -89,7 +89,7 @@ Result<Named> pick(const std::vector<Named>& choices, std::string_view text, con
     std::vector<const Named*> whole;
     std::vector<const Named*> started;
     for (const Named& choice : choices) {
-        const auto any = [&](auto test) { return std::any_of(choice.names.begin(), choice.names.end(), test); };
+        const auto any = [&](auto test) { return std::ranges::any_of(choice.names, test); };
         if (any([&](const std::string& name) { return to_lower(name) == wanted; })) whole.push_back(&choice);
         if (!whole_only && any([&](const std::string& name) { return to_lower(name).starts_with(wanted); })) {
             started.push_back(&choice);

@@ -19,7 +19,7 @@ std::string bar(double fraction) {
 bool holds(const Json& task, const std::string& card) {
     const std::vector<Json> ids = task["device_ids"].items();
     if (card.empty()) return task["usage"]["cards"].number() == 0;
-    return std::any_of(ids.begin(), ids.end(), [&](const Json& id) { return id.text() == card; });
+    return std::ranges::any_of(ids, [&](const Json& id) { return id.text() == card; });
 }
 
 // The card's identity is empty for the CPU.
@@ -77,8 +77,7 @@ double JobProgress::fraction() const {
 
 std::vector<std::string> JobProgress::lines() const {
     std::vector<Row> rows = device_rows(devices, tasks, true);
-    const bool moving =
-        std::any_of(tasks.begin(), tasks.end(), [](const Json& task) { return task["reason"].is_null(); });
+    const bool moving = std::ranges::any_of(tasks, [](const Json& task) { return task["reason"].is_null(); });
     const std::string state = job["state"].text();
     const std::string note = state != "computing"      ? "; " + state
                              : moving || tasks.empty() ? ""

@@ -49,8 +49,8 @@ Result<Json> resource_for_own_program(const Client& client) {
         const bool allowed = card["mode"].text() != "excluded" && card["reason"]["code"].text() != "card_ignored";
         return std::pair(allowed && card["health"].text() != "absent", card["peak_flops"].number());
     };
-    const Json best = *std::max_element(cards.begin(), cards.end(),
-                                        [&](const Json& a, const Json& b) { return merit(a) < merit(b); });
+    const Json best =
+        *std::ranges::max_element(cards, [&](const Json& a, const Json& b) { return merit(a) < merit(b); });
     if (!merit(best).first) {
         print_line(fmt::format("For now, {}. With --backend cpu a job needs no card.", best["reason"]["text"].text()),
                    stderr);

@@ -15,7 +15,7 @@ bool starts_character(char byte) {
 }
 
 std::size_t width_of(std::string_view text) {
-    return std::count_if(text.begin(), text.end(), starts_character);
+    return std::ranges::count_if(text, starts_character);
 }
 
 void put(std::string_view bytes, std::FILE* stream) {

@@ -43,7 +43,7 @@ void write_notices(Call& call, Audience audience) {
     const auto was_there = [&](const Notice& notice) { return notice.number <= peer.last_notice; };
     call.out.open("notices");
     // There is no way to name a notice that has gone. The number -1 has the peer drop all that it holds.
-    if (static_cast<std::size_t>(std::count_if(notices.begin(), notices.end(), was_there)) < peer.notice_count) {
+    if (static_cast<std::size_t>(std::ranges::count_if(notices, was_there)) < peer.notice_count) {
         write_notice(call.out, {.number = -1});
         seen = 0;
     }

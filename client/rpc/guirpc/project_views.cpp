@@ -32,7 +32,7 @@ WallTime project_files_time(const Control& control, const Project& project) {
         return file != nullptr && file->state == FileState::present;
     };
     const std::vector<FileRef>& files = project.project_files;
-    return !files.empty() && std::all_of(files.begin(), files.end(), is_present) ? project.last_contact : WallTime();
+    return !files.empty() && std::ranges::all_of(files, is_present) ? project.last_contact : WallTime();
 }
 
 // Minus its part of the recent work over its part of the shares.
@@ -146,7 +146,7 @@ private:
         const auto is_allowed = [&](const auto& entry) {
             return entry.second.card.resource == resource && !is_excluded(control_.settings(), project, entry.second);
         };
-        if (resource != resource::cpu && std::none_of(devices.begin(), devices.end(), is_allowed))
+        if (resource != resource::cpu && std::ranges::none_of(devices, is_allowed))
             write_truncated(out_, "no_rsc_config", resource);
     }
 

@@ -138,8 +138,8 @@ std::string Auth::issue(std::deque<Secret>& secrets, Seconds life) {
 }
 
 std::deque<Auth::Secret>::iterator Auth::find(std::deque<Secret>& secrets, std::string_view text) {
-    return std::find_if(secrets.begin(), secrets.end(),
-                        [&](const Secret& secret) { return same_secret(text, secret.text) && now() < secret.until; });
+    return std::ranges::find_if(
+        secrets, [&](const Secret& secret) { return same_secret(text, secret.text) && now() < secret.until; });
 }
 
 std::string_view Auth::cookie_in(const http::Request& request) const {

@@ -51,7 +51,7 @@ Result<std::vector<Message>> read_event_log(const Path& directory) {
             messages.emplace_back(web::message_from(*record)).number = number;
         }
     }
-    std::reverse(messages.begin(), messages.end());
+    std::ranges::reverse(messages);
     return messages;
 }
 

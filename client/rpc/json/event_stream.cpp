@@ -60,7 +60,7 @@ void EventStream::tick() {
     bool wanted = false;
     for (const Subscriber& subscriber : subscribers_) {
         if (subscriber.topics.contains(Topic::devices)) control_.keep_telemetry_fresh();
-        wanted |= std::any_of(subscriber.topics.begin(), subscriber.topics.end(), needs_ticks);
+        wanted |= std::ranges::any_of(subscriber.topics, needs_ticks);
     }
     if (wanted) tick_.fire_after(tick_period);
 }

@@ -117,7 +117,7 @@ Json device_label(const Control& control, const DeviceId& id) {
 std::vector<const Device*> devices_in_order(const Control& control) {
     std::vector<const Device*> ordered;
     for (const auto& entry : control.state().devices) ordered.push_back(&entry.second);
-    std::sort(ordered.begin(), ordered.end(), [](const Device* a, const Device* b) {
+    std::ranges::sort(ordered, [](const Device* a, const Device* b) {
         return std::tie(a->card.resource, a->number) < std::tie(b->card.resource, b->number);
     });
     return ordered;

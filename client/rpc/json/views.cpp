@@ -75,11 +75,11 @@ Reply get_transfers(Call& call) {
         if (!uploads || *uploads == (file.state == FileState::to_upload)) files.push_back(&file);
     }
     const auto rank = [&](const File* file) { return moving.contains(file->id) ? 0 : file->failures > 0 ? 1 : 2; };
-    std::stable_sort(files.begin(), files.end(), [&](const File* a, const File* b) {
+    std::ranges::stable_sort(files, [&](const File* a, const File* b) {
         if (sorting.first == TransferOrder::name) return a->spec.name < b->spec.name;
         return sorting.first == TransferOrder::size ? a->spec.bytes < b->spec.bytes : rank(a) < rank(b);
     });
-    if (sorting.second) std::reverse(files.begin(), files.end());
+    if (sorting.second) std::ranges::reverse(files);
 
     std::vector<Json> transfers;
     for (const File* file : page.of(files)) {

@@ -35,7 +35,7 @@ void check_permissions(const Path& directory, Findings& found) {
             if (::access(entry.c_str(), R_OK | W_OK) != 0) closed.push_back(entry);
         }
     }
-    std::sort(closed.begin(), closed.end());
+    std::ranges::sort(closed);
     if (closed.empty()) {
         found.push_back({"permissions", Verdict::ok,
                          nodes == 0 ? "there are no device files of cards" : "you may use every card's device file"});

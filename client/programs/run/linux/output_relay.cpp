@@ -160,7 +160,7 @@ MonoTime OutputRelay::last_output() const {
 }
 
 bool OutputRelay::drained() const {
-    return std::all_of(streams_.begin(), streams_.end(), [](const Running& running) {
+    return std::ranges::all_of(streams_, [](const Running& running) {
         const std::lock_guard lock(running.stream->mutex);
         return running.stream->finished;
     });
@@ -174,7 +174,7 @@ std::string OutputRelay::tail() const {
         text += tail.substr(tail.size() - std::min(tail.size(), tail_bytes)) + "\n";
     }
     // A progress bar makes one endless line, and the error would be lost at its end.
-    std::replace(text.begin(), text.end(), '\r', '\n');
+    std::ranges::replace(text, '\r', '\n');
     return text;
 }
 

@@ -24,7 +24,7 @@ using Call = const TrappedCall&;
 // A task can join no group but its own, so a group with one of its processes has no others.
 bool is_task_group(int group) {
     const std::vector<int> all = descendants_of(getpid());
-    return group != getpgrp() && std::any_of(all.begin(), all.end(), [&](int pid) { return getpgid(pid) == group; });
+    return group != getpgrp() && std::ranges::any_of(all, [&](int pid) { return getpgid(pid) == group; });
 }
 
 // As kill takes it: a negative number is a group.
@@ -57,7 +57,7 @@ void set_group(Broker&, Call call) {
 }
 
 bool is_own_abstract_socket(std::string name) {
-    std::replace(name.begin(), name.end(), '\0', '@');
+    std::ranges::replace(name, '\0', '@');
     std::vector<std::string> wanted;
     for (const UnixSocket& socket : unix_sockets()) {
         if (socket.name == name && socket.listening) wanted.push_back(fmt::format("socket:[{}]", socket.inode));

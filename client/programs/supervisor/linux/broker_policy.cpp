@@ -22,7 +22,7 @@ constexpr std::string_view loader_directories[] = {"glibc-hwcaps", "tls",  "x86_
 // The project's directory is first on every task's library path, so a library there is part of each program.
 bool is_for_loader(std::string_view name) {
     return (name.starts_with("lib") && (name.ends_with(".so") || contains(name, ".so."))) ||
-           std::count(std::begin(loader_directories), std::end(loader_directories), name) > 0;
+           std::ranges::count(loader_directories, name) > 0;
 }
 
 std::optional<ino_t> inode_of(const Path& path) {
@@ -44,8 +44,7 @@ Access BrokerPolicy::in_project(const Path& real) const {
     const Path name = to_lower(real.lexically_relative(grants_.project).native());
     const std::string top = *name.begin();
     const auto is_in_top = [&](std::string_view part) { return contains(top, part); };
-    if (top == parts_directory || is_for_loader(top) ||
-        std::any_of(std::begin(settings_names), std::end(settings_names), is_in_top))
+    if (top == parts_directory || is_for_loader(top) || std::ranges::any_of(settings_names, is_in_top))
         return Access::guarded;
     // Read each time: the project may have sent another version since the task began.
     const Fd file(openat(lists_.get(), list_name_.c_str(), O_RDONLY | O_CLOEXEC));
@@ -92,7 +91,7 @@ bool BrokerPolicy::may_connect(const Path& real) const {
     const auto allows = [&](const Grant& rule) {
         return (rule.right == Right::connect || rule.right == Right::all) && lies_within(real, rule.path);
     };
-    return access_to(real) != Access::none || std::any_of(grants_.rules.begin(), grants_.rules.end(), allows);
+    return access_to(real) != Access::none || std::ranges::any_of(grants_.rules, allows);
 }
 
 void BrokerPolicy::note(const Entry& entry) {

@@ -16,7 +16,7 @@ using Call = const TrappedCall&;
 template <class Make>
 void get_object(IpcObjects& own, Call call, int first, int flags, Make make) {
     if (const int key = call.integer(first); key != IPC_PRIVATE) {
-        const auto found = std::find_if(own.begin(), own.end(), [&](const auto& one) { return one.second == key; });
+        const auto found = std::ranges::find_if(own, [&](const auto& one) { return one.second == key; });
         const bool exclusive = (flags & IPC_CREAT) != 0 && (flags & IPC_EXCL) != 0;
         if (found != own.end()) return exclusive ? call.refuse(EEXIST) : call.answer(found->first);
         if ((flags & IPC_CREAT) == 0) return call.refuse(ENOENT);

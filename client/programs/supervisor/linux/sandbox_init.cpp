@@ -135,7 +135,7 @@ private:
     void close_supervisors_descriptors() const {
         std::vector<int> kept{0, 1, 2, start_.supervisor.get(), start_.reports};
         for (const auto& [path, directory] : host_directories_) kept.push_back(std::max(directory.get(), 0));
-        std::sort(kept.begin(), kept.end());
+        std::ranges::sort(kept);
         for (std::size_t at = 1; at < kept.size(); ++at) {
             if (kept[at] > kept[at - 1] + 1) close_range(kept[at - 1] + 1, kept[at] - 1, 0);
         }
@@ -146,10 +146,9 @@ private:
     void plan_private_temporary(const Path& directory) {
         const auto shows_hidden = [&](const Grant& tree) {
             const auto holds = [&](const Path& hidden) { return lies_within(hidden, tree.path); };
-            return lies_within(tree.path, directory) &&
-                   std::any_of(grants_.hidden.begin(), grants_.hidden.end(), holds);
+            return lies_within(tree.path, directory) && std::ranges::any_of(grants_.hidden, holds);
         };
-        if (std::any_of(grants_.trees.begin(), grants_.trees.end(), shows_hidden)) {
+        if (std::ranges::any_of(grants_.trees, shows_hidden)) {
             filter_.traps_reads = true;
         } else if (lies_within(grants_.project, directory)) {
             grants_.rules.push_back({directory, Right::read});

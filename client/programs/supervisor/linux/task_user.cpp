@@ -97,7 +97,7 @@ bool prepare_to_become(const TaskUser& user) {
             return false;
     }
     // A display's node is not needed to compute.
-    return std::all_of(nodes.begin(), nodes.end(), [&](const Path& node) {
+    return std::ranges::all_of(nodes, [&](const Path& node) {
         return node.filename().native().starts_with("card") || may(user, node, R_OK | W_OK);
     });
 }
@@ -124,8 +124,7 @@ bool open_way_for(const TaskUser& user, const Sandbox& sandbox, const Grants& gr
         const std::optional<Path> barrier = first_unsearchable(user, tree.path);
         return (!barrier || *barrier == sandbox.data) && is_open_to(user, tree);
     };
-    if (first_unsearchable(user, sandbox.data) || !std::all_of(grants.trees.begin(), grants.trees.end(), is_usable))
-        return false;
+    if (first_unsearchable(user, sandbox.data) || !std::ranges::all_of(grants.trees, is_usable)) return false;
     for (const Path& way : {sandbox.data, sandbox.slot.parent_path(), sandbox.project.parent_path()}) {
         using std::filesystem::perms;
         std::error_code failed;
