@@ -9,7 +9,6 @@
 #include <charconv>
 
 #include "xml/spaces.h"
-#include "xml/tokens.h"
 
 namespace holdfast::xml {
 namespace {

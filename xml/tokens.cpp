@@ -1,10 +1,9 @@
 // Cuts a document into tags and text, in time proportional to its length whatever it holds.
-#include "xml/tokens.h"
-
 #include <algorithm>
 #include <array>
 #include <unordered_map>
 
+#include "xml/repair.h"
 #include "xml/spaces.h"
 
 namespace holdfast::xml {

@@ -1,11 +1,11 @@
-#include "app/denoise/computation.h"
-
+// Denoising as the runtime drives it. The steps are those of each frame's schedule, one frame after another.
 #include <algorithm>
 #include <cmath>
 #include <cstring>
 
 #include "api/runtime/computation.h"
 #include "app/denoise/checkpoint.h"
+#include "app/denoise/job.h"
 #include "app/denoise/pipeline.h"
 #include "kernels/denoise/engine.h"
 

@@ -31,4 +31,8 @@ Status check_output(const Path& name, const Path& file);
 // Checks every input and output, and creates the folder for the outputs. A folder's frames are in order of name.
 Result<std::vector<Frame>> find_frames(const Job& job, const runtime::Resolve& resolve);
 
+// `file_threads` is how many processors may decode and encode files.
+std::unique_ptr<runtime::Computation> make_computation(const Settings& settings, std::vector<Frame> frames,
+                                                       unsigned file_threads);
+
 }  // namespace holdfast::denoise

@@ -3,7 +3,7 @@
 #include "api/base/text.h"
 #include "api/runtime/job_options.h"
 #include "api/runtime/program.h"
-#include "app/denoise/computation.h"
+#include "app/denoise/job.h"
 #include "app/denoise/work_units.h"
 
 namespace holdfast::denoise {
@@ -97,11 +97,7 @@ int run(int argc, char** argv) {
 }  // namespace
 }  // namespace holdfast::denoise
 
-int main(int argc, char** argv) {
-    try {
-        return holdfast::denoise::run(argc, argv);
-    } catch (const std::exception& error) {
-        holdfast::runtime::say(error.what());
-        return 1;
-    }
+int main(int argc, char** argv) try { return holdfast::denoise::run(argc, argv); } catch (const std::exception& error) {
+    holdfast::runtime::say(error.what());
+    return 1;
 }

@@ -1,11 +1,11 @@
-#include "app/denoise/png_header.h"
-
+// Checks a PNG file and reads its header, without decoding it.
 #include <png.h>
 
 #include <algorithm>
 #include <array>
 
 #include "api/runtime/record.h"
+#include "app/denoise/image.h"
 
 namespace holdfast::denoise {
 namespace {

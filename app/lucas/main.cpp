@@ -77,11 +77,7 @@ int run(int argc, char** argv) {
 }  // namespace
 }  // namespace holdfast::lucas
 
-int main(int argc, char** argv) {
-    try {
-        return holdfast::lucas::run(argc, argv);
-    } catch (const std::exception& error) {
-        holdfast::runtime::say(error.what());
-        return 1;
-    }
+int main(int argc, char** argv) try { return holdfast::lucas::run(argc, argv); } catch (const std::exception& error) {
+    holdfast::runtime::say(error.what());
+    return 1;
 }

@@ -1,9 +1,9 @@
-#include "app/pairsum/computation.h"
-
+// A pair sum, or a part of one, as the runtime drives it. A step is a tile.
 #include <cmath>
 #include <complex>
 
 #include "app/pairsum/checkpoint.h"
+#include "app/pairsum/work_units.h"
 #include "kernels/pairsum/summer.h"
 
 namespace holdfast::pairsum {

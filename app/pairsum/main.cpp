@@ -3,7 +3,7 @@
 #include "api/base/text.h"
 #include "api/runtime/job_options.h"
 #include "api/runtime/program.h"
-#include "app/pairsum/computation.h"
+#include "app/pairsum/work_units.h"
 
 namespace holdfast::pairsum {
 namespace {
@@ -88,11 +88,7 @@ int run(int argc, char** argv) {
 }  // namespace
 }  // namespace holdfast::pairsum
 
-int main(int argc, char** argv) {
-    try {
-        return holdfast::pairsum::run(argc, argv);
-    } catch (const std::exception& error) {
-        holdfast::runtime::say(error.what());
-        return 1;
-    }
+int main(int argc, char** argv) try { return holdfast::pairsum::run(argc, argv); } catch (const std::exception& error) {
+    holdfast::runtime::say(error.what());
+    return 1;
 }

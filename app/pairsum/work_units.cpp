@@ -45,6 +45,26 @@ PlannedUnit plan_unit(const Job& job, std::size_t points, Part part) {
         .outputs = {{share_file, 4096 + 4 * parts * n}}};
 }
 
+// Reads what write_part wrote, and adds it to `sums`.
+Status add_share(const Path& file, const std::string& identity, std::vector<double>& sums) {
+    const auto bytes = read_file(file, runtime::largest_record_bytes);
+    if (!bytes) return fail(bytes);
+    const auto record = runtime::unseal(*bytes);
+    if (!record) return fail("the result {} {}", to_utf8(file), record.error().message);
+    if (record->identity != identity) {
+        return fail("the result {} belongs to another job ({}), not to this one ({})", to_utf8(file), record->identity,
+                    identity);
+    }
+    std::string_view payload = record->payload;
+    double unit = 0;
+    std::vector<float> share(sums.size());
+    if (!runtime::take(payload, unit) || !runtime::take(payload, std::span(share)) || !payload.empty()) {
+        return fail("the result {} has the wrong length", to_utf8(file));
+    }
+    for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += share[i] * unit;
+    return {};
+}
+
 constexpr double accuracy = 1e-5;            // relative to the sum of the terms' magnitudes
 constexpr double radians_at_accuracy = 9.0;  // from the centre; past this, single precision loses in proportion
 
@@ -115,25 +135,6 @@ Status write_part(const Path& file, const std::string& identity, std::span<const
     runtime::append(record.payload, unit);
     for (const double value : values) runtime::append(record.payload, static_cast<float>(value / unit));
     return write_file(file, seal(record), Sync::yes);
-}
-
-Status add_share(const Path& file, const std::string& identity, std::vector<double>& sums) {
-    const auto bytes = read_file(file, runtime::largest_record_bytes);
-    if (!bytes) return fail(bytes);
-    const auto record = runtime::unseal(*bytes);
-    if (!record) return fail("the result {} {}", to_utf8(file), record.error().message);
-    if (record->identity != identity) {
-        return fail("the result {} belongs to another job ({}), not to this one ({})", to_utf8(file), record->identity,
-                    identity);
-    }
-    std::string_view payload = record->payload;
-    double unit = 0;
-    std::vector<float> share(sums.size());
-    if (!runtime::take(payload, unit) || !runtime::take(payload, std::span(share)) || !payload.empty()) {
-        return fail("the result {} has the wrong length", to_utf8(file));
-    }
-    for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += share[i] * unit;
-    return {};
 }
 
 Status split_job(const Job& job, const Path& directory, std::uint64_t wished_parts) {

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "api/runtime/run.h"
 #include "app/pairsum/job.h"
 
 namespace holdfast::pairsum {
@@ -24,9 +25,6 @@ std::string identity_of(const std::string& whole_job, Part part);
 
 Status write_part(const Path& file, const std::string& identity, std::span<const double> values);
 
-// Reads what write_part wrote, and adds it to `sums`.
-Status add_share(const Path& file, const std::string& identity, std::vector<double>& sums);
-
 Status split_job(const Job& job, const Path& directory, std::uint64_t wished_parts);
 
 // Returns a line for the submitter.
@@ -35,5 +33,9 @@ Result<std::string> join(const Job& job, const Path& directory);
 // Whether two results of a work unit agree, for a server's validator (docs/server.md).
 // Each directory holds job.out. Back ends round differently, so each result may be off by the promised accuracy.
 Status compare(const Job& job, Part part, const Path& one, const Path& other);
+
+// With a part, the output is that part's share of every sum, for join().
+Result<std::unique_ptr<runtime::Computation>> make_computation(const Job& job, const std::optional<Part>& part,
+                                                               const runtime::Resolve& resolve);
 
 }  // namespace holdfast::pairsum

@@ -1,7 +1,6 @@
 // holdfast attach: chooses the client, gets the account key, and waits for the project's first answer.
 #include "api/base/text.h"
 #include "client/programs/cli/commands.h"
-#include "client/programs/cli/prompts.h"
 #include "client/programs/shared/api_client.h"
 #include "client/programs/shared/terminal.h"
 

@@ -1,5 +1,5 @@
-#include "client/programs/cli/both_clients.h"
-
+// Sends a command to the user's own client, to the service, or to both.
+#include "client/programs/cli/commands.h"
 #include "client/programs/shared/api_client.h"
 #include "client/programs/shared/terminal.h"
 #include "client/rpc/json/server.h"

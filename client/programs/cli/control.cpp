@@ -3,7 +3,6 @@
 #include "api/base/text.h"
 #include "api/os/this_process.h"
 #include "client/programs/cli/commands.h"
-#include "client/programs/cli/prompts.h"
 #include "client/programs/shared/local_services.h"
 #include "client/programs/shared/names.h"
 #include "client/programs/shared/terminal.h"

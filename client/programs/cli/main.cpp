@@ -6,7 +6,6 @@
 
 #include "api/base/text.h"
 #include "api/base/version.h"
-#include "client/programs/cli/both_clients.h"
 #include "client/programs/cli/commands.h"
 #include "client/programs/cli/outline.h"
 #include "client/programs/run/run.h"

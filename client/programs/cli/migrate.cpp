@@ -5,7 +5,6 @@
 #include "client/adapters/boinc_import/state_files.h"
 #include "client/adapters/store/store.h"
 #include "client/programs/cli/commands.h"
-#include "client/programs/cli/prompts.h"
 #include "client/programs/shared/api_client.h"
 #include "client/programs/shared/terminal.h"
 

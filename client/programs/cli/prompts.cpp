@@ -1,8 +1,8 @@
-#include "client/programs/cli/prompts.h"
-
+// Questions to the user, and secrets read from the terminal or from standard input.
 #include "api/base/text.h"
 #include "api/os/terminal.h"
 #include "api/os/this_process.h"
+#include "client/programs/cli/commands.h"
 #include "client/programs/shared/exit_status.h"
 #include "client/programs/shared/terminal.h"
 

@@ -29,7 +29,6 @@
 #include "client/io/loop/worker.h"
 #include "client/programs/daemon/log_files.h"
 #include "client/programs/daemon/service_manager.h"
-#include "client/programs/daemon/timed_pauses_import.h"
 #include "client/rpc/guirpc/server.h"
 #include "client/rpc/json/event_log.h"
 #include "client/rpc/json/server.h"

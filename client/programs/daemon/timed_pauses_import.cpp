@@ -1,8 +1,8 @@
-#include "client/programs/daemon/timed_pauses_import.h"
-
+// Reads the timed_pauses.json of release 0.1.0.
 #include <algorithm>
 
 #include "client/io/http/json.h"
+#include "client/programs/daemon/daemon.h"
 
 namespace holdfast {
 namespace {

@@ -88,15 +88,11 @@ void list_sandboxed(const Output& output, const std::string& driver, const std::
 
 using Records = std::vector<device::Record>;
 
-[[noreturn]] void give_up(const Error& error) {
-    fmt::print(stderr, "holdfast-probe: {}\n", printable(error.message));
-    Output::leave(1);
-}
-
 template <class T>
 T or_give_up(Result<T> result) {
-    if (!result) give_up(result.error());
-    return std::move(*result);
+    if (result) return std::move(*result);
+    fmt::print(stderr, "holdfast-probe: {}\n", printable(result.error().message));
+    Output::leave(1);
 }
 
 Records sample(const std::optional<Nvml>& nvml, const std::string& addresses) {

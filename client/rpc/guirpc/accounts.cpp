@@ -1,8 +1,8 @@
 // Front ends turn the wording of some errors into codes, so those keep stock's.
 #include "client/formats/protocol/accounts.h"
+
 #include "client/core/model/account_manager.h"
 #include "client/rpc/guirpc/operations.h"
-#include "client/rpc/guirpc/reply.h"
 
 namespace holdfast::guirpc {
 namespace {

@@ -4,7 +4,6 @@
 #include "api/base/text.h"
 #include "client/formats/protocol/statistics.h"
 #include "client/rpc/guirpc/operations.h"
-#include "client/rpc/guirpc/reply.h"
 
 namespace holdfast::guirpc {
 namespace {

@@ -1,8 +1,6 @@
 // The table of operations, and those that pass a command on to the engine.
 #include "client/rpc/guirpc/operations.h"
 
-#include "client/rpc/guirpc/reply.h"
-
 namespace holdfast::guirpc {
 namespace {
 

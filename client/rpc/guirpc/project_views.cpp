@@ -7,7 +7,6 @@
 #include "client/formats/boinc_state/records.h"
 #include "client/formats/protocol/project_blocks.h"
 #include "client/rpc/guirpc/operations.h"
-#include "client/rpc/guirpc/reply.h"
 
 namespace holdfast::guirpc {
 namespace {

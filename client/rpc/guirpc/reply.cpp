@@ -1,5 +1,5 @@
 // Pieces of replies.
-#include "client/rpc/guirpc/reply.h"
+#include "client/rpc/guirpc/operations.h"
 
 namespace holdfast::guirpc {
 

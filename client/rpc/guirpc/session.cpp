@@ -7,7 +7,6 @@
 #include "client/formats/protocol/crypto.h"
 #include "client/rpc/guirpc/call.h"
 #include "client/rpc/guirpc/operations.h"
-#include "client/rpc/guirpc/reply.h"
 
 namespace holdfast::guirpc {
 

@@ -5,7 +5,6 @@
 #include "client/formats/settings/reader.h"
 #include "client/formats/settings/writer.h"
 #include "client/rpc/guirpc/operations.h"
-#include "client/rpc/guirpc/reply.h"
 
 namespace holdfast::guirpc {
 namespace {

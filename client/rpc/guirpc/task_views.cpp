@@ -6,7 +6,6 @@
 #include "api/base/text.h"
 #include "client/formats/protocol/host_blocks.h"
 #include "client/rpc/guirpc/operations.h"
-#include "client/rpc/guirpc/reply.h"
 
 namespace holdfast::guirpc {
 namespace {

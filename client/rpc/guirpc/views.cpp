@@ -7,7 +7,6 @@
 #include "client/formats/protocol/preference_blocks.h"
 #include "client/formats/protocol/statistics.h"
 #include "client/rpc/guirpc/operations.h"
-#include "client/rpc/guirpc/reply.h"
 
 namespace holdfast::guirpc {
 namespace {

@@ -35,4 +35,16 @@ CallHandlers system_v_handlers();  // without an IPC namespace
 
 void remove_system_v_objects(const Broker& broker);
 
+// seccomp_filter.cpp: which system calls a task may not make, and which the broker answers.
+struct FilterPlan {
+    CallHandlers trapped;      // empty: there is no broker
+    bool traps_reads = false;  // else only those opens that can change something
+};
+
+// Binds this thread and all that it starts; it needs no_new_privs. Returns the broker's descriptor, if there is one.
+Result<Fd> install_filter(const FilterPlan& plan);
+
+// Answers the next call, which must be waiting.
+void answer_call(Broker& broker, const FilterPlan& plan, const Fd& listener);
+
 }  // namespace holdfast

@@ -21,8 +21,8 @@
 #include "api/os/posix/signals.h"
 #include "client/adapters/supervision/linux/kernel_support.h"
 #include "client/adapters/supervision/linux/process_tree.h"
+#include "client/programs/supervisor/linux/broker.h"
 #include "client/programs/supervisor/linux/namespaces.h"
-#include "client/programs/supervisor/linux/seccomp_filter.h"
 
 namespace holdfast {
 namespace {

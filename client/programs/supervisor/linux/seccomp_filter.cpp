@@ -1,5 +1,4 @@
-#include "client/programs/supervisor/linux/seccomp_filter.h"
-
+// The seccomp filter of a task: which system calls it may not make, and which the broker answers.
 #include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/fs.h>
@@ -14,6 +13,7 @@
 
 #include "api/os/file_info.h"
 #include "api/os/posix/error.h"
+#include "client/programs/supervisor/linux/broker.h"
 #include "client/programs/supervisor/linux/seccomp_context.h"
 
 namespace holdfast {

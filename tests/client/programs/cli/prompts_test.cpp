@@ -7,7 +7,7 @@
 
 #include "api/base/text.h"
 #include "client/formats/protocol/accounts.h"
-#include "client/programs/cli/both_clients.h"
+#include "client/programs/cli/commands.h"
 #include "tests/client/rpc/json/served_fake.h"
 #include "tests/support/child.h"
 
