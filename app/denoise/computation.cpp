@@ -3,11 +3,9 @@
 #include <cmath>
 #include <cstring>
 
-#include "api/runtime/computation.h"
 #include "app/denoise/checkpoint.h"
 #include "app/denoise/job.h"
 #include "app/denoise/pipeline.h"
-#include "kernels/denoise/engine.h"
 
 namespace holdfast::denoise {
 namespace {

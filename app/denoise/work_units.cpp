@@ -7,7 +7,6 @@
 #include "api/base/plural.h"
 #include "api/channel/job_plan.h"
 #include "api/runtime/record.h"
-#include "app/denoise/job.h"
 #include "kernels/denoise/engine.h"
 
 namespace holdfast::denoise {

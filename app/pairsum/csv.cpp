@@ -1,4 +1,4 @@
-// Reads numbers as spreadsheets write them in any country, decides which column is which, and finds a file's table.
+// In order: numbers as spreadsheets write them in any country, which column is which, the table in a file, its points.
 #include "app/pairsum/csv.h"
 
 #include <csv.h>
@@ -8,14 +8,9 @@
 #include <cctype>
 #include <charconv>
 #include <cmath>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
 
 #include "api/base/text.h"
 #include "app/pairsum/columns.h"
-#include "app/pairsum/job.h"
 #include "xml/spaces.h"
 
 namespace holdfast::pairsum {

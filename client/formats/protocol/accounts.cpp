@@ -6,7 +6,6 @@
 #include "api/base/text.h"
 #include "client/core/model/host.h"
 #include "client/formats/protocol/crypto.h"
-#include "client/formats/protocol/reply_limits.h"
 #include "client/formats/protocol/web_rpc_reply.h"
 
 namespace holdfast {

@@ -1,6 +1,6 @@
 holdfast_library(cli
-    SOURCES attach.cpp both_clients.cpp browser.cpp check.cpp config.cpp control.cpp doctor.cpp history.cpp
-            jobs.cpp migrate.cpp prompts.cpp show.cpp status.cpp linux/doctor_host.cpp
+    SOURCES attach.cpp both_clients.cpp browser.cpp check.cpp config.cpp control.cpp doctor.cpp history.cpp jobs.cpp
+            migrate.cpp prompts.cpp show.cpp status.cpp linux/doctor_host.cpp
     PUBLIC cli_shared
     PRIVATE devices json_api migrate settings store supervisor_link)
 holdfast_program(holdfast SOURCES main.cpp PRIVATE cli manual run CLI11::CLI11)

@@ -1,7 +1,6 @@
 // holdfast logs and history: from the client, or from its directory while none is running.
 #include <algorithm>
 #include <limits>
-#include <memory>
 #include <set>
 
 #include "api/base/text.h"

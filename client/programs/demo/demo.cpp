@@ -12,7 +12,6 @@
 #include "client/programs/demo/sample.h"
 #include "client/programs/shared/submission.h"
 #include "client/programs/shared/terminal.h"
-#include "client/programs/shared/wording.h"
 
 namespace holdfast::demo {
 namespace {

@@ -2,8 +2,6 @@
 // for the command line.
 #include <algorithm>
 #include <cstdio>
-#include <string_view>
-#include <vector>
 
 #include "api/base/secrets.h"
 #include "api/base/text.h"

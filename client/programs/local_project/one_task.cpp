@@ -1,5 +1,4 @@
 // Splits and joins on behalf of a program that knows nothing of either.
-#include <algorithm>
 #include <set>
 
 #include "api/base/text.h"

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <map>
-#include <memory>
 #include <set>
 
 #include "client/adapters/supervision/device_requests.h"

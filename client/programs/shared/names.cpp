@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "api/base/text.h"
-#include "client/programs/shared/invocation.h"
 #include "client/programs/shared/wording.h"
 
 namespace holdfast::cli {

@@ -8,7 +8,6 @@
 #include "client/adapters/local_jobs/job_list.h"
 #include "client/programs/shared/names.h"
 #include "client/programs/shared/terminal.h"
-#include "client/programs/shared/wording.h"
 
 namespace holdfast::cli {
 namespace {

@@ -2,8 +2,6 @@
 // the stored ones in the same form.
 #pragma once
 
-#include <vector>
-
 #include "client/core/model/event_log.h"
 #include "client/core/model/task_history.h"
 #include "client/io/http/json.h"

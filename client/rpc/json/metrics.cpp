@@ -3,7 +3,6 @@
 #include "api/base/version.h"
 #include "client/core/model/file_rules.h"
 #include "client/rpc/json/handlers.h"
-#include "client/rpc/json/records.h"
 
 namespace holdfast::web {
 namespace {

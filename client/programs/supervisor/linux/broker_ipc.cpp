@@ -12,7 +12,6 @@
 #include <cstring>
 #include <thread>
 
-#include "api/base/text.h"
 #include "client/adapters/supervision/linux/process_tree.h"
 #include "client/programs/supervisor/linux/broker.h"
 
