@@ -58,7 +58,8 @@ private:
     // While the file is there, however unreadable, the project's own programs must not take the place of the user's.
     void read_app_info_of(const std::string& project) {
         const std::string name = "projects/" + project + "/app_info.xml";
-        if (entry_exists(before_.directory_ / name)) settings.app_infos.try_emplace(project);
+        const Result<FileInfo> entry = link_info(before_.directory_ / name);  // its folder may be closed to us
+        if (entry || entry.error().kind != ErrorKind::not_found) settings.app_infos.try_emplace(project);
         AppInfo info;
         const auto reader = [&](std::string_view bytes, AppInfo& into) {
             return read_app_info(bytes, into, files_in(before_.directory_ / "projects" / project));

@@ -6,6 +6,7 @@
 #include <fstream>
 
 #include "api/base/text.h"
+#include "api/os/user.h"
 #include "client/adapters/settings/secret_modes.h"
 #include "tests/client/adapters/host/until.h"
 #include "tests/support/places.h"
@@ -158,6 +159,19 @@ TEST_F(SettingsFilesTest, AppInfoFollowsItsProgramAndOutlastsBeingRuined) {
     EXPECT_EQ(defect(), "");
     fs::remove(folder / "app_info.xml");
     EXPECT_TRUE(next().app_infos.empty());
+}
+
+TEST_F(SettingsFilesTest, AnAppInfoCountsWhileItsFolderCannotBeEntered) {
+    const Path folder = data / "projects/alpha";
+    spit(folder / "app_info.xml", "nothing yet");
+    for (const Path& above : {data.path(), data / "projects"}) fs::permissions(above, fs::perms::all);
+    fs::permissions(folder, fs::perms::none);
+    {
+        const Impersonation nobody(65534, 65534, "nobody");  // root may enter any folder
+        open();
+    }
+    fs::permissions(folder, fs::perms::owner_all);
+    EXPECT_TRUE(files->settings().app_infos.contains("alpha"));
 }
 
 TEST_F(SettingsFilesTest, NoLinkOrPipeInAProjectsFolderIsRead) {
