@@ -1,6 +1,6 @@
 #include "client/adapters/boinc_import/app_info_fit.h"
 
-#include "client/adapters/boinc_import/state_files.h"
+#include "client/adapters/settings/file_io.h"
 #include "client/adapters/slots/directories.h"
 #include "client/formats/settings/app_info.h"
 
@@ -37,7 +37,7 @@ Fitted fitted_to_app_infos(const Path& directory, const State& state) {
     std::vector<std::string> discarded;
     for (const auto& [id, version] : state.versions) {
         const Path home = project_path(directory, directory_name(state.projects.at(version.project).url));
-        const std::string bytes = read_plain_file(home / "app_info.xml", 1 << 24).value_or("");
+        const std::string bytes = read_settings_file(home / "app_info.xml", Links::refuse).value_or("");
         if (bytes.empty() && !version.own) continue;
         if (!fitted) fitted = state;
         if (fit_to_app_info(fitted->versions.at(id), bytes)) continue;

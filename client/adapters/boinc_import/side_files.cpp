@@ -6,6 +6,7 @@
 #include "api/channel/slot_files.h"
 #include "api/os/lookup.h"
 #include "client/adapters/boinc_import/state_files.h"
+#include "client/adapters/settings/file_io.h"
 #include "client/adapters/slots/directories.h"
 #include "client/adapters/supervision/task_exit.h"
 #include "client/core/model/file_rules.h"
@@ -25,6 +26,10 @@ constexpr const char* traffic_name = "daily_xfer_history.xml";
 // Applications can write most of these files, and none is worth refusing the rest of the state for.
 std::string contents(const Path& path) {
     return read_plain_file(path, std::size_t{8} << 20).value_or("");
+}
+
+auto web_preferences_in(const Path& directory) {
+    return read_web_preferences(read_settings_file(directory / preferences_name, Links::follow).value_or(""));
 }
 
 Path project_folder(const Path& directory, const Project& project) {
@@ -203,16 +208,16 @@ Status write_side_files(const Path& directory, const State& state) {
 }
 
 std::string venue_in_preferences(const Path& directory) {
-    return read_web_preferences(contents(directory / preferences_name)).value_or(WebPreferences()).venue;
+    return web_preferences_in(directory).value_or(WebPreferences()).venue;
 }
 
 Status set_venue_in_preferences(const Path& directory, const std::string& venue) {
-    auto preferences = read_web_preferences(contents(directory / preferences_name));
+    auto preferences = web_preferences_in(directory);
     if (!preferences || preferences->venue == venue) return {};
     preferences->venue = venue;
     xml::Writer out;
     write_web_preferences(out, *preferences, WithVenue::yes);
-    return write_file(directory / preferences_name, out.take(), Sync::yes);
+    return write_settings_file(directory / preferences_name, Links::follow, out.take(), /*keep_previous=*/false);
 }
 
 }  // namespace holdfast

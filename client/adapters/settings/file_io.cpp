@@ -40,27 +40,21 @@ Result<std::string> read_settings_file(const Path& path, Links links) {
     return file ? read_all(*file, largest_settings_file) : fail(file);
 }
 
-Result<std::string> read_settings_file(const Path& data_directory, const std::string& name) {
-    return read_settings_file(data_directory / name, name.starts_with("projects/") ? Links::refuse : Links::follow);
-}
-
-Status write_settings_file(const Path& data_directory, const std::string& name, std::string_view text,
-                           bool keep_previous) {
-    const Path path = data_directory / name;
-    const bool in_project = name.starts_with("projects/");
-    const std::string old = read_settings_file(data_directory, name).value_or("");
-    const Result<FileInfo> info = in_project ? link_info(path) : file_info(path);
+Status write_settings_file(const Path& path, Links links, std::string_view text, bool keep_previous,
+                           unsigned new_mode) {
+    const std::string old = read_settings_file(path, links).value_or("");
+    const Result<FileInfo> info = links == Links::refuse ? link_info(path) : file_info(path);
     const unsigned mode =
-        settings_mode(text, settings_mode(old, info && info->is_regular() ? info->mode & 0666 : 0644));
+        settings_mode(text, settings_mode(old, info && info->is_regular() ? info->mode & 0666 : new_mode));
     if (keep_previous && !old.empty() && old != text) {
         if (Status kept = write_file(to_utf8(path) + ".previous", old, Sync::yes, mode); !kept) return kept;
     }
-    if (in_project || !link_info(path).value_or(FileInfo()).is_symlink())
+    if (links == Links::refuse || !link_info(path).value_or(FileInfo()).is_symlink())
         return text.empty() ? remove_file(path) : write_file(path, text, Sync::yes, mode);
 
     // Debian links these files into /etc, where the client may write them but not their directory.
     const std::string content =
-        text.empty() ? fmt::format("<{0}>\n</{0}>\n", root_element_of(name)) : std::string(text);
+        text.empty() ? fmt::format("<{0}>\n</{0}>\n", root_element_of(to_utf8(path))) : std::string(text);
     std::error_code dangling;
     const Path target = std::filesystem::canonical(path, dangling);
     if (!dangling) {

@@ -91,7 +91,7 @@ private:
         report_if_present(name + ".txt",
                           fmt::format("This file is not read. Rename it to {}.", to_utf8(Path(name).filename())));
         if (drafts_.contains(name)) return drafts_.at(name);
-        Result<std::string> bytes = read_settings_file(before_.directory_, name);
+        Result<std::string> bytes = read_settings_file(before_.directory_ / name, links_for(name));
         if (!bytes && bytes.error().kind == ErrorKind::not_found) return std::nullopt;
         return bytes;
     }
@@ -209,13 +209,14 @@ void SettingsFiles::save_copies(const std::map<std::string, std::string>& whole)
 }
 
 Result<std::string> SettingsFiles::read(const std::string& name) {
-    const Result<std::string> bytes = read_settings_file(directory_, name);
+    const Result<std::string> bytes = read_settings_file(directory_ / name, links_for(name));
     if (bytes || bytes.error().kind == ErrorKind::not_found) return decode_text(bytes.value_or(""));
     return fail("{}: {}", name, bytes.error().message);
 }
 
 Status SettingsFiles::write(const std::string& name, std::string_view text, bool keep_previous) {
-    if (Status written = write_settings_file(directory_, name, text, keep_previous); !written) return written;
+    if (Status written = write_settings_file(directory_ / name, links_for(name), text, keep_previous); !written)
+        return written;
     if (const auto fresh = reload()) changed_(settings_, *fresh);
     return {};
 }

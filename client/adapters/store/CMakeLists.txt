@@ -4,4 +4,4 @@ holdfast_library(store
             disk_reserve.cpp ended_tasks.cpp history.cpp integrity.cpp repair.cpp rows.cpp schema.cpp store.cpp
             table.cpp
     PUBLIC ports sql
-    PRIVATE channel loop formats xml Threads::Threads)
+    PRIVATE channel loop formats settings_io xml Threads::Threads)

@@ -5,6 +5,7 @@
 #include "api/base/text.h"
 #include "api/os/directory.h"
 #include "api/os/lookup.h"
+#include "client/adapters/settings/file_io.h"
 #include "client/formats/boinc_state/placeholder.h"
 #include "client/formats/protocol/account_manager.h"
 #include "client/formats/protocol/crypto.h"
@@ -53,9 +54,10 @@ public:
     DiskBoincFiles(Loop& loop, Path data) : loop_(loop), data_(std::move(data)) {}
 
     Result<std::optional<WebPreferences>> web_preferences() override {
-        const auto bytes = read(preferences_file);
-        if (!bytes) return fail(bytes);
-        if (bytes->empty()) return std::nullopt;
+        const auto bytes = read_settings_file(data_ / preferences_file, Links::follow);
+        if (!bytes && bytes.error().kind != ErrorKind::not_found)
+            return fail(bytes.error().kind, "{}: {}", preferences_file, bytes.error().message);
+        if (!bytes || bytes->empty()) return std::nullopt;
         auto preferences = read_web_preferences(*bytes);
         if (!preferences) return fail("{}: {}", preferences_file, preferences.error().message);
         return std::move(*preferences);
@@ -65,7 +67,7 @@ public:
         if (preferences.body.empty()) return remove(preferences_file);
         xml::Writer out;
         write_web_preferences(out, preferences, WithVenue::yes);
-        return write_file(data_ / preferences_file, out.take(), Sync::yes);
+        return write_settings_file(data_ / preferences_file, Links::follow, out.take(), /*keep_previous=*/false);
     }
 
     Result<std::optional<AccountManagerInfo>> manager() override {

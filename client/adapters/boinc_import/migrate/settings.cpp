@@ -2,7 +2,7 @@
 
 #include "api/base/text.h"
 #include "client/adapters/boinc_import/state_files.h"
-#include "client/formats/settings/file_mode.h"
+#include "client/adapters/settings/file_io.h"
 
 namespace holdfast {
 namespace {
@@ -21,19 +21,12 @@ Path locate(const SettingsPlace& place, const std::string& name) {
 
 Status write_one(const SettingsPlace& to, const std::string& name, const std::string& bytes) {
     const Path path = locate(to, name);
-    const std::string old = read_plain_file(path).value_or("");
-    if (old == bytes) return {};
-    const Result<FileInfo> info = link_info(path);
-    const unsigned usual = info && info->is_regular() ? info->mode & 0666 : name == password_name ? 0640 : 0644;
-    const unsigned mode = settings_mode(bytes, settings_mode(old, usual));
+    if (read_plain_file(path) == bytes) return {};
     const Path own = to.data.path / name;
-    if (!old.empty()) {
-        if (Status kept = write_file(to_utf8(own) + ".previous", old, Sync::yes, mode); !kept) return kept;
-    }
-    if (path == own) return write_file(path, bytes, Sync::yes, mode);
-    // The stock client may write the files in /etc, but not their directory.
-    const auto file = open_regular(path, Open::write | Open::truncate);
-    return file ? write_all(*file, bytes).and_then([&] { return sync_path(path); }) : fail(file);
+    // The file in /etc must be no symlink itself.
+    if (const auto file = path == own ? Result<Fd>() : open_regular(path, Open::write); !file) return fail(file);
+    return write_settings_file(own, path == own ? Links::refuse : Links::follow, bytes, /*keep_previous=*/true,
+                               name == password_name ? 0640 : 0644);
 }
 
 }  // namespace

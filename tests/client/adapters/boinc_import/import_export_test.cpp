@@ -101,6 +101,17 @@ TEST_F(ImportExport, IsGivenBackAndKnownAgain) {
     EXPECT_TRUE(exists(data / "handover/exported/client_state.xml"));
 }
 
+TEST_F(ImportExport, KeepsTheVenueInPreferencesThatAreASymlink) {
+    fs::rename(data / "global_prefs.xml", data / "elsewhere.xml");
+    fs::create_symlink("elsewhere.xml", data / "global_prefs.xml");
+    take_over(data);
+    EXPECT_THAT(slurp(data / "elsewhere.xml"), HasSubstr("<host_venue>home<"));
+    export_state();
+    EXPECT_THAT(slurp(data / "elsewhere.xml"), Not(HasSubstr("host_venue")));
+    EXPECT_THAT(slurp(state_file), HasSubstr("<host_venue>home<"));
+    EXPECT_TRUE(fs::is_symlink(data / "global_prefs.xml"));
+}
+
 TEST_F(ImportExport, RestoresADatabaseThatWasLost) {
     take_over(data);
     export_state();
