@@ -2,15 +2,11 @@
 
 namespace holdfast::local {
 
-Database::Database(Path file, Access access, sql::Database database)
-    : file_(std::move(file)), access_(access), database_(std::move(database)) {}
-
 Result<Database> Database::open(const Path& file, Access access) {
     auto opened = sql::Database::open(file, access == Access::write ? sql::IfMissing::create : sql::IfMissing::fail);
     if (!opened) return fail("cannot use {}: {}", to_utf8(file), opened.error().message);
     Database database(file, access, std::move(*opened));
     database.script("PRAGMA busy_timeout = 30000");
-
     if (!database.status_) return fail(database.status_);
     return database;
 }
@@ -26,16 +22,10 @@ void Database::script(const char* statements) {
 
 void Database::run(const char* statement, const std::vector<Value>& values, const std::function<void(Row)>& each) {
     if (!status_) return;
-    auto prepared = database_.prepare(statement);
-    if (!prepared) return note(prepared.error());
-    int index = 0;
-    for (const Value& value : values) std::visit([&](auto plain) { prepared->bind(index++, plain); }, value);
-    while (status_) {
-        const auto row = prepared->next_row();
-        if (!row) return note(row.error());
-        if (!*row) return;
-        if (each) each(Row(*prepared));
-    }
+    const Status done = database_.query(statement, values, [&](const sql::Statement& row) {
+        if (each && status_) each(Row(row));
+    });
+    if (!done) note(done.error());
 }
 
 std::int64_t Database::last_id() {

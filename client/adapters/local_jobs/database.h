@@ -1,10 +1,6 @@
 // SQLite for the local project. After a statement fails, the rest do nothing until the transaction ends and says why.
 #pragma once
 
-#include <functional>
-#include <variant>
-#include <vector>
-
 #include "client/adapters/store/sqlite.h"
 
 namespace holdfast::local {
@@ -25,7 +21,7 @@ private:
 
 class Database {
 public:
-    using Value = std::variant<std::int64_t, double, std::string_view>;
+    using Value = sql::Value;
     enum class Access { read, write };
 
     static Result<Database> open(const Path& file, Access access);
@@ -38,7 +34,8 @@ public:
     Status transaction(const std::function<Status()>& work);
 
 private:
-    Database(Path file, Access access, sql::Database database);
+    Database(Path file, Access access, sql::Database database)
+        : file_(std::move(file)), access_(access), database_(std::move(database)) {}
     void note(const Error& error);
 
     Path file_;

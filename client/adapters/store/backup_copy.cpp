@@ -19,11 +19,7 @@ constexpr Seconds burst(3);
 Status copy(const Path& database) {
     const Path part = backup_copy_of(database) += ".part";
     (void)remove_file(part);
-    Status status = open_file(part, Open::write | Open::create | Open::exclusive, 0600).map([](const Fd&) {});
-    if (status) {
-        status =
-            sql::Database::open_to_read(database).and_then([&](sql::Database source) { return source.copy_to(part); });
-    }
+    Status status = sql::copy_database(database, part);
     if (status) status = verify_database(part);
     if (status) status = sync_path(part);
     if (status) status = rename_path(part, backup_copy_of(database));

@@ -1,27 +1,12 @@
 #include "client/adapters/store/history.h"
 
 #include "api/os/clock.h"
-#include "client/adapters/store/ended_tasks.h"
-#include "client/adapters/store/rows.h"
+#include "client/adapters/store/history_tables.h"
 #include "client/adapters/store/schema.h"
 #include "client/adapters/store/store.h"
 
 namespace holdfast {
 namespace {
-
-template <class Record, class Keep>
-Status read_rows(sql::Database& database, const char* name, const Keep& keep, const std::string& filter = {},
-                 const std::vector<std::string>& arguments = {}) {
-    Record blank;
-    auto table = Table::open(database, name, [&](Cells& cells) { describe_row(cells, blank); }, 1);
-    if (!table) return fail(table);
-    const auto read = [&](Cells& cells) {
-        Record record;
-        describe_row(cells, record);
-        keep(record);
-    };
-    return table->load(read, {mono_now(), wall_now()}, filter, arguments);
-}
 
 // When the client last saved, if it did not exit cleanly. Format 3 does not record that.
 std::optional<WallTime> unclean_stop(sql::Database& database) {
@@ -44,15 +29,13 @@ Result<StoredHistory> read_history(const Path& data_directory, const IncidentFil
                 {.time = *time,
                  .happened = "the client was killed, or the computer went down, some time after this",
                  .done = "its tasks resume when it is started again"});
-        const auto keep_incident = [&](const Incident& one) { history.incidents.push_back(one); };
+        const HistoryTables tables(database);
         const auto keep_label = [&](const Device& device) { history.labels[device.card.id] = label(device); };
-        Status status = read_rows<Incident>(database, "incidents", keep_incident, incident_query(incidents),
-                                            {incidents.device, incidents.task});
-        if (status) status = read_rows<Device>(database, "devices", keep_label);
-        if (!status) return status;
-        return EndedTasks::open(database)
-            .and_then([&](EndedTasks table) { return table.find(ended); })
-            .map([&](EndedPage page) { history.ended = std::move(page.tasks); });
+        Status found = tables.find(incidents, history.incidents);
+        if (found)
+            found =
+                Table(database, "devices", row_of(Device())).load(reader<Device>(keep_label), {mono_now(), wall_now()});
+        return found ? tables.find(ended).map([&](EndedPage page) { history.ended = std::move(page.tasks); }) : found;
     };
     const Status status = sql::Database::open_to_read(path).and_then(read);
     if (!status) return fail("cannot read {}: {}", to_utf8(path), status.error().message);

@@ -16,22 +16,21 @@ std::uint64_t hashed(std::string_view bytes, std::uint64_t hash = 0xcbf29ce48422
 }
 
 Status verify_rows(sql::Database& database, std::string_view table) {
-    auto rows = database.prepare(fmt::format("SELECT checksum, * FROM {} WHERE checksum IS NOT NULL", table));
-    if (!rows) return fail(rows);
-    const std::vector<std::string> columns = rows->columns();
-    for (;;) {
-        const auto found = rows->next_row();
-        if (!found) return fail(found);
-        if (!*found) return {};
+    std::vector<std::string> columns;
+    bool intact = true;
+    const auto check = [&](const sql::Statement& row) {
+        if (columns.empty()) columns = row.columns();
         std::uint64_t sum = 0;
         for (int index = 1; index < std::ssize(columns); ++index) {
             const std::string_view name = columns[index];
             if (name == "checksum") continue;
-            sum += rows->is_text(index) ? cell_sum(name, rows->text(index)) : cell_sum(name, rows->real(index));
+            sum += row.is_text(index) ? cell_sum(name, row.text(index)) : cell_sum(name, row.real(index));
         }
-        if (sum != static_cast<std::uint64_t>(rows->integer(0)))
-            return sql::damage(fmt::format("a row of its {} does not match its checksum", table));
-    }
+        intact &= sum == static_cast<std::uint64_t>(row.integer(0));
+    };
+    const Status read =
+        database.query(fmt::format("SELECT checksum, * FROM {} WHERE checksum IS NOT NULL", table), {}, check);
+    return intact ? read : fail(ErrorKind::damaged, "a row of its {} does not match its checksum", table);
 }
 
 // Each gives "ok", or what is wrong.
@@ -45,12 +44,12 @@ constexpr const char* checks[] = {
 Status verify(sql::Database& database) {
     const auto format = stored_format(database);
     if (!format) return fail(format);
-    if (*format == 0) return sql::damage(std::string(empty_database));
+    if (*format == 0) return fail(ErrorKind::damaged, "{}", empty_database);
     for (const char* question : checks) {
-        auto answer = database.prepare(question);
-        if (!answer) return fail(answer);
-        if (const auto row = answer->next_row(); !row) return fail(row);
-        if (answer->text(0) != "ok") return sql::damage(std::string(answer->text(0)));
+        std::string answer = "ok";
+        Status asked = database.query(question, {}, [&](const sql::Statement& row) { answer = row.text(0); });
+        if (answer != "ok") return fail(ErrorKind::damaged, "{}", answer);
+        if (!asked) return asked;
     }
     for (const char* table : {"client", "projects", "versions", "files", "tasks", "devices", "pairings"}) {
         if (auto intact = verify_rows(database, table); !intact) return intact;

@@ -11,7 +11,7 @@ std::uint64_t cell_sum(std::string_view column, std::string_view value);
 
 inline constexpr std::string_view empty_database = "it is empty";
 
-// Reads all of it, and keeps nothing. Damage gives an error for which sql::is_damage holds.
+// Reads all of it, and keeps nothing. Damage is ErrorKind::damaged.
 Status verify_database(const Path& path);
 
 }  // namespace holdfast

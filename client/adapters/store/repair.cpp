@@ -111,9 +111,7 @@ void drop_removed(const LaterCommits& later, State& state, Changes& changes) {
 // Makes the database that is to take over, in `work`.
 Status rebuild(const Path& directory, const Path& source, const Path& aside, const Path& work) {
     const Path target = work / database_name;
-    const Status copied = open_file(target, Open::write | Open::create | Open::exclusive, 0600)
-                              .and_then([&](const Fd&) { return sql::Database::open_to_read(source); })
-                              .and_then([&](sql::Database database) { return database.copy_to(target); });
+    const Status copied = sql::copy_database(source, target);
     if (!copied) return fail("cannot copy it: {}", copied.error().message);
     const LaterCommits later = read_commit_log(directory / database_name, commits_of(target));
     const auto store = open_store(work, Copies::none, later.last);
@@ -212,7 +210,7 @@ Result<std::optional<std::string>> repair_store(const Path& data_directory) {
     }
     const Status intact = verify_database(database);
     if (intact) return undo_rollback(data_directory);
-    if (!sql::is_damage(intact.error())) return std::nullopt;
+    if (intact.error().kind != ErrorKind::damaged) return std::nullopt;
     const std::string damage = fmt::format("{} is damaged: {}", to_utf8(database), printable(intact.error().message));
     if (fs::exists(copy, error)) return use_copy(data_directory, damage);
     if (intact.error().message != empty_database)

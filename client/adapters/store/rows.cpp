@@ -317,9 +317,4 @@ void describe_row(Cells& cells, Incident& incident) {
     cells("work_lost_seconds", incident.work_lost);
 }
 
-std::string incident_query(const IncidentFilter& filter) {
-    return fmt::format("WHERE ?1 IN ('', device) AND ?2 IN ('', task) ORDER BY id DESC LIMIT {}",
-                       std::max(filter.most, 0));
-}
-
 }  // namespace holdfast

@@ -16,7 +16,4 @@ void describe_row(Cells& cells, Device& device);
 void describe_row(Cells& cells, std::pair<PairingKey, Pairing>& pairing);
 void describe_row(Cells& cells, Incident& incident);
 
-// For Table::load, with the card and the task as its arguments.
-std::string incident_query(const IncidentFilter& filter);
-
 }  // namespace holdfast

@@ -130,10 +130,9 @@ constexpr std::int64_t newest_format = first_format + std::ssize(steps) - 1;
 }  // namespace
 
 Result<std::int64_t> stored_format(sql::Database& database) {
-    auto query = database.prepare("PRAGMA user_version");
-    if (!query) return fail(query);
-    if (const auto row = query->next_row(); !row) return fail(row);
-    const std::int64_t format = query->integer(0);
+    std::int64_t format = 0;
+    const Status read = database.query("PRAGMA user_version", {}, [&](const auto& row) { format = row.integer(0); });
+    if (!read) return fail(read);
     if (format == 0 || (format >= first_format && format <= newest_format)) return format;
     if (format > 0 && format < first_format) {
         return fail(

@@ -9,26 +9,11 @@ namespace {
 // Our statements are valid, so a plain error means that a table or a column has gone.
 Failure last_error(sqlite3* database) {
     const int code = sqlite3_errcode(database);
-    if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR)
-        return damage(sqlite3_errmsg(database));
-    return fail("{}", sqlite3_errmsg(database));
-}
-
-int open_handle(const Path& path, sqlite3*& handle, int mode) {
-    // Its count of memory would take a lock for each value. This can only be set before SQLite is first used.
-    [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
-    return sqlite3_open_v2(to_utf8(path).c_str(), &handle, mode | SQLITE_OPEN_NOMUTEX, nullptr);
+    const bool damaged = code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR;
+    return fail(damaged ? ErrorKind::damaged : ErrorKind::none, "{}", sqlite3_errmsg(database));
 }
 
 }  // namespace
-
-Failure damage(std::string message) {
-    return Failure(Error{std::move(message), ErrorKind::damaged});
-}
-
-bool is_damage(const Error& error) {
-    return error.kind == ErrorKind::damaged;
-}
 
 Statement::Statement(sqlite3_stmt* handle) : handle_(handle, sqlite3_finalize) {}
 
@@ -95,16 +80,18 @@ Result<Database> Database::open(const Path& path, IfMissing if_missing) {
         const auto created = open_file(path, Open::read | Open::write | Open::create | Open::exclusive, 0600);
         if (!created && created.error().kind != ErrorKind::exists) return fail(created);
     }
-    sqlite3* handle = nullptr;
-    const int code = open_handle(path, handle, SQLITE_OPEN_READWRITE);
-    Database database(handle);
-    if (code != SQLITE_OK) return fail("{}", sqlite3_errstr(code));
-    return database;
+    return open_with(path, SQLITE_OPEN_READWRITE);
 }
 
 Result<Database> Database::open_to_read(const Path& path) {
+    return open_with(path, SQLITE_OPEN_READONLY);
+}
+
+Result<Database> Database::open_with(const Path& path, int flags) {
+    // Its count of memory would take a lock for each value. This can only be set before SQLite is first used.
+    [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     sqlite3* handle = nullptr;
-    const int code = open_handle(path, handle, SQLITE_OPEN_READONLY);
+    const int code = sqlite3_open_v2(to_utf8(path).c_str(), &handle, flags | SQLITE_OPEN_NOMUTEX, nullptr);
     Database database(handle);
     if (code != SQLITE_OK) return fail("{}", sqlite3_errstr(code));
     return database;
@@ -122,16 +109,27 @@ Result<Statement> Database::prepare(const std::string& statement) {
     return last_error(handle_.get());
 }
 
-Status Database::copy_to(const Path& empty_file) {
-    if (auto set = execute("PRAGMA busy_timeout = 2000; PRAGMA cache_size = -256"); !set) return set;
-    auto copy = prepare("VACUUM INTO ?");
-    if (!copy) return fail(copy);
-    copy->bind(0, to_utf8(std::filesystem::absolute(empty_file)));
-    return copy->run();
+Status Database::query(const std::string& statement, const std::vector<Value>& values,
+                       const std::function<void(const Statement&)>& each) {
+    auto rows = prepare(statement);
+    if (!rows) return fail(rows);
+    int index = 0;
+    for (const Value& value : values) std::visit([&](auto plain) { rows->bind(index++, plain); }, value);
+    Result<bool> found;
+    while ((found = rows->next_row()).value_or(false)) each(*rows);
+    return found ? Status() : fail(found);
 }
 
 void Database::leave_log_at_close() {
     sqlite3_db_config(handle_.get(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+}
+
+Status copy_database(const Path& from, const Path& to) {
+    if (const auto made = open_file(to, Open::write | Open::create | Open::exclusive, 0600); !made) return fail(made);
+    auto source = Database::open_to_read(from);
+    if (!source) return fail(source);
+    if (auto set = source->execute("PRAGMA busy_timeout = 2000; PRAGMA cache_size = -256"); !set) return set;
+    return source->query("VACUUM INTO ?", {to_utf8(std::filesystem::absolute(to))}, [](const Statement&) {});
 }
 
 }  // namespace holdfast::sql

@@ -1,10 +1,12 @@
-// Owners for SQLite's handles.
+// Owners for SQLite's handles. ErrorKind::damaged tells what is wrong with the file itself from a full disk, a lock or
+// a missing permission.
 #pragma once
 
 #include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 #include "api/os/files.h"
@@ -13,10 +15,6 @@ struct sqlite3;
 struct sqlite3_stmt;
 
 namespace holdfast::sql {
-
-// Tells what is wrong with the file itself from a full disk, a lock or a missing permission.
-Failure damage(std::string message);
-bool is_damage(const Error& error);
 
 class Statement {
 public:
@@ -40,6 +38,8 @@ private:
     std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> handle_;
 };
 
+using Value = std::variant<std::int64_t, double, std::string_view>;
+
 enum class IfMissing { create, fail };
 
 class Database {
@@ -49,13 +49,21 @@ public:
 
     Status execute(const std::string& statements);
     Result<Statement> prepare(const std::string& statement);
-    Status copy_to(const Path& empty_file);
+
+    // Runs one statement with `values` as its parameters, and calls `each` for every row.
+    Status query(const std::string& statement, const std::vector<Value>& values,
+                 const std::function<void(const Statement&)>& each);
+
     void leave_log_at_close();
 
 private:
     explicit Database(sqlite3* handle);
+    static Result<Database> open_with(const Path& path, int flags);
 
     std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_;
 };
+
+// Into a new file, for the owner alone.
+Status copy_database(const Path& from, const Path& to);
 
 }  // namespace holdfast::sql

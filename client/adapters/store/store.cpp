@@ -6,42 +6,36 @@
 #include "client/adapters/store/backup_copy.h"
 #include "client/adapters/store/commit_log.h"
 #include "client/adapters/store/disk_reserve.h"
-#include "client/adapters/store/ended_tasks.h"
-#include "client/adapters/store/rows.h"
+#include "client/adapters/store/history_tables.h"
 #include "client/adapters/store/schema.h"
-#include "client/adapters/store/table.h"
 
 namespace holdfast {
 namespace {
 
-constexpr int incidents_kept = 10'000;
-
 using PairingRow = std::pair<PairingKey, Pairing>;
 
-// Saving only reads the record.
-template <class Record>
-Table::Row row_of(const Record& record) {
-    return [&record](Cells& cells) { describe_row(cells, const_cast<Record&>(record)); };
+template <class Id, class Record>
+Status write_one(Table& table, Id id, const Record* record, Now now) {
+    return record ? table.put(row_of(*record), now) : table.erase([&](Cells& cells) { cells("id", id); });
+}
+
+// A pairing does not hold its key.
+Status write_one(Table& table, PairingKey key, const Pairing* pairing, Now now) {
+    if (pairing) return table.put(row_of(PairingRow(key, *pairing)), now);
+    return table.erase([&](Cells& cells) {
+        cells("version", key.first);
+        cells("device", key.second);
+    });
 }
 
 template <class Id, class Record>
 Status write(Table& table, const std::map<Id, Record>& records, const std::set<Id>& changed, Now now) {
-    for (Id id : changed) {
+    for (const Id& id : changed) {
         const auto record = records.find(id);
-        auto done = record != records.end() ? table.put(row_of(record->second), now)
-                                            : table.erase([&](Cells& cells) { cells("id", id); });
-        if (!done) return done;
+        if (auto done = write_one(table, id, record != records.end() ? &record->second : nullptr, now); !done)
+            return done;
     }
     return {};
-}
-
-template <class Record, class Keep>
-Table::Row reader(Keep keep) {
-    return [keep](Cells& cells) {
-        Record record;
-        describe_row(cells, record);
-        keep(std::move(record));
-    };
 }
 
 template <class Id, class Record>
@@ -79,29 +73,13 @@ public:
             "PRAGMA busy_timeout = 2000; PRAGMA cache_size = -512; PRAGMA journal_size_limit = 4194304;"
             "PRAGMA wal_autocheckpoint = 256");
         if (status) status = migrate_schema(database_);
-        const auto add = [&](std::optional<Table>& table, const char* name, const auto& blank, int key_size) {
-            if (!status) return;
-            auto opened = Table::open(database_, name, row_of(blank), key_size);
-            if (opened) table = std::move(*opened);
-            if (!opened) status = fail(opened);
-        };
-        const ClientRecord blank_client;
-        if (status)
-            status = Table::open(database_, "client", client_row(blank_client), 1).map([&](Table&& it) {
-                client_ = std::move(it);
-            });
+        for (Table* table : {&client_, &projects_, &versions_, &files_, &tasks_, &devices_, &pairings_}) {
+            if (status) status = table->prepare();
+        }
         commits_ = std::max(commits_, commits_in(database_));
-        add(projects_, "projects", Project(), 1);
-        add(versions_, "versions", AppVersion(), 1);
-        add(files_, "files", File(), 1);
-        add(tasks_, "tasks", Task(), 1);
-        add(devices_, "devices", Device(), 1);
-        add(pairings_, "pairings", PairingRow(), 2);
-        add(incidents_, "incidents", Incident(), 1);
         if (status) status = database_.prepare("BEGIN").map([&](sql::Statement&& it) { begin_ = std::move(it); });
         if (status) status = database_.prepare("COMMIT").map([&](sql::Statement&& it) { commit_ = std::move(it); });
-        if (!status) return status;
-        return EndedTasks::open(database_).map([&](EndedTasks&& table) { ended_ = std::move(table); });
+        return status ? history_.prepare() : status;
     }
 
     void keep_copies() {
@@ -114,17 +92,15 @@ public:
 
     Result<State> load(Now now) override {
         State state;
-        Status status = client_->load([&](Cells& cells) { describe_row(cells, state.client); }, now);
-        if (status) status = projects_->load(reader_into(state.projects), now);
-        if (status) status = versions_->load(reader_into(state.versions), now);
-        if (status) status = files_->load(reader_into(state.files), now);
-        if (status) status = tasks_->load(reader_into(state.tasks), now);
-        if (status)
-            status = devices_->load(
-                reader<Device>([&](const Device& device) { state.devices[device.card.id] = device; }), now);
-        if (status)
-            status =
-                pairings_->load(reader<PairingRow>([&](const PairingRow& row) { state.pairings.insert(row); }), now);
+        Status status = client_.load([&](Cells& cells) { describe_row(cells, state.client); }, now);
+        if (status) status = projects_.load(reader_into(state.projects), now);
+        if (status) status = versions_.load(reader_into(state.versions), now);
+        if (status) status = files_.load(reader_into(state.files), now);
+        if (status) status = tasks_.load(reader_into(state.tasks), now);
+        const auto keep_device = [&](const Device& device) { state.devices[device.card.id] = device; };
+        if (status) status = devices_.load(reader<Device>(keep_device), now);
+        const auto keep_pairing = [&](const PairingRow& row) { state.pairings.insert(row); };
+        if (status) status = pairings_.load(reader<PairingRow>(keep_pairing), now);
         if (status) status = check_references(state);
         if (!status) return fail("cannot read {}: {}", to_utf8(path_), status.error().message);
         return state;
@@ -145,15 +121,12 @@ public:
 
     std::vector<Incident> incidents(const IncidentFilter& filter) override {
         std::vector<Incident> found;
-        const Status status =
-            incidents_->load(reader<Incident>([&](Incident&& incident) { found.push_back(std::move(incident)); }), {},
-                             incident_query(filter), {filter.device, filter.task});
-        if (!status)
+        if (const Status status = history_.find(filter, found); !status)
             found.push_back({.time = wall_now(), .happened = "the history cannot be read: " + status.error().message});
         return found;
     }
 
-    Result<EndedPage> ended_tasks(const EndedFilter& filter) override { return ended_->find(filter); }
+    Result<EndedPage> ended_tasks(const EndedFilter& filter) override { return history_.find(filter); }
 
 private:
     Table::Row client_row(const ClientRecord& client) {
@@ -166,16 +139,16 @@ private:
     Status try_commit(const State& state, const Changes& changes, bool synced, Now now) {
         Status status = begin(synced);
         // A commit that wrote nothing would fsync nothing, and this row always changes.
-        if (status && (changes.client || synced)) status = client_->put(client_row(state.client), now);
-        if (status) status = write(*projects_, state.projects, changes.projects, now);
-        if (status) status = write(*versions_, state.versions, changes.versions, now);
-        if (status) status = write(*files_, state.files, changes.files, now);
-        if (status) status = write(*tasks_, state.tasks, changes.tasks, now);
-        if (status) status = write(*devices_, state.devices, changes.devices, now);
-        if (status) status = write_pairings(state, changes, now);
-        if (status) status = write_incidents(changes.incidents, now);
-        if (status) status = ended_->add(changes.ended_tasks, now);
-        if (status) status = commit_->run();
+        if (status && (changes.client || synced)) status = client_.put(client_row(state.client), now);
+        if (status) status = write(projects_, state.projects, changes.projects, now);
+        if (status) status = write(versions_, state.versions, changes.versions, now);
+        if (status) status = write(files_, state.files, changes.files, now);
+        if (status) status = write(tasks_, state.tasks, changes.tasks, now);
+        if (status) status = write(devices_, state.devices, changes.devices, now);
+        if (status) status = write(pairings_, state.pairings, changes.pairings, now);
+        if (status) status = history_.add(changes.incidents, now);
+        if (status) status = history_.add(changes.ended_tasks, now);
+        if (status) status = commit_.run();
         if (!status) (void)database_.execute("ROLLBACK");  // SQLite may have done so already
         return status;
     }
@@ -187,38 +160,23 @@ private:
             if (!set) return set;
         }
         syncing_ = synced;
-        return begin_->run();
-    }
-
-    Status write_pairings(const State& state, const Changes& changes, Now now) {
-        for (PairingKey key : changes.pairings) {
-            const auto pairing = state.pairings.find(key);
-            auto done = pairing != state.pairings.end() ? pairings_->put(row_of(PairingRow(*pairing)), now)
-                                                        : pairings_->erase([&](Cells& cells) {
-                                                              cells("version", key.first);
-                                                              cells("device", key.second);
-                                                          });
-            if (!done) return done;
-        }
-        return {};
-    }
-
-    Status write_incidents(const std::vector<Incident>& added, Now now) {
-        if (added.empty()) return {};
-        for (const Incident& incident : added) {
-            if (auto done = incidents_->put(row_of(incident), now); !done) return done;
-        }
-        return database_.execute(
-            fmt::format("DELETE FROM incidents WHERE id <= (SELECT max(id) FROM incidents) - {}", incidents_kept));
+        return begin_.run();
     }
 
     Path path_;
     sql::Database database_;
     std::int64_t commits_;  // those that were fsynced
-    std::optional<Table> client_, projects_, versions_, files_, tasks_, devices_, pairings_, incidents_;
-    std::optional<sql::Statement> begin_, commit_;
+    Table client_{database_, "client", client_row(ClientRecord())};
+    Table projects_{database_, "projects", row_of(Project())};
+    Table versions_{database_, "versions", row_of(AppVersion())};
+    Table files_{database_, "files", row_of(File())};
+    Table tasks_{database_, "tasks", row_of(Task())};
+    Table devices_{database_, "devices", row_of(Device())};
+    Table pairings_{database_, "pairings", row_of(PairingRow()), 2};
+    HistoryTables history_{database_};
+    sql::Statement begin_{nullptr};
+    sql::Statement commit_{nullptr};
     std::optional<bool> syncing_;
-    std::optional<EndedTasks> ended_;
     std::optional<BackupCopy> backup_;
     std::optional<CommitLog> log_;
     std::optional<DiskReserve> reserve_;  // last, so that its room is free for the last copy

@@ -57,22 +57,23 @@ private:
 
 }  // namespace
 
-Table::Table(sql::Database& database, std::string select, sql::Statement put, sql::Statement erase)
-    : database_(&database), select_(std::move(select)), put_(std::move(put)), erase_(std::move(erase)) {}
-
-Result<Table> Table::open(sql::Database& database, const std::string& name, const Row& columns, int key_size) {
+Table::Table(sql::Database& database, std::string name, const Row& columns, int key_size)
+    : database_(database), name_(std::move(name)), key_size_(key_size) {
     NameCells cells;
     columns(cells);
-    const std::string names = join(cells.names, ", ");
-    const std::string marks = join(std::vector<std::string>(cells.names.size(), "?"), ", ");
-    cells.names.resize(static_cast<std::size_t>(key_size));
+    columns_ = std::move(cells.names);
+}
 
-    auto put =
-        database.prepare(fmt::format("INSERT OR REPLACE INTO {} ({}, checksum) VALUES ({}, ?)", name, names, marks));
-    if (!put) return fail(put);
-    auto erase = database.prepare(fmt::format("DELETE FROM {} WHERE {} = ?", name, join(cells.names, " = ? AND ")));
-    if (!erase) return fail(erase);
-    return Table(database, fmt::format("SELECT {} FROM {} ", names, name), std::move(*put), std::move(*erase));
+Status Table::prepare() {
+    const std::string marks = join(std::vector<std::string>(columns_.size(), "?"), ", ");
+    const std::string key = join({columns_.begin(), columns_.begin() + key_size_}, " = ? AND ");
+    auto put = database_.prepare(
+        fmt::format("INSERT OR REPLACE INTO {} ({}, checksum) VALUES ({}, ?)", name_, join(columns_, ", "), marks));
+    auto erase = database_.prepare(fmt::format("DELETE FROM {} WHERE {} = ?", name_, key));
+    if (!put || !erase) return fail(put ? erase : put);
+    put_ = std::move(*put);
+    erase_ = std::move(*erase);
+    return {};
 }
 
 Status Table::put(const Row& row, Now now) {
@@ -88,19 +89,16 @@ Status Table::erase(const Row& key) {
     return erase_.run();
 }
 
-Status Table::load(const Row& row, Now now, const std::string& filter, const std::vector<std::string>& arguments) {
-    auto query = database_->prepare(select_ + filter);
-    if (!query) return fail(query);
-    int index = 0;
-    for (const std::string& argument : arguments) query->bind(index++, argument);
-    for (;;) {
-        const auto found = query->next_row();
-        if (!found) return fail(found);
-        if (!*found) return {};
-        ColumnCells cells(*query, now);
-        row(cells);
-        if (cells.damaged) return fail("a list in one of its rows is damaged");
-    }
+Status Table::load(const Row& row, Now now, const std::string& filter, const std::vector<sql::Value>& arguments) const {
+    bool damaged = false;
+    const auto read = [&](const sql::Statement& found) {
+        ColumnCells cells(found, now);
+        if (!damaged) row(cells);
+        damaged |= cells.damaged;
+    };
+    const Status loaded =
+        database_.query(fmt::format("SELECT {} FROM {} {}", join(columns_, ", "), name_, filter), arguments, read);
+    return damaged ? fail("a list in one of its rows is damaged") : loaded;
 }
 
 }  // namespace holdfast
