@@ -37,4 +37,9 @@ std::string boot_id() {
     return read_file("/proc/sys/kernel/random/boot_id").value_or("");
 }
 
+Path program_directory() {
+    std::error_code error;
+    return std::filesystem::read_symlink("/proc/self/exe", error).parent_path();
+}
+
 }  // namespace holdfast

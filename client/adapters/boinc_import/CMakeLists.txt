@@ -1,9 +1,9 @@
 holdfast_library(boinc_import
-    SOURCES app_info_fit.cpp directory_lock.cpp import_export.cpp merge.cpp side_files.cpp state_files.cpp
+    SOURCES directory_lock.cpp import_export.cpp merge.cpp side_files.cpp state_files.cpp
             linux/stock_client.cpp
     PUBLIC ports
     PRIVATE channel formats settings_io slots store supervisor_link xml)
 holdfast_library(migrate
-    SOURCES migrate/data_files.cpp migrate/migration.cpp migrate/owner.cpp migrate/service.cpp migrate/settings.cpp
+    SOURCES migrate/data_files.cpp migrate/migration.cpp migrate/owner.cpp migrate/settings.cpp
     PUBLIC boinc_import
     PRIVATE channel formats settings_io slots store)

@@ -5,9 +5,9 @@
 #include "api/base/plural.h"
 #include "api/base/text.h"
 #include "api/os/clock.h"
-#include "client/adapters/boinc_import/app_info_fit.h"
 #include "client/adapters/boinc_import/directory_lock.h"
 #include "client/adapters/boinc_import/state_files.h"
+#include "client/adapters/settings/file_io.h"
 #include "client/adapters/slots/directories.h"
 #include "client/adapters/store/repair.h"
 #include "client/adapters/store/store.h"
@@ -50,6 +50,51 @@ int slots_in_use(const State& state) {
     int slots = 0;
     for (const auto& [id, task] : state.tasks) slots = std::max(slots, task.slot.value_or(-1) + 1);
     return slots;
+}
+
+// We run a task with the newest program of its plan class in app_info.xml. The stock client discards one whose very
+// version is not listed there.
+bool fit_to_app_info(AppVersion& version, const std::string& bytes) {
+    if (bytes.empty()) {
+        if (version.displaced) version.spec = *version.displaced;
+        version.own = version.own && !version.displaced;
+        return !version.own;
+    }
+    AppInfo info;
+    read_app_info(bytes, info, {});
+    VersionKey& key = version.spec.key;
+    std::optional<VersionKey> newest;
+    for (const AppInfo::Version& entry : info.versions) {
+        VersionKey listed = entry.spec.key;
+        if (listed.platform.empty()) listed.platform = key.platform;
+        if (listed == key) return true;
+        if (listed.app == key.app && listed.plan_class == key.plan_class && (!newest || listed.number > newest->number))
+            newest = listed;
+    }
+    if (newest) key = *newest;
+    return newest.has_value();
+}
+
+struct Fitted {
+    std::optional<State> state;          // none where there is nothing to change, since it may be large
+    std::vector<std::string> discarded;  // tasks that the stock client will discard
+};
+
+// Makes a state agree with the projects' app_info.xml files as strictly as the stock client demands.
+Fitted fitted_to_app_infos(const Path& directory, const State& state) {
+    std::optional<State> fitted;
+    std::vector<std::string> discarded;
+    for (const auto& [id, version] : state.versions) {
+        const Path home = project_path(directory, directory_name(state.projects.at(version.project).url));
+        const std::string bytes = read_settings_file(home / "app_info.xml", Links::refuse).value_or("");
+        if (bytes.empty() && !version.own) continue;
+        if (!fitted) fitted = state;
+        if (fit_to_app_info(fitted->versions.at(id), bytes)) continue;
+        for (const auto& [task_id, task] : state.tasks) {
+            if (task.version == id) discarded.push_back(task.spec.name);
+        }
+    }
+    return {std::move(fitted), std::move(discarded)};
 }
 
 class Importer {

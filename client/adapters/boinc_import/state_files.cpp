@@ -76,14 +76,6 @@ bool is_named_like(std::string_view name, std::string_view prefix, std::string_v
     return name.size() > prefix.size() + suffix.size() && name.starts_with(prefix) && name.ends_with(suffix);
 }
 
-bool FoundFiles::fell_back() const {
-    return state_name == previous_name;
-}
-
-bool FoundFiles::stems_from_placeholder() const {
-    return holdfast::stems_from_placeholder(files.state);
-}
-
 Result<FoundFiles> find_stock_files(const Path& directory) {
     FoundFiles found;
     if (const Status chosen = choose_state(directory, found); !chosen) return fail(chosen);

@@ -22,10 +22,10 @@ struct FoundFiles {
     StockFiles files;
     std::string state_name;  // of the file that the stock client would read; empty if there is none
 
-    bool fell_back() const;  // to client_state_prev.xml
+    bool fell_back() const { return state_name == stock_previous_state_name; }
 
     // It is the placeholder, or what the stock client has made of it, and so says nothing of the projects that we had.
-    bool stems_from_placeholder() const;
+    bool stems_from_placeholder() const { return holdfast::stems_from_placeholder(files.state); }
 };
 
 Result<FoundFiles> find_stock_files(const Path& directory);

@@ -1,7 +1,7 @@
 holdfast_library(sql SOURCES sqlite.cpp PUBLIC os PRIVATE SQLite::SQLite3)
 holdfast_library(store
-    SOURCES account_columns.cpp applications.cpp backup_copy.cpp boinc_files.cpp cells.cpp commit_log.cpp
-            disk_reserve.cpp history.cpp history_tables.cpp integrity.cpp repair.cpp rows.cpp schema.cpp store.cpp
+    SOURCES applications.cpp backup_copy.cpp boinc_files.cpp cells.cpp commit_log.cpp
+            history.cpp history_tables.cpp integrity.cpp repair.cpp rows.cpp schema.cpp store.cpp
             table.cpp
     PUBLIC ports sql
     PRIVATE channel loop formats settings_io xml Threads::Threads)

@@ -3,13 +3,14 @@
 #include "client/adapters/boinc_import/migrate/migration.h"
 
 #include <algorithm>
+#include <cstdio>
 
 #include "api/base/text.h"
 #include "api/os/clock.h"
+#include "api/os/process.h"
 #include "client/adapters/boinc_import/directory_lock.h"
 #include "client/adapters/boinc_import/import_export.h"
 #include "client/adapters/boinc_import/migrate/data_files.h"
-#include "client/adapters/boinc_import/migrate/service.h"
 #include "client/adapters/boinc_import/migrate/settings.h"
 #include "client/adapters/boinc_import/state_files.h"
 #include "client/adapters/store/integrity.h"
@@ -27,7 +28,6 @@ struct Side {
     std::string client;
     std::string unit;
     SettingsPlace place;
-    SystemService service;
 
     const OwnedDirectory& data() const { return place.data; }
     const Path& path() const { return place.data.path; }
@@ -100,10 +100,10 @@ public:
         if (status && phase_ != Phase::finished) status = move();
         if (status) status = as_owner(from_.data(), [&] { return remove_file(from_.path() / outgoing_name); });
         if (status) status = as_owner(to_.data(), [&] { return remove_from(to_.path(), incoming_name); });
-        if (status) status = from_.service.command("stop");
-        if (status) status = from_.service.command("disable");
-        if (status) status = to_.service.command("enable");
-        if (status) status = to_.service.command("start");
+        if (status) status = service("stop", from_);
+        if (status) status = service("disable", from_);
+        if (status) status = service("enable", to_);
+        if (status) status = service("start", to_);
         if (!status) return status;
         user_.tell(fmt::format("{} has the work now, in {}. `holdfast migrate{}` moves it back.", to_.client,
                                to_utf8(to_.path()), request_.undo ? "" : " --undo"));
@@ -112,6 +112,28 @@ public:
 
 private:
     enum class Phase { not_started, withdrawn, finished };
+
+    // Gives whether it succeeded. It keeps our terminal, so that the user sees what it says.
+    static Result<bool> systemctl(const std::string& verb, const Side& side) {
+        std::fflush(stdout);
+        auto child = ChildProcess::start({.program = "systemctl",
+                                          .arguments = {"--quiet", verb, side.unit},
+                                          .mode = SpawnMode::foreground,
+                                          .search_path = true});
+        if (child) return child->wait().succeeded();
+        return fail_system(child.error(),
+                           "without systemd, stop both clients yourself and give --no-services; cannot run systemctl");
+    }
+
+    Result<bool> is_active(const Side& side) const {
+        return request_.no_services ? Result<bool>(false) : systemctl("is-active", side);
+    }
+
+    Status service(const std::string& verb, const Side& side) const {
+        const Result<bool> succeeded = request_.no_services ? Result<bool>(true) : systemctl(verb, side);
+        if (!succeeded) return fail(succeeded);
+        return *succeeded ? Status() : fail("`systemctl {} {}` failed", verb, side.unit);
+    }
 
     bool has(const Side& side, const Path& name) const {
         return as_owner(side.data(), [&] { return entry_exists(side.path() / name); });
@@ -197,15 +219,15 @@ private:
         std::vector<const Side*> stopped;
         Status status;
         for (const Side* side : {&from_, &to_}) {
-            const auto active = status ? side->service.is_active() : fail(status);
-            status = active ? side->service.command("stop") : fail(active);
+            const auto active = status ? is_active(*side) : fail(status);
+            status = active ? service("stop", *side) : fail(active);
             if (status && *active) stopped.push_back(side);
         }
         if (status) status = move_while_locked();
         if (status) return status;
         if (phase_ == Phase::withdrawn)
             return fail("{}. Nothing is lost: run this again to finish the move", status.error().message);
-        if (!stopped.empty()) (void)stopped.front()->service.command("start");
+        if (!stopped.empty()) (void)service("start", *stopped.front());
         return fail("{}. {} still has the work", status.error().message, from_.client);
     }
 
@@ -309,11 +331,8 @@ Status migrate_host(const MigrationRequest& request, const MigrationUser& user) 
     };
     if (is_within(stock->path, own->path) || is_within(own->path, stock->path))
         return fail("the two directories must be apart; to use BOINC's where it is, run holdfastd --dir there");
-    const auto side = [&](const char* client, const char* unit, SettingsPlace place) {
-        return Side{client, unit, std::move(place), SystemService(request.no_services ? "" : unit)};
-    };
-    Side from = side("BOINC", "boinc-client.service", {*stock, fs::absolute(request.stock_settings)});
-    Side to = side("Holdfast", "holdfast.service", {*own, {}});
+    Side from{"BOINC", "boinc-client.service", {*stock, fs::absolute(request.stock_settings)}};
+    Side to{"Holdfast", "holdfast.service", {*own, {}}};
     if (request.undo) std::swap(from, to);
     return Migration(request, user, std::move(from), std::move(to)).run();
 }
