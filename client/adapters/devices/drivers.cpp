@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "api/base/text.h"
-#include "client/adapters/devices/find_view.h"
 #include "client/adapters/devices/hotplug.h"
 #include "client/adapters/devices/merge.h"
 #include "client/adapters/devices/visibility_masks.h"

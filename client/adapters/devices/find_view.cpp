@@ -1,4 +1,4 @@
-#include "client/adapters/devices/find_view.h"
+// Hides the other cards from a task: finds the narrowest visibility masks under which a probe still sees its own.
 
 #include <algorithm>
 #include <tuple>

@@ -2,7 +2,6 @@
 
 #include "api/os/file_info.h"
 #include "client/adapters/settings/file_io.h"
-#include "client/adapters/settings/sandbox_advice.h"
 
 namespace holdfast {
 namespace {

@@ -1,9 +1,11 @@
 // Checks settings files where they lie, for `holdfast check`. It needs no client.
 #pragma once
 
+#include <vector>
 #include "api/os/files.h"
 #include "client/formats/settings/card_demand.h"
 #include "client/formats/settings/check.h"
+#include "client/formats/settings/reader.h"
 
 namespace holdfast {
 
@@ -18,5 +20,8 @@ struct HostQueries {
 
 // The problems name no file.
 SettingsCheck check_file_on_disk(const Path& path, const HostQueries& host);
+
+// Points out paths in holdfast.xml that open more, or less, than the user may think.
+std::vector<SettingsProblem> sandbox_advice(const OwnOptions& options, const Path& data_directory);
 
 }  // namespace holdfast

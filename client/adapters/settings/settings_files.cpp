@@ -4,8 +4,8 @@
 
 #include "api/base/text.h"
 #include "api/os/directory.h"
+#include "client/adapters/settings/file_check.h"
 #include "client/adapters/settings/file_io.h"
-#include "client/adapters/settings/sandbox_advice.h"
 #include "client/formats/settings/check.h"
 
 namespace holdfast {

@@ -1,9 +1,14 @@
-// BOINC's shared-memory channel to one running application: orders, heartbeats and status.
+// BOINC's channels to one running application: orders, heartbeats and status in shared memory, and trickle messages and
+// requests for early uploads as files in its slot.
 #pragma once
 
 #include <deque>
 
+#include <functional>
+#include <string>
+#include <vector>
 #include "api/channel/shared_memory.h"
+#include "api/os/files.h"
 #include "client/core/ports/processes.h"
 
 namespace holdfast {
@@ -43,5 +48,15 @@ private:
     Trickles unannounced_;
     std::optional<MonoTime> unread_since_;
 };
+
+// Gives `take` the waiting trickle, if there is one, and removes it only then.
+Status take_trickle(const Path& slot, const std::function<void(const std::string&)>& take);
+
+// The names in the slot of the outputs that the application wants uploaded now. Each request is given once.
+// In a very full slot, only requests for `outputs` are sure to be found.
+std::vector<std::string> take_upload_requests(const Path& slot, const std::vector<std::string>& outputs);
+
+// It appears whole, since the application may be watching for it.
+Status put_in_slot(const Path& slot, const std::string& name, std::string_view text);
 
 }  // namespace holdfast

@@ -6,10 +6,10 @@
 
 #include "api/os/file_info.h"
 #include "client/adapters/slots/directories.h"
+#include "client/adapters/supervision/app_channel.h"
 #include "client/adapters/supervision/device_requests.h"
 #include "client/adapters/supervision/task_process.h"
 #include "client/adapters/supervision/task_start.h"
-#include "client/adapters/supervision/trickle_files.h"
 
 namespace holdfast {
 namespace {

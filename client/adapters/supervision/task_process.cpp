@@ -8,8 +8,8 @@
 #include "api/os/file_info.h"
 #include "api/os/terminal.h"
 #include "client/adapters/slots/directories.h"
+#include "client/adapters/supervision/app_channel.h"
 #include "client/adapters/supervision/task_exit.h"
-#include "client/adapters/supervision/trickle_files.h"
 
 namespace holdfast {
 namespace {

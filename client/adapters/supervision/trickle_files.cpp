@@ -1,4 +1,5 @@
-#include "client/adapters/supervision/trickle_files.h"
+// Trickle messages and requests for early uploads, as files in a slot.
+#include "client/adapters/supervision/app_channel.h"
 
 #include "api/channel/slot_files.h"
 #include "api/os/directory.h"

@@ -1,6 +1,9 @@
-// The projects, slots and records that go from one data directory to another. No symlink in them is followed.
+// The projects, slots, records and settings that go from one data directory to another. No symlink in them is followed,
+// except those by which Debian keeps the stock client's settings in /etc.
 #pragma once
 
+#include <string>
+#include <vector>
 #include "client/adapters/boinc_import/migrate/owner.h"
 
 namespace holdfast {
@@ -14,5 +17,22 @@ Status remove_data_files(const OwnedDirectory& from);
 
 // Moves the data files and the accounts from that folder into the directory itself.
 Status unpack_data_files(const OwnedDirectory& to);
+
+struct SettingsPlace {
+    OwnedDirectory data;
+    Path linked_into;  // empty: no symlink is followed
+};
+
+struct MigratedSettings {
+    std::vector<std::pair<std::string, std::string>> files;  // name and bytes
+    std::vector<std::string> left;                           // a sentence for each that cannot be read
+};
+
+enum class WithPassword { no, yes };
+
+MigratedSettings read_migrated_settings(const SettingsPlace& from, WithPassword password);
+
+// What they replace is kept as NAME.previous.
+Status write_migrated_settings(const SettingsPlace& to, const MigratedSettings& settings);
 
 }  // namespace holdfast

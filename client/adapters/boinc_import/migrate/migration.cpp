@@ -11,7 +11,6 @@
 #include "client/adapters/boinc_import/directory_lock.h"
 #include "client/adapters/boinc_import/import_export.h"
 #include "client/adapters/boinc_import/migrate/data_files.h"
-#include "client/adapters/boinc_import/migrate/settings.h"
 #include "client/adapters/boinc_import/state_files.h"
 #include "client/adapters/store/integrity.h"
 #include "client/adapters/store/store.h"

@@ -1,4 +1,5 @@
-#include "client/adapters/boinc_import/migrate/settings.h"
+// Migrates the settings files. Debian symlinks the stock client's into /etc, and no other symlink is followed.
+#include "client/adapters/boinc_import/migrate/data_files.h"
 
 #include "api/base/text.h"
 #include "client/adapters/boinc_import/state_files.h"

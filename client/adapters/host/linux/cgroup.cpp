@@ -1,4 +1,5 @@
-#include "client/adapters/host/linux/cgroup.h"
+// The cgroup limits that a container or a service manager has put on this process.
+#include "client/adapters/host/linux/host_info.h"
 
 #include <algorithm>
 

@@ -1,6 +1,5 @@
-#include "client/adapters/host/linux/desktop_idleness.h"
-
-#include <systemd/sd-bus.h>
+// The desktop's idle time, from logind.
+#include "client/adapters/host/linux/logind.h"
 
 #include <algorithm>
 #include <utility>
@@ -62,10 +61,7 @@ DesktopIdleness::DesktopIdleness(Loop& loop)
 
 void DesktopIdleness::ask(Answer answer) {
     answer_ = std::move(answer);
-    const sd_bus_message_handler_t answered = [](sd_bus_message* reply, void* self, sd_bus_error*) {
-        static_cast<DesktopIdleness*>(self)->got_seat(reply);
-        return 0;
-    };
+    const auto answered = bus_handler<DesktopIdleness, &DesktopIdleness::got_seat>;
     sd_bus_slot* slot = nullptr;
     if (!bus_.get() ||
         sd_bus_call_method_async(bus_.get(), &slot, logind, "/org/freedesktop/login1/seat/seat0", properties, "Get",
@@ -78,10 +74,7 @@ void DesktopIdleness::ask(Answer answer) {
 }
 
 void DesktopIdleness::got_seat(sd_bus_message* reply) {
-    const sd_bus_message_handler_t answered = [](sd_bus_message* second, void* self, sd_bus_error*) {
-        static_cast<DesktopIdleness*>(self)->got_session(second);
-        return 0;
-    };
+    const auto answered = bus_handler<DesktopIdleness, &DesktopIdleness::got_session>;
     const char* id = "";
     const char* path = "";
     sd_bus_slot* slot = nullptr;

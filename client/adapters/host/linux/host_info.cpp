@@ -14,7 +14,6 @@
 #include "api/base/text.h"
 #include "api/os/clock.h"
 #include "api/os/this_process.h"
-#include "client/adapters/host/linux/cgroup.h"
 
 namespace holdfast {
 namespace {

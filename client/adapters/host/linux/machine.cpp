@@ -3,9 +3,8 @@
 #include "api/os/clock.h"
 #include "client/adapters/host/cpu_benchmark.h"
 #include "client/adapters/host/linux/activity.h"
-#include "client/adapters/host/linux/desktop_idleness.h"
 #include "client/adapters/host/linux/host_info.h"
-#include "client/adapters/host/linux/sleep_inhibitor.h"
+#include "client/adapters/host/linux/logind.h"
 
 namespace holdfast {
 namespace {

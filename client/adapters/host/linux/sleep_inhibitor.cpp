@@ -1,7 +1,7 @@
-#include "client/adapters/host/linux/sleep_inhibitor.h"
+// Notice of the machine's sleep, from logind.
+#include "client/adapters/host/linux/logind.h"
 
 #include <fcntl.h>
-#include <systemd/sd-bus.h>
 
 namespace holdfast {
 namespace {
@@ -14,10 +14,7 @@ constexpr const char* manager = "org.freedesktop.login1.Manager";
 SleepInhibitor::SleepInhibitor(Loop& loop, std::function<void(bool)> notice)
     : notice_(std::move(notice)), bus_(loop, [this] { lock_.reset(); }) {
     if (!bus_.get()) return;
-    const sd_bus_message_handler_t heard = [](sd_bus_message* signal, void* self, sd_bus_error*) {
-        static_cast<SleepInhibitor*>(self)->got_signal(signal);
-        return 0;
-    };
+    const auto heard = bus_handler<SleepInhibitor, &SleepInhibitor::got_signal>;
     sd_bus_match_signal_async(bus_.get(), nullptr, logind, logind_path, manager, "PrepareForSleep", heard, nullptr,
                               this);
     take_lock();
@@ -29,10 +26,7 @@ void SleepInhibitor::ready() {
 }
 
 void SleepInhibitor::take_lock() {
-    const sd_bus_message_handler_t answered = [](sd_bus_message* reply, void* self, sd_bus_error*) {
-        static_cast<SleepInhibitor*>(self)->got_lock(reply);
-        return 0;
-    };
+    const auto answered = bus_handler<SleepInhibitor, &SleepInhibitor::got_lock>;
     sd_bus_call_method_async(bus_.get(), nullptr, logind, logind_path, manager, "Inhibit", answered, this, "ssss",
                              "sleep", "Holdfast", "Stopping GPU tasks, which cannot survive sleep", "delay");
 }

@@ -1,7 +1,7 @@
-#include "client/adapters/host/linux/system_bus.h"
+// The system bus on the event loop.
+#include "client/adapters/host/linux/logind.h"
 
 #include <poll.h>
-#include <systemd/sd-bus.h>
 
 #include <algorithm>
 

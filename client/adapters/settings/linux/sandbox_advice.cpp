@@ -1,4 +1,5 @@
-#include "client/adapters/settings/sandbox_advice.h"
+// What the paths that holdfast.xml grants to tasks really open.
+#include "client/adapters/settings/file_check.h"
 
 #include "api/base/text.h"
 #include "api/os/lookup.h"

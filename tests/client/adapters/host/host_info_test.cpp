@@ -2,7 +2,6 @@
 #include <sched.h>
 
 #include "api/base/text.h"
-#include "client/adapters/host/linux/cgroup.h"
 #include "client/adapters/host/linux/host_info.h"
 #include "client/adapters/host/machine.h"
 #include "client/io/loop/loop.h"

@@ -6,8 +6,8 @@
 #include "client/adapters/slots/outputs.h"
 #include "client/adapters/slots/slot_layout.h"
 #include "client/adapters/store/boinc_files.h"
+#include "client/adapters/supervision/app_channel.h"
 #include "client/adapters/supervision/task_exit.h"
-#include "client/adapters/supervision/trickle_files.h"
 #include "tests/client/adapters/supervision/task_host.h"
 
 namespace holdfast::test {
