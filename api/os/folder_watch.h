@@ -16,9 +16,7 @@ enum class FileChange : unsigned {
     written = 16,
     closed = 32,  // after writing
     attributes = 64,
-    gone = 128,   // the watched folder itself was deleted or moved
-    ended = 256,  // and so has its watch. Never asked for.
-    lost = 512,   // there were too many, so anything may have changed. Never asked for.
+    lost = 128,  // there were too many, so anything may have changed. Never asked for.
 };
 
 constexpr FileChange operator|(FileChange a, FileChange b) {

@@ -11,11 +11,9 @@ namespace holdfast {
 namespace {
 
 constexpr std::pair<FileChange, std::uint32_t> inotify_bits[] = {
-    {FileChange::created, IN_CREATE},    {FileChange::deleted, IN_DELETE},
-    {FileChange::moved_in, IN_MOVED_TO}, {FileChange::moved_out, IN_MOVED_FROM},
-    {FileChange::written, IN_MODIFY},    {FileChange::closed, IN_CLOSE_WRITE},
-    {FileChange::attributes, IN_ATTRIB}, {FileChange::gone, IN_DELETE_SELF | IN_MOVE_SELF},
-    {FileChange::ended, IN_IGNORED},     {FileChange::lost, IN_Q_OVERFLOW},
+    {FileChange::created, IN_CREATE},       {FileChange::deleted, IN_DELETE},  {FileChange::moved_in, IN_MOVED_TO},
+    {FileChange::moved_out, IN_MOVED_FROM}, {FileChange::written, IN_MODIFY},  {FileChange::closed, IN_CLOSE_WRITE},
+    {FileChange::attributes, IN_ATTRIB},    {FileChange::lost, IN_Q_OVERFLOW},
 };
 
 }  // namespace

@@ -61,9 +61,6 @@ ProbeReport read_report(const std::string& subject, const Captured& captured) {
 
 }  // namespace
 
-Prober::Prober(Loop& loop, Path helper, EnvironmentChanges environment, Seconds deadline)
-    : loop_(loop), helper_(std::move(helper)), environment_(std::move(environment)), deadline_(deadline) {}
-
 void Prober::ask(const std::vector<ProbeQuery>& questions, Callback<std::vector<ProbeReport>> done) {
     const auto batch = batches_.emplace(batches_.end());
     batch->reports.resize(questions.size());

@@ -33,7 +33,8 @@ struct ProbeReport {
 
 class Prober {
 public:
-    Prober(Loop& loop, Path helper, EnvironmentChanges environment, Seconds deadline);
+    Prober(Loop& loop, Path helper, EnvironmentChanges environment, Seconds deadline)
+        : loop_(loop), helper_(std::move(helper)), environment_(std::move(environment)), deadline_(deadline) {}
 
     // Answers on a later turn, in the order of the questions. There may be none.
     void ask(const std::vector<ProbeQuery>& questions, Callback<std::vector<ProbeReport>> done);

@@ -67,17 +67,10 @@ public:
     }
 
     void download(const Download& order, Callback<TransferEnd> done) override {
-        done = erasing_first(order.id, std::move(done));
-        auto files = ProjectFiles::locate(data_directory_, order.project_directory, order.spec.name);
-        if (!files) return end_soon(order.id, {How::refused, files.error().message}, std::move(done));
-        transfers_[order.id] = start_download(http_, worker_, order, std::move(*files), std::move(done));
+        begin(start_download, order, std::move(done));
     }
-
     void upload(const Upload& order, Callback<TransferEnd> done) override {
-        done = erasing_first(order.id, std::move(done));
-        auto files = ProjectFiles::locate(data_directory_, order.project_directory, order.spec.name);
-        if (!files) return end_soon(order.id, {How::refused, files.error().message}, std::move(done));
-        transfers_[order.id] = start_upload(http_, worker_, order, std::move(*files), std::move(done));
+        begin(start_upload, order, std::move(done));
     }
 
     void cancel(FileId transfer) override { transfers_.erase(transfer); }
@@ -98,15 +91,16 @@ private:
         });
     }
 
-    Callback<TransferEnd> erasing_first(FileId id, Callback<TransferEnd> done) {
-        return [this, id, done = std::move(done)](TransferEnd end) {
+    template <class Start, class DownloadOrUpload>
+    void begin(Start start, const DownloadOrUpload& order, Callback<TransferEnd> done) {
+        const auto ended = [this, id = order.id, done = std::move(done)](TransferEnd end) {
             transfers_.erase(id);
             done(std::move(end));
         };
-    }
-
-    void end_soon(FileId id, TransferEnd end, Callback<TransferEnd> done) {
-        transfers_[id] = std::make_shared<RefusedTransfer>(loop_, std::move(end), std::move(done));
+        auto files = ProjectFiles::locate(data_directory_, order.project_directory, order.spec.name);
+        transfers_[order.id] =
+            files ? start(http_, worker_, order, std::move(*files), ended)
+                  : std::make_shared<RefusedTransfer>(loop_, TransferEnd{How::refused, files.error().message}, ended);
     }
 
     Loop& loop_;

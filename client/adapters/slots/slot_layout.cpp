@@ -115,17 +115,6 @@ private:
     Fd slot_;
 };
 
-Status fill_slot(const Path& data_directory, const SlotPlan& plan, bool fresh, std::vector<std::string>& missing) {
-    const Path project_directory = project_path(data_directory, plan.project_directory);
-    const Result<Fd> project = open_project(project_directory);
-    if (!project) return fail(project);
-    missing = missing_files(project_directory, *project, plan);
-    if (!missing.empty()) return {};
-    Result<Fd> directory = (fresh ? open_new_slot : open_slot)(slot_path(data_directory, plan.slot));
-    if (!directory) return fail(directory);
-    return SlotBuilder(plan, *project, std::move(*directory)).run(fresh);
-}
-
 }  // namespace
 
 std::string name_in_slot(const SlotPlan& plan, const SlotFile& file) {
@@ -147,9 +136,14 @@ std::vector<Path> output_places(const SlotPlan& plan) {
 }
 
 Prepared prepare_slot(const Path& data_directory, const SlotPlan& plan, bool fresh) {
+    const Path project_directory = project_path(data_directory, plan.project_directory);
+    const Result<Fd> project = check_names(plan).and_then([&] { return open_project(project_directory); });
     Prepared prepared;
-    Status done = check_names(plan);
-    if (done) done = fill_slot(data_directory, plan, fresh, prepared.missing);
+    if (project) prepared.missing = missing_files(project_directory, *project, plan);
+    if (!prepared.missing.empty()) return prepared;
+    Result<Fd> slot =
+        project ? (fresh ? open_new_slot : open_slot)(slot_path(data_directory, plan.slot)) : fail(project);
+    const Status done = slot ? SlotBuilder(plan, *project, std::move(*slot)).run(fresh) : fail(slot);
     if (done) return prepared;
     prepared.error = fmt::format("cannot prepare slot {}: {}", plan.slot, done.error().message);
     prepared.error_kind = done.error().kind;

@@ -58,11 +58,6 @@ Status write_link_file(const Path& project_directory, const std::string& directo
     return written ? written : fail_system(written.error(), "cannot write " + printable(ref.open_name));
 }
 
-DiskUse disk_of(const Path& path) {
-    const DiskSpace space = disk_space(path).value_or(DiskSpace());
-    return {space.total_bytes, space.free_bytes};
-}
-
 std::string lane_of(int slot) {
     return fmt::format("/slot {}", slot);
 }
@@ -158,12 +153,12 @@ public:
     DiskUse disk() const override {
         std::vector<Path> places = entries_of(data_ / "projects");
         places.push_back(data_ / "slots");
-        DiskUse fullest = disk_of(data_);
+        DiskSpace fullest = disk_space(data_).value_or(DiskSpace());
         for (const Path& place : places) {
-            const DiskUse disk = disk_of(place);
-            if (disk.total_bytes > 0 && disk.free_bytes < fullest.free_bytes) fullest = disk;
+            const Result<DiskSpace> disk = disk_space(place);
+            if (disk && disk->total_bytes > 0 && disk->free_bytes < fullest.free_bytes) fullest = *disk;
         }
-        return fullest;
+        return {fullest.total_bytes, fullest.free_bytes};
     }
 
 private:

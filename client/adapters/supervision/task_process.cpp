@@ -41,10 +41,6 @@ void TaskProcess::start(LaunchPlan plan) {
     enter_slot();
 }
 
-void TaskProcess::adopt() {
-    enter_slot();
-}
-
 void TaskProcess::refuse(ProcessEnd end) {
     pending_end_ = std::move(end);
     timer_.fire_after(Seconds(0));

@@ -33,7 +33,7 @@ public:
 
     // Each run has one of these three.
     void start(LaunchPlan plan);
-    void adopt();
+    void adopt() { enter_slot(); }
     void refuse(ProcessEnd end);
 
     void order(Order order);
