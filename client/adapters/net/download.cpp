@@ -51,11 +51,13 @@ TransferEnd disk_failure(const Error& error) {
 
 // The work on the disk. All but the flag is constant, since the worker's thread shares it with the loop's.
 struct DiskWork {
-    DiskWork(Download its_order, ProjectFiles its_files) : order(std::move(its_order)), files(std::move(its_files)) {}
+    DiskWork(Download its_order, const Path& data_directory)
+        : order(std::move(its_order)), files(data_directory, order.project_directory, order.spec.name) {}
 
     // Either the download is over, or this part is to be continued.
     std::variant<TransferEnd, OpenFile> begin() const {
         if (cancelled) return TransferEnd{};
+        if (const Status named = files.check_names(); !named) return TransferEnd{How::refused, named.error().message};
         if (order.signed_by && order.spec.signature.empty()) {
             return TransferEnd{How::bad_signature, "the project gave no signature for it"};
         }
@@ -313,10 +315,10 @@ private:
 
 }  // namespace
 
-std::shared_ptr<Transfer> start_download(Http& http, Worker& worker, const Download& order, ProjectFiles files,
+std::shared_ptr<Transfer> start_download(Http& http, Worker& worker, const Download& order, const Path& data_directory,
                                          Callback<TransferEnd> done) {
-    const auto fetch = std::make_shared<ActiveDownload>(
-        http, worker, std::make_shared<DiskWork>(order, std::move(files)), std::move(done));
+    const auto fetch = std::make_shared<ActiveDownload>(http, worker, std::make_shared<DiskWork>(order, data_directory),
+                                                        std::move(done));
     fetch->start();
     return fetch;
 }

@@ -21,18 +21,14 @@ Result<OpenFile> open_plain(const DirectoryEntry& entry, Open how) {
 
 }  // namespace
 
-Result<ProjectFiles> ProjectFiles::locate(const Path& data_directory, const std::string& project,
-                                          const std::string& name) {
-    for (const std::string* each : {&project, &name}) {
-        if (const Status allowed = check_file_name(*each); !allowed) return fail(allowed);
-    }
-    if (split(name, '/').front() == parts_directory) {
-        return fail("the file name \"{}\" is reserved for unfinished downloads", printable(name));
-    }
-    return ProjectFiles(data_directory / "projects" / project, name);
+Status ProjectFiles::check_names() const {
+    if (split(name_, '/').front() == parts_directory)
+        return fail("the file name \"{}\" is reserved for unfinished downloads", printable(name_));
+    return check_file_name(project_).and_then([&] { return check_file_name(name_); });
 }
 
 Result<DirectoryEntry> ProjectFiles::find(Copy copy, bool create) const {
+    if (const Status allowed = check_names(); !allowed) return fail(allowed);
     if (const Status made = create ? make_directories(directory_) : Status(); !made) return fail(made);
     const auto directory = open_file(directory_, Open::read | Open::directory);
     if (!directory) return fail(directory);

@@ -15,8 +15,10 @@ struct OpenFile {
 
 class ProjectFiles {
 public:
-    // Fails if either name would lead elsewhere.
-    static Result<ProjectFiles> locate(const Path& data_directory, const std::string& project, const std::string& name);
+    ProjectFiles(const Path& data_directory, const std::string& project, std::string name)
+        : directory_(data_directory / "projects" / project), project_(project), name_(std::move(name)) {}
+
+    Status check_names() const;  // If either would lead elsewhere, this fails, and so does all the rest.
 
     enum class Copy {
         finished,  // NAME
@@ -30,10 +32,10 @@ public:
     Status finish(Copy copy) const;  // renames it to NAME, and fsyncs the directory
 
 private:
-    ProjectFiles(Path directory, std::string name) : directory_(std::move(directory)), name_(std::move(name)) {}
     Result<DirectoryEntry> find(Copy copy, bool create) const;
 
     Path directory_;
+    std::string project_;
     std::string name_;
 };
 

@@ -14,29 +14,16 @@
 namespace holdfast {
 namespace {
 
-using How = TransferEnd::How;
-
 constexpr std::size_t max_master_page_bytes = std::size_t{4} << 20;
 constexpr std::size_t max_scheduler_reply_bytes = std::size_t{64} << 20;
-
-// A transfer that cannot start, and says so on the next turn of the loop.
-class RefusedTransfer final : public Transfer {
-public:
-    RefusedTransfer(Loop& loop, TransferEnd end, Callback<TransferEnd> done)
-        : timer_(Watch::timer(loop, [end = std::move(end), done = std::move(done)] { done(end); })) {
-        timer_.fire_after(Seconds(0));
-    }
-
-    TransferProgress progress() const override { return {}; }
-
-private:
-    Watch timer_;
-};
 
 class HttpServers final : public Servers {
 public:
     HttpServers(Loop& loop, Worker& worker, Http& http, Path data_directory)
-        : loop_(loop), worker_(worker), data_directory_(std::move(data_directory)), http_(http) {}
+        : worker_(worker),
+          data_directory_(std::move(data_directory)),
+          http_(http),
+          trim_(Watch::timer(loop, release_free_memory)) {}
 
     void configure(const Settings& settings) override {
         HttpLimits limits{.download_bytes_per_second = settings.preferences.max_bytes_sec_down,
@@ -67,10 +54,13 @@ public:
     }
 
     void download(const Download& order, Callback<TransferEnd> done) override {
-        begin(start_download, order, std::move(done));
+        transfers_[order.id] =
+            start_download(http_, worker_, order, data_directory_, erasing_first(order.id, std::move(done)));
     }
+
     void upload(const Upload& order, Callback<TransferEnd> done) override {
-        begin(start_upload, order, std::move(done));
+        transfers_[order.id] =
+            start_upload(http_, worker_, order, data_directory_, erasing_first(order.id, std::move(done)));
     }
 
     void cancel(FileId transfer) override { transfers_.erase(transfer); }
@@ -91,26 +81,20 @@ private:
         });
     }
 
-    template <class Start, class DownloadOrUpload>
-    void begin(Start start, const DownloadOrUpload& order, Callback<TransferEnd> done) {
-        const auto ended = [this, id = order.id, done = std::move(done)](TransferEnd end) {
+    Callback<TransferEnd> erasing_first(FileId id, Callback<TransferEnd> done) {
+        return [this, id, done = std::move(done)](TransferEnd end) {
             transfers_.erase(id);
             done(std::move(end));
         };
-        auto files = ProjectFiles::locate(data_directory_, order.project_directory, order.spec.name);
-        transfers_[order.id] =
-            files ? start(http_, worker_, order, std::move(*files), ended)
-                  : std::make_shared<RefusedTransfer>(loop_, TransferEnd{How::refused, files.error().message}, ended);
     }
 
-    Loop& loop_;
     Worker& worker_;
     Path data_directory_;
     Http& http_;
     std::list<std::unique_ptr<HttpCall>> calls_;
     std::map<FileId, std::shared_ptr<Transfer>> transfers_;
     // A large request or reply, and saving it, take several times its size. The allocator would keep those pages.
-    Watch trim_ = Watch::timer(loop_, release_free_memory);
+    Watch trim_;
 };
 
 }  // namespace

@@ -19,9 +19,9 @@ public:
     virtual TransferProgress progress() const = 0;
 };
 
-std::shared_ptr<Transfer> start_download(Http& http, Worker& worker, const Download& order, ProjectFiles files,
+std::shared_ptr<Transfer> start_download(Http& http, Worker& worker, const Download& order, const Path& data_directory,
                                          Callback<TransferEnd> done);
-std::shared_ptr<Transfer> start_upload(Http& http, Worker& worker, const Upload& order, ProjectFiles files,
+std::shared_ptr<Transfer> start_upload(Http& http, Worker& worker, const Upload& order, const Path& data_directory,
                                        Callback<TransferEnd> done);
 
 }  // namespace holdfast

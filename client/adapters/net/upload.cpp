@@ -21,13 +21,14 @@ constexpr std::size_t max_reply_bytes = 65536;
 using Checked = std::variant<TransferEnd, OpenFile>;
 
 // Runs on a worker thread. The file is lost if it is gone or changed, and not if it is only unreadable for now.
-Checked open_and_check(const ProjectFiles& files, const Upload& order, const std::atomic<bool>& cancelled) {
+Checked open_and_check(const Path& data_directory, const Upload& order, const std::atomic<bool>& cancelled) {
     const FileSpec& spec = order.spec;
+    const ProjectFiles files(data_directory, order.project_directory, spec.name);
+    if (const Status named = files.check_names(); !named) return TransferEnd{How::refused, named.error().message};
     auto file = files.read(ProjectFiles::Copy::finished);
     if (!file) {
-        const ErrorKind kind = file.error().kind;
-        const bool gone =
-            kind == ErrorKind::not_found || kind == ErrorKind::not_a_directory || kind == ErrorKind::not_a_regular_file;
+        using enum ErrorKind;
+        const bool gone = is_one_of(file.error().kind, {not_found, not_a_directory, not_a_regular_file});
         return TransferEnd{gone ? How::lost : How::transient, file.error().message};
     }
     if (spec.bytes > 0 && spec.bytes != static_cast<double>(file->bytes)) {
@@ -52,11 +53,11 @@ public:
     ActiveUpload& operator=(const ActiveUpload&) = delete;
     ~ActiveUpload() override { *cancelled_ = true; }
 
-    void start(Worker& worker, ProjectFiles files) {
+    void start(Worker& worker, const Path& data_directory) {
         worker.run(
             order_.project_directory + "/" + order_.spec.name,
-            [files = std::move(files), order = order_, cancelled = cancelled_] {
-                return open_and_check(files, order, *cancelled);
+            [data_directory, order = order_, cancelled = cancelled_] {
+                return open_and_check(data_directory, order, *cancelled);
             },
             [weak = weak_from_this()](Checked found) {
                 if (const auto self = weak.lock()) self->checked(std::move(found));
@@ -131,10 +132,10 @@ private:
 
 }  // namespace
 
-std::shared_ptr<Transfer> start_upload(Http& http, Worker& worker, const Upload& order, ProjectFiles files,
+std::shared_ptr<Transfer> start_upload(Http& http, Worker& worker, const Upload& order, const Path& data_directory,
                                        Callback<TransferEnd> done) {
     const auto send = std::make_shared<ActiveUpload>(http, order, std::move(done));
-    send->start(worker, std::move(files));
+    send->start(worker, data_directory);
     return send;
 }
 
