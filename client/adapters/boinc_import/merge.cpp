@@ -23,12 +23,8 @@ const Project* counterpart(const State& state, const Project& project) {
     return nullptr;
 }
 
-const std::string& key_of(const File& file) {
-    return file.spec.name;
-}
-
-const std::string& key_of(const Task& task) {
-    return task.spec.name;
+const std::string& key_of(const auto& file_or_task) {
+    return file_or_task.spec.name;
 }
 
 const VersionKey& key_of(const AppVersion& version) {

@@ -54,8 +54,7 @@ void read_project_files(const Path& directory, Project& project) {
         trickle.body = contents(path);
         if (!trickle.body.empty()) project.trickles.push_back(std::move(trickle));
     }
-    std::stable_sort(project.trickles.begin(), project.trickles.end(),
-                     [](const Trickle& a, const Trickle& b) { return a.time < b.time; });
+    std::ranges::stable_sort(project.trickles, [](const Trickle& a, const Trickle& b) { return a.time < b.time; });
 }
 
 // Files that cannot be read are left for the engine, which says so.
@@ -144,7 +143,7 @@ void move_part(const Path& home, const std::string& from, const std::string& to,
 Status write_trickle_files(const Path& home, const Project& project) {
     std::set<std::string> names;
     for (Trickle trickle : project.trickles) {
-        std::replace(trickle.task.begin(), trickle.task.end(), '/', '_');
+        std::ranges::replace(trickle.task, '/', '_');
         while (!names.insert(trickle_file_name(trickle)).second) trickle.time += Seconds(1);
         Status written = make_directories(home);
         if (written) written = write_file(home / trickle_file_name(trickle), trickle.body, Sync::yes);

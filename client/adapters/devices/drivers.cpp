@@ -25,7 +25,7 @@ ProbeQuery question_for(const Source& source, const EnvironmentChanges& masks) {
 
 template <class T>
 void add_once(std::vector<T>& list, const T& item) {
-    if (std::find(list.begin(), list.end(), item) == list.end()) list.push_back(item);
+    if (std::ranges::find(list, item) == list.end()) list.push_back(item);
 }
 
 class ProbedDrivers final : public Drivers {
@@ -112,8 +112,8 @@ private:
     }
 
     bool has_nvidia() const {
-        return std::any_of(known_.begin(), known_.end(),
-                           [](const auto& entry) { return entry.second.card.resource == resource::nvidia; });
+        return std::ranges::any_of(known_,
+                                   [](const auto& entry) { return entry.second.card.resource == resource::nvidia; });
     }
 
     void update_watcher() {
@@ -171,7 +171,7 @@ private:
         for (const DeviceId& id : present_) {
             const KnownCard& known = known_.at(id);
             if (!address.empty() && address == known.card.pci_address) return &id;
-            if (std::count(known.nodes.begin(), known.nodes.end(), node) > 0) return &id;
+            if (std::ranges::count(known.nodes, node) > 0) return &id;
         }
         return nullptr;
     }

@@ -21,7 +21,7 @@ std::vector<EnvironmentChanges> candidates(const ViewRequest& request) {
     const auto on_first_platform = [&](const KnownCard& known) {
         return !known.opencl.empty() && known.opencl.front().icd == cards.front().opencl.front().icd;
     };
-    if (std::all_of(cards.begin(), cards.end(), on_first_platform)) platform = only(cards.front().opencl.front().icd);
+    if (std::ranges::all_of(cards, on_first_platform)) platform = only(cards.front().opencl.front().icd);
 
     // In PCI order a number means the same to CUDA, to its mask, to nvidia-smi and to a script that sets this itself.
     EnvironmentChanges lifted = no_masks(request.environment);
@@ -33,7 +33,7 @@ std::vector<EnvironmentChanges> candidates(const ViewRequest& request) {
     for (const EnvironmentChanges& extra : {platform, EnvironmentChanges()}) {
         for (const EnvironmentChanges& mask : masks) {
             EnvironmentChanges candidate = combined(mask, extra);
-            if (std::find(all.begin(), all.end(), candidate) == all.end()) all.push_back(std::move(candidate));
+            if (std::ranges::find(all, candidate) == all.end()) all.push_back(std::move(candidate));
         }
     }
     return all;
@@ -52,9 +52,9 @@ std::vector<std::string> nodes_of_others(const ViewRequest& request) {
     if (request.numbering == Numbering::host && !request.cards.empty()) return nodes;
     for (const Path& node : card_nodes(request.root)) {
         const auto owns = [&](const KnownCard& known) {
-            return std::count(known.nodes.begin(), known.nodes.end(), to_utf8(node.filename())) > 0;
+            return std::ranges::count(known.nodes, to_utf8(node.filename())) > 0;
         };
-        if (std::none_of(request.cards.begin(), request.cards.end(), owns)) nodes.push_back(node);
+        if (std::ranges::none_of(request.cards, owns)) nodes.push_back(node);
     }
     return nodes;
 }
@@ -69,7 +69,7 @@ public:
     ViewSearch(Prober& prober, ViewRequest request, Callback<Result<CardView>> done)
         : prober_(prober), request_(std::move(request)), done_(std::move(done)), candidates_(candidates(request_)) {
         const auto& cards = request_.cards;
-        cuda_ = cards.empty() || std::any_of(cards.begin(), cards.end(), [](auto& known) { return known.cuda; });
+        cuda_ = cards.empty() || std::ranges::any_of(cards, [](auto& known) { return known.cuda.has_value(); });
         opencl_ = cards.empty() ? request_.opencl : !cards.front().opencl.empty();
     }
 
@@ -151,7 +151,7 @@ private:
             if (driver_device.cpu) continue;
             if (!cards.empty() && driver_device.opencl->platform_name != platform) {
                 ++other_platforms;
-            } else if (std::none_of(cards.begin(), cards.end(), [&](const KnownCard& known) {
+            } else if (std::ranges::none_of(cards, [&](const KnownCard& known) {
                            return !known.opencl.empty() && same_card(known.opencl.front().driver_device, driver_device);
                        })) {
                 ++other_cards;

@@ -11,8 +11,7 @@ std::vector<Icd> installed_icds(const Environment& environment) {
     std::vector<Icd> icds;
     const auto add = [&](std::string_view library, const Path& file) {
         const auto same = [&](const Icd& icd) { return icd.library == library; };
-        if (!library.empty() && std::none_of(icds.begin(), icds.end(), same))
-            icds.push_back({std::string(library), file});
+        if (!library.empty() && std::ranges::none_of(icds, same)) icds.push_back({std::string(library), file});
     };
     std::error_code ignored;
     const auto add_file = [&](const Path& file) {

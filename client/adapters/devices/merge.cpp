@@ -46,9 +46,9 @@ std::vector<const Source*> in_loader_order(const std::vector<Source>& sources) {
         if (source.api == Api::opencl && !source.unmasked.empty()) ordered.push_back(&source);
     }
     const auto gpus = [](const Source* source) {
-        return std::count_if(source->unmasked.begin(), source->unmasked.end(), [](auto& one) { return !one.cpu; });
+        return std::ranges::count_if(source->unmasked, [](auto& one) { return !one.cpu; });
     };
-    std::stable_sort(ordered.begin(), ordered.end(), [&](auto* a, auto* b) { return gpus(a) > gpus(b); });
+    std::ranges::stable_sort(ordered, [&](auto* a, auto* b) { return gpus(a) > gpus(b); });
     return ordered;
 }
 
@@ -69,8 +69,8 @@ public:
             const Resource kind = resource_of(seen);
             const std::string address = seen.pci_address.empty() ? only_address(kind) : seen.pci_address;
             if ((seen.cpu && !search_.cpu_opencl) || anonymous != (address.empty() && seen.uuid.empty())) continue;
-            shown.among_its_vendor = static_cast<int>(
-                std::count_if(source.unmasked.begin(), source.unmasked.end(), [&](const DriverDevice& other) {
+            shown.among_its_vendor =
+                static_cast<int>(std::ranges::count_if(source.unmasked, [&](const DriverDevice& other) {
                     return resource_of(other) == kind && other.opencl->index < shown.driver_device.opencl->index;
                 }));
             shown.driver_device.opencl->platform_index += first_platform_index;
@@ -99,8 +99,8 @@ public:
     Merged finish() {
         std::map<DeviceId, int> uses;
         for (KnownCard& known : merged_.cards) {
-            std::stable_sort(known.opencl.begin(), known.opencl.end(),
-                             [](const PlatformDevice& a, const PlatformDevice& b) { return rank(a) < rank(b); });
+            std::ranges::stable_sort(
+                known.opencl, [](const PlatformDevice& a, const PlatformDevice& b) { return rank(a) < rank(b); });
             identify(known);
             if (const int earlier = uses[known.card.id]++; earlier > 0) known.card.id += fmt::format("-{}", earlier);
             apply_platform_choice(known);
@@ -136,15 +136,15 @@ private:
     }
 
     bool has_card_elsewhere(const Resource& kind, const Icd& icd) const {
-        return std::any_of(merged_.cards.begin(), merged_.cards.end(), [&](const KnownCard& known) {
+        return std::ranges::any_of(merged_.cards, [&](const KnownCard& known) {
             return known.card.resource == kind && (known.opencl.empty() || known.opencl.front().icd != icd);
         });
     }
 
     std::string only_address(const Resource& kind) const {
         const auto of_kind = [&](const BusCard& card) { return card.resource == kind; };
-        if (std::count_if(bus_.begin(), bus_.end(), of_kind) != 1) return {};
-        return std::find_if(bus_.begin(), bus_.end(), of_kind)->address;
+        if (std::ranges::count_if(bus_, of_kind) != 1) return {};
+        return std::ranges::find_if(bus_, of_kind)->address;
     }
 
     // Only NVIDIA's drivers agree on a UUID, and no two platforms agree on a model's name. So other cards are known
@@ -169,10 +169,9 @@ private:
     void apply_platform_choice(KnownCard& known) {
         for (const PlatformChoice& choice : search_.platforms) {
             if (choice.platform.empty() || !names_card(choice.card, known.card, known.card.stock_number)) continue;
-            const auto chosen =
-                std::find_if(known.opencl.begin(), known.opencl.end(), [&](const PlatformDevice& shown) {
-                    return contains(to_lower(shown.driver_device.opencl->platform_name), to_lower(choice.platform));
-                });
+            const auto chosen = std::ranges::find_if(known.opencl, [&](const PlatformDevice& shown) {
+                return contains(to_lower(shown.driver_device.opencl->platform_name), to_lower(choice.platform));
+            });
             if (chosen != known.opencl.end()) {
                 std::rotate(known.opencl.begin(), chosen, chosen + 1);
             } else {
@@ -201,7 +200,7 @@ private:
         for (const PlatformDevice& shown : known.opencl) {
             const std::string& name = shown.driver_device.opencl->platform_name;
             auto& others = card.other_platforms;
-            if (name != card.opencl->platform_name && std::count(others.begin(), others.end(), name) == 0) {
+            if (name != card.opencl->platform_name && std::ranges::count(others, name) == 0) {
                 others.push_back(name);
             }
         }

@@ -75,7 +75,7 @@ std::vector<UnusableCard> unusable_cards(const std::vector<BusCard>& bus, const 
         const auto may_be_it = [&](const Card& card) {
             return card.pci_address == on_bus.address || (card.pci_address.empty() && card.resource == on_bus.resource);
         };
-        if (std::any_of(cards.begin(), cards.end(), may_be_it)) continue;
+        if (std::ranges::any_of(cards, may_be_it)) continue;
         std::string step = kernel_step(on_bus, root);
         if (step.empty()) step = driver_step(on_bus, sources, search, environment);
         unusable.push_back({on_bus.address, name_of(on_bus, sources), step});

@@ -89,7 +89,7 @@ EnvironmentChanges masks_for(const std::vector<KnownCard>& cards, MaskBy by) {
     };
     if (const auto list = mesa_list(cards)) masks[mesa_mask] = list;
     // HIP obeys CUDA's mask too, which would hide an AMD task's own card from it.
-    if (std::any_of(cards.begin(), cards.end(), [](auto& known) { return known.card.resource == resource::amd; })) {
+    if (std::ranges::any_of(cards, [](auto& known) { return known.card.resource == resource::amd; })) {
         masks["CUDA_VISIBLE_DEVICES"] = std::nullopt;
     }
     return masks;

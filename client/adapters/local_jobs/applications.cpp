@@ -16,7 +16,7 @@ constexpr std::array<std::string_view, 4> not_applications{"demo", "probe", "pro
 
 bool is_application(std::string_view name) {
     return !name.empty() && name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789") == std::string_view::npos &&
-           std::find(not_applications.begin(), not_applications.end(), name) == not_applications.end();
+           std::ranges::find(not_applications, name) == not_applications.end();
 }
 
 Result<Path> runnable(const Path& program) {
@@ -38,7 +38,7 @@ bool is_path(std::string_view name) {
 std::string short_name(std::string_view name) {
     constexpr std::size_t longest = 40;
     std::string text = to_lower(to_utf8(Path(name).filename())).substr(0, longest);
-    std::replace_if(text.begin(), text.end(), [](char c) { return (c < 'a' || c > 'z') && (c < '0' || c > '9'); }, '_');
+    std::ranges::replace_if(text, [](char c) { return (c < 'a' || c > 'z') && (c < '0' || c > '9'); }, '_');
     return text;
 }
 

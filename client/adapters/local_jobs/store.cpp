@@ -4,6 +4,7 @@
 #include <array>
 
 #include "api/base/text.h"
+#include "api/os/file_info.h"
 
 namespace holdfast::local {
 namespace {
@@ -49,7 +50,7 @@ constexpr std::array<std::string_view, 4> task_states{"sent", "done", "failed", 
 
 template <class State, class Names>
 State state_named(const Names& names, std::string_view name) {
-    const auto found = std::find(names.begin(), names.end(), name);
+    const auto found = std::ranges::find(names, name);
     return found != names.end() ? static_cast<State>(found - names.begin()) : State::failed;
 }
 
@@ -99,8 +100,7 @@ std::string_view name_of(JobState state) {
 }
 
 bool Store::exists(const Path& directory) {
-    std::error_code error;
-    return std::filesystem::exists(directory / file_name, error);
+    return file_info(directory / file_name).has_value();
 }
 
 Result<Store> Store::open(const Path& directory, Database::Access access) {

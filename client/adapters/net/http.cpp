@@ -163,7 +163,7 @@ private:
         set(CURLOPT_TIMEOUT, request_.limit_seconds);
         apply_route(easy_.get(), multi_.routing, request_.url);
         if (std::string language = multi_.routing.route.language; !language.empty()) {
-            std::replace(language.begin(), language.end(), '_', '-');
+            std::ranges::replace(language, '_', '-');
             add_header("Accept-Language: " + language);
         }
         // A range of an encoded reply would count other bytes than those that we hold.
@@ -362,8 +362,7 @@ void Http::Multi::act(curl_socket_t socket, int events) {
 void Http::Multi::share_rates() {
     for (const Limit limit : {Limit::download, Limit::upload}) {
         const double rate = limit == Limit::upload ? limits.upload_bytes_per_second : limits.download_bytes_per_second;
-        const auto sharing =
-            std::count_if(calls.begin(), calls.end(), [&](Call* call) { return call->limit() == limit; });
+        const auto sharing = std::ranges::count_if(calls, [&](Call* call) { return call->limit() == limit; });
         for (Call* const call : calls) {
             if (call->limit() == limit) call->set_rate(rate / static_cast<double>(sharing));
         }

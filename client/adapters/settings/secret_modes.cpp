@@ -30,7 +30,7 @@ unsigned forbidden_for(const Path& file) {
         return 0;
     }
     const auto begins = [&](std::string_view start) { return name.starts_with(start); };
-    return std::any_of(std::begin(secrets), std::end(secrets), begins) ? all_but_owner : 0;
+    return std::ranges::any_of(secrets, begins) ? all_but_owner : 0;
 }
 
 }  // namespace

@@ -82,8 +82,7 @@ private:
 
     void report_if_present(const std::string& name, std::string message,
                            SettingsProblem::Kind kind = SettingsProblem::Kind::mistake) {
-        std::error_code ignored;
-        if (fs::exists(before_.directory_ / name, ignored)) problems.push_back({name, 0, std::move(message), kind});
+        if (file_info(before_.directory_ / name)) problems.push_back({name, 0, std::move(message), kind});
     }
 
     // Nothing if there is no such file.
@@ -163,7 +162,7 @@ std::optional<std::vector<SettingsProblem>> SettingsFiles::reload() {
         const bool rewritten =
             reading.seen.contains(problem.file) &&
             (!seen_.contains(problem.file) || seen_.at(problem.file) != reading.seen.at(problem.file));
-        if (rewritten || std::count(problems_.begin(), problems_.end(), problem) == 0) fresh.push_back(problem);
+        if (rewritten || std::ranges::count(problems_, problem) == 0) fresh.push_back(problem);
     }
     const bool changed = reading.seen != seen_ || reading.problems != problems_ || reading.settings != settings_;
     settings_ = std::move(reading.settings);
@@ -176,10 +175,7 @@ std::optional<std::vector<SettingsProblem>> SettingsFiles::reload() {
 }
 
 bool SettingsFiles::a_file_is_missing() const {
-    return std::any_of(good_.begin(), good_.end(), [&](const auto& entry) {
-        std::error_code ignored;
-        return !fs::exists(directory_ / entry.first, ignored);
-    });
+    return std::ranges::any_of(good_, [&](const auto& entry) { return !file_info(directory_ / entry.first); });
 }
 
 void SettingsFiles::load_copies() {

@@ -191,7 +191,7 @@ Status collect_outputs(const Path& data_directory, const Fd& slot, const SlotPla
     if (!project) return fail(project);
     // Once an output has been moved or compressed the task cannot go back to its checkpoint, so fsync its finish first.
     const auto is_changed = [&](const SlotFile& file) { return is_copied(plan, file) || file.spec.gzip_when_done; };
-    if (std::any_of(plan.outputs.begin(), plan.outputs.end(), is_changed)) {
+    if (std::ranges::any_of(plan.outputs, is_changed)) {
         Status flushed = flush_finished(slot_path(data_directory, plan.slot), output_places(plan));
         if (!flushed && !is_applications_fault(flushed.error())) return flushed;
     }

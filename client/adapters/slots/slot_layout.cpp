@@ -37,8 +37,7 @@ std::vector<std::string> missing_files(const Path& project_directory, const Fd& 
     std::vector<std::string> missing;
     const auto check = [&](const SlotFile& file, bool copied) {
         const std::string& name = file.ref.file_name;
-        if (!is_available(project_directory, project, file, copied) &&
-            std::count(missing.begin(), missing.end(), name) == 0) {
+        if (!is_available(project_directory, project, file, copied) && std::ranges::count(missing, name) == 0) {
             missing.push_back(name);
         }
     };

@@ -38,34 +38,24 @@ Path backup_copy_of(const Path& database) {
     return Path(database) += ".copy";
 }
 
-BackupCopy::BackupCopy(Path database) : database_(std::move(database)), thread_([this] { run(); }) {}
-
-BackupCopy::~BackupCopy() {
-    {
-        const std::lock_guard lock(mutex_);
-        closing_ = true;
-    }
-    wake_.notify_one();
-    thread_.join();
-}
+BackupCopy::BackupCopy(Path database)
+    : database_(std::move(database)), thread_([this](const std::stop_token& stop) { run(stop); }) {}
 
 void BackupCopy::changed() {
     const std::lock_guard lock(mutex_);
     if (!std::exchange(stale_, true)) wake_.notify_one();
 }
 
-void BackupCopy::run() {
+void BackupCopy::run(const std::stop_token& stop) {
     MonoTime allowance_used_until = mono_now() - max_allowance;
     std::unique_lock lock(mutex_);
-    for (;;) {
-        wake_.wait(lock, [this] { return stale_ || closing_; });
-        if (!stale_) return;
+    while (wake_.wait(lock, stop, [this] { return stale_; })) {
         const MonoTime first = mono_now();
         allowance_used_until = std::max(allowance_used_until, first - max_allowance);
         const auto wait = [&] {
             return std::max(first + burst, allowance_used_until + pause_for(database_)) - mono_now();
         };
-        while (!closing_ && wait() > Seconds()) wake_.wait_for(lock, wait());
+        while (!stop.stop_requested() && wait() > Seconds()) wake_.wait_for(lock, stop, wait(), [] { return false; });
         allowance_used_until += pause_for(database_);
         stale_ = false;
         lock.unlock();

@@ -11,23 +11,22 @@ namespace holdfast {
 
 Path backup_copy_of(const Path& database);
 
+// Destroying it brings the copy up to date.
 class BackupCopy {
 public:
     explicit BackupCopy(Path database);
-    ~BackupCopy();  // brings the copy up to date
 
     // The larger the database, the longer a change waits for its copy, which bounds the rate of writes to the disk.
     void changed();
 
 private:
-    void run();
+    void run(const std::stop_token& stop);
 
     const Path database_;
     std::mutex mutex_;
-    std::condition_variable wake_;
+    std::condition_variable_any wake_;
     bool stale_ = false;
-    bool closing_ = false;
-    std::thread thread_;
+    std::jthread thread_;  // last, so that it ends before the rest goes
 };
 
 }  // namespace holdfast

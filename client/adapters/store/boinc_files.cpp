@@ -116,7 +116,7 @@ public:
         if (!file) return fail(file);
         // Readers split the line at its spaces.
         std::string name = printable(task.spec.name);
-        std::replace(name.begin(), name.end(), ' ', '_');
+        std::ranges::replace(name, ' ', '_');
         return write_all(*file, fmt::format("{:.0f} ue {:f} ct {:f} fe {:.0f} nm {} et {:f} es 0\n", unix_seconds(now),
                                             estimate.count(), task.saved.cpu.count(), task.spec.fpops_estimate, name,
                                             task.saved.elapsed.count()));

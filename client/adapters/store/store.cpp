@@ -52,9 +52,8 @@ Status check_references(const State& state) {
         return has_project(entry) && state.versions.contains(task.version) && (task.slot || !task.running) &&
                (task.outcome || task.stage <= Stage::computing);
     };
-    if (std::all_of(state.versions.begin(), state.versions.end(), has_project) &&
-        std::all_of(state.files.begin(), state.files.end(), has_project) &&
-        std::all_of(state.tasks.begin(), state.tasks.end(), is_valid)) {
+    if (std::ranges::all_of(state.versions, has_project) && std::ranges::all_of(state.files, has_project) &&
+        std::ranges::all_of(state.tasks, is_valid)) {
         return {};
     }
     return fail("its records do not agree with one another");

@@ -30,7 +30,7 @@ bool is_suspend_or_resume(Order order) {
 void AppChannel::order(Order order) {
     std::erase_if(waiting_, is_suspend_or_resume);
     ending_ = ending_ || !is_suspend_or_resume(order);
-    if (std::find(waiting_.begin(), waiting_.end(), order) == waiting_.end()) waiting_.push_back(order);
+    if (std::ranges::find(waiting_, order) == waiting_.end()) waiting_.push_back(order);
     send_waiting_order();
 }
 

@@ -87,8 +87,7 @@ bool FinishWatch::has_finish_line(Followed& followed) {
     followed.offset = from + std::ssize(added);
     const std::vector<std::string_view> lines = split(text, '\n');
     followed.line = lines.back().substr(lines.back().size() - std::min(lines.back().size(), longest_finish_line));
-    return std::any_of(lines.begin(), lines.end(),
-                       [&](std::string_view line) { return is_finish_cue(line, followed.pid); });
+    return std::ranges::any_of(lines, [&](std::string_view line) { return is_finish_cue(line, followed.pid); });
 }
 
 }  // namespace holdfast

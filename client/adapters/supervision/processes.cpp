@@ -53,8 +53,7 @@ public:
 
     void watch_cards(const std::vector<DeviceId>& cards) override {
         watched_ = cards;
-        std::erase_if(told_wanted_,
-                      [&](const DeviceId& card) { return !std::count(cards.begin(), cards.end(), card); });
+        std::erase_if(told_wanted_, [&](const DeviceId& card) { return std::ranges::count(cards, card) == 0; });
         for (const DeviceId& card : cards) watch(card);
         reporter_.fire_after(Seconds(0));
     }
@@ -169,7 +168,7 @@ private:
     void withdraw_idle_requests() {
         std::erase_if(requested_, [this](const DeviceId& card) {
             const auto holds = [&](const auto& entry) { return entry.second.holds(card); };
-            if (std::any_of(runs_.begin(), runs_.end(), holds)) return false;
+            if (std::ranges::any_of(runs_, holds)) return false;
             device_requests_.withdraw(card);
             return true;
         });

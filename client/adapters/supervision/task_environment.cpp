@@ -72,8 +72,8 @@ constexpr std::string_view personal_names[] = {"XDG_CONFIG_HOME",
 constexpr std::string_view secret_words[] = {"password", "passwd", "pass", "pwd", "secret", "token", "key", "auth"};
 
 bool is_among(std::string_view name, std::span<const std::string_view> names) {
-    return std::any_of(names.begin(), names.end(),
-                       [&](std::string_view one) { return one.ends_with('_') ? name.starts_with(one) : name == one; });
+    return std::ranges::any_of(
+        names, [&](std::string_view one) { return one.ends_with('_') ? name.starts_with(one) : name == one; });
 }
 
 bool is_known(std::string_view name, std::string_view value) {
@@ -96,9 +96,7 @@ std::pair<std::string, std::string> name_and_value(std::string_view entry) {
 EnvironmentChanges environment_of(const Launch& launch, const std::string& directory) {
     constexpr const char* library_path = "LD_LIBRARY_PATH";
     const SandboxChoice sandbox = sandbox_choice(launch.settings.own, launch.project);
-    const auto is_allowed = [&](const std::string& name) {
-        return std::count(sandbox.variables.begin(), sandbox.variables.end(), name) > 0;
-    };
+    const auto is_allowed = [&](const std::string& name) { return std::ranges::count(sandbox.variables, name) > 0; };
     const bool own = launch.task.spec.own_job && !launch.task.spec.environment.empty();
     EnvironmentChanges changes;
     for (const auto& [name, value] : current_environment()) {

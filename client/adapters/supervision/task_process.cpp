@@ -169,7 +169,7 @@ void TaskProcess::release_cards() {
 }
 
 bool TaskProcess::holds(const DeviceId& card) const {
-    return plan_ && !released_ && std::count(plan_->cards.begin(), plan_->cards.end(), card) > 0;
+    return plan_ && !released_ && std::ranges::count(plan_->cards, card) > 0;
 }
 
 TreeUsage TaskProcess::measure() {

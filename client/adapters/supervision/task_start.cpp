@@ -27,7 +27,7 @@ bool wants_device_argument(std::string_view api_version) {
 
 Result<std::vector<std::string>> command_of(const Launch& launch, const std::string& directory) {
     const std::vector<FileRef>& files = launch.version.files;
-    const auto main = std::find_if(files.begin(), files.end(), [](const FileRef& file) { return file.main_program; });
+    const auto main = std::ranges::find_if(files, [](const FileRef& file) { return file.main_program; });
     if (main == files.end()) return fail("the application's version names no main program");
     if (const Status safe = check_file_name(main->file_name); !safe) return fail(safe);
     std::vector<std::string> words =

@@ -1,5 +1,6 @@
 #include "client/io/child/application_libraries.h"
 
+#include "api/os/file_info.h"
 #include "api/os/lookup.h"
 #include "api/os/this_process.h"
 
@@ -8,8 +9,7 @@ namespace holdfast {
 Status offer_application_libraries() {
     constexpr const char* name = "LD_LIBRARY_PATH";
     const Path folder = program_directory() / "application-libraries";
-    std::error_code ignored;
-    if (!std::filesystem::is_directory(folder, ignored)) return {};
+    if (!file_info(folder).value_or(FileInfo()).is_directory()) return {};
     if (to_utf8(folder).find_first_of(":;") != std::string::npos) {
         return fail("{} cannot go into {}; move Holdfast to a path without ':' or ';'", to_utf8(folder), name);
     }

@@ -53,8 +53,7 @@ void Connections::track_accepted() {
 void Connections::note_request(bufferevent* stream, bool waits) {
     track_accepted();
     const std::uint64_t identity = socket_identity(bufferevent_getfd(stream));
-    const auto peer =
-        std::find_if(peers_.begin(), peers_.end(), [&](const Peer& each) { return each.identity == identity; });
+    const auto peer = std::ranges::find_if(peers_, [&](const Peer& each) { return each.identity == identity; });
     if (peer == peers_.end()) return;
     peer->waits = waits;
     peers_.splice(peers_.end(), peers_, peer);

@@ -131,8 +131,8 @@ StreamingServer::~StreamingServer() = default;
 
 void StreamingServer::admit(Fd socket) {
     if (connections_.size() >= most_connections) {
-        const auto idle = std::find_if(connections_.begin(), connections_.end(),
-                                       [](const auto& connection) { return !connection->is_busy(); });
+        const auto idle =
+            std::ranges::find_if(connections_, [](const auto& connection) { return !connection->is_busy(); });
         connections_.erase(idle != connections_.end() ? idle : connections_.begin());
     }
     bufferevent* const stream = bufferevent_socket_new(loop_.base(), socket.get(), BEV_OPT_CLOSE_ON_FREE);

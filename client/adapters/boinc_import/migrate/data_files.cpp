@@ -22,7 +22,7 @@ bool holds_a_key(std::string_view name) {
 bool is_data_file(std::string_view name) {
     constexpr std::array<std::string_view, 5> files{"acct_mgr_url.xml", "all_projects_list.xml",
                                                     "daily_xfer_history.xml", "global_prefs.xml", "time_stats_log"};
-    return is_data_folder(name) || holds_a_key(name) || std::count(files.begin(), files.end(), name) > 0 ||
+    return is_data_folder(name) || holds_a_key(name) || std::ranges::count(files, name) > 0 ||
            is_named_like(name, "statistics_", ".xml") || is_named_like(name, "master_", ".xml") ||
            is_named_like(name, "job_log_", ".txt");
 }
@@ -53,8 +53,7 @@ Result<Listing> list_data_files(const OwnedDirectory& from) {
         for (const std::string& name : projects->names) paths.push_back(Path("projects") / name);
     }
     for (const Path& path : paths) {
-        std::error_code ignored;
-        if (is_symlink(from.path / path, ignored)) {
+        if (link_info(from.path / path).value_or(FileInfo()).is_symlink()) {
             return fail("{} is a link, which is not followed; put what it leads to in its place",
                         printable(to_utf8(from.path / path)));
         }

@@ -63,8 +63,7 @@ bool is_withdrawn(const Side& side) {
     const auto found = find_stock_files(side.path());
     const auto stock = found ? read_stock_state(found->files, time_now()) : fail(found);
     return stock && found->stems_from_placeholder() &&
-           std::all_of(stock->state.projects.begin(), stock->state.projects.end(),
-                       [](const auto& entry) { return entry.second.host_id == 0; });
+           std::ranges::all_of(stock->state.projects, [](const auto& entry) { return entry.second.host_id == 0; });
 }
 
 Status remove_from(const Path& directory, const std::string& name) {

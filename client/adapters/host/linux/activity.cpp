@@ -9,13 +9,12 @@
 #include <set>
 
 #include "api/base/text.h"
+#include "api/os/file_info.h"
 #include "api/os/lookup.h"
 #include "client/adapters/supervision/linux/process_tree.h"
 
 namespace holdfast {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr std::size_t longest_comm = 15;
 
@@ -54,7 +53,7 @@ std::optional<Seconds> terminal_idle_time(const Path& root, const std::vector<st
             const std::string usual = fmt::format("/{}/{}", folder, name);
             const auto covers = [&](const std::string& start) { return usual.starts_with(start); };
             struct stat info{};
-            if (std::any_of(ignored.begin(), ignored.end(), covers) || stat(path.c_str(), &info) != 0) continue;
+            if (std::ranges::any_of(ignored, covers) || stat(path.c_str(), &info) != 0) continue;
             const Seconds silence = now - from_unix_seconds(static_cast<double>(info.st_atime));
             if (silence < Seconds(-10)) continue;  // the clock has been set back since
             least = std::min(least.value_or(Seconds::max()), std::max(silence, Seconds()));
@@ -120,9 +119,8 @@ std::vector<std::string> running_programs(const Path& root, const std::vector<st
 }
 
 bool is_container(const Path& root) {
-    std::error_code ignored;
-    return fs::exists(root / ".dockerenv", ignored) || fs::exists(root / "run/.containerenv", ignored) ||
-           fs::exists(root / "run/systemd/container", ignored);
+    return file_info(root / ".dockerenv") || file_info(root / "run/.containerenv") ||
+           file_info(root / "run/systemd/container");
 }
 
 }  // namespace holdfast

@@ -13,6 +13,7 @@
 
 #include "api/base/text.h"
 #include "api/os/clock.h"
+#include "api/os/file_info.h"
 #include "api/os/this_process.h"
 
 namespace holdfast {
@@ -58,9 +59,7 @@ void describe_cpu(HostInfo& host, const Path& root, std::string_view architectur
 std::string distribution(const Path& root, std::string_view release) {
     std::string name = field(release, "NAME", '=');
     std::string id = field(release, "ID", '=');
-    std::error_code ignored;
-    if (id.empty() || to_lower(name) == id || !std::filesystem::exists(root / "usr/bin/lsb_release", ignored))
-        return name;
+    if (id.empty() || to_lower(name) == id || !file_info(root / "usr/bin/lsb_release")) return name;
     id[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(id[0])));
     return id;
 }
@@ -80,13 +79,12 @@ void describe_system(HostInfo& host, const Path& root, const utsname& kernel) {
 
 // 32-bit applications are offered only to a host that has their loader.
 std::vector<std::string> platforms(const Path& root, std::string_view architecture) {
-    std::error_code ignored;
     if (architecture == "x86_64") {
-        if (!std::filesystem::exists(root / "lib/ld-linux.so.2", ignored)) return {"x86_64-pc-linux-gnu"};
+        if (!file_info(root / "lib/ld-linux.so.2")) return {"x86_64-pc-linux-gnu"};
         return {"x86_64-pc-linux-gnu", "i686-pc-linux-gnu"};
     }
     if (architecture == "aarch64") {
-        if (!std::filesystem::exists(root / "lib/ld-linux-armhf.so.3", ignored)) return {"aarch64-unknown-linux-gnu"};
+        if (!file_info(root / "lib/ld-linux-armhf.so.3")) return {"aarch64-unknown-linux-gnu"};
         return {"aarch64-unknown-linux-gnu", "arm-unknown-linux-gnueabihf"};
     }
     if (architecture.starts_with("arm")) return {"arm-unknown-linux-gnueabihf"};

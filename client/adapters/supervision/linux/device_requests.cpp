@@ -68,7 +68,7 @@ void DeviceRequests::read_events() {
     }
     // Not at once, or it would get in the way of whoever is removing the directory.
     const auto lost = [](const auto& entry) { return is_deleted(entry.second.file); };
-    if (std::any_of(cards_.begin(), cards_.end(), lost)) replacer_.fire_after(Seconds(0.3));
+    if (std::ranges::any_of(cards_, lost)) replacer_.fire_after(Seconds(0.3));
     changed_();
 }
 

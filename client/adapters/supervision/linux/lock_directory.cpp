@@ -5,9 +5,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <cstdint>
 #include <cstdlib>
 
+#include "api/os/lookup.h"
 #include "api/os/posix/files.h"
 
 namespace holdfast {
@@ -26,9 +26,8 @@ std::string file_stem(std::string_view card) {
 }
 
 Path path_variable(const char* name, const char* otherwise) {
-    const char* const value = std::getenv(name);
     std::error_code ignored;
-    return std::filesystem::absolute(value != nullptr && *value != '\0' ? value : otherwise, ignored);
+    return std::filesystem::absolute(variable(name).empty() ? otherwise : variable(name), ignored);
 }
 
 Status prepare(const Path& path, unsigned mode) {

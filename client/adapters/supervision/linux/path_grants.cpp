@@ -103,7 +103,7 @@ public:
             std::error_code gone;
             return lies_within(one, directory) && fs::is_directory(one, gone);
         };
-        if (std::none_of(found.hidden.begin(), found.hidden.end(), is_exposed)) grant(directory, Right::list);
+        if (std::ranges::none_of(found.hidden, is_exposed)) grant(directory, Right::list);
     }
 
     // A directory that holds something hidden is granted entry by entry, and cannot itself be listed.
@@ -121,13 +121,12 @@ private:
     }
 
     bool holds_hidden(const Path& real) const {
-        return std::any_of(found.hidden.begin(), found.hidden.end(),
-                           [&](const Path& one) { return lies_within(one, real); });
+        return std::ranges::any_of(found.hidden, [&](const Path& one) { return lies_within(one, real); });
     }
 
     void descend(const Path& real, Right right) {
         if (!holds_hidden(real)) return found.rules.push_back({real, right});
-        if (std::count(found.hidden.begin(), found.hidden.end(), real) > 0) return;
+        if (std::ranges::count(found.hidden, real) > 0) return;
         for (const Path& entry : entries_of(real)) descend(entry, right);
     }
 
@@ -140,7 +139,7 @@ void grant_machine(GrantFinder& finder, const Path& root) {
     finder.names_in(root / "dev/dri");
     for (const Path& entry : entries_of(root / "dev")) {
         const auto begins = [name = entry.filename().string()](const char* start) { return name.starts_with(start); };
-        if (std::any_of(std::begin(driver_devices), std::end(driver_devices), begins)) {
+        if (std::ranges::any_of(driver_devices, begins)) {
             finder.grant_around_hidden(entry, Right::write);
         }
     }
@@ -180,12 +179,11 @@ Grants find_grants(const Sandbox& sandbox, const std::vector<Path>& also_hidden)
     if (!found.project.empty()) found.trees.back().right = Right::all;
     for (const Path& path : {sandbox.home, sandbox.temporary}) finder.grant(path, Right::all);
     for (Path& real : canonical_paths({std::begin(temporaries), std::end(temporaries)})) {
-        const bool known = std::count(found.temporaries.begin(), found.temporaries.end(), real) > 0;
+        const bool known = std::ranges::count(found.temporaries, real) > 0;
         const auto holds_it = [&](const Grant& tree) {
             return lies_within(real, tree.path) && tree.right != Right::list;
         };
-        if (!known && std::none_of(found.trees.begin(), found.trees.end(), holds_it))
-            found.temporaries.push_back(std::move(real));
+        if (!known && std::ranges::none_of(found.trees, holds_it)) found.temporaries.push_back(std::move(real));
     }
     return std::move(found);
 }

@@ -35,7 +35,7 @@ bool lies_within(const Path& path, const Path& directory) {
 }
 
 bool lies_within(const Path& path, const std::vector<Path>& directories) {
-    return std::any_of(directories.begin(), directories.end(), [&](const Path& one) { return lies_within(path, one); });
+    return std::ranges::any_of(directories, [&](const Path& one) { return lies_within(path, one); });
 }
 
 }  // namespace holdfast

@@ -123,7 +123,7 @@ std::string encode_plan(const SupervisorPlan& plan) {
 Result<SupervisorPlan> decode_plan(std::string_view bytes) {
     const std::vector<std::string_view> arguments = split(bytes, '\0');
     SupervisorPlan plan;
-    const auto divider = std::find(arguments.begin(), arguments.end(), "--");
+    const auto divider = std::ranges::find(arguments, "--");
     for (auto option = arguments.begin(); option != divider; ++option) {
         if (!apply_option(plan, *option)) return fail("cannot understand {}", printable(cut(*option, '=').first));
     }

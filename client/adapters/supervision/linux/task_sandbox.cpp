@@ -46,7 +46,7 @@ Path mps_directory(const EnvironmentChanges& environment, const SandboxChoice& c
     struct stat info{};
     std::error_code absent;
     if (lstat(directory.c_str(), &info) != 0 || !fs::is_socket(directory / "control", absent)) return {};
-    const bool granted = std::count(choice.writable.begin(), choice.writable.end(), to_utf8(directory)) > 0;
+    const bool granted = std::ranges::count(choice.writable, to_utf8(directory)) > 0;
     return granted || !named.empty() || info.st_uid == 0 || info.st_uid != geteuid() ? directory : Path();
 }
 

@@ -22,8 +22,7 @@ std::set<std::string> card_files_of(int pid) {
     std::set<std::string> found;
     const auto consider = [&](std::string_view text) {
         const std::string_view path = text.substr(std::min(text.find('/'), text.size()));
-        if (std::any_of(std::begin(card_file_patterns), std::end(card_file_patterns),
-                        [&](auto sign) { return contains(path, sign); }))
+        if (std::ranges::any_of(card_file_patterns, [&](auto sign) { return contains(path, sign); }))
             found.emplace(path);
     };
     const std::string maps = read_file(fmt::format("/proc/{}/maps", pid)).value_or("");
@@ -38,7 +37,7 @@ std::set<std::string> card_files_of(int pid) {
 std::vector<int> TaskTree::pids() const {
     std::vector<int> all = descendants_of(supervisor_);
     std::erase(all, broker_);
-    std::stable_partition(all.begin(), all.end(), [&](int pid) { return pid == program_; });
+    std::ranges::stable_partition(all, [&](int pid) { return pid == program_; });
     return all;
 }
 

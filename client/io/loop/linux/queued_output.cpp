@@ -34,7 +34,7 @@ public:
         std::unique_lock lock(mutex_);
         const bool was_idle = is_idle();
         if (dropped_lines_ > 0 || queued_.size() > most_queued_bytes) {
-            dropped_lines_ += std::count(bytes.begin(), bytes.end(), '\n');
+            dropped_lines_ += std::ranges::count(bytes, '\n');
         } else {
             queued_ += bytes;
         }
