@@ -1,7 +1,9 @@
-// The environment that probes and tasks inherit, and changes to it.
+// The environment that probes and tasks inherit, the OpenCL drivers installed in it, and how to make a loader use one.
 #pragma once
 
 #include <cstdlib>
+#include <string>
+#include <vector>
 
 #include "api/os/process.h"
 
@@ -22,5 +24,17 @@ struct Environment {
         return value ? std::optional<std::string>(value) : std::nullopt;
     }
 };
+
+struct Icd {
+    std::string library;
+    std::string file;  // the .icd file that names it; empty if the environment does
+
+    bool operator==(const Icd&) const = default;
+};
+
+std::vector<Icd> installed_icds(const Environment& environment);  // each library once
+
+EnvironmentChanges only(const Icd& icd);
+EnvironmentChanges no_icds();
 
 }  // namespace holdfast::device

@@ -1,4 +1,5 @@
-#include "client/adapters/devices/icds.h"
+// The installed OpenCL drivers.
+#include "client/adapters/devices/environment.h"
 
 #include <algorithm>
 

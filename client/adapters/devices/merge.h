@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "client/adapters/devices/icds.h"
+#include "client/adapters/devices/environment.h"
 #include "client/adapters/devices/pci_bus.h"
 #include "client/adapters/devices/prober.h"
 #include "client/core/ports/drivers.h"

@@ -13,7 +13,6 @@
 #include "api/base/text.h"
 #include "api/base/version.h"
 #include "api/os/clock.h"
-#include "client/adapters/net/proxy.h"
 #include "client/core/model/host.h"
 #include "client/io/loop/loop.h"
 

@@ -10,13 +10,12 @@
 
 #include "api/base/result.h"
 #include "api/base/time.h"
+#include "api/os/files.h"
+#include "client/core/ports/web_rpc.h"
 
 namespace holdfast {
 
-class Fd;
 class Loop;
-struct HttpRoute;
-struct Traffic;
 
 // The body of a POST: some text, and then perhaps a range of an open file.
 struct HttpBody {
@@ -64,6 +63,12 @@ struct HttpLimits {
     double upload_bytes_per_second = 0;
 };
 
+// A request's proxy, HTTP version and CA certificates.
+struct HttpRoute {
+    Route route;
+    Path ca_bundle;  // if this file is there, it replaces the system's certificates, as in the stock client
+};
+
 // A request under way. Destroying it cancels it, and its own callback may do so.
 class HttpCall {
 public:
@@ -94,5 +99,8 @@ private:
 
     std::unique_ptr<Multi> multi_;
 };
+
+// `easy` is libcurl's handle.
+void apply_route(void* easy, const HttpRoute& routing, const std::string& url);
 
 }  // namespace holdfast

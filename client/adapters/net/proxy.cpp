@@ -1,4 +1,5 @@
-#include "client/adapters/net/proxy.h"
+// A request's proxy, HTTP version and CA certificates.
+#include "client/adapters/net/http.h"
 
 #include <curl/curl.h>
 

@@ -4,7 +4,6 @@
 
 #include "api/os/file_info.h"
 #include "client/adapters/net/http.h"
-#include "client/adapters/net/proxy.h"
 #include "client/formats/protocol/account_manager.h"
 #include "client/formats/protocol/accounts.h"
 #include "client/formats/protocol/notice_feeds.h"

@@ -1,4 +1,4 @@
-#include "client/adapters/slots/outputs.h"
+// Takes what a task has produced out of its slot.
 
 #include <zlib.h>
 

@@ -1,4 +1,4 @@
-// Puts a task's files, or BOINC's <soft_link> files for them, into its slot.
+// Puts a task's files, or BOINC's <soft_link> files for them, into its slot, and takes out what it has produced.
 #pragma once
 
 #include "api/os/files.h"
@@ -17,5 +17,12 @@ Prepared prepare_slot(const Path& data_directory, const SlotPlan& plan, bool fre
 
 // Removes a file of a project, and any unfinished part of it.
 Status remove_project_file(const Fd& project, const std::string& name);
+
+Result<Collected> collect_slot(const Path& data_directory, const SlotPlan& plan, CollectOptions options);
+
+std::string slot_stderr(const Path& data_directory, int slot);  // its tail
+
+// The slot, and the outputs that lie in the project's directory.
+double task_bytes(const Path& data_directory, const SlotPlan& plan);
 
 }  // namespace holdfast

@@ -9,7 +9,6 @@
 #include "api/os/lookup.h"
 #include "client/adapters/slots/directories.h"
 #include "client/adapters/slots/file_check.h"
-#include "client/adapters/slots/outputs.h"
 #include "client/adapters/slots/slot_layout.h"
 #include "client/io/loop/worker.h"
 

@@ -1,6 +1,6 @@
 holdfast_library(sql SOURCES sqlite.cpp PUBLIC os PRIVATE SQLite::SQLite3)
 holdfast_library(store
-    SOURCES applications.cpp backup_copy.cpp boinc_files.cpp cells.cpp commit_log.cpp
+    SOURCES backup_copy.cpp boinc_files.cpp cells.cpp commit_log.cpp
             history.cpp history_tables.cpp integrity.cpp repair.cpp rows.cpp schema.cpp store.cpp
             table.cpp
     PUBLIC ports sql

@@ -1,6 +1,7 @@
 #include "client/adapters/store/history.h"
 
 #include "api/os/clock.h"
+#include "client/adapters/store/applications.h"
 #include "client/adapters/store/history_tables.h"
 #include "client/adapters/store/schema.h"
 #include "client/adapters/store/store.h"
@@ -40,6 +41,17 @@ Result<StoredHistory> read_history(const Path& data_directory, const IncidentFil
     const Status status = sql::Database::open_to_read(path).and_then(read);
     if (!status) return fail("cannot read {}: {}", to_utf8(path), status.error().message);
     return history;
+}
+
+std::vector<std::string> stored_applications(const Path& data_directory, const std::string& project_directory) {
+    auto database = sql::Database::open_to_read(data_directory / database_name);
+    if (!database) return {};
+    std::vector<std::string> names;
+    const auto keep = [&](const sql::Statement& row) {
+        if (directory_name(row.text(0)) == project_directory) names.emplace_back(row.text(1));
+    };
+    (void)database->query("SELECT DISTINCT url, app FROM versions JOIN projects ON projects.id = project", {}, keep);
+    return names;
 }
 
 }  // namespace holdfast

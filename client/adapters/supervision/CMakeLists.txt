@@ -1,8 +1,8 @@
 # What the supervisor shares with those who start it.
 holdfast_library(supervisor_link
     SOURCES task_exit.cpp linux/device_requests.cpp linux/kernel_support.cpp
-            linux/landlock.cpp linux/lock_directory.cpp linux/path_grants.cpp linux/process_tree.cpp
-            linux/real_path.cpp linux/sandbox.cpp linux/share_lock.cpp linux/supervisor_link.cpp
+            linux/landlock.cpp linux/device_locks.cpp linux/path_grants.cpp linux/process_tree.cpp
+            linux/real_path.cpp linux/sandbox.cpp linux/supervisor_link.cpp
             linux/supervisor_protocol.cpp
     PUBLIC child model
     PRIVATE channel)

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "api/os/files.h"
-#include "client/adapters/slots/warn.h"
+#include "client/adapters/slots/slots.h"
 #include "client/adapters/supervision/sandbox.h"
 #include "client/core/ports/processes.h"
 

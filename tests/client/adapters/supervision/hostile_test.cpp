@@ -3,7 +3,6 @@
 #include <gmock/gmock.h>
 #include <sys/stat.h>
 
-#include "client/adapters/slots/outputs.h"
 #include "client/adapters/slots/slot_layout.h"
 #include "client/adapters/store/boinc_files.h"
 #include "client/adapters/supervision/app_channel.h"
