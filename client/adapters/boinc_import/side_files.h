@@ -1,8 +1,6 @@
 // The state that the stock client keeps outside its state file: in slots, in projects' directories and in small files.
 #pragma once
 
-#include <functional>
-#include <string>
 #include <vector>
 
 #include "api/os/files.h"

@@ -2,8 +2,6 @@
 // file is what switches between states, and everything else happens while the placeholder is in force.
 #include "client/adapters/boinc_import/state_files.h"
 
-#include <algorithm>
-
 #include "client/formats/protocol/crypto.h"
 
 namespace holdfast {

@@ -4,7 +4,6 @@
 #include <map>
 #include <memory>
 #include <optional>
-#include <string>
 
 #include "api/base/time.h"
 #include "api/os/files.h"

@@ -1,7 +1,6 @@
 // The cards on the PCI bus, as the kernel lists them without asking their drivers.
 #pragma once
 
-#include <string>
 #include <vector>
 
 #include "api/os/files.h"

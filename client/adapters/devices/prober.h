@@ -3,7 +3,6 @@
 
 #include <list>
 #include <memory>
-#include <string>
 #include <vector>
 
 #include "client/adapters/devices/driver_device.h"

@@ -1,7 +1,6 @@
 // Hides the other cards from a task, by the variables with which each vendor's drivers hide cards from a process.
 #pragma once
 
-#include <string>
 #include <vector>
 
 #include "client/adapters/devices/environment.h"

@@ -4,7 +4,6 @@
 #include <deque>
 #include <memory>
 #include <set>
-#include <string>
 #include <vector>
 
 #include "client/adapters/devices/probe_protocol.h"

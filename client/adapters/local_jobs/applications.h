@@ -1,8 +1,6 @@
 // The science applications that are installed beside this program or named by their paths, and their back ends.
 #pragma once
 
-#include <string_view>
-
 #include "api/os/files.h"
 
 namespace holdfast::local {

@@ -1,9 +1,6 @@
 // The size and MD5 of a file of any size.
 #pragma once
 
-#include <cstdint>
-#include <string>
-
 #include "api/os/files.h"
 
 namespace holdfast::local {

@@ -1,9 +1,7 @@
 // What the command line knows of the local project.
 #pragma once
 
-#include <cstdint>
 #include <optional>
-#include <string_view>
 #include <vector>
 
 #include "api/os/files.h"

@@ -1,12 +1,8 @@
 // HTTP requests on the loop, through libcurl's multi interface.
 #pragma once
 
-#include <cstdint>
-#include <functional>
 #include <memory>
 #include <optional>
-#include <string>
-#include <string_view>
 
 #include "api/base/result.h"
 #include "api/base/time.h"

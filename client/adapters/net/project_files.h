@@ -1,9 +1,6 @@
 // Files in a project's directory. Applications can write there too, so no symlink in it is ever followed.
 #pragma once
 
-#include <cstdint>
-#include <string>
-
 #include "api/os/directory.h"
 
 namespace holdfast {

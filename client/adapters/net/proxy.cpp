@@ -3,8 +3,6 @@
 
 #include <curl/curl.h>
 
-#include <memory>
-
 #include "api/base/text.h"
 #include "api/os/file_info.h"
 

@@ -1,7 +1,6 @@
 // Makes the files in the data directory that hold secrets private again.
 #pragma once
 
-#include <string>
 #include <vector>
 
 #include "api/os/files.h"

@@ -1,10 +1,8 @@
 // The settings files of a data directory, read at once and again whenever one is saved.
 #pragma once
 
-#include <functional>
 #include <map>
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "api/os/folder_watch.h"

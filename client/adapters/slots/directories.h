@@ -1,8 +1,6 @@
 // Opens slots and project directories, whatever an application has done to them.
 #pragma once
 
-#include <string>
-
 #include "api/os/directory.h"
 
 namespace holdfast {

@@ -1,6 +1,5 @@
 #include "client/adapters/slots/slots.h"
 
-#include <algorithm>
 #include <map>
 #include <mutex>
 

@@ -1,9 +1,7 @@
 // Keeps projects/ and slots/ in the data directory.
 #pragma once
 
-#include <functional>
 #include <memory>
-#include <string>
 
 #include "api/os/files.h"
 #include "client/core/ports/slots.h"

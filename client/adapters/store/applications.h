@@ -1,7 +1,6 @@
 // Reads application names from the database, whether or not a client is using it.
 #pragma once
 
-#include <string>
 #include <vector>
 
 #include "api/os/files.h"

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "api/base/time.h"
 #include "api/os/clock.h"
 #include "api/os/lookup.h"
 #include "client/adapters/store/integrity.h"

@@ -2,9 +2,6 @@
 // SQLite silently rolls back if its write-ahead log is lost. This is how that is noticed, and made harmless.
 #pragma once
 
-#include <cstdint>
-#include <string>
-
 #include "api/os/files.h"
 #include "client/core/ports/store.h"
 

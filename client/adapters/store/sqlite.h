@@ -2,10 +2,7 @@
 // a missing permission.
 #pragma once
 
-#include <cstdint>
 #include <memory>
-#include <string>
-#include <string_view>
 #include <variant>
 #include <vector>
 

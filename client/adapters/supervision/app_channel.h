@@ -4,8 +4,6 @@
 
 #include <deque>
 
-#include <functional>
-#include <string>
 #include <vector>
 #include "api/channel/shared_memory.h"
 #include "api/os/files.h"

@@ -2,10 +2,6 @@
 // A share of a card is that many bytes of its lock file, locked for as long as the file stays open.
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <string_view>
-
 #include "api/os/files.h"
 #include "client/core/model/card.h"
 

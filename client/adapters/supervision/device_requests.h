@@ -1,7 +1,6 @@
 // How `holdfast run` and personal clients ask other clients to give up a card.
 #pragma once
 
-#include <functional>
 #include <map>
 
 #include "api/os/folder_watch.h"

@@ -1,7 +1,6 @@
 // Notices the line that boinc_finish writes to stderr.txt, two seconds before the application exits.
 #pragma once
 
-#include <functional>
 #include <map>
 
 #include "api/os/folder_watch.h"

@@ -1,7 +1,6 @@
 // Starts a program under holdfast-task, its supervisor, and talks to that.
 #pragma once
 
-#include <functional>
 #include <memory>
 
 #include "client/adapters/supervision/sandbox.h"

@@ -4,11 +4,9 @@
 
 #include "api/channel/messages.h"
 #include "api/channel/slot_files.h"
-#include "api/os/clock.h"
 #include "api/os/file_info.h"
 #include "api/os/terminal.h"
 #include "client/adapters/slots/directories.h"
-#include "client/adapters/supervision/app_channel.h"
 #include "client/adapters/supervision/task_exit.h"
 
 namespace holdfast {

@@ -3,7 +3,6 @@
 
 #include <map>
 #include <set>
-#include <string>
 
 #include "api/os/files.h"
 #include "client/core/ports/processes.h"

@@ -1,7 +1,6 @@
 // Trickle messages and requests for early uploads, as files in a slot.
 #include "client/adapters/supervision/app_channel.h"
 
-#include "api/channel/slot_files.h"
 #include "api/os/directory.h"
 
 namespace holdfast {

@@ -1,9 +1,7 @@
 // Runs a program with a deadline, and collects what it prints.
 #pragma once
 
-#include <functional>
 #include <memory>
-#include <string>
 
 #include "client/io/child/child.h"
 

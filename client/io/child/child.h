@@ -1,7 +1,6 @@
 // A child process whose end is an event on the loop.
 #pragma once
 
-#include <functional>
 #include <memory>
 
 #include "api/os/process.h"

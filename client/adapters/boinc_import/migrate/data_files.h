@@ -2,7 +2,6 @@
 // except those by which Debian keeps the stock client's settings in /etc.
 #pragma once
 
-#include <string>
 #include <vector>
 #include "client/adapters/boinc_import/migrate/owner.h"
 

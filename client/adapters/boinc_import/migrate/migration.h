@@ -1,9 +1,6 @@
 // Moves a host's projects and work from the stock service's directory to ours, or back.
 #pragma once
 
-#include <functional>
-#include <string>
-
 #include "api/os/files.h"
 
 namespace holdfast {

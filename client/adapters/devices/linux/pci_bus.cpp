@@ -1,8 +1,5 @@
 #include "client/adapters/devices/pci_bus.h"
 
-#include <algorithm>
-
-#include "api/base/text.h"
 #include "api/os/lookup.h"
 
 namespace holdfast::device {

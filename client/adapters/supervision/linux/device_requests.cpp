@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "api/os/file_info.h"
-#include "client/adapters/supervision/device_locks.h"
 
 namespace holdfast {
 namespace {

@@ -1,8 +1,6 @@
 // A set of Landlock rules, made of whatever the running kernel can enforce.
 #pragma once
 
-#include <cstdint>
-
 #include "api/os/files.h"
 
 namespace holdfast {
