@@ -1,6 +1,5 @@
 #include "api/channel/slot_files.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "api/base/text.h"
@@ -24,11 +23,7 @@ std::string link_file_text(std::string_view project_directory, std::string_view 
     // The library decodes references in it.
     std::string text = "<soft_link>";
     for (const char character : path_from_slot(project_directory, name)) {
-        if (character == '<' || character == '&') {
-            text += character == '<' ? "&lt;" : "&amp;";
-        } else {
-            text += character;
-        }
+        text += character == '<' ? "&lt;" : character == '&' ? "&amp;" : std::string(1, character);
     }
     return text + "</soft_link>\n";
 }

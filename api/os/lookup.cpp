@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "api/base/text.h"
+#include "api/os/file_info.h"
 
 namespace holdfast {
 
@@ -17,9 +18,8 @@ std::string read_attribute(const Path& file) {
 }
 
 std::int64_t size_of(const Path& file) {
-    std::error_code error;
-    const std::uintmax_t size = std::filesystem::file_size(file, error);
-    return error ? 0 : static_cast<std::int64_t>(size);
+    const Result<FileInfo> info = file_info(file);
+    return info && info->is_regular() ? info->bytes : 0;
 }
 
 std::vector<Path> entries_of(const Path& directory) {

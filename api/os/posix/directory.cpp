@@ -16,50 +16,28 @@ namespace {
 // Each level holds a descriptor open, so whatever lies deeper than this is moved to the top and removed from there.
 constexpr int most_removed_levels = 64;
 
-class TreeRemover {
-public:
-    explicit TreeRemover(const Fd& top) : top_(top) {}
+Status move_to_top(const Fd& directory, const std::string& name, const Fd& top, std::vector<std::string>& moved) {
+    std::size_t number = moved.size();
+    while (link_info(top, fmt::format(".removing{}~", number))) ++number;
+    return rename_entry(directory, name, top, moved.emplace_back(fmt::format(".removing{}~", number)));
+}
 
-    Status remove(const std::string& name) {
-        waiting_.push_back(name);
-        while (!waiting_.empty()) {
-            const std::string next = std::move(waiting_.back());
-            waiting_.pop_back();
-            if (Status removed = remove_in(top_, next, 0); !removed) return removed;
-        }
-        return {};
+Status remove_levels(const Fd& directory, const std::string& name, int depth, const Fd& top,
+                     std::vector<std::string>& moved) {
+    Status unlinked = unlink_entry(directory, name);
+    if (unlinked || unlinked.error().kind == ErrorKind::not_found) return {};
+    if (unlinked.error().kind != ErrorKind::is_a_directory) return unlinked;
+    (void)set_mode(directory, name, 0700);  // unpacked archives often have read-only directories
+    if (depth == most_removed_levels) return move_to_top(directory, name, top, moved);
+    const Result<Fd> inner = open_directory(directory, name);
+    const auto names = inner ? names_in(*inner) : fail(inner);
+    if (!names) return fail(names);
+    for (const std::string& each : *names) {
+        if (Status removed = remove_levels(*inner, each, depth + 1, top, moved); !removed) return removed;
     }
-
-private:
-    Status remove_in(const Fd& directory, const std::string& name, int depth) {
-        Status unlinked = unlink_entry(directory, name);
-        if (unlinked || unlinked.error().kind == ErrorKind::not_found) return {};
-        if (unlinked.error().kind != ErrorKind::is_a_directory) return unlinked;
-        (void)set_mode(directory, name, 0700);  // unpacked archives often have read-only directories
-        if (depth == most_removed_levels) return move_to_top(directory, name);
-        const Result<Fd> inner = open_directory(directory, name);
-        const auto names = inner ? names_in(*inner) : fail(inner);
-        if (!names) return fail(names);
-        for (const std::string& each : *names) {
-            if (Status removed = remove_in(*inner, each, depth + 1); !removed) return removed;
-        }
-        if (::unlinkat(directory.get(), name.c_str(), AT_REMOVEDIR) == 0) return {};
-        return fail_errno("cannot remove {}", printable(name));
-    }
-
-    Status move_to_top(const Fd& directory, const std::string& name) {
-        std::string spare;
-        do {
-            spare = fmt::format(".removing{}~", moved_++);
-        } while (link_info(top_, spare));
-        waiting_.push_back(spare);
-        return rename_entry(directory, name, top_, spare);
-    }
-
-    const Fd& top_;
-    std::vector<std::string> waiting_;
-    int moved_ = 0;
-};
+    if (::unlinkat(directory.get(), name.c_str(), AT_REMOVEDIR) == 0) return {};
+    return fail_errno("cannot remove {}", printable(name));
+}
 
 }  // namespace
 
@@ -126,7 +104,12 @@ Status remove_empty_directory(const Path& path) {
 }
 
 Status remove_tree(const Fd& directory, const std::string& name) {
-    return TreeRemover(directory).remove(name);
+    std::vector<std::string> waiting{name};
+    for (std::size_t next = 0; next < waiting.size(); ++next) {
+        const std::string each = waiting[next];  // a copy, since the list grows
+        if (Status removed = remove_levels(directory, each, 0, directory, waiting); !removed) return removed;
+    }
+    return {};
 }
 
 }  // namespace holdfast

@@ -64,7 +64,7 @@ public:
     }
 
     Status keep(const WebPreferences& preferences) override {
-        if (preferences.body.empty()) return remove(preferences_file);
+        if (preferences.body.empty()) return remove_file(data_ / preferences_file);
         xml::Writer out;
         write_web_preferences(out, preferences, WithVenue::yes);
         return write_settings_file(data_ / preferences_file, Links::follow, out.take(), /*keep_previous=*/false);
@@ -80,12 +80,15 @@ public:
     }
 
     Status keep(const AccountManagerInfo& manager) override {
-        if (manager.url.empty()) return remove(manager_login_file).and_then([&] { return remove(manager_url_file); });
+        if (manager.url.empty())
+            return remove_file(data_ / manager_login_file).and_then([&] {
+                return remove_file(data_ / manager_url_file);
+            });
         const ManagerFiles files = write_manager_files(manager);
         // The old login goes first, so that no crash can leave it beside another manager's address.
         Status status;
         if (read(manager_url_file).value_or("") != files.url) {
-            status = remove(manager_login_file);
+            status = remove_file(data_ / manager_login_file);
             if (status) status = write_file(data_ / manager_url_file, files.url, Sync::yes);
         }
         return status ? write_file(data_ / manager_login_file, files.login, Sync::yes, 0600) : status;
@@ -123,9 +126,9 @@ public:
     }
 
     void forget(const std::string& project_url) override {
-        (void)remove(statistics_file(project_url));
+        (void)remove_file(data_ / statistics_file(project_url));
         const auto init = project_init().value_or(std::nullopt);
-        if (init && same_project(init->url, project_url)) (void)remove(project_init_file);
+        if (init && same_project(init->url, project_url)) (void)remove_file(data_ / project_init_file);
     }
 
     Status write_summary(const State& state, const HostInfo& host, const std::vector<CardGroup>& cards,
@@ -158,8 +161,6 @@ private:
         auto bytes = read_file(data_ / name, largest_file);
         return !bytes && bytes.error().kind == ErrorKind::not_found ? std::string() : bytes;
     }
-
-    Status remove(const std::string& name) const { return remove_file(data_ / name); }
 
     Loop& loop_;
     Path data_;

@@ -145,7 +145,7 @@ private:
     }
 
     void warn_once(const std::string& text) {
-        if (warned_.insert(text).second && services_.options.warn) services_.options.warn(text);
+        if (warned_.insert(text).second) services_.options.warn(text);
     }
 
     void watch(const DeviceId& card) {
@@ -202,6 +202,7 @@ private:
 }  // namespace
 
 Result<std::unique_ptr<Processes>> make_processes(Loop& loop, const Path& data_directory, ProcessOptions options) {
+    if (!options.warn) options.warn = [](const std::string&) {};
     std::error_code error;
     const Path data = std::filesystem::weakly_canonical(std::filesystem::absolute(data_directory, error), error);
     if (error) return fail_system(error, "cannot find " + to_utf8(data_directory));
@@ -213,8 +214,8 @@ Result<std::unique_ptr<Processes>> make_processes(Loop& loop, const Path& data_d
     if (!runnable) return fail(runnable);
     const Result<LockDirectory> locks = find_lock_directory();
     if (!locks) return fail(locks);
-    if (!locks->warning.empty() && options.warn) options.warn(locks->warning);
-    if (const auto reason = why_no_sandbox(); reason && options.warn) options.warn(*reason);
+    if (!locks->warning.empty()) options.warn(locks->warning);
+    if (const auto reason = why_no_sandbox()) options.warn(*reason);
     return std::make_unique<Supervisors>(loop, data, *locks, std::move(options));
 }
 

@@ -51,7 +51,8 @@ void TaskProcess::enter_slot() {
     if (!take_slot(*slot)) {
         const Seconds waited = mono_now() - began_;
         if (waited > long_wait && !std::exchange(told_waiting_, true)) {
-            warn(fmt::format("An earlier process in {} has not ended. Its task waits for it.", to_utf8(slot_)));
+            services_.options.warn(
+                fmt::format("An earlier process in {} has not ended. Its task waits for it.", to_utf8(slot_)));
         }
         if (!plan_ && from_loop && read_finish_status(slot_) && !std::exchange(told_finish_file_, true))
             services_.listener->process_wrote_finish_file(task_);
@@ -75,8 +76,9 @@ Status TaskProcess::launch(const Fd& slot) {
     stderr_offset_ = size_of(ready->stderr_file);
     plan_->supervisor.slot = slot.get();
     const auto stuck = [this] {
-        warn(fmt::format("A process in {} will not die, which points to a hung driver or disk. Its card stays locked.",
-                         to_utf8(slot_)));
+        services_.options.warn(
+            fmt::format("A process in {} will not die, which points to a hung driver or disk. Its card stays locked.",
+                        to_utf8(slot_)));
     };
     Spawn spawn{.program = services_.options.helper_directory / supervisor_program,
                 .descriptors = {{standard_error, ready->stderr_file.get()}}};
@@ -111,7 +113,8 @@ void TaskProcess::over(const RunOutcome& outcome) {
         return finish(end);
     }
     // Another user can spoil a lock file, and that must not cost tasks.
-    if (outcome.kind == Kind::unlockable) warn(fmt::format("A card cannot be locked: {}.", outcome.error.message));
+    if (outcome.kind == Kind::unlockable)
+        services_.options.warn(fmt::format("A card cannot be locked: {}.", outcome.error.message));
     finish({.how = ProcessEnd::How::card_busy, .detail = plan_->cards.at(outcome.claim)});
 }
 
@@ -236,15 +239,13 @@ void TaskProcess::forward_trickles(AppChannel::Trickles announced) {
     if (app_listener == nullptr) return;
     if (announced.trickle) {
         const Status taken = take_trickle(slot_, [&](const std::string& body) { app_listener->trickled(task_, body); });
-        if (!taken) warn(fmt::format("A task's message to its project was dropped: {}.", taken.error().message));
+        if (!taken)
+            services_.options.warn(
+                fmt::format("A task's message to its project was dropped: {}.", taken.error().message));
     }
     if (!announced.upload) return;
     const std::vector<std::string> outputs = plan_ ? plan_->output_names : std::vector<std::string>();
     for (const std::string& name : take_upload_requests(slot_, outputs)) app_listener->output_ready(task_, name);
-}
-
-void TaskProcess::warn(const std::string& text) const {
-    if (services_.options.warn) services_.options.warn(text);
 }
 
 }  // namespace holdfast

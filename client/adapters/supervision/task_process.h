@@ -57,7 +57,6 @@ private:
     void watch_finish_file();
     void report_status();
     void forward_trickles(AppChannel::Trickles announced);
-    void warn(const std::string& text) const;
 
     const TaskServices& services_;
     TaskId task_;

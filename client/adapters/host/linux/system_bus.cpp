@@ -8,20 +8,14 @@
 #include "api/os/clock.h"
 
 namespace holdfast {
-namespace {
-
-sd_bus* open_system_bus() {
-    sd_bus* bus = nullptr;
-    return sd_bus_open_system(&bus) >= 0 ? bus : nullptr;
-}
-
-}  // namespace
 
 SystemBus::SystemBus(Loop& loop, std::function<void()> lost)
     : loop_(loop),
       lost_(std::move(lost)),
-      bus_(open_system_bus(), sd_bus_close_unref),
-      timer_(Watch::timer(loop, [this] { process(); })) {}
+      bus_(nullptr, sd_bus_close_unref),
+      timer_(Watch::timer(loop, [this] { process(); })) {
+    if (sd_bus* bus = nullptr; sd_bus_open_system(&bus) >= 0) bus_.reset(bus);
+}
 
 void SystemBus::serve_soon() {
     if (bus_) timer_.fire_after(Seconds(0));
