@@ -1,4 +1,5 @@
-#include "client/adapters/host/cpu_benchmark.h"
+// A short measurement of one core, from which servers estimate run times until they have seen real tasks.
+#include "client/adapters/host/machine.h"
 
 #include <algorithm>
 #include <array>

@@ -5,6 +5,7 @@
 
 #include "api/base/text.h"
 #include "api/os/file_info.h"
+#include "client/adapters/slots/file_md5.h"
 
 namespace holdfast::local {
 namespace {
@@ -253,6 +254,14 @@ void Store::save(const Task& task) {
     database_.run("REPLACE INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                   {task.name, task.job, task.unit, task.host, task.resource, task.backend, task.speed,
                    unix_seconds(task.overdue), task_states.at(static_cast<std::size_t>(task.state)), task.error});
+}
+
+Result<Digest> digest_of(const Path& path) {
+    const auto file = open_file(path, Open::read);
+    if (!file) return fail(file);
+    const Result<std::string> md5 = file_md5(*file);
+    if (!md5) return fail_system(md5.error(), "cannot read " + to_utf8(path));
+    return Digest{size_of(*file), *md5};
 }
 
 }  // namespace holdfast::local

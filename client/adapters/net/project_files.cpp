@@ -1,4 +1,5 @@
-#include "client/adapters/net/project_files.h"
+// Files in a project's directory. Applications can write there too, so no symlink in it is ever followed.
+#include "client/adapters/net/transfer.h"
 
 #include "api/base/text.h"
 #include "client/core/model/file.h"

@@ -1,4 +1,4 @@
-#include "client/adapters/slots/file_check.h"
+// Checks that a task's programs and inputs are still what the project sent.
 
 #include "client/adapters/slots/directories.h"
 #include "client/adapters/slots/file_md5.h"

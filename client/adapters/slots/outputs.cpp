@@ -7,7 +7,6 @@
 
 #include "api/channel/slot_files.h"
 #include "client/adapters/slots/directories.h"
-#include "client/adapters/slots/file_check.h"
 #include "client/adapters/slots/file_md5.h"
 #include "client/adapters/slots/slot_layout.h"
 #include "client/adapters/supervision/task_exit.h"

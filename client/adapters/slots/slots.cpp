@@ -7,7 +7,6 @@
 #include "api/channel/slot_files.h"
 #include "api/os/lookup.h"
 #include "client/adapters/slots/directories.h"
-#include "client/adapters/slots/file_check.h"
 #include "client/adapters/slots/slot_layout.h"
 #include "client/io/loop/worker.h"
 

@@ -4,7 +4,7 @@
 
 #include "api/os/clock.h"
 #include "api/os/lookup.h"
-#include "client/adapters/store/integrity.h"
+#include "client/adapters/store/schema.h"
 
 namespace holdfast {
 namespace {

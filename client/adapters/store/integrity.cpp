@@ -1,10 +1,9 @@
-#include "client/adapters/store/integrity.h"
+// Tells a damaged database from an intact one.
+#include "client/adapters/store/schema.h"
 
 #include <bit>
 #include <cmath>
 #include <vector>
-
-#include "client/adapters/store/schema.h"
 
 namespace holdfast {
 namespace {

@@ -1,3 +1,4 @@
+// The layout of the client's database, and the steps from each released layout to the next.
 #include "client/adapters/store/schema.h"
 
 #include <algorithm>

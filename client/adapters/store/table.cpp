@@ -1,7 +1,7 @@
 #include "client/adapters/store/table.h"
 
 #include "api/base/text.h"
-#include "client/adapters/store/integrity.h"
+#include "client/adapters/store/schema.h"
 
 namespace holdfast {
 namespace {

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "api/base/text.h"
+#include "api/os/file_info.h"
 #include "client/adapters/boinc_import/state_files.h"
 #include "client/adapters/settings/file_io.h"
 
@@ -223,6 +224,17 @@ Status write_migrated_settings(const SettingsPlace& to, const MigratedSettings& 
         if (Status written = write_one(to, name, bytes); !written) return written;
     }
     return {};
+}
+
+Result<OwnedDirectory> find_owned_directory(const Path& path) {
+    std::error_code error;
+    const Path real = std::filesystem::canonical(path, error);
+    if (error) return fail_system(error, "cannot find " + to_utf8(path));
+    const Result<FileInfo> info = file_info(real);
+    if (!info || !info->is_directory()) return fail("{} is not a directory", to_utf8(path));
+    if (!is_superuser() && current_user() != info->owner)
+        return fail("{} belongs to another user; run this with sudo", to_utf8(path));
+    return OwnedDirectory{real, info->owner, info->group};
 }
 
 }  // namespace holdfast

@@ -12,7 +12,7 @@
 #include "client/adapters/boinc_import/import_export.h"
 #include "client/adapters/boinc_import/migrate/data_files.h"
 #include "client/adapters/boinc_import/state_files.h"
-#include "client/adapters/store/integrity.h"
+#include "client/adapters/store/schema.h"
 #include "client/adapters/store/store.h"
 
 namespace holdfast {

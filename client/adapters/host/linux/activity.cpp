@@ -1,4 +1,5 @@
-#include "client/adapters/host/linux/activity.h"
+// What /dev, /proc and /sys tell of the computer's use. `root` holds them. Nothing here opens a device or a display.
+#include "client/adapters/host/linux/host_info.h"
 
 #include <sched.h>
 #include <sys/stat.h>

@@ -1,8 +1,6 @@
 #include "client/adapters/host/machine.h"
 
 #include "api/os/clock.h"
-#include "client/adapters/host/cpu_benchmark.h"
-#include "client/adapters/host/linux/activity.h"
 #include "client/adapters/host/linux/host_info.h"
 #include "client/adapters/host/linux/logind.h"
 

@@ -1,6 +1,6 @@
 // What is seen of the computer's use, from made-up /dev, /proc and /sys, and a mock logind on a private bus.
-#include "client/adapters/host/linux/activity.h"
 #include "api/os/clock.h"
+#include "client/adapters/host/linux/host_info.h"
 
 #include <fcntl.h>
 #include <gmock/gmock.h>

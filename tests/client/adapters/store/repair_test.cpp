@@ -4,7 +4,7 @@
 
 #include "client/adapters/store/backup_copy.h"
 #include "client/adapters/store/history.h"
-#include "client/adapters/store/integrity.h"
+#include "client/adapters/store/schema.h"
 #include "client/adapters/store/store.h"
 #include "tests/support/places.h"
 
