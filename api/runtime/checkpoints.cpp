@@ -40,8 +40,7 @@ Status Checkpoints::save(std::string state) {
 }
 
 void Checkpoints::remove() {
-    std::error_code ignored;
-    for (const Path& file : files_) std::filesystem::remove(file, ignored);
+    for (const Path& file : files_) (void)remove_file(file);
 }
 
 }  // namespace holdfast::runtime

@@ -1,8 +1,6 @@
 // The host of an application that runs alone. It leaves the BOINC library out, which would make files of its own.
-
 #include <cstdio>
 
-#include "api/base/text.h"
 #include "api/os/clock.h"
 #include "api/os/stop_requests.h"
 #include "api/os/this_process.h"

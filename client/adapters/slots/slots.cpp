@@ -75,21 +75,16 @@ public:
     }
 
     void remove_project(const std::string& directory) override {
-        run_or_warn(directory, "A project's files could not be removed",
-                    [projects = data_ / "projects", directory]() -> Status {
-                        if (Status safe = check_file_name(directory); !safe) return safe;
-                        const Result<Fd> parent = open_file(projects, Open::read | Open::directory);
-                        return parent ? remove_tree(*parent, directory) : unless_absent(parent);
-                    });
+        run_or_warn(directory, "A project's files could not be removed", [projects = data_ / "projects", directory] {
+            return check_file_name(directory).and_then([&] { return remove_in(projects, directory, remove_tree); });
+        });
     }
 
     void remove_file(const std::string& directory, const std::string& name) override {
-        run_or_warn(directory + "/" + name, "A file could not be removed",
-                    [path = project_path(data_, directory), directory, name]() -> Status {
-                        if (Status safe = check_file_name(directory); !safe) return safe;
-                        const Result<Fd> project = open_file(path, Open::read | Open::directory);
-                        return project ? remove_project_file(*project, name) : unless_absent(project);
-                    });
+        const Path path = project_path(data_, directory);
+        run_or_warn(directory + "/" + name, "A file could not be removed", [path, directory, name] {
+            return check_file_name(directory).and_then([&] { return remove_in(path, name, remove_project_file); });
+        });
     }
 
     void link_file(const std::string& directory, const FileRef& ref) override {
@@ -165,8 +160,11 @@ private:
         std::multimap<int, std::shared_ptr<StderrLine>> notes;  // by the job that they follow
     };
 
-    static Status unless_absent(const Result<Fd>& failed) {
-        return failed.error().kind == ErrorKind::not_found ? Status() : fail(failed);
+    static Status remove_in(const Path& path, const std::string& name,
+                            Status (*remove)(const Fd&, const std::string&)) {
+        const Result<Fd> parent = open_file(path, Open::read | Open::directory);
+        if (parent) return remove(*parent, name);
+        return parent.error().kind == ErrorKind::not_found ? Status() : fail(parent);
     }
 
     template <class Work, class Then>

@@ -1,4 +1,4 @@
-// Keeps a verified backup of the database. Copies are made on a thread of their own.
+// What a repair falls back on: a verified copy of the database, made on a thread of its own, and a log of its commits.
 #pragma once
 
 #include <condition_variable>
@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "api/os/files.h"
+#include "client/core/ports/store.h"
 
 namespace holdfast {
 
@@ -28,5 +29,38 @@ private:
     bool stale_ = false;
     std::jthread thread_;  // last, so that it ends before the rest goes
 };
+
+// A small file beside the database that counts its fsynced commits, and notes what servers were told in each.
+// SQLite silently rolls back if its write-ahead log is lost. This is how that is noticed, and made harmless.
+// It is not fsynced: after a power cut it may know less than the database, but never more.
+class CommitLog {
+public:
+    explicit CommitLog(const Path& database);
+
+    void note(const State& state, const Changes& changes);  // of every commit
+    void write(std::int64_t commit);                        // after an fsynced one
+
+private:
+    Path path_;
+    Fd file_;
+    std::string removed_;
+    std::map<ProjectId, std::string> projects_;
+};
+
+// What happened after some commit.
+struct LaterCommits {
+    struct Identity {
+        std::int64_t host_id = 0;
+        std::int64_t rpc_seqno = 0;
+    };
+
+    std::int64_t last = 0;
+    std::map<ProjectId, Identity> projects;
+    std::set<TaskId> removed_tasks;  // their reports were acknowledged, or their project was left
+    std::set<FileId> removed_files;
+};
+
+LaterCommits read_commit_log(const Path& database, std::int64_t after);
+void remove_commit_log(const Path& database);
 
 }  // namespace holdfast

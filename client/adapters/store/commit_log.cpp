@@ -1,5 +1,5 @@
 // A line is a commit's number, and then words: "p:ID:HOST:SEQNO" for a project, "t:ID" or "f:ID" for a removed record.
-#include "client/adapters/store/commit_log.h"
+#include "client/adapters/store/backup_copy.h"
 
 #include <algorithm>
 

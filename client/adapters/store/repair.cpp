@@ -9,7 +9,6 @@
 #include "api/os/directory.h"
 #include "api/os/lookup.h"
 #include "client/adapters/store/backup_copy.h"
-#include "client/adapters/store/commit_log.h"
 #include "client/adapters/store/schema.h"
 #include "client/adapters/store/store.h"
 #include "client/formats/boinc_state/placeholder.h"

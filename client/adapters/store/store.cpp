@@ -4,7 +4,6 @@
 
 #include "api/os/clock.h"
 #include "client/adapters/store/backup_copy.h"
-#include "client/adapters/store/commit_log.h"
 #include "client/adapters/store/history_tables.h"
 #include "client/adapters/store/schema.h"
 

@@ -1,6 +1,6 @@
 # What the supervisor shares with those who start it.
 holdfast_library(supervisor_link
-    SOURCES task_exit.cpp linux/device_requests.cpp linux/kernel_support.cpp
+    SOURCES task_exit.cpp linux/device_requests.cpp
             linux/landlock.cpp linux/device_locks.cpp linux/path_grants.cpp linux/process_tree.cpp
             linux/real_path.cpp linux/sandbox.cpp linux/supervisor_link.cpp
             linux/supervisor_protocol.cpp

@@ -49,26 +49,20 @@ Status Capture::start(Loop& loop, Spawn plan) {
     child_ = std::move(*child);
     out_.pipe = std::move(out->read);
     err_.pipe = std::move(err->read);
-    out_.watch = Watch::readable(loop, out_.pipe.get(), [this] { read_out(); });
-    err_.watch = Watch::readable(loop, err_.pipe.get(), [this] { read_err(); });
+    out_.watch = Watch::readable(loop, out_.pipe.get(), [this] { read(); });
+    err_.watch = Watch::readable(loop, err_.pipe.get(), [this] { read(); });
     return {};
 }
 
-void Capture::read_out() {
+void Capture::read() {
     append_from(out_.pipe, out_.watch, captured_.out);
     captured_.out.resize(std::min(captured_.out.size(), most_out_bytes));
-}
-
-void Capture::read_err() {
     append_from(err_.pipe, err_.watch, captured_.err);
     if (captured_.err.size() > most_err_bytes) captured_.err.erase(0, captured_.err.size() - most_err_bytes);
 }
 
 void Capture::finish() {
-    if (child_) {
-        read_out();
-        read_err();
-    }
+    if (child_) read();
     child_.reset();
     for (Stream* stream : {&out_, &err_}) {
         stream->watch = Watch();

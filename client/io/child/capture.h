@@ -34,8 +34,7 @@ private:
     };
 
     Status start(Loop& loop, Spawn plan);
-    void read_out();
-    void read_err();
+    void read();
     void finish();
 
     Callback done_;

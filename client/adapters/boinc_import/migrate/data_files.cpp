@@ -34,20 +34,17 @@ struct Listing {
     std::vector<std::string> names;
 };
 
-Result<Listing> list(Result<Fd> directory) {
+Result<Listing> list(const Fd& parent, const std::string& name) {
+    Result<Fd> directory = open_directory(parent, name);
     auto names = directory ? names_in(*directory) : fail(directory);
     if (!names) return fail(names);
     return Listing{std::move(*directory), std::move(*names)};
 }
 
-Result<Listing> list(const Fd& parent, const std::string& name) {
-    return list(open_directory(parent, name));
-}
-
 // Refuses symlinks at the top: their targets would be left behind, or may not be the client's at all.
 Result<Listing> list_data_files(const OwnedDirectory& from) {
     const AsOwner owner(from);
-    auto top = list(open_directory(from.path));
+    auto top = open_directory(from.path).and_then([](const Fd& directory) { return list(directory, "."); });
     if (!top) return top;
     std::erase_if(top->names, [](const std::string& name) { return !is_data_file(name); });
     std::vector<Path> paths(top->names.begin(), top->names.end());

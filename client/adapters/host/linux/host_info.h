@@ -2,6 +2,7 @@
 #pragma once
 
 #include <limits>
+
 #include "api/os/files.h"
 #include "client/core/model/host.h"
 #include "client/core/ports/machine.h"

@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "api/os/lookup.h"
-#include "api/os/posix/error.h"
 #include "api/os/posix/files.h"
 
 namespace holdfast {

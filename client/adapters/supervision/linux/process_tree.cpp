@@ -7,18 +7,15 @@
 #include <set>
 
 #include "api/base/text.h"
-#include "api/os/files.h"
+#include "api/os/lookup.h"
 
 namespace holdfast {
 namespace {
 
 std::vector<int> numbered_entries(const Path& directory) {
     std::vector<int> numbers;
-    std::error_code error;
-    for (std::filesystem::directory_iterator at(directory, error), end; !error && at != end; at.increment(error)) {
-        if (const auto number = parse_integer(at->path().filename().native())) {
-            numbers.push_back(static_cast<int>(*number));
-        }
+    for (const std::string& name : names_in(directory)) {
+        if (const auto number = parse_integer(name)) numbers.push_back(static_cast<int>(*number));
     }
     return numbers;
 }

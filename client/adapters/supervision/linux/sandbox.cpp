@@ -1,5 +1,9 @@
 #include "client/adapters/supervision/sandbox.h"
 
+#include <linux/landlock.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "api/base/text.h"
@@ -36,6 +40,33 @@ bool lies_within(const Path& path, const Path& directory) {
 
 bool lies_within(const Path& path, const std::vector<Path>& directories) {
     return std::ranges::any_of(directories, [&](const Path& one) { return lies_within(path, one); });
+}
+
+int landlock_abi() {
+    return static_cast<int>(
+        std::max(0L, syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION)));
+}
+
+bool may_read_descendants() {
+    return parse_integer(read_attribute("/proc/sys/kernel/yama/ptrace_scope")).value_or(0) < 2;
+}
+
+std::string gap_without_broker(std::string_view cause) {
+    return fmt::format(
+        "Tasks' system calls cannot be checked, because {}. A task can replace its project's programs and settings, "
+        "and without namespaces or the latest Landlock it can reach further: see docs/security.md.",
+        cause);
+}
+
+std::vector<std::string> sandbox_gaps(int abi) {
+    if (abi < least_landlock_abi) {
+        return {
+            "The sandbox needs Linux 5.19 or later with Landlock switched on. Here tasks can open every card and "
+            "replace their project's programs. If the host refuses namespaces too, they run without a sandbox for "
+            "files, and can read the client's keys and passwords."};
+    }
+    if (!may_read_descendants()) return {gap_without_broker("kernel.yama.ptrace_scope is above 1")};
+    return {};
 }
 
 }  // namespace holdfast
