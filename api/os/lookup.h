@@ -1,7 +1,6 @@
 // Questions to the system for which "there is none" is an answer like any other.
 #pragma once
 
-#include <cstdint>
 #include <vector>
 
 #include "api/os/files.h"

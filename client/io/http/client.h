@@ -1,9 +1,6 @@
 // HTTP requests that wait for their answer, for short-lived programs and worker threads.
 #pragma once
 
-#include <functional>
-#include <string>
-#include <string_view>
 #include <vector>
 
 #include "api/base/time.h"

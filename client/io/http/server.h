@@ -1,12 +1,8 @@
 // An HTTP server on the loop, in plain records.
 #pragma once
 
-#include <cstdint>
-#include <functional>
 #include <map>
 #include <memory>
-#include <string>
-#include <string_view>
 #include <vector>
 
 #include "api/os/files.h"
