@@ -109,7 +109,7 @@ const Names& fleeting() {
 class Intended {
 public:
     Intended() {
-        const std::string page = slurp(data_file("../../docs/protocols.md"));
+        const std::string page = slurp(data_file("../../docs/reference/protocols.md"));
         const std::size_t begin = page.find("## Differences from the stock client");
         for (const std::string_view line :
              split(std::string_view(page).substr(begin, page.find("\n## ", begin) - begin), '\n')) {

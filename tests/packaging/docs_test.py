@@ -66,7 +66,7 @@ def test_of(blocks):
 
 
 if __name__ == "__main__":
-    marked = {page.stem: blocks for page in [SOURCE / "README.md", *SOURCE.glob("docs/*.md")]
+    marked = {page.stem: blocks for page in [SOURCE / "README.md", *SOURCE.glob("docs/*/*.md")]
               if (blocks := marked_blocks(page))}
     assert marked, "no page has a marked example"
     for stem, found in marked.items():

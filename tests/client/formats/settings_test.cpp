@@ -267,7 +267,7 @@ TEST(Settings, FlagsUseTheSameTable) {
 }
 
 TEST(Settings, TheReferenceNamesEveryFlag) {
-    const std::string page = test::slurp(test::data_file("../../docs/settings.md"));
+    const std::string page = test::slurp(test::data_file("../../docs/reference/settings.md"));
     ASSERT_GT(setting_flags().size(), 60U);
     for (const SettingFlag& flag : setting_flags()) {
         EXPECT_TRUE(contains(page, fmt::format("`{}`", flag.name))) << flag.name;
