@@ -96,7 +96,8 @@ RC_GTEST_PROP(LucasProperty, ProgressIsReadWholeOrNotAtAll, ()) {
 }
 
 RC_GTEST_PROP(LucasProperty, NoOtherLineHidesAnAssignment, ()) {
-    const std::string text = any_bytes() + "\nTest=" + any_bytes() + "\nPRP=1,2,9689,-1\nPRP=" + any_bytes();
+    // A file's first bytes can say that all of it is UTF-16.
+    const std::string text = "\n" + any_bytes() + "\nTest=" + any_bytes() + "\nPRP=1,2,9689,-1\nPRP=" + any_bytes();
     const lucas::Worktodo work = lucas::read_worktodo(text, {});
     const lucas::Task wanted{9689, lucas::Method::prp, 9689};
     RC_ASSERT(

@@ -117,7 +117,10 @@ RC_GTEST_PROP(SettingsProperty, OptionsComeBackFromAManager, ()) {
     out.open("options");
     write_options(out, options);
     Options read;
-    RC_ASSERT(read_cc_config(out.take(), read).problems.empty());
+    const std::string values =
+        join({options.device_name, options.exclusive_apps[0], options.exclusive_apps[1], options.proxy.http_user_passwd,
+              options.exclusions[0].project_url, options.exclusions[0].app}, " ");
+    RC_ASSERT(read_cc_config(out.take(), read).problems.empty() == (valid_utf8(values) == values));
     RC_ASSERT(read == options);
 }
 
@@ -131,7 +134,7 @@ RC_GTEST_PROP(SettingsProperty, AnEditChangesOneValueOnly, ()) {
     RC_ASSERT(after == edited(before, name));
     RC_ASSERT(contains(after, "<!-- mine -->"));
     Options read;
-    RC_ASSERT(read_cc_config(after, read).problems.empty());
+    RC_ASSERT(read_cc_config(after, read).problems.empty() == (valid_utf8(name) == name));
     RC_ASSERT(read.ncpus == 3 && read.device_name == name);
 }
 
