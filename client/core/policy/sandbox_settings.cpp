@@ -4,10 +4,6 @@
 
 namespace holdfast {
 
-SandboxChoice sandbox_choice(const OwnOptions& options, std::string_view project_url) {
-    return sandbox_choice(options, Project{.url = std::string(project_url)});
-}
-
 SandboxChoice sandbox_choice(const OwnOptions& options, const Project& project) {
     SandboxChoice choice{options.sandbox, options.readable, options.writable, options.variables};
     for (const ProjectSetting& setting : options.projects) {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "client/core/model/settings.h"
@@ -21,7 +20,6 @@ struct SandboxChoice {
 };
 
 // The lists of all that applies to the project add up, and the last switch counts.
-SandboxChoice sandbox_choice(const OwnOptions& options, std::string_view project_url);
 SandboxChoice sandbox_choice(const OwnOptions& options, const Project& project);  // by its former addresses too
 
 }  // namespace holdfast

@@ -41,7 +41,7 @@ std::vector<Section> sections_of(const Control& control, Sections& sections, con
 }
 
 std::vector<Section> sections_of(const Control& control, Sections& sections, const Project& project) {
-    const SandboxChoice choice = sandbox_choice(control.settings().own, project.url);
+    const SandboxChoice choice = sandbox_choice(control.settings().own, project);
     return sections.of(project, {project.url, choice.on, choice.readable, choice.writable});
 }
 
