@@ -10,9 +10,9 @@ namespace {
 device::Record stopped_at(const char* step, const Error& error) {
     const bool full = error.kind == ErrorKind::out_of_memory;
     const bool held = error.kind == ErrorKind::busy;
-    if (!full && !held) return {"failed", {{"text", fmt::format("{} failed: {}.", step, error.message)}}};
+    if (!full && !held) return {"failed", {{"text", fmt::format("{} failed: {}", step, error.message)}}};
     const char* state = full ? "Its memory is full" : "Another program holds it in exclusive mode";
-    return {"occupied", {{"text", fmt::format("{}: {}.", state, error.message)}}};
+    return {"occupied", {{"text", fmt::format("{}: {}", state, error.message)}}};
 }
 
 }  // namespace

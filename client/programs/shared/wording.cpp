@@ -89,7 +89,9 @@ std::string task_place(const Json& task, const Json& devices) {
 }
 
 std::vector<std::string> reason_lines(std::string_view subject, const http::Json& reason) {
-    std::vector<std::string> lines{fmt::format("{}: {}", subject, reason["text"].text())};
+    const std::string text = reason["text"].text();
+    std::vector<std::string> lines{
+        text.starts_with(fmt::format("{} ", subject)) ? text : fmt::format("{}: {}", subject, text)};
     if (!reason["remedy"].is_null()) lines.push_back("    " + reason["remedy"].text());
     return lines;
 }
