@@ -3,8 +3,7 @@ holdfast_library(fuzz_support SOURCES target.cpp PUBLIC os xml)
 if(HOLDFAST_SANITIZE STREQUAL fuzz)
     # The applications' parsers alone: their kernels would take longer to compile than all the rest.
     set(parsers api/runtime/record app/denoise/image app/denoise/png_header app/denoise/checkpoint app/lucas/checkpoint
-        app/pairsum/csv app/pairsum/csv_columns app/pairsum/csv_numbers app/pairsum/csv_rows app/pairsum/npy
-        app/pairsum/checkpoint)
+        app/pairsum/csv app/pairsum/npy app/pairsum/checkpoint)
     list(TRANSFORM parsers REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/\\1.cpp")
     find_package(PNG REQUIRED)
     holdfast_library(fuzz_applications SOURCES ${parsers} PUBLIC os xml PkgConfig::Gmp PNG::PNG ZLIB::ZLIB ${CSV_LIBRARY})
