@@ -42,6 +42,8 @@ target_include_directories(holdfast_common INTERFACE ${PROJECT_SOURCE_DIR})
 target_link_libraries(holdfast_common INTERFACE fmt::fmt tl::expected)
 target_compile_options(holdfast_common INTERFACE
     "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wconversion;-Wno-sign-conversion>"
+    # A unity file includes by absolute paths, which would make each checkout's objects differ.
+    $<$<COMPILE_LANGUAGE:CXX>:-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=>
     # Designated initialisers leave members at their defaults on purpose.
     $<$<COMPILE_LANGUAGE:CXX>:-Wno-missing-field-initializers>
     # GCC 12 reports impossible overlaps inside std::string (GCC bug 105329).
