@@ -6,7 +6,8 @@ if(NOT HOLDFAST_SANITIZE)  # nobody installs such a build, and its kit needs the
 endif()
 foreach(name IN LISTS names)
     add_test(NAME packaging.${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py)
-    set_tests_properties(packaging.${name} PROPERTIES ENVIRONMENT HOLDFAST_BUILD=${PROJECT_BINARY_DIR} TIMEOUT 600)
+    set_tests_properties(packaging.${name} PROPERTIES ENVIRONMENT HOLDFAST_BUILD=${PROJECT_BINARY_DIR} TIMEOUT 600
+        SKIP_REGULAR_EXPRESSION "OK [(]skipped=")
 endforeach()
 
 # Never built: it tells the linter how the example is compiled.
