@@ -12,6 +12,7 @@ constexpr Range percent_or_all{0, 100, true, 100};
 constexpr Range at_least_zero{.clamps = true};
 constexpr Range priority{-1, 5};
 constexpr Range hour{0, 24};
+constexpr std::string_view confinement = "Let tasks reach only their own files and cards";
 
 // Each word is NAME for a switch that is usually off, or NAME=USUAL for anything else.
 constexpr std::string_view options_without_effect =
@@ -83,7 +84,7 @@ Table general_options(Options& to) {
         {"http_transfer_timeout", &to.http_transfer_timeout, {}, "Drop a transfer that is slow for this many seconds"},
         {"http_transfer_timeout_bps", &to.http_transfer_timeout_bps, {}, "Fewer bytes a second than this are slow"},
         {"no_priority_change", &to.no_priority_change, {}, "Run tasks at the client's own priority"},
-        {"process_priority", &to.process_priority, priority, "The priority of CPU tasks, from 0 (lowest) to 5"},
+        {"process_priority", &to.process_priority, priority, "The priority of CPU tasks, 0 (lowest) to 5; -1: usual"},
         {"process_priority_special", &to.process_priority_special, priority, "The same for GPU tasks and wrappers"},
         {"stderr_head", &to.stderr_head, {}, "Report the start of a task's long error output, not its end"},
         {"rec_half_life_days", &to.rec_half_life_days, {.zero_means = 10}, "How long past work counts against a share"},
@@ -147,19 +148,16 @@ Table table_of(Options& options) {
 }
 
 Table table_of(Exclusion& exclusion) {
-    return in("exclude_gpu", {{"url", &exclusion.project_url},
-                              {"device_num", CardName{&exclusion.device}},
-                              {"type", &exclusion.resource},
-                              {"app", &exclusion.app}});
+    return in("exclude_gpu", {{"url", &exclusion.project_url, {}, "The project's address; required"},
+                              {"device_num", CardName{&exclusion.device}, {}, "Only this card"},
+                              {"type", &exclusion.resource, {}, "Only this kind: NVIDIA, ATI or intel_gpu"},
+                              {"app", &exclusion.app, {}, "Only this application"}});
 }
 
 Table table_of(OwnOptions& options) {
     return in("holdfast",
               {{"use_cpu_opencl", &options.use_cpu_opencl, {}, "Run OpenCL tasks on CPUs that have an OpenCL driver"},
-               {.name = "sandbox",
-                .target = &options.sandbox,
-                .meaning = "Keep tasks from everything but their own files and cards",
-                .protects = true},
+               {.name = "sandbox", .target = &options.sandbox, .meaning = confinement, .protects = true},
                {"allow_read", &options.readable, {}, "A path that every task may read and run"},
                {"allow_write", &options.writable, {}, "A path that every task may also change"},
                {"allow_env", &options.variables, {}, "A variable of the environment that every task gets"},
@@ -169,76 +167,112 @@ Table table_of(OwnOptions& options) {
 }
 
 Table table_of(DeviceSetting& device) {
-    return in("device", {{"id", &device.id},
-                         {"exclude", &device.exclude},
-                         {"gpu_usage", &device.gpu_usage, {0, 1}},
-                         {"max_tasks", &device.max_tasks},
-                         {"temperature_limit", &device.temperature_limit, {0, 125}},
-                         {"opencl_platform", &device.opencl_platform}});
+    return in("device",
+              {{"id", &device.id, {}, "The card; required"},
+               {"exclude", &device.exclude, {}, "Exclude this card"},
+               {"gpu_usage",
+                &device.gpu_usage,
+                {0, 1},
+                "Share of a card that one task takes (0.5: two at once; 0: as the application says)"},
+               {"max_tasks", &device.max_tasks, {}, "Tasks at once at most (0: no limit)"},
+               {"temperature_limit", &device.temperature_limit, {0, 125}, "Pause at this temperature in °C (0: never)"},
+               {"opencl_platform", &device.opencl_platform, {}, "OpenCL platform to use (part of its name)"}});
 }
 
 Table table_of(ProjectEntry& project) {
-    return in("project", {{"url", &project.url},
-                          {.name = "sandbox", .target = &project.sandbox, .protects = true},
-                          {"allow_read", &project.readable},
-                          {"allow_write", &project.writable},
-                          {"allow_env", &project.variables}});
+    return in("project", {{"url", &project.url, {}, "The project's address; required"},
+                          {.name = "sandbox", .target = &project.sandbox, .meaning = confinement, .protects = true},
+                          {"allow_read", &project.readable, {}, "A path that its tasks may read and run"},
+                          {"allow_write", &project.writable, {}, "A path that they may also change"},
+                          {"allow_env", &project.variables, {}, "A variable of the environment that they get"}});
 }
 
 Table table_of(AppConfig& config) {
-    return in("app_config", {{"project_max_concurrent", &config.project_max_concurrent},
-                             {"report_results_immediately", &config.report_results_immediately}});
+    return in("app_config", {{"project_max_concurrent",
+                              &config.project_max_concurrent,
+                              {},
+                              "Tasks of this project at once at most (0: no limit)"},
+                             {"report_results_immediately",
+                              &config.report_results_immediately,
+                              {},
+                              "Report each task once it is uploaded"}});
 }
 
 Table table_of(AppConfig::App& app) {
-    return in("app", {{"name", &app.name},
-                      {"max_concurrent", &app.max_concurrent},
-                      {"fraction_done_exact", &app.fraction_done_exact},
-                      {"report_results_immediately", &app.report_results_immediately}}) +
-           in("gpu_versions", {{"gpu_usage", &app.gpu_usage, {0, 64}}, {"cpu_usage", &app.cpu_usage, {0, 65536}}});
+    return in("app", {{"name", &app.name, {}, "The application's short name; required"},
+                      {"max_concurrent", &app.max_concurrent, {}, "Tasks at once at most (0: no limit)"},
+                      {"fraction_done_exact", &app.fraction_done_exact, {}, "Trust the progress that it reports"},
+                      {"report_results_immediately",
+                       &app.report_results_immediately,
+                       {},
+                       "Report each task once it is uploaded"}}) +
+           in("gpu_versions", {{"gpu_usage",
+                                &app.gpu_usage,
+                                {0, 64},
+                                "Share of a card that one task takes (0.5: two at once; 0: as the application says)"},
+                               {"cpu_usage",
+                                &app.cpu_usage,
+                                {0, 65536},
+                                "CPUs to set aside for each task on a card (0: as the application says)"}});
 }
 
 Table table_of(AppConfig::Version& version) {
-    return in("app_version", {{"app_name", &version.app_name},
-                              {"plan_class", &version.plan_class},
-                              {"avg_ncpus", &version.avg_ncpus, {0, 65536}},
-                              {"ngpus", &version.ngpus, {0, 64}},
-                              {"cmdline", &version.cmdline}});
+    return in("app_version", {{"app_name", &version.app_name, {}, "The application's short name; required"},
+                              {"plan_class", &version.plan_class, {}, "The plan class"},
+                              {"avg_ncpus", &version.avg_ncpus, {0, 65536}, "CPUs for each task"},
+                              {"ngpus", &version.ngpus, {0, 64}, "Cards for each task"},
+                              {"cmdline", &version.cmdline, {}, "Arguments for each task"}});
 }
 
 Table table_of(Preferences& preferences, std::string& venue) {
     Preferences& to = preferences;
     const Table table = {
-        {"run_on_batteries", &to.run_on_batteries},
-        {"run_if_user_active", &to.run_if_user_active},
-        {"run_gpu_if_user_active", &to.run_gpu_if_user_active},
-        {"idle_time_to_run", &to.idle_time_to_run},
-        {"suspend_cpu_usage", &to.suspend_cpu_usage},
-        {"max_ncpus_pct", &to.max_ncpus_pct, percent},
-        {"cpu_usage_limit", &to.cpu_usage_limit, {0.005, 100}},
-        {"niu_suspend_cpu_usage", &to.niu_suspend_cpu_usage},
-        {"niu_max_ncpus_pct", &to.niu_max_ncpus_pct, percent},
-        {"niu_cpu_usage_limit", &to.niu_cpu_usage_limit, percent_or_all},
-        {"suspend_if_no_recent_input", &to.suspend_if_no_recent_input},
-        {"start_hour", &to.computing_hours.start, hour},
-        {"end_hour", &to.computing_hours.end, hour},
-        {"net_start_hour", &to.network_hours.start, hour},
-        {"net_end_hour", &to.network_hours.end, hour},
-        {"leave_apps_in_memory", &to.leave_apps_in_memory},
-        {"cpu_scheduling_period_minutes", &to.cpu_scheduling_period_minutes, {.zero_means = 60}},
-        {"disk_interval", &to.disk_interval, at_least_zero},
-        {"work_buf_min_days", &to.work_buf_min_days, at_least_zero},
-        {"work_buf_additional_days", &to.work_buf_additional_days, at_least_zero},
-        {"disk_max_used_gb", &to.disk_max_used_gb},
-        {"disk_max_used_pct", &to.disk_max_used_pct, percent},
-        {"disk_min_free_gb", &to.disk_min_free_gb},
-        {"ram_max_used_busy_pct", &to.ram_max_used_busy_pct, percent_or_all},
-        {"ram_max_used_idle_pct", &to.ram_max_used_idle_pct, percent_or_all},
-        {"vm_max_used_pct", &to.vm_max_used_pct, percent},
-        {"max_bytes_sec_up", &to.max_bytes_sec_up, at_least_zero},
-        {"max_bytes_sec_down", &to.max_bytes_sec_down, at_least_zero},
-        {"daily_xfer_limit_mb", &to.daily_xfer_limit_mb, at_least_zero},
-        {"daily_xfer_period_days", &to.daily_xfer_period_days, {0, 366, true}},
+        {"run_on_batteries", &to.run_on_batteries, {}, "Compute on battery"},
+        {"run_if_user_active", &to.run_if_user_active, {}, "Compute while the computer is in use"},
+        {"run_gpu_if_user_active", &to.run_gpu_if_user_active, {}, "Use the cards while the computer is in use"},
+        {"idle_time_to_run", &to.idle_time_to_run, {}, "Minutes without input before it counts as not in use"},
+        {"suspend_cpu_usage",
+         &to.suspend_cpu_usage,
+         {},
+         "Stop while other programs use this percentage of the CPUs (0: never)"},
+        {"max_ncpus_pct", &to.max_ncpus_pct, percent, "Percentage of the CPUs to use (0: all)"},
+        {"cpu_usage_limit", &to.cpu_usage_limit, {0.005, 100}, "Percentage of the time to compute"},
+        {"niu_suspend_cpu_usage",
+         &to.niu_suspend_cpu_usage,
+         {},
+         "Other programs' percentage at which to stop while not in use"},
+        {"niu_max_ncpus_pct", &to.niu_max_ncpus_pct, percent, "Percentage of the CPUs to use while not in use"},
+        {"niu_cpu_usage_limit", &to.niu_cpu_usage_limit, percent_or_all,
+         "Percentage of the time to compute while not in use"},
+        {"suspend_if_no_recent_input",
+         &to.suspend_if_no_recent_input,
+         {},
+         "Stop after this many minutes without input (0: never)"},
+        {"start_hour", &to.computing_hours.start, hour, "Compute from this hour"},
+        {"end_hour", &to.computing_hours.end, hour, "Until this hour (the same hour: always)"},
+        {"net_start_hour", &to.network_hours.start, hour, "Use the network from this hour"},
+        {"net_end_hour", &to.network_hours.end, hour, "Until this hour (the same hour: always)"},
+        {"leave_apps_in_memory", &to.leave_apps_in_memory, {}, "Keep paused CPU tasks in memory"},
+        {"cpu_scheduling_period_minutes",
+         &to.cpu_scheduling_period_minutes,
+         {.zero_means = 60},
+         "Minutes between switches from one project to another"},
+        {"disk_interval", &to.disk_interval, at_least_zero, "Seconds between checkpoints"},
+        {"work_buf_min_days", &to.work_buf_min_days, at_least_zero, "Days of work to keep at least"},
+        {"work_buf_additional_days", &to.work_buf_additional_days, at_least_zero, "Further days of work to fetch"},
+        {"disk_max_used_gb", &to.disk_max_used_gb, {}, "Gigabytes of disk to use at most (0: no limit)"},
+        {"disk_max_used_pct", &to.disk_max_used_pct, percent, "Percentage of the disk to use at most"},
+        {"disk_min_free_gb", &to.disk_min_free_gb, {}, "Gigabytes of disk to leave free"},
+        {"ram_max_used_busy_pct", &to.ram_max_used_busy_pct, percent_or_all,
+         "Percentage of memory to use while in use"},
+        {"ram_max_used_idle_pct", &to.ram_max_used_idle_pct, percent_or_all,
+         "Percentage of memory to use while not in use"},
+        {"vm_max_used_pct", &to.vm_max_used_pct, percent, "Percentage of swap space to use"},
+        {"max_bytes_sec_up", &to.max_bytes_sec_up, at_least_zero, "Bytes a second to upload at most (0: no limit)"},
+        {"max_bytes_sec_down", &to.max_bytes_sec_down, at_least_zero,
+         "Bytes a second to download at most (0: no limit)"},
+        {"daily_xfer_limit_mb", &to.daily_xfer_limit_mb, at_least_zero, "Megabytes to transfer at most (0: no limit)"},
+        {"daily_xfer_period_days", &to.daily_xfer_period_days, {0, 366, true}, "Within this many days"},
         {"source_project", &to.source_project},
         {"mod_time", &to.mod_time},
         {"host_venue", &venue},

@@ -1,4 +1,4 @@
-// How the forms arrange the settings and what they call them. The client says which exist.
+// How the forms arrange the settings. The client says which exist, and what they mean.
 import type { Setting, Settings } from "../core/types";
 
 export interface Group {
@@ -7,64 +7,49 @@ export interface Group {
   settings: Setting[];
 }
 
-const preferences: Record<string, Record<string, string>> = {
-  "When to compute": {
-    run_on_batteries: "Compute on battery",
-    run_if_user_active: "Compute while the computer is in use",
-    run_gpu_if_user_active: "Use the cards while the computer is in use",
-    idle_time_to_run: "Minutes without input before it counts as not in use",
-    suspend_if_no_recent_input: "Stop after this many minutes without input (0: never)",
-    suspend_cpu_usage: "Stop while other programs use this percentage of the CPUs (0: never)",
-    start_hour: "Compute from this hour",
-    end_hour: "Until this hour (the same hour: always)",
-  },
-  "Processor and memory": {
-    max_ncpus_pct: "Percentage of the CPUs to use (0: all)",
-    cpu_usage_limit: "Percentage of the time to compute",
-    niu_max_ncpus_pct: "Percentage of the CPUs to use while not in use",
-    niu_cpu_usage_limit: "Percentage of the time to compute while not in use",
-    niu_suspend_cpu_usage: "Other programs' percentage at which to stop while not in use",
-    ram_max_used_busy_pct: "Percentage of memory to use while in use",
-    ram_max_used_idle_pct: "Percentage of memory to use while not in use",
-    vm_max_used_pct: "Percentage of swap space to use",
-    leave_apps_in_memory: "Keep paused CPU tasks in memory",
-  },
-  "Work and disk": {
-    work_buf_min_days: "Days of work to keep at least",
-    work_buf_additional_days: "Further days of work to fetch",
-    cpu_scheduling_period_minutes: "Minutes between switches from one project to another",
-    disk_interval: "Seconds between checkpoints",
-    disk_max_used_gb: "Gigabytes of disk to use at most (0: no limit)",
-    disk_max_used_pct: "Percentage of the disk to use at most",
-    disk_min_free_gb: "Gigabytes of disk to leave free",
-  },
-  Network: {
-    max_bytes_sec_down: "Bytes a second to download at most (0: no limit)",
-    max_bytes_sec_up: "Bytes a second to upload at most (0: no limit)",
-    daily_xfer_limit_mb: "Megabytes to transfer at most (0: no limit)",
-    daily_xfer_period_days: "Within this many days",
-    net_start_hour: "Use the network from this hour",
-    net_end_hour: "Until this hour (the same hour: always)",
-  },
-};
-
-const labels: Record<string, string> = {
-  ...Object.fromEntries(Object.values(preferences).flatMap((group) => Object.entries(group))),
-  exclude: "Exclude this card",
-  gpu_usage: "Share of a card that one task takes (0.5: two at once; 0: as the application says)",
-  max_tasks: "Tasks at once at most (0: no limit)",
-  temperature_limit: "Pause at this temperature in °C (0: never)",
-  opencl_platform: "OpenCL platform to use (part of its name)",
-  cpu_usage: "CPUs to set aside for each task on a card (0: as the application says)",
-  max_concurrent: "Tasks at once at most (0: no limit)",
-  project_max_concurrent: "Tasks of this project at once at most (0: no limit)",
-  sandbox: "Let tasks reach only their own files and cards",
-  fraction_done_exact: "Trust the progress that it reports",
-  report_results_immediately: "Report each task once it is uploaded",
+const preferences: Record<string, string[]> = {
+  "When to compute": [
+    "run_on_batteries",
+    "run_if_user_active",
+    "run_gpu_if_user_active",
+    "idle_time_to_run",
+    "suspend_if_no_recent_input",
+    "suspend_cpu_usage",
+    "start_hour",
+    "end_hour",
+  ],
+  "Processor and memory": [
+    "max_ncpus_pct",
+    "cpu_usage_limit",
+    "niu_max_ncpus_pct",
+    "niu_cpu_usage_limit",
+    "niu_suspend_cpu_usage",
+    "ram_max_used_busy_pct",
+    "ram_max_used_idle_pct",
+    "vm_max_used_pct",
+    "leave_apps_in_memory",
+  ],
+  "Work and disk": [
+    "work_buf_min_days",
+    "work_buf_additional_days",
+    "cpu_scheduling_period_minutes",
+    "disk_interval",
+    "disk_max_used_gb",
+    "disk_max_used_pct",
+    "disk_min_free_gb",
+  ],
+  Network: [
+    "max_bytes_sec_down",
+    "max_bytes_sec_up",
+    "daily_xfer_limit_mb",
+    "daily_xfer_period_days",
+    "net_start_hour",
+    "net_end_hour",
+  ],
 };
 
 export function labelOf(setting: Setting): string {
-  return labels[setting.name] ?? setting.meaning ?? setting.name;
+  return setting.meaning ?? setting.name;
 }
 
 const ofCards = ["use_all_gpus", "no_gpus", "no_opencl", "use_cpu_opencl", "stall_timeout"];
@@ -93,7 +78,7 @@ export function groupsFor(tab: string, { values, devices, projects }: Settings):
   const named = Object.entries(preferences).map(([title, group]) => ({
     title,
     scope: {},
-    settings: pick(values, Object.keys(group)),
+    settings: pick(values, group),
   }));
   if (tab !== "client") return named;
   const shown = named.flatMap((group) => group.settings).concat(pick(values, ofCards));
