@@ -1,4 +1,4 @@
-"""Runs the examples in the README and the manual.
+"""Runs the examples in the README and the manual, and follows their links.
 
 A comment just before a block of shell marks it, and may have clauses between semicolons:
 
@@ -15,6 +15,29 @@ import unittest
 from workplace import BUILD, SOURCE, Workplace, noisy_png, npy_file, points
 
 MARKED = re.compile(r"^<!-- test:?([^\n]*?) -->\n+```(sh|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+PAGES = [SOURCE / "README.md", SOURCE / "CHANGELOG.md", *SOURCE.glob("docs/*/*.md")]
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+class Links(unittest.TestCase):
+    def test_each_leads_to_a_file_and_a_heading(self):
+        broken = []
+        for page in PAGES:
+            for path, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text()):
+                target = page.parent / path if path else page
+                if not target.exists() or (anchor and anchor not in anchors(target)):
+                    broken.append(f"{page.name}: {path}#{anchor}")
+        self.assertEqual(broken, [])
+
+    def test_the_map_names_only_files_that_exist(self):
+        paths = re.findall(r"`((?:api|app|client|kernels|tests|xml)/[\w./]+)`",
+                           (SOURCE / "docs/developers/map.md").read_text())
+        self.assertGreater(len(paths), 20)
+        self.assertEqual([path for path in paths if not any(SOURCE.glob(path.rstrip("/") + "*"))], [])
 
 
 def marked_blocks(page):
@@ -66,8 +89,7 @@ def test_of(blocks):
 
 
 if __name__ == "__main__":
-    marked = {page.stem: blocks for page in [SOURCE / "README.md", *SOURCE.glob("docs/*/*.md")]
-              if (blocks := marked_blocks(page))}
+    marked = {f"{page.parent.name}_{page.stem}": blocks for page in PAGES if (blocks := marked_blocks(page))}
     assert marked, "no page has a marked example"
     for stem, found in marked.items():
         setattr(Pages, f"test_{stem.replace('-', '_')}", test_of(found))

@@ -153,6 +153,10 @@ constexpr Operation operations[] = {
 
 }  // namespace
 
+std::span<const Operation> all_operations() {
+    return operations;
+}
+
 const Operation* find_operation(std::string_view name) {
     for (const Operation& operation : operations) {
         if (operation.name == name) return &operation;

@@ -1,6 +1,8 @@
 // The operations of GUI RPC, besides the login. operations.cpp gives each its name.
 #pragma once
 
+#include <span>
+
 #include "client/rpc/guirpc/call.h"
 
 namespace holdfast::guirpc {
@@ -10,6 +12,7 @@ struct Operation {
     void (*serve)(Call& call);
 };
 
+std::span<const Operation> all_operations();
 const Operation* find_operation(std::string_view name);
 
 // views.cpp: those that only read. Each writes the body of its reply, and may leave its elements open.

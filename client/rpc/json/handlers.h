@@ -1,11 +1,22 @@
 // The handlers of the routes.
 #pragma once
 
+#include <span>
+
 #include "client/core/engine/services.h"
 #include "client/formats/settings/settings_access.h"
 #include "client/rpc/json/call.h"
 
 namespace holdfast::web {
+
+struct Route {
+    std::string_view method;
+    std::string_view path;
+    Reply (*handler)(Call&);
+    std::string_view inputs;  // the parameters of a GET, or else the fields of the body
+};
+
+std::span<const Route> all_routes();
 
 // routes.cpp: from a request that has been authorised to its reply, whichever listener it came by.
 Reply route(Call& call);

@@ -7,13 +7,6 @@ namespace {
 
 using http::Problem;
 
-struct Route {
-    std::string_view method;
-    std::string_view path;
-    Reply (*handler)(Call&);
-    std::string_view inputs;  // the parameters of a GET, or else the fields of the body
-};
-
 template <auto handler, auto argument>
 Reply with(Call& call) {
     return handler(call, argument);
@@ -91,6 +84,10 @@ Reply follow(const Route& route, Call& call) {
 }
 
 }  // namespace
+
+std::span<const Route> all_routes() {
+    return routes;
+}
 
 Reply route(Call& call) {
     if (call.request.method == "GET" && call.request.path_matches("metrics")) return get_metrics(call);

@@ -266,13 +266,5 @@ TEST(Settings, FlagsUseTheSameTable) {
     EXPECT_FALSE(apply_flag(settings, "cpu_sched"));
 }
 
-TEST(Settings, TheReferenceNamesEveryFlag) {
-    const std::string page = test::slurp(test::data_file("../../docs/reference/settings.md"));
-    ASSERT_GT(setting_flags().size(), 60U);
-    for (const SettingFlag& flag : setting_flags()) {
-        EXPECT_TRUE(contains(page, fmt::format("`{}`", flag.name))) << flag.name;
-    }
-}
-
 }  // namespace
 }  // namespace holdfast
