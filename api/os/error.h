@@ -7,8 +7,6 @@
 
 namespace holdfast {
 
-ErrorKind kind_of(std::error_code code);
-
 // "WHAT: the system's text for CODE".
 Failure fail_system(std::error_code code, const std::string& what);
 

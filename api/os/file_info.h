@@ -21,7 +21,6 @@ struct FileInfo {
 
     Type type = Type::regular;
     std::int64_t bytes = 0;
-    std::int64_t allocated_bytes = 0;
     std::chrono::nanoseconds modified{};  // since 1970
     unsigned mode = 0;
     std::uint64_t links = 1;

@@ -37,10 +37,6 @@ ErrorKind kind_of_errno(int code) {
     }
 }
 
-ErrorKind kind_of(std::error_code code) {
-    return kind_of_errno(code.value());
-}
-
 Failure fail_system(int code, const std::string& what) {
     return Failure(Error{what + ": " + std::generic_category().message(code), kind_of_errno(code), code});
 }

@@ -20,7 +20,6 @@ FileInfo::Type type_of(mode_t mode) {
 FileInfo from_stat(const struct stat& facts) {
     return {.type = type_of(facts.st_mode),
             .bytes = facts.st_size,
-            .allocated_bytes = facts.st_blocks * 512,
             .modified = std::chrono::seconds(facts.st_mtim.tv_sec) + std::chrono::nanoseconds(facts.st_mtim.tv_nsec),
             .mode = facts.st_mode & 07777,
             .links = facts.st_nlink,
