@@ -23,7 +23,7 @@ Status split(const Job& job, const Path& directory, std::uint64_t wished_units);
 // Checks every result before it writes anything. Returns a line for the submitter.
 Result<std::string> join(const Job& job, const Path& directory);
 
-// Whether two results of a work unit agree, for a server's validator (docs/server.md).
+// Whether two results of a work unit agree, for a server's validator (docs/reference/server.md).
 // Each directory holds the unit's results. Back ends round differently, so samples may differ by one level.
 Status compare(const Job& job, const Unit& unit, const Path& one, const Path& other);
 

@@ -30,7 +30,7 @@ Status split_job(const Job& job, const Path& directory, std::uint64_t wished_par
 // Returns a line for the submitter.
 Result<std::string> join(const Job& job, const Path& directory);
 
-// Whether two results of a work unit agree, for a server's validator (docs/server.md).
+// Whether two results of a work unit agree, for a server's validator (docs/reference/server.md).
 // Each directory holds job.out. Back ends round differently, so each result may be off by the promised accuracy.
 Status compare(const Job& job, Part part, const Path& one, const Path& other);
 

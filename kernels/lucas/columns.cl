@@ -1,4 +1,5 @@
-// The column pass: ends the inverse transform, carries, and starts the next forward one. See docs/lucas.md.
+// The column pass: ends the inverse transform, carries, and starts the next forward one.
+// See docs/developers/kernels.md.
 //
 // After the first butterfly a group has POINTS lines, one for each column and first digit of the frequency. A line with
 // a digit above FIRST / 2 is conjugated and goes on as its mirror image. Neighbouring threads then hold rows k and -k

@@ -1,4 +1,5 @@
-// The row pass: ends the forward transform, squares or multiplies, and starts the inverse. See docs/lucas.md.
+// The row pass: ends the forward transform, squares or multiplies, and starts the inverse.
+// See docs/developers/kernels.md.
 //
 // A group takes rows k and -k of the spectrum, its two sides. The second is stored conjugated, so both take the same
 // twiddle factors and a frequency ends up beside its mirror image. A row has ROW_FIRST x ROW_POINTS x ROW_LAST numbers,

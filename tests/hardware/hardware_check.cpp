@@ -1,4 +1,4 @@
-// Real faults on a real NVIDIA card, under the real client. It prints the times that docs/devices.md quotes.
+// Real faults on a real NVIDIA card, under the real client. It prints the times that docs/reference/benchmarks.md quotes.
 #include <gmock/gmock.h>
 
 #include <algorithm>

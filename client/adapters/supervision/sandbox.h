@@ -1,4 +1,4 @@
-// The sandbox of a task, as its starter describes it. docs/security.md says what it enforces.
+// The sandbox of a task, as its starter describes it. docs/reference/security.md says what it enforces.
 #pragma once
 
 #include <limits>

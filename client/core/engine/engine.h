@@ -1,4 +1,4 @@
-// The client's logic, with no input or output of its own. docs/architecture.md has the map.
+// The client's logic, with no input or output of its own. docs/developers/map.md has the map.
 #pragma once
 
 #include <memory>

@@ -1,5 +1,5 @@
 // Reads cc_config.xml, holdfast.xml, app_config.xml and the preferences as people write them; app_info.h reads the
-// other file. docs/settings.md gives the rules.
+// other file. docs/reference/settings.md gives the rules.
 #pragma once
 
 #include <string>

@@ -1,4 +1,4 @@
-// The JSON API and the web manager: docs/api.md and docs/managers.md describe them.
+// The JSON API and the web manager: docs/reference/api.md and docs/reference/managers.md describe them.
 #pragma once
 
 #include <memory>

@@ -1,4 +1,4 @@
-// The records of the JSON API, as far as the page reads them. docs/api.md describes them.
+// The records of the JSON API, as far as the page reads them. docs/reference/api.md describes them.
 
 export interface Reason {
   code: string;

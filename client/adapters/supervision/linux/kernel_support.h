@@ -17,7 +17,7 @@ int landlock_abi();
 bool may_read_descendants();
 std::string gap_without_broker(std::string_view cause);
 
-// What a task can still do on a kernel of that version, beyond what no kernel stops (docs/security.md).
+// What a task can still do on a kernel of that version, beyond what no kernel stops (docs/reference/security.md).
 // Whole sentences; none for a kernel that enforces everything.
 std::vector<std::string> sandbox_gaps(int abi);
 

@@ -54,7 +54,7 @@ bool may_read_descendants() {
 std::string gap_without_broker(std::string_view cause) {
     return fmt::format(
         "Tasks' system calls cannot be checked, because {}. A task can replace its project's programs and settings, "
-        "and without namespaces or the latest Landlock it can reach further: see docs/security.md.",
+        "and without namespaces or the latest Landlock it can reach further: see docs/reference/security.md.",
         cause);
 }
 
