@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/os/directory.h"
-#include "client/formats/boinc_state/placeholder.h"
+#include "client/formats/boinc_state/placeholder_state.h"
 
 namespace holdfast {
 

@@ -3,8 +3,8 @@
 
 #include <vector>
 #include "api/os/files.h"
-#include "client/formats/settings/card_demand.h"
 #include "client/formats/settings/check.h"
+#include "client/formats/settings/gpu_count_check.h"
 #include "client/formats/settings/reader.h"
 
 namespace holdfast {

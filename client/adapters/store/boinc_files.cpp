@@ -6,7 +6,7 @@
 #include "api/os/directory.h"
 #include "api/os/lookup.h"
 #include "client/adapters/settings/file_io.h"
-#include "client/formats/boinc_state/placeholder.h"
+#include "client/formats/boinc_state/placeholder_state.h"
 #include "client/formats/protocol/account_manager.h"
 #include "client/formats/protocol/crypto.h"
 #include "client/formats/protocol/global_prefs.h"

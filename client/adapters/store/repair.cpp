@@ -11,7 +11,7 @@
 #include "client/adapters/store/backup_copy.h"
 #include "client/adapters/store/schema.h"
 #include "client/adapters/store/store.h"
-#include "client/formats/boinc_state/placeholder.h"
+#include "client/formats/boinc_state/placeholder_state.h"
 
 namespace holdfast {
 namespace {

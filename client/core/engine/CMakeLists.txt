@@ -1,6 +1,6 @@
 holdfast_library(engine
     SOURCES commands.cpp engine.cpp indexed_state.cpp state_saver.cpp views.cpp
-            devices/device_discovery.cpp devices/device_health.cpp devices/driver_reset_trials.cpp
+            devices/device_discovery.cpp devices/device_health.cpp devices/suspect_task_trials.cpp
             devices/version_stats.cpp
             host/disk_usage.cpp host/host_activity.cpp host/host_description.cpp host/shutdown.cpp
             host/state_summary.cpp host/time_stats.cpp host/traffic_meter.cpp

@@ -9,7 +9,7 @@ namespace holdfast {
 const Project* project_at(const State& state, std::string_view url);
 
 struct CommandsDeps {
-    const TurnClock& clock_;
+    const EngineClock& clock_;
     IndexedState& state_;
     const Settings& settings_;
     MessageLog& log_;

@@ -245,7 +245,7 @@ private:
     const Ports ports_;
     IndexedState state_;
     Settings settings_;
-    TurnClock clock_{ports_.clock};
+    EngineClock clock_{ports_.clock};
     const TakeSnapshot snapshot_ = [this] { return take_snapshot(); };  // not before all parts are made
     Plan plan_;                                                         // the latest, for its reasons
     NextWake planned_;
@@ -268,7 +268,7 @@ private:
 
     DeviceHealth device_health_{
         {clock_, state_, settings_, snapshot_, log_, ports_.drivers, ports_.processes, active_tasks_}};
-    DriverResetTrials trials_{{clock_, state_, snapshot_, log_, active_tasks_, device_health_}};
+    SuspectTaskTrials trials_{{clock_, state_, snapshot_, log_, active_tasks_, device_health_}};
     VersionStats version_stats_{{clock_, state_, snapshot_, log_}};
 
     FileTransfers transfers_{{clock_, state_, settings_, snapshot_, log_, ports_.random, ports_.servers, traffic_,

@@ -3,14 +3,14 @@
 
 #include <deque>
 
+#include "client/core/engine/engine_clock.h"
 #include "client/core/engine/indexed_state.h"
 #include "client/core/engine/notices.h"
-#include "client/core/engine/turn_clock.h"
 
 namespace holdfast {
 
 struct MessageLogDeps {
-    const TurnClock& clock_;
+    const EngineClock& clock_;
     IndexedState& state_;
     Log& output_;
 };

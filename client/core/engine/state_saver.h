@@ -6,7 +6,7 @@
 namespace holdfast {
 
 struct StateSaverDeps {
-    TurnClock& clock_;
+    EngineClock& clock_;
     IndexedState& state_;
     MessageLog& log_;
     Store& store_;

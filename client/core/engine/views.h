@@ -8,7 +8,7 @@
 namespace holdfast {
 
 struct ViewsDeps {
-    const TurnClock& clock_;
+    const EngineClock& clock_;
     const IndexedState& state_;
     const TakeSnapshot& snapshot_;
     const Plan& plan_;

@@ -56,7 +56,7 @@ struct Queue {
 // Answers of `best_card` so far. Whoever keeps them empties this when a card or a setting changes.
 using BestCards = std::map<Resource, const Device*, std::less<>>;
 
-// The driver is tried without a task that may be causing its resets, and then with it: recovery/driver_reset_trials.h.
+// The driver is tried without a task that may be causing its resets, and then with it: recovery/suspect_task_trials.h.
 struct DriverResetTrial {
     TaskId task{};
     MonoTime quiet_until;          // the task waits until then

@@ -6,7 +6,7 @@
 
 #include "api/base/text.h"
 #include "client/core/model/managed_prefs.h"
-#include "client/formats/boinc_state/placeholder.h"
+#include "client/formats/boinc_state/placeholder_state.h"
 #include "client/formats/boinc_state/records.h"
 #include "client/formats/protocol/offered_work.h"
 #include "client/formats/protocol/preference_blocks.h"

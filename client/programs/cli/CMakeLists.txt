@@ -1,5 +1,5 @@
 holdfast_library(cli
-    SOURCES attach.cpp both_clients.cpp browser.cpp check.cpp config.cpp control.cpp doctor.cpp history.cpp jobs.cpp
+    SOURCES attach.cpp own_client_or_service.cpp browser.cpp check.cpp config.cpp control.cpp doctor.cpp history.cpp jobs.cpp
             migrate.cpp prompts.cpp show.cpp status.cpp linux/doctor_host.cpp
     PUBLIC cli_shared
     PRIVATE devices json_api migrate settings store supervisor_link)

@@ -38,8 +38,8 @@ Status show_jobs(const Invocation& invocation);
 Status export_state(const Invocation& invocation);
 Status migrate(MigrationRequest request, const Invocation& invocation);  // unless `agreed`, it asks first
 
-// both_clients.cpp: after a `submit` a machine may have two clients, the user's own and the service. With no --dir, a
-// command must reach the one that it concerns. While only one runs, each of these just does the action.
+// own_client_or_service.cpp: after a `submit` a machine may have two clients, the user's own and the service. With no
+// --dir, a command must reach the one that it concerns. While only one runs, each of these just does the action.
 using Action = Status (*)(const Invocation&);
 Status on_both_clients(Action action, const Invocation& invocation);   // on each that knows the name
 Status on_either_client(Action action, const Invocation& invocation);  // on the first that knows it

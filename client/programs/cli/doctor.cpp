@@ -4,7 +4,7 @@
 
 #include "api/base/plural.h"
 #include "api/os/clock.h"
-#include "client/formats/settings/card_demand.h"
+#include "client/formats/settings/gpu_count_check.h"
 #include "client/programs/cli/commands.h"
 #include "client/programs/cli/doctor.h"
 #include "client/programs/shared/api_client.h"

@@ -7,7 +7,7 @@
 #include "api/base/text.h"
 #include "api/base/version.h"
 #include "client/programs/cli/commands.h"
-#include "client/programs/cli/outline.h"
+#include "client/programs/cli/manual_outline.h"
 #include "client/programs/run/run.h"
 #include "client/programs/shared/exit_status.h"
 #include "client/programs/shared/names.h"

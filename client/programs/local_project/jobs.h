@@ -59,7 +59,7 @@ private:
 // The variables of the `submit` that made a job, each as NAME=value; none if the job has no such file.
 Result<std::vector<std::string>> read_environment(const Path& job_directory);
 
-// one_task.cpp: the job of a program that neither splits nor joins is one task, with the named files.
+// unsplit_job.cpp: the job of a program that neither splits nor joins is one task, with the named files.
 // The first copies the inputs into `directory` and writes the plan there, as an application's --split would.
 // The second copies the results from `directory` to the job's outputs, and gives a line for the submitter.
 Status plan_one_task(const Job& job, const Path& directory);

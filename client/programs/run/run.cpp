@@ -7,7 +7,7 @@
 #include "api/os/terminal.h"
 #include "client/adapters/devices/drivers.h"
 #include "client/core/policy/recovery/device_health.h"
-#include "client/core/policy/recovery/run_restart.h"
+#include "client/core/policy/recovery/run_command_retry.h"
 #include "client/programs/run/attempt.h"
 #include "client/programs/run/input_replay.h"
 

@@ -3,7 +3,7 @@
 
 #include "api/base/text.h"
 #include "client/formats/protocol/crypto.h"
-#include "client/formats/settings/card_demand.h"
+#include "client/formats/settings/gpu_count_check.h"
 #include "client/rpc/json/handlers.h"
 #include "client/rpc/json/records.h"
 

@@ -9,7 +9,7 @@
 namespace holdfast {
 
 struct DeviceHealthDeps {
-    TurnClock& clock_;
+    EngineClock& clock_;
     IndexedState& state_;
     const Settings& settings_;
     const TakeSnapshot& snapshot_;

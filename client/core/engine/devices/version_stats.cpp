@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "client/core/policy/recovery/task_failure.h"
+#include "client/core/policy/recovery/task_failure_or_driver_reset.h"
 #include "client/core/policy/runtime_estimate.h"
 
 namespace holdfast {

@@ -8,7 +8,7 @@
 namespace holdfast {
 
 struct VersionStatsDeps {
-    const TurnClock& clock_;
+    const EngineClock& clock_;
     IndexedState& state_;
     const TakeSnapshot& snapshot_;
     MessageLog& log_;

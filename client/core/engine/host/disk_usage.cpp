@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "client/core/policy/recovery/task_failure.h"
+#include "client/core/policy/recovery/task_failure_or_driver_reset.h"
 
 namespace holdfast {
 namespace {

@@ -11,7 +11,7 @@
 namespace holdfast {
 
 struct DiskUsageDeps {
-    TurnClock& clock_;
+    EngineClock& clock_;
     const IndexedState& state_;
     const Settings& settings_;
     MessageLog& log_;

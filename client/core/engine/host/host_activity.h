@@ -7,7 +7,7 @@
 namespace holdfast {
 
 struct HostActivityDeps {
-    TurnClock& clock_;
+    EngineClock& clock_;
     const IndexedState& state_;
     const Settings& settings_;
     const TakeSnapshot& snapshot_;

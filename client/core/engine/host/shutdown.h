@@ -6,7 +6,7 @@
 namespace holdfast {
 
 struct ClientShutdownDeps {
-    TurnClock& clock_;
+    EngineClock& clock_;
     IndexedState& state_;
     const Settings& settings_;
     MessageLog& log_;

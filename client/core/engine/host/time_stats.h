@@ -1,13 +1,13 @@
 // Measures how much of the time the client runs and may compute, which servers need to know how much work to send.
 #pragma once
 
+#include "client/core/engine/engine_clock.h"
 #include "client/core/engine/indexed_state.h"
-#include "client/core/engine/turn_clock.h"
 
 namespace holdfast {
 
 struct TimeStatsDeps {
-    const TurnClock& clock_;
+    const EngineClock& clock_;
     IndexedState& state_;
     const TakeSnapshot& snapshot_;
 };

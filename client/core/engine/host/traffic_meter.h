@@ -8,7 +8,7 @@
 namespace holdfast {
 
 struct TrafficMeterDeps {
-    const TurnClock& clock_;
+    const EngineClock& clock_;
     IndexedState& state_;
     const Settings& settings_;
     MessageLog& log_;

@@ -8,7 +8,7 @@
 namespace holdfast {
 
 struct AccountManagerDeps {
-    TurnClock& clock_;
+    EngineClock& clock_;
     IndexedState& state_;
     const Settings& settings_;
     const TakeSnapshot& snapshot_;

@@ -7,7 +7,7 @@
 namespace holdfast {
 
 struct AnonymousPlatformDeps {
-    TurnClock& clock_;
+    EngineClock& clock_;
     IndexedState& state_;
     const Settings& settings_;
     const HostInfo& host_;

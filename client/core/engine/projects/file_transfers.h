@@ -7,7 +7,7 @@
 namespace holdfast {
 
 struct FileTransfersDeps {
-    TurnClock& clock_;
+    EngineClock& clock_;
     IndexedState& state_;
     const Settings& settings_;
     const TakeSnapshot& snapshot_;

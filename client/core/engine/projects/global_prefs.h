@@ -15,7 +15,7 @@ struct OfferedPrefs {
 };
 
 struct GlobalPrefsDeps {
-    const TurnClock& clock_;
+    const EngineClock& clock_;
     const IndexedState& state_;
     MessageLog& log_;
     BoincFiles& boinc_files_;

@@ -6,7 +6,7 @@
 namespace holdfast {
 
 struct MasterUrlChangeDeps {
-    TurnClock& clock_;
+    EngineClock& clock_;
     IndexedState& state_;
     MessageLog& log_;
     StateSaver& saver_;

@@ -7,7 +7,7 @@
 namespace holdfast {
 
 struct NoticeFeedsDeps {
-    TurnClock& clock_;
+    EngineClock& clock_;
     const IndexedState& state_;
     const TakeSnapshot& snapshot_;
     MessageLog& log_;

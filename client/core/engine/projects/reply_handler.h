@@ -9,7 +9,7 @@
 namespace holdfast {
 
 struct ReplyHandlerDeps {
-    const TurnClock& clock_;
+    const EngineClock& clock_;
     IndexedState& state_;
     const Settings& settings_;
     const TakeSnapshot& snapshot_;

@@ -9,7 +9,7 @@
 namespace holdfast {
 
 struct SchedulerRpcDeps {
-    TurnClock& clock_;
+    EngineClock& clock_;
     IndexedState& state_;
     const TakeSnapshot& snapshot_;
     MessageLog& log_;

@@ -1,14 +1,14 @@
 // Owns the record of every run, and is the only part that changes a run's phase. model/active_task.h has the phases.
 #pragma once
 
+#include "client/core/engine/engine_clock.h"
 #include "client/core/engine/indexed_state.h"
-#include "client/core/engine/turn_clock.h"
 #include "client/core/ports/processes.h"
 
 namespace holdfast {
 
 struct ActiveTasksDeps {
-    TurnClock& clock_;
+    EngineClock& clock_;
     IndexedState& state_;
     const TakeSnapshot& snapshot_;
     Processes& processes_;

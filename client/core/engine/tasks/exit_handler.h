@@ -1,17 +1,17 @@
 // Handles the end of a run. It collects a result; or, after a crash or a driver reset, tests the card and the files,
-// and acts on the verdict of policy/recovery/task_failure.h.
+// and acts on the verdict of policy/recovery/task_failure_or_driver_reset.h.
 #pragma once
 
-#include "client/core/engine/devices/driver_reset_trials.h"
+#include "client/core/engine/devices/suspect_task_trials.h"
 #include "client/core/engine/devices/version_stats.h"
 #include "client/core/engine/tasks/task_lifecycle.h"
-#include "client/core/policy/recovery/task_failure.h"
+#include "client/core/policy/recovery/task_failure_or_driver_reset.h"
 #include "client/core/policy/sandbox_settings.h"
 
 namespace holdfast {
 
 struct ExitHandlerDeps {
-    TurnClock& clock_;
+    EngineClock& clock_;
     IndexedState& state_;
     const Settings& settings_;
     MessageLog& log_;
@@ -19,7 +19,7 @@ struct ExitHandlerDeps {
     ActiveTasks& active_tasks_;
     DeviceHealth& device_health_;
     VersionStats& version_stats_;
-    DriverResetTrials& trials_;
+    SuspectTaskTrials& trials_;
     TaskLifecycle& lifecycle_;
 };
 

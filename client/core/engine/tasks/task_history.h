@@ -11,7 +11,7 @@ namespace holdfast {
 void add_to_totals(const Snapshot& snapshot, const Task& task, Seconds elapsed, Totals& totals);
 
 struct TaskHistoryDeps {
-    const TurnClock& clock_;
+    const EngineClock& clock_;
     IndexedState& state_;
     const TakeSnapshot& snapshot_;
     MessageLog& log_;

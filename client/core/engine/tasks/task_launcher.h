@@ -1,5 +1,5 @@
 // Carries out a plan: sets up tasks' slots, starts them once their slots and cards are ready, and pauses or stops those
-// that are preempted or suspended.
+// that are preempted or suspended. adapters/supervision/task_start.h makes the process.
 #pragma once
 
 #include "client/core/engine/tasks/exit_handler.h"
@@ -8,7 +8,7 @@
 namespace holdfast {
 
 struct TaskLauncherDeps {
-    TurnClock& clock_;
+    EngineClock& clock_;
     IndexedState& state_;
     const TakeSnapshot& snapshot_;
     MessageLog& log_;
@@ -17,7 +17,7 @@ struct TaskLauncherDeps {
     ActiveTasks& active_tasks_;
     DeviceHealth& device_health_;
     VersionStats& version_stats_;
-    DriverResetTrials& trials_;
+    SuspectTaskTrials& trials_;
     TaskLifecycle& lifecycle_;
     ExitHandler& exit_handler_;
 };

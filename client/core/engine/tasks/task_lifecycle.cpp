@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "client/core/model/file_rules.h"
-#include "client/core/policy/recovery/task_failure.h"
+#include "client/core/policy/recovery/task_failure_or_driver_reset.h"
 #include "client/core/policy/resource_usage.h"
 #include "client/core/policy/work_fetch/rpc_backoff.h"
 

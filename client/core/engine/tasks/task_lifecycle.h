@@ -10,7 +10,7 @@
 namespace holdfast {
 
 struct TaskLifecycleDeps {
-    TurnClock& clock_;
+    EngineClock& clock_;
     IndexedState& state_;
     const TakeSnapshot& snapshot_;
     MessageLog& log_;

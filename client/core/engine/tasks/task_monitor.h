@@ -8,7 +8,7 @@
 namespace holdfast {
 
 struct TaskMonitorDeps {
-    TurnClock& clock_;
+    EngineClock& clock_;
     IndexedState& state_;
     const Settings& settings_;
     const TakeSnapshot& snapshot_;
@@ -20,7 +20,7 @@ struct TaskMonitorDeps {
     DiskUsage& disk_usage_;
     DeviceHealth& device_health_;
     VersionStats& version_stats_;
-    const DriverResetTrials& trials_;
+    const SuspectTaskTrials& trials_;
     ExitHandler& exit_handler_;
 };
 

@@ -5,7 +5,7 @@
 #include <tuple>
 
 #include "client/core/policy/device_eligibility.h"
-#include "client/core/policy/recovery/driver_reset_trials.h"
+#include "client/core/policy/recovery/suspect_task_trials.h"
 #include "client/core/policy/resource_usage.h"
 #include "client/core/policy/schedule/device_allocator.h"
 #include "client/core/policy/schedule/max_concurrent.h"

@@ -1,5 +1,5 @@
 // The failure rules, as tables.
-#include "client/core/policy/recovery/task_failure.h"
+#include "client/core/policy/recovery/task_failure_or_driver_reset.h"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "client/core/policy/recovery/driver_reset_trials.h"
+#include "client/core/policy/recovery/suspect_task_trials.h"
 
 #include <algorithm>
 #include <cmath>

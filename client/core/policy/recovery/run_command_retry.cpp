@@ -1,4 +1,4 @@
-#include "client/core/policy/recovery/run_restart.h"
+#include "client/core/policy/recovery/run_command_retry.h"
 
 #include <fmt/core.h>
 

@@ -1,10 +1,10 @@
-#include "client/core/engine/devices/driver_reset_trials.h"
+#include "client/core/engine/devices/suspect_task_trials.h"
 
 #include <algorithm>
 
 namespace holdfast {
 
-bool DriverResetTrials::admit(const Task& task) {
+bool SuspectTaskTrials::admit(const Task& task) {
     if (kept_out_by_trial(snapshot_(), task)) return false;
     if (!is_suspect(task.attempts)) return true;
     const bool may_start = quiet_seen_.contains(task.id);
@@ -12,7 +12,7 @@ bool DriverResetTrials::admit(const Task& task) {
     return may_start;
 }
 
-void DriverResetTrials::begin(const Task& task, Seconds quiet) {
+void SuspectTaskTrials::begin(const Task& task, Seconds quiet) {
     began_ = clock_.now().mono;
     ends_ = began_ + quiet + trial_time(task.attempts);
     cards_were_idle_ = true;
@@ -28,19 +28,19 @@ void DriverResetTrials::begin(const Task& task, Seconds quiet) {
                            task.spec.name, task.attempts.outages_since, describe(quiet)));
 }
 
-void DriverResetTrials::end() {
+void SuspectTaskTrials::end() {
     trial_.reset();
     device_health_.watch_closely({}, {}, {});
 }
 
-TrialRecord DriverResetTrials::conclude(TaskId task) {
+TrialRecord SuspectTaskTrials::conclude(TaskId task) {
     const auto seen = quiet_seen_.extract(task);
     const bool alone = trial_ && trial_->task == task;
     if (alone) end();
     return {seen ? seen.mapped() : 0s, alone};
 }
 
-void DriverResetTrials::clear_all(const Resource& resource) {
+void SuspectTaskTrials::clear_all(const Resource& resource) {
     log_.write("The driver failed with no task on its cards, so no task is the cause");
     for (const TaskId id : std::set(state_.queue().begun)) {
         const Task& task = state_.task(id);
@@ -49,7 +49,7 @@ void DriverResetTrials::clear_all(const Resource& resource) {
     }
 }
 
-void DriverResetTrials::watch_quiet(const Task& task) {
+void SuspectTaskTrials::watch_quiet(const Task& task) {
     const Resource& resource = resource_of(task);
     cards_were_idle_ &=
         std::ranges::none_of(active_tasks_, [&](const auto& entry) { return entry.second.usage.resource == resource; });
@@ -62,7 +62,7 @@ void DriverResetTrials::watch_quiet(const Task& task) {
     }
 }
 
-void DriverResetTrials::step(NextWake& next_wake) {
+void SuspectTaskTrials::step(NextWake& next_wake) {
     const auto is_over = [&](TaskId id) {
         const auto task = state_.tasks().find(id);
         return task == state_.tasks().end() || task->second.outcome || !is_suspect(task->second.attempts);

@@ -1,4 +1,4 @@
-#include "client/formats/settings/card_demand.h"
+#include "client/formats/settings/gpu_count_check.h"
 
 #include <algorithm>
 #include <cmath>

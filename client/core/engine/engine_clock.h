@@ -6,9 +6,9 @@
 
 namespace holdfast {
 
-class TurnClock {
+class EngineClock {
 public:
-    explicit TurnClock(Clock& clock) : clock_(clock), started_(clock.now()) {}
+    explicit EngineClock(Clock& clock) : clock_(clock), started_(clock.now()) {}
 
     Now now() const { return turn_ ? *turn_ : clock_.now(); }
     Now started() const { return started_; }  // the client

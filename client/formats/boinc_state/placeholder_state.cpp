@@ -1,4 +1,4 @@
-#include "client/formats/boinc_state/placeholder.h"
+#include "client/formats/boinc_state/placeholder_state.h"
 
 #include "client/formats/protocol/host_blocks.h"
 #include "client/formats/protocol/project_blocks.h"

@@ -1,15 +1,14 @@
-// After a driver reset, device_health.h tests the cards, and tasks/exit_handler.h restarts their tasks from their
-// checkpoints. When resets keep coming, this finds out whether a task causes them, one suspect at a time, by the rules
-// of policy/recovery/driver_reset_trials.h.
+// When driver resets keep coming, this finds out whether a task causes them, one suspect at a time, by the rules
+// of policy/recovery/suspect_task_trials.h.
 #pragma once
 
 #include "client/core/engine/devices/device_health.h"
-#include "client/core/policy/recovery/driver_reset_trials.h"
+#include "client/core/policy/recovery/suspect_task_trials.h"
 
 namespace holdfast {
 
-struct DriverResetTrialsDeps {
-    TurnClock& clock_;
+struct SuspectTaskTrialsDeps {
+    EngineClock& clock_;
     IndexedState& state_;
     const TakeSnapshot& snapshot_;
     MessageLog& log_;
@@ -17,9 +16,9 @@ struct DriverResetTrialsDeps {
     DeviceHealth& device_health_;
 };
 
-class DriverResetTrials : private DriverResetTrialsDeps {
+class SuspectTaskTrials : private SuspectTaskTrialsDeps {
 public:
-    explicit DriverResetTrials(const DriverResetTrialsDeps& deps) : DriverResetTrialsDeps(deps) {}
+    explicit SuspectTaskTrials(const SuspectTaskTrialsDeps& deps) : SuspectTaskTrialsDeps(deps) {}
 
     const DriverResetTrial* current() const { return trial_ ? &*trial_ : nullptr; }
 

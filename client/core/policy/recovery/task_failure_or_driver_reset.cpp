@@ -1,4 +1,4 @@
-#include "client/core/policy/recovery/task_failure.h"
+#include "client/core/policy/recovery/task_failure_or_driver_reset.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,5 +1,6 @@
 // What the end of a run means, and what to do about a bad one. A task is reported as failed only on evidence that it
 // is itself at fault: after a driver reset, or trouble with the disk or our own files, it waits and then resumes.
+// engine/tasks/exit_handler.h acts on the verdict, and engine/devices/device_health.h tests the card until it works.
 #pragma once
 
 #include <optional>
@@ -11,8 +12,8 @@
 #include "client/core/model/process_exit.h"
 #include "client/core/model/reason.h"
 #include "client/core/model/task.h"
-#include "client/core/policy/recovery/driver_reset_trials.h"
 #include "client/core/policy/recovery/error_patterns.h"
+#include "client/core/policy/recovery/suspect_task_trials.h"
 
 namespace holdfast {
 
