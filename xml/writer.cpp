@@ -33,13 +33,12 @@ void append_illegal(std::string& out, std::string_view bytes, Place place) {
 
 void append_byte(std::string& out, char byte, Place place) {
     const bool line_end = byte == '\n' || byte == '\r';
+    const bool escapes = place != Place::unescaped;
     if (static_cast<unsigned char>(byte) < ' ' && byte != '\t' && !line_end) {
         out += "\uFFFD";
-    } else if (place == Place::unescaped) {
-        out += byte;
-    } else if (line_end && place != Place::lines) {
+    } else if (escapes && line_end && place != Place::lines) {
         out += byte == '\n' ? "&#10;" : "&#13;";
-    } else if (byte == '<' || byte == '>' || byte == '&' || (byte == '"' && place == Place::attribute)) {
+    } else if (escapes && (byte == '<' || byte == '>' || byte == '&' || (byte == '"' && place == Place::attribute))) {
         out += byte == '<' ? "&lt;" : byte == '>' ? "&gt;" : byte == '&' ? "&amp;" : "&quot;";
     } else {
         out += byte;

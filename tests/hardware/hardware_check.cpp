@@ -1,4 +1,4 @@
-// Real faults on a real NVIDIA card, under the real client. It prints the times that docs/reference/benchmarks.md quotes.
+// Real faults on a real NVIDIA card, under the real client. docs/reference/benchmarks.md quotes its times.
 #include <gmock/gmock.h>
 
 #include <algorithm>

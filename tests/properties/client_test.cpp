@@ -119,7 +119,8 @@ RC_GTEST_PROP(SettingsProperty, OptionsComeBackFromAManager, ()) {
     Options read;
     const std::string values =
         join({options.device_name, options.exclusive_apps[0], options.exclusive_apps[1], options.proxy.http_user_passwd,
-              options.exclusions[0].project_url, options.exclusions[0].app}, " ");
+              options.exclusions[0].project_url, options.exclusions[0].app},
+             " ");
     RC_ASSERT(read_cc_config(out.take(), read).problems.empty() == (valid_utf8(values) == values));
     RC_ASSERT(read == options);
 }

@@ -50,7 +50,8 @@ BUGS = [
         "return answers.retried_since && answers.last >= earliest_last_answer(answers);", "return answers.count > 0;"),
     Bug("three outages convict a task", "policy/recovery/suspect_task_trials.cpp",
         "return attempts.suspicion >= enough_suspicion;", "return is_suspect(attempts);"),
-    Bug("rot is blamed on the task", "policy/recovery/task_failure_or_driver_reset.cpp", "most_repairs = 5;", "most_repairs = 0;"),
+    Bug("rot is blamed on the task", "policy/recovery/task_failure_or_driver_reset.cpp",
+        "most_repairs = 5;", "most_repairs = 0;"),
     Bug("a failed transfer is never tried again", "policy/work_fetch/rpc_backoff.cpp",
         "doubled(60s, failures, 6h)", "doubled(9999h, failures, 9999h)"),
 ]

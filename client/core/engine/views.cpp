@@ -16,7 +16,7 @@ void show_run(const ActiveTask& run, TaskView& view) {
     view.swap_bytes = run.swap_bytes;
     if (run.holds_cards()) view.cards = run.cards();
     if (run.phase != Phase::judging) view.pid = run.pid;
-    switch (run.phase) {
+    switch (Phase{run.phase}) {
         case Phase::preparing:
         case Phase::starting: view.reason = Reason{Why::preparing}; break;
         case Phase::running: view.activity = Activity::running; break;

@@ -43,7 +43,7 @@ const Xid* find_xid(int number) {
 
 }  // namespace
 
-const ProbeResult& worse_of(const ProbeResult& one, const ProbeResult& other) {
+ProbeResult worse_of(const ProbeResult& one, const ProbeResult& other) {
     return other.verdict > one.verdict ? other : one;
 }
 

@@ -9,7 +9,7 @@
 namespace holdfast {
 
 // Failed is worse than occupied, and occupied than passed. Of equals, the first.
-const ProbeResult& worse_of(const ProbeResult& one, const ProbeResult& other);
+ProbeResult worse_of(const ProbeResult& one, const ProbeResult& other);
 
 // Both change only `health`, `health_detail` and `unusable_since`, which stays from the first trouble until a pass.
 void mark_suspect(Device& device, MonoTime now);  // a usable card takes no new task until it has passed a probe

@@ -33,11 +33,10 @@ int main() {
     if (!filter || code == nullptr || !allow(filter.get(), SCMP_ARCH_NATIVE, 0, call_count) ||
         !allow(filter.get(), compat, 0, call_count) ||
         !allow(filter.get(), compat, first_arm_private_call, arm_private_call_count) ||
-        seccomp_export_bpf(filter.get(), fileno(code)) != 0) {
+        seccomp_export_bpf(filter.get(), fileno(code)) != 0 || std::fseek(code, 0, SEEK_SET) != 0) {
         std::fputs("libseccomp cannot make the list of allowed system calls\n", stderr);
         return 1;
     }
-    std::rewind(code);
     for (sock_filter step{}; std::fread(&step, sizeof step, 1, code) == 1;)
         std::printf("{%u, %u, %u, %uU},\n", step.code, step.jt, step.jf, step.k);
     return 0;

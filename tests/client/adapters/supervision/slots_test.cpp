@@ -199,7 +199,7 @@ TEST_F(SlotFiles, AnOutputIsCompressedOnceWhereverThatWasInterrupted) {
 
 TEST_F(SlotFiles, CompressesEmptyOutputsAndThoseOfManyBlocks) {
     plan.outputs[0].spec = {.gzip_when_done = true};
-    std::minstd_rand random;
+    std::minstd_rand random(std::random_device{}());
     std::string noise(1'000'000, '\0');
     for (char& byte : noise) byte = static_cast<char>(random());
     for (const std::string& bytes : {noise, std::string()}) {

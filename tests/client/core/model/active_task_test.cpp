@@ -10,7 +10,7 @@ namespace {
 using enum Phase;
 using MaybePhase = std::optional<Phase>;
 
-const std::set<MaybePhase> all_phases{std::nullopt, preparing, starting, running, paused, stopping, finishing, judging};
+constexpr MaybePhase all_phases[]{std::nullopt, preparing, starting, running, paused, stopping, finishing, judging};
 
 std::set<MaybePhase> phases_after(MaybePhase from) {
     std::set<MaybePhase> next;

@@ -5,9 +5,17 @@
 namespace holdfast {
 namespace {
 
-const ProbeResult probe_passed{ProbeResult::Verdict::passed};
-const ProbeResult probe_occupied{ProbeResult::Verdict::occupied, "out of memory"};
-const ProbeResult probe_failed{ProbeResult::Verdict::failed, "no context"};
+ProbeResult probe_passed() {
+    return {ProbeResult::Verdict::passed};
+}
+
+ProbeResult probe_occupied() {
+    return {ProbeResult::Verdict::occupied, "out of memory"};
+}
+
+ProbeResult probe_failed() {
+    return {ProbeResult::Verdict::failed, "no context"};
+}
 
 MonoTime at_second(double second) {
     return MonoTime() + Seconds(second);
@@ -15,12 +23,12 @@ MonoTime at_second(double second) {
 
 TEST(CardHealth, FollowsTheLastProbe) {
     Device device{.health = Health::usable};
-    apply_probe_result(device, probe_occupied, at_second(1));
+    apply_probe_result(device, probe_occupied(), at_second(1));
     EXPECT_EQ(device.health, Health::occupied);
-    apply_probe_result(device, probe_failed, at_second(2));
+    apply_probe_result(device, probe_failed(), at_second(2));
     EXPECT_EQ(device.health, Health::out);
     EXPECT_EQ(device.health_detail, "no context");
-    apply_probe_result(device, probe_passed, at_second(3));
+    apply_probe_result(device, probe_passed(), at_second(3));
     EXPECT_EQ(device.health, Health::usable);
     EXPECT_EQ(device.health_detail, "");
 }
@@ -29,24 +37,24 @@ TEST(CardHealth, TroubleDatesFromItsFirstSign) {
     Device device{.health = Health::usable};
     mark_suspect(device, at_second(10));
     EXPECT_EQ(device.health, Health::suspect);
-    apply_probe_result(device, probe_failed, at_second(11));
+    apply_probe_result(device, probe_failed(), at_second(11));
     mark_suspect(device, at_second(12));
     EXPECT_EQ(device.health, Health::out);
     EXPECT_EQ(device.unusable_since, at_second(10));
 
-    apply_probe_result(device, probe_passed, at_second(13));
-    apply_probe_result(device, probe_failed, at_second(14));
+    apply_probe_result(device, probe_passed(), at_second(13));
+    apply_probe_result(device, probe_failed(), at_second(14));
     EXPECT_EQ(device.unusable_since, at_second(14));
 
     Device unseen;
-    apply_probe_result(unseen, probe_failed, at_second(15));
+    apply_probe_result(unseen, probe_failed(), at_second(15));
     EXPECT_EQ(unseen.unusable_since, at_second(15));
 }
 
 TEST(CardHealth, TheWorstOfSeveralProbesCounts) {
-    EXPECT_EQ(worse_of(probe_passed, probe_occupied).detail, "out of memory");
-    EXPECT_EQ(worse_of(probe_occupied, probe_failed).detail, "no context");
-    EXPECT_EQ(worse_of(probe_failed, probe_passed).detail, "no context");
+    EXPECT_EQ(worse_of(probe_passed(), probe_occupied()).detail, "out of memory");
+    EXPECT_EQ(worse_of(probe_occupied(), probe_failed()).detail, "no context");
+    EXPECT_EQ(worse_of(probe_failed(), probe_passed()).detail, "no context");
 }
 
 TEST(CardHealth, ProbesBackOffAndAreRarerWithNoWorkWaiting) {
