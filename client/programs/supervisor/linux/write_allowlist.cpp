@@ -13,6 +13,8 @@ namespace {
 constexpr int call_count = 451;
 constexpr int first_arm_private_call = 0xf0000;
 constexpr int arm_private_call_count = 7;
+constexpr std::uint32_t binary_tree =
+    2;  // the kernel tries every call against a new filter, and takes 4 ms over a list
 
 bool allow(scmp_filter_ctx filter, std::uint32_t architecture, int first, int count) {
     for (int number = first; number < first + count; ++number) {
@@ -30,8 +32,8 @@ int main() {
     const std::uint32_t compat = holdfast::compat_architecture();
     const holdfast::SeccompContext filter = holdfast::make_seccomp_context(SCMP_ACT_ERRNO(ENOSYS));
     std::FILE* const code = std::tmpfile();
-    if (!filter || code == nullptr || !allow(filter.get(), SCMP_ARCH_NATIVE, 0, call_count) ||
-        !allow(filter.get(), compat, 0, call_count) ||
+    if (!filter || code == nullptr || seccomp_attr_set(filter.get(), SCMP_FLTATR_CTL_OPTIMIZE, binary_tree) != 0 ||
+        !allow(filter.get(), SCMP_ARCH_NATIVE, 0, call_count) || !allow(filter.get(), compat, 0, call_count) ||
         !allow(filter.get(), compat, first_arm_private_call, arm_private_call_count) ||
         seccomp_export_bpf(filter.get(), fileno(code)) != 0 || std::fseek(code, 0, SEEK_SET) != 0) {
         std::fputs("libseccomp cannot make the list of allowed system calls\n", stderr);
