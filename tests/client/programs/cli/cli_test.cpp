@@ -209,6 +209,12 @@ TEST_F(CommandLine, WhyGivesReasonAndRemedy) {
     EXPECT_EQ(out({"why", "h1_0"}), "h1_0: at work\n");
 }
 
+TEST_F(CommandLine, WhyNamesACardOnce) {
+    for (const auto& [card, device] : control.data.devices)
+        control.device_views[card].reason = Reason{Why::card_suspect, label(device)};
+    EXPECT_EQ(out({"why", "nvidia:1"}), "NVIDIA 1 (NVIDIA RTX A5000) is being tested\n");
+}
+
 TEST_F(CommandLine, HistoryKnowsTasksThatHaveGone) {
     control.history = {{control.clock.wall, "GPU-bb22", "old_3", "was killed", "restarted", Seconds(4)},
                        {.device = "GPU-aa11", .happened = "failed"}};

@@ -78,6 +78,19 @@ TEST_F(SettingsApi, AProjectHasASandboxSwitchOfItsOwn) {
     EXPECT_EQ(control.chosen.own.projects.front().sandbox, false);
 }
 
+TEST_F(SettingsApi, AMovedProjectShowsTheSandboxSwitchOfItsFormerAddress) {
+    control.data.projects.at(ProjectId{1}).former_urls = {"https://old.example/"};
+    given("holdfast.xml",
+          "<holdfast><project><url>https://old.example/</url><sandbox>0</sandbox></project></holdfast>");
+    std::vector<std::string> switches;
+    for (const Json& project : get("settings")["projects"].items()) {
+        for (const Json& value : project["values"].items()) {
+            if (value["name"].text() == "sandbox") switches.push_back(value["value"].dump());
+        }
+    }
+    EXPECT_THAT(switches, ElementsAre("false", "true"));
+}
+
 TEST_F(SettingsApi, AWidePathInASandboxIsAdviceAndNoMistake) {
     given("holdfast.xml", "<holdfast><project><url>https://einstein.example/</url><allow_write>" + directory.native() +
                               "</allow_write></project></holdfast>");
