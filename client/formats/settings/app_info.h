@@ -1,4 +1,5 @@
 // Reads app_info.xml, in which a user lists their own programs for a project (anonymous platform).
+// adapters/settings/settings_files.h loads and watches the file.
 #pragma once
 
 #include <functional>
