@@ -255,6 +255,9 @@ void FileTransfers::ended(FileId id, const TransferEnd& end) {
         if (down) file.spec.bytes = end.bytes;
         if (down && file.spec.md5.empty()) file.spec.md5 = end.md5;
         log_.write(project, fmt::format("{} {}", down ? "Downloaded" : "Uploaded", file.spec.name));
+        if (transfer.bad.count > 0) {  // its wrong answers were not the project's, so the others' may not have been
+            for (const FileId other : queue.in_doubt) transfers_.at(other).bad.retried_since = false;
+        }
         const MonoTime began = transfer.began;
         settle(id, down ? FileState::present : FileState::uploaded);
         if (down && end.moved_bytes > 0) project_reached(project, began, true);
